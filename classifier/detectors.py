@@ -7,8 +7,8 @@ does not show raises `MissingEvidence`; let it pass, and the bucket is unavailab
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias, TypeVar
 
-from classifier.missing import MissingEvidence
-from classifier.rubric.views import View
+from classifier.model.missing import MissingEvidence
+from classifier.rubric.plugins.views import View
 
 __all__ = ["MissingEvidence", "Run", "matching"]
 

@@ -1,5 +1,9 @@
+import uuid
+from contextlib import closing
+
 import pytest
 from hypothesis import HealthCheck, settings
+from kafka import KafkaAdminClient
 
 from tests.support.servers import unavailable
 
@@ -27,3 +31,15 @@ def chromium():
 
     with launch_chromium() as browser:
         yield browser
+
+
+@pytest.fixture
+def name():
+    """A prefix for topics and groups that no other test uses."""
+    return f"test-{uuid.uuid4().hex[:10]}"
+
+
+@pytest.fixture
+def admin(broker):
+    with closing(KafkaAdminClient(bootstrap_servers=broker.bootstrap_servers)) as client:
+        yield client

@@ -5,9 +5,9 @@ from operator import attrgetter
 
 from classifier.assemble.partition import Closed, Partition
 from classifier.assemble.state import Marker
-from classifier.settings.assembly import AssemblySettings
-from classifier.settings.limits import LimitSettings
-from classifier.spans import Fragment
+from classifier.config.settings.assembly import AssemblySettings
+from classifier.config.settings.limits import LimitSettings
+from classifier.model.spans import Fragment
 
 _MEMORY = attrgetter("memory")
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import lz4.block
 from msgspec import Struct
 
-from classifier.assemble.outline import Outline
+from classifier.assemble.outline import TraceOutline
 from classifier.assemble.state import Marker
 from classifier.assemble.waits import Waits
-from classifier.spans import Fragment, FragmentKind
+from classifier.model.spans import Fragment, FragmentKind
 
 # What Python spends on top of the payloads, in bytes.
 _TRACE_OVERHEAD = 600
@@ -51,7 +51,7 @@ class OpenTrace:
     span_count: int = 0
     payload_bytes: int = 0
     memory: int = 0
-    outline: Outline | None = None
+    outline: TraceOutline | None = None
     pieces: list[Piece] = field(default_factory=list)
 
     def add(self, offset: int, fragment: Fragment, waits: Waits, time: float, *, compress: bool) -> None:
@@ -85,9 +85,9 @@ class OpenTrace:
         """New ones, so that what is parsed into them does not stay in memory."""
         return [piece.fragment(self.trace_id) for piece in self.pieces[start:]]
 
-    def survey(self) -> tuple[Outline, list[Fragment]]:
+    def survey(self) -> tuple[TraceOutline, list[Fragment]]:
         """The outline brought up to date, and the fragments that were new to it."""
-        outline = self.outline = self.outline or Outline(self.earlier)
+        outline = self.outline = self.outline or TraceOutline(self.earlier)
         fresh = self.fragments(outline.fragments)
         for fragment in fresh:
             outline.add(fragment, follow_logs=not self.has_root)

@@ -4,11 +4,11 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from classifier.assemble.state import Marker
-from classifier.decode.otlp import NO_SPAN, PARENT_IS_REMOTE, groups
-from classifier.spans import Fragment
+from classifier.decode.otlp.protobuf import NO_SPAN, PARENT_IS_REMOTE, groups
+from classifier.model.spans import Fragment
 
 
-class Outline:
+class TraceOutline:
     """Tells whether spans are plainly still to come. It leaves each fragment parsed, for `build_trace` to reuse."""
 
     __slots__ = ("_awaited", "_earlier_end_ns", "_present", "fragments", "stale_spans")

@@ -16,8 +16,8 @@ from classifier.assemble.clock import Clock
 from classifier.assemble.open_trace import OpenTrace
 from classifier.assemble.state import Marker, Opened
 from classifier.assemble.waits import WaitsByService
-from classifier.settings.assembly import AssemblySettings
-from classifier.spans import Fragment
+from classifier.config.settings.assembly import AssemblySettings
+from classifier.model.spans import Fragment
 
 _INCOMPLETE_REASONS = {"max_age": "trace_too_old", "max_size": "trace_too_large", "memory": "memory_limit"}
 

@@ -3,7 +3,7 @@
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from classifier.settings.assembly import AssemblySettings
+from classifier.config.settings.assembly import AssemblySettings
 
 
 class Waits(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from classifier.broker.finder import new_broker
-from classifier.errors import UsageError
+from classifier.model.errors import UsageError
 
 
 def _say(message: str) -> None:

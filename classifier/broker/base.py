@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from classifier.errors import UsageError
+from classifier.model.errors import UsageError
 
 # 4.3.0 to 4.4.0 can leave a transaction open for ever after a crash (KAFKA-20734).
 KAFKA_VERSION = "4.2.2"

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from classifier import __version__
-from classifier.errors import UsageError
+from classifier.model.errors import UsageError
 
 COMMANDS = (
     "run",

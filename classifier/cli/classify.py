@@ -5,11 +5,11 @@ from collections import Counter
 
 from classifier.cli.options import ConfigOption, RubricOption, SetOption, start
 from classifier.cli.reading import FilesArgument, Reading, by_reason
-from classifier.errors import Rejected
+from classifier.files.stdout import write
+from classifier.model.errors import Rejected
+from classifier.model.prose import plural
+from classifier.model.record import encode_record
 from classifier.pipeline import Pipeline
-from classifier.prose import plural
-from classifier.record import encode_record
-from classifier.stdout import write
 
 
 def command(

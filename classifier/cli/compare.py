@@ -6,6 +6,10 @@ from typing import Annotated
 import typer
 from msgspec.structs import asdict
 
+from classifier.analysis.choosing import from_label, from_sources
+from classifier.analysis.comparison import compare
+from classifier.analysis.pairing import LISTED
+from classifier.analysis.views.compare import comparison_document
 from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
 from classifier.cli.reporting import (
     SOURCE_HELP,
@@ -16,11 +20,7 @@ from classifier.cli.reporting import (
     WhereOption,
     write_document,
 )
-from classifier.errors import UsageError
-from classifier.reports.choosing import from_label, from_sources
-from classifier.reports.comparison import compare
-from classifier.reports.pairing import LISTED
-from classifier.reports.views.compare import comparison_document
+from classifier.model.errors import UsageError
 
 _TASKS_IN_TEXT = 10
 

@@ -8,16 +8,16 @@ from typing import Annotated
 import typer
 from msgspec.structs import asdict
 
+from classifier.analysis.render.document import Report, Row, Section, Table
 from classifier.cli.options import BootstrapOption, ConfigOption, start
 from classifier.cli.reporting import SinceOption, UntilOption, write_document, write_json
+from classifier.commands.replay.letters import Letter, Listing, Resender, list_letters, read_letters
 from classifier.kafka.publisher import open_publisher
 from classifier.kafka.scan import open_scan
-from classifier.kafka.window import Window, parse_window
+from classifier.model.prose import plural
+from classifier.model.time_range import TimeRange, parse_time_range
 from classifier.pipeline import Pipeline
-from classifier.prose import plural
-from classifier.replay.letters import Letter, Listing, Resender, list_letters, read_letters
-from classifier.reports.render.document import Document, Row, Section, Table
-from classifier.stream import Stream
+from classifier.pipeline.stream import Stream
 
 app = typer.Typer(no_args_is_help=True, help="List the messages that the worker could not read, or send them again.")
 
@@ -49,7 +49,7 @@ def list_(
 ) -> None:
     """Count the dead letters by reason and show the newest, without their content."""
     kafka = start(config, flags={"kafka.bootstrap_servers": bootstrap_servers}).kafka
-    with open_scan(kafka, kafka.dead_letter_topic, parse_window(since, until, time.time())) as scan:
+    with open_scan(kafka, kafka.dead_letter_topic, parse_time_range(since, until, time.time())) as scan:
         listing = list_letters(scan.topic, (letter for letter, _ in read_letters(scan, reason or ())), limit)
     if style is Format.JSON:
         write_json("dead-letters", asdict(listing))
@@ -70,8 +70,8 @@ def resend(
     settings = start(config, flags={"kafka.bootstrap_servers": bootstrap_servers})
     kafka = settings.kafka
     with (
-        open_scan(kafka, kafka.dead_letter_topic, parse_window(since, until, time.time())) as scan,
-        open_scan(kafka, kafka.input_topic, Window()) as origin,
+        open_scan(kafka, kafka.dead_letter_topic, parse_time_range(since, until, time.time())) as scan,
+        open_scan(kafka, kafka.input_topic, TimeRange()) as origin,
         open_publisher(kafka, sys.maxsize) as publisher,
     ):
         resender = Resender(publisher, origin, None if force else Stream(Pipeline(settings)))
@@ -84,8 +84,8 @@ def resend(
     raise typer.Exit(1 if resender.held else 0)
 
 
-def _document(listing: Listing) -> Document:
-    document = Document(f"{plural(listing.total, 'dead letter')} in {listing.topic}", [])
+def _document(listing: Listing) -> Report:
+    document = Report(f"{plural(listing.total, 'dead letter')} in {listing.topic}", [])
     if listing.reasons:
         rows = [Row([each.reason, f"{each.letters:,}", each.first, each.last]) for each in listing.reasons]
         document.sections.append(Section("By reason", table=Table(["reason", "count", "first", "last"], "lrll", rows)))

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from classifier.cli.options import start
-from classifier.demo.show import run_demo, send_for_ever
-from classifier.errors import UsageError
+from classifier.commands.demo.show import run_demo, send_for_ever
+from classifier.model.errors import UsageError
 
 
 def command(

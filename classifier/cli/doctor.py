@@ -8,12 +8,12 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
+from classifier.analysis.render.document import printable
 from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
-from classifier.doctor import examine
-from classifier.doctor.findings import Finding, Heading
+from classifier.commands.doctor import examine
+from classifier.commands.doctor.findings import CheckGroup, CheckResult
+from classifier.model.prose import plural
 from classifier.pipeline import Pipeline
-from classifier.prose import plural
-from classifier.reports.render.document import printable
 
 _STYLES = {"ok": "green", "note": "dim", "warn": "yellow", "fail": "bold red"}
 _INDENT = 24
@@ -34,7 +34,7 @@ def command(
     console = Console(highlight=False, soft_wrap=True)
     levels: Counter[str] = Counter()
     for line in examine(pipeline, sample):
-        if isinstance(line, Heading):
+        if isinstance(line, CheckGroup):
             title = ("\n" if levels else "") + printable(line.title[:_LONGEST_TITLE])
             console.print(Text.assemble((title, "bold"), (f"  {line.detail}".rstrip(), "dim")))
         else:
@@ -45,7 +45,7 @@ def command(
         raise typer.Exit(1)
 
 
-def _print(console: Console, finding: Finding) -> None:
+def _print(console: Console, finding: CheckResult) -> None:
     lines = [printable(finding.text), *([f"-> {printable(finding.remedy)}"] if finding.remedy else [])]
     if console.is_terminal:  # elsewhere a finding stays on one line, for grep
         width = max(40, console.width - _INDENT)

@@ -9,6 +9,11 @@ from typing import Annotated
 import typer
 from msgspec.structs import asdict
 
+from classifier.analysis.choosing import from_label, from_sources
+from classifier.analysis.comparison import compare
+from classifier.analysis.gate import decide
+from classifier.analysis.render.markdown import as_markdown
+from classifier.analysis.views.gate import gate_document
 from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
 from classifier.cli.reporting import (
     SOURCE_HELP,
@@ -19,12 +24,7 @@ from classifier.cli.reporting import (
     WhereOption,
     write_document,
 )
-from classifier.errors import UsageError
-from classifier.reports.choosing import from_label, from_sources
-from classifier.reports.comparison import compare
-from classifier.reports.gate import decide
-from classifier.reports.render.markdown import as_markdown
-from classifier.reports.views.gate import gate_document
+from classifier.model.errors import UsageError
 
 
 class Format(StrEnum):

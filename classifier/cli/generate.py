@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from classifier.cli.options import ConfigOption, RubricOption, SetOption, start
-from classifier.monitoring.rules import rule_file
-from classifier.monitoring.windows import Windows
+from classifier.monitoring.generated.rules import rule_file
+from classifier.monitoring.generated.windows import Windows
 from classifier.rubric import load_rubric
-from classifier.rubric.schemas import json_schema
+from classifier.rubric.loading.schemas import json_schema
 
 app = typer.Typer(help="Write Prometheus rules, a Grafana dashboard or a JSON Schema to stdout.", no_args_is_help=True)
 
@@ -52,7 +52,7 @@ def alerts(
 def dashboard(config: ConfigOption = None, rubric: RubricOption = None, assignments: SetOption = None) -> None:
     """A Grafana dashboard for the rubric."""
     # Grafana's SDK is slow to import, and `--help` imports every command.
-    from classifier.monitoring.dashboard import dashboard_json
+    from classifier.monitoring.generated.dashboard import dashboard_json
 
     settings = start(config, rubric, assignments)
     print(dashboard_json(load_rubric(settings.rubric, settings.parameters).buckets))

@@ -8,11 +8,11 @@ import structlog
 import typer
 
 from classifier.cli.options import ConfigOption, RubricOption, SetOption, start
-from classifier.local import LocalService, serve_receiver
-from classifier.local.output import record_writer
-from classifier.metrics import Metrics
+from classifier.commands.local import LocalService, serve_receiver
+from classifier.commands.local.output import record_writer
+from classifier.monitoring.metrics import Metrics
+from classifier.monitoring.web import serve_status
 from classifier.pipeline import Pipeline
-from classifier.web import serve_status
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from classifier.logs import configure_logging
-from classifier.settings import Settings
-from classifier.settings.load import load_settings, parse_assignments
+from classifier.config.logs import configure_logging
+from classifier.config.settings import Settings
+from classifier.config.settings.load import load_settings, parse_assignments
 
 ConfigOption = Annotated[
     Path | None,

@@ -2,9 +2,9 @@
 
 from classifier.cli.options import BootstrapOption, ConfigOption, start
 from classifier.cli.reading import FilesArgument, Reading
-from classifier.errors import Rejected
 from classifier.kafka.publisher import open_publisher
-from classifier.prose import plural
+from classifier.model.errors import Rejected
+from classifier.model.prose import plural
 
 
 def command(files: FilesArgument, config: ConfigOption = None, bootstrap_servers: BootstrapOption = None) -> None:

@@ -9,12 +9,12 @@ from typing import Annotated
 
 import typer
 
-from classifier.decode.files import read_sources, spooled
-from classifier.decode.sources import Source, find_sources
-from classifier.errors import Rejected
-from classifier.prose import plural
-from classifier.settings.limits import LimitSettings
-from classifier.spans import Fragment
+from classifier.config.settings.limits import LimitSettings
+from classifier.files.reading import read_sources, spooled
+from classifier.files.sources import Source, find_sources
+from classifier.model.errors import Rejected
+from classifier.model.prose import plural
+from classifier.model.spans import Fragment
 
 FilesArgument = Annotated[
     list[str], typer.Argument(metavar="FILE...", help="Trace files, folders of them, or - for standard input.")

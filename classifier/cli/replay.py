@@ -12,14 +12,14 @@ import typer
 from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
 from classifier.cli.reading import Reading, by_reason, progress
 from classifier.cli.reporting import SinceOption, UntilOption
-from classifier.errors import UsageError
+from classifier.commands.replay import destinations
+from classifier.commands.replay.traces import Replay, Totals, with_lead_in
+from classifier.files.stdout import write
 from classifier.kafka.scan import open_scan
-from classifier.kafka.window import parse_window
+from classifier.model.errors import UsageError
+from classifier.model.prose import plural
+from classifier.model.time_range import parse_time_range
 from classifier.pipeline import Pipeline
-from classifier.prose import plural
-from classifier.replay import destinations
-from classifier.replay.traces import Replay, Totals, with_lead_in
-from classifier.stdout import write
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -41,7 +41,7 @@ def command(
     """Classify a time range of the input topic again. The live group, topics and counters are not touched."""
     settings = start(config, rubric, assignments, {"kafka.bootstrap_servers": bootstrap_servers})
     now = time.time()
-    window = parse_window(since, until, now)
+    window = parse_time_range(since, until, now)
     if to_topic is not None:
         if output:
             raise UsageError("--output and --to-topic are both given. Choose one.")

@@ -6,14 +6,14 @@ from typing import Annotated
 
 import typer
 
+from classifier.analysis.baseline import encode_baseline
+from classifier.analysis.distribution import describe
+from classifier.analysis.labels import Selection
+from classifier.analysis.views.report import report_document
 from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
 from classifier.cli.reporting import SOURCE_HELP, Input, SinceOption, UntilOption, WhereOption, write_document
-from classifier.errors import UsageError
-from classifier.reports.baseline import encode_baseline
-from classifier.reports.distribution import describe
-from classifier.reports.labels import Selection
-from classifier.reports.views.report import report_document
-from classifier.stdout import write
+from classifier.files.stdout import write
+from classifier.model.errors import UsageError
 
 
 class Format(StrEnum):

@@ -7,17 +7,17 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
+from classifier.analysis.render.document import Report
+from classifier.analysis.render.markdown import as_markdown
+from classifier.analysis.render.text import print_text
+from classifier.analysis.sources import TOPIC_PREFIX, ArmReader
 from classifier.cli.reading import Reading
-from classifier.errors import UsageError
-from classifier.kafka.window import parse_window
+from classifier.config.settings import Settings
+from classifier.files.stdout import write
+from classifier.model.errors import UsageError
+from classifier.model.prose import plural
+from classifier.model.time_range import parse_time_range
 from classifier.pipeline import Pipeline
-from classifier.prose import plural
-from classifier.reports.render.document import Document
-from classifier.reports.render.markdown import as_markdown
-from classifier.reports.render.text import print_text
-from classifier.reports.sources import TOPIC_PREFIX, Reader
-from classifier.settings import Settings
-from classifier.stdout import write
 
 JSON_VERSION = 1
 SOURCE_HELP = (
@@ -51,7 +51,9 @@ class Input:
             raise UsageError(f"--since and --until select part of a topic. Give {TOPIC_PREFIX} as a source.")
         pipeline = Pipeline(settings)
         self.rubric = {bucket.id: bucket for bucket in pipeline.rubric.buckets}
-        self.reader = Reader(pipeline, parse_window(since, until, time.time()), Reading([], settings.limits).reject)
+        self.reader = ArmReader(
+            pipeline, parse_time_range(since, until, time.time()), Reading([], settings.limits).reject
+        )
 
     @property
     def notes(self) -> list[str]:
@@ -71,10 +73,10 @@ def write_json(name: str, body: dict[str, Any]) -> None:
     write(msgspec.json.format(msgspec.json.encode(versioned)).decode() + "\n")
 
 
-def write_document(document: Document, style: str) -> None:
+def write_document(document: Report, style: str) -> None:
     if style == "html":
         # Imported here because it costs start-up time that the other formats have no use for.
-        from classifier.reports.render.html import as_html
+        from classifier.analysis.render.html import as_html
 
         write(as_html(document))
     elif style == "markdown":

@@ -9,16 +9,16 @@ from typing import Annotated, Literal
 import typer
 import yaml
 
+from classifier.analysis.render.document import Line, Report, Section, printable
+from classifier.analysis.render.text import print_text
 from classifier.cli.options import ConfigOption, RubricOption, SetOption, start
 from classifier.cli.reading import FilesArgument, Reading
-from classifier.errors import Rejected, UsageError
-from classifier.prose import plural
-from classifier.reports.render.document import Document, Line, Section, printable
-from classifier.reports.render.text import print_text
-from classifier.rubric.bucket import Bucket
-from classifier.rubric.files import SHIPPED
-from classifier.rubric.load import check_rubric
-from classifier.rubric.spec import BucketSpec
+from classifier.model.bucket import Bucket
+from classifier.model.errors import Rejected, UsageError
+from classifier.model.prose import plural
+from classifier.rubric.loading.load import check_rubric
+from classifier.rubric.loading.shipped import SHIPPED
+from classifier.rubric.loading.spec import BucketSpec
 
 app = typer.Typer(help="See, start, self-test and blind-spot-test a rubric.", no_args_is_help=True)
 
@@ -43,7 +43,7 @@ def list_buckets(
         print(json.dumps({"name": loaded.name, "version": loaded.version, "buckets": listed}, indent=2, default=str))
         return
     order = Line(f"{plural(len(buckets), 'bucket')}, in the order that picks the primary one", "muted")
-    print_text(Document(f"Rubric {loaded.name} ({loaded.version})", [order], [_section(*pair) for pair in buckets]))
+    print_text(Report(f"Rubric {loaded.name} ({loaded.version})", [order], [_section(*pair) for pair in buckets]))
 
 
 def _section(bucket: Bucket, spec: BucketSpec) -> Section:
@@ -102,8 +102,8 @@ def audit(
     files: FilesArgument, rubric: RubricOption = None, assignments: SetOption = None, config: ConfigOption = None
 ) -> None:
     """Test the rubric on your own traces. Exits 1 if hiding evidence flips a verdict, or a rule breaks."""
-    from classifier.audit.findings import Findings
-    from classifier.audit.view import describe
+    from classifier.commands.audit.findings import Findings
+    from classifier.commands.audit.view import describe
     from classifier.decode import build_trace
     from classifier.pipeline import Pipeline
 

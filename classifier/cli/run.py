@@ -7,10 +7,10 @@ import structlog
 
 from classifier import __version__
 from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
-from classifier.kafka.worker import Worker
-from classifier.metrics import Metrics
+from classifier.monitoring.metrics import Metrics
+from classifier.monitoring.web import serve_status
 from classifier.pipeline import Pipeline
-from classifier.web import serve_status
+from classifier.worker.loop import Worker
 
 SHUTDOWN_SECONDS = 20
 

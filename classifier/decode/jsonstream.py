@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from classifier.config.settings.limits import LimitSettings
+from classifier.decode.compression import Chunks
 from classifier.decode.jsontext import InvalidJson, parse_json
 from classifier.decode.rejections import MAX_JSON_DEPTH, json_too_deep, too_large
-from classifier.decode.streams import Chunks
-from classifier.errors import Rejected
-from classifier.settings.limits import LimitSettings
+from classifier.model.errors import Rejected
 
 # Byte order marks occur in mid-file where files were joined; 1E and 1A are record and end-of-file marks.
 _GAP = re.compile(rb"(?:[\s,\x1e\x1a]++|\xef\xbb\xbf)*+")

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from classifier.decode.rejections import MAX_JSON_DEPTH, json_too_deep
-from classifier.errors import Rejected
+from classifier.model.errors import Rejected
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MAX_DIGITS = 4000

@@ -2,14 +2,22 @@
 
 from collections.abc import Iterator
 
-from classifier.decode.documents import Outcome, decode_document
+from classifier.config.settings.limits import LimitSettings
+from classifier.decode.compression import (
+    COMPRESSED,
+    HEAD_BYTES,
+    as_utf8,
+    decompressed,
+    is_protobuf,
+    starts_as_json,
+    whole,
+)
+from classifier.decode.formats.detection import Decoded, decode_document
 from classifier.decode.jsonstream import read_json_objects
-from classifier.decode.otlp import decode_protobuf
+from classifier.decode.otlp.protobuf import decode_protobuf
 from classifier.decode.rejections import PartlyRejected, too_large
-from classifier.decode.streams import COMPRESSED, HEAD_BYTES, as_utf8, decompressed, is_protobuf, starts_as_json, whole
-from classifier.errors import Rejected
-from classifier.settings.limits import LimitSettings
-from classifier.spans import Fragment
+from classifier.model.errors import Rejected
+from classifier.model.spans import Fragment
 
 _MAX_PROBLEMS = 100
 """Past this many unreadable objects a message is given up, so that it cannot hold up its partition."""
@@ -46,6 +54,6 @@ def decode_message(message: bytes, limits: LimitSettings) -> list[Fragment]:
     return fragments
 
 
-def _decode_json(head: bytes, message: bytes, limits: LimitSettings) -> Iterator[Outcome]:
+def _decode_json(head: bytes, message: bytes, limits: LimitSettings) -> Iterator[Decoded]:
     for _, document in read_json_objects(as_utf8(head, iter([message])), limits):
         yield from [document] if isinstance(document, Rejected) else decode_document(document, limits)

@@ -1,8 +1,8 @@
 """The ways in which input is refused."""
 
-from classifier.errors import Rejected
-from classifier.settings.limits import LimitSettings
-from classifier.spans import Fragment
+from classifier.config.settings.limits import LimitSettings
+from classifier.model.errors import Rejected
+from classifier.model.spans import Fragment
 
 MAX_JSON_DEPTH = 128
 MAX_VALUE_DEPTH = 30

@@ -8,14 +8,14 @@ from google.protobuf.message import DecodeError
 from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
-from classifier.decode.columns import read_spans
+from classifier.config.settings.limits import LimitSettings
 from classifier.decode.jsontext import parse_json
-from classifier.decode.otlp import groups
+from classifier.decode.otlp.columns import read_spans
+from classifier.decode.otlp.protobuf import groups
+from classifier.decode.otlp.values import read_attributes, read_value
 from classifier.decode.rejections import too_many_spans
-from classifier.decode.values import read_attributes, read_value
-from classifier.errors import Rejected
-from classifier.settings.limits import LimitSettings
-from classifier.spans import Event, Fragment, Span, Trace
+from classifier.model.errors import Rejected
+from classifier.model.spans import Event, Fragment, Span, Trace
 
 _READ_TOGETHER_BYTES = 1 << 20
 

@@ -6,15 +6,15 @@
 `conventions` knows attribute names, and `stacks` knows each framework's quirks.
 """
 
-from classifier.dialects.builder import build_run
-from classifier.dialects.cuts import Cuts
-from classifier.dialects.evaluations import Addressees, is_evaluation
-from classifier.dialects.forest import Outline, descend, link, outline_runs, unlink
-from classifier.dialects.labels import with_aliases
+from classifier.config.settings.runs import RunSettings
+from classifier.dialects.content.truncation import Truncation
+from classifier.dialects.spans.builder import build_run
+from classifier.dialects.spans.evaluations import Addressees, is_evaluation
+from classifier.dialects.spans.labels import with_aliases
+from classifier.dialects.spans.span_tree import RunSpans, descend, link, outline_runs, unlink
 from classifier.dialects.transcript import read_transcript
-from classifier.run import Run
-from classifier.settings.runs import RunSettings
-from classifier.spans import Event, Trace
+from classifier.model.run import Run
+from classifier.model.spans import Event, Trace
 
 __all__ = ["read_runs"]
 
@@ -25,7 +25,7 @@ def read_runs(trace: Trace, settings: RunSettings) -> tuple[list[Run], str | Non
     checkpoint_key = aliases.get("agent.checkpoint.index", "agent.checkpoint.index")
     roots = link(trace.spans)
     outlines, skipped = outline_runs(roots, checkpoint_key, settings.bare_model_calls)
-    cuts = Cuts(trace.spans)
+    cuts = Truncation(trace.spans)
     events = _share_out(trace.loose_events, outlines)
     runs = [build_run(trace, outline, own, cuts, settings) for outline, own in zip(outlines, events, strict=True)]
     unlink(roots)
@@ -35,7 +35,7 @@ def read_runs(trace: Trace, settings: RunSettings) -> tuple[list[Run], str | Non
     return runs, None if runs else skipped
 
 
-def _share_out(events: list[Event], outlines: list[Outline]) -> list[list[Event]]:
+def _share_out(events: list[Event], outlines: list[RunSpans]) -> list[list[Event]]:
     shares: list[list[Event]] = [[] for _ in outlines]
     if events and outlines:
         nodes = [descend([outline.top] if outline.top else outline.orphans) for outline in outlines]

@@ -1,1 +1,1 @@
-"""Everything that speaks to Kafka."""
+"""The Kafka client: connections, security, topics, scans and publishing."""

@@ -9,10 +9,10 @@ from kafka.net.compat import KafkaNetClient
 from kafka.net.manager import KafkaConnectionManager
 from kafka.net.selector import NetworkSelector
 
-from classifier.errors import UsageError, did_you_mean
-from classifier.kafka.mends import mend_client
+from classifier.config.settings.kafka import KafkaSettings
+from classifier.kafka.patches import mend_client
 from classifier.kafka.security import security_options
-from classifier.settings.kafka import KafkaSettings
+from classifier.model.errors import UsageError, did_you_mean
 
 _DELIVERY_OPTIONS = {
     "acks",

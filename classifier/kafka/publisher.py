@@ -8,12 +8,12 @@ from typing import Any
 from kafka import errors as kafka_errors
 from kafka.admin import ConfigResource
 
-from classifier.decode.sizing import messages_within
-from classifier.errors import UsageError
+from classifier.config.settings.kafka import KafkaSettings
+from classifier.decode.otlp.sizing import messages_within
 from classifier.kafka.clients import make_admin, make_producer
 from classifier.kafka.keys import partition_for, trace_key
-from classifier.settings.kafka import KafkaSettings
-from classifier.spans import Fragment
+from classifier.model.errors import UsageError
+from classifier.model.spans import Fragment
 
 _USUAL_MESSAGE_LIMIT = 1_000_000
 _FRAMING_BYTES = 512

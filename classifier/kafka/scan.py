@@ -8,10 +8,10 @@ from typing import Any, Protocol
 from kafka import TopicPartition
 from kafka import errors as kafka_errors
 
-from classifier.errors import UsageError, did_you_mean
+from classifier.config.settings.kafka import KafkaSettings
 from classifier.kafka.clients import make_consumer
-from classifier.kafka.window import Window
-from classifier.settings.kafka import KafkaSettings
+from classifier.model.errors import UsageError, did_you_mean
+from classifier.model.time_range import TimeRange
 
 _STRAYS = 1000
 """Producers' clocks differ, so a partition is past a time only after this many later messages in a row."""
@@ -19,7 +19,7 @@ _PATIENCE = 3
 """How many connect timeouts a partition may stand still."""
 
 
-class Message(Protocol):
+class TopicMessage(Protocol):
     partition: int
     offset: int
     timestamp: int
@@ -29,7 +29,7 @@ class Message(Protocol):
 
 
 class Scan:
-    def __init__(self, consumer: Any, topic: str, window: Window, patience: float) -> None:
+    def __init__(self, consumer: Any, topic: str, window: TimeRange, patience: float) -> None:
         self.topic, self.window = topic, window
         self._consumer, self._patience = consumer, patience
         self._timeout_ms = int(patience * 1000)
@@ -60,11 +60,11 @@ class Scan:
         """Where a message is, in the form of `file:line`."""
         return f"{self.topic}[{partition}]:{offset}"
 
-    def __iter__(self) -> Iterator[Message]:
+    def __iter__(self) -> Iterator[TopicMessage]:
         for number in self.partitions:
             yield from (message for message in self.read(number) if message.timestamp in self.window)
 
-    def read(self, partition: int, go_on: Callable[[], bool] = lambda: False) -> Iterator[Message]:
+    def read(self, partition: int, go_on: Callable[[], bool] = lambda: False) -> Iterator[TopicMessage]:
         """From the window's start to beyond its end, and further while `go_on()`. Some messages are outside it."""
         past = 0
         for message in self._between(partition, self._start[partition], self._end[partition]):
@@ -73,13 +73,13 @@ class Scan:
             if past >= _STRAYS and not go_on():
                 return
 
-    def fetch(self, partition: int, offset: int) -> Message | None:
+    def fetch(self, partition: int, offset: int) -> TopicMessage | None:
         """The message at an offset, if the topic still has it."""
         if partition not in self._first or not self._first[partition] <= offset < self._end[partition]:
             return None
         return next(self._between(partition, offset, offset + 1), None)
 
-    def _between(self, partition: int, position: int, end: int) -> Iterator[Message]:
+    def _between(self, partition: int, position: int, end: int) -> Iterator[TopicMessage]:
         place = TopicPartition(self.topic, partition)
         self._consumer.assign([place])
         self._consumer.seek(place, position)
@@ -105,7 +105,7 @@ class Scan:
 
 
 @contextmanager
-def open_scan(settings: KafkaSettings, topic: str, window: Window) -> Iterator[Scan]:
+def open_scan(settings: KafkaSettings, topic: str, window: TimeRange) -> Iterator[Scan]:
     """Kafka's errors come out as UsageError."""
     # With a reset policy, messages that retention removes during the scan would be skipped without a word.
     consumer = make_consumer(settings, auto_offset_reset="none", fetch_max_wait_ms=50)

@@ -14,9 +14,9 @@ from typing import Any
 from kafka.net.sasl.oauth import AbstractTokenProvider
 from pydantic import SecretStr
 
-from classifier.errors import UsageError
-from classifier.settings.kafka import KafkaSettings
-from classifier.textfile import read_text
+from classifier.config.settings.kafka import KafkaSettings
+from classifier.config.textfile import read_text
+from classifier.model.errors import UsageError
 
 
 def security_options(settings: KafkaSettings) -> dict[str, Any]:

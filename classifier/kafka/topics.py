@@ -8,8 +8,8 @@ import structlog
 from kafka import errors as kafka_errors
 from kafka.admin import ConfigResource
 
-from classifier.errors import UsageError
-from classifier.settings.kafka import KafkaSettings
+from classifier.config.settings.kafka import KafkaSettings
+from classifier.model.errors import UsageError
 
 STATE_TOPIC_CONFIG = {
     "cleanup.policy": "compact",

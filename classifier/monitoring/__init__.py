@@ -1,1 +1,1 @@
-"""Prometheus rules and a Grafana dashboard, generated from a rubric."""
+"""Metrics, the page, and the generated alerts and dashboard."""

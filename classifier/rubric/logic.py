@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
-from classifier.missing import Missing
+from classifier.model.missing import Missing
 
 Truth: TypeAlias = bool | Missing
 

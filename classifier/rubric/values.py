@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from classifier.missing import Missing
+from classifier.model.missing import Missing
 from classifier.rubric.patterns import searcher
 
 _NESTING = frozenset({dict, list, tuple})

@@ -2,10 +2,10 @@
 
 from functools import cache
 
+from classifier.config.settings import Settings
 from classifier.pipeline import Pipeline
+from classifier.pipeline.stream import Stream
 from classifier.rubric import load_rubric
-from classifier.settings import Settings
-from classifier.stream import Stream
 
 T0 = 1_800_000_000
 

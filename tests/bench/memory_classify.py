@@ -17,7 +17,7 @@ from pathlib import Path
 
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
-from classifier.decode.otlp import partition
+from classifier.decode.otlp.protobuf import partition
 from tests.decode.forms import as_json, capture, decode
 from tests.support.command import COMMAND
 

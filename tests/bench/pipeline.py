@@ -10,11 +10,11 @@ from collections import Counter
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from classifier.config.settings import Settings
 from classifier.decode import build_trace
-from classifier.decode.files import read_traces
+from classifier.files.reading import read_traces
+from classifier.model.record import encode_record
 from classifier.pipeline import Pipeline
-from classifier.record import encode_record
-from classifier.settings import Settings
 from tests.support.paths import CAPTURES, PUBLIC
 
 TARGET_BYTES_RATIO = 3

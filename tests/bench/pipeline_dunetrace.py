@@ -2,8 +2,8 @@
 
 from dunetrace.models import AgentEvent, EventType, LlmCall, RunState, ToolCall
 
+from classifier.model.run import ModelCall
 from classifier.rubric.values import as_text
-from classifier.run import ModelCall
 
 
 def as_run_state(run):

@@ -10,9 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
+from classifier.config.settings import Settings
+from classifier.model.record import encode_record
 from classifier.pipeline import Pipeline
-from classifier.record import encode_record
-from classifier.settings import Settings
 from tests.support.command import COMMAND
 
 SECONDS, MEGABYTES = 60, 300

@@ -11,8 +11,8 @@ from itertools import islice
 
 from kafka import KafkaConsumer, TopicPartition
 
+from classifier.config.settings import Settings
 from classifier.pipeline import Pipeline
-from classifier.settings import Settings
 from tests.bench import worker_baseline
 from tests.bench.pipeline import captures, to_records
 from tests.bench.worker_support import (

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from classifier.broker import JarBroker
-from classifier.kafka.formats import decode_checkpoint
+from classifier.worker.formats import decode_checkpoint
 from tests.support.servers import wait_for
 from tests.worker.harness import Site
 from tests.worker.traces import capture_files, cut_capture, trace_id

@@ -7,13 +7,13 @@ import typer.main
 
 from classifier import detectors
 from classifier.cli import build_app
+from classifier.config.settings import Settings
 from classifier.exporter import KafkaSpanExporter
-from classifier.metrics import catalogue
+from classifier.monitoring.metrics import catalogue
 from classifier.rubric import load_rubric
 from classifier.rubric.language.operators import OPERATORS
 from classifier.rubric.language.step_fields import FIELDS
 from classifier.rubric.parameters import Parameters
-from classifier.settings import Settings
 from tests.docs.generated import settings_rows
 
 PINNED = Path(__file__).parent / "pinned"

@@ -4,7 +4,7 @@ import json
 
 import jsonschema_rs
 
-from classifier.settings.load import load_settings
+from classifier.config.settings.load import load_settings
 from tests.compatibility.surface import PINNED, names, pinned_names
 from tests.support.command import classify, run_command
 from tests.support.paths import CAPTURES

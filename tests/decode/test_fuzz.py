@@ -11,7 +11,7 @@ import zstandard
 from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 
 from classifier.decode import PartlyRejected, build_trace
-from classifier.errors import Rejected
+from classifier.model.errors import Rejected
 from tests.decode.forms import (
     LIMITS,
     TRACE_ID,

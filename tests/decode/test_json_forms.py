@@ -15,7 +15,7 @@ from opentelemetry.sdk.trace.export import ConsoleSpanExporter, SimpleSpanProces
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from classifier.decode import PartlyRejected
-from classifier.errors import Rejected
+from classifier.model.errors import Rejected
 from tests.decode.forms import (
     TRACE_ID,
     as_jaeger,

@@ -5,10 +5,10 @@ import pytest
 import zstandard
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
+from classifier.config.settings.limits import LimitSettings
 from classifier.decode import PartlyRejected
 from classifier.decode.rejections import MAX_JSON_DEPTH, MAX_VALUE_DEPTH
-from classifier.errors import Rejected
-from classifier.settings.limits import LimitSettings
+from classifier.model.errors import Rejected
 from tests.decode.forms import any_value, as_json, decode, dump, export, read, saved, span, trace_of, transcript
 
 SMALL = LimitSettings(max_message_bytes=10_000, max_spans_per_trace=3, max_trace_bytes=20_000)

@@ -9,8 +9,8 @@ from opentelemetry.proto.metrics.v1.metrics_pb2 import MetricsData
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from classifier.decode import PartlyRejected, build_trace
-from classifier.decode.values import read_attributes
-from classifier.errors import Rejected
+from classifier.decode.otlp.values import read_attributes
+from classifier.model.errors import Rejected
 from tests.decode.forms import LIMITS, START, TRACE_ID, capture, decode, export, log, logs, span, trace_of
 
 OTHER_ID = "ab" * 16

@@ -7,7 +7,7 @@ from itertools import permutations
 
 import pytest
 
-from classifier.errors import Rejected
+from classifier.model.errors import Rejected
 from tests.decode.forms import TRACE_ID, decode, dump, read, saved, trace_of, transcript
 from tests.support.paths import public
 

@@ -4,9 +4,9 @@ import gzip
 import json
 from functools import cache
 
+from classifier.config.settings import Settings
 from classifier.decode import build_trace
 from classifier.pipeline import Pipeline
-from classifier.settings import Settings
 from tests.support.paths import CAPTURES
 
 RECORDINGS = CAPTURES.parent / "recordings"

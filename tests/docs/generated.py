@@ -5,13 +5,13 @@ import re
 
 from pydantic import BaseModel
 
+from classifier.config.settings import Settings
+from classifier.model.reasons import NOT_APPLICABLE, UNAVAILABLE
 from classifier.rubric import load_rubric
-from classifier.rubric.draft import default_parameters
 from classifier.rubric.language.step_fields import ORDER_FIELDS, OWN_FIELDS, SPAN_FIELDS
+from classifier.rubric.loading.draft import default_parameters
+from classifier.rubric.loading.spec import BucketSpec, CaseRun, CaseStep, RubricFile
 from classifier.rubric.parameters import Parameters
-from classifier.rubric.reasons import NOT_APPLICABLE, UNAVAILABLE
-from classifier.rubric.spec import BucketSpec, CaseRun, CaseStep, RubricFile
-from classifier.settings import Settings
 from tests.dialects import stack_tables
 from tests.support.paths import ROOT
 

@@ -2,7 +2,7 @@
 
 import re
 
-from classifier.metrics import catalogue
+from classifier.monitoring.metrics import catalogue
 from tests.support.command import run_command
 from tests.support.paths import ROOT
 

@@ -6,9 +6,9 @@ from itertools import accumulate
 
 import yaml
 
-from classifier.monitoring.promql import one_of
-from classifier.monitoring.rules import rule_file
-from classifier.monitoring.windows import Windows
+from classifier.monitoring.generated.promql import one_of
+from classifier.monitoring.generated.rules import rule_file
+from classifier.monitoring.generated.windows import Windows
 from tests.monitoring.programs import succeeds
 
 HOUR = 60

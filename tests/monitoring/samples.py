@@ -2,9 +2,9 @@
 
 from types import SimpleNamespace
 
-from classifier.metrics import Metrics
-from classifier.rubric.bucket import Bucket
-from classifier.settings.metrics import MetricsSettings
+from classifier.config.settings.metrics import MetricsSettings
+from classifier.model.bucket import Bucket
+from classifier.monitoring.metrics import Metrics
 
 
 def bucket(id, severity="major", route="page", **fields):

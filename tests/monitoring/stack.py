@@ -10,7 +10,7 @@ from urllib.request import urlopen
 import yaml
 from flask import Flask, request
 
-from classifier.web import serve
+from classifier.monitoring.web import serve
 from tests.monitoring.programs import program
 from tests.support.paths import ROOT
 from tests.support.servers import free_port, wait_for

@@ -5,8 +5,8 @@ from urllib.request import Request, urlopen
 
 import pytest
 
-from classifier.monitoring.bucket_alerts import bucket_alerts
-from classifier.monitoring.worker_alerts import worker_alerts
+from classifier.monitoring.generated.bucket_alerts import bucket_alerts
+from classifier.monitoring.generated.worker_alerts import worker_alerts
 from tests.monitoring.promtool import DEFAULT_WINDOWS
 from tests.monitoring.samples import bucket
 from tests.monitoring.stack import alertmanager

@@ -18,8 +18,8 @@ from classifier import __version__
 from classifier.broker.container import IMAGE
 from classifier.cli import build_app
 from classifier.cli.run import SHUTDOWN_SECONDS
-from classifier.metrics import catalogue
-from classifier.settings.load import load_settings
+from classifier.config.settings.load import load_settings
+from classifier.monitoring.metrics import catalogue
 from tests.monitoring.programs import succeeds
 from tests.monitoring.stack import DEPLOY
 from tests.support.paths import ROOT

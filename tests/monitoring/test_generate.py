@@ -4,9 +4,9 @@ import re
 import pytest
 import yaml
 
-from classifier.metrics import catalogue
-from classifier.monitoring.dashboard import dashboard_json
-from classifier.monitoring.rules import rule_file
+from classifier.monitoring.generated.dashboard import dashboard_json
+from classifier.monitoring.generated.rules import rule_file
+from classifier.monitoring.metrics import catalogue
 from tests.monitoring.generated import COMMANDS, REFERENCE, fresh
 from tests.monitoring.programs import succeeds
 from tests.monitoring.promtool import DEFAULT_WINDOWS

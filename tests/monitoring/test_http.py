@@ -5,9 +5,9 @@ from urllib.request import urlopen
 import pytest
 from pydantic import ValidationError
 
-from classifier.errors import UsageError
-from classifier.settings.http import HttpSettings
-from classifier.web import create_app, serve_status
+from classifier.config.settings.http import HttpSettings
+from classifier.model.errors import UsageError
+from classifier.monitoring.web import create_app, serve_status
 from tests.monitoring.samples import new_metrics, record
 
 

@@ -5,8 +5,8 @@ from prometheus_client import generate_latest
 from prometheus_client.openmetrics import exposition as openmetrics
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
-from classifier.metrics import catalogue
-from classifier.metrics.recent import MAX_SLOTS
+from classifier.monitoring.metrics import catalogue
+from classifier.monitoring.metrics.recent import MAX_SLOTS
 from tests.monitoring.programs import succeeds
 from tests.monitoring.samples import Clock, new_metrics, record
 

@@ -4,9 +4,9 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
-from classifier.settings.http import HttpSettings
-from classifier.web import serve_status
-from classifier.web.page import percent
+from classifier.config.settings.http import HttpSettings
+from classifier.monitoring.web import serve_status
+from classifier.monitoring.web.page import percent
 from tests.monitoring.samples import Clock, bucket, new_metrics, record
 
 MARKUP = '</main><img src=x onerror="window.ran=1"><script>window.ran=1</script>{{7*7}}'

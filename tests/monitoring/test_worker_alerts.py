@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from classifier.monitoring.worker_alerts import worker_alerts
+from classifier.monitoring.generated.worker_alerts import worker_alerts
 from tests.monitoring.promtool import fired, run_rule_test, series
 from tests.monitoring.samples import BUCKETS
 

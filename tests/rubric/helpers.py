@@ -3,17 +3,17 @@ from functools import cache
 
 import yaml
 
-from classifier.missing import Missing
+from classifier.config.settings.runs import RunSettings
+from classifier.model.missing import Missing
 from classifier.rubric import load_rubric
-from classifier.rubric.case_runs import build_run
-from classifier.rubric.draft import default_parameters
+from classifier.rubric.cases.hiding import hide
+from classifier.rubric.cases.shorthand import build_run
+from classifier.rubric.engine.records import build_records
 from classifier.rubric.facts.context import Facts
-from classifier.rubric.hiding import hide
 from classifier.rubric.language.compiler import Compiler
+from classifier.rubric.loading.draft import default_parameters
+from classifier.rubric.loading.spec import CaseRun
 from classifier.rubric.parameters import Parameters
-from classifier.rubric.records import build_records
-from classifier.rubric.spec import CaseRun
-from classifier.settings.runs import RunSettings
 from tests.support.paths import ROOT
 
 CUSTOMER_SERVICE = ROOT / "configs" / "examples" / "customer-service.yaml"

@@ -6,10 +6,10 @@ import time
 import pytest
 
 from classifier.rubric import load_rubric
-from classifier.rubric.deadline import run_with_deadline
 from classifier.rubric.facts.context import RuleTimeout
-from classifier.rubric.load import check_rubric
-from classifier.rubric.python_rules import TIMEOUTS_BEFORE_REST
+from classifier.rubric.loading.load import check_rubric
+from classifier.rubric.plugins.deadline import run_with_deadline
+from classifier.rubric.plugins.python_rules import TIMEOUTS_BEFORE_REST
 from tests.rubric.helpers import hidden, record_of, run_of, transcript, verdict, write, write_lines
 from tests.support.command import run_command
 

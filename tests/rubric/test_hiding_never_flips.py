@@ -8,11 +8,11 @@ from typing import get_args
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from classifier.missing import CONTENT_REDACTED
+from classifier.model.missing import CONTENT_REDACTED
+from classifier.model.run import Conversation
 from classifier.rubric import load_rubric
-from classifier.rubric.hiding import EvidenceKind
-from classifier.rubric.rules import verdict_of
-from classifier.run import Conversation
+from classifier.rubric.cases.hiding import EvidenceKind
+from classifier.rubric.engine.rules import verdict_of
 from tests.rubric.helpers import CUSTOMER_SERVICE, hidden, holds, run_of
 
 PARAMETERS = {

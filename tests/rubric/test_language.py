@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from classifier.missing import CONTENT_REDACTED
+from classifier.model.missing import CONTENT_REDACTED
+from classifier.model.run import Conversation
 from classifier.rubric.facts.context import RuleTimeout
-from classifier.run import Conversation
 from tests.rubric.helpers import hidden, holds, run_of
 
 SHOP = """

@@ -4,11 +4,11 @@ import jsonschema_rs
 import pytest
 import yaml
 
-from classifier.errors import UsageError
+from classifier.model.errors import UsageError
 from classifier.rubric import load_rubric
-from classifier.rubric.files import SHIPPED
-from classifier.rubric.load import check_rubric
-from classifier.rubric.schemas import json_schema
+from classifier.rubric.loading.load import check_rubric
+from classifier.rubric.loading.schemas import json_schema
+from classifier.rubric.loading.shipped import SHIPPED
 from tests.rubric.helpers import CUSTOMER_SERVICE, default_rubric, hidden, record_of, run_of, verdict, write
 from tests.support.paths import CAPTURES
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 import jsonschema_rs
 import pytest
 
-from classifier.record import encode_record
+from classifier.config.settings.runs import RunSettings
+from classifier.model.reasons import REASONS
+from classifier.model.record import encode_record
 from classifier.rubric import load_rubric
+from classifier.rubric.engine.records import build_records
 from classifier.rubric.facts.json_schemas import SCHEMA_UNUSABLE, breaks_schema
-from classifier.rubric.reasons import REASONS
-from classifier.rubric.records import build_records
-from classifier.rubric.schemas import json_schema
-from classifier.settings.runs import RunSettings
+from classifier.rubric.loading.schemas import json_schema
 from tests.rubric.helpers import default_rubric, hidden, record_of, run_of, verdict
 from tests.support.command import classify
 from tests.support.paths import CAPTURES, ROOT

@@ -15,8 +15,8 @@ from kafka.admin import ConfigResource, OffsetSpec
 from kafka.errors import RetriableError
 from prometheus_client.parser import text_string_to_metric_families
 
+from classifier.config.settings.kafka import KafkaSettings
 from classifier.kafka.keys import partition_for
-from classifier.settings.kafka import KafkaSettings
 from tests.support.command import COMMAND, run_command
 from tests.support.servers import free_port, wait_for
 

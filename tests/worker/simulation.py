@@ -5,7 +5,7 @@ import random
 from collections import Counter
 from dataclasses import dataclass, field
 
-from classifier.kafka.books import Books
+from classifier.worker.state import WorkerState
 from tests.assemble.feeding import T0, pipeline
 from tests.worker.traces import message, run_spans, span, trace_id
 
@@ -66,7 +66,7 @@ class World:
         self.books = self.start()
 
     def start(self, books=None, assigned=PARTITIONS):
-        books = books or Books(self.pipeline)
+        books = books or WorkerState(self.pipeline)
         self.count(books.reconcile({number: self.committed[number] for number in assigned}))
         for number in assigned:
             if number not in books.ledgers:

@@ -13,15 +13,15 @@ from kafka import OffsetAndMetadata, TopicPartition
 from kafka.errors import KafkaTimeoutError
 from kafka.record import MemoryRecords
 
-from classifier.kafka.books import Books
-from classifier.kafka.ledger import Batch, Committed
-from classifier.kafka.reader import Reader
+from classifier.config.settings import Settings
 from classifier.kafka.topics import ensure_topics
-from classifier.kafka.worker import Worker
-from classifier.kafka.writer import CommitFailed, Writer, fence
-from classifier.metrics import Metrics
+from classifier.monitoring.metrics import Metrics
 from classifier.pipeline import Pipeline
-from classifier.settings import Settings
+from classifier.worker.commit_log import Batch, Committed
+from classifier.worker.loop import Worker
+from classifier.worker.reader import InputReader
+from classifier.worker.state import WorkerState
+from classifier.worker.writer import CommitFailed, Writer, fence
 from tests.assemble.feeding import rubric
 from tests.support.servers import wait_for
 from tests.worker.traces import message, run_spans, trace_id
@@ -43,7 +43,7 @@ def join():
         settings = site.kafka_settings(client_options=client_options)
         site.create(site.output)
         ensure_topics(site.admin, settings)
-        opened.append(reader := Reader(settings))
+        opened.append(reader := InputReader(settings))
         wait_for(lambda: (reader.poll(1), reader.membership)[1], "the join", interval=0)
 
         def writer(partition=0):
@@ -134,11 +134,13 @@ def test_a_join_costs_a_busy_group_one_generation(wide_site):
 
 
 def test_a_worker_with_traces_to_close_still_waits_in_its_join(site, monkeypatch):
-    waits, poll = [], Reader.poll
+    waits, poll = [], InputReader.poll
     pipeline = Pipeline(Settings(kafka=site.kafka_settings()), rubric())
     worker = Worker(pipeline, Metrics(pipeline.rubric, pipeline.settings.metrics))
-    monkeypatch.setattr(Books, "has_due", True)
-    monkeypatch.setattr(Reader, "poll", lambda self, wait: (waits.append((self.membership, wait)), poll(self, wait))[1])
+    monkeypatch.setattr(WorkerState, "has_due", True)
+    monkeypatch.setattr(
+        InputReader, "poll", lambda self, wait: (waits.append((self.membership, wait)), poll(self, wait))[1]
+    )
     (thread := threading.Thread(target=worker.run)).start()
     try:
         wait_for(lambda: worker.ready() is None, "the join")

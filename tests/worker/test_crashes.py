@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from classifier.kafka.ledger import Committed
+from classifier.worker.commit_log import Committed
 from tests.assemble.feeding import classified
 from tests.worker.simulation import FAULTS, World, scenario
 

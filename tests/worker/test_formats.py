@@ -3,8 +3,11 @@
 import pytest
 
 from classifier.assemble import Marker, Opened
+from classifier.config.settings.kafka import KafkaSettings
 from classifier.kafka.dead_letters import DeadLetter
-from classifier.kafka.formats import (
+from classifier.kafka.topics import transactional_id
+from classifier.worker.commit_log import Committed
+from classifier.worker.formats import (
     Checkpoint,
     NewerFormat,
     decode_checkpoint,
@@ -12,9 +15,6 @@ from classifier.kafka.formats import (
     encode_checkpoint,
     encode_entries,
 )
-from classifier.kafka.ledger import Committed
-from classifier.kafka.topics import transactional_id
-from classifier.settings.kafka import KafkaSettings
 from tests.assemble.feeding import T0, classified
 from tests.worker.simulation import World
 from tests.worker.traces import message, run_spans

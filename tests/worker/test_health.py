@@ -3,12 +3,12 @@ import threading
 import pytest
 from kafka.errors import KafkaConnectionError
 
-from classifier.errors import UsageError
-from classifier.kafka.worker import Worker
-from classifier.metrics import Metrics
+from classifier.config.settings import Settings
+from classifier.model.errors import UsageError
+from classifier.monitoring.metrics import Metrics
+from classifier.monitoring.web import create_app
 from classifier.pipeline import Pipeline
-from classifier.settings import Settings
-from classifier.web import create_app
+from classifier.worker.loop import Worker
 from tests.support.servers import wait_for
 from tests.worker.traces import message, run_spans, trace_id
 
@@ -47,7 +47,7 @@ def test_a_connection_that_breaks_at_start_up_is_tried_again_until_the_timeout(s
         attempts.append(1)
         raise KafkaConnectionError("reset by peer")
 
-    monkeypatch.setattr("classifier.kafka.worker.ensure_topics", broken)
+    monkeypatch.setattr("classifier.worker.loop.ensure_topics", broken)
     pipeline = Pipeline(Settings(kafka=site.kafka_settings(connect_timeout_seconds=3)))
     with pytest.raises(UsageError, match="reset by peer"):
         Worker(pipeline, Metrics(pipeline.rubric, pipeline.settings.metrics)).connect()

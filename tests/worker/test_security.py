@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from kafka.admin import ACL, ACLOperation, ACLPermissionType, ACLResourcePatternType, ResourcePattern, ResourceType
 
-from classifier.errors import UsageError
 from classifier.kafka.clients import Unreachable, make_admin
+from classifier.model.errors import UsageError
 from tests.worker.harness import refusal
 from tests.worker.secure_broker import PASSWORD, USER, bearer_token
 from tests.worker.traces import message, run_spans, trace_id

@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from classifier.errors import UsageError
+from classifier.config.settings.kafka import KafkaSettings
+from classifier.config.settings.load import load_settings
 from classifier.kafka.clients import make_consumer
-from classifier.settings.kafka import KafkaSettings
-from classifier.settings.load import load_settings
+from classifier.model.errors import UsageError
 from tests.support.servers import free_port
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from classifier.dialects.content.messages import Said
+from classifier.dialects.content.tools import Tools, read_tools
 from classifier.dialects.conventions import events, flat, genai, payloads, vercel, vertex
-from classifier.dialects.messages import Said
-from classifier.dialects.tools import Tools, read_tools
-from classifier.missing import ATTRIBUTES_DROPPED, CONTENT_NOT_CAPTURED, Maybe, Missing
-from classifier.spans import Span
+from classifier.model.missing import ATTRIBUTES_DROPPED, CONTENT_NOT_CAPTURED, Maybe, Missing
+from classifier.model.spans import Span
 
 T = TypeVar("T")
 

@@ -4,9 +4,9 @@ import math
 from itertools import count
 from typing import Any
 
+from classifier.dialects.content.values import is_marker, read_value
 from classifier.dialects.conventions import genai, payloads
-from classifier.dialects.values import is_marker, read_value
-from classifier.missing import (
+from classifier.model.missing import (
     ATTRIBUTES_DROPPED,
     CONTENT_NOT_CAPTURED,
     CONTENT_REDACTED,
@@ -14,8 +14,8 @@ from classifier.missing import (
     Maybe,
     Missing,
 )
-from classifier.run import Document
-from classifier.spans import Span
+from classifier.model.run import Document
+from classifier.model.spans import Span
 
 _SOURCE_KEYS = ("source", "url", "uri", "link", "title", "name", "file_name", "filename", "file_path", "path", "doc_id")
 _FIELDS = ("id", "content", "score", "metadata")

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from classifier.dialects.messages import Said, as_reply, read_message
-from classifier.dialects.values import read_value
-from classifier.missing import ATTRIBUTES_DROPPED, CONTENT_NOT_CAPTURED, Maybe, Missing
-from classifier.run import Role
-from classifier.spans import Event, Span
+from classifier.dialects.content.messages import Said, as_reply, read_message
+from classifier.dialects.content.values import read_value
+from classifier.model.missing import ATTRIBUTES_DROPPED, CONTENT_NOT_CAPTURED, Maybe, Missing
+from classifier.model.run import Role
+from classifier.model.spans import Event, Span
 
 CHOICE = "gen_ai.choice"
 TOOL_MESSAGE = "gen_ai.tool.message"

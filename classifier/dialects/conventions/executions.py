@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from classifier.dialects.content.messages import label, read_name
+from classifier.dialects.content.tools import Schema, read_schema
+from classifier.dialects.content.values import read_value
 from classifier.dialects.conventions import events, genai, payloads
-from classifier.dialects.messages import label, read_name
-from classifier.dialects.tools import Schema, read_schema
-from classifier.dialects.values import read_value
-from classifier.missing import CONTENT_NOT_CAPTURED, Maybe, Missing
-from classifier.spans import Span
+from classifier.model.missing import CONTENT_NOT_CAPTURED, Maybe, Missing
+from classifier.model.spans import Span
 
 _NAME_KEYS = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name", "tool_call.function.name")
 _ID_KEYS = ("gen_ai.tool.call.id", "ai.toolCall.id", "tool.id", "tool_call.id")

@@ -5,11 +5,20 @@ from functools import lru_cache
 from itertools import compress, repeat
 from typing import Any, Final
 
-from classifier.dialects.messages import ATTACHMENT, Request, Response, Said, as_reply, label, read_name, read_role
-from classifier.dialects.values import is_marker
-from classifier.missing import ATTRIBUTES_DROPPED, CONTENT_NOT_CAPTURED, CONTENT_REDACTED, Maybe
-from classifier.run import Role
-from classifier.spans import Span
+from classifier.dialects.content.messages import (
+    ATTACHMENT,
+    Request,
+    Response,
+    Said,
+    as_reply,
+    label,
+    read_name,
+    read_role,
+)
+from classifier.dialects.content.values import is_marker
+from classifier.model.missing import ATTRIBUTES_DROPPED, CONTENT_NOT_CAPTURED, CONTENT_REDACTED, Maybe
+from classifier.model.run import Role
+from classifier.model.spans import Span
 
 LONGEST_KEY: Final = 120
 _OUTPUTS: Final = ("llm.output_messages.", "gen_ai.completion.")

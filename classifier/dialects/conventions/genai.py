@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from classifier.dialects.messages import Said, as_reply, read_message, read_messages
-from classifier.dialects.values import as_text, read_value
-from classifier.missing import CONTENT_NOT_CAPTURED, CONTENT_UNREADABLE, Maybe, Missing
-from classifier.spans import Span
+from classifier.dialects.content.messages import Said, as_reply, read_message, read_messages
+from classifier.dialects.content.values import as_text, read_value
+from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_UNREADABLE, Maybe, Missing
+from classifier.model.spans import Span
 
 _PROVIDER_OBJECT = re.compile(r"(?=[A-Z])\w{0,40}(?:Response|Message|ToolCall|Completion|Block)\w{0,40}\(\w+=")
 

@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from classifier.dialects.messages import Said, as_reply, read_messages
-from classifier.dialects.values import as_text, read_value
-from classifier.missing import CONTENT_UNREADABLE, Maybe, Missing
-from classifier.spans import Span
+from classifier.dialects.content.messages import Said, as_reply, read_messages
+from classifier.dialects.content.values import as_text, read_value
+from classifier.model.missing import CONTENT_UNREADABLE, Maybe, Missing
+from classifier.model.spans import Span
 
 _OBJECT_REPR = re.compile(r"<[\w.]+ object|[A-Za-z_]\w*\(\w+=")
 _ANSWER_KEYS = ("structured_response", "final_output", "final_answer", "answer", "output", "raw", "result", "response")

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from classifier.dialects.messages import Said, read_messages, read_request
-from classifier.dialects.values import read_value
-from classifier.missing import CONTENT_UNREADABLE, Maybe, Missing
-from classifier.spans import Span
+from classifier.dialects.content.messages import Said, read_messages, read_request
+from classifier.dialects.content.values import read_value
+from classifier.model.missing import CONTENT_UNREADABLE, Maybe, Missing
+from classifier.model.spans import Span
 
 
 def reply(span: Span) -> Maybe[Said] | None:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from classifier.dialects.messages import Said, add_content, read_messages
-from classifier.dialects.values import read_value
-from classifier.missing import CONTENT_NOT_CAPTURED, CONTENT_UNREADABLE, Maybe, Missing
-from classifier.spans import Span
+from classifier.dialects.content.messages import Said, add_content, read_messages
+from classifier.dialects.content.values import read_value
+from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_UNREADABLE, Maybe, Missing
+from classifier.model.spans import Span
 
 REQUEST = "gcp.vertex.agent.llm_request"
 

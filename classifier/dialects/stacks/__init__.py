@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from operator import attrgetter
 
-from classifier.dialects.nodes import Stack
+from classifier.dialects.spans.nodes import Stack
 from classifier.dialects.stacks import (
     crewai,
     google_adk,
@@ -15,7 +15,7 @@ from classifier.dialects.stacks import (
     strands,
     vercel_ai,
 )
-from classifier.spans import Span, Trace
+from classifier.model.spans import Span, Trace
 
 __all__ = ["STACKS", "UNKNOWN", "Stack", "identify_stack", "stacks_by_scope"]
 

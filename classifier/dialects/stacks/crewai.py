@@ -1,8 +1,8 @@
 """CrewAI under OpenInference: at its step limit it withdraws the tools and demands an answer."""
 
-from classifier.dialects.nodes import Node, Stack, failed
-from classifier.missing import ENDING_UNKNOWN, Maybe
-from classifier.run import Ending
+from classifier.dialects.spans.nodes import Node, Stack, failed
+from classifier.model.missing import ENDING_UNKNOWN, Maybe
+from classifier.model.run import Ending
 
 _DEMAND = "you MUST give your absolute best final answer"
 

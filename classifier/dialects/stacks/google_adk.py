@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from classifier.dialects.nodes import Kind, Node, Stack
-from classifier.dialects.stops import Interruption
-from classifier.spans import Span
+from classifier.dialects.content.stops import Interruption
+from classifier.dialects.spans.nodes import Node, SpanKind, Stack
+from classifier.model.spans import Span
 
 
-def _kind(node: Node) -> Kind:
+def _kind(node: Node) -> SpanKind:
     name = node.span.name
     if name == "execute_tool (merged)":
         return "other"

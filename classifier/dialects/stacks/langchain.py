@@ -1,6 +1,6 @@
 """LangChain and LangGraph, whose instrumentations do not tell an agent from a graph's node."""
 
-from classifier.dialects.nodes import Kind, Node, Stack
+from classifier.dialects.spans.nodes import Node, SpanKind, Stack
 
 
 def _runs_a_loop(node: Node) -> bool:
@@ -8,7 +8,7 @@ def _runs_a_loop(node: Node) -> bool:
     return any(child.span.name.removeprefix("execute_task ") in ("model", "agent") for child in node.children)
 
 
-def _openinference_kind(node: Node) -> Kind:
+def _openinference_kind(node: Node) -> SpanKind:
     """It calls every span an agent that has "agent" in its name, and no other."""
     if node.kind not in ("agent", "chain"):
         return node.kind
@@ -20,14 +20,14 @@ def _openinference_kind(node: Node) -> Kind:
     return "workflow" if node.kind == "agent" or node.span.name == "LangGraph" else "chain"
 
 
-def _openllmetry_kind(node: Node) -> Kind:
+def _openllmetry_kind(node: Node) -> SpanKind:
     """Inside a tool, its `invoke_agent` span stays empty and the agent's steps go under a task beside it."""
     if node.kind == "agent" and not node.children and node.parent is not None and node.parent.kind == "tool":
         return "other"
     return _loop_as_agent(node)
 
 
-def _loop_as_agent(node: Node) -> Kind:
+def _loop_as_agent(node: Node) -> SpanKind:
     return "agent" if node.kind == "chain" and _runs_a_loop(node) else node.kind
 
 

@@ -1,9 +1,9 @@
 """LlamaIndex under OpenInference, which marks every method of a model client as a model call."""
 
-from classifier.dialects.nodes import Kind, Node, Stack
+from classifier.dialects.spans.nodes import Node, SpanKind, Stack
 
 
-def _kind(node: Node) -> Kind:
+def _kind(node: Node) -> SpanKind:
     return "other" if "._prepare_" in node.span.name else node.kind
 
 

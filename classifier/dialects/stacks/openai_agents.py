@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from classifier.dialects.nodes import Kind, Node, Stack
-from classifier.dialects.stops import Interruption
-from classifier.spans import Span
+from classifier.dialects.content.stops import Interruption
+from classifier.dialects.spans.nodes import Node, SpanKind, Stack
+from classifier.model.spans import Span
 
 
-def _kind(node: Node) -> Kind:
+def _kind(node: Node) -> SpanKind:
     holds_agents = node.kind == "agent" and "graph.node.id" not in node.span.attributes
     return "workflow" if holds_agents and node.children and not _has_steps(node) else node.kind
 
@@ -23,7 +23,7 @@ def _interruption(span: Span, result: Any) -> Interruption | None:
     return "paused" if unfinished and span.status != "error" and not span.dropped_attributes else None
 
 
-def _opentelemetry_kind(node: Node) -> Kind:
+def _opentelemetry_kind(node: Node) -> SpanKind:
     """The SDK's workflows, tasks and turns come as agents without a name, or as an operation called `unknown`."""
     attributes = node.span.attributes
     if node.kind == "agent" and "gen_ai.agent.name" not in attributes and not node.span.dropped_attributes:

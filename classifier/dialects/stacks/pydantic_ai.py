@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from classifier.dialects.nodes import Node, Stack
-from classifier.dialects.stops import Interruption, read_interruption
-from classifier.run import Ending
-from classifier.spans import Span
+from classifier.dialects.content.stops import Interruption, read_interruption
+from classifier.dialects.spans.nodes import Node, Stack
+from classifier.model.run import Ending
+from classifier.model.spans import Span
 
 
 def _interruption(span: Span, _result: Any) -> Interruption | None:

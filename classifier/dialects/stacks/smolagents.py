@@ -2,9 +2,9 @@
 
 import re
 
-from classifier.dialects.nodes import Node, Stack, failed, raised
-from classifier.run import Ending
-from classifier.spans import Span
+from classifier.dialects.spans.nodes import Node, Stack, failed, raised
+from classifier.model.run import Ending
+from classifier.model.spans import Span
 
 _FINISH_REASON = re.compile(r"choices=\[Choices?\(finish_reason='(\w+)'")
 

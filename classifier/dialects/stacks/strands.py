@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from classifier.dialects.nodes import Node, Stack, failed
-from classifier.dialects.stops import Interruption
-from classifier.run import Ending
-from classifier.spans import Span
+from classifier.dialects.content.stops import Interruption
+from classifier.dialects.spans.nodes import Node, Stack, failed
+from classifier.model.run import Ending
+from classifier.model.spans import Span
 
 
 def _interruption(span: Span, result: Any) -> Interruption | None:

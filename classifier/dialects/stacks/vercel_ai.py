@@ -1,8 +1,8 @@
 """The Vercel AI SDK shows its step limit only by stopping on a tool call."""
 
-from classifier.dialects.nodes import Node, Stack, failed
-from classifier.dialects.stops import read_finish_reason
-from classifier.missing import ENDING_UNKNOWN, Missing
+from classifier.dialects.content.stops import read_finish_reason
+from classifier.dialects.spans.nodes import Node, Stack, failed
+from classifier.model.missing import ENDING_UNKNOWN, Missing
 
 
 def _ending(top: Node, last_model: Node) -> Missing | None:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from classifier.missing import Maybe, Missing
+from classifier.model.missing import Maybe, Missing
+from classifier.model.run import ToolCall
 from classifier.rubric.facts.context import Facts, Items, named, per_run
 from classifier.rubric.facts.json_schemas import breaks_schema
 from classifier.rubric.logic import Truth, equal, every, negate, some
 from classifier.rubric.patterns import regex, searcher, utf8
 from classifier.rubric.values import as_identifier, leaves
-from classifier.run import ToolCall
 
 _METHOD_KEYS = ("api_name", "api", "method", "method_name", "endpoint", "operation", "function", "action")
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from classifier.missing import Maybe, Missing, missing
+from classifier.model.missing import Maybe, Missing, missing
 from classifier.rubric.facts.context import Facts, per_run
 from classifier.rubric.facts.judge import judge_required, judge_success, judgement
 from classifier.rubric.logic import Truth, every, some

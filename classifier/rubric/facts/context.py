@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from typing import Any, TypeAlias, TypeVar
 
-from classifier.missing import SPANS_MISSING, Maybe, Missing
+from classifier.model.missing import SPANS_MISSING, Maybe, Missing
+from classifier.model.run import Run
 from classifier.rubric.logic import Truth, first_gap
 from classifier.rubric.parameters import Parameters
 from classifier.rubric.patterns import name_matcher
 from classifier.rubric.values import as_flag
-from classifier.run import Run
-from classifier.wording import Wording
+from classifier.rubric.wording import Wording
 
 T = TypeVar("T")
 Items: TypeAlias = tuple[Sequence[Any], Missing | None]

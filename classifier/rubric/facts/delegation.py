@@ -1,11 +1,11 @@
 """Facts about sub-agents."""
 
-from classifier.missing import SPANS_MISSING, Maybe, Missing
+from classifier.model.missing import SPANS_MISSING, Maybe, Missing
+from classifier.model.run import SubAgent, ToolCall
 from classifier.rubric.facts.context import Facts, Items, named, per_run
 from classifier.rubric.logic import Truth, equal, every, some
 from classifier.rubric.patterns import regex, utf8
 from classifier.rubric.values import as_text, hidden_part
-from classifier.run import SubAgent, ToolCall
 
 _INSTANCE_SUFFIX = r"(?i)[-_ #.:]*\d+$|[-_ #.:]+([0-9a-f-]{8,}|[a-z])$"
 _NAME_KEYS = ("name", "agent", "agent_name", "agent_type", "subagent_type", "coworker", "worker")

@@ -2,13 +2,13 @@
 
 import msgspec
 
-from classifier.missing import Maybe, Missing
+from classifier.model.missing import Maybe, Missing
+from classifier.model.run import Ending, ModelCall, ToolCall
 from classifier.rubric.facts.context import Facts, named, per_run
 from classifier.rubric.facts.json_schemas import breaks_schema
 from classifier.rubric.facts.judge import is_judge_call
 from classifier.rubric.logic import Truth, first_gap, some
 from classifier.rubric.patterns import utf8
-from classifier.run import Ending, ModelCall, ToolCall
 
 
 @per_run

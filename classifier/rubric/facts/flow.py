@@ -4,12 +4,12 @@ from bisect import bisect_left, bisect_right
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from classifier.missing import Maybe, Missing
+from classifier.model.missing import Maybe, Missing
+from classifier.model.run import Conversation, Message, ToolCall
 from classifier.rubric.facts.calls import ArgumentValue
 from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.logic import Truth, first_gap
 from classifier.rubric.values import as_text, keys, leaves, mentions
-from classifier.run import Conversation, Message, ToolCall
 
 
 class _Told(NamedTuple):

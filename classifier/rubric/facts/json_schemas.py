@@ -7,7 +7,7 @@ from typing import Any
 import jsonschema_rs
 import msgspec
 
-from classifier.missing import CONTENT_UNREADABLE, missing
+from classifier.model.missing import CONTENT_UNREADABLE, missing
 from classifier.rubric.logic import Truth
 from classifier.rubric.values import hidden_part
 

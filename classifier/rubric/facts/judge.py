@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from classifier.missing import Maybe, Missing
+from classifier.model.missing import Maybe, Missing
+from classifier.model.run import Evaluation, ToolCall
 from classifier.rubric.facts.context import Facts, named, per_run
 from classifier.rubric.facts.verdicts import Verdict, read_verdict
 from classifier.rubric.logic import Truth, first_gap
-from classifier.run import Evaluation, ToolCall
 
 TRANSCRIPT_JUDGE = "judge"
 

@@ -5,10 +5,10 @@ call p places earlier. Anything else in between (an edit, a new page, a changed 
 what "progress" means here. Each agent and each user turn is a sequence of its own.
 """
 
-from classifier.missing import Missing
+from classifier.model.missing import Missing
+from classifier.model.run import ToolCall
 from classifier.rubric.facts.context import Facts, per_run
 from classifier.rubric.logic import Truth, equal, every, first_gap, some
-from classifier.run import ToolCall
 
 _UNANSWERED = ("not_run", "paused")
 _SCALARS = frozenset({str, int, float, bool, type(None)})

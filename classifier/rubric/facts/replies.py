@@ -3,11 +3,11 @@
 from bisect import bisect_left, bisect_right
 from itertools import pairwise
 
-from classifier.missing import Maybe, Missing
+from classifier.model.missing import Maybe, Missing
+from classifier.model.run import Message, ModelCall, ToolCall
 from classifier.rubric.facts.context import Facts, per_run
 from classifier.rubric.facts.flow import all_messages
 from classifier.rubric.logic import Truth, equal, every, negate, some
-from classifier.run import Message, ModelCall, ToolCall
 
 
 @per_run

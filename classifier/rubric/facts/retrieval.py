@@ -3,12 +3,12 @@
 from typing import Any
 
 from classifier.dialects.conventions.documents import as_documents
-from classifier.missing import Maybe, Missing
+from classifier.model.missing import Maybe, Missing
+from classifier.model.run import Document, Retrieval, ToolCall
 from classifier.rubric.facts.context import Facts, Items, named, per_run
 from classifier.rubric.facts.flow import in_a_result
 from classifier.rubric.logic import Truth, equal, every, first_gap, some
 from classifier.rubric.values import as_names, hidden_part, mentions, plain_source, source_spellings
-from classifier.run import Document, Retrieval, ToolCall
 
 _LIST_KEYS = ("documents", "results", "chunks", "passages", "hits", "matches")
 

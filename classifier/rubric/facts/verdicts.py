@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from classifier.missing import Maybe, Missing, missing
+from classifier.model.missing import Maybe, Missing, missing
 from classifier.rubric.values import as_number
 
 UNPARSEABLE = missing("judge_result_unparseable")

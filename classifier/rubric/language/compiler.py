@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from string import Formatter
 from typing import Any
 
-from classifier.errors import did_you_mean
-from classifier.missing import Missing
+from classifier.config.yamlfile import Location
+from classifier.model.errors import did_you_mean
+from classifier.model.missing import Missing
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.language import quantifiers
 from classifier.rubric.language.condition import Condition, Finding, all_of, any_of, completed, opposite
@@ -14,7 +15,6 @@ from classifier.rubric.language.operators import COMPARISONS, OPERATORS, ValueTe
 from classifier.rubric.language.paths import ATTRIBUTE_MISSING, resolve
 from classifier.rubric.logic import Truth
 from classifier.rubric.values import as_number, as_text
-from classifier.yamlfile import Location
 
 KEYWORDS = ("all_of", "any_of", "not", "because")
 QUANTIFIERS = ("any", "all", "none", "count", "empty")

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from classifier.rubric.facts.context import Facts
 
 Getter = Callable[[Any, Facts], Any]
-Kind = Literal["flag", "number", "name", "text", "json", "attributes", "items"]
+FieldType = Literal["flag", "number", "name", "text", "json", "attributes", "items"]
 """`name` is text that is safe to put in a record; `text` and `json` are trace content."""
 
 Subject = Literal[
@@ -17,7 +17,7 @@ Subject = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Field:
-    kind: Kind
+    kind: FieldType
     get: Getter
     """For `items`, gives the items in sight and why there may be more."""
     meaning: str

@@ -4,8 +4,8 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from classifier.errors import did_you_mean
-from classifier.missing import Missing
+from classifier.model.errors import did_you_mean
+from classifier.model.missing import Missing
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.logic import Truth, equal, negate, some
 from classifier.rubric.patterns import name_matcher, searcher

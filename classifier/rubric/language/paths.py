@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from classifier.errors import did_you_mean
-from classifier.missing import missing
+from classifier.model.errors import did_you_mean
+from classifier.model.missing import missing
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.language.fields import Field, Getter, Subject
 from classifier.rubric.language.step_fields import FIELDS

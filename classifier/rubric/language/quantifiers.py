@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from classifier.missing import Missing
+from classifier.model.missing import Missing
+from classifier.model.run import ToolCall
 from classifier.rubric.facts.context import Facts, Items
 from classifier.rubric.language.condition import Condition, Finding, Test, completed
 from classifier.rubric.language.fields import Field
 from classifier.rubric.language.operators import COMPARISONS
 from classifier.rubric.logic import Truth, every, some
-from classifier.run import ToolCall
 
 Source = Callable[[Any, Facts], Items]
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any, get_args
 
-from classifier.missing import Missing, missing
+from classifier.model.missing import Missing, missing
+from classifier.model.run import Ending
 from classifier.rubric.facts import calls, checkpoints, delegation, ending, flow, judge, replies, retrieval
 from classifier.rubric.facts.context import Facts, Items
 from classifier.rubric.facts.verdicts import Verdict
 from classifier.rubric.language.fields import Field, Getter
-from classifier.run import Ending
 
 USAGE_MISSING = missing("usage_missing")
 MODEL_CALLS_MISSING = missing("model_calls_missing")

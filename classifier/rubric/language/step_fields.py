@@ -2,12 +2,12 @@
 
 from typing import Any, get_args
 
+from classifier.model.run import FinishReason, Outcome, Refusal, Role
 from classifier.rubric.facts import calls, delegation, flow, loops, replies, retrieval
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.language.fields import Field, Getter, Subject
 from classifier.rubric.language.run_fields import CONTENT, RUN_FIELDS, USAGE_MISSING
 from classifier.rubric.values import as_identifier
-from classifier.run import FinishReason, Outcome, Refusal, Role
 
 DEFINITIONS = ("tool_definitions",)
 

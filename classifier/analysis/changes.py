@@ -1,0 +1,73 @@
+"""One measure in two arms: its change, how sure that is, and whether the arms can be compared on it at all."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from classifier.analysis.arm import Counts
+from classifier.analysis.coverage import coverage_gap, hidden_shift
+from classifier.analysis.distribution import Interval, Rate, rate_of
+from classifier.analysis.stats import ALPHA, SMALL_SAMPLE
+from classifier.analysis.trials import Estimate
+
+Finding = Literal["worse", "better", "no_clear_change", "not_comparable", "unavailable", "not_applicable"]
+_MATERIAL_SHIFT = 0.05
+
+
+class Change(Struct):
+    """Part of `compare`'s JSON, so fields are only ever added. A positive change is harm."""
+
+    bucket: str | None
+    """Null for the runs without a pass."""
+    severity: str | None
+    shadow: bool
+    baseline: Rate
+    candidate: Rate
+    finding: Finding
+    coverage_gap: float
+    change: float | None = None
+    interval: Interval | None = None
+    """Holds for all the measures together."""
+    p_value: float | None = None
+    p_corrected: float | None = None
+    harm_bounds: Interval | None = None
+    """One-sided 95% limits for this measure alone, widened by what a gap in coverage could hide."""
+    paired: bool = False
+    units: int = 0
+    """Tasks, or runs that name no task, in the smaller arm."""
+    small_sample: bool = False
+
+
+def unmeasured(bucket: str | None, before: Counts, after: Counts, severity: str | None, shadow: bool) -> Change:
+    """All that can be said without an estimate."""
+    finding: Finding = "not_applicable"
+    if before.observed or after.observed:
+        finding = "not_comparable"
+    elif before.hidden or after.hidden:
+        finding = "unavailable"
+    return Change(bucket, severity, shadow, rate_of(before), rate_of(after), finding, coverage_gap(before, after))
+
+
+def measure(row: Change, before: Counts, after: Counts, estimate: Estimate, tests: int) -> None:
+    """Fill in a row on which both arms observed runs. `tests` is how many such rows there are."""
+    difference = estimate.difference
+    row.change = after.failures / after.observed - before.failures / before.observed
+    row.paired, row.units = estimate.paired, estimate.tasks
+    row.small_sample = estimate.tasks < SMALL_SAMPLE
+    row.p_value = difference.p_value()
+    row.p_corrected = min(1.0, row.p_value * tests)
+    low, high = difference.interval(ALPHA / 2 / tests)
+    down, up = hidden_shift(before, after)
+    if row.p_corrected < ALPHA:
+        row.finding = "worse" if row.change > 0 else "better"
+        fragile = low + down <= 0 <= high + up
+    else:
+        row.finding = "no_clear_change"
+        fragile = up - down > _MATERIAL_SHIFT or (up > down and (low + up > 0 or high + down < 0))
+        # The exact test is the stricter, and the interval must not claim more than it does.
+        low, high = min(low, 0.0), max(high, 0.0)
+    row.interval = low, high
+    if fragile:
+        row.finding = "not_comparable"
+    least, most = difference.interval(ALPHA)
+    row.harm_bounds = max(-1.0, least + down), min(1.0, most + up)

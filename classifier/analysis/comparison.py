@@ -1,0 +1,124 @@
+"""`compare`: two arms side by side. These classes are its JSON, so fields are only ever added."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from classifier.analysis.arm import Arm, BucketCounts, Counts
+from classifier.analysis.changes import Change, measure, unmeasured
+from classifier.analysis.distribution import JudgeSummary, summarise_judge
+from classifier.analysis.measures import WITHOUT_PASS, Matching, Measure, measures_against
+from classifier.analysis.pairing import Pairing, pair_tasks
+from classifier.analysis.phrases import conclusions
+from classifier.analysis.stats import Difference, Pairs
+from classifier.analysis.tally import NOT_IN_RECORD
+from classifier.analysis.trials import Estimate, estimate
+from classifier.model.bucket import Bucket
+from classifier.model.prose import plural
+
+
+class NamedArm(NamedTuple):
+    name: str
+    arm: Arm
+
+
+class Side(Struct):
+    name: str
+    runs: int
+    tasks: int
+    rubrics: dict[str, int]
+    judge: JudgeSummary
+
+
+class Comparison(Struct):
+    baseline: Side
+    candidate: Side
+    conclusions: list[str]
+    warnings: list[str]
+    tests: int
+    """How many measures the intervals and p-values are corrected for."""
+    without_pass: Change
+    buckets: list[Change]
+    """Largest harm first."""
+    pairing: Pairing | None
+
+
+def compare(baseline: NamedArm, candidate: NamedArm, rubric: Mapping[str, Bucket]) -> Comparison:
+    first, second = measures_against(baseline.arm, candidate.arm), measures_against(candidate.arm, baseline.arm)
+    counts = {
+        name: (first.get(name) or _absent(baseline.arm), second.get(name) or _absent(candidate.arm))
+        for name in first | second
+    }
+    rows = {name: _row(name, before, after, rubric) for name, (before, after) in counts.items()}
+    testable = {name: pair for name, pair in counts.items() if all(side.observed for side in pair)}
+    matching = Matching(baseline.arm, candidate.arm)
+    same_runs = _same_runs(baseline.arm, candidate.arm)
+    for name, (before, after) in testable.items():
+        found = estimate(matching.cells(name, before, after))
+        if same_runs:
+            found = Estimate(Difference(Pairs(0, 0, after.observed)), found.tasks)
+        measure(rows[name], before, after, found, len(testable))
+    without_pass = rows.pop(WITHOUT_PASS)
+    buckets = sorted(rows.values(), key=_largest_harm_first)
+    pairing = pair_tasks(baseline.arm, candidate.arm)
+    return Comparison(
+        baseline=_side(baseline),
+        candidate=_side(candidate),
+        conclusions=conclusions(without_pass, buckets, len(testable)),
+        warnings=_warnings(baseline.arm, candidate.arm, pairing, matching),
+        tests=len(testable),
+        without_pass=without_pass,
+        buckets=buckets,
+        pairing=pairing,
+    )
+
+
+def _absent(arm: Arm) -> Counts:
+    return Counts(unavailable={NOT_IN_RECORD: arm.runs} if arm.runs else {})
+
+
+def _same_runs(baseline: Arm, candidate: Arm) -> bool:
+    return baseline.fingerprint is not None and (baseline.fingerprint, baseline.marked) == (
+        candidate.fingerprint,
+        candidate.marked,
+    )
+
+
+def _row(name: Measure, before: Counts, after: Counts, rubric: Mapping[str, Bucket]) -> Change:
+    recorded = [counts for counts in (after, before) if isinstance(counts, BucketCounts)]
+    bucket = None if name is None else rubric.get(name)
+    severity = next((counts.severity for counts in recorded if counts.severity), bucket.severity if bucket else None)
+    shadow = bool(recorded and recorded[0].shadow) or bool(bucket and bucket.shadow)
+    return unmeasured(name, before, after, severity, shadow)
+
+
+def _largest_harm_first(row: Change) -> tuple[int, float, str]:
+    if row.finding in ("not_comparable", "unavailable", "not_applicable"):
+        return ("not_comparable", "unavailable", "not_applicable").index(row.finding) + 1, 0, row.bucket or ""
+    return 0, -(row.change or 0), row.bucket or ""
+
+
+def _side(named: NamedArm) -> Side:
+    arm = named.arm
+    return Side(named.name, arm.runs, len(arm.tasks), arm.rubrics, summarise_judge(arm.judge))
+
+
+def _warnings(baseline: Arm, candidate: Arm, pairing: Pairing | None, matching: Matching) -> list[str]:
+    arms = {"baseline": baseline, "candidate": candidate}
+    warnings = [f"The {role} has no runs." for role, arm in arms.items() if not arm.runs]
+    if len(baseline.rubrics.keys() | candidate.rubrics.keys()) > 1:
+        versions = "; ".join(f"{role}: {', '.join(sorted(arm.rubrics)) or 'not given'}" for role, arm in arms.items())
+        warnings.append(f"The rubric versions differ ({versions}), so a change may be the rubric's, not the agent's.")
+    if _same_runs(baseline, candidate):
+        warnings.append("Both arms hold the same run ids with the same results. Is the candidate the right file?")
+    if matching.single_task:
+        warnings.append("The runs name only one task, so the findings hold for that task alone.")
+    elif pairing and (pairing.only_in_baseline or pairing.only_in_candidate):
+        warnings.append(
+            f"The arms ran different tasks: {plural(pairing.only_in_baseline, 'task')} only in the baseline, "
+            f"{pairing.only_in_candidate:,} only in the candidate."
+        )
+    elif not pairing and baseline.tasks and candidate.tasks:
+        warnings.append("The arms share no task, so a change may be the tasks', not the agent's.")
+    return warnings

@@ -1,0 +1,86 @@
+"""A record as the reports read it. Later versions add fields and people leave them out, so nearly all are optional."""
+
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+from msgspec import UNSET, Struct, UnsetType
+
+from classifier.model.errors import Rejected
+from classifier.model.record import Status
+
+Verdict = Literal["passed", "failed", "not_reached", "unavailable", "not_expected"]
+UNSTATED = "reason_not_given"
+
+
+class JudgeResult(NamedTuple):
+    status: Status
+    fired: bool
+    reason: str
+
+
+class StoredMeasurement(Struct, frozen=True, gc=False):
+    value: bool | None = None
+    measurement_status: str | None = None
+    reason: str | None = None
+    severity: str | None = None
+    shadow: bool | None = None
+
+    def result(self) -> JudgeResult:
+        """Only a value that nothing contradicts is observed."""
+        if self.measurement_status == "not_applicable":
+            return JudgeResult("not_applicable", False, self.reason or UNSTATED)
+        if self.value is not None and self.measurement_status in (None, "observed"):
+            return JudgeResult("observed", self.value, "")
+        return JudgeResult("unavailable", False, self.reason or UNSTATED)
+
+
+class Judged(Struct, frozen=True, gc=False):
+    success: bool | None = None
+    pass_percentage: float | None = None
+    measurement_status: str | None = None
+    reason: str | None = None
+
+    def verdict(self) -> Verdict:
+        if self.success is not None and self.measurement_status in (None, "observed"):
+            return "passed" if self.success else "failed"
+        if self.reason == "judge_not_reached":
+            return "not_reached"
+        if self.measurement_status is None and self.reason in (None, "no_judge_expected"):
+            return "not_expected"
+        return "not_expected" if self.measurement_status == "not_applicable" else "unavailable"
+
+
+class Stamp(Struct, frozen=True, gc=False):
+    name: str | None = None
+    version: str | int | None = None
+
+    def __str__(self) -> str:
+        return " ".join(str(part) for part in (self.name, self.version) if part is not None)
+
+
+class StoredRecord(Struct, gc=False):
+    buckets: dict[str, StoredMeasurement]
+    id: str | int | None = None
+    trace_id: str | None = None
+    conversation_id: str | int | None = None
+    task_id: str | int | None = None
+    labels: dict[str, Any] | None = None
+    attributes: dict[str, Any] | None = None
+    rubric: Stamp | None = None
+    complete: bool | None = None
+    ending: str | None = None
+    judge: Judged | None = None
+    outcome: str | None = None
+    primary_bucket: str | UnsetType | None = UNSET
+
+
+_decoder = msgspec.json.Decoder(StoredRecord)
+
+
+def decode_entry(text: bytes) -> StoredRecord:
+    try:
+        return _decoder.decode(text)
+    except msgspec.ValidationError as error:
+        raise Rejected("not_a_record", str(error)) from None
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise Rejected("invalid_json", str(error)) from None

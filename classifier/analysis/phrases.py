@@ -1,0 +1,122 @@
+"""Figures and findings in words, the same in every format."""
+
+from collections.abc import Mapping, Sequence
+
+from classifier.analysis.changes import Change
+from classifier.analysis.distribution import Interval, Rate
+from classifier.analysis.stats import ALPHA
+from classifier.model.prose import plural
+
+
+def percent(share: float) -> str:
+    """Never rounded to none or all, which would be another claim."""
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    return ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
+
+
+def percents(interval: Interval) -> str:
+    return f"{percent(interval[0])} to {percent(interval[1])}"
+
+
+def points(change: float) -> str:
+    return f"{change * 100:+.1f}" if abs(change) > 1e-9 else "0.0"
+
+
+def p_value(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
+
+
+def reasons(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{reason} {runs:,}" for reason, runs in counts.items())
+
+
+def rate(figures: Rate) -> str:
+    return figures.status.replace("_", " ") if figures.rate is None else percent(figures.rate)
+
+
+def share_of_runs(figures: Rate) -> str:
+    return f"{figures.failures:,} of {figures.observed:,} ({rate(figures)})" if figures.observed else rate(figures)
+
+
+def name(row: Change) -> str:
+    return "pass rate" if row.bucket is None else row.bucket + (" (shadow)" if row.shadow else "")
+
+
+def movement(row: Change) -> str:
+    """For a row on which both arms observed runs."""
+    before, after = share_of_runs(row.baseline), share_of_runs(row.candidate)
+    subject = "Runs without a pass" if row.bucket is None else name(row)
+    if not row.change:
+        return f"{subject} stayed level, {before} against {after}"
+    return f"{subject} {'rose' if row.change > 0 else 'fell'} from {before} to {after}"
+
+
+def significance(row: Change, tests: int) -> str:
+    alone, corrected = row.p_value or 0.0, row.p_corrected or 0.0
+    correction = f"corrected for {plural(tests, 'measure')}"
+    if corrected < ALPHA:
+        return f"significant ({p_value(corrected)}, {correction})"
+    small = "; the sample is too small to say much" if row.small_sample else ""
+    return f"not significant ({p_value(alone)} alone, {p_value(corrected)} {correction}){small}"
+
+
+def blind_spots(row: Change) -> str:
+    """Why the arms cannot be compared on this row."""
+    return "; ".join(
+        f"{role} {_sight(figures)}" for role, figures in (("baseline", row.baseline), ("candidate", row.candidate))
+    )
+
+
+def _sight(figures: Rate) -> str:
+    if figures.coverage is None:
+        return (
+            f"not applicable ({reasons(figures.not_applicable_reasons)})" if figures.not_applicable else "has no runs"
+        )
+    why = f" (unavailable: {reasons(figures.unavailable_reasons)})" if figures.unavailable else ""
+    return f"coverage {percent(figures.coverage)}{why}"
+
+
+def leans_worse(row: Change) -> bool:
+    """A rise that would stand out if it were the only one looked at."""
+    return row.harm_bounds is not None and row.harm_bounds[0] > 0
+
+
+def conclusions(without_pass: Change, buckets: Sequence[Change], tests: int) -> list[str]:
+    compared = [row for row in buckets if row.finding in ("worse", "better", "no_clear_change")]
+    notable = [row for row in compared if row.finding != "no_clear_change" or leans_worse(row) or _is_new(row)]
+    if without_pass.change is not None and without_pass.finding != "not_comparable":
+        sentences = [f"{movement(without_pass)}: {significance(without_pass, tests)}."]
+        sentences += _hidden_shift(without_pass, compared)
+    else:
+        sentences = []
+    sentences += [f"{movement(row)}: {significance(row, tests)}." for row in notable]
+    if not compared:
+        sentences.append("No bucket can be compared.")
+    elif not notable:
+        small = " The sample is too small to show any but a very large change." * all(r.small_sample for r in compared)
+        sentences.append(f"No bucket changed significantly.{small}")
+    return sentences
+
+
+def _is_new(row: Change) -> bool:
+    return row.baseline.failures == 0 and row.candidate.failures > 0
+
+
+def _hidden_shift(without_pass: Change, compared: Sequence[Change]) -> list[str]:
+    if without_pass.finding == "worse":
+        return []
+    if without_pass.finding == "better":
+        held = "it improved"
+    else:
+        held = "it did not change significantly" if without_pass.change else "it is the same"
+    if rose := [name(row) for row in compared if row.finding == "worse"]:
+        fell = [name(row) for row in compared if row.finding == "better"]
+        also = f" and {', '.join(fell)} fell" if fell else ""
+        return [f"The pass rate hides a shift in the failure mix: {held}, while {', '.join(rose)} rose{also}."]
+    if rose := [name(row) for row in compared if leans_worse(row)]:
+        return [
+            f"The pass rate may hide a shift in the failure mix: {held}, while {', '.join(rose)} rose, "
+            "though in too few runs to be sure."
+        ]
+    return []

@@ -1,0 +1,81 @@
+"""What a view says, apart from how it is drawn."""
+
+import unicodedata
+from dataclasses import dataclass, field
+from typing import Literal
+
+from classifier.analysis.distribution import Interval
+
+Tone = Literal["plain", "muted", "bad", "good", "warn"]
+
+
+@dataclass(slots=True)
+class Mark:
+    """One row of a chart: a value, its interval, and a wider, fainter range."""
+
+    value: float
+    interval: Interval | None = None
+    bounds: Interval | None = None
+
+
+@dataclass(slots=True)
+class RowChart:
+    """Drawn beside a table's rows, in HTML only."""
+
+    kind: Literal["bars", "changes"]
+    low: float
+    high: float
+    ticks: tuple[str, ...]
+    legend: str = ""
+
+    def place(self, value: float) -> float:
+        return round(100 * min(1.0, max(0.0, (value - self.low) / (self.high - self.low))), 2)
+
+
+@dataclass(slots=True)
+class Row:
+    cells: list[str]
+    tone: Tone = "plain"
+    mark: Mark | None = None
+
+
+@dataclass(slots=True)
+class Table:
+    columns: list[str]
+    alignment: str
+    """A letter a column: `l` for a name, `r` for a figure, `w` for words that may wrap."""
+    rows: list[Row]
+    chart: RowChart | None = None
+
+
+@dataclass(slots=True)
+class Line:
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(slots=True)
+class Section:
+    title: str
+    lines: list[Line] = field(default_factory=list)
+    table: Table | None = None
+    folded: bool = False
+    """Closed at first, where the format can fold."""
+    major: bool = False
+    """Heads the sections that follow."""
+
+
+@dataclass(slots=True)
+class Report:
+    title: str
+    lines: list[Line]
+    sections: list[Section] = field(default_factory=list)
+
+
+def printable(text: str) -> str:
+    """Control characters, which could move a cursor, start a line or turn text round, are spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(
+        ascii(char)[1:-1] if unicodedata.category(char) in ("Cc", "Cf", "Cs", "Zl", "Zp") else char for char in text
+    )

@@ -1,0 +1,163 @@
+"""A comparison, for people."""
+
+from collections.abc import Sequence
+
+from classifier.analysis import phrases
+from classifier.analysis.changes import Change, Finding
+from classifier.analysis.comparison import Comparison, Side
+from classifier.analysis.distribution import Rate
+from classifier.analysis.pairing import Attempts, Pairing, TaskResult
+from classifier.analysis.phrases import percent, points
+from classifier.analysis.render.document import Line, Mark, Report, Row, RowChart, Section, Table, Tone
+from classifier.analysis.views.report import axis_end
+from classifier.model.prose import plural
+
+_TONES: dict[Finding, Tone] = {
+    "worse": "bad",
+    "better": "good",
+    "no_clear_change": "plain",
+    "not_comparable": "warn",
+    "unavailable": "muted",
+    "not_applicable": "muted",
+}
+_RESULTS: dict[TaskResult, str] = {
+    "baseline_wins": "baseline wins",
+    "candidate_wins": "candidate wins",
+    "tie_both_failed": "tie, both failed",
+    "tie_both_passed": "tie, both passed",
+    "mixed": "mixed trials",
+    "undecided": "undecided",
+}
+
+
+def comparison_document(comparison: Comparison, notes: Sequence[str], tasks_shown: int) -> Report:
+    lines = [*describe_arms(comparison), *warnings(comparison, notes)]
+    findings = Section("Findings", [Line(text) for text in comparison.conclusions])
+    sections = [_audit(comparison), findings, _judges(comparison), changes(comparison)]
+    if comparison.pairing:
+        sections += [_results(comparison.pairing), _tasks(comparison.pairing, tasks_shown)]
+    return Report("Baseline and candidate compared", lines, [section for section in sections if section])
+
+
+def describe_arms(comparison: Comparison) -> list[Line]:
+    def describe(role: str, side: Side) -> Line:
+        tasks = f" of {plural(side.tasks, 'task')}" if side.tasks else ""
+        return Line(f"{role}: {plural(side.runs, 'run')}{tasks}, from {side.name}", "muted")
+
+    return [describe("Baseline", comparison.baseline), describe("Candidate", comparison.candidate)]
+
+
+def warnings(comparison: Comparison, notes: Sequence[str]) -> list[Line]:
+    return [Line(f"Warning: {text}", "warn") for text in (*notes, *comparison.warnings)]
+
+
+def _audit(comparison: Comparison) -> Section:
+    rows = [comparison.without_pass, *comparison.buckets]
+    lines = [
+        Line(f"{phrases.name(row)} is not comparable: {phrases.blind_spots(row)}.", "warn")
+        for row in rows
+        if row.finding == "not_comparable"
+    ] or [Line("No difference in coverage is large enough to change a finding.")]
+    if blind := [phrases.name(row) for row in rows if row.finding == "unavailable"]:
+        lines.append(Line(f"Unavailable, and measured in neither arm: {', '.join(blind)}.", "muted"))
+    return Section("Coverage audit", lines)
+
+
+def _judges(comparison: Comparison) -> Section | None:
+    if comparison.without_pass.finding == "not_applicable":
+        return None
+    rows = []
+    for role, judge in (("baseline", comparison.baseline.judge), ("candidate", comparison.candidate.judge)):
+        cells = [
+            role,
+            "unavailable" if judge.pass_rate is None else percent(judge.pass_rate),
+            "-" if judge.mean_partial_score is None else f"{judge.mean_partial_score:.1f}%",
+            *(f"{runs:,}" for runs in (judge.passed, judge.failed, judge.not_reached, judge.unavailable)),
+        ]
+        rows.append(Row(cells, mark=None if judge.pass_rate is None else Mark(judge.pass_rate, judge.interval)))
+    columns = ["arm", "pass rate", "mean partial score", "passed", "failed", "judge not reached", "unavailable"]
+    return Section("Judge", table=Table(columns, "lrrrrrr", rows, RowChart("bars", 0, 1, ("0", "100%"))))
+
+
+def changes(comparison: Comparison) -> Section | None:
+    every = [comparison.without_pass, *comparison.buckets]
+    shown = [row for row in every if row.finding != "not_applicable"]
+    if not shown:
+        return None
+    reach = axis_end(max((abs(end) for row in shown if row.interval for end in row.interval), default=1))
+    ticks = (f"-{reach * 100:.0f} better", "0", f"+{reach * 100:.0f} worse")
+    chart = RowChart("changes", -reach, reach, ticks, "Dot: the change in points. Line: its interval.")
+    method = f"Changes are in points. The 95% intervals are corrected for {plural(comparison.tests, 'measure')}"
+    if any(row.paired for row in shown):
+        method += ", and pair the runs of each task"
+    elif comparison.baseline.tasks or comparison.candidate.tasks:
+        method += " and for repeated trials"
+    lines = [Line(f"{method}.", "muted")] if comparison.tests else []
+    if excluded := [phrases.name(row) for row in comparison.buckets if row.finding == "not_applicable"]:
+        lines.append(Line(f"Not applicable to any run: {', '.join(excluded)}.", "muted"))
+    columns = ["bucket", "baseline", "candidate", "change", "interval", "coverage", "finding"]
+    return Section("Changes, largest harm first", lines, Table(columns, "lrrrrrl", list(map(_change, shown)), chart))
+
+
+def _change(row: Change) -> Row:
+    cells = ["-", "-"]
+    mark = None
+    if row.finding != "not_comparable" and row.change is not None and row.interval:
+        cells = [points(row.change), f"{points(row.interval[0])} to {points(row.interval[1])}"]
+        mark = Mark(row.change, row.interval)
+    small = row.small_sample and row.finding == "no_clear_change"
+    return Row(
+        [
+            "runs without a pass" if row.bucket is None else phrases.name(row),
+            phrases.share_of_runs(row.baseline),
+            phrases.share_of_runs(row.candidate),
+            *cells,
+            f"{_coverage(row.baseline)} / {_coverage(row.candidate)}",
+            "sample too small" if small else row.finding.replace("_", " "),
+        ],
+        _TONES[row.finding],
+        mark,
+    )
+
+
+def _coverage(figures: Rate) -> str:
+    if not figures.coverage:
+        return "-" if figures.coverage is None else "none"
+    return "100%" if figures.coverage == 1 else percent(figures.coverage)
+
+
+def _results(pairing: Pairing) -> Section:
+    rows = [
+        Row([words, f"{pairing.results[result]:,}"], mark=Mark(pairing.results[result] / pairing.shared_tasks))
+        for result, words in _RESULTS.items()
+        if result != "mixed" or pairing.results[result]
+    ]
+    lines = [Line("A win is a pass against a run without one. A partial score wins nothing.", "muted")]
+    table = Table(["result", "tasks"], "lr", rows, RowChart("bars", 0, 1, ("0", "100%")))
+    return Section(f"Paired by task: {plural(pairing.shared_tasks, 'task')} in both arms", lines, table)
+
+
+def _tasks(pairing: Pairing, limit: int) -> Section | None:
+    rows, lines = [], []
+    for result, words in _RESULTS.items():
+        if result != "tie_both_passed":
+            pairs = [pair for pair in pairing.tasks if pair.result == result][:limit]
+            rows += [Row([words, _attempts(pair.baseline), _attempts(pair.candidate), pair.task_id]) for pair in pairs]
+            if pairing.results[result] > len(pairs):
+                lines.append(Line(f"{words}: the first {len(pairs):,} of {pairing.results[result]:,}.", "muted"))
+    table = Table(["result", "baseline", "candidate", "task"], "lwww", rows)
+    return Section("Tasks that an arm did not pass", lines, table, folded=len(rows) > 20) if rows else None
+
+
+def _attempts(attempts: Attempts) -> str:
+    verdicts = {
+        "passed": attempts.passed,
+        "failed": attempts.failed,
+        "judge not reached": attempts.not_reached,
+        "verdict unavailable": attempts.unavailable,
+    }
+    text = ", ".join(f"{runs} {word}" if attempts.trials > 1 else word for word, runs in verdicts.items() if runs)
+    text = text or "no judge"
+    if attempts.mean_partial_score is not None and attempts.passed < attempts.trials:
+        text += f" at {attempts.mean_partial_score:.3g}%"
+    return f"{text} ({', '.join(attempts.buckets)})" if attempts.buckets else text

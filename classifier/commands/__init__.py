@@ -1,0 +1,1 @@
+"""What the larger commands do. Their flags are in `classifier.cli`."""

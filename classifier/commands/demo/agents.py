@@ -1,0 +1,145 @@
+"""An agent loop that plays scripts, traced with opentelemetry-sdk in the GenAI conventions."""
+
+import json
+import random
+import time
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import Any
+
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import SpanLimits, SpanProcessor, TracerProvider
+from opentelemetry.sdk.trace.sampling import ALWAYS_ON
+from opentelemetry.trace import Span, StatusCode
+
+from classifier.commands.demo.scripts import (
+    AFTER_RELEASE,
+    BEFORE_RELEASE,
+    CONTENT_OFF,
+    JUDGED,
+    Outage,
+    Say,
+    Script,
+    ScriptedAgent,
+    ScriptedCall,
+)
+
+Play = tuple[ScriptedAgent, Script]
+
+RUNS_PER_SECOND = 4
+RELEASE_SECONDS = 30 * 60
+
+
+def one_round(released: bool, seed: int = 0) -> list[Play]:
+    """Every agent's deck, shuffled together."""
+    agents = (AFTER_RELEASE if released else BEFORE_RELEASE, JUDGED, CONTENT_OFF)
+    plays = [(agent, script) for agent in agents for script, times in agent.deck for _ in range(times)]
+    random.Random(seed).shuffle(plays)
+    return plays
+
+
+def endless_rounds(released: bool) -> Iterator[Play]:
+    """Paced plays. The release is rolled out and rolled back by turns."""
+    began = time.monotonic()
+    for seed in count():
+        turns = int((time.monotonic() - began) // RELEASE_SECONDS)
+        for play in one_round(released != bool(turns % 2), seed):
+            yield play
+            time.sleep(1 / RUNS_PER_SECOND)
+
+
+class Stage:
+    """Plays scripts, each agent under a resource of its own, into one span processor."""
+
+    def __init__(self, processor: SpanProcessor) -> None:
+        self._processor = processor
+        self._providers: dict[tuple[str, str], TracerProvider] = {}
+
+    def play(self, agent: ScriptedAgent, script: Script) -> None:
+        _Run(self._provider(agent), agent).play(script)
+
+    def _provider(self, agent: ScriptedAgent) -> TracerProvider:
+        key = (agent.service, agent.version)
+        if key not in self._providers:
+            resource = Resource(
+                {"service.name": agent.service, "service.version": agent.version, "deployment.environment.name": "demo"}
+            )
+            # Spelled out, so that OTEL_* variables meant for the user's own agent do not thin the demo's traces.
+            limits = SpanLimits(max_span_attributes=128, max_events=128, max_attribute_length=SpanLimits.UNSET)
+            self._providers[key] = TracerProvider(ALWAYS_ON, resource, shutdown_on_exit=False, span_limits=limits)
+            self._providers[key].add_span_processor(self._processor)
+        return self._providers[key]
+
+
+class _Run:
+    def __init__(self, provider: TracerProvider, agent: ScriptedAgent) -> None:
+        self._span = provider.get_tracer("trace-classifier.demo").start_as_current_span
+        self._agent = agent
+        self._history: list[dict[str, Any]] = []
+
+    def play(self, script: Script) -> None:
+        self._history.append({"role": "user", "parts": [{"type": "text", "content": script.prompt}]})
+        attributes: dict[str, Any] = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": self._agent.name}
+        if self._agent.judged:
+            attributes["agent.judge.required"] = True
+        with self._span(f"invoke_agent {self._agent.name}", attributes=attributes) as top:
+            for number, step in enumerate(script.steps):
+                call_id = f"call-{number}"
+                self._ask_model(step, call_id)
+                if isinstance(step, ScriptedCall):
+                    self._use_tool(step, call_id)
+                elif isinstance(step, Outage):
+                    _fail(top, step.error_type)
+            if script.verdict is not None:
+                label = "pass" if script.verdict else "fail"
+                top.add_event(
+                    "gen_ai.evaluation.result",
+                    {"gen_ai.evaluation.name": "unit_tests", "gen_ai.evaluation.score.label": label},
+                )
+
+    def _ask_model(self, step: ScriptedCall | Say | Outage, call_id: str) -> None:
+        attributes = {"gen_ai.operation.name": "chat", "gen_ai.request.model": self._agent.model}
+        with self._span(f"chat {self._agent.model}", attributes=attributes) as span:
+            self._capture(span, "gen_ai.input.messages", self._history)
+            self._capture(span, "gen_ai.tool.definitions", [_definition(*tool) for tool in self._agent.tools.items()])
+            if isinstance(step, Outage):
+                _fail(span, step.error_type)
+                return
+            part: dict[str, Any]
+            if isinstance(step, ScriptedCall):
+                part = {"type": "tool_call", "id": call_id, "name": step.tool, "arguments": step.arguments}
+            else:
+                part = {"type": "text", "content": step.text}
+            finish_reason = "tool_call" if isinstance(step, ScriptedCall) else "stop"
+            reply = {"role": "assistant", "parts": [part]}
+            self._capture(span, "gen_ai.output.messages", [{**reply, "finish_reason": finish_reason}])
+            span.set_attribute("gen_ai.response.finish_reasons", [finish_reason])
+            span.set_attribute("gen_ai.usage.input_tokens", len(json.dumps(self._history)) // 4)
+            span.set_attribute("gen_ai.usage.output_tokens", len(json.dumps(part)) // 4)
+            self._history.append(reply)
+
+    def _use_tool(self, call: ScriptedCall, call_id: str) -> None:
+        attributes = {
+            "gen_ai.operation.name": "execute_tool",
+            "gen_ai.tool.name": call.tool,
+            "gen_ai.tool.call.id": call_id,
+        }
+        with self._span(f"execute_tool {call.tool}", attributes=attributes) as span:
+            self._capture(span, "gen_ai.tool.call.arguments", call.arguments)
+            self._capture(span, "gen_ai.tool.call.result", call.result)
+        response = {"type": "tool_call_response", "id": call_id, "response": call.result}
+        self._history.append({"role": "tool", "parts": [response]})
+
+    def _capture(self, span: Span, name: str, value: Any) -> None:
+        if self._agent.captures_content:
+            span.set_attribute(name, json.dumps(value))
+
+
+def _definition(name: str, parameters: Sequence[str]) -> dict[str, Any]:
+    schema = {"type": "object", "properties": {p: {"type": "string"} for p in parameters}, "required": parameters}
+    return {"type": "function", "name": name, "parameters": schema}
+
+
+def _fail(span: Span, error_type: str) -> None:
+    span.set_attribute("error.type", error_type)
+    span.set_status(StatusCode.ERROR, error_type)

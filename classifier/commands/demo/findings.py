@@ -1,0 +1,110 @@
+"""What the demo prints. Every figure, and every bucket that it names, comes from the records."""
+
+from collections.abc import Iterable, Mapping
+from math import ceil
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from classifier.analysis.counting import count
+from classifier.analysis.distribution import BucketRate, Distribution, describe
+from classifier.analysis.entries import decode_entry
+from classifier.analysis.labels import Selection
+from classifier.analysis.phrases import percent
+from classifier.commands.demo.scripts import AFTER_RELEASE, BEFORE_RELEASE, CONTENT_OFF, JUDGED, ScriptedAgent
+from classifier.model.bucket import Bucket
+from classifier.model.prose import plural
+from classifier.rubric import Rubric
+
+SEVERITY_STYLES = {"critical": "red", "major": "yellow", "minor": "cyan"}
+BAR_CELLS_PER_UNIT = 50
+
+
+def print_findings(console: Console, records: Iterable[bytes], source: str, rubric: Rubric) -> None:
+    buckets = {bucket.id: bucket for bucket in rubric.buckets}
+    arms = count(map(decode_entry, records), Selection(["agent", "version"]), for_comparing=False).arms
+
+    def of(agent: ScriptedAgent) -> Distribution:
+        return describe(arms[agent.name, agent.version], {}, buckets)
+
+    console.width = min(console.width, 100)
+    console.print(f"\n{plural(sum(arm.runs for arm in arms.values()), 'record')}, read back from {source}.")
+    console.print("rate = failures / observed; coverage = observed / (observed + unavailable)", style="dim")
+    _release(console, of(BEFORE_RELEASE), of(AFTER_RELEASE), buckets)
+    _judged(console, of(JUDGED))
+    _content_off(console, of(CONTENT_OFF))
+    console.print()
+
+
+def _release(console: Console, before: Distribution, after: Distribution, buckets: Mapping[str, Bucket]) -> None:
+    _heading(console, f"1. A release of {AFTER_RELEASE.name}", f"{before.runs} runs before it and {after.runs} after")
+    table = _table(BEFORE_RELEASE.version, "coverage", "", AFTER_RELEASE.version, "coverage", "")
+    earlier = {row.bucket: row for row in before.buckets}
+    pairs = [(earlier[row.bucket], row) for row in after.buckets if row.failures or earlier[row.bucket].failures]
+    for old, new in pairs:
+        table.add_row(_name(new), *_figures(console, old), *_figures(console, new))
+    console.print(table)
+    console.print(f"The overall failure rate: [bold]{_flagged(before)}[/] before, [bold]{_flagged(after)}[/] after.")
+    old, new = max(pairs, key=lambda pair: (pair[1].rate or 0) - (pair[0].rate or 0))
+    console.print(
+        Text.assemble(
+            "Under that figure, ",
+            _name(new),
+            f" ({new.severity}) went from {percent(old.rate or 0)} to {percent(new.rate or 0)}.\n",
+            f"Fix: {buckets[new.bucket].fix}",
+        )
+    )
+
+
+def _judged(console: Console, runs: Distribution) -> None:
+    _heading(console, f"2. {JUDGED.name}, whose work a judge checks", plural(runs.runs, "run"))
+    table = _table("rate", "coverage", "")
+    for row in runs.buckets:
+        if row.failures:
+            table.add_row(_name(row), *_figures(console, row))
+    console.print(table)
+    judge = runs.judge
+    console.print(f"The judge passed {judge.passed}, failed {judge.failed} and never saw {judge.not_reached}.")
+
+
+def _content_off(console: Console, runs: Distribution) -> None:
+    _heading(console, f"3. {CONTENT_OFF.name}, with content capture off", plural(runs.runs, "run"))
+    table = _table("rate", "coverage", "why")
+    for row in sorted(runs.buckets, key=lambda row: row.coverage or 0):
+        if row.unavailable:
+            table.add_row(_name(row), *_figures(console, row)[:2], next(iter(row.unavailable_reasons)))
+    console.print(table)
+    outcomes = runs.outcomes
+    console.print(
+        f"{outcomes['flagged']} flagged, {outcomes['clean']} clean, [bold]{outcomes['inconclusive']} inconclusive[/]. "
+        "A blind spot never counts as healthy."
+    )
+
+
+def _heading(console: Console, title: str, detail: str) -> None:
+    console.print(Text.assemble("\n", (title, "bold"), (f"  {detail}", "dim")))
+
+
+def _table(*headings: str) -> Table:
+    table = Table("bucket", box=box.SIMPLE_HEAD, header_style="dim", collapse_padding=True)
+    for heading in headings:
+        table.add_column(heading, justify="left" if heading in ("", "why") else "right")
+    return table
+
+
+def _name(row: BucketRate) -> Text:
+    return Text(row.bucket, SEVERITY_STYLES.get(row.severity or "", ""))
+
+
+def _figures(console: Console, row: BucketRate) -> tuple[Text, Text, Text]:
+    coverage = Text("-" if row.coverage is None else percent(row.coverage), "dim")
+    if row.rate is None:
+        return Text(row.status.replace("_", " "), "magenta"), coverage, Text()
+    bar = ("#" if console.options.ascii_only else "█") * ceil(row.failures * BAR_CELLS_PER_UNIT / row.observed)
+    return Text(percent(row.rate)), coverage, Text(bar, _name(row).style)
+
+
+def _flagged(runs: Distribution) -> str:
+    return percent(runs.outcomes["flagged"] / runs.runs)

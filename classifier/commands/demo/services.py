@@ -1,0 +1,140 @@
+"""The two ways in which the demo runs the product: the Kafka worker, or `local`."""
+
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from kafka import TopicPartition
+from kafka.errors import KafkaError
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.trace.export import SpanExporter
+
+from classifier.broker import Broker
+from classifier.broker.base import LOOPBACK
+from classifier.commands.local import LocalService, serve_receiver
+from classifier.config.settings import Settings
+from classifier.config.settings.kafka import KafkaSettings
+from classifier.exporter import KafkaSpanExporter
+from classifier.kafka.clients import make_admin, make_consumer
+from classifier.monitoring.metrics import Metrics
+from classifier.monitoring.web import Probe
+from classifier.pipeline import Pipeline
+from classifier.worker.loop import Worker
+
+PARTITIONS = 4
+POLL_SECONDS = 0.2
+# The scripted agents and their judge finish at once, so nothing needs the usual waits.
+SETTINGS = Settings.model_validate(
+    {"assembly": {"grace_seconds": 1, "judge_grace_seconds": 1}, "metrics": {"model_and_version_labels": True}}
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Service:
+    exporter: SpanExporter
+    poll: Callable[[], list[bytes]]
+    """The records that have come out since the last call, after a short wait for some."""
+    running: Future[None]
+    metrics: Metrics
+    ready: Probe
+    source: str
+    """Where the records are read from, in words."""
+    hint: str
+    """Something to try while it stays up."""
+
+
+@contextmanager
+def kafka_service(broker: Broker) -> Iterator[Service]:
+    kafka = _kafka_settings(broker)
+    pipeline = Pipeline(SETTINGS.model_copy(update={"kafka": kafka}))
+    metrics = Metrics(pipeline.rubric, SETTINGS.metrics)
+    with ExitStack() as stack:
+        admin = stack.enter_context(closing(make_admin(kafka)))
+        if not broker.throwaway:
+            stack.callback(_remove_topics_and_group, admin, kafka)
+        topics = {kafka.input_topic: {"num_partitions": PARTITIONS}, kafka.output_topic: {"num_partitions": 1}}
+        admin.create_topics(topics, wait_for_metadata=True)
+        worker = Worker(pipeline, metrics)
+        worker.connect()
+        running = stack.enter_context(_in_background(worker.run, worker.stop))
+        reader = stack.enter_context(closing(make_consumer(kafka)))
+        reader.assign([TopicPartition(kafka.output_topic, 0)])
+
+        def poll() -> list[bytes]:
+            return [message.value for batch in reader.poll(POLL_SECONDS * 1000).values() for message in batch]
+
+        topic = "" if broker.throwaway else f"CLASSIFIER_KAFKA__INPUT_TOPIC={kafka.input_topic} "
+        yield Service(
+            KafkaSpanExporter(kafka.bootstrap_servers, kafka.input_topic, timeout_seconds=30),
+            poll,
+            running,
+            metrics,
+            worker.ready,
+            source=f"the topic {kafka.output_topic}",
+            hint=f"{topic}trace-classifier doctor --bootstrap-servers {kafka.bootstrap_servers}",
+        )
+
+
+@contextmanager
+def local_service() -> Iterator[Service]:
+    pipeline = Pipeline(SETTINGS)
+    metrics = Metrics(pipeline.rubric, SETTINGS.metrics)
+    written: SimpleQueue[bytes] = SimpleQueue()
+
+    def write(records: Sequence[bytes]) -> None:
+        for record in records:
+            written.put(record)
+
+    def poll() -> list[bytes]:
+        try:
+            return [written.get(timeout=POLL_SECONDS), *(written.get() for _ in range(written.qsize()))]
+        except Empty:
+            return []
+
+    local = LocalService(pipeline, metrics, write)
+    with (
+        serve_receiver(local, SETTINGS.limits, LOOPBACK, 0) as receiver,
+        _in_background(local.run, local.stop) as running,
+    ):
+        yield Service(
+            OTLPSpanExporter(f"{receiver.url}/v1/traces"),
+            poll,
+            running,
+            metrics,
+            local.ready,
+            source="the output of `local`",
+            hint=f"OTEL_EXPORTER_OTLP_ENDPOINT={receiver.url} python your_agent.py",
+        )
+
+
+def _kafka_settings(broker: Broker) -> KafkaSettings:
+    if broker.throwaway:
+        return KafkaSettings(bootstrap_servers=broker.bootstrap_servers)
+    name = f"trace-classifier-demo-{uuid.uuid4().hex[:8]}"
+    return KafkaSettings(
+        bootstrap_servers=broker.bootstrap_servers,
+        input_topic=f"{name}-spans",
+        output_topic=f"{name}-records",
+        dead_letter_topic=f"{name}-dead-letters",
+        group_id=name,
+    )
+
+
+def _remove_topics_and_group(admin: Any, kafka: KafkaSettings) -> None:
+    with suppress(KafkaError):
+        topics = [kafka.input_topic, kafka.output_topic, kafka.dead_letter_topic, kafka.state_topic]
+        admin.delete_topics(topics, raise_errors=False)
+        admin.delete_groups([kafka.group_id])
+
+
+@contextmanager
+def _in_background(run: Callable[[], None], stop: Callable[[], None]) -> Iterator[Future[None]]:
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            yield pool.submit(run)
+        finally:
+            stop()

@@ -1,0 +1,135 @@
+"""The demo from start to end. Progress goes to stderr and the findings to stdout."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from urllib.parse import urlsplit
+
+from kafka.errors import KafkaError
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter
+from pydantic import ValidationError
+from rich.console import Console
+
+from classifier.broker import ADDRESS_VARIABLE, NoBroker, find_broker
+from classifier.broker.base import LOOPBACK
+from classifier.commands.demo.agents import Stage, endless_rounds, one_round
+from classifier.commands.demo.findings import print_findings
+from classifier.commands.demo.scripts import AFTER_RELEASE, BEFORE_RELEASE
+from classifier.commands.demo.services import Service, kafka_service, local_service
+from classifier.config.settings.http import HttpSettings
+from classifier.kafka.clients import Unreachable
+from classifier.model.errors import UsageError
+from classifier.monitoring.web import Listener, serve_status
+
+ROUND_SECONDS = 4
+PATIENCE_SECONDS = 120
+
+
+class DemoFailed(UsageError):
+    exit_code = 1
+
+
+def run_demo(http: HttpSettings, keep_running: bool) -> None:
+    # The user's own telemetry settings, such as a sampler or a proxy, are not meant for these agents.
+    for name in [name for name in os.environ if name.startswith("OTEL_")]:
+        del os.environ[name]
+    os.environ["no_proxy"] = f"{LOOPBACK},{os.environ.get('no_proxy') or os.environ.get('NO_PROXY', '')}"
+
+    with ExitStack() as stack:
+        service = _start_service(stack)
+        page = _serve_page(stack, service, http)
+        stage = stack.enter_context(_staged(service.exporter))
+        stack.callback(_say, "Cleaning up")
+        _say(f"The page and /metrics are at {page.url}")
+        runs = 0
+        for released, agent in enumerate((BEFORE_RELEASE, AFTER_RELEASE)):
+            plays = one_round(bool(released))
+            _say(f"Three scripted agents do {len(plays)} runs, with {agent.name} at version {agent.version}")
+            for play in plays:
+                stage.play(*play)
+                time.sleep(ROUND_SECONDS / len(plays))
+            runs += len(plays)
+        records = _read_back(service, runs)
+        print_findings(Console(highlight=False), records, service.source, service.metrics.rubric)
+        if not keep_running:
+            _say("To explore the page, run it again with --keep-running (make demo ARGS=--keep-running)")
+            return
+        _say(f"Still running, until Ctrl-C. Open {page.url}, or try:\n  {service.hint}")
+        with suppress(KeyboardInterrupt):
+            for play in endless_rounds(released=True):
+                stage.play(*play)
+                _poll(service)
+
+
+def send_for_ever(url: str) -> None:
+    endpoint = _traces_endpoint(url)
+    _say("Sending the scripted agents' traces, until Ctrl-C")
+    with suppress(KeyboardInterrupt), _staged(OTLPSpanExporter(endpoint, timeout=5)) as stage:
+        for play in endless_rounds(released=False):
+            stage.play(*play)
+
+
+def _traces_endpoint(url: str) -> str:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return parts._replace(path=parts.path.rstrip("/").removesuffix("/v1/traces") + "/v1/traces").geturl()
+    raise UsageError("--send-to takes the URL of an OTLP/HTTP receiver, such as http://127.0.0.1:4318.")
+
+
+def _start_service(stack: ExitStack) -> Service:
+    try:
+        broker = stack.enter_context(find_broker(_say))
+        service = stack.enter_context(kafka_service(broker))
+    except (NoBroker, Unreachable) as error:
+        why = error if isinstance(error, NoBroker) else f"nothing answers at the address in {ADDRESS_VARIABLE}"
+        _say(f"No broker: {why}.\nThe same demo runs through `local` instead, without Kafka.")
+        return stack.enter_context(local_service())
+    except ValidationError:
+        raise UsageError(f"{ADDRESS_VARIABLE}: write it as host:port, with no scheme.") from None
+    except KafkaError as error:
+        raise UsageError(
+            f"the broker will not make the demo's topics ({type(error).__name__}). Check {ADDRESS_VARIABLE}."
+        ) from None
+    _say(f"{broker.description}, is up at {broker.bootstrap_servers}, and the worker has started")
+    return service
+
+
+def _serve_page(stack: ExitStack, service: Service, http: HttpSettings) -> Listener:
+    try:
+        return stack.enter_context(serve_status(service.metrics, http, ready=service.ready))
+    except UsageError:
+        if "port" in http.model_fields_set:
+            raise
+        return _serve_page(stack, service, http.model_copy(update={"port": 0}))
+
+
+@contextmanager
+def _staged(exporter: SpanExporter) -> Iterator[Stage]:
+    processor = BatchSpanProcessor(exporter, max_queue_size=8192, schedule_delay_millis=250)
+    try:
+        yield Stage(processor)
+    finally:
+        processor.shutdown()  # type: ignore[no-untyped-call]
+
+
+def _read_back(service: Service, runs: int) -> list[bytes]:
+    records: list[bytes] = []
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while len(records) < runs:
+        if time.monotonic() > deadline:
+            raise DemoFailed(f"only {len(records)} of {runs} records came out in {PATIENCE_SECONDS} s. See the log.")
+        records += _poll(service)
+    return records
+
+
+def _poll(service: Service) -> list[bytes]:
+    if service.running.done():
+        service.running.result()
+    return service.poll()
+
+
+def _say(message: str) -> None:
+    Console(stderr=True, highlight=False, soft_wrap=True).print(message, style="dim", markup=False)

@@ -1,0 +1,60 @@
+"""Checking a cluster and its input before a worker runs there. Nothing is written, joined or committed."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing
+
+from kafka.errors import KafkaError
+
+from classifier.commands.doctor.agents import check_agent
+from classifier.commands.doctor.checks import check_brokers, check_identity, check_input, check_our_topics
+from classifier.commands.doctor.cluster import Cluster
+from classifier.commands.doctor.findings import CheckGroup, CheckResult
+from classifier.commands.doctor.input_checks import check_sample
+from classifier.commands.doctor.sample import Sample
+from classifier.commands.doctor.tail import read_tail
+from classifier.kafka.clients import NotAdmitted, Unreachable, make_admin
+from classifier.kafka.errors import describe
+from classifier.model.prose import plural
+from classifier.pipeline import Pipeline
+
+MAX_AGENTS = 50
+
+
+def examine(pipeline: Pipeline, sample_size: int) -> Iterator[CheckGroup | CheckResult]:
+    """Findings, as they are made. Raises UsageError for settings that no cluster could make right."""
+    settings = pipeline.settings
+    timeout_ms = int(settings.kafka.connect_timeout_seconds * 1000)
+    yield CheckGroup("Cluster")
+    try:
+        with closing(make_admin(settings.kafka, request_timeout_ms=timeout_ms)) as admin:
+            cluster = Cluster(admin)
+            yield from check_brokers(cluster, settings.kafka.bootstrap_servers)
+            if not all(node.reachable for node in cluster.nodes):
+                return
+            source = cluster.topic(settings.kafka.input_topic)
+            yield from check_input(source, settings)
+            yield from check_our_topics(cluster, source, settings)
+            yield from check_identity(cluster, source, settings)
+        if source.partitions and not source.leaderless and "READ" in (source.operations or ("READ",)):
+            yield from _examine_input(pipeline, source.partitions, sample_size)
+    except (Unreachable, NotAdmitted) as error:
+        yield CheckResult("fail", "broker", str(error))
+    except KafkaError as error:
+        yield CheckResult(
+            "fail", "broker", f"the checks stopped: {describe(error)}", "See that the cluster is healthy."
+        )
+
+
+def _examine_input(pipeline: Pipeline, partitions: int, size: int) -> Iterator[CheckGroup | CheckResult]:
+    yield CheckGroup("Input")
+    sample, now = Sample(pipeline, partitions), time.time()
+    sample.read(read_tail(pipeline.settings.kafka, partitions, size), now)
+    yield from check_sample(sample, partitions, pipeline.settings, now)
+    busiest = sorted(sample.agents.items(), key=lambda item: (-len(item[1].records), item[0]))
+    for (service, name, stack), agent in busiest[:MAX_AGENTS]:
+        about = f"{plural(len(agent.records), 'run')}, {stack}"
+        yield CheckGroup(f"{service or '(no service)'} / {name or '(unnamed agent)'}", about)
+        yield from check_agent(agent)
+    if len(busiest) > MAX_AGENTS:
+        yield CheckGroup(plural(len(busiest) - MAX_AGENTS, "more agent"), "runs.include_services picks which are shown")

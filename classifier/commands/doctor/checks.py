@@ -1,0 +1,148 @@
+"""What the facts about a cluster mean for the worker."""
+
+from collections.abc import Iterator
+
+from classifier.commands.doctor.cluster import Cluster, Topic
+from classifier.commands.doctor.findings import CheckResult
+from classifier.config.settings import Settings
+from classifier.kafka.topics import STATE_TOPIC_CONFIG, transactional_id
+from classifier.model.prose import plural
+
+_INTERNAL_TOPICS = {
+    "__consumer_offsets": "offsets.topic.replication.factor",
+    "__transaction_state": "transaction.state.log.replication.factor",
+}
+
+
+def check_brokers(cluster: Cluster, address: str) -> Iterator[CheckResult]:
+    if silent := [node.address for node in cluster.nodes if not node.reachable]:
+        yield CheckResult(
+            "fail",
+            "broker",
+            f"{address} answers, but sends clients on to {', '.join(silent)}, which does not",
+            "Set the broker's advertised.listeners to an address that can be reached from here.",
+        )
+        return
+    yield CheckResult("ok", "broker", f"{plural(len(cluster.nodes), 'broker')} reached through {address}")
+    configs = cluster.broker_configs()
+    for name, setting in _INTERNAL_TOPICS.items():
+        wanted = int(configs.get(setting, 0))
+        if wanted > len(cluster.nodes) and (topic := cluster.topic(name)).visible and not topic.partitions:
+            yield CheckResult(
+                "fail",
+                "broker",
+                f"Kafka cannot create {name}, because {setting} is {wanted}: the worker would wait for ever",
+                f"Set {setting}={len(cluster.nodes)} on the broker"
+                + (", and transaction.state.log.min.isr=1." if "transaction" in name else "."),
+            )
+
+
+def check_input(topic: Topic, settings: Settings) -> Iterator[CheckResult]:
+    subject = "input topic"
+    if topic.visible and not topic.partitions:
+        remedy = "Create it, or set kafka.input_topic (CLASSIFIER_KAFKA__INPUT_TOPIC) to the topic that has the traces."
+        yield CheckResult("fail", subject, f"{topic.name} does not exist", remedy)
+        return
+    problems = list(_access(subject, topic, ("READ",)))
+    policy = topic.configs.get("cleanup.policy", "delete")
+    if "compact" in policy:
+        text = f"{topic.name} is compacted, which keeps only the last message of each trace"
+        problems.append(CheckResult("fail", subject, text, "Set its cleanup.policy to delete."))
+    retention, needed = int(topic.configs.get("retention.ms", -1)) / 1000, settings.assembly.max_age_seconds
+    if 0 <= retention < needed:
+        text = f"{topic.name} keeps messages for {retention:,.0f} s, and a restart may read {needed:,.0f} s back"
+        problems.append(
+            CheckResult("warn", subject, text, "Raise its retention.ms, or lower assembly.max_age_seconds.")
+        )
+    yield from problems or [_sound(subject, topic, "read")]
+
+
+def check_our_topics(cluster: Cluster, source: Topic, settings: Settings) -> Iterator[CheckResult]:
+    kafka, partitions = settings.kafka, source.partitions or 1
+    for subject, name, wanted, config, operations in (
+        ("output topic", kafka.output_topic, partitions, {}, ("WRITE",)),
+        ("dead letters", kafka.dead_letter_topic, 1, {}, ("WRITE",)),
+        ("state topic", kafka.state_topic, partitions, STATE_TOPIC_CONFIG, ("READ", "WRITE")),
+    ):
+        topic = cluster.topic(name)
+        problems = list(_access(subject, topic, operations))
+        if topic.visible and not topic.partitions:
+            if why := cluster.why_not_creatable(name, wanted, config):
+                shape = plural(wanted, "partition") + (" and cleanup.policy=compact" if config else "")
+                text = f"{name} does not exist and cannot be created: {why}"
+                problems.append(CheckResult("fail", subject, text, f"Ask for the topic {name}, with {shape}."))
+            yield from problems or [CheckResult("ok", subject, f"{name} does not exist yet; the worker will create it")]
+            continue
+        if topic.visible:
+            problems += _replication(subject, topic)
+            problems += _state(subject, topic, partitions) if config else _keeps_every_message(subject, topic)
+        yield from problems or [_sound(subject, topic, "read and write" if config else "write")]
+
+
+def check_identity(cluster: Cluster, source: Topic, settings: Settings) -> Iterator[CheckResult]:
+    name = settings.kafka.group_id
+    group = cluster.group(name)
+    if not group.visible or (group.operations is not None and "READ" not in group.operations):
+        yield CheckResult("fail", "group", f"this user may not join {name}", f"Ask for Read on the group {name}.")
+    elif group.operations is None:
+        yield CheckResult("note", "group", f"{name} is visible; the broker does not say whether this user may join it")
+    else:
+        yield CheckResult("ok", "group", f"{name} has {plural(group.members or 0, 'member')}; this user may join")
+
+    # One id is used for each partition, so the first and the last show up an ACL that is not a prefix.
+    ids = [transactional_id(settings.kafka, number) for number in (0, max(0, source.partitions - 1))]
+    visible = {each: cluster.transactional_id_visible(each) for each in ids}
+    if refused := [each for each, answer in visible.items() if answer is False]:
+        remedy = f"Ask for Write on transactional ids with the prefix {name}."
+        yield CheckResult("fail", "transactions", f"this user may not use the transactional id {refused[0]}", remedy)
+    elif None in visible.values():
+        yield CheckResult("note", "transactions", "not checked: this broker cannot describe transactional ids")
+    else:
+        yield CheckResult("ok", "transactions", f"ids {name}-N are visible (Write itself shows only by writing)")
+
+
+def _access(subject: str, topic: Topic, needed: tuple[str, ...]) -> Iterator[CheckResult]:
+    granted = topic.operations if topic.visible else frozenset()
+    if lacking := [operation.title() for operation in needed if granted is not None and operation not in granted]:
+        names = " and ".join(lacking)
+        text = f"this user may not {' or '.join(lacking).lower() if topic.visible else 'see'} {topic.name}"
+        yield CheckResult("fail", subject, text, f"Ask for {names} on the topic {topic.name}.")
+    if topic.leaderless:
+        text = f"{topic.name} has no leader for {plural(topic.leaderless, 'partition')}"
+        yield CheckResult("fail", subject, text, "Bring back the brokers that hold them.")
+
+
+def _replication(subject: str, topic: Topic) -> Iterator[CheckResult]:
+    # Kafka 4 caps the minimum at the number of replicas; earlier brokers refuse every write.
+    if (least := int(topic.configs.get("min.insync.replicas", 0))) > topic.replicas:
+        text = f"{topic.name} has {plural(topic.replicas, 'replica')} but min.insync.replicas={least}"
+        yield CheckResult("warn", subject, f"{text}, so writes may be refused", "Add replicas, or lower the minimum.")
+
+
+def _state(subject: str, topic: Topic, partitions: int) -> Iterator[CheckResult]:
+    if topic.partitions < partitions:
+        text = f"{topic.name} has {plural(topic.partitions, 'partition')} and the input topic has {partitions}"
+        if topic.operations is not None and "ALTER" in topic.operations:
+            yield CheckResult("warn", subject, f"{text}; the worker will add the rest")
+        else:
+            yield CheckResult("fail", subject, text, f"Ask for {topic.name} to be given {partitions} partitions.")
+    policy = topic.configs.get("cleanup.policy")
+    if policy is None:
+        text = f"the cleanup.policy of {topic.name} may not be read by this user"
+        yield CheckResult("note", subject, text, "Make sure that it is compact.")
+    elif policy != "compact":
+        text = f"{topic.name} has cleanup.policy={policy}, so entries expire and records would be repeated"
+        yield CheckResult("fail", subject, text, "Set its cleanup.policy to compact.")
+
+
+def _keeps_every_message(subject: str, topic: Topic) -> Iterator[CheckResult]:
+    if "compact" in topic.configs.get("cleanup.policy", ""):
+        text = f"{topic.name} is compacted, which keeps only the last message for each trace id"
+        yield CheckResult("warn", subject, text, "Set its cleanup.policy to delete.")
+
+
+def _sound(subject: str, topic: Topic, use: str) -> CheckResult:
+    shape = f"{topic.name} has {plural(topic.partitions, 'partition')}"
+    if topic.operations is None:
+        return CheckResult("note", subject, f"{shape}; the broker does not say whether this user may {use} it")
+    return CheckResult("ok", subject, f"{shape}; this user may {use} it")

@@ -1,0 +1,92 @@
+"""What a sample says about the input as a whole."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import timedelta
+
+from classifier.analysis.phrases import reasons
+from classifier.commands.doctor.findings import CheckResult
+from classifier.commands.doctor.sample import Keys, Sample
+from classifier.config.settings import Settings
+from classifier.model.prose import plural
+
+_KEY_BY_TRACE = (
+    "Set partition_traces_by_id: true (and partition_logs_by_trace_id: true) on the Collector's kafka exporter. "
+    "If each message holds whole traces, set assembly.whole_traces instead."
+)
+
+
+def check_sample(sample: Sample, partitions: int, settings: Settings, now: float) -> Iterator[CheckResult]:
+    if not sample.messages:
+        text = f"no message could be read from {settings.kafka.input_topic}, so keys and agents are not checked"
+        yield CheckResult("warn", "sample", text, "Run an agent, or `trace-classifier publish` a file, and try again.")
+        return
+    records = [record for agent in sample.agents.values() for record in agent.records]
+    age = timedelta(seconds=round(max(0, now - sample.newest)))
+    text = f"{plural(len(records), 'run')} in {plural(sample.messages, 'message')}, the newest {age} old"
+    if sample.unfinished:
+        text += f"; left out: {plural(sample.unfinished, 'trace')} still open or cut by the sample"
+    yield CheckResult("ok", "sample", text) if records else _no_runs(sample, text)
+
+    for reason, count in sample.rejected.most_common():
+        yield CheckResult(
+            "warn" if records else "fail",
+            "unreadable",
+            f"{count:,} would be dead letters ({reason}), such as {sample.first_rejections[reason]}",
+            "The topic takes OTLP (the Collector's otlp_proto or otlp_json) and transcripts: see docs/inputs.md.",
+        )
+    if sample.skipped:
+        bare = "bare_model_call" in sample.skipped
+        remedy = "If a lone model call is your whole agent, set runs.bare_model_calls." if bare else None
+        yield CheckResult("note", "skipped", f"traces that give no record: {reasons(sample.skipped)}", remedy)
+    if sample.late_spans:
+        text = f"{plural(sample.late_spans, 'span')} came after the wait for their trace was over"
+        yield CheckResult("warn", "late spans", text, "Raise assembly.grace_seconds or assembly.idle_seconds.")
+    if incomplete := Counter(str(record["incomplete_reason"]) for record in records if not record["complete"]):
+        text = f"{incomplete.total():,} of {plural(len(records), 'run')} lack spans: {reasons(incomplete)}"
+        yield CheckResult(
+            "warn", "incomplete", text, "Look for a sampler, or for dropped batches in the exporters' logs."
+        )
+    yield _check_keys(sample.keys, partitions, settings.assembly.whole_traces)
+
+
+def _no_runs(sample: Sample, text: str) -> CheckResult:
+    if sample.unfinished:
+        return CheckResult("warn", "sample", text, "Try again when a run has ended, or with a larger --sample.")
+    remedy = "Check that the agents are instrumented (docs/stacks.md), and that runs.include_services lets them in."
+    return CheckResult("fail", "sample", text, remedy)
+
+
+def _check_keys(keys: Keys, partitions: int, whole_traces: bool) -> CheckResult:
+    def of_all(count: int) -> str:
+        return f"{count:,} of {plural(keys.messages, 'OTLP message')}"
+
+    if not keys.messages:
+        return CheckResult("note", "keys", "not checked: the sample has no OTLP message")
+    if whole_traces:
+        if split := sum(count > 1 for count in keys.appearances.values()):
+            text = f"assembly.whole_traces is set, but {plural(split, 'trace')} came in several messages"
+            return CheckResult("fail", "keys", text, "Unset it, and key the messages by trace id.")
+        return CheckResult("ok", "keys", "not needed: each message holds whole traces")
+    if partitions == 1:
+        if keys.unkeyed:
+            text = f"{of_all(keys.unkeyed)} have no key, which is fine while the topic has one partition"
+            return CheckResult("note", "keys", text)
+        return CheckResult("ok", "keys", "every message has a key, and one partition keeps each trace together")
+    if keys.unkeyed:
+        text = f"{of_all(keys.unkeyed)} have no key, so their traces scatter and their runs are incomplete"
+        return CheckResult("fail", "keys", text, _KEY_BY_TRACE)
+    if scattered := sum(len(found) > 1 for found in keys.partitions.values()):
+        return CheckResult(
+            "fail",
+            "keys",
+            f"{plural(scattered, 'trace')} of {len(keys.partitions):,} came on more than one partition",
+            _KEY_BY_TRACE if keys.foreign else "Give every producer one hasher. Adding partitions does this too, once.",
+        )
+    if keys.foreign:
+        text = f"{of_all(keys.foreign)} are keyed by something other than their trace id, though no trace is split yet"
+        return CheckResult("warn", "keys", text, _KEY_BY_TRACE)
+    if keys.hashed_otherwise:
+        text = "messages are keyed by trace id, but not hashed as the Collector's default (sarama_compat) does"
+        return CheckResult("note", "keys", text, "That is fine as long as all producers of a trace hash alike.")
+    return CheckResult("ok", "keys", "messages are keyed by trace id and partitioned as the Collector does")

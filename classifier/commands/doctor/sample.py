@@ -1,0 +1,110 @@
+"""A sample of the input, put through the worker's own stages."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from classifier.commands.doctor.tail import SampledMessage
+from classifier.decode import build_trace
+from classifier.dialects.stacks import Stack, identify_stack
+from classifier.kafka.keys import partition_for, trace_key
+from classifier.model.errors import Rejected
+from classifier.model.record import Record
+from classifier.model.spans import Fragment
+from classifier.pipeline import Pipeline
+from classifier.pipeline.stream import Stream, TraceResult
+
+
+@dataclass(slots=True)
+class AgentSample:
+    stack: Stack
+    records: list[Record] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Keys:
+    """Counts of OTLP messages. A transcript is whole, so its key does not matter."""
+
+    messages: int = 0
+    unkeyed: int = 0
+    foreign: int = 0
+    """Keyed by something other than their trace id."""
+    hashed_otherwise: int = 0
+    """Keyed by trace id, but not on the partition that the Collector picks."""
+    partitions: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    appearances: Counter[str] = field(default_factory=Counter)
+    """How many messages each trace's spans came in."""
+
+
+class Sample:
+    def __init__(self, pipeline: Pipeline, partitions: int) -> None:
+        self.messages = self.late_spans = self.unfinished = 0
+        self.newest = 0.0
+        self.keys = Keys()
+        self.rejected: Counter[str] = Counter()
+        self.first_rejections: dict[str, str] = {}
+        self.skipped: Counter[str] = Counter()
+        self.agents: dict[tuple[str, str, str], AgentSample] = {}
+        """By service, agent and stack, since each stack has its own blind spots."""
+        self._stream = Stream(pipeline)
+        self._limits = pipeline.settings.limits
+        self._partitions = partitions
+        self._cut: set[str] = set()
+
+    def read(self, messages: Iterable[SampledMessage], now: float) -> None:
+        for message in messages:
+            self._take(self._add(message, now))
+        for partition in range(self._partitions):
+            self._take(self._stream.due(partition, drained_at=now))
+        self._take(self._stream.finish())
+
+    def _add(self, message: SampledMessage, now: float) -> Iterator[TraceResult]:
+        self.messages += 1
+        self.newest = max(self.newest, message.timestamp)
+        fragments, rejected = self._stream.decode(message.value)
+        if rejected:
+            self._reject(rejected, f"partition {message.partition}, offset {message.offset}")
+        elif not fragments:
+            self.skipped["no_spans"] += 1
+        if message.near_cut:
+            self._cut.update(fragment.trace_id for fragment in fragments if fragment.kind != "transcript")
+        if traced := [fragment for fragment in fragments if fragment.kind != "transcript"]:
+            self._note_key(message, traced)
+        # Taken as keyed: the keys have a check of their own, and should not hide what the traces hold.
+        return self._stream.add(
+            fragments, now, partition=message.partition, offset=message.offset, timestamp=message.timestamp
+        )
+
+    def _note_key(self, message: SampledMessage, fragments: list[Fragment]) -> None:
+        keys = self.keys
+        keys.messages += 1
+        if not message.key:
+            keys.unkeyed += 1
+        elif any(message.key != trace_key(fragment.trace_id) for fragment in fragments):
+            keys.foreign += 1
+        elif partition_for(message.key, self._partitions) != message.partition:
+            keys.hashed_otherwise += 1
+        for fragment in fragments:
+            keys.partitions[fragment.trace_id].add(message.partition)
+            keys.appearances[fragment.trace_id] += 1
+
+    def _take(self, outcomes: Iterable[TraceResult]) -> None:
+        for outcome in outcomes:
+            closed = outcome.closed
+            if closed.trace_id in self._cut or (closed.reason == "shutdown" and not closed.has_root):
+                self.unfinished += 1
+                continue
+            self.late_spans += outcome.late_spans
+            if outcome.rejected:
+                self._reject(outcome.rejected, f"trace {closed.trace_id}")
+            if outcome.skipped:
+                self.skipped[outcome.skipped] += 1
+            if outcome.records:
+                stack = identify_stack(build_trace(closed.fragments, self._limits))
+                for record in outcome.records:
+                    name = (record["labels"]["service_name"] or "", record["labels"]["agent"] or "", stack.name)
+                    self.agents.setdefault(name, AgentSample(stack)).records.append(record)
+
+    def _reject(self, rejected: Rejected, where: str) -> None:
+        self.rejected[rejected.reason] += 1
+        self.first_rejections.setdefault(rejected.reason, f"{where}: {rejected.detail}")

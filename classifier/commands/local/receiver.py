@@ -1,0 +1,136 @@
+"""OTLP over HTTP: the routes, the content types and the answers that the protocol lays down."""
+
+import re
+import zlib
+from contextlib import AbstractContextManager
+
+from flask import Flask, Response, request
+from google.protobuf.json_format import MessageToJson
+from google.protobuf.message import Message
+from google.rpc.status_pb2 import Status
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
+from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceResponse
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
+from werkzeug.exceptions import (
+    BadRequest,
+    Forbidden,
+    HTTPException,
+    NotFound,
+    RequestEntityTooLarge,
+    ServiceUnavailable,
+    UnsupportedMediaType,
+)
+
+from classifier.commands.local.service import LocalService, Stopping
+from classifier.config.settings.limits import LimitSettings
+from classifier.decode import PartlyRejected
+from classifier.decode.compression import decompressed, whole
+from classifier.decode.rejections import too_large
+from classifier.model.errors import Rejected
+from classifier.monitoring.web import Listener, serve
+
+JSON = "application/json"
+PROTOBUF = ("application/x-protobuf", "application/protobuf")
+ENCODINGS = ("identity", "gzip", "x-gzip", "zstd", "deflate")
+
+
+def serve_receiver(
+    service: LocalService, limits: LimitSettings, host: str, port: int
+) -> AbstractContextManager[Listener]:
+    # Up to twice the limit a body is read, so that its sender gets a named refusal instead of a broken connection.
+    ceiling = 2 * limits.max_message_bytes + 65536
+    return serve(create_app(service, limits), host, port, setting="--host and --port", max_request_body_size=ceiling)
+
+
+def create_app(service: LocalService, limits: LimitSettings) -> Flask:
+    app = Flask(__name__, static_folder=None)
+
+    @app.before_request
+    def refuse_web_pages() -> None:
+        # No page is served from here, so any origin is another's. Browsers send one with every POST.
+        if "Origin" in request.headers:
+            raise Forbidden("requests from web pages are not accepted")
+
+    @app.post("/v1/traces")
+    def traces() -> Response:
+        answer = ExportTraceServiceResponse()
+        if partly := _take(service, limits):
+            answer.partial_success.rejected_spans = partly.lost
+            answer.partial_success.error_message = str(partly)
+        return _respond(answer)
+
+    @app.post("/v1/logs")
+    def logs() -> Response:
+        answer = ExportLogsServiceResponse()
+        if partly := _take(service, limits):
+            answer.partial_success.rejected_log_records = partly.lost
+            answer.partial_success.error_message = str(partly)
+        return _respond(answer)
+
+    @app.post("/v1/metrics")
+    def metrics() -> Response:
+        """An SDK sends all its signals to one endpoint, and would log an error for each export that is refused."""
+        answer = ExportMetricsServiceResponse()
+        answer.partial_success.error_message = "metrics are discarded: only traces and logs are read"
+        return _respond(answer)
+
+    @app.errorhandler(HTTPException)
+    def as_status(error: HTTPException) -> Response:
+        text = "POST OTLP to /v1/traces or /v1/logs" if isinstance(error, NotFound) else error.description
+        response = _respond(Status(message=text))
+        response.status_code = error.code or 500
+        response.headers.extend([header for header in error.get_headers() if header[0] != "Content-Type"])
+        return response
+
+    return app
+
+
+def _take(service: LocalService, limits: LimitSettings) -> PartlyRejected | None:
+    encoding = (request.content_encoding or "identity").strip().lower()
+    if request.mimetype not in (JSON, *PROTOBUF) or encoding not in ENCODINGS:
+        detail = f"send {PROTOBUF[0]} or {JSON}, plain or with Content-Encoding gzip, deflate or zstd"
+        service.refuse(Rejected("unknown_format", detail))
+        raise UnsupportedMediaType(detail)
+    rejected: Rejected | None
+    try:
+        body = _body(encoding, limits)
+    except Rejected as error:
+        service.refuse(rejected := error)
+    else:
+        try:
+            rejected = None if _is_empty_export(body) else service.receive(body)
+        except Stopping:
+            raise ServiceUnavailable("the receiver is stopping", retry_after=1) from None
+    if rejected is None or (isinstance(rejected, PartlyRejected) and rejected.fragments):
+        return rejected
+    raise (RequestEntityTooLarge if rejected.reason == "too_large" else BadRequest)(str(rejected))
+
+
+def _body(encoding: str, limits: LimitSettings) -> bytes:
+    if (request.content_length or 0) > limits.max_message_bytes:
+        raise too_large(limits)
+    body = request.get_data(cache=False)
+    if encoding != "deflate":
+        return whole(decompressed(iter([body]))[1], limits)
+    inflater = zlib.decompressobj()
+    try:
+        body = inflater.decompress(body, limits.max_message_bytes + 1)
+    except zlib.error:
+        raise Rejected("invalid_compression", "the deflate data is damaged") from None
+    if len(body) > limits.max_message_bytes:
+        raise too_large(limits, "the message, once decompressed,")
+    if not inflater.eof:
+        raise Rejected("invalid_compression", "the deflate data is cut short")
+    return body
+
+
+def _is_empty_export(body: bytes) -> bool:
+    """On a topic or in a file these are mistakes, but the protocol has a receiver accept them."""
+    return bool(re.fullmatch(rb"\s*{\s*}\s*", body)) if request.mimetype == JSON else not body
+
+
+def _respond(message: Message) -> Response:
+    """In the request's own encoding."""
+    if request.mimetype in PROTOBUF:
+        return Response(message.SerializeToString(), content_type=request.mimetype)
+    return Response(MessageToJson(message, indent=None), content_type=JSON)

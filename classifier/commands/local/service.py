@@ -1,0 +1,97 @@
+"""Messages from the receiver's threads in; records and counts out."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+
+import structlog
+
+from classifier.model.errors import Rejected
+from classifier.monitoring.metrics import Metrics
+from classifier.monitoring.metrics.pending import PendingCounts
+from classifier.pipeline import Pipeline
+from classifier.pipeline.stream import Stream, TraceResult
+
+TICK_SECONDS = 0.1
+
+log = structlog.get_logger()
+
+
+class Stopping(Exception):
+    """The message was not taken, so the sender should keep it."""
+
+
+class LocalService:
+    """Only the thread in `run` writes, so that an output that fails ends the command."""
+
+    def __init__(self, pipeline: Pipeline, metrics: Metrics, write: Callable[[Sequence[bytes]], None]) -> None:
+        self._stream = Stream(pipeline)
+        self._metrics = metrics
+        self._write = write
+        # Held while writing too: an output that is slow holds the senders back, and nothing piles up.
+        self._lock = threading.Lock()
+        self._unwritten: list[TraceResult] = []
+        self._stopping = False
+
+    def receive(self, message: bytes) -> Rejected | None:
+        """Take what can be read of a message, and return what is wrong with the rest. Raises Stopping."""
+        fragments, rejected = self._stream.decode(message)
+        with self._lock:
+            if self._stopping:
+                raise Stopping
+            now = time.time()
+            self._unwritten += self._stream.add(fragments, now, timestamp=now)
+        if rejected:
+            self.refuse(rejected)
+        else:
+            self._metrics.messages.inc()
+            if not fragments:
+                self._metrics.skipped_traces.labels("no_spans").inc()
+        return rejected
+
+    def refuse(self, rejected: Rejected) -> None:
+        self._metrics.messages.inc()
+        self._metrics.dead_letters.labels(rejected.reason).inc()
+        log.warning("request rejected", reason=rejected.reason, detail=rejected.detail)
+
+    def run(self) -> None:
+        """Until `stop`, after which every open trace is classified as it stands."""
+        while not self._stopping:
+            time.sleep(TICK_SECONDS)
+            with self._lock:
+                self._emit(self._stream.due(drained_at=time.time()))
+        with self._lock:
+            self._emit(self._stream.finish())
+
+    def stop(self) -> None:
+        """Takes no lock, so a signal handler may call it."""
+        self._stopping = True
+
+    def ready(self) -> str | None:
+        return "stopping" if self._stopping else None
+
+    def _emit(self, closed: Iterable[TraceResult]) -> None:
+        earlier, self._unwritten = self._unwritten, []
+        for outcome in chain(earlier, closed):
+            self._write(outcome.encoded)
+            tally = PendingCounts()
+            tally.add(outcome)
+            if outcome.rejected:
+                tally.dead_letters[outcome.rejected.reason] += 1
+            tally.count_into(self._metrics)
+            _tell(outcome)
+        self._metrics.open_traces.set(self._stream.assembler.open_traces)
+        self._metrics.buffered_bytes.set(self._stream.assembler.buffered_bytes)
+
+
+def _tell(outcome: TraceResult) -> None:
+    trace = log.bind(trace_id=outcome.closed.trace_id)
+    for record in outcome.records:
+        trace.info("run classified", outcome=record["outcome"], fired=record["fired"])
+    if outcome.skipped:
+        trace.info("trace skipped", reason=outcome.skipped)
+    if outcome.rejected:
+        trace.warning("trace rejected", reason=outcome.rejected.reason, detail=outcome.rejected.detail)
+    if outcome.late_spans:
+        trace.warning("spans came after their run was recorded: raise assembly.grace_seconds", spans=outcome.late_spans)

@@ -1,0 +1,104 @@
+"""A time range of the input topic, classified as the worker would.
+
+A trace belongs to the range that holds its first message, so ranges that meet give every run once. To know which
+those are, reading starts before the range. To have them whole, it goes on past the range until they have closed.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from classifier.config.settings.assembly import AssemblySettings
+from classifier.files.reading import OnRejected
+from classifier.kafka.scan import Scan, TopicMessage
+from classifier.model.time_range import TimeRange
+from classifier.pipeline import Pipeline
+from classifier.pipeline.stream import Stream, TraceResult
+
+
+@dataclass(slots=True)
+class Totals:
+    messages: int = 0
+    records: int = 0
+    incomplete: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    late_spans: int = 0
+    began_before: int = 0
+    """Traces with messages in the range that belong to an earlier one."""
+    ended_after: int = 0
+    """Traces that were completed from messages past the range."""
+    still_open: int = 0
+    """Traces that the worker would still be waiting on."""
+
+
+def with_lead_in(window: TimeRange, assembly: AssemblySettings) -> TimeRange:
+    """Back to where any trace that is open, or remembered, at the range's start has a message."""
+    if window.since is None:
+        return window
+    waits = [assembly.grace_seconds, assembly.judge_grace_seconds, assembly.idle_seconds]
+    waits += [wait for own in assembly.services.values() for _, wait in own if wait]
+    lead_in = max(waits) + assembly.late_window_seconds
+    return TimeRange(max(0, window.since - int(lead_in * 1000)), window.until)
+
+
+class Replay:
+    def __init__(self, pipeline: Pipeline, scan: Scan, window: TimeRange, now: float, on_rejected: OnRejected) -> None:
+        """`scan` covers `window` with its lead-in."""
+        self.totals = Totals()
+        self._pipeline, self._scan, self._window, self._now = pipeline, scan, window, now
+        self._on_rejected = on_rejected
+        self._inside: set[tuple[int, str]] = set()
+        """The offset and trace id of each buffered fragment that lies in the range."""
+
+    def records(self, on_message: Callable[[], None]) -> Iterator[tuple[str, bytes]]:
+        """Each encoded record, with its trace id.
+
+        One partition at a time, so that each has all the memory for open traces and the order repeats.
+        """
+        for partition in self._scan.partitions:
+            stream = Stream(self._pipeline)
+            for message in self._scan.read(partition, go_on=lambda: bool(self._inside)):
+                yield from self._keep(self._add(stream, message))
+                yield from self._keep(stream.due(partition))
+                if not self._window.is_past(message.timestamp):
+                    on_message()
+            if self._inside:
+                yield from self._keep(stream.due(partition, drained_at=self._now))
+                yield from self._keep(stream.finish())
+
+    def _add(self, stream: Stream, message: TopicMessage) -> Iterator[TraceResult]:
+        fragments, rejected = stream.decode(message.value or b"")
+        if message.timestamp in self._window:
+            self.totals.messages += 1
+            self._inside.update((message.offset, fragment.trace_id) for fragment in fragments)
+            if rejected:
+                self._on_rejected(self._scan.place(message.partition, message.offset), rejected)
+        return stream.add(
+            fragments,
+            self._now,
+            partition=message.partition,
+            offset=message.offset,
+            timestamp=message.timestamp / 1000,
+            keyed=bool(message.key) or len(self._scan.partitions) == 1,
+        )
+
+    def _keep(self, outcomes: Iterable[TraceResult]) -> Iterator[tuple[str, bytes]]:
+        totals = self.totals
+        for outcome in outcomes:
+            closed = outcome.closed
+            pieces = [(offset, closed.trace_id) for offset in closed.offsets]
+            inside = [piece in self._inside for piece in pieces]
+            self._inside.difference_update(pieces)
+            if not inside[0]:
+                totals.began_before += any(inside)
+                continue
+            totals.ended_after += not all(inside)
+            totals.still_open += closed.reason == "shutdown"
+            totals.late_spans += outcome.late_spans
+            totals.records += len(outcome.records)
+            totals.incomplete += sum(not record["complete"] for record in outcome.records)
+            if outcome.skipped:
+                totals.skipped[outcome.skipped] += 1
+            if outcome.rejected:
+                self._on_rejected(self._scan.place(closed.partition, closed.offsets[0]), outcome.rejected)
+            yield from ((closed.trace_id, record) for record in outcome.encoded)

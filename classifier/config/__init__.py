@@ -1,0 +1,1 @@
+"""Settings, YAML files and the wording of their errors."""

@@ -1,0 +1,39 @@
+from pydantic import Field
+
+from classifier.config.settings.base import SettingsSection
+
+
+class ServiceWaits(SettingsSection):
+    """One service's waits. Those left out are the general ones."""
+
+    grace_seconds: float | None = Field(None, ge=0)
+    """The wait after the root span."""
+    judge_grace_seconds: float | None = Field(None, ge=0)
+    """The wait after the root span where a judge is required."""
+    idle_seconds: float | None = Field(None, gt=0)
+    """The wait when no root has come."""
+
+
+class AssemblySettings(SettingsSection):
+    """When a trace is taken to be over. Each wait starts again with every message of the trace."""
+
+    grace_seconds: float = Field(10, ge=0)
+    """The wait after a trace's root span. SDKs batch for 5 s."""
+    judge_grace_seconds: float = Field(120, ge=0)
+    """The longer wait where the root or the resource has `agent.judge.required`, for a verdict sent afterwards."""
+    idle_seconds: float = Field(900, gt=0)
+    """The wait when no root has come. A span is exported only when it ends, and a step can take minutes."""
+    services: dict[str, ServiceWaits] = Field(default_factory=dict)
+    """Waits by service name (`*` and `?` are wildcards; the first match counts). A trace waits for its slowest."""
+    max_age_seconds: float = Field(4 * 3600, gt=0)
+    """A trace that is still open after this long closes as incomplete. A restart may read this far back."""
+    late_window_seconds: float = Field(3600, ge=0)
+    """How long a closed trace is remembered, so that its late spans are counted and give no second record."""
+    max_remembered_traces: int = Field(150_000, gt=0)
+    """The most closed traces that are remembered. Past it the late window shortens."""
+    max_buffered_bytes: int = Field(160 * 1024 * 1024, gt=0)
+    """The memory for open traces. At the cap the oldest close early, as incomplete."""
+    max_trace_bytes: int = Field(32 * 1024 * 1024, gt=0)
+    """An open trace that would grow past this closes as incomplete."""
+    whole_traces: bool = False
+    """Each message holds whole traces, as after tail sampling. Then nothing waits and keys do not matter."""

@@ -1,0 +1,14 @@
+from pydantic import Field
+
+from classifier.config.settings.base import SettingsSection
+
+
+class MetricsSettings(SettingsSection):
+    """The labels of the `agent_*` counters, and their bounds."""
+
+    model_and_version_labels: bool = False
+    """Add `model` and `version` to the labels of the `agent_*` counters."""
+    max_label_sets: int = Field(500, ge=1)
+    """The most distinct label sets in one process. Runs beyond that are counted under `__overflow__`."""
+    idle_seconds: float = Field(86400, gt=0)
+    """A label set with no run for this long is dropped, which frees its place."""

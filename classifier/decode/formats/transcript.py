@@ -1,0 +1,51 @@
+"""A whole run in one message, as a fragment."""
+
+import hashlib
+import re
+from typing import Any
+
+import msgspec
+
+from classifier.config.settings.limits import LimitSettings
+from classifier.decode.blobs import without_blobs
+from classifier.decode.jsontext import check_depth
+from classifier.decode.otlp.protobuf import JUDGE_REQUIRED
+from classifier.decode.otlp.values import is_set
+from classifier.decode.rejections import too_large, too_many_spans
+from classifier.model.errors import Rejected
+from classifier.model.spans import Fragment
+
+_TRACE_ID = re.compile(r"(?!0{32})[0-9a-fA-F]{32}")
+
+
+def transcript_fragment(transcript: dict[str, Any], limits: LimitSettings) -> Fragment:
+    _check_shape(transcript)
+    check_depth(transcript)
+    # One spelling for each transcript, so that its hash and its duplicates ignore key order and white space.
+    payload = without_blobs(msgspec.json.encode(transcript, order="sorted"))
+    if len(payload) > limits.max_message_bytes:
+        raise too_large(limits, "the transcript")
+    given = transcript.get("id")
+    if isinstance(given, str) and _TRACE_ID.fullmatch(given):
+        trace_id = given.lower()
+    else:
+        trace_id = hashlib.sha256(payload).hexdigest()[:32]
+    if len(transcript["messages"]) > limits.max_spans_per_trace:
+        raise too_many_spans(limits, trace_id)
+    attributes = transcript.get("attributes") or {}
+    service = attributes.get("service.name")
+    service = service if isinstance(service, str) else None
+    return Fragment(trace_id, "transcript", payload, 1, True, service, is_set(attributes.get(JUDGE_REQUIRED)))
+
+
+def _check_shape(transcript: dict[str, Any]) -> None:
+    messages = transcript["messages"]
+    if not isinstance(messages, list):
+        raise Rejected("invalid_transcript", "`messages` must be a list")
+    for index, message in enumerate(messages):
+        if not isinstance(message, dict) or not isinstance(message.get("role") or message.get("type"), str):
+            raise Rejected("invalid_transcript", f"messages[{index}] must be an object with a `role`")
+    if not isinstance(transcript.get("tools"), list | None):
+        raise Rejected("invalid_transcript", "`tools` must be a list")
+    if not isinstance(transcript.get("attributes"), dict | None):
+        raise Rejected("invalid_transcript", "`attributes` must be an object")

@@ -1,0 +1,199 @@
+"""OTLP protobuf, traces or logs, into one fragment a trace. Every other span encoding is converted to it first."""
+
+import re
+from collections.abc import Callable, Iterator
+from operator import attrgetter
+from typing import Any
+
+from google.protobuf.message import DecodeError, Message
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue
+from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
+from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
+
+from classifier.config.settings.limits import LimitSettings
+from classifier.decode.blobs import may_hold_blob, without_blobs
+from classifier.decode.otlp.ids import SPAN_ID_BYTES, TRACE_ID_BYTES, id_from_bytes
+from classifier.decode.otlp.values import is_set, read_value
+from classifier.decode.otlp.wire import RawLogs, RawTraces, SignalProbe
+from classifier.decode.rejections import PartlyRejected, too_many_spans, value_too_deep
+from classifier.model.errors import Rejected
+from classifier.model.spans import Fragment
+
+Export = TracesData | LogsData
+
+JUDGE_REQUIRED = "agent.judge.required"
+PARENT_IS_REMOTE = 0x200
+NO_SPAN = bytes(SPAN_ID_BYTES)
+_NO_TRACE = bytes(TRACE_ID_BYTES)
+_TRACE_ID = attrgetter("trace_id")
+_METRIC_NAME = re.compile(rb"[A-Za-z][\w./:-]*")
+
+
+def decode_protobuf(data: bytes, limits: LimitSettings) -> list[Fragment]:
+    try:
+        export = TracesData.FromString(data)
+        first = next(span for _, _, spans in groups(export) for span in spans)
+    except (DecodeError, StopIteration):
+        pass
+    else:
+        if len(first.trace_id) == TRACE_ID_BYTES and first.end_time_unix_nano:
+            return split_by_trace(export, limits, data)
+    return split_by_trace(_parse_with_care(data), limits)
+
+
+def split_by_trace(export: Export, limits: LimitSettings, data: bytes | None = None) -> list[Fragment]:
+    """`data` is the export's serialised form, where the caller has it."""
+    data = export.SerializeToString() if data is None else data
+    if may_hold_blob(data):
+        export = _rewrite_text(data, type(export), without_blobs)
+        data = export.SerializeToString()
+    if whole := _as_one_trace(export, data, limits):
+        return [whole]
+    parts = partition(export, _TRACE_ID).values()
+    sound = [_as_one_trace(part, part.SerializeToString(), limits) for part in parts]
+    return list(filter(None, sound)) if all(sound) else _salvage(export, limits)
+
+
+def _salvage(export: Export, limits: LimitSettings) -> list[Fragment]:
+    """For an export with an odd id or an oversize trace."""
+    lost = _repair_ids(export)
+    detail = f"{lost} span(s) have a missing or malformed id: a trace id is 16 bytes and a span id 8, not all zero"
+    problem = Rejected("invalid_id", detail)
+    fragments = []
+    for trace_id, part in partition(export, _TRACE_ID).items():
+        if fragment := _as_one_trace(part, part.SerializeToString(), limits):
+            fragments.append(fragment)
+        elif trace_id:
+            problem = too_many_spans(limits, trace_id.hex())
+            lost += sum(len(records) for _, _, records in groups(part))
+    if lost:
+        raise PartlyRejected(problem.reason, problem.detail, fragments, lost)
+    return fragments
+
+
+def groups(export: Export) -> Iterator[tuple[Any, Any, Any]]:
+    """The resource, the scope and the spans or log records of each group."""
+    if isinstance(export, TracesData):
+        for spans in export.resource_spans:
+            for scope_spans in spans.scope_spans:
+                yield spans.resource, scope_spans.scope, scope_spans.spans
+    else:
+        for logs in export.resource_logs:
+            for scope_logs in logs.scope_logs:
+                yield logs.resource, scope_logs.scope, scope_logs.log_records
+
+
+def partition(export: Export, key: Callable[[Any], bytes]) -> dict[bytes, Export]:
+    """Share the spans or log records out among new exports, each keeping its resource and scope."""
+    parts: dict[bytes, Export] = {}
+    for resource, scope, records in groups(export):
+        targets: dict[bytes, Any] = {}
+        for record in records:
+            name = key(record)
+            if name not in targets:
+                targets[name] = _add_group(parts.setdefault(name, type(export)()), resource, scope)
+            targets[name].add().CopyFrom(record)
+    return parts
+
+
+def _add_group(export: Export, resource: Any, scope: Any) -> Any:
+    """Add an empty group, and give its list of spans or log records."""
+    if isinstance(export, TracesData):
+        return export.resource_spans.add(resource=resource).scope_spans.add(scope=scope).spans
+    return export.resource_logs.add(resource=resource).scope_logs.add(scope=scope).log_records
+
+
+def _as_one_trace(export: Export, data: bytes, limits: LimitSettings) -> Fragment | None:
+    """None unless the export is exactly one trace, with sound ids and within the limit."""
+    filled = [(resource, records[:]) for resource, _, records in groups(export) if records]
+    count = sum(len(records) for _, records in filled)
+    trace_ids = {record.trace_id for _, records in filled for record in records}
+    if len(trace_ids) != 1 or count > limits.max_spans_per_trace:
+        return None
+    trace_id = trace_ids.pop()
+    if len(trace_id) != TRACE_ID_BYTES or trace_id == _NO_TRACE:
+        return None
+
+    fragment = Fragment(trace_id.hex(), "logs", data, count, False, None, False, export)
+    names_a_judge = data.rfind(JUDGE_REQUIRED.encode()) >= 0  # quicker than reading the keys
+    for resource, records in filled:
+        roots = []
+        if isinstance(export, TracesData):
+            fragment.kind = "spans"
+            for span in records:
+                span_id, parent = span.span_id, span.parent_span_id
+                if len(span_id) != SPAN_ID_BYTES or span_id == NO_SPAN or len(parent) not in (0, SPAN_ID_BYTES):
+                    return None
+                if parent in (b"", NO_SPAN, span_id) or span.flags & PARENT_IS_REMOTE:
+                    roots.append(span)
+        fragment.has_root |= bool(roots)
+        if roots or fragment.service_name is None:
+            fragment.service_name = _value_of(resource, "service.name").string_value or fragment.service_name
+        if names_a_judge:
+            stated = (read_value(_value_of(holder, JUDGE_REQUIRED)) for holder in (resource, *roots))
+            fragment.judge_required |= any(map(is_set, stated))
+    return fragment
+
+
+def _value_of(holder: Any, key: str) -> Any:
+    for pair in holder.attributes[:]:
+        if pair.key == key:
+            return pair.value
+    return AnyValue()
+
+
+def _repair_ids(export: Export) -> int:
+    """Bring ids to their proper length. Spans that cannot be placed are counted, and left with no trace id."""
+    unplaced = 0
+    for _, _, records in groups(export):
+        for record in records:
+            trace_id = id_from_bytes(record.trace_id, TRACE_ID_BYTES)
+            record.trace_id = b"" if trace_id == _NO_TRACE else trace_id
+            record.span_id = id_from_bytes(record.span_id, SPAN_ID_BYTES)
+            if isinstance(export, TracesData):
+                parent = id_from_bytes(record.parent_span_id, SPAN_ID_BYTES)
+                if not record.trace_id or not any(record.span_id) or (any(record.parent_span_id) and not parent):
+                    record.trace_id = b""
+                    unplaced += 1
+                record.parent_span_id = parent
+    return unplaced
+
+
+def _parse_with_care(data: bytes) -> Export:
+    """Logs, and whatever else does not plainly parse as spans."""
+    try:
+        probe = SignalProbe.FromString(data)
+        # A span starts with two ids and a metric with its name. A log record starts with two numbers.
+        records = probe.resources.scopes.records
+        kind: type[Export] = TracesData if records.first or records.second else LogsData
+        has_span_ids = any(id_from_bytes(second, SPAN_ID_BYTES) for second in records.second[:1])
+        if records.first and _METRIC_NAME.fullmatch(records.first[0]) and not has_span_ids:
+            raise Rejected("unknown_format", "these are OTLP metrics. Send traces, or logs that carry a trace id.")
+        try:
+            return kind.FromString(data)
+        except DecodeError:
+            return _rewrite_text(data, kind, lambda text: text.decode(errors="replace").encode())
+    except DecodeError as error:
+        if "depth" in str(error).lower():
+            raise value_too_deep() from None
+        raise Rejected("invalid_protobuf", "the OTLP protobuf is cut short or damaged") from None
+
+
+def _rewrite_text(data: bytes, kind: type[Export], rewrite: Callable[[bytes], bytes]) -> Export:
+    """Parse the export with every string in it rewritten."""
+
+    def visit(message: Message, schema: Any) -> None:
+        for field, value in message.ListFields():
+            declared = schema.fields_by_number[field.number]
+            if declared.message_type:
+                for child in [value] if isinstance(value, Message) else value:
+                    visit(child, declared.message_type)
+            elif declared.type == declared.TYPE_STRING:
+                if isinstance(value, bytes):
+                    setattr(message, field.name, rewrite(value))
+                else:
+                    value[:] = map(rewrite, list(value))
+
+    raw = (RawTraces if kind is TracesData else RawLogs).FromString(data)
+    visit(raw, kind.DESCRIPTOR)
+    return kind.FromString(raw.SerializeToString())

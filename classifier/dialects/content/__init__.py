@@ -1,0 +1,1 @@
+"""Messages, tool results, tool lists and stop reasons: one vocabulary for every source."""

@@ -1,0 +1,182 @@
+"""Values embedded in attributes: JSON, JSON encoded twice, Python reprs, and what telemetry did to them."""
+
+import ast
+import json
+import re
+import warnings
+from typing import Any, Final
+
+import msgspec
+
+from classifier.model.missing import CONTENT_REDACTED, CONTENT_TRUNCATED, CONTENT_UNREADABLE, Maybe, Missing
+
+MAX_ENCODINGS: Final = 4
+MAX_REPR_CHARS: Final = 100_000
+MAX_DEPTH: Final = 64
+
+NOT_JSON: Final = object()
+"""What `parse` gives for plain text."""
+
+_OPENINGS: Final = frozenset('{["')
+_decode = msgspec.json.Decoder().decode
+
+# What scrubbers write. A typed placeholder such as <EMAIL_ADDRESS> is what a model sees, so it is not among these.
+_MARKER = r"__redacted__|[\[<](?:redacted|filtered|masked|scrubbed[^\]>]{0,80}|elided|omitted|not serializable)[\]>]"
+_WHOLE_MARKER = re.compile(rf"\s*(?:{_MARKER}|redacted|\*{{3,}})\s*", re.IGNORECASE)
+_INNER_MARKER = re.compile(_MARKER, re.IGNORECASE)
+_CUT_MARK = re.compile(r"(?:\.\.\.|…)? ?[\[(<][^\[(<]{0,30}truncated[^\])>]{0,30}[\])>]\s*$|\.\.\. ?truncated$", re.I)
+_MAY_HIDE = re.compile(r"[\[<*]|__|REDACTED|(?i:runcated)|nan")
+_PLAIN_TYPES: Final = frozenset({str, int, float, bool, type(None)})
+_REPR_START = re.compile(r"\[*\s*(?:\{\s*'|\[\s*')")
+
+
+def is_marker(text: str) -> bool:
+    """The whole text is what a scrubber leaves in place of a value."""
+    return len(text) < 100 and _WHOLE_MARKER.fullmatch(text) is not None
+
+
+def has_cut_mark(text: str) -> bool:
+    return "runcated" in text[-70:].lower() and _CUT_MARK.search(text[-80:]) is not None
+
+
+def parse(text: str) -> Any:
+    """The object, array or string that the text encodes; CONTENT_TRUNCATED if it breaks off; else NOT_JSON."""
+    if text[:1] not in _OPENINGS and (text := text.strip())[:1] not in _OPENINGS:
+        return NOT_JSON
+    try:
+        return _decode(text)
+    except RecursionError:
+        return CONTENT_UNREADABLE
+    except (msgspec.MsgspecError, UnicodeError):
+        return _parse_leniently(text)
+
+
+def _parse_leniently(text: str) -> Any:
+    if _REPR_START.match(text):
+        return _parse_repr(text)
+    try:
+        # NaN stays text so that equal results compare equal.
+        return json.loads(text, strict=False, parse_constant=str, parse_int=_integer)
+    except RecursionError:
+        return CONTENT_UNREADABLE
+    except json.JSONDecodeError as error:
+        if text[0] == '"' and text[1:2] not in ("{", "["):
+            return NOT_JSON
+        return CONTENT_TRUNCATED if _breaks_off(text, error) else NOT_JSON
+
+
+def _integer(digits: str) -> int | str:
+    return int(digits) if len(digits) < 1000 else digits
+
+
+def _breaks_off(text: str, error: json.JSONDecodeError) -> bool:
+    """The text is JSON up to its end, or up to a mark of cutting."""
+    if error.msg.startswith("Extra data"):
+        return False
+    rest = text[error.pos :]
+    if error.msg.startswith("Unterminated") or (error.msg.startswith("Invalid \\u") and len(rest) < 7):
+        return True
+    if any(word.startswith(rest) for word in ("true", "false", "null", "-", ".", "e+", "e-")):
+        return True
+    return len(text) > 8 and (text.endswith(("...", "…")) or has_cut_mark(text))
+
+
+def _parse_repr(text: str) -> Any:
+    if '"' not in text and "\\" not in text:
+        try:
+            return _decode(text.replace("'", '"'))
+        except (msgspec.MsgspecError, UnicodeError, RecursionError):
+            pass
+    if len(text) <= MAX_REPR_CHARS:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return json.loads(json.dumps(ast.literal_eval(text), default=str), parse_constant=str)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            pass
+    closed = text.count("{") <= text.count("}") and text.count("[") <= text.count("]")
+    return NOT_JSON if closed else CONTENT_TRUNCATED
+
+
+def read_value(value: Any, encodings: int = MAX_ENCODINGS) -> Maybe[Any]:
+    """Parsed JSON out of however many encodings, or the plain text. Missing when scrubbed whole or cut."""
+    if type(value) is not str:
+        return value.decode(errors="replace") if type(value) is bytes else value
+    parsed = parse(value)
+    if parsed is NOT_JSON:
+        return CONTENT_REDACTED if is_marker(value) else value
+    if not encodings:
+        return CONTENT_UNREADABLE
+    return read_value(parsed, encodings - 1) if type(parsed) is str else parsed
+
+
+def read_arguments(value: Any, *, intact: bool) -> tuple[Maybe[Any], Maybe[bool]]:
+    """A tool call's arguments, and whether they are malformed.
+
+    `intact` says that the value came inside a document that parsed, so no length limit can have cut it.
+    """
+    if value is None or value == "":
+        return {}, False
+    arguments = read_value(value)
+    if arguments is CONTENT_TRUNCATED and intact and not (has_cut_mark(value) or value.endswith(("...", "…"))):
+        return value, True
+    if isinstance(arguments, Missing):
+        return arguments, arguments
+    if type(arguments) is str:
+        # Free-form tools take bare text, so only a failed attempt at an object is known to be malformed.
+        return arguments, arguments.lstrip().startswith(("{", "```"))
+    return arguments, False
+
+
+def hide_scrubbed(value: Any) -> tuple[Maybe[Any], Missing | None]:
+    """The value with Missing in place of each scrubbed, cut or too deeply nested part, and one such reason."""
+    if _is_plain(value):
+        return value, None
+    found: list[Missing] = []
+    cleaned = _hide(value, found, MAX_DEPTH)
+    return cleaned, found[0] if found else None
+
+
+def _is_plain(value: Any) -> bool:
+    """Most arguments and results are a few short words and numbers, which one search can clear."""
+    if type(value) is not dict or not _PLAIN_TYPES.issuperset(map(type, value.values())):
+        return False
+    text = " ".join(map(str, value.values()))
+    return len(text) < 200 and not _MAY_HIDE.search(text)
+
+
+def _hide(value: Any, found: list[Missing], depth: int) -> Any:
+    kind = type(value)
+    if kind is str:
+        if value == "REDACTED" or "****" in value or value == "***":
+            found.append(CONTENT_REDACTED)
+            return CONTENT_REDACTED if is_marker(value) else value
+        if ("[" in value or "<" in value or "__" in value) and _INNER_MARKER.search(value):
+            found.append(CONTENT_REDACTED)
+            return CONTENT_REDACTED
+        if len(value) > 12 and has_cut_mark(value):
+            found.append(CONTENT_TRUNCATED)
+        return value
+    if kind is dict or kind is list:
+        if not depth:
+            found.append(CONTENT_UNREADABLE)
+            return CONTENT_UNREADABLE
+        if kind is list:
+            return [_hide(item, found, depth - 1) for item in value]
+        return {key: _hide(item, found, depth - 1) for key, item in value.items()}
+    if kind is Missing:
+        found.append(value)
+    elif kind is bytes:
+        return value.decode(errors="replace")
+    elif kind is float and value != value:
+        return "NaN"
+    return value
+
+
+def as_text(value: Any) -> str:
+    """Text as it is; anything else as JSON."""
+    if isinstance(value, str):
+        return value
+    try:
+        return json.dumps(value, ensure_ascii=False, default=str)
+    except (RecursionError, ValueError, TypeError):
+        return ""

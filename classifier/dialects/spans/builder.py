@@ -1,0 +1,212 @@
+"""One run from its spans."""
+
+from collections.abc import Sequence
+from functools import partial
+from operator import attrgetter
+
+from classifier.config.settings.runs import RunSettings
+from classifier.dialects.content.stops import read_finish_reason
+from classifier.dialects.content.truncation import Truncation
+from classifier.dialects.conventions.documents import hides_sources, read_documents
+from classifier.dialects.spans import labels, sub_agents
+from classifier.dialects.spans.activity import Activity, read_activity
+from classifier.dialects.spans.agents import NO_AGENT, AgentSpans, Step, sort_into_lanes
+from classifier.dialects.spans.calls import Call
+from classifier.dialects.spans.conversation import count_user_turns, read_conversation, read_steps
+from classifier.dialects.spans.endings import End, answer_call, read_end, top_error
+from classifier.dialects.spans.evaluations import evaluations_of, from_event
+from classifier.dialects.spans.nodes import Node, failed
+from classifier.dialects.spans.span_tree import RunSpans
+from classifier.dialects.spans.timeline import Timeline
+from classifier.dialects.spans.turns import stated_finish
+from classifier.model.missing import (
+    ATTRIBUTES_DROPPED,
+    CONTENT_NOT_CAPTURED,
+    CONTENT_REDACTED,
+    ENDING_UNKNOWN,
+    SPANS_MISSING,
+    Missing,
+)
+from classifier.model.run import Evaluation, ModelCall, Retrieval, Run, SubAgent, ToolCall
+from classifier.model.spans import Event, Trace
+
+
+def build_run(trace: Trace, outline: RunSpans, events: Sequence[Event], cuts: Truncation, settings: RunSettings) -> Run:
+    """`events` are the evaluations of this run that no span of it holds."""
+    role_key = settings.attribute_aliases.get("agent.role", "agent.role")
+    lanes, nodes = sort_into_lanes(outline, role_key)
+    lost = trace.incomplete_reason or _loss(outline, nodes)
+    activities = [read_activity(lane, cuts, whole=lost is None) for lane in lanes]
+    for activity in activities:
+        count_user_turns(activity)
+        if activity.lane.tops and not (activity.turns or activity.calls or activity.lane.children):
+            _read_untraced_steps(activity)
+    ends = {activity.lane: read_end(activity) for activity in activities if activity.lane.number > 0}
+    end = _end_of_run(activities, role_key)
+    for activity in activities:
+        if taken := answer_call(activity):
+            activity.calls.remove(taken)
+
+    timeline = _timeline(activities, ends, role_key, has_answer=isinstance(end.answer, str))
+    judged = [*nodes, *outline.beside]
+    for node in judged:
+        if node.span.events or node.kind in ("evaluator", "other", "agent"):
+            for time_ns, evaluation in evaluations_of(node):
+                timeline.add(time_ns, evaluation)
+    for event in events:
+        timeline.add(event.time_ns, from_event(event))
+    timeline.number()
+
+    own = [activity for activity in activities if activity.lane.number == 0]
+    top = outline.top.span if outline.top else None
+    run = Run(
+        trace_id=trace.trace_id,
+        span_id=outline.span_id,
+        ending=end.ending,
+        answer=end.answer,
+        calls=timeline.of(ToolCall),
+        model_calls=timeline.of(ModelCall),
+        retrievals=timeline.of(Retrieval),
+        sub_agents=timeline.of(SubAgent),
+        evaluations=timeline.of(Evaluation),
+        stopped_on_tool=end.stopped_on_tool,
+        error_type=end.error.type if end.error else None,
+        incomplete_reason=lost,
+        hidden_calls=next((a.hidden_calls for a in activities if a.hidden_calls is not None), None),
+        hidden_evaluations=ATTRIBUTES_DROPPED if any(map(attrgetter("span.dropped_events"), judged)) else None,
+        hidden_attributes=_hidden_attributes(outline, lanes[0]),
+        attributes=labels.with_aliases(
+            labels.read_attributes(lanes[0], top or nodes[0].span), settings.attribute_aliases
+        ),
+        start_ns=outline.start_ns,
+        end_ns=top.end_ns if top else max(node.span.end_ns for node in nodes),
+    )
+    labels.set_labels(run, lanes[0], [turn for activity in own for turn in activity.turns])
+    if len(own) > 1 and not lanes[0].is_agent:
+        run.agent_name = own[1].lane.name  # the agent that the conversation began with
+    run.conversation = partial(read_conversation, own, run.conversation_id is not None)
+    return run
+
+
+def _loss(outline: RunSpans, nodes: list[Node]) -> str | None:
+    if outline.top is None:
+        return "root_missing"
+    if outline.orphans:
+        return "parent_missing"
+    # A span that dropped the attribute naming its kind may have been a step.
+    unread = {node.span.scope for node in nodes if node.span.dropped_attributes and node.kind == "other"}
+    return "span_kind_dropped" if unread and any(n.kind != "other" and n.span.scope in unread for n in nodes) else None
+
+
+def _hidden_attributes(outline: RunSpans, lane: AgentSpans) -> Missing | None:
+    if outline.top is None:
+        return SPANS_MISSING
+    return ATTRIBUTES_DROPPED if any(span.dropped_attributes for span in lane.spans) else None
+
+
+def _read_untraced_steps(activity: Activity) -> None:
+    """An agent span with nothing under it may list its calls in its output, or may be a client of a remote agent."""
+    lane, output = activity.lane, activity.output()
+    if not isinstance(output, Missing):
+        start = max((index for index, said in enumerate(output) if said.is_user_speaking), default=0)
+        for call in read_steps(output[start:], activity.cuts, set())[1]:
+            call.agent, call.span_id = lane.number, lane.spans[0].span_id
+            is_later = not activity.calls or call.turn > activity.calls[-1].call.turn
+            activity.calls.append(Call(call, lane.spans[0].start_ns, None, None, is_retry=is_later))
+    if not (activity.calls or lane.retrievals):
+        if lane.attribute("server.address") is not None:
+            activity.hidden_calls = SPANS_MISSING
+        elif isinstance(output, Missing) and lane.number == 0 and not top_error(lane.tops):
+            activity.hidden_calls = output
+
+
+def _end_of_run(activities: list[Activity], role_key: str) -> End:
+    """The top agent's, unless it only ran other agents or handed over to one."""
+    by_lane = {activity.lane: activity for activity in activities}
+    current = activities[0]
+    above: list[Node] = []
+    while True:
+        lane = current.lane
+        end = read_end(current, above)
+        heirs = [child for child in lane.children if child.tops and not child.via and not child.attribute(role_key)]
+        if not heirs or not current.whole:
+            return end
+        heir = max(reversed(heirs), key=lambda child: child.tops[0].span.end_ns)
+        if current.turns:
+            later = heir.tops[0].span.start_ns > current.turns[-1].start_ns
+            if not later or (lane.is_agent and end.ending != "handoff"):
+                return end
+        elif lane.is_agent and (lane.tools or isinstance(end.answer, str)):
+            return end
+        current, above = by_lane[heir], [*above[:8], *lane.tops]
+        if heir.number and top_error(heir.tops) and not top_error(above):
+            return End(ENDING_UNKNOWN, ENDING_UNKNOWN)  # whoever ran it may have dealt with its error
+
+
+def _timeline(activities: list[Activity], ends: dict[AgentSpans, End], role_key: str, has_answer: bool) -> Timeline:
+    timeline = Timeline()
+    by_lane = {activity.lane: activity for activity in activities}
+    inspections = sub_agents.count_inspections(activities) if ends else {}
+    number = max(activity.lane.number for activity in activities)
+    for activity in activities:
+        lane = activity.lane
+        spans = lane.spans[:1] or (lane.via.spans if lane.via else [])
+        agent = None
+        if lane in ends:
+            agent = sub_agents.read_sub_agent(activity, ends[lane], inspections[lane], role_key)
+            timeline.add(spans[0].start_ns, agent)
+        _add_steps(timeline, activity)
+        for placed in activity.calls:
+            if placed.delegate in ends:
+                sub_agents.settle_delegation(placed.call, by_lane[placed.delegate], ends[placed.delegate])
+        for step in lane.retrievals:
+            timeline.add(step.spans[0].start_ns, _retrieval(step, lane, has_answer))
+        for node in lane.failed_creations:
+            timeline.add(
+                node.span.start_ns, sub_agents.failed_creation(node, number := number + 1, lane.number, role_key)
+            )
+        if agent:
+            timeline.add_end(max(spans[0].start_ns, spans[0].end_ns), agent)
+    return timeline
+
+
+def _add_steps(timeline: Timeline, activity: Activity) -> None:
+    calls = iter(activity.calls)
+    placed = next(calls, None)
+    for turn in (None, *activity.turns):
+        if turn:
+            timeline.add(turn.start_ns, turn.call)
+        while placed and placed.turn is turn:
+            timeline.add_call(placed.time_ns, placed.call, turn.call if turn else None, placed.is_retry)
+            placed = next(calls, None)
+    spans = activity.lane.spans
+    if not activity.turns and read_finish_reason(stated_finish(spans)) == "length":
+        # The agent's finish reason is that of a model call, though none was traced.
+        hidden = CONTENT_NOT_CAPTURED
+        call = ModelCall(
+            position=0,
+            turn=0,
+            failed=False,
+            finish_reason="length",
+            text=hidden,
+            has_text=hidden,
+            requested_tools=hidden,
+        )
+        call.agent, call.span_id = activity.lane.number, spans[0].span_id
+        timeline.add(spans[0].end_ns, call)
+
+
+def _retrieval(step: Step, lane: AgentSpans, has_answer: bool) -> Retrieval:
+    span = step.spans[0]
+    found = [read_documents(own) for own in step.spans]
+    documents = next((listed for listed in found if not isinstance(listed, Missing)), found[0])
+    if has_answer and hides_sources(span):
+        documents = CONTENT_REDACTED  # or the answer would seem to cite a source that was not retrieved
+    return Retrieval(
+        position=0,
+        documents=documents,
+        failed=failed(span),
+        agent=lane.parent.number if lane.number == NO_AGENT and lane.parent else lane.number,
+        span_id=span.span_id,
+        attributes=span.attributes,
+    )

@@ -1,0 +1,218 @@
+"""One agent's tool calls: every request that shows, whether or not anything executed it."""
+
+import re
+
+from msgspec import Struct, field
+
+from classifier.dialects.content.messages import Request, Response
+from classifier.dialects.content.results import read_refusal
+from classifier.dialects.content.stops import is_handoff_tool
+from classifier.dialects.content.tools import Tools, read_tools
+from classifier.dialects.content.truncation import Truncation
+from classifier.dialects.conventions import ToolLists, executions
+from classifier.dialects.spans import outcomes
+from classifier.dialects.spans.agents import NO_AGENT, AgentSpans, Step
+from classifier.dialects.spans.matching import Results, pair_up
+from classifier.dialects.spans.nodes import Error, failed, raised
+from classifier.dialects.spans.turns import Turn
+from classifier.model.missing import CONTENT_NOT_CAPTURED, SPANS_MISSING, TOOL_DEFINITIONS_MISSING, Maybe, Missing
+from classifier.model.run import ToolCall
+
+_REFUSED_NAME = re.compile(r"(?:'tool_name': '|[Uu]nknown tool:? '?|[Tt]ool ')([^\s',]+)")
+
+
+class Call(Struct, eq=False):
+    """A tool call, with what is needed to place it in the run."""
+
+    call: ToolCall
+    time_ns: int
+    turn: Turn | None
+    step: Step | None
+    id: str | None = None
+    is_retry: bool = False
+    """It was not asked for with the others of its turn, but came after them."""
+    delegate: AgentSpans | None = None
+    """The sub-agent that executed it without a tool span."""
+
+
+class CallReader(Struct):
+    lane: AgentSpans
+    turns: list[Turn]
+    cuts: Truncation
+    whole: bool
+    calls: list[Call] = field(default_factory=list)
+    hidden: Missing | None = None
+    """Set when a reply that is out of sight may have asked for calls that left no span."""
+    _lists: ToolLists = field(default_factory=ToolLists)
+    _agent_tools: Maybe[Tools] | None = None
+
+    def read(self, early: list[Step]) -> None:
+        busy_until = None
+        for step in early:
+            call = self._add(None, step, None, None)
+            call.is_retry = busy_until is None or call.time_ns >= busy_until
+            busy_until = max(busy_until or 0, step.spans[0].end_ns)
+            self._offer(call, self._lists.read(self.turns[0].step.spans) if self.turns else None, asked=False)
+        results = Results(self.turns)
+        delegates = [child for child in reversed(self.lane.children) if child.tops and child.via is None]
+        for index, turn in enumerate(self.turns):
+            started = []
+            while delegates and (turn is self.turns[-1] or _starts_before(delegates[-1], self.turns[index + 1])):
+                started.append(delegates.pop())
+            if turn.executions or turn.call.requested_tools is not False or isinstance(turn.reply, Missing):
+                self._read_turn(index, turn, results, started)
+        outcomes.name_bare_arguments([placed.call for placed in self.calls])
+
+    def _read_turn(self, index: int, turn: Turn, results: Results, delegates: list[AgentSpans]) -> None:
+        requests = [] if isinstance(turn.reply, Missing) else turn.reply.requests
+        if not requests and not turn.executions:
+            self._read_silent_turn(turn)
+            return
+        tools = self._lists.read(turn.step.spans)
+        seen = set()
+        for place, (request, step) in enumerate(pair_up(requests, turn.executions)):
+            result = outcomes.executed_result(step, self.cuts) if step else None
+            call_id = request.id if request else step.call_id if step else None
+            if (result is None or isinstance(result.value, Missing)) and (request or call_id not in seen):
+                shown = results.find(index, call_id, place, len(requests) if request else -1)
+                result = shown if shown and (result is None or not isinstance(shown.value, Missing)) else result
+            call = self._add(request, step, turn, result)
+            call.id = call_id
+            unasked = request is None and not isinstance(turn.reply, Missing)
+            call.is_retry = unasked or (request is None and call_id is not None and call_id in seen)
+            seen.add(call_id)
+            if step is None:
+                self._settle_unexecuted(call, turn, delegates, answered=result is not None)
+            asked = request is not None or (self.whole and not unasked and call_id is not None)
+            self._offer(call, tools, asked=asked, by_program=unasked and self.whole and call.call.outcome != "failed")
+            if turn is self.turns[-1] and call.call.outcome != "failed" and is_handoff_tool(call.call.name):
+                outcomes.set_untroubled(call.call, "handoff")
+
+    def _read_silent_turn(self, turn: Turn) -> None:
+        """A hidden reply after which no tool ran."""
+        error = self._step_error(turn)
+        if error and read_refusal(*error, CONTENT_NOT_CAPTURED) == "no_such_tool":
+            named = _REFUSED_NAME.search(error.message)
+            call = self._add(Request(None, named[1] if named else CONTENT_NOT_CAPTURED, turn.reply), None, turn, None)
+            outcomes.set_outcome(call.call, None, error, self.cuts, recorded=False)
+            call.call.refusal, call.call.offered, call.call.schema = "no_such_tool", False, None
+            turn.call.requested_tools = True
+        elif (error or turn.call.requested_tools is not False) and isinstance(turn.reply, Missing):
+            self.hidden = turn.reply
+
+    def _add(self, request: Request | None, step: Step | None, turn: Turn | None, result: Response | None) -> Call:
+        name = request.name if request else CONTENT_NOT_CAPTURED
+        if step and isinstance(name, Missing):
+            name = executions.name(step.spans[0])
+        call = outcomes.new_call(name, self.lane.number)
+        outcomes.set_arguments(call, request, step, self.cuts)
+        source = turn.step if turn and (request or not step) else step
+        if source:
+            outcomes.hide_masked(call, source)
+            call.span_id = source.spans[0].span_id
+        time_ns = turn.start_ns if turn else 0
+        if step:
+            span = step.spans[0]
+            call.span_id, call.attributes, time_ns = span.span_id, span.attributes, max(time_ns, span.start_ns)
+            if turn is None:
+                result = outcomes.executed_result(step, self.cuts)
+            self._settle_executed(call, step, turn, result)
+        elif result:
+            outcomes.set_outcome(call, result, None, self.cuts, recorded=False)
+        self.calls.append(added := Call(call, time_ns, turn, step, step.call_id if step else None))
+        return added
+
+    def _settle_executed(self, call: ToolCall, step: Step, turn: Turn | None, result: Response | None) -> None:
+        span, quirk = step.spans[0], step.node.stack.interruption
+        is_last = not self.turns or turn is self.turns[-1]
+        if quirk and is_last and (interruption := quirk(span, result and result.value)):
+            outcomes.set_untroubled(call, interruption)
+            return
+        recorded = (
+            result is None
+            and not isinstance(call.arguments, Missing)
+            and not (span.dropped_attributes or span.dropped_events)
+            and not any(isinstance(near.reply, Missing) for near in ([turn] if turn else self.turns[:1]))
+            and outcomes.executed_arguments(step) is not None
+        )
+        outcomes.set_outcome(call, result, outcomes.span_error(step, result is not None), self.cuts, recorded=recorded)
+
+    def _settle_unexecuted(self, call: Call, turn: Turn, delegates: list[AgentSpans], answered: bool) -> None:
+        name = call.call.name
+        if delegate := next((lane for lane in delegates if lane.name == name), None):
+            delegates.remove(delegate)
+            call.delegate = delegate
+        elif (error := self._step_error(turn)) and read_refusal(*error, name) and _concerns(error, name):
+            outcomes.set_outcome(call.call, None, error, self.cuts, recorded=False)
+        elif not answered and self.whole and turn is self.turns[-1] and self._traces_tools(turn):
+            outcomes.set_untroubled(call.call, "not_run")
+        elif not self.whole and isinstance(call.call.outcome, Missing):
+            call.call.outcome = SPANS_MISSING
+
+    def _traces_tools(self, turn: Turn) -> bool:
+        return bool(self.lane.tools) or turn.step.node.stack.announces_budget
+
+    def _step_error(self, turn: Turn) -> Error | None:
+        """The error of the framework's step round this turn or, after the last turn, of the agent."""
+        parent = turn.step.node.parent
+        around = [parent] if parent and parent.kind == "chain" and parent not in self.lane.tops else []
+        nodes = around + self.lane.tops if turn is self.turns[-1] else around
+        return next((raised(node.span) for node in nodes if failed(node.span)), None)
+
+    def _offer(self, placed: Call, tools: Maybe[Tools] | None, *, asked: bool, by_program: bool = False) -> None:
+        call, own_list = placed.call, True
+        if tools is None or isinstance(tools, Missing):
+            tools, own_list = self._read_agent_tools(tools), not self.turns
+        call.schema = TOOL_DEFINITIONS_MISSING
+        if self.lane.number == NO_AGENT and not self.turns:
+            call.offered = True  # a program made the call, so no model can have invented its name
+        elif isinstance(call.name, Missing):
+            call.offered = call.name
+        elif isinstance(tools, Missing):
+            call.offered = tools
+        elif not (self.whole or asked):
+            call.offered = SPANS_MISSING
+        elif call.name in tools:
+            call.offered, call.schema = True, tools[call.name]
+        elif by_program or placed.delegate or self._is_unlisted(call.name):
+            call.offered = True
+        elif self._was_not_offered(placed, asked, own_list):
+            call.offered, call.schema = False, None
+            if placed.step is None and call.outcome == "ok" and self.lane.tools:
+                call.outcome = "failed"
+        else:
+            call.offered = TOOL_DEFINITIONS_MISSING
+        if (
+            isinstance(call.schema, Missing)
+            and placed.step
+            and (own := executions.schema(placed.step.spans[0])) is not None
+        ):
+            call.schema = own
+
+    def _is_unlisted(self, name: str) -> bool:
+        return any(top.stack.unlisted_tools and name in top.stack.unlisted_tools(top.span) for top in self.lane.tops)
+
+    def _was_not_offered(self, placed: Call, asked: bool, own_list: bool) -> bool:
+        """An agent's list leaves out what its framework adds, and a hidden reply may not have asked for the call."""
+        if not self.turns:
+            return True
+        if not self.whole and placed.call.outcome != "failed":
+            return False  # the lost spans may show that something did take the call
+        if own_list and placed.turn and not isinstance(placed.turn.reply, Missing):
+            return asked
+        return asked and placed.call.outcome == "failed" and (own_list or not placed.step)
+
+    def _read_agent_tools(self, reason: Missing | None) -> Maybe[Tools]:
+        if self._agent_tools is None:
+            keys = ("gen_ai.tool.definitions", *(top.stack.tool_names for top in self.lane.tops))
+            listed = next((found for key in keys if key and (found := self.lane.attribute(key)) is not None), None)
+            self._agent_tools = TOOL_DEFINITIONS_MISSING if listed is None else read_tools(listed)
+        return reason if reason is not None and isinstance(self._agent_tools, Missing) else self._agent_tools
+
+
+def _starts_before(lane: AgentSpans, turn: Turn) -> bool:
+    return lane.tops[0].span.start_ns < turn.start_ns
+
+
+def _concerns(error: Error, name: Maybe[str]) -> bool:
+    return isinstance(name, Missing) or name in error.message or error.message.startswith("Argument ")

@@ -1,0 +1,160 @@
+"""What was said in earlier turns and in this run, from the histories that the top agent's model calls were sent."""
+
+from collections.abc import Sequence
+
+from classifier.dialects import conventions
+from classifier.dialects.content.messages import Response, Said
+from classifier.dialects.content.results import unwrap_result
+from classifier.dialects.content.truncation import Truncation
+from classifier.dialects.conventions import genai
+from classifier.dialects.spans import outcomes
+from classifier.dialects.spans.activity import Activity
+from classifier.dialects.spans.turns import Turn
+from classifier.model.missing import CONTEXT_MISSING, SPANS_MISSING, TOOL_DEFINITIONS_MISSING, Maybe, Missing
+from classifier.model.run import Conversation, Message, ToolCall
+from classifier.model.spans import Span
+
+_SERVER_SIDE = ("previous_response_id", "previous_response.id", '"conversation": "', '"conversation": {')
+_SUMMARIES = ("Here is a summary of the conversation", "Summary of the conversation", "## Conversation Summary")
+
+
+def read_conversation(activities: Sequence[Activity], in_a_conversation: bool) -> Conversation:
+    """`activities` are those of the top agent, which a handoff makes several."""
+    top = activities[0]
+    turns = [turn for activity in activities for turn in activity.turns]
+    spans = turns[0].step.spans if turns else top.lane.spans
+    opening = turns[0].history() if turns else conventions.read_agent_input(spans)
+    gap = None if top.whole else SPANS_MISSING
+    if isinstance(opening, Missing):
+        gap, opening = opening, conventions.read_agent_input(top.lane.spans)
+    elif (in_a_conversation and not turns) or _is_partial(opening, spans):
+        gap = CONTEXT_MISSING
+    history = [] if isinstance(opening, Missing) else opening
+    own_ids = {placed.id for activity in activities for placed in activity.calls if placed.turn is None}
+    messages, earlier_calls = _opening(history, _instructions([*spans, *top.lane.spans]), own_ids, top.cuts)
+    for index, turn in enumerate(turns):
+        if index:
+            news = _new_user_messages(turn, turns[index - 1])
+            if isinstance(news, Missing):
+                gap = news if gap is None else gap
+            else:
+                messages += [Message(position=turn.call.position - 1, role="user", text=said.text) for said in news]
+        if turn.call.has_text is not False:
+            call = turn.call
+            messages.append(Message(position=call.position, role="assistant", text=call.text, span_id=call.span_id))
+    return Conversation(messages=messages, earlier_calls=earlier_calls, gap=gap)
+
+
+def _instructions(spans: Sequence[Span]) -> list[Said]:
+    found = next((said for span in spans if (said := genai.instructions(span)) is not None), [])
+    return [Said("system", found)] if isinstance(found, Missing) else found
+
+
+def _is_partial(history: list[Said], spans: Sequence[Span]) -> bool:
+    """Trimmed, summarised, or kept by the provider."""
+    spoken = [said for said in history if said.role != "system"]
+    if not spoken or not spoken[0].is_user_speaking:
+        return True
+    if any(isinstance(said.text, str) and said.text.startswith(_SUMMARIES) for said in history[:2]):
+        return True
+    asked = {request.id for said in history for request in said.requests}
+    if any(response.id and response.id not in asked for said in history for response in said.responses):
+        return True
+    for span in spans:
+        parameters = str(span.attributes.get("llm.invocation_parameters", "")).replace(
+            '"previous_response_id": null', ""
+        )
+        if any(mark in parameters or any(key.endswith(mark) for key in span.attributes) for mark in _SERVER_SIDE):
+            return True
+    return False
+
+
+def _opening(
+    history: list[Said], instructions: list[Said], own_ids: set[str | None], cuts: Truncation
+) -> tuple[list[Message], list[ToolCall]]:
+    """The user's last words, when they end the history, began this run. All before them is an earlier turn."""
+    end = len(history)
+    while end and (history[end - 1].is_user_speaking or history[end - 1].role == "system"):
+        end -= 1
+    earlier, calls = read_steps(history[:end], cuts, own_ids)
+    size = 1 + len(earlier) + len(calls)
+    for message in earlier:
+        message.position -= size
+    turns = 1 + max((call.turn for call in calls), default=0)
+    for call in calls:
+        call.position, call.turn, call.user_turn = call.position - size, call.turn - turns, 0
+    if any(said.role == "system" for said in history):
+        instructions = []
+    first = [Message(position=-size if end else 0, role="system", text=said.text) for said in instructions]
+    latest = [Message(position=int(said.role == "user"), role=said.role, text=said.text) for said in history[end:]]
+    return [*first, *earlier, *latest], calls
+
+
+def read_steps(
+    history: Sequence[Said], cuts: Truncation, skipped_ids: set[str | None]
+) -> tuple[list[Message], list[ToolCall]]:
+    """The messages and calls of a recorded exchange, numbered from 1."""
+    messages: list[Message] = []
+    calls: list[ToolCall] = []
+    waiting: dict[str | None, list[ToolCall]] = {}
+    position = turn = 0
+    for said in history:
+        if said.text != "" and said.role != "tool":
+            messages.append(Message(position=(position := position + 1), role=said.role, text=said.text))
+        turn += said.role == "assistant"
+        for request in said.requests:
+            if request.id is None or request.id not in skipped_ids:
+                calls.append(call := outcomes.new_call(request.name, 0))
+                call.position, call.turn, call.user_turn = (position := position + 1), turn, 1
+                call.offered = call.schema = TOOL_DEFINITIONS_MISSING
+                outcomes.set_arguments(call, request, None, cuts)
+                waiting.setdefault(request.id, []).append(call)
+        for response in said.responses:
+            value, flagged = unwrap_result(response.value)
+            if waiting.get(response.id):
+                result = Response(response.id, value, flagged or response.flagged)
+                outcomes.set_outcome(waiting[response.id].pop(0), result, None, cuts, recorded=False)
+            elif response.id is None or response.id not in skipped_ids:
+                text = response.value if isinstance(response.value, str | Missing) else str(value)
+                messages.append(Message(position=(position := position + 1), role="tool", text=text))
+    return messages, calls
+
+
+def _new_user_messages(turn: Turn, previous: Turn) -> Maybe[list[Said]]:
+    """What the user said between two model calls."""
+    history = turn.history()
+    if isinstance(history, Missing):
+        return history
+    last_reply = max((index for index, said in enumerate(history) if said.role == "assistant"), default=None)
+    if last_reply is None:
+        before = previous.history()
+        return [
+            said for said in history if said.is_user_speaking and (isinstance(before, Missing) or said not in before)
+        ]
+    return [] if previous.call.failed else [said for said in history[last_reply:] if said.is_user_speaking]
+
+
+def count_user_turns(activity: Activity) -> None:
+    """A reply that asks for nothing gives the user the word. A user who cuts in shows only in the next history."""
+    counts: dict[Turn | None, int] = {}
+    spoken, previous = 1, None
+    repeats = _repeats_a_call(activity)
+    for turn in activity.turns:
+        if previous and previous.call.requested_tools is False and not (previous.call.failed or previous.executions):
+            spoken += 1
+        elif previous and repeats and not isinstance(news := _new_user_messages(turn, previous), Missing):
+            spoken += bool(news) and previous.call.requested_tools is not False
+        counts[turn], previous = spoken, turn
+    for placed in activity.calls:
+        placed.call.user_turn = counts.get(placed.turn, 1)
+
+
+def _repeats_a_call(activity: Activity) -> bool:
+    """Only then is it worth parsing every history."""
+    if len(activity.calls) < 3:
+        return False
+    seen: dict[str, int] = {}
+    for placed in activity.calls:
+        key = f"{placed.call.name}{placed.call.arguments}{placed.call.result}"
+        seen[key] = seen.get(key, 0) + 1
+    return max(seen.values()) > 2

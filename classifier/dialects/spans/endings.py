@@ -1,0 +1,285 @@
+"""How one agent's work ended, and with what answer."""
+
+import re
+from collections.abc import Sequence
+from typing import Final, NamedTuple
+
+from classifier.dialects.content.stops import (
+    is_answer_tool,
+    is_budget_error,
+    read_finish_reason,
+    read_interruption,
+    read_stop_reason,
+)
+from classifier.dialects.content.values import as_text
+from classifier.dialects.conventions.payloads import raw_output
+from classifier.dialects.spans.activity import Activity
+from classifier.dialects.spans.calls import Call
+from classifier.dialects.spans.nodes import Error, Node, failed, raised
+from classifier.dialects.spans.turns import Turn, stated_finish
+from classifier.model.missing import (
+    CONTENT_NOT_CAPTURED,
+    CONTENT_TRUNCATED,
+    CONTENT_UNREADABLE,
+    ENDING_UNKNOWN,
+    SPANS_MISSING,
+    Maybe,
+    Missing,
+)
+from classifier.model.run import Ending
+
+_GAVE_UP: Final = ("Agent stopped due to ", "Sorry, need more steps", "Model call limits exceeded")
+"""What frameworks answer by themselves at a limit."""
+_GENERIC_TYPES: Final = frozenset({None, "Error", "Exception", "RuntimeError", "ValueError", "_OTHER"})
+_PROVIDER_LIKE: Final = re.compile(r"RateLimit|API\w*Error|Overloaded|Throttl|Model\w*Error|\b429\b|rate limit")
+_WITHHELD: Final = re.compile(r"redacted|^AI SDK operation failed", re.IGNORECASE)
+
+
+class End(NamedTuple):
+    ending: Maybe[Ending]
+    answer: Maybe[str | None]
+    stopped_on_tool: bool = False
+    error: Error | None = None
+
+
+def read_end(activity: Activity, above: Sequence[Node] = ()) -> End:
+    """`above` are the spans of a workflow that ended with this agent."""
+    tops = [*above, *activity.lane.tops]
+    error = top_error(tops)
+    ending = _by_stack(activity)
+    stopped_on_tool = False
+    if ending is None and error:
+        ending = _by_error(activity, error)
+    if ending is None:
+        ending = read_stop_reason(stated_finish([top.span for top in tops]))
+    if ending is None and not activity.whole:
+        ending = SPANS_MISSING
+    if ending is None:
+        ending, error = _by_last_steps(activity)
+    if ending is None:
+        ending = _at_a_tool(activity)
+        stopped_on_tool = ending == "budget"
+    if error is None and ending == "provider_error" and activity.turns:
+        error = activity.turns[-1].error
+    answer = _answer(activity, ending)
+    if ending == "answered" and isinstance(answer, str) and answer.startswith(_GAVE_UP):
+        return End("budget", None)
+    if ending == "answered" and isinstance(answer, str) and answer and activity.turns:
+        _credit_last_reply(activity)
+    return End(ending, answer, stopped_on_tool, None if ending in ("paused", "handoff", "cancelled") else error)
+
+
+def _credit_last_reply(activity: Activity) -> None:
+    """An answer on the agent's span shows that the hidden reply before it was not empty."""
+    last = activity.turns[-1].call
+    if isinstance(last.has_text, Missing) and last.requested_tools is not True:
+        last.has_text = True
+
+
+def top_error(tops: Sequence[Node]) -> Error | None:
+    """One error marks several nested spans, and not all of them name it."""
+    errors = [error for top in tops if (error := raised(top.span)) and (failed(top.span) or read_interruption(*error))]
+    return max(errors, key=lambda error: (error.type not in _GENERIC_TYPES, bool(error.message)), default=None)
+
+
+def _by_stack(activity: Activity) -> Maybe[Ending] | None:
+    if not activity.turns:
+        return None
+    last = activity.turns[-1].step.node
+    top = activity.lane.tops[-1] if activity.lane.tops else last
+    read = last.stack.ending or top.stack.ending
+    return read(top, last) if read else None
+
+
+def _by_error(activity: Activity, error: Error) -> Maybe[Ending]:
+    if interruption := read_interruption(*error):
+        return interruption
+    last = activity.turns[-1] if activity.turns else None
+    model_failed = last is not None and last.call.failed
+    providers_own = model_failed and last and _is_same(error, last.error)
+    if is_budget_error(error.type, "" if providers_own else f"{error.type} {error.message}"):
+        return "budget"
+    if last and model_failed and (activity.whole or _is_same(error, last.error)):
+        # A reply cut short can be raised as an error too, and only the message tells the two apart.
+        return ENDING_UNKNOWN if isinstance(last.call.finish_reason, Missing) else "provider_error"
+    if not activity.whole:
+        return SPANS_MISSING
+    vague = error.type in _GENERIC_TYPES and (not error.message or _WITHHELD.search(error.message) is not None)
+    if not vague and any(_caused(error, placed) for placed in activity.last_calls()):
+        return "tool_error"
+    if vague and (error.message or _hides_something(activity)):
+        return ENDING_UNKNOWN
+    if vague and any(placed.call.outcome == "failed" for placed in activity.last_calls()):
+        return "tool_error"
+    if last is None and _PROVIDER_LIKE.search(f"{error.type} {error.message[:200]}"):
+        return ENDING_UNKNOWN
+    if last and activity.hidden_calls is not None and last.call.requested_tools is not False and not last.executions:
+        return ENDING_UNKNOWN
+    if any(placed.step is None and isinstance(placed.call.outcome, Missing) for placed in activity.last_calls()):
+        return ENDING_UNKNOWN  # the error may be that of a tool, where tools leave no span
+    return "other_error"
+
+
+def _is_same(ours: Error, theirs: Error | None) -> bool:
+    if theirs is None:
+        return False
+    if ours.message and theirs.message and (theirs.message[:200] in ours.message or ours.message in theirs.message):
+        return True
+    return ours.type is not None and ours.type == theirs.type
+
+
+def _caused(error: Error, placed: Call) -> bool:
+    """A failed call ended the run, unless the run's error is plainly another."""
+    call = placed.call
+    if call.outcome != "failed":
+        return False
+    own = raised(placed.step.spans[-1]) if placed.step else None
+    if own is None:
+        own = Error(call.error_type, call.error_message if isinstance(call.error_message, str) else "")
+    if _is_same(error, own) or "tool" in f"{error.type} {error.message[:200]}".lower():
+        return True
+    return own.type is None or error.type is None or (isinstance(call.name, str) and call.name in error.message)
+
+
+def _hides_something(activity: Activity) -> bool:
+    if any(span.dropped_attributes or span.dropped_events for span in activity.lane.spans):
+        return True
+    if activity.turns and isinstance(activity.turns[-1].call.text, Missing):
+        return True
+    return any(isinstance(placed.call.arguments, Missing) for placed in activity.last_calls())
+
+
+def _by_last_steps(activity: Activity) -> tuple[Maybe[Ending] | None, Error | None]:
+    """For a whole run whose top span reports nothing. No ending means that it stopped at a tool call."""
+    last = activity.turns[-1] if activity.turns else None
+    calls = activity.last_calls()
+    late = [node for node in activity.lane.troubled if last is None or _outlasts(node, last)]
+    errors = [(node, error) for node in late if (error := raised(node.span))]
+    if last and last.call.failed:
+        return _by_error(activity, last.error or Error(None, "")), last.error
+    replied = last is not None and last.call.requested_tools is False and not _acts_through_text(activity)
+    stops = [read_interruption(*error) for _, error in errors] + [placed.call.outcome for placed in calls]
+    stops += [read_interruption(*last.error)] if last and last.error else []
+    for interruption in ("paused", "cancelled") if replied else ("paused", "cancelled", "handoff"):
+        if interruption in stops:
+            return interruption, None
+    if last and last.error and last.call.finish_reason == "length" and not isinstance(_own_answer(activity), str):
+        return "other_error", last.error  # the cut reply was raised, and nothing took it as the answer
+    if replied or answer_call(activity):
+        return "answered", None
+    own = _own_answer(activity)
+    at_a_tool = read_finish_reason(stated_finish(activity.lane.spans)) == "tool_calls"
+    if isinstance(own, str) and not at_a_tool and (last is None or _is_an_answer(own, last)):
+        return "answered", None
+    if error := next((error for node, error in errors if failed(node.span) and last), None):
+        return _by_error(activity, error), error
+    if last is None:
+        return _without_model_calls(activity, at_a_tool or own is None), None
+    if last.call.requested_tools is not True or any(node.span.dropped_events for node in late):
+        return ENDING_UNKNOWN, None
+    return None, None
+
+
+def _outlasts(node: Node, turn: Turn) -> bool:
+    """A span's end may be wrong, but not its being the turn's parent."""
+    return node is turn.step.node.parent or max(node.span.start_ns, node.span.end_ns) >= turn.start_ns
+
+
+def _is_an_answer(output: str, last: Turn) -> bool:
+    """An agent that is stopped at a tool request may give that request's words, or none, as its output."""
+    if output.strip():
+        return not (last.call.requested_tools is True and output == last.call.text)
+    return last.call.requested_tools is not True and not last.executions and raw_output(last.step.spans[0]) == ""
+
+
+def _without_model_calls(activity: Activity, at_a_tool: bool) -> Maybe[Ending] | None:
+    if at_a_tool and activity.calls:
+        return None
+    finish = read_finish_reason(stated_finish(activity.lane.spans))
+    return "answered" if finish in ("stop", "length") else ENDING_UNKNOWN
+
+
+def _acts_through_text(activity: Activity) -> bool:
+    """Some agents write their calls as code or prose, so a reply without a request need not be an answer."""
+    acting = [turn for turn in activity.turns if turn.executions and turn.call.requested_tools is False]
+    return len(acting) > 1 and acting[-1] is activity.turns[-1]
+
+
+def _at_a_tool(activity: Activity) -> Maybe[Ending]:
+    """It is a spent budget, unless something out of sight could have been another cause."""
+    calls = activity.last_calls()
+    if not calls or any(isinstance(placed.call.name, Missing) for placed in calls):
+        return ENDING_UNKNOWN
+    if read_finish_reason(stated_finish(activity.lane.spans)) == "tool_calls":
+        return "budget"
+    if any(
+        placed.step and placed.step.spans[0].dropped_attributes + placed.step.spans[0].dropped_events
+        for placed in calls
+    ):
+        return ENDING_UNKNOWN
+    own = _own_answer(activity)
+    if isinstance(own, Missing) and own not in (CONTENT_NOT_CAPTURED, CONTENT_UNREADABLE):
+        return ENDING_UNKNOWN
+    announces = any(turn.step.node.stack.announces_budget for turn in activity.turns[-1:])
+    hidden = _hides_something(activity) or any(isinstance(placed.call.outcome, Missing) for placed in calls)
+    return ENDING_UNKNOWN if announces and hidden else "budget"
+
+
+def answer_call(activity: Activity) -> Call | None:
+    """The last call, when it is only the framework's way of taking the answer."""
+    calls = (placed for placed in reversed(activity.last_calls()) if placed.call.outcome != "failed")
+    return next((placed for placed in calls if is_answer_tool(placed.call.name)), None)
+
+
+def _own_answer(activity: Activity) -> Maybe[str | None]:
+    """The answer on the agent's own span; None when its output ends on a tool request or result."""
+    output = activity.output()
+    if isinstance(output, Missing):
+        return output
+    said = output[-1]
+    if said.role != "assistant" or len(said.requests) > len(said.responses):
+        return None
+    return CONTENT_TRUNCATED if isinstance(said.text, str) and activity.cuts.is_cut(said.text) else said.text
+
+
+def _answer(activity: Activity, ending: Maybe[Ending]) -> Maybe[str | None]:
+    if not activity.whole:
+        return SPANS_MISSING
+    last = activity.turns[-1].call if activity.turns else None
+    if ending in ("provider_error", "tool_error"):
+        return None
+    if placed := answer_call(activity):
+        return _given_answer(activity, placed)
+    if last is None:
+        own = _own_answer(activity)
+        return None if ending not in ("answered", "budget") and not isinstance(ending, Missing) else own
+    if last.requested_tools is False and not isinstance(last.text, Missing):
+        if ending == "answered" and activity.lane.attribute("gen_ai.output.messages") is not None:
+            own = _own_answer(activity)
+            return own if isinstance(own, str) and own.strip() else _or_empty(last.text)
+        return _or_empty(last.text) if last.has_text is True or ending in ("answered", "other_error") else None
+    if ending == "answered":
+        own = _own_answer(activity)
+        return (
+            _or_empty(own) if isinstance(own, str) else last.text if isinstance(last.text, Missing) else ENDING_UNKNOWN
+        )
+    if isinstance(ending, Missing):
+        return ending
+    if ending == "budget" or last.requested_tools is not True:
+        # What it printed with its last request is all that the user was told.
+        return last.text if isinstance(last.text, Missing) or last.has_text is True else None
+    return None
+
+
+def _given_answer(activity: Activity, placed: Call) -> Maybe[str | None]:
+    arguments = placed.call.arguments
+    if isinstance(arguments, Missing) or placed.call.partly_hidden is not None:
+        own = _own_answer(activity)
+        return _or_empty(own) if isinstance(own, str) else CONTENT_NOT_CAPTURED if own is None else own
+    if type(arguments) is dict and arguments.keys() in ({"answer"}, {"response"}):
+        (arguments,) = arguments.values()
+    return _or_empty(as_text(arguments))
+
+
+def _or_empty(text: str) -> str:
+    return "" if text.isspace() else text

@@ -1,0 +1,198 @@
+"""One tool call's arguments and outcome, from its request, its span and the result that the model was shown."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, Final
+
+from classifier.dialects.content.messages import Request, Response
+from classifier.dialects.content.results import read_failure, read_refusal, unwrap_result
+from classifier.dialects.content.stops import read_interruption
+from classifier.dialects.content.truncation import SHORTEST_GUESSED_LIMIT, Truncation
+from classifier.dialects.content.values import hide_scrubbed, is_marker, read_arguments
+from classifier.dialects.conventions import absent, executions
+from classifier.dialects.spans.agents import Step
+from classifier.dialects.spans.nodes import Error, failed, raised
+from classifier.model.missing import (
+    CONTENT_NOT_CAPTURED,
+    CONTENT_REDACTED,
+    CONTENT_TRUNCATED,
+    CONTENT_UNREADABLE,
+    TOOL_OUTCOME_MISSING,
+    Maybe,
+    Missing,
+)
+from classifier.model.run import Outcome, ToolCall
+
+_PLACEHOLDER: Final = re.compile(r"[\[<{][A-Z][A-Z_]{2,}[^\]>}]{0,60}[\]>}]")
+_SCRUBBER_KEYS: Final = ("redaction.masked.count", "redaction.masked.keys", "logfire.scrubbed")
+_WITHHELD: Final = re.compile(r"redacted|\[scrubbed|^AI SDK operation failed", re.IGNORECASE)
+_SAYS_NOTHING: Final = frozenset({"", "TOOL_ERROR", "An error occurred while running the tool."})
+_OUTCOME_KEYS: Final = ("error", "status", "isError", "is_error")
+
+
+def new_call(name: Maybe[str], agent: int) -> ToolCall:
+    """A call of which nothing else is known yet."""
+    return ToolCall(
+        position=0,
+        turn=0,
+        name=name,
+        arguments=CONTENT_NOT_CAPTURED,
+        malformed=CONTENT_NOT_CAPTURED,
+        outcome=TOOL_OUTCOME_MISSING,
+        result=CONTENT_NOT_CAPTURED,
+        offered=TOOL_OUTCOME_MISSING,
+        schema=TOOL_OUTCOME_MISSING,
+        error_message=TOOL_OUTCOME_MISSING,
+        refusal=TOOL_OUTCOME_MISSING,
+        agent=agent,
+    )
+
+
+def executed_arguments(step: Step) -> Any:
+    return next((found for span in step.spans if (found := executions.arguments(span)) is not None), None)
+
+
+def set_arguments(call: ToolCall, request: Request | None, step: Step | None, cuts: Truncation) -> None:
+    """What the model wrote comes first: a span may show arguments after defaults, coercion or scrubbing."""
+    if request is not None:
+        call.arguments, call.malformed = read_arguments(request.arguments, intact=request.intact)
+    if step is not None:
+        unsure = isinstance(call.arguments, Missing) or (call.malformed is True and not failed(step.spans[0]))
+        if unsure and (executed := executed_arguments(step)) is not None:
+            arguments, malformed = read_arguments(executed, intact=False)
+            if type(arguments) is str and cuts.is_cut(arguments):
+                arguments = malformed = CONTENT_TRUNCATED
+            elif malformed is True and type(arguments) is str and arguments.startswith("{'"):
+                arguments = malformed = CONTENT_UNREADABLE  # a repr that holds objects is not the model's writing
+            if isinstance(call.arguments, Missing) or malformed is not True:
+                call.arguments, call.malformed = arguments, malformed
+        elif call.arguments is CONTENT_NOT_CAPTURED:
+            call.arguments = call.malformed = absent(step.spans)
+        elif request is not None and _PLACEHOLDER.search(str(request.arguments)):
+            executed, _ = read_arguments(executed_arguments(step), intact=False)
+            call.arguments = _restore(call.arguments, executed, depth=16)
+    if not isinstance(call.arguments, Missing):
+        call.arguments, call.partly_hidden = hide_scrubbed(call.arguments)
+        if call.partly_hidden is not None and request is not None and step is not None:
+            _take_unscrubbed(call, step)
+
+
+def _take_unscrubbed(call: ToolCall, step: Step) -> None:
+    executed, hidden = hide_scrubbed(read_arguments(executed_arguments(step), intact=False)[0])
+    if (
+        hidden is None
+        and type(executed) is dict
+        and type(call.arguments) is dict
+        and executed.keys() == call.arguments.keys()
+    ):
+        call.arguments, call.partly_hidden = executed, None
+
+
+def _restore(written: Any, executed: Any, depth: int) -> Any:
+    """A placeholder in the reply, where the tool got a real value, was put there by a scrubber."""
+    if type(written) is dict and type(executed) is dict and depth:
+        return {key: _restore(value, executed.get(key), depth - 1) for key, value in written.items()}
+    if type(written) is list and type(executed) is list and len(written) == len(executed) and depth:
+        return [_restore(ours, theirs, depth - 1) for ours, theirs in zip(written, executed, strict=True)]
+    if type(written) is str and type(executed) is str and _PLACEHOLDER.search(written):
+        return written if _PLACEHOLDER.search(executed) or is_marker(executed) else executed
+    return written
+
+
+def name_bare_arguments(calls: Sequence[ToolCall]) -> None:
+    """A span may give a lone argument without its name, which the schema or another call of the tool supplies."""
+    bare = [call for call in calls if call.malformed is False and type(call.arguments) is not dict]
+    if not bare:
+        return
+    names = {call.name: [*call.arguments] for call in calls if type(call.arguments) is dict}
+    for call in bare:
+        properties = call.schema.get("properties") if isinstance(call.schema, Mapping) else None
+        known = [*properties] if type(properties) is dict else names.get(call.name, [])
+        if len(known) == 1 and type(call.arguments) is not list:
+            call.arguments = {known[0]: call.arguments}
+        elif call.schema is not None:
+            call.schema = CONTENT_UNREADABLE
+
+
+def hide_masked(call: ToolCall, source: Step) -> None:
+    """Where a scrubber has signed the span, its placeholders cannot be told from the model's."""
+    for span in source.spans:
+        if any(map(span.attributes.get, span.attributes.keys() & _SCRUBBER_KEYS)):
+            call.arguments, hidden = hide_scrubbed(_mask(call.arguments))
+            call.partly_hidden = CONTENT_REDACTED if hidden is None else hidden
+            return
+
+
+def _mask(value: Any) -> Any:
+    if type(value) is dict:
+        return {key: _mask(item) for key, item in value.items()}
+    if type(value) is list:
+        return [_mask(item) for item in value]
+    return CONTENT_REDACTED if type(value) is str and _PLACEHOLDER.search(value) else value
+
+
+def executed_result(step: Step, cuts: Truncation) -> Response | None:
+    """The result on the span, out of its wrappers."""
+    for span in step.spans:
+        if (raw := executions.result(span)) is not None:
+            value, flagged = unwrap_result(raw)
+            return Response(None, CONTENT_TRUNCATED if _is_stump(raw, value, cuts) else value, flagged)
+    return None
+
+
+def _is_stump(raw: Any, value: Any, cuts: Truncation) -> bool:
+    return value is raw and type(raw) is str and len(raw) < SHORTEST_GUESSED_LIMIT and cuts.is_cut(raw)
+
+
+def span_error(step: Step, has_result: bool) -> Error | None:
+    for span in reversed(step.spans):
+        if span.status == "error" or span.events or "error.type" in span.attributes:
+            error = raised(span)
+            if error and (failed(span) or read_interruption(*error) or (span.status == "unset" and not has_result)):
+                return error
+            if span.attributes.get("gen_ai.tool.status") == "error":
+                return Error(None, "")
+    return None
+
+
+def set_outcome(
+    call: ToolCall, result: Response | None, error: Error | None, cuts: Truncation, *, recorded: bool
+) -> None:
+    """`result` is unwrapped. `recorded` says that content capture was on, so a result that is absent was not hidden.
+
+    An untroubled span does not make a success, because a tool can fail in its result alone.
+    """
+    value = CONTENT_NOT_CAPTURED if result is None else result.value
+    if error and (interruption := read_interruption(*error)):
+        set_untroubled(call, interruption)
+        return
+    flagged = error is not None or (result is not None and result.flagged)
+    call.result, hidden = hide_scrubbed(value)
+    if type(value) is str and cuts.is_cut(value):
+        hidden = CONTENT_TRUNCATED
+    if call.partly_hidden is None and hidden is not None and hidden is not CONTENT_NOT_CAPTURED:
+        call.partly_hidden = hidden
+    unsure = hidden is not None and type(value) is dict and any(is_marker(str(value.get(k))) for k in _OUTCOME_KEYS)
+    failure = read_failure(value, call.name, flagged=flagged) if flagged or not unsure else None
+    if failure is None:
+        if not (isinstance(value, Missing) or unsure) or (result is None and recorded):
+            call.outcome, call.error_message, call.refusal = "ok", "", None
+        return
+    call.outcome, call.error_type = "failed", (error.type if error else None) or failure.type
+    said = (failure.message, error.message if error else "")
+    texts = [text for text in dict.fromkeys(said) if text not in _SAYS_NOTHING]
+    refusals = (read_refusal(call.error_type, text, call.name) for text in texts or [""])
+    refusal = next(filter(None, refusals), None)
+    clear = [text for text in texts if not _WITHHELD.search(text[:600]) and not cuts.is_cut(text)]
+    if clear or (not texts and result is None and recorded):
+        call.error_message, call.refusal = "\n".join(clear), refusal
+        if result is None and recorded:
+            call.result = call.error_message
+    else:
+        call.error_message = CONTENT_REDACTED if texts else CONTENT_NOT_CAPTURED
+        call.refusal = refusal or call.error_message
+
+
+def set_untroubled(call: ToolCall, outcome: Outcome) -> None:
+    """For a call that neither failed nor gave a result."""
+    call.outcome, call.result, call.error_message, call.refusal = outcome, None, "", None

@@ -1,0 +1,218 @@
+"""Which spans of a trace make which run."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+
+from msgspec import Struct, field
+
+from classifier.dialects.spans.nodes import Node, SpanKind, kind_of
+from classifier.dialects.stacks import stacks_by_scope
+from classifier.model.spans import Span
+
+_ACTS: frozenset[SpanKind] = frozenset({"agent", "model"})
+_SEALED: frozenset[SpanKind] = frozenset({"evaluator", "guardrail"})
+"""What happens under these is not the agent's doing."""
+
+
+class RunSpans(Struct, eq=False):
+    """The spans of one run."""
+
+    span_id: str
+    start_ns: int
+    top: Node | None
+    """None when it never came."""
+    orphans: list[Node] = field(default_factory=list)
+    """Subtrees that belong to the run, and whose parents never came."""
+    beside: list[Node] = field(default_factory=list)
+    """Spans outside the top that concern the run: its ancestors, and a harness's judging after it."""
+    lost_parent: str | None = None
+    """The parent, which never came, of the tree that it is in."""
+
+
+def link(spans: Sequence[Span]) -> list[Node]:
+    """The roots of the trace's trees, in time order."""
+    stacks = stacks_by_scope(spans)
+    nodes = {span.span_id: Node(span, kind_of(span), stacks[span.scope]) for span in spans}
+    roots: list[Node] = []
+    for node in nodes.values():
+        node.parent = parent = nodes.get(node.span.parent_id or node.span.remote_parent_id or "")
+        (parent.children if parent else roots).append(node)
+    ordered = descend(roots)
+    if len(ordered) < len(nodes):
+        ordered += _break_cycles(list(nodes.values()), set(ordered), roots)
+    if any(stack.kind for stack in stacks.values()):
+        for node in ordered:
+            if node.stack.kind:
+                node.kind = node.stack.kind(node)
+    return roots
+
+
+def unlink(roots: list[Node]) -> None:
+    """A tree that points both ways would hold its spans until the garbage collector came by."""
+    for node in descend(roots):
+        node.parent = None
+
+
+def _break_cycles(nodes: list[Node], reached: set[Node], roots: list[Node]) -> list[Node]:
+    freed = []
+    for node in nodes:
+        if node not in reached and node.parent:
+            node.parent.children.remove(node)
+            node.parent = None
+            roots.append(node)
+            subtree = descend([node])
+            reached.update(subtree)
+            freed += subtree
+    return freed
+
+
+def descend(roots: Sequence[Node], stop_at: frozenset[SpanKind] = frozenset()) -> list[Node]:
+    """Parents before children, without recursion."""
+    nodes = list(roots)
+    for node in nodes:
+        if node.children and node.kind not in stop_at:
+            nodes += node.children
+    return nodes
+
+
+def outline_runs(roots: list[Node], checkpoint_key: str, bare_model_calls: bool) -> tuple[list[RunSpans], str | None]:
+    """The runs, or why there are none."""
+    nodes = descend(roots, _SEALED)
+    acting = _with_ancestors([node for node in nodes if node.kind in _ACTS])
+    if not acting:
+        return [], "no_agent_span"
+    series = _with_ancestors([n.parent for n in nodes if n.parent and checkpoint_key in n.span.attributes])
+    outlines: list[RunSpans] = []
+    orphans: list[Node] = []
+    outside: list[Node] = []
+    for root in roots:
+        if root.is_orphan and root.kind not in ("agent", "workflow", "other") and root not in series:
+            (outside if root.kind in _SEALED else orphans).append(root)
+            continue
+        tops, rest = _find_tops(root, acting, series, checkpoint_key)
+        if tops:
+            outside += rest
+        elif root.is_orphan:
+            orphans.append(root)
+        elif root in acting and (bare_model_calls or not _is_bare_call(root)):
+            tops = [root]
+        else:
+            outside += rest
+        outlines += [
+            RunSpans(top.span.span_id, top.span.start_ns, top, lost_parent=root.span.parent_id) for top in tops
+        ]
+    outlines = _adopt(sorted(outlines, key=lambda outline: outline.start_ns), orphans, acting)
+    if not outlines:
+        return [], "bare_model_call"
+    starts = [outline.start_ns for outline in outlines]
+    for node in outside:
+        outlines[max(bisect_right(starts, node.span.start_ns) - 1, 0)].beside.append(node)
+    return outlines, None
+
+
+def _with_ancestors(nodes: list[Node]) -> set[Node]:
+    found: set[Node] = set()
+    for start in nodes:
+        node: Node | None = start
+        while node is not None and node not in found:
+            found.add(node)
+            node = node.parent
+    return found
+
+
+def _find_tops(root: Node, acting: set[Node], series: set[Node], checkpoint_key: str) -> tuple[list[Node], list[Node]]:
+    """The outermost spans that are runs, and the spans of this tree that are under none of them."""
+    tops, rest, pending = [], [], [root]
+    for node in pending:
+        is_checkpoint = checkpoint_key in node.span.attributes
+        if node.kind == "agent":
+            is_top = is_checkpoint or node not in series or _calls_a_model(node)
+        else:
+            may_be = node.kind in ("workflow", "chain") or (
+                node.kind == "other" and (is_checkpoint or _delegates(node))
+            )
+            is_top = may_be and node in acting and (is_checkpoint or node not in series)
+        if is_top:
+            tops.append(node)
+        else:
+            rest.append(node)
+            if node.kind not in _SEALED:
+                pending += node.children
+    return tops, rest
+
+
+def _calls_a_model(node: Node) -> bool:
+    return any(child.kind == "model" for child in node.children)
+
+
+def _delegates(node: Node) -> bool:
+    """A hand-written loop under a plain span, where an agent runs in a tool or in a role, and so is a sub-agent."""
+    return _calls_a_model(node) and any(
+        "agent.role" in child.span.attributes
+        or (child.kind == "tool" and any(inner.kind == "agent" for inner in child.children))
+        for child in node.children
+    )
+
+
+def _is_bare_call(root: Node) -> bool:
+    return root.kind == "model" and all(node.kind in ("model", "other") for node in descend([root]))
+
+
+def _adopt(outlines: list[RunSpans], orphans: list[Node], acting: set[Node]) -> list[RunSpans]:
+    """Give each orphan to the run that was going on at its time. Those left over are a run that lost its top."""
+    kept: list[RunSpans] = []
+    for outline in outlines:
+        if not (kept and outline.top and kept[-1].top and _is_inside(outline, kept[-1])):
+            kept.append(outline)
+        elif _is_client(kept[-1], outline):
+            kept[-1] = outline
+        else:
+            kept[-1].orphans.append(outline.top)
+    starts = [outline.start_ns for outline in kept]
+    homeless = []
+    for orphan in orphans:
+        host = kept[max(bisect_right(starts, orphan.span.start_ns) - 1, 0)] if kept else None
+        if not (host and host.top and _may_hold(host.top, orphan)):
+            homeless.append(orphan)
+        elif _shows_a_loss(host.top, orphan):
+            host.orphans.append(orphan)
+    if any(orphan in acting for orphan in homeless):
+        lost = RunSpans(homeless[0].span.parent_id or "", homeless[0].span.start_ns, None, homeless)
+        parents = {orphan.span.parent_id for orphan in homeless}
+        end_ns = max(orphan.span.end_ns for orphan in homeless)
+        inside = {
+            o for o in kept if o.lost_parent and (o.lost_parent in parents or lost.start_ns < o.start_ns < end_ns)
+        }
+        lost.orphans += [node for o in kept if o in inside and o.top for node in (o.top, *o.orphans)]
+        return sorted([lost, *(o for o in kept if o not in inside)], key=lambda outline: outline.start_ns)
+    return kept
+
+
+def _is_inside(inner: RunSpans, outer: RunSpans) -> bool:
+    """It began while the other ran, and the spans that would say how they are related are lost."""
+    if inner.lost_parent in (None, outer.lost_parent) or outer.top is None:
+        return False
+    return outer.start_ns <= inner.start_ns < outer.top.span.end_ns
+
+
+def _is_client(outer: RunSpans, inner: RunSpans) -> bool:
+    """It is another service's span for its call to the inner agent, and has no steps of its own."""
+    if outer.top is None or inner.top is None or outer.orphans or _service(outer.top) == _service(inner.top):
+        return False
+    return all(node.kind == "other" for node in descend(outer.top.children))
+
+
+def _shows_a_loss(top: Node, orphan: Node) -> bool:
+    """A service that the run called may well have spans whose parent nobody exports."""
+    return _service(top) == _service(orphan) or any(node.kind != "other" for node in descend([orphan]))
+
+
+def _service(node: Node) -> object:
+    return node.span.resource.get("service.name")
+
+
+def _may_hold(top: Node, orphan: Node) -> bool:
+    """A child can outlast its parent and clocks can be wrong, so only a sibling or an earlier span is ruled out."""
+    if top.is_orphan and top.span.parent_id == orphan.span.parent_id:
+        return False
+    return orphan.span.end_ns >= top.span.start_ns or orphan.span.end_ns < orphan.span.start_ns

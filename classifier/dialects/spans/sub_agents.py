@@ -1,0 +1,140 @@
+"""The agents that a run started."""
+
+from collections.abc import Mapping, Sequence
+
+from classifier.dialects import conventions
+from classifier.dialects.content.messages import Response, Said, label
+from classifier.dialects.content.values import as_text, is_marker
+from classifier.dialects.conventions import executions
+from classifier.dialects.spans import outcomes
+from classifier.dialects.spans.activity import Activity
+from classifier.dialects.spans.agents import AgentSpans
+from classifier.dialects.spans.endings import End
+from classifier.dialects.spans.nodes import Error, Node, raised
+from classifier.model.missing import (
+    ATTRIBUTES_DROPPED,
+    CONTENT_NOT_CAPTURED,
+    CONTENT_REDACTED,
+    CONTENT_TRUNCATED,
+    SPANS_MISSING,
+    Maybe,
+    Missing,
+)
+from classifier.model.run import Outcome, SubAgent, ToolCall
+from classifier.model.spans import Span
+
+
+def count_inspections(activities: Sequence[Activity]) -> dict[AgentSpans, Maybe[int]]:
+    """Tool calls and retrievals in each lane and below it. Parents come first in `activities`."""
+    seen = dict.fromkeys((activity.lane for activity in activities), 0)
+    blind: dict[AgentSpans, Missing] = {}
+    for activity in reversed(activities):
+        lane = activity.lane
+        replies = (turn.reply for turn in activity.turns if not isinstance(turn.reply, Missing))
+        seen[lane] += len(activity.calls) + len(lane.retrievals) + sum(reply.hosted_calls for reply in replies)
+        if not activity.whole or activity.hidden_calls is not None:
+            blind[lane] = SPANS_MISSING if activity.hidden_calls is None else activity.hidden_calls
+        if lane.parent:
+            seen[lane.parent] += seen[lane]
+            if lane in blind:
+                blind[lane.parent] = blind[lane]
+    return {lane: count or blind.get(lane, 0) for lane, count in seen.items()}
+
+
+def read_sub_agent(activity: Activity, end: End, inspections: Maybe[int], role_key: str) -> SubAgent:
+    lane = activity.lane
+    span = lane.spans[0] if lane.tops else lane.via.spans[0] if lane.via else None
+    name = lane.name if lane.tops or span is None else executions.name(span)
+    outcome = _outcome(activity, end)
+    return SubAgent(
+        position=0,
+        end_position=0,
+        number=lane.number,
+        name=CONTENT_NOT_CAPTURED if name is None else name,
+        task=_task(activity),
+        answer=end.answer,
+        outcome=outcome,
+        inspections=inspections,
+        role=_role([*lane.spans, *(lane.via.spans[:1] if lane.via else ())], role_key),
+        error_type=end.error.type if end.error else None,
+        error_message=_message(end.error) if outcome == "failed" else "",
+        agent=lane.parent.number if lane.parent else 0,
+        span_id=span.span_id if span else None,
+        attributes=span.attributes if span else {},
+    )
+
+
+def _role(spans: Sequence[Span], role_key: str) -> Maybe[str | None]:
+    stated = next(filter(None, (label(span.attributes.get(role_key)) for span in spans)), None)
+    if stated is not None:
+        return CONTENT_REDACTED if is_marker(stated) else stated
+    return ATTRIBUTES_DROPPED if any(span.dropped_attributes for span in spans) else None
+
+
+def _outcome(activity: Activity, end: End) -> Maybe[Outcome]:
+    if end.ending in ("paused", "handoff", "cancelled"):
+        return end.ending
+    if end.error:
+        return "failed"
+    if isinstance(end.ending, Missing):
+        return end.ending if activity.turns else "ok"
+    return "ok" if end.ending == "answered" else "failed"
+
+
+def _message(error: Error | None) -> Maybe[str]:
+    if error is None:
+        return ""
+    return error.message if error.message and "redacted" not in error.message.lower() else CONTENT_NOT_CAPTURED
+
+
+def _task(activity: Activity) -> Maybe[str]:
+    """What its first model call was sent is the fullest account, since context may be added to the input."""
+    given = _text_of(activity.turns[0].history() if activity.turns else CONTENT_NOT_CAPTURED)
+    if isinstance(given, Missing) or not given:
+        own = _text_of(conventions.read_agent_input(activity.lane.spans))
+        given = own if isinstance(given, Missing) or isinstance(own, str) else given
+    if not activity.whole:
+        return SPANS_MISSING
+    if isinstance(given, str) and any(map(activity.cuts.is_cut, (given, given.rpartition("\n")[2]))):
+        return CONTENT_TRUNCATED
+    return given
+
+
+def _text_of(messages: Maybe[list[Said]]) -> Maybe[str]:
+    if isinstance(messages, Missing):
+        return messages
+    pieces = []
+    for said in messages:
+        for piece in () if said.role == "system" else (said.text, *(response.value for response in said.responses)):
+            if isinstance(piece, Missing):
+                return piece
+            pieces.append(as_text(piece).strip())
+    return "\n".join(filter(None, pieces))
+
+
+def failed_creation(node: Node, number: int, parent: int, role_key: str) -> SubAgent:
+    attributes: Mapping[str, object] = node.span.attributes
+    error = raised(node.span)
+    return SubAgent(
+        position=0,
+        end_position=0,
+        number=number,
+        name=label(attributes.get("gen_ai.agent.name")) or node.span.name.removeprefix("create_agent").strip(),
+        task=CONTENT_NOT_CAPTURED,
+        answer=None,
+        outcome="failed",
+        inspections=0,
+        role=_role([node.span], role_key),
+        error_type=error.type if error else None,
+        error_message=_message(error),
+        agent=parent,
+        span_id=node.span.span_id,
+        attributes=attributes,
+    )
+
+
+def settle_delegation(call: ToolCall, activity: Activity, end: End) -> None:
+    """Some frameworks run a sub-agent for a request with no tool span between, so its end is the call's."""
+    if end.error or isinstance(end.answer, str):
+        result = None if end.error else Response(None, end.answer)
+        outcomes.set_outcome(call, result, end.error, activity.cuts, recorded=False)

@@ -1,0 +1,1 @@
+"""Walking folders, framing messages and spooling them by trace."""

@@ -1,0 +1,125 @@
+"""Files, folders and standard input, into fragments or whole traces."""
+
+import sqlite3
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path, PurePath
+
+from classifier.config.settings.limits import LimitSettings
+from classifier.decode.compression import Chunks, as_utf8, is_protobuf, is_text, starts_as_json
+from classifier.decode.fields import WrongShape
+from classifier.decode.formats.atif import is_atif, read_atif
+from classifier.decode.formats.detection import Decoded, decode_document, decode_part, outcomes
+from classifier.decode.jsonstream import read_json_objects
+from classifier.decode.message import decode_message
+from classifier.files.atif_runs import AtifRuns
+from classifier.files.framing import is_length_prefixed, read_messages
+from classifier.files.sources import OnBytes, Source, find_sources, is_archive, not_readable, open_source
+from classifier.files.spool import Spool
+from classifier.model.errors import Rejected, UsageError
+from classifier.model.spans import Fragment
+
+OnRejected = Callable[[str, Rejected], None]
+"""Is given the place (`file`, `file:line` or `file: byte N`) and the reason. Reading then goes on."""
+
+_ATIF_IN_MEMORY = 16 << 20
+
+
+def read_traces(
+    paths: Iterable[str | Path], limits: LimitSettings, on_rejected: OnRejected
+) -> Iterator[list[Fragment]]:
+    """One list a trace, in the order of first appearance. All input is read before the first is given."""
+    with spooled(read_sources(find_sources(paths), limits, on_rejected), limits) as spool:
+        for where, trace in spool.traces():
+            if isinstance(trace, Rejected):
+                on_rejected(where, trace)
+            else:
+                yield trace
+
+
+@contextmanager
+def spooled(fragments: Iterable[tuple[str, Fragment]], limits: LimitSettings) -> Iterator[Spool]:
+    try:
+        with closing(Spool(limits)) as spool:
+            for where, fragment in fragments:
+                spool.add(where, fragment)
+            yield spool
+    except sqlite3.OperationalError as error:
+        raise _no_room(str(error)) from None
+
+
+def read_sources(
+    sources: Sequence[Source],
+    limits: LimitSettings,
+    on_rejected: OnRejected,
+    on_bytes: OnBytes | None = None,
+    on_passed_over: Callable[[Source], None] | None = None,
+) -> Iterator[tuple[str, Fragment]]:
+    """Each fragment with its place. `on_passed_over` hears of a folder's files that are plainly not traces."""
+
+    def everything(trajectories: AtifRuns) -> Iterator[tuple[str, Decoded]]:
+        for source in sources:
+            try:
+                head, chunks = open_source(source, on_bytes)
+                if source.incidental and not _may_be_traces(head):
+                    if on_passed_over:
+                        on_passed_over(source)
+                else:
+                    yield from _read_stream(source, head, chunks, limits, trajectories)
+            except Rejected as error:
+                yield source.name, error
+        for where, parts in trajectories.runs():
+            for outcome in decode_part("ATIF", partial(read_atif, parts), limits):
+                yield where, outcome
+
+    with tempfile.SpooledTemporaryFile(_ATIF_IN_MEMORY) as scratch:
+        for where, outcome in everything(AtifRuns(scratch)):
+            if isinstance(outcome, Rejected):
+                on_rejected(where, outcome)
+            else:
+                yield where, outcome
+
+
+def _may_be_traces(head: bytes) -> bool:
+    return bool(head.strip()) and (is_length_prefixed(head) or is_protobuf(head) or starts_as_json(head))
+
+
+def _read_stream(
+    source: Source, head: bytes, chunks: Chunks, limits: LimitSettings, trajectories: AtifRuns
+) -> Iterator[tuple[str, Decoded]]:
+    if is_archive(head):
+        raise not_readable(head)
+    if is_length_prefixed(head) or is_protobuf(head):
+        for offset, message in read_messages(chunks, is_length_prefixed(head), limits):
+            decoded = [message] if isinstance(message, Rejected) else outcomes(partial(decode_message, message, limits))
+            for outcome in decoded:
+                yield f"{source.name}: byte {offset}", outcome
+        return
+    if not is_text(head):
+        raise not_readable(head)
+
+    empty = True
+    for line, document in read_json_objects(as_utf8(head, chunks), limits):
+        where, empty = f"{source.name}:{line}", False
+        if isinstance(document, Rejected):
+            yield where, document
+        elif is_atif(document):
+            try:
+                trajectories.add(document, PurePath(source.path.absolute() if source.path else "-"), where)
+            except WrongShape as error:
+                yield where, Rejected("wrong_shape", f"ATIF: {error}")
+            except Rejected as error:
+                yield where, error
+            except OSError as error:
+                raise _no_room(str(error.strerror)) from None
+        else:
+            for outcome in decode_document(document, limits):
+                yield where, outcome
+    if empty:
+        raise Rejected("empty", "there is nothing in it")
+
+
+def _no_room(cause: str) -> UsageError:
+    return UsageError(f"cannot write a temporary file: {cause}. Set TMPDIR to a folder with room for the input.")

@@ -1,0 +1,123 @@
+"""Opening what a command line names: files, folders and standard input, compressed or not, in any Unicode form."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from classifier.config.settings.limits import LimitSettings
+from classifier.decode.compression import Chunks, as_utf8, decompressed, is_text
+from classifier.decode.jsonstream import read_json_objects
+from classifier.model.errors import Rejected, UsageError
+
+OnBytes = Callable[[int], None]
+
+_CHUNK_BYTES = 1 << 20
+_DATA_NAME = re.compile(r"\.(json|jsonl|ndjson|pb|binpb|otlp)([.-][0-9]+)?(\.(gz|zstd?))*$", re.IGNORECASE)
+_ARCHIVES = (
+    (0, b"PK\x03\x04", "a zip archive"),
+    (0, b"BZh", "bzip2 data"),
+    (0, b"\xfd7zXZ", "xz data"),
+    (0, b"7z\xbc\xaf", "a 7z archive"),
+    (0, b"\x04\x22\x4d\x18", "lz4 data"),
+    (257, b"ustar", "a tar archive"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    path: Path | None
+    """None for standard input."""
+    size: int | None = None
+    incidental: bool = False
+    """Found in a folder, under a name that does not say that it is data. It may well be a README."""
+
+    @property
+    def name(self) -> str:
+        """Safe to print: a file name can hold anything."""
+        name = "<stdin>" if self.path is None else str(self.path)
+        return name if name.isprintable() else ascii(name)[1:-1]
+
+
+def find_sources(paths: Iterable[str | Path]) -> list[Source]:
+    """A folder gives the files under it in name order, hidden ones left out. Raises UsageError."""
+    sources: dict[str, Source] = {}
+    for given in paths:
+        if str(given) == "-":
+            sources["-"] = Source(None)
+            continue
+        path = Path(given)
+        try:
+            path.stat()
+            found = list(_walk(path)) if path.is_dir() else [_file(path)]
+        except OSError as error:
+            name = Source(Path(error.filename or path)).name
+            raise UsageError(f"{name}: {error.strerror}. Give files, folders, or - for standard input.") from None
+        if not found:
+            raise UsageError(f"{Source(path).name}: the folder has no files. Check the path.")
+        for source in found:
+            key = os.path.abspath(source.path or "")
+            if key not in sources or sources[key].incidental:
+                sources[key] = source
+    return list(sources.values())
+
+
+def open_source(source: Source, on_bytes: OnBytes | None = None) -> tuple[bytes, Chunks]:
+    """The first bytes and the whole stream, decompressed. Either may raise Rejected."""
+    return decompressed(_read(source, on_bytes))
+
+
+def not_readable(head: bytes) -> Rejected:
+    """Why a stream that is neither text nor protobuf is refused."""
+    for offset, magic, name in _ARCHIVES:
+        if head.startswith(magic, offset):
+            return Rejected("unknown_format", f"this is {name}. Unpack it first; gzip and zstd are read as they are.")
+    return Rejected("unknown_format", "neither OTLP protobuf nor JSON. docs/inputs.md lists the formats.")
+
+
+def is_archive(head: bytes) -> bool:
+    return any(head.startswith(magic, offset) for offset, magic, _ in _ARCHIVES)
+
+
+def read_json(
+    source: Source, limits: LimitSettings, on_bytes: OnBytes | None = None
+) -> Iterator[tuple[str, dict[str, Any] | Rejected]]:
+    """Each JSON object of a source, or why some of it is none, with its `file:line`."""
+    try:
+        head, chunks = open_source(source, on_bytes)
+        if is_archive(head) or not is_text(head):
+            raise not_readable(head)
+    except Rejected as error:
+        yield source.name, error
+        return
+    for line, document in read_json_objects(as_utf8(head, chunks), limits):
+        yield f"{source.name}:{line}", document
+
+
+def _walk(folder: Path) -> Iterator[Source]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith(".") or path.name == "__MACOSX":
+            continue
+        if path.is_file():
+            yield _file(path, incidental=not _DATA_NAME.search(path.name))
+        elif path.is_dir() and not path.is_symlink():
+            yield from _walk(path)
+
+
+def _file(path: Path, incidental: bool = False) -> Source:
+    return Source(path, path.stat().st_size if path.is_file() else None, incidental)
+
+
+def _read(source: Source, on_bytes: OnBytes | None) -> Chunks:
+    try:
+        with source.path.open("rb") if source.path else nullcontext(sys.stdin.buffer) as file:
+            while chunk := file.read(_CHUNK_BYTES):
+                if on_bytes:
+                    on_bytes(len(chunk))
+                yield chunk
+    except OSError as error:
+        raise Rejected("unreadable_file", error.strerror or "the file cannot be read") from None

@@ -1,0 +1,75 @@
+"""Gathering fragments by trace in bounded memory. No trace is known to be whole until the input ends."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterator
+
+from classifier.config.settings.limits import LimitSettings
+from classifier.model.errors import Rejected
+from classifier.model.prose import plural
+from classifier.model.spans import Fragment
+
+_SCHEMA = """
+PRAGMA journal_mode = OFF;
+PRAGMA page_size = 16384;
+PRAGMA cache_size = -32000;
+CREATE TABLE traces (position INTEGER PRIMARY KEY, trace_id TEXT UNIQUE, origin TEXT, size INTEGER);
+CREATE TABLE fragments (
+    trace INTEGER, digest BLOB, kind TEXT, span_count INTEGER, has_root INTEGER, service_name TEXT,
+    judge_required INTEGER, payload BLOB, UNIQUE (trace, digest)
+);
+"""
+
+
+class Spool:
+    def __init__(self, limits: LimitSettings) -> None:
+        self.repeated_transcripts = 0
+        self._limit = limits.max_trace_bytes
+        # An unnamed database lives in its cache, overflows into an unlinked temporary file, and leaves nothing behind.
+        self._database = sqlite3.connect("")
+        self._database.executescript(_SCHEMA)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def add(self, origin: str, fragment: Fragment) -> None:
+        execute = self._database.execute
+        known = execute("SELECT position, size FROM traces WHERE trace_id = ?", (fragment.trace_id,)).fetchone()
+        if known is None:
+            known = execute("INSERT INTO traces VALUES (NULL, ?, ?, 0)", (fragment.trace_id, origin)).lastrowid, 0
+        position, size = known
+        if size > self._limit:
+            return
+        digest = hashlib.sha256(fragment.payload).digest()[:16]
+        facts = (fragment.kind, fragment.span_count, fragment.has_root, fragment.service_name, fragment.judge_required)
+        row = (position, digest, *facts, fragment.payload)
+        if execute("INSERT OR IGNORE INTO fragments VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row).rowcount:
+            execute("UPDATE traces SET size = size + ? WHERE position = ?", (len(fragment.payload), position))
+        else:
+            self.repeated_transcripts += fragment.kind == "transcript"
+
+    def notes(self) -> list[str]:
+        """Two runs can be alike in every byte, and only their author knows whether they are one."""
+        note = f"{plural(self.repeated_transcripts, 'exact repeat')} of a transcript left out (give each run an id)"
+        return [note] if self.repeated_transcripts else []
+
+    def __len__(self) -> int:
+        return int(self._database.execute("SELECT count(*) FROM traces").fetchone()[0])
+
+    def traces(self) -> Iterator[tuple[str, list[Fragment] | Rejected]]:
+        """Each trace with the place where it first appeared, in that order. Exact repeats of a fragment are gone."""
+        execute = self._database.execute
+        for position, trace_id, origin, size in execute("SELECT * FROM traces ORDER BY position"):
+            if size > self._limit:
+                detail = f"trace {trace_id} is over {self._limit:,} bytes. Raise limits.max_trace_bytes."
+                yield origin, Rejected("too_large", detail)
+                continue
+            yield (
+                origin,
+                [
+                    Fragment(trace_id, kind, payload, count, bool(has_root), service, bool(judged))
+                    for _, _, kind, count, has_root, service, judged, payload in execute(
+                        "SELECT * FROM fragments WHERE trace = ?", (position,)
+                    )
+                ],
+            )

@@ -1,6 +1,0 @@
-"""The pipeline behind an OTLP/HTTP receiver, with no broker."""
-
-from classifier.local.receiver import serve_receiver
-from classifier.local.service import LocalService
-
-__all__ = ["LocalService", "serve_receiver"]

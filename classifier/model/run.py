@@ -1,0 +1,198 @@
+"""The run: one top-level agent execution, in a form that no framework shows through.
+
+Three numbers place a step:
+- `position` orders everything in the run. Steps of earlier conversation turns have negative positions.
+- `turn` counts model calls across the run. Tool calls asked for by one reply share it, so they are parallel.
+- `agent` is 0 for the top agent, and a sub-agent's `number` for that sub-agent's steps. It is -1 for
+  steps that are no agent's: a model call that a tool makes by itself, or a harness's tool call after the run.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import Any, Literal
+
+from classifier.model.missing import Maybe, Missing
+
+Ending = Literal["answered", "budget", "provider_error", "tool_error", "paused", "handoff", "cancelled", "other_error"]
+Outcome = Literal["ok", "failed", "paused", "handoff", "cancelled", "not_run"]
+FinishReason = Literal["stop", "length", "tool_calls", "content_filter", "error", "other"]
+Refusal = Literal["no_such_tool", "invalid_arguments"]
+Role = Literal["system", "user", "assistant", "tool"]
+
+NO_ATTRIBUTES: Mapping[str, Any] = MappingProxyType({})
+
+
+def _no_attributes() -> Mapping[str, Any]:
+    return NO_ATTRIBUTES
+
+
+@dataclass(slots=True, kw_only=True)
+class ToolCall:
+    """A call that the model asked for, whether or not anything executed it."""
+
+    position: int
+    turn: int
+    name: Maybe[str]
+    arguments: Maybe[Any]
+    """Parsed JSON, out of any wrapper; the raw text when malformed. A scrubbed value inside it is Missing."""
+    malformed: Maybe[bool]
+    """The model wrote arguments that are not JSON. A value cut by telemetry is Missing instead."""
+    outcome: Maybe[Outcome]
+    """`not_run` when the run is known to have stopped before executing it."""
+    result: Maybe[Any]
+    """Text or parsed JSON, out of any wrapper and free of per-call ids; None when there was none."""
+    offered: Maybe[bool]
+    """Its name is among the tools that the asking model call was given."""
+    schema: Maybe[Mapping[str, Any] | None]
+    """The JSON Schema of its arguments; None when the tool declares none or was not offered."""
+    error_type: str | None = None
+    error_message: Maybe[str] = ""
+    """What a failed call said, from the span or the result. "" for a call that did not fail."""
+    refusal: Maybe[Refusal | None] = None
+    """Why the framework or a validator turned the call down. Missing when a failure's cause is hidden."""
+    partly_hidden: Missing | None = None
+    """Set when telemetry scrubbed or cut a part of the arguments or result, so equal values prove nothing."""
+    user_turn: int = 0
+    """How many times the user had spoken or acted in this run before the call."""
+    agent: int = 0
+    span_id: str | None = None
+    attributes: Mapping[str, Any] = field(default_factory=_no_attributes)
+
+
+@dataclass(slots=True, kw_only=True)
+class ModelCall:
+    position: int
+    turn: int
+    failed: bool
+    finish_reason: Maybe[FinishReason]
+    text: Maybe[str]
+    has_text: Maybe[bool]
+    """The reply holds more than white space. A skeleton message can show this while `text` is hidden."""
+    requested_tools: Maybe[bool]
+    model: str | None = None
+    error_type: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    agent: int = 0
+    span_id: str | None = None
+    attributes: Mapping[str, Any] = field(default_factory=_no_attributes)
+
+
+@dataclass(slots=True, kw_only=True)
+class Document:
+    id: Maybe[str]
+    score: Maybe[float]
+    sources: tuple[str, ...] = ()
+    """Other names that an answer may cite it by: a URL, a file name, a title."""
+    text: Maybe[str] = ""
+
+
+@dataclass(slots=True, kw_only=True)
+class Retrieval:
+    position: int
+    documents: Maybe[Sequence[Document]]
+    """In the order returned."""
+    failed: bool = False
+    agent: int = 0
+    span_id: str | None = None
+    attributes: Mapping[str, Any] = field(default_factory=_no_attributes)
+
+
+@dataclass(slots=True, kw_only=True)
+class SubAgent:
+    """An agent started inside the run, or an attempt to create one."""
+
+    position: int
+    end_position: int
+    """The position of its last step, or its own when it has none."""
+    number: int
+    name: Maybe[str]
+    task: Maybe[str]
+    """The task and context that it was started with, without its own system prompt."""
+    answer: Maybe[str | None]
+    outcome: Maybe[Outcome]
+    inspections: Maybe[int]
+    """Tool calls and retrievals by it and by the agents under it."""
+    role: Maybe[str | None] = None
+    """Missing when its span dropped attributes, since the role may have been among them."""
+    error_type: str | None = None
+    error_message: Maybe[str] = ""
+    agent: int = 0
+    """The agent that started it."""
+    span_id: str | None = None
+    attributes: Mapping[str, Any] = field(default_factory=_no_attributes)
+
+
+@dataclass(slots=True, kw_only=True)
+class Evaluation:
+    """What an evaluator reported, unread: the rubric decides who is the judge and what it meant."""
+
+    position: int
+    name: str | None
+    result: Maybe[Any]
+    """Parsed JSON or text. An evaluation event gives `{"label": ..., "score": ...}`, with the keys that it has."""
+    failed: bool = False
+    span_id: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Message:
+    position: int
+    role: Role
+    text: Maybe[str]
+    span_id: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Conversation:
+    """What was said, in earlier turns (negative positions) and in this run."""
+
+    messages: Sequence[Message] = ()
+    """System, user and assistant text. Role `tool` is only for results that belong to no call of the agent."""
+    earlier_calls: Sequence[ToolCall] = ()
+    gap: Missing | None = None
+    """Set when some of it is out of sight: hidden, trimmed or kept on the provider's side."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Run:
+    trace_id: str
+    span_id: str
+    """The top span; for a run whose top span never came, the id that its orphans name as their parent."""
+    ending: Maybe[Ending]
+    answer: Maybe[str | None]
+    """The final answer; "" when it was empty, None when the run ended without one. Structured output is JSON."""
+    calls: Sequence[ToolCall] = ()
+    model_calls: Sequence[ModelCall] = ()
+    retrievals: Sequence[Retrieval] = ()
+    sub_agents: Sequence[SubAgent] = ()
+    evaluations: Sequence[Evaluation] = ()
+    conversation: Callable[[], Conversation] = Conversation
+    """A function, since most rubrics never read it and it is the costly part."""
+    stopped_on_tool: bool = False
+    """`ending` is budget only because the run stops at a tool request or result. The rubric may know better."""
+    error_type: str | None = None
+    """Of the error that ended the run."""
+    output_type: Literal["json"] | None = None
+    output_schema: Mapping[str, Any] | None = None
+    incomplete_reason: str | None = None
+    """Set when spans are known to be lost, so any list of steps may be short."""
+    hidden_calls: Missing | None = None
+    """Set when the trace is whole but may hold tool calls that it does not show."""
+    hidden_evaluations: Missing | None = None
+    """Set when events were dropped that may have held a verdict."""
+    hidden_attributes: Missing | None = None
+    """Set when the top span is lost or dropped attributes, so an attribute that is not there may have been."""
+    attributes: Mapping[str, Any] = field(default_factory=_no_attributes)
+    """The top span's attributes over the resource's."""
+    environment: str | None = None
+    service_name: str | None = None
+    agent_name: str | None = None
+    model: str | None = None
+    version: str | None = None
+    conversation_id: str | None = None
+    start_ns: int | None = None
+    end_ns: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None

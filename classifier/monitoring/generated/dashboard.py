@@ -1,0 +1,256 @@
+"""The Grafana dashboard. It reads the raw counters, so it works without the recording rules."""
+
+import json
+import re
+from collections.abc import Sequence
+from string import ascii_uppercase
+
+from grafana_foundation_sdk.builders import common, dashboard, prometheus, text, timeseries
+from grafana_foundation_sdk.cog.encoder import JSONEncoder
+from grafana_foundation_sdk.models import common as styles
+from grafana_foundation_sdk.models import dashboard as model
+from grafana_foundation_sdk.models.text import TextMode
+
+from classifier.model.bucket import Bucket
+from classifier.monitoring.generated.promql import counted
+from classifier.monitoring.metrics import catalogue
+from classifier.monitoring.metrics.catalogue import Metric
+
+_SOURCE = styles.DataSourceRef(type_val="prometheus", uid="${datasource}")
+_CHOSEN = ",".join(f'{label}=~"${label}"' for label in catalogue.RUN_LABELS)
+_BUCKET = 'bucket=~"$bucket"'
+_ALL = model.VariableOption(text="All", value="$__all")
+
+
+def dashboard_json(buckets: Sequence[Bucket]) -> str:
+    board = (
+        dashboard.Dashboard("Agent failure buckets")
+        .uid("trace-classifier")
+        .tags(["trace-classifier"])
+        .time("now-6h", "now")
+        .refresh("1m")
+        .tooltip(model.DashboardCursorSync.CROSSHAIR)
+        .annotation(_rubric_changes())
+        .with_variable(dashboard.DatasourceVariable("datasource").label("Prometheus").type("prometheus"))
+    )
+    for label in catalogue.RUN_LABELS:
+        board.with_variable(_label_variable(label))
+    board.with_variable(_bucket_variable(buckets))
+    rows = {
+        "The mix": _mix(),
+        "Each bucket's rate beside its coverage": [_rate_beside_coverage()],
+        "Cohorts side by side": _cohorts(),
+        "The worker": _worker(),
+    }
+    for title, panels in rows.items():
+        board.with_row(dashboard.Row(title))
+        for panel in panels:
+            board.with_panel(panel)
+    board.with_row(dashboard.Row("The rubric")).with_panel(_fixes(buckets))
+
+    document = json.loads(JSONEncoder().encode(board.build()))
+    for number, placed in enumerate(document["panels"], start=1):
+        placed["id"] = number
+    return json.dumps(document, indent=2, sort_keys=True)
+
+
+def _label_variable(label: str) -> dashboard.QueryVariable:
+    return (
+        dashboard.QueryVariable(label)
+        .datasource(_SOURCE)
+        .query(f"label_values({catalogue.RUNS.name}, {label})")
+        .refresh(model.VariableRefresh.ON_TIME_RANGE_CHANGED)
+        .sort(model.VariableSort.ALPHABETICAL_ASC)
+        .multi(True)
+        .include_all(True)
+        .all_value(".*")  # also matches runs that lack the label
+        .current(_ALL)
+    )
+
+
+def _bucket_variable(buckets: Sequence[Bucket]) -> dashboard.CustomVariable:
+    ids = ",".join(bucket.id for bucket in buckets)
+    return dashboard.CustomVariable("bucket").values(ids).multi(True).include_all(True).current(_ALL)
+
+
+def _rubric_changes() -> dashboard.AnnotationQuery:
+    versions = f"group by (rubric, rubric_version) (last_over_time({catalogue.RUBRIC_INFO.name}[$__interval]%s))"
+    return (
+        dashboard.AnnotationQuery()
+        .name("Rubric changes")
+        .datasource(_SOURCE)
+        .icon_color("purple")
+        .expr(f"{versions % ''} unless {versions % ' offset $__interval'}")
+        .step("2m")
+        .title_format("Rubric {{rubric}} {{rubric_version}}")
+    )
+
+
+def _count(metric: Metric, *matchers: str, by: str = "") -> str:
+    return counted(f"{metric.name}{{{','.join([_CHOSEN, *matchers])}}}", "$__rate_interval", by)
+
+
+def _share(part: str, whole: str, matching: str = "") -> str:
+    """No value where the whole is 0, so that a blind or idle spell is a gap and not a healthy 0%."""
+    return f"{part}\n/ {matching}({whole} > 0)"
+
+
+def _rate(by: str) -> str:
+    return _share(
+        _count(catalogue.FAILURES, _BUCKET, by=by), _count(catalogue.MEASUREMENTS, _BUCKET, 'status="observed"', by=by)
+    )
+
+
+def _coverage(by: str) -> str:
+    return _share(
+        _count(catalogue.MEASUREMENTS, _BUCKET, 'status="observed"', by=by),
+        _count(catalogue.MEASUREMENTS, _BUCKET, 'status=~"observed|unavailable"', by=by),
+    )
+
+
+def _share_of_runs(part: str) -> str:
+    return _share(f"({part} > 0)", _count(catalogue.RUNS), "on () group_left () ")
+
+
+def _mix() -> list[timeseries.Panel]:
+    passes = _share(_count(catalogue.VERDICTS, 'verdict="pass"'), _count(catalogue.VERDICTS))
+    unavailable = _count(catalogue.MEASUREMENTS, _BUCKET, 'status="unavailable"', by="reason")
+    failures = f"sum by (bucket) (rate({catalogue.FAILURES.name}{{{_CHOSEN},{_BUCKET}}}[$__rate_interval])) > 0"
+    return [
+        _stacked(
+            _chart(
+                "Primary bucket mix",
+                "Each flagged run under its primary bucket, as a share of all runs.",
+                {"{{bucket}}": _share_of_runs(_count(catalogue.PRIMARY, _BUCKET, by="bucket"))},
+            )
+        ),
+        _chart(
+            "Outcomes and the judge's pass rate",
+            "These can hold still while the mix changes. Inconclusive runs are not clean.",
+            {"{{outcome}}": _share_of_runs(_count(catalogue.RUNS, by="outcome")), "judge passed": passes},
+        ),
+        _stacked(
+            _chart(
+                "Why measurements are unavailable",
+                "Unavailable measurements by reason, as a share of all that apply.",
+                {
+                    "{{reason}}": _share(
+                        f"({unavailable} > 0)",
+                        _count(catalogue.MEASUREMENTS, _BUCKET, 'status=~"observed|unavailable"'),
+                        "on () group_left () ",
+                    )
+                },
+            )
+        ),
+        _chart(
+            "Failures, with example traces",
+            "Each dot is an exemplar that holds a trace id.",
+            {"{{bucket}}": failures},
+            unit="ops",
+            exemplars=True,
+        ),
+    ]
+
+
+def _rate_beside_coverage() -> timeseries.Panel:
+    coverage_style = {
+        "custom.axisPlacement": "right",
+        "custom.lineStyle": {"fill": "dash", "dash": [6, 6]},
+        "max": 1,
+        "color": {"mode": "fixed", "fixedColor": "blue"},
+    }
+    return (
+        _chart(
+            "$bucket",
+            "Rate: failures / observed. Coverage (right axis): observed / (observed + unavailable).",
+            {"rate": _rate("bucket"), "coverage": _coverage("bucket")},
+            span=6,
+        )
+        .color_scheme(dashboard.FieldColor().mode(model.FieldColorModeId.FIXED).fixed_color("red"))
+        .override_by_name("coverage", [model.DynamicConfigValue(key, value) for key, value in coverage_style.items()])
+        .repeat("bucket")
+        .repeat_direction("h")
+        .max_per_row(4)
+    )
+
+
+def _cohorts() -> list[timeseries.Panel]:
+    by, legend = "cohort, bucket", "{{bucket}}: {{cohort}}"
+    passes = _share(_count(catalogue.VERDICTS, 'verdict="pass"', by="cohort"), _count(catalogue.VERDICTS, by="cohort"))
+    # Buckets that fired in no cohort would bury the rest.
+    fired = f"\nand on (bucket) {_count(catalogue.FAILURES, _BUCKET, by='bucket')} > 0"
+    return [
+        _chart("Rate by cohort", "For buckets that fired in any cohort.", {legend: _rate(by) + fired}, span=8),
+        _chart("Coverage by cohort", "Rates compare only where these agree.", {legend: _coverage(by) + fired}, span=8),
+        _chart("Pass rate by cohort", "Of the runs that have a judge's verdict.", {"{{cohort}}": passes}, span=8),
+    ]
+
+
+def _worker() -> list[timeseries.Panel]:
+    def per_second(metric: Metric) -> str:
+        return f"sum(rate({metric.name}[$__rate_interval]))"
+
+    def by_reason(metric: Metric) -> str:
+        # The zero is there only while a worker is.
+        gained = counted(metric.name, "$__rate_interval", "reason")
+        return f'{gained}\nor on () label_replace(0 * {per_second(catalogue.MESSAGES)}, "reason", "none", "", "")'
+
+    slowest = f"histogram_quantile(0.99, sum by (le) (rate({catalogue.RECORD_DELAY.name}_bucket[$__rate_interval])))"
+    oddities = {
+        "late spans": catalogue.LATE_SPANS,
+        "duplicate spans": catalogue.DUPLICATE_SPANS,
+        "unkeyed messages": catalogue.UNKEYED,
+        "lost messages": catalogue.LOST,
+        "failed commits": catalogue.COMMIT_FAILURES,
+        "overflow runs": catalogue.OVERFLOW_RUNS,
+    }
+    charts = [
+        ("Workers", "short", {"scraped": f"count({catalogue.READY.name})", "ready": f"sum({catalogue.READY.name})"}),
+        ("Throughput", "ops", {"messages": per_second(catalogue.MESSAGES), "runs": per_second(catalogue.RUNS)}),
+        ("Lag", "short", {"partition {{partition}}": f"max by (partition) ({catalogue.LAG.name})"}),
+        ("Delay", "s", {"behind the topic": f"max({catalogue.DELAY.name})", "close to commit, p99": slowest}),
+        ("Open traces", "short", {"{{instance}}": catalogue.OPEN_TRACES.name}),
+        ("Buffered", "bytes", {"{{instance}}": catalogue.BUFFERED_BYTES.name}),
+        ("Traces closed", "short", {"{{reason}}": by_reason(catalogue.CLOSED)}),
+        ("Traces skipped", "short", {"{{reason}}": by_reason(catalogue.SKIPPED)}),
+        ("Dead letters", "short", {"{{reason}}": by_reason(catalogue.DEAD_LETTERS)}),
+        ("Rule failures", "short", {"{{reason}}": by_reason(catalogue.RULE_FAILURES)}),
+        ("Oddities", "ops", {legend: per_second(metric) for legend, metric in oddities.items()}),
+        ("Label sets", "short", {"{{instance}}": catalogue.LABEL_SETS.name}),
+    ]
+    return [_chart(title, "", queries, unit=unit, span=6) for title, unit, queries in charts]
+
+
+def _chart(
+    title: str,
+    description: str,
+    queries_by_legend: dict[str, str],
+    *,
+    unit: str = "percentunit",
+    span: int = 12,
+    exemplars: bool = False,
+) -> timeseries.Panel:
+    panel = timeseries.Panel().title(title).description(description).datasource(_SOURCE).span(span).height(8)
+    panel.unit(unit).min(0).interval("1m").no_value("No data").span_nulls(False)
+    panel.legend(common.VizLegendOptions().show_legend(True))
+    for name, (legend, expr) in zip(ascii_uppercase, queries_by_legend.items(), strict=False):
+        query = prometheus.Dataquery().ref_id(name).datasource(_SOURCE).expr(expr)
+        panel.with_target(query.legend_format(legend).exemplar(exemplars))
+    return panel
+
+
+def _stacked(panel: timeseries.Panel) -> timeseries.Panel:
+    stacking = common.StackingConfig().mode(styles.StackingMode.NORMAL)
+    return panel.stacking(stacking).draw_style(styles.GraphDrawStyle.BARS).fill_opacity(80).line_width(0)
+
+
+def _fixes(buckets: Sequence[Bucket]) -> text.Panel:
+    def row(tag: str, *cells: str) -> str:
+        # Character references hide the text from the HTML parser and from Grafana's variable syntax alike.
+        escaped = (re.sub(r"[<>&$\[\]]", lambda match: f"&#{ord(match[0])};", cell) for cell in cells)
+        return "<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in escaped) + "</tr>"
+
+    rows = [row("th", "Bucket", "Severity", "Alerts as", "Fires when", "Fix")]
+    rows += [row("td", b.id, b.severity, "shadow" if b.shadow else b.route, b.description, b.fix) for b in buckets]
+    table = f"<table>{''.join(rows)}</table>"
+    return text.Panel().title("Buckets and their fixes").mode(TextMode.HTML).content(table).span(24).height(16)

@@ -1,0 +1,126 @@
+"""Recording rules: from the counters to each bucket's state. They do not depend on the rubric.
+
+Series are named `agent_bucket:<what>:<recent or baseline>` and carry the window's length as a `window` label, so each
+formula is written once for both windows. A window's baseline is the time before that window began.
+"""
+
+from classifier.monitoring.generated.promql import Rule, counted, wilson_lower, wilson_upper
+from classifier.monitoring.generated.windows import Windows
+from classifier.monitoring.metrics import catalogue
+
+AGENT = "environment, service_name, agent"
+"""Never model or version, so that a release is held to the baseline of the one before."""
+_BUCKET = f"{AGENT}, bucket"
+
+MIN_FAILURES = 5
+MIN_RUNS = 20
+MIN_COVERAGE_FALL = 0.2
+# Half as much again, but half a point at least and ten points at most: a rate of 70% cannot rise by half.
+_LEAST_RISE = "clamp(agent_bucket:rate:baseline / 2, 0.005, 0.1)"
+
+
+def recording_rules(windows: Windows) -> list[Rule]:
+    return [*_short_counts(windows), *_summed_counts(windows), *_ratios(), *_blindness(windows), *_rises(windows)]
+
+
+def _record(name: str, expr: str, window: str | None = None) -> Rule:
+    return {"record": f"agent_bucket:{name}", "expr": expr} | ({"labels": {"window": window}} if window else {})
+
+
+def _short_counts(windows: Windows) -> list[Rule]:
+    def part_of(whole: str, selector: str) -> str:
+        # Extrapolation can put a part above its whole, where the Wilson bound would be NaN and the alert silent.
+        whole = f'agent_bucket:{whole}:recent{{window="{windows.short}"}}'
+        part = counted(selector, windows.short, _BUCKET)
+        return f"({part} or ignoring (window) 0 * {whole})\n<= ignoring (window) {whole}\nor ignoring (window) {whole}"
+
+    measurements = catalogue.MEASUREMENTS.name
+    applicable = counted(f'{measurements}{{status=~"observed|unavailable"}}', windows.short, _BUCKET)
+    return [
+        _record("applicable:recent", applicable, windows.short),
+        _record("observed:recent", part_of("applicable", f'{measurements}{{status="observed"}}'), windows.short),
+        _record("failures:recent", part_of("observed", catalogue.FAILURES.name), windows.short),
+    ]
+
+
+def _summed_counts(windows: Windows) -> list[Rule]:
+    """Sampling the short window once a window adds up a week without reading a week of raw series."""
+    rules = []
+    for count in ("applicable", "observed", "failures"):
+        short = f'agent_bucket:{count}:recent{{window="{windows.short}"}}'
+        rules.append(
+            _record(f"{count}:recent", f"sum_over_time({short}[{windows.long}:{windows.short}])", windows.long)
+        )
+        for window in (windows.short, windows.long):
+            before = f"sum_over_time({short}[{windows.baseline}:{windows.short}] offset {window})"
+            rules.append(_record(f"{count}:baseline", before, window))
+    return rules
+
+
+def _ratios() -> list[Rule]:
+    rules = []
+    for ratio, part, whole in (("rate", "failures", "observed"), ("coverage", "observed", "applicable")):
+        for period in ("recent", "baseline"):
+            k, n = f"agent_bucket:{part}:{period}", f"agent_bucket:{whole}:{period}"
+            rules += [
+                _record(f"{ratio}:{period}", f"{k} / ({n} > 0)"),
+                _record(f"{ratio}_lower:{period}", wilson_lower(k, n)),
+                _record(f"{ratio}_upper:{period}", wilson_upper(k, n)),
+            ]
+    return [rule for rule in rules if rule["record"] not in _UNUSED_BOUNDS]
+
+
+_UNUSED_BOUNDS = ("agent_bucket:rate_lower:baseline", "agent_bucket:coverage_upper:baseline")
+
+
+def _recovered(ratio: str, bound: str, comparison: str, windows: Windows) -> Rule:
+    """The short window is clearly better than the long one, so what the long one holds is over."""
+    expr = (
+        f'agent_bucket:{ratio}:recent{{window="{windows.long}"}}\n'
+        f'{comparison} ignoring (window) agent_bucket:{ratio}_{bound}:recent{{window="{windows.short}"}}'
+    )
+    return _record(f"{ratio}:recovered", expr, windows.long)
+
+
+def _blindness(windows: Windows) -> list[Rule]:
+    blind = (
+        "agent_bucket:coverage:recent\n"
+        f"and agent_bucket:applicable:recent >= {MIN_RUNS}\n"
+        "and agent_bucket:coverage_upper:recent < agent_bucket:coverage_lower:baseline\n"
+        f"and (agent_bucket:coverage:baseline - agent_bucket:coverage:recent >= {MIN_COVERAGE_FALL}\n"
+        "  or agent_bucket:observed:recent == 0)\n"
+        f"unless last_over_time(agent_bucket:coverage:recovered[{windows.long}])"
+    )
+    unmeasured = (
+        "agent_bucket:coverage:recent\n"
+        f"and agent_bucket:applicable:recent >= {MIN_RUNS}\n"
+        "unless ignoring (window) (agent_bucket:observed:recent > 0 or agent_bucket:coverage:blind)"
+    )
+    return [
+        _recovered("coverage", "lower", "<", windows),
+        _record("coverage:blind", blind),
+        _record("coverage:unmeasured", unmeasured),
+    ]
+
+
+def _rises(windows: Windows) -> list[Rule]:
+    # When evidence is hidden, clean runs drop out before failed ones do. That lifts the rate, and is the blind alert's.
+    credible = (
+        "agent_bucket:rate:recent\n"
+        f"and agent_bucket:failures:recent >= {MIN_FAILURES}\n"
+        f"and agent_bucket:observed:recent >= {MIN_RUNS}\n"
+        f"unless last_over_time(agent_bucket:rate:recovered[{windows.long}])\n"
+        "unless (\n"
+        f"  agent_bucket:rate:recent * agent_bucket:coverage:recent - agent_bucket:rate:baseline\n    < {_LEAST_RISE}\n"
+        "  and ignoring (window) agent_bucket:coverage:blind)"
+    )
+    rising = (
+        "agent_bucket:rate:credible\n"
+        "and agent_bucket:rate_lower:recent > agent_bucket:rate_upper:baseline\n"
+        f"and agent_bucket:rate:recent - agent_bucket:rate:baseline >= {_LEAST_RISE}"
+    )
+    return [
+        _recovered("rate", "upper", ">", windows),
+        _record("rate:credible", credible),
+        _record("rate:rising", rising),
+    ]

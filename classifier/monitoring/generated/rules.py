@@ -1,0 +1,57 @@
+"""The rule file, plain or wrapped for the Prometheus Operator."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import yaml
+
+from classifier.model.bucket import Bucket
+from classifier.monitoring.generated.bucket_alerts import bucket_alerts
+from classifier.monitoring.generated.promql import Rule, literal
+from classifier.monitoring.generated.recording import recording_rules
+from classifier.monitoring.generated.windows import Windows
+from classifier.monitoring.generated.worker_alerts import worker_alerts
+
+_HEADER = "# Written by `trace-classifier generate alerts`. Change the rubric, not this file.\n"
+
+
+def rule_file(buckets: Sequence[Bucket], windows: Windows, runbook_url: str, *, as_resource: bool = False) -> str:
+    def with_runbook(alerts: list[Rule]) -> list[Rule]:
+        links = (literal(f"{runbook_url}#{alert['alert'].lower()}") for alert in alerts)
+        return [
+            alert | {"annotations": alert["annotations"] | {"runbook_url": link}}
+            for alert, link in zip(alerts, links, strict=True)
+        ]
+
+    # One group, because its rules run in order and each reads the ones before it.
+    about_buckets = [*recording_rules(windows), *with_runbook(bucket_alerts(buckets, windows))]
+    document: dict[str, Any] = {
+        "groups": [
+            {"name": "trace-classifier.buckets", "interval": windows.interval, "rules": about_buckets},
+            {
+                "name": "trace-classifier.worker",
+                "interval": windows.interval,
+                "rules": with_runbook(worker_alerts(buckets)),
+            },
+        ]
+    }
+    if as_resource:
+        document = {
+            "apiVersion": "monitoring.coreos.com/v1",
+            "kind": "PrometheusRule",
+            "metadata": {"name": "trace-classifier"},
+            "spec": document,
+        }
+    return _HEADER + yaml.dump(document, Dumper=_ReadableDumper, sort_keys=False, width=1_000_000)
+
+
+class _ReadableDumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        # PyYAML leaves some words plain that Go's parsers read as booleans or numbers, such as `y` and `1e3`.
+        ambiguous = text.lower() in ("y", "n") or text[:1] in tuple("0123456789+-.")
+        return self.represent_scalar(
+            "tag:yaml.org,2002:str", text, style="|" if "\n" in text else "'" if ambiguous else None
+        )
+
+
+_ReadableDumper.add_representer(str, _ReadableDumper.represent_text)

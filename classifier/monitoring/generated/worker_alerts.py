@@ -1,0 +1,106 @@
+"""The alerts about the worker itself."""
+
+from collections.abc import Sequence
+
+from classifier.model.bucket import Bucket
+from classifier.monitoring.generated.promql import Rule, counted, one_of
+from classifier.monitoring.metrics import catalogue
+
+BACKLOG_SECONDS = 300
+
+
+def worker_alerts(buckets: Sequence[Bucket]) -> list[Rule]:
+    behind = f"max by (job) ({catalogue.DELAY.name}) > {BACKLOG_SECONDS}"
+    stalled = (
+        "group by (job, instance) (\n"
+        f"  {catalogue.HEALTHY.name} == 0 or {catalogue.READY.name} == 0\n"
+        f"  or ({catalogue.LAG.name} > 0 and on (job, instance) increase({catalogue.MESSAGES.name}[5m]) == 0)\n"
+        ")"
+    )
+    alerts = [
+        _alert(
+            "ClassifierAbsent",
+            f"absent({catalogue.BUILD_INFO.name})",
+            "page",
+            "No worker is being scraped, so no bucket can alert",
+            "Start a worker, or repair its scrape target.",
+            pending="5m",
+        ),
+        _alert(
+            "ClassifierStalled",
+            stalled,
+            "page",
+            "Worker {{ $labels.instance }} is making no progress",
+            "Read its /readyz, its /healthz and its log.",
+            pending="5m",
+        ),
+        _alert(
+            "ClassifierLagging",
+            behind,
+            "page",
+            "Classification is {{ $value | humanizeDuration }} behind",
+            "Add workers, up to one for each partition.",
+            pending="15m",
+        ),
+        _alert(
+            "ClassifierCatchingUp",
+            behind,
+            "none",
+            "The worker is reading a backlog, so rising alerts are held back",
+            "Nothing: it ends when the backlog does.",
+        )
+        | {"keep_firing_for": "5m"},
+        _alert(
+            "ClassifierInputLost",
+            _any_lately(catalogue.LOST.name),
+            "page",
+            "Retention deleted input before it was classified",
+            "Lengthen the input topic's retention, and find why the workers fell behind.",
+        ),
+        _alert(
+            "ClassifierDeadLetters",
+            _any_lately(catalogue.DEAD_LETTERS.name, by="job, reason"),
+            "ticket",
+            "Input is being dead-lettered: {{ $labels.reason }}",
+            "List it with `trace-classifier dead-letters`, and repair the producer or raise the limit.",
+        ),
+        _alert(
+            "ClassifierUnkeyedInput",
+            _any_lately(catalogue.UNKEYED.name),
+            "ticket",
+            "Input is not keyed by trace id, so traces scatter over partitions",
+            "Set partition_traces_by_id: true on the Collector's kafka exporter.",
+        ),
+        _alert(
+            "ClassifierLabelOverflow",
+            _any_lately(catalogue.OVERFLOW_RUNS.name),
+            "ticket",
+            f"New agents are being counted together under {catalogue.OVERFLOW}",
+            "Take ids out of agent and cohort names, or raise metrics.max_label_sets.",
+        ),
+    ]
+    if live := [bucket.id for bucket in buckets if not bucket.shadow]:
+        alerts.append(
+            _alert(
+                "ClassifierRuleFailing",
+                _any_lately(f"{catalogue.RULE_FAILURES.name}{{{one_of('bucket', live)}}}", by="job, bucket, reason"),
+                "ticket",
+                "The rule of {{ $labels.bucket }} is failing: {{ $labels.reason }}",
+                "Run `trace-classifier classify` on an affected trace, and repair the rule.",
+            )
+        )
+    return alerts
+
+
+def _any_lately(selector: str, by: str = "job") -> str:
+    return f"{counted(selector, '1h', by)} > 0"
+
+
+def _alert(name: str, expr: str, route: str, summary: str, fix: str, pending: str | None = None) -> Rule:
+    return {
+        "alert": name,
+        "expr": expr,
+        **({"for": pending} if pending else {}),
+        "labels": {"category": "worker", "severity": "critical" if route == "page" else "minor", "route": route},
+        "annotations": {"summary": summary, "fix": fix},
+    }

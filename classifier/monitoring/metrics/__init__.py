@@ -1,0 +1,135 @@
+"""The process's metrics. A shell counts into them after each commit; the web server reads them from its threads."""
+
+import threading
+import time
+from collections import Counter as Tally
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+from classifier import __version__
+from classifier.config.settings.metrics import MetricsSettings
+from classifier.model.record import Record
+from classifier.monitoring.metrics import catalogue
+from classifier.monitoring.metrics.counts import CountsByLabelSet, LabelSet, LabelSetCounts
+from classifier.monitoring.metrics.families import agent_families
+from classifier.monitoring.metrics.recent import Example, MixKey, Recent
+
+if TYPE_CHECKING:
+    from classifier.rubric import Rubric
+
+_RECORD_DELAY_BOUNDS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120)
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """A consistent copy of what has been counted."""
+
+    taken_at: float
+    sets: dict[LabelSet, LabelSetCounts]
+    examples: dict[str, list[Example]]
+    slot_seconds: int
+    slots: dict[int, Tally[MixKey]]
+
+
+class Metrics:
+    """Records go to `count_records` and lag to `set_lag`. The other health metrics are prometheus-client objects:
+    `metrics.messages.inc(n)`, `metrics.dead_letters.labels(reason).inc()`, `metrics.open_traces.set(n)`."""
+
+    def __init__(self, rubric: "Rubric", settings: MetricsSettings, clock: Callable[[], float] = time.time) -> None:
+        self.rubric = rubric
+        self.started_at = clock()
+        self._clock = clock
+        self._lock = threading.Lock()
+        names = catalogue.RUN_LABELS + (catalogue.RELEASE_LABELS if settings.model_and_version_labels else ())
+        self._counts = CountsByLabelSet(names, settings.max_label_sets, settings.idle_seconds)
+        self._recent = Recent()
+        self._lag: Mapping[int, int] = {}
+        self._health = CollectorRegistry()
+
+        self.messages = self._counter(catalogue.MESSAGES)
+        self.dead_letters = self._counter(catalogue.DEAD_LETTERS)
+        self.unkeyed_messages = self._counter(catalogue.UNKEYED)
+        self.lost_messages = self._counter(catalogue.LOST)
+        self.late_spans = self._counter(catalogue.LATE_SPANS)
+        self.duplicate_spans = self._counter(catalogue.DUPLICATE_SPANS)
+        self.skipped_traces = self._counter(catalogue.SKIPPED)
+        self.traces_closed = self._counter(catalogue.CLOSED)
+        self.commits = self._counter(catalogue.COMMITS)
+        self.commit_failures = self._counter(catalogue.COMMIT_FAILURES)
+        self.open_traces = self._gauge(catalogue.OPEN_TRACES)
+        self.buffered_bytes = self._gauge(catalogue.BUFFERED_BYTES)
+        self.delay = self._gauge(catalogue.DELAY)
+        self.record_delay = Histogram(
+            catalogue.RECORD_DELAY.name,
+            catalogue.RECORD_DELAY.help,
+            buckets=_RECORD_DELAY_BOUNDS,
+            registry=self._health,
+        )
+        self._healthy = self._gauge(catalogue.HEALTHY)
+        self._ready = self._gauge(catalogue.READY)
+        self._gauge(catalogue.RUBRIC_INFO).labels(rubric.name, rubric.version).set(1)
+        self._gauge(catalogue.BUILD_INFO).labels(__version__).set(1)
+        ProcessCollector(registry=self._health)
+
+    def count_records(self, records: Iterable[Record]) -> None:
+        now = self._clock()
+        with self._lock:
+            for record in records:
+                self._recent.add(record, self._counts.add(record, now), now)
+
+    def set_lag(self, messages_by_partition: Mapping[int, int]) -> None:
+        """Replaces the last call's partitions, so that one that was given up leaves no stale figure."""
+        self._lag = dict(messages_by_partition)
+
+    def watch(self, healthy: Callable[[], bool], ready: Callable[[], bool]) -> None:
+        """Export the probes' answers, so that alerts see what the orchestrator sees."""
+        self._healthy.set_function(healthy)
+        self._ready.set_function(ready)
+
+    def snapshot(self) -> Snapshot:
+        now = self._clock()
+        with self._lock:
+            return Snapshot(
+                now,
+                self._counts.snapshot(now),
+                {bucket: list(examples) for bucket, examples in self._recent.examples.items()},
+                self._recent.slot_seconds,
+                {number: slot.copy() for number, slot in self._recent.slots.items()},
+            )
+
+    def collect(self) -> Iterator[Metric]:
+        """Every family, as prometheus-client's encoders take them."""
+        yield from agent_families(self.snapshot().sets, self._counts.label_names, self.rubric.buckets)
+        yield from self.collect_health()
+
+    def collect_health(self) -> Iterator[Metric]:
+        for family in self._health.collect():
+            # Prometheus would store each `_created` sample as a series of its own.
+            family.samples = [sample for sample in family.samples if not sample.name.endswith("_created")]
+            yield family
+        lag = GaugeMetricFamily(catalogue.LAG.name, catalogue.LAG.help, labels=catalogue.LAG.labels)
+        for partition, messages in sorted(self._lag.items()):
+            lag.add_metric([str(partition)], messages)
+        yield lag
+        rules = CounterMetricFamily(
+            catalogue.RULE_FAILURES.name, catalogue.RULE_FAILURES.help, labels=catalogue.RULE_FAILURES.labels
+        )
+        with self._lock:
+            rule_failures = sorted(self._counts.rule_failures.items())
+        for labels, count in rule_failures:
+            rules.add_metric(labels, count)
+        yield rules
+        yield GaugeMetricFamily(catalogue.LABEL_SETS.name, catalogue.LABEL_SETS.help, len(self._counts))
+        yield CounterMetricFamily(
+            catalogue.OVERFLOW_RUNS.name, catalogue.OVERFLOW_RUNS.help, self._counts.overflow_runs
+        )
+
+    def _counter(self, metric: catalogue.Metric) -> Counter:
+        return Counter(metric.name, metric.help, metric.labels, registry=self._health)
+
+    def _gauge(self, metric: catalogue.Metric) -> Gauge:
+        return Gauge(metric.name, metric.help, metric.labels, registry=self._health)

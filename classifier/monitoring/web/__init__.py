@@ -1,0 +1,73 @@
+"""`/metrics`, `/healthz`, `/readyz` and the page at `/`."""
+
+import gzip
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from flask import Flask, Response, request
+from prometheus_client.exposition import choose_encoder
+
+from classifier.config.settings.http import HttpSettings
+from classifier.monitoring.metrics import Metrics
+from classifier.monitoring.web.page import render_page
+from classifier.monitoring.web.server import Listener, serve
+
+__all__ = ["Listener", "Probe", "create_app", "serve", "serve_status"]
+
+Probe = Callable[[], str | None]
+"""Returns None when all is well, or else one line that says what is wrong. Called from the server's threads."""
+
+_MAX_REQUEST_BYTES = 4096
+
+
+def _always_well() -> None:
+    return None
+
+
+def serve_status(
+    metrics: Metrics, settings: HttpSettings, *, healthy: Probe = _always_well, ready: Probe = _always_well
+) -> AbstractContextManager[Listener]:
+    """Serve the four routes until the block ends. Raises UsageError when the address cannot be had."""
+    app = create_app(metrics, settings, healthy=healthy, ready=ready)
+    setting = "CLASSIFIER_HTTP__HOST and CLASSIFIER_HTTP__PORT"
+    return serve(app, settings.host, settings.port, setting=setting, max_request_body_size=_MAX_REQUEST_BYTES)
+
+
+def create_app(
+    metrics: Metrics, settings: HttpSettings, *, healthy: Probe = _always_well, ready: Probe = _always_well
+) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    metrics.watch(lambda: healthy() is None, lambda: ready() is None)
+
+    @app.get("/")
+    def page() -> Response:
+        return render_page(metrics, settings.trace_url, healthy() or ready())
+
+    @app.get("/metrics")
+    def scrape() -> Response:
+        encode, content_type = choose_encoder(request.headers.get("Accept", ""))
+        response = Response(encode(metrics), content_type=content_type)
+        if request.accept_encodings["gzip"]:
+            response.set_data(gzip.compress(response.get_data(), compresslevel=1))
+            response.content_encoding = "gzip"
+        return response
+
+    @app.get("/healthz")
+    def liveness() -> Response:
+        return _answer(healthy())
+
+    @app.get("/readyz")
+    def readiness() -> Response:
+        return _answer(ready())
+
+    @app.after_request
+    def never_cache_or_sniff(response: Response) -> Response:
+        response.headers["Cache-Control"] = "no-store"
+        response.headers["X-Content-Type-Options"] = "nosniff"
+        return response
+
+    return app
+
+
+def _answer(problem: str | None) -> Response:
+    return Response(f"{problem or 'ok'}\n", status=200 if problem is None else 503, mimetype="text/plain")

@@ -1,0 +1,135 @@
+"""The pipeline over messages that arrive in time: what the worker, `local` and `replay` share. No I/O and no clock."""
+
+import traceback
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from classifier.assemble import Assembler, Closed, Marker
+from classifier.decode import PartlyRejected
+from classifier.model.errors import Rejected
+from classifier.model.record import Record, encode_record
+from classifier.model.spans import Fragment
+from classifier.pipeline import Pipeline
+
+_MAX_REMEMBERED_RUNS = 1000
+
+
+@dataclass(slots=True)
+class TraceResult:
+    """What came of one closed trace: records, or one of a skip, late spans and a rejection."""
+
+    closed: Closed
+    records: list[Record] = field(default_factory=list)
+    encoded: list[bytes] = field(default_factory=list)
+    """The records as they are written."""
+    skipped: str | None = None
+    rejected: Rejected | None = None
+    late_spans: int = 0
+    duplicate_spans: int = 0
+    marker: Marker | None = None
+
+
+class Stream:
+    """Times are seconds since the epoch. A source with no partitions or offsets leaves those at their defaults."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self.pipeline = pipeline
+        self.assembler = Assembler(pipeline.settings.assembly, pipeline.settings.limits)
+
+    def decode(self, message: bytes) -> tuple[list[Fragment], Rejected | None]:
+        """What could be read of a message, and what was wrong with the rest. It never raises."""
+        try:
+            return self.pipeline.decode(message), None
+        except PartlyRejected as error:
+            return error.fragments, error
+        except Exception as error:
+            return [], _as_rejection(error)
+
+    def add(
+        self,
+        fragments: list[Fragment],
+        now: float,
+        *,
+        partition: int = 0,
+        offset: int | None = None,
+        timestamp: float | None = None,
+        keyed: bool = True,
+    ) -> Iterator[TraceResult]:
+        """Take one message's fragments. Gives the traces that had to close to make way; run it to its end."""
+        offset = self.assembler.partition(partition).handled if offset is None else offset
+        return self.conclude(self.assembler.add(partition, offset, timestamp, now, fragments, keyed))
+
+    def due(self, partition: int = 0, *, drained_at: float | None = None) -> Iterator[TraceResult]:
+        """The traces whose wait is over: by message time, or by `drained_at`, a time when nothing was left to read."""
+        source = self.assembler.partition(partition)
+        if drained_at is not None:
+            source.clock.advance(drained_at)
+        return self.conclude(source.due())
+
+    def finish(self) -> Iterator[TraceResult]:
+        """Every open trace, as it stands."""
+        return self.conclude(self.assembler.close_all())
+
+    def conclude(self, traces: Iterable[Closed]) -> Iterator[TraceResult]:
+        for closed in traces:
+            outcome = TraceResult(closed)
+            try:
+                self._classify(outcome)
+                outcome.encoded = [encode_record(record) for record in outcome.records]
+            except Exception as error:
+                outcome = TraceResult(closed, rejected=_as_rejection(error))
+            outcome.marker = _marker(outcome)
+            if outcome.marker:
+                self.assembler.remember(closed.partition, outcome.marker)
+            yield outcome
+
+    def _classify(self, outcome: TraceResult) -> None:
+        closed, earlier = outcome.closed, outcome.closed.earlier
+        if not closed.fragments:
+            outcome.skipped = "input_lost"
+            return
+        classified = self.pipeline.classify(closed.fragments, closed.incomplete_reason)
+        outcome.duplicate_spans = classified.duplicate_spans
+        if earlier and earlier.run_ids:
+            outcome.records = [record for record in classified.records if _is_new(record, earlier, closed.has_root)]
+            if not outcome.records:
+                outcome.late_spans = sum(fragment.span_count for fragment in closed.fragments)
+            elif closed.stale_spans < sum(fragment.span_count for fragment in closed.fragments):
+                outcome.late_spans = closed.stale_spans
+        else:
+            outcome.records, outcome.skipped = classified.records, classified.skipped
+
+
+def _is_new(record: Record, earlier: Marker, has_root: bool) -> bool:
+    """Whether a run under a trace id that already has records is another run, or only more of those."""
+    if record["span_id"] in earlier.run_ids:
+        return False
+    later = _milliseconds(record["started_at"]) >= earlier.ended_ms
+    return (later or (has_root and record["complete"])) if earlier.whole else (later and record["complete"])
+
+
+def _marker(outcome: TraceResult) -> Marker | None:
+    """None when later spans of the trace lose nothing by starting afresh."""
+    closed, records = outcome.closed, outcome.records
+    before = closed.earlier or Marker(closed.trace_id, 0, (), 0, True)
+    if records:
+        whole = all(record["complete"] for record in records)
+    else:
+        whole = before.whole and (bool(before.run_ids) or not (closed.incomplete_reason or outcome.rejected))
+    run_ids = (*before.run_ids, *(record["span_id"] for record in records))[-_MAX_REMEMBERED_RUNS:]
+    ended_ms = max([before.ended_ms, *(_milliseconds(record["ended_at"]) for record in records)])
+    return Marker(closed.trace_id, closed.closed_at, run_ids, ended_ms, whole) if run_ids or not whole else None
+
+
+def _milliseconds(time: str | None) -> int:
+    return round(datetime.fromisoformat(time).timestamp() * 1000) if time else 0
+
+
+def _as_rejection(error: Exception) -> Rejected:
+    if isinstance(error, Rejected):
+        return error
+    # The place and the type only: an exception's text may quote the trace.
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return Rejected("internal_error", f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}")

@@ -1,0 +1,1 @@
+"""The examples that prove a bucket's rule."""

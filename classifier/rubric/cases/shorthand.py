@@ -1,0 +1,143 @@
+"""Turning a case's short-hand steps into a run."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from classifier.dialects.content.results import read_refusal
+from classifier.model.missing import RETRIEVAL_DETAILS_MISSING
+from classifier.model.run import (
+    Conversation,
+    Document,
+    Ending,
+    Evaluation,
+    Message,
+    ModelCall,
+    Retrieval,
+    Run,
+    SubAgent,
+    ToolCall,
+)
+from classifier.rubric.facts.judge import TRANSCRIPT_JUDGE
+from classifier.rubric.loading.spec import CaseRun, CaseStep
+from classifier.rubric.values import as_text
+
+
+@dataclass
+class _Steps:
+    tools: dict[str, Any] | None
+    calls: list[ToolCall] = field(default_factory=list)
+    model_calls: list[ModelCall] = field(default_factory=list)
+    retrievals: list[Retrieval] = field(default_factory=list)
+    sub_agents: list[SubAgent] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
+
+    def add(self, step: CaseStep, position: int) -> None:
+        """A step takes two positions: one for the reply that asks for it, one for itself."""
+        if step.user is not None:
+            self.messages.append(Message(position=position, role="user", text=step.user))
+        elif step.system is not None:
+            self.messages.append(Message(position=position, role="system", text=step.system))
+        elif step.say is not None:
+            self._reply(step, position, step.say)
+            self.messages.append(Message(position=position, role="assistant", text=step.say))
+        elif step.call is not None:
+            if not (step.parallel and self.calls):
+                self._reply(step, position, None)
+            self._call(step, step.call, position + 1)
+        elif step.sub_agent is not None:
+            self._sub_agent(step, step.sub_agent, position)
+        else:
+            documents = [
+                Document(id=one.id, score=RETRIEVAL_DETAILS_MISSING if one.score is None else one.score, text=one.text)
+                for one in step.retrieve or ()
+            ]
+            failed = step.error is not None
+            self.retrievals.append(
+                Retrieval(position=position, documents=documents, failed=failed, attributes=step.attributes)
+            )
+
+    def _reply(self, step: CaseStep, position: int, text: str | None) -> None:
+        """`text` is None for a reply that asks for a tool."""
+        failed = text is not None and step.error is not None
+        usual = step.finish_reason == "stop"
+        self.model_calls.append(
+            ModelCall(
+                position=position,
+                turn=len(self.model_calls),
+                failed=failed,
+                finish_reason="error" if failed else "tool_calls" if usual and text is None else step.finish_reason,
+                text=text or "",
+                has_text=bool(text and text.strip()),
+                requested_tools=text is None,
+                attributes={} if text is None else step.attributes,
+            )
+        )
+
+    def _call(self, step: CaseStep, name: str, position: int) -> None:
+        outcome = step.outcome or ("ok" if step.error is None else "failed")
+        self.calls.append(
+            ToolCall(
+                position=position,
+                turn=len(self.model_calls) - 1,
+                name=name,
+                arguments={} if step.arguments is None else step.arguments,
+                malformed=isinstance(step.arguments, str),
+                outcome=outcome,
+                result=step.result if outcome == "ok" else None,
+                offered=self.tools is None or name in self.tools,
+                schema=(self.tools or {}).get(name),
+                error_message=step.error or "",
+                refusal=step.refusal or read_refusal(None, step.error or "", name),
+                user_turn=sum(message.role == "user" for message in self.messages),
+                attributes=step.attributes,
+            )
+        )
+
+    def _sub_agent(self, step: CaseStep, name: str, position: int) -> None:
+        self.sub_agents.append(
+            SubAgent(
+                position=position,
+                end_position=position,
+                number=len(self.sub_agents) + 1,
+                name=name,
+                task=step.task,
+                answer=as_text(step.result) if step.error is None else None,
+                outcome=step.outcome or ("ok" if step.error is None else "failed"),
+                inspections=step.inspections,
+                role=step.role,
+                error_message=step.error or "",
+                attributes=step.attributes,
+            )
+        )
+
+
+def build_run(written: CaseRun) -> Run:
+    steps = _Steps(written.tools)
+    for number, step in enumerate(written.steps):
+        steps.add(step, 2 * number)
+    last = steps.model_calls[-1] if steps.model_calls else None
+    on_tool = last is not None and last.requested_tools is True
+    ending: Ending = "provider_error" if last and last.failed else "budget" if on_tool else "answered"
+    verdict = Evaluation(position=2 * len(written.steps), name=TRANSCRIPT_JUDGE, result=written.judge)
+    return Run(
+        trace_id="0" * 31 + "1",
+        span_id="0" * 15 + "1",
+        ending=written.ending or ending,
+        stopped_on_tool=on_tool and written.ending is None,
+        answer=last.text if last and ending == "answered" else None,
+        calls=steps.calls,
+        model_calls=steps.model_calls,
+        retrievals=steps.retrievals,
+        sub_agents=steps.sub_agents,
+        evaluations=() if written.judge is None else (verdict,),
+        conversation=lambda: Conversation(messages=steps.messages),
+        output_type=written.output_type,
+        attributes=written.attributes,
+        service_name=written.attributes.get("service.name"),
+        agent_name=written.attributes.get("gen_ai.agent.name"),
+        environment=written.attributes.get("deployment.environment.name"),
+        model=written.attributes.get("gen_ai.request.model"),
+        version=written.attributes.get("service.version"),
+        input_tokens=written.attributes.get("gen_ai.usage.input_tokens"),
+        output_tokens=written.attributes.get("gen_ai.usage.output_tokens"),
+    )

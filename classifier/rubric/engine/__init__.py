@@ -1,0 +1,1 @@
+"""Measuring runs against a loaded rubric."""

@@ -1,0 +1,137 @@
+"""From measured runs to records."""
+
+import math
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import compress, filterfalse
+from operator import itemgetter
+from typing import Any
+
+from classifier.config.settings.runs import RunSettings
+from classifier.model.missing import Missing
+from classifier.model.record import SCHEMA_VERSION, SEVERITIES, Judge, Record, Usage
+from classifier.model.run import Run
+from classifier.rubric.engine.rubric import MeasuredRun, Rubric
+from classifier.rubric.facts.context import Facts
+from classifier.rubric.facts.ending import ending
+from classifier.rubric.facts.judge import judge_required, judgement
+from classifier.rubric.facts.verdicts import Verdict
+from classifier.rubric.values import clean_text
+
+_EPOCH, _MILLISECOND = datetime(1970, 1, 1), timedelta(milliseconds=1)
+_VALUE, _STATUS = itemgetter("value"), itemgetter("measurement_status")
+_LARGEST_EXACT = 2**53  # in a reader that holds JSON numbers as doubles
+
+
+def build_records(runs: Sequence[Run], rubric: Rubric, settings: RunSettings) -> list[Record]:
+    return [_record(measured, rubric, settings) for measured in rubric.measure(runs, settings.excerpts)]
+
+
+def _record(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> Record:
+    facts, run = measured.facts, measured.facts.run
+    counted = measured.measurements
+    if rubric.shadows:
+        counted = {name: measurement for name, measurement in counted.items() if name not in rubric.shadows}
+    fired = list(compress(counted, map(_VALUE, counted.values())))
+    unsettled = "unavailable" in map(_STATUS, counted.values())
+    severities = {counted[name]["severity"] for name in fired}
+    end, judge = ending(facts), _judge(facts)
+    for other in measured.alternatives:
+        if _judge(other.facts) != judge:
+            judge = _no_verdict(None, measured.doubt)
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "id": f"{run.trace_id}-{run.span_id}",
+        "trace_id": run.trace_id,
+        "span_id": run.span_id,
+        "conversation_id": clean_text(run.conversation_id),
+        "task_id": clean_text(facts.attribute("agent.task.id")),
+        "started_at": _timestamp(run.start_ns),
+        "ended_at": _timestamp(run.end_ns),
+        "labels": {
+            "environment": clean_text(run.environment),
+            "service_name": clean_text(run.service_name),
+            "agent": clean_text(run.agent_name),
+            "cohort": clean_text(facts.attribute("agent.cohort")),
+            "model": clean_text(run.model),
+            "version": clean_text(run.version),
+        },
+        "attributes": {
+            name: _strict(value)
+            for name in settings.record_attributes
+            if (value := facts.attribute(name)) is not None and not isinstance(value, Missing)
+        },
+        "rubric": {"name": rubric.name, "version": rubric.version},
+        "complete": run.incomplete_reason is None,
+        "incomplete_reason": run.incomplete_reason,
+        "ending": "missing" if isinstance(end, Missing) else end,
+        "usage": _usage(facts),
+        "judge": judge,
+        "outcome": "flagged" if fired else "inconclusive" if unsettled else "clean",
+        "fired": fired,
+        "primary_bucket": next(filterfalse(rubric.never_primary.__contains__, fired), None),
+        "severity": min(severities, key=SEVERITIES.index, default=None),
+        "buckets": measured.measurements,
+    }
+
+
+def _usage(facts: Facts) -> Usage:
+    """A count from a run that lost spans would be too low, so it is not given."""
+    run, whole = facts.run, facts.lost is None
+    return {
+        "model_calls": len(run.model_calls) if whole and run.model_calls else None,
+        "tool_calls": len(run.calls) if facts.calls_gap is None else None,
+        "input_tokens": _count(run.input_tokens) if whole else None,
+        "output_tokens": _count(run.output_tokens) if whole else None,
+    }
+
+
+def _count(tokens: int | None) -> int | None:
+    return tokens if tokens is not None and 0 <= tokens <= _LARGEST_EXACT else None
+
+
+def _judge(facts: Facts) -> Judge:
+    verdict, source = judgement(facts)
+    name = clean_text(source.name) if source else None
+    if isinstance(verdict, Verdict):
+        return {
+            "name": name,
+            "success": verdict.success,
+            "pass_percentage": verdict.pass_percentage,
+            "measurement_status": "observed",
+            "reason": None,
+        }
+    required = judge_required(facts) if verdict is None else verdict
+    if isinstance(required, Missing):
+        return _no_verdict(name, required)
+    return _no_verdict(name, "judge_not_reached" if required else "no_judge_expected")
+
+
+def _no_verdict(name: str | None, why: Missing | str) -> Judge:
+    return {
+        "name": name,
+        "success": None,
+        "pass_percentage": None,
+        "measurement_status": "unavailable" if isinstance(why, Missing) else "not_applicable",
+        "reason": why.reason if isinstance(why, Missing) else why,
+    }
+
+
+def _timestamp(nanoseconds: int | None) -> str | None:
+    if nanoseconds is None:
+        return None
+    try:
+        return (_EPOCH + _MILLISECOND * (nanoseconds // 1_000_000)).isoformat("T", "milliseconds") + "Z"
+    except OverflowError:
+        return None
+
+
+def _strict(value: Any, nested: bool = False) -> Any:
+    """An attribute as strict, bounded JSON: a scalar, or a list of them."""
+    if isinstance(value, list | tuple) and not nested:
+        return [_strict(item, nested=True) for item in value[:64]]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, int) and abs(value) <= _LARGEST_EXACT:
+        return value
+    return clean_text(value.hex() if isinstance(value, bytes) else value, 1024)

@@ -1,0 +1,131 @@
+"""The rubric in force, and the measuring of a trace's runs against it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import product
+
+from classifier.model.bucket import Bucket
+from classifier.model.missing import SPANS_MISSING, Maybe, Missing, missing
+from classifier.model.record import Measurement
+from classifier.model.run import Run
+from classifier.rubric.engine.rules import Rule, without_finding
+from classifier.rubric.facts.checkpoints import checkpoint_index, mark_recurrence
+from classifier.rubric.facts.context import Facts, RuleTimeout
+from classifier.rubric.language.condition import Test
+from classifier.rubric.logic import Truth
+from classifier.rubric.parameters import Parameters
+from classifier.rubric.wording import Wording
+
+MAX_DOUBTFUL_SCOPES = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Variant:
+    """The rubric as it stands for the runs that match some of its scopes."""
+
+    parameters: Parameters
+    rules: Sequence[Rule]
+
+    def excluding(self, reasons: Mapping[str, str]) -> "Variant":
+        def excluded(rule: Rule) -> Rule:
+            measurement = without_finding("not_applicable", reasons[rule.bucket.id], rule.bucket.shadow)
+            return replace(rule, preconditions=[(lambda item, facts: False, measurement)])
+
+        return replace(self, rules=[excluded(rule) if rule.bucket.id in reasons else rule for rule in self.rules])
+
+
+@dataclass(slots=True)
+class MeasuredRun:
+    facts: Facts
+    variant: Variant
+    measurements: dict[str, Measurement]
+    alternatives: list["MeasuredRun"] = field(default_factory=list)
+    """The same run under the other scopes that it may be in, when what decides that is missing."""
+    doubt: Missing = SPANS_MISSING
+
+
+class Rubric:
+    def __init__(
+        self,
+        name: str,
+        version: str,
+        wording: Wording,
+        aliases: Mapping[str, str],
+        scopes: Sequence[Test],
+        variant_for: Callable[[tuple[bool, ...]], Variant],
+    ) -> None:
+        self.name = name
+        self.version = version
+        self.wording = wording
+        self._aliases = aliases
+        self._scopes = scopes
+        self._variant_for = lru_cache(maxsize=256)(variant_for)
+        self._base = self._variant_for((False,) * len(scopes))
+        self.buckets: tuple[Bucket, ...] = tuple(rule.bucket for rule in self._base.rules)
+        self.shadows = frozenset(bucket.id for bucket in self.buckets if bucket.shadow)
+        self.never_primary = frozenset(rule.bucket.id for rule in self._base.rules if rule.second_pass)
+
+    def measure(self, runs: Sequence[Run], excerpts: bool = False) -> list[MeasuredRun]:
+        """The runs are one trace's, since a checkpoint is compared with the earlier ones."""
+        measured = [self._first_pass(run, excerpts) for run in runs]
+        checkpoints = [one for one in measured if checkpoint_index(one.facts) is not None]
+        if checkpoints:
+            mark_recurrence([(one.facts, _certain_primary(one)) for one in checkpoints])
+        for one in checkpoints:
+            for each in (one, *one.alternatives):
+                same_labels = each.facts.parameters.recurrence_label == one.facts.parameters.recurrence_label
+                each.facts.recurs = one.facts.recurs if same_labels else one.doubt
+                for rule in each.variant.rules:
+                    if rule.second_pass:
+                        each.measurements[rule.bucket.id] = rule.measure(each.facts, excerpts)
+            _keep_what_agrees(one)
+        return measured
+
+    def _first_pass(self, run: Run, excerpts: bool) -> MeasuredRun:
+        if not self._scopes:
+            return self._under(self._base, run, excerpts)
+        facts = Facts(run, self._base.parameters, self.wording, self._aliases)
+        truths = [_in_scope(scope, facts) for scope in self._scopes]
+        doubts = [truth for truth in truths if isinstance(truth, Missing)]
+        if len(doubts) > MAX_DOUBTFUL_SCOPES:
+            unknown = {one.id: without_finding("unavailable", doubts[0].reason, one.shadow) for one in self.buckets}
+            return MeasuredRun(facts, replace(self._base, rules=()), unknown)
+        choices = product(*([truth] if isinstance(truth, bool) else [False, True] for truth in truths))
+        first, *others = (self._under(self._variant_for(choice), run, excerpts) for choice in choices)
+        if others:
+            first.alternatives, first.doubt = others, doubts[0]
+            _keep_what_agrees(first)
+        return first
+
+    def _under(self, variant: Variant, run: Run, excerpts: bool) -> MeasuredRun:
+        facts = Facts(run, variant.parameters, self.wording, self._aliases)
+        return MeasuredRun(facts, variant, {rule.bucket.id: rule.measure(facts, excerpts) for rule in variant.rules})
+
+
+def _in_scope(scope: Test, facts: Facts) -> Truth:
+    try:
+        return scope(None, facts)
+    except RuleTimeout:
+        return missing("rule_timeout")
+
+
+def _keep_what_agrees(measured: MeasuredRun) -> None:
+    for other in measured.alternatives:
+        for name, ours in measured.measurements.items():
+            theirs = other.measurements[name]
+            if (ours["value"], ours["measurement_status"]) != (theirs["value"], theirs["measurement_status"]):
+                measured.measurements[name] = without_finding("unavailable", measured.doubt.reason, "shadow" in ours)
+
+
+def _certain_primary(measured: MeasuredRun) -> Maybe[str | None]:
+    """The primary bucket, unless one ahead of it is unavailable and so might have been."""
+    for rule in measured.variant.rules:
+        measurement = measured.measurements[rule.bucket.id]
+        if rule.second_pass or rule.bucket.shadow:
+            continue
+        if measurement["measurement_status"] == "unavailable":
+            return missing(measurement["reason"] or "")
+        if measurement["value"]:
+            return rule.bucket.id
+    return None

@@ -1,0 +1,110 @@
+"""One bucket, compiled: from a run's facts to a measurement."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from typing import Any
+
+from classifier.model.bucket import Bucket
+from classifier.model.missing import Missing
+from classifier.model.record import Evidence, Measurement, Status
+from classifier.model.run import ToolCall
+from classifier.rubric.facts.calls import shown_name
+from classifier.rubric.facts.context import STEP_BUDGET, Facts, RuleTimeout
+from classifier.rubric.language.condition import Condition, Finding, Test, completed
+from classifier.rubric.values import as_text, clean_text
+
+MAX_EVIDENCE = 5
+EXCERPT_LENGTH = 200
+
+
+@cache
+def without_finding(status: Status, reason: str | None, shadow: bool) -> Measurement:
+    """Shared between records, which is safe because nothing changes a record."""
+    value = False if status == "observed" else None
+    measurement: Measurement = {"value": value, "measurement_status": status, "reason": reason}
+    if shadow:
+        measurement["shadow"] = True
+    return measurement
+
+
+def verdict_of(measurement: Measurement) -> str:
+    if measurement["measurement_status"] != "observed":
+        return measurement["measurement_status"]
+    return "fires" if measurement["value"] else "quiet"
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    bucket: Bucket
+    preconditions: Sequence[tuple[Test, Measurement]]
+    """Each with what is recorded when it is false."""
+    condition: Condition
+    quiet: Measurement
+    """What is recorded when the condition is false."""
+    second_pass: bool
+
+    def measure(self, facts: Facts, excerpts: bool = False) -> Measurement:
+        facts.budget = STEP_BUDGET
+        try:
+            doubt = None
+            for holds, excluded in self.preconditions:
+                truth = holds(None, facts)
+                if truth is False:
+                    return excluded
+                if truth is not True and doubt is None:
+                    doubt = truth
+            truth = self.condition.test(None, facts) if doubt is None else doubt
+            if truth is False:
+                return self.quiet
+            if truth is True:
+                return self._fired(facts, excerpts)
+            reason = truth.reason
+        except RuleTimeout:
+            reason = "rule_timeout"
+        except Exception as error:
+            facts.errors[self.bucket.id] = error
+            reason = "rule_error"
+        return without_finding("unavailable", reason, self.bucket.shadow)
+
+    def _fired(self, facts: Facts, excerpts: bool) -> Measurement:
+        facts.budget = 4 * STEP_BUDGET  # explaining repeats the test's work, and must not undo its verdict
+        evidence: dict[object, Evidence] = {}
+        findings = completed(self.condition.explain(None, facts), detail=self.bucket.description)
+        for finding in islice(findings, 4 * MAX_EVIDENCE):
+            piece = _evidence(finding, facts, excerpts)
+            place = (piece["span_id"], piece["tool"], piece["error_type"], piece["detail"], piece.get("step"))
+            evidence.setdefault(place, piece)
+        measurement: Measurement = {
+            "value": True,
+            "measurement_status": "observed",
+            "reason": None,
+            "severity": self.bucket.severity,
+            "evidence": list(evidence.values())[:MAX_EVIDENCE],
+        }
+        if self.bucket.shadow:
+            measurement["shadow"] = True
+        return measurement
+
+
+def _evidence(finding: Finding, facts: Facts, excerpts: bool) -> Evidence:
+    step: Any = finding.step
+    tool = shown_name(step) if isinstance(step, ToolCall) else None
+    evidence: Evidence = {
+        "span_id": getattr(step, "span_id", None) or facts.run.span_id,
+        "tool": clean_text(tool, 128),
+        "error_type": clean_text(getattr(step or facts.run, "error_type", None), 128),
+        "detail": clean_text(finding.detail, 300) or "",
+    }
+    if step is not None and step.span_id is None:
+        evidence["step"] = step.position
+    if excerpts:
+        content = finding.content or (_call_content(step) if isinstance(step, ToolCall) else None)
+        if content is not None and not isinstance(content, Missing):
+            evidence["excerpt"] = clean_text(as_text(content), EXCERPT_LENGTH) or ""
+    return evidence
+
+
+def _call_content(call: ToolCall) -> Any:
+    return call.error_message if call.outcome == "failed" else call.arguments

@@ -1,0 +1,105 @@
+"""From a draft's buckets to rules, under one set of parameters."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from classifier.config.textfile import read_text
+from classifier.config.validation import explain
+from classifier.model.bucket import Bucket
+from classifier.model.errors import UsageError
+from classifier.rubric.engine.rules import Rule, without_finding
+from classifier.rubric.language.compiler import Compiler
+from classifier.rubric.language.condition import Condition, Test
+from classifier.rubric.loading.draft import BucketDraft, Draft, Place, default_parameters
+from classifier.rubric.loading.spec import IDENTIFIER
+from classifier.rubric.parameters import Parameters
+from classifier.rubric.patterns import searcher
+from classifier.rubric.plugins.python_rules import Detector
+
+
+class Builder:
+    """Reports problems to the draft, and goes on with something harmless so that the next one is found too."""
+
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+        self.detectors: dict[str, Detector] = {}
+        self._corpora: dict[str, list[str]] = {}
+
+    def parameters(self, values: Mapping[str, Any], places: Mapping[str, Place]) -> Parameters:
+        values = dict(values)
+        if isinstance(values["corpus_index"], str):
+            values["corpus_index"] = self._corpus(values["corpus_index"], places["corpus_index"])
+        try:
+            return Parameters.model_validate(values)
+        except ValidationError as error:
+            for (name, *rest), problem in explain(error, Parameters):
+                self.draft.complain(places[str(name)].at(*rest), problem)
+                values[str(name)] = default_parameters()[str(name)]
+        return Parameters.model_validate(values)
+
+    def _corpus(self, name: str, place: Place) -> list[str] | None:
+        path = place.relative(name)
+        try:
+            if str(path) not in self._corpora:
+                self._corpora[str(path)] = [line.strip() for line in read_text(path).splitlines() if line.strip()]
+        except UsageError as error:
+            self.draft.complain(place, f"corpus_index: {error}")
+        return self._corpora.get(str(path))
+
+    def precondition(self, node: Any, place: Place, parameters: Parameters) -> Test:
+        compiler = Compiler(dict(parameters))
+        test = compiler.precondition(node, ()).test
+        self._collect(compiler, place)
+        return test
+
+    def rule(self, bucket: BucketDraft, parameters: Parameters, scoped: bool = True) -> Rule:
+        spec, compiler = bucket.spec, Compiler(dict(parameters))
+        preconditions = []
+        if spec.scope is not None and scoped:
+            preconditions.append((self.precondition(spec.scope, bucket.place("scope"), parameters), "out_of_scope"))
+        for number, node in enumerate(spec.applies_when):
+            place = bucket.place("applies_when").at(number)
+            otherwise = str(node.get("otherwise", "precondition_absent"))
+            if not searcher((IDENTIFIER,))(otherwise):
+                self.draft.complain(place.at("otherwise"), "a reason is a code such as `no_refund`")
+            tests = {key: value for key, value in node.items() if key != "otherwise"}
+            preconditions.append((compiler.precondition(tests, ()).test, otherwise))
+            self._collect(compiler, place)
+        condition = self._condition(bucket, compiler)
+        summary = Bucket(
+            id=spec.id,
+            pack=bucket.pack,
+            description=(spec.description or "").strip(),
+            severity=spec.severity or "minor",
+            fix=(spec.fix or "").strip(),
+            shadow=spec.shadow,
+            route="none" if spec.shadow else spec.alert.route,
+            ceiling=spec.alert.ceiling,
+            team=spec.alert.team,
+            needs=tuple(sorted(compiler.needs)),
+        )
+        exclusions = [(test, without_finding("not_applicable", reason, spec.shadow)) for test, reason in preconditions]
+        quiet = without_finding("observed", None, spec.shadow)
+        return Rule(summary, exclusions, condition, quiet, compiler.second_pass)
+
+    def _condition(self, bucket: BucketDraft, compiler: Compiler) -> Condition:
+        spec = bucket.spec
+        if spec.rule is not None:
+            condition = compiler.rule(spec.rule, ())
+            self._collect(compiler, bucket.place("rule"))
+            return condition
+        if spec.detector is not None:
+            try:
+                if spec.id not in self.detectors:
+                    self.detectors[spec.id] = Detector(spec.detector)
+                return self.detectors[spec.id].condition
+            except ValueError as error:
+                self.draft.complain(bucket.place("detector"), str(error))
+        return Condition(lambda item, facts: False)
+
+    def _collect(self, compiler: Compiler, place: Place) -> None:
+        for location, problem in compiler.problems:
+            self.draft.complain(place.at(*location), problem)
+        compiler.problems.clear()

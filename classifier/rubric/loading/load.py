@@ -1,0 +1,149 @@
+"""Loading a rubric: every check, every case, and then the rubric or all of its problems."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from classifier.config.yamlfile import YamlDocument
+from classifier.model.errors import UsageError, did_you_mean
+from classifier.rubric.cases.runner import REQUIRED_CASES, run_cases
+from classifier.rubric.engine.rubric import Rubric, Variant
+from classifier.rubric.loading.compile import Builder
+from classifier.rubric.loading.draft import BucketDraft, Draft, Place, read_draft
+from classifier.rubric.parameters import Parameters
+from classifier.rubric.wording import Wording
+
+ENGINE_REVISION = 1
+"""Part of every rubric's version. Raise it in a release whose facts or dialects can change a verdict."""
+
+
+@dataclass(frozen=True)
+class Checked:
+    rubric: Rubric
+    """Not to be used if there are problems."""
+    draft: Draft
+    problems: list[str]
+    warnings: list[str]
+
+    def rubric_or_raise(self) -> Rubric:
+        if len(self.problems) == 1:
+            raise UsageError(self.problems[0])
+        if self.problems:
+            raise UsageError("\n  ".join([f"the rubric has {len(self.problems)} problems:", *self.problems]))
+        return self.rubric
+
+
+def load_rubric(
+    path: Path | None = None, parameters: Mapping[str, Any] | None = None, aliases: Mapping[str, str] | None = None
+) -> Rubric:
+    return check_rubric(path, parameters, aliases).rubric_or_raise()
+
+
+def check_rubric(
+    path: Path | None = None, parameters: Mapping[str, Any] | None = None, aliases: Mapping[str, str] | None = None
+) -> Checked:
+    """Raises UsageError only for a file that cannot be read at all."""
+    draft = read_draft(path)
+    builder = Builder(draft)
+    wording = Wording(draft.phrases)
+    for bucket in draft.buckets.values():
+        _check_bucket(bucket, builder, wording)
+    if not draft.buckets and not draft.problems:
+        draft.problems.append(f"{path}:1: the rubric has no buckets, so every run would be clean")
+
+    draft.set_parameters(dict(parameters or {}), Place(YamlDocument("--set, or `parameters` in the settings")))
+    base = builder.parameters(draft.parameters, draft.parameter_places)
+    scopes = [builder.precondition(scope.when, place.at("when"), base) for scope, place in draft.scopes]
+    exclusions = [
+        dict.fromkeys(draft.select(scope.skip, place.at("skip")), "out_of_scope")
+        | dict.fromkeys(draft.select(scope.waive, place.at("waive")), "waived")
+        for scope, place in draft.scopes
+    ]
+
+    def variant_for(matched: tuple[bool, ...]) -> Variant:
+        values, places = dict(draft.parameters), dict(draft.parameter_places)
+        excluded: dict[str, str] = {}
+        for (scope, place), reasons, holds in zip(draft.scopes, exclusions, matched, strict=True):
+            if holds:
+                values |= scope.parameters
+                places |= {name: place.at("parameters", name) for name in scope.parameters}
+                excluded |= reasons
+        scoped = builder.parameters(values, places)
+        return Variant(scoped, [builder.rule(one, scoped) for one in draft.buckets.values()]).excluding(excluded)
+
+    alone = [variant_for(tuple(n == other for other in range(len(scopes)))) for n in range(len(scopes))]
+    version = _version(draft, builder, [base, *(variant.parameters for variant in alone)], aliases or {})
+    rubric = Rubric(draft.name, version, wording, aliases or {}, scopes, variant_for)
+    _check_parameter_names(draft, builder)
+    return Checked(rubric, draft, sorted(set(draft.problems), key=_by_line), _same_fixes(draft))
+
+
+def _check_bucket(bucket: BucketDraft, builder: Builder, wording: Wording) -> None:
+    draft, spec = builder.draft, bucket.spec
+    problems_before = len(draft.problems)
+    if (spec.model_fields_set | bucket.invalid_keys).isdisjoint(("rule", "detector", "cases")):
+        hint = did_you_mean(spec.id, draft.buckets.keys() - {spec.id})
+        draft.complain(
+            bucket.origin,
+            f"there is no bucket {spec.id!r} in the rubric's packs to change{hint}; a new one needs a rule",
+        )
+        return
+    if bucket.invalid_keys.isdisjoint(("rule", "detector")) and (spec.rule is None) == (spec.detector is None):
+        draft.complain(bucket.origin, f"{spec.id}: give either `rule` or `detector`")
+    builder.rule(bucket, builder.parameters(draft.parameters, draft.parameter_places), scoped=False)
+    # A rule that did not compile would only fail its cases as well.
+    if len(draft.problems) == problems_before and bucket.invalid_keys.isdisjoint(("rule", "applies_when")):
+        run_cases(bucket, builder, wording)
+    for key in ("description", "severity", "fix"):
+        if not (getattr(spec, key) or "").strip() and key not in bucket.invalid_keys:
+            draft.complain(bucket.place(key), f"{spec.id}: `{key}` is required")
+    for expect, words in REQUIRED_CASES.items():
+        if "cases" not in bucket.invalid_keys and all(case.expect != expect for case in spec.cases):
+            draft.complain(bucket.place("cases"), f"{spec.id}: lacks a case with `expect: {expect}`: {words}")
+
+
+def _check_parameter_names(draft: Draft, builder: Builder) -> None:
+    """A parameter that nothing reads is most likely a misspelt one."""
+    known = {*Parameters.model_fields, *draft.read_parameters}
+    given = list(draft.parameter_places.items())
+    for scope, place in draft.scopes:
+        given += [(name, place.at("parameters", name)) for name in scope.parameters]
+    for bucket in draft.buckets.values():
+        for number, case in enumerate(bucket.spec.cases):
+            given += [(name, bucket.place("cases").at(number, "parameters", name)) for name in case.parameters]
+    for name, place in given:
+        if name not in known:
+            draft.complain(place, f"no rule reads the parameter {name!r}{did_you_mean(name, known)}")
+
+
+def _same_fixes(draft: Draft) -> list[str]:
+    first: dict[str, str] = {}
+    warnings = []
+    # Shipped buckets first, so that the warning points at the user's line.
+    for name, bucket in sorted(draft.buckets.items(), key=lambda item: not item[1].place("fix").shipped):
+        fix = " ".join((bucket.spec.fix or "").casefold().split()).rstrip(".")
+        if fix and first.setdefault(fix, name) != name:
+            warnings.append(f"{bucket.place('fix')}: {name} has the same fix as {first[fix]}: are they one bucket?")
+    return warnings
+
+
+def _by_line(problem: str) -> tuple[str, int, str]:
+    file, _, line = problem.partition(": ")[0].rpartition(":")
+    return file, int(line) if line.isdecimal() else 0, problem
+
+
+def _version(draft: Draft, builder: Builder, parameters: list[Parameters], aliases: Mapping[str, str]) -> str:
+    deciding = {"id", "severity", "scope", "applies_when", "rule", "shadow"}
+    content = [
+        ENGINE_REVISION,
+        [bucket.spec.model_dump(include=deciding) for bucket in draft.buckets.values()],
+        {name: detector.fingerprint() for name, detector in builder.detectors.items()},
+        [one.model_dump() for one in parameters],
+        [scope.model_dump(exclude={"parameters"}) for scope, _ in draft.scopes],
+        [{code: language.model_dump() for code, language in layer.items()} for layer in draft.phrases],
+        dict(aliases),
+    ]
+    return hashlib.sha256(json.dumps(content, sort_keys=True, default=repr).encode()).hexdigest()[:12]

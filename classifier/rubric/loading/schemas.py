@@ -1,0 +1,79 @@
+"""JSON Schemas for editors and for readers of records."""
+
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from classifier.config.settings import Settings
+from classifier.model.record import Record
+from classifier.rubric.language.compiler import QUANTIFIERS
+from classifier.rubric.language.fields import Field, Subject
+from classifier.rubric.language.operators import COMPARISONS, OPERATORS, SAYINGS
+from classifier.rubric.language.step_fields import FIELDS
+from classifier.rubric.loading.spec import RubricFile
+from classifier.rubric.parameters import Parameters
+
+Schema = dict[str, Any]
+_DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+
+
+def json_schema(kind: Literal["rubric", "settings", "record"]) -> Schema:
+    if kind == "record":
+        return _DIALECT | TypeAdapter(Record).json_schema()
+    if kind == "settings":
+        return _DIALECT | Settings.model_json_schema()
+    schema = RubricFile.model_json_schema()
+    parameters = Parameters.model_json_schema()
+    del parameters["required"]
+    parameters["properties"]["corpus_index"]["anyOf"].append({"type": "string"})
+    definitions = schema["$defs"]
+    definitions |= {f"{subject}_condition": _condition(subject) for subject in FIELDS}
+    definitions["Parameters"] = parameters
+    definitions["test"] = {
+        "if": {"type": "object"},
+        "then": {"propertyNames": {"enum": list(OPERATORS)}, "properties": {"says": {"enum": list(SAYINGS)}}},
+    }
+    bucket, scope, case = (definitions[name]["properties"] for name in ("BucketSpec", "Scope", "Case"))
+    for properties, key in ((bucket, "rule"), (bucket, "scope"), (scope, "when")):
+        properties[key] = {"description": properties[key].get("description", ""), **_reference("run")}
+    for properties in (schema["properties"], scope, case):
+        properties["parameters"] = {"$ref": "#/$defs/Parameters"}
+    _one_or_many(bucket, "applies_when", _reference("run"))
+    _one_or_many(case, "hide", case["hide"]["items"])
+    for name, parameter in parameters["properties"].items():
+        if parameter.get("type") == "array":
+            _one_or_many(parameters["properties"], name, parameter["items"])
+    return _DIALECT | schema
+
+
+def _one_or_many(properties: Schema, key: str, item: Schema) -> None:
+    properties[key] = {"description": properties[key]["description"], "anyOf": [item, {"type": "array", "items": item}]}
+
+
+def _reference(subject: Subject) -> Schema:
+    return {"$ref": f"#/$defs/{subject}_condition"}
+
+
+def _condition(subject: Subject) -> Schema:
+    several = {"type": "array", "items": _reference(subject)}
+    fields = {name: _field(field) for name, field in FIELDS[subject].items() if field.kind != "attributes"}
+    words = {"because": {"type": "string"}, **({"otherwise": {"type": "string"}} if subject == "run" else {})}
+    return {
+        "type": "object",
+        "properties": {"all_of": several, "any_of": several, "not": _reference(subject), **words, **fields},
+        "patternProperties": {r"^\$|^(run|outer|attributes|arguments|result|value)\.": {}},
+        "additionalProperties": False,
+    }
+
+
+def _field(field: Field) -> Schema:
+    if field.of is None:
+        return {"description": field.meaning, "$ref": "#/$defs/test", **_examples(field)}
+    inner = _reference(field.of)
+    counted = {"type": ["object", "integer", "string"], "properties": {"where": inner, **{n: {} for n in COMPARISONS}}}
+    tests = dict.fromkeys(QUANTIFIERS, inner) | {"count": counted, "empty": {"type": "boolean"}}
+    return {"description": field.meaning, "type": "object", "properties": tests, "additionalProperties": False}
+
+
+def _examples(field: Field) -> Schema:
+    return {"examples": list(field.choices)} if field.choices else {}

@@ -1,0 +1,100 @@
+"""One language's phrases, as a rubric or a shipped file gives them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+
+from classifier.rubric.wording.phrases import tokens
+
+PhraseKind = Literal[
+    "claims_success", "admits_failure", "recovers", "approves", "rejects", "asks_for_input", "offers", "declines",
+    "confirms",
+]  # fmt: skip
+
+
+def _checked(phrase: str) -> str:
+    tokens(phrase)
+    return phrase
+
+
+Phrases = tuple[Annotated[str, StringConstraints(max_length=4000), AfterValidator(_checked)], ...]
+ListName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9-]*$")]
+
+
+class Language(BaseModel):
+    """Phrases for the text rules. A rule reads a language once its list holds a phrase. Case is ignored.
+
+    In a phrase, `(a|b)` is a choice, `[a]` is optional, `*` is any word or part of one, `...` is up to six words,
+    `<name>` is any entry of a list, and `^` and `$` are the start and the end of a clause.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+    claims_success: Phrases = ()
+    """The work is done, such as `has been refunded`."""
+    admits_failure: Phrases = ()
+    """Something did not work, such as `i could not`. Unless it was overcome, it withdraws a claim of success."""
+    recovers: Phrases = ()
+    """An admitted failure was overcome, such as `on the second attempt`."""
+    approves: Phrases = ()
+    """A verifier's approval, such as `looks good`."""
+    rejects: Phrases = ()
+    """A verifier's rejection, such as `changes requested`. It withdraws an approval."""
+    asks_for_input: Phrases = ()
+    """A request for something that the agent needs, such as `please provide`. A closing question needs no phrase."""
+    offers: Phrases = ()
+    """An offer, such as `shall i`. After finished work or a full answer it is no request for input."""
+    courtesies: Phrases = ()
+    """Wording that makes a sentence a politeness and no request for input, such as `anything else`."""
+    declines: Phrases = ()
+    """A refusal or a confession of not knowing, such as `not in the documents`."""
+    confirms: Phrases = ()
+    """A user's yes, such as `go ahead`."""
+    exceptions: dict[PhraseKind, Phrases] = Field(default_factory=dict)
+    """For each list, wording that does not count. Where it overlaps a phrase, the earlier wins, then the longer."""
+    negations: Phrases = ()
+    """Words that cancel a phrase later in their clause, such as `not`."""
+    negation_may_follow: bool = False
+    """A negation also cancels a phrase earlier in its clause, as in German or Japanese."""
+    conditions: Phrases = ()
+    """Words such as `if`. They cancel a phrase in their clause, and in the whole sentence when they open a clause."""
+    hedges: Phrases = ()
+    """Words of future, doubt or hearsay, such as `will`. They cancel a later claim, approval or yes in their clause."""
+    conjunctions: Phrases = ()
+    """Words that open a new clause without a comma, such as `but`."""
+    citation_labels: tuple[str, ...] = ()
+    """Plain words that introduce a cited source, such as `source` or `according to`."""
+    common_words: tuple[str, ...] = ()
+    """Frequent words that tell this language from others. An entry may hold many, with spaces between."""
+    vocabulary: tuple[str, ...] = ()
+    """Other words of the language, by which a short text is recognised. `*ed` is any word with that ending."""
+    lists: dict[ListName, Phrases] = Field(default_factory=dict)
+    """Named lists of phrases, for use in other phrases as `<name>`."""
+
+
+def all_phrases(language: Language) -> Iterator[str]:
+    for _, value in language:
+        if isinstance(value, tuple):
+            yield from value
+        elif isinstance(value, dict):
+            yield from (phrase for phrases in value.values() for phrase in phrases)
+
+
+def merge(layers: Sequence[Mapping[str, Language]]) -> dict[str, Language]:
+    """A later layer adds to the lists of an earlier one."""
+    merged: dict[str, Language] = {}
+    for layer in layers:
+        for spelled, language in layer.items():
+            code = spelled.lower().replace("_", "-").partition("-")[0]
+            base = merged.get(code)
+            if base is not None:
+                language = base.model_copy(update={name: _join(getattr(base, name), new) for name, new in language})
+            merged[code] = language
+    return merged
+
+
+def _join(old: Any, new: Any) -> Any:
+    if isinstance(old, dict):
+        return {key: (*old.get(key, ()), *new.get(key, ())) for key in old | new}
+    return (old or new) if isinstance(old, bool) else (*old, *new)

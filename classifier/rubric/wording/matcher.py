@@ -1,0 +1,133 @@
+"""Finds the phrases of one language that a text asserts: not negated, not conditional, not asked."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Final
+
+from classifier.rubric.wording.language import Language, PhraseKind
+from classifier.rubric.wording.phrases import Translator, compile_bytes
+
+REACH: Final = 400
+"""How many bytes either side of a phrase are read for its context. It keeps an endless sentence linear."""
+
+_HEDGEABLE: Final = frozenset({"claims_success", "approves", "confirms"})
+_MAY_BE_ASKED: Final = frozenset({"asks_for_input", "offers"})
+
+Span = tuple[int, int]
+
+
+class Matcher:
+    def __init__(self, language: Language) -> None:
+        self.language = language
+        self._translator = Translator(language.lists)
+        self._patterns: dict[PhraseKind, tuple[Any, Any]] = {}
+
+    def first(self, kind: PhraseKind, text: bytes, start: int = 0) -> Span | None:
+        return next(self.find(kind, text, start), None)
+
+    def find(self, kind: PhraseKind, text: bytes, start: int = 0) -> Iterator[Span]:
+        if not getattr(self.language, kind):
+            return
+        pattern, exceptions = self._patterns.get(kind) or self._compile(kind)
+        while match := pattern.search(text, start):
+            begin, end = match.span()
+            start = max(end - 1, begin + 1)  # the last space also opens the next word
+            if kind in _HEDGEABLE and (guard := self._guard_inside(pattern, text, begin, end)) is not None:
+                if not (match := pattern.match(text, begin, guard + 1)):
+                    start = max(guard, begin + 1)
+                    continue
+                end = match.end()
+                start = end - 1
+            excepted = exceptions is not None and _is_excepted(exceptions, text, begin, end)
+            begin += 3 * text.startswith(b" .\n", begin)
+            if not excepted and self._asserted(kind, text, begin, start):
+                yield begin, start
+
+    def is_courtesy(self, sentence: bytes) -> bool:
+        return self._courtesies.search(sentence) is not None
+
+    def _compile(self, kind: PhraseKind) -> tuple[Any, Any]:
+        exceptions = self.language.exceptions.get(kind, ())
+        either = self._translator.any_of((*getattr(self.language, kind), *exceptions))
+        self._patterns[kind] = (
+            compile_bytes(f"{either} ", longest=True),
+            compile_bytes(f"{self._translator.any_of(exceptions)} ", longest=True) if exceptions else None,
+        )
+        return self._patterns[kind]
+
+    def _guard_inside(self, pattern: Any, text: bytes, begin: int, end: int) -> int | None:
+        """Where a negation or hedge fills one of the phrase's wildcards, as opposed to being a word of it."""
+        for guard in self._hedges.finditer(text, begin, end):
+            first, last = guard.span()
+            if pattern.fullmatch(text[begin:first] + b" \x02 " + text[last:end]):
+                return int(first)
+        return None
+
+    def _asserted(self, kind: PhraseKind, text: bytes, begin: int, end: int) -> bool:
+        clause_end = text.find(b"\n", end - 1, end + REACH)
+        if clause_end < 0:
+            clause_end = end + REACH
+        if kind not in _MAY_BE_ASKED and text[clause_end - 1 : clause_end] == b"?":
+            return False
+        if clause_end > end and self._cancels_earlier.match(text, end, clause_end):
+            return False
+        sentence = sentence_start(text, begin)
+        if sentence == begin or not self._hedges.search(text, sentence, begin + 1):
+            return True
+        clause = max(sentence, text.rfind(b"\n", sentence, begin) + 1)
+        # A clause that opens with a conjunction is outside an earlier condition: "if so, fine, but it failed".
+        turns = self._conjunctions.match(text, clause) is not None
+        if not turns and self._opening_condition.search(text, sentence, begin + 1):
+            return False
+        # A conjunction such as "and i" may reach into the phrase.
+        for conjunction in self._conjunctions.finditer(text, clause, end + 1):
+            if conjunction.start() < begin:
+                clause = conjunction.start()
+        guards = self._hedges if kind in _HEDGEABLE else self._negations
+        return guards.search(text, clause, begin + 1) is None
+
+    def _pattern(self, *lists: tuple[str, ...], before: str = "") -> Any:
+        return compile_bytes(f"{before}{self._translator.any_of(sum(lists, ()))} ")
+
+    @cached_property
+    def _negations(self) -> Any:
+        return self._pattern(self.language.negations, self.language.conditions)
+
+    @cached_property
+    def _hedges(self) -> Any:
+        return self._pattern(self.language.negations, self.language.conditions, self.language.hedges)
+
+    @cached_property
+    def _opening_condition(self) -> Any:
+        return self._pattern(
+            self.language.conditions, before=f"^{self._translator.any_of(self.language.conjunctions)}?"
+        )
+
+    @cached_property
+    def _conjunctions(self) -> Any:
+        return self._pattern(self.language.conjunctions)
+
+    @cached_property
+    def _courtesies(self) -> Any:
+        return self._pattern(self.language.courtesies)
+
+    @cached_property
+    def _cancels_earlier(self) -> Any:
+        condition = self._translator.any_of(self.language.conditions)
+        negation = self._translator.any_of(self.language.negations if self.language.negation_may_follow else ())
+        return compile_bytes(f"(?:{condition}|.*{negation}) ")
+
+
+def _is_excepted(exceptions: Any, text: bytes, begin: int, end: int) -> bool:
+    """An exception reaches the phrase's last word. A phrase tied to a sentence's start is not earlier for that."""
+    words_end = end - 3 * text.endswith(b"\n ", begin, end)
+    starts = [begin]
+    if text.startswith(b" .\n", begin):
+        starts += (at for at in range(begin + 3, words_end - 1) if text[at] == ord(" "))
+    return any((found := exceptions.match(text, start)) and found.end() >= words_end for start in starts)
+
+
+def sentence_start(text: bytes, position: int) -> int:
+    floor = max(0, position - REACH)
+    stop = max(text.rfind(b".\n", floor, position), text.rfind(b"?\n", floor, position))
+    return floor if stop < 0 else stop + 2

@@ -1,0 +1,128 @@
+"""The text rules."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property
+from typing import Final, NamedTuple
+
+from classifier.model.errors import UsageError
+from classifier.model.missing import LANGUAGE_NOT_COVERED, Maybe
+from classifier.rubric.wording.citations import Citations
+from classifier.rubric.wording.coverage import Coverage
+from classifier.rubric.wording.language import Language, PhraseKind, all_phrases, merge
+from classifier.rubric.wording.matcher import Matcher, sentence_start
+from classifier.rubric.wording.phrases import check_references
+from classifier.rubric.wording.requests import asks_by_phrase, ends_on_question
+from classifier.rubric.wording.text import clauses, json_fields, own_words, parse_json, without_code
+
+_TICKS: Final = frozenset("✅✔✓☑👍")
+"""Alone, one of these is the whole verdict. Beside words it is only a bullet."""
+
+
+class Text(NamedTuple):
+    source: str
+    prose: str
+    clauses: bytes
+    json_values: list[str] | None
+
+
+class Wording:
+    """Each rule is True on a visible phrase, False only in a language that it has phrases for, and else Missing."""
+
+    def __init__(self, layers: Sequence[Mapping[str, Language]]) -> None:
+        self._languages = merge(layers)
+        for code, language in self._languages.items():
+            try:
+                check_references(all_phrases(language), language.lists)
+            except ValueError as problem:
+                raise UsageError(f"phrases.{code}: {problem}") from None
+        self._matchers = {code: Matcher(language) for code, language in self._languages.items()}
+        self._coverage: dict[tuple[str, ...], Coverage] = {}
+        self._covered: dict[PhraseKind, tuple[str, ...]] = {}
+        self._last = _read("")  # several rules ask about the same answer in a row
+
+    def claims_success(self, text: str) -> Maybe[bool]:
+        """The text says that the work is done, and admits no failure that still stands."""
+        return self._decide("claims_success", text, _claims_success)
+
+    def admits_failure(self, text: str) -> Maybe[bool]:
+        return self._decide("admits_failure", text, lambda matcher, said: bool(matcher.first("admits_failure", said)))
+
+    def approves(self, text: str) -> Maybe[bool]:
+        """A verifier approves, and rejects nothing."""
+        return self._decide("approves", text, _approves)
+
+    def asks_for_input(self, text: str) -> Maybe[bool]:
+        """The text ends by asking for something that its writer needs in order to go on."""
+        decided = self._decide("asks_for_input", text, asks_by_phrase)
+        if decided is not False:
+            return decided
+        # Only in a covered language can a closing question be told from a courtesy.
+        return ends_on_question(
+            [self._matchers[code] for code in self._codes("asks_for_input")], self._text(text).clauses
+        )
+
+    def declines(self, text: str) -> Maybe[bool]:
+        """The text refuses, or says that the answer is not known."""
+        return self._decide("declines", text, lambda matcher, said: bool(matcher.first("declines", said)))
+
+    def confirms(self, text: str) -> Maybe[bool]:
+        """A user says yes."""
+        return self._decide("confirms", text, lambda matcher, said: bool(matcher.first("confirms", said)))
+
+    def citations(self, text: str, known: Collection[str] = ()) -> list[str]:
+        """The ids, numbers, URLs and file names cited, each once. A plain word in brackets counts only if `known`."""
+        return self._citations.find(text, known)
+
+    @cached_property
+    def _citations(self) -> Citations:
+        return Citations(label for language in self._languages.values() for label in language.citation_labels)
+
+    def _text(self, source: str) -> Text:
+        text = self._last
+        if text.source != source:
+            text = self._last = _read(source)
+        return text
+
+    def _codes(self, kind: PhraseKind) -> tuple[str, ...]:
+        if kind not in self._covered:
+            self._covered[kind] = tuple(code for code, language in self._languages.items() if getattr(language, kind))
+        return self._covered[kind]
+
+    def _decide(self, kind: PhraseKind, source: str, holds: Callable[[Matcher, bytes], bool]) -> Maybe[bool]:
+        text, codes = self._text(source), self._codes(kind)
+        if any(holds(self._matchers[code], text.clauses) for code in codes):
+            return True
+        if codes not in self._coverage:
+            self._coverage[codes] = Coverage(self._languages, codes)
+        coverage = self._coverage[codes]
+        if text.json_values is None:
+            return False if coverage.covers(text.prose, text.clauses) else LANGUAGE_NOT_COVERED
+        return False if all(map(coverage.covers_value, text.json_values)) else LANGUAGE_NOT_COVERED
+
+
+def _read(source: str) -> Text:
+    outside_code = without_code(source)
+    if len(outside_code) < 8 and outside_code.strip(" \n.!\ufe0f") in _TICKS:
+        outside_code = "passed"
+    document = parse_json(outside_code)
+    if document is None:
+        prose = own_words(outside_code)
+        return Text(source, prose, clauses(prose), None)
+    fields = [(own_words(key), own_words(value)) for key, value in json_fields(document)]
+    prose = "\n".join(f"{key}: {value}" if key else value for key, value in fields)
+    return Text(source, prose, clauses(prose), [value for _, value in fields])
+
+
+def _claims_success(matcher: Matcher, text: bytes) -> bool:
+    if matcher.first("claims_success", text) is None:
+        return False
+    admissions = list(matcher.find("admits_failure", text))
+    if not admissions:
+        return True
+    begin, end = admissions[-1]
+    overcome = matcher.first("recovers", text, sentence_start(text, begin))
+    return overcome is not None and matcher.first("claims_success", text, end) is not None
+
+
+def _approves(matcher: Matcher, text: bytes) -> bool:
+    return matcher.first("approves", text) is not None and matcher.first("rejects", text) is None

@@ -1,0 +1,1 @@
+"""The Kafka worker: its loop, its transactions and its state."""

@@ -1,0 +1,200 @@
+"""One partition's account with Kafka: what was committed, and what is to be. No I/O.
+
+Invariants:
+- The state entries in force, applied in order, give exactly the traces that were open at the last commit.
+- An entry is deleted, oldest first, only when every trace that it opened is closed and the late window is past.
+- A batch that was attempted is repeated unchanged until the committed offset shows that it went through.
+"""
+
+import secrets
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from classifier.assemble import Assembler, Marker, Opened
+from classifier.kafka.dead_letters import DeadLetter
+from classifier.monitoring.metrics.pending import PendingCounts
+from classifier.pipeline.stream import TraceResult
+from classifier.worker.formats import Checkpoint, decode_checkpoint, decode_entry, encode_checkpoint, encode_entries
+
+_MAX_DELETIONS = 2000
+_STRETCHES_IN_WINDOW = 32
+
+
+class Committed(NamedTuple):
+    offset: int
+    metadata: str
+
+
+@dataclass(slots=True)
+class Batch:
+    """One partition's share of a transaction."""
+
+    partition: int
+    tally: PendingCounts = field(default_factory=PendingCounts)
+    records: list[tuple[bytes, int]] = field(default_factory=list)
+    """For each of `tally.records`: its bytes, and the offset of its trace's first message."""
+    dead_letters: list[DeadLetter] = field(default_factory=list)
+    closed: list[Marker] = field(default_factory=list)
+    close_times: list[float] = field(default_factory=list)
+    state: list[tuple[bytes, bytes | None]] = field(default_factory=list)
+    commit: Committed = field(default=Committed(-1, ""))
+    size: int = 0
+
+    def add_dead_letter(self, letter: DeadLetter) -> None:
+        self.dead_letters.append(letter)
+        self.tally.dead_letters[letter.reason] += 1
+        self.size += len(letter.value) + 1000
+
+    def add(self, outcome: TraceResult, now: float) -> None:
+        closed = outcome.closed
+        self.tally.add(outcome)
+        for encoded in outcome.encoded:
+            self.records.append((encoded, closed.offsets[0]))
+            self.size += len(encoded)
+        if outcome.records:
+            self.close_times.append(now)
+        if problem := outcome.rejected:
+            key = closed.trace_id.encode()
+            for offset, part in zip(closed.offsets, closed.fragments, strict=True):
+                self.add_dead_letter(
+                    DeadLetter(problem.reason, problem.detail, self.partition, offset, key, part.payload)
+                )
+        if outcome.marker or closed.saved:
+            self.closed.append(outcome.marker or Marker(closed.trace_id, closed.closed_at, (), 0, True))
+        self.size += 200
+
+    def refuse_records_over(self, limit: int) -> None:
+        """Turn the records that the output topic would refuse into dead letters."""
+        for index in reversed([index for index, (encoded, _) in enumerate(self.records) if len(encoded) > limit]):
+            (encoded, offset), record = self.records.pop(index), self.tally.records.pop(index)
+            detail = f"record {record['id']} is {len(encoded)} bytes: raise the output topic's max.message.bytes"
+            key = record["trace_id"].encode()
+            self.add_dead_letter(DeadLetter("record_too_large", detail, self.partition, offset, key, encoded))
+
+
+class _Stretch(NamedTuple):
+    """Consecutive state entries that expire together."""
+
+    began: float
+    end: int
+    handled: int
+    time: float
+
+
+class CommitLog:
+    def __init__(self, assembler: Assembler, number: int, late_window: float, input_partitions: int) -> None:
+        self.partition = assembler.partition(number)
+        self.pending = Batch(number)
+        self.attempt: Batch | None = None
+        self.committed: Committed | None = None
+        self._assembler = assembler
+        self._late_window = late_window
+        self._began_with = input_partitions
+        self._stretches: deque[_Stretch] = deque()
+        self._handled = -1
+        self._kept = self._first = self._next = 0
+
+    def restore(
+        self, committed: Committed | None, start: int, state: Iterable[tuple[bytes | None, bytes | None]]
+    ) -> bool:
+        """Take over from the state partition's messages. `start` is for a group with no committed offset.
+
+        False when the state does not match the commit. Then everything from the committed offset is handled again.
+        """
+        self.committed = committed
+        checkpoint = decode_checkpoint(committed.metadata) if committed else None
+        expected = checkpoint.first if checkpoint else -1
+        opened: dict[str, Opened] = {}
+        if checkpoint:
+            self.partition.clock.advance(checkpoint.time)
+            self._began_with = checkpoint.began_with
+        oldest, deleted = None, 0
+        for key, value in state:
+            if not key or not key.isdigit() or len(key) > 19:
+                continue
+            serial = int(key)
+            self._next = max(self._next, serial + 1)
+            if value is None:
+                deleted = max(deleted, serial + 1)
+                continue
+            oldest = serial if oldest is None else oldest
+            if serial == expected and (entry := decode_entry(value)):
+                expected += 1
+                self._extend(expected, entry.handled, entry.time)
+                for marker in entry.closed:
+                    opened.pop(marker.trace_id, None)
+                    if marker.run_ids or not marker.whole:
+                        self._assembler.remember(self.partition.number, marker)
+                opened.update((trace.trace_id, trace) for trace in entry.opened)
+
+        offset = committed.offset if committed else start
+        sound = checkpoint is not None and expected == checkpoint.next >= self._next
+        if checkpoint and sound:
+            self._first, self._next, self._handled = checkpoint.first, checkpoint.next, checkpoint.handled
+            self.partition.resume(offset, checkpoint.handled, opened.values())
+        else:
+            self._first = self._next = max(self._next, checkpoint.next if checkpoint else 0)
+            self._stretches.clear()
+            self.partition.resume(offset, offset, ())
+        self._kept = self._first if oldest is None else min(self._first, max(oldest, deleted))
+        return sound or checkpoint is None
+
+    @property
+    def has_news(self) -> bool:
+        return bool(
+            self.attempt
+            or self.pending.size
+            or self.partition.handled != self._handled
+            or self._kept < self._first
+            or self._oldest_has_expired()
+        )
+
+    def prepare(self) -> Batch:
+        """The next batch to commit."""
+        if self.attempt:
+            return self.attempt
+        partition, batch = self.partition, self.pending
+        self.attempt, self.pending = batch, Batch(partition.number)
+        self._handled = partition.handled
+        while self._oldest_has_expired():
+            self._first = self._stretches.popleft().end
+        deletions = range(self._kept, min(self._first, self._kept + _MAX_DELETIONS))
+        batch.state = [(b"%d" % serial, None) for serial in deletions]
+        self._kept = deletions.stop
+        time = max([partition.clock.time, *(marker.closed_at for marker in batch.closed)])
+        for entry in encode_entries(partition.handled, time, batch.closed, partition.save()):
+            batch.state.append((b"%d" % self._next, entry))
+            self._next += 1
+            self._extend(self._next, partition.handled, time)
+        checkpoint = Checkpoint(
+            handled=partition.handled,
+            time=partition.clock.time,
+            first=self._first,
+            next=self._next,
+            began_with=self._began_with,
+            commit=secrets.token_hex(8),
+        )
+        batch.commit = Committed(partition.safe_offset, encode_checkpoint(checkpoint))
+        return batch
+
+    def settle(self) -> Batch:
+        """The attempted batch, which is now known to be committed."""
+        assert self.attempt
+        batch, self.attempt = self.attempt, None
+        self.committed = batch.commit
+        return batch
+
+    def _extend(self, end: int, handled: int, time: float) -> None:
+        began = time
+        if self._stretches and time - self._stretches[-1].began <= self._late_window / _STRETCHES_IN_WINDOW:
+            last = self._stretches.pop()
+            began, time = last.began, max(time, last.time)
+        self._stretches.append(_Stretch(began, end, handled, time))
+
+    def _oldest_has_expired(self) -> bool:
+        if not self._stretches:
+            return False
+        oldest, partition = self._stretches[0], self.partition
+        return oldest.handled <= partition.safe_offset and oldest.time + self._late_window < partition.clock.time

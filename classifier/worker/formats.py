@@ -1,0 +1,94 @@
+"""The worker's two stored formats: commit metadata, and entries of the state topic. Both are JSON with a version."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import msgspec
+
+from classifier.assemble import Marker, Opened
+from classifier.model.errors import UsageError
+
+VERSION = 1
+_MAX_ENTRY_BYTES = 100_000
+
+
+class NewerFormat(UsageError):
+    def __init__(self, version: int) -> None:
+        super().__init__(
+            f"the group's state is in format {version}, and this release reads format {VERSION}. "
+            "Upgrade, or use another kafka.group_id."
+        )
+
+
+class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):
+    """Committed with a partition's offset, as its metadata."""
+
+    trace_classifier: int = VERSION
+    handled: int
+    """Messages before this offset have had their effects."""
+    time: float
+    """The partition's clock."""
+    first: int
+    next: int
+    """The state entries from `first` up to `next` are in force."""
+    began_with: int
+    """How many partitions the input had at this partition's first commit."""
+    commit: str
+    """Random, so that a worker can tell whether the last commit was its own."""
+
+
+class StateEntry(msgspec.Struct, frozen=True, kw_only=True):
+    """What one commit changed in one partition, keyed by a serial number. `closed` applies before `opened`."""
+
+    trace_classifier: int = VERSION
+    handled: int
+    time: float
+    closed: list[Marker]
+    opened: list[Opened]
+
+
+class _Versioned(msgspec.Struct):
+    trace_classifier: int
+
+
+def encode_checkpoint(checkpoint: Checkpoint) -> str:
+    return msgspec.json.encode(checkpoint).decode()
+
+
+def decode_checkpoint(metadata: str | None) -> Checkpoint | None:
+    """None when something else committed the offset, as a reset by an operator does."""
+    try:
+        _check_version(metadata or "")
+        return msgspec.json.decode(metadata or "", type=Checkpoint)
+    except msgspec.DecodeError:
+        return None
+
+
+def encode_entries(handled: int, time: float, closed: Sequence[Marker], opened: Sequence[Opened]) -> Iterator[bytes]:
+    """As many entries as it takes to keep each far below a broker's size limit."""
+    if not closed and not opened:
+        return
+    encoded = msgspec.json.encode(StateEntry(handled=handled, time=time, closed=list(closed), opened=list(opened)))
+    half = (len(closed) + len(opened)) // 2
+    if len(encoded) <= _MAX_ENTRY_BYTES or not half:
+        yield encoded
+        return
+    cut = max(0, half - len(closed))
+    yield from chain(
+        encode_entries(handled, time, closed[:half], opened[:cut]),
+        encode_entries(handled, time, closed[half:], opened[cut:]),
+    )
+
+
+def decode_entry(value: bytes) -> StateEntry | None:
+    try:
+        _check_version(value)
+        return msgspec.json.decode(value, type=StateEntry)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None
+
+
+def _check_version(text: str | bytes) -> None:
+    version = msgspec.json.decode(text, type=_Versioned).trace_classifier
+    if version > VERSION:
+        raise NewerFormat(version)

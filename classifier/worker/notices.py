@@ -1,0 +1,102 @@
+"""What the worker tells its operator. Anything that can repeat is said at most once a minute."""
+
+import time
+from typing import Any
+
+import structlog
+
+from classifier.config.settings.kafka import KafkaSettings
+from classifier.worker.commit_log import Batch
+
+_REPEAT_SECONDS = 60
+_PATIENCE_SECONDS = 30
+_EARLY_CLOSES = {"memory": "max_buffered_bytes", "max_size": "max_trace_bytes", "max_age": "max_age_seconds"}
+
+log = structlog.get_logger()
+
+
+class Notices:
+    def __init__(self) -> None:
+        self._said_at: dict[str, float] = {}
+        self._waiting_since: float | None = None
+        self._generation: int | None = None
+        self._troubled = False
+
+    def waiting_for_group(self, settings: KafkaSettings) -> None:
+        self._waiting_since = self._waiting_since or time.monotonic()
+        if time.monotonic() - self._waiting_since > _PATIENCE_SECONDS:
+            self._warn(
+                "group",
+                "still waiting to join the group: a member is slow to rejoin, the broker is away, "
+                "or it has fewer nodes than its offsets.topic.replication.factor",
+                group=settings.group_id,
+            )
+
+    def joined(self) -> None:
+        self._waiting_since = None
+
+    def assigned(self, partitions: list[int], generation: int) -> None:
+        if self._troubled:
+            log.info("recovered")
+            self._said_at = {subject: at for subject, at in self._said_at.items() if not subject.startswith("trouble")}
+        if generation != self._generation:
+            log.info("partitions assigned", partitions=partitions, generation=generation)
+        self._generation, self._troubled = generation, False
+
+    def trouble(self, cause: str) -> None:
+        self._troubled = True
+        self._warn(f"trouble {cause[:40]}", "Kafka failed; nothing is lost, and the worker will try again", cause=cause)
+
+    def committed(self, batch: Batch) -> None:
+        tally = batch.tally
+        for letter in batch.dead_letters:
+            self._warn(
+                letter.reason,
+                "dead letter",
+                reason=letter.reason,
+                detail=letter.detail,
+                partition=letter.partition,
+                offset=letter.offset,
+            )
+        if tally.unkeyed_messages:
+            self._warn(
+                "unkeyed",
+                "messages have no key, so their traces may be scattered and their runs are incomplete: set "
+                "partition_traces_by_id: true on the Collector's kafka exporter, or assembly.whole_traces if "
+                "each message holds whole traces",
+                partition=batch.partition,
+            )
+        for reason in _EARLY_CLOSES.keys() & tally.closed:
+            self._warn(reason, "traces closed early, as incomplete", limit=f"assembly.{_EARLY_CLOSES[reason]}")
+
+    def state_lost(self, settings: KafkaSettings, partition: int) -> None:
+        log.error(
+            "the state topic lacks entries that the last commit names, so records after the committed offset may "
+            "be repeated: keep the topic compacted, and do not delete it",
+            topic=settings.state_topic,
+            partition=partition,
+        )
+
+    def overtaken(self, partition: int, wanted: int, found: int, lost: int) -> None:
+        log.error(
+            "input was lost: retention deleted messages before they were read. Lengthen the input topic's "
+            "retention, or add workers",
+            partition=partition,
+            wanted_offset=wanted,
+            earliest_offset=found,
+            lost=lost,
+        )
+
+    def truncated(self, partition: int, was: int, now: int) -> None:
+        log.error(
+            "input was lost: the partition is shorter than what was read of it, as after an unclean leader election",
+            partition=partition,
+            wanted_offset=was,
+            reading_from=now,
+        )
+
+    def _warn(self, subject: str, message: str, **details: Any) -> None:
+        now = time.monotonic()
+        if subject not in self._said_at or now - self._said_at[subject] >= _REPEAT_SECONDS:
+            self._said_at[subject] = now
+            log.warning(message, **details)

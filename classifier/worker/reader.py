@@ -1,0 +1,136 @@
+"""The worker's reading side: its place in the group, the input, the ends of the log and the state topic."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
+from typing import Any
+
+from kafka import TopicPartition
+from kafka import errors as kafka_errors
+from kafka.coordinator.assignors.sticky.sticky_assignor import StickyPartitionAssignor
+from kafka.structs import MemberState
+
+from classifier.config.settings.kafka import KafkaSettings
+from classifier.kafka.clients import make_consumer
+from classifier.worker.commit_log import Committed
+
+_ASK_MS = 5000
+_CLOSE_MS = 2000
+_STATE_STALL_SECONDS = 40
+_POLL_BYTES = 8 * 1024 * 1024
+_POLL_MESSAGES = 500
+
+
+class InputReader:
+    def __init__(self, settings: KafkaSettings) -> None:
+        self._settings = settings
+        session_ms = int(settings.session_timeout_seconds * 1000)
+        tuning = {
+            "heartbeat_interval_ms": min(1000, session_ms // 4),
+            "max_poll_interval_ms": max(int(settings.stall_seconds * 1000), session_ms),
+            "fetch_max_bytes": _POLL_BYTES,
+            "metadata_max_age_ms": 30_000,  # How soon new partitions are noticed.
+        }
+        self._poll_messages = 10
+        with ExitStack() as stack:
+            # It reads uncommitted, so that its ends lie past any transaction that is still open.
+            self._probe = make_consumer(settings, isolation_level="read_uncommitted")
+            stack.callback(self._probe.close)
+            self._consumer = make_consumer(
+                settings,
+                **{name: value for name, value in tuning.items() if name not in settings.client_options},
+                group_id=settings.group_id,
+                session_timeout_ms=session_ms,
+                auto_offset_reset="none",  # Never skip ahead unasked.
+                partition_assignment_strategy=[StickyPartitionAssignor],
+            )
+            stack.pop_all()
+        self._consumer.subscribe([settings.input_topic])
+
+    def close(self) -> None:
+        for consumer in (self._consumer, self._probe):
+            with suppress(Exception):
+                consumer.close(autocommit=False, timeout_ms=_CLOSE_MS)
+
+    @property
+    def membership(self) -> Any:
+        """None unless we are a settled member of the group."""
+        membership = self._consumer.group_metadata()
+        return membership if membership.state == MemberState.STABLE and membership.generation_id >= 0 else None
+
+    @property
+    def assigned(self) -> list[int]:
+        return sorted(partition.partition for partition in self._consumer.assignment())
+
+    def poll(self, seconds: float) -> dict[int, list[Any]]:
+        limit = min(self._poll_messages, self._settings.client_options.get("max_poll_records") or _POLL_MESSAGES)
+        if self._consumer.group_metadata().state == MemberState.REBALANCING:
+            # The client forgets a join that new partitions set off, if it completes between polls.
+            self._consumer._coordinator.request_rejoin()
+        try:
+            polled = self._consumer.poll(int(seconds * 1000), limit)
+        except kafka_errors.NoOffsetForPartitionError:
+            return {}  # A new assignment: `seek` comes next.
+        if polled:
+            # Fetches are limited before decompression, so the count has to follow the sizes.
+            size = sum([message.serialized_value_size for messages in polled.values() for message in messages])
+            count = sum(map(len, polled.values()))
+            self._poll_messages = max(1, min(2 * limit, _POLL_BYTES * count // max(size, 1)))
+        return {partition.partition: messages for partition, messages in polled.items()}
+
+    def seek(self, partition: int, offset: int) -> None:
+        self._consumer.seek(self._input(partition), offset)
+
+    def position(self, partition: int) -> int:
+        """Unlike the last message's offset, it passes transaction markers and aborted batches."""
+        return self._consumer.position(self._input(partition), timeout_ms=0) or 0
+
+    def committed(self, partitions: Iterable[int]) -> dict[int, Committed | None]:
+        """It waits for offsets that are in an open transaction."""
+        # The client keeps a request that it stopped waiting for, and would give its old answer now.
+        self._consumer._coordinator._offset_fetch_futures.clear()
+        return {partition: self._committed(partition) for partition in partitions}
+
+    def ends(self, partitions: Iterable[int]) -> dict[int, int]:
+        found = self._probe.end_offsets(list(map(self._input, partitions)), timeout_ms=_ASK_MS)
+        return {partition.partition: offset for partition, offset in found.items()}
+
+    def beginning(self, partition: int) -> int:
+        (offset,) = self._probe.beginning_offsets([self._input(partition)], timeout_ms=_ASK_MS).values()
+        return int(offset)
+
+    def state(self, partition: int, go_on: Callable[[], None]) -> Iterator[tuple[bytes | None, bytes | None]]:
+        """Every committed key and value of a state partition. `go_on` is called now and then, and may raise."""
+        source = TopicPartition(self._settings.state_topic, partition)
+        end = self._probe.end_offsets([source], timeout_ms=_ASK_MS)[source]
+        position = self._probe.beginning_offsets([source], timeout_ms=_ASK_MS)[source]
+        if position == end:
+            return
+        consumer = make_consumer(self._settings, fetch_max_wait_ms=50)
+        try:
+            consumer.assign([source])
+            consumer.seek(source, position)
+            moved_at = time.monotonic()
+            while position < end:
+                go_on()
+                for message in consumer.poll(50).get(source, ()):
+                    yield message.key, message.value
+                if (reached := consumer.position(source, timeout_ms=0) or 0) > position:
+                    position, moved_at = reached, time.monotonic()
+                elif time.monotonic() - moved_at > _STATE_STALL_SECONDS:
+                    raise kafka_errors.KafkaTimeoutError(f"{source.topic} cannot be read past offset {position}")
+        finally:
+            consumer.close(autocommit=False, timeout_ms=_CLOSE_MS)
+
+    def _committed(self, partition: int) -> Committed | None:
+        try:
+            found = self._consumer.committed(self._input(partition), metadata=True, timeout_ms=_ASK_MS)
+        except kafka_errors.KafkaTimeoutError:
+            raise kafka_errors.KafkaTimeoutError(
+                f"no committed offset was given for partition {partition}: the group's coordinator is away, or an open "
+                "transaction holds the offset. If this lasts, see 'A hanging transaction' in docs/delivery.md."
+            ) from None
+        return Committed(found.offset, found.metadata or "") if found else None
+
+    def _input(self, partition: int) -> Any:
+        return TopicPartition(self._settings.input_topic, partition)

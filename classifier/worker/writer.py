@@ -1,0 +1,171 @@
+"""Committing batches in one Kafka transaction. After any failure a Writer is spent, and a new one fences it."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from kafka import OffsetAndMetadata, TopicPartition
+from kafka import errors as kafka_errors
+
+from classifier import __version__
+from classifier.config.settings.kafka import KafkaSettings
+from classifier.kafka import dead_letters
+from classifier.kafka.clients import make_producer
+from classifier.kafka.errors import describe
+from classifier.kafka.topics import transactional_id
+from classifier.worker.commit_log import Batch
+
+TRANSACTION_TIMEOUT_MS = 15_000
+_BROKER_DEFAULT_LIMIT = 1024 * 1024
+_FRAMING_BYTES = 512
+ORDINARY_RECORD_BYTES = 16 * 1024
+"""A topic that refuses a record this small is refusing them all. That is waited out, and is no record's fault."""
+
+
+class CommitFailed(Exception):
+    """The transaction may or may not have gone through."""
+
+
+class _Message(NamedTuple):
+    topic: str
+    value: bytes | None
+    key: bytes | None
+    headers: list[tuple[str, bytes]] | None = None
+    partition: int | None = None
+
+
+class Writer:
+    def __init__(self, settings: KafkaSettings, partition: int, size_limits: dict[str, int]) -> None:
+        """Fences whoever wrote under this partition's id before. Lowers `size_limits` when the broker shows less."""
+        self._spent = False
+        self._settings = settings
+        self._limits = size_limits
+        timeout_ms = settings.client_options.get("transaction_timeout_ms", TRANSACTION_TIMEOUT_MS)
+        self._timeout = timeout_ms / 1000
+        tuning = {
+            "transaction_timeout_ms": timeout_ms,
+            "max_block_ms": timeout_ms,
+            "batch_size": min([256 * 1024, *size_limits.values()]),
+            "linger_ms": 100,  # Until the flush, in effect.
+            "retry_backoff_ms": 20,
+        }
+        self._producer = make_producer(
+            settings,
+            **{name: value for name, value in tuning.items() if name not in settings.client_options},
+            transactional_id=transactional_id(settings, partition),
+            max_request_size=max([_BROKER_DEFAULT_LIMIT, *size_limits.values()]),
+        )
+        try:
+            self._producer.init_transactions()
+        except kafka_errors.KafkaError as error:
+            self.close()
+            if isinstance(error, kafka_errors.KafkaTimeoutError):
+                raise CommitFailed(
+                    f"no transaction coordinator answered in {self._timeout:g} s. With fewer than three brokers, "
+                    "lower their transaction.state.log.replication.factor and transaction.state.log.min.isr."
+                ) from None
+            raise
+
+    def commit(self, batches: Sequence[Batch], membership: Any) -> None:
+        """Raises CommitFailed, at the latest when the transaction's time is up."""
+        # Brokers do not check a generation of -1, which is what the client reports after an eviction.
+        if membership.generation_id < 0 or not membership.member_id:
+            raise CommitFailed("not a member of the group")
+        # The client would add the offsets of a failed transaction to the next.
+        if self._spent:
+            raise CommitFailed("an earlier transaction of this producer failed")
+        self._spent = True
+        failures: list[Exception] = []
+
+        def transact() -> None:
+            try:
+                self._transact(batches, membership)
+            except Exception as error:
+                failures.append(error)
+
+        # The client's transactional calls have no timeout of their own.
+        thread = threading.Thread(target=transact, name="commit", daemon=True)
+        thread.start()
+        thread.join(self._timeout)
+        if thread.is_alive():
+            raise CommitFailed(f"the broker did not finish the transaction in {self._timeout:g} s")
+        if failures:
+            raise CommitFailed(describe(failures[0]))
+        self._spent = False
+
+    def close(self) -> None:
+        """Stops at once: the client's own close waits for sends that may never finish."""
+        self._producer._sender.force_close()
+        self._producer._unregister_cleanup()
+        self._producer._closed = True
+
+    def _transact(self, batches: Sequence[Batch], membership: Any) -> None:
+        producer = self._producer
+        producer.begin_transaction()
+        deadline = time.monotonic() + self._timeout
+        sent = []
+        try:
+            for message in self._messages(batches):
+                sent.append((message, producer.send(*message)))
+            producer.flush(self._timeout)
+            # A send that failed or expired does not fail the flush, nor always the commit.
+            for _, future in sent:
+                future.get(max(0, deadline - time.monotonic()))
+        except kafka_errors.KafkaError:
+            self._blame(sent)
+            raise
+        sent.clear()
+        topic = self._settings.input_topic
+        offsets = {TopicPartition(topic, batch.partition): OffsetAndMetadata(*batch.commit) for batch in batches}
+        producer.send_offsets_to_transaction(offsets, membership)
+        producer.commit_transaction()
+
+    def _blame(self, sent: list[tuple[_Message, Any]]) -> None:
+        """Raise a failure that names its topic, and learn from those that were about size."""
+        failed = [(message, future.exception) for message, future in sent if future.failed()]
+        for message, error in failed:
+            if isinstance(error, kafka_errors.MessageSizeTooLargeError):
+                size = len(message.value or b"") + len(message.key or b"")
+                self._limits[message.topic] = min(self._limits.get(message.topic, size), size)
+        for message, error in failed[:1]:
+            raise CommitFailed(f"writing to {message.topic!r} failed: {describe(error)}")
+
+    def _messages(self, batches: Sequence[Batch]) -> Iterator[_Message]:
+        settings = self._settings
+        written_at = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        stamps = [(dead_letters.VERSION, __version__.encode()), (dead_letters.WRITTEN_AT, written_at.encode())]
+        for batch in batches:
+            batch.refuse_records_over(max(self._room(settings.output_topic), ORDINARY_RECORD_BYTES))
+            for record, (encoded, _) in zip(batch.tally.records, batch.records, strict=True):
+                yield _Message(settings.output_topic, encoded, record["trace_id"].encode(), stamps)
+            for letter in batch.dead_letters:
+                yield self._dead_letter(letter, stamps)
+            for key, value in batch.state:
+                yield _Message(settings.state_topic, value, key, None, batch.partition)
+
+    def _dead_letter(self, letter: dead_letters.DeadLetter, stamps: list[tuple[str, bytes]]) -> _Message:
+        settings, key, value, payload = self._settings, letter.key, letter.value, "kept"
+        room = self._room(settings.dead_letter_topic) - dead_letters.MAX_HEADER_BYTES
+        if not settings.dead_letter_payloads:
+            value, payload = b"", "withheld"
+        if value and len(value) + len(key or b"") > room:
+            value, payload = b"", "too_large"
+        if key and len(key) > max(room, 64):
+            key = None
+        return _Message(settings.dead_letter_topic, value, key, letter.headers(settings.input_topic, payload) + stamps)
+
+    def _room(self, topic: str) -> int:
+        return self._limits.get(topic, _BROKER_DEFAULT_LIMIT) - _FRAMING_BYTES
+
+
+def fence(settings: KafkaSettings, admin: Any, partitions: Sequence[int]) -> None:
+    """Abort what these partitions' earlier owners left open. It only saves waiting for their transactions' timeout."""
+    with suppress(kafka_errors.KafkaError, CommitFailed):
+        listed = admin.list_transactions(state_filters=["Ongoing"])
+        ongoing = {each.transactional_id for on_broker in listed.values() for each in on_broker}
+        for partition in partitions:
+            if transactional_id(settings, partition) in ongoing:
+                Writer(settings, partition, {}).close()

@@ -1,0 +1,70 @@
+import pytest
+
+from classifier.commands.doctor.input_checks import check_sample
+from classifier.commands.doctor.sample import Sample
+from classifier.commands.doctor.tail import SampledMessage
+from classifier.config.settings import Settings
+from classifier.kafka.keys import partition_for
+from classifier.pipeline import Pipeline
+from classifier.rubric import load_rubric
+from tests.support.local import capture, one_span_each, trace_id_of
+from tests.support.paths import CAPTURES
+
+NOW = 1_800_000_000
+DATA = capture(CAPTURES / "pydantic_ai" / "loop.on.pb.gz")
+SPANS = list(one_span_each(DATA))
+KEY = trace_id_of(DATA).encode()
+HOME = partition_for(KEY, 4)
+AWAY = (HOME + 1) % 4
+
+
+@pytest.fixture(scope="module")
+def examine():
+    rubric = load_rubric()
+
+    def examine(messages, partitions=4, **assembly):
+        settings = Settings.model_validate({"assembly": assembly})
+        sample = Sample(Pipeline(settings, rubric), partitions)
+        sample.read([message._replace(offset=offset) for offset, message in enumerate(messages)], NOW)
+        return {finding.subject: finding for finding in check_sample(sample, partitions, settings, NOW)}
+
+    return examine
+
+
+def sent(values, key=KEY, partition=HOME, age=5000, near_cut=False):
+    return [SampledMessage(partition, 0, NOW - age, key, value, near_cut) for value in values]
+
+
+@pytest.mark.parametrize(
+    ("messages", "options", "level", "words"),
+    [
+        (sent(SPANS), {}, "ok", "as the Collector does"),
+        (sent(SPANS, partition=AWAY), {}, "note", "not hashed as"),
+        (sent(SPANS[:2]) + sent(SPANS[2:], partition=AWAY), {}, "fail", "more than one partition"),
+        (sent(SPANS, key=b"host-1"), {}, "warn", "something other than their trace id"),
+        (sent(SPANS, key=None), {}, "fail", "have no key"),
+        (sent(SPANS, key=None, partition=0), {"partitions": 1}, "note", "one partition"),
+        (sent([DATA], key=None), {"whole_traces": True}, "ok", "not needed"),
+        (sent(SPANS, key=None), {"whole_traces": True}, "fail", "several messages"),
+        (sent([b'{"messages": []}'], key=None), {}, "note", "no OTLP message"),
+    ],
+)
+def test_keys(examine, messages, options, level, words):
+    finding = examine(messages, **options)["keys"]
+    assert (finding.level, words in finding.text) == (level, True)
+
+
+@pytest.mark.parametrize("messages", [sent(SPANS[:-1], age=1), sent(SPANS[2:], near_cut=True)], ids=["open", "cut"])
+def test_a_trace_at_an_edge_of_the_sample_is_not_held_against_its_agent(examine, messages):
+    findings = examine(messages)
+    assert (findings["sample"].level, "left out: 1 trace" in findings["sample"].text) == ("warn", True)
+    assert "incomplete" not in findings
+
+
+def test_spans_that_outlast_the_wait_are_reported(examine):
+    assert "1 span came after" in examine(sent(SPANS[1:]) + sent(SPANS[:1], age=4900))["late spans"].text
+
+
+def test_input_with_no_readable_run_fails(examine):
+    findings = examine(sent([b"no trace"]))
+    assert findings["sample"].level == findings["unreadable"].level == "fail"

@@ -1,0 +1,116 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from tests.support.command import run_command
+from tests.support.local import PROTOBUF, capture, one_span_each, running_local
+from tests.support.paths import CAPTURES
+from tests.support.servers import wait_for
+
+LOOP = CAPTURES / "pydantic_ai" / "loop.on.pb.gz"
+NEVER = {"CLASSIFIER_ASSEMBLY__GRACE_SECONDS": "3000", "CLASSIFIER_ASSEMBLY__IDLE_SECONDS": "3000"}
+
+
+def test_records_are_those_of_classify_byte_for_byte(tmp_path):
+    files = sorted(
+        path for stack in ("pydantic_ai", "langchain_oi", "smolagents_oi") for path in (CAPTURES / stack).iterdir()
+    )
+    with running_local(tmp_path, **NEVER) as local:
+        for path in files:
+            for message in reversed(list(one_span_each(capture(path)))):
+                assert local.post(message)[0] == 200
+        assert local.lines() == []
+        assert local.stop(signal.SIGINT) == 0
+    expected = run_command("classify", *files).stdout.splitlines()
+    assert len(expected) == len(files)
+    assert sorted(local.lines()) == sorted(expected)
+
+
+AGENT = """
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.trace.export import BatchSpanProcessor
+from classifier.commands.demo.agents import Stage
+from classifier.commands.demo.scripts import AFTER_RELEASE
+
+processor = BatchSpanProcessor(OTLPSpanExporter())
+Stage(processor).play(AFTER_RELEASE, AFTER_RELEASE.deck[-1][0])
+processor.shutdown()
+"""
+
+
+def test_the_sdks_own_exporter_needs_only_the_endpoint(tmp_path):
+    with running_local(tmp_path, CLASSIFIER_ASSEMBLY__GRACE_SECONDS="0.1") as local:
+        for compression in ("none", "gzip", "deflate"):
+            variables = {"OTEL_EXPORTER_OTLP_ENDPOINT": local.endpoint, "OTEL_EXPORTER_OTLP_COMPRESSION": compression}
+            subprocess.run([sys.executable, "-c", AGENT], env={**os.environ, **variables}, check=True)
+        failures = 'agent_bucket_failures_total{agent="refunds",bucket="pii_poison"'
+        wait_for(
+            lambda: any(x.startswith(failures) and x.endswith(" 3.0") for x in local.get("/metrics").splitlines()),
+            "the counter",
+        )
+        assert [json.loads(line)["fired"] for line in local.lines()] == [["pii_poison"]] * 3
+        assert "pii_poison" in local.get("/")
+        assert local.get("/healthz") == local.get("/readyz") == "ok\n"
+        assert local.stop() == 0
+    assert "EMAIL_ADDRESS" not in local.stderr.read_text()
+
+
+def test_a_verdict_sent_as_a_log_joins_its_trace(tmp_path):
+    spans = ExportTraceServiceRequest.FromString(data := capture(LOOP)).resource_spans[0].scope_spans[0].spans
+    root = next(span for span in spans if not span.parent_span_id)
+    logs = ExportLogsServiceRequest()
+    verdict = (
+        logs.resource_logs.add()
+        .scope_logs.add()
+        .log_records.add(
+            time_unix_nano=root.end_time_unix_nano,
+            trace_id=root.trace_id,
+            span_id=root.span_id,
+            event_name="gen_ai.evaluation.result",
+        )
+    )
+    verdict.attributes.add(key="gen_ai.evaluation.score.label").value.string_value = "fail"
+    with running_local(tmp_path, **NEVER) as local:
+        assert local.post(data)[0] == local.post(logs.SerializeToString(), PROTOBUF, "/v1/logs")[0] == 200
+        local.stop()
+    assert [json.loads(line)["judge"]["success"] for line in local.lines()] == [False]
+
+
+def test_an_output_file_is_added_to_even_after_a_cut_line(tmp_path):
+    output = tmp_path / "records.jsonl"
+    output.write_text('{"earlier": 1}\n{"cut')
+    with running_local(tmp_path, "--output", str(output)) as local:
+        local.post(capture(LOOP))
+        assert local.stop() == 0
+    assert output.read_text() == '{"earlier": 1}\n{"cut\n' + run_command("classify", LOOP).stdout
+    assert local.lines() == []
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")
+def test_a_full_disk_ends_the_command_by_name(tmp_path):
+    with running_local(tmp_path, "--output", "/dev/full", CLASSIFIER_ASSEMBLY__GRACE_SECONDS="0") as local:
+        local.post(capture(LOOP))
+        assert local.process.wait(120) == 2
+    assert local.stderr.read_text().splitlines()[-1].startswith("error: cannot write to /dev/full: No space left")
+
+
+def test_a_taken_port_is_one_line():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = run_command("local", "--port", taken.getsockname()[1], env={"CLASSIFIER_HTTP__PORT": "0"})
+    [line] = done.stderr.splitlines()
+    assert done.returncode == 2
+    assert "already in use" in line
+    assert "--port" in line
+
+
+def test_an_output_that_cannot_be_opened_is_one_line(tmp_path):
+    done = run_command("local", "--port", 0, "--output", tmp_path / "no" / "file", env={"CLASSIFIER_HTTP__PORT": "0"})
+    [line] = done.stderr.splitlines()
+    assert (done.returncode, "No such file or directory" in line) == (2, True)
