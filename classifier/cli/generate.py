@@ -9,7 +9,7 @@ import typer
 from classifier.cli.options import ConfigOption, RubricOption, SetOption, start
 from classifier.monitoring.generated.rules import rule_file
 from classifier.monitoring.generated.windows import Windows
-from classifier.rubric import load_rubric
+from classifier.pipeline.rubrics import load_rubric
 from classifier.rubric.loading.schemas import json_schema
 
 app = typer.Typer(help="Write Prometheus rules, a Grafana dashboard or a JSON Schema to stdout.", no_args_is_help=True)
@@ -44,7 +44,7 @@ def alerts(
     """Prometheus recording and alerting rules for the rubric."""
     windows = Windows.parse(short_window, long_window, baseline)
     settings = start(config, rubric, assignments)
-    buckets = load_rubric(settings.rubric, settings.parameters).buckets
+    buckets = load_rubric(settings.rubric, settings.parameters, settings).buckets
     print(rule_file(buckets, windows, runbook_url, as_resource=rule_format is RuleFormat.PROMETHEUS_RULE), end="")
 
 
@@ -55,7 +55,7 @@ def dashboard(config: ConfigOption = None, rubric: RubricOption = None, assignme
     from classifier.monitoring.generated.dashboard import dashboard_json
 
     settings = start(config, rubric, assignments)
-    print(dashboard_json(load_rubric(settings.rubric, settings.parameters).buckets))
+    print(dashboard_json(load_rubric(settings.rubric, settings.parameters, settings).buckets))
 
 
 @app.command()

@@ -16,7 +16,7 @@ from classifier.cli.reading import FilesArgument, Reading
 from classifier.model.bucket import Bucket
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.prose import plural
-from classifier.rubric.loading.load import check_rubric
+from classifier.pipeline.rubrics import check_rubric
 from classifier.rubric.loading.shipped import SHIPPED
 from classifier.rubric.loading.spec import BucketSpec
 
@@ -35,7 +35,7 @@ def list_buckets(
 ) -> None:
     """Show each bucket's rule, severity, fix and the evidence that it needs."""
     settings = start(config, file or rubric, assignments)
-    checked = check_rubric(settings.rubric, settings.parameters, settings.runs.attribute_aliases)
+    checked = check_rubric(settings.rubric, settings.parameters, settings)
     loaded = checked.rubric_or_raise()
     buckets = [(bucket, checked.draft.buckets[bucket.id].spec) for bucket in loaded.buckets]
     if output == "json":
@@ -80,7 +80,7 @@ def check(
     """Run every case, and report every problem with its file and line. Exits 1 if there is one."""
     settings = start(config, file or rubric, assignments)
     try:
-        checked = check_rubric(settings.rubric, settings.parameters, settings.runs.attribute_aliases)
+        checked = check_rubric(settings.rubric, settings.parameters, settings)
     except UsageError as error:
         if settings.rubric is None or not settings.rubric.is_file():
             raise

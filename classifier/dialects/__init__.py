@@ -13,6 +13,7 @@ from classifier.dialects.spans.evaluations import Addressees, is_evaluation
 from classifier.dialects.spans.labels import with_aliases
 from classifier.dialects.spans.span_tree import RunSpans, descend, link, outline_runs, unlink
 from classifier.dialects.transcript import read_transcript
+from classifier.model.attributes import CHECKPOINT_INDEX
 from classifier.model.run import Run
 from classifier.model.spans import Event, Trace
 
@@ -22,7 +23,7 @@ __all__ = ["read_runs"]
 def read_runs(trace: Trace, settings: RunSettings) -> tuple[list[Run], str | None]:
     """The trace's runs in time order or, with none, why: `no_agent_span` or `bare_model_call`."""
     aliases = settings.attribute_aliases
-    checkpoint_key = aliases.get("agent.checkpoint.index", "agent.checkpoint.index")
+    checkpoint_key = aliases.get(CHECKPOINT_INDEX, CHECKPOINT_INDEX)
     roots = link(trace.spans)
     outlines, skipped = outline_runs(roots, checkpoint_key, settings.bare_model_calls)
     cuts = Truncation(trace.spans)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, Literal
 
-from classifier.model.missing import Maybe, Missing
+from classifier.model.missing import RETRIEVAL_DETAILS_MISSING, Maybe, Missing
 
 Ending = Literal["answered", "budget", "provider_error", "tool_error", "paused", "handoff", "cancelled", "other_error"]
 Outcome = Literal["ok", "failed", "paused", "handoff", "cancelled", "not_run"]
@@ -25,6 +25,10 @@ NO_ATTRIBUTES: Mapping[str, Any] = MappingProxyType({})
 
 def _no_attributes() -> Mapping[str, Any]:
     return NO_ATTRIBUTES
+
+
+def _no_documents(_: Any) -> Missing:
+    return RETRIEVAL_DETAILS_MISSING
 
 
 @dataclass(slots=True, kw_only=True)
@@ -53,6 +57,8 @@ class ToolCall:
     """Why the framework or a validator turned the call down. Missing when a failure's cause is hidden."""
     partly_hidden: Missing | None = None
     """Set when telemetry scrubbed or cut a part of the arguments or result, so equal values prove nothing."""
+    read_documents: Callable[[Any], "Maybe[Sequence[Document]]"] = _no_documents
+    """Reads `result` as a search's hits. A function, since only the rubric knows which tools are searches."""
     user_turn: int = 0
     """How many times the user had spoken or acted in this run before the call."""
     agent: int = 0

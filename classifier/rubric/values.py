@@ -77,10 +77,6 @@ def as_number(value: Any) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def as_flag(value: Any) -> bool:
-    return value.strip().lower() in ("true", "1", "yes") if isinstance(value, str) else bool(value == 1)
-
-
 def as_names(value: Any) -> list[str]:
     """A list attribute, given as an array, a JSON array or comma-separated text."""
     if isinstance(value, str):

@@ -4,8 +4,8 @@ from functools import cache
 
 from classifier.config.settings import Settings
 from classifier.pipeline import Pipeline
+from classifier.pipeline.rubrics import load_rubric
 from classifier.pipeline.stream import Stream
-from classifier.rubric import load_rubric
 
 T0 = 1_800_000_000
 

@@ -10,7 +10,7 @@ from classifier.cli import build_app
 from classifier.config.settings import Settings
 from classifier.exporter import KafkaSpanExporter
 from classifier.monitoring.metrics import catalogue
-from classifier.rubric import load_rubric
+from classifier.pipeline.rubrics import load_rubric
 from classifier.rubric.language.operators import OPERATORS
 from classifier.rubric.language.step_fields import FIELDS
 from classifier.rubric.parameters import Parameters

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from classifier.dialects.stacks import STACKS, UNKNOWN
-from classifier.rubric import load_rubric
+from classifier.pipeline.rubrics import load_rubric
 from tests.dialects.recorded import MORE_STACKS, RECORDINGS, cases, read, records_of
 from tests.support.paths import CAPTURES
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from classifier.rubric import load_rubric
+from classifier.pipeline.rubrics import load_rubric
 from tests.dialects import tracing
 from tests.dialects.recorded import mistakes, records_of, traces_in, unavailable
 from tests.dialects.stories import PARAMETERS, STORIES

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from classifier.config.settings import Settings
 from classifier.model.reasons import NOT_APPLICABLE, UNAVAILABLE
-from classifier.rubric import load_rubric
+from classifier.pipeline.rubrics import load_rubric
 from classifier.rubric.language.step_fields import ORDER_FIELDS, OWN_FIELDS, SPAN_FIELDS
 from classifier.rubric.loading.draft import default_parameters
 from classifier.rubric.loading.spec import BucketSpec, CaseRun, CaseStep, RubricFile

@@ -5,9 +5,9 @@ import yaml
 
 from classifier.config.settings.runs import RunSettings
 from classifier.model.missing import Missing
-from classifier.rubric import load_rubric
+from classifier.pipeline.cases import build_run
+from classifier.pipeline.rubrics import load_rubric
 from classifier.rubric.cases.hiding import hide
-from classifier.rubric.cases.shorthand import build_run
 from classifier.rubric.engine.records import build_records
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.language.compiler import Compiler

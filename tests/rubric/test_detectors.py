@@ -4,11 +4,10 @@ import threading
 import time
 
 import pytest
-
-from classifier.rubric import load_rubric
-from classifier.rubric.facts.context import RuleTimeout
-from classifier.rubric.loading.load import check_rubric
 from classifier.rubric.plugins.deadline import run_with_deadline
+
+from classifier.pipeline.rubrics import check_rubric, load_rubric
+from classifier.rubric.facts.context import RuleTimeout
 from classifier.rubric.plugins.python_rules import TIMEOUTS_BEFORE_REST
 from tests.rubric.helpers import hidden, record_of, run_of, transcript, verdict, write, write_lines
 from tests.support.command import run_command

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from classifier.model.missing import CONTENT_REDACTED
 from classifier.model.run import Conversation
-from classifier.rubric import load_rubric
+from classifier.pipeline.rubrics import load_rubric
 from classifier.rubric.cases.hiding import EvidenceKind
 from classifier.rubric.engine.rules import verdict_of
 from tests.rubric.helpers import CUSTOMER_SERVICE, hidden, holds, run_of

@@ -1,7 +1,7 @@
 import pytest
 
 from classifier.model.run import Evaluation
-from classifier.rubric import load_rubric
+from classifier.pipeline.rubrics import load_rubric
 from tests.rubric.helpers import record_of, run_of, transcript, verdict, write_lines
 from tests.support.command import classify
 

@@ -5,8 +5,7 @@ import pytest
 import yaml
 
 from classifier.model.errors import UsageError
-from classifier.rubric import load_rubric
-from classifier.rubric.loading.load import check_rubric
+from classifier.pipeline.rubrics import check_rubric, load_rubric
 from classifier.rubric.loading.schemas import json_schema
 from classifier.rubric.loading.shipped import SHIPPED
 from tests.rubric.helpers import CUSTOMER_SERVICE, default_rubric, hidden, record_of, run_of, verdict, write

@@ -5,10 +5,11 @@ from dataclasses import replace
 import jsonschema_rs
 import pytest
 
+from classifier.config.settings import Settings
 from classifier.config.settings.runs import RunSettings
 from classifier.model.reasons import REASONS
 from classifier.model.record import encode_record
-from classifier.rubric import load_rubric
+from classifier.pipeline.rubrics import load_rubric
 from classifier.rubric.engine.records import build_records
 from classifier.rubric.facts.json_schemas import SCHEMA_UNUSABLE, breaks_schema
 from classifier.rubric.loading.schemas import json_schema
@@ -62,7 +63,7 @@ def test_evidence_is_capped():
 
 
 def test_aliases_and_listed_attributes():
-    rubric = load_rubric(aliases={"agent.cohort": "experiment.arm"})
+    rubric = load_rubric(settings=Settings(runs={"attribute_aliases": {"agent.cohort": "experiment.arm"}}))
     record = record_of(POISONED, rubric, record_attributes=["tenant", "absent"])
     assert (record["labels"]["cohort"], record["task_id"], record["attributes"]) == ("planner", "7", {"tenant": "acme"})
 

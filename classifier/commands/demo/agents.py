@@ -23,6 +23,7 @@ from classifier.commands.demo.scripts import (
     ScriptedAgent,
     ScriptedCall,
 )
+from classifier.model.attributes import JUDGE_REQUIRED
 
 Play = tuple[ScriptedAgent, Script]
 
@@ -81,7 +82,7 @@ class _Run:
         self._history.append({"role": "user", "parts": [{"type": "text", "content": script.prompt}]})
         attributes: dict[str, Any] = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": self._agent.name}
         if self._agent.judged:
-            attributes["agent.judge.required"] = True
+            attributes[JUDGE_REQUIRED] = True
         with self._span(f"invoke_agent {self._agent.name}", attributes=attributes) as top:
             for number, step in enumerate(script.steps):
                 call_id = f"call-{number}"

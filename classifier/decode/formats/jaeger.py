@@ -8,11 +8,12 @@ from classifier.decode.fields import section, sections, text, whole_number
 from classifier.decode.jsontext import parse_json
 from classifier.decode.otlp.ids import SPAN_ID_BYTES, TRACE_ID_BYTES, id_from_text
 from classifier.decode.otlp.json_encoding import span_kind, status_code, write_scalar
+from classifier.model.attributes import EXPECTED_IDS, PRIOR_LABELS
 from classifier.model.errors import Rejected
 
 _KINDS = {"int64": "int", "float64": "double", "bool": "bool", "binary": "bytes"}
 # Jaeger has no arrays and stores them as JSON text. These are the ones that a reader takes for lists.
-_ARRAYS = ("gen_ai.response.finish_reasons", "agent.retrieval.expected_ids", "agent.checkpoint.prior_labels")
+_ARRAYS = ("gen_ai.response.finish_reasons", EXPECTED_IDS, PRIOR_LABELS)
 
 
 def read_jaeger(trace: dict[str, Any]) -> TracesData:

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from classifier.decode.fields import section, sections, text, without_nulls
-from classifier.decode.otlp.protobuf import JUDGE_REQUIRED
+from classifier.model.attributes import JUDGE_REQUIRED, TASK_ID
 
 _DOMAIN = re.compile(r"\b(airline|retail)\b", re.IGNORECASE)
 _FAILURES = ("Error", "Unknown action")
@@ -79,7 +79,7 @@ def function_call(call_id: object, name: object, arguments: object) -> dict[str,
 
 
 def _attributes(benchmark: str, domain: str, task: str) -> dict[str, Any]:
-    return {JUDGE_REQUIRED: True, "agent.task.id": task, "service.name": benchmark, "gen_ai.agent.name": domain}
+    return {JUDGE_REQUIRED: True, TASK_ID: task, "service.name": benchmark, "gen_ai.agent.name": domain}
 
 
 def _tau2_message(source: dict[str, Any]) -> dict[str, Any]:

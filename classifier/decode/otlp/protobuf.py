@@ -13,15 +13,15 @@ from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 from classifier.config.settings.limits import LimitSettings
 from classifier.decode.blobs import may_hold_blob, without_blobs
 from classifier.decode.otlp.ids import SPAN_ID_BYTES, TRACE_ID_BYTES, id_from_bytes
-from classifier.decode.otlp.values import is_set, read_value
+from classifier.decode.otlp.values import read_value
 from classifier.decode.otlp.wire import RawLogs, RawTraces, SignalProbe
 from classifier.decode.rejections import PartlyRejected, too_many_spans, value_too_deep
+from classifier.model.attributes import JUDGE_REQUIRED, as_flag
 from classifier.model.errors import Rejected
 from classifier.model.spans import Fragment
 
 Export = TracesData | LogsData
 
-JUDGE_REQUIRED = "agent.judge.required"
 PARENT_IS_REMOTE = 0x200
 NO_SPAN = bytes(SPAN_ID_BYTES)
 _NO_TRACE = bytes(TRACE_ID_BYTES)
@@ -131,7 +131,7 @@ def _as_one_trace(export: Export, data: bytes, limits: LimitSettings) -> Fragmen
             fragment.service_name = _value_of(resource, "service.name").string_value or fragment.service_name
         if names_a_judge:
             stated = (read_value(_value_of(holder, JUDGE_REQUIRED)) for holder in (resource, *roots))
-            fragment.judge_required |= any(map(is_set, stated))
+            fragment.judge_required |= any(map(as_flag, stated))
     return fragment
 
 

@@ -50,8 +50,3 @@ def write_value(target: AnyValue, value: object, depth: int = 0) -> None:
 def write_attributes(target: Any, attributes: Mapping[str, object], depth: int = 0) -> None:
     for key, value in attributes.items():
         write_value(target.add(key=key).value, value, depth)
-
-
-def is_set(flag: object) -> bool:
-    """Resource attributes that come from the environment are always strings."""
-    return flag.strip().lower() in ("true", "1", "yes", "on") if isinstance(flag, str) else flag == 1

@@ -19,6 +19,7 @@ from classifier.dialects.spans.nodes import Node, failed
 from classifier.dialects.spans.span_tree import RunSpans
 from classifier.dialects.spans.timeline import Timeline
 from classifier.dialects.spans.turns import stated_finish
+from classifier.model.attributes import ROLE
 from classifier.model.missing import (
     ATTRIBUTES_DROPPED,
     CONTENT_NOT_CAPTURED,
@@ -33,7 +34,7 @@ from classifier.model.spans import Event, Trace
 
 def build_run(trace: Trace, outline: RunSpans, events: Sequence[Event], cuts: Truncation, settings: RunSettings) -> Run:
     """`events` are the evaluations of this run that no span of it holds."""
-    role_key = settings.attribute_aliases.get("agent.role", "agent.role")
+    role_key = settings.attribute_aliases.get(ROLE, ROLE)
     lanes, nodes = sort_into_lanes(outline, role_key)
     lost = trace.incomplete_reason or _loss(outline, nodes)
     activities = [read_activity(lane, cuts, whole=lost is None) for lane in lanes]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Final
 
+from classifier.dialects.content.documents import as_documents
 from classifier.dialects.content.messages import Request, Response
 from classifier.dialects.content.results import read_failure, read_refusal, unwrap_result
 from classifier.dialects.content.stops import read_interruption
@@ -44,6 +45,7 @@ def new_call(name: Maybe[str], agent: int) -> ToolCall:
         schema=TOOL_OUTCOME_MISSING,
         error_message=TOOL_OUTCOME_MISSING,
         refusal=TOOL_OUTCOME_MISSING,
+        read_documents=as_documents,
         agent=agent,
     )
 

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from classifier.dialects.spans.nodes import Node, SpanKind, kind_of
 from classifier.dialects.stacks import stacks_by_scope
+from classifier.model.attributes import ROLE
 from classifier.model.spans import Span
 
 _ACTS: frozenset[SpanKind] = frozenset({"agent", "model"})
@@ -148,7 +149,7 @@ def _calls_a_model(node: Node) -> bool:
 def _delegates(node: Node) -> bool:
     """A hand-written loop under a plain span, where an agent runs in a tool or in a role, and so is a sub-agent."""
     return _calls_a_model(node) and any(
-        "agent.role" in child.span.attributes
+        ROLE in child.span.attributes
         or (child.kind == "tool" and any(inner.kind == "agent" for inner in child.children))
         for child in node.children
     )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Final
 
+from classifier.dialects.content.documents import as_documents
 from classifier.dialects.content.messages import Response
 from classifier.dialects.content.results import unwrap_result
 from classifier.dialects.content.stops import read_finish_reason, read_interruption
@@ -114,6 +115,7 @@ class Steps:
             error_message=TOOL_OUTCOME_MISSING,
             refusal=TOOL_OUTCOME_MISSING,
             partly_hidden=partly_hidden,
+            read_documents=as_documents,
             user_turn=self.user_turn,
             span_id=self.span_id,
         )

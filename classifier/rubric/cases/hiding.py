@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any, Literal
 
+from classifier.model.attributes import FAILURE_LABEL, PRIOR_LABELS
 from classifier.model.missing import (
     CONTENT_NOT_CAPTURED,
     FINISH_REASON_MISSING,
@@ -18,7 +19,7 @@ EvidenceKind = Literal[
 ]
 
 _HIDDEN = CONTENT_NOT_CAPTURED
-_LABELS = ("agent.failure.label", "agent.checkpoint.prior_labels")
+_LABELS = (FAILURE_LABEL, PRIOR_LABELS)
 _LOST_ENDING: dict[str, Any] = {
     "ending": SPANS_MISSING,
     "answer": SPANS_MISSING,

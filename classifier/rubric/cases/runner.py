@@ -1,14 +1,12 @@
 """Running a bucket's cases."""
 
-from pathlib import Path
-
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.run import Run
 from classifier.rubric.cases.hiding import hide
-from classifier.rubric.cases.shorthand import build_run
 from classifier.rubric.engine.rules import verdict_of
 from classifier.rubric.facts.checkpoints import mark_recurrence
 from classifier.rubric.facts.context import Facts
+from classifier.rubric.host import Host
 from classifier.rubric.loading.compile import Builder
 from classifier.rubric.loading.draft import BucketDraft, Place, default_parameters
 from classifier.rubric.loading.spec import Case
@@ -40,7 +38,7 @@ def run_cases(bucket: BucketDraft, builder: Builder, wording: Wording) -> None:
             parameters = builder.parameters({**values, **own}, places)
             rule = builder.rule(bucket, parameters, scoped=False)
         try:
-            facts = _facts(case, build_run(source.run) if source.run else _from_file(source, here), parameters, wording)
+            facts = _facts(case, _run_of(source, here, builder.host), parameters, wording)
         except (UsageError, Rejected) as error:
             draft.complain(here, f"{bucket.spec.id}: {error}")
             continue
@@ -62,20 +60,11 @@ def _facts(case: Case, run: Run, parameters: Parameters, wording: Wording) -> Fa
     return facts
 
 
-def _from_file(case: Case, place: Place) -> Run:
-    # Imported here because most rubrics have no such case, and every command loads a rubric.
-    from classifier.config.settings import Settings
-    from classifier.decode import build_trace
-    from classifier.dialects import read_runs
-    from classifier.files.reading import read_traces
-
-    def refuse(where: str, rejected: Rejected) -> None:
-        raise UsageError(f"{where}: {rejected}")
-
-    path: Path = place.relative(case.file or "")
-    settings = Settings()
-    traces = (build_trace(parts, settings.limits) for parts in read_traces([path], settings.limits, refuse))
-    runs = [run for trace in traces for run in read_runs(trace, settings.runs)[0]]
+def _run_of(case: Case, place: Place, host: Host) -> Run:
+    if case.run:
+        return host.build_case(case.run)
+    path = place.relative(case.file or "")
+    runs = host.read_file(path)
     if len(runs) != 1:
         raise UsageError(f"{path} holds {len(runs)} runs, and a case needs one")
     return runs[0]

@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 from classifier.config.settings.runs import RunSettings
+from classifier.model.attributes import COHORT, TASK_ID
 from classifier.model.missing import Missing
 from classifier.model.record import SCHEMA_VERSION, SEVERITIES, Judge, Record, Usage
 from classifier.model.run import Run
@@ -45,14 +46,14 @@ def _record(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> Rec
         "trace_id": run.trace_id,
         "span_id": run.span_id,
         "conversation_id": clean_text(run.conversation_id),
-        "task_id": clean_text(facts.attribute("agent.task.id")),
+        "task_id": clean_text(facts.attribute(TASK_ID)),
         "started_at": _timestamp(run.start_ns),
         "ended_at": _timestamp(run.end_ns),
         "labels": {
             "environment": clean_text(run.environment),
             "service_name": clean_text(run.service_name),
             "agent": clean_text(run.agent_name),
-            "cohort": clean_text(facts.attribute("agent.cohort")),
+            "cohort": clean_text(facts.attribute(COHORT)),
             "model": clean_text(run.model),
             "version": clean_text(run.version),
         },

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from classifier.model.attributes import CHECKPOINT_INDEX, FAILURE_LABEL, PRIOR_LABELS, TASK_ID
 from classifier.model.missing import Maybe, Missing, missing
 from classifier.rubric.facts.context import Facts, per_run
 from classifier.rubric.facts.judge import judge_required, judge_success, judgement
@@ -19,7 +20,7 @@ _Labels = dict[Maybe[str | None], Truth]
 
 @per_run
 def checkpoint_index(facts: Facts) -> Maybe[int | None]:
-    value = facts.attribute("agent.checkpoint.index")
+    value = facts.attribute(CHECKPOINT_INDEX)
     if value is None or isinstance(value, Missing):
         return value
     number = as_number(value)
@@ -34,7 +35,7 @@ def mark_recurrence(measured: Sequence[tuple[Facts, Maybe[str | None]]]) -> None
         if isinstance(index, Missing):
             facts.recurs = index
         elif index is not None:
-            task = as_text(facts.attribute("agent.task.id"))
+            task = as_text(facts.attribute(TASK_ID))
             series.setdefault(task, []).append((index, facts, _label(facts, primary)))
     # Some harnesses give each checkpoint its own task id, and then the trace is the series.
     if all(len(checkpoints) == 1 for checkpoints in series.values()):
@@ -54,7 +55,7 @@ def _label(facts: Facts, primary: Maybe[str | None]) -> Maybe[str | None]:
     """None for a checkpoint that passed."""
     if _did_not_pass(facts) is False:
         return None
-    label = primary if facts.parameters.recurrence_label == "rule" else facts.attribute("agent.failure.label")
+    label = primary if facts.parameters.recurrence_label == "rule" else facts.attribute(FAILURE_LABEL)
     if isinstance(label, Missing) or not as_text(label).strip():
         return LABEL_MISSING
     return as_text(label).strip()
@@ -75,7 +76,7 @@ def _recurs(facts: Facts, label: Maybe[str | None], earlier: _Labels, out_of_sig
         return False if label is None else label
     if earlier.get(label) is True:
         return True
-    stated = facts.attribute("agent.checkpoint.prior_labels")
+    stated = facts.attribute(PRIOR_LABELS)
     if isinstance(stated, Missing):
         return EARLIER_MISSING
     prior = as_names(stated)

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from typing import Any, TypeAlias, TypeVar
 
+from classifier.model.attributes import as_flag, read_attribute
 from classifier.model.missing import SPANS_MISSING, Maybe, Missing
 from classifier.model.run import Run
 from classifier.rubric.logic import Truth, first_gap
 from classifier.rubric.parameters import Parameters
 from classifier.rubric.patterns import name_matcher
-from classifier.rubric.values import as_flag
 from classifier.rubric.wording import Wording
 
 T = TypeVar("T")
@@ -49,15 +49,12 @@ class Facts:
 
     def attribute(self, name: str) -> Maybe[Any]:
         """A run attribute, by our name or its alias; None when it is known not to be set."""
-        attributes = self.run.attributes
-        value = attributes.get(name)
-        if value is None and name in self.aliases:
-            value = attributes.get(self.aliases[name])
+        value = read_attribute(self.run.attributes, name, self.aliases)
         return self.run.hidden_attributes if value is None else value
 
     def flag(self, name: str) -> Truth:
         value = self.attribute(name)
-        return value if isinstance(value, Missing) else value is not None and as_flag(value)
+        return value if isinstance(value, Missing) else as_flag(value)
 
 
 def per_run(derive: Callable[[Facts], T]) -> Callable[[Facts], T]:

@@ -1,5 +1,6 @@
 """Facts about sub-agents."""
 
+from classifier.model.attributes import ROLE, read_attribute
 from classifier.model.missing import SPANS_MISSING, Maybe, Missing
 from classifier.model.run import SubAgent, ToolCall
 from classifier.rubric.facts.context import Facts, Items, named, per_run
@@ -51,7 +52,7 @@ def _spawned_by(call: ToolCall) -> SubAgent:
 def role(sub_agent: SubAgent, facts: Facts) -> Maybe[str | None]:
     stated = sub_agent.role
     if stated is None:
-        stated = sub_agent.attributes.get(facts.aliases.get("agent.role", "agent.role"))
+        stated = read_attribute(sub_agent.attributes, ROLE, facts.aliases)
     if isinstance(stated, str):
         return stated.strip().lower()
     listed = named(sub_agent.name, facts.parameters.verifier_agents)

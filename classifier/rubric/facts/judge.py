@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from classifier.model.attributes import JUDGE_REQUIRED
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import Evaluation, ToolCall
 from classifier.rubric.facts.context import Facts, named, per_run
@@ -20,7 +21,7 @@ class Judgement(NamedTuple):
 
 @per_run
 def judge_required(facts: Facts) -> Truth:
-    return facts.parameters.judge_required or facts.flag("agent.judge.required")
+    return facts.parameters.judge_required or facts.flag(JUDGE_REQUIRED)
 
 
 def is_judge_call(call: ToolCall, facts: Facts) -> Truth:

@@ -1,8 +1,9 @@
 """Facts about retrieved documents and the answer's citations."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from classifier.dialects.conventions.documents import as_documents
+from classifier.model.attributes import EXPECTED_IDS
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import Document, Retrieval, ToolCall
 from classifier.rubric.facts.context import Facts, Items, named, per_run
@@ -10,16 +11,10 @@ from classifier.rubric.facts.flow import in_a_result
 from classifier.rubric.logic import Truth, equal, every, first_gap, some
 from classifier.rubric.values import as_names, hidden_part, mentions, plain_source, source_spellings
 
-_LIST_KEYS = ("documents", "results", "chunks", "passages", "hits", "matches")
 
-
-def _returned(call: ToolCall) -> Maybe[list[Document]]:
-    result = call.result
-    if (hidden := hidden_part(result)) is not None:
-        return hidden
-    if isinstance(result, dict):
-        result = next((result[key] for key in _LIST_KEYS if key in result), None)
-    return as_documents(result)
+def _returned(call: ToolCall) -> Maybe[Sequence[Document]]:
+    hidden = hidden_part(call.result)
+    return call.read_documents(call.result) if hidden is None else hidden
 
 
 def retrievals(facts: Facts) -> Items:
@@ -75,7 +70,7 @@ def _ids(facts: Facts) -> Items:
 
 @per_run
 def expected_ids(facts: Facts) -> Maybe[list[str]]:
-    value = facts.attribute("agent.retrieval.expected_ids")
+    value = facts.attribute(EXPECTED_IDS)
     return value if isinstance(value, Missing) else list(dict.fromkeys(filter(None, as_names(value))))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, get_args
 
+from classifier.model.attributes import CITATIONS_REQUIRED, COHORT, UNATTENDED
 from classifier.model.missing import Missing, missing
 from classifier.model.run import Ending
 from classifier.rubric.facts import calls, checkpoints, delegation, ending, flow, judge, replies, retrieval
@@ -71,7 +72,7 @@ RUN_FIELDS: dict[str, Field] = {
     "environment": _label("environment", "The deployment environment"),
     "model": _label("model", "The top agent's model"),
     "version": _label("version", "The agent's or service's version"),
-    "cohort": Field("name", lambda _, facts: facts.attribute("agent.cohort"), "The arm of an experiment"),
+    "cohort": Field("name", lambda _, facts: facts.attribute(COHORT), "The arm of an experiment"),
     "attributes": Field("attributes", lambda _, facts: facts.attribute, "The top span's and the resource's"),
     "ending": Field(
         "name", _fact(ending.ending), "How it ended", ROOT, choices=get_args(Ending), step=ending.ending_step
@@ -99,12 +100,12 @@ RUN_FIELDS: dict[str, Field] = {
     "duration_seconds": Field("number", _fact(_duration), "From its start to its end", ROOT),
     "unattended": Field(
         "flag",
-        lambda _, facts: facts.parameters.unattended or facts.flag("agent.unattended"),
+        lambda _, facts: facts.parameters.unattended or facts.flag(UNATTENDED),
         "Nobody is there to answer",
     ),
     "citations_required": Field(
         "flag",
-        lambda _, facts: facts.parameters.citations_required or facts.flag("agent.citations.required"),
+        lambda _, facts: facts.parameters.citations_required or facts.flag(CITATIONS_REQUIRED),
         "The answer must cite its sources",
     ),
     "required_checks_passed": Field(

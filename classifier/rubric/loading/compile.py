@@ -10,6 +10,7 @@ from classifier.config.validation import explain
 from classifier.model.bucket import Bucket
 from classifier.model.errors import UsageError
 from classifier.rubric.engine.rules import Rule, without_finding
+from classifier.rubric.host import Host
 from classifier.rubric.language.compiler import Compiler
 from classifier.rubric.language.condition import Condition, Test
 from classifier.rubric.loading.draft import BucketDraft, Draft, Place, default_parameters
@@ -22,8 +23,9 @@ from classifier.rubric.plugins.python_rules import Detector
 class Builder:
     """Reports problems to the draft, and goes on with something harmless so that the next one is found too."""
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: Draft, host: Host) -> None:
         self.draft = draft
+        self.host = host
         self.detectors: dict[str, Detector] = {}
         self._corpora: dict[str, list[str]] = {}
 
@@ -93,7 +95,7 @@ class Builder:
         if spec.detector is not None:
             try:
                 if spec.id not in self.detectors:
-                    self.detectors[spec.id] = Detector(spec.detector)
+                    self.detectors[spec.id] = Detector(spec.detector, self.host.deadline)
                 return self.detectors[spec.id].condition
             except ValueError as error:
                 self.draft.complain(bucket.place("detector"), str(error))

@@ -11,6 +11,7 @@ from classifier.config.yamlfile import YamlDocument
 from classifier.model.errors import UsageError, did_you_mean
 from classifier.rubric.cases.runner import REQUIRED_CASES, run_cases
 from classifier.rubric.engine.rubric import Rubric, Variant
+from classifier.rubric.host import Host
 from classifier.rubric.loading.compile import Builder
 from classifier.rubric.loading.draft import BucketDraft, Draft, Place, read_draft
 from classifier.rubric.parameters import Parameters
@@ -36,25 +37,17 @@ class Checked:
         return self.rubric
 
 
-def load_rubric(
-    path: Path | None = None, parameters: Mapping[str, Any] | None = None, aliases: Mapping[str, str] | None = None
-) -> Rubric:
-    return check_rubric(path, parameters, aliases).rubric_or_raise()
-
-
-def check_rubric(
-    path: Path | None = None, parameters: Mapping[str, Any] | None = None, aliases: Mapping[str, str] | None = None
-) -> Checked:
+def check_rubric(path: Path | None, parameters: Mapping[str, Any], aliases: Mapping[str, str], host: Host) -> Checked:
     """Raises UsageError only for a file that cannot be read at all."""
     draft = read_draft(path)
-    builder = Builder(draft)
+    builder = Builder(draft, host)
     wording = Wording(draft.phrases)
     for bucket in draft.buckets.values():
         _check_bucket(bucket, builder, wording)
     if not draft.buckets and not draft.problems:
         draft.problems.append(f"{path}:1: the rubric has no buckets, so every run would be clean")
 
-    draft.set_parameters(dict(parameters or {}), Place(YamlDocument("--set, or `parameters` in the settings")))
+    draft.set_parameters(dict(parameters), Place(YamlDocument("--set, or `parameters` in the settings")))
     base = builder.parameters(draft.parameters, draft.parameter_places)
     scopes = [builder.precondition(scope.when, place.at("when"), base) for scope, place in draft.scopes]
     exclusions = [
@@ -75,8 +68,8 @@ def check_rubric(
         return Variant(scoped, [builder.rule(one, scoped) for one in draft.buckets.values()]).excluding(excluded)
 
     alone = [variant_for(tuple(n == other for other in range(len(scopes)))) for n in range(len(scopes))]
-    version = _version(draft, builder, [base, *(variant.parameters for variant in alone)], aliases or {})
-    rubric = Rubric(draft.name, version, wording, aliases or {}, scopes, variant_for)
+    version = _version(draft, builder, [base, *(variant.parameters for variant in alone)], aliases)
+    rubric = Rubric(draft.name, version, wording, aliases, scopes, variant_for)
     _check_parameter_names(draft, builder)
     return Checked(rubric, draft, sorted(set(draft.problems), key=_by_line), _same_fixes(draft))
 

@@ -9,9 +9,9 @@ from typing import Any
 from classifier.model.errors import did_you_mean
 from classifier.model.missing import MissingEvidence, missing
 from classifier.rubric.facts.context import Facts, RuleTimeout
+from classifier.rubric.host import Deadline
 from classifier.rubric.language.condition import Condition, Finding
 from classifier.rubric.logic import Truth
-from classifier.rubric.plugins.deadline import run_with_deadline
 from classifier.rubric.plugins.views import View, step_behind
 
 GROUP = "trace_classifier.detectors"
@@ -22,7 +22,7 @@ RUNS_OF_REST = 200
 class Detector:
     """One that keeps timing out is rested for a while, or it would cost every run a whole deadline."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, deadline: Deadline) -> None:
         """Raises ValueError."""
         installed = entry_points(group=GROUP)
         if name not in installed.names:
@@ -32,6 +32,7 @@ class Detector:
             self._function: Callable[[View], Any] = installed[name].load()
         except Exception as error:
             raise ValueError(f"the detector {name!r} cannot be imported: {type(error).__name__}: {error}") from None
+        self._deadline = deadline
         self._timeouts = 0
         self._resting = 0
         self.condition = Condition(self._test, self._explain)
@@ -50,7 +51,7 @@ class Detector:
             raise RuleTimeout
         timeouts, self._timeouts = self._timeouts, 0
         try:
-            found = run_with_deadline(lambda: self._witnesses(facts), facts.parameters.detector_seconds)
+            found = self._deadline(lambda: self._witnesses(facts), facts.parameters.detector_seconds)
         except MissingEvidence as error:
             return missing(error.reason)
         except RuleTimeout:

@@ -6,7 +6,7 @@ from classifier.commands.doctor.tail import SampledMessage
 from classifier.config.settings import Settings
 from classifier.kafka.keys import partition_for
 from classifier.pipeline import Pipeline
-from classifier.rubric import load_rubric
+from classifier.pipeline.rubrics import load_rubric
 from tests.support.local import capture, one_span_each, trace_id_of
 from tests.support.paths import CAPTURES
 

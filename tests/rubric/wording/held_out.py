@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from classifier.config.yamlfile import read_yaml
-from classifier.rubric import load_rubric
+from classifier.pipeline.rubrics import load_rubric
 
 if __name__ == "__main__":
     wording = load_rubric().wording

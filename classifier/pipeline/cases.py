@@ -1,8 +1,9 @@
-"""Turning a case's short-hand steps into a run."""
+"""Turning a rubric case's shorthand steps into a run."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
+from classifier.dialects.content.documents import as_documents
 from classifier.dialects.content.results import read_refusal
 from classifier.model.missing import RETRIEVAL_DETAILS_MISSING
 from classifier.model.run import (
@@ -88,6 +89,7 @@ class _Steps:
                 schema=(self.tools or {}).get(name),
                 error_message=step.error or "",
                 refusal=step.refusal or read_refusal(None, step.error or "", name),
+                read_documents=as_documents,
                 user_turn=sum(message.role == "user" for message in self.messages),
                 attributes=step.attributes,
             )

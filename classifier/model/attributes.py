@@ -1,0 +1,31 @@
+"""The `agent.*` attributes that users set, and how their values are read. Every stage reads them through here."""
+
+from collections.abc import Mapping
+from typing import Any
+
+COHORT = "agent.cohort"
+TASK_ID = "agent.task.id"
+UNATTENDED = "agent.unattended"
+JUDGE_REQUIRED = "agent.judge.required"
+CITATIONS_REQUIRED = "agent.citations.required"
+EXPECTED_IDS = "agent.retrieval.expected_ids"
+CHECKPOINT_INDEX = "agent.checkpoint.index"
+FAILURE_LABEL = "agent.failure.label"
+PRIOR_LABELS = "agent.checkpoint.prior_labels"
+ROLE = "agent.role"
+
+
+def spellings(name: str, aliases: Mapping[str, str]) -> tuple[str, ...]:
+    """The keys that an attribute may be set under: our name, which wins, and then the user's alias."""
+    return (name, aliases[name]) if name in aliases else (name,)
+
+
+def read_attribute(attributes: Mapping[str, Any], name: str, aliases: Mapping[str, str]) -> Any:
+    """An attribute's value, by our name or its alias; None when neither is set."""
+    value = attributes.get(name)
+    return attributes.get(aliases[name]) if value is None and name in aliases else value
+
+
+def as_flag(value: object) -> bool:
+    """A boolean attribute, also from its text, since attributes that are set by the environment are always text."""
+    return value.strip().lower() in ("true", "1", "yes", "on") if isinstance(value, str) else value == 1
