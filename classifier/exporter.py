@@ -18,6 +18,8 @@ from opentelemetry.sdk.trace import ReadableSpan
 from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 
 from classifier.kafka.keys import partition_for, trace_key
+from classifier.kafka.patches import cancel_close_at_exit
+from classifier.kafka.splitting import split_export
 
 __all__ = ["KafkaSpanExporter"]
 
@@ -70,7 +72,7 @@ class KafkaSpanExporter(SpanExporter):
         self._topic = topic
         self._timeout = timeout_seconds
         self._room = max_message_bytes - _FRAMING_BYTES
-        self._links = {os.getpid(): _Link(self._options, topic)}
+        self._connections = {os.getpid(): _Connection(self._options, topic)}
         self._closed = False
 
     def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:
@@ -80,7 +82,7 @@ class KafkaSpanExporter(SpanExporter):
         try:
             messages, unencodable = _encode(spans, self._room)
             if messages:
-                self._link().publish(messages, self._timeout)
+                self._connection().publish(messages, self._timeout)
         except Exception as error:  # telemetry must never take the agent down
             _log.warning("%d spans may not have reached Kafka topic %s: %s", len(spans), self._topic, error)
             return SpanExportResult.FAILURE
@@ -92,25 +94,25 @@ class KafkaSpanExporter(SpanExporter):
 
     def shutdown(self) -> None:
         self._closed = True
-        if link := self._links.get(os.getpid()):
-            link.close()
+        if connection := self._connections.get(os.getpid()):
+            connection.close()
 
-    def _link(self) -> "_Link":
+    def _connection(self) -> "_Connection":
         # A producer does not survive a fork. The parent's stays referenced, since collecting it would close it.
         pid = os.getpid()
-        if pid not in self._links:
-            self._links[pid] = _Link(self._options, self._topic)
-        return self._links[pid]
+        if pid not in self._connections:
+            self._connections[pid] = _Connection(self._options, self._topic)
+        return self._connections[pid]
 
 
-class _Link:
+class _Connection:
     """One process's producer. Connecting can block for long, so a thread does it."""
 
     def __init__(self, options: Mapping[str, Any], topic: str) -> None:
         self._options = options
         self._topic = topic
         self._producer: Any = None
-        self._trouble = "still connecting"
+        self._cause = "still connecting"
         self._lock = threading.Lock()
         self._tried = threading.Event()
         self._closed = threading.Event()
@@ -121,7 +123,7 @@ class _Link:
         self._tried.wait(timeout)
         self._tried.set()
         if (producer := self._producer) is None:
-            raise ConnectionError(f"no connection to {','.join(self._options['bootstrap_servers'])} ({self._trouble})")
+            raise ConnectionError(f"no connection to {','.join(self._options['bootstrap_servers'])} ({self._cause})")
         try:
             partitions = len(producer.partitions_for(self._topic))
             sends = [
@@ -141,10 +143,10 @@ class _Link:
             producer, self._producer = self._producer, None
         _close(producer, 1)
 
-    def _give_up_on(self, producer: Any, trouble: str) -> None:
+    def _give_up_on(self, producer: Any, cause: str) -> None:
         with self._lock:
             if self._producer is producer:
-                self._producer, self._trouble = None, trouble
+                self._producer, self._cause = None, cause
                 self._connect_in_background(producer)
 
     def _connect_in_background(self, stale: Any) -> None:
@@ -157,10 +159,10 @@ class _Link:
             try:
                 producer = KafkaProducer(**self._options)
                 # Its own exit handler would run before the SDK's, which still has the last spans to export.
-                producer._unregister_cleanup()
+                cancel_close_at_exit(producer)
                 producer.partitions_for(self._topic)
             except Exception as error:
-                self._trouble = str(error) or type(error).__name__
+                self._cause = str(error) or type(error).__name__
             else:
                 with self._lock:
                     if not self._closed.is_set():
@@ -195,18 +197,19 @@ def _encode(spans: Sequence[ReadableSpan], room: int) -> tuple[list[tuple[bytes,
 
 
 def _values(spans: Sequence[ReadableSpan], room: int) -> Iterator[bytes]:
-    request = encode_spans(spans)
-    excess = request.ByteSize() - room
-    if excess > 0 and len(spans) > 1:
-        yield from _values(spans[: len(spans) // 2], room)
-        yield from _values(spans[len(spans) // 2 :], room)
-        return
-    if excess > 0:
-        _shed(request.resource_spans[0].scope_spans[0].spans[0], excess)
-    yield request.SerializeToString()
+    """One trace's messages. The one that ends last has the root, whose arrival starts the worker's short wait."""
+    for part in sorted(split_export(encode_spans(spans), room), key=_last_end):
+        if (excess := part.ByteSize() - room) > 0:
+            _drop_largest_parts(part.resource_spans[0].scope_spans[0].spans[0], excess)
+        yield part.SerializeToString()
 
 
-def _shed(span: Span, excess: int) -> None:
+def _last_end(export: Any) -> Any:
+    scopes = (scope for resource in export.resource_spans for scope in resource.scope_spans)
+    return max(span.end_time_unix_nano for scope in scopes for span in scope.spans)
+
+
+def _drop_largest_parts(span: Span, excess: int) -> None:
     """Drop the span's largest parts and count them, so that rules see missing evidence and not a missing step."""
     target = span.ByteSize() - excess
     while span.ByteSize() > target and (span.attributes or span.events):

@@ -5,12 +5,9 @@ from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 from kafka import errors as kafka_errors
-from kafka.net.compat import KafkaNetClient
-from kafka.net.manager import KafkaConnectionManager
-from kafka.net.selector import NetworkSelector
 
 from classifier.config.settings.kafka import KafkaSettings
-from classifier.kafka.patches import mend_client
+from classifier.kafka.patches import ConnectionManager, apply_patches
 from classifier.kafka.security import security_options
 from classifier.model.errors import UsageError, did_you_mean
 
@@ -54,8 +51,6 @@ _OUR_DEFAULTS = {
     "auto_offset_reset": "earliest",
 }
 
-mend_client()
-
 
 class Unreachable(UsageError):
     """No broker answered. Unlike a refused password, this may pass."""
@@ -66,7 +61,7 @@ class NotAdmitted(UsageError):
 
 
 def make_consumer(settings: KafkaSettings, **overrides: Any) -> Any:
-    """It reads committed messages from the earliest offset, commits nothing, and has no group unless given one."""
+    """A consumer of committed messages from the earliest offset. It commits nothing, and has no group by default."""
     return _connect(KafkaConsumer, settings, overrides)
 
 
@@ -79,12 +74,12 @@ def make_admin(settings: KafkaSettings, **overrides: Any) -> Any:
 
 
 def _connect(kind: Any, settings: KafkaSettings, overrides: dict[str, Any]) -> Any:
-    managers: list[_Manager] = []
+    apply_patches()
+    managers: list[ConnectionManager] = []
 
     def network_client(**options: Any) -> Any:
-        network = NetworkSelector(**options)
-        managers.append(_Manager(network, **options))
-        return KafkaNetClient(network, managers[-1])
+        managers.append(ConnectionManager(_is_refusal, **options))
+        return managers[-1].client
 
     options = {
         **_OUR_DEFAULTS,
@@ -98,7 +93,7 @@ def _connect(kind: Any, settings: KafkaSettings, overrides: dict[str, Any]) -> A
         return kind(**{name: value for name, value in options.items() if name in kind.DEFAULT_CONFIG} | overrides)
     except (kafka_errors.KafkaError, UsageError, ValueError, TypeError) as error:
         for manager in managers:
-            KafkaNetClient(manager.network, manager).close()
+            manager.client.close()
         if isinstance(error, kafka_errors.KafkaConfigurationError | ValueError | TypeError):
             raise UsageError(f"the Kafka client refuses its options: {error}. Check kafka.client_options.") from None
         raise _explain(settings, (managers and managers[-1].failure) or error) from None
@@ -121,30 +116,6 @@ def _passed_through(options: dict[str, Any]) -> dict[str, Any]:
             continue
         raise UsageError(f"kafka.client_options: {name!r} {problem}")
     return options
-
-
-class _Manager(KafkaConnectionManager):  # type: ignore[misc]
-    """Keeps the reason why a connection failed. The client itself retries a wrong password until its time is up,
-    and then reports only a timeout."""
-
-    def __init__(self, network: Any, **options: Any) -> None:
-        super().__init__(network, **options)
-        self.network = network
-        self.failure: Exception | None = None
-
-    def get_connection(self, node_id: Any, *arguments: Any, **options: Any) -> Any:
-        if self.bootstrapped:
-            return super().get_connection(node_id, *arguments, **options)
-        if self.failure is not None and _is_refusal(self.failure):
-            raise self.failure
-        connection = super().get_connection(node_id, *arguments, **options)
-        connection.init_future.add_errback(self._note)
-        return connection
-
-    def _note(self, error: Exception) -> None:
-        # The last attempt is cut short by the deadline, which says less than the one before it.
-        if self.failure is None or "timed out" not in str(error).lower():
-            self.failure = error
 
 
 def _is_refusal(error: Exception) -> bool:

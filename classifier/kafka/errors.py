@@ -26,5 +26,5 @@ def describe(error: BaseException) -> str:
 
 
 def is_misconfiguration(error: Exception) -> bool:
-    """Whether only a person can mend it."""
+    """Whether the error needs a change of settings or ACLs, so that retrying will not help."""
     return type(error) in _REMEDIES or (isinstance(error, UsageError) and not isinstance(error, Unreachable))

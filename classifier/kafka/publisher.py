@@ -2,16 +2,16 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from kafka import errors as kafka_errors
-from kafka.admin import ConfigResource
 
 from classifier.config.settings.kafka import KafkaSettings
-from classifier.decode.otlp.sizing import messages_within
 from classifier.kafka.clients import make_admin, make_producer
 from classifier.kafka.keys import partition_for, trace_key
+from classifier.kafka.splitting import messages_within
+from classifier.kafka.topics import topic_configs
 from classifier.model.errors import UsageError
 from classifier.model.spans import Fragment
 
@@ -24,7 +24,11 @@ _MAX_IN_FLIGHT_MESSAGES = 2000
 @contextmanager
 def open_publisher(settings: KafkaSettings, max_message_bytes: int) -> Iterator["Publisher"]:
     """On a normal exit the broker has acknowledged everything. Raises UsageError where it has not."""
-    limit = min(_topic_limit(settings), max_message_bytes, settings.client_options.get("max_request_size", 2**31))
+    config: dict[str, str] = {}
+    with make_admin(settings) as admin, suppress(kafka_errors.KafkaError):
+        config = topic_configs(admin, [settings.input_topic]).get(settings.input_topic, {})
+    topic_limit = int(config.get("max.message.bytes", _USUAL_MESSAGE_LIMIT))
+    limit = min(topic_limit, max_message_bytes, settings.client_options.get("max_request_size", 2**31))
     producer = make_producer(
         settings,
         # The Collector, too, lets the broker create the topic where that is switched on.
@@ -102,16 +106,3 @@ class Publisher:
             f"publishing to {self._topic!r} failed after {self.acknowledged:,} acknowledged messages: "
             f"{type(error).__name__}. {remedy}"
         )
-
-
-def _topic_limit(settings: KafkaSettings) -> int:
-    """The topic's `max.message.bytes`, or the usual value where this user may not read it."""
-    admin = make_admin(settings)
-    try:
-        resource = ConfigResource("topic", settings.input_topic, ["max.message.bytes"])
-        configs = admin.describe_configs([resource], config_filter="all")
-        return int(configs["topic"][settings.input_topic]["max.message.bytes"]["value"])
-    except (kafka_errors.KafkaError, KeyError):
-        return _USUAL_MESSAGE_LIMIT
-    finally:
-        admin.close()

@@ -54,7 +54,7 @@ def ensure_topics(admin: Any, settings: KafkaSettings) -> Topics:
                     f"({type(error).__name__}). Ask for {partitions}, as many as the input topic has."
                 ) from None
 
-    configs = _configs(admin, [settings.output_topic, settings.dead_letter_topic, settings.state_topic])
+    configs = topic_configs(admin, [settings.output_topic, settings.dead_letter_topic, settings.state_topic])
     if configs.get(settings.state_topic, {}).get("cleanup.policy", "compact") != "compact":
         log.warning(
             "the state topic may lose entries, which would repeat records: set its cleanup.policy to compact",
@@ -98,8 +98,8 @@ def ensure_topic(admin: Any, topic: str, partitions: int, config: dict[str, str]
     return partition_count(admin, topic) or partitions
 
 
-def _configs(admin: Any, topics: list[str]) -> dict[str, dict[str, str]]:
-    """Empty where reading a configuration is not allowed."""
+def topic_configs(admin: Any, topics: list[str]) -> dict[str, dict[str, str]]:
+    """Each topic's configuration. Empty where it cannot be read, as when this user may not."""
     described = {}
     with suppress(kafka_errors.BrokerResponseError):
         described = admin.describe_configs([ConfigResource("topic", topic) for topic in topics], config_filter="all")

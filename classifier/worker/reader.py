@@ -12,6 +12,7 @@ from kafka.structs import MemberState
 
 from classifier.config.settings.kafka import KafkaSettings
 from classifier.kafka.clients import make_consumer
+from classifier.kafka.patches import forget_offset_requests, request_rejoin
 from classifier.worker.commit_log import Committed
 
 _ASK_MS = 5000
@@ -65,8 +66,7 @@ class InputReader:
     def poll(self, seconds: float) -> dict[int, list[Any]]:
         limit = min(self._poll_messages, self._settings.client_options.get("max_poll_records") or _POLL_MESSAGES)
         if self._consumer.group_metadata().state == MemberState.REBALANCING:
-            # The client forgets a join that new partitions set off, if it completes between polls.
-            self._consumer._coordinator.request_rejoin()
+            request_rejoin(self._consumer)
         try:
             polled = self._consumer.poll(int(seconds * 1000), limit)
         except kafka_errors.NoOffsetForPartitionError:
@@ -87,8 +87,7 @@ class InputReader:
 
     def committed(self, partitions: Iterable[int]) -> dict[int, Committed | None]:
         """It waits for offsets that are in an open transaction."""
-        # The client keeps a request that it stopped waiting for, and would give its old answer now.
-        self._consumer._coordinator._offset_fetch_futures.clear()
+        forget_offset_requests(self._consumer)
         return {partition: self._committed(partition) for partition in partitions}
 
     def ends(self, partitions: Iterable[int]) -> dict[int, int]:

@@ -15,6 +15,7 @@ from classifier.config.settings.kafka import KafkaSettings
 from classifier.kafka import dead_letters
 from classifier.kafka.clients import make_producer
 from classifier.kafka.errors import describe
+from classifier.kafka.patches import close_without_waiting
 from classifier.kafka.topics import transactional_id
 from classifier.worker.commit_log import Batch
 
@@ -97,10 +98,7 @@ class Writer:
         self._spent = False
 
     def close(self) -> None:
-        """Stops at once: the client's own close waits for sends that may never finish."""
-        self._producer._sender.force_close()
-        self._producer._unregister_cleanup()
-        self._producer._closed = True
+        close_without_waiting(self._producer)
 
     def _transact(self, batches: Sequence[Batch], membership: Any) -> None:
         producer = self._producer

@@ -7,10 +7,10 @@ from kafka.admin import NewTopic
 
 from classifier.config.settings import Settings
 from classifier.config.settings.kafka import KafkaSettings
-from classifier.decode.otlp.sizing import messages_within
 from classifier.kafka.clients import make_admin, make_consumer
 from classifier.kafka.keys import partition_for
 from classifier.kafka.publisher import open_publisher
+from classifier.kafka.splitting import messages_within
 from classifier.model.errors import Rejected, UsageError
 from classifier.pipeline import Pipeline
 from tests.decode.forms import capture, decode, export, log, logs, saved, span, trace_of, transcript

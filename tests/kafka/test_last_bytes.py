@@ -6,11 +6,11 @@ from types import SimpleNamespace
 from kafka.errors import KafkaConnectionError
 from kafka.net.transport import KafkaTCPTransport
 
-from classifier.kafka.patches import mend_client
+from classifier.kafka.patches import apply_patches
 
 
 def test_an_answer_is_delivered_before_the_disconnection_that_follows_it():
-    mend_client()
+    apply_patches()
     client, broker = socket.socketpair()
     with client:
         with broker:
