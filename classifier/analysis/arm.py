@@ -1,15 +1,12 @@
-"""An arm: a set of runs, counted. A saved baseline is this as JSON, so fields are only ever added, with defaults."""
+"""The counts of an arm (one side of a comparison). Baselines save them, so only add fields, with defaults."""
 
-from typing import Annotated
+from msgspec import Struct, field
 
-from msgspec import Meta, Struct, field
-
-from classifier.analysis.entries import Verdict
-
-Count = Annotated[int, Meta(ge=0, le=10**12)]
+from classifier.analysis.entries import JudgeOutcome
+from classifier.model.rates import Count, Counts
 
 FIRED, CLEAR, UNOBSERVED = "1", "0", "-"
-VERDICT_MARKS: dict[Verdict, str] = {
+VERDICT_MARKS: dict[JudgeOutcome, str] = {
     "passed": "P",
     "failed": "F",
     "not_reached": "N",
@@ -18,27 +15,6 @@ VERDICT_MARKS: dict[Verdict, str] = {
 }
 Trials = tuple[tuple[str, Count], ...]
 """Each kind of trial of a task, with how often it came. A kind is a verdict's mark, then one mark a bucket."""
-
-
-class Counts(Struct, kw_only=True, omit_defaults=True):
-    """One measure over an arm's runs. The dictionaries count runs by reason."""
-
-    failures: Count = 0
-    observed: Count = 0
-    unavailable: dict[str, Count] = field(default_factory=dict)
-    not_applicable: dict[str, Count] = field(default_factory=dict)
-
-    @property
-    def hidden(self) -> int:
-        return sum(self.unavailable.values())
-
-    @property
-    def rate(self) -> float | None:
-        return self.failures / self.observed if self.observed else None
-
-    @property
-    def coverage(self) -> float | None:
-        return self.observed / (self.observed + self.hidden) if self.observed + self.hidden else None
 
 
 class BucketCounts(Counts, kw_only=True, omit_defaults=True):
@@ -60,7 +36,7 @@ class JudgeCounts(Struct):
     unexplained_with_blind_spots: Count = 0
 
     def without_pass(self) -> Counts:
-        """A required judge that was never reached is the agent's failure. A broken one is nobody's."""
+        """Counts runs without a pass. Never reaching a required judge is a failure; a broken judge is unavailable."""
         return Counts(
             failures=self.failed + self.not_reached,
             observed=self.passed + self.failed + self.not_reached,

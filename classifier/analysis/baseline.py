@@ -3,9 +3,10 @@
 import msgspec
 from msgspec import Struct, structs
 
-from classifier.analysis.arm import Arm, Counts
+from classifier.analysis.arm import Arm
 from classifier.analysis.measures import measures, task_totals
 from classifier.model.errors import UsageError
+from classifier.model.rates import Counts
 
 FORMAT = "trace-classifier/baseline"
 VERSION = 1
@@ -45,5 +46,5 @@ def _adds_up(arm: Arm) -> bool:
 
 def _covers(arm: Arm, counts: Counts, failures: int, observed: int) -> bool:
     """Whether an arm's counts leave room for those of its tasks."""
-    runs = counts.observed + counts.hidden + sum(counts.not_applicable.values())
+    runs = counts.applicable + sum(counts.not_applicable.values())
     return runs == arm.runs and 0 <= counts.failures - failures <= counts.observed - observed

@@ -4,13 +4,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from classifier.analysis.arm import Counts
 from classifier.analysis.coverage import coverage_gap, hidden_shift
 from classifier.analysis.distribution import Interval, Rate, rate_of
 from classifier.analysis.stats import ALPHA, SMALL_SAMPLE
 from classifier.analysis.trials import Estimate
+from classifier.model.rates import Counts
 
-Finding = Literal["worse", "better", "no_clear_change", "not_comparable", "unavailable", "not_applicable"]
+ChangeKind = Literal["worse", "better", "no_clear_change", "not_comparable", "unavailable", "not_applicable"]
 _MATERIAL_SHIFT = 0.05
 
 
@@ -23,7 +23,7 @@ class Change(Struct):
     shadow: bool
     baseline: Rate
     candidate: Rate
-    finding: Finding
+    finding: ChangeKind
     coverage_gap: float
     change: float | None = None
     interval: Interval | None = None
@@ -39,8 +39,8 @@ class Change(Struct):
 
 
 def unmeasured(bucket: str | None, before: Counts, after: Counts, severity: str | None, shadow: bool) -> Change:
-    """All that can be said without an estimate."""
-    finding: Finding = "not_applicable"
+    """A row with both rates and no test yet. `measure` completes it where both arms observed runs."""
+    finding: ChangeKind = "not_applicable"
     if before.observed or after.observed:
         finding = "not_comparable"
     elif before.hidden or after.hidden:
@@ -51,7 +51,7 @@ def unmeasured(bucket: str | None, before: Counts, after: Counts, severity: str 
 def measure(row: Change, before: Counts, after: Counts, estimate: Estimate, tests: int) -> None:
     """Fill in a row on which both arms observed runs. `tests` is how many such rows there are."""
     difference = estimate.difference
-    row.change = after.failures / after.observed - before.failures / before.observed
+    row.change = (after.rate or 0.0) - (before.rate or 0.0)
     row.paired, row.units = estimate.paired, estimate.tasks
     row.small_sample = estimate.tasks < SMALL_SAMPLE
     row.p_value = difference.p_value()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from classifier.analysis.arm import Arm, BucketCounts, Counts
+from classifier.analysis.arm import Arm, BucketCounts
 from classifier.analysis.changes import Change, measure, unmeasured
 from classifier.analysis.distribution import JudgeSummary, summarise_judge
 from classifier.analysis.measures import WITHOUT_PASS, Matching, Measure, measures_against
@@ -16,6 +16,7 @@ from classifier.analysis.tally import NOT_IN_RECORD
 from classifier.analysis.trials import Estimate, estimate
 from classifier.model.bucket import Bucket
 from classifier.model.prose import plural
+from classifier.model.rates import Counts
 
 
 class NamedArm(NamedTuple):
@@ -23,7 +24,7 @@ class NamedArm(NamedTuple):
     arm: Arm
 
 
-class Side(Struct):
+class ArmSummary(Struct):
     name: str
     runs: int
     tasks: int
@@ -32,8 +33,8 @@ class Side(Struct):
 
 
 class Comparison(Struct):
-    baseline: Side
-    candidate: Side
+    baseline: ArmSummary
+    candidate: ArmSummary
     conclusions: list[str]
     warnings: list[str]
     tests: int
@@ -79,10 +80,8 @@ def _absent(arm: Arm) -> Counts:
 
 
 def _same_runs(baseline: Arm, candidate: Arm) -> bool:
-    return baseline.fingerprint is not None and (baseline.fingerprint, baseline.marked) == (
-        candidate.fingerprint,
-        candidate.marked,
-    )
+    identified = baseline.fingerprint is not None
+    return identified and baseline.fingerprint == candidate.fingerprint and baseline.marked == candidate.marked
 
 
 def _row(name: Measure, before: Counts, after: Counts, rubric: Mapping[str, Bucket]) -> Change:
@@ -99,9 +98,9 @@ def _largest_harm_first(row: Change) -> tuple[int, float, str]:
     return 0, -(row.change or 0), row.bucket or ""
 
 
-def _side(named: NamedArm) -> Side:
+def _side(named: NamedArm) -> ArmSummary:
     arm = named.arm
-    return Side(named.name, arm.runs, len(arm.tasks), arm.rubrics, summarise_judge(arm.judge))
+    return ArmSummary(named.name, arm.runs, len(arm.tasks), arm.rubrics, summarise_judge(arm.judge))
 
 
 def _warnings(baseline: Arm, candidate: Arm, pairing: Pairing | None, matching: Matching) -> list[str]:

@@ -14,42 +14,44 @@ from operator import itemgetter
 from msgspec import UNSET
 
 from classifier.analysis.arm import Arm, Task, Trials
-from classifier.analysis.entries import Judged, StoredRecord
-from classifier.analysis.labels import Group, Selection
-from classifier.analysis.tally import FactNumbers, RunSummary, Tally
+from classifier.analysis.entries import StoredJudge, StoredRecord
+from classifier.analysis.labels import LabelValues, Selection
+from classifier.analysis.tally import CodeTable, RunSummary, Tally
 from classifier.model.errors import UsageError
 
 MAX_GROUPS = 1000
-_NO_JUDGE = Judged()
-_Row = tuple[int, str | None, str | None, str | None, float | None, bytes]
+_NO_JUDGE = StoredJudge()
+_RunRow = tuple[int, str | None, str | None, str | None, float | None, bytes]
 
 
 @dataclass(slots=True)
 class Counted:
-    arms: dict[Group, Arm]
+    arms: dict[LabelValues, Arm]
     replaced: int
     """Records that a later one with the same id, in the same group, took the place of."""
 
 
 def count(entries: Iterable[StoredRecord], selection: Selection, *, for_comparing: bool) -> Counted:
-    """`for_comparing` also keeps each task's trials, and the arms' fingerprints."""
-    facts = FactNumbers()
-    groups: dict[Group, int] = {}
+    """Counts the records into one arm a group. `for_comparing` also keeps tasks' trials and arms' fingerprints."""
+    code_table = CodeTable()
+    groups: dict[LabelValues, int] = {}
     try:
         with closing(sqlite3.connect("")) as database:
             database.execute("PRAGMA journal_mode = OFF")
-            database.execute("CREATE TABLE runs (arm, id, task, example, score, facts)")
-            database.executemany("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)", _rows(entries, selection, facts, groups))
+            database.execute("CREATE TABLE runs (arm, id, task, example, score, codes)")
+            database.executemany(
+                "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)", _rows(entries, selection, code_table, groups)
+            )
             replaced = database.execute(
                 "DELETE FROM runs WHERE id NOT NULL AND rowid NOT IN (SELECT max(rowid) FROM runs GROUP BY arm, id)"
             ).rowcount
-            tallies = [Tally(facts) for _ in groups]
-            for index, example, score, codes in database.execute("SELECT arm, example, score, facts FROM runs"):
+            tallies = [Tally(code_table) for _ in groups]
+            for index, example, score, codes in database.execute("SELECT arm, example, score, codes FROM runs"):
                 tallies[index].add(array("I", codes), score, example)
             arms = {group: tallies[index].arm() for group, index in groups.items()}
             if for_comparing:
                 for group, index in groups.items():
-                    _add_trials(arms[group], database, index, facts)
+                    _add_trials(arms[group], database, index, code_table)
     except sqlite3.OperationalError as error:
         raise UsageError(f"cannot use a temporary file: {error}. Point TMPDIR at a folder with room.") from None
     if arms or selection.left_out:
@@ -58,8 +60,8 @@ def count(entries: Iterable[StoredRecord], selection: Selection, *, for_comparin
 
 
 def _rows(
-    entries: Iterable[StoredRecord], selection: Selection, facts: FactNumbers, groups: dict[Group, int]
-) -> Iterator[_Row]:
+    entries: Iterable[StoredRecord], selection: Selection, code_table: CodeTable, groups: dict[LabelValues, int]
+) -> Iterator[_RunRow]:
     for entry in entries:
         group = selection.group(entry)
         if group is None:
@@ -69,7 +71,7 @@ def _rows(
             raise UsageError(f"--by makes more than {MAX_GROUPS} groups. Choose another label, or add --where.")
         judge = entry.judge or _NO_JUDGE
         verdict = judge.verdict()
-        heading = RunSummary(
+        summary = RunSummary(
             verdict,
             judge.reason if verdict == "unavailable" else None,
             entry.outcome,
@@ -77,9 +79,9 @@ def _rows(
             entry.complete is False,
             entry.rubric,
         )
-        if heading.outcome is None or heading.primary is UNSET:
-            heading = heading.filled_in(entry.buckets)
-        codes = array("I", [facts[heading], *map(facts.__getitem__, entry.buckets.items())])
+        if summary.outcome is None or summary.primary is UNSET:
+            summary = summary.filled_in(entry.buckets)
+        codes = array("I", [code_table[summary], *map(code_table.__getitem__, entry.buckets.items())])
         run_id, task = _text(entry.id), _text(entry.task_id)
         yield index, run_id, task, entry.trace_id or run_id, judge.pass_percentage, codes.tobytes()
 
@@ -88,12 +90,12 @@ def _text(value: str | int | None) -> str | None:
     return None if value is None or value == "" else str(value)
 
 
-def _add_trials(arm: Arm, database: sqlite3.Connection, index: int, facts: FactNumbers) -> None:
+def _add_trials(arm: Arm, database: sqlite3.Connection, index: int, code_table: CodeTable) -> None:
     arm.marked = sorted(arm.buckets)
-    marks = lru_cache(4096)(lambda codes: facts.marks(array("I", codes), arm.marked))
+    marks = lru_cache(4096)(lambda codes: code_table.marks(array("I", codes), arm.marked))
     shared: dict[Trials, Trials] = {}
     fingerprint, identified = 0, True
-    rows = database.execute("SELECT task, id, score, facts FROM runs WHERE arm = ? ORDER BY task", (index,))
+    rows = database.execute("SELECT task, id, score, codes FROM runs WHERE arm = ? ORDER BY task", (index,))
     for task, runs in groupby(rows, itemgetter(0)):
         kinds: Counter[str] = Counter()
         scored, score_sum = 0, 0.0

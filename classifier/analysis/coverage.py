@@ -1,7 +1,7 @@
 """The coverage audit. Runs that one arm hides and the other shows can make, or mask, a change."""
 
-from classifier.analysis.arm import Counts
 from classifier.analysis.stats import ALPHA, TwoSamples
+from classifier.model.rates import Counts
 
 _NEGLIGIBLE_GAP = 0.01
 _PLAIN_GAP = 0.25
@@ -14,15 +14,15 @@ def coverage_gap(before: Counts, after: Counts) -> float:
     gap = after.coverage - before.coverage
     if abs(gap) < _NEGLIGIBLE_GAP:
         return 0.0
-    table = TwoSamples(before.hidden, before.hidden + before.observed, after.hidden, after.hidden + after.observed)
+    table = TwoSamples(before.hidden, before.applicable, after.hidden, after.applicable)
     return gap if abs(gap) >= _PLAIN_GAP or table.exact_p() < ALPHA else 0.0
 
 
 def hidden_shift(before: Counts, after: Counts) -> tuple[float, float]:
-    """How far down and up the change could move if the blinder arm saw as much as the other. Both observed runs."""
+    """How far down and up the change could move if the arms had equal coverage. Both must have observed runs."""
     gap = coverage_gap(before, after)
-    blinder = after if gap < 0 else before
-    share = abs(gap) / (blinder.observed / (blinder.observed + blinder.hidden) + abs(gap))
-    rate = blinder.failures / blinder.observed
+    less_covered = after if gap < 0 else before
+    share = abs(gap) / ((less_covered.coverage or 0) + abs(gap))
+    rate = less_covered.rate or 0
     if_none_failed, if_all_failed = -rate * share, (1 - rate) * share
     return (if_none_failed, if_all_failed) if gap < 0 else (-if_all_failed, -if_none_failed)

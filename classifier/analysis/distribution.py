@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from classifier.analysis.arm import Arm, BucketCounts, Counts, JudgeCounts
+from classifier.analysis.arm import Arm, BucketCounts, JudgeCounts
 from classifier.analysis.stats import SMALL_SAMPLE, wilson
 from classifier.model.bucket import Bucket
+from classifier.model.rates import Counts
 from classifier.model.record import SEVERITIES
 
 Interval = tuple[float, float]
@@ -99,7 +100,7 @@ def describe(arm: Arm, labels: dict[str, str | None], rubric: Mapping[str, Bucke
 
 
 def rate_of(counts: Counts) -> Rate:
-    applicable = counts.observed + counts.hidden
+    applicable = counts.applicable
     return Rate(
         status="observed" if counts.observed else "unavailable" if counts.hidden else "not_applicable",
         failures=counts.failures,
@@ -145,9 +146,8 @@ def severity_rank(severity: str | None) -> int:
 
 
 def _bucket_rate(name: str, counts: BucketCounts, bucket: Bucket | None) -> BucketRate:
-    rate = rate_of(counts)
     return BucketRate(
-        **{field: getattr(rate, field) for field in rate.__struct_fields__},
+        **structs.asdict(rate_of(counts)),
         bucket=name,
         severity=counts.severity or (bucket.severity if bucket else None),
         shadow=counts.shadow,

@@ -8,11 +8,11 @@ from msgspec import UNSET, Struct, UnsetType
 from classifier.model.errors import Rejected
 from classifier.model.record import Status
 
-Verdict = Literal["passed", "failed", "not_reached", "unavailable", "not_expected"]
+JudgeOutcome = Literal["passed", "failed", "not_reached", "unavailable", "not_expected"]
 UNSTATED = "reason_not_given"
 
 
-class JudgeResult(NamedTuple):
+class MeasurementResult(NamedTuple):
     status: Status
     fired: bool
     reason: str
@@ -25,22 +25,22 @@ class StoredMeasurement(Struct, frozen=True, gc=False):
     severity: str | None = None
     shadow: bool | None = None
 
-    def result(self) -> JudgeResult:
-        """Only a value that nothing contradicts is observed."""
+    def result(self) -> MeasurementResult:
+        """The status, value and reason. A value counts as observed only if the stored status agrees or is absent."""
         if self.measurement_status == "not_applicable":
-            return JudgeResult("not_applicable", False, self.reason or UNSTATED)
+            return MeasurementResult("not_applicable", False, self.reason or UNSTATED)
         if self.value is not None and self.measurement_status in (None, "observed"):
-            return JudgeResult("observed", self.value, "")
-        return JudgeResult("unavailable", False, self.reason or UNSTATED)
+            return MeasurementResult("observed", self.value, "")
+        return MeasurementResult("unavailable", False, self.reason or UNSTATED)
 
 
-class Judged(Struct, frozen=True, gc=False):
+class StoredJudge(Struct, frozen=True, gc=False):
     success: bool | None = None
     pass_percentage: float | None = None
     measurement_status: str | None = None
     reason: str | None = None
 
-    def verdict(self) -> Verdict:
+    def verdict(self) -> JudgeOutcome:
         if self.success is not None and self.measurement_status in (None, "observed"):
             return "passed" if self.success else "failed"
         if self.reason == "judge_not_reached":
@@ -50,7 +50,7 @@ class Judged(Struct, frozen=True, gc=False):
         return "not_expected" if self.measurement_status == "not_applicable" else "unavailable"
 
 
-class Stamp(Struct, frozen=True, gc=False):
+class StoredRubric(Struct, frozen=True, gc=False):
     name: str | None = None
     version: str | int | None = None
 
@@ -66,10 +66,10 @@ class StoredRecord(Struct, gc=False):
     task_id: str | int | None = None
     labels: dict[str, Any] | None = None
     attributes: dict[str, Any] | None = None
-    rubric: Stamp | None = None
+    rubric: StoredRubric | None = None
     complete: bool | None = None
     ending: str | None = None
-    judge: Judged | None = None
+    judge: StoredJudge | None = None
     outcome: str | None = None
     primary_bucket: str | UnsetType | None = UNSET
 

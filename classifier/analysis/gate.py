@@ -17,9 +17,9 @@ from classifier.model.bucket import Bucket
 from classifier.model.errors import UsageError, did_you_mean
 from classifier.model.prose import plural
 
-Result = Literal["fail", "undecided", "pass", "not_checked"]
-_Ruling = tuple[Result, str, str]
-EXIT_CODES: dict[Result, int] = {"pass": 0, "fail": 1, "undecided": 3}
+GateResult = Literal["fail", "undecided", "pass", "not_checked"]
+_CheckFields = tuple[GateResult, str, str]
+EXIT_CODES: dict[GateResult, int] = {"pass": 0, "fail": 1, "undecided": 3}
 _RARE = 0.25
 """A measure observed on no more than this share of the runs will seldom have a sample of its own."""
 
@@ -27,13 +27,13 @@ _RARE = 0.25
 class Check(Struct):
     bucket: str | None
     """Null for the pass rate, and for the input as a whole."""
-    result: Result
+    result: GateResult
     reason: str
     detail: str
 
 
 class Decision(Struct):
-    result: Result
+    result: GateResult
     exit_code: int
     tolerance: float
     checks: list[Check]
@@ -55,7 +55,7 @@ def decide(
     if rejected:
         detail = f"{plural(rejected, 'piece')} of input could not be read; stderr names them."
         checks.append(Check(None, "fail", "input_rejected", detail))
-    rules = _Rules(comparison, tolerance)
+    rules = _Checker(comparison, tolerance)
     for row in (comparison.without_pass, *comparison.buckets):
         bucket = rubric.get(row.bucket) if row.bucket else None
         if row.shadow or row.bucket in ignored:
@@ -65,7 +65,7 @@ def decide(
             checks += rules.checks(row, bucket.ceiling if bucket else None)
     if all(check.result == "not_checked" for check in checks):
         checks.append(Check(None, "undecided", "nothing_measured", _nothing_measured(comparison)))
-    order: tuple[Result, ...] = ("fail", "undecided", "pass", "not_checked")
+    order: tuple[GateResult, ...] = ("fail", "undecided", "pass", "not_checked")
     checks.sort(key=lambda check: order.index(check.result))
     return Decision(checks[0].result, EXIT_CODES[checks[0].result], tolerance, checks, comparison)
 
@@ -81,7 +81,7 @@ def _nothing_measured(comparison: Comparison) -> str:
     return "No bucket and no verdict was observed on enough runs of both arms."
 
 
-class _Rules:
+class _Checker:
     def __init__(self, comparison: Comparison, tolerance: float) -> None:
         self._comparison = comparison
         self._tolerance = tolerance
@@ -100,7 +100,7 @@ class _Rules:
             return failures
         return [Check(row.bucket, *self._rule_out_harm(row))]
 
-    def _rule_out_harm(self, row: Change) -> _Ruling:
+    def _rule_out_harm(self, row: Change) -> _CheckFields:
         name, sight = phrases.name(row), phrases.blind_spots(row)
         if row.finding == "not_applicable":
             return "not_checked", "not_applicable", f"{name} applies to no run."
@@ -127,8 +127,8 @@ class _Rules:
             doubt = f"fewer than {SMALL_SAMPLE} independent runs or tasks"
         return "undecided", "too_few_samples", f"{phrases.movement(row)}. Too few samples: {doubt}."
 
-    def _without_baseline(self, row: Change) -> _Ruling:
-        """The baseline's rate could be zero, so all of the candidate's could be harm."""
+    def _without_baseline(self, row: Change) -> _CheckFields:
+        """Checks a measure that the baseline never observed, taking the candidate's whole rate as possible harm."""
         name, figures = phrases.name(row), row.candidate
         most = wilson(figures.failures, figures.observed, ALPHA)[1]
         if most <= self._tolerance and not figures.small_sample:
@@ -152,9 +152,9 @@ class _Rules:
         return share <= _RARE and harm * share <= self._tolerance
 
 
-def _few_runs(row: Change) -> _Ruling:
+def _few_runs(row: Change) -> _CheckFields:
     return "not_checked", "few_runs", f"{phrases.name(row)} was observed on too few runs to check: {_rates(row)}."
 
 
-def _coverage_lost(row: Change, how: str) -> _Ruling:
+def _coverage_lost(row: Change, how: str) -> _CheckFields:
     return "undecided", "coverage_lost", f"{phrases.name(row)} is not comparable, having lost its coverage: {how}."

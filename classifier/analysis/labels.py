@@ -9,7 +9,7 @@ from classifier.analysis.entries import StoredRecord
 from classifier.model.errors import UsageError, did_you_mean
 from classifier.model.record import Labels
 
-Group = tuple[str | None, ...]
+LabelValues = tuple[str | None, ...]
 """A record's value for each label of `--by`."""
 
 _FIELDS: dict[str, Callable[[StoredRecord], Any]] = {
@@ -40,8 +40,8 @@ class Selection:
         self.filters = bool(where)
         self.left_out = 0
 
-    def group(self, entry: StoredRecord) -> Group | None:
-        """None for a record that `--where` leaves out."""
+    def group(self, entry: StoredRecord) -> LabelValues | None:
+        """The record's group; None if `--where` leaves it out."""
         if self._unseen:
             self._known.update(entry.labels or (), entry.attributes or ())
             self._unseen -= self._known
@@ -56,7 +56,7 @@ class Selection:
         )
 
     def check_labels_exist(self) -> None:
-        """Call once some records have been read."""
+        """Raises UsageError for a label that no record has. Call it after reading the records."""
         if self._unseen:
             name, known = min(self._unseen), sorted(self._known)
             raise UsageError(

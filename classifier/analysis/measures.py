@@ -6,8 +6,9 @@ from functools import cache
 
 from msgspec import structs
 
-from classifier.analysis.arm import CLEAR, FIRED, VERDICT_MARKS, Arm, Counts, Trials
+from classifier.analysis.arm import CLEAR, FIRED, VERDICT_MARKS, Arm, Trials
 from classifier.analysis.trials import Cell
+from classifier.model.rates import Counts
 
 Measure = str | None
 """A bucket's id, or WITHOUT_PASS."""
@@ -21,7 +22,7 @@ def measures(arm: Arm) -> dict[Measure, Counts]:
 
 
 def measures_against(arm: Arm, other: Arm) -> dict[Measure, Counts]:
-    """A run with no judge, where the other arm's runs of that kind have one, has lost its verdict."""
+    """The arm's measures, with an unjudged run counted as unavailable where the other arm judged such runs."""
     own, theirs = measures(arm), measures(other)
     lost = _unjudged(arm, other) if other.judge.not_expected else arm.judge.not_expected
     for name, counts in own.items():

@@ -47,9 +47,8 @@ def pair_tasks(baseline: Arm, candidate: Arm) -> Pairing | None:
     read_before, read_after = reader(baseline, WITHOUT_PASS), reader(candidate, WITHOUT_PASS)
     names: dict[TaskResult, list[str]] = {result: [] for result in get_args(TaskResult)}
     for name in shared:
-        names[_result(*read_before(baseline.tasks[name].trials), *read_after(candidate.tasks[name].trials))].append(
-            name
-        )
+        result = _result(*read_before(baseline.tasks[name].trials), *read_after(candidate.tasks[name].trials))
+        names[result].append(name)
     return Pairing(
         shared_tasks=len(shared),
         only_in_baseline=len(baseline.tasks) - len(shared),
@@ -66,7 +65,7 @@ def pair_tasks(baseline: Arm, candidate: Arm) -> Pairing | None:
 
 
 def _result(failed_before: int, settled_before: int, failed_after: int, settled_after: int) -> TaskResult:
-    """Partial scores play no part: only a judge's yes is a pass."""
+    """Which arm won the task. Partial scores play no part: only a judge's yes is a pass."""
     if not settled_before or not settled_after:
         return "undecided"
     if 0 < failed_before < settled_before or 0 < failed_after < settled_after:

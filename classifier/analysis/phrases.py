@@ -9,7 +9,7 @@ from classifier.model.prose import plural
 
 
 def percent(share: float) -> str:
-    """Never rounded to none or all, which would be another claim."""
+    """A share as a percentage. It is never rounded to 0% or 100%, which would claim "none" or "all"."""
     if 0 < share < 0.0005:
         return "<0.1%"
     return ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
@@ -44,7 +44,7 @@ def name(row: Change) -> str:
 
 
 def movement(row: Change) -> str:
-    """For a row on which both arms observed runs."""
+    """Says how the rate moved. Both arms must have observed runs."""
     before, after = share_of_runs(row.baseline), share_of_runs(row.candidate)
     subject = "Runs without a pass" if row.bucket is None else name(row)
     if not row.change:
@@ -64,11 +64,12 @@ def significance(row: Change, tests: int) -> str:
 def blind_spots(row: Change) -> str:
     """Why the arms cannot be compared on this row."""
     return "; ".join(
-        f"{role} {_sight(figures)}" for role, figures in (("baseline", row.baseline), ("candidate", row.candidate))
+        f"{role} {_coverage_text(figures)}"
+        for role, figures in (("baseline", row.baseline), ("candidate", row.candidate))
     )
 
 
-def _sight(figures: Rate) -> str:
+def _coverage_text(figures: Rate) -> str:
     if figures.coverage is None:
         return (
             f"not applicable ({reasons(figures.not_applicable_reasons)})" if figures.not_applicable else "has no runs"
@@ -78,18 +79,17 @@ def _sight(figures: Rate) -> str:
 
 
 def leans_worse(row: Change) -> bool:
-    """A rise that would stand out if it were the only one looked at."""
+    """Whether the rise would be significant if this were the only measure tested."""
     return row.harm_bounds is not None and row.harm_bounds[0] > 0
 
 
 def conclusions(without_pass: Change, buckets: Sequence[Change], tests: int) -> list[str]:
     compared = [row for row in buckets if row.finding in ("worse", "better", "no_clear_change")]
     notable = [row for row in compared if row.finding != "no_clear_change" or leans_worse(row) or _is_new(row)]
+    sentences = []
     if without_pass.change is not None and without_pass.finding != "not_comparable":
-        sentences = [f"{movement(without_pass)}: {significance(without_pass, tests)}."]
+        sentences.append(f"{movement(without_pass)}: {significance(without_pass, tests)}.")
         sentences += _hidden_shift(without_pass, compared)
-    else:
-        sentences = []
     sentences += [f"{movement(row)}: {significance(row, tests)}." for row in notable]
     if not compared:
         sentences.append("No bucket can be compared.")

@@ -1,4 +1,4 @@
-"""What a command line names, into arms: records, raw traces, a topic or a saved baseline."""
+"""Reads the sources that a command line names into arms: records, raw traces, a topic or a saved baseline."""
 
 import glob
 import os
@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from classifier.analysis.arm import Arm
 from classifier.analysis.baseline import decode_baseline
 from classifier.analysis.counting import count
 from classifier.analysis.entries import StoredRecord, decode_entry
-from classifier.analysis.labels import Group, Selection
+from classifier.analysis.labels import LabelValues, Selection
 from classifier.analysis.record_files import read_records, sniff
 from classifier.decode.compression import Chunks, as_utf8, is_text
 from classifier.files.reading import OnRejected, read_sources, spooled
@@ -21,13 +22,15 @@ from classifier.model.errors import Rejected, UsageError
 from classifier.model.prose import plural
 from classifier.model.record import encode_record
 from classifier.model.time_range import TimeRange
-from classifier.pipeline import Pipeline
+
+if TYPE_CHECKING:
+    from classifier.pipeline import Pipeline
 
 TOPIC_PREFIX = "kafka:"
 
 
 @dataclass(frozen=True, slots=True)
-class _Copy(Source):
+class _CopiedPipe(Source):
     """A pipe's traces, in a file that can be read again."""
 
     original: str = ""
@@ -38,15 +41,15 @@ class _Copy(Source):
 
 
 class ArmReader:
-    """`notes` gathers what a reader of the results should know about the input."""
+    """Reads and counts sources. `notes` gathers what a reader of the results should know about the input."""
 
-    def __init__(self, pipeline: Pipeline, window: TimeRange, on_rejected: OnRejected) -> None:
+    def __init__(self, pipeline: "Pipeline", window: TimeRange, on_rejected: OnRejected) -> None:
         self._pipeline, self._window, self._on_rejected = pipeline, window, on_rejected
         self._limits = pipeline.settings.limits
         self.notes: list[str] = []
         self.rejected = 0
 
-    def arms(self, names: Sequence[str], selection: Selection, *, for_comparing: bool) -> dict[Group, Arm]:
+    def arms(self, names: Sequence[str], selection: Selection, *, for_comparing: bool) -> dict[LabelValues, Arm]:
         topics = [name.removeprefix(TOPIC_PREFIX) for name in dict.fromkeys(names) if name.startswith(TOPIC_PREFIX)]
         files = find_sources(path for name in names if not name.startswith(TOPIC_PREFIX) for path in _expand(name))
         saved: list[Arm] = []
@@ -94,7 +97,7 @@ class ArmReader:
     def _read(
         self, source: Source, traces: list[Source], saved: list[Arm], copies: ExitStack
     ) -> Iterator[StoredRecord]:
-        """Traces are put aside, because one may be spread over several files."""
+        """Yields a file's records. Traces are kept for later, because one may be spread over several files."""
         head, chunks = open_source(source)
         sniffed = sniff(as_utf8(head, chunks) if is_text(head) else chunks, self._limits)
         if sniffed.kind == "traces":
@@ -137,7 +140,7 @@ class ArmReader:
 
 
 def _expand(name: str) -> list[str]:
-    """A pattern that the shell was told to leave alone, so that several files can be one argument."""
+    """Expands a quoted file pattern, so that several files can be one argument."""
     if os.path.lexists(name) or not glob.has_magic(name):
         return [name]
     if found := sorted(glob.glob(os.path.expanduser(name), recursive=True)):
@@ -154,4 +157,4 @@ def _copy(source: Source, chunks: Chunks, copies: ExitStack) -> Source:
         raise UsageError(
             f"cannot write a temporary file: {error.strerror}. Point TMPDIR at a folder with room."
         ) from None
-    return _Copy(path, original=source.name)
+    return _CopiedPipe(path, original=source.name)

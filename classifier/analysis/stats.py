@@ -1,4 +1,9 @@
-"""Intervals and tests for proportions. Counts may be fractional, because a design effect divides them."""
+"""Intervals and tests for proportions. Counts may be fractional, because trials.py scales them by a design effect.
+
+Two arms make a table: TwoSamples for independent runs, Pairs for runs matched by task. A table gives the variance that
+its estimate would have if the true change were any given value. Difference bisects for the values that lie within z
+standard errors, which is the interval. Its p-value is the larger of the exact test's and the score test's.
+"""
 
 import math
 from collections.abc import Callable
@@ -125,7 +130,7 @@ class Difference:
         return _edge(plausible, change, -1), _edge(plausible, change, 1)
 
     def p_value(self) -> float:
-        """Two-sided. The exact test guards small counts, and the score test's t guards few tasks."""
+        """The two-sided p-value. The exact test guards small counts, and the score test's t guards few tasks."""
         if abs(self.table.change) < 1e-12:
             return 1.0
         z = abs(self.table.change) / math.sqrt(self.table.variance_if(0))

@@ -1,4 +1,4 @@
-"""Runs of one task are not independent. This turns two arms' counts, task by task, into one honest table.
+"""Runs of one task are not independent. This turns two arms' counts, task by task, into one table to test.
 
 Repeated trials shrink the counts by a design effect: the variance seen between tasks over the variance that
 independent runs would have. Tasks that both arms ran are analysed as pairs, which takes their difficulty out of
@@ -32,7 +32,7 @@ class Estimate:
         return isinstance(self.difference.table, Pairs)
 
 
-class _Side:
+class _ArmTotals:
     def __init__(self, tasks: list[tuple[int, int, int]]) -> None:
         """`tasks` holds failures, runs, and how many tasks had those."""
         self.failures = sum(failures * times for failures, _, times in tasks)
@@ -52,9 +52,9 @@ class _Side:
 
 
 def estimate(cells: Counter[Cell]) -> Estimate:
-    """Both arms must have observed something."""
-    before = _Side([(cell.before, cell.before_runs, times) for cell, times in cells.items()])
-    after = _Side([(cell.after, cell.after_runs, times) for cell, times in cells.items()])
+    """Builds the table, paired if most runs share a task. Both arms must have observed something."""
+    before = _ArmTotals([(cell.before, cell.before_runs, times) for cell, times in cells.items()])
+    after = _ArmTotals([(cell.after, cell.after_runs, times) for cell, times in cells.items()])
     tasks = min(before.tasks, after.tasks)
     repeated = [side.tasks for side in (before, after) if side.trials > 1]
     freedom = max(1, min(repeated) - 1) if repeated else None
@@ -67,9 +67,9 @@ def estimate(cells: Counter[Cell]) -> Estimate:
     return Estimate(Difference(table, freedom), tasks)
 
 
-def _two_samples(before: _Side, after: _Side) -> TwoSamples:
+def _two_samples(before: _ArmTotals, after: _ArmTotals) -> TwoSamples:
     first, second = before.design_effect(), after.design_effect()
-    # An arm with no failure says nothing of how failures cluster, so it takes the other arm's word.
+    # An arm with no failure says nothing of how failures cluster, so it borrows the other arm's design effect.
     if not before.failures:
         first = min(second, before.trials)
     if not after.failures:
@@ -77,7 +77,7 @@ def _two_samples(before: _Side, after: _Side) -> TwoSamples:
     return TwoSamples(before.failures / first, before.runs / first, after.failures / second, after.runs / second)
 
 
-def _pairs(cells: Counter[Cell], shared: dict[Cell, int], before: _Side, after: _Side) -> Pairs:
+def _pairs(cells: Counter[Cell], shared: dict[Cell, int], before: _ArmTotals, after: _ArmTotals) -> Pairs:
     """The table of matched pairs that has the arms' change, and the variance that their tasks show."""
     change, runs = after.rate - before.rate, min(before.runs, after.runs)
     matched = disagreeing = net = 0.0

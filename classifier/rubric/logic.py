@@ -13,7 +13,7 @@ def negate(truth: Truth) -> Truth:
 
 
 def some(truths: Iterable[Truth], gap: Missing | None = None) -> Truth:
-    """`gap` says that there may be more than these."""
+    """Three-valued "or". A `gap` says that there may be more values than these, so the result cannot be False."""
     unknown = None
     for truth in truths:
         if truth is True:

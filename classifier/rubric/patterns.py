@@ -11,13 +11,13 @@ _OPTIONS.log_errors = False
 
 
 def utf8(text: str) -> bytes:
-    """RE2 is quicker on bytes, and raises on a lone surrogate."""
+    """Encodes text for RE2, which is quicker on bytes and raises on a lone surrogate."""
     return text.encode("utf-8", "replace")
 
 
 @lru_cache(maxsize=1024)
 def regex(pattern: str) -> Any:
-    """Raises ValueError with RE2's reason."""
+    """Compiles a pattern. Raises ValueError with RE2's reason."""
     try:
         return re2.compile(utf8(pattern), _OPTIONS)
     except re2.error as error:

@@ -110,14 +110,14 @@ def plain_source(name: str) -> str:
 
 
 def source_spellings(name: str) -> list[str]:
-    """A chunk `kb/a.md#3` may be cited whole, by its file or by the file's last part."""
+    """The ways to cite a source: `kb/a.md#3` may also be cited as `kb/a.md` or `a.md`."""
     name = plain_source(name)
     whole = name.partition("#")[0]
     return [spelling for spelling in (name, whole, whole.rpartition("/")[2]) if spelling]
 
 
 def as_identifier(name: Any) -> str | None:
-    """None for a name that the model wrote and that may be content: prose, an address or a long number."""
+    """The name, or None if it may be content that the model wrote: prose, an address or a long number."""
     return name if isinstance(name, str) and not searcher((r"[\s@]|\d{6}",))(name) else None
 
 

@@ -64,9 +64,9 @@ def test_markdown_mentions_and_links_are_inert():
 @pytest.fixture
 def show(chromium, cli, tmp_path):
     """Opens a command's page, and checks at the end that it asked for nothing and raised nothing."""
-    page, trouble = chromium.new_page(), []
-    page.on("request", lambda request: request.is_navigation_request() or trouble.append(request.url))
-    page.on("console", lambda message: trouble.append(message.text))
+    page, problems = chromium.new_page(), []
+    page.on("request", lambda request: request.is_navigation_request() or problems.append(request.url))
+    page.on("console", lambda message: problems.append(message.text))
 
     def show(*arguments):
         (tmp_path / "page.html").write_text(cli(*arguments, "--format", "html").out, "utf-8")
@@ -75,7 +75,7 @@ def show(chromium, cli, tmp_path):
 
     yield show
     page.close()
-    assert trouble == []
+    assert problems == []
 
 
 def row_of(page, name):

@@ -8,7 +8,7 @@ from classifier.rubric.plugins.deadline import run_with_deadline
 
 from classifier.pipeline.rubrics import check_rubric, load_rubric
 from classifier.rubric.facts.context import RuleTimeout
-from classifier.rubric.plugins.python_rules import TIMEOUTS_BEFORE_REST
+from classifier.rubric.plugins.python_rules import TIMEOUTS_BEFORE_SKIPPING
 from tests.rubric.helpers import hidden, record_of, run_of, transcript, verdict, write, write_lines
 from tests.support.command import run_command
 
@@ -109,7 +109,7 @@ def test_a_broken_detector_costs_its_own_bucket_alone(rubric_with, tmp_path, too
 
 def test_a_detector_that_keeps_hanging_is_rested(rubric_with):
     rubric = load_rubric(rubric_with("large_refund"), {"detector_seconds": 0.05})
-    for _ in range(TIMEOUTS_BEFORE_REST):
+    for _ in range(TIMEOUTS_BEFORE_SKIPPING):
         record_of("steps: [{call: hang}]", rubric)
     later = [verdict(record_of(LARGE, rubric), "large_refund") for _ in range(210)]
     assert (later[0], True in later) == ("rule_timeout", True)

@@ -1,18 +1,9 @@
-"""One page that needs nothing else: no script, no font, no request."""
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
+"""Renders a report as one HTML file, which loads no script, font or other resource."""
 
 from classifier.analysis.render.document import Report, printable
+from classifier.monitoring.html import templates
 
 
 def as_html(document: Report) -> str:
-    environment = Environment(
-        loader=PackageLoader("classifier.analysis.render"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters["printable"] = printable
-    return environment.get_template("page.html").render(document=document)
+    page = templates("classifier.analysis.render", printable=printable).get_template("page.html")
+    return page.render(document=document) + "\n"

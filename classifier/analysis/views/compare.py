@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from classifier.analysis import phrases
-from classifier.analysis.changes import Change, Finding
-from classifier.analysis.comparison import Comparison, Side
+from classifier.analysis.changes import Change, ChangeKind
+from classifier.analysis.comparison import ArmSummary, Comparison
 from classifier.analysis.distribution import Rate
 from classifier.analysis.pairing import Attempts, Pairing, TaskResult
 from classifier.analysis.phrases import percent, points
@@ -12,7 +12,7 @@ from classifier.analysis.render.document import Line, Mark, Report, Row, RowChar
 from classifier.analysis.views.report import axis_end
 from classifier.model.prose import plural
 
-_TONES: dict[Finding, Tone] = {
+_TONES: dict[ChangeKind, Tone] = {
     "worse": "bad",
     "better": "good",
     "no_clear_change": "plain",
@@ -40,7 +40,7 @@ def comparison_document(comparison: Comparison, notes: Sequence[str], tasks_show
 
 
 def describe_arms(comparison: Comparison) -> list[Line]:
-    def describe(role: str, side: Side) -> Line:
+    def describe(role: str, side: ArmSummary) -> Line:
         tasks = f" of {plural(side.tasks, 'task')}" if side.tasks else ""
         return Line(f"{role}: {plural(side.runs, 'run')}{tasks}, from {side.name}", "muted")
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from classifier.analysis.gate import Check, Decision, Result
+from classifier.analysis.gate import Decision, GateResult
 from classifier.analysis.render.document import Line, Report, Section, Tone
 from classifier.analysis.views.compare import changes, describe_arms, warnings
 from classifier.model.prose import plural
 
-_HEADLINES: dict[Result, str] = {
+_HEADLINES: dict[GateResult, str] = {
     "pass": "Gate: PASS. Harm beyond {} is ruled out.",
     "fail": "Gate: FAIL",
     "undecided": "Gate: UNDECIDED. Harm beyond {} is not ruled out.",
 }
-_SECTIONS: tuple[tuple[Result, str, Tone], ...] = (
+_SECTIONS: tuple[tuple[GateResult, str, Tone], ...] = (
     ("fail", "Failed", "bad"),
     ("undecided", "Undecided", "warn"),
     ("not_checked", "Not checked", "muted"),
@@ -26,15 +26,11 @@ def gate_document(decision: Decision, notes: Sequence[str], with_table: bool) ->
     if passed := sum(check.result == "pass" for check in decision.checks):
         document.lines.append(Line(f"Within the tolerance of {tolerance}: {plural(passed, 'measure')}.", "muted"))
     document.lines += warnings(comparison, notes)
+    checks = [check for check in decision.checks if check.reason != "not_applicable"]
     for result, title, tone in _SECTIONS:
-        lines = [Line(check.detail, tone) for check in decision.checks if check.result == result and _matters(check)]
-        if lines:
+        if lines := [Line(check.detail, tone) for check in checks if check.result == result]:
             document.sections.append(Section(title, lines))
     if with_table and (table := changes(comparison)):
         table.folded = True
         document.sections.append(table)
     return document
-
-
-def _matters(check: Check) -> bool:
-    return check.reason != "not_applicable"

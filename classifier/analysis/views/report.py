@@ -10,19 +10,6 @@ from classifier.analysis.render.document import Line, Mark, Report, Row, RowChar
 from classifier.analysis.stats import SMALL_SAMPLE
 from classifier.model.prose import plural
 
-_COLUMNS = [
-    "bucket",
-    "rate",
-    "95% interval",
-    "failures",
-    "observed",
-    "unavailable",
-    "n/a",
-    "coverage",
-    "bounds",
-    "note",
-]
-
 
 def report_document(source: str, groups: Sequence[Distribution], notes: Sequence[str]) -> Report:
     runs = sum(group.runs for group in groups)
@@ -122,7 +109,8 @@ def _buckets(group: Distribution) -> Section | None:
     legend = "Bar: the rate. Line: its interval. Hatched: the bounds, had every unavailable run gone one way."
     chart = RowChart("bars", 0, top, ("0", f"{top:.0%}"), legend)
     lines = [Line("Bounds are the rate if none, and if all, of the unavailable runs had failed.", "muted")]
-    table = Table(_COLUMNS, "lrrrrrrrrl", [_bucket(row) for row in group.buckets], chart)
+    columns = ["bucket", "rate", "95% interval", "failures", "observed", "unavailable", "n/a", "coverage", "bounds"]
+    table = Table([*columns, "note"], "lrrrrrrrrl", [_bucket(row) for row in group.buckets], chart)
     return Section("Buckets", lines if any(row.unavailable for row in group.buckets) else [], table)
 
 

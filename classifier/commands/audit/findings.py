@@ -8,6 +8,7 @@ from typing import NamedTuple
 from classifier.commands.audit.flips import Flip, find_flips
 from classifier.dialects.stacks import identify_stack
 from classifier.model.bucket import JUDGE_SYMPTOMS
+from classifier.model.rates import Counts
 from classifier.model.spans import Trace
 from classifier.pipeline import Pipeline
 from classifier.rubric.engine.rubric import MeasuredRun
@@ -86,10 +87,10 @@ class Findings:
         """
         blind: dict[tuple[Instrumentation, str], dict[str, float]] = {}
         for (source, bucket), reasons in self.unavailable.items():
-            observed = self.observed[source, bucket]
-            if observed < reasons.total():
+            counts = Counts(observed=self.observed[source, bucket], unavailable=reasons)
+            if counts.observed < counts.hidden:
                 reason = reasons.most_common(1)[0][0]
-                blind.setdefault((source, reason), {})[bucket] = observed / (observed + reasons.total())
+                blind.setdefault((source, reason), {})[bucket] = counts.coverage or 0.0
         return dict(sorted(blind.items()))
 
     def nearly_always_together(self) -> list[tuple[str, str, int, int]]:

@@ -25,22 +25,22 @@ from classifier.commands.demo.scripts import (
 )
 from classifier.model.attributes import JUDGE_REQUIRED
 
-Play = tuple[ScriptedAgent, Script]
+ScriptedRun = tuple[ScriptedAgent, Script]
 
 RUNS_PER_SECOND = 4
 RELEASE_SECONDS = 30 * 60
 
 
-def one_round(released: bool, seed: int = 0) -> list[Play]:
-    """Every agent's deck, shuffled together."""
+def one_round(released: bool, seed: int = 0) -> list[ScriptedRun]:
+    """Every agent's scripts, shuffled together."""
     agents = (AFTER_RELEASE if released else BEFORE_RELEASE, JUDGED, CONTENT_OFF)
-    plays = [(agent, script) for agent in agents for script, times in agent.deck for _ in range(times)]
+    plays = [(agent, script) for agent in agents for script, times in agent.scripts for _ in range(times)]
     random.Random(seed).shuffle(plays)
     return plays
 
 
-def endless_rounds(released: bool) -> Iterator[Play]:
-    """Paced plays. The release is rolled out and rolled back by turns."""
+def endless_rounds(released: bool) -> Iterator[ScriptedRun]:
+    """Yields runs at a steady pace. The release is rolled out and rolled back by turns."""
     began = time.monotonic()
     for seed in count():
         turns = int((time.monotonic() - began) // RELEASE_SECONDS)
@@ -49,7 +49,7 @@ def endless_rounds(released: bool) -> Iterator[Play]:
             time.sleep(1 / RUNS_PER_SECOND)
 
 
-class Stage:
+class ScriptRunner:
     """Plays scripts, each agent under a resource of its own, into one span processor."""
 
     def __init__(self, processor: SpanProcessor) -> None:
@@ -57,7 +57,7 @@ class Stage:
         self._providers: dict[tuple[str, str], TracerProvider] = {}
 
     def play(self, agent: ScriptedAgent, script: Script) -> None:
-        _Run(self._provider(agent), agent).play(script)
+        _TracedRun(self._provider(agent), agent).play(script)
 
     def _provider(self, agent: ScriptedAgent) -> TracerProvider:
         key = (agent.service, agent.version)
@@ -72,7 +72,7 @@ class Stage:
         return self._providers[key]
 
 
-class _Run:
+class _TracedRun:
     def __init__(self, provider: TracerProvider, agent: ScriptedAgent) -> None:
         self._span = provider.get_tracer("trace-classifier.demo").start_as_current_span
         self._agent = agent

@@ -42,7 +42,7 @@ class ScriptedAgent:
     model: str
     tools: Mapping[str, Sequence[str]]
     """Each tool's parameters, all of them required strings."""
-    deck: Sequence[tuple[Script, int]]
+    scripts: Sequence[tuple[Script, int]]
     """Its scripts, and how often each is played in one round."""
     captures_content: bool = True
     judged: bool = False
@@ -67,9 +67,9 @@ _USES_THE_PLACEHOLDER = Script(
 )
 
 
-def _refunds(version: str, deck: Sequence[tuple[Script, int]]) -> ScriptedAgent:
+def _refunds(version: str, scripts: Sequence[tuple[Script, int]]) -> ScriptedAgent:
     tools = {"lookup_order": ["order_id"], "find_orders": ["email"], "issue_refund": ["order_id", "amount"]}
-    return ScriptedAgent("support", "refunds", version, "scripted-large", tools, deck)
+    return ScriptedAgent("support", "refunds", version, "scripted-large", tools, scripts)
 
 
 # The release cures most of the circling, and adds a redaction step that the model is not told about.

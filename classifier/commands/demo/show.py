@@ -14,7 +14,7 @@ from rich.console import Console
 
 from classifier.broker import ADDRESS_VARIABLE, NoBroker, find_broker
 from classifier.broker.base import LOOPBACK
-from classifier.commands.demo.agents import Stage, endless_rounds, one_round
+from classifier.commands.demo.agents import ScriptRunner, endless_rounds, one_round
 from classifier.commands.demo.findings import print_findings
 from classifier.commands.demo.scripts import AFTER_RELEASE, BEFORE_RELEASE
 from classifier.commands.demo.services import Service, kafka_service, local_service
@@ -40,7 +40,7 @@ def run_demo(http: HttpSettings, keep_running: bool) -> None:
     with ExitStack() as stack:
         service = _start_service(stack)
         page = _serve_page(stack, service, http)
-        stage = stack.enter_context(_staged(service.exporter))
+        runner = stack.enter_context(_script_runner(service.exporter))
         stack.callback(_say, "Cleaning up")
         _say(f"The page and /metrics are at {page.url}")
         runs = 0
@@ -48,7 +48,7 @@ def run_demo(http: HttpSettings, keep_running: bool) -> None:
             plays = one_round(bool(released))
             _say(f"Three scripted agents do {len(plays)} runs, with {agent.name} at version {agent.version}")
             for play in plays:
-                stage.play(*play)
+                runner.play(*play)
                 time.sleep(ROUND_SECONDS / len(plays))
             runs += len(plays)
         records = _read_back(service, runs)
@@ -59,16 +59,16 @@ def run_demo(http: HttpSettings, keep_running: bool) -> None:
         _say(f"Still running, until Ctrl-C. Open {page.url}, or try:\n  {service.hint}")
         with suppress(KeyboardInterrupt):
             for play in endless_rounds(released=True):
-                stage.play(*play)
+                runner.play(*play)
                 _poll(service)
 
 
 def send_for_ever(url: str) -> None:
     endpoint = _traces_endpoint(url)
     _say("Sending the scripted agents' traces, until Ctrl-C")
-    with suppress(KeyboardInterrupt), _staged(OTLPSpanExporter(endpoint, timeout=5)) as stage:
+    with suppress(KeyboardInterrupt), _script_runner(OTLPSpanExporter(endpoint, timeout=5)) as runner:
         for play in endless_rounds(released=False):
-            stage.play(*play)
+            runner.play(*play)
 
 
 def _traces_endpoint(url: str) -> str:
@@ -107,10 +107,10 @@ def _serve_page(stack: ExitStack, service: Service, http: HttpSettings) -> Liste
 
 
 @contextmanager
-def _staged(exporter: SpanExporter) -> Iterator[Stage]:
+def _script_runner(exporter: SpanExporter) -> Iterator[ScriptRunner]:
     processor = BatchSpanProcessor(exporter, max_queue_size=8192, schedule_delay_millis=250)
     try:
-        yield Stage(processor)
+        yield ScriptRunner(processor)
     finally:
         processor.shutdown()  # type: ignore[no-untyped-call]
 

@@ -54,7 +54,7 @@ def check_input(topic: Topic, settings: Settings) -> Iterator[CheckResult]:
         problems.append(
             CheckResult("warn", subject, text, "Raise its retention.ms, or lower assembly.max_age_seconds.")
         )
-    yield from problems or [_sound(subject, topic, "read")]
+    yield from problems or [_no_problem(subject, topic, "read")]
 
 
 def check_our_topics(cluster: Cluster, source: Topic, settings: Settings) -> Iterator[CheckResult]:
@@ -76,7 +76,7 @@ def check_our_topics(cluster: Cluster, source: Topic, settings: Settings) -> Ite
         if topic.visible:
             problems += _replication(subject, topic)
             problems += _state(subject, topic, partitions) if config else _keeps_every_message(subject, topic)
-        yield from problems or [_sound(subject, topic, "read and write" if config else "write")]
+        yield from problems or [_no_problem(subject, topic, "read and write" if config else "write")]
 
 
 def check_identity(cluster: Cluster, source: Topic, settings: Settings) -> Iterator[CheckResult]:
@@ -141,7 +141,7 @@ def _keeps_every_message(subject: str, topic: Topic) -> Iterator[CheckResult]:
         yield CheckResult("warn", subject, text, "Set its cleanup.policy to delete.")
 
 
-def _sound(subject: str, topic: Topic, use: str) -> CheckResult:
+def _no_problem(subject: str, topic: Topic, use: str) -> CheckResult:
     shape = f"{topic.name} has {plural(topic.partitions, 'partition')}"
     if topic.operations is None:
         return CheckResult("note", subject, f"{shape}; the broker does not say whether this user may {use} it")

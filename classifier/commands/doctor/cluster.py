@@ -39,7 +39,7 @@ class Topic:
 
 
 @dataclass(frozen=True, slots=True)
-class Group:
+class ConsumerGroup:
     visible: bool = True
     operations: Operations | None = None
     members: int | None = None
@@ -82,17 +82,17 @@ class Cluster:
             return "the Create permission is missing"
         return str(answer.get("error_message") or error.__name__)
 
-    def group(self, name: str) -> Group:
+    def group(self, name: str) -> ConsumerGroup:
         # From version 6 on, a group that does not exist yet is an error, which lists no permissions.
         request = DescribeGroupsRequest(groups=[name], include_authorized_operations=True, max_version=5)
         for response in self._ask_each(request):
             [found] = response.groups
             if found.error_code == errors.GroupAuthorizationFailedError.errno:
-                return Group(visible=False)
+                return ConsumerGroup(visible=False)
             if not found.error_code:
                 operations = frozenset(ACLOperation(code).name for code in found.authorized_operations or ())
-                return Group(operations=operations or None, members=len(found.members))
-        return Group()
+                return ConsumerGroup(operations=operations or None, members=len(found.members))
+        return ConsumerGroup()
 
     def transactional_id_visible(self, name: str) -> bool | None:
         """None when the brokers cannot be asked."""

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from classifier.analysis.phrases import reasons
 from classifier.commands.doctor.findings import CheckResult
-from classifier.commands.doctor.sample import Keys, Sample
+from classifier.commands.doctor.sample import KeyCounts, Sample
 from classifier.config.settings import Settings
 from classifier.model.prose import plural
 
@@ -57,7 +57,7 @@ def _no_runs(sample: Sample, text: str) -> CheckResult:
     return CheckResult("fail", "sample", text, remedy)
 
 
-def _check_keys(keys: Keys, partitions: int, whole_traces: bool) -> CheckResult:
+def _check_keys(keys: KeyCounts, partitions: int, whole_traces: bool) -> CheckResult:
     def of_all(count: int) -> str:
         return f"{count:,} of {plural(keys.messages, 'OTLP message')}"
 

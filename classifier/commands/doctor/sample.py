@@ -22,7 +22,7 @@ class AgentSample:
 
 
 @dataclass(slots=True)
-class Keys:
+class KeyCounts:
     """Counts of OTLP messages. A transcript is whole, so its key does not matter."""
 
     messages: int = 0
@@ -40,7 +40,7 @@ class Sample:
     def __init__(self, pipeline: Pipeline, partitions: int) -> None:
         self.messages = self.late_spans = self.unfinished = 0
         self.newest = 0.0
-        self.keys = Keys()
+        self.keys = KeyCounts()
         self.rejected: Counter[str] = Counter()
         self.first_rejections: dict[str, str] = {}
         self.skipped: Counter[str] = Counter()
@@ -49,7 +49,7 @@ class Sample:
         self._stream = Stream(pipeline)
         self._limits = pipeline.settings.limits
         self._partitions = partitions
-        self._cut: set[str] = set()
+        self._began_earlier: set[str] = set()
 
     def read(self, messages: Iterable[SampledMessage], now: float) -> None:
         for message in messages:
@@ -66,8 +66,8 @@ class Sample:
             self._reject(rejected, f"partition {message.partition}, offset {message.offset}")
         elif not fragments:
             self.skipped["no_spans"] += 1
-        if message.near_cut:
-            self._cut.update(fragment.trace_id for fragment in fragments if fragment.kind != "transcript")
+        if message.near_start:
+            self._began_earlier.update(fragment.trace_id for fragment in fragments if fragment.kind != "transcript")
         if traced := [fragment for fragment in fragments if fragment.kind != "transcript"]:
             self._note_key(message, traced)
         # Taken as keyed: the keys have a check of their own, and should not hide what the traces hold.
@@ -91,7 +91,7 @@ class Sample:
     def _take(self, outcomes: Iterable[TraceResult]) -> None:
         for outcome in outcomes:
             closed = outcome.closed
-            if closed.trace_id in self._cut or (closed.reason == "shutdown" and not closed.has_root):
+            if closed.trace_id in self._began_earlier or (closed.reason == "shutdown" and not closed.has_root):
                 self.unfinished += 1
                 continue
             self.late_spans += outcome.late_spans

@@ -19,7 +19,7 @@ class SampledMessage(NamedTuple):
     timestamp: float
     key: bytes | None
     value: bytes
-    near_cut: bool
+    near_start: bool
     """It is close to where the sample begins, so its trace may have begun before that."""
 
 
@@ -47,7 +47,7 @@ def read_tail(settings: KafkaSettings, partitions: int, size: int) -> Iterator[S
                 margin = start + (end - start) // 10 if start else 0
                 for each in batch:
                     if each.offset < end:
-                        value, near_cut = each.value or b"", each.offset < margin
+                        value, near_start = each.value or b"", each.offset < margin
                         yield SampledMessage(
-                            source.partition, each.offset, each.timestamp / 1000, each.key, value, near_cut
+                            source.partition, each.offset, each.timestamp / 1000, each.key, value, near_start
                         )

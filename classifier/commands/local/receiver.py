@@ -125,12 +125,12 @@ def _body(encoding: str, limits: LimitSettings) -> bytes:
 
 
 def _is_empty_export(body: bytes) -> bool:
-    """On a topic or in a file these are mistakes, but the protocol has a receiver accept them."""
+    """Whether the export holds nothing. OTLP has a receiver accept that, though a topic or file would reject it."""
     return bool(re.fullmatch(rb"\s*{\s*}\s*", body)) if request.mimetype == JSON else not body
 
 
 def _respond(message: Message) -> Response:
-    """In the request's own encoding."""
+    """Encodes the answer as the request was encoded."""
     if request.mimetype in PROTOBUF:
         return Response(message.SerializeToString(), content_type=request.mimetype)
     return Response(MessageToJson(message, indent=None), content_type=JSON)

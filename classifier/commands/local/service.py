@@ -23,7 +23,7 @@ class Stopping(Exception):
 
 
 class LocalService:
-    """Only the thread in `run` writes, so that an output that fails ends the command."""
+    """Classifies received messages. Only the thread in `run` writes, so that an output that fails ends the command."""
 
     def __init__(self, pipeline: Pipeline, metrics: Metrics, write: Callable[[Sequence[bytes]], None]) -> None:
         self._stream = Stream(pipeline)
@@ -56,7 +56,7 @@ class LocalService:
         log.warning("request rejected", reason=rejected.reason, detail=rejected.detail)
 
     def run(self) -> None:
-        """Until `stop`, after which every open trace is classified as it stands."""
+        """Writes records until `stop`, after which every open trace is classified as it stands."""
         while not self._stopping:
             time.sleep(TICK_SECONDS)
             with self._lock:
@@ -65,7 +65,7 @@ class LocalService:
             self._emit(self._stream.finish())
 
     def stop(self) -> None:
-        """Takes no lock, so a signal handler may call it."""
+        """Makes `run` finish. It takes no lock, so a signal handler may call it."""
         self._stopping = True
 
     def ready(self) -> str | None:
@@ -75,17 +75,17 @@ class LocalService:
         earlier, self._unwritten = self._unwritten, []
         for outcome in chain(earlier, closed):
             self._write(outcome.encoded)
-            tally = PendingCounts()
-            tally.add(outcome)
+            counts = PendingCounts()
+            counts.add(outcome)
             if outcome.rejected:
-                tally.dead_letters[outcome.rejected.reason] += 1
-            tally.count_into(self._metrics)
-            _tell(outcome)
+                counts.dead_letters[outcome.rejected.reason] += 1
+            counts.count_into(self._metrics)
+            _log_result(outcome)
         self._metrics.open_traces.set(self._stream.assembler.open_traces)
         self._metrics.buffered_bytes.set(self._stream.assembler.buffered_bytes)
 
 
-def _tell(outcome: TraceResult) -> None:
+def _log_result(outcome: TraceResult) -> None:
     trace = log.bind(trace_id=outcome.closed.trace_id)
     for record in outcome.records:
         trace.info("run classified", outcome=record["outcome"], fired=record["fired"])

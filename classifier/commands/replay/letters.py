@@ -46,7 +46,7 @@ class Listing(Struct):
 
 
 def read_letters(scan: Scan, reasons: Collection[str]) -> Iterator[tuple[Letter, TopicMessage]]:
-    """With no reasons, all of them."""
+    """The dead letters that have one of these reasons, or all of them if none is given."""
     for message in scan:
         headers = {name: (value or b"").decode(errors="replace") for name, value in message.headers}
         letter = Letter(
@@ -80,7 +80,7 @@ def list_letters(topic: str, letters: Iterable[Letter], limit: int) -> Listing:
 
 
 class Resender:
-    """`stream` is for holding back what would only die again; None sends everything."""
+    """Puts dead letters back on the input topic. With a `stream`, it holds back those that still cannot be read."""
 
     def __init__(self, publisher: Publisher, origin: Scan, stream: Stream | None) -> None:
         self.sent = self.repeats = 0
@@ -105,7 +105,7 @@ class Resender:
             self.sent += 1
 
     def _original(self, letter: Letter) -> TopicMessage | None:
-        """A payload that the dead letter lacks may still be on the input topic."""
+        """Fetches the message from the input topic, for a dead letter that lacks its payload."""
         if letter.origin_partition is None or letter.origin_offset is None:
             return None
         found = self._origin.fetch(letter.origin_partition, letter.origin_offset)
@@ -113,7 +113,7 @@ class Resender:
         return found if found and len(found.value or b"") == letter.size else None
 
     def _is_repeat(self, message: TopicMessage) -> bool:
-        """A message that was resent and died again has two dead letters."""
+        """Whether this message was already seen. One that was resent and rejected again has two dead letters."""
         digest = blake2b(repr(message.key).encode() + (message.value or b""), digest_size=16).digest()
         repeat = digest in self._seen
         self._seen.add(digest)

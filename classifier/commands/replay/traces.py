@@ -32,7 +32,7 @@ class Totals:
 
 
 def with_lead_in(window: TimeRange, assembly: AssemblySettings) -> TimeRange:
-    """Back to where any trace that is open, or remembered, at the range's start has a message."""
+    """Extends the range back to where any trace that is open, or remembered, at the range's start has a message."""
     if window.since is None:
         return window
     waits = [assembly.grace_seconds, assembly.judge_grace_seconds, assembly.idle_seconds]

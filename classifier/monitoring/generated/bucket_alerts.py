@@ -6,7 +6,7 @@ from itertools import groupby
 
 from classifier.model.bucket import Bucket
 from classifier.model.record import SEVERITIES
-from classifier.monitoring.generated.promql import Rule, literal, one_of
+from classifier.monitoring.generated.promql import RuleEntry, literal, one_of
 from classifier.monitoring.generated.recording import AGENT
 from classifier.monitoring.generated.windows import Windows
 from classifier.monitoring.metrics import catalogue
@@ -18,23 +18,22 @@ _RESTORE_EVIDENCE = (
 )
 
 
-def bucket_alerts(buckets: Sequence[Bucket], windows: Windows) -> list[Rule]:
+def bucket_alerts(buckets: Sequence[Bucket], windows: Windows) -> list[RuleEntry]:
     alerting = [bucket for bucket in buckets if bucket.route != "none" and not bucket.shadow]
     return [
         *(_rising(bucket, windows) for bucket in alerting),
         *(_over_ceiling(bucket, bucket.ceiling, windows) for bucket in alerting if bucket.ceiling is not None),
-        *_blind(alerting, windows),
-        *_unmeasured(alerting, windows),
+        *_coverage_alerts(alerting, windows),
     ]
 
 
-def _rising(bucket: Bucket, windows: Windows) -> Rule:
+def _rising(bucket: Bucket, windows: Windows) -> RuleEntry:
     rising = f"agent_bucket:rate:rising{{{one_of('bucket', [bucket.id])}}}"
     summary = f"{{{{ $labels.bucket }}}} rose to {_RATE} for {_WHO}"
     return _failure_alert("AgentBucketRising", rising, summary, bucket, windows)
 
 
-def _over_ceiling(bucket: Bucket, ceiling: float, windows: Windows) -> Rule:
+def _over_ceiling(bucket: Bucket, ceiling: float, windows: Windows) -> RuleEntry:
     # The short window must be sure. The long one has had time to even out, so its plain rate decides.
     over = (
         f"agent_bucket:rate:credible{{{one_of('bucket', [bucket.id])}}} > {ceiling:.10g}\n"
@@ -44,7 +43,7 @@ def _over_ceiling(bucket: Bucket, ceiling: float, windows: Windows) -> Rule:
     return _failure_alert("AgentBucketOverCeiling", over, summary, bucket, windows)
 
 
-def _failure_alert(name: str, rates: str, summary: str, bucket: Bucket, windows: Windows) -> Rule:
+def _failure_alert(name: str, rates: str, summary: str, bucket: Bucket, windows: Windows) -> RuleEntry:
     def by_window(series: str) -> str:
         return _listing(
             f"agent_bucket:{series}{{%s}}",
@@ -57,7 +56,7 @@ def _failure_alert(name: str, rates: str, summary: str, bucket: Bucket, windows:
         "alert": name,
         "expr": f"max without (window) ({rates})",
         "for": windows.pending,
-        "keep_firing_for": windows.linger,
+        "keep_firing_for": windows.keep_firing,
         "labels": {"bucket": literal(bucket.id)} | _labels("failures", bucket),
         "annotations": {
             "summary": summary,
@@ -70,22 +69,19 @@ def _failure_alert(name: str, rates: str, summary: str, bucket: Bucket, windows:
     }
 
 
-def _blind(buckets: Sequence[Bucket], windows: Windows) -> Iterator[Rule]:
+def _coverage_alerts(buckets: Sequence[Bucket], windows: Windows) -> Iterator[RuleEntry]:
     for rule in _one_alert_an_agent("AgentBucketBlind", "blind", f"Coverage fell for {_WHO}", buckets, windows):
-        yield rule | {"for": windows.pending, "keep_firing_for": windows.linger}
-
-
-def _unmeasured(buckets: Sequence[Bucket], windows: Windows) -> Iterator[Rule]:
+        yield rule | {"for": windows.pending, "keep_firing_for": windows.keep_firing}
     tickets = [replace(bucket, route="ticket") for bucket in buckets]
     summary = f"Some buckets cannot be measured for {_WHO}"
     for rule in _one_alert_an_agent("AgentBucketUnmeasured", "unmeasured", summary, tickets, windows):
-        yield rule | {"for": windows.short, "keep_firing_for": windows.linger}
+        yield rule | {"for": windows.short, "keep_firing_for": windows.keep_firing}
 
 
 def _one_alert_an_agent(
     name: str, state: str, summary: str, buckets: Sequence[Bucket], windows: Windows
-) -> Iterator[Rule]:
-    """One cause hides many buckets, so a team gets one alert that lists them, routed as the gravest of them is."""
+) -> Iterator[RuleEntry]:
+    """One alert for each team and agent, routed as its most urgent bucket is, because one cause hides many buckets."""
 
     def urgency(bucket: Bucket) -> tuple[bool, int]:
         return bucket.route != "page", SEVERITIES.index(bucket.severity)

@@ -196,7 +196,7 @@ def _worker() -> list[timeseries.Panel]:
         return f'{gained}\nor on () label_replace(0 * {per_second(catalogue.MESSAGES)}, "reason", "none", "", "")'
 
     slowest = f"histogram_quantile(0.99, sum by (le) (rate({catalogue.RECORD_DELAY.name}_bucket[$__rate_interval])))"
-    oddities = {
+    irregular = {
         "late spans": catalogue.LATE_SPANS,
         "duplicate spans": catalogue.DUPLICATE_SPANS,
         "unkeyed messages": catalogue.UNKEYED,
@@ -215,7 +215,7 @@ def _worker() -> list[timeseries.Panel]:
         ("Traces skipped", "short", {"{{reason}}": by_reason(catalogue.SKIPPED)}),
         ("Dead letters", "short", {"{{reason}}": by_reason(catalogue.DEAD_LETTERS)}),
         ("Rule failures", "short", {"{{reason}}": by_reason(catalogue.RULE_FAILURES)}),
-        ("Oddities", "ops", {legend: per_second(metric) for legend, metric in oddities.items()}),
+        ("Oddities", "ops", {legend: per_second(metric) for legend, metric in irregular.items()}),
         ("Label sets", "short", {"{{instance}}": catalogue.LABEL_SETS.name}),
     ]
     return [_chart(title, "", queries, unit=unit, span=6) for title, unit, queries in charts]

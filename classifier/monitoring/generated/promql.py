@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-Rule = dict[str, Any]
+RuleEntry = dict[str, Any]
 """One entry of a rule group, as the file holds it."""
 
 
@@ -37,14 +37,6 @@ def counted(selector: str, window: str, by: str) -> str:
     )
 
 
-def wilson_lower(k: str, n: str) -> str:
-    return _wilson(k, n, "-")
-
-
-def wilson_upper(k: str, n: str) -> str:
-    return _wilson(k, n, "+")
-
-
-def _wilson(k: str, n: str, sign: str) -> str:
-    """A bound of the Wilson score interval at z = 3 for k of n. It has no value where n is 0."""
+def wilson_bound(k: str, n: str, sign: str) -> str:
+    """The lower ("-") or upper ("+") Wilson bound at z = 3 for k of n. It has no value where n is 0."""
     return f"({k} + 4.5\n  {sign} 3 * sqrt({k} * ({n} - {k}) / ({n} > 0) + 2.25))\n/ ({n} + 9)"

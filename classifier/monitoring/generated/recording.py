@@ -4,7 +4,7 @@ Series are named `agent_bucket:<what>:<recent or baseline>` and carry the window
 formula is written once for both windows. A window's baseline is the time before that window began.
 """
 
-from classifier.monitoring.generated.promql import Rule, counted, wilson_lower, wilson_upper
+from classifier.monitoring.generated.promql import RuleEntry, counted, wilson_bound
 from classifier.monitoring.generated.windows import Windows
 from classifier.monitoring.metrics import catalogue
 
@@ -19,15 +19,15 @@ MIN_COVERAGE_FALL = 0.2
 _LEAST_RISE = "clamp(agent_bucket:rate:baseline / 2, 0.005, 0.1)"
 
 
-def recording_rules(windows: Windows) -> list[Rule]:
+def recording_rules(windows: Windows) -> list[RuleEntry]:
     return [*_short_counts(windows), *_summed_counts(windows), *_ratios(), *_blindness(windows), *_rises(windows)]
 
 
-def _record(name: str, expr: str, window: str | None = None) -> Rule:
+def _record(name: str, expr: str, window: str | None = None) -> RuleEntry:
     return {"record": f"agent_bucket:{name}", "expr": expr} | ({"labels": {"window": window}} if window else {})
 
 
-def _short_counts(windows: Windows) -> list[Rule]:
+def _short_counts(windows: Windows) -> list[RuleEntry]:
     def part_of(whole: str, selector: str) -> str:
         # Extrapolation can put a part above its whole, where the Wilson bound would be NaN and the alert silent.
         whole = f'agent_bucket:{whole}:recent{{window="{windows.short}"}}'
@@ -43,8 +43,8 @@ def _short_counts(windows: Windows) -> list[Rule]:
     ]
 
 
-def _summed_counts(windows: Windows) -> list[Rule]:
-    """Sampling the short window once a window adds up a week without reading a week of raw series."""
+def _summed_counts(windows: Windows) -> list[RuleEntry]:
+    """Sums short windows into the long one and the baselines, which spares reading a week of raw series."""
     rules = []
     for count in ("applicable", "observed", "failures"):
         short = f'agent_bucket:{count}:recent{{window="{windows.short}"}}'
@@ -57,15 +57,15 @@ def _summed_counts(windows: Windows) -> list[Rule]:
     return rules
 
 
-def _ratios() -> list[Rule]:
+def _ratios() -> list[RuleEntry]:
     rules = []
     for ratio, part, whole in (("rate", "failures", "observed"), ("coverage", "observed", "applicable")):
         for period in ("recent", "baseline"):
             k, n = f"agent_bucket:{part}:{period}", f"agent_bucket:{whole}:{period}"
             rules += [
                 _record(f"{ratio}:{period}", f"{k} / ({n} > 0)"),
-                _record(f"{ratio}_lower:{period}", wilson_lower(k, n)),
-                _record(f"{ratio}_upper:{period}", wilson_upper(k, n)),
+                _record(f"{ratio}_lower:{period}", wilson_bound(k, n, "-")),
+                _record(f"{ratio}_upper:{period}", wilson_bound(k, n, "+")),
             ]
     return [rule for rule in rules if rule["record"] not in _UNUSED_BOUNDS]
 
@@ -73,8 +73,8 @@ def _ratios() -> list[Rule]:
 _UNUSED_BOUNDS = ("agent_bucket:rate_lower:baseline", "agent_bucket:coverage_upper:baseline")
 
 
-def _recovered(ratio: str, bound: str, comparison: str, windows: Windows) -> Rule:
-    """The short window is clearly better than the long one, so what the long one holds is over."""
+def _recovered(ratio: str, bound: str, comparison: str, windows: Windows) -> RuleEntry:
+    """Holds when the short window is clearly better than the long one: the incident in the long one is over."""
     expr = (
         f'agent_bucket:{ratio}:recent{{window="{windows.long}"}}\n'
         f'{comparison} ignoring (window) agent_bucket:{ratio}_{bound}:recent{{window="{windows.short}"}}'
@@ -82,7 +82,7 @@ def _recovered(ratio: str, bound: str, comparison: str, windows: Windows) -> Rul
     return _record(f"{ratio}:recovered", expr, windows.long)
 
 
-def _blindness(windows: Windows) -> list[Rule]:
+def _blindness(windows: Windows) -> list[RuleEntry]:
     blind = (
         "agent_bucket:coverage:recent\n"
         f"and agent_bucket:applicable:recent >= {MIN_RUNS}\n"
@@ -103,7 +103,7 @@ def _blindness(windows: Windows) -> list[Rule]:
     ]
 
 
-def _rises(windows: Windows) -> list[Rule]:
+def _rises(windows: Windows) -> list[RuleEntry]:
     # When evidence is hidden, clean runs drop out before failed ones do. That lifts the rate, and is the blind alert's.
     credible = (
         "agent_bucket:rate:recent\n"

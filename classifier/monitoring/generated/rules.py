@@ -7,7 +7,7 @@ import yaml
 
 from classifier.model.bucket import Bucket
 from classifier.monitoring.generated.bucket_alerts import bucket_alerts
-from classifier.monitoring.generated.promql import Rule, literal
+from classifier.monitoring.generated.promql import RuleEntry, literal
 from classifier.monitoring.generated.recording import recording_rules
 from classifier.monitoring.generated.windows import Windows
 from classifier.monitoring.generated.worker_alerts import worker_alerts
@@ -16,24 +16,20 @@ _HEADER = "# Written by `trace-classifier generate alerts`. Change the rubric, n
 
 
 def rule_file(buckets: Sequence[Bucket], windows: Windows, runbook_url: str, *, as_resource: bool = False) -> str:
-    def with_runbook(alerts: list[Rule]) -> list[Rule]:
-        links = (literal(f"{runbook_url}#{alert['alert'].lower()}") for alert in alerts)
-        return [
-            alert | {"annotations": alert["annotations"] | {"runbook_url": link}}
-            for alert, link in zip(alerts, links, strict=True)
-        ]
+    def with_runbook(alerts: list[RuleEntry]) -> list[RuleEntry]:
+        for alert in alerts:
+            link = literal(f"{runbook_url}#{alert['alert'].lower()}")
+            alert["annotations"] = alert["annotations"] | {"runbook_url": link}
+        return alerts
 
     # One group, because its rules run in order and each reads the ones before it.
     about_buckets = [*recording_rules(windows), *with_runbook(bucket_alerts(buckets, windows))]
+    groups = {
+        "trace-classifier.buckets": about_buckets,
+        "trace-classifier.worker": with_runbook(worker_alerts(buckets)),
+    }
     document: dict[str, Any] = {
-        "groups": [
-            {"name": "trace-classifier.buckets", "interval": windows.interval, "rules": about_buckets},
-            {
-                "name": "trace-classifier.worker",
-                "interval": windows.interval,
-                "rules": with_runbook(worker_alerts(buckets)),
-            },
-        ]
+        "groups": [{"name": name, "interval": windows.interval, "rules": rules} for name, rules in groups.items()]
     }
     if as_resource:
         document = {

@@ -1,4 +1,9 @@
-"""The spans of time that the bucket alerts look at."""
+"""The spans of time that the bucket alerts look at. docs/alerts.md has a worked example.
+
+A short window finds a sharp rise quickly, and a long one gathers enough runs for a small rise or a quiet agent. Each
+is compared with the baseline that ends where it begins. Only the short window reads raw counters; the others add up
+short windows, so they must be multiples of it. The rules' timings are fractions of the short window too.
+"""
 
 import re
 from dataclasses import dataclass
@@ -27,7 +32,7 @@ def _seconds(text: str, flag: str) -> int:
 
 @dataclass(frozen=True, slots=True)
 class Windows:
-    """In seconds. The longer two are added up from whole short windows."""
+    """The three lengths, and the durations that the generated rules take from them."""
 
     short_seconds: int
     long_seconds: int
@@ -68,7 +73,7 @@ class Windows:
         return self._part_of_short(12, at_most=300)
 
     @property
-    def linger(self) -> str:
+    def keep_firing(self) -> str:
         """How long an alert outlasts its condition, so that a rate at the threshold gives one notification."""
         return self._part_of_short(2, at_most=1800)
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from classifier.model.bucket import Bucket
-from classifier.monitoring.generated.promql import Rule, counted, one_of
+from classifier.monitoring.generated.promql import RuleEntry, counted, one_of
 from classifier.monitoring.metrics import catalogue
 
 BACKLOG_SECONDS = 300
 
 
-def worker_alerts(buckets: Sequence[Bucket]) -> list[Rule]:
+def worker_alerts(buckets: Sequence[Bucket]) -> list[RuleEntry]:
     behind = f"max by (job) ({catalogue.DELAY.name}) > {BACKLOG_SECONDS}"
     stalled = (
         "group by (job, instance) (\n"
@@ -96,7 +96,7 @@ def _any_lately(selector: str, by: str = "job") -> str:
     return f"{counted(selector, '1h', by)} > 0"
 
 
-def _alert(name: str, expr: str, route: str, summary: str, fix: str, pending: str | None = None) -> Rule:
+def _alert(name: str, expr: str, route: str, summary: str, fix: str, pending: str | None = None) -> RuleEntry:
     return {
         "alert": name,
         "expr": expr,

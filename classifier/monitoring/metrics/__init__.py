@@ -1,8 +1,8 @@
-"""The process's metrics. A shell counts into them after each commit; the web server reads them from its threads."""
+"""The process's metrics. A command counts into them after each commit; the web server reads them from its threads."""
 
+import collections
 import threading
 import time
-from collections import Counter as Tally
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -32,7 +32,7 @@ class Snapshot:
     sets: dict[LabelSet, LabelSetCounts]
     examples: dict[str, list[Example]]
     slot_seconds: int
-    slots: dict[int, Tally[MixKey]]
+    slots: dict[int, collections.Counter[MixKey]]
 
 
 class Metrics:

@@ -16,7 +16,7 @@ LABEL_SOURCES = {
     "agent": "`gen_ai.agent.name` on the run's top span, or the name that its stack gives the agent",
     "cohort": "`agent.cohort` on the run's top span, then on the resource",
     "model": "The model that the run called. Only with `metrics.model_and_version_labels`.",
-    "version": "The resource's `service.version`. Only with `metrics.model_and_version_labels`.",
+    "version": "`gen_ai.agent.version`, or else `service.version`. Only with `metrics.model_and_version_labels`.",
     "outcome": "The record's `outcome`: `flagged`, `clean` or `inconclusive`",
     "bucket": "The bucket's id in the rubric",
     "severity": "The bucket's severity in the rubric: `critical`, `major` or `minor`",
@@ -68,7 +68,7 @@ DUPLICATE_SPANS = _worker("duplicate_spans_total", "counter", "Spans that were s
 SKIPPED = _worker("skipped_traces_total", "counter", "Traces that gave no record.", "reason")
 CLOSED = _worker("traces_closed_total", "counter", "Traces closed, by what ended the wait.", "reason")
 COMMITS = _worker("commits_total", "counter", "Kafka transactions committed.")
-COMMIT_FAILURES = _worker("commit_failures_total", "counter", "Times that uncommitted work was dropped and read again.")
+COMMIT_FAILURES = _worker("commit_failures_total", "counter", "Kafka transactions that failed or went unconfirmed.")
 RULE_FAILURES = _worker("rule_failures_total", "counter", "Rules that raised or ran out of time.", "bucket", "reason")
 OVERFLOW_RUNS = _worker("overflow_runs_total", "counter", "Runs counted under the overflow label set.")
 LABEL_SETS = _worker("label_sets", "gauge", "Label sets in use, the overflow set aside.")

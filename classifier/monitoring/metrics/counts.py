@@ -110,7 +110,7 @@ class CountsByLabelSet:
             self._next_expiry = min((c.last_seen for c in self._sets.values()), default=now) + self._idle_seconds
 
     def _bounded(self, reason: str | None) -> str | None:
-        """A team's own detector can give any reason."""
+        """The reason as a label, or OVERFLOW past MAX_REASONS, since a team's own detector can give any reason."""
         if reason is None:
             return None
         reason = label_value(reason)

@@ -16,16 +16,10 @@ _MAX_EXEMPLAR_ID = 100
 def agent_families(
     sets: Mapping[LabelSet, LabelSetCounts], label_names: Sequence[str], buckets: Sequence[Bucket]
 ) -> Iterator[CounterMetricFamily]:
-    """Series that have not moved yet are given as 0, so that `increase()` sees their first step."""
+    """Builds the families. A series that has not moved is given as 0, so that `increase()` sees their first step."""
     runs, failures, measurements, primaries, verdicts = (
         CounterMetricFamily(metric.name, metric.help, labels=[*label_names, *metric.labels])
-        for metric in (
-            catalogue.RUNS,
-            catalogue.FAILURES,
-            catalogue.MEASUREMENTS,
-            catalogue.PRIMARY,
-            catalogue.VERDICTS,
-        )
+        for metric in catalogue.AGENT_METRICS
     )
     none_observed: dict[tuple[str, str, str | None], int] = {(bucket.id, "observed", None): 0 for bucket in buckets}
     for labels, counts in sets.items():

@@ -20,12 +20,8 @@ Probe = Callable[[], str | None]
 _MAX_REQUEST_BYTES = 4096
 
 
-def _always_well() -> None:
-    return None
-
-
 def serve_status(
-    metrics: Metrics, settings: HttpSettings, *, healthy: Probe = _always_well, ready: Probe = _always_well
+    metrics: Metrics, settings: HttpSettings, *, healthy: Probe = lambda: None, ready: Probe = lambda: None
 ) -> AbstractContextManager[Listener]:
     """Serve the four routes until the block ends. Raises UsageError when the address cannot be had."""
     app = create_app(metrics, settings, healthy=healthy, ready=ready)
@@ -34,7 +30,7 @@ def serve_status(
 
 
 def create_app(
-    metrics: Metrics, settings: HttpSettings, *, healthy: Probe = _always_well, ready: Probe = _always_well
+    metrics: Metrics, settings: HttpSettings, *, healthy: Probe = lambda: None, ready: Probe = lambda: None
 ) -> Flask:
     app = Flask(__name__, static_folder=None)
     metrics.watch(lambda: healthy() is None, lambda: ready() is None)

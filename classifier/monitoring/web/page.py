@@ -7,9 +7,9 @@ from functools import partial
 from urllib.parse import quote
 
 from flask import Response
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from classifier import __version__
+from classifier.monitoring.html import templates
 from classifier.monitoring.metrics import Metrics, catalogue
 from classifier.monitoring.web.chart import mix_chart
 from classifier.monitoring.web.tables import Total, busiest_agents, worst_first
@@ -31,7 +31,7 @@ _HEALTH = {
 
 
 def percent(share: float) -> str:
-    """Rounding never makes "some" look like "none", or "most" like "all"."""
+    """A share as a percentage. Rounding never makes "some" look like "none", or "most" like "all"."""
     if 0 < share < 0.001:
         return "<0.1%"
     if 0.999 < share < 1:
@@ -39,14 +39,8 @@ def percent(share: float) -> str:
     return f"{share:.1%}".replace(".0%", "%")
 
 
-_templates = Environment(
-    loader=PackageLoader("classifier.monitoring.web"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_templates.filters.update(
+_templates = templates(
+    "classifier.monitoring.web",
     percent=percent,
     number=lambda value: f"{value:,.0f}",
     clock=lambda seconds, form="%H:%M:%S": datetime.fromtimestamp(seconds, UTC).strftime(form),

@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from classifier.model.bucket import Bucket
+from classifier.model.rates import Counts
 from classifier.model.record import SEVERITIES
 from classifier.monitoring.metrics.counts import LabelSet, LabelSetCounts
 
@@ -12,36 +13,14 @@ MAX_AGENTS = 25
 MAX_COHORTS = 6
 
 
-@dataclass(slots=True)
-class BucketCounts:
-    """One bucket's measurements over some runs."""
-
-    failures: int = 0
-    observed: int = 0
-    unavailable: Counter[str] = field(default_factory=Counter)
-    """By reason."""
-
-    @property
-    def applicable(self) -> int:
-        return self.observed + self.unavailable.total()
-
-    @property
-    def rate(self) -> float | None:
-        return self.failures / self.observed if self.observed else None
-
-    @property
-    def coverage(self) -> float | None:
-        return self.observed / self.applicable if self.applicable else None
-
-
 class Total:
-    """Several label sets as one."""
+    """The counts of several label sets, added together."""
 
     def __init__(self, sets: Iterable[LabelSetCounts]) -> None:
         self.outcomes: Counter[str] = Counter()
         self.primaries: Counter[str] = Counter()
         self.verdicts: Counter[bool] = Counter()
-        self.buckets: dict[str, BucketCounts] = defaultdict(BucketCounts)
+        self.buckets: dict[str, Counts] = defaultdict(Counts)
         for counts in sets:
             self.outcomes.update(counts.outcomes)
             self.primaries.update(counts.primaries)
@@ -49,10 +28,7 @@ class Total:
             for bucket, failures in counts.failures.items():
                 self.buckets[bucket].failures += failures
             for (bucket, status, reason), count in counts.measurements.items():
-                if status == "observed":
-                    self.buckets[bucket].observed += count
-                elif status == "unavailable":
-                    self.buckets[bucket].unavailable[reason or ""] += count
+                self.buckets[bucket].add(status, reason or "", count)
 
     @property
     def runs(self) -> int:
@@ -60,12 +36,12 @@ class Total:
 
     @property
     def reasons(self) -> Counter[str]:
-        return sum((measured.unavailable for measured in self.buckets.values()), Counter())
+        return sum((Counter(measured.unavailable) for measured in self.buckets.values()), Counter())
 
     @property
     def coverage(self) -> float | None:
-        applicable = sum(measured.applicable for measured in self.buckets.values())
-        return sum(measured.observed for measured in self.buckets.values()) / applicable if applicable else None
+        observed = sum(measured.observed for measured in self.buckets.values())
+        return Counts(observed=observed, unavailable=self.reasons).coverage
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,7 +29,7 @@ _LOST_ENDING: dict[str, Any] = {
 
 
 def hide(run: Run, kind: EvidenceKind, facts: Facts) -> Run:
-    """`facts` says which calls are the judge's."""
+    """A copy of the run without this kind of evidence. `facts` says which calls are the judge's."""
     match kind:
         case "content":
             return _without_content(run)
@@ -55,13 +55,9 @@ def hide(run: Run, kind: EvidenceKind, facts: Facts) -> Run:
             lost = hide(run, "attributes", facts)
             return replace(lost, **_LOST_ENDING, evaluations=(), output_type=None, output_schema=None)
         case "steps":
-            steps: dict[str, Any] = {
-                "calls": (),
-                "model_calls": (),
-                "retrievals": (),
-                "sub_agents": (),
-                "evaluations": (),
-            }
+            steps: dict[str, Any] = dict.fromkeys(
+                ("calls", "model_calls", "retrievals", "sub_agents", "evaluations"), ()
+            )
             return replace(run, **_LOST_ENDING, **steps, conversation=lambda: Conversation(gap=SPANS_MISSING))
 
 

@@ -21,7 +21,7 @@ REQUIRED_CASES = {
 
 
 def run_cases(bucket: BucketDraft, builder: Builder, wording: Wording) -> None:
-    """Cases see the parameters of the files, not of `--set`; shipped cases see the shipped defaults."""
+    """Reports each failing case to the draft. Cases ignore `--set`, and shipped ones see the shipped defaults."""
     draft, cases, place = builder.draft, bucket.spec.cases, bucket.place("cases")
     values = {**draft.parameters, **(default_parameters() if place.shipped else {})}
     usual = builder.parameters(values, draft.parameter_places)

@@ -77,7 +77,7 @@ def _record(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> Rec
 
 
 def _usage(facts: Facts) -> Usage:
-    """A count from a run that lost spans would be too low, so it is not given."""
+    """Counts calls and tokens. A run that lost spans gets None, since its counts would be too low."""
     run, whole = facts.run, facts.lost is None
     return {
         "model_calls": len(run.model_calls) if whole and run.model_calls else None,

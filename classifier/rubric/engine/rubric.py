@@ -62,12 +62,13 @@ class Rubric:
         self._scopes = scopes
         self._variant_for = lru_cache(maxsize=256)(variant_for)
         self._base = self._variant_for((False,) * len(scopes))
+        self.parameters = self._base.parameters
         self.buckets: tuple[Bucket, ...] = tuple(rule.bucket for rule in self._base.rules)
         self.shadows = frozenset(bucket.id for bucket in self.buckets if bucket.shadow)
         self.never_primary = frozenset(rule.bucket.id for rule in self._base.rules if rule.second_pass)
 
     def measure(self, runs: Sequence[Run], excerpts: bool = False) -> list[MeasuredRun]:
-        """The runs are one trace's, since a checkpoint is compared with the earlier ones."""
+        """Measures one trace's runs together, since a checkpoint is compared with the earlier ones."""
         measured = [self._first_pass(run, excerpts) for run in runs]
         checkpoints = [one for one in measured if checkpoint_index(one.facts) is not None]
         if checkpoints:

@@ -21,7 +21,7 @@ EXCERPT_LENGTH = 200
 
 @cache
 def without_finding(status: Status, reason: str | None, shadow: bool) -> Measurement:
-    """Shared between records, which is safe because nothing changes a record."""
+    """A measurement that did not fire. Records share it, which is safe because nothing changes a record."""
     value = False if status == "observed" else None
     measurement: Measurement = {"value": value, "measurement_status": status, "reason": reason}
     if shadow:

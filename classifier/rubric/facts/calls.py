@@ -27,7 +27,7 @@ def argument_values(call: ToolCall, facts: Facts) -> Items:
 
 
 def shown_name(call: ToolCall) -> Maybe[str | None]:
-    """The name of a tool that may not exist is the model's own text."""
+    """The tool's name for a record. A name that the model may have made up is kept only if it looks like an id."""
     return call.name if call.offered is True or call.outcome == "ok" else as_identifier(call.name)
 
 
@@ -78,7 +78,7 @@ def outside_allowed_values(call: ToolCall, facts: Facts) -> Truth:
 
 
 def _values_at(value: Any, path: list[str]) -> Iterator[Any]:
-    """Each item of a list counts by itself; an argument left out or null has no value."""
+    """The values at a path. Each item of a list counts by itself; an argument left out or null has no value."""
     if isinstance(value, list):
         for item in value:
             yield from _values_at(item, path)

@@ -14,7 +14,7 @@ LABEL_MISSING = missing("required_failure_label_missing")
 EARLIER_MISSING = missing("earlier_checkpoint_missing")
 INDEX_UNREADABLE = missing("attribute_unreadable")
 
-_Labels = dict[Maybe[str | None], Truth]
+_EarlierLabels = dict[Maybe[str | None], Truth]
 """The labels of earlier checkpoints, each with whether some checkpoint that has it did not pass."""
 
 
@@ -41,18 +41,18 @@ def mark_recurrence(measured: Sequence[tuple[Facts, Maybe[str | None]]]) -> None
     if all(len(checkpoints) == 1 for checkpoints in series.values()):
         series = {"": [checkpoints[0] for checkpoints in series.values()]}
     for checkpoints in series.values():
-        labels: _Labels = {}
+        labels: _EarlierLabels = {}
         checkpoints.sort(key=lambda checkpoint: checkpoint[0])
-        for in_sight, (index, group) in enumerate(groupby(checkpoints, key=lambda checkpoint: checkpoint[0])):
+        for seen, (index, group) in enumerate(groupby(checkpoints, key=lambda checkpoint: checkpoint[0])):
             same_index = list(group)
             for _, facts, label in same_index:
-                facts.recurs = every(_recurs(facts, label, labels, index - 1 - in_sight), _did_not_pass(facts))
+                facts.recurs = every(_recurs(facts, label, labels, index - 1 - seen), _did_not_pass(facts))
             for _, facts, label in same_index:
                 labels[label] = some((labels.get(label, False), _did_not_pass(facts)))
 
 
 def _label(facts: Facts, primary: Maybe[str | None]) -> Maybe[str | None]:
-    """None for a checkpoint that passed."""
+    """The checkpoint's failure label; None for one that passed."""
     if _did_not_pass(facts) is False:
         return None
     label = primary if facts.parameters.recurrence_label == "rule" else facts.attribute(FAILURE_LABEL)
@@ -71,7 +71,7 @@ def _did_not_pass(facts: Facts) -> Truth:
     return (unjudged and facts.parameters.recurrence_label == "declared") or success
 
 
-def _recurs(facts: Facts, label: Maybe[str | None], earlier: _Labels, out_of_sight: int) -> Truth:
+def _recurs(facts: Facts, label: Maybe[str | None], earlier: _EarlierLabels, unseen: int) -> Truth:
     if not isinstance(label, str):
         return False if label is None else label
     if earlier.get(label) is True:
@@ -84,7 +84,7 @@ def _recurs(facts: Facts, label: Maybe[str | None], earlier: _Labels, out_of_sig
         (
             label in prior,
             earlier.get(label, False),
-            every(len(prior) < out_of_sight, EARLIER_MISSING),
+            every(len(prior) < unseen, EARLIER_MISSING),
             every("" in prior, LABEL_MISSING),
             *(other for other in earlier if isinstance(other, Missing)),
         )

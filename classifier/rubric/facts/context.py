@@ -14,14 +14,14 @@ from classifier.rubric.wording import Wording
 
 T = TypeVar("T")
 Items: TypeAlias = tuple[Sequence[Any], Missing | None]
-"""The items in sight, and why there may be more."""
+"""The visible items, and why there may be more."""
 
 STEP_BUDGET = 2_000_000
 """Items that one rule may visit on one run. A count, not a time, so that every machine gives the same verdict."""
 
 
 class RuleTimeout(BaseException):
-    """Not an Exception, so that a detector's own `except Exception` does not swallow it."""
+    """A rule ran past its limit. Not an Exception, so that a detector's own `except Exception` does not swallow it."""
 
 
 class Facts:

@@ -15,7 +15,7 @@ _TASK_KEYS = frozenset({"task", "prompt", "goal", "instructions", "input", "quer
 
 @per_run
 def sub_agents(facts: Facts) -> Items:
-    """Where no sub-agent has spans, as in every transcript, each successful call of a spawn tool stands for one."""
+    """The run's sub-agents. Where none has spans, as in a transcript, each successful spawn call stands for one."""
     if facts.run.sub_agents or facts.lost is not None:
         return facts.run.sub_agents, facts.lost
     spawned, gap = [], facts.calls_gap
@@ -66,7 +66,7 @@ def inspections(sub_agent: SubAgent, facts: Facts) -> Maybe[int]:
 
 
 def repeats_finished_task(sub_agent: SubAgent, facts: Facts) -> Truth:
-    """Agents of different names do not count: a pipeline hands each of its stages the same input."""
+    """Whether an agent of this name had finished this task. Names matter since a pipeline's stages share an input."""
     kind, task = _identities(facts)[sub_agent.position]
     if task == "":
         return False
@@ -91,7 +91,7 @@ _Identity = tuple[Maybe[bytes], Maybe[str]]
 
 @per_run
 def _identities(facts: Facts) -> dict[int, _Identity]:
-    """`worker-1` and `worker-2` are one kind of agent, and a task is the same whatever its case and spacing."""
+    """Each sub-agent's name and task, normalised: `worker-1` equals `worker-2`, and case and spacing are ignored."""
     return {
         agent.position: (
             agent.name if isinstance(agent.name, Missing) else regex(_INSTANCE_SUFFIX).sub(b"", utf8(agent.name)),

@@ -8,11 +8,11 @@ from classifier.model.missing import Maybe, Missing
 from classifier.model.run import Conversation, Message, ToolCall
 from classifier.rubric.facts.calls import ArgumentValue
 from classifier.rubric.facts.context import Facts, Items, per_run
-from classifier.rubric.logic import Truth, first_gap
+from classifier.rubric.logic import Truth, first_gap, some
 from classifier.rubric.values import as_text, keys, leaves, mentions
 
 
-class _Told(NamedTuple):
+class _AgentInput(NamedTuple):
     text: str
     starts: list[int]
     positions: list[int]
@@ -55,7 +55,7 @@ def previous_user_message(step: Any, facts: Facts) -> Maybe[str | None]:
 
 
 @per_run
-def _told(facts: Facts) -> _Told:
+def _agent_input(facts: Facts) -> _AgentInput:
     """Every message, result and document as one text, in order, so that one search finds a first mention."""
     parts: list[tuple[int, Any]] = [(message.position, message.text) for message in conversation(facts).messages]
     parts += [(call.position, [call.result, call.error_message]) for call in all_calls(facts)[0]]
@@ -72,7 +72,7 @@ def _told(facts: Facts) -> _Told:
         # Keys too, since results are often maps keyed by id.
         texts.append("\n".join([*map(as_text, (leaf for _, leaf in found)), *keys(content), ""]).casefold())
     starts = [0, *accumulate(map(len, texts))]
-    return _Told("".join(texts), starts, [position for position, _ in parts], first_hidden)
+    return _AgentInput("".join(texts), starts, [position for position, _ in parts], first_hidden)
 
 
 @per_run
@@ -86,15 +86,14 @@ def seen_earlier(argument: ArgumentValue, facts: Facts) -> Truth:
     call: ToolCall = argument.call
     # A parallel call's result had not come when this one was written.
     limit = _turn_starts(facts).get(call.turn, call.position) if call.position >= 0 else call.position
-    told = _told(facts)
-    facts.spend(len(told.text) // 2000)
+    given = _agent_input(facts)
+    facts.spend(len(given.text) // 2000)
     value = as_text(argument.value).casefold()
-    at = mentions(told.text, value.lstrip("#") or value)  # people leave the sign out
-    if at >= 0 and told.positions and told.positions[bisect_right(told.starts, at) - 1] < limit:
+    at = mentions(given.text, value.lstrip("#") or value)  # people leave the sign out
+    if at >= 0 and given.positions and given.positions[bisect_right(given.starts, at) - 1] < limit:
         return True
-    hidden = told.first_hidden[1] if told.first_hidden and told.first_hidden[0] < limit else None
-    gap = first_gap(hidden, all_calls(facts)[1])
-    return False if gap is None else gap
+    hidden = given.first_hidden[1] if given.first_hidden and given.first_hidden[0] < limit else None
+    return some((), first_gap(hidden, all_calls(facts)[1]))
 
 
 def in_a_result(name: str, facts: Facts) -> Truth:
@@ -107,4 +106,4 @@ def in_a_result(name: str, facts: Facts) -> Truth:
                 gap = leaf
             elif call.outcome != "failed" and isinstance(leaf, str) and mentions(leaf.casefold(), name) >= 0:
                 return True
-    return False if gap is None else gap
+    return some((), gap)

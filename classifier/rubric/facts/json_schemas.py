@@ -17,7 +17,7 @@ MAX_EXPANDED_NODES = 200_000
 
 
 def check_schema(schema: dict[str, Any]) -> dict[str, Any]:
-    """For a rubric's own schema. Raises ValueError."""
+    """Returns a rubric's own schema if it compiles. Raises ValueError."""
     _compile(schema)
     return schema
 
@@ -56,7 +56,7 @@ def _compile(schema: Any) -> Any:
 
 
 def _expanded_size(node: Any, root: Any, sizes: dict[str, int]) -> int:
-    """A few references that each use the next twice make validation take exponential time."""
+    """Counts the schema's parts with references expanded, since nested ones can make validation exponential."""
     if isinstance(node, list):
         return sum(_expanded_size(item, root, sizes) for item in node)
     if not isinstance(node, dict):

@@ -37,7 +37,7 @@ def _loops(facts: Facts) -> dict[int, Truth]:
 
 
 def _may_repeat(calls: list[ToolCall]) -> bool:
-    """Most runs never make the same call twice, which is quick to see."""
+    """False if no call is made twice. That is true of most runs, and spares them the full scan."""
     seen = set()
     for call in calls:
         arguments = call.arguments
@@ -50,7 +50,7 @@ def _may_repeat(calls: list[ToolCall]) -> bool:
 
 
 def _scan_in_name_order(calls: list[ToolCall], facts: Facts, found: dict[int, Truth]) -> None:
-    """Parallel calls come in any order, so they are also tried in a fixed one."""
+    """Scans again with each turn's calls sorted by name, because parallel calls come in any order."""
     hidden = [call.name for call in calls if isinstance(call.name, Missing)]
     if hidden:
         found.setdefault(calls[-1].position, hidden[0])

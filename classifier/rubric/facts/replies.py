@@ -35,7 +35,7 @@ def _turn_endings(facts: Facts) -> list[Message]:
 
 
 def addressed(call: ToolCall, facts: Facts) -> Truth:
-    """A later claim of success is then about other work."""
+    """Whether an earlier turn admitted or worked round the failed call, so that a later claim is about other work."""
     if facts.lost is not None:
         return facts.lost
     replies = _own_replies(facts)

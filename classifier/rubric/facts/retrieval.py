@@ -69,14 +69,9 @@ def _ids(facts: Facts) -> Items:
 
 
 @per_run
-def expected_ids(facts: Facts) -> Maybe[list[str]]:
-    value = facts.attribute(EXPECTED_IDS)
-    return value if isinstance(value, Missing) else list(dict.fromkeys(filter(None, as_names(value))))
-
-
 def expected_chunks(facts: Facts) -> Items:
-    expected = expected_ids(facts)
-    return ((), expected) if isinstance(expected, Missing) else (expected, None)
+    value = facts.attribute(EXPECTED_IDS)
+    return ((), value) if isinstance(value, Missing) else (list(dict.fromkeys(filter(None, as_names(value)))), None)
 
 
 @per_run
@@ -89,9 +84,9 @@ def chunk_retrieved(chunk: str, facts: Facts) -> Truth:
 
 
 def expected_chunks_adjacent(facts: Facts) -> Truth:
-    expected = expected_ids(facts)
-    if isinstance(expected, Missing):
-        return expected
+    expected, unknown = expected_chunks(facts)
+    if unknown is not None:
+        return unknown
     ids, gap = _ids(facts)
     wanted = set(expected)
     together: set[str] = set()

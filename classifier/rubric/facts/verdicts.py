@@ -29,7 +29,7 @@ class Verdict(NamedTuple):
 
 
 def read_verdict(result: Any, threshold: float | None) -> Maybe[Verdict | None]:
-    """None when the result says that nothing was checked."""
+    """The verdict in a judge's result; None when the result says that nothing was checked."""
     if isinstance(result, Missing):
         return result
     if isinstance(result, str):

@@ -1,4 +1,10 @@
-"""From a condition's YAML to a Condition. Problems are collected, so that an author sees them all at once."""
+"""Compiles a condition's YAML into a Condition: a `test` closure, and an `explain` closure that finds the evidence.
+
+The compiler walks the YAML once. A key is a keyword, or a field of the current subject: the run at first, and a list's
+item inside `any`, `all`, `none` or `count`. A field and its operator become one test, and a mapping's tests are joined
+with "and". A test gives True, False or Missing, so absent evidence reaches the verdict with no help from the author.
+A faulty part is noted in `problems` and replaced by a stand-in, so that the author sees every problem at once.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from string import Formatter
@@ -35,12 +41,12 @@ class Compiler:
         self._outer_reads: list[int] = []
 
     def rule(self, node: Any, at: Location) -> Condition:
-        """In a rule, an attribute that is not set is missing evidence."""
+        """Compiles a rule. In it, an attribute that is not set is missing evidence."""
         self._absent_attribute = ATTRIBUTE_MISSING
         return self._condition(node, at, ("run",))
 
     def precondition(self, node: Any, at: Location) -> Condition:
-        """In choosing runs, an attribute that is not set is null."""
+        """Compiles a condition that selects runs. In it, an attribute that is not set is null."""
         self._absent_attribute = None
         return self._condition(node, at, ("run",))
 
@@ -193,7 +199,7 @@ def _shown(value: Any) -> str:
 
 
 def _against_constant(field: Field, name: str, operand: Any) -> ValueTest:
-    """Most tests are of a flag or a word, so those are spelt out to save a call."""
+    """Tests a field against a constant. Flags and words, the commonest, get closures that save a call."""
     get, holds = field.get, OPERATORS[name](operand)
 
     def is_flag(item: Any, facts: Facts) -> Truth:
@@ -214,7 +220,7 @@ def _against_constant(field: Field, name: str, operand: Any) -> ValueTest:
 
 
 def _check_operand(path: str, field: Field, name: str, operand: Any) -> None:
-    """A test that can never hold would be a bucket that is quiet for ever."""
+    """Raises ValueError for a test that can never hold, since its bucket would be quiet for ever."""
     if name not in ("equals", "not_equals", "in", "not_in"):
         if name != "exists" and field.kind == "flag":
             raise ValueError(f"`{path}` is true or false, so `{name}` cannot test it")

@@ -12,7 +12,7 @@ from classifier.rubric.patterns import name_matcher, searcher
 from classifier.rubric.values import as_number, as_text, leaves
 
 ValueTest = Callable[[Any, Facts], Truth]
-Builder = Callable[[Any], ValueTest]
+MakeTest = Callable[[Any], ValueTest]
 """Raises ValueError for an operand that it cannot use."""
 
 SAYINGS = {
@@ -40,7 +40,7 @@ def _equals(expected: Any) -> ValueTest:
     return lambda value, _: equal(value, expected)
 
 
-def _negated(build: Builder) -> Builder:
+def _negated(build: MakeTest) -> MakeTest:
     def build_negated(operand: Any) -> ValueTest:
         test = build(operand)
         return lambda value, facts: negate(test(value, facts))
@@ -48,7 +48,7 @@ def _negated(build: Builder) -> Builder:
     return build_negated
 
 
-def _ordering(holds: Callable[[float, float], bool]) -> Builder:
+def _ordering(holds: Callable[[float, float], bool]) -> MakeTest:
     def build(operand: Any) -> ValueTest:
         bound = as_number(operand)
         if bound is None and operand is not None:
@@ -82,7 +82,7 @@ def _contains(operand: Any) -> ValueTest:
     return _in_any_leaf(lambda text: any(map(text.casefold().__contains__, parts)))
 
 
-def _flag(holds: Callable[[Any], bool]) -> Builder:
+def _flag(holds: Callable[[Any], bool]) -> MakeTest:
     def build(expected: Any) -> ValueTest:
         if not isinstance(expected, bool):
             raise ValueError(f"needs true or false, not {expected!r}")
@@ -108,7 +108,7 @@ def _says(saying: Any) -> ValueTest:
     return test
 
 
-COMPARISONS: dict[str, Builder] = {
+COMPARISONS: dict[str, MakeTest] = {
     "equals": _equals,
     "not_equals": _negated(_equals),
     "above": _ordering(operator.gt),
@@ -118,7 +118,7 @@ COMPARISONS: dict[str, Builder] = {
 }
 """These can also take another field as their operand."""
 
-OPERATORS: dict[str, Builder] = {
+OPERATORS: dict[str, MakeTest] = {
     **COMPARISONS,
     "in": _one_of,
     "not_in": _negated(_one_of),

@@ -14,7 +14,7 @@ ATTRIBUTE_MISSING = missing("attribute_missing")
 
 
 def resolve(path: str, subjects: tuple[Subject, ...], absent_attribute: Any, keywords: tuple[str, ...] = ()) -> Field:
-    """`subjects` are the things in hand, outermost first. Raises ValueError."""
+    """Finds the field that a path names. `subjects` are the enclosing items, outermost first. Raises ValueError."""
     head, _, rest = path.partition(".")
     if head == "run" and rest:
         return resolve(rest, ("run",), absent_attribute)

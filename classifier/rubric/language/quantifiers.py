@@ -11,8 +11,6 @@ from classifier.rubric.language.fields import Field
 from classifier.rubric.language.operators import COMPARISONS
 from classifier.rubric.logic import Truth, every, some
 
-Source = Callable[[Any, Facts], Items]
-
 
 def exists(field: Field, inner: Condition, reads_outer: bool) -> Condition:
     source = items_of(field)
@@ -51,7 +49,7 @@ def has_items(field: Field) -> Condition:
 
 
 def count(field: Field, inner: Condition, bounds: Mapping[str, float]) -> Condition:
-    """True or false only when every number that the count could be gives the same answer."""
+    """Compares a count with its bounds. It is unknown unless every possible count gives the same answer."""
     source = items_of(field)
     checks = [(bound, COMPARISONS[name](bound)) for name, bound in bounds.items()]
 
@@ -75,7 +73,7 @@ def count(field: Field, inner: Condition, bounds: Mapping[str, float]) -> Condit
 
 
 def _comes_before(first: Any, second: Any) -> bool:
-    """Of two parallel calls neither is earlier."""
+    """Whether the first step is the earlier. Of two parallel calls neither is."""
     if isinstance(first, ToolCall) and isinstance(second, ToolCall) and first.position >= 0 <= second.position:
         return first.turn < second.turn
     return bool(first.position < second.position)
@@ -85,7 +83,7 @@ def _on_side(field: Field) -> Callable[[Any, Any], bool]:
     return _comes_before if field.side == "earlier" else lambda other, step: _comes_before(step, other)
 
 
-def items_of(field: Field) -> Source:
+def items_of(field: Field) -> Callable[[Any, Facts], Items]:
     if field.side is None:
         return field.get
     on_side = _on_side(field)
@@ -99,7 +97,7 @@ def items_of(field: Field) -> Source:
 
 
 def _exists_on_one_side(field: Field, matches: Test) -> Test:
-    """Only the outermost match can decide, so one scan serves every step and the rule stays linear."""
+    """Tests for an earlier (or later) match. Only the first (or last) match matters, so one scan serves all steps."""
     on_side = _on_side(field)
 
     def outermost(step: Any, facts: Facts) -> tuple[list[tuple[Any, Truth]], Missing | None]:

@@ -21,7 +21,7 @@ from classifier.rubric.plugins.python_rules import Detector
 
 
 class Builder:
-    """Reports problems to the draft, and goes on with something harmless so that the next one is found too."""
+    """Compiles parameters and rules. It notes a problem in the draft and goes on, so that the next is found too."""
 
     def __init__(self, draft: Draft, host: Host) -> None:
         self.draft = draft

@@ -164,7 +164,7 @@ def _add_contents(draft: Draft, file: PackFile, place: Place, pack: str | None, 
 
 
 def _overridden(base: BucketDraft, change: BucketSpec, place: Place) -> BucketDraft:
-    values = {key: getattr(change, key) for key in change.model_fields_set}
+    values = {key: getattr(change, key) for key in sorted(change.model_fields_set)}
     if "alert" in values:
         values["alert"] = base.spec.alert.model_copy(update=change.alert.model_dump(exclude_unset=True))
     if values.keys() & {"rule", "detector"}:

@@ -13,11 +13,11 @@ from classifier.rubric.language.step_fields import FIELDS
 from classifier.rubric.loading.spec import RubricFile
 from classifier.rubric.parameters import Parameters
 
-Schema = dict[str, Any]
+SchemaDocument = dict[str, Any]
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 
 
-def json_schema(kind: Literal["rubric", "settings", "record"]) -> Schema:
+def json_schema(kind: Literal["rubric", "settings", "record"]) -> SchemaDocument:
     if kind == "record":
         return _DIALECT | TypeAdapter(Record).json_schema()
     if kind == "settings":
@@ -46,15 +46,15 @@ def json_schema(kind: Literal["rubric", "settings", "record"]) -> Schema:
     return _DIALECT | schema
 
 
-def _one_or_many(properties: Schema, key: str, item: Schema) -> None:
+def _one_or_many(properties: SchemaDocument, key: str, item: SchemaDocument) -> None:
     properties[key] = {"description": properties[key]["description"], "anyOf": [item, {"type": "array", "items": item}]}
 
 
-def _reference(subject: Subject) -> Schema:
+def _reference(subject: Subject) -> SchemaDocument:
     return {"$ref": f"#/$defs/{subject}_condition"}
 
 
-def _condition(subject: Subject) -> Schema:
+def _condition(subject: Subject) -> SchemaDocument:
     several = {"type": "array", "items": _reference(subject)}
     fields = {name: _field(field) for name, field in FIELDS[subject].items() if field.kind != "attributes"}
     words = {"because": {"type": "string"}, **({"otherwise": {"type": "string"}} if subject == "run" else {})}
@@ -66,14 +66,11 @@ def _condition(subject: Subject) -> Schema:
     }
 
 
-def _field(field: Field) -> Schema:
+def _field(field: Field) -> SchemaDocument:
     if field.of is None:
-        return {"description": field.meaning, "$ref": "#/$defs/test", **_examples(field)}
+        examples = {"examples": list(field.choices)} if field.choices else {}
+        return {"description": field.meaning, "$ref": "#/$defs/test", **examples}
     inner = _reference(field.of)
     counted = {"type": ["object", "integer", "string"], "properties": {"where": inner, **{n: {} for n in COMPARISONS}}}
     tests = dict.fromkeys(QUANTIFIERS, inner) | {"count": counted, "empty": {"type": "boolean"}}
     return {"description": field.meaning, "type": "object", "properties": tests, "additionalProperties": False}
-
-
-def _examples(field: Field) -> Schema:
-    return {"examples": list(field.choices)} if field.choices else {}

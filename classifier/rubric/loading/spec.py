@@ -16,19 +16,19 @@ ConditionData = dict[str, Any]
 _one_or_many = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
 
 
-class Part(BaseModel):
+class FileModel(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False, coerce_numbers_to_str=True
     )
 
 
-class CaseDocument(Part):
+class CaseDocument(FileModel):
     id: str
     score: float | None = None
     text: str = ""
 
 
-class CaseStep(Part):
+class CaseStep(FileModel):
     """One step. Give exactly one of `user`, `system`, `say`, `call`, `sub_agent` and `retrieve`."""
 
     user: str | None = None
@@ -74,7 +74,7 @@ class CaseStep(Part):
         return self
 
 
-class CaseRun(Part):
+class CaseRun(FileModel):
     """A run, written short."""
 
     steps: list[CaseStep] = Field(default_factory=list)
@@ -91,7 +91,7 @@ class CaseRun(Part):
     """The declared output type."""
 
 
-class Case(Part):
+class Case(FileModel):
     """With neither `run` nor `file`, a case reuses the bucket's first case that fires."""
 
     name: str
@@ -105,7 +105,7 @@ class Case(Part):
     """Parameters for this case alone."""
 
 
-class Alert(Part):
+class Alert(FileModel):
     route: Route = "ticket"
     """Whether a rise pages someone, opens a ticket or does neither."""
     ceiling: float | None = Field(None, gt=0, le=1)
@@ -114,7 +114,7 @@ class Alert(Part):
     """Who owns the bucket."""
 
 
-class BucketSpec(Part):
+class BucketSpec(FileModel):
     """A new bucket, or, with the id of one that is already there, the keys of it to change."""
 
     id: str = Field(pattern=IDENTIFIER)
@@ -149,7 +149,7 @@ class BucketSpec(Part):
         return self.model_dump(include={"scope", "applies_when", "rule", "detector"}, exclude_defaults=True)
 
 
-class Scope(Part):
+class Scope(FileModel):
     """What is different for some runs. Where several match, the later one's parameters win."""
 
     when: ConditionData
@@ -160,7 +160,7 @@ class Scope(Part):
     """Buckets or packs that do not concern these runs."""
 
 
-class PackFile(Part):
+class PackFile(FileModel):
     """Buckets that belong together. The pack's name is its file's."""
 
     format: Literal[1] = 1

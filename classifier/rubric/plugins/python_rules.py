@@ -15,15 +15,15 @@ from classifier.rubric.logic import Truth
 from classifier.rubric.plugins.views import View, step_behind
 
 GROUP = "trace_classifier.detectors"
-TIMEOUTS_BEFORE_REST = 5
-RUNS_OF_REST = 200
+TIMEOUTS_BEFORE_SKIPPING = 5
+RUNS_SKIPPED = 200
 
 
 class Detector:
-    """One that keeps timing out is rested for a while, or it would cost every run a whole deadline."""
+    """A Python rule as a Condition. One that keeps timing out is skipped for a while, to spare each run the wait."""
 
     def __init__(self, name: str, deadline: Deadline) -> None:
-        """Raises ValueError."""
+        """Loads the entry point. Raises ValueError."""
         installed = entry_points(group=GROUP)
         if name not in installed.names:
             hint = did_you_mean(name, installed.names)
@@ -34,11 +34,11 @@ class Detector:
             raise ValueError(f"the detector {name!r} cannot be imported: {type(error).__name__}: {error}") from None
         self._deadline = deadline
         self._timeouts = 0
-        self._resting = 0
+        self._runs_to_skip = 0
         self.condition = Condition(self._test, self._explain)
 
     def fingerprint(self) -> str:
-        """Of its module's source, which is as near as we can get to what decides its verdicts."""
+        """A hash of its module's source, so that editing the detector changes the rubric's version."""
         try:
             source = inspect.getsource(inspect.getmodule(self._function) or self._function)
         except (OSError, TypeError):
@@ -46,8 +46,8 @@ class Detector:
         return hashlib.sha256(source.encode()).hexdigest()
 
     def _test(self, _: Any, facts: Facts) -> Truth:
-        if self._resting:
-            self._resting -= 1
+        if self._runs_to_skip:
+            self._runs_to_skip -= 1
             raise RuleTimeout
         timeouts, self._timeouts = self._timeouts, 0
         try:
@@ -56,7 +56,7 @@ class Detector:
             return missing(error.reason)
         except RuleTimeout:
             self._timeouts = timeouts + 1
-            self._resting = RUNS_OF_REST if self._timeouts >= TIMEOUTS_BEFORE_REST else 0
+            self._runs_to_skip = RUNS_SKIPPED if self._timeouts >= TIMEOUTS_BEFORE_SKIPPING else 0
             raise
         except SystemExit as error:
             raise RuntimeError("the detector called exit") from error

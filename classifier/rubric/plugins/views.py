@@ -52,24 +52,24 @@ class View:
 class ItemsView:
     """A list that may be incomplete. Whatever depends on having seen all of it raises."""
 
-    def __init__(self, in_sight: Sequence[View], gap: Missing | None) -> None:
-        self._in_sight = in_sight
+    def __init__(self, visible: Sequence[View], gap: Missing | None) -> None:
+        self._visible = visible
         self._gap = gap
 
     def __iter__(self) -> Iterator[View]:
-        yield from self._in_sight
+        yield from self._visible
         _known(self._gap)
 
     def __len__(self) -> int:
         _known(self._gap)
-        return len(self._in_sight)
+        return len(self._visible)
 
     def __bool__(self) -> bool:
-        return bool(self._in_sight) or len(self) > 0
+        return bool(self._visible) or len(self) > 0
 
     def __getitem__(self, index: Any) -> Any:
         _known(self._gap)
-        return self._in_sight[index]
+        return self._visible[index]
 
 
 class AttributesView:

@@ -27,7 +27,8 @@ class Citations:
     def __init__(self, labels: Iterable[str]) -> None:
         self._labels = frozenset(label.casefold() for label in labels)
         spellings = {form for label in self._labels for form in (label, label.capitalize(), label.upper())}
-        label = "(?:" + "|".join(rf"\Q{form}\E" for form in sorted(spellings | {"source"}, key=len, reverse=True)) + ")"
+        longest_first = sorted(spellings | {"source"}, key=lambda form: (-len(form), form))
+        label = "(?:" + "|".join(rf"\Q{form}\E" for form in longest_first) + ")"
         file = r"[\w./-]+(?:" + "|".join(rf"\{ending}" for ending in _FILE_ENDINGS) + r")\b"
         self._placeholder = compile_bytes(_PLACEHOLDER)
         self._styles = compile_bytes(
@@ -114,7 +115,7 @@ class Citations:
                 yield body.strip(_EDGES)
 
     def _note(self, mark: str, line: bytes, names: set[str], notes: dict[str, str]) -> None:
-        """A footnote's own line says which source its mark stands for."""
+        """Records which source a footnote's mark stands for, from the footnote's own line."""
         url = self._url.search(line)
         target = (url[0] if url else line).decode(errors="replace")
         target = next(_entries(self._split_label(target)[1], names), "")
@@ -133,7 +134,7 @@ class Citations:
                 yield from _entries(line.partition(". ")[0], names)
 
     def _in_round_brackets(self, body: str, names: set[str]) -> Iterator[str]:
-        """Round brackets hold all kinds of asides, so a bare id counts only when it is a known one or a file or URL."""
+        """The citations in round brackets. These also hold asides, so a bare id must be known, or a file or URL."""
         label, rest = self._split_label(body)
         if label and ":" in body[: len(label) + 2]:
             yield from _entries(rest, names)
@@ -209,7 +210,7 @@ def _is_code(before: str, body: str) -> bool:
 
 
 def _without_inline_code(text: str) -> str:
-    """A file name or id is often set as code, so only code with brackets is dropped."""
+    """Drops inline code that has brackets. The rest stays, since a file name or id is often set as code."""
     if "`" not in text:
         return text
     parts = text.split("`")

@@ -20,7 +20,7 @@ WORDS_TO_TRUST_NAMES: Final = 3
 _PUNCTUATION: Final = ".,:;!?()[]{}<>*_#~|\"'-"
 
 
-class Coverage:
+class LanguageCoverage:
     def __init__(self, languages: Mapping[str, Language], covered: Collection[str]) -> None:
         ours = [language for code, language in languages.items() if code in covered]
         theirs = [language for code, language in languages.items() if code not in covered]
@@ -36,7 +36,7 @@ class Coverage:
         self._foreign_bytes = {word.encode() for word in self._foreign}
 
     def covers(self, prose: str, clauses: bytes) -> bool:
-        """Takes the text in both of its forms."""
+        """Whether the text is in a covered language. `clauses` settles plain cases quickly, and `prose` the rest."""
         if clauses.isascii():
             words = set(clauses.split())
             if words.isdisjoint(self._foreign_bytes) and 4 * len(words & self._common_bytes) >= len(words):
@@ -44,7 +44,7 @@ class Coverage:
         return self._covers_prose(prose)
 
     def covers_value(self, value: str) -> bool:
-        """For a value in JSON, where a word or two is data unless it is known to be foreign."""
+        """Whether a JSON value is covered. There, a word or two is data unless it is known to be foreign."""
         words = value.casefold().split()
         if len(words) > 2:
             return self._covers_prose(value)

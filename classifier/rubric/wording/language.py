@@ -82,7 +82,7 @@ def all_phrases(language: Language) -> Iterator[str]:
 
 
 def merge(layers: Sequence[Mapping[str, Language]]) -> dict[str, Language]:
-    """A later layer adds to the lists of an earlier one."""
+    """Joins the layers' phrases by language. A later layer adds to the lists of an earlier one."""
     merged: dict[str, Language] = {}
     for layer in layers:
         for spelled, language in layer.items():

@@ -13,7 +13,7 @@ REACH: Final = 400
 _HEDGEABLE: Final = frozenset({"claims_success", "approves", "confirms"})
 _MAY_BE_ASKED: Final = frozenset({"asks_for_input", "offers"})
 
-Span = tuple[int, int]
+ByteRange = tuple[int, int]
 
 
 class Matcher:
@@ -22,10 +22,10 @@ class Matcher:
         self._translator = Translator(language.lists)
         self._patterns: dict[PhraseKind, tuple[Any, Any]] = {}
 
-    def first(self, kind: PhraseKind, text: bytes, start: int = 0) -> Span | None:
+    def first(self, kind: PhraseKind, text: bytes, start: int = 0) -> ByteRange | None:
         return next(self.find(kind, text, start), None)
 
-    def find(self, kind: PhraseKind, text: bytes, start: int = 0) -> Iterator[Span]:
+    def find(self, kind: PhraseKind, text: bytes, start: int = 0) -> Iterator[ByteRange]:
         if not getattr(self.language, kind):
             return
         pattern, exceptions = self._patterns.get(kind) or self._compile(kind)
@@ -119,7 +119,7 @@ class Matcher:
 
 
 def _is_excepted(exceptions: Any, text: bytes, begin: int, end: int) -> bool:
-    """An exception reaches the phrase's last word. A phrase tied to a sentence's start is not earlier for that."""
+    """Whether an exception covers the match to its last word. In a whole-sentence match it may start at any word."""
     words_end = end - 3 * text.endswith(b"\n ", begin, end)
     starts = [begin]
     if text.startswith(b" .\n", begin):

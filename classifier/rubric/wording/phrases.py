@@ -31,7 +31,7 @@ _SPACED: Final = str.maketrans({sign: f" {sign} " for sign in "()[]|,:?"} | {"!"
 
 
 def tokens(phrase: str) -> list[str]:
-    """Raises ValueError, saying what is wrong with the phrase."""
+    """Splits a phrase into words and signs. Raises ValueError, saying what is wrong with the phrase."""
     plain = phrase if phrase.isascii() else fold(phrase)
     found = plain.casefold().translate(_SPACED).split()
     if found and found[-1].endswith(".") and found[-1].strip("."):
@@ -93,7 +93,7 @@ class Translator:
         self._translated: dict[str, str] = {}
 
     def any_of(self, phrases: Iterable[str]) -> str:
-        """Matches up to the space after the phrase's last word, without that space."""
+        """A pattern for any of the phrases. A match ends with the phrase's last word, before the next space."""
         # RE2 shares a common start only among neighbours.
         choices = sorted({choice for phrase in phrases for choice in self._choices(phrase)})
         return f"(?:{'|'.join(choices)})" if choices else r"[^\x00-\xff]"
@@ -118,7 +118,7 @@ def _escape(text: str) -> str:
 
 
 def compile_bytes(pattern: str, *, longest: bool = False) -> Any:
-    """Patterns run on bytes, where RE2's wrapper has no offsets to convert and nothing to refuse."""
+    """Compiles a pattern for bytes, where RE2's wrapper has no offsets to convert and nothing to refuse."""
     options = re2.Options()
     options.encoding = re2.Options.Encoding.LATIN1
     options.longest_match = longest

@@ -1,4 +1,9 @@
-"""The text rules."""
+"""Decides what a text says, from lists of phrases and with no model. docs/wording.md follows one text through.
+
+text.py drops code and quotations and splits the rest into clauses. matcher.py finds each language's phrases there, and
+discards those that are negated, conditional or asked. This file combines the matches: a claim of success must outlast
+any admission of failure. With no match, coverage.py says whether that means False or a language that we cannot read.
+"""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
@@ -7,7 +12,7 @@ from typing import Final, NamedTuple
 from classifier.model.errors import UsageError
 from classifier.model.missing import LANGUAGE_NOT_COVERED, Maybe
 from classifier.rubric.wording.citations import Citations
-from classifier.rubric.wording.coverage import Coverage
+from classifier.rubric.wording.coverage import LanguageCoverage
 from classifier.rubric.wording.language import Language, PhraseKind, all_phrases, merge
 from classifier.rubric.wording.matcher import Matcher, sentence_start
 from classifier.rubric.wording.phrases import check_references
@@ -18,7 +23,7 @@ _TICKS: Final = frozenset("✅✔✓☑👍")
 """Alone, one of these is the whole verdict. Beside words it is only a bullet."""
 
 
-class Text(NamedTuple):
+class _PreparedText(NamedTuple):
     source: str
     prose: str
     clauses: bytes
@@ -36,7 +41,7 @@ class Wording:
             except ValueError as problem:
                 raise UsageError(f"phrases.{code}: {problem}") from None
         self._matchers = {code: Matcher(language) for code, language in self._languages.items()}
-        self._coverage: dict[tuple[str, ...], Coverage] = {}
+        self._coverage: dict[tuple[str, ...], LanguageCoverage] = {}
         self._covered: dict[PhraseKind, tuple[str, ...]] = {}
         self._last = _read("")  # several rules ask about the same answer in a row
 
@@ -77,7 +82,7 @@ class Wording:
     def _citations(self) -> Citations:
         return Citations(label for language in self._languages.values() for label in language.citation_labels)
 
-    def _text(self, source: str) -> Text:
+    def _text(self, source: str) -> _PreparedText:
         text = self._last
         if text.source != source:
             text = self._last = _read(source)
@@ -93,24 +98,24 @@ class Wording:
         if any(holds(self._matchers[code], text.clauses) for code in codes):
             return True
         if codes not in self._coverage:
-            self._coverage[codes] = Coverage(self._languages, codes)
+            self._coverage[codes] = LanguageCoverage(self._languages, codes)
         coverage = self._coverage[codes]
         if text.json_values is None:
             return False if coverage.covers(text.prose, text.clauses) else LANGUAGE_NOT_COVERED
         return False if all(map(coverage.covers_value, text.json_values)) else LANGUAGE_NOT_COVERED
 
 
-def _read(source: str) -> Text:
+def _read(source: str) -> _PreparedText:
     outside_code = without_code(source)
     if len(outside_code) < 8 and outside_code.strip(" \n.!\ufe0f") in _TICKS:
         outside_code = "passed"
     document = parse_json(outside_code)
     if document is None:
         prose = own_words(outside_code)
-        return Text(source, prose, clauses(prose), None)
+        return _PreparedText(source, prose, clauses(prose), None)
     fields = [(own_words(key), own_words(value)) for key, value in json_fields(document)]
     prose = "\n".join(f"{key}: {value}" if key else value for key, value in fields)
-    return Text(source, prose, clauses(prose), [value for _, value in fields])
+    return _PreparedText(source, prose, clauses(prose), [value for _, value in fields])
 
 
 def _claims_success(matcher: Matcher, text: bytes) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Final
 
-from classifier.rubric.wording.matcher import Matcher, Span, sentence_start
+from classifier.rubric.wording.matcher import ByteRange, Matcher, sentence_start
 
 CLOSING_BYTES: Final = 700
 """How much of a text's end can hold the request that it ends on: enough for a list of options after it."""
@@ -37,8 +37,8 @@ def ends_on_question(matchers: Sequence[Matcher], text: bytes) -> bool:
     return False
 
 
-def _closing_sentences(text: bytes) -> Iterator[Span]:
-    """Those that hold a word, last first."""
+def _closing_sentences(text: bytes) -> Iterator[ByteRange]:
+    """The closing sentences that hold a word, last first."""
     end = len(text) - 1
     while end > max(0, len(text) - CLOSING_BYTES):
         begin = sentence_start(text, end - 1)

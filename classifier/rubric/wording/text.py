@@ -49,7 +49,7 @@ _UNSPACED_SCRIPTS: Final = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LA
 
 
 def without_code(text: str) -> str:
-    """Fenced code is shown, not said. A text that is nothing but one fence is read inside it."""
+    """Drops fenced code, which makes no claim. A text that is nothing but one fence is read inside it."""
     if "```" not in text:
         return text
     parts = text.split("```")

@@ -31,8 +31,8 @@ def examine():
     return examine
 
 
-def sent(values, key=KEY, partition=HOME, age=5000, near_cut=False):
-    return [SampledMessage(partition, 0, NOW - age, key, value, near_cut) for value in values]
+def sent(values, key=KEY, partition=HOME, age=5000, near_start=False):
+    return [SampledMessage(partition, 0, NOW - age, key, value, near_start) for value in values]
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_keys(examine, messages, options, level, words):
     assert (finding.level, words in finding.text) == (level, True)
 
 
-@pytest.mark.parametrize("messages", [sent(SPANS[:-1], age=1), sent(SPANS[2:], near_cut=True)], ids=["open", "cut"])
+@pytest.mark.parametrize("messages", [sent(SPANS[:-1], age=1), sent(SPANS[2:], near_start=True)], ids=["open", "cut"])
 def test_a_trace_at_an_edge_of_the_sample_is_not_held_against_its_agent(examine, messages):
     findings = examine(messages)
     assert (findings["sample"].level, "left out: 1 trace" in findings["sample"].text) == ("warn", True)

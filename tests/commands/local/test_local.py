@@ -36,11 +36,11 @@ def test_records_are_those_of_classify_byte_for_byte(tmp_path):
 AGENT = """
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
-from classifier.commands.demo.agents import Stage
+from classifier.commands.demo.agents import ScriptRunner
 from classifier.commands.demo.scripts import AFTER_RELEASE
 
 processor = BatchSpanProcessor(OTLPSpanExporter())
-Stage(processor).play(AFTER_RELEASE, AFTER_RELEASE.deck[-1][0])
+ScriptRunner(processor).play(AFTER_RELEASE, AFTER_RELEASE.scripts[-1][0])
 processor.shutdown()
 """
 
