@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo broker test lint chaos bench install install-dev lock
+.PHONY: demo broker test test-fast test-lowest lint chaos bench install install-dev lock
 
 demo: install  ## ARGS=--keep-running leaves it up
 	$(BIN)/trace-classifier demo $(ARGS)
@@ -12,6 +12,22 @@ broker: install
 
 test: install-dev
 	$(BIN)/python -m pytest $(ARGS)
+
+test-fast: install-dev  ## needs no server, and leaves out the slow tests
+	$(BIN)/python -m pytest -q -m "not server and not slow" $(ARGS)
+
+# Tests that between them use every dependency, run with each at the lowest version that pyproject.toml allows.
+LOWEST := $(VENV)/lowest
+LOWEST_TESTS := tests/packaging/test_imports.py tests/config tests/files tests/cli tests/compatibility \
+	tests/decode/test_json_forms.py tests/decode/test_protobuf.py tests/dialects/test_conventions.py \
+	tests/rubric/test_loading.py tests/rubric/test_language.py tests/analysis/test_report.py \
+	tests/monitoring/test_http.py tests/commands/local/test_receiver.py tests/test_exporter.py
+test-lowest: install-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: -r pyproject.toml --extra demo
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --no-deps --editable .
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --compile-bytecode pytest pytest-timeout hypothesis psutil
+	$(LOWEST)/bin/python -m pytest -q $(LOWEST_TESTS) $(ARGS)
 
 lint: install-dev
 	$(BIN)/ruff check .
@@ -33,8 +49,8 @@ $(BIN)/python:
 		{ echo "Python 3.11 or newer is needed: run make with PYTHON=/path/to/python3.11"; exit 2; }
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.runtime: requirements.lock pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --require-hashes -r requirements.lock
+$(VENV)/.runtime: requirements-demo.lock pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --require-hashes -r requirements-demo.lock
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
 	@touch $@
 
@@ -46,7 +62,9 @@ $(VENV)/.bench: $(VENV)/.dev
 	$(BIN)/python -m pip install --quiet --editable '.[bench]'
 	@touch $@
 
+# requirements.lock is what the image installs. The demo's lock adds to it, and the developers' adds to that.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 lock:  ## needs uv
-	$(LOCK) pyproject.toml --extra demo -o requirements.lock
-	$(LOCK) pyproject.toml --extra demo --extra dev -c requirements.lock -o requirements-dev.lock
+	$(LOCK) pyproject.toml -o requirements.lock
+	$(LOCK) pyproject.toml --extra demo -c requirements.lock -o requirements-demo.lock
+	$(LOCK) pyproject.toml --extra demo --extra dev -c requirements-demo.lock -o requirements-dev.lock

@@ -12,6 +12,16 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+SERVER_FIXTURES = {"broker", "chromium", "secure"}
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    """Mark each test that uses a server's fixture, directly or through another fixture."""
+    for item in items:
+        if SERVER_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.server)
+
 
 @pytest.fixture(scope="session")
 def broker():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, Literal
 
 import msgspec
@@ -10,7 +10,7 @@ import msgspec
 from classifier.analysis.baseline import FORMAT
 from classifier.analysis.entries import StoredRecord, decode_entry
 from classifier.config.settings.limits import LimitSettings
-from classifier.decode.compression import Chunks
+from classifier.decode.compression import Chunks, peek
 from classifier.decode.jsonstream import read_json_objects
 from classifier.decode.rejections import too_large
 from classifier.model.errors import Rejected
@@ -27,21 +27,13 @@ _SAMPLE_OBJECTS = 20
 class Sniffed:
     kind: FileKind
     chunks: Chunks
-    """The whole stream still."""
+    """The whole stream, from its first byte."""
 
 
 def sniff(chunks: Chunks, limits: LimitSettings) -> Sniffed:
-    """The stream is UTF-8, or binary."""
-    sample = bytearray()
-    try:
-        while len(sample) < _SAMPLE_BYTES and (chunk := next(chunks, None)) is not None:
-            sample += chunk
-    except Rejected as error:
-        chunks = _raising(error)
-        if not sample:
-            raise
-    head = bytes(sample)
-    return Sniffed(_kind(head, limits), chain([head], chunks))
+    """Tell from its start what a stream holds. The stream is UTF-8, or binary."""
+    head, chunks = peek(chunks, _SAMPLE_BYTES)
+    return Sniffed(_kind(head, limits), chunks)
 
 
 def read_records(sniffed: Sniffed, limits: LimitSettings) -> Read:
@@ -91,8 +83,3 @@ def _read_objects(chunks: Chunks, limits: LimitSettings) -> Read:
             yield number, found if isinstance(found, Rejected) else decode_entry(msgspec.json.encode(found))
         except Rejected as error:
             yield number, error
-
-
-def _raising(error: Rejected) -> Chunks:
-    yield from ()
-    raise error

@@ -10,21 +10,22 @@ import typer
 from classifier import __version__
 from classifier.model.errors import UsageError
 
-COMMANDS = (
-    "run",
-    "local",
-    "doctor",
-    "demo",
-    "classify",
-    "publish",
-    "replay",
-    "dead-letters",
-    "report",
-    "compare",
-    "gate",
-    "rubric",
-    "generate",
-)
+COMMANDS = {
+    "run": "Run the Kafka worker: traces in; records, dead letters and metrics out.",
+    "local": "Receive OTLP/HTTP from your agent, and classify its runs with no broker.",
+    "doctor": "Check the cluster, and say what each agent's traces can show.",
+    "demo": "Run scripted agents through a real broker and worker.",
+    "classify": "Classify trace files, and print one JSON record for each agent run.",
+    "publish": "Put trace files on the input topic.",
+    "replay": "Classify a time range of the input topic again.",
+    "dead-letters": "List the messages that the worker could not read, or send them again.",
+    "report": "Show each bucket's rate and coverage, and what to fix first.",
+    "compare": "Show how each bucket changed between two arms, and how sure that is.",
+    "gate": "Decide on a release, and say so in the exit code.",
+    "rubric": "See, start, self-test and blind-spot-test a rubric.",
+    "generate": "Write Prometheus rules, a Grafana dashboard or a JSON Schema.",
+}
+"""Each command with its line in `--help`, which can thus list them without importing any."""
 
 
 def _print_version(asked: bool) -> None:
@@ -41,10 +42,14 @@ def _root(
     """Sort AI agents' traces into failure buckets."""
 
 
-def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
+def build_app(names: tuple[str, ...] = tuple(COMMANDS)) -> typer.Typer:
+    """The application with these commands imported. The others are only listed, for help and for suggestions."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_root)
-    for name in names:
+    for name, summary in COMMANDS.items():
+        if name not in names:
+            app.command(name, help=summary)(lambda: None)
+            continue
         module = import_module(f"{__name__}.{name.replace('-', '_')}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
@@ -54,10 +59,10 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 
 def main() -> None:
-    # Import only the command that was asked for, so that start-up stays quick.
-    asked = tuple(name for name in sys.argv[1:2] if name in COMMANDS)
+    """Run the command that the arguments name. No other is imported, so that start-up stays quick."""
+    words = [word for word in sys.argv[1:] if not word.startswith("-")]
     try:
-        build_app(asked or COMMANDS)(prog_name="trace-classifier")
+        build_app(tuple(words[:1]))(prog_name="trace-classifier")
     except UsageError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_code)

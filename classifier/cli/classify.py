@@ -3,8 +3,8 @@
 import sys
 from collections import Counter
 
-from classifier.cli.options import ConfigOption, RubricOption, SetOption, start
-from classifier.cli.reading import FilesArgument, Reading, by_reason
+from classifier.cli.options import ConfigOption, FilesArgument, RubricOption, SetOption, start
+from classifier.cli.reading import Reading, by_reason
 from classifier.files.stdout import write
 from classifier.model.errors import Rejected
 from classifier.model.prose import plural

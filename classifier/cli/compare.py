@@ -1,7 +1,6 @@
 """`trace-classifier compare`: two distributions side by side."""
 
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from msgspec.structs import asdict
@@ -23,13 +22,7 @@ from classifier.cli.reporting import (
 from classifier.model.errors import UsageError
 
 _TASKS_IN_TEXT = 10
-
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    HTML = "html"
-    MARKDOWN = "markdown"
+Format = Literal["text", "json", "html", "markdown"]
 
 
 def command(
@@ -42,7 +35,7 @@ def command(
         list[str] | None, typer.Option("--candidate", metavar="VALUE", help="With --by, the candidate's value.")
     ] = None,
     where: WhereOption = None,
-    style: Annotated[Format, typer.Option("--format")] = Format.TEXT,
+    style: Annotated[Format, typer.Option("--format")] = "text",
     since: SinceOption = None,
     until: UntilOption = None,
     config: ConfigOption = None,
@@ -65,9 +58,9 @@ def command(
     else:
         arms = from_label(given.reader, sources, by, baseline or (), candidate or (), where or ())
     comparison = compare(*arms, given.rubric)
-    if style is Format.JSON:
+    if style == "json":
         given.write_json("comparison", asdict(comparison))
     else:
-        tasks = LISTED if style is Format.HTML else _TASKS_IN_TEXT
+        tasks = LISTED if style == "html" else _TASKS_IN_TEXT
         write_document(comparison_document(comparison, given.notes, tasks), style)
     given.finish()

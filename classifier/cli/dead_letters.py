@@ -2,8 +2,7 @@
 
 import sys
 import time
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from msgspec.structs import asdict
@@ -30,11 +29,7 @@ _WHY_HELD = {
     "not_a_trace": "a record that the output topic refused; use replay for its trace",
     "other_input_topic": "from another input topic; set kafka.input_topic to it",
 }
-
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
+Format = Literal["text", "json"]
 
 
 @app.command("list")
@@ -43,7 +38,7 @@ def list_(
     since: SinceOption = None,
     until: UntilOption = None,
     limit: Annotated[int, typer.Option("--limit", min=0, metavar="N", help="How many of the newest to show.")] = 20,
-    style: Annotated[Format, typer.Option("--format")] = Format.TEXT,
+    style: Annotated[Format, typer.Option("--format")] = "text",
     config: ConfigOption = None,
     bootstrap_servers: BootstrapOption = None,
 ) -> None:
@@ -51,7 +46,7 @@ def list_(
     kafka = start(config, flags={"kafka.bootstrap_servers": bootstrap_servers}).kafka
     with open_scan(kafka, kafka.dead_letter_topic, parse_time_range(since, until, time.time())) as scan:
         listing = list_letters(scan.topic, (letter for letter, _ in read_letters(scan, reason or ())), limit)
-    if style is Format.JSON:
+    if style == "json":
         write_json("dead-letters", asdict(listing))
     else:
         write_document(_document(listing), style)

@@ -2,9 +2,8 @@
 
 import sys
 from collections.abc import Sequence
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from msgspec.structs import asdict
@@ -26,11 +25,7 @@ from classifier.cli.reporting import (
 )
 from classifier.model.errors import UsageError
 
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    MARKDOWN = "markdown"
+Format = Literal["text", "json", "markdown"]
 
 
 def command(
@@ -57,7 +52,7 @@ def command(
     summary: Annotated[
         Path | None, typer.Option("--summary", metavar="FILE", help="Also write a Markdown summary to this file.")
     ] = None,
-    style: Annotated[Format, typer.Option("--format")] = Format.TEXT,
+    style: Annotated[Format, typer.Option("--format")] = "text",
     since: SinceOption = None,
     until: UntilOption = None,
     config: ConfigOption = None,
@@ -73,15 +68,15 @@ def command(
         raise UsageError("--candidate names a value of --by LABEL. For files: gate CANDIDATE --baseline BASELINE.")
     given = Input(settings, [*sources, *baseline], since, until)
     if by is None:
-        _refuse_strays(sources, sys.argv)
+        _refuse_expanded_baseline(sources, sys.argv)
         arms = from_sources(given.reader, baseline, sources, where or ())
     else:
         arms = from_label(given.reader, sources, by, baseline, candidate or (), where or ())
     decision = decide(compare(*arms, given.rubric), given.rubric, tolerance / 100, ignore or (), given.reader.rejected)
-    if style is Format.JSON:
+    if style == "json":
         given.write_json("gate", asdict(decision))
     else:
-        write_document(gate_document(decision, given.reader.notes, with_table=style is Format.MARKDOWN), style)
+        write_document(gate_document(decision, given.reader.notes, with_table=style == "markdown"), style)
     if summary:
         try:
             summary.write_text(as_markdown(gate_document(decision, given.reader.notes, with_table=True)), "utf-8")
@@ -90,8 +85,8 @@ def command(
     raise typer.Exit(decision.exit_code)
 
 
-def _refuse_strays(candidates: Sequence[str], words: Sequence[str]) -> None:
-    """A shell expands `--baseline old_*` into one baseline and several more candidates."""
+def _refuse_expanded_baseline(candidates: Sequence[str], words: Sequence[str]) -> None:
+    """Refuse an unquoted `--baseline old_*`, which a shell expands into one baseline and more candidates."""
     for flag, following in zip(words, words[2:], strict=False):
         if flag == "--baseline" and len(candidates) > 1 and following in candidates:
             raise UsageError(

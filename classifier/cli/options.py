@@ -10,6 +10,9 @@ from classifier.config.logs import configure_logging
 from classifier.config.settings import Settings
 from classifier.config.settings.load import load_settings, parse_assignments
 
+FilesArgument = Annotated[
+    list[str], typer.Argument(metavar="FILE...", help="Trace files, folders of them, or - for standard input.")
+]
 ConfigOption = Annotated[
     Path | None,
     typer.Option("--config", metavar="FILE", envvar="CLASSIFIER_CONFIG", help="A YAML settings file."),

@@ -1,7 +1,7 @@
 """`trace-classifier publish`: files onto the input topic."""
 
-from classifier.cli.options import BootstrapOption, ConfigOption, start
-from classifier.cli.reading import FilesArgument, Reading
+from classifier.cli.options import BootstrapOption, ConfigOption, FilesArgument, start
+from classifier.cli.reading import Reading
 from classifier.kafka.publisher import open_publisher
 from classifier.model.errors import Rejected
 from classifier.model.prose import plural

@@ -5,7 +5,6 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated
 
 import typer
 
@@ -16,16 +15,12 @@ from classifier.model.errors import Rejected
 from classifier.model.prose import plural
 from classifier.model.spans import Fragment
 
-FilesArgument = Annotated[
-    list[str], typer.Argument(metavar="FILE...", help="Trace files, folders of them, or - for standard input.")
-]
-
-_SHOWN_A_FILE = 20
+_MAX_SHOWN_PER_FILE = 20
 _PLACE_IN_FILE = re.compile(r"(:[0-9]+|: byte [0-9]+)$")
 
 
 class Reading:
-    """Raises UsageError for a path that does not exist."""
+    """Reads trace files, and reports on stderr what was rejected. Raises UsageError for a path that does not exist."""
 
     def __init__(self, paths: Sequence[str], limits: LimitSettings) -> None:
         self._sources = find_sources(paths)
@@ -50,9 +45,9 @@ class Reading:
         file = _PLACE_IN_FILE.sub("", where)
         self._rejected_by_reason[error.reason] += 1
         self._rejected_by_file[file] += 1
-        if self._rejected_by_file[file] <= _SHOWN_A_FILE:
+        if self._rejected_by_file[file] <= _MAX_SHOWN_PER_FILE:
             print(f"rejected {where}: {error}", file=sys.stderr)
-        elif self._rejected_by_file[file] == _SHOWN_A_FILE + 1:
+        elif self._rejected_by_file[file] == _MAX_SHOWN_PER_FILE + 1:
             print(f"rejected more of {file}, which is counted below", file=sys.stderr)
 
     def finish(self, summary: str) -> None:

@@ -1,8 +1,7 @@
 """`trace-classifier report`: one distribution."""
 
 import sys
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -15,13 +14,7 @@ from classifier.cli.reporting import SOURCE_HELP, Input, SinceOption, UntilOptio
 from classifier.files.stdout import write
 from classifier.model.errors import UsageError
 
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    HTML = "html"
-    MARKDOWN = "markdown"
-    BASELINE = "baseline"
+Format = Literal["text", "json", "html", "markdown", "baseline"]
 
 
 def command(
@@ -32,7 +25,7 @@ def command(
     where: WhereOption = None,
     style: Annotated[
         Format, typer.Option("--format", help="baseline saves the counts for a later gate or compare.")
-    ] = Format.TEXT,
+    ] = "text",
     since: SinceOption = None,
     until: UntilOption = None,
     config: ConfigOption = None,
@@ -43,18 +36,18 @@ def command(
     """Show each bucket's rate and coverage, and what to fix first."""
     settings = start(config, rubric, assignments, {"kafka.bootstrap_servers": bootstrap_servers})
     selection = Selection(by or (), where or ())
-    if style is Format.BASELINE and selection.by:
+    if style == "baseline" and selection.by:
         raise UsageError("a baseline is one arm. Pick it with --where, not --by.")
     given = Input(settings, sources, since, until)
-    arms = given.reader.arms(sources, selection, for_comparing=style is Format.BASELINE)
-    if style is Format.BASELINE:
+    arms = given.reader.arms(sources, selection, for_comparing=style == "baseline")
+    if style == "baseline":
         sys.stderr.writelines(f"{note}\n" for note in given.notes)
         if not arms:
             raise UsageError("there are no runs to save as a baseline. Check the sources.")
         write(encode_baseline(arms[()]))
     else:
         groups = [describe(arm, dict(zip(selection.by, key, strict=True)), given.rubric) for key, arm in arms.items()]
-        if style is Format.JSON:
+        if style == "json":
             given.write_json("report", {"runs": sum(group.runs for group in groups), "groups": groups})
         else:
             source = given.reader.describe(sources) + (f" where {', '.join(where)}" if where else "")

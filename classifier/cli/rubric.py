@@ -1,4 +1,4 @@
-"""`trace-classifier rubric`: tools for the rubric's owner."""
+"""`trace-classifier rubric`: tools for the rubric's owner. Each imports the heavy parts that only it uses."""
 
 import json
 import sys
@@ -11,12 +11,10 @@ import yaml
 
 from classifier.analysis.render.document import Line, Report, Section, printable
 from classifier.analysis.render.text import print_text
-from classifier.cli.options import ConfigOption, RubricOption, SetOption, start
-from classifier.cli.reading import FilesArgument, Reading
+from classifier.cli.options import ConfigOption, FilesArgument, RubricOption, SetOption, start
 from classifier.model.bucket import Bucket
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.prose import plural
-from classifier.pipeline.rubrics import check_rubric
 from classifier.rubric.loading.shipped import SHIPPED
 from classifier.rubric.loading.spec import BucketSpec
 
@@ -34,6 +32,8 @@ def list_buckets(
     output: Annotated[Literal["text", "json"], typer.Option("--format", help="Text, or JSON for programs.")] = "text",
 ) -> None:
     """Show each bucket's rule, severity, fix and the evidence that it needs."""
+    from classifier.pipeline.rubrics import check_rubric
+
     settings = start(config, file or rubric, assignments)
     checked = check_rubric(settings.rubric, settings.parameters, settings)
     loaded = checked.rubric_or_raise()
@@ -78,6 +78,8 @@ def check(
     file: RubricArgument = None, rubric: RubricOption = None, assignments: SetOption = None, config: ConfigOption = None
 ) -> None:
     """Run every case, and report every problem with its file and line. Exits 1 if there is one."""
+    from classifier.pipeline.rubrics import check_rubric
+
     settings = start(config, file or rubric, assignments)
     try:
         checked = check_rubric(settings.rubric, settings.parameters, settings)
@@ -102,6 +104,7 @@ def audit(
     files: FilesArgument, rubric: RubricOption = None, assignments: SetOption = None, config: ConfigOption = None
 ) -> None:
     """Test the rubric on your own traces. Exits 1 if hiding evidence flips a verdict, or a rule breaks."""
+    from classifier.cli.reading import Reading
     from classifier.commands.audit.findings import Findings
     from classifier.commands.audit.view import describe
     from classifier.decode import build_trace

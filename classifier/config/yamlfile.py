@@ -1,4 +1,8 @@
-"""YAML that remembers its lines, so that an error can point at one."""
+"""Reading YAML with the line of each value, so that an error can point at one.
+
+This builds on PyYAML's C parser. ruamel.yaml also keeps lines, but it is over ten times slower on the shipped rubric,
+and it would change what files mean: `010`, `1e3`, dates and keys such as `1` are text here.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -79,6 +83,7 @@ def _check_depth(text: str, source: str) -> None:
 
 
 def _convert(node: yaml.Node, location: Location, parser: Any, document: YamlDocument) -> Any:
+    """A node as plain Python, with its lines noted in the document. Keys are always text."""
     line = document.lines.setdefault(location, node.start_mark.line + 1)
     if len(location) > MAX_DEPTH or len(document.lines) > MAX_NODES:
         raise UsageError(f"{document.source}:{line}: more than {MAX_DEPTH} levels or {MAX_NODES} values")
@@ -104,7 +109,7 @@ def _convert(node: yaml.Node, location: Location, parser: Any, document: YamlDoc
 
 
 def _scalar(node: yaml.Node, parser: Any) -> Any:
-    """As in YAML 1.2: `no`, `on`, dates, `010` and `12:30` stay text."""
+    """A scalar's value. `no`, `on`, dates, `010` and `12:30` stay text, though PyYAML would convert them."""
     kind = node.tag.rpartition(":")[2]
     if (
         kind in ("timestamp", "value")

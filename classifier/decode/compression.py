@@ -1,6 +1,10 @@
-"""Bytes as they are stored, into bytes that can be parsed: a piece at a time, so that memory stays bounded."""
+"""Decompressing a stream and converting it to UTF-8, a chunk at a time, so that memory stays bounded.
+
+gzip and zstd share one loop, because zstandard's own stream reader takes a file that is cut short for a whole one.
+"""
 
 import codecs
+import json
 import re
 import zlib
 from collections.abc import Callable, Iterator
@@ -10,7 +14,6 @@ from typing import Any
 import zstandard
 
 from classifier.config.settings.limits import LimitSettings
-from classifier.config.textfile import sniff_encoding
 from classifier.decode.rejections import too_large
 from classifier.model.errors import Rejected
 
@@ -21,23 +24,24 @@ ZSTD = b"\x28\xb5\x2f\xfd"
 _ZSTD_SKIPPABLE = b"\x50\x2a\x4d\x18"
 COMPRESSED = (GZIP, ZSTD, _ZSTD_SKIPPABLE)
 HEAD_BYTES = 4096
+PREFIX_BYTES = 4
 _MAX_LAYERS = 3
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 
-def peek(chunks: Chunks) -> tuple[bytes, Chunks]:
-    """The stream's first bytes, and the whole stream still."""
+def peek(chunks: Chunks, wanted: int = HEAD_BYTES) -> tuple[bytes, Chunks]:
+    """The stream's first bytes, and the whole stream. An error after the first byte is left for the stream to raise."""
     taken: list[bytes] = []
     size = 0
     try:
-        while size < HEAD_BYTES and (chunk := next(chunks, None)) is not None:
+        while size < wanted and (chunk := next(chunks, None)) is not None:
             taken.append(chunk)
             size += len(chunk)
     except Rejected as error:
         if not size:
             raise
         chunks = _failing(error)
-    return b"".join(chunk[:HEAD_BYTES] for chunk in taken)[:HEAD_BYTES], chain(taken, chunks)
+    return b"".join(chunk[:wanted] for chunk in taken)[:wanted], chain(taken, chunks)
 
 
 def decompressed(chunks: Chunks) -> tuple[bytes, Chunks]:
@@ -56,13 +60,15 @@ def decompressed(chunks: Chunks) -> tuple[bytes, Chunks]:
 
 
 def as_utf8(head: bytes, chunks: Chunks) -> Chunks:
-    encoding = sniff_encoding(head)
+    """The text stream in UTF-8. `head` is its start, which tells its encoding."""
+    encoding = json.detect_encoding(head)
     if encoding.startswith("utf-8"):
         return chunks
-    return _transcoded(chunks, encoding)
+    return (text.encode() for text in codecs.iterdecode(chunks, encoding, errors="replace"))
 
 
 def whole(chunks: Chunks, limits: LimitSettings) -> bytes:
+    """The stream as one message. Raises Rejected past the size limit."""
     pieces = []
     size = 0
     for chunk in chunks:
@@ -75,16 +81,26 @@ def whole(chunks: Chunks, limits: LimitSettings) -> bytes:
 
 def is_protobuf(head: bytes) -> bool:
     """An export starts with a byte that is also a line feed, but only protobuf goes on to control characters."""
-    return head.startswith(b"\n") and sniff_encoding(head) == "utf-8" and bool(_CONTROL.search(head, 0, HEAD_BYTES))
+    is_wide_text = head[1:4:2] == b"\0\0"  # UTF-16 or UTF-32 that starts with a blank line
+    return head.startswith(b"\n") and not is_wide_text and bool(_CONTROL.search(head, 0, HEAD_BYTES))
+
+
+def is_length_prefixed(head: bytes) -> bool:
+    """The Collector's file exporter puts a big-endian length before each message, which it may have compressed."""
+    return head[:1] < b"\t" and head[PREFIX_BYTES:].startswith((b"\n", b"{", ZSTD))
 
 
 def is_text(head: bytes) -> bool:
-    start = head[:64].decode(sniff_encoding(head), errors="ignore")
+    """Binary data has zeros too, so UTF-16 or UTF-32 with no byte order mark must start with ASCII."""
+    encoding = json.detect_encoding(head)
+    start = head[:64].decode(encoding, errors="replace")
+    if encoding.endswith(("-le", "-be")) and (is_length_prefixed(head) or not start[:2].isascii()):
+        return False
     return not _CONTROL.search(start.encode())
 
 
 def starts_as_json(head: bytes) -> bool:
-    start = head.decode(sniff_encoding(head), errors="replace")
+    start = head.decode(json.detect_encoding(head), errors="replace")
     return bool(re.match(r"[\s\x1e\ufeff]*+(\{|\[\s*+[\[\]{]|\[?\s*+\Z)", start))
 
 
@@ -107,12 +123,7 @@ def _inflate(chunks: Chunks, name: str, new_inflater: Callable[[], Any], step: i
         raise Rejected("invalid_compression", f"the {name} data is cut short")
 
 
-def _transcoded(chunks: Chunks, encoding: str) -> Chunks:
-    for text in codecs.iterdecode(chunks, encoding, errors="replace"):
-        yield text.encode()
-
-
 def _failing(error: Rejected) -> Chunks:
-    """What was read before the error is used first."""
+    """A stream that raises the error when it is read."""
     yield from ()
     raise error

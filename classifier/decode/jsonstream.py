@@ -1,6 +1,7 @@
 """The JSON objects in a stream, one at a time: JSON Lines, pretty-printed objects in a row, or arrays of them.
 
 A broken object costs only itself. Reading resumes at the next line that opens an object no further indented.
+That is why ijson is not used: it cannot go on after an error, and it refuses NaN, which Python programs write.
 """
 
 import re

@@ -27,7 +27,7 @@ def parse_json(text: bytes) -> Any:
         try:
             return msgspec.json.decode(text)
         except (msgspec.DecodeError, UnicodeDecodeError):
-            return _mended(json.loads(text.decode(errors="replace"), strict=False, parse_int=_integer), 0)
+            return _without_surrogates(json.loads(text.decode(errors="replace"), strict=False, parse_int=_integer), 0)
     except RecursionError:
         raise json_too_deep() from None
     except json.JSONDecodeError as error:
@@ -51,7 +51,7 @@ def _integer(digits: str) -> int | str:
     return int(digits) if len(digits) <= _MAX_DIGITS else digits
 
 
-def _mended(value: Any, depth: int) -> Any:
+def _without_surrogates(value: Any, depth: int) -> Any:
     if isinstance(value, str):
         return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
     if not isinstance(value, list | dict):
@@ -59,5 +59,5 @@ def _mended(value: Any, depth: int) -> Any:
     if depth >= MAX_JSON_DEPTH:
         raise json_too_deep()
     if isinstance(value, list):
-        return [_mended(item, depth + 1) for item in value]
-    return {_mended(key, depth): _mended(item, depth + 1) for key, item in value.items()}
+        return [_without_surrogates(item, depth + 1) for item in value]
+    return {_without_surrogates(key, depth): _without_surrogates(item, depth + 1) for key, item in value.items()}

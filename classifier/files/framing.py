@@ -3,17 +3,11 @@
 from collections.abc import Iterator
 
 from classifier.config.settings.limits import LimitSettings
-from classifier.decode.compression import ZSTD, Chunks
+from classifier.decode.compression import PREFIX_BYTES, Chunks
 from classifier.decode.rejections import too_large
 from classifier.model.errors import Rejected
 
-_PREFIX_BYTES = 4
 _MAX_HEADER_BYTES = 11
-
-
-def is_length_prefixed(head: bytes) -> bool:
-    """The Collector's file exporter puts a big-endian length before each message, which it may have compressed."""
-    return head[:1] < b"\t" and head[_PREFIX_BYTES:].startswith((b"\n", b"{", ZSTD))
 
 
 def read_messages(chunks: Chunks, prefixed: bool, limits: LimitSettings) -> Iterator[tuple[int, bytes | Rejected]]:
@@ -31,7 +25,7 @@ def read_messages(chunks: Chunks, prefixed: bool, limits: LimitSettings) -> Iter
         return len(buffer) >= size
 
     while have(_MAX_HEADER_BYTES) or buffer:
-        start, end = (_PREFIX_BYTES, _PREFIX_BYTES + int.from_bytes(buffer[:4])) if prefixed else (0, _field(buffer))
+        start, end = (PREFIX_BYTES, PREFIX_BYTES + int.from_bytes(buffer[:4])) if prefixed else (0, _field(buffer))
         if end <= start:
             yield offset, Rejected("invalid_protobuf", "no message starts here, so the rest is not read")
             return

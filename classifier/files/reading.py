@@ -8,14 +8,14 @@ from functools import partial
 from pathlib import Path, PurePath
 
 from classifier.config.settings.limits import LimitSettings
-from classifier.decode.compression import Chunks, as_utf8, is_protobuf, is_text, starts_as_json
+from classifier.decode.compression import Chunks, as_utf8, is_length_prefixed, is_protobuf, is_text, starts_as_json
 from classifier.decode.fields import WrongShape
 from classifier.decode.formats.atif import is_atif, read_atif
 from classifier.decode.formats.detection import Decoded, decode_document, decode_part, outcomes
 from classifier.decode.jsonstream import read_json_objects
 from classifier.decode.message import decode_message
 from classifier.files.atif_runs import AtifRuns
-from classifier.files.framing import is_length_prefixed, read_messages
+from classifier.files.framing import read_messages
 from classifier.files.sources import OnBytes, Source, find_sources, is_archive, not_readable, open_source
 from classifier.files.spool import Spool
 from classifier.model.errors import Rejected, UsageError

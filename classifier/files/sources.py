@@ -1,4 +1,4 @@
-"""Opening what a command line names: files, folders and standard input, compressed or not, in any Unicode form."""
+"""Opening what a command line names: files, folders and standard input, compressed or not."""
 
 import os
 import re
@@ -7,11 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from classifier.config.settings.limits import LimitSettings
-from classifier.decode.compression import Chunks, as_utf8, decompressed, is_text
-from classifier.decode.jsonstream import read_json_objects
+from classifier.decode.compression import Chunks, decompressed
 from classifier.model.errors import Rejected, UsageError
 
 OnBytes = Callable[[int], None]
@@ -81,21 +78,6 @@ def not_readable(head: bytes) -> Rejected:
 
 def is_archive(head: bytes) -> bool:
     return any(head.startswith(magic, offset) for offset, magic, _ in _ARCHIVES)
-
-
-def read_json(
-    source: Source, limits: LimitSettings, on_bytes: OnBytes | None = None
-) -> Iterator[tuple[str, dict[str, Any] | Rejected]]:
-    """Each JSON object of a source, or why some of it is none, with its `file:line`."""
-    try:
-        head, chunks = open_source(source, on_bytes)
-        if is_archive(head) or not is_text(head):
-            raise not_readable(head)
-    except Rejected as error:
-        yield source.name, error
-        return
-    for line, document in read_json_objects(as_utf8(head, chunks), limits):
-        yield f"{source.name}:{line}", document
 
 
 def _walk(folder: Path) -> Iterator[Source]:

@@ -71,3 +71,10 @@ def test_a_bad_variable_is_named_and_its_value_is_not():
     with pytest.raises(UsageError, match="CLASSIFIER_KAFKA__SASL_PASWORD: unknown key") as raised:
         load_settings(environment={"CLASSIFIER_KAFKA__SASL_PASWORD": "hunter2"})
     assert "hunter2" not in str(raised.value)
+
+
+def test_words_and_numbers_that_yaml_versions_read_differently(config):
+    text = "runs: {excerpts: on}\nparameters: {a: yes, b: 010, c: 1e3, d: 2024-01-01, e: 12:30, 1: 1.5}"
+    settings = load_settings(config(text), environment={})
+    assert settings.runs.excerpts is True
+    assert settings.parameters == {"a": "yes", "b": "010", "c": "1e3", "d": "2024-01-01", "e": "12:30", "1": 1.5}

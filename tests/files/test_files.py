@@ -7,10 +7,8 @@ import pytest
 import zstandard
 
 from classifier.files import sources
-from classifier.files.sources import find_sources, read_json
-from classifier.model.errors import Rejected, UsageError
+from classifier.model.errors import UsageError
 from tests.decode.forms import (
-    LIMITS,
     as_json,
     capture,
     dump,
@@ -188,10 +186,3 @@ def test_a_missing_path_or_an_empty_folder_is_wrong_usage(tmp_path):
 def test_a_file_name_cannot_drive_the_terminal(tmp_path):
     _, [rejection] = read(saved(tmp_path, b"", "a\x1b[2J.json"))
     assert "a\\x1b[2J.json" in rejection
-
-
-def test_json_can_be_read_without_decoding_it(tmp_path):
-    text, binary = find_sources([saved(tmp_path, AS_SAVED["gzip of utf-16"]), saved(tmp_path, EXPORTS[0], "in.pb")])
-    assert list(read_json(text, LIMITS)) == [(f"{text.name}:{n + 1}", each) for n, each in enumerate(DOCUMENTS)]
-    [(_, refusal)] = read_json(binary, LIMITS)
-    assert isinstance(refusal, Rejected)

@@ -1,4 +1,8 @@
-"""Merging the settings file, the environment and the flags."""
+"""Merging the settings file, the environment and the flags.
+
+pydantic-settings is not used. Its errors name neither the file's line nor the variable, it ignores a variable with a
+misspelt section, and it takes only JSON for the lists and mappings that are written here as `a,b` or in YAML.
+"""
 
 import os
 from collections.abc import Mapping, Sequence
