@@ -19,7 +19,7 @@ test-fast: install-dev  ## needs no server, and leaves out the slow tests
 # Tests that between them use every dependency, run with each at the lowest version that pyproject.toml allows.
 LOWEST := $(VENV)/lowest
 LOWEST_TESTS := tests/packaging/test_imports.py tests/config tests/files tests/cli tests/compatibility \
-	tests/decode/test_json_forms.py tests/decode/test_protobuf.py tests/dialects/test_conventions.py \
+	tests/decode/test_whole_runs.py tests/decode/test_protobuf.py tests/dialects/test_conventions.py \
 	tests/rubric/test_loading.py tests/rubric/test_language.py tests/analysis/test_report.py \
 	tests/monitoring/test_http.py tests/commands/local/test_receiver.py tests/test_exporter.py
 test-lowest: install-dev

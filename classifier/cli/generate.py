@@ -1,4 +1,4 @@
-"""`generate`: Prometheus rules, a Grafana dashboard and JSON Schemas, on stdout."""
+"""`generate`: Prometheus rules, a Grafana dashboard and JSON Schemas, on stdout. Each imports only what it uses."""
 
 import json
 from collections.abc import Sequence
@@ -9,7 +9,6 @@ import typer
 
 from classifier.cli.options import ConfigOption, RubricOption, SetOption, start
 from classifier.model.bucket import Bucket
-from classifier.monitoring.generated.rules import rule_file
 from classifier.monitoring.generated.windows import Windows
 from classifier.rubric.loading.schemas import json_schema
 
@@ -33,6 +32,8 @@ def alerts(
     ] = "docs/alerts.md",
 ) -> None:
     """Prometheus recording and alerting rules for the rubric."""
+    from classifier.monitoring.generated.rules import rule_file
+
     windows = Windows.parse(short_window, long_window, baseline)
     buckets = _buckets(config, rubric, assignments)
     print(rule_file(buckets, windows, runbook_url, as_resource=rule_format == "prometheus-rule"), end="")
@@ -41,7 +42,6 @@ def alerts(
 @app.command()
 def dashboard(config: ConfigOption = None, rubric: RubricOption = None, assignments: SetOption = None) -> None:
     """A Grafana dashboard for the rubric."""
-    # Grafana's SDK is slow to import, and only this command uses it.
     from classifier.monitoring.generated.dashboard import dashboard_json
 
     print(dashboard_json(_buckets(config, rubric, assignments)))
@@ -56,7 +56,7 @@ def schema(
 
 
 def _buckets(config: Path | None, rubric: Path | None, assignments: list[str] | None) -> Sequence[Bucket]:
-    from classifier.pipeline.rubrics import load_rubric  # slow to import, and `schema` does not use it
+    from classifier.pipeline.rubrics import load_rubric
 
     settings = start(config, rubric, assignments)
     return load_rubric(settings.rubric, settings.parameters, settings).buckets

@@ -20,7 +20,7 @@ class AssemblySettings(SettingsSection):
     grace_seconds: float = Field(10, ge=0)
     """The wait after a trace's root span. SDKs batch for 5 s."""
     judge_grace_seconds: float = Field(120, ge=0)
-    """The longer wait where the root or the resource has `agent.judge.required`, for a verdict sent afterwards."""
+    """The longer wait for a trace that needs a judge (by `agent.judge.required` or the rubric), for a later verdict."""
     idle_seconds: float = Field(900, gt=0)
     """The wait when no root has come. A span is exported only when it ends, and a step can take minutes."""
     services: dict[str, ServiceWaits] = Field(default_factory=dict)
