@@ -42,13 +42,13 @@ class Assembler:
         compress = self.buffered_bytes > cap // 4
         yield from self.partition(number).add(offset, timestamp, now, fragments, keyed, compress)
         while self.buffered_bytes > cap:
-            # Partitions are read at different speeds, so their times do not compare. The fullest one gives way.
+            # Partitions are read at different speeds, so their times do not compare. The fullest closes a trace.
             fullest = max(self.partitions.values(), key=_MEMORY)
             closed = next(fullest.due(), None)
-            yield closed or fullest.close(next(trace for trace in fullest.open.values() if trace.pieces), "memory")
+            yield closed or fullest.close(next(trace for trace in fullest.open.values() if trace.stored), "memory")
 
     def close_all(self) -> Iterator[Closed]:
-        """For the end of the input, when no successor will read on."""
+        """Close every open trace, at the end of an input that no other worker will read on."""
         for partition in self.partitions.values():
             while partition.open:
                 yield partition.close(next(iter(partition.open.values())), "shutdown")

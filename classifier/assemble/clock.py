@@ -4,7 +4,7 @@ _BLOCK = 64
 
 
 class Clock:
-    """Follows message time, but never on the word of a few messages.
+    """Follows the messages' timestamps, ignoring outliers.
 
     A clock that lags only makes traces wait. One that jumps ahead closes every open trace early. So each block of
     messages moves it to the block's lower quartile, which stray timestamps on either side do not reach.

@@ -16,7 +16,7 @@ _FRAGMENT_OVERHEAD = 300
 _OUTLINED_SPAN_OVERHEAD = 120
 
 
-class Piece(Struct):
+class StoredFragment(Struct):
     """What is kept of a fragment while its trace waits."""
 
     offset: int
@@ -45,31 +45,33 @@ class OpenTrace:
     waits: Waits | None = None
     has_root: bool = False
     judge_required: bool = False
-    held: bool = False
+    awaits_parent: bool = False
     """Its grace is over, but some span's parent has not come."""
     incomplete_reason: str | None = None
     span_count: int = 0
     payload_bytes: int = 0
     memory: int = 0
     outline: TraceOutline | None = None
-    pieces: list[Piece] = field(default_factory=list)
+    stored: list[StoredFragment] = field(default_factory=list)
 
     def add(self, offset: int, fragment: Fragment, waits: Waits, time: float, *, compress: bool) -> None:
         payload = lz4.block.compress(fragment.payload) if compress else fragment.payload
-        self.memory += len(payload) + _FRAGMENT_OVERHEAD + (0 if self.pieces else _TRACE_OVERHEAD)
-        self.pieces.append(Piece(offset, fragment.kind, payload, compress, fragment.span_count, fragment.has_root))
+        self.memory += len(payload) + _FRAGMENT_OVERHEAD + (0 if self.stored else _TRACE_OVERHEAD)
+        self.stored.append(
+            StoredFragment(offset, fragment.kind, payload, compress, fragment.span_count, fragment.has_root)
+        )
         self.payload_bytes += len(fragment.payload)
         self.span_count += fragment.span_count
         self.has_root |= fragment.has_root
         self.judge_required |= fragment.judge_required
         self.waits = self.waits.longest(waits) if self.waits else waits
         self.last_seen = max(self.last_seen, time)
-        self.held = False
+        self.awaits_parent = False
 
     @property
     def in_grace(self) -> bool:
-        """After recorded runs there may be no root to wait for, so those spans get a first look as early."""
-        return not self.held and (self.has_root or bool(self.earlier and self.earlier.run_ids))
+        """Whether the short wait applies: the root has come, or runs were recorded before and no root may come."""
+        return not self.awaits_parent and (self.has_root or bool(self.earlier and self.earlier.run_ids))
 
     @property
     def quiet_at(self) -> float:
@@ -82,11 +84,11 @@ class OpenTrace:
         return self.last_seen + (grace if self.in_grace else max(grace, idle) if self.has_root else idle)
 
     def fragments(self, start: int = 0) -> list[Fragment]:
-        """New ones, so that what is parsed into them does not stay in memory."""
-        return [piece.fragment(self.trace_id) for piece in self.pieces[start:]]
+        """Build the fragments anew, so that what is parsed into them does not stay in memory."""
+        return [each.fragment(self.trace_id) for each in self.stored[start:]]
 
-    def survey(self) -> tuple[TraceOutline, list[Fragment]]:
-        """The outline brought up to date, and the fragments that were new to it."""
+    def update_outline(self) -> tuple[TraceOutline, list[Fragment]]:
+        """Add the new fragments to the outline. Returns it, and those fragments."""
         outline = self.outline = self.outline or TraceOutline(self.earlier)
         fresh = self.fragments(outline.fragments)
         for fragment in fresh:

@@ -1,5 +1,8 @@
 """The open traces of one ordered stream of messages.
 
+`add` puts each fragment in its trace and notes on a heap when that trace's wait ends. `due` closes the traces whose
+time has come on the partition's clock. A closed trace leaves a `Marker`, by which its late spans are recognised.
+
 Invariants:
 - `open` is in order of first offset, so its first trace gives the offset that is safe to commit.
 - What a trace holds when it closes depends on its own messages' times. The clock, which may lag, only decides how
@@ -83,24 +86,24 @@ class Partition:
     def add(
         self, offset: int, timestamp: float | None, now: float, fragments: list[Fragment], keyed: bool, compress: bool
     ) -> Iterator[Closed]:
-        again = offset < self.handled
+        rereading = offset < self.handled
         # A time that is missing or in the future says nothing of how long the trace was quiet.
-        credible = timestamp is not None and 0 < timestamp <= now
-        time = max(self.clock.time, timestamp if timestamp and credible else now)
-        if credible and timestamp and not again:
+        plausible = timestamp is not None and 0 < timestamp <= now
+        time = max(self.clock.time, timestamp if timestamp and plausible else now)
+        if plausible and timestamp and not rereading:
             self.clock.observe(timestamp)
         for fragment in fragments:
             trace = self.open.get(fragment.trace_id)
             seen = time
-            if again:
+            if rereading:
                 if offset < self._resumed.get(fragment.trace_id, self.handled):
                     continue
                 if trace and timestamp and trace.opened_at <= timestamp <= now:
                     seen = timestamp
-            elif trace and (closed := self._close_before(trace, fragment, time if credible else self.clock.time)):
+            elif trace and (closed := self._close_before(trace, fragment, time if plausible else self.clock.time)):
                 yield closed
                 trace = None
-            elif trace and not credible and now > trace.quiet_at:
+            elif trace and not plausible and now > trace.quiet_at:
                 seen = self.clock.time  # This is a backlog, where the wall clock would age the trace.
             trace = trace or self._open(fragment.trace_id, offset, time)
             self.memory -= trace.memory
@@ -119,13 +122,13 @@ class Partition:
         self.position = max(self.position, position)
         self.handled = max(self.handled, position)
 
-    def lose(self, position: int) -> int:
+    def skip_lost(self, position: int) -> int:
         """Note that the unread messages before `position` are gone. Gives the least number of offsets that mattered."""
         lost = max(0, position - self.handled)
         for trace in self.open.values():
             if trace.first_offset < position:
                 trace.incomplete_reason = "input_lost"
-                lost += not trace.pieces
+                lost += not trace.stored
         self.reach(position)
         return lost
 
@@ -143,7 +146,7 @@ class Partition:
             return
         if self._resumed:
             self._resumed = {}
-            for gone in [trace for trace in self.open.values() if not trace.pieces]:
+            for gone in [trace for trace in self.open.values() if not trace.stored]:
                 yield self.close(gone, "idle", self.clock.time)
         while self._deadlines and self._deadlines[0][0] <= self.clock.time:
             scheduled, trace_id = heapq.heappop(self._deadlines)
@@ -164,22 +167,22 @@ class Partition:
         """Keep the newest markers that fit in `room`, none older than the late window."""
         markers = self.markers
         if replaced := markers.pop(marker.trace_id, None):
-            self._remembered -= _weight(replaced)
+            self._remembered -= _marker_cost(replaced)
         markers[marker.trace_id] = marker
-        self._remembered += _weight(marker)
+        self._remembered += _marker_cost(marker)
         expired = self.clock.time - self._settings.late_window_seconds
-        room = max(room, _weight(marker))
+        room = max(room, _marker_cost(marker))
         while markers and (self._remembered > room or next(iter(markers.values())).closed_at < expired):
-            self._remembered -= _weight(markers.popitem(last=False)[1])
+            self._remembered -= _marker_cost(markers.popitem(last=False)[1])
 
     def close(
-        self, trace: OpenTrace, reason: str, time: float | None = None, surveyed: list[Fragment] | None = None
+        self, trace: OpenTrace, reason: str, time: float | None = None, parsed: list[Fragment] | None = None
     ) -> Closed:
         del self.open[trace.trace_id]
         self.memory -= trace.memory
-        if trace.earlier and not surveyed:
-            surveyed = trace.survey()[1]
-        fragments = surveyed if surveyed and len(surveyed) == len(trace.pieces) else trace.fragments()
+        if trace.earlier and not parsed:
+            parsed = trace.update_outline()[1]
+        fragments = parsed if parsed and len(parsed) == len(trace.stored) else trace.fragments()
         return Closed(
             self.number,
             trace.trace_id,
@@ -187,7 +190,7 @@ class Partition:
             trace.incomplete_reason or _INCOMPLETE_REASONS.get(reason),
             trace.last_seen if time is None else time,
             fragments,
-            [piece.offset for piece in trace.pieces],
+            [each.offset for each in trace.stored],
             trace.has_root,
             trace.earlier,
             trace.outline.stale_spans if trace.outline else 0,
@@ -204,7 +207,7 @@ class Partition:
         return trace
 
     def _close_before(self, trace: OpenTrace, fragment: Fragment, time: float) -> Closed | None:
-        if not trace.pieces:
+        if not trace.stored:
             return None
         if closed := self._expire(trace, time):
             return closed
@@ -219,12 +222,12 @@ class Partition:
         too_old_at = trace.opened_at + self._settings.max_age_seconds
         if trace.in_grace and trace.quiet_at <= min(time, too_old_at):
             self.memory -= trace.memory
-            outline, fresh = trace.survey()
+            outline, fresh = trace.update_outline()
             self.memory += trace.memory
             # A root is not the end while some span's parent is still running.
             if not outline.awaits_spans:
                 return self.close(trace, "grace", trace.quiet_at, fresh)
-            trace.held = True
+            trace.awaits_parent = True
         if trace.quiet_at <= min(time, too_old_at):
             return self.close(trace, "idle", trace.quiet_at)
         return self.close(trace, "max_age", too_old_at) if too_old_at <= time else None
@@ -238,6 +241,6 @@ class Partition:
                 self._deadlines = sorted((each.scheduled, each.trace_id) for each in self.open.values())
 
 
-def _weight(marker: Marker) -> int:
-    """Four run ids take about as much memory as a marker does."""
+def _marker_cost(marker: Marker) -> int:
+    """A marker's memory, in plain markers: four run ids take about as much as one."""
     return 1 + len(marker.run_ids) // 4

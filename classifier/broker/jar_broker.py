@@ -31,7 +31,7 @@ LOGGING = (
     "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info",
 )
 # Reads the JVM's latest process id until its input ends, as that does however this process dies, and then cleans up.
-JANITOR = 'while read -r line; do pid=$line; done; [ -z "$pid" ] || { kill -9 "$pid"; sleep 1; }; rm -rf "$1"'
+CLEANUP_SCRIPT = 'while read -r line; do pid=$line; done; [ -z "$pid" ] || { kill -9 "$pid"; sleep 1; }; rm -rf "$1"'
 
 
 class JarBroker:
@@ -68,8 +68,8 @@ class JarBroker:
         self.directory = Path(tempfile.mkdtemp(prefix="trace-classifier-kafka-"))
         self.log_path = self.directory / "kafka.log"
         self._config = self.directory / "server.properties"
-        self._janitor = subprocess.Popen(
-            ["/bin/sh", "-c", JANITOR, "janitor", self.directory],
+        self._cleanup = subprocess.Popen(
+            ["/bin/sh", "-c", CLEANUP_SCRIPT, "cleanup", self.directory],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -88,7 +88,7 @@ class JarBroker:
     def __exit__(self, *_: object) -> None:
         self.kill()
         shutil.rmtree(self.directory, ignore_errors=True)
-        self._janitor.communicate()
+        self._cleanup.communicate()
 
     @property
     def pid(self) -> int | None:
@@ -122,7 +122,7 @@ class JarBroker:
             self._process.kill()
             self._process.wait()
             self._process = None
-            self._tell_janitor("")
+            self._tell_cleanup("")
 
     def _write_config(self) -> None:
         controller = f"{LOOPBACK}:{free_port()}"
@@ -157,12 +157,12 @@ class JarBroker:
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
             )
-        self._tell_janitor(str(self._process.pid))
+        self._tell_cleanup(str(self._process.pid))
         return self._process
 
-    def _tell_janitor(self, pid: str) -> None:
-        assert self._janitor.stdin is not None
-        self._janitor.stdin.write(f"{pid}\n".encode())
+    def _tell_cleanup(self, pid: str) -> None:
+        assert self._cleanup.stdin is not None
+        self._cleanup.stdin.write(f"{pid}\n".encode())
 
     def _complaint(self) -> str:
         lines = self.log_path.read_text(errors="replace").splitlines()

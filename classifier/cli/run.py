@@ -2,6 +2,7 @@ import gc
 import os
 import signal
 import threading
+import time
 
 import structlog
 
@@ -10,6 +11,7 @@ from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, 
 from classifier.monitoring.metrics import Metrics
 from classifier.monitoring.web import serve_status
 from classifier.pipeline import Pipeline
+from classifier.worker.clients import KafkaClients
 from classifier.worker.loop import Worker
 
 SHUTDOWN_SECONDS = 20
@@ -27,7 +29,7 @@ def command(
     settings = start(config, rubric, assignments, {"kafka.bootstrap_servers": bootstrap_servers})
     pipeline = Pipeline(settings)
     metrics = Metrics(pipeline.rubric, settings.metrics)
-    worker = Worker(pipeline, metrics)
+    worker = Worker(pipeline, metrics, KafkaClients(settings.kafka), time)
     _stop_on_signals(worker)
     gc.freeze()  # The rubric and the modules stay for good, so no collection need walk them.
     with serve_status(metrics, settings.http, healthy=worker.healthy, ready=worker.ready) as listener:

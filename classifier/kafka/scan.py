@@ -13,9 +13,9 @@ from classifier.kafka.clients import make_consumer
 from classifier.model.errors import UsageError, did_you_mean
 from classifier.model.time_range import TimeRange
 
-_STRAYS = 1000
+_PAST_THE_END_MESSAGES = 1000
 """Producers' clocks differ, so a partition is past a time only after this many later messages in a row."""
-_PATIENCE = 3
+_STALL_TIMEOUTS = 3
 """How many connect timeouts a partition may stand still."""
 
 
@@ -29,10 +29,10 @@ class TopicMessage(Protocol):
 
 
 class Scan:
-    def __init__(self, consumer: Any, topic: str, window: TimeRange, patience: float) -> None:
+    def __init__(self, consumer: Any, topic: str, window: TimeRange, stall_seconds: float) -> None:
         self.topic, self.window = topic, window
-        self._consumer, self._patience = consumer, patience
-        self._timeout_ms = int(patience * 1000)
+        self._consumer, self._stall_seconds = consumer, stall_seconds
+        self._timeout_ms = int(stall_seconds * 1000)
         self.partitions: list[int] = sorted(consumer.partitions_for_topic(topic))
         if not self.partitions:
             raise UsageError(
@@ -70,7 +70,7 @@ class Scan:
         for message in self._between(partition, self._start[partition], self._end[partition]):
             yield message
             past = past + 1 if self.window.is_past(message.timestamp) else 0
-            if past >= _STRAYS and not go_on():
+            if past >= _PAST_THE_END_MESSAGES and not go_on():
                 return
 
     def fetch(self, partition: int, offset: int) -> TopicMessage | None:
@@ -81,20 +81,8 @@ class Scan:
 
     def _between(self, partition: int, position: int, end: int) -> Iterator[TopicMessage]:
         place = TopicPartition(self.topic, partition)
-        self._consumer.assign([place])
-        self._consumer.seek(place, position)
-        deadline = time.monotonic() + self._patience
-        while position < end:
-            messages = self._consumer.poll(timeout_ms=200).get(place, ())
+        for messages in read_range(self._consumer, place, position, end, self._stall_seconds):
             yield from (message for message in messages if message.offset < end)
-            reached = self._consumer.position(place, self._timeout_ms)
-            if reached is not None and reached > position:
-                position, deadline = reached, time.monotonic() + self._patience
-            elif time.monotonic() > deadline:
-                raise UsageError(
-                    f"partition {partition} of {self.topic} gave nothing for {self._patience:g} s, at offset "
-                    f"{position} of {end}. Check the broker, then run this again."
-                )
 
     def _offsets_at(self, timestamp: int | None, otherwise: dict[int, int]) -> dict[int, int]:
         if timestamp is None:
@@ -104,13 +92,29 @@ class Scan:
         return self._end | {place.partition: entry.offset for place, entry in found.items() if entry}
 
 
+def read_range(consumer: Any, source: Any, position: int, end: int, stall_seconds: float) -> Iterator[Sequence[Any]]:
+    """Each poll's messages, perhaps none, from `position` to at least `end`. Raises KafkaTimeoutError on a stall."""
+    consumer.assign([source])
+    consumer.seek(source, position)
+    deadline = time.monotonic() + stall_seconds
+    while position < end:
+        yield consumer.poll(timeout_ms=50).get(source, ())
+        if (reached := consumer.position(source, timeout_ms=0) or 0) > position:
+            position, deadline = reached, time.monotonic() + stall_seconds
+        elif time.monotonic() > deadline:
+            raise kafka_errors.KafkaTimeoutError(
+                f"partition {source.partition} of {source.topic} gave nothing for {stall_seconds:g} s, "
+                f"at offset {position} of {end}"
+            )
+
+
 @contextmanager
 def open_scan(settings: KafkaSettings, topic: str, window: TimeRange) -> Iterator[Scan]:
-    """Kafka's errors come out as UsageError."""
+    """Open a scan of a topic's time window. Kafka's errors come out as UsageError."""
     # With a reset policy, messages that retention removes during the scan would be skipped without a word.
     consumer = make_consumer(settings, auto_offset_reset="none", fetch_max_wait_ms=50)
     try:
-        yield Scan(consumer, topic, window, settings.connect_timeout_seconds * _PATIENCE)
+        yield Scan(consumer, topic, window, settings.connect_timeout_seconds * _STALL_TIMEOUTS)
     except kafka_errors.TopicAuthorizationFailedError:
         raise UsageError(f"this user may not read {topic}. Ask for Read and Describe on that topic.") from None
     except kafka_errors.OffsetOutOfRangeError:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from classifier.assemble import Assembler, Closed, Marker
 from classifier.decode import PartlyRejected
+from classifier.decode.flags import sets_flag
+from classifier.model.attributes import JUDGE_REQUIRED, spellings
 from classifier.model.errors import Rejected
 from classifier.model.record import Record, encode_record
 from classifier.model.spans import Fragment
@@ -37,6 +39,7 @@ class Stream:
     def __init__(self, pipeline: Pipeline) -> None:
         self.pipeline = pipeline
         self.assembler = Assembler(pipeline.settings.assembly, pipeline.settings.limits)
+        self._judge_keys = spellings(JUDGE_REQUIRED, pipeline.settings.runs.attribute_aliases)
 
     def decode(self, message: bytes) -> tuple[list[Fragment], Rejected | None]:
         """What could be read of a message, and what was wrong with the rest. It never raises."""
@@ -58,6 +61,9 @@ class Stream:
         keyed: bool = True,
     ) -> Iterator[TraceResult]:
         """Take one message's fragments. Gives the traces that had to close to make way; run it to its end."""
+        always = self.pipeline.rubric.parameters.judge_required
+        for fragment in fragments:
+            fragment.judge_required = always or sets_flag(fragment, self._judge_keys)
         offset = self.assembler.partition(partition).handled if offset is None else offset
         return self.conclude(self.assembler.add(partition, offset, timestamp, now, fragments, keyed))
 

@@ -1,4 +1,7 @@
-"""One partition's account with Kafka: what was committed, and what is to be. No I/O.
+"""What one input partition has committed to Kafka, and what it will commit next. No I/O.
+
+Results gather in the `pending` batch. `prepare` makes that the `attempt`, adding state entries (which traces opened
+and closed) and the offset to commit; `mark_committed` ends the attempt. The next owner reads the entries in `restore`.
 
 Invariants:
 - The state entries in force, applied in order, give exactly the traces that were open at the last commit.
@@ -19,7 +22,7 @@ from classifier.pipeline.stream import TraceResult
 from classifier.worker.formats import Checkpoint, decode_checkpoint, decode_entry, encode_checkpoint, encode_entries
 
 _MAX_DELETIONS = 2000
-_STRETCHES_IN_WINDOW = 32
+_GROUPS_IN_WINDOW = 32
 
 
 class Committed(NamedTuple):
@@ -32,9 +35,9 @@ class Batch:
     """One partition's share of a transaction."""
 
     partition: int
-    tally: PendingCounts = field(default_factory=PendingCounts)
+    counts: PendingCounts = field(default_factory=PendingCounts)
     records: list[tuple[bytes, int]] = field(default_factory=list)
-    """For each of `tally.records`: its bytes, and the offset of its trace's first message."""
+    """For each of `counts.records`: its bytes, and the offset of its trace's first message."""
     dead_letters: list[DeadLetter] = field(default_factory=list)
     closed: list[Marker] = field(default_factory=list)
     close_times: list[float] = field(default_factory=list)
@@ -44,12 +47,12 @@ class Batch:
 
     def add_dead_letter(self, letter: DeadLetter) -> None:
         self.dead_letters.append(letter)
-        self.tally.dead_letters[letter.reason] += 1
+        self.counts.dead_letters[letter.reason] += 1
         self.size += len(letter.value) + 1000
 
     def add(self, outcome: TraceResult, now: float) -> None:
         closed = outcome.closed
-        self.tally.add(outcome)
+        self.counts.add(outcome)
         for encoded in outcome.encoded:
             self.records.append((encoded, closed.offsets[0]))
             self.size += len(encoded)
@@ -68,13 +71,13 @@ class Batch:
     def refuse_records_over(self, limit: int) -> None:
         """Turn the records that the output topic would refuse into dead letters."""
         for index in reversed([index for index, (encoded, _) in enumerate(self.records) if len(encoded) > limit]):
-            (encoded, offset), record = self.records.pop(index), self.tally.records.pop(index)
+            (encoded, offset), record = self.records.pop(index), self.counts.records.pop(index)
             detail = f"record {record['id']} is {len(encoded)} bytes: raise the output topic's max.message.bytes"
             key = record["trace_id"].encode()
             self.add_dead_letter(DeadLetter("record_too_large", detail, self.partition, offset, key, encoded))
 
 
-class _Stretch(NamedTuple):
+class _EntryGroup(NamedTuple):
     """Consecutive state entries that expire together."""
 
     began: float
@@ -92,7 +95,7 @@ class CommitLog:
         self._assembler = assembler
         self._late_window = late_window
         self._began_with = input_partitions
-        self._stretches: deque[_Stretch] = deque()
+        self._groups: deque[_EntryGroup] = deque()
         self._handled = -1
         self._kept = self._first = self._next = 0
 
@@ -130,19 +133,19 @@ class CommitLog:
                 opened.update((trace.trace_id, trace) for trace in entry.opened)
 
         offset = committed.offset if committed else start
-        sound = checkpoint is not None and expected == checkpoint.next >= self._next
-        if checkpoint and sound:
+        consistent = checkpoint is not None and expected == checkpoint.next >= self._next
+        if checkpoint and consistent:
             self._first, self._next, self._handled = checkpoint.first, checkpoint.next, checkpoint.handled
             self.partition.resume(offset, checkpoint.handled, opened.values())
         else:
             self._first = self._next = max(self._next, checkpoint.next if checkpoint else 0)
-            self._stretches.clear()
+            self._groups.clear()
             self.partition.resume(offset, offset, ())
         self._kept = self._first if oldest is None else min(self._first, max(oldest, deleted))
-        return sound or checkpoint is None
+        return consistent or checkpoint is None
 
     @property
-    def has_news(self) -> bool:
+    def has_changes(self) -> bool:
         return bool(
             self.attempt
             or self.pending.size
@@ -152,14 +155,14 @@ class CommitLog:
         )
 
     def prepare(self) -> Batch:
-        """The next batch to commit."""
+        """Return the next batch to commit: the unconfirmed attempt if there is one, else what is pending."""
         if self.attempt:
             return self.attempt
         partition, batch = self.partition, self.pending
         self.attempt, self.pending = batch, Batch(partition.number)
         self._handled = partition.handled
         while self._oldest_has_expired():
-            self._first = self._stretches.popleft().end
+            self._first = self._groups.popleft().end
         deletions = range(self._kept, min(self._first, self._kept + _MAX_DELETIONS))
         batch.state = [(b"%d" % serial, None) for serial in deletions]
         self._kept = deletions.stop
@@ -179,8 +182,8 @@ class CommitLog:
         batch.commit = Committed(partition.safe_offset, encode_checkpoint(checkpoint))
         return batch
 
-    def settle(self) -> Batch:
-        """The attempted batch, which is now known to be committed."""
+    def mark_committed(self) -> Batch:
+        """Note that the attempted batch is committed, and return it."""
         assert self.attempt
         batch, self.attempt = self.attempt, None
         self.committed = batch.commit
@@ -188,13 +191,13 @@ class CommitLog:
 
     def _extend(self, end: int, handled: int, time: float) -> None:
         began = time
-        if self._stretches and time - self._stretches[-1].began <= self._late_window / _STRETCHES_IN_WINDOW:
-            last = self._stretches.pop()
+        if self._groups and time - self._groups[-1].began <= self._late_window / _GROUPS_IN_WINDOW:
+            last = self._groups.pop()
             began, time = last.began, max(time, last.time)
-        self._stretches.append(_Stretch(began, end, handled, time))
+        self._groups.append(_EntryGroup(began, end, handled, time))
 
     def _oldest_has_expired(self) -> bool:
-        if not self._stretches:
+        if not self._groups:
             return False
-        oldest, partition = self._stretches[0], self.partition
+        oldest, partition = self._groups[0], self.partition
         return oldest.handled <= partition.safe_offset and oldest.time + self._late_window < partition.clock.time

@@ -1,30 +1,31 @@
 """What the worker tells its operator. Anything that can repeat is said at most once a minute."""
 
-import time
 from typing import Any
 
 import structlog
 
 from classifier.config.settings.kafka import KafkaSettings
 from classifier.worker.commit_log import Batch
+from classifier.worker.health import WallClock
 
 _REPEAT_SECONDS = 60
-_PATIENCE_SECONDS = 30
+_SLOW_JOIN_SECONDS = 30
 _EARLY_CLOSES = {"memory": "max_buffered_bytes", "max_size": "max_trace_bytes", "max_age": "max_age_seconds"}
 
 log = structlog.get_logger()
 
 
 class Notices:
-    def __init__(self) -> None:
-        self._said_at: dict[str, float] = {}
+    def __init__(self, clock: WallClock) -> None:
+        self._clock = clock
+        self._logged_at: dict[str, float] = {}
         self._waiting_since: float | None = None
         self._generation: int | None = None
-        self._troubled = False
+        self._failing = False
 
     def waiting_for_group(self, settings: KafkaSettings) -> None:
-        self._waiting_since = self._waiting_since or time.monotonic()
-        if time.monotonic() - self._waiting_since > _PATIENCE_SECONDS:
+        self._waiting_since = self._waiting_since or self._clock.monotonic()
+        if self._clock.monotonic() - self._waiting_since > _SLOW_JOIN_SECONDS:
             self._warn(
                 "group",
                 "still waiting to join the group: a member is slow to rejoin, the broker is away, "
@@ -36,19 +37,21 @@ class Notices:
         self._waiting_since = None
 
     def assigned(self, partitions: list[int], generation: int) -> None:
-        if self._troubled:
+        if self._failing:
             log.info("recovered")
-            self._said_at = {subject: at for subject, at in self._said_at.items() if not subject.startswith("trouble")}
+            self._logged_at = {
+                subject: at for subject, at in self._logged_at.items() if not subject.startswith("failure")
+            }
         if generation != self._generation:
             log.info("partitions assigned", partitions=partitions, generation=generation)
-        self._generation, self._troubled = generation, False
+        self._generation, self._failing = generation, False
 
-    def trouble(self, cause: str) -> None:
-        self._troubled = True
-        self._warn(f"trouble {cause[:40]}", "Kafka failed; nothing is lost, and the worker will try again", cause=cause)
+    def kafka_failed(self, cause: str) -> None:
+        self._failing = True
+        self._warn(f"failure {cause[:40]}", "Kafka failed; nothing is lost, and the worker will try again", cause=cause)
 
     def committed(self, batch: Batch) -> None:
-        tally = batch.tally
+        counts = batch.counts
         for letter in batch.dead_letters:
             self._warn(
                 letter.reason,
@@ -58,7 +61,7 @@ class Notices:
                 partition=letter.partition,
                 offset=letter.offset,
             )
-        if tally.unkeyed_messages:
+        if counts.unkeyed_messages:
             self._warn(
                 "unkeyed",
                 "messages have no key, so their traces may be scattered and their runs are incomplete: set "
@@ -66,7 +69,7 @@ class Notices:
                 "each message holds whole traces",
                 partition=batch.partition,
             )
-        for reason in _EARLY_CLOSES.keys() & tally.closed:
+        for reason in sorted(_EARLY_CLOSES.keys() & counts.closed):
             self._warn(reason, "traces closed early, as incomplete", limit=f"assembly.{_EARLY_CLOSES[reason]}")
 
     def state_lost(self, settings: KafkaSettings, partition: int) -> None:
@@ -77,7 +80,7 @@ class Notices:
             partition=partition,
         )
 
-    def overtaken(self, partition: int, wanted: int, found: int, lost: int) -> None:
+    def deleted_before_read(self, partition: int, wanted: int, found: int, lost: int) -> None:
         log.error(
             "input was lost: retention deleted messages before they were read. Lengthen the input topic's "
             "retention, or add workers",
@@ -96,7 +99,7 @@ class Notices:
         )
 
     def _warn(self, subject: str, message: str, **details: Any) -> None:
-        now = time.monotonic()
-        if subject not in self._said_at or now - self._said_at[subject] >= _REPEAT_SECONDS:
-            self._said_at[subject] = now
+        now = self._clock.monotonic()
+        if subject not in self._logged_at or now - self._logged_at[subject] >= _REPEAT_SECONDS:
+            self._logged_at[subject] = now
             log.warning(message, **details)

@@ -6,27 +6,29 @@ from classifier.assemble import Partition
 
 
 class Progress:
-    """The wall clock counts only with proof: the broker gave an end offset at some time, and we have read up to it.
+    """Moves a partition's clock to a wall-clock time once we have read up to the end offset that it had then.
     So a frozen worker or an absent broker never makes a trace look quiet."""
 
     def __init__(self) -> None:
         self.ends: dict[int, int] = {}
-        self._proofs: dict[int, tuple[float, int]] = {}
+        self._targets: dict[int, tuple[float, int]] = {}
         self._read_until: dict[int, float] = {}
 
-    def note_ends(self, ends: Mapping[int, int], asked_at: float, *, as_proof: bool) -> None:
+    def note_ends(self, ends: Mapping[int, int], asked_at: float, *, moves_clock: bool) -> None:
         self.ends = dict(ends)
-        # An end that is not reached yet stays, or a partition that is never quite drained would get no proof.
-        self._proofs = {number: self._proofs.get(number, (asked_at, end)) for number, end in ends.items() if as_proof}
+        # An end that is not reached yet stays, or a partition that is never quite drained would never advance.
+        self._targets = {
+            number: self._targets.get(number, (asked_at, end)) for number, end in ends.items() if moves_clock
+        }
 
     def note_message(self, number: int, timestamp: float) -> None:
         self._read_until[number] = timestamp
 
     def advance(self, partition: Partition) -> None:
-        time, end = self._proofs.get(partition.number, (0, 0))
+        time, end = self._targets.get(partition.number, (0, 0))
         if time and partition.position >= end:
             partition.clock.advance(time)
-            del self._proofs[partition.number]
+            del self._targets[partition.number]
 
     def lag(self, partition: Partition) -> int:
         return max(0, self.ends.get(partition.number, 0) - partition.position)

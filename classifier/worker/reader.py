@@ -1,6 +1,5 @@
 """The worker's reading side: its place in the group, the input, the ends of the log and the state topic."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from typing import Any
@@ -13,6 +12,7 @@ from kafka.structs import MemberState
 from classifier.config.settings.kafka import KafkaSettings
 from classifier.kafka.clients import make_consumer
 from classifier.kafka.patches import forget_offset_requests, request_rejoin
+from classifier.kafka.scan import read_range
 from classifier.worker.commit_log import Committed
 
 _ASK_MS = 5000
@@ -55,7 +55,7 @@ class InputReader:
 
     @property
     def membership(self) -> Any:
-        """None unless we are a settled member of the group."""
+        """Our generation and member id, or None while the group is not stable."""
         membership = self._consumer.group_metadata()
         return membership if membership.state == MemberState.STABLE and membership.generation_id >= 0 else None
 
@@ -82,11 +82,11 @@ class InputReader:
         self._consumer.seek(self._input(partition), offset)
 
     def position(self, partition: int) -> int:
-        """Unlike the last message's offset, it passes transaction markers and aborted batches."""
+        """The next offset to read, past any transaction markers and aborted batches."""
         return self._consumer.position(self._input(partition), timeout_ms=0) or 0
 
     def committed(self, partitions: Iterable[int]) -> dict[int, Committed | None]:
-        """It waits for offsets that are in an open transaction."""
+        """The group's committed offsets. It waits for those that are in an open transaction."""
         forget_offset_requests(self._consumer)
         return {partition: self._committed(partition) for partition in partitions}
 
@@ -98,26 +98,18 @@ class InputReader:
         (offset,) = self._probe.beginning_offsets([self._input(partition)], timeout_ms=_ASK_MS).values()
         return int(offset)
 
-    def state(self, partition: int, go_on: Callable[[], None]) -> Iterator[tuple[bytes | None, bytes | None]]:
-        """Every committed key and value of a state partition. `go_on` is called now and then, and may raise."""
+    def state(self, partition: int, keep_alive: Callable[[], None]) -> Iterator[tuple[bytes | None, bytes | None]]:
+        """Every committed key and value of a state partition. `keep_alive` is called now and then, and may raise."""
         source = TopicPartition(self._settings.state_topic, partition)
         end = self._probe.end_offsets([source], timeout_ms=_ASK_MS)[source]
-        position = self._probe.beginning_offsets([source], timeout_ms=_ASK_MS)[source]
-        if position == end:
+        start = self._probe.beginning_offsets([source], timeout_ms=_ASK_MS)[source]
+        if start == end:
             return
         consumer = make_consumer(self._settings, fetch_max_wait_ms=50)
         try:
-            consumer.assign([source])
-            consumer.seek(source, position)
-            moved_at = time.monotonic()
-            while position < end:
-                go_on()
-                for message in consumer.poll(50).get(source, ()):
-                    yield message.key, message.value
-                if (reached := consumer.position(source, timeout_ms=0) or 0) > position:
-                    position, moved_at = reached, time.monotonic()
-                elif time.monotonic() - moved_at > _STATE_STALL_SECONDS:
-                    raise kafka_errors.KafkaTimeoutError(f"{source.topic} cannot be read past offset {position}")
+            for messages in read_range(consumer, source, start, end, _STATE_STALL_SECONDS):
+                keep_alive()
+                yield from ((message.key, message.value) for message in messages)
         finally:
             consumer.close(autocommit=False, timeout_ms=_CLOSE_MS)
 

@@ -1,4 +1,8 @@
-"""Committing batches in one Kafka transaction. After any failure a Writer is spent, and a new one fences it."""
+"""Committing batches in one Kafka transaction.
+
+A commit sends records, dead letters and state entries, checks every send, adds the input offsets, and commits. After
+any failure the Writer refuses further work. Making a new one aborts what the old one left open ("fences" it).
+"""
 
 import threading
 import time
@@ -23,7 +27,7 @@ TRANSACTION_TIMEOUT_MS = 15_000
 _BROKER_DEFAULT_LIMIT = 1024 * 1024
 _FRAMING_BYTES = 512
 ORDINARY_RECORD_BYTES = 16 * 1024
-"""A topic that refuses a record this small is refusing them all. That is waited out, and is no record's fault."""
+"""A topic that refuses a record this small is refusing them all. The commit is retried, with no dead letter."""
 
 
 class CommitFailed(Exception):
@@ -41,7 +45,7 @@ class _Message(NamedTuple):
 class Writer:
     def __init__(self, settings: KafkaSettings, partition: int, size_limits: dict[str, int]) -> None:
         """Fences whoever wrote under this partition's id before. Lowers `size_limits` when the broker shows less."""
-        self._spent = False
+        self._unusable = False
         self._settings = settings
         self._limits = size_limits
         timeout_ms = settings.client_options.get("transaction_timeout_ms", TRANSACTION_TIMEOUT_MS)
@@ -71,14 +75,14 @@ class Writer:
             raise
 
     def commit(self, batches: Sequence[Batch], membership: Any) -> None:
-        """Raises CommitFailed, at the latest when the transaction's time is up."""
+        """Write the batches and their offsets, all or none. Raises CommitFailed, at the latest at the timeout."""
         # Brokers do not check a generation of -1, which is what the client reports after an eviction.
         if membership.generation_id < 0 or not membership.member_id:
             raise CommitFailed("not a member of the group")
         # The client would add the offsets of a failed transaction to the next.
-        if self._spent:
+        if self._unusable:
             raise CommitFailed("an earlier transaction of this producer failed")
-        self._spent = True
+        self._unusable = True
         failures: list[Exception] = []
 
         def transact() -> None:
@@ -95,7 +99,7 @@ class Writer:
             raise CommitFailed(f"the broker did not finish the transaction in {self._timeout:g} s")
         if failures:
             raise CommitFailed(describe(failures[0]))
-        self._spent = False
+        self._unusable = False
 
     def close(self) -> None:
         close_without_waiting(self._producer)
@@ -113,7 +117,7 @@ class Writer:
             for _, future in sent:
                 future.get(max(0, deadline - time.monotonic()))
         except kafka_errors.KafkaError:
-            self._blame(sent)
+            self._raise_failed_send(sent)
             raise
         sent.clear()
         topic = self._settings.input_topic
@@ -121,8 +125,8 @@ class Writer:
         producer.send_offsets_to_transaction(offsets, membership)
         producer.commit_transaction()
 
-    def _blame(self, sent: list[tuple[_Message, Any]]) -> None:
-        """Raise a failure that names its topic, and learn from those that were about size."""
+    def _raise_failed_send(self, sent: list[tuple[_Message, Any]]) -> None:
+        """Raise a failure that names its topic, and lower the size limit of a topic that refused a message."""
         failed = [(message, future.exception) for message, future in sent if future.failed()]
         for message, error in failed:
             if isinstance(error, kafka_errors.MessageSizeTooLargeError):
@@ -137,7 +141,7 @@ class Writer:
         stamps = [(dead_letters.VERSION, __version__.encode()), (dead_letters.WRITTEN_AT, written_at.encode())]
         for batch in batches:
             batch.refuse_records_over(max(self._room(settings.output_topic), ORDINARY_RECORD_BYTES))
-            for record, (encoded, _) in zip(batch.tally.records, batch.records, strict=True):
+            for record, (encoded, _) in zip(batch.counts.records, batch.records, strict=True):
                 yield _Message(settings.output_topic, encoded, record["trace_id"].encode(), stamps)
             for letter in batch.dead_letters:
                 yield self._dead_letter(letter, stamps)

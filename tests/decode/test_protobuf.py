@@ -21,7 +21,7 @@ def test_a_one_trace_message_is_its_own_payload():
     [fragment] = decode(message)
     assert fragment.payload is message
     assert (fragment.trace_id, fragment.kind, fragment.span_count) == (TRACE_ID, "spans", 2)
-    assert (fragment.has_root, fragment.service_name, fragment.judge_required) == (True, "support", False)
+    assert (fragment.has_root, fragment.service_name) == (True, "support")
 
 
 def test_a_batch_is_split_by_trace_and_each_part_is_a_message():
@@ -91,20 +91,6 @@ def test_a_parent_that_cannot_be_one_makes_a_root(parent):
     message = export(span(1, parent_span_id=parent))
     assert decode(message)[0].has_root
     assert trace_of(message).spans[0].parent_id is None
-
-
-@pytest.mark.parametrize(
-    ("message", "required"),
-    [
-        (export(span(1, attributes={"agent.judge.required": True})), True),
-        (export(span(2, 1), resource={"agent.judge.required": "true"}), True),
-        (export(span(1, attributes={"agent.judge.required": False})), False),
-        (export(span(1), span(2, 1, {"agent.judge.required": True})), False),
-    ],
-    ids=["root", "resource", "false", "child"],
-)
-def test_judge_required_comes_from_the_root_or_the_resource(message, required):
-    assert decode(message)[0].judge_required is required
 
 
 def test_spans_sent_twice_count_once():

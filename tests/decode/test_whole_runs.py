@@ -22,7 +22,7 @@ def test_a_transcripts_fragment():
     attributes = {"service.name": "support", "agent.judge.required": True}
     [fragment] = decode(transcript(id=TRACE_ID.upper(), attributes=attributes))
     assert (fragment.trace_id, fragment.kind, fragment.has_root) == (TRACE_ID, "transcript", True)
-    assert (fragment.service_name, fragment.judge_required) == ("support", True)
+    assert fragment.service_name == "support"
     assert decode(fragment.payload) == [fragment]
 
 

@@ -1,4 +1,4 @@
-"""The worker's books against a log in memory, with a fault at any step."""
+"""The worker's state against a log in memory, with a fault at any step."""
 
 import json
 import random
@@ -63,23 +63,23 @@ class World:
         self.committed = dict.fromkeys(PARTITIONS)
         self.records, self.dead_letters = [], []
         self.written, self.counted = Counter(), Counter()
-        self.books = self.start()
+        self.worker = self.start()
 
-    def start(self, books=None, assigned=PARTITIONS):
-        books = books or WorkerState(self.pipeline)
-        self.count(books.reconcile({number: self.committed[number] for number in assigned}))
+    def start(self, worker=None, assigned=PARTITIONS):
+        worker = worker or WorkerState(self.pipeline)
+        self.count(worker.reconcile({number: self.committed[number] for number in assigned}))
         for number in assigned:
-            if number not in books.ledgers:
-                assert books.restore(number, self.committed[number], 0, self.state[number])
-        return books
+            if number not in worker.commit_logs:
+                assert worker.restore(number, self.committed[number], 0, self.state[number])
+        return worker
 
-    def read(self, books, at_most):
-        for number, ledger in books.ledgers.items():
-            for offset in range(ledger.partition.position, len(self.input[number]))[:at_most]:
-                books.handle(number, offset, *self.input[number][offset], self.now)
-            if ledger.partition.position == len(self.input[number]):
-                ledger.partition.clock.advance(self.now)
-            books.expire(number, self.now)
+    def read(self, worker, at_most):
+        for number, commit_log in worker.commit_logs.items():
+            for offset in range(commit_log.partition.position, len(self.input[number]))[:at_most]:
+                worker.handle(number, offset, *self.input[number][offset], self.now)
+            if commit_log.partition.position == len(self.input[number]):
+                commit_log.partition.clock.advance(self.now)
+            worker.expire(number, self.now)
 
     def write(self, batches):
         for batch in batches:
@@ -93,9 +93,9 @@ class World:
         for batch in batches:
             self.counted += totals(batch)
 
-    def commit(self, books):
-        self.write(books.prepare())
-        self.count(books.settle())
+    def commit(self, worker):
+        self.write(worker.prepare())
+        self.count(worker.mark_committed())
 
     def compact(self):
         for number, messages in self.state.items():
@@ -104,7 +104,7 @@ class World:
 
     def fail(self, fault):
         if fault in ("abort", "unsure", "crash_after_commit"):
-            batches = self.books.prepare()
+            batches = self.worker.prepare()
             if fault != "abort":
                 self.write(batches)
         if fault == "rival":
@@ -114,7 +114,7 @@ class World:
         if fault == "compact":
             self.compact()
         else:
-            self.books = self.start(None if fault.startswith("crash") else self.books)
+            self.worker = self.start(None if fault.startswith("crash") else self.worker)
 
     def play(self, made, faults, commit_every=2, read_at_most=None):
         """`faults` maps a step's number to a fault. Gives the number of steps."""
@@ -123,24 +123,24 @@ class World:
         for step, (self.now, number, key, value) in enumerate(events):
             if value:
                 self.input[number].append((self.now, key, value))
-            self.read(self.books, read_at_most if value else None)
+            self.read(self.worker, read_at_most if value else None)
             if step in faults:
                 self.fail(faults[step])
             if step % commit_every == 0:
-                self.commit(self.books)
+                self.commit(self.worker)
         for pause in (200, 400, 400):
             self.now += pause
-            self.read(self.books, None)
-            self.commit(self.books)
+            self.read(self.worker, None)
+            self.commit(self.worker)
         return len(events)
 
 
 def totals(batch):
-    tally = batch.tally
+    counts = batch.counts
     return Counter(
-        records=len(tally.records),
-        messages=tally.messages,
-        late_spans=tally.late_spans,
-        skipped=tally.skipped.total(),
-        dead_letters=tally.dead_letters.total(),
+        records=len(counts.records),
+        messages=counts.messages,
+        late_spans=counts.late_spans,
+        skipped=counts.skipped.total(),
+        dead_letters=counts.dead_letters.total(),
     )

@@ -17,6 +17,7 @@ from classifier.config.settings import Settings
 from classifier.kafka.topics import ensure_topics
 from classifier.monitoring.metrics import Metrics
 from classifier.pipeline import Pipeline
+from classifier.worker.clients import KafkaClients
 from classifier.worker.commit_log import Batch, Committed
 from classifier.worker.loop import Worker
 from classifier.worker.reader import InputReader
@@ -31,7 +32,7 @@ pytestmark = pytest.mark.server
 
 def batch(offset, partition=0):
     made = Batch(partition, records=[(b"{}", 0)], commit=Committed(offset, ""))
-    made.tally.records.append({"trace_id": "key"})
+    made.counts.records.append({"trace_id": "key"})
     return made
 
 
@@ -136,7 +137,9 @@ def test_a_join_costs_a_busy_group_one_generation(wide_site):
 def test_a_worker_with_traces_to_close_still_waits_in_its_join(site, monkeypatch):
     waits, poll = [], InputReader.poll
     pipeline = Pipeline(Settings(kafka=site.kafka_settings()), rubric())
-    worker = Worker(pipeline, Metrics(pipeline.rubric, pipeline.settings.metrics))
+    worker = Worker(
+        pipeline, Metrics(pipeline.rubric, pipeline.settings.metrics), KafkaClients(pipeline.settings.kafka), time
+    )
     monkeypatch.setattr(WorkerState, "has_due", True)
     monkeypatch.setattr(
         InputReader, "poll", lambda self, wait: (waits.append((self.membership, wait)), poll(self, wait))[1]

@@ -28,7 +28,7 @@ def check_nothing_is_left(world, made):
     }
     world.compact()
     assert not any(world.state.values())
-    assert world.books.stream.assembler.buffered_bytes == 0
+    assert world.worker.stream.assembler.buffered_bytes == 0
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -70,9 +70,9 @@ def test_offsets_reset_by_an_operator_are_read_afresh():
     made, world = scenario(1), World(late_window_seconds=10**6)
     world.play(made, {})
     world.committed = dict.fromkeys(world.committed, Committed(0, ""))
-    world.books = world.start()
-    world.read(world.books, None)
-    world.commit(world.books)
+    world.worker = world.start()
+    world.read(world.worker, None)
+    world.commit(world.worker)
     assert sorted(world.records, key=by_id) == sorted(expected_records(made) * 2, key=by_id)
 
 
@@ -80,10 +80,10 @@ def test_a_lost_state_topic_is_noticed_and_loses_no_run():
     made, world = scenario(1), World()
     for world.now, number, key, value in made.messages[:20]:
         world.input[number].append((world.now, key, value))
-        world.read(world.books, None)
-        world.commit(world.books)
-    world.books.reconcile({})
-    restored = [world.books.restore(number, each, 0, []) for number, each in world.committed.items()]
+        world.read(world.worker, None)
+        world.commit(world.worker)
+    world.worker.reconcile({})
+    restored = [world.worker.restore(number, each, 0, []) for number, each in world.committed.items()]
     assert not any(restored)
     made.messages = made.messages[20:]
     world.play(made, {})

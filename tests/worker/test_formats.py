@@ -58,9 +58,9 @@ def test_a_partition_left_in_format_1_is_taken_over():
     world.committed[0] = Committed(0, metadata)
     values = [message(*children), b"junk", message(*run_spans(done)), message(root), message(*run_spans(done))]
     world.input[0] = [(T0 + (0 if offset < 3 else 30), b"key", value) for offset, value in enumerate(values)]
-    world.now, world.books = T0 + 60, world.start()
-    world.read(world.books, None)
-    world.commit(world.books)
+    world.now, world.worker = T0 + 60, world.start()
+    world.read(world.worker, None)
+    world.commit(world.worker)
     assert (world.records, world.dead_letters) == (classified(message(*children, root)), [])
     assert (world.written["late_spans"], world.state[0][-1][0], world.committed[0].offset) == (4, b"9", 5)
 

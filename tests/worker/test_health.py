@@ -1,4 +1,5 @@
 import threading
+import time
 
 import pytest
 from kafka.errors import KafkaConnectionError
@@ -8,6 +9,7 @@ from classifier.model.errors import UsageError
 from classifier.monitoring.metrics import Metrics
 from classifier.monitoring.web import create_app
 from classifier.pipeline import Pipeline
+from classifier.worker.clients import KafkaClients
 from classifier.worker.loop import Worker
 from tests.support.servers import wait_for
 from tests.worker.traces import message, run_spans, trace_id
@@ -21,7 +23,7 @@ def test_healthz_fails_while_the_poll_loop_is_stuck(site, monkeypatch):
     decode = pipeline.decode
     monkeypatch.setattr(pipeline, "decode", lambda value: (stuck.set(), release.wait(), decode(value))[2])
     metrics = Metrics(pipeline.rubric, settings.metrics)
-    worker = Worker(pipeline, metrics)
+    worker = Worker(pipeline, metrics, KafkaClients(settings.kafka), time)
     web = create_app(metrics, settings.http, healthy=worker.healthy, ready=worker.ready).test_client()
     assert web.get("/readyz").status_code == 503
     (thread := threading.Thread(target=worker.run)).start()
@@ -47,10 +49,12 @@ def test_a_connection_that_breaks_at_start_up_is_tried_again_until_the_timeout(s
         attempts.append(1)
         raise KafkaConnectionError("reset by peer")
 
-    monkeypatch.setattr("classifier.worker.loop.ensure_topics", broken)
+    monkeypatch.setattr("classifier.worker.clients.ensure_topics", broken)
     pipeline = Pipeline(Settings(kafka=site.kafka_settings(connect_timeout_seconds=3)))
     with pytest.raises(UsageError, match="reset by peer"):
-        Worker(pipeline, Metrics(pipeline.rubric, pipeline.settings.metrics)).connect()
+        Worker(
+            pipeline, Metrics(pipeline.rubric, pipeline.settings.metrics), KafkaClients(pipeline.settings.kafka), time
+        ).connect()
     assert len(attempts) > 1
 
 

@@ -1,5 +1,6 @@
 """The two ways in which the demo runs the product: the Kafka worker, or `local`."""
 
+import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -23,6 +24,7 @@ from classifier.kafka.clients import make_admin, make_consumer
 from classifier.monitoring.metrics import Metrics
 from classifier.monitoring.web import Probe
 from classifier.pipeline import Pipeline
+from classifier.worker.clients import KafkaClients
 from classifier.worker.loop import Worker
 
 PARTITIONS = 4
@@ -58,7 +60,7 @@ def kafka_service(broker: Broker) -> Iterator[Service]:
             stack.callback(_remove_topics_and_group, admin, kafka)
         topics = {kafka.input_topic: {"num_partitions": PARTITIONS}, kafka.output_topic: {"num_partitions": 1}}
         admin.create_topics(topics, wait_for_metadata=True)
-        worker = Worker(pipeline, metrics)
+        worker = Worker(pipeline, metrics, KafkaClients(kafka), time)
         worker.connect()
         running = stack.enter_context(_in_background(worker.run, worker.stop))
         reader = stack.enter_context(closing(make_consumer(kafka)))

@@ -10,7 +10,6 @@ from classifier.config.settings.limits import LimitSettings
 from classifier.decode.blobs import without_blobs
 from classifier.decode.jsontext import check_depth
 from classifier.decode.rejections import too_large, too_many_spans
-from classifier.model.attributes import JUDGE_REQUIRED, as_flag
 from classifier.model.errors import Rejected
 from classifier.model.spans import Fragment
 
@@ -34,7 +33,7 @@ def transcript_fragment(transcript: dict[str, Any], limits: LimitSettings) -> Fr
     attributes = transcript.get("attributes") or {}
     service = attributes.get("service.name")
     service = service if isinstance(service, str) else None
-    return Fragment(trace_id, "transcript", payload, 1, True, service, as_flag(attributes.get(JUDGE_REQUIRED)))
+    return Fragment(trace_id, "transcript", payload, 1, True, service, False)
 
 
 def _check_shape(transcript: dict[str, Any]) -> None:

@@ -6,17 +6,14 @@ from operator import attrgetter
 from typing import Any
 
 from google.protobuf.message import DecodeError, Message
-from opentelemetry.proto.common.v1.common_pb2 import AnyValue
 from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from classifier.config.settings.limits import LimitSettings
 from classifier.decode.blobs import may_hold_blob, without_blobs
 from classifier.decode.otlp.ids import SPAN_ID_BYTES, TRACE_ID_BYTES, id_from_bytes
-from classifier.decode.otlp.values import read_value
 from classifier.decode.otlp.wire import RawLogs, RawTraces, SignalProbe
 from classifier.decode.rejections import PartlyRejected, too_many_spans, value_too_deep
-from classifier.model.attributes import JUDGE_REQUIRED, as_flag
 from classifier.model.errors import Rejected
 from classifier.model.spans import Fragment
 
@@ -115,7 +112,6 @@ def _as_one_trace(export: Export, data: bytes, limits: LimitSettings) -> Fragmen
         return None
 
     fragment = Fragment(trace_id.hex(), "logs", data, count, False, None, False, export)
-    names_a_judge = data.rfind(JUDGE_REQUIRED.encode()) >= 0  # quicker than reading the keys
     for resource, records in filled:
         roots = []
         if isinstance(export, TracesData):
@@ -128,18 +124,9 @@ def _as_one_trace(export: Export, data: bytes, limits: LimitSettings) -> Fragmen
                     roots.append(span)
         fragment.has_root |= bool(roots)
         if roots or fragment.service_name is None:
-            fragment.service_name = _value_of(resource, "service.name").string_value or fragment.service_name
-        if names_a_judge:
-            stated = (read_value(_value_of(holder, JUDGE_REQUIRED)) for holder in (resource, *roots))
-            fragment.judge_required |= any(map(as_flag, stated))
+            names = (pair.value.string_value for pair in resource.attributes[:] if pair.key == "service.name")
+            fragment.service_name = next(names, None) or fragment.service_name
     return fragment
-
-
-def _value_of(holder: Any, key: str) -> Any:
-    for pair in holder.attributes[:]:
-        if pair.key == key:
-            return pair.value
-    return AnyValue()
 
 
 def _repair_ids(export: Export) -> int:
