@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from classifier.model.errors import UsageError
 
-# 4.3.0 to 4.4.0 can leave a transaction open for ever after a crash (KAFKA-20734).
+# Before raising it, read "A hanging transaction" in docs/delivery.md.
 KAFKA_VERSION = "4.2.2"
 LOOPBACK = "127.0.0.1"
 
