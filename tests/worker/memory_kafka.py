@@ -23,7 +23,7 @@ class FakeClock:
         return self.elapsed
 
     def sleep(self, seconds):
-        self.elapsed += seconds
+        self.elapsed = round(self.elapsed + seconds, 6)
 
 
 class MemoryKafka:
