@@ -5,8 +5,6 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from classifier.broker.base import KAFKA_VERSION, NoBroker, Progress
@@ -40,6 +38,8 @@ def find_java() -> str:
 
 def kafka_jars(progress: Progress) -> Path:
     """The folder of jars. It appears whole or not at all, so finding it needs no lock."""
+    import fcntl  # absent on Windows, where the rest of the package must still import
+
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "trace-classifier"
     jars = cache / f"kafka-{KAFKA_VERSION}"
     if jars.is_dir():
@@ -50,21 +50,13 @@ def kafka_jars(progress: Progress) -> Path:
     progress(f"Fetching Apache Kafka {KAFKA_VERSION} with Maven into {cache} (once)")
     try:
         cache.mkdir(parents=True, exist_ok=True)
-        with _locked(cache / "fetch.lock"):
+        with (cache / "fetch.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
             if not jars.is_dir():
                 _fetch(maven, jars)
     except OSError as error:
         raise NoBroker(f"cannot write to {cache} ({error.strerror}); XDG_CACHE_HOME moves it") from None
     return jars
-
-
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    import fcntl  # absent on Windows, where the rest of the package must still import
-
-    with path.open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
 
 
 def _fetch(maven: str, jars: Path) -> None:

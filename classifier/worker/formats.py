@@ -1,7 +1,6 @@
 """The worker's two stored formats: commit metadata, and entries of the state topic. Both are JSON with a version."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 
 import msgspec
 
@@ -74,10 +73,8 @@ def encode_entries(handled: int, time: float, closed: Sequence[Marker], opened: 
         yield encoded
         return
     cut = max(0, half - len(closed))
-    yield from chain(
-        encode_entries(handled, time, closed[:half], opened[:cut]),
-        encode_entries(handled, time, closed[half:], opened[cut:]),
-    )
+    yield from encode_entries(handled, time, closed[:half], opened[:cut])
+    yield from encode_entries(handled, time, closed[half:], opened[cut:])
 
 
 def decode_entry(value: bytes) -> StateEntry | None:

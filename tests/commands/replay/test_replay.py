@@ -49,7 +49,7 @@ def test_ranges_that_meet_give_each_run_once_and_whole(site, cli, tmp_path):
 
 
 def test_a_long_trace_is_followed_through_any_amount_of_later_traffic(site, cli, monkeypatch):
-    monkeypatch.setattr("classifier.kafka.scan._STRAYS", 3)
+    monkeypatch.setattr("classifier.kafka.scan._PAST_THE_END_MESSAGES", 3)
     publish(site, [(0, 500), *[(100 + n,) for n in range(10)]], partition=0)
     (record,) = map(json.loads, cli("replay", "--until", at(50)).out.splitlines())
     assert (record["complete"], record["usage"]["model_calls"]) == (True, 2)
