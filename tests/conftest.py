@@ -13,14 +13,34 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 SERVER_FIXTURES = {"broker", "chromium", "secure"}
+SLOW = (
+    # These install the product, or start it many times.
+    "tests/packaging/",
+    "tests/cli/",
+    "tests/commands/demo/",
+    "tests/commands/local/",
+    "tests/commands/doctor/test_doctor.py",
+    "tests/docs/test_docs.py::test_the_guide",
+    "tests/monitoring/test_deploy.py",
+    "tests/monitoring/test_generate.py",
+    "tests/rubric/test_commands.py",
+    "tests/analysis/test_commands.py",
+    # These try hundreds of generated inputs.
+    "tests/analysis/test_gate_rates.py",
+    "tests/decode/test_fuzz.py",
+    "tests/dialects/test_properties.py",
+    "tests/rubric/test_hiding_never_flips.py",
+)
 
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects
 def pytest_collection_modifyitems(items):
-    """Mark each test that uses a server's fixture, directly or through another fixture."""
+    """Mark each test that uses a server's fixture, directly or through another fixture, and each slow test."""
     for item in items:
         if SERVER_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.server)
+        if item.nodeid.startswith(SLOW):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

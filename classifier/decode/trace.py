@@ -10,18 +10,16 @@ from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from classifier.config.settings.limits import LimitSettings
 from classifier.decode.jsontext import parse_json
-from classifier.decode.otlp.columns import read_spans
 from classifier.decode.otlp.protobuf import groups
+from classifier.decode.otlp.spans import read_spans
 from classifier.decode.otlp.values import read_attributes, read_value
 from classifier.decode.rejections import too_many_spans
 from classifier.model.errors import Rejected
 from classifier.model.spans import Event, Fragment, Span, Trace
 
-_READ_TOGETHER_BYTES = 1 << 20
-
 
 def build_trace(fragments: Sequence[Fragment], limits: LimitSettings) -> Trace:
-    """The fragments, of which there is at least one, share a trace id. Raises Rejected."""
+    """Join one or more fragments of a trace, drop repeats and attach log events to their spans. Raises Rejected."""
     trace = Trace(fragments[0].trace_id)
     spans: dict[str, Span] = {}
     logs: dict[tuple[int, int, str], Event] = {}
@@ -32,15 +30,12 @@ def build_trace(fragments: Sequence[Fragment], limits: LimitSettings) -> Trace:
             transcripts.add(fragment.payload)
         elif fragment.kind == "logs":
             logs.update(_read_logs(_parsed(fragment, LogsData)))
-            if len(logs) > limits.max_spans_per_trace:
-                raise too_many_spans(limits, trace.trace_id)
-    for together in _span_fragments(fragments):
-        payload = b"".join([fragment.payload for fragment in together])
-        for span in read_spans([_parsed(fragment, TracesData) for fragment in together], payload):
-            rival = spans.setdefault(span.span_id, span)
-            if rival is not span:
-                trace.duplicate_spans += 1
-                spans[span.span_id] = max(rival, span, key=_fullness)
+        else:
+            for span in read_spans(_parsed(fragment, TracesData)):
+                earlier = spans.setdefault(span.span_id, span)
+                if earlier is not span:
+                    trace.duplicate_spans += 1
+                    spans[span.span_id] = max(earlier, span, key=_fullness)
         if len(spans) + len(logs) > limits.max_spans_per_trace:
             raise too_many_spans(limits, trace.trace_id)
 
@@ -55,21 +50,6 @@ def build_trace(fragments: Sequence[Fragment], limits: LimitSettings) -> Trace:
     for span_id, events in joined.items():
         spans[span_id].events = [*spans[span_id].events, *events]
     return trace
-
-
-def _span_fragments(fragments: Sequence[Fragment]) -> Iterator[list[Fragment]]:
-    """In groups, since reading columns costs nearly as much for a small message as for several."""
-    together: list[Fragment] = []
-    size = 0
-    for fragment in fragments:
-        if fragment.kind == "spans":
-            if together and size + len(fragment.payload) > _READ_TOGETHER_BYTES:
-                yield together
-                together, size = [], 0
-            together.append(fragment)
-            size += len(fragment.payload)
-    if together:
-        yield together
 
 
 def _parsed(fragment: Fragment, kind: type[TracesData | LogsData]) -> Any:

@@ -1,0 +1,49 @@
+"""The spans of an OTLP export, as the model's Span."""
+
+from collections.abc import Iterator
+from operator import attrgetter
+from typing import Literal
+
+from opentelemetry.proto.trace.v1.trace_pb2 import Span as OtlpSpan
+from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
+
+from classifier.decode.otlp.protobuf import NO_SPAN, PARENT_IS_REMOTE
+from classifier.decode.otlp.values import read_attributes
+from classifier.model.spans import Attributes, Event, Span
+
+_STATUSES: dict[int, Literal["ok", "error"]] = {1: "ok", 2: "error"}
+
+
+def read_spans(export: TracesData) -> Iterator[Span]:
+    for batch in export.resource_spans:
+        resource = read_attributes(batch.resource.attributes)
+        for group in batch.scope_spans:
+            for source in group.spans:
+                yield _read_span(source, resource, group.scope.name)
+
+
+def _read_span(source: OtlpSpan, resource: Attributes, scope: str) -> Span:
+    """A span whose parent is remote, all zeros or itself is a root."""
+    span_id, parent = source.span_id.hex(), source.parent_span_id
+    events = [
+        Event(e.name, e.time_unix_nano, read_attributes(e.attributes), None, span_id, e.dropped_attributes_count)
+        for e in source.events
+    ]
+    span = Span(
+        span_id,
+        None if parent in (b"", NO_SPAN, source.span_id) else parent.hex(),
+        source.name,
+        source.start_time_unix_nano,
+        source.end_time_unix_nano,
+        _STATUSES.get(source.status.code, "unset"),
+        source.status.message,
+        read_attributes(source.attributes),
+        resource,
+        scope,
+        sorted(events, key=attrgetter("time_ns")) if events else (),
+        source.dropped_attributes_count,
+        source.dropped_events_count,
+    )
+    if source.flags & PARENT_IS_REMOTE:
+        span.parent_id, span.remote_parent_id = None, span.parent_id
+    return span
