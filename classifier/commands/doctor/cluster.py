@@ -51,7 +51,7 @@ class Cluster:
         # From the first connection's metadata: a request of our own would already go to an advertised address.
         self.nodes = [
             BrokerNode(broker.node_id, f"{broker.host}:{broker.port}", self._answers(broker.node_id))
-            for broker in sorted(admin._manager.cluster.brokers(), key=lambda broker: broker.node_id)
+            for broker in sorted(known_brokers(admin), key=lambda broker: broker.node_id)
         ]
 
     def topic(self, name: str) -> Topic:
