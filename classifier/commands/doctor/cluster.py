@@ -12,6 +12,8 @@ from kafka import errors
 from kafka.admin import ACLOperation, ConfigResource, ConfigResourceType
 from kafka.protocol.admin import DescribeGroupsRequest, DescribeTransactionsRequest
 
+from classifier.kafka.patches import known_brokers, send_to_broker
+
 Operations = frozenset[str]
 """What the principal may do, such as READ."""
 
@@ -114,8 +116,7 @@ class Cluster:
         return {key: entry["value"] for key, entry in entries.items() if entry["value"] is not None}
 
     def _ask_each(self, request: Any) -> Iterator[Any]:
-        manager = self._admin._manager
         for node in self.nodes:
             if node.reachable:
                 with suppress(errors.IncompatibleBrokerVersion):
-                    yield manager.run(manager.send, request, node.id)
+                    yield send_to_broker(self._admin, request, node.id)
