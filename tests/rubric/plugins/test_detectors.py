@@ -4,8 +4,8 @@ import threading
 import time
 
 import pytest
-from classifier.rubric.plugins.deadline import run_with_deadline
 
+from classifier.pipeline.deadline import run_with_deadline
 from classifier.pipeline.rubrics import check_rubric, load_rubric
 from classifier.rubric.facts.context import RuleTimeout
 from classifier.rubric.plugins.python_rules import TIMEOUTS_BEFORE_SKIPPING
