@@ -16,14 +16,20 @@ ROLE = "agent.role"
 
 
 def spellings(name: str, aliases: Mapping[str, str]) -> tuple[str, ...]:
-    """The keys that an attribute may be set under: our name, which wins, and then the user's alias."""
-    return (name, aliases[name]) if name in aliases else (name,)
+    """The keys that an attribute may be set under: the user's alias, which wins, and then our name."""
+    return (aliases[name], name) if name in aliases else (name,)
 
 
 def read_attribute(attributes: Mapping[str, Any], name: str, aliases: Mapping[str, str]) -> Any:
-    """An attribute's value, by our name or its alias; None when neither is set."""
-    value = attributes.get(name)
-    return attributes.get(aliases[name]) if value is None and name in aliases else value
+    """An attribute's value, by its alias or our name; None when neither is set."""
+    value = attributes.get(aliases[name]) if name in aliases else None
+    return attributes.get(name) if value is None else value
+
+
+def with_aliases(attributes: Mapping[str, Any], aliases: Mapping[str, str]) -> Mapping[str, Any]:
+    """The attributes, with each aliased one under our name too."""
+    found = {ours: attributes[theirs] for ours, theirs in aliases.items() if theirs in attributes}
+    return {**attributes, **found} if found else attributes
 
 
 def as_flag(value: object) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -27,8 +28,8 @@ class Fragment:
     has_root: bool
     """A span with no parent or a remote one. A transcript is its own root."""
     service_name: str | None
-    judge_required: bool
-    """The root or the resource has `agent.judge.required`."""
+    judge_required: bool = False
+    """Whether its trace waits for a verdict. `Stream.add` sets it; decoding does not."""
     parsed: Any = None
     """The payload, already parsed. It only saves time: set it to None before holding the fragment."""
 
@@ -62,6 +63,8 @@ class Span(Struct):
     dropped_events: int = 0
     remote_parent_id: str | None = None
     """The parent that was marked remote. It may yet be in this trace, when both services are traced."""
+    locations: Mapping[str, Sequence[Any]] = MappingProxyType({})
+    """Where the conventions keep each field on this span. The dialects fill it in."""
 
 
 @dataclass(slots=True)

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from classifier.dialects.content.answers import End, answer_in, answered, gives_answer
 from classifier.dialects.content.documents import as_documents
+from classifier.dialects.content.labels import set_labels
 from classifier.dialects.content.results import read_refusal
 from classifier.model.missing import RETRIEVAL_DETAILS_MISSING
 from classifier.model.run import (
     Conversation,
     Document,
-    Ending,
     Evaluation,
     Message,
     ModelCall,
@@ -113,20 +114,29 @@ class _Steps:
         )
 
 
+def _end(last: ModelCall | None, calls: list[ToolCall]) -> End:
+    if last is None or last.failed:
+        return End("provider_error" if last else "answered", None)
+    if last.requested_tools is not True:
+        return answered(last.text)
+    final = next((call for call in reversed(calls) if call.turn == last.turn and gives_answer(call)), None)
+    return answered(answer_in(final, "")) if final else End("budget", None, stopped_on_tool=True)
+
+
 def build_run(written: CaseRun) -> Run:
     steps = _Steps(written.tools)
     for number, step in enumerate(written.steps):
         steps.add(step, 2 * number)
     last = steps.model_calls[-1] if steps.model_calls else None
-    on_tool = last is not None and last.requested_tools is True
-    ending: Ending = "provider_error" if last and last.failed else "budget" if on_tool else "answered"
+    end = _end(last, steps.calls)
+    ending = written.ending or end.ending
     verdict = Evaluation(position=2 * len(written.steps), name=TRANSCRIPT_JUDGE, result=written.judge)
-    return Run(
+    run = Run(
         trace_id="0" * 31 + "1",
         span_id="0" * 15 + "1",
-        ending=written.ending or ending,
-        stopped_on_tool=on_tool and written.ending is None,
-        answer=last.text if last and ending == "answered" else None,
+        ending=ending,
+        stopped_on_tool=end.stopped_on_tool and written.ending is None,
+        answer=end.answer,
         calls=steps.calls,
         model_calls=steps.model_calls,
         retrievals=steps.retrievals,
@@ -135,11 +145,9 @@ def build_run(written: CaseRun) -> Run:
         conversation=lambda: Conversation(messages=steps.messages),
         output_type=written.output_type,
         attributes=written.attributes,
-        service_name=written.attributes.get("service.name"),
-        agent_name=written.attributes.get("gen_ai.agent.name"),
-        environment=written.attributes.get("deployment.environment.name"),
         model=written.attributes.get("gen_ai.request.model"),
-        version=written.attributes.get("service.version"),
         input_tokens=written.attributes.get("gen_ai.usage.input_tokens"),
         output_tokens=written.attributes.get("gen_ai.usage.output_tokens"),
     )
+    set_labels(run, ())
+    return run

@@ -7,6 +7,7 @@ from pathlib import Path
 from classifier.config.settings import Settings
 from classifier.decode import build_trace, decode_message
 from classifier.dialects import read_runs
+from classifier.dialects.conventions.lookup import Conventions, shipped_conventions
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.run import Run
 from classifier.model.spans import Fragment, Trace
@@ -15,6 +16,7 @@ from classifier.model.spans import Fragment, Trace
 class RunReader:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.conventions = Conventions(shipped_conventions())
 
     def decode(self, message: bytes) -> list[Fragment]:
         """One fragment for each trace in the message. Raises Rejected."""
@@ -26,7 +28,7 @@ class RunReader:
 
     def runs(self, trace: Trace) -> tuple[list[Run], str | None]:
         """The trace's runs in the services that are wanted, or the reason why it has none."""
-        runs, skipped = read_runs(trace, self.settings.runs)
+        runs, skipped = read_runs(trace, self.settings.runs, self.conventions)
         wanted = [run for run in runs if self._wants(run.service_name or "")]
         return wanted, "service_excluded" if runs and not wanted else skipped
 
@@ -38,7 +40,7 @@ class RunReader:
             raise UsageError(f"{where}: {rejected}")
 
         traces = map(self.trace, read_traces([path], self.settings.limits, refuse))
-        return [run for trace in traces for run in read_runs(trace, self.settings.runs)[0]]
+        return [run for trace in traces for run in read_runs(trace, self.settings.runs, self.conventions)[0]]
 
     def _wants(self, service: str) -> bool:
         include, exclude = self.settings.runs.include_services, self.settings.runs.exclude_services

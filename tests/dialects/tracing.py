@@ -223,7 +223,7 @@ class Indexed(Standard):
     """`gen_ai.prompt.N.*` and `gen_ai.completion.N.*`, as older instrumentations write them."""
 
     def model_content(self, number, history, reply):
-        functions = [{"name": name, "parameters": json.dumps(schema)} for name, schema in TOOLS.items()]
+        functions = [{"name": one["name"], "parameters": json.dumps(one["parameters"])} for one in DEFINITIONS]
         found = flattened("gen_ai", {"prompt": history, "completion": [reply] if reply else []})
         found = {key.replace(".function.", "."): value for key, value in found.items()}
         return {**found, **flattened("llm.request.functions", functions)}, []

@@ -1,57 +1,18 @@
-"""One message, in whichever provider's or framework's shape it was recorded."""
+"""The one parser of messages, in whichever provider's or framework's shape they were recorded.
+
+A message becomes a `Said`: its role, its words, the calls that it asks for and the results that it carries.
+Spans and transcripts both come through here, so that they cannot disagree on what a conversation says.
+"""
 
 from typing import Any, Final
 
-from msgspec import Struct, field
-
-from classifier.dialects.content.values import as_text, is_marker, read_value
-from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_REDACTED, CONTENT_UNREADABLE, Maybe, Missing
+from classifier.dialects.content.parts import add_content, add_part, item_role, read_request, read_response
+from classifier.dialects.content.said import Said
+from classifier.dialects.content.values import label, read_value
+from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_UNREADABLE, Maybe, Missing
 from classifier.model.run import Role
 
-
-class Request(Struct):
-    id: str | None
-    name: Maybe[str]
-    arguments: Any
-    """As recorded, or Missing."""
-    intact: bool = True
-    """It came inside a document that parsed, so no length limit cut it."""
-
-
-class Response(Struct):
-    id: str | None
-    value: Any
-    """As recorded, or Missing."""
-    flagged: bool = False
-
-
-class Said(Struct):
-    role: Role
-    text: Maybe[str] = ""
-    requests: list[Request] = field(default_factory=list)
-    responses: list[Response] = field(default_factory=list)
-    finish: Any = None
-    hosted_calls: int = 0
-    """Calls that the provider ran itself."""
-
-    def add_text(self, text: Any, separator: str = "") -> None:
-        if type(text) is str and is_marker(text):
-            text = CONTENT_REDACTED
-        if isinstance(text, Missing):
-            self.text = text
-        elif text is not None and isinstance(self.text, str):
-            text = as_text(text)
-            self.text = f"{self.text}{separator}{text}" if self.text and text else self.text or text
-
-    @property
-    def is_user_speaking(self) -> bool:
-        return self.role == "user" and not self.responses
-
-
-ATTACHMENT: Final = "(attachment)"
-"""Stands for an image or a file, which has no text to read but is not nothing."""
-
-ROLES: Final[dict[str, Role]] = {
+_ROLES: Final[dict[str, Role]] = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("user", "human"), "user"),
     **dict.fromkeys(
@@ -59,27 +20,35 @@ ROLES: Final[dict[str, Role]] = {
     ),
     **dict.fromkeys(("tool", "function", "tool-response", "ipython"), "tool"),
 }
-_TEXT_PARTS: Final = frozenset({"text", "input_text", "output_text", "refusal"})
-_REQUEST_PARTS: Final = frozenset({"tool_call", "tool-call", "tool_use", "function_call", "custom_tool_call"})
-_RESPONSE_PARTS: Final = frozenset(
-    {"tool_call_response", "tool-result", "tool_result", "function_call_output", "custom_tool_call_output"}
-)
-_THOUGHTS: Final = frozenset({"reasoning", "thinking", "redacted_thinking"})
-_ITEMS: Final = _REQUEST_PARTS | _RESPONSE_PARTS | _THOUGHTS
+_BODY_KEYS: Final = frozenset({"content", "parts", "tool_calls"})
+
+
+def read_role(role: Any) -> Role | None:
+    """Also from a printed enum, such as `MessageRole.USER`."""
+    return (_ROLES.get(role) or _ROLES.get(role.rpartition(".")[2].lower())) if type(role) is str else None
 
 
 def read_messages(value: Any, default_role: Role) -> Maybe[list[Said]]:
-    """A list of messages, one message, or bare text."""
+    """From a list of messages, one message, or bare text. Items that make up one reply become one message."""
     value = read_value(value)
     if isinstance(value, Missing):
         return value
-    messages = []
+    messages: list[Said] = []
     for item in value if type(value) is list else (value,):
-        message = read_message(item, default_role)
-        if isinstance(message, Missing):
-            return message
-        messages.append(message)
+        said = read_message(item, default_role)
+        if isinstance(said, Missing):
+            return said
+        add_message(messages, said)
     return messages
+
+
+def add_message(messages: list[Said], said: Said) -> None:
+    """The Responses form lists a reply's reasoning, text and calls as separate items, which are joined here."""
+    last = messages[-1] if messages else None
+    if last and last.role == said.role == "assistant" and (said.is_item or last.is_item):
+        last.absorb(said)
+    else:
+        messages.append(said)
 
 
 def read_message(message: Any, default_role: Role) -> Maybe[Said]:
@@ -92,142 +61,66 @@ def read_message(message: Any, default_role: Role) -> Maybe[Said]:
     role = message.get("role")
     if role is None:
         kind = label(message.get("type")) or ""
-        if kind in _ITEMS or kind in _TEXT_PARTS or kind.endswith("_call"):
-            said = Said("tool" if kind in _RESPONSE_PARTS else default_role if kind in _TEXT_PARTS else "assistant")
-            _add_part(said, message)
+        if own_role := item_role(kind, default_role):
+            said = Said(own_role, finish=message.get("finish_reason"), source=message, is_item=True)
+            add_part(said, message)
             return said
         inner = message.get("kwargs") or message.get("data") or message.get("message")
         message = inner if type(inner) is dict else message
         role = message.get("role") or message.get("type") or kind
-        if "content" not in message and "parts" not in message and "tool_calls" not in message:
+        if _BODY_KEYS.isdisjoint(message):
             return CONTENT_UNREADABLE
-    said = Said(read_role(role, default_role), finish=message.get("finish_reason") or message.get("stop_reason"))
+    finish = message.get("finish_reason") or message.get("stop_reason")
+    said = Said(read_role(role) or default_role, finish=finish, source=message)
     parts = message.get("parts")
     if parts is None:
         _add_chat_fields(said, message)
     else:
         add_content(said, parts)
+    if said.role == "tool" and not said.responses:
+        said.responses.append(read_response(message, said.text))
+        said.text = ""
     return said
-
-
-def read_role(role: Any, default: Role) -> Role:
-    return (ROLES.get(role) or ROLES.get(role.rpartition(".")[2].lower(), default)) if type(role) is str else default
 
 
 def _add_chat_fields(said: Said, message: dict[str, Any]) -> None:
     content = message.get("content", CONTENT_NOT_CAPTURED)
     if said.role == "tool" and not _holds_responses(content):
-        flagged = message.get("status") == "error" or message.get("is_error") is True
-        said.responses.append(Response(label(message.get("tool_call_id") or message.get("id")), content, flagged))
+        said.responses.append(read_response(message, content))
         return
-    calls = read_value(message.get("tool_calls") or message.get("function_call") or [])
-    for source in (calls, message.get("invalid_tool_calls") or []):
-        for call in source if type(source) is list else (source,):
-            said.requests.append(read_request(call))
-    # A reply that only calls tools often has no content key.
-    if "content" in message or not any(not isinstance(call.arguments, Missing) for call in said.requests):
+    if content is not CONTENT_NOT_CAPTURED or "content" in message:
         add_content(said, content)
-    said.add_text(label(message.get("refusal")))
-    if message.get("audio"):
-        said.text = CONTENT_UNREADABLE
+    if not said.requests:  # some frameworks list the calls both ways
+        for source in (message.get("tool_calls") or message.get("function_call"), message.get("invalid_tool_calls")):
+            calls = read_value(source or [])
+            said.requests += map(read_request, calls if type(calls) is list else (calls,))
+    if audio := message.get("audio"):
+        said.add_text(audio.get("transcript", CONTENT_UNREADABLE) if type(audio) is dict else CONTENT_UNREADABLE)
+    elif refusal := label(message.get("refusal")):
+        said.add_text(refusal)
+    elif "content" not in message and all(isinstance(call.arguments, Missing) for call in said.requests):
+        said.text = CONTENT_NOT_CAPTURED  # only a reply that calls tools leaves its content out by itself
     if type(metadata := message.get("response_metadata")) is dict:
-        said.finish = metadata.get("finish_reason") or metadata.get("stop_reason")
+        said.finish = metadata.get("finish_reason") or metadata.get("stop_reason") or said.finish
 
 
 def _holds_responses(content: Any) -> bool:
     first = content[0] if type(content) is list and content else None
-    return type(first) is dict and ("toolResult" in first or label(first.get("type")) in _RESPONSE_PARTS)
-
-
-def add_content(said: Said, content: Any) -> None:
-    if type(content) is not list:
-        said.add_text(content)
-        return
-    for part in content:
-        if type(part) is dict:
-            _add_part(said, part)
-        else:
-            said.add_text(part)
-
-
-def _add_part(said: Said, part: dict[str, Any]) -> None:
-    kind = part.get("type")
-    if type(kind) is not str:
-        _add_untyped_part(said, part)
-    elif kind in _TEXT_PARTS:
-        text = _first(part, "content", "text", "refusal")
-        said.add_text(CONTENT_NOT_CAPTURED if text is None else text, "\n")
-    elif kind in _REQUEST_PARTS:
-        if part.get("builtin") or part.get("providerExecuted"):
-            said.hosted_calls += 1
-        else:
-            said.requests.append(read_request(part))
-    elif kind in _RESPONSE_PARTS:
-        call_id = part.get("call_id") or part.get("toolCallId") or part.get("tool_use_id") or part.get("id")
-        flagged = part.get("is_error") is True or part.get("isError") is True or part.get("status") == "error"
-        said.responses.append(
-            Response(label(call_id), _first(part, "response", "result", "output", "content"), flagged)
-        )
-    elif kind.endswith(("_call", "_tool_use")):
-        said.hosted_calls += 1
-    elif kind not in _THOUGHTS and not kind.endswith(("_response", "_result")):
-        said.add_text(ATTACHMENT, "\n")
-
-
-def _add_untyped_part(said: Said, part: dict[str, Any]) -> None:
-    """Bedrock and Gemini name a part's kind by its key."""
-    if call := part.get("toolUse") or part.get("function_call") or part.get("functionCall"):
-        said.requests.append(read_request(call))
-    elif (
-        type(result := part.get("toolResult") or part.get("function_response") or part.get("functionResponse")) is dict
-    ):
-        call_id = label(result.get("toolUseId") or result.get("id"))
-        said.responses.append(Response(call_id, _first(result, "content", "response"), result.get("status") == "error"))
-    elif part.get("thought") or "reasoningContent" in part or "cachePoint" in part:
-        return
-    elif "text" in part:
-        said.add_text(part["text"], "\n")
-    else:
-        said.add_text(ATTACHMENT, "\n")
-
-
-def read_request(call: Any) -> Request:
-    if type(call) is not dict:
-        return Request(None, CONTENT_UNREADABLE, CONTENT_UNREADABLE)
-    body = call["function"] if type(call.get("function")) is dict else call
-    call_id = call.get("call_id") or call.get("id") or call.get("toolCallId") or call.get("toolUseId")
-    name = read_name(body.get("name") or body.get("toolName"))
-    return Request(label(call_id), name, _first(body, "arguments", "args", "input"))
-
-
-def read_name(name: Any) -> Maybe[str]:
-    if type(name) is not str or not name:
-        return CONTENT_NOT_CAPTURED
-    return name if (name[0].isalpha() and name != "REDACTED") or not is_marker(name) else CONTENT_REDACTED
-
-
-def _first(source: dict[str, Any], *keys: str) -> Any:
-    for key in keys:
-        if key in source:
-            return source[key]
-    return CONTENT_NOT_CAPTURED
-
-
-def label(value: Any) -> str | None:
-    return value if type(value) is str and value else None
+    return type(first) is dict and (
+        "toolResult" in first or item_role(label(first.get("type")) or "", "user") == "tool"
+    )
 
 
 def as_reply(messages: Maybe[list[Said]]) -> Maybe[Said]:
-    """The messages of one model call's output, as one."""
+    """The messages of one model call's output, as one. A call whose result is among them ran at the provider."""
     if isinstance(messages, Missing):
         return messages
     if len(messages) == 1 and not messages[0].responses:
         return messages[0]
     reply = Said("assistant")
-    hosted = {response.id for message in messages for response in message.responses}
     for message in messages:
-        reply.add_text(message.text, "\n")
-        reply.requests += [request for request in message.requests if request.id not in hosted]
-        reply.hosted_calls += message.hosted_calls + len(message.responses)
-        reply.finish = message.finish or reply.finish
+        reply.absorb(message)
+    answered = {response.id for response in reply.responses}
+    reply.hosted += [request for request in reply.requests if request.id in answered]
+    reply.requests = [request for request in reply.requests if request.id not in answered]
     return reply

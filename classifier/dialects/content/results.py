@@ -20,7 +20,7 @@ _MCP_KEYS = frozenset({"content", "isError", "is_error", "structuredContent", "s
 _ENVELOPE_KEYS = frozenset(
     {"status", "success", "ok", "message", "msg", "reason", "detail", "details", "code", "error", "errors", "data"}
 )
-_EXIT_KEYS = frozenset({"exit_code", "exitCode", "exit_status", "returncode", "return_code"})
+_EXIT_KEYS = ("exit_code", "exitCode", "exit_status", "returncode", "return_code")
 _VERDICT_KEYS = frozenset({"tests_passed", "pass_counts", "pass_percentage", "num_tests", "reward"})
 _MESSAGE_KEYS = ("error_message", "errorMessage", "message", "msg", "detail", "reason")
 _NO_ERROR = frozenset({"", "none", "null", "false", "ok", "no error", "n/a", "0"})
@@ -139,11 +139,12 @@ def _reports_error(result: dict[str, Any], tool: Maybe[str]) -> bool:
 
 def _exited_badly(result: dict[str, Any], tool: Maybe[str]) -> bool:
     """A silent exit with 1 is how `grep` says no, and a judge's exit code goes with its verdict."""
-    for key in _EXIT_KEYS.intersection(result):
-        checked = "success" in result and (type(tool) is not str or _CHECKER.search(tool))
-        if type(code := result[key]) is int and code and not checked and _VERDICT_KEYS.isdisjoint(result):
-            return code != 1 or any(result.get(stream) for stream in ("stdout", "stderr", "output"))
-    return False
+    codes = [code for key in _EXIT_KEYS if type(code := result.get(key)) is int and code]
+    if not codes or not _VERDICT_KEYS.isdisjoint(result):
+        return False
+    if "success" in result and (type(tool) is not str or _CHECKER.search(tool)):
+        return False
+    return any(code != 1 for code in codes) or any(result.get(stream) for stream in ("stdout", "stderr", "output"))
 
 
 _NAME = r"""['"`]?(?P<name>[^\s'"`,]*)['"`]?"""

@@ -1,13 +1,12 @@
-"""How replies and runs stop: the spellings of finish reasons, and exceptions that are no error."""
+"""How replies and runs stop: the spellings of finish reasons and of stop reasons."""
 
 import re
-from typing import Any, Literal
+from typing import Any
 
+from classifier.dialects.content.errors import is_budget_error
 from classifier.dialects.content.values import read_value
-from classifier.model.missing import FINISH_REASON_MISSING, Maybe
+from classifier.model.missing import ENDING_UNKNOWN, FINISH_REASON_MISSING, Maybe
 from classifier.model.run import Ending, FinishReason
-
-Interruption = Literal["paused", "handoff", "cancelled"]
 
 _SPELLINGS: dict[FinishReason, str] = {
     "stop": "stop end_turn stop_sequence complete completed eos eos_token end finished done success",
@@ -22,45 +21,27 @@ _FINISH_REASONS = {word: reason for reason, words in _SPELLINGS.items() for word
 _SAYS_NOTHING = frozenset({"", "unknown", "none", "null", "unspecified", "finish_reason_unspecified", "incomplete"})
 
 _RUN_STOPS: dict[Ending, str] = {
-    "budget": "limit_turns limit_tokens limit_output_tokens limit_total_tokens max_turns max_steps max_iterations "
-    "error_max_turns error_max_budget_usd step_limit turn_limit budget_exceeded",
-    "paused": "interrupt interrupted pause paused suspended requires_action input_required",
-    "cancelled": "cancelled canceled aborted",
-    "handoff": "handoff",
+    "answered": "end_turn stop stop_sequence user_stop agent_stop complete completed done end ended finish finished "
+    "success succeeded final_answer final_output answered submitted task_complete task_completed normal ok refusal",
+    "budget": "max_steps max_turns max_tokens max_output_tokens max_iterations max_iter max_iters max_rounds "
+    "max_messages max_tool_calls max_requests max_cost max_budget length budget step_budget token_budget step_limit "
+    "turn_limit token_limit iteration_limit message_limit cost_limit usage_limit recursion_limit limits exit_cost "
+    "too_many_steps too_many_turns out_of_steps out_of_budget context_window model_context_window limit_turns "
+    "limit_tokens limit_output_tokens limit_total_tokens error_max_turns error_max_budget_usd",
+    "provider_error": "provider_error api_error model_error llm_error rate_limit rate_limited rate_limit_error "
+    "overloaded overloaded_error",
+    "tool_error": "tool_error too_many_errors",
+    "other_error": "error errored exception failed failure crash crashed agent_error user_error unexpected_error "
+    "infrastructure_error error_during_execution timeout timed_out",
+    "paused": "pause_turn approval_required awaiting_approval needs_approval interrupt interrupted pause paused "
+    "suspended requires_action input_required",
+    "handoff": "handoff handed_off transfer transferred transfer_to_human escalated",
+    "cancelled": "cancel cancelled canceled aborted user_cancel user_cancelled user_canceled user_abort user_interrupt",
 }
-_RUN_ENDINGS = {word: ending for ending, words in _RUN_STOPS.items() for word in words.split()}
-
-_INTERRUPTIONS: dict[str, Interruption] = {
-    "GraphInterrupt": "paused",
-    "NodeInterrupt": "paused",
-    "Interrupt": "paused",
-    "InterruptException": "paused",
-    "ApprovalRequired": "paused",
-    "CallDeferred": "paused",
-    "HumanFeedbackPending": "paused",
-    "ParentCommand": "handoff",
-    "GeneratorExit": "cancelled",
-    "CancelledError": "cancelled",
-    "KeyboardInterrupt": "cancelled",
-    "AbortError": "cancelled",
-    "APIUserAbortError": "cancelled",
-    "RunCancelled": "cancelled",
-    "WorkflowCancelledByUser": "cancelled",
-}
-_LEADING_NAME = re.compile(r"\s*(?:\w+\.)*(\w+)(?:$|[:(])")
+_RUN_ENDINGS = {word.replace("_", ""): ending for ending, words in _RUN_STOPS.items() for word in words.split()}
+_AT_A_TOOL = frozenset({"", "tooluse", "toolcall", "toolcalls", "functioncall"})
+"""The last reply's own reason, which names no cause for the run's end."""
 _HANDOFF_TOOL = re.compile(r"transfer_(?:back_)?to_|hand_?(?:off|over)(?:$|[_ ])|escalate_to_", re.IGNORECASE)
-_BUDGET_TYPE = re.compile(
-    r"Max_?(?:Turns|Steps|Iter|Rounds)|UsageLimit|GraphRecursion|Calls?Limit|(?:Step|Turn|Iteration)s?_?Limit"
-    r"|Budget_?(?:Exceeded|Exhausted)|TooMany(?:Steps|Turns|Iterations)",
-    re.IGNORECASE,
-)
-_BUDGET_TEXT = re.compile(
-    r"\bmax(?:imum)?[ _](?:number of |allowed )?(?:agent )?(?:turns|steps|iterations|rounds|llm calls|tool calls)"
-    r"|recursion limit of|\b(?:step|turn|iteration|tool call|model call) (?:limit|budget)|token budget"
-    r"|exceed(?:ed)? the \w+_limit of|\bbudget (?:is |was )?(?:exhausted|exceeded)|^Token_?Limit"
-    r"|\b(?:(?:maximum of|limit of|exceeded) \d+|too many|out of) (?:turns|steps|iterations|rounds)\b",
-    re.IGNORECASE,
-)
 
 
 def _words(value: Any) -> list[str]:
@@ -81,35 +62,29 @@ def read_finish_reason(value: Any) -> Maybe[FinishReason]:
     return "length" if "length" in reasons else reasons[0]
 
 
-def read_stop_reason(value: Any) -> Ending | None:
-    """The ending that a whole run's finish reason names, when it is not an answer."""
-    for word in _words(value):
-        if word in _RUN_ENDINGS:
-            return _RUN_ENDINGS[word]
-        if word not in _FINISH_REASONS and (word == "recursion_limit" or _BUDGET_TYPE.search(word)):
-            return "budget"
-    return None
+def stop_word(reason: str) -> str:
+    """A stop reason in lower case, without its enum's name or any separator."""
+    return "".join(filter(str.isalnum, reason[:200].rpartition(".")[2].lower()))
 
 
-def read_interruption(error_type: str | None, message: str = "") -> Interruption | None:
-    """Frameworks pause, hand off and cancel by raising. The name is the type, or leads the message."""
-    for text in (error_type or "", message[:200]):
-        match = _LEADING_NAME.match(text)
-        if match and match[1] in _INTERRUPTIONS:
-            return _INTERRUPTIONS[match[1]]
-    return "paused" if message.startswith(("(Interrupt(", "[Interrupt(")) else None
+def read_stop_reason(reason: Any) -> Maybe[Ending] | None:
+    """The ending that a whole run's stop reason names; None when it names no cause."""
+    if type(reason) is not str:
+        return None if reason is None else ENDING_UNKNOWN
+    word = stop_word(reason)
+    if word in _AT_A_TOOL:
+        return None
+    for suffix in ("reached", "exceeded", "exhausted", "hit"):
+        word = word.removesuffix(suffix)
+    return _RUN_ENDINGS.get(word) or ("budget" if is_budget_error(reason, "") else ENDING_UNKNOWN)
 
 
-def is_budget_error(error_type: str | None, message: str) -> bool:
-    """The error says that a limit on steps or tokens for the run was reached."""
-    return bool(_BUDGET_TYPE.search(error_type or "") or _BUDGET_TEXT.search(message[:300]))
+def read_agent_finish(value: Any) -> Ending | None:
+    """The ending that an agent span's finish reasons name. Most only repeat the last reply's, and name none."""
+    endings = (read_stop_reason(word) for word in _words(value) if word not in _FINISH_REASONS)
+    return next((ending for ending in endings if isinstance(ending, str) and ending != "answered"), None)
 
 
 def is_handoff_tool(name: Maybe[str]) -> bool:
     """Calling it passes the conversation to another agent or to a person."""
     return isinstance(name, str) and _HANDOFF_TOOL.match(name) is not None
-
-
-def is_answer_tool(name: Maybe[str]) -> bool:
-    """Calling it is how a framework takes the final answer."""
-    return isinstance(name, str) and (name in ("final_answer", "set_model_response") or name.startswith("final_result"))

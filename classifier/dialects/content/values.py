@@ -172,6 +172,11 @@ def _hide(value: Any, found: list[Missing], depth: int) -> Any:
     return value
 
 
+def label(value: Any) -> str | None:
+    """Text that is not empty, or None."""
+    return value if type(value) is str and value else None
+
+
 def as_text(value: Any) -> str:
     """Text as it is; anything else as JSON."""
     if isinstance(value, str):

@@ -1,20 +1,22 @@
-"""The families of attribute names that content is recorded under. Each reader gives None when its names are absent."""
+"""Where spans keep their content. YAML conventions give the locations, and each reader here knows one layout."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
-from classifier.dialects.content.messages import Said
+from classifier.dialects.content.said import Said
 from classifier.dialects.content.tools import Tools, read_tools
-from classifier.dialects.conventions import events, flat, genai, payloads, vercel, vertex
+from classifier.dialects.conventions import events, flat, listed, payloads
+from classifier.dialects.conventions.lookup import read
 from classifier.model.missing import ATTRIBUTES_DROPPED, CONTENT_NOT_CAPTURED, Maybe, Missing
 from classifier.model.spans import Span
 
 T = TypeVar("T")
 
-_REPLY = (genai.reply, vercel.reply, vertex.reply, flat.reply, events.reply, payloads.reply)
-_HISTORY = (genai.history, vercel.history, vertex.history, flat.history, events.history, payloads.history)
-_AGENT_OUTPUT = (genai.output, vercel.output, events.output, payloads.output)
-_AGENT_INPUT = (genai.history, vercel.history, events.history, payloads.agent_input)
+_REPLY = (listed.reply, listed.split_reply, flat.reply, events.reply, payloads.reply)
+_HISTORY = (listed.history, flat.history, events.history, payloads.history)
+_AGENT_OUTPUT = (listed.output, listed.split_output, events.output, payloads.output)
+_AGENT_INPUT = (listed.history, events.history, payloads.agent_input)
 
 
 def _first_visible(readers: Sequence[Callable[[Span], Maybe[T] | None]], spans: Sequence[Span]) -> Maybe[T]:
@@ -60,7 +62,7 @@ class ToolLists:
     def read(self, spans: Sequence[Span]) -> Maybe[Tools] | None:
         found = None
         for span in spans:
-            for reader in (genai.tools, vercel.tools, flat.tools, vertex.tools):
+            for reader in (partial(read, field="tools"), flat.tools):
                 source = reader(span)
                 if source is None:
                     continue

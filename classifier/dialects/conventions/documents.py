@@ -5,7 +5,7 @@ from typing import Any
 
 from classifier.dialects.content.documents import as_documents
 from classifier.dialects.content.values import read_value
-from classifier.dialects.conventions import genai, payloads
+from classifier.dialects.conventions.lookup import read
 from classifier.model.missing import (
     ATTRIBUTES_DROPPED,
     Maybe,
@@ -18,11 +18,11 @@ _FIELDS = ("id", "content", "score", "metadata")
 
 
 def read_documents(span: Span) -> Maybe[list[Document]]:
-    found = read_value(genai.attribute(span, "gen_ai.retrieval.documents"))
+    found = read_value(read(span, "documents"))
     if found is None:
         if span.dropped_attributes:
             return ATTRIBUTES_DROPPED
-        found = _flattened(span) or read_value(span.attributes.get("gen_ai.task.output") or payloads.raw_output(span))
+        found = _flattened(span) or read_value(span.attributes.get("gen_ai.task.output") or read(span, "output"))
     return as_documents(found)
 
 

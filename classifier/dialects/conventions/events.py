@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from classifier.dialects.content.messages import Said, as_reply, read_message
+from classifier.dialects.content.messages import as_reply, read_message
+from classifier.dialects.content.said import Said
 from classifier.dialects.content.values import read_value
 from classifier.model.missing import ATTRIBUTES_DROPPED, CONTENT_NOT_CAPTURED, Maybe, Missing
 from classifier.model.run import Role

@@ -2,22 +2,20 @@
 
 from typing import Any
 
-from classifier.dialects.content.messages import label, read_name
+from classifier.dialects.content.parts import read_name
 from classifier.dialects.content.tools import Schema, read_schema
-from classifier.dialects.content.values import read_value
-from classifier.dialects.conventions import events, genai, payloads
+from classifier.dialects.content.values import label, read_value
+from classifier.dialects.conventions import events
+from classifier.dialects.conventions.lookup import read
 from classifier.model.missing import CONTENT_NOT_CAPTURED, Maybe, Missing
 from classifier.model.spans import Span
 
-_NAME_KEYS = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name", "tool_call.function.name")
-_ID_KEYS = ("gen_ai.tool.call.id", "ai.toolCall.id", "tool.id", "tool_call.id")
 _CALL_WRAPPER_KEYS = frozenset({"args", "kwargs", "sanitize_inputs_outputs"})
 
 
 def name(span: Span) -> Maybe[str]:
-    for key in _NAME_KEYS:
-        if key in span.attributes:
-            return read_name(span.attributes[key])
+    if (stated := read(span, "tool_name")) is not None:
+        return read_name(stated)
     verb, _, rest = span.name.partition(" ")
     if verb in ("execute_tool", "tools/call"):
         return read_name(rest)
@@ -25,27 +23,12 @@ def name(span: Span) -> Maybe[str]:
 
 
 def call_id(span: Span) -> str | None:
-    for key in filter(span.attributes.__contains__, _ID_KEYS):
-        return label(span.attributes[key])
-    return None
-
-
-def _hidden_by_vertex(span: Span, key: str) -> bool:
-    return bool(span.attributes[key] == span.attributes.get("gcp.vertex.agent.tool_response", "{}") == "{}")
+    return label(read(span, "call_id"))
 
 
 def arguments(span: Span) -> Any:
-    attributes = span.attributes
-    value = attributes.get("gen_ai.tool.call.arguments")
-    if value is None and "gcp.vertex.agent.tool_call_args" in attributes:
-        key = "gcp.vertex.agent.tool_call_args"
-        return None if _hidden_by_vertex(span, key) else attributes[key]
-    for key in ("ai.toolCall.args", "ai.toolCall.input", "tool_arguments", "input.value", "traceloop.entity.input"):
-        if value is not None:
-            break
-        value = attributes.get(key)
-    if value is None:
-        return _from_events(span, "gen_ai.tool.call.arguments", events.TOOL_MESSAGE, "content")
+    if (value := _read(span, "arguments", "input")) is None:
+        return _from_event(span, events.TOOL_MESSAGE, "content")
     parsed = read_value(value)
     if type(parsed) is not dict:
         return value
@@ -60,25 +43,21 @@ def arguments(span: Span) -> Any:
 
 
 def result(span: Span) -> Any:
-    attributes = span.attributes
-    for key in ("gen_ai.tool.call.result", "ai.toolCall.result", "ai.toolCall.output", "tool_response"):
-        if key in attributes:
-            return "null" if attributes[key] is None else attributes[key]
-    if (key := "gcp.vertex.agent.tool_response") in attributes:
-        return None if attributes[key] in ("{}", "<not specified>") else attributes[key]
-    value = payloads.raw_output(span)
-    return _from_events(span, "gen_ai.tool.call.result", events.CHOICE, "message") if value is None else value
+    value = _read(span, "result", "output")
+    return _from_event(span, events.CHOICE, "message") if value is None else value
 
 
-def _from_events(span: Span, key: str, event_name: str, field: str) -> Any:
-    for event in span.events:
-        if event.name == event_name:
-            return events.fields(event).get(field)
-    return genai.attribute(span, key)
+def _read(span: Span, field: str, otherwise: str) -> Any:
+    value = read(span, field)
+    return read(span, otherwise) if value is None else value
+
+
+def _from_event(span: Span, name: str, field: str) -> Any:
+    return next((events.fields(event).get(field) for event in span.events if event.name == name), None)
 
 
 def schema(span: Span) -> Maybe[Schema] | None:
-    value = span.attributes.get("gen_ai.tool.json_schema") or span.attributes.get("tool.parameters")
+    value = read(span, "tool_schema")
     if value is None:
         return None
     found = read_schema(value)

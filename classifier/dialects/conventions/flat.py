@@ -5,17 +5,10 @@ from functools import lru_cache
 from itertools import compress, repeat
 from typing import Any, Final
 
-from classifier.dialects.content.messages import (
-    ATTACHMENT,
-    Request,
-    Response,
-    Said,
-    as_reply,
-    label,
-    read_name,
-    read_role,
-)
-from classifier.dialects.content.values import is_marker
+from classifier.dialects.content.messages import as_reply, read_role
+from classifier.dialects.content.parts import add_attachment, read_name
+from classifier.dialects.content.said import Request, Response, Said
+from classifier.dialects.content.values import is_marker, label
 from classifier.model.missing import ATTRIBUTES_DROPPED, CONTENT_NOT_CAPTURED, CONTENT_REDACTED, Maybe
 from classifier.model.run import Role
 from classifier.model.spans import Span
@@ -55,7 +48,9 @@ def _read(span: Span, prefixes: tuple[str, str], role: Role, no_content: Maybe[s
         # Any field of any message may be among those dropped.
         return ATTRIBUTES_DROPPED
     attributes = span.attributes
-    prefix = prefixes["openinference.span.kind" not in attributes and f"{prefixes[0]}0.message.role" not in attributes]
+    openinference, legacy = prefixes
+    is_openinference = "openinference.span.kind" in attributes or f"{openinference}0.message.role" in attributes
+    prefix = openinference if is_openinference else legacy
     messages: dict[int, Fields] = {}
     for key in compress(attributes, map(str.startswith, attributes, repeat(prefix))):
         if len(key) <= LONGEST_KEY and (place := _split(key)):
@@ -75,7 +70,7 @@ def _listed(fields: Fields, group: str) -> list[Fields]:
 
 
 def _message(fields: Fields, default_role: Role, no_content: Maybe[str]) -> Said:
-    said = Said(read_role(fields.get("role"), default_role), finish=fields.get("finish_reason"))
+    said = Said(read_role(fields.get("role")) or default_role, finish=fields.get("finish_reason"))
     for call in _listed(fields, "tool_calls."):
         arguments = call.get("arguments", CONTENT_NOT_CAPTURED)
         said.requests.append(Request(label(call.get("id")), read_name(call.get("name")), arguments, intact=False))
@@ -89,7 +84,7 @@ def _message(fields: Fields, default_role: Role, no_content: Maybe[str]) -> Said
             if part.get("type", "text") == "text":
                 said.add_text(part.get("text", no_content), "\n")
             elif part["type"] in ("image", "audio"):
-                said.add_text(ATTACHMENT, "\n")
+                add_attachment(said)
     elif all(request.arguments is CONTENT_NOT_CAPTURED for request in said.requests):
         said.text = no_content
     if said.role == "tool" or "tool_call_id" in fields:

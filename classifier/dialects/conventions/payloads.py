@@ -3,8 +3,10 @@
 import re
 from typing import Any
 
-from classifier.dialects.content.messages import Said, as_reply, read_messages
+from classifier.dialects.content.messages import as_reply, read_messages
+from classifier.dialects.content.said import Said
 from classifier.dialects.content.values import as_text, read_value
+from classifier.dialects.conventions.lookup import read
 from classifier.model.missing import CONTENT_UNREADABLE, Maybe, Missing
 from classifier.model.spans import Span
 
@@ -13,28 +15,10 @@ _ANSWER_KEYS = ("structured_response", "final_output", "final_answer", "answer",
 _TASK_KEYS = ("task", "input", "prompt", "query", "question", "request")
 
 
-def raw_input(span: Span) -> Any:
-    return _raw(span, "input.value", "traceloop.entity.input", "gen_ai.prompt")
-
-
-def raw_output(span: Span) -> Any:
-    return _raw(span, "output.value", "traceloop.entity.output", "gen_ai.completion")
-
-
-def _raw(span: Span, openinference: str, traceloop: str, langsmith: str) -> Any:
-    attributes = span.attributes
-    if openinference in attributes:
-        return attributes[openinference]
-    if "langsmith.span.kind" not in attributes:
-        return attributes.get(traceloop)
-    value = attributes.get(langsmith)
-    return None if value in ("{}", b"{}") else value  # what it writes for hidden content
-
-
 def _messages_in(value: Any) -> Any:
     """The list of messages that a request or a graph's state holds, if it has one."""
     if type(value) is dict:
-        value = value.get("messages")
+        value = value.get("messages") or value.get("contents")
     if type(value) is list and len(value) == 1 and type(value[0]) is list:
         value = value[0]
     first = value[0] if type(value) is list and value else None
@@ -42,7 +26,7 @@ def _messages_in(value: Any) -> Any:
 
 
 def reply(span: Span) -> Maybe[Said] | None:
-    value = read_value(raw_output(span))
+    value = read_value(read(span, "output"))
     if isinstance(value, Missing):
         return value
     if type(value) is str and "llm.output_messages.0.message.role" not in span.attributes:
@@ -52,6 +36,9 @@ def reply(span: Span) -> Maybe[Said] | None:
     if type(value) is dict:
         if type(value.get("generations")) is list and value["generations"]:
             value = value["generations"][0]
+        elif type(content := value.get("content")) is dict or ("finish_reason" in value and "role" not in value):
+            parts = content.get("parts") if type(content) is dict else content
+            value = [{"role": "assistant", "content": parts, "finish_reason": value.get("finish_reason")}]
         else:
             value = value.get("choices") or value.get("output") or ([value] if "role" in value else None)
     if type(value) is not list or not value or type(value[0]) is not dict:
@@ -60,7 +47,7 @@ def reply(span: Span) -> Maybe[Said] | None:
 
 
 def history(span: Span) -> Maybe[list[Said]] | None:
-    value = read_value(raw_input(span))
+    value = read_value(read(span, "input"))
     if isinstance(value, Missing):
         return value
     messages = _messages_in(value)
@@ -68,7 +55,7 @@ def history(span: Span) -> Maybe[list[Said]] | None:
 
 
 def output(span: Span) -> Maybe[list[Said]] | None:
-    raw = raw_output(span)
+    raw = read(span, "output")
     value = read_value(raw)
     if value is None or isinstance(value, Missing):
         return value
@@ -89,7 +76,7 @@ def output(span: Span) -> Maybe[list[Said]] | None:
 
 
 def agent_input(span: Span) -> Maybe[list[Said]] | None:
-    value = read_value(raw_input(span))
+    value = read_value(read(span, "input"))
     if value is None or isinstance(value, Missing):
         return value
     if type(value) is dict:

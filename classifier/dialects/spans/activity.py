@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from classifier.dialects import conventions
-from classifier.dialects.content.messages import Said
+from classifier.dialects.content.said import Said
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.spans.agents import AgentSpans
 from classifier.dialects.spans.calls import Call, CallReader

@@ -5,9 +5,10 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from classifier.dialects.content.messages import label
 from classifier.dialects.content.stops import is_handoff_tool
+from classifier.dialects.content.values import label
 from classifier.dialects.conventions import executions
+from classifier.dialects.conventions.lookup import read_first
 from classifier.dialects.spans.nodes import Node
 from classifier.dialects.spans.span_tree import RunSpans
 from classifier.model.spans import Span
@@ -16,7 +17,6 @@ NO_AGENT = -1
 """The number of a lane that is no agent's: a tool's own model calls, or a harness's calls after the run."""
 
 _SPAN = attrgetter("span")
-_NAME_KEYS = ("gen_ai.agent.name", "agent.name", "ai.telemetry.functionId", "traceloop.entity.name")
 
 
 class Step(Struct, eq=False):
@@ -59,10 +59,8 @@ class AgentSpans(Struct, eq=False):
     @property
     def name(self) -> str | None:
         tops = [top for top in self.tops if top.kind == "agent"] or self.tops
-        for top in tops:
-            for key in (*_NAME_KEYS, "gen_ai.workflow.name"):
-                if name := label(top.span.attributes.get(key)):
-                    return name
+        if name := label(read_first(map(_SPAN, tops), "agent_name")):
+            return name
         if not tops:
             return None
         name = tops[0].span.name.removeprefix("invoke_agent").strip().removesuffix(".run")

@@ -5,21 +5,24 @@ from functools import partial
 from operator import attrgetter
 
 from classifier.config.settings.runs import RunSettings
+from classifier.dialects.content.answers import End, is_output_tool
+from classifier.dialects.content.exchange import Exchange
 from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.conventions.documents import hides_sources, read_documents
+from classifier.dialects.conventions.lookup import Conventions
 from classifier.dialects.spans import labels, sub_agents
 from classifier.dialects.spans.activity import Activity, read_activity
 from classifier.dialects.spans.agents import NO_AGENT, AgentSpans, Step, sort_into_lanes
 from classifier.dialects.spans.calls import Call
-from classifier.dialects.spans.conversation import count_user_turns, read_conversation, read_steps
-from classifier.dialects.spans.endings import End, answer_call, read_end, top_error
+from classifier.dialects.spans.conversation import count_user_turns, read_conversation
+from classifier.dialects.spans.endings import answer_call, read_end, top_error
 from classifier.dialects.spans.evaluations import evaluations_of, from_event
 from classifier.dialects.spans.nodes import Node, failed
 from classifier.dialects.spans.span_tree import RunSpans
 from classifier.dialects.spans.timeline import Timeline
 from classifier.dialects.spans.turns import stated_finish
-from classifier.model.attributes import ROLE
+from classifier.model.attributes import ROLE, with_aliases
 from classifier.model.missing import (
     ATTRIBUTES_DROPPED,
     CONTENT_NOT_CAPTURED,
@@ -32,7 +35,14 @@ from classifier.model.run import Evaluation, ModelCall, Retrieval, Run, SubAgent
 from classifier.model.spans import Event, Trace
 
 
-def build_run(trace: Trace, outline: RunSpans, events: Sequence[Event], cuts: Truncation, settings: RunSettings) -> Run:
+def build_run(
+    trace: Trace,
+    outline: RunSpans,
+    events: Sequence[Event],
+    cuts: Truncation,
+    settings: RunSettings,
+    conventions: Conventions,
+) -> Run:
     """`events` are the evaluations of this run that no span of it holds."""
     role_key = settings.attribute_aliases.get(ROLE, ROLE)
     lanes, nodes = sort_into_lanes(outline, role_key)
@@ -45,7 +55,7 @@ def build_run(trace: Trace, outline: RunSpans, events: Sequence[Event], cuts: Tr
     ends = {activity.lane: read_end(activity) for activity in activities if activity.lane.number > 0}
     end = _end_of_run(activities, role_key)
     for activity in activities:
-        if taken := answer_call(activity):
+        if (taken := answer_call(activity)) and is_output_tool(taken.call.name):
             activity.calls.remove(taken)
 
     timeline = _timeline(activities, ends, role_key, has_answer=isinstance(end.answer, str))
@@ -76,13 +86,11 @@ def build_run(trace: Trace, outline: RunSpans, events: Sequence[Event], cuts: Tr
         hidden_calls=next((a.hidden_calls for a in activities if a.hidden_calls is not None), None),
         hidden_evaluations=ATTRIBUTES_DROPPED if any(map(attrgetter("span.dropped_events"), judged)) else None,
         hidden_attributes=_hidden_attributes(outline, lanes[0]),
-        attributes=labels.with_aliases(
-            labels.read_attributes(lanes[0], top or nodes[0].span), settings.attribute_aliases
-        ),
+        attributes=with_aliases(labels.read_attributes(lanes[0], top or nodes[0].span), settings.attribute_aliases),
         start_ns=outline.start_ns,
         end_ns=top.end_ns if top else max(node.span.end_ns for node in nodes),
     )
-    labels.set_labels(run, lanes[0], [turn for activity in own for turn in activity.turns])
+    labels.describe(run, lanes[0], [turn for activity in own for turn in activity.turns], conventions)
     if len(own) > 1 and not lanes[0].is_agent:
         run.agent_name = own[1].lane.name  # the agent that the conversation began with
     run.conversation = partial(read_conversation, own, run.conversation_id is not None)
@@ -110,8 +118,8 @@ def _read_untraced_steps(activity: Activity) -> None:
     lane, output = activity.lane, activity.output()
     if not isinstance(output, Missing):
         start = max((index for index, said in enumerate(output) if said.is_user_speaking), default=0)
-        for call in read_steps(output[start:], activity.cuts, set())[1]:
-            call.agent, call.span_id = lane.number, lane.spans[0].span_id
+        for call in Exchange(activity.cuts).read(output[start:]).calls:
+            call.agent, call.span_id, call.user_turn = lane.number, lane.spans[0].span_id, 1
             is_later = not activity.calls or call.turn > activity.calls[-1].call.turn
             activity.calls.append(Call(call, lane.spans[0].start_ns, None, None, is_retry=is_later))
     if not (activity.calls or lane.retrievals):

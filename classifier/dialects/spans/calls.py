@@ -4,16 +4,19 @@ import re
 
 from msgspec import Struct, field
 
-from classifier.dialects.content.messages import Request, Response
+from classifier.dialects.content.calls import mark_without_result, new_call, set_outcome
+from classifier.dialects.content.errors import Error
 from classifier.dialects.content.results import read_refusal
+from classifier.dialects.content.said import Request, Response
 from classifier.dialects.content.stops import is_handoff_tool
 from classifier.dialects.content.tools import Tools, read_tools
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.conventions import ToolLists, executions
+from classifier.dialects.conventions.lookup import read_first
 from classifier.dialects.spans import outcomes
 from classifier.dialects.spans.agents import NO_AGENT, AgentSpans, Step
 from classifier.dialects.spans.matching import Results, pair_up
-from classifier.dialects.spans.nodes import Error, failed, raised
+from classifier.dialects.spans.nodes import failed, raised
 from classifier.dialects.spans.turns import Turn
 from classifier.model.missing import CONTENT_NOT_CAPTURED, SPANS_MISSING, TOOL_DEFINITIONS_MISSING, Maybe, Missing
 from classifier.model.run import ToolCall
@@ -86,7 +89,7 @@ class CallReader(Struct):
             asked = request is not None or (self.whole and not unasked and call_id is not None)
             self._offer(call, tools, asked=asked, by_program=unasked and self.whole and call.call.outcome != "failed")
             if turn is self.turns[-1] and call.call.outcome != "failed" and is_handoff_tool(call.call.name):
-                outcomes.set_untroubled(call.call, "handoff")
+                mark_without_result(call.call, "handoff")
 
     def _read_silent_turn(self, turn: Turn) -> None:
         """A hidden reply after which no tool ran."""
@@ -94,7 +97,7 @@ class CallReader(Struct):
         if error and read_refusal(*error, CONTENT_NOT_CAPTURED) == "no_such_tool":
             named = _REFUSED_NAME.search(error.message)
             call = self._add(Request(None, named[1] if named else CONTENT_NOT_CAPTURED, turn.reply), None, turn, None)
-            outcomes.set_outcome(call.call, None, error, self.cuts, recorded=False)
+            set_outcome(call.call, None, error, self.cuts, recorded=False)
             call.call.refusal, call.call.offered, call.call.schema = "no_such_tool", False, None
             turn.call.requested_tools = True
         elif (error or turn.call.requested_tools is not False) and isinstance(turn.reply, Missing):
@@ -104,7 +107,7 @@ class CallReader(Struct):
         name = request.name if request else CONTENT_NOT_CAPTURED
         if step and isinstance(name, Missing):
             name = executions.name(step.spans[0])
-        call = outcomes.new_call(name, self.lane.number)
+        call = new_call(name, self.lane.number)
         outcomes.set_arguments(call, request, step, self.cuts)
         source = turn.step if turn and (request or not step) else step
         if source:
@@ -118,7 +121,7 @@ class CallReader(Struct):
                 result = outcomes.executed_result(step, self.cuts)
             self._settle_executed(call, step, turn, result)
         elif result:
-            outcomes.set_outcome(call, result, None, self.cuts, recorded=False)
+            set_outcome(call, result, None, self.cuts, recorded=False)
         self.calls.append(added := Call(call, time_ns, turn, step, step.call_id if step else None))
         return added
 
@@ -126,7 +129,7 @@ class CallReader(Struct):
         span, quirk = step.spans[0], step.node.stack.interruption
         is_last = not self.turns or turn is self.turns[-1]
         if quirk and is_last and (interruption := quirk(span, result and result.value)):
-            outcomes.set_untroubled(call, interruption)
+            mark_without_result(call, interruption)
             return
         recorded = (
             result is None
@@ -135,7 +138,7 @@ class CallReader(Struct):
             and not any(isinstance(near.reply, Missing) for near in ([turn] if turn else self.turns[:1]))
             and outcomes.executed_arguments(step) is not None
         )
-        outcomes.set_outcome(call, result, outcomes.span_error(step, result is not None), self.cuts, recorded=recorded)
+        set_outcome(call, result, outcomes.span_error(step, result is not None), self.cuts, recorded=recorded)
 
     def _settle_unexecuted(self, call: Call, turn: Turn, delegates: list[AgentSpans], answered: bool) -> None:
         name = call.call.name
@@ -143,9 +146,9 @@ class CallReader(Struct):
             delegates.remove(delegate)
             call.delegate = delegate
         elif (error := self._step_error(turn)) and read_refusal(*error, name) and _concerns(error, name):
-            outcomes.set_outcome(call.call, None, error, self.cuts, recorded=False)
+            set_outcome(call.call, None, error, self.cuts, recorded=False)
         elif not answered and self.whole and turn is self.turns[-1] and self._traces_tools(turn):
-            outcomes.set_untroubled(call.call, "not_run")
+            mark_without_result(call.call, "not_run")
         elif not self.whole and isinstance(call.call.outcome, Missing):
             call.call.outcome = SPANS_MISSING
 
@@ -193,7 +196,10 @@ class CallReader(Struct):
         return any(top.stack.unlisted_tools and name in top.stack.unlisted_tools(top.span) for top in self.lane.tops)
 
     def _was_not_offered(self, placed: Call, asked: bool, own_list: bool) -> bool:
-        """An agent's list leaves out what its framework adds, and a hidden reply may not have asked for the call."""
+        """True only if the trace proves that the tool was not offered.
+
+        An agent's list leaves out what its framework adds, and a hidden reply may not have asked for the call.
+        """
         if not self.turns:
             return True
         if not self.whole and placed.call.outcome != "failed":
@@ -204,8 +210,7 @@ class CallReader(Struct):
 
     def _read_agent_tools(self, reason: Missing | None) -> Maybe[Tools]:
         if self._agent_tools is None:
-            keys = ("gen_ai.tool.definitions", *(top.stack.tool_names for top in self.lane.tops))
-            listed = next((found for key in keys if key and (found := self.lane.attribute(key)) is not None), None)
+            listed = read_first(self.lane.spans, "tools")
             self._agent_tools = TOOL_DEFINITIONS_MISSING if listed is None else read_tools(listed)
         return reason if reason is not None and isinstance(self._agent_tools, Missing) else self._agent_tools
 

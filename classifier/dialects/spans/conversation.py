@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from classifier.dialects import conventions
-from classifier.dialects.content.messages import Response, Said
-from classifier.dialects.content.results import unwrap_result
+from classifier.dialects.content.exchange import Exchange
+from classifier.dialects.content.said import Said
 from classifier.dialects.content.truncation import Truncation
-from classifier.dialects.conventions import genai
-from classifier.dialects.spans import outcomes
+from classifier.dialects.conventions import listed
+from classifier.dialects.conventions.lookup import read
 from classifier.dialects.spans.activity import Activity
 from classifier.dialects.spans.turns import Turn
-from classifier.model.missing import CONTEXT_MISSING, SPANS_MISSING, TOOL_DEFINITIONS_MISSING, Maybe, Missing
+from classifier.model.missing import CONTEXT_MISSING, SPANS_MISSING, Maybe, Missing
 from classifier.model.run import Conversation, Message, ToolCall
 from classifier.model.spans import Span
 
@@ -46,7 +46,7 @@ def read_conversation(activities: Sequence[Activity], in_a_conversation: bool) -
 
 
 def _instructions(spans: Sequence[Span]) -> list[Said]:
-    found = next((said for span in spans if (said := genai.instructions(span)) is not None), [])
+    found = next((said for span in spans if (said := listed.instructions(span)) is not None), [])
     return [Said("system", found)] if isinstance(found, Missing) else found
 
 
@@ -61,9 +61,7 @@ def _is_partial(history: list[Said], spans: Sequence[Span]) -> bool:
     if any(response.id and response.id not in asked for said in history for response in said.responses):
         return True
     for span in spans:
-        parameters = str(span.attributes.get("llm.invocation_parameters", "")).replace(
-            '"previous_response_id": null', ""
-        )
+        parameters = str(read(span, "parameters") or "").replace('"previous_response_id": null', "")
         if any(mark in parameters or any(key.endswith(mark) for key in span.attributes) for mark in _SERVER_SIDE):
             return True
     return False
@@ -76,8 +74,8 @@ def _opening(
     end = len(history)
     while end and (history[end - 1].is_user_speaking or history[end - 1].role == "system"):
         end -= 1
-    earlier, calls = read_steps(history[:end], cuts, own_ids)
-    size = 1 + len(earlier) + len(calls)
+    exchange = Exchange(cuts, skipped_ids=own_ids).read(history[:end])
+    earlier, calls, size = exchange.messages, exchange.calls, 1 + exchange.position
     for message in earlier:
         message.position -= size
     turns = 1 + max((call.turn for call in calls), default=0)
@@ -88,36 +86,6 @@ def _opening(
     first = [Message(position=-size if end else 0, role="system", text=said.text) for said in instructions]
     latest = [Message(position=int(said.role == "user"), role=said.role, text=said.text) for said in history[end:]]
     return [*first, *earlier, *latest], calls
-
-
-def read_steps(
-    history: Sequence[Said], cuts: Truncation, skipped_ids: set[str | None]
-) -> tuple[list[Message], list[ToolCall]]:
-    """The messages and calls of a recorded exchange, numbered from 1."""
-    messages: list[Message] = []
-    calls: list[ToolCall] = []
-    waiting: dict[str | None, list[ToolCall]] = {}
-    position = turn = 0
-    for said in history:
-        if said.text != "" and said.role != "tool":
-            messages.append(Message(position=(position := position + 1), role=said.role, text=said.text))
-        turn += said.role == "assistant"
-        for request in said.requests:
-            if request.id is None or request.id not in skipped_ids:
-                calls.append(call := outcomes.new_call(request.name, 0))
-                call.position, call.turn, call.user_turn = (position := position + 1), turn, 1
-                call.offered = call.schema = TOOL_DEFINITIONS_MISSING
-                outcomes.set_arguments(call, request, None, cuts)
-                waiting.setdefault(request.id, []).append(call)
-        for response in said.responses:
-            value, flagged = unwrap_result(response.value)
-            if waiting.get(response.id):
-                result = Response(response.id, value, flagged or response.flagged)
-                outcomes.set_outcome(waiting[response.id].pop(0), result, None, cuts, recorded=False)
-            elif response.id is None or response.id not in skipped_ids:
-                text = response.value if isinstance(response.value, str | Missing) else str(value)
-                messages.append(Message(position=(position := position + 1), role="tool", text=text))
-    return messages, calls
 
 
 def _new_user_messages(turn: Turn, previous: Turn) -> Maybe[list[Said]]:

@@ -2,20 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from typing import Final, NamedTuple
+from typing import Final
 
-from classifier.dialects.content.stops import (
-    is_answer_tool,
-    is_budget_error,
-    read_finish_reason,
-    read_interruption,
-    read_stop_reason,
-)
-from classifier.dialects.content.values import as_text
-from classifier.dialects.conventions.payloads import raw_output
+from classifier.dialects.content.answers import End, answer_in, answered, gives_answer, or_empty
+from classifier.dialects.content.errors import Error, is_budget_error, read_interruption
+from classifier.dialects.content.stops import read_agent_finish, read_finish_reason
+from classifier.dialects.conventions.lookup import read
 from classifier.dialects.spans.activity import Activity
 from classifier.dialects.spans.calls import Call
-from classifier.dialects.spans.nodes import Error, Node, failed, raised
+from classifier.dialects.spans.nodes import Node, failed, raised
 from classifier.dialects.spans.turns import Turn, stated_finish
 from classifier.model.missing import (
     CONTENT_NOT_CAPTURED,
@@ -28,18 +23,9 @@ from classifier.model.missing import (
 )
 from classifier.model.run import Ending
 
-_GAVE_UP: Final = ("Agent stopped due to ", "Sorry, need more steps", "Model call limits exceeded")
-"""What frameworks answer by themselves at a limit."""
 _GENERIC_TYPES: Final = frozenset({None, "Error", "Exception", "RuntimeError", "ValueError", "_OTHER"})
 _PROVIDER_LIKE: Final = re.compile(r"RateLimit|API\w*Error|Overloaded|Throttl|Model\w*Error|\b429\b|rate limit")
 _WITHHELD: Final = re.compile(r"redacted|^AI SDK operation failed", re.IGNORECASE)
-
-
-class End(NamedTuple):
-    ending: Maybe[Ending]
-    answer: Maybe[str | None]
-    stopped_on_tool: bool = False
-    error: Error | None = None
 
 
 def read_end(activity: Activity, above: Sequence[Node] = ()) -> End:
@@ -51,7 +37,7 @@ def read_end(activity: Activity, above: Sequence[Node] = ()) -> End:
     if ending is None and error:
         ending = _by_error(activity, error)
     if ending is None:
-        ending = read_stop_reason(stated_finish([top.span for top in tops]))
+        ending = read_agent_finish(stated_finish([top.span for top in tops]))
     if ending is None and not activity.whole:
         ending = SPANS_MISSING
     if ending is None:
@@ -62,8 +48,8 @@ def read_end(activity: Activity, above: Sequence[Node] = ()) -> End:
     if error is None and ending == "provider_error" and activity.turns:
         error = activity.turns[-1].error
     answer = _answer(activity, ending)
-    if ending == "answered" and isinstance(answer, str) and answer.startswith(_GAVE_UP):
-        return End("budget", None)
+    if ending == "answered" and (end := answered(answer)).ending != ending:
+        return end
     if ending == "answered" and isinstance(answer, str) and answer and activity.turns:
         _credit_last_reply(activity)
     return End(ending, answer, stopped_on_tool, None if ending in ("paused", "handoff", "cancelled") else error)
@@ -189,7 +175,7 @@ def _is_an_answer(output: str, last: Turn) -> bool:
     """An agent that is stopped at a tool request may give that request's words, or none, as its output."""
     if output.strip():
         return not (last.call.requested_tools is True and output == last.call.text)
-    return last.call.requested_tools is not True and not last.executions and raw_output(last.step.spans[0]) == ""
+    return last.call.requested_tools is not True and not last.executions and read(last.step.spans[0], "output") == ""
 
 
 def _without_model_calls(activity: Activity, at_a_tool: bool) -> Maybe[Ending] | None:
@@ -226,9 +212,8 @@ def _at_a_tool(activity: Activity) -> Maybe[Ending]:
 
 
 def answer_call(activity: Activity) -> Call | None:
-    """The last call, when it is only the framework's way of taking the answer."""
-    calls = (placed for placed in reversed(activity.last_calls()) if placed.call.outcome != "failed")
-    return next((placed for placed in calls if is_answer_tool(placed.call.name)), None)
+    """The call by which the agent ended its work with an answer, if it did so."""
+    return next((placed for placed in reversed(activity.last_calls()) if gives_answer(placed.call)), None)
 
 
 def _own_answer(activity: Activity) -> Maybe[str | None]:
@@ -256,12 +241,12 @@ def _answer(activity: Activity, ending: Maybe[Ending]) -> Maybe[str | None]:
     if last.requested_tools is False and not isinstance(last.text, Missing):
         if ending == "answered" and activity.lane.attribute("gen_ai.output.messages") is not None:
             own = _own_answer(activity)
-            return own if isinstance(own, str) and own.strip() else _or_empty(last.text)
-        return _or_empty(last.text) if last.has_text is True or ending in ("answered", "other_error") else None
+            return own if isinstance(own, str) and own.strip() else or_empty(last.text)
+        return or_empty(last.text) if last.has_text is True or ending in ("answered", "other_error") else None
     if ending == "answered":
         own = _own_answer(activity)
         return (
-            _or_empty(own) if isinstance(own, str) else last.text if isinstance(last.text, Missing) else ENDING_UNKNOWN
+            or_empty(own) if isinstance(own, str) else last.text if isinstance(last.text, Missing) else ENDING_UNKNOWN
         )
     if isinstance(ending, Missing):
         return ending
@@ -272,14 +257,8 @@ def _answer(activity: Activity, ending: Maybe[Ending]) -> Maybe[str | None]:
 
 
 def _given_answer(activity: Activity, placed: Call) -> Maybe[str | None]:
-    arguments = placed.call.arguments
-    if isinstance(arguments, Missing) or placed.call.partly_hidden is not None:
-        own = _own_answer(activity)
-        return _or_empty(own) if isinstance(own, str) else CONTENT_NOT_CAPTURED if own is None else own
-    if type(arguments) is dict and arguments.keys() in ({"answer"}, {"response"}):
-        (arguments,) = arguments.values()
-    return _or_empty(as_text(arguments))
-
-
-def _or_empty(text: str) -> str:
-    return "" if text.isspace() else text
+    answer = answer_in(placed.call, placed.turn.call.text if placed.turn else "")
+    if not isinstance(answer, Missing):
+        return answer
+    own = _own_answer(activity)
+    return or_empty(own) if isinstance(own, str) else CONTENT_NOT_CAPTURED if own is None else own

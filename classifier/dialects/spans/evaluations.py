@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import Any, Final
 
-from classifier.dialects.content.messages import label
-from classifier.dialects.content.values import hide_scrubbed, read_value
-from classifier.dialects.conventions import absent, payloads
+from classifier.dialects.content.values import hide_scrubbed, label, read_value
+from classifier.dialects.conventions import absent
+from classifier.dialects.conventions.lookup import read
 from classifier.dialects.spans.nodes import Node, failed
 from classifier.model.missing import ATTRIBUTES_DROPPED, Maybe
 from classifier.model.run import Evaluation
@@ -66,7 +66,7 @@ def from_event(event: Event) -> Evaluation:
 
 
 def _from_span(span: Span) -> Evaluation:
-    result = _score(span.attributes) or read_value(payloads.raw_output(span))
+    result = _score(span.attributes) or read_value(read(span, "output"))
     return Evaluation(
         position=0,
         name=label(span.attributes.get(_NAME)) or span.name,

@@ -1,30 +1,18 @@
 """What describes a run, as against what happened in it: its attributes, labels and declared output format."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
-from classifier.dialects.content.messages import label
-from classifier.dialects.content.values import read_value
+from classifier.dialects.content.labels import read_label, set_labels
+from classifier.dialects.content.values import label, read_value
+from classifier.dialects.conventions.lookup import Conventions, read_first
 from classifier.dialects.spans.agents import AgentSpans
-from classifier.dialects.spans.turns import INPUT_TOKENS, MODEL_NAMES, OUTPUT_TOKENS, Turn, first_of, token_count
+from classifier.dialects.spans.turns import Turn, token_count
 from classifier.model.run import Run
 from classifier.model.spans import Span
 
 MAX_ANCESTORS = 64
-_CONVERSATION_KEYS = [
-    "gen_ai.conversation.id",
-    "session.id",
-    "traceloop.association.properties.thread_id",
-    "gcp.vertex.agent.session_id",
-    "ai.settings.context.sessionId",
-    "ai.telemetry.metadata.sessionId",
-]
-
-
-def with_aliases(attributes: Mapping[str, Any], aliases: Mapping[str, str]) -> Mapping[str, Any]:
-    found = {ours: attributes[theirs] for ours, theirs in aliases.items() if theirs in attributes}
-    return {**attributes, **found} if found else attributes
 
 
 def read_attributes(lane: AgentSpans, first: Span) -> dict[str, Any]:
@@ -40,31 +28,19 @@ def read_attributes(lane: AgentSpans, first: Span) -> dict[str, Any]:
     return attributes
 
 
-def set_labels(run: Run, lane: AgentSpans, turns: Sequence[Turn]) -> None:
-    attributes = run.attributes
+def describe(run: Run, lane: AgentSpans, turns: Sequence[Turn], conventions: Conventions) -> None:
+    set_labels(run, conventions.conversation_keys)
     spans = [*lane.spans, *(turns[0].step.spans if turns else ())]
-    run.environment = _label(attributes, "deployment.environment.name", "deployment.environment")
-    run.service_name = _label(attributes, "service.name")
-    run.version = _label(attributes, "gen_ai.agent.version", "service.version")
-    run.agent_name = _label(attributes, "gen_ai.agent.name") or lane.name
-    run.model = next((turn.call.model for turn in turns if turn.call.model), None) or _label(attributes, *MODEL_NAMES)
-    run.conversation_id = _label(attributes, *_CONVERSATION_KEYS) or label(first_of(spans, _CONVERSATION_KEYS))
-    run.input_tokens = _total(run, "input_tokens", lane, INPUT_TOKENS)
-    run.output_tokens = _total(run, "output_tokens", lane, OUTPUT_TOKENS)
+    run.agent_name = run.agent_name or lane.name
+    run.model = next((turn.call.model for turn in turns if turn.call.model), None)
+    run.model = run.model or read_label(run.attributes, *conventions.model_keys)
+    run.conversation_id = run.conversation_id or label(read_first(spans, "conversation_id"))
+    run.input_tokens = _total(run, "input_tokens", lane)
+    run.output_tokens = _total(run, "output_tokens", lane)
     _set_output_format(run, [*lane.spans, *(turns[-1].step.spans if turns else ())])
 
 
-def _label(attributes: Mapping[str, Any], *keys: str) -> str | None:
-    for key in filter(attributes.__contains__, keys):
-        value = attributes[key]
-        if type(value) is str and value:
-            return value
-        if type(value) in (int, float) and abs(value) < 2**64:
-            return str(value)
-    return None
-
-
-def _total(run: Run, field: str, lane: AgentSpans, keys: list[str]) -> int | None:
+def _total(run: Run, field: str, lane: AgentSpans) -> int | None:
     """A sum with a part missing is no total, so the agent's own figure stands in."""
     counts = list(map(attrgetter(field), run.model_calls))
     if None in counts:
@@ -72,13 +48,13 @@ def _total(run: Run, field: str, lane: AgentSpans, keys: list[str]) -> int | Non
             count for count, call in zip(counts, run.model_calls, strict=True) if not (count is None and call.failed)
         ]
     whole = counts and None not in counts and run.incomplete_reason is None
-    return sum(counts) if whole else token_count(lane.spans, keys)
+    return sum(counts) if whole else token_count(lane.spans, field)
 
 
 def _set_output_format(run: Run, spans: list[Span]) -> None:
-    schema = read_value(first_of(spans, ("ai.schema", "gen_ai.request.structured_output_schema")))
-    declared = first_of(spans, ("gen_ai.output.type",)) in ("json", "json_object", "json_schema")
-    parameters = first_of(spans, ("llm.invocation_parameters",))
+    schema = read_value(read_first(spans, "output_schema"))
+    declared = read_first(spans, "output_type") in ("json", "json_object", "json_schema")
+    parameters = read_first(spans, "parameters")
     if type(parameters) is str and '"response_format"' in parameters and type(parsed := read_value(parameters)) is dict:
         wanted = parsed.get("response_format")
         if type(wanted) is dict and wanted.get("type") in ("json_object", "json_schema"):

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
-from classifier.dialects.content.messages import Request, Response, Said
 from classifier.dialects.content.results import unwrap_result
+from classifier.dialects.content.said import Request, Response, Said
 from classifier.dialects.content.values import read_value
 from classifier.dialects.conventions import executions
 from classifier.dialects.spans.agents import Step

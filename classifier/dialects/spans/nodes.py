@@ -2,41 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Final, Literal, NamedTuple
+from typing import Any, Final
 
 from msgspec import Struct, field
 
-from classifier.dialects.content.messages import label
-from classifier.dialects.content.stops import Interruption
+from classifier.dialects.content.errors import Error, Interruption
+from classifier.dialects.content.values import label
+from classifier.dialects.conventions.lookup import read
+from classifier.dialects.conventions.spec import SpanKind
 from classifier.model.missing import Maybe
 from classifier.model.run import Ending
 from classifier.model.spans import Span
 
-SpanKind = Literal[
-    "agent", "workflow", "chain", "model", "tool", "retrieval", "evaluator", "guardrail", "create", "other"
-]
-"""A workflow runs agents or steps and may be a run's top. A chain is a framework's step, or a top when outermost."""
-
-OPERATIONS: Final[dict[str, SpanKind]] = {
-    **dict.fromkeys(("chat", "generate_content", "text_completion", "completion", "responses"), "model"),
-    **dict.fromkeys(("retrieval", "retrieve", "vector_db_retrieve"), "retrieval"),
-    **dict.fromkeys(("agent_step", "execute_task", "execute_event_loop_cycle"), "chain"),
-    **dict.fromkeys(("invoke_workflow", "invoke_graph", "invoke_swarm"), "workflow"),
+_VERBS: Final[dict[str, SpanKind]] = {
+    **dict.fromkeys(("chat", "generate_content", "text_completion"), "model"),
+    "retrieval": "retrieval",
+    "invoke_workflow": "workflow",
     "invoke_agent": "agent",
     "execute_tool": "tool",
     "create_agent": "create",
-    "embeddings": "other",
-}
-_NAMED_KINDS: Final[dict[str, SpanKind]] = {
-    "agent": "agent",
-    "workflow": "workflow",
-    "chain": "chain",
-    "task": "chain",
-    "llm": "model",
-    "tool": "tool",
-    "retriever": "retrieval",
-    "evaluator": "evaluator",
-    "guardrail": "guardrail",
+    **dict.fromkeys(("execute_task", "execute_event_loop_cycle", "agent_step"), "chain"),
 }
 _MODEL_KEYS: Final = ("gen_ai.response.finish_reasons", "gen_ai.prompt.0.role", "gen_ai.completion.0.role")
 
@@ -58,8 +43,6 @@ class Stack:
     """Sees a pause or a handoff in a tool span and its result."""
     ending: Callable[["Node", "Node"], Maybe[Ending] | None] | None = None
     """Reads the ending from the top span and the last model span, where the general rules would misread it."""
-    tool_names: str | None = None
-    """The agent span's attribute that lists its tools."""
     unlisted_tools: Callable[[Span], list[str]] | None = None
     """From the agent span, the tools that are offered though no list of tools has them."""
     announces_budget: bool = False
@@ -68,11 +51,6 @@ class Stack:
     """Every tool request leaves a span or an error, so a hidden reply with neither asked for nothing."""
     stops_on_tool_turns: bool = False
     """Its finish reason is `stop` for a reply that asks for tools, too."""
-
-
-class Error(NamedTuple):
-    type: str | None
-    message: str
 
 
 class Node(Struct, eq=False):
@@ -88,39 +66,25 @@ class Node(Struct, eq=False):
 
 
 def kind_of(span: Span) -> SpanKind:
+    """As a convention names it or, failing that, as the span's name and attributes suggest."""
+    if named := read(span, "kind"):
+        return named  # type: ignore[no-any-return]
     attributes = span.attributes
-    operation = attributes.get("gen_ai.operation.name")
-    if type(operation) is str and operation in OPERATIONS:
-        return OPERATIONS[operation]
-    named = attributes.get("openinference.span.kind") or attributes.get("traceloop.span.kind")
-    named = named or attributes.get("langsmith.span.kind")
-    if type(named) is str and (kind := _NAMED_KINDS.get(named.lower())):
-        return kind
-    if type(operation_id := attributes.get("ai.operationId")) is str:
-        return _vercel_kind(operation_id)
     # The convention's span names begin with the operation, which survives dropped attributes.
     verb = span.name.partition(" ")[0]
-    if verb in OPERATIONS and ("_" in verb or span.dropped_attributes or "gen_ai.request.model" in attributes):
-        return OPERATIONS[verb]
+    if verb in _VERBS and ("_" in verb or span.dropped_attributes or "gen_ai.request.model" in attributes):
+        return _VERBS[verb]
     if "gen_ai.tool.name" in attributes:
         return "tool"
-    if named is not None or "embed" in span.name or attributes.get("llm.request.type") in ("embedding", "rerank"):
+    if "embed" in span.name:
         return "other"
     if "gen_ai.request.model" in attributes or "llm.model_name" in attributes:
         about_a_reply = any(
             key in attributes for key in (*_MODEL_KEYS, "gen_ai.usage.output_tokens", "llm.request.type")
         )
-        if about_a_reply or (operation is None and "gen_ai.system" in attributes):
+        if about_a_reply or ("gen_ai.operation.name" not in attributes and "gen_ai.system" in attributes):
             return "model"
     return "other"
-
-
-def _vercel_kind(operation_id: str) -> SpanKind:
-    if operation_id == "ai.toolCall":
-        return "tool"
-    if operation_id.endswith((".doGenerate", ".doStream")):
-        return "model"
-    return "agent" if operation_id.startswith(("ai.generate", "ai.stream")) else "other"
 
 
 def failed(span: Span) -> bool:

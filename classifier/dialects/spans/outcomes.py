@@ -4,50 +4,25 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Final
 
-from classifier.dialects.content.documents import as_documents
-from classifier.dialects.content.messages import Request, Response
-from classifier.dialects.content.results import read_failure, read_refusal, unwrap_result
-from classifier.dialects.content.stops import read_interruption
+from classifier.dialects.content.errors import Error, read_interruption
+from classifier.dialects.content.results import unwrap_result
+from classifier.dialects.content.said import Request, Response
 from classifier.dialects.content.truncation import SHORTEST_GUESSED_LIMIT, Truncation
 from classifier.dialects.content.values import hide_scrubbed, is_marker, read_arguments
 from classifier.dialects.conventions import absent, executions
 from classifier.dialects.spans.agents import Step
-from classifier.dialects.spans.nodes import Error, failed, raised
+from classifier.dialects.spans.nodes import failed, raised
 from classifier.model.missing import (
     CONTENT_NOT_CAPTURED,
     CONTENT_REDACTED,
     CONTENT_TRUNCATED,
     CONTENT_UNREADABLE,
-    TOOL_OUTCOME_MISSING,
-    Maybe,
     Missing,
 )
-from classifier.model.run import Outcome, ToolCall
+from classifier.model.run import ToolCall
 
 _PLACEHOLDER: Final = re.compile(r"[\[<{][A-Z][A-Z_]{2,}[^\]>}]{0,60}[\]>}]")
 _SCRUBBER_KEYS: Final = ("redaction.masked.count", "redaction.masked.keys", "logfire.scrubbed")
-_WITHHELD: Final = re.compile(r"redacted|\[scrubbed|^AI SDK operation failed", re.IGNORECASE)
-_SAYS_NOTHING: Final = frozenset({"", "TOOL_ERROR", "An error occurred while running the tool."})
-_OUTCOME_KEYS: Final = ("error", "status", "isError", "is_error")
-
-
-def new_call(name: Maybe[str], agent: int) -> ToolCall:
-    """A call of which nothing else is known yet."""
-    return ToolCall(
-        position=0,
-        turn=0,
-        name=name,
-        arguments=CONTENT_NOT_CAPTURED,
-        malformed=CONTENT_NOT_CAPTURED,
-        outcome=TOOL_OUTCOME_MISSING,
-        result=CONTENT_NOT_CAPTURED,
-        offered=TOOL_OUTCOME_MISSING,
-        schema=TOOL_OUTCOME_MISSING,
-        error_message=TOOL_OUTCOME_MISSING,
-        refusal=TOOL_OUTCOME_MISSING,
-        read_documents=as_documents,
-        agent=agent,
-    )
 
 
 def executed_arguments(step: Step) -> Any:
@@ -155,46 +130,3 @@ def span_error(step: Step, has_result: bool) -> Error | None:
             if span.attributes.get("gen_ai.tool.status") == "error":
                 return Error(None, "")
     return None
-
-
-def set_outcome(
-    call: ToolCall, result: Response | None, error: Error | None, cuts: Truncation, *, recorded: bool
-) -> None:
-    """`result` is unwrapped. `recorded` says that content capture was on, so a result that is absent was not hidden.
-
-    An untroubled span does not make a success, because a tool can fail in its result alone.
-    """
-    value = CONTENT_NOT_CAPTURED if result is None else result.value
-    if error and (interruption := read_interruption(*error)):
-        set_untroubled(call, interruption)
-        return
-    flagged = error is not None or (result is not None and result.flagged)
-    call.result, hidden = hide_scrubbed(value)
-    if type(value) is str and cuts.is_cut(value):
-        hidden = CONTENT_TRUNCATED
-    if call.partly_hidden is None and hidden is not None and hidden is not CONTENT_NOT_CAPTURED:
-        call.partly_hidden = hidden
-    unsure = hidden is not None and type(value) is dict and any(is_marker(str(value.get(k))) for k in _OUTCOME_KEYS)
-    failure = read_failure(value, call.name, flagged=flagged) if flagged or not unsure else None
-    if failure is None:
-        if not (isinstance(value, Missing) or unsure) or (result is None and recorded):
-            call.outcome, call.error_message, call.refusal = "ok", "", None
-        return
-    call.outcome, call.error_type = "failed", (error.type if error else None) or failure.type
-    said = (failure.message, error.message if error else "")
-    texts = [text for text in dict.fromkeys(said) if text not in _SAYS_NOTHING]
-    refusals = (read_refusal(call.error_type, text, call.name) for text in texts or [""])
-    refusal = next(filter(None, refusals), None)
-    clear = [text for text in texts if not _WITHHELD.search(text[:600]) and not cuts.is_cut(text)]
-    if clear or (not texts and result is None and recorded):
-        call.error_message, call.refusal = "\n".join(clear), refusal
-        if result is None and recorded:
-            call.result = call.error_message
-    else:
-        call.error_message = CONTENT_REDACTED if texts else CONTENT_NOT_CAPTURED
-        call.refusal = refusal or call.error_message
-
-
-def set_untroubled(call: ToolCall, outcome: Outcome) -> None:
-    """For a call that neither failed nor gave a result."""
-    call.outcome, call.result, call.error_message, call.refusal = outcome, None, "", None

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct, field
 
-from classifier.dialects.spans.nodes import Node, SpanKind, kind_of
+from classifier.dialects.conventions.spec import SpanKind
+from classifier.dialects.spans.nodes import Node, kind_of
 from classifier.dialects.stacks import stacks_by_scope
 from classifier.model.attributes import ROLE
 from classifier.model.spans import Span

@@ -3,14 +3,15 @@
 from collections.abc import Mapping, Sequence
 
 from classifier.dialects import conventions
-from classifier.dialects.content.messages import Response, Said, label
-from classifier.dialects.content.values import as_text, is_marker
+from classifier.dialects.content.answers import End
+from classifier.dialects.content.calls import set_outcome
+from classifier.dialects.content.errors import Error
+from classifier.dialects.content.said import Response, Said
+from classifier.dialects.content.values import as_text, is_marker, label
 from classifier.dialects.conventions import executions
-from classifier.dialects.spans import outcomes
 from classifier.dialects.spans.activity import Activity
 from classifier.dialects.spans.agents import AgentSpans
-from classifier.dialects.spans.endings import End
-from classifier.dialects.spans.nodes import Error, Node, raised
+from classifier.dialects.spans.nodes import Node, raised
 from classifier.model.missing import (
     ATTRIBUTES_DROPPED,
     CONTENT_NOT_CAPTURED,
@@ -31,7 +32,7 @@ def count_inspections(activities: Sequence[Activity]) -> dict[AgentSpans, Maybe[
     for activity in reversed(activities):
         lane = activity.lane
         replies = (turn.reply for turn in activity.turns if not isinstance(turn.reply, Missing))
-        seen[lane] += len(activity.calls) + len(lane.retrievals) + sum(reply.hosted_calls for reply in replies)
+        seen[lane] += len(activity.calls) + len(lane.retrievals) + sum(len(reply.hosted) for reply in replies)
         if not activity.whole or activity.hidden_calls is not None:
             blind[lane] = SPANS_MISSING if activity.hidden_calls is None else activity.hidden_calls
         if lane.parent:
@@ -137,4 +138,4 @@ def settle_delegation(call: ToolCall, activity: Activity, end: End) -> None:
     """Some frameworks run a sub-agent for a request with no tool span between, so its end is the call's."""
     if end.error or isinstance(end.answer, str):
         result = None if end.error else Response(None, end.answer)
-        outcomes.set_outcome(call, result, end.error, activity.cuts, recorded=False)
+        set_outcome(call, result, end.error, activity.cuts, recorded=False)

@@ -2,50 +2,33 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct, field
 
 from classifier.dialects import conventions
-from classifier.dialects.content.messages import Said, as_reply
-from classifier.dialects.content.stops import is_budget_error, read_finish_reason, read_interruption
+from classifier.dialects.content.errors import Error, is_budget_error, read_interruption
+from classifier.dialects.content.messages import as_reply
+from classifier.dialects.content.said import Said
+from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.content.values import read_value
 from classifier.dialects.conventions import events, executions
+from classifier.dialects.conventions.lookup import read_first
 from classifier.dialects.spans.agents import AgentSpans, Step
-from classifier.dialects.spans.nodes import Error, failed, raised
-from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_TRUNCATED, FINISH_REASON_MISSING, Maybe, Missing
+from classifier.dialects.spans.nodes import failed, raised
+from classifier.model.missing import (
+    CONTENT_NOT_CAPTURED,
+    CONTENT_TRUNCATED,
+    CONTENT_UNREADABLE,
+    FINISH_REASON_MISSING,
+    Maybe,
+    Missing,
+)
 from classifier.model.run import FinishReason, ModelCall
 from classifier.model.spans import Span
 
 TIED_TURNS_COMPARED = 64
-INPUT_TOKENS = [
-    "gen_ai.usage.input_tokens",
-    "llm.token_count.prompt",
-    "gen_ai.usage.prompt_tokens",
-    "ai.usage.inputTokens",
-    "ai.usage.promptTokens",
-    "gen_ai.aggregated_usage.input_tokens",
-]
-OUTPUT_TOKENS = [
-    "gen_ai.usage.output_tokens",
-    "llm.token_count.completion",
-    "gen_ai.usage.completion_tokens",
-    "ai.usage.outputTokens",
-    "ai.usage.completionTokens",
-    "gen_ai.aggregated_usage.output_tokens",
-]
-MODEL_NAMES = ("gen_ai.request.model", "llm.model_name", "gen_ai.response.model", "ai.model.id")
-_FINISH_KEYS = [
-    "gen_ai.response.finish_reasons",
-    "llm.finish_reason",
-    "ai.response.finishReason",
-    "gen_ai.response.finish_reason",
-    "gen_ai.completion.0.finish_reason",
-    "llm.response.finish_reason",
-    "gen_ai.response.stop_reason",
-]
 _CUT_REPLY = re.compile(r"LengthFinishReason|MaxTokensReached|reason=.max_output_tokens|IncompleteOutput")
 _RAW_CUT_REPLY = re.compile(r'"(?:finish_reason|stop_reason|reason)": ?"(length|max_tokens|max_output_tokens)"')
 _RAW_FINISH = re.compile(r"""(?:finish|stop)_reason["']: ?["'](\w+)""")
@@ -66,15 +49,8 @@ class Turn(Struct, eq=False):
         return self._history
 
 
-def first_of(spans: list[Span], keys: Sequence[str]) -> Any:
-    for span in spans:
-        for key in filter(span.attributes.__contains__, keys):
-            return span.attributes[key]
-    return None
-
-
-def token_count(spans: list[Span], keys: list[str]) -> int | None:
-    value = first_of(spans, keys)
+def token_count(spans: list[Span], field: str) -> int | None:
+    value = read_first(spans, field)
     if type(value) is int and 0 <= value < 2**53:
         return value
     if type(value) is str and value.isascii() and value.isdigit() and len(value) < 16:
@@ -83,7 +59,7 @@ def token_count(spans: list[Span], keys: list[str]) -> int | None:
 
 
 def stated_finish(spans: list[Span]) -> Any:
-    stated = first_of(spans, _FINISH_KEYS)
+    stated = read_first(spans, "finish_reason")
     return stated or next(filter(None, (events.finish_reason(span) for span in spans if span.events)), None)
 
 
@@ -115,6 +91,8 @@ def _read_turn(step: Step, agent: int) -> Turn | None:
         return None  # the limit was checked inside the span, before any request
     reply = conventions.read_reply(spans)
     finish = _finish_reason(step, reply)
+    if not isinstance(reply, Missing) and reply.unreadable and not reply.requests:
+        reply = CONTENT_UNREADABLE
     broke = error is not None
     if error and _CUT_REPLY.search(f"{error.type} {error.message[:400]}"):
         broke, finish = False, "length"
@@ -124,9 +102,9 @@ def _read_turn(step: Step, agent: int) -> Turn | None:
         finish = "error"
     if finish == "error" and error is None:
         broke, error = True, Error(None, "")
-    if finish == "tool_calls" and not isinstance(reply, Missing) and not (reply.requests or reply.hosted_calls):
+    if finish == "tool_calls" and not isinstance(reply, Missing) and not (reply.requests or reply.hosted):
         reply = CONTENT_NOT_CAPTURED
-    model = first_of(spans, MODEL_NAMES)
+    model = read_first(spans, "model")
     call = ModelCall(
         position=0,
         turn=0,
@@ -137,8 +115,8 @@ def _read_turn(step: Step, agent: int) -> Turn | None:
         requested_tools=False,
         model=model if type(model) is str else None,
         error_type=error.type if error and broke else None,
-        input_tokens=token_count(spans, INPUT_TOKENS),
-        output_tokens=token_count(spans, OUTPUT_TOKENS),
+        input_tokens=token_count(spans, "input_tokens"),
+        output_tokens=token_count(spans, "output_tokens"),
         agent=agent,
         span_id=spans[0].span_id,
         attributes=spans[0].attributes,
@@ -150,7 +128,7 @@ def _finish_reason(step: Step, reply: Maybe[Said]) -> Maybe[FinishReason]:
     stated = stated_finish(step.spans) or (None if isinstance(reply, Missing) else reply.finish)
     if not stated and step.node.stack.finish_reason:
         stated = step.node.stack.finish_reason(step.spans[0])
-    if not stated and type(raw := first_of(step.spans, ("output.value",))) is str:
+    if not stated and type(raw := read_first(step.spans, "output")) is str:
         match = _RAW_CUT_REPLY.search(raw) or _RAW_FINISH.search(raw)
         stated = match and match[1]
     return read_finish_reason(stated) if stated else FINISH_REASON_MISSING

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from classifier.dialects.content.stops import Interruption
-from classifier.dialects.spans.nodes import Node, SpanKind, Stack
+from classifier.dialects.content.errors import Interruption
+from classifier.dialects.conventions.spec import SpanKind
+from classifier.dialects.spans.nodes import Node, Stack
 from classifier.model.spans import Span
 
 

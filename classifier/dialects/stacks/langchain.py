@@ -1,6 +1,7 @@
 """LangChain and LangGraph, whose instrumentations do not tell an agent from a graph's node."""
 
-from classifier.dialects.spans.nodes import Node, SpanKind, Stack
+from classifier.dialects.conventions.spec import SpanKind
+from classifier.dialects.spans.nodes import Node, Stack
 
 
 def _runs_a_loop(node: Node) -> bool:

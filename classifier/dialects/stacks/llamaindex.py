@@ -1,6 +1,7 @@
 """LlamaIndex under OpenInference, which marks every method of a model client as a model call."""
 
-from classifier.dialects.spans.nodes import Node, SpanKind, Stack
+from classifier.dialects.conventions.spec import SpanKind
+from classifier.dialects.spans.nodes import Node, Stack
 
 
 def _kind(node: Node) -> SpanKind:

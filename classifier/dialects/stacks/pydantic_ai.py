@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from classifier.dialects.content.stops import Interruption, read_interruption
+from classifier.dialects.content.errors import Interruption, read_interruption
 from classifier.dialects.spans.nodes import Node, Stack
 from classifier.model.run import Ending
 from classifier.model.spans import Span

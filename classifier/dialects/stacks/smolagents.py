@@ -42,7 +42,6 @@ STACK = Stack(
     ),
     finish_reason=_finish_reason,
     ending=_ending,
-    tool_names="smolagents.tools_names",
     unlisted_tools=_managed_agents,
     announces_budget=True,
 )

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from classifier.dialects.content.stops import Interruption
+from classifier.dialects.content.errors import Interruption
 from classifier.dialects.spans.nodes import Node, Stack, failed
 from classifier.model.run import Ending
 from classifier.model.spans import Span
@@ -28,6 +28,5 @@ STACK = Stack(
     recognises=lambda span: "gen_ai.event.start_time" in span.attributes,
     interruption=_interruption,
     ending=_ending,
-    tool_names="gen_ai.agent.tools",
     announces_budget=True,
 )

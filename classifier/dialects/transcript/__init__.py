@@ -6,43 +6,49 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any, Final
 
+from classifier.dialects.content.exchange import Exchange, read_usage
+from classifier.dialects.content.labels import read_label, set_labels
 from classifier.dialects.content.tools import read_tools
+from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.content.values import read_value
 from classifier.dialects.transcript.ending import read_end
-from classifier.dialects.transcript.messages import read_messages, read_system_prompt
-from classifier.dialects.transcript.steps import Steps, read_usage
+from classifier.dialects.transcript.messages import read_transcript_messages
+from classifier.model.attributes import with_aliases
 from classifier.model.missing import SPANS_MISSING
-from classifier.model.run import Conversation, Evaluation, Run
+from classifier.model.run import NO_ATTRIBUTES, Conversation, Evaluation, Run
 
 _EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
 _LATEST_NS: Final = 2**63
 
 
-def read_transcript(trace_id: str, transcript: dict[str, Any], ordinal: int = 0) -> Run:
+def read_transcript(
+    trace_id: str,
+    transcript: dict[str, Any],
+    ordinal: int = 0,
+    aliases: Mapping[str, str] = NO_ATTRIBUTES,
+    conversation_keys: Sequence[str] = (),
+) -> Run:
     """`ordinal` tells apart several transcripts that share a trace id. Raises Rejected, naming the message."""
     span_id = hashlib.sha256(f"{trace_id}/{ordinal}".encode()).hexdigest()[:16]
-    items = read_messages(transcript.get("messages"))
-    if transcript.get("system"):
-        items.insert(0, read_system_prompt(transcript["system"]))
     tools = transcript.get("tools")
-    steps = Steps(read_tools(transcript.get("functions") if tools is None else tools), span_id)
-    steps.read(items)
+    steps = Exchange(Truncation(()), read_tools(transcript.get("functions") if tools is None else tools), span_id)
+    steps.read(read_transcript_messages(transcript))
     end = read_end(steps, transcript.get("stop_reason"))
 
     whole = transcript.get("complete") is not False
     judge = transcript.get("judge")
     verdict = Evaluation(position=steps.position + 1, name="judge", result=read_value(judge), span_id=span_id)
-    attributes = _object(transcript.get("attributes"))
+    attributes = with_aliases(_object(transcript.get("attributes")), aliases)
     declared_format = _object(transcript.get("response_format"))
     wants_json = declared_format.get("type") in ("json_object", "json_schema")
-    model = _label(transcript, "model") or _label(attributes, "gen_ai.request.model")
+    model = read_label(transcript, "model") or read_label(attributes, "gen_ai.request.model")
     for reply in steps.model_calls:
         reply.model = reply.model or model
     input_tokens, output_tokens = read_usage(transcript.get("usage"))
     if input_tokens is None and output_tokens is None:
         input_tokens = _total([reply.input_tokens for reply in steps.model_calls])
         output_tokens = _total([reply.output_tokens for reply in steps.model_calls])
-    return Run(
+    run = Run(
         trace_id=trace_id,
         span_id=span_id,
         ending=end.ending,
@@ -57,26 +63,18 @@ def read_transcript(trace_id: str, transcript: dict[str, Any], ordinal: int = 0)
         incomplete_reason=None if whole else SPANS_MISSING.reason,
         hidden_calls=steps.hidden_calls,
         attributes=attributes,
-        environment=_label(attributes, "deployment.environment.name") or _label(attributes, "deployment.environment"),
-        service_name=_label(attributes, "service.name"),
-        agent_name=_label(attributes, "gen_ai.agent.name"),
         model=model or next((reply.model for reply in steps.model_calls if reply.model), None),
-        version=_label(attributes, "service.version"),
-        conversation_id=_label(attributes, "gen_ai.conversation.id"),
         start_ns=_time_ns(transcript.get("started_at")),
         end_ns=_time_ns(transcript.get("ended_at")),
         input_tokens=input_tokens,
         output_tokens=output_tokens,
     )
+    set_labels(run, conversation_keys)
+    return run
 
 
 def _object(value: Any) -> Mapping[str, Any]:
     return value if type(value) is dict else {}
-
-
-def _label(source: Mapping[str, Any], key: str) -> str | None:
-    value = source.get(key)
-    return (str(value) or None) if type(value) in (str, int, float) else None
 
 
 def _total(counts: Sequence[int | None]) -> int | None:

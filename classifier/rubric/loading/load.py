@@ -17,7 +17,7 @@ from classifier.rubric.loading.draft import BucketDraft, Draft, Place, read_draf
 from classifier.rubric.parameters import Parameters
 from classifier.rubric.wording import Wording
 
-ENGINE_REVISION = 1
+ENGINE_REVISION = 2
 """Part of every rubric's version. Raise it in a release whose facts or dialects can change a verdict."""
 
 

@@ -75,7 +75,15 @@ def test_text_before_a_users_closing_message_is_the_answer_unless_the_talk_was_c
 
 def test_an_answer_can_be_a_call():
     run = read(USER, ask("final_answer", {"answer": "Refunded."}))
+    assert (run.ending, run.answer, run.calls) == ("answered", "Refunded.", [])
+    run = read(USER, ask("finish", {"message": "Refunded."}))
     assert (run.ending, run.answer, run.calls[0].outcome) == ("answered", "Refunded.", "ok")
+
+
+def test_a_turn_that_the_provider_paused_is_no_empty_answer():
+    search = {"type": "server_tool_use", "id": "s", "name": "web_search", "input": {}}
+    run = read(USER, say([search], stop_reason="pause_turn"))
+    assert (run.ending, run.answer) == ("paused", None)
 
 
 @pytest.mark.parametrize(

@@ -1,26 +1,16 @@
-"""The OpenTelemetry GenAI convention: messages as one attribute, on the span or on a details event."""
+"""Messages that a span lists in one value, and replies whose words and calls are two values."""
 
 import re
-from typing import Any
 
-from classifier.dialects.content.messages import Said, as_reply, read_message, read_messages
+from classifier.dialects.content.messages import as_reply, read_message, read_messages
+from classifier.dialects.content.parts import read_request
+from classifier.dialects.content.said import Said
 from classifier.dialects.content.values import as_text, read_value
+from classifier.dialects.conventions.lookup import read
 from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_UNREADABLE, Maybe, Missing
 from classifier.model.spans import Span
 
 _PROVIDER_OBJECT = re.compile(r"(?=[A-Z])\w{0,40}(?:Response|Message|ToolCall|Completion|Block)\w{0,40}\(\w+=")
-
-
-def attribute(span: Span, key: str) -> Any:
-    value = span.attributes.get(key)
-    if value is None:
-        for event in span.events:
-            value = event.attributes.get(key)
-            if value is None and type(event.body) is dict:
-                value = event.body.get(key)
-            if value is not None:
-                break
-    return value
 
 
 def reply(span: Span) -> Maybe[Said] | None:
@@ -28,18 +18,37 @@ def reply(span: Span) -> Maybe[Said] | None:
     return None if messages is None else as_reply(messages)
 
 
+def split_reply(span: Span) -> Maybe[Said] | None:
+    text, calls = read(span, "reply_text"), read(span, "reply_calls")
+    if text is None and calls is None:
+        return None
+    calls = read_value(calls or [])
+    if type(calls) is not list:
+        return calls if isinstance(calls, Missing) else CONTENT_UNREADABLE
+    if span.dropped_attributes and not calls:
+        return None
+    said = Said("assistant", requests=[read_request(call) for call in calls])
+    said.add_text(text)
+    return said
+
+
 def output(span: Span) -> Maybe[list[Said]] | None:
-    result = span.attributes.get("final_result")
-    if result is None:
-        return _output_messages(span)
-    parsed = read_value(result)
-    return parsed if isinstance(parsed, Missing) else [Said("assistant", as_text(result))]
+    if (answer := read(span, "answer")) is not None:
+        parsed = read_value(answer)
+        return parsed if isinstance(parsed, Missing) else [Said("assistant", as_text(answer))]
+    return _output_messages(span)
+
+
+def split_output(span: Span) -> list[Said] | None:
+    if (text := read(span, "reply_text")) is None:
+        return None
+    said = Said("assistant")
+    said.add_text(text)
+    return [said]
 
 
 def _output_messages(span: Span) -> Maybe[list[Said]] | None:
-    value = attribute(span, "gen_ai.output.messages")
-    if value is None:
-        value = attribute(span, "gen_ai.completion")
+    value = read(span, "reply")
     if value is None:
         return None
     messages = read_messages(value, "assistant")
@@ -52,7 +61,7 @@ def _output_messages(span: Span) -> Maybe[list[Said]] | None:
 
 
 def _recorded_a_finished_call(span: Span) -> bool:
-    asked = history(span) if "gen_ai.response.finish_reasons" in span.attributes else None
+    asked = history(span) if "finish_reason" in span.locations else None
     return isinstance(asked, list) and any(type(said.text) is str and said.text for said in asked)
 
 
@@ -67,16 +76,10 @@ def _without_repr(messages: list[Said], text: str) -> Maybe[list[Said]]:
 
 
 def history(span: Span) -> Maybe[list[Said]] | None:
-    value = attribute(span, "gen_ai.input.messages")
-    if value is None:
-        value = attribute(span, "gen_ai.prompt")
+    value = read(span, "messages")
     return None if value is None else read_messages(value, "user")
 
 
 def instructions(span: Span) -> Maybe[list[Said]] | None:
-    value = attribute(span, "gen_ai.system_instructions")
+    value = read(span, "instructions")
     return None if value is None else read_messages(value, "system")
-
-
-def tools(span: Span) -> Any:
-    return attribute(span, "gen_ai.tool.definitions")

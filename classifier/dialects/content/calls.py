@@ -1,0 +1,105 @@
+"""A tool call, from its request to its outcome, whichever source showed them."""
+
+import re
+from typing import Final
+
+from classifier.dialects.content.documents import as_documents
+from classifier.dialects.content.errors import Error, read_interruption
+from classifier.dialects.content.results import read_failure, read_refusal, unwrap_result
+from classifier.dialects.content.said import Request, Response
+from classifier.dialects.content.truncation import Truncation
+from classifier.dialects.content.values import hide_scrubbed, is_marker, read_arguments
+from classifier.model.missing import (
+    CONTENT_NOT_CAPTURED,
+    CONTENT_REDACTED,
+    CONTENT_TRUNCATED,
+    TOOL_OUTCOME_MISSING,
+    Maybe,
+    Missing,
+)
+from classifier.model.run import Outcome, ToolCall
+
+_WITHHELD: Final = re.compile(r"redacted|\[scrubbed|^AI SDK operation failed", re.IGNORECASE)
+_SAYS_NOTHING: Final = frozenset({"", "TOOL_ERROR", "An error occurred while running the tool."})
+_OUTCOME_KEYS: Final = ("error", "status", "isError", "is_error")
+
+
+def new_call(name: Maybe[str], agent: int) -> ToolCall:
+    """A call of which nothing else is known yet."""
+    return ToolCall(
+        position=0,
+        turn=0,
+        name=name,
+        arguments=CONTENT_NOT_CAPTURED,
+        malformed=CONTENT_NOT_CAPTURED,
+        outcome=TOOL_OUTCOME_MISSING,
+        result=CONTENT_NOT_CAPTURED,
+        offered=TOOL_OUTCOME_MISSING,
+        schema=TOOL_OUTCOME_MISSING,
+        error_message=TOOL_OUTCOME_MISSING,
+        refusal=TOOL_OUTCOME_MISSING,
+        read_documents=as_documents,
+        agent=agent,
+    )
+
+
+def requested_call(request: Request) -> ToolCall:
+    """A call of which only the request is known yet."""
+    call = new_call(request.name, 0)
+    arguments, call.malformed = read_arguments(request.arguments, intact=request.intact)
+    call.arguments, call.partly_hidden = (
+        (arguments, None) if isinstance(arguments, Missing) else hide_scrubbed(arguments)
+    )
+    return call
+
+
+def set_shown_result(call: ToolCall, response: Response, cuts: Truncation) -> None:
+    """Settle a call by the result that the model was shown, where no span says more."""
+    value, flagged = unwrap_result(response.value)
+    set_outcome(call, Response(response.id, value, flagged or response.flagged), None, cuts, recorded=False)
+    message = call.error_message
+    if isinstance(message, str) and message and (interruption := read_interruption(call.error_type, message)):
+        mark_without_result(call, interruption)
+
+
+def set_outcome(
+    call: ToolCall, result: Response | None, error: Error | None, cuts: Truncation, *, recorded: bool
+) -> None:
+    """`result` is unwrapped. `recorded` says that content capture was on, so a result that is absent was not hidden.
+
+    A span with no error does not make a success, because a tool can fail in its result alone.
+    """
+    value = CONTENT_NOT_CAPTURED if result is None else result.value
+    if error and (interruption := read_interruption(*error)):
+        mark_without_result(call, interruption)
+        return
+    flagged = error is not None or (result is not None and result.flagged is True)
+    call.result, hidden = hide_scrubbed(value)
+    if type(value) is str and cuts.is_cut(value):
+        hidden = CONTENT_TRUNCATED
+    if call.partly_hidden is None and hidden is not None and hidden is not CONTENT_NOT_CAPTURED:
+        call.partly_hidden = hidden
+    unsure = hidden is not None and type(value) is dict and any(is_marker(str(value.get(k))) for k in _OUTCOME_KEYS)
+    failure = read_failure(value, call.name, flagged=flagged) if flagged or not unsure else None
+    if failure is None:
+        if not (isinstance(value, Missing) or unsure) or (result is None and recorded):
+            call.outcome, call.error_message, call.refusal = "ok", "", None
+        return
+    call.outcome, call.error_type = "failed", (error.type if error else None) or failure.type
+    said = (failure.message, error.message if error else "")
+    texts = [text for text in dict.fromkeys(said) if text not in _SAYS_NOTHING]
+    refusals = (read_refusal(call.error_type, text, call.name) for text in texts or [""])
+    refusal = next(filter(None, refusals), None)
+    clear = [text for text in texts if not _WITHHELD.search(text[:600]) and not cuts.is_cut(text)]
+    if clear or (not texts and result is None and recorded):
+        call.error_message, call.refusal = "\n".join(clear), refusal
+        if result is None and recorded:
+            call.result = call.error_message
+    else:
+        call.error_message = CONTENT_REDACTED if texts else CONTENT_NOT_CAPTURED
+        call.refusal = refusal or call.error_message
+
+
+def mark_without_result(call: ToolCall, outcome: Outcome) -> None:
+    """For a call that neither failed nor gave a result."""
+    call.outcome, call.result, call.error_message, call.refusal = outcome, None, "", None

@@ -1,0 +1,174 @@
+"""A list of messages as model calls and tool calls, with each result joined to its call.
+
+It reads a whole transcript, and also the history that a model span was sent.
+"""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from classifier.dialects.content import calls
+from classifier.dialects.content.results import unwrap_result
+from classifier.dialects.content.said import Request, Response, Said
+from classifier.dialects.content.stops import read_finish_reason
+from classifier.dialects.content.tools import Tools
+from classifier.dialects.content.truncation import Truncation
+from classifier.dialects.content.values import as_text, label
+from classifier.model.missing import (
+    CONTENT_UNREADABLE,
+    CONTEXT_MISSING,
+    FINISH_REASON_MISSING,
+    TOOL_DEFINITIONS_MISSING,
+    TOOL_OUTCOME_MISSING,
+    Maybe,
+    Missing,
+)
+from classifier.model.run import Message, ModelCall, Role, ToolCall
+
+
+@dataclass(slots=True)
+class Exchange:
+    """Positions and turns count from 1."""
+
+    truncation: Truncation
+    tools: Maybe[Tools] = TOOL_DEFINITIONS_MISSING
+    span_id: str | None = None
+    skipped_ids: Container[str | None] = ()
+    """Calls that are counted elsewhere."""
+    calls: list[ToolCall] = field(default_factory=list)
+    model_calls: list[ModelCall] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
+    last_calls: list[ToolCall] = field(default_factory=list)
+    """Those that the last reply asked the client to run."""
+    last_finish: Any = None
+    """The last reply's finish reason, as it was recorded."""
+    hidden_calls: Missing | None = None
+    unanswered: dict[int, ToolCall] = field(default_factory=dict)
+    """By position."""
+    position: int = 0
+    user_turn: int = 0
+    spoken_to: bool = False
+    """The user has spoken or acted since the last reply."""
+    _waiting: dict[tuple[str, object], list[ToolCall]] = field(default_factory=dict)
+
+    def read(self, messages: Sequence[Said]) -> "Exchange":
+        greeting = _greeting(messages)
+        for said in messages:
+            if said.role == "assistant" and said is not greeting:
+                self._add_reply(said)
+            for response in said.responses:
+                self._add_result(response)
+            if said.unreadable:
+                self.hidden_calls = CONTENT_UNREADABLE
+            if said is greeting or (said.role in ("system", "user") and (said.text != "" or not said.responses)):
+                self._add_message(said.role, said.text)
+                self.user_turn += said.role == "user"
+                self.spoken_to |= said.role == "user"
+        return self
+
+    def _add_message(self, role: Role, text: Maybe[str]) -> None:
+        self.position += 1
+        if text != "":
+            self.messages.append(Message(position=self.position, role=role, text=text, span_id=self.span_id))
+
+    def _add_reply(self, reply: Said) -> None:
+        self._add_message("assistant", reply.text)
+        finish = read_finish_reason(reply.finish) if reply.finish else FINISH_REASON_MISSING
+        has_text = reply.text if isinstance(reply.text, Missing) else bool(reply.text.strip())
+        requested: Maybe[bool] = bool(reply.requests)
+        if not reply.requests and (reply.unreadable or (finish == "tool_calls" and has_text is not True)):
+            requested = self.hidden_calls = CONTENT_UNREADABLE
+        input_tokens, output_tokens = read_usage(reply.source.get("usage"))
+        self.spoken_to, self.last_finish = False, reply.finish
+        self.model_calls.append(
+            ModelCall(
+                position=self.position,
+                turn=len(self.model_calls) + 1,
+                failed=finish == "error",
+                finish_reason=finish,
+                text=reply.text,
+                has_text=has_text,
+                requested_tools=requested,
+                model=label(reply.source.get("model")),
+                input_tokens=input_tokens,
+                output_tokens=output_tokens,
+                span_id=self.span_id,
+            )
+        )
+        hosted = [(request, self._add_call(request, built_in=True)) for request in reply.hosted]
+        own = [request for request in reply.requests if request.id is None or request.id not in self.skipped_ids]
+        self.last_calls = [self._add_call(request, request.built_in) for request in own]
+        # Some harnesses reuse ids, so a result goes to the latest reply that could have asked for it.
+        queues: dict[tuple[str, object], list[ToolCall]] = {}
+        for request, call in reversed([*hosted, *zip(own, self.last_calls, strict=True)]):
+            for key in (("id", request.id), ("name", request.name), ("any", None)):
+                queues.setdefault(key, []).append(call)
+        self._waiting.update(queues)
+
+    def _add_call(self, request: Request, built_in: bool) -> ToolCall:
+        call = calls.requested_call(request)
+        self.position += 1
+        call.position, call.turn, call.user_turn = self.position, len(self.model_calls), self.user_turn
+        call.span_id, call.result = self.span_id, TOOL_OUTCOME_MISSING
+        if isinstance(request.name, Missing):
+            call.offered = call.schema = request.name
+        elif built_in:
+            call.offered, call.schema = True, None
+        elif isinstance(self.tools, Missing):
+            call.offered = call.schema = self.tools
+        else:
+            call.offered, call.schema = request.name in self.tools, self.tools.get(request.name)
+        self.calls.append(call)
+        self.unanswered[call.position] = call
+        return call
+
+    def _add_result(self, response: Response) -> None:
+        call = None if response.for_user else self._take_call(response)
+        if call is not None:
+            self.position += 1
+            calls.set_shown_result(call, response, self.truncation)
+        elif response.id is None or response.id not in self.skipped_ids:
+            content = unwrap_result(response.value)[0]
+            self._add_message("tool", content if isinstance(content, Missing) else as_text(content))
+            if not response.for_user:
+                self.hidden_calls = CONTEXT_MISSING  # its call is not among the messages
+
+    def _take_call(self, response: Response) -> ToolCall | None:
+        keys = [("id", response.id), ("id", None)] if response.id else []
+        if not (response.id and response.id_is_certain):
+            keys += [("name", response.name), ("any", None)]
+        for key in keys:
+            queue = self._waiting.get(key)
+            while queue:
+                if call := self.unanswered.pop(queue.pop().position, None):
+                    return call
+        return None
+
+
+def _greeting(messages: Sequence[Said]) -> Said | None:
+    """A harness's fixed opening line: it precedes the user and, unlike the next reply, has no model's marks."""
+    spoken = (said for said in messages if said.role in ("user", "assistant"))
+    first, second = next(spoken, None), next(spoken, None)
+    if first is None or second is None or (first.role, second.role) != ("assistant", "user") or first.requests:
+        return None
+    third = next((said for said in spoken if said.role == "assistant"), None)
+    return first if third and _from_model(third) and not _from_model(first) else None
+
+
+def _from_model(reply: Said) -> bool:
+    return bool(reply.finish or reply.source.get("usage"))
+
+
+def read_usage(usage: Any) -> tuple[int | None, int | None]:
+    """Input and output tokens, under OpenAI's or Anthropic's names."""
+    if type(usage) is not dict:
+        return None, None
+    input_tokens = _count(usage.get("prompt_tokens"))
+    if input_tokens is None and (input_tokens := _count(usage.get("input_tokens"))) is not None:
+        # Anthropic counts cached input apart.
+        input_tokens += sum(_count(usage.get(f"cache_{kind}_input_tokens")) or 0 for kind in ("read", "creation"))
+    return input_tokens, _count(usage.get("completion_tokens", usage.get("output_tokens")))
+
+
+def _count(value: Any) -> int | None:
+    return value if type(value) is int and 0 <= value < 2**40 else None

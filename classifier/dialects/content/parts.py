@@ -1,0 +1,142 @@
+"""The parts of a message, and the items of the Responses form. A kind that is not listed here is unreadable."""
+
+from collections.abc import Mapping
+from typing import Any, Final
+
+from classifier.dialects.content.said import ATTACHMENT, Request, Response, Said
+from classifier.dialects.content.values import is_marker, label
+from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_REDACTED, CONTENT_UNREADABLE, Maybe
+from classifier.model.run import Role
+
+_TEXTS: Final = frozenset({"text", "input_text", "output_text", "refusal"})
+_REQUESTS: Final = frozenset({"tool_call", "tool-call", "tool_use", "function_call", "custom_tool_call"})
+_NESTED_REQUESTS: Final = frozenset({"function", "custom"})
+_RESPONSE_ENDINGS: Final = ("_call_response", "_call_output", "tool_result", "tool-result")
+_UNSPOKEN: Final = frozenset({"reasoning", "thinking", "redacted_thinking", "mcp_list_tools"})
+_MEDIA: Final = frozenset(
+    {"image", "image_url", "input_image", "audio", "input_audio", "video", "file", "input_file", "document", "binary"}
+    | {"search_result", "blob", "uri", "inline_data", "inlineData", "file_data", "fileData"}
+)
+
+
+def item_role(kind: str, speaker: Role) -> Role | None:
+    """Whose a part is when it stands by itself in a list of messages; None for a kind that cannot."""
+    if kind.endswith(_RESPONSE_ENDINGS):
+        return "tool"
+    if kind in _REQUESTS or kind in _UNSPOKEN or kind.endswith(("_call", "_tool_use")):
+        return "assistant"
+    return speaker if kind in _TEXTS else None
+
+
+def add_content(said: Said, content: Any) -> None:
+    """From text, a list of parts, or one part."""
+    if type(content) is not list and not (type(content) is dict and "type" in content and "role" in said.source):
+        said.add_text(content)
+        return
+    for part in content if type(content) is list else (content,):
+        if type(part) is dict:
+            add_part(said, part)
+        else:
+            said.add_text(part, "\n")
+
+
+def add_part(said: Said, part: dict[str, Any]) -> None:
+    kind = part.get("type")
+    if type(kind) is not str:
+        _add_untyped_part(said, part)
+    elif kind in _TEXTS:
+        text = _first(part, "content", "text", "refusal")
+        said.add_text(CONTENT_NOT_CAPTURED if text is None else text, "\n")
+    elif kind in _REQUESTS or kind in _NESTED_REQUESTS:
+        hosted = part.get("builtin") or part.get("providerExecuted")
+        (said.hosted if hosted else said.requests).append(read_request(part))
+    elif kind.endswith(_RESPONSE_ENDINGS):
+        absent = None if kind == "tool_result" else CONTENT_NOT_CAPTURED  # Anthropic leaves an empty result out
+        value = next((part[key] for key in ("response", "result", "output", "content") if key in part), absent)
+        said.responses.append(read_response(part, value))
+    elif kind.endswith("_tool_use"):
+        said.hosted.append(read_request(part))
+    elif kind.endswith("_call"):
+        _add_built_in_call(said, kind, part)
+    elif kind in _MEDIA:
+        add_attachment(said)
+    elif kind not in _UNSPOKEN:
+        said.unreadable, said.text = True, CONTENT_UNREADABLE
+
+
+def add_attachment(said: Said) -> None:
+    """What a model says in an image or a sound cannot be read."""
+    said.add_text(CONTENT_UNREADABLE if said.role == "assistant" else ATTACHMENT, "\n")
+
+
+def _add_built_in_call(said: Said, kind: str, item: dict[str, Any]) -> None:
+    """A call with a `call_id` waits for the client's output. One without ran at the provider, and is its own result."""
+    arguments: Any = next((item[key] for key in ("arguments", "action", "queries", "code") if key in item), {})
+    name = label(item.get("name")) or kind.removesuffix("_call")
+    request = Request(_id(item.get("call_id") or item.get("id")), name, arguments, built_in=True)
+    if "call_id" in item:
+        said.requests.append(request)
+        return
+    said.hosted.append(request)
+    output = item.get("error") or item.get("output") or item.get("results") or CONTENT_NOT_CAPTURED
+    said.responses.append(Response(request.id, output, item.get("status") == "failed" or bool(item.get("error")), name))
+
+
+def _add_untyped_part(said: Said, part: dict[str, Any]) -> None:
+    """Bedrock and Gemini name a part's kind by its key."""
+    result = part.get("toolResult") or part.get("function_response") or part.get("functionResponse")
+    if call := part.get("toolUse") or part.get("function_call") or part.get("functionCall"):
+        said.requests.append(read_request(call))
+    elif type(result) is dict:
+        said.responses.append(read_response(result, _first(result, "content", "response")))
+    elif part.get("thought") or "reasoningContent" in part or "cachePoint" in part:
+        return
+    elif "text" in part:
+        said.add_text(part["text"], "\n")
+    elif not _MEDIA.isdisjoint(part):
+        add_attachment(said)
+    else:
+        said.unreadable, said.text = True, CONTENT_UNREADABLE
+
+
+def read_request(call: Any) -> Request:
+    if type(call) is not dict:
+        return Request(None, CONTENT_UNREADABLE, CONTENT_UNREADABLE)
+    inner = call.get("function") or call.get("custom")
+    body = inner if type(inner) is dict else call
+    call_id = call.get("call_id") or call.get("id") or call.get("toolCallId") or call.get("toolUseId")
+    arguments = _first(body, "arguments", "args", "input")
+    name = read_name(body.get("name") or body.get("toolName"))
+    return Request(_id(call_id), name, CONTENT_NOT_CAPTURED if arguments is None else arguments)
+
+
+def read_response(source: Mapping[str, Any], value: Any) -> Response:
+    """`source` is the message or part that carries the result."""
+    call_id = source.get("tool_call_id") or source.get("call_id") or source.get("tool_use_id")
+    call_id = call_id or source.get("toolCallId") or source.get("toolUseId")
+    flagged = source.get("is_error") is True or source.get("isError") is True or source.get("error") is True
+    return Response(
+        _id(call_id or source.get("id")),
+        value,
+        flagged or source.get("status") == "error",
+        label(source.get("name")),
+        id_is_certain=bool(call_id) or "role" not in source,
+        for_user=source.get("requestor") == "user",
+    )
+
+
+def read_name(name: Any) -> Maybe[str]:
+    if type(name) is not str or not name:
+        return CONTENT_NOT_CAPTURED
+    return name if (name[0].isalpha() and name != "REDACTED") or not is_marker(name) else CONTENT_REDACTED
+
+
+def _id(value: Any) -> str | None:
+    return (str(value) or None) if type(value) in (str, int) else None
+
+
+def _first(source: Mapping[str, Any], *keys: str) -> Any:
+    for key in keys:
+        if key in source:
+            return source[key]
+    return CONTENT_NOT_CAPTURED

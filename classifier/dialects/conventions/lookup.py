@@ -1,0 +1,134 @@
+"""Finding a field's value on a span, under all the conventions in force.
+
+Spans of one instrumentation repeat the same few sets of attribute names. So the locations worth trying are worked
+out once for each set, and kept on the span as its `locations`; reading a field then costs one dictionary look-up.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import cache, lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+from classifier.dialects.content.values import read_value
+from classifier.dialects.conventions.spec import Convention, Fields, Kinds, Location, SpanKind, load_convention
+from classifier.model.spans import Span
+
+Getter = str | Callable[[Span], Any]
+"""An attribute's name, or a function for a location that takes more than that."""
+
+LONGEST_KIND = 200
+
+
+class Conventions:
+    def __init__(self, conventions: Sequence[Convention]) -> None:
+        """Earlier conventions win."""
+        self._entries = [
+            (frozenset(convention.when), field, location, getter)
+            for convention in conventions
+            for field, location, getter in _getters(convention)
+        ]
+        named = (location.attribute for _, _, location, _ in self._entries if location.attribute)
+        self._known = frozenset(named).union(*(convention.when for convention in conventions))
+        self._locations = lru_cache(maxsize=4096)(self._work_out)
+        self.conversation_keys = self._attribute_names("conversation_id")
+        self.model_keys = self._attribute_names("model")
+
+    def locate(self, spans: Iterable[Span]) -> None:
+        """Prepare spans for `read`."""
+        for span in spans:
+            span.locations = self._locations(self._known.intersection(span.attributes.keys()), bool(span.events))
+
+    def _work_out(self, present: frozenset[str], has_events: bool) -> Mapping[str, Sequence[Getter]]:
+        found: dict[str, list[Getter]] = {}
+        for when, field, location, getter in self._entries:
+            is_there = has_events if location.event else location.span or location.attribute in present
+            if is_there and not (when and when.isdisjoint(present)):
+                found.setdefault(field, []).append(getter)
+        return found
+
+    def _attribute_names(self, wanted: str) -> tuple[str, ...]:
+        plain = (getter for when, field, _, getter in self._entries if field == wanted and not when)
+        return tuple(getter for getter in plain if isinstance(getter, str))
+
+
+def read(span: Span, field: str) -> Any:
+    """The field's value as it was recorded, or None."""
+    for getter in span.locations.get(field, ()):
+        value = span.attributes[getter] if type(getter) is str else getter(span)
+        if value is not None:
+            return value
+    return None
+
+
+def read_first(spans: Iterable[Span], field: str) -> Any:
+    """From the first of the spans that has it."""
+    for span in spans:
+        if field in span.locations and (value := read(span, field)) is not None:
+            return value
+    return None
+
+
+def _getters(convention: Convention) -> Iterable[tuple[str, Location, Getter]]:
+    for kinds in convention.kinds:
+        named = lru_cache(maxsize=1024)(partial(_kind_named, kinds))
+        for location in kinds.source:
+            yield "kind", location, partial(_kind_at, location, named)
+    for field in Fields.model_fields:
+        for location in getattr(convention.fields, field):
+            plain = location.model_fields_set == {"attribute"}
+            yield field, location, location.attribute if plain else partial(_value_at, location)
+
+
+def _value_at(location: Location, span: Span) -> Any:
+    if location.attribute is None:
+        value: Any = span.name
+    elif location.event is None:
+        value = span.attributes[location.attribute]
+    else:
+        value = _in_events(span, location.event, location.attribute)
+    if location.hidden and (value.decode(errors="replace") if type(value) is bytes else value) in location.hidden:
+        return None
+    for step in location.path.split(".") if location.path else ():
+        value = read_value(value)
+        if type(value) is list and step.isdecimal():
+            value = value[int(step)] if int(step) < len(value) else None
+        elif type(value) is dict:
+            value = value.get(step)
+        else:
+            return None
+    return value
+
+
+def _in_events(span: Span, name: str, key: str) -> Any:
+    """A log event has its fields in its body."""
+    for event in span.events:
+        if name in ("*", event.name):
+            value = event.attributes.get(key)
+            if value is None and type(event.body) is dict:
+                value = event.body.get(key)
+            if value is not None:
+                return value
+    return None
+
+
+def _kind_at(location: Location, named: Callable[[str], SpanKind | None], span: Span) -> SpanKind | None:
+    value = _value_at(location, span)
+    return named(value[:LONGEST_KIND]) if type(value) is str else None
+
+
+def _kind_named(kinds: Kinds, value: str) -> SpanKind | None:
+    value = value.strip('"').lower()
+    matching = (kind for kind, words in kinds.values.items() for word in words if fnmatchcase(value, word.lower()))
+    return next(matching, None)
+
+
+@cache
+def shipped_conventions() -> tuple[Convention, ...]:
+    """The general conventions, which win, and then each stack's."""
+    dialects = Path(__file__).parents[1]
+    return tuple(load_convention(path) for room in ("conventions", "stacks") for path in _files(dialects / room))
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*.yaml"))

@@ -1,0 +1,3 @@
+name: smolagents
+fields:
+  tools: smolagents.tools_names

@@ -1,0 +1,3 @@
+name: Strands Agents
+fields:
+  tools: gen_ai.agent.tools
