@@ -25,7 +25,11 @@ SLOW = (
     "tests/monitoring/test_generate.py",
     "tests/rubric/test_commands.py",
     "tests/analysis/test_commands.py",
-    # These try hundreds of generated inputs.
+    "tests/compatibility/test_released.py::test_stored",
+    # These try hundreds of inputs.
+    "tests/decode/test_whole_runs.py::test_public",
+    "tests/dialects/test_captures.py::test_public",
+    "tests/worker/test_crashes.py",
     "tests/analysis/test_gate_rates.py",
     "tests/decode/test_fuzz.py",
     "tests/dialects/test_properties.py",

@@ -16,7 +16,7 @@ PRAGMA cache_size = -32000;
 CREATE TABLE traces (position INTEGER PRIMARY KEY, trace_id TEXT UNIQUE, origin TEXT, size INTEGER);
 CREATE TABLE fragments (
     trace INTEGER, digest BLOB, kind TEXT, span_count INTEGER, has_root INTEGER, service_name TEXT,
-    judge_required INTEGER, payload BLOB, UNIQUE (trace, digest)
+    payload BLOB, UNIQUE (trace, digest)
 );
 """
 
@@ -41,9 +41,9 @@ class Spool:
         if size > self._limit:
             return
         digest = hashlib.sha256(fragment.payload).digest()[:16]
-        facts = (fragment.kind, fragment.span_count, fragment.has_root, fragment.service_name, fragment.judge_required)
+        facts = (fragment.kind, fragment.span_count, fragment.has_root, fragment.service_name)
         row = (position, digest, *facts, fragment.payload)
-        if execute("INSERT OR IGNORE INTO fragments VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row).rowcount:
+        if execute("INSERT OR IGNORE INTO fragments VALUES (?, ?, ?, ?, ?, ?, ?)", row).rowcount:
             execute("UPDATE traces SET size = size + ? WHERE position = ?", (len(fragment.payload), position))
         else:
             self.repeated_transcripts += fragment.kind == "transcript"
@@ -67,8 +67,8 @@ class Spool:
             yield (
                 origin,
                 [
-                    Fragment(trace_id, kind, payload, count, bool(has_root), service, bool(judged))
-                    for _, _, kind, count, has_root, service, judged, payload in execute(
+                    Fragment(trace_id, kind, payload, count, bool(has_root), service)
+                    for _, _, kind, count, has_root, service, payload in execute(
                         "SELECT * FROM fragments WHERE trace = ?", (position,)
                     )
                 ],
