@@ -9,7 +9,7 @@ from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.conventions.lookup import Conventions
 from classifier.dialects.spans.builder import build_run
 from classifier.dialects.spans.evaluations import Addressees, is_evaluation
-from classifier.dialects.spans.span_tree import RunSpans, descend, link, outline_runs, unlink
+from classifier.dialects.spans.span_tree import RunSpans, descend, find_runs, link, unlink
 from classifier.dialects.transcript import read_transcript
 from classifier.model.attributes import CHECKPOINT_INDEX
 from classifier.model.run import Run
@@ -24,12 +24,12 @@ def read_runs(trace: Trace, settings: RunSettings, conventions: Conventions) -> 
     checkpoint_key = aliases.get(CHECKPOINT_INDEX, CHECKPOINT_INDEX)
     conventions.locate(trace.spans)
     roots = link(trace.spans)
-    outlines, skipped = outline_runs(roots, checkpoint_key, settings.bare_model_calls)
-    cuts = Truncation(trace.spans)
-    events = _share_out(trace.loose_events, outlines)
+    found, skipped = find_runs(roots, checkpoint_key, settings.bare_model_calls)
+    truncation = Truncation(trace.spans)
+    events = _assign(trace.loose_events, found)
     runs = [
-        build_run(trace, outline, own, cuts, settings, conventions)
-        for outline, own in zip(outlines, events, strict=True)
+        build_run(trace, run_spans, own, truncation, settings, conventions)
+        for run_spans, own in zip(found, events, strict=True)
     ]
     unlink(roots)
     for ordinal, transcript in enumerate(trace.transcripts):
@@ -37,11 +37,11 @@ def read_runs(trace: Trace, settings: RunSettings, conventions: Conventions) -> 
     return runs, None if runs else skipped
 
 
-def _share_out(events: list[Event], outlines: list[RunSpans]) -> list[list[Event]]:
-    shares: list[list[Event]] = [[] for _ in outlines]
-    if events and outlines:
-        nodes = [descend([outline.top] if outline.top else outline.orphans) for outline in outlines]
-        addressees = Addressees([outline.start_ns for outline in outlines], nodes)
+def _assign(events: list[Event], found: list[RunSpans]) -> list[list[Event]]:
+    shares: list[list[Event]] = [[] for _ in found]
+    if events and found:
+        nodes = [descend([run_spans.top] if run_spans.top else run_spans.orphans) for run_spans in found]
+        addressees = Addressees([run_spans.start_ns for run_spans in found], nodes)
         for event in filter(is_evaluation, events):
             shares[addressees.index_of(event)].append(event)
     return shares

@@ -32,11 +32,19 @@ def _no_documents(_: Any) -> Missing:
 
 
 @dataclass(slots=True, kw_only=True)
-class ToolCall:
+class RunStep:
+    position: int = 0
+    agent: int = 0
+    """The agent that took the step or, for a sub-agent, that started it."""
+    span_id: str | None = None
+    attributes: Mapping[str, Any] = field(default_factory=_no_attributes)
+
+
+@dataclass(slots=True, kw_only=True)
+class ToolCall(RunStep):
     """A call that the model asked for, whether or not anything executed it."""
 
-    position: int
-    turn: int
+    turn: int = 0
     name: Maybe[str]
     arguments: Maybe[Any]
     """Parsed JSON, out of any wrapper; the raw text when malformed. A scrubbed value inside it is Missing."""
@@ -61,15 +69,11 @@ class ToolCall:
     """Reads `result` as a search's hits. A function, since only the rubric knows which tools are searches."""
     user_turn: int = 0
     """How many times the user had spoken or acted in this run before the call."""
-    agent: int = 0
-    span_id: str | None = None
-    attributes: Mapping[str, Any] = field(default_factory=_no_attributes)
 
 
 @dataclass(slots=True, kw_only=True)
-class ModelCall:
-    position: int
-    turn: int
+class ModelCall(RunStep):
+    turn: int = 0
     failed: bool
     finish_reason: Maybe[FinishReason]
     text: Maybe[str]
@@ -80,9 +84,6 @@ class ModelCall:
     error_type: str | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
-    agent: int = 0
-    span_id: str | None = None
-    attributes: Mapping[str, Any] = field(default_factory=_no_attributes)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -95,22 +96,17 @@ class Document:
 
 
 @dataclass(slots=True, kw_only=True)
-class Retrieval:
-    position: int
+class Retrieval(RunStep):
     documents: Maybe[Sequence[Document]]
     """In the order returned."""
     failed: bool = False
-    agent: int = 0
-    span_id: str | None = None
-    attributes: Mapping[str, Any] = field(default_factory=_no_attributes)
 
 
 @dataclass(slots=True, kw_only=True)
-class SubAgent:
+class SubAgent(RunStep):
     """An agent started inside the run, or an attempt to create one."""
 
-    position: int
-    end_position: int
+    end_position: int = 0
     """The position of its last step, or its own when it has none."""
     number: int
     name: Maybe[str]
@@ -124,17 +120,13 @@ class SubAgent:
     """Missing when its span dropped attributes, since the role may have been among them."""
     error_type: str | None = None
     error_message: Maybe[str] = ""
-    agent: int = 0
-    """The agent that started it."""
-    span_id: str | None = None
-    attributes: Mapping[str, Any] = field(default_factory=_no_attributes)
 
 
 @dataclass(slots=True, kw_only=True)
 class Evaluation:
     """What an evaluator reported, unread: the rubric decides who is the judge and what it meant."""
 
-    position: int
+    position: int = 0
     name: str | None
     result: Maybe[Any]
     """Parsed JSON or text. An evaluation event gives `{"label": ..., "score": ...}`, with the keys that it has."""

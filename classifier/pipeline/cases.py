@@ -25,7 +25,7 @@ from classifier.rubric.values import as_text
 
 
 @dataclass
-class _Steps:
+class _CaseSteps:
     tools: dict[str, Any] | None
     calls: list[ToolCall] = field(default_factory=list)
     model_calls: list[ModelCall] = field(default_factory=list)
@@ -124,7 +124,7 @@ def _end(last: ModelCall | None, calls: list[ToolCall]) -> End:
 
 
 def build_run(written: CaseRun) -> Run:
-    steps = _Steps(written.tools)
+    steps = _CaseSteps(written.tools)
     for number, step in enumerate(written.steps):
         steps.add(step, 2 * number)
     last = steps.model_calls[-1] if steps.model_calls else None

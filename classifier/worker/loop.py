@@ -20,7 +20,7 @@ from classifier.worker.commit_log import Batch
 from classifier.worker.formats import NewerFormat, decode_checkpoint
 from classifier.worker.health import Health, WallClock
 from classifier.worker.notices import Notices
-from classifier.worker.progress import Progress
+from classifier.worker.progress import PartitionProgress
 from classifier.worker.reader import InputReader
 from classifier.worker.state import WorkerState
 from classifier.worker.writer import CommitFailed, Writer
@@ -46,7 +46,7 @@ class Worker:
         self._state = WorkerState(pipeline)
         self._health = Health(self._settings.stall_seconds, clock)
         self.healthy, self.ready = self._health.healthy, self._health.ready
-        self._progress = Progress()
+        self._progress = PartitionProgress()
         self._notices = Notices(clock)
         self._reader: InputReader | None = None
         self._writer: Writer | None = None

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from classifier.assemble import Partition
 
 
-class Progress:
+class PartitionProgress:
     """Moves a partition's clock to a wall-clock time once we have read up to the end offset that it had then.
     So a frozen worker or an absent broker never makes a trace look quiet."""
 

@@ -27,8 +27,6 @@ _OUTCOME_KEYS: Final = ("error", "status", "isError", "is_error")
 def new_call(name: Maybe[str], agent: int) -> ToolCall:
     """A call of which nothing else is known yet."""
     return ToolCall(
-        position=0,
-        turn=0,
         name=name,
         arguments=CONTENT_NOT_CAPTURED,
         malformed=CONTENT_NOT_CAPTURED,
@@ -53,17 +51,17 @@ def requested_call(request: Request) -> ToolCall:
     return call
 
 
-def set_shown_result(call: ToolCall, response: Response, cuts: Truncation) -> None:
+def set_shown_result(call: ToolCall, response: Response, truncation: Truncation) -> None:
     """Settle a call by the result that the model was shown, where no span says more."""
     value, flagged = unwrap_result(response.value)
-    set_outcome(call, Response(response.id, value, flagged or response.flagged), None, cuts, recorded=False)
+    set_outcome(call, Response(response.id, value, flagged or response.flagged), None, truncation, recorded=False)
     message = call.error_message
     if isinstance(message, str) and message and (interruption := read_interruption(call.error_type, message)):
         mark_without_result(call, interruption)
 
 
 def set_outcome(
-    call: ToolCall, result: Response | None, error: Error | None, cuts: Truncation, *, recorded: bool
+    call: ToolCall, result: Response | None, error: Error | None, truncation: Truncation, *, recorded: bool
 ) -> None:
     """`result` is unwrapped. `recorded` says that content capture was on, so a result that is absent was not hidden.
 
@@ -75,7 +73,7 @@ def set_outcome(
         return
     flagged = error is not None or (result is not None and result.flagged is True)
     call.result, hidden = hide_scrubbed(value)
-    if type(value) is str and cuts.is_cut(value):
+    if type(value) is str and truncation.is_cut(value):
         hidden = CONTENT_TRUNCATED
     if call.partly_hidden is None and hidden is not None and hidden is not CONTENT_NOT_CAPTURED:
         call.partly_hidden = hidden
@@ -90,7 +88,7 @@ def set_outcome(
     texts = [text for text in dict.fromkeys(said) if text not in _SAYS_NOTHING]
     refusals = (read_refusal(call.error_type, text, call.name) for text in texts or [""])
     refusal = next(filter(None, refusals), None)
-    clear = [text for text in texts if not _WITHHELD.search(text[:600]) and not cuts.is_cut(text)]
+    clear = [text for text in texts if not _WITHHELD.search(text[:600]) and not truncation.is_cut(text)]
     if clear or (not texts and result is None and recorded):
         call.error_message, call.refusal = "\n".join(clear), refusal
         if result is None and recorded:

@@ -1,20 +1,14 @@
 """The documents that a retrieval span returned."""
 
-from itertools import count
 from typing import Any
 
 from classifier.dialects.content.documents import as_documents
 from classifier.dialects.content.values import read_value
+from classifier.dialects.conventions.flat import listed_under
 from classifier.dialects.conventions.lookup import read
-from classifier.model.missing import (
-    ATTRIBUTES_DROPPED,
-    Maybe,
-    Missing,
-)
+from classifier.model.missing import ATTRIBUTES_DROPPED, Maybe, Missing
 from classifier.model.run import Document
 from classifier.model.spans import Span
-
-_FIELDS = ("id", "content", "score", "metadata")
 
 
 def read_documents(span: Span) -> Maybe[list[Document]]:
@@ -32,11 +26,4 @@ def hides_sources(span: Span) -> bool:
 
 
 def _flattened(span: Span) -> list[dict[str, Any]]:
-    entries = []
-    for index in count():
-        keys = {field: f"retrieval.documents.{index}.document.{field}" for field in _FIELDS}
-        entry = {field: span.attributes[key] for field, key in keys.items() if key in span.attributes}
-        if not entry:
-            break
-        entries.append(entry)
-    return entries
+    return listed_under(span, "retrieval.documents.{}.document.", ("id", "content", "score", "metadata"))

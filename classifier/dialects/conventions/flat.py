@@ -1,6 +1,7 @@
 """One attribute a field: OpenInference's `llm.*_messages.N.*`, and the older `gen_ai.prompt.N.*`."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import compress, repeat
 from typing import Any, Final
@@ -96,14 +97,18 @@ def _message(fields: Fields, default_role: Role, no_content: Maybe[str]) -> Said
 
 
 def tools(span: Span) -> Any:
-    attributes = span.attributes
     if span.dropped_attributes:
         return None
-    definitions: list[Any] = []
-    while (definition := attributes.get(f"llm.tools.{len(definitions)}.tool.json_schema")) is not None:
-        definitions.append(definition)
-    if not definitions:
-        while (name := attributes.get(f"llm.request.functions.{len(definitions)}.name")) is not None:
-            parameters = attributes.get(f"llm.request.functions.{len(definitions)}.parameters")
-            definitions.append({"name": name, "parameters": parameters})
-    return definitions or None
+    schemas = [entry["json_schema"] for entry in listed_under(span, "llm.tools.{}.tool.", ("json_schema",))]
+    return schemas or listed_under(span, "llm.request.functions.{}.", ("name", "parameters")) or None
+
+
+def listed_under(span: Span, prefix: str, names: Sequence[str]) -> list[Fields]:
+    """A flattened list of objects, with these of their fields. `{}` in the prefix stands for the index."""
+    attributes = span.attributes
+    entries: list[Fields] = []
+    while True:
+        stem = prefix.format(len(entries))
+        if not (entry := {name: attributes[stem + name] for name in names if stem + name in attributes}):
+            return entries
+        entries.append(entry)

@@ -1,5 +1,6 @@
 # Its messages and tools, which take one attribute a field, are read by flat.py.
 name: OpenInference
+content_switch: unset OPENINFERENCE_HIDE_INPUTS and OPENINFERENCE_HIDE_OUTPUTS
 kinds:
   from: openinference.span.kind
   values:

@@ -1,4 +1,5 @@
 name: OpenLLMetry
+content_switch: set TRACELOOP_TRACE_CONTENT=true
 kinds:
   - from: traceloop.span.kind
     values: {agent: agent, workflow: workflow, chain: task, model: llm, tool: tool, retrieval: retriever}

@@ -121,6 +121,10 @@ class Fields(_Strict):
 class Convention(_Strict):
     format: Literal[1] = 1
     name: str
+    content_switch: str | None = None
+    """How to turn content capture on, for `doctor` to pass on."""
+    scopes: Words = ()
+    """The instrumentation scopes that `content_switch` is for."""
     when: Words = ()
     """It applies only to spans that have one of these attributes. Give it when a location's name is a common word."""
     kinds: Annotated[tuple[Kinds, ...], BeforeValidator(_listed)] = ()

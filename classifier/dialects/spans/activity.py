@@ -12,19 +12,19 @@ from classifier.model.missing import Maybe, Missing
 
 
 class Activity(Struct, eq=False):
-    lane: AgentSpans
+    agent: AgentSpans
     turns: list[Turn]
     calls: list[Call]
     hidden_calls: Missing | None
     whole: bool
     """No span of the run is known to be lost."""
-    cuts: Truncation
+    truncation: Truncation
     _output: Maybe[list[Said]] | None = None
 
     def output(self) -> Maybe[list[Said]]:
         """What the agent's own span gives as its output."""
         if self._output is None:
-            self._output = conventions.read_agent_output(self.lane.spans)
+            self._output = conventions.read_agent_output(self.agent.spans)
         return self._output
 
     def last_calls(self) -> list[Call]:
@@ -34,8 +34,8 @@ class Activity(Struct, eq=False):
         return [call for call in self.calls if call.turn is self.turns[-1]]
 
 
-def read_activity(lane: AgentSpans, cuts: Truncation, whole: bool) -> Activity:
-    turns, early = read_turns(lane, cuts, whole)
-    reader = CallReader(lane, turns, cuts, whole)
+def read_activity(agent: AgentSpans, truncation: Truncation, whole: bool) -> Activity:
+    turns, early = read_turns(agent, truncation, whole)
+    reader = CallReader(agent, turns, truncation, whole)
     reader.read(early)
-    return Activity(lane, turns, reader.calls, reader.hidden, whole, cuts)
+    return Activity(agent, turns, reader.calls, reader.hidden, whole, truncation)

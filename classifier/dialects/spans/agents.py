@@ -1,4 +1,4 @@
-"""A run's spans sorted into lanes, one for each agent, with nested spans for one call folded into one step."""
+"""A run's spans, sorted by the agent that they ran under. Nested spans for one call are folded into one step."""
 
 from operator import attrgetter, itemgetter
 from typing import Any
@@ -14,7 +14,7 @@ from classifier.dialects.spans.span_tree import RunSpans
 from classifier.model.spans import Span
 
 NO_AGENT = -1
-"""The number of a lane that is no agent's: a tool's own model calls, or a harness's calls after the run."""
+"""The number for steps that are no agent's: a tool's own model calls, or a harness's calls after the run."""
 
 _SPAN = attrgetter("span")
 
@@ -40,7 +40,7 @@ class AgentSpans(Struct, eq=False):
     tools: list[Step] = field(default_factory=list)
     retrievals: list[Step] = field(default_factory=list)
     children: list["AgentSpans"] = field(default_factory=list)
-    troubled: list[Node] = field(default_factory=list)
+    eventful_steps: list[Node] = field(default_factory=list)
     """Its framework's own steps that failed or have events."""
     failed_creations: list[Node] = field(default_factory=list)
     number: int = 0
@@ -67,29 +67,29 @@ class AgentSpans(Struct, eq=False):
         return None if name == tops[0].span.attributes.get("gen_ai.request.model") else name or None
 
 
-def sort_into_lanes(outline: RunSpans, role_key: str) -> tuple[list[AgentSpans], list[Node]]:
-    """The lanes, the top one first and parents before children, and every span of the run."""
-    top = AgentSpans([outline.top] if outline.top and outline.top.kind != "model" else [])
-    first = outline.top.children if top.tops and outline.top else [outline.top] if outline.top else []
-    pending: list[tuple[Node, AgentSpans, Step | None]] = [(node, top, None) for node in (*first, *outline.orphans)]
-    for node, lane, step in pending:
+def sort_by_agent(run_spans: RunSpans, role_key: str) -> tuple[list[AgentSpans], list[Node]]:
+    """The agents, the top one first and parents before children, and every span of the run."""
+    top = AgentSpans([run_spans.top] if run_spans.top and run_spans.top.kind != "model" else [])
+    first = run_spans.top.children if top.tops and run_spans.top else [run_spans.top] if run_spans.top else []
+    pending: list[tuple[Node, AgentSpans, Step | None]] = [(node, top, None) for node in (*first, *run_spans.orphans)]
+    for node, agent, step in pending:
         kind, span = node.kind, node.span
         if kind in ("evaluator", "guardrail"):
             continue
         if kind == "agent":
             via = step if step and step.node.kind == "tool" else None
-            lane.children.append(child := AgentSpans([node], lane, via))
-            lane, step = child, None
+            agent.children.append(child := AgentSpans([node], agent, via))
+            agent, step = child, None
         elif kind in ("model", "tool", "retrieval"):
-            lane, step = _place(node, lane, step)
+            agent, step = _place(node, agent, step)
         elif span.status == "error" or span.events or span.dropped_events:
             if kind == "create":
-                lane.failed_creations += [node] if span.status == "error" else []
+                agent.failed_creations += [node] if span.status == "error" else []
             elif kind != "other" and step is None:
-                lane.troubled.append(node)
+                agent.eventful_steps.append(node)
         for child_node in node.children:
-            pending.append((child_node, lane, step))
-    after = [node for node in outline.beside if node.kind == "tool" and not _holds(node, outline)]
+            pending.append((child_node, agent, step))
+    after = [node for node in run_spans.beside if node.kind == "tool" and not _holds(node, run_spans)]
     if after:
         top.children.append(AgentSpans([], top, tools=[_step(node) for node in after]))
     nodes = [*top.tops, *map(itemgetter(0), pending)]
@@ -100,26 +100,26 @@ def _step(node: Node) -> Step:
     return Step(node, [node.span], executions.call_id(node.span) if node.kind == "tool" else None)
 
 
-def _holds(tool: Node, outline: RunSpans) -> bool:
-    return tool.span.start_ns < outline.start_ns or bool(tool.children)
+def _holds(tool: Node, run_spans: RunSpans) -> bool:
+    return tool.span.start_ns < run_spans.start_ns or bool(tool.children)
 
 
-def _place(node: Node, lane: AgentSpans, outer: Step | None) -> tuple[AgentSpans, Step]:
+def _place(node: Node, agent: AgentSpans, outer: Step | None) -> tuple[AgentSpans, Step]:
     if outer is not None and outer.node.kind == node.kind and _is_same_call(outer, node):
         if len(outer.spans) > 1 and node.kind != "retrieval" and _is_retry(outer, node):
             # The enclosing span reports the last attempt, so the earlier one becomes a call of its own.
             earlier = _step(Node(outer.spans.pop(), node.kind, node.stack, outer.node))
-            (lane.models if node.kind == "model" else lane.tools).append(earlier)
+            (agent.models if node.kind == "model" else agent.tools).append(earlier)
         outer.spans.append(node.span)
-        return lane, outer
+        return agent, outer
     if outer is not None and outer.node.kind != "model" and node.kind != "retrieval":
         if outer.inner is None:
-            outer.inner = AgentSpans([], lane, outer)
-            lane.children.append(outer.inner)
-        lane = outer.inner
+            outer.inner = AgentSpans([], agent, outer)
+            agent.children.append(outer.inner)
+        agent = outer.inner
     step = _step(node)
-    (lane.models if node.kind == "model" else lane.tools if node.kind == "tool" else lane.retrievals).append(step)
-    return lane, step
+    (agent.models if node.kind == "model" else agent.tools if node.kind == "tool" else agent.retrievals).append(step)
+    return agent, step
 
 
 def _is_retry(outer: Step, node: Node) -> bool:
@@ -138,69 +138,69 @@ def _is_same_call(outer: Step, node: Node) -> bool:
 
 
 def _settle(top: AgentSpans, role_key: str) -> list[AgentSpans]:
-    lanes, numbered = [top], 0
-    for lane in lanes:
-        while child := _same_agent(lane, role_key):
-            _absorb(lane, child)
-        lane.models, lane.tools = _without_twins(lane.models), _without_twins(lane.tools)
-        lane.children.sort(key=_start)
-        relay = _is_relay(lane)
-        for child in lane.children:
+    agents, numbered = [top], 0
+    for agent in agents:
+        while child := _same_agent(agent, role_key):
+            _absorb(agent, child)
+        agent.models, agent.tools = _without_duplicates(agent.models), _without_duplicates(agent.tools)
+        agent.children.sort(key=_start)
+        hands_off = _only_hands_off(agent)
+        for child in agent.children:
             if not child.tops and not (child.models and child.tools):
                 child.number = NO_AGENT
-            elif relay and child.via is None:
-                child.number = lane.number
+            elif hands_off and child.via is None:
+                child.number = agent.number
             else:
                 child.number = numbered = numbered + 1
-        lanes += lane.children
-    return lanes
+        agents += agent.children
+    return agents
 
 
-def _start(lane: AgentSpans) -> int:
-    return lane.tops[0].span.start_ns if lane.tops else lane.via.spans[0].start_ns if lane.via else 2**64
+def _start(agent: AgentSpans) -> int:
+    return agent.tops[0].span.start_ns if agent.tops else agent.via.spans[0].start_ns if agent.via else 2**64
 
 
-def _same_agent(lane: AgentSpans, role_key: str) -> AgentSpans | None:
-    """The lane's only child, when the lane is just a wrapper round it."""
-    agents = [child for child in lane.children if child.tops and child.via is None]
-    if lane.models or len(agents) != 1 or not lane.tops:
+def _same_agent(agent: AgentSpans, role_key: str) -> AgentSpans | None:
+    """The agent's only sub-agent, when the agent is just a wrapper round it."""
+    inner = [child for child in agent.children if child.tops and child.via is None]
+    if agent.models or len(inner) != 1 or not agent.tops:
         return None
-    child = agents[0]
-    if lane.is_agent:
-        return child if _plain(lane.name) == _plain(child.name) and not _adds_a_role(lane, child, role_key) else None
-    return child if child.attribute(role_key) is None or not lane.tools else None
+    child = inner[0]
+    if agent.is_agent:
+        return child if _plain(agent.name) == _plain(child.name) and not _adds_a_role(agent, child, role_key) else None
+    return child if child.attribute(role_key) is None or not agent.tools else None
 
 
 def _plain(name: str | None) -> str:
     return (name or "").replace("-", "_").lower()
 
 
-def _adds_a_role(lane: AgentSpans, child: AgentSpans, role_key: str) -> bool:
-    return child.attribute(role_key) not in (None, lane.attribute(role_key))
+def _adds_a_role(agent: AgentSpans, child: AgentSpans, role_key: str) -> bool:
+    return child.attribute(role_key) not in (None, agent.attribute(role_key))
 
 
-def _absorb(lane: AgentSpans, child: AgentSpans) -> None:
-    lane.children.remove(child)
-    lane.tops += child.tops
-    lane.models += child.models
-    lane.tools += child.tools
-    lane.retrievals += child.retrievals
-    lane.troubled += child.troubled
-    lane.failed_creations += child.failed_creations
-    lane.children += child.children
+def _absorb(agent: AgentSpans, child: AgentSpans) -> None:
+    agent.children.remove(child)
+    agent.tops += child.tops
+    agent.models += child.models
+    agent.tools += child.tools
+    agent.retrievals += child.retrievals
+    agent.eventful_steps += child.eventful_steps
+    agent.failed_creations += child.failed_creations
+    agent.children += child.children
     for grandchild in child.children:
-        grandchild.parent = lane
+        grandchild.parent = agent
 
 
-def _is_relay(lane: AgentSpans) -> bool:
+def _only_hands_off(agent: AgentSpans) -> bool:
     """Its agents hand the run on to one another, so each in turn is the top agent."""
-    if lane.models or lane.is_agent:
+    if agent.models or agent.is_agent:
         return False
-    steps = (step for child in lane.children if child.via is None for step in child.tools)
+    steps = (step for child in agent.children if child.via is None for step in child.tools)
     return any(is_handoff_tool(executions.name(step.spans[0])) for step in steps)
 
 
-def _without_twins(steps: list[Step]) -> list[Step]:
+def _without_duplicates(steps: list[Step]) -> list[Step]:
     """In time order, with a call that two instrumentations recorded side by side kept once."""
     if len(steps) < 2:
         return steps
@@ -208,14 +208,14 @@ def _without_twins(steps: list[Step]) -> list[Step]:
     kept = steps[:1]
     for step in steps[1:]:
         ours, theirs = kept[-1].spans[0], step.spans[0]
-        if ours.scope != theirs.scope and theirs.start_ns < ours.end_ns and _is_twin(kept[-1], step):
+        if ours.scope != theirs.scope and theirs.start_ns < ours.end_ns and _is_duplicate(kept[-1], step):
             kept[-1].spans += step.spans
         else:
             kept.append(step)
     return kept
 
 
-def _is_twin(first: Step, second: Step) -> bool:
+def _is_duplicate(first: Step, second: Step) -> bool:
     ours, theirs = first.spans[0], second.spans[0]
     if first.node.kind == "tool":
         ids = first.call_id, second.call_id

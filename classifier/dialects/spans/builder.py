@@ -13,7 +13,7 @@ from classifier.dialects.conventions.documents import hides_sources, read_docume
 from classifier.dialects.conventions.lookup import Conventions
 from classifier.dialects.spans import labels, sub_agents
 from classifier.dialects.spans.activity import Activity, read_activity
-from classifier.dialects.spans.agents import NO_AGENT, AgentSpans, Step, sort_into_lanes
+from classifier.dialects.spans.agents import NO_AGENT, AgentSpans, Step, sort_by_agent
 from classifier.dialects.spans.calls import Call
 from classifier.dialects.spans.conversation import count_user_turns, read_conversation
 from classifier.dialects.spans.endings import answer_call, read_end, top_error
@@ -37,29 +37,29 @@ from classifier.model.spans import Event, Trace
 
 def build_run(
     trace: Trace,
-    outline: RunSpans,
+    run_spans: RunSpans,
     events: Sequence[Event],
-    cuts: Truncation,
+    truncation: Truncation,
     settings: RunSettings,
     conventions: Conventions,
 ) -> Run:
     """`events` are the evaluations of this run that no span of it holds."""
     role_key = settings.attribute_aliases.get(ROLE, ROLE)
-    lanes, nodes = sort_into_lanes(outline, role_key)
-    lost = trace.incomplete_reason or _loss(outline, nodes)
-    activities = [read_activity(lane, cuts, whole=lost is None) for lane in lanes]
+    agents, nodes = sort_by_agent(run_spans, role_key)
+    lost = trace.incomplete_reason or _loss(run_spans, nodes)
+    activities = [read_activity(agent, truncation, whole=lost is None) for agent in agents]
     for activity in activities:
         count_user_turns(activity)
-        if activity.lane.tops and not (activity.turns or activity.calls or activity.lane.children):
+        if activity.agent.tops and not (activity.turns or activity.calls or activity.agent.children):
             _read_untraced_steps(activity)
-    ends = {activity.lane: read_end(activity) for activity in activities if activity.lane.number > 0}
+    ends = {activity.agent: read_end(activity) for activity in activities if activity.agent.number > 0}
     end = _end_of_run(activities, role_key)
     for activity in activities:
         if (taken := answer_call(activity)) and is_output_tool(taken.call.name):
             activity.calls.remove(taken)
 
     timeline = _timeline(activities, ends, role_key, has_answer=isinstance(end.answer, str))
-    judged = [*nodes, *outline.beside]
+    judged = [*nodes, *run_spans.beside]
     for node in judged:
         if node.span.events or node.kind in ("evaluator", "other", "agent"):
             for time_ns, evaluation in evaluations_of(node):
@@ -68,11 +68,11 @@ def build_run(
         timeline.add(event.time_ns, from_event(event))
     timeline.number()
 
-    own = [activity for activity in activities if activity.lane.number == 0]
-    top = outline.top.span if outline.top else None
+    own = [activity for activity in activities if activity.agent.number == 0]
+    top = run_spans.top.span if run_spans.top else None
     run = Run(
         trace_id=trace.trace_id,
-        span_id=outline.span_id,
+        span_id=run_spans.span_id,
         ending=end.ending,
         answer=end.answer,
         calls=timeline.of(ToolCall),
@@ -85,97 +85,99 @@ def build_run(
         incomplete_reason=lost,
         hidden_calls=next((a.hidden_calls for a in activities if a.hidden_calls is not None), None),
         hidden_evaluations=ATTRIBUTES_DROPPED if any(map(attrgetter("span.dropped_events"), judged)) else None,
-        hidden_attributes=_hidden_attributes(outline, lanes[0]),
-        attributes=with_aliases(labels.read_attributes(lanes[0], top or nodes[0].span), settings.attribute_aliases),
-        start_ns=outline.start_ns,
+        hidden_attributes=_hidden_attributes(run_spans, agents[0]),
+        attributes=with_aliases(labels.read_attributes(agents[0], top or nodes[0].span), settings.attribute_aliases),
+        start_ns=run_spans.start_ns,
         end_ns=top.end_ns if top else max(node.span.end_ns for node in nodes),
     )
-    labels.describe(run, lanes[0], [turn for activity in own for turn in activity.turns], conventions)
-    if len(own) > 1 and not lanes[0].is_agent:
-        run.agent_name = own[1].lane.name  # the agent that the conversation began with
+    labels.describe(run, agents[0], [turn for activity in own for turn in activity.turns], conventions)
+    if len(own) > 1 and not agents[0].is_agent:
+        run.agent_name = own[1].agent.name  # the agent that the conversation began with
     run.conversation = partial(read_conversation, own, run.conversation_id is not None)
     return run
 
 
-def _loss(outline: RunSpans, nodes: list[Node]) -> str | None:
-    if outline.top is None:
+def _loss(run_spans: RunSpans, nodes: list[Node]) -> str | None:
+    if run_spans.top is None:
         return "root_missing"
-    if outline.orphans:
+    if run_spans.orphans:
         return "parent_missing"
     # A span that dropped the attribute naming its kind may have been a step.
     unread = {node.span.scope for node in nodes if node.span.dropped_attributes and node.kind == "other"}
     return "span_kind_dropped" if unread and any(n.kind != "other" and n.span.scope in unread for n in nodes) else None
 
 
-def _hidden_attributes(outline: RunSpans, lane: AgentSpans) -> Missing | None:
-    if outline.top is None:
+def _hidden_attributes(run_spans: RunSpans, agent: AgentSpans) -> Missing | None:
+    if run_spans.top is None:
         return SPANS_MISSING
-    return ATTRIBUTES_DROPPED if any(span.dropped_attributes for span in lane.spans) else None
+    return ATTRIBUTES_DROPPED if any(span.dropped_attributes for span in agent.spans) else None
 
 
 def _read_untraced_steps(activity: Activity) -> None:
     """An agent span with nothing under it may list its calls in its output, or may be a client of a remote agent."""
-    lane, output = activity.lane, activity.output()
+    agent, output = activity.agent, activity.output()
     if not isinstance(output, Missing):
         start = max((index for index, said in enumerate(output) if said.is_user_speaking), default=0)
-        for call in Exchange(activity.cuts).read(output[start:]).calls:
-            call.agent, call.span_id, call.user_turn = lane.number, lane.spans[0].span_id, 1
+        for call in Exchange(activity.truncation).read(output[start:]).calls:
+            call.agent, call.span_id, call.user_turn = agent.number, agent.spans[0].span_id, 1
             is_later = not activity.calls or call.turn > activity.calls[-1].call.turn
-            activity.calls.append(Call(call, lane.spans[0].start_ns, None, None, is_retry=is_later))
-    if not (activity.calls or lane.retrievals):
-        if lane.attribute("server.address") is not None:
+            activity.calls.append(Call(call, agent.spans[0].start_ns, None, None, is_retry=is_later))
+    if not (activity.calls or agent.retrievals):
+        if agent.attribute("server.address") is not None:
             activity.hidden_calls = SPANS_MISSING
-        elif isinstance(output, Missing) and lane.number == 0 and not top_error(lane.tops):
+        elif isinstance(output, Missing) and agent.number == 0 and not top_error(agent.tops):
             activity.hidden_calls = output
 
 
 def _end_of_run(activities: list[Activity], role_key: str) -> End:
     """The top agent's, unless it only ran other agents or handed over to one."""
-    by_lane = {activity.lane: activity for activity in activities}
+    by_agent = {activity.agent: activity for activity in activities}
     current = activities[0]
     above: list[Node] = []
     while True:
-        lane = current.lane
+        agent = current.agent
         end = read_end(current, above)
-        heirs = [child for child in lane.children if child.tops and not child.via and not child.attribute(role_key)]
-        if not heirs or not current.whole:
+        successors = [
+            child for child in agent.children if child.tops and not child.via and not child.attribute(role_key)
+        ]
+        if not successors or not current.whole:
             return end
-        heir = max(reversed(heirs), key=lambda child: child.tops[0].span.end_ns)
+        successor = max(reversed(successors), key=lambda child: child.tops[0].span.end_ns)
         if current.turns:
-            later = heir.tops[0].span.start_ns > current.turns[-1].start_ns
-            if not later or (lane.is_agent and end.ending != "handoff"):
+            later = successor.tops[0].span.start_ns > current.turns[-1].start_ns
+            if not later or (agent.is_agent and end.ending != "handoff"):
                 return end
-        elif lane.is_agent and (lane.tools or isinstance(end.answer, str)):
+        elif agent.is_agent and (agent.tools or isinstance(end.answer, str)):
             return end
-        current, above = by_lane[heir], [*above[:8], *lane.tops]
-        if heir.number and top_error(heir.tops) and not top_error(above):
+        current, above = by_agent[successor], [*above[:8], *agent.tops]
+        if successor.number and top_error(successor.tops) and not top_error(above):
             return End(ENDING_UNKNOWN, ENDING_UNKNOWN)  # whoever ran it may have dealt with its error
 
 
 def _timeline(activities: list[Activity], ends: dict[AgentSpans, End], role_key: str, has_answer: bool) -> Timeline:
     timeline = Timeline()
-    by_lane = {activity.lane: activity for activity in activities}
+    by_agent = {activity.agent: activity for activity in activities}
     inspections = sub_agents.count_inspections(activities) if ends else {}
-    number = max(activity.lane.number for activity in activities)
+    number = max(activity.agent.number for activity in activities)
     for activity in activities:
-        lane = activity.lane
-        spans = lane.spans[:1] or (lane.via.spans if lane.via else [])
-        agent = None
-        if lane in ends:
-            agent = sub_agents.read_sub_agent(activity, ends[lane], inspections[lane], role_key)
-            timeline.add(spans[0].start_ns, agent)
+        agent = activity.agent
+        spans = agent.spans[:1] or (agent.via.spans if agent.via else [])
+        sub_agent = None
+        if agent in ends:
+            sub_agent = sub_agents.read_sub_agent(activity, ends[agent], inspections[agent], role_key)
+            timeline.add(spans[0].start_ns, sub_agent)
         _add_steps(timeline, activity)
         for placed in activity.calls:
             if placed.delegate in ends:
-                sub_agents.settle_delegation(placed.call, by_lane[placed.delegate], ends[placed.delegate])
-        for step in lane.retrievals:
-            timeline.add(step.spans[0].start_ns, _retrieval(step, lane, has_answer))
-        for node in lane.failed_creations:
+                sub_agents.settle_delegation(placed.call, by_agent[placed.delegate], ends[placed.delegate])
+        for step in agent.retrievals:
+            timeline.add(step.spans[0].start_ns, _retrieval(step, agent, has_answer))
+        for node in agent.failed_creations:
             timeline.add(
-                node.span.start_ns, sub_agents.failed_creation(node, number := number + 1, lane.number, role_key)
+                node.span.start_ns, sub_agents.failed_creation(node, number := number + 1, agent.number, role_key)
             )
-        if agent:
-            timeline.add_end(max(spans[0].start_ns, spans[0].end_ns), agent)
+        if sub_agent:
+            timeline.add_end(max(spans[0].start_ns, spans[0].end_ns), sub_agent)
     return timeline
 
 
@@ -188,34 +190,25 @@ def _add_steps(timeline: Timeline, activity: Activity) -> None:
         while placed and placed.turn is turn:
             timeline.add_call(placed.time_ns, placed.call, turn.call if turn else None, placed.is_retry)
             placed = next(calls, None)
-    spans = activity.lane.spans
+    spans = activity.agent.spans
     if not activity.turns and read_finish_reason(stated_finish(spans)) == "length":
         # The agent's finish reason is that of a model call, though none was traced.
         hidden = CONTENT_NOT_CAPTURED
-        call = ModelCall(
-            position=0,
-            turn=0,
-            failed=False,
-            finish_reason="length",
-            text=hidden,
-            has_text=hidden,
-            requested_tools=hidden,
-        )
-        call.agent, call.span_id = activity.lane.number, spans[0].span_id
+        call = ModelCall(failed=False, finish_reason="length", text=hidden, has_text=hidden, requested_tools=hidden)
+        call.agent, call.span_id = activity.agent.number, spans[0].span_id
         timeline.add(spans[0].end_ns, call)
 
 
-def _retrieval(step: Step, lane: AgentSpans, has_answer: bool) -> Retrieval:
+def _retrieval(step: Step, agent: AgentSpans, has_answer: bool) -> Retrieval:
     span = step.spans[0]
     found = [read_documents(own) for own in step.spans]
     documents = next((listed for listed in found if not isinstance(listed, Missing)), found[0])
     if has_answer and hides_sources(span):
         documents = CONTENT_REDACTED  # or the answer would seem to cite a source that was not retrieved
     return Retrieval(
-        position=0,
         documents=documents,
         failed=failed(span),
-        agent=lane.parent.number if lane.number == NO_AGENT and lane.parent else lane.number,
+        agent=agent.parent.number if agent.number == NO_AGENT and agent.parent else agent.number,
         span_id=span.span_id,
         attributes=span.attributes,
     )

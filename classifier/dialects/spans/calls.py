@@ -39,9 +39,9 @@ class Call(Struct, eq=False):
 
 
 class CallReader(Struct):
-    lane: AgentSpans
+    agent: AgentSpans
     turns: list[Turn]
-    cuts: Truncation
+    truncation: Truncation
     whole: bool
     calls: list[Call] = field(default_factory=list)
     hidden: Missing | None = None
@@ -57,7 +57,7 @@ class CallReader(Struct):
             busy_until = max(busy_until or 0, step.spans[0].end_ns)
             self._offer(call, self._lists.read(self.turns[0].step.spans) if self.turns else None, asked=False)
         results = Results(self.turns)
-        delegates = [child for child in reversed(self.lane.children) if child.tops and child.via is None]
+        delegates = [child for child in reversed(self.agent.children) if child.tops and child.via is None]
         for index, turn in enumerate(self.turns):
             started = []
             while delegates and (turn is self.turns[-1] or _starts_before(delegates[-1], self.turns[index + 1])):
@@ -74,7 +74,7 @@ class CallReader(Struct):
         tools = self._lists.read(turn.step.spans)
         seen = set()
         for place, (request, step) in enumerate(pair_up(requests, turn.executions)):
-            result = outcomes.executed_result(step, self.cuts) if step else None
+            result = outcomes.executed_result(step, self.truncation) if step else None
             call_id = request.id if request else step.call_id if step else None
             if (result is None or isinstance(result.value, Missing)) and (request or call_id not in seen):
                 shown = results.find(index, call_id, place, len(requests) if request else -1)
@@ -97,7 +97,7 @@ class CallReader(Struct):
         if error and read_refusal(*error, CONTENT_NOT_CAPTURED) == "no_such_tool":
             named = _REFUSED_NAME.search(error.message)
             call = self._add(Request(None, named[1] if named else CONTENT_NOT_CAPTURED, turn.reply), None, turn, None)
-            set_outcome(call.call, None, error, self.cuts, recorded=False)
+            set_outcome(call.call, None, error, self.truncation, recorded=False)
             call.call.refusal, call.call.offered, call.call.schema = "no_such_tool", False, None
             turn.call.requested_tools = True
         elif (error or turn.call.requested_tools is not False) and isinstance(turn.reply, Missing):
@@ -107,8 +107,8 @@ class CallReader(Struct):
         name = request.name if request else CONTENT_NOT_CAPTURED
         if step and isinstance(name, Missing):
             name = executions.name(step.spans[0])
-        call = new_call(name, self.lane.number)
-        outcomes.set_arguments(call, request, step, self.cuts)
+        call = new_call(name, self.agent.number)
+        outcomes.set_arguments(call, request, step, self.truncation)
         source = turn.step if turn and (request or not step) else step
         if source:
             outcomes.hide_masked(call, source)
@@ -118,10 +118,10 @@ class CallReader(Struct):
             span = step.spans[0]
             call.span_id, call.attributes, time_ns = span.span_id, span.attributes, max(time_ns, span.start_ns)
             if turn is None:
-                result = outcomes.executed_result(step, self.cuts)
+                result = outcomes.executed_result(step, self.truncation)
             self._settle_executed(call, step, turn, result)
         elif result:
-            set_outcome(call, result, None, self.cuts, recorded=False)
+            set_outcome(call, result, None, self.truncation, recorded=False)
         self.calls.append(added := Call(call, time_ns, turn, step, step.call_id if step else None))
         return added
 
@@ -138,28 +138,28 @@ class CallReader(Struct):
             and not any(isinstance(near.reply, Missing) for near in ([turn] if turn else self.turns[:1]))
             and outcomes.executed_arguments(step) is not None
         )
-        set_outcome(call, result, outcomes.span_error(step, result is not None), self.cuts, recorded=recorded)
+        set_outcome(call, result, outcomes.span_error(step, result is not None), self.truncation, recorded=recorded)
 
     def _settle_unexecuted(self, call: Call, turn: Turn, delegates: list[AgentSpans], answered: bool) -> None:
         name = call.call.name
-        if delegate := next((lane for lane in delegates if lane.name == name), None):
+        if delegate := next((agent for agent in delegates if agent.name == name), None):
             delegates.remove(delegate)
             call.delegate = delegate
         elif (error := self._step_error(turn)) and read_refusal(*error, name) and _concerns(error, name):
-            set_outcome(call.call, None, error, self.cuts, recorded=False)
+            set_outcome(call.call, None, error, self.truncation, recorded=False)
         elif not answered and self.whole and turn is self.turns[-1] and self._traces_tools(turn):
             mark_without_result(call.call, "not_run")
         elif not self.whole and isinstance(call.call.outcome, Missing):
             call.call.outcome = SPANS_MISSING
 
     def _traces_tools(self, turn: Turn) -> bool:
-        return bool(self.lane.tools) or turn.step.node.stack.announces_budget
+        return bool(self.agent.tools) or turn.step.node.stack.announces_budget
 
     def _step_error(self, turn: Turn) -> Error | None:
         """The error of the framework's step round this turn or, after the last turn, of the agent."""
         parent = turn.step.node.parent
-        around = [parent] if parent and parent.kind == "chain" and parent not in self.lane.tops else []
-        nodes = around + self.lane.tops if turn is self.turns[-1] else around
+        around = [parent] if parent and parent.kind == "chain" and parent not in self.agent.tops else []
+        nodes = around + self.agent.tops if turn is self.turns[-1] else around
         return next((raised(node.span) for node in nodes if failed(node.span)), None)
 
     def _offer(self, placed: Call, tools: Maybe[Tools] | None, *, asked: bool, by_program: bool = False) -> None:
@@ -167,7 +167,7 @@ class CallReader(Struct):
         if tools is None or isinstance(tools, Missing):
             tools, own_list = self._read_agent_tools(tools), not self.turns
         call.schema = TOOL_DEFINITIONS_MISSING
-        if self.lane.number == NO_AGENT and not self.turns:
+        if self.agent.number == NO_AGENT and not self.turns:
             call.offered = True  # a program made the call, so no model can have invented its name
         elif isinstance(call.name, Missing):
             call.offered = call.name
@@ -181,7 +181,7 @@ class CallReader(Struct):
             call.offered = True
         elif self._was_not_offered(placed, asked, own_list):
             call.offered, call.schema = False, None
-            if placed.step is None and call.outcome == "ok" and self.lane.tools:
+            if placed.step is None and call.outcome == "ok" and self.agent.tools:
                 call.outcome = "failed"
         else:
             call.offered = TOOL_DEFINITIONS_MISSING
@@ -193,7 +193,7 @@ class CallReader(Struct):
             call.schema = own
 
     def _is_unlisted(self, name: str) -> bool:
-        return any(top.stack.unlisted_tools and name in top.stack.unlisted_tools(top.span) for top in self.lane.tops)
+        return any(top.stack.unlisted_tools and name in top.stack.unlisted_tools(top.span) for top in self.agent.tops)
 
     def _was_not_offered(self, placed: Call, asked: bool, own_list: bool) -> bool:
         """True only if the trace proves that the tool was not offered.
@@ -210,13 +210,13 @@ class CallReader(Struct):
 
     def _read_agent_tools(self, reason: Missing | None) -> Maybe[Tools]:
         if self._agent_tools is None:
-            listed = read_first(self.lane.spans, "tools")
+            listed = read_first(self.agent.spans, "tools")
             self._agent_tools = TOOL_DEFINITIONS_MISSING if listed is None else read_tools(listed)
         return reason if reason is not None and isinstance(self._agent_tools, Missing) else self._agent_tools
 
 
-def _starts_before(lane: AgentSpans, turn: Turn) -> bool:
-    return lane.tops[0].span.start_ns < turn.start_ns
+def _starts_before(agent: AgentSpans, turn: Turn) -> bool:
+    return agent.tops[0].span.start_ns < turn.start_ns
 
 
 def _concerns(error: Error, name: Maybe[str]) -> bool:

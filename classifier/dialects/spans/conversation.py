@@ -22,16 +22,16 @@ def read_conversation(activities: Sequence[Activity], in_a_conversation: bool) -
     """`activities` are those of the top agent, which a handoff makes several."""
     top = activities[0]
     turns = [turn for activity in activities for turn in activity.turns]
-    spans = turns[0].step.spans if turns else top.lane.spans
+    spans = turns[0].step.spans if turns else top.agent.spans
     opening = turns[0].history() if turns else conventions.read_agent_input(spans)
     gap = None if top.whole else SPANS_MISSING
     if isinstance(opening, Missing):
-        gap, opening = opening, conventions.read_agent_input(top.lane.spans)
+        gap, opening = opening, conventions.read_agent_input(top.agent.spans)
     elif (in_a_conversation and not turns) or _is_partial(opening, spans):
         gap = CONTEXT_MISSING
     history = [] if isinstance(opening, Missing) else opening
     own_ids = {placed.id for activity in activities for placed in activity.calls if placed.turn is None}
-    messages, earlier_calls = _opening(history, _instructions([*spans, *top.lane.spans]), own_ids, top.cuts)
+    messages, earlier_calls = _opening(history, _instructions([*spans, *top.agent.spans]), own_ids, top.truncation)
     for index, turn in enumerate(turns):
         if index:
             news = _new_user_messages(turn, turns[index - 1])
@@ -68,13 +68,13 @@ def _is_partial(history: list[Said], spans: Sequence[Span]) -> bool:
 
 
 def _opening(
-    history: list[Said], instructions: list[Said], own_ids: set[str | None], cuts: Truncation
+    history: list[Said], instructions: list[Said], own_ids: set[str | None], truncation: Truncation
 ) -> tuple[list[Message], list[ToolCall]]:
     """The user's last words, when they end the history, began this run. All before them is an earlier turn."""
     end = len(history)
     while end and (history[end - 1].is_user_speaking or history[end - 1].role == "system"):
         end -= 1
-    exchange = Exchange(cuts, skipped_ids=own_ids).read(history[:end])
+    exchange = Exchange(truncation, skipped_ids=own_ids).read(history[:end])
     earlier, calls, size = exchange.messages, exchange.calls, 1 + exchange.position
     for message in earlier:
         message.position -= size

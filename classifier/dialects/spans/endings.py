@@ -30,7 +30,7 @@ _WITHHELD: Final = re.compile(r"redacted|^AI SDK operation failed", re.IGNORECAS
 
 def read_end(activity: Activity, above: Sequence[Node] = ()) -> End:
     """`above` are the spans of a workflow that ended with this agent."""
-    tops = [*above, *activity.lane.tops]
+    tops = [*above, *activity.agent.tops]
     error = top_error(tops)
     ending = _by_stack(activity)
     stopped_on_tool = False
@@ -72,7 +72,7 @@ def _by_stack(activity: Activity) -> Maybe[Ending] | None:
     if not activity.turns:
         return None
     last = activity.turns[-1].step.node
-    top = activity.lane.tops[-1] if activity.lane.tops else last
+    top = activity.agent.tops[-1] if activity.agent.tops else last
     read = last.stack.ending or top.stack.ending
     return read(top, last) if read else None
 
@@ -128,7 +128,7 @@ def _caused(error: Error, placed: Call) -> bool:
 
 
 def _hides_something(activity: Activity) -> bool:
-    if any(span.dropped_attributes or span.dropped_events for span in activity.lane.spans):
+    if any(span.dropped_attributes or span.dropped_events for span in activity.agent.spans):
         return True
     if activity.turns and isinstance(activity.turns[-1].call.text, Missing):
         return True
@@ -139,7 +139,7 @@ def _by_last_steps(activity: Activity) -> tuple[Maybe[Ending] | None, Error | No
     """For a whole run whose top span reports nothing. No ending means that it stopped at a tool call."""
     last = activity.turns[-1] if activity.turns else None
     calls = activity.last_calls()
-    late = [node for node in activity.lane.troubled if last is None or _outlasts(node, last)]
+    late = [node for node in activity.agent.eventful_steps if last is None or _outlasts(node, last)]
     errors = [(node, error) for node in late if (error := raised(node.span))]
     if last and last.call.failed:
         return _by_error(activity, last.error or Error(None, "")), last.error
@@ -154,7 +154,7 @@ def _by_last_steps(activity: Activity) -> tuple[Maybe[Ending] | None, Error | No
     if replied or answer_call(activity):
         return "answered", None
     own = _own_answer(activity)
-    at_a_tool = read_finish_reason(stated_finish(activity.lane.spans)) == "tool_calls"
+    at_a_tool = read_finish_reason(stated_finish(activity.agent.spans)) == "tool_calls"
     if isinstance(own, str) and not at_a_tool and (last is None or _is_an_answer(own, last)):
         return "answered", None
     if error := next((error for node, error in errors if failed(node.span) and last), None):
@@ -181,7 +181,7 @@ def _is_an_answer(output: str, last: Turn) -> bool:
 def _without_model_calls(activity: Activity, at_a_tool: bool) -> Maybe[Ending] | None:
     if at_a_tool and activity.calls:
         return None
-    finish = read_finish_reason(stated_finish(activity.lane.spans))
+    finish = read_finish_reason(stated_finish(activity.agent.spans))
     return "answered" if finish in ("stop", "length") else ENDING_UNKNOWN
 
 
@@ -196,7 +196,7 @@ def _at_a_tool(activity: Activity) -> Maybe[Ending]:
     calls = activity.last_calls()
     if not calls or any(isinstance(placed.call.name, Missing) for placed in calls):
         return ENDING_UNKNOWN
-    if read_finish_reason(stated_finish(activity.lane.spans)) == "tool_calls":
+    if read_finish_reason(stated_finish(activity.agent.spans)) == "tool_calls":
         return "budget"
     if any(
         placed.step and placed.step.spans[0].dropped_attributes + placed.step.spans[0].dropped_events
@@ -224,7 +224,7 @@ def _own_answer(activity: Activity) -> Maybe[str | None]:
     said = output[-1]
     if said.role != "assistant" or len(said.requests) > len(said.responses):
         return None
-    return CONTENT_TRUNCATED if isinstance(said.text, str) and activity.cuts.is_cut(said.text) else said.text
+    return CONTENT_TRUNCATED if isinstance(said.text, str) and activity.truncation.is_cut(said.text) else said.text
 
 
 def _answer(activity: Activity, ending: Maybe[Ending]) -> Maybe[str | None]:
@@ -239,7 +239,7 @@ def _answer(activity: Activity, ending: Maybe[Ending]) -> Maybe[str | None]:
         own = _own_answer(activity)
         return None if ending not in ("answered", "budget") and not isinstance(ending, Missing) else own
     if last.requested_tools is False and not isinstance(last.text, Missing):
-        if ending == "answered" and activity.lane.attribute("gen_ai.output.messages") is not None:
+        if ending == "answered" and activity.agent.attribute("gen_ai.output.messages") is not None:
             own = _own_answer(activity)
             return own if isinstance(own, str) and own.strip() else or_empty(last.text)
         return or_empty(last.text) if last.has_text is True or ending in ("answered", "other_error") else None

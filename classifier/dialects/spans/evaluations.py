@@ -2,11 +2,11 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
 from typing import Any, Final
 
 from classifier.dialects.content.values import hide_scrubbed, label, read_value
 from classifier.dialects.conventions import absent
+from classifier.dialects.conventions.flat import listed_under
 from classifier.dialects.conventions.lookup import read
 from classifier.dialects.spans.nodes import Node, failed
 from classifier.model.missing import ATTRIBUTES_DROPPED, Maybe
@@ -40,17 +40,10 @@ def evaluations_of(node: Node) -> Iterator[tuple[int, Evaluation]]:
 def _listed(span: Span) -> Iterator[Evaluation]:
     """OpenInference's flattened lists of evaluations."""
     for prefix in _LISTS:
-        for index in count():
-            key = f"{prefix}.{index}.evaluation"
-            if (name := span.attributes.get(f"{key}.name")) is None:
-                break
-            result = {
-                field: span.attributes[f"{key}.{field}"]
-                for field in _RESULT_KEYS
-                if f"{key}.{field}" in span.attributes
-            }
-            shown = ATTRIBUTES_DROPPED if span.dropped_attributes else hide_scrubbed(result)[0]
-            yield Evaluation(position=0, name=label(name), result=shown, span_id=span.span_id)
+        for entry in listed_under(span, prefix + ".{}.evaluation.", ("name", *_RESULT_KEYS)):
+            name = label(entry.pop("name", None))
+            shown = ATTRIBUTES_DROPPED if span.dropped_attributes else hide_scrubbed(entry)[0]
+            yield Evaluation(name=name, result=shown, span_id=span.span_id)
 
 
 def from_event(event: Event) -> Evaluation:
@@ -62,13 +55,12 @@ def from_event(event: Event) -> Evaluation:
     elif not _score(fields) and body is not None:
         result = body
     name, broke = label(fields.get(_NAME)), bool(fields.get("error.type"))
-    return Evaluation(position=0, name=name, result=hide_scrubbed(result)[0], failed=broke, span_id=event.span_id)
+    return Evaluation(name=name, result=hide_scrubbed(result)[0], failed=broke, span_id=event.span_id)
 
 
 def _from_span(span: Span) -> Evaluation:
     result = _score(span.attributes) or read_value(read(span, "output"))
     return Evaluation(
-        position=0,
         name=label(span.attributes.get(_NAME)) or span.name,
         result=absent([span]) if result is None else hide_scrubbed(result)[0],
         failed=failed(span),

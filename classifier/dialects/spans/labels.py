@@ -15,32 +15,32 @@ from classifier.model.spans import Span
 MAX_ANCESTORS = 64
 
 
-def read_attributes(lane: AgentSpans, first: Span) -> dict[str, Any]:
+def read_attributes(agent: AgentSpans, first: Span) -> dict[str, Any]:
     """The top span's, over those of the spans that stand for the same agent, its ancestors and its resource."""
     above: list[Span] = []
-    node = lane.tops[0].parent if lane.tops else None
+    node = agent.tops[0].parent if agent.tops else None
     while node is not None and len(above) < MAX_ANCESTORS:
         above.append(node.span)
         node = node.parent
     attributes = dict(first.resource)
-    for span in reversed([*lane.spans, *above]):
+    for span in reversed([*agent.spans, *above]):
         attributes.update(span.attributes)
     return attributes
 
 
-def describe(run: Run, lane: AgentSpans, turns: Sequence[Turn], conventions: Conventions) -> None:
+def describe(run: Run, agent: AgentSpans, turns: Sequence[Turn], conventions: Conventions) -> None:
     set_labels(run, conventions.conversation_keys)
-    spans = [*lane.spans, *(turns[0].step.spans if turns else ())]
-    run.agent_name = run.agent_name or lane.name
+    spans = [*agent.spans, *(turns[0].step.spans if turns else ())]
+    run.agent_name = run.agent_name or agent.name
     run.model = next((turn.call.model for turn in turns if turn.call.model), None)
     run.model = run.model or read_label(run.attributes, *conventions.model_keys)
     run.conversation_id = run.conversation_id or label(read_first(spans, "conversation_id"))
-    run.input_tokens = _total(run, "input_tokens", lane)
-    run.output_tokens = _total(run, "output_tokens", lane)
-    _set_output_format(run, [*lane.spans, *(turns[-1].step.spans if turns else ())])
+    run.input_tokens = _total(run, "input_tokens", agent)
+    run.output_tokens = _total(run, "output_tokens", agent)
+    _set_output_format(run, [*agent.spans, *(turns[-1].step.spans if turns else ())])
 
 
-def _total(run: Run, field: str, lane: AgentSpans) -> int | None:
+def _total(run: Run, field: str, agent: AgentSpans) -> int | None:
     """A sum with a part missing is no total, so the agent's own figure stands in."""
     counts = list(map(attrgetter(field), run.model_calls))
     if None in counts:
@@ -48,7 +48,7 @@ def _total(run: Run, field: str, lane: AgentSpans) -> int | None:
             count for count, call in zip(counts, run.model_calls, strict=True) if not (count is None and call.failed)
         ]
     whole = counts and None not in counts and run.incomplete_reason is None
-    return sum(counts) if whole else token_count(lane.spans, field)
+    return sum(counts) if whole else token_count(agent.spans, field)
 
 
 def _set_output_format(run: Run, spans: list[Span]) -> None:

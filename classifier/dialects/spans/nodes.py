@@ -37,8 +37,6 @@ class Stack:
     """For spans that came without their scope."""
     kind: Callable[["Node"], SpanKind] | None = None
     """Corrects what the conventions make of a span."""
-    finish_reason: Callable[[Span], Any] | None = None
-    """Finds a finish reason that no convention's attribute holds."""
     interruption: Callable[[Span, Any], Interruption | None] | None = None
     """Sees a pause or a handoff in a tool span and its result."""
     ending: Callable[["Node", "Node"], Maybe[Ending] | None] | None = None

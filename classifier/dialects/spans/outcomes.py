@@ -29,7 +29,7 @@ def executed_arguments(step: Step) -> Any:
     return next((found for span in step.spans if (found := executions.arguments(span)) is not None), None)
 
 
-def set_arguments(call: ToolCall, request: Request | None, step: Step | None, cuts: Truncation) -> None:
+def set_arguments(call: ToolCall, request: Request | None, step: Step | None, truncation: Truncation) -> None:
     """What the model wrote comes first: a span may show arguments after defaults, coercion or scrubbing."""
     if request is not None:
         call.arguments, call.malformed = read_arguments(request.arguments, intact=request.intact)
@@ -37,7 +37,7 @@ def set_arguments(call: ToolCall, request: Request | None, step: Step | None, cu
         unsure = isinstance(call.arguments, Missing) or (call.malformed is True and not failed(step.spans[0]))
         if unsure and (executed := executed_arguments(step)) is not None:
             arguments, malformed = read_arguments(executed, intact=False)
-            if type(arguments) is str and cuts.is_cut(arguments):
+            if type(arguments) is str and truncation.is_cut(arguments):
                 arguments = malformed = CONTENT_TRUNCATED
             elif malformed is True and type(arguments) is str and arguments.startswith("{'"):
                 arguments = malformed = CONTENT_UNREADABLE  # a repr that holds objects is not the model's writing
@@ -108,17 +108,17 @@ def _mask(value: Any) -> Any:
     return CONTENT_REDACTED if type(value) is str and _PLACEHOLDER.search(value) else value
 
 
-def executed_result(step: Step, cuts: Truncation) -> Response | None:
+def executed_result(step: Step, truncation: Truncation) -> Response | None:
     """The result on the span, out of its wrappers."""
     for span in step.spans:
         if (raw := executions.result(span)) is not None:
             value, flagged = unwrap_result(raw)
-            return Response(None, CONTENT_TRUNCATED if _is_stump(raw, value, cuts) else value, flagged)
+            return Response(None, CONTENT_TRUNCATED if _is_cut_short(raw, value, truncation) else value, flagged)
     return None
 
 
-def _is_stump(raw: Any, value: Any, cuts: Truncation) -> bool:
-    return value is raw and type(raw) is str and len(raw) < SHORTEST_GUESSED_LIMIT and cuts.is_cut(raw)
+def _is_cut_short(raw: Any, value: Any, truncation: Truncation) -> bool:
+    return value is raw and type(raw) is str and len(raw) < SHORTEST_GUESSED_LIMIT and truncation.is_cut(raw)
 
 
 def span_error(step: Step, has_result: bool) -> Error | None:

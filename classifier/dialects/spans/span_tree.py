@@ -77,14 +77,14 @@ def descend(roots: Sequence[Node], stop_at: frozenset[SpanKind] = frozenset()) -
     return nodes
 
 
-def outline_runs(roots: list[Node], checkpoint_key: str, bare_model_calls: bool) -> tuple[list[RunSpans], str | None]:
+def find_runs(roots: list[Node], checkpoint_key: str, bare_model_calls: bool) -> tuple[list[RunSpans], str | None]:
     """The runs, or why there are none."""
     nodes = descend(roots, _SEALED)
     acting = _with_ancestors([node for node in nodes if node.kind in _ACTS])
     if not acting:
         return [], "no_agent_span"
     series = _with_ancestors([n.parent for n in nodes if n.parent and checkpoint_key in n.span.attributes])
-    outlines: list[RunSpans] = []
+    runs: list[RunSpans] = []
     orphans: list[Node] = []
     outside: list[Node] = []
     for root in roots:
@@ -100,16 +100,14 @@ def outline_runs(roots: list[Node], checkpoint_key: str, bare_model_calls: bool)
             tops = [root]
         else:
             outside += rest
-        outlines += [
-            RunSpans(top.span.span_id, top.span.start_ns, top, lost_parent=root.span.parent_id) for top in tops
-        ]
-    outlines = _adopt(sorted(outlines, key=lambda outline: outline.start_ns), orphans, acting)
-    if not outlines:
+        runs += [RunSpans(top.span.span_id, top.span.start_ns, top, lost_parent=root.span.parent_id) for top in tops]
+    runs = _adopt(sorted(runs, key=lambda run: run.start_ns), orphans, acting)
+    if not runs:
         return [], "bare_model_call"
-    starts = [outline.start_ns for outline in outlines]
+    starts = [run.start_ns for run in runs]
     for node in outside:
-        outlines[max(bisect_right(starts, node.span.start_ns) - 1, 0)].beside.append(node)
-    return outlines, None
+        runs[max(bisect_right(starts, node.span.start_ns) - 1, 0)].beside.append(node)
+    return runs, None
 
 
 def _with_ancestors(nodes: list[Node]) -> set[Node]:
@@ -160,33 +158,33 @@ def _is_bare_call(root: Node) -> bool:
     return root.kind == "model" and all(node.kind in ("model", "other") for node in descend([root]))
 
 
-def _adopt(outlines: list[RunSpans], orphans: list[Node], acting: set[Node]) -> list[RunSpans]:
+def _adopt(runs: list[RunSpans], orphans: list[Node], acting: set[Node]) -> list[RunSpans]:
     """Give each orphan to the run that was going on at its time. Those left over are a run that lost its top."""
     kept: list[RunSpans] = []
-    for outline in outlines:
-        if not (kept and outline.top and kept[-1].top and _is_inside(outline, kept[-1])):
-            kept.append(outline)
-        elif _is_client(kept[-1], outline):
-            kept[-1] = outline
+    for run in runs:
+        if not (kept and run.top and kept[-1].top and _is_inside(run, kept[-1])):
+            kept.append(run)
+        elif _is_client(kept[-1], run):
+            kept[-1] = run
         else:
-            kept[-1].orphans.append(outline.top)
-    starts = [outline.start_ns for outline in kept]
-    homeless = []
+            kept[-1].orphans.append(run.top)
+    starts = [run.start_ns for run in kept]
+    unplaced = []
     for orphan in orphans:
         host = kept[max(bisect_right(starts, orphan.span.start_ns) - 1, 0)] if kept else None
         if not (host and host.top and _may_hold(host.top, orphan)):
-            homeless.append(orphan)
+            unplaced.append(orphan)
         elif _shows_a_loss(host.top, orphan):
             host.orphans.append(orphan)
-    if any(orphan in acting for orphan in homeless):
-        lost = RunSpans(homeless[0].span.parent_id or "", homeless[0].span.start_ns, None, homeless)
-        parents = {orphan.span.parent_id for orphan in homeless}
-        end_ns = max(orphan.span.end_ns for orphan in homeless)
+    if any(orphan in acting for orphan in unplaced):
+        lost = RunSpans(unplaced[0].span.parent_id or "", unplaced[0].span.start_ns, None, unplaced)
+        parents = {orphan.span.parent_id for orphan in unplaced}
+        end_ns = max(orphan.span.end_ns for orphan in unplaced)
         inside = {
             o for o in kept if o.lost_parent and (o.lost_parent in parents or lost.start_ns < o.start_ns < end_ns)
         }
         lost.orphans += [node for o in kept if o in inside and o.top for node in (o.top, *o.orphans)]
-        return sorted([lost, *(o for o in kept if o not in inside)], key=lambda outline: outline.start_ns)
+        return sorted([lost, *(o for o in kept if o not in inside)], key=lambda run: run.start_ns)
     return kept
 
 

@@ -26,40 +26,38 @@ from classifier.model.spans import Span
 
 
 def count_inspections(activities: Sequence[Activity]) -> dict[AgentSpans, Maybe[int]]:
-    """Tool calls and retrievals in each lane and below it. Parents come first in `activities`."""
-    seen = dict.fromkeys((activity.lane for activity in activities), 0)
+    """Tool calls and retrievals in each agent and below it. Parents come first in `activities`."""
+    seen = dict.fromkeys((activity.agent for activity in activities), 0)
     blind: dict[AgentSpans, Missing] = {}
     for activity in reversed(activities):
-        lane = activity.lane
+        agent = activity.agent
         replies = (turn.reply for turn in activity.turns if not isinstance(turn.reply, Missing))
-        seen[lane] += len(activity.calls) + len(lane.retrievals) + sum(len(reply.hosted) for reply in replies)
+        seen[agent] += len(activity.calls) + len(agent.retrievals) + sum(len(reply.hosted) for reply in replies)
         if not activity.whole or activity.hidden_calls is not None:
-            blind[lane] = SPANS_MISSING if activity.hidden_calls is None else activity.hidden_calls
-        if lane.parent:
-            seen[lane.parent] += seen[lane]
-            if lane in blind:
-                blind[lane.parent] = blind[lane]
-    return {lane: count or blind.get(lane, 0) for lane, count in seen.items()}
+            blind[agent] = SPANS_MISSING if activity.hidden_calls is None else activity.hidden_calls
+        if agent.parent:
+            seen[agent.parent] += seen[agent]
+            if agent in blind:
+                blind[agent.parent] = blind[agent]
+    return {agent: count or blind.get(agent, 0) for agent, count in seen.items()}
 
 
 def read_sub_agent(activity: Activity, end: End, inspections: Maybe[int], role_key: str) -> SubAgent:
-    lane = activity.lane
-    span = lane.spans[0] if lane.tops else lane.via.spans[0] if lane.via else None
-    name = lane.name if lane.tops or span is None else executions.name(span)
+    agent = activity.agent
+    span = agent.spans[0] if agent.tops else agent.via.spans[0] if agent.via else None
+    name = agent.name if agent.tops or span is None else executions.name(span)
     outcome = _outcome(activity, end)
     return SubAgent(
-        position=0,
-        end_position=0,
-        number=lane.number,
+        number=agent.number,
         name=CONTENT_NOT_CAPTURED if name is None else name,
         task=_task(activity),
         answer=end.answer,
         outcome=outcome,
         inspections=inspections,
-        role=_role([*lane.spans, *(lane.via.spans[:1] if lane.via else ())], role_key),
+        role=_role([*agent.spans, *(agent.via.spans[:1] if agent.via else ())], role_key),
         error_type=end.error.type if end.error else None,
         error_message=_message(end.error) if outcome == "failed" else "",
-        agent=lane.parent.number if lane.parent else 0,
+        agent=agent.parent.number if agent.parent else 0,
         span_id=span.span_id if span else None,
         attributes=span.attributes if span else {},
     )
@@ -92,11 +90,11 @@ def _task(activity: Activity) -> Maybe[str]:
     """What its first model call was sent is the fullest account, since context may be added to the input."""
     given = _text_of(activity.turns[0].history() if activity.turns else CONTENT_NOT_CAPTURED)
     if isinstance(given, Missing) or not given:
-        own = _text_of(conventions.read_agent_input(activity.lane.spans))
+        own = _text_of(conventions.read_agent_input(activity.agent.spans))
         given = own if isinstance(given, Missing) or isinstance(own, str) else given
     if not activity.whole:
         return SPANS_MISSING
-    if isinstance(given, str) and any(map(activity.cuts.is_cut, (given, given.rpartition("\n")[2]))):
+    if isinstance(given, str) and any(map(activity.truncation.is_cut, (given, given.rpartition("\n")[2]))):
         return CONTENT_TRUNCATED
     return given
 
@@ -117,8 +115,6 @@ def failed_creation(node: Node, number: int, parent: int, role_key: str) -> SubA
     attributes: Mapping[str, object] = node.span.attributes
     error = raised(node.span)
     return SubAgent(
-        position=0,
-        end_position=0,
         number=number,
         name=label(attributes.get("gen_ai.agent.name")) or node.span.name.removeprefix("create_agent").strip(),
         task=CONTENT_NOT_CAPTURED,
@@ -138,4 +134,4 @@ def settle_delegation(call: ToolCall, activity: Activity, end: End) -> None:
     """Some frameworks run a sub-agent for a request with no tool span between, so its end is the call's."""
     if end.error or isinstance(end.answer, str):
         result = None if end.error else Response(None, end.answer)
-        set_outcome(call, result, end.error, activity.cuts, recorded=False)
+        set_outcome(call, result, end.error, activity.truncation, recorded=False)

@@ -6,24 +6,24 @@ from typing import Any, NamedTuple, TypeVar
 
 from classifier.model.run import Evaluation, ModelCall, Retrieval, SubAgent, ToolCall
 
-Item = ModelCall | ToolCall | Retrieval | SubAgent | Evaluation
+Numbered = ModelCall | ToolCall | Retrieval | SubAgent | Evaluation
 T = TypeVar("T", ModelCall, ToolCall, Retrieval, SubAgent, Evaluation)
 
 
 class _Entry(NamedTuple):
     time_ns: int
-    item: Item
+    item: Numbered
     asker: ModelCall | None = None
     starts_turn: bool = False
     is_end: bool = False
 
 
 class Timeline:
-    """Items of the same time keep the order in which they were added."""
+    """Steps of the same time keep the order in which they were added."""
 
     def __init__(self) -> None:
         self._entries: list[_Entry] = []
-        self._numbered: defaultdict[type[Item], list[Any]] = defaultdict(list)
+        self._numbered: defaultdict[type[Numbered], list[Any]] = defaultdict(list)
 
     def add(self, time_ns: int, item: ModelCall | Retrieval | SubAgent | Evaluation) -> None:
         self._entries.append(_Entry(time_ns, item))

@@ -31,7 +31,7 @@ from classifier.model.spans import Span
 TIED_TURNS_COMPARED = 64
 _CUT_REPLY = re.compile(r"LengthFinishReason|MaxTokensReached|reason=.max_output_tokens|IncompleteOutput")
 _RAW_CUT_REPLY = re.compile(r'"(?:finish_reason|stop_reason|reason)": ?"(length|max_tokens|max_output_tokens)"')
-_RAW_FINISH = re.compile(r"""(?:finish|stop)_reason["']: ?["'](\w+)""")
+_RAW_FINISH = re.compile(r"""(?:finish|stop)_reason(?:["']: ?|=)["'](\w+)""")
 
 
 class Turn(Struct, eq=False):
@@ -63,17 +63,17 @@ def stated_finish(spans: list[Span]) -> Any:
     return stated or next(filter(None, (events.finish_reason(span) for span in spans if span.events)), None)
 
 
-def read_turns(lane: AgentSpans, cuts: Truncation, whole: bool) -> tuple[list[Turn], list[Step]]:
+def read_turns(agent: AgentSpans, truncation: Truncation, whole: bool) -> tuple[list[Turn], list[Step]]:
     """The turns, and the tool spans that came before the first."""
-    turns = [turn for step in lane.models if (turn := _read_turn(step, lane.number))]
+    turns = [turn for step in agent.models if (turn := _read_turn(step, agent.number))]
     if len({turn.start_ns for turn in turns}) < len(turns):
         # The clock cannot order them, but each call's input is longer than the one before.
         turns.sort(key=lambda turn: (turn.start_ns, _input_size(turn), turn.call.finish_reason != "tool_calls"))
     if whole and any(isinstance(turn.reply, Missing) and not turn.call.failed for turn in turns):
-        _recover_replies(lane, turns)
+        _recover_replies(agent, turns)
     for turn in turns:
-        _describe(turn, cuts)
-    early = _share_out(lane.tools, turns)
+        _describe(turn, truncation)
+    early = _assign(agent.tools, turns)
     _infer_requests(turns, whole)
     return turns, early
 
@@ -106,8 +106,6 @@ def _read_turn(step: Step, agent: int) -> Turn | None:
         reply = CONTENT_NOT_CAPTURED
     model = read_first(spans, "model")
     call = ModelCall(
-        position=0,
-        turn=0,
         failed=broke,
         finish_reason=finish,
         text="",
@@ -126,18 +124,16 @@ def _read_turn(step: Step, agent: int) -> Turn | None:
 
 def _finish_reason(step: Step, reply: Maybe[Said]) -> Maybe[FinishReason]:
     stated = stated_finish(step.spans) or (None if isinstance(reply, Missing) else reply.finish)
-    if not stated and step.node.stack.finish_reason:
-        stated = step.node.stack.finish_reason(step.spans[0])
     if not stated and type(raw := read_first(step.spans, "output")) is str:
         match = _RAW_CUT_REPLY.search(raw) or _RAW_FINISH.search(raw)
         stated = match and match[1]
     return read_finish_reason(stated) if stated else FINISH_REASON_MISSING
 
 
-def _recover_replies(lane: AgentSpans, turns: list[Turn]) -> None:
+def _recover_replies(agent: AgentSpans, turns: list[Turn]) -> None:
     """A reply missing from its own span may be in the last call's history, or in the agent's output."""
     answered = [turn for turn in turns if not turn.call.failed]
-    output = conventions.read_agent_output(lane.spans)
+    output = conventions.read_agent_output(agent.spans)
     if not isinstance(output, Missing) and output[0].role != "assistant" and _align(answered, output):
         return
     earlier = [turn for turn in answered if turn is not turns[-1]]
@@ -178,7 +174,7 @@ def _align(turns: list[Turn], messages: Maybe[list[Said]]) -> bool:
     return True
 
 
-def _describe(turn: Turn, cuts: Truncation) -> None:
+def _describe(turn: Turn, truncation: Truncation) -> None:
     call, reply = turn.call, turn.reply
     if isinstance(reply, Missing):
         call.text = call.has_text = call.requested_tools = reply
@@ -188,10 +184,10 @@ def _describe(turn: Turn, cuts: Truncation) -> None:
         call.text = call.has_text = reply.text
     elif reply.text:
         call.has_text = not reply.text.isspace()
-        call.text = CONTENT_TRUNCATED if cuts.is_cut(reply.text) else reply.text
+        call.text = CONTENT_TRUNCATED if truncation.is_cut(reply.text) else reply.text
 
 
-def _share_out(tools: list[Step], turns: list[Turn]) -> list[Step]:
+def _assign(tools: list[Step], turns: list[Turn]) -> list[Step]:
     early: list[Step] = []
     starts = [turn.start_ns for turn in turns]
     askers = _askers(turns) if tools else {}

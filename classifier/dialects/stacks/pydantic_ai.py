@@ -1,4 +1,4 @@
-"""pydantic-ai marks a deferred call on an untroubled span, and returns the deferred calls as the run's result."""
+"""pydantic-ai marks a deferred call on a span with no error, and returns the deferred calls as the run's result."""
 
 from typing import Any
 

@@ -1,18 +1,8 @@
 """smolagents under OpenInference: it forces an answer at its step limit, and exports no root when the model fails."""
 
-import re
-
 from classifier.dialects.spans.nodes import Node, Stack, failed, raised
 from classifier.model.run import Ending
 from classifier.model.spans import Span
-
-_FINISH_REASON = re.compile(r"choices=\[Choices?\(finish_reason='(\w+)'")
-
-
-def _finish_reason(span: Span) -> str | None:
-    """It is only in the repr of the provider's response."""
-    match = _FINISH_REASON.search(str(span.attributes.get("output.value", "")))
-    return match[1] if match else None
 
 
 def _managed_agents(span: Span) -> list[str]:
@@ -40,7 +30,6 @@ STACK = Stack(
         "smolagents.max_steps" in span.attributes
         or (span.name.startswith("Step ") and "openinference.span.kind" in span.attributes)
     ),
-    finish_reason=_finish_reason,
     ending=_ending,
     unlisted_tools=_managed_agents,
     announces_budget=True,

@@ -1,0 +1,3 @@
+name: Semantic Kernel
+content_switch: set SEMANTICKERNEL_EXPERIMENTAL_GENAI_ENABLE_OTEL_DIAGNOSTICS_SENSITIVE=true
+scopes: semantic_kernel.utils.telemetry.model_diagnostics.decorators
