@@ -20,8 +20,8 @@ test-fast: install-dev  ## needs no server, and leaves out the slow tests
 LOWEST := $(VENV)/lowest
 LOWEST_TESTS := tests/packaging/test_imports.py tests/config tests/files tests/cli tests/compatibility \
 	tests/decode/test_whole_runs.py tests/decode/test_protobuf.py tests/dialects/test_conventions.py \
-	tests/rubric/test_loading.py tests/rubric/test_language.py tests/analysis/test_report.py \
-	tests/monitoring/test_http.py tests/commands/local/test_receiver.py tests/test_exporter.py
+	tests/rubric/loading/test_loading.py tests/rubric/language/test_language.py tests/analysis/test_report.py \
+	tests/monitoring/web/test_http.py tests/commands/local/test_receiver.py tests/test_exporter.py
 test-lowest: install-dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: -r pyproject.toml --extra demo

@@ -13,27 +13,31 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 SERVER_FIXTURES = {"broker", "chromium", "secure"}
+# A test is slow if its id holds one of these.
 SLOW = (
-    # These install the product, or start it many times.
+    # These install the product, or start it as a process.
     "tests/packaging/",
     "tests/cli/",
     "tests/commands/demo/",
     "tests/commands/local/",
-    "tests/commands/doctor/test_doctor.py",
-    "tests/docs/test_docs.py::test_the_guide",
-    "tests/monitoring/test_deploy.py",
-    "tests/monitoring/test_generate.py",
-    "tests/rubric/test_commands.py",
-    "tests/analysis/test_commands.py",
-    "tests/compatibility/test_released.py::test_stored",
+    "/test_commands.py",
+    "/test_deploy.py",
+    "/test_detectors.py",
+    "/test_doctor.py",
+    "/test_generate.py",
+    "/test_hash_seed.py",
+    "/test_docs.py::test_the_guide",
+    "/test_released.py::test_stored",
     # These try hundreds of inputs.
-    "tests/decode/test_whole_runs.py::test_public",
-    "tests/dialects/test_captures.py::test_public",
-    "tests/worker/test_crashes.py",
-    "tests/analysis/test_gate_rates.py",
-    "tests/decode/test_fuzz.py",
-    "tests/dialects/test_properties.py",
-    "tests/rubric/test_hiding_never_flips.py",
+    "/test_crashes.py",
+    "/test_fuzz.py",
+    "/test_gate_rates.py",
+    "/test_hiding_never_flips.py",
+    "/test_properties.py",
+    "::test_any_",
+    "::test_public_",
+    "::test_memory_does_not_grow",
+    "::test_real_records_fit",
 )
 
 
@@ -43,7 +47,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if SERVER_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.server)
-        if item.nodeid.startswith(SLOW):
+        if any(part in item.nodeid for part in SLOW):
             item.add_marker(pytest.mark.slow)
 
 
