@@ -10,16 +10,17 @@ from classifier.dialects.conventions.lookup import Conventions
 from classifier.dialects.spans.builder import build_run
 from classifier.dialects.spans.evaluations import Addressees, is_evaluation
 from classifier.dialects.spans.span_tree import RunSpans, descend, find_runs, link, unlink
+from classifier.dialects.spans.unrecognised import agent_like_scopes, why_no_run
 from classifier.dialects.transcript import read_transcript
 from classifier.model.attributes import CHECKPOINT_INDEX
 from classifier.model.run import Run
 from classifier.model.spans import Event, Trace
 
-__all__ = ["read_runs"]
+__all__ = ["agent_like_scopes", "read_runs"]
 
 
 def read_runs(trace: Trace, settings: RunSettings, conventions: Conventions) -> tuple[list[Run], str | None]:
-    """The trace's runs in time order or, with none, why: `no_agent_span` or `bare_model_call`."""
+    """The trace's runs in time order or, with none, why: a reason of `model.reasons.SKIPPED`."""
     aliases = settings.attribute_aliases
     checkpoint_key = aliases.get(CHECKPOINT_INDEX, CHECKPOINT_INDEX)
     conventions.locate(trace.spans)
@@ -34,6 +35,8 @@ def read_runs(trace: Trace, settings: RunSettings, conventions: Conventions) -> 
     unlink(roots)
     for ordinal, transcript in enumerate(trace.transcripts):
         runs.append(read_transcript(trace.trace_id, transcript, ordinal, aliases, conventions.conversation_keys))
+    if not runs and skipped == "no_agent_span":
+        skipped = why_no_run(trace.spans)
     return runs, None if runs else skipped
 
 

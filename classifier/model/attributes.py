@@ -13,6 +13,8 @@ CHECKPOINT_INDEX = "agent.checkpoint.index"
 FAILURE_LABEL = "agent.failure.label"
 PRIOR_LABELS = "agent.checkpoint.prior_labels"
 ROLE = "agent.role"
+REFERENCE = "agent.reference."
+"""Followed by a key of a transcript's `reference`, such as `actions` or `answer`."""
 
 
 def spellings(name: str, aliases: Mapping[str, str]) -> tuple[str, ...]:

@@ -22,6 +22,8 @@ class Bucket:
     team: str | None
     needs: tuple[str, ...]
     """The kinds of evidence that its rule reads, such as `content` or `finish_reasons`."""
+    title: str = ""
+    """A few plain words to show beside the id."""
 
 
 JUDGE_SYMPTOMS = frozenset({"true_tgc_fail", "hallucinated_done", "recurrence"})

@@ -61,6 +61,24 @@ NOT_APPLICABLE: dict[str, Reason] = {
     "first_checkpoint": Reason("Nothing came before it"),
 }
 
+SKIPPED: dict[str, Reason] = {
+    "no_agent_span": Reason("Nothing in the trace looks like an agent's work"),
+    "unrecognised_spans": Reason(
+        "Its spans look like a model's or a tool's, but are in no known convention",
+        "Describe them in a convention file, and list it in runs.conventions (docs/conventions.md)",
+    ),
+    "no_model_span": Reason(
+        "It has tool spans, but no span of an agent or a model", "Instrument the model's client, or the agent"
+    ),
+    "bare_model_call": Reason(
+        "It is one model call, with no span above it",
+        "Put a span round the agent's loop, or set runs.bare_model_calls to count each such call as a run",
+    ),
+    "service_excluded": Reason("runs.include_services or runs.exclude_services leaves its service out"),
+    "input_lost": Reason("Retention removed its messages before the worker read them"),
+}
+"""Why a trace gave no run. Those with a cure look like an agent's, so users are told of them."""
+
 REASONS = UNAVAILABLE | NOT_APPLICABLE
 CURED_BY_CONTENT = ("content_not_captured", "content_redacted", "tool_outcome_missing")
 """Their cures end where a stack's own switch for content capture can be added."""

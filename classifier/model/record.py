@@ -6,6 +6,8 @@ import msgspec
 from typing_extensions import TypedDict
 
 SCHEMA_VERSION = 1
+OTHER_TOOL = "(other)"
+"""In `tools`, stands for names that are hidden, that may be content, or that are past the limit of names."""
 
 Status = Literal["observed", "unavailable", "not_applicable"]
 Severity = Literal["critical", "major", "minor"]
@@ -36,6 +38,15 @@ class Usage(TypedDict):
     tool_calls: int | None
     input_tokens: int | None
     output_tokens: int | None
+
+
+class ToolUse(TypedDict):
+    """One tool's calls that the trace shows. `unknown` counts those whose outcome it does not show."""
+
+    calls: int
+    failures: int
+    unknown: int
+    error_types: dict[str, int]
 
 
 class Judge(TypedDict):
@@ -70,7 +81,7 @@ class Measurement(TypedDict):
 
 
 class Record(TypedDict):
-    """One run, measured against one rubric."""
+    """One run, measured against one rubric. Records that an earlier release stored lack the optional fields."""
 
     schema_version: int
     id: str
@@ -93,6 +104,9 @@ class Record(TypedDict):
     primary_bucket: str | None
     severity: Severity | None
     buckets: dict[str, Measurement]
+    tools: NotRequired[dict[str, ToolUse]]
+    duration_seconds: NotRequired[float | None]
+    sampling_weight: NotRequired[float]
 
 
 _encoder = msgspec.json.Encoder()

@@ -18,6 +18,7 @@ Ending = Literal["answered", "budget", "provider_error", "tool_error", "paused",
 Outcome = Literal["ok", "failed", "paused", "handoff", "cancelled", "not_run"]
 FinishReason = Literal["stop", "length", "tool_calls", "content_filter", "error", "other"]
 Refusal = Literal["no_such_tool", "invalid_arguments"]
+StopCause = Literal["context_overflow", "content_blocked"]
 Role = Literal["system", "user", "assistant", "tool"]
 
 NO_ATTRIBUTES: Mapping[str, Any] = MappingProxyType({})
@@ -67,6 +68,8 @@ class ToolCall(RunStep):
     """Set when telemetry scrubbed or cut a part of the arguments or result, so equal values prove nothing."""
     read_documents: Callable[[Any], "Maybe[Sequence[Document]]"] = _no_documents
     """Reads `result` as a search's hits. A function, since only the rubric knows which tools are searches."""
+    read_only: bool | None = None
+    """What the tool's definition says of it, as MCP's `readOnlyHint` does; None when it does not say."""
     user_turn: int = 0
     """How many times the user had spoken or acted in this run before the call."""
 
@@ -80,6 +83,8 @@ class ModelCall(RunStep):
     has_text: Maybe[bool]
     """The reply holds more than white space. A skeleton message can show this while `text` is hidden."""
     requested_tools: Maybe[bool]
+    written_calls: Maybe[Sequence[str]] = ()
+    """The offered tools whose calls the reply writes out as text, and that nothing executed."""
     model: str | None = None
     error_type: str | None = None
     input_tokens: int | None = None
@@ -170,6 +175,8 @@ class Run:
     """A function, since most rubrics never read it and it is the costly part."""
     stopped_on_tool: bool = False
     """`ending` is budget only because the run stops at a tool request or result. The rubric may know better."""
+    stop_cause: Maybe[StopCause | None] = None
+    """Set when the context's size, or a filter, guardrail or provider's refusal, is what ended the run."""
     error_type: str | None = None
     """Of the error that ended the run."""
     output_type: Literal["json"] | None = None
@@ -192,5 +199,7 @@ class Run:
     conversation_id: str | None = None
     start_ns: int | None = None
     end_ns: int | None = None
+    sampling_weight: float = 1.0
+    """How many runs this one stands for, under the sampler that kept it."""
     input_tokens: int | None = None
     output_tokens: int | None = None

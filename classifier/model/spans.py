@@ -63,6 +63,9 @@ class Span(Struct):
     dropped_events: int = 0
     remote_parent_id: str | None = None
     """The parent that was marked remote. It may yet be in this trace, when both services are traced."""
+    links: Sequence[tuple[str, str]] = ()
+    """The trace id and span id of each span that it links to."""
+    trace_state: str = ""
     locations: Mapping[str, Sequence[Any]] = MappingProxyType({})
     """Where the conventions keep each field on this span. The dialects fill it in."""
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from classifier.config.settings import Settings
+from classifier.dialects import agent_like_scopes
+from classifier.model.reasons import SKIPPED
 from classifier.model.record import Record
 from classifier.model.run import Run
 from classifier.model.spans import Fragment
@@ -20,6 +22,8 @@ class Classified:
     records: list[Record]
     skipped: str | None
     duplicate_spans: int
+    scopes: tuple[str, ...] = ()
+    """For a skipped trace that looks like an agent's, the instrumentation scopes of the spans that look so."""
 
 
 class Pipeline(RunReader):
@@ -32,7 +36,8 @@ class Pipeline(RunReader):
         trace = self.trace(fragments)
         trace.incomplete_reason = incomplete_reason
         runs, skipped = self.runs(trace)
-        return Classified(self.records(runs), skipped, trace.duplicate_spans)
+        scopes = agent_like_scopes(trace.spans) if skipped and SKIPPED[skipped].cure else ()
+        return Classified(self.records(runs), skipped, trace.duplicate_spans, scopes)
 
     def records(self, runs: Sequence[Run]) -> list[Record]:
         """The records of one trace's runs, which are measured together because checkpoints see each other."""

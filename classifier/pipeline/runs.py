@@ -8,6 +8,7 @@ from classifier.config.settings import Settings
 from classifier.decode import build_trace, decode_message
 from classifier.dialects import read_runs
 from classifier.dialects.conventions.lookup import Conventions, shipped_conventions
+from classifier.dialects.conventions.spec import load_convention
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.run import Run
 from classifier.model.spans import Fragment, Trace
@@ -16,7 +17,7 @@ from classifier.model.spans import Fragment, Trace
 class RunReader:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.conventions = Conventions(shipped_conventions())
+        self.conventions = Conventions([*map(load_convention, settings.runs.conventions), *shipped_conventions()])
 
     def decode(self, message: bytes) -> list[Fragment]:
         """One fragment for each trace in the message. Raises Rejected."""

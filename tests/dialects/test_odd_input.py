@@ -73,7 +73,8 @@ def test_trimmed_history_is_missing_context():
 def test_a_root_that_ends_before_its_children_gives_the_same_findings():
     *steps, top = Standard(FALSE_CLAIM).spans
     (early,) = records({**top, "end_time_unix_nano": top["start_time_unix_nano"] + 1}, *reversed(steps))
-    assert {**early, "ended_at": None} == {**record(FALSE_CLAIM), "ended_at": None}
+    times = {"ended_at": None, "duration_seconds": None}
+    assert {**early, **times} == {**record(FALSE_CLAIM), **times}
 
 
 def test_runs_under_one_span_give_a_record_each():

@@ -34,6 +34,8 @@ def load_settings(
     values = {key: value for key, value in (document.data or {}).items() if value is not None}
     if config and isinstance(values.get("rubric"), str):
         values["rubric"] = config.parent / values["rubric"]
+    if config and isinstance(runs := values.get("runs"), dict) and isinstance(runs.get("conventions"), list):
+        runs["conventions"] = [config.parent / name if isinstance(name, str) else name for name in runs["conventions"]]
 
     origins: dict[Location, str] = {}
     for variable, text in sorted(environment.items()):

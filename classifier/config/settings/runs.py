@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from pydantic import Field
 
 from classifier.config.settings.base import SettingsSection
@@ -12,6 +14,10 @@ class RunSettings(SettingsSection):
     """Never classify these services."""
     bare_model_calls: bool = False
     """Treat a trace that is one parentless model span as a run."""
+    conventions: tuple[Path, ...] = ()
+    """Files that say where your own spans keep their kind, input and output. See docs/conventions.md."""
+    sampling_weight_attribute: str | None = None
+    """An attribute that says how many runs a sampled run stands for. Without it, `ot=th:` in the tracestate does."""
     attribute_aliases: dict[str, str] = Field(default_factory=dict)
     """Your attribute's name for each of ours, such as `agent.cohort: experiment.arm`."""
     record_attributes: tuple[str, ...] = ()

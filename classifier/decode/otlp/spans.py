@@ -44,6 +44,9 @@ def _read_span(source: OtlpSpan, resource: Attributes, scope: str) -> Span:
         source.dropped_attributes_count,
         source.dropped_events_count,
     )
+    span.trace_state = source.trace_state
+    if source.links:
+        span.links = [(link.trace_id.hex(), link.span_id.hex()) for link in source.links]
     if source.flags & PARENT_IS_REMOTE:
         span.parent_id, span.remote_parent_id = None, span.parent_id
     return span

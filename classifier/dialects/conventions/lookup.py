@@ -31,6 +31,10 @@ class Conventions:
         named = (location.attribute for _, _, location, _ in self._entries if location.attribute)
         self._known = frozenset(named).union(*(convention.when for convention in conventions))
         self._locations = lru_cache(maxsize=4096)(self._work_out)
+        self.kind_keys = frozenset(
+            location.attribute for _, field, location, _ in self._entries if field == "kind" and location.attribute
+        ).union(*(convention.when for convention in conventions))
+        """A span with none of these is recognised only by `spans.unrecognised.AGENT_WORDS`."""
         self.conversation_keys = self._attribute_names("conversation_id")
         self.model_keys = self._attribute_names("model")
 

@@ -10,15 +10,17 @@ from typing import Any
 from classifier.config.settings.runs import RunSettings
 from classifier.model.attributes import COHORT, TASK_ID
 from classifier.model.missing import Missing
-from classifier.model.record import SCHEMA_VERSION, SEVERITIES, Judge, Record, Usage
+from classifier.model.record import OTHER_TOOL, SCHEMA_VERSION, SEVERITIES, Judge, Record, ToolUse, Usage
 from classifier.model.run import Run
 from classifier.rubric.engine.rubric import MeasuredRun, Rubric
+from classifier.rubric.facts.calls import shown_name
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.facts.ending import ending
 from classifier.rubric.facts.judge import judge_required, judgement
 from classifier.rubric.facts.verdicts import Verdict
 from classifier.rubric.values import clean_text
 
+MAX_TOOLS, MAX_ERROR_TYPES = 100, 10
 _EPOCH, _MILLISECOND = datetime(1970, 1, 1), timedelta(milliseconds=1)
 _VALUE, _STATUS = itemgetter("value"), itemgetter("measurement_status")
 _LARGEST_EXACT = 2**53  # in a reader that holds JSON numbers as doubles
@@ -73,7 +75,35 @@ def _record(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> Rec
         "primary_bucket": next(filterfalse(rubric.never_primary.__contains__, fired), None),
         "severity": min(severities, key=SEVERITIES.index, default=None),
         "buckets": measured.measurements,
+        "tools": _tools(run),
+        "duration_seconds": _duration(run),
+        "sampling_weight": run.sampling_weight,
     }
+
+
+def _tools(run: Run) -> dict[str, ToolUse]:
+    tools: dict[str, ToolUse] = {}
+    for call in run.calls:
+        name = clean_text(shown_name(call), 128) or OTHER_TOOL
+        if name not in tools:
+            name = name if len(tools) < MAX_TOOLS else OTHER_TOOL
+            tools.setdefault(name, {"calls": 0, "failures": 0, "unknown": 0, "error_types": {}})
+        use = tools[name]
+        use["calls"] += 1
+        use["unknown"] += isinstance(call.outcome, Missing)
+        if call.outcome == "failed":
+            use["failures"] += 1
+            kinds = use["error_types"]
+            if (kind := clean_text(call.error_type, 128)) and (kind in kinds or len(kinds) < MAX_ERROR_TYPES):
+                kinds[kind] = kinds.get(kind, 0) + 1
+    return tools
+
+
+def _duration(run: Run) -> float | None:
+    """A run that lost its top span may have been longer than what is left of it."""
+    if run.start_ns is None or run.end_ns is None or run.end_ns < run.start_ns or run.incomplete_reason:
+        return None
+    return round((run.end_ns - run.start_ns) / 1e9, 3)
 
 
 def _usage(facts: Facts) -> Usage:
