@@ -40,7 +40,6 @@ class Metrics:
     `metrics.messages.inc(n)`, `metrics.dead_letters.labels(reason).inc()`, `metrics.open_traces.set(n)`."""
 
     def __init__(self, rubric: "Rubric", settings: MetricsSettings, clock: Callable[[], float] = time.time) -> None:
-        self.rubric = rubric
         self.started_at = clock()
         self._clock = clock
         self._lock = threading.Lock()
@@ -60,6 +59,9 @@ class Metrics:
         self.traces_closed = self._counter(catalogue.CLOSED)
         self.commits = self._counter(catalogue.COMMITS)
         self.commit_failures = self._counter(catalogue.COMMIT_FAILURES)
+        self.rubric_reloads = self._counter(catalogue.RUBRIC_RELOADS)
+        for result in ("loaded", "failed"):  # there from the start, so that `increase()` sees the first one
+            self.rubric_reloads.labels(result)
         self.open_traces = self._gauge(catalogue.OPEN_TRACES)
         self.buffered_bytes = self._gauge(catalogue.BUFFERED_BYTES)
         self.delay = self._gauge(catalogue.DELAY)
@@ -71,9 +73,17 @@ class Metrics:
         )
         self._healthy = self._gauge(catalogue.HEALTHY)
         self._ready = self._gauge(catalogue.READY)
-        self._gauge(catalogue.RUBRIC_INFO).labels(rubric.name, rubric.version).set(1)
+        self._rubric_info = self._gauge(catalogue.RUBRIC_INFO)
+        self.use_rubric(rubric)
         self._gauge(catalogue.BUILD_INFO).labels(__version__).set(1)
         ProcessCollector(registry=self._health)
+
+    def use_rubric(self, rubric: "Rubric") -> None:
+        """Export this rubric's buckets from now on. A kept bucket's counters go on, an added one's start at 0, and a
+        dropped one's series end."""
+        self.rubric = rubric
+        self._rubric_info.clear()
+        self._rubric_info.labels(rubric.name, rubric.version).set(1)
 
     def count_records(self, records: Iterable[Record]) -> None:
         now = self._clock()

@@ -23,6 +23,7 @@ LABEL_SOURCES = {
     "status": "The measurement's `measurement_status`: `observed`, `unavailable` or `not_applicable`",
     "reason": "A short code for the cause. Empty on an observed measurement.",
     "verdict": "The record's `judge.success`: `pass` or `fail`",
+    "result": "`loaded`, or `failed` when the old rubric stayed in force",
     "partition": "The input topic's partition number",
     "rubric": "The rubric's name",
     "rubric_version": "The hash that records carry as `rubric.version`",
@@ -69,6 +70,7 @@ SKIPPED = _worker("skipped_traces_total", "counter", "Traces that gave no record
 CLOSED = _worker("traces_closed_total", "counter", "Traces closed, by what ended the wait.", "reason")
 COMMITS = _worker("commits_total", "counter", "Kafka transactions committed.")
 COMMIT_FAILURES = _worker("commit_failures_total", "counter", "Kafka transactions that failed or went unconfirmed.")
+RUBRIC_RELOADS = _worker("rubric_reloads_total", "counter", "Attempts to load a changed rubric.", "result")
 RULE_FAILURES = _worker("rule_failures_total", "counter", "Rules that raised or ran out of time.", "bucket", "reason")
 OVERFLOW_RUNS = _worker("overflow_runs_total", "counter", "Runs counted under the overflow label set.")
 LABEL_SETS = _worker("label_sets", "gauge", "Label sets in use, the overflow set aside.")

@@ -34,7 +34,8 @@ def agent_families(
             if not bucket.shadow:
                 primaries.add_metric([*labels, bucket.id], counts.primaries.get(bucket.id, 0))
         for (bucket_id, status, reason), count in (none_observed | counts.measurements).items():
-            measurements.add_metric([*labels, bucket_id, status, reason or ""], count)
+            if (bucket_id, "observed", None) in none_observed:
+                measurements.add_metric([*labels, bucket_id, status, reason or ""], count)
         verdicts.add_metric([*labels, "pass"], counts.verdicts.get(True, 0))
         verdicts.add_metric([*labels, "fail"], counts.verdicts.get(False, 0))
     yield from (runs, failures, measurements, primaries, verdicts)

@@ -1,4 +1,6 @@
 import tracemalloc
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from prometheus_client import generate_latest
@@ -162,3 +164,18 @@ def test_promtool_finds_nothing_to_lint():
     metrics = new_metrics()
     metrics.count_records([record({"leak": True})])
     assert succeeds("promtool", "check", "metrics", input=generate_latest(metrics).decode()) == ""
+
+
+def test_a_new_rubric_keeps_the_counters_and_changes_the_buckets():
+    metrics = new_metrics()
+    metrics.count_records([record({"leak": True, "loop": True})])
+    leak, loop, _ = metrics.rubric.buckets
+    metrics.use_rubric(SimpleNamespace(name="next", version="v2", buckets=[leak, replace(loop, id="added")]))
+    assert total(metrics, "agent_bucket_failures_total", bucket="leak") == 1
+    assert total(metrics, "agent_bucket_failures_total", bucket="added") == 0
+    for name in ("agent_bucket_failures_total", "agent_bucket_measurements_total", "agent_primary_bucket_total"):
+        assert not samples(metrics, name, bucket="loop")
+    assert [s.labels for s in samples(metrics, "classifier_rubric_info")] == [
+        {"rubric": "next", "rubric_version": "v2"}
+    ]
+    assert total(metrics, "classifier_rubric_reloads_total", result="failed") == 0
