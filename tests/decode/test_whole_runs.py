@@ -165,10 +165,10 @@ def test_public_tau2_arms_pair_task_for_task():
 
 
 def test_public_tau_bench_and_agentrx():
-    assert Counter(str(run.get("judge")) for run in runs(public("tau-bench"))) == {
-        "{'reward': 0.0}": 111,
-        "{'reward': 1.0}": 84,
-        "None": 5,
+    assert Counter(run.get("judge", {}).get("reward") for run in runs(public("tau-bench"))) == {
+        0.0: 111,
+        1.0: 84,
+        None: 5,
     }
     assert len(runs(public("agentrx-tau-retail") / "tau_retail" / "tau_dataset_full.json.gz")) == 100
 

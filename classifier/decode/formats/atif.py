@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from classifier.decode.fields import WrongShape, section, sections, text, whole_number, without_nulls
-from classifier.decode.formats.tau import function_call
+from classifier.decode.formats.conversion import function_call
 
 _ROLES = {"system": "system", "user": "user", "agent": "assistant"}
 _FINISHING_TOOLS = ("finish", "mark_task_complete", "task_complete", "submit")

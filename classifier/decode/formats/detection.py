@@ -78,6 +78,7 @@ def _parts(document: dict[str, Any]) -> list[tuple[str, Callable[[], Converted]]
         readers = ((SPAN_KEYS, read_traces), (LOG_KEYS, read_logs))
         return [("OTLP/JSON", partial(read, document)) for names, read in readers if not keys.isdisjoint(names)]
     if keys >= {"traj", "task_id"}:
+        check_depth(document)
         return [("tau-bench result", partial(read_tau_bench, document))]
     if "simulations" in keys:
         check_depth(document)

@@ -3,14 +3,15 @@
 import re
 from typing import Any
 
-import msgspec
-
 from classifier.decode.fields import section, sections, text, without_nulls
+from classifier.decode.formats.conversion import function_call, trace_id_of
 from classifier.model.attributes import JUDGE_REQUIRED, TASK_ID
 
 _DOMAIN = re.compile(r"\b(airline|retail)\b", re.IGNORECASE)
 _FAILURES = ("Error", "Unknown action")
 _HANDOFF_TOOL = "transfer_to_human_agents"
+_REPLY_ACTION = "respond"
+_DB_CHECK = "db_match"
 
 
 def read_tau_bench(result: dict[str, Any]) -> dict[str, Any]:
@@ -29,13 +30,14 @@ def read_tau_bench(result: dict[str, Any]) -> dict[str, Any]:
         stop_reason = "handoff" if steps and steps[-1].get("name") == _HANDOFF_TOOL else "user_stop"
     else:
         stop_reason = "error" if "error" in info else "max_steps"
-    return without_nulls(
+    transcript = without_nulls(
         id=f"{task}/{text(result, 'trial')}",
         messages=messages,
         stop_reason=stop_reason,
         judge={"reward": result.get("reward")} if checked else None,
         attributes=_attributes("tau-bench", domain, task),
     )
+    return _with_detail(transcript, _tau_bench_reference(info), _tau_bench_failures(info))
 
 
 def read_tau2(simulation: dict[str, Any], results: dict[str, Any]) -> dict[str, Any]:
@@ -45,18 +47,19 @@ def read_tau2(simulation: dict[str, Any], results: dict[str, Any]) -> dict[str, 
     solo = "solo" in text(agent, "implementation")
     domain = (text(environment, "domain_name") or "unknown") + ("-no-user" if solo else "")
     task_id = text(simulation, "task_id")
+    tasks = [task for task in sections(results, "tasks") if text(task, "id") == task_id]
 
     # The agent's system prompt is not among the messages. Its parts are, elsewhere in the file.
     prompt = [text(environment, "policy")]
     if solo:
-        prompt += [text(task, "ticket") for task in sections(results, "tasks") if text(task, "id") == task_id]
+        prompt += [text(task, "ticket") for task in tasks]
     messages = [{"role": "system", "content": part} for part in prompt if part]
     for message in sections(simulation, "messages"):
         messages += map(_tau2_message, sections(message, "tool_messages") or [message])
 
     reward = section(simulation, "reward_info")
     checked = reward and "terminated prematurely" not in text(section(reward, "info"), "note").lower()
-    return without_nulls(
+    transcript = without_nulls(
         id=text(simulation, "id") or None,
         messages=messages,
         # An agent that works alone is also given the user's tools, which the file does not list.
@@ -68,14 +71,72 @@ def read_tau2(simulation: dict[str, Any], results: dict[str, Any]) -> dict[str, 
         judge={"reward": reward.get("reward")} if checked else None,
         attributes=_attributes("tau2", domain, f"tau2/{domain}/{task_id}"),
     )
+    return _with_detail(transcript, _tau2_reference(next(iter(tasks), {}), reward, solo), _tau2_failures(reward, solo))
 
 
-def function_call(call_id: object, name: object, arguments: object) -> dict[str, Any]:
-    """A tool call in OpenAI's form."""
-    written = (
-        arguments if isinstance(arguments, str | None) else msgspec.json.encode(arguments, order="sorted").decode()
-    )
-    return {"id": call_id or None, "type": "function", "function": {"name": name, "arguments": written}}
+def _with_detail(
+    transcript: dict[str, Any], reference: dict[str, Any], failed_checks: dict[str, list[str]]
+) -> dict[str, Any]:
+    """Adds what the judge expected and which of its checks failed. The trace id does not depend on either."""
+    detailed = transcript | without_nulls(id=trace_id_of(transcript), reference=reference or None)
+    failed = {group: names for group, names in failed_checks.items() if names}
+    if failed and "judge" in transcript:
+        detailed["judge"] = transcript["judge"] | {"failed_checks": failed}
+    return detailed
+
+
+def _tau_bench_reference(info: dict[str, Any]) -> dict[str, Any]:
+    holder = section(info, "task") or section(info, "reward_info")
+    if holder.get("actions") is None:
+        return {}
+    actions = [
+        {"name": text(action, "name"), "arguments": section(action, "kwargs") or section(action, "arguments")}
+        for action in sections(holder, "actions")
+    ]
+    return {"actions": [action for action in actions if action["name"] != _REPLY_ACTION]}
+
+
+def _tau_bench_failures(info: dict[str, Any]) -> dict[str, list[str]]:
+    """`r_actions` compares the database, not the calls. A task with outputs does not report it."""
+    checks = section(section(info, "reward_info"), "info")
+    return {
+        "communicate": [output for output, told in section(checks, "outputs").items() if not told],
+        "db": [_DB_CHECK] if checks.get("r_actions") == 0 else [],
+    }
+
+
+def _tau2_reference(task: dict[str, Any], reward: dict[str, Any], solo: bool) -> dict[str, Any]:
+    """A simulation that is read without its task still lists the expected actions among its checks."""
+    criteria = section(task, "evaluation_criteria")
+    listed = sections(criteria, "actions") or [section(check, "action") for check in sections(reward, "action_checks")]
+    if not listed and criteria.get("actions") is None:
+        return {}
+    reference: dict[str, Any] = {"actions": []}
+    for action in listed:
+        expected = {"name": text(action, "name"), "arguments": section(action, "arguments")}
+        key = "actions" if _is_the_agents(action, solo) else "user_actions"
+        reference.setdefault(key, []).append(expected | without_nulls(compare_args=action.get("compare_args")))
+    return reference
+
+
+def _is_the_agents(action: dict[str, Any], solo: bool) -> bool:
+    """An agent that works alone also takes the user's actions."""
+    return solo or action.get("requestor") != "user"
+
+
+def _tau2_failures(reward: dict[str, Any], solo: bool) -> dict[str, list[str]]:
+    def failed(key: str, flag: str = "met") -> list[dict[str, Any]]:
+        return [check for check in sections(reward, key) if check.get(flag) is False]
+
+    actions = [section(check, "action") for check in failed("action_checks", "action_match")]
+    return {
+        "communicate": [text(check, "info") for check in failed("communicate_checks")],
+        "nl_assertions": [text(check, "nl_assertion") for check in failed("nl_assertions")],
+        "db": [_DB_CHECK] if section(reward, "db_check").get("db_match") is False else [],
+        "env_assertions": [text(section(check, "env_assertion"), "func_name") for check in failed("env_assertions")],
+        "actions": [text(action, "name") for action in actions if _is_the_agents(action, solo)],
+        "user_actions": [text(action, "name") for action in actions if not _is_the_agents(action, solo)],
+    }
 
 
 def _attributes(benchmark: str, domain: str, task: str) -> dict[str, Any]:

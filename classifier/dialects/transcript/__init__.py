@@ -13,7 +13,7 @@ from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.content.values import read_value
 from classifier.dialects.transcript.ending import read_end
 from classifier.dialects.transcript.messages import read_transcript_messages
-from classifier.model.attributes import with_aliases
+from classifier.model.attributes import REFERENCE, with_aliases
 from classifier.model.missing import SPANS_MISSING
 from classifier.model.run import NO_ATTRIBUTES, Conversation, Evaluation, Run
 
@@ -38,7 +38,7 @@ def read_transcript(
     whole = transcript.get("complete") is not False
     judge = transcript.get("judge")
     verdict = Evaluation(position=steps.position + 1, name="judge", result=read_value(judge), span_id=span_id)
-    attributes = with_aliases(_object(transcript.get("attributes")), aliases)
+    attributes = with_aliases({**_object(transcript.get("attributes")), **_reference(transcript)}, aliases)
     declared_format = _object(transcript.get("response_format"))
     wants_json = declared_format.get("type") in ("json_object", "json_schema")
     model = read_label(transcript, "model") or read_label(attributes, "gen_ai.request.model")
@@ -75,6 +75,12 @@ def read_transcript(
 
 def _object(value: Any) -> Mapping[str, Any]:
     return value if type(value) is dict else {}
+
+
+def _reference(transcript: dict[str, Any]) -> dict[str, Any]:
+    """What the judge expected, as the attributes that a span would carry. Any other shape is the harness's own."""
+    given = _object(transcript.get("reference"))
+    return {REFERENCE + key: value for key, value in given.items() if value is not None}
 
 
 def _total(counts: Sequence[int | None]) -> int | None:
