@@ -21,6 +21,8 @@ class KafkaSettings(SettingsSection):
     """Where records go."""
     dead_letter_topic: str = "agent-classifier-dead-letters"
     """Where unreadable messages go."""
+    feedback_topic: str | None = None
+    """Where feedback on recorded runs is kept; `<group id>-feedback` when unset."""
     group_id: str = "trace-classifier"
     """The consumer group, and the prefix of transactional ids and of the state topic."""
     start_from: Literal["earliest", "latest"] = "earliest"
@@ -74,6 +76,10 @@ class KafkaSettings(SettingsSection):
         return f"{self.group_id}-state"
 
     @property
+    def effective_feedback_topic(self) -> str:
+        return self.feedback_topic or f"{self.group_id}-feedback"
+
+    @property
     def servers(self) -> list[str]:
         return self.bootstrap_servers.split(",")
 
@@ -90,10 +96,10 @@ class KafkaSettings(SettingsSection):
             raise ValueError("write it as host:port, with commas between several and no scheme")
         return ",".join(servers)
 
-    @field_validator("input_topic", "output_topic", "dead_letter_topic", "group_id")
+    @field_validator("input_topic", "output_topic", "dead_letter_topic", "feedback_topic", "group_id")
     @classmethod
-    def _topic_name(cls, value: str) -> str:
-        if not _NAME.fullmatch(value) or value in (".", ".."):
+    def _topic_name(cls, value: str | None) -> str | None:
+        if value is not None and (not _NAME.fullmatch(value) or value in (".", "..")):
             raise ValueError("use 1 to 249 letters, digits, dots, dashes and underscores, as Kafka's topic names do")
         return value
 
@@ -108,6 +114,8 @@ class KafkaSettings(SettingsSection):
             raise ValueError("group_id is too long to name the state topic: shorten it")
         if len({self.input_topic, self.output_topic, self.dead_letter_topic, self.state_topic}) < 4:
             raise ValueError("input_topic, output_topic, dead_letter_topic and <group_id>-state must all differ")
+        if self.feedback_topic in (self.input_topic, self.output_topic, self.dead_letter_topic, self.state_topic):
+            raise ValueError("feedback_topic must differ from the other topics")
         return self
 
     @model_validator(mode="after")
