@@ -52,6 +52,8 @@ class Partition:
         """The offset after the last message read."""
         self.handled = 0
         """Messages before this offset have had their effects, here or in a predecessor."""
+        self.postponed: tuple[float, float] = (0, 0)
+        """A wait that would end between these times ends at the second."""
         self._settings = settings
         self._max_spans = max_spans
         self._waits = WaitsByService(settings)
@@ -159,6 +161,13 @@ class Partition:
             else:
                 self._schedule(trace)
 
+    def postpone(self, start: float, until: float) -> None:
+        """A wait that would end between these times ends at `until` instead. Equal times lift that."""
+        self.postponed, self._deadlines = (start, until), []
+        for trace in self.open.values():
+            trace.scheduled = float("inf")
+            self._schedule(trace)
+
     def has_due(self, time: float) -> bool:
         """Whether anything might close if the clock were at `time`."""
         return self.position >= self.handled and bool(self._deadlines) and self._deadlines[0][0] <= time
@@ -220,20 +229,24 @@ class Partition:
 
     def _expire(self, trace: OpenTrace, time: float) -> Closed | None:
         too_old_at = trace.opened_at + self._settings.max_age_seconds
-        if trace.in_grace and trace.quiet_at <= min(time, too_old_at):
+        if trace.in_grace and self._wait_ends(trace) <= min(time, too_old_at):
             self.memory -= trace.memory
             outline, fresh = trace.update_outline()
             self.memory += trace.memory
             # A root is not the end while some span's parent is still running.
             if not outline.awaits_spans:
-                return self.close(trace, "grace", trace.quiet_at, fresh)
+                return self.close(trace, "grace", self._wait_ends(trace), fresh)
             trace.awaits_parent = True
-        if trace.quiet_at <= min(time, too_old_at):
-            return self.close(trace, "idle", trace.quiet_at)
+        if self._wait_ends(trace) <= min(time, too_old_at):
+            return self.close(trace, "idle", self._wait_ends(trace))
         return self.close(trace, "max_age", too_old_at) if too_old_at <= time else None
 
+    def _wait_ends(self, trace: OpenTrace) -> float:
+        (start, until), quiet_at = self.postponed, trace.quiet_at
+        return until if start <= quiet_at < until else quiet_at
+
     def _schedule(self, trace: OpenTrace) -> None:
-        deadline = min(trace.quiet_at, trace.opened_at + self._settings.max_age_seconds)
+        deadline = min(self._wait_ends(trace), trace.opened_at + self._settings.max_age_seconds)
         if deadline < trace.scheduled:
             trace.scheduled = deadline
             heapq.heappush(self._deadlines, (deadline, trace.trace_id))

@@ -12,6 +12,7 @@ from classifier.decode.flags import sets_flag
 from classifier.model.attributes import JUDGE_REQUIRED, spellings
 from classifier.model.errors import Rejected
 from classifier.model.record import Record, encode_record
+from classifier.model.run import Run
 from classifier.model.spans import Fragment
 from classifier.pipeline import Pipeline
 
@@ -31,6 +32,10 @@ class TraceResult:
     late_spans: int = 0
     duplicate_spans: int = 0
     marker: Marker | None = None
+    scopes: tuple[str, ...] = ()
+    """For a skipped trace that looks like an agent's, its instrumentation scopes."""
+    runs: dict[str, Run] = field(default_factory=dict)
+    """By span id. They hold the trace's content, so they are not to be kept."""
 
 
 class Stream:
@@ -106,6 +111,7 @@ class Stream:
                 outcome.late_spans = closed.stale_spans
         else:
             outcome.records, outcome.skipped = classified.records, classified.skipped
+            outcome.scopes = classified.scopes
 
 
 def _is_new(record: Record, earlier: Marker, has_root: bool) -> bool:

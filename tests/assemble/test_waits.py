@@ -1,6 +1,6 @@
 import pytest
 
-from tests.assemble.feeding import Feeder, classified
+from tests.assemble.feeding import T0, Feeder, classified
 from tests.worker.traces import REMOTE_PARENT, message, run_spans, span, trace_id, verdict
 
 A, B = trace_id(1), trace_id(2)
@@ -121,3 +121,13 @@ def test_bad_timestamps_harm_no_other_trace(stamp):
 def test_a_timestamp_in_the_future_does_not_split_its_own_trace():
     feeder = Feeder(backlog_at=100_000).send(0, message(CHILDREN[0])).send(1, message(*CHILDREN[1:]), stamp=10**9)
     assert feeder.send(2, message(ROOT)).drain(100_010).records == classified(WHOLE)
+
+
+def test_a_postponed_wait_ends_later_until_that_is_lifted():
+    feeder = Feeder().send(0, WHOLE)
+    feeder.partition.postpone(T0 + 5, T0 + 60)
+    assert closes_at(feeder, 60)
+    feeder.partition.postpone(T0 + 60, T0 + 200)
+    assert len(feeder.send(70, message(*run_spans(B))).drain(100).outcomes) == 1
+    feeder.partition.postpone(0, 0)
+    assert len(feeder.drain(100).outcomes) == 2

@@ -23,6 +23,8 @@ class AssemblySettings(SettingsSection):
     """The longer wait for a trace that needs a judge (by `agent.judge.required` or the rubric), for a later verdict."""
     idle_seconds: float = Field(900, gt=0)
     """The wait when no root has come. A span is exported only when it ends, and a step can take minutes."""
+    outage_grace_seconds: float = Field(60, ge=0)
+    """The longest extra wait after Kafka was away, for what producers held back. Collectors retry up to 45 s apart."""
     services: dict[str, ServiceWaits] = Field(default_factory=dict)
     """Waits by service name (`*` and `?` are wildcards; the first match counts). A trace waits for its slowest."""
     max_age_seconds: float = Field(4 * 3600, gt=0)
@@ -37,3 +39,5 @@ class AssemblySettings(SettingsSection):
     """An open trace that would grow past this closes as incomplete."""
     whole_traces: bool = False
     """Each message holds whole traces, as after tail sampling. Then nothing waits and keys do not matter."""
+    trust_keys: bool = False
+    """All messages of a trace share one key, such as a conversation id, though it is not the trace id."""
