@@ -12,6 +12,8 @@ from classifier.decode.compression import Chunks, as_utf8, is_length_prefixed, i
 from classifier.decode.fields import WrongShape
 from classifier.decode.formats.atif import is_atif, read_atif
 from classifier.decode.formats.detection import Decoded, decode_document, decode_part, outcomes
+from classifier.decode.formats.downloads.langsmith import with_patches
+from classifier.decode.formats.refusals import refuse_file_by_name
 from classifier.decode.jsonstream import read_json_objects
 from classifier.decode.message import decode_message
 from classifier.files.atif_runs import AtifRuns
@@ -60,16 +62,21 @@ def read_sources(
     """Each fragment with its place. `on_passed_over` hears of a folder's files that are plainly not traces."""
 
     def everything(trajectories: AtifRuns) -> Iterator[tuple[str, Decoded]]:
+        passed_over: list[tuple[Source, Rejected | None]] = []
         for source in sources:
             try:
                 head, chunks = open_source(source, on_bytes)
                 if source.incidental and not _may_be_traces(head):
-                    if on_passed_over:
-                        on_passed_over(source)
+                    passed_over.append((source, refuse_file_by_name(head)))
                 else:
                     yield from _read_stream(source, head, chunks, limits, trajectories)
             except Rejected as error:
                 yield source.name, error
+        for source, refusal in passed_over:
+            if refusal and len(passed_over) == len(sources):  # with nothing else to read, it was meant as the input
+                yield source.name, refusal
+            elif on_passed_over:
+                on_passed_over(source)
         for where, parts in trajectories.runs():
             for outcome in decode_part("ATIF", partial(read_atif, parts), limits):
                 yield where, outcome
@@ -89,6 +96,8 @@ def _may_be_traces(head: bytes) -> bool:
 def _read_stream(
     source: Source, head: bytes, chunks: Chunks, limits: LimitSettings, trajectories: AtifRuns
 ) -> Iterator[tuple[str, Decoded]]:
+    if refusal := refuse_file_by_name(head):
+        raise refusal
     if is_archive(head):
         raise not_readable(head)
     if is_length_prefixed(head) or is_protobuf(head):
@@ -101,7 +110,7 @@ def _read_stream(
         raise not_readable(head)
 
     empty = True
-    for line, document in read_json_objects(as_utf8(head, chunks), limits):
+    for line, document in with_patches(read_json_objects(as_utf8(head, chunks), limits)):
         where, empty = f"{source.name}:{line}", False
         if isinstance(document, Rejected):
             yield where, document

@@ -7,8 +7,9 @@ from typing import Any
 from classifier.config.settings.limits import LimitSettings
 from classifier.decode.fields import WrongShape, sections
 from classifier.decode.formats.atif import is_atif, read_atif
-from classifier.decode.formats.console import read_console_log, read_console_span
+from classifier.decode.formats.downloads import read_download
 from classifier.decode.formats.jaeger import read_jaeger
+from classifier.decode.formats.refusals import refuse_by_name
 from classifier.decode.formats.tau import read_tau2, read_tau_bench
 from classifier.decode.formats.transcript import transcript_fragment
 from classifier.decode.jsontext import check_depth
@@ -33,6 +34,9 @@ def is_record(document: dict[str, Any]) -> bool:
 def decode_document(document: dict[str, Any], limits: LimitSettings) -> Iterator[Decoded]:
     try:
         parts = _parts(document)
+        if parts is None:
+            yield from _decode_download(document, limits)
+            return
     except Rejected as error:
         yield error
         return
@@ -41,6 +45,15 @@ def decode_document(document: dict[str, Any], limits: LimitSettings) -> Iterator
         return
     for name, convert in parts:
         yield from decode_part(name, convert, limits)
+
+
+def _decode_download(document: dict[str, Any], limits: LimitSettings) -> Iterator[Decoded]:
+    is_download = False
+    for piece in read_download(document):
+        is_download = True
+        yield from [piece] if isinstance(piece, Rejected) else outcomes(partial(split_by_trace, piece, limits))
+    if not is_download:
+        yield _unknown(document)
 
 
 def decode_part(name: str, convert: Callable[[], Converted], limits: LimitSettings) -> Iterator[Decoded]:
@@ -67,8 +80,8 @@ def outcomes(decode: Callable[[], list[Fragment]]) -> Iterator[Decoded]:
             yield from error.fragments
 
 
-def _parts(document: dict[str, Any]) -> list[tuple[str, Callable[[], Converted]]]:
-    """The pieces of the document that can fail apart from one another."""
+def _parts(document: dict[str, Any]) -> list[tuple[str, Callable[[], Converted]]] | None:
+    """The pieces of the document that can fail apart from one another. None for a download, or an unknown format."""
     for key in _ENVELOPES:
         inner = document.get(key)
         if isinstance(inner, dict) and not inner.keys().isdisjoint(SPAN_KEYS):
@@ -92,23 +105,24 @@ def _parts(document: dict[str, Any]) -> list[tuple[str, Callable[[], Converted]]
         return [("ATIF", partial(read_atif, [document]))]
     if "messages" in keys:
         return [("transcript", lambda: document)]
-    if keys >= {"context", "start_time"}:
-        return [("console span", partial(read_console_span, document))]
-    if keys >= {"body", "trace_id", "severity_number"}:
-        return [("console log record", partial(read_console_log, document))]
     if keys >= {"traceID", "spans"}:
         return [("Jaeger trace", partial(read_jaeger, document))]
     if _is_jaeger_download(document):
         traces = enumerate(sections(document, "data"))
         return [(f"Jaeger data[{index}]", partial(read_jaeger, trace)) for index, trace in traces]
-    raise _unknown(document)
+    return None
 
 
 def _is_jaeger_download(document: dict[str, Any]) -> bool:
     traces = document.get("data")
     return isinstance(traces, list) and (
-        any(isinstance(trace, dict) and "spans" in trace for trace in traces) or (not traces and "total" in document)
+        any(isinstance(trace, dict) and _is_jaeger_trace(trace) for trace in traces)
+        or (not traces and "total" in document)
     )
+
+
+def _is_jaeger_trace(trace: dict[str, Any]) -> bool:
+    return "spans" in trace and not trace.keys().isdisjoint(("traceID", "processes"))
 
 
 def _unknown(document: dict[str, Any]) -> Rejected:
@@ -118,6 +132,12 @@ def _unknown(document: dict[str, Any]) -> Rejected:
         )
     if "resourceMetrics" in document or "resource_metrics" in document:
         return Rejected("unknown_format", "these are OTLP metrics. Send traces, or logs that carry a trace id.")
+    if refusal := refuse_by_name(document):
+        return refusal
+    if any(document.get(key) == [] for key in ("data", "spans", "runs", "traces", "observations")):
+        return Rejected(
+            "empty", "this download lists no spans. Check the filter and the time range that it was made with."
+        )
     if "role" in document:
         return Rejected("unknown_format", 'this is one chat message. Put a whole run in {"messages": [...]}.')
     hints = (did_you_mean(key[:40], ("messages", "resourceSpans")) for key in list(document)[:20])

@@ -50,7 +50,13 @@ def _write_span(span: Any, source: dict[str, Any], tags: dict[str, dict[str, Any
     span.status.message = _take(tags, "otel.status_description")
     span.dropped_attributes_count = whole_number(tags.pop("otel.dropped_attributes_count", {}), "value", 32)
     span.dropped_events_count = whole_number(tags.pop("otel.dropped_events_count", {}), "value", 32)
+    span.trace_state = _take(tags, "w3c.tracestate")
     _write_tags(span.attributes, tags)
+    for reference in sections(source, "references"):
+        linked = id_from_text(reference.get("spanID"), SPAN_ID_BYTES)
+        if linked != span.parent_span_id:
+            trace_id = id_from_text(reference.get("traceID"), TRACE_ID_BYTES)
+            span.links.add(trace_id=trace_id or span.trace_id, span_id=linked)
     for log in sections(source, "logs"):
         fields = _tags(log, "fields")
         event = span.events.add(

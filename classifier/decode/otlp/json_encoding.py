@@ -27,7 +27,7 @@ def read_traces(document: dict[str, Any]) -> TracesData:
     for key in SPAN_KEYS:
         for source in map(_camel_case, sections(document, key)):
             resource_spans = export.resource_spans.add()
-            _write_pairs(resource_spans.resource.attributes, section(source, "resource"))
+            write_pairs(resource_spans.resource.attributes, section(source, "resource"))
             for group in sections(source, "scopeSpans") or sections(source, "instrumentationLibrarySpans"):
                 scope_spans = resource_spans.scope_spans.add()
                 _write_scope(scope_spans.scope, _camel_case(group))
@@ -41,7 +41,7 @@ def read_logs(document: dict[str, Any]) -> LogsData:
     for key in LOG_KEYS:
         for source in map(_camel_case, sections(document, key)):
             resource_logs = export.resource_logs.add()
-            _write_pairs(resource_logs.resource.attributes, section(source, "resource"))
+            write_pairs(resource_logs.resource.attributes, section(source, "resource"))
             for group in map(_camel_case, sections(source, "scopeLogs")):
                 scope_logs = resource_logs.scope_logs.add()
                 _write_scope(scope_logs.scope, group)
@@ -81,6 +81,7 @@ def _write_span(span: Any, source: dict[str, Any]) -> None:
     span.parent_span_id = id_from_text(source.get("parentSpanId"), SPAN_ID_BYTES)
     span.name = text(source, "name")
     span.kind = span_kind(source.get("kind"))
+    span.trace_state = text(source, "traceState")
     span.flags = whole_number(source, "flags", 32)
     span.start_time_unix_nano = whole_number(source, "startTimeUnixNano")
     span.end_time_unix_nano = whole_number(source, "endTimeUnixNano")
@@ -88,14 +89,20 @@ def _write_span(span: Any, source: dict[str, Any]) -> None:
     span.dropped_events_count = whole_number(source, "droppedEventsCount", 32)
     status = section(source, "status")
     span.status.code, span.status.message = status_code(status.get("code")), text(status, "message")
-    _write_pairs(span.attributes, source)
+    write_pairs(span.attributes, source)
     for event in map(_camel_case, sections(source, "events")):
         target = span.events.add(
             name=text(event, "name"),
             time_unix_nano=whole_number(event, "timeUnixNano"),
             dropped_attributes_count=whole_number(event, "droppedAttributesCount", 32),
         )
-        _write_pairs(target.attributes, event)
+        write_pairs(target.attributes, event)
+    for link in map(_camel_case, sections(source, "links")):
+        target = span.links.add(
+            trace_id=id_from_text(link.get("traceId"), TRACE_ID_BYTES),
+            span_id=id_from_text(link.get("spanId"), SPAN_ID_BYTES),
+        )
+        write_pairs(target.attributes, link)
 
 
 def _write_log(record: Any, source: dict[str, Any]) -> None:
@@ -105,11 +112,11 @@ def _write_log(record: Any, source: dict[str, Any]) -> None:
     record.time_unix_nano = whole_number(source, "timeUnixNano")
     record.observed_time_unix_nano = whole_number(source, "observedTimeUnixNano")
     record.dropped_attributes_count = whole_number(source, "droppedAttributesCount", 32)
-    _write_pairs(record.attributes, source)
+    write_pairs(record.attributes, source)
     _write_any(record.body, source.get("body"), 0)
 
 
-def _write_pairs(target: Any, holder: dict[str, Any], key: str = "attributes", depth: int = 0) -> None:
+def write_pairs(target: Any, holder: dict[str, Any], key: str = "attributes", depth: int = 0) -> None:
     if isinstance(holder.get(key), dict):
         write_attributes(target, holder[key], depth)
         return
@@ -134,7 +141,7 @@ def _write_any(target: AnyValue, source: Any, depth: int) -> None:
         holder = value if isinstance(value, dict) else {"values": value}
         if kind == "kvlistValue":
             target.kvlist_value.SetInParent()
-            _write_pairs(target.kvlist_value.values, holder, "values", depth + 1)
+            write_pairs(target.kvlist_value.values, holder, "values", depth + 1)
         elif isinstance(items := holder.get("values") or [], list):
             target.array_value.SetInParent()
             for item in items:

@@ -2,10 +2,10 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import Any, Final
+from typing import Any
 
+from classifier.decode.times import time_ns
 from classifier.dialects.content.exchange import Exchange, read_usage
 from classifier.dialects.content.labels import read_label, set_labels
 from classifier.dialects.content.tools import read_tools
@@ -16,9 +16,6 @@ from classifier.dialects.transcript.messages import read_transcript_messages
 from classifier.model.attributes import REFERENCE, with_aliases
 from classifier.model.missing import SPANS_MISSING
 from classifier.model.run import NO_ATTRIBUTES, Conversation, Evaluation, Run
-
-_EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
-_LATEST_NS: Final = 2**63
 
 
 def read_transcript(
@@ -64,8 +61,8 @@ def read_transcript(
         hidden_calls=steps.hidden_calls,
         attributes=attributes,
         model=model or next((reply.model for reply in steps.model_calls if reply.model), None),
-        start_ns=_time_ns(transcript.get("started_at")),
-        end_ns=_time_ns(transcript.get("ended_at")),
+        start_ns=time_ns(transcript.get("started_at")),
+        end_ns=time_ns(transcript.get("ended_at")),
         input_tokens=input_tokens,
         output_tokens=output_tokens,
     )
@@ -86,19 +83,3 @@ def _reference(transcript: dict[str, Any]) -> dict[str, Any]:
 def _total(counts: Sequence[int | None]) -> int | None:
     """A sum that leaves some replies out would understate."""
     return sum(count or 0 for count in counts) if counts and None not in counts else None
-
-
-def _time_ns(value: Any) -> int | None:
-    """From ISO 8601 (UTC where it names no zone), or from seconds, milli-, micro- or nanoseconds since 1970."""
-    if type(value) is str:
-        try:
-            moment = datetime.fromisoformat(value)
-        except ValueError:
-            return None
-        nanoseconds = (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1) * 1000
-        return nanoseconds if 0 <= nanoseconds < _LATEST_NS else None
-    if type(value) in (int, float) and value >= 0:
-        for per_unit in (10**9, 10**6, 10**3, 1):
-            if value * per_unit < _LATEST_NS:
-                return int(round(value * per_unit, -3))
-    return None

@@ -1,0 +1,134 @@
+"""Langfuse's traces, observations and scores. An observation is what OpenTelemetry calls a span."""
+
+from collections.abc import Iterator
+
+from classifier.decode.formats.downloads.layout import Found, Layout, add_metadata
+from classifier.decode.formats.downloads.rows import Row, as_text, as_time, object_at, parsed, pick, rows_at
+from classifier.decode.formats.downloads.scores import evaluation
+
+_PREFIX = "langfuse.observation."
+_ORIGIN = ("attributes", "resourceAttributes", "scope")
+"""Where, in the metadata, Langfuse keeps the rest of the OpenTelemetry span that an observation was made from."""
+_CONTENT_NAMES = {
+    "openinference.span.kind": ("input.value", "output.value"),
+    "langsmith.span.kind": ("gen_ai.prompt", "gen_ai.completion"),
+    "mlflow.spanType": ("mlflow.spanInputs", "mlflow.spanOutputs"),
+}
+"""Langfuse may move a span's input and output out of its attributes. These are where each convention had them."""
+_STEPS = ("GENERATION", "TOOL", "EMBEDDING", "RETRIEVER", "EVENT")
+
+
+def trace_rows(trace: Row, observations: list[Row]) -> Iterator[Row]:
+    """The observations under one top, which also gets what the trace says of the whole run. Then the scores."""
+    whole = {key: pick(trace, key) for key in ("session_id", "user_id", "release", "version", "environment")}
+    whole |= {"trace_name": pick(trace, "name"), "trace_metadata": pick(trace, "metadata")}
+    whole |= {key: parsed(pick(trace, key), '"') for key in ("input", "output")}
+    ids = {as_text(pick(row, "id")) for row in observations}
+    tops = [row for row in observations if as_text(pick(row, OBSERVATION.parent_id)) not in ids]
+    if len(tops) == 1 and as_text(pick(tops[0], "type")).upper() not in _STEPS:
+        # Its parent, if it names one, is a span that was never sent to Langfuse.
+        top = {**whole, **{key: value for key, value in tops[0].items() if value is not None}}
+        rows = [top | {"is_root_observation": True} if row is tops[0] else row for row in observations]
+    else:
+        # Older SDKs hang observations straight under the trace.
+        top = whole | _top_span(trace, observations)
+        adopted = {"parent_observation_id": top["id"], "is_root_observation": False}
+        rows = [top, *(row if pick(row, OBSERVATION.parent_id) else row | adopted for row in observations)]
+    for row in (*rows, *rows_at(trace, "scores")):
+        yield {"trace_id": pick(trace, "id") or pick(observations[0], "trace_id"), **row}
+
+
+def _top_span(trace: Row, observations: list[Row]) -> Row:
+    times = [as_time(pick(row, key)) for row in observations for key in ("start_time", "end_time")]
+    return {
+        "id": f"trace {as_text(pick(trace, 'id'))}",
+        "type": "SPAN",
+        "name": pick(trace, "name"),
+        "start_time": min(filter(None, (*times, as_time(pick(trace, "timestamp")))), default=0),
+        "end_time": max(times),
+    }
+
+
+def _adjust_observation(row: Row, found: Found) -> None:
+    attributes, kind = found.attributes, as_text(pick(row, "type")).lower()
+    attributes[_PREFIX + "type"] = kind
+    _restore_origin(attributes)
+    for paths, prefix in (("metadata", _PREFIX + "metadata."), ("trace_metadata", "langfuse.trace.metadata.")):
+        add_metadata(found, {key: one for key, one in object_at(row, paths).items() if key not in _ORIGIN}, prefix)
+    if kind == "generation":
+        _add_usage(row, attributes)
+    if pick(row, "is_root_observation") is True:
+        found.parent_id = b""
+    if found.status != "ERROR":
+        found.status_message = ""
+        if not found.end_ns and kind != "event" and "output" in row and pick(row, "output") is None:
+            found.leave_out_as_unfinished()
+    found.end_ns = found.end_ns or found.start_ns
+
+
+def _restore_origin(attributes: Row) -> None:
+    """Langfuse stores every value as text, and may have taken a wrong attribute for the input or output."""
+    for key, value in attributes.items():
+        if "token" in key and type(value) is str and value.isascii() and value.isdigit() and len(value) < 16:
+            attributes[key] = int(value)
+    for mark, names in _CONTENT_NAMES.items():
+        for side, name in zip(("input", "output"), names, strict=True) if mark in attributes else ():
+            if (value := attributes.pop(_PREFIX + side, None)) is not None:
+                attributes.setdefault(name, value)
+
+
+def _add_usage(row: Row, attributes: Row) -> None:
+    """Cached and reasoning tokens are listed apart, under names that hold `input` or `output`."""
+    details = object_at(row, "usage_details")
+    for side, older in (("input", "prompt_tokens"), ("output", "completion_tokens")):
+        counts = [count for name, count in details.items() if side in name and type(count) is int]
+        if total := sum(counts) or pick(row, f"usage.{side} {older}"):
+            attributes.setdefault(f"gen_ai.usage.{side}_tokens", total)
+
+
+def _add_score(row: Row, found: Found) -> None:
+    value, label, kind = pick(row, "value"), pick(row, "string_value"), pick(row, "data_type")
+    # A category's number only stands for its label. Corrections and free text judge nothing.
+    values = [bool(value)] if kind == "BOOLEAN" else [label or value] if kind == "CATEGORICAL" else [value]
+    is_verdict = kind not in ("CORRECTION", "TEXT")
+    found.events.append(evaluation(found.name, found.start_ns, *values, broke=not is_verdict))
+
+
+OBSERVATION = Layout(
+    name="Langfuse observation",
+    marks=("id trace_id type start_time",),
+    span_id="id",
+    parent_id="parent_observation_id",
+    start="start_time",
+    end="end_time",
+    status="level",
+    status_message="status_message",
+    own_attributes="metadata.attributes",
+    resource="metadata.resource_attributes",
+    scope="metadata.scope.name",
+    attributes={
+        _PREFIX + "input": "input",
+        _PREFIX + "output": "output",
+        _PREFIX + "level": "level",
+        _PREFIX + "status_message": "status_message",
+        _PREFIX + "model.name": "model provided_model_name",
+        _PREFIX + "model.parameters": "model_parameters",
+        _PREFIX + "usage_details": "usage_details",
+        "langfuse.trace.name": "trace_name",
+        "langfuse.environment": "environment",
+        "langfuse.release": "release",
+        "langfuse.version": "version",
+        "session.id": "session_id",
+        "user.id": "user_id",
+    },
+    adjust=(_adjust_observation,),
+)
+
+SCORE = Layout(
+    name="Langfuse score",
+    marks=("trace_id name value data_type", "trace_id name value observation_id", "trace_id name value source"),
+    is_span=False,
+    span_id="observation_id",
+    start="timestamp created_at",
+    adjust=(_add_score,),
+)

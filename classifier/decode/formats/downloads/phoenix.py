@@ -1,0 +1,57 @@
+"""Phoenix's spans: from its API or client, or as the rows of its data frame. They become OpenInference spans."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from classifier.decode.formats.downloads import flat
+from classifier.decode.formats.downloads.layout import Found
+from classifier.decode.formats.downloads.rows import Row, as_text, pick, rows_at
+from classifier.decode.formats.downloads.scores import evaluation
+
+_KIND = "openinference.span.kind"
+_COLUMN = "attributes."
+# Phoenix stores dotted names as nested objects. Under these endings, an object is the attribute's value instead.
+_WHOLE_VALUES = (
+    *("metadata", ".value", "parameters", "json_schema", "arguments", "variables", ".result"),
+    *(".messages", ".definitions", "system_instructions", "gen_ai.retrieval.documents", "agent.reference.actions"),
+)
+
+
+def _flatten(row: Row, found: Found) -> None:
+    columns = {key.removeprefix(_COLUMN): value for key, value in row.items() if key.startswith(_COLUMN)}
+    found.attributes = dict(pair for item in (columns | found.attributes).items() for pair in _leaves(*item))
+    kind = as_text(pick(row, "span_kind")).upper()
+    if kind not in ("", "UNKNOWN"):
+        found.attributes.setdefault(_KIND, kind)
+
+
+def _leaves(key: str, value: Any) -> Iterator[tuple[str, Any]]:
+    is_nested = type(value) is dict or (type(value) is list and any(type(item) is dict for item in value))
+    if is_nested and key.endswith(_WHOLE_VALUES):
+        yield key, as_text(value)
+    elif is_nested:
+        for name, item in value.items() if type(value) is dict else enumerate(value):
+            yield from _leaves(f"{key}.{name}", item)
+    elif type(value) is float and value.is_integer():  # a column with gaps holds its counts as floats
+        yield key, int(value)
+    elif value is not None and value == value:
+        yield key, value
+
+
+def _add_annotations(row: Row, found: Found) -> None:
+    """They are listed on the span, or joined to its row from the annotations' own data frame."""
+    joined = (
+        [{**row, "name": row["annotation_name"]}] if pick(row, "annotation_name") and "annotation_name" in row else []
+    )
+    for annotation in rows_at(row, "annotations span_annotations") + joined:
+        result = pick(annotation, "result.score score"), pick(annotation, "result.label label")
+        found.events.append(evaluation(pick(annotation, "name"), found.end_ns, *result))
+
+
+SPAN = replace(
+    flat.SPAN,
+    name="Phoenix span",
+    marks=("context span_kind start_time", "context.trace_id start_time", "trace_id span_id span_kind start_time"),
+    adjust=(*flat.SPAN.adjust, _flatten, _add_annotations),
+)
