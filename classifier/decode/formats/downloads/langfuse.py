@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from classifier.decode.formats.downloads.layout import Found, Layout, add_metadata
+from classifier.decode.formats.downloads.layout import Found, FoundEvent, Layout, add_metadata
 from classifier.decode.formats.downloads.rows import Row, as_text, as_time, object_at, parsed, pick, rows_at
 from classifier.decode.formats.downloads.scores import evaluation
 
@@ -90,8 +90,8 @@ def _add_score(row: Row, found: Found) -> None:
     value, label, kind = pick(row, "value"), pick(row, "string_value"), pick(row, "data_type")
     # A category's number only stands for its label. Corrections and free text judge nothing.
     values = [bool(value)] if kind == "BOOLEAN" else [label or value] if kind == "CATEGORICAL" else [value]
-    is_verdict = kind not in ("CORRECTION", "TEXT")
-    found.events.append(evaluation(found.name, found.start_ns, *values, broke=not is_verdict))
+    note = FoundEvent("langfuse.note", found.start_ns, {})
+    found.events.append(note if kind in ("CORRECTION", "TEXT") else evaluation(found.name, found.start_ns, *values))
 
 
 OBSERVATION = Layout(
