@@ -1,15 +1,19 @@
 """`trace-classifier classify`: files in, records out."""
 
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 
 from classifier.cli.options import ConfigOption, FilesArgument, RubricOption, SetOption, start
 from classifier.cli.reading import Reading, by_reason
 from classifier.files.stdout import write
 from classifier.model.errors import Rejected
 from classifier.model.prose import plural
+from classifier.model.reasons import SKIPPED
 from classifier.model.record import encode_record
 from classifier.pipeline import Pipeline
+
+_MAX_SCOPES = 5
+_MAX_SCOPE_LENGTH = 100
 
 
 def command(
@@ -21,6 +25,7 @@ def command(
     pipeline = Pipeline(settings)
     traces = records = 0
     skipped: Counter[str] = Counter()
+    scopes: defaultdict[str, Counter[str]] = defaultdict(Counter)
     # Records on the same terminal would tear the bar, and show progress well enough.
     for where, fragments in reading.traces(None if sys.stdout.isatty() else "Classifying"):
         try:
@@ -34,5 +39,21 @@ def command(
             write(b"".join(encode_record(record) + b"\n" for record in classified.records))
         elif classified.skipped:
             skipped[classified.skipped] += 1
+            scopes[classified.skipped].update(classified.scopes)
+    for reason, count in sorted(skipped.items()):
+        if SKIPPED[reason].cure:
+            print(_warning(reason, count, scopes[reason]), file=sys.stderr)
     summary = f"{plural(records, 'record')} from {plural(traces, 'trace')}"
     reading.finish(f"{summary}; skipped {by_reason(skipped, 'trace')}" if skipped else summary)
+
+
+def _warning(reason: str, count: int, scopes: Counter[str]) -> str:
+    """For traces that look like an agent's and gave no run. A scope's name is the trace's own text, so it is quoted."""
+    names = [ascii(name[:_MAX_SCOPE_LENGTH]) for name, _ in scopes.most_common(_MAX_SCOPES + 1) if name]
+    listed = ", ".join(names[:_MAX_SCOPES] + ["..."] * (len(names) > _MAX_SCOPES)) or "not named"
+    meaning, cure = SKIPPED[reason]
+    return (
+        f"warning: no record for {plural(count, 'trace')} that may be an agent's ({reason}). {meaning}.\n"
+        f"  Instrumentation scope: {listed}\n"
+        f"  Cure: {cure}."
+    )

@@ -27,6 +27,7 @@ class Reading:
         self._limits = limits
         self._rejected_by_reason: Counter[str] = Counter()
         self._rejected_by_file: Counter[str] = Counter()
+        self._last_refusal = "", ""
         self._notes: list[str] = []
         self._passed_over: list[Source] = []
 
@@ -44,6 +45,9 @@ class Reading:
     def reject(self, where: str, error: Rejected) -> None:
         file = _PLACE_IN_FILE.sub("", where)
         self._rejected_by_reason[error.reason] += 1
+        if error.reason == "unknown_format" and (file, error.detail) == self._last_refusal:
+            return  # every line of a file in another format would say the same
+        self._last_refusal = file, error.detail
         self._rejected_by_file[file] += 1
         if self._rejected_by_file[file] <= _MAX_SHOWN_PER_FILE:
             print(f"rejected {where}: {error}", file=sys.stderr)

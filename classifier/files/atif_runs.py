@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePath, PurePosixPath
 from typing import IO, Any
 
 import msgspec
 
-from classifier.decode.fields import section, sections, text
-from classifier.decode.formats.atif import continuation_index
+from classifier.decode.fields import section, text
+from classifier.decode.formats.atif import SUB_AGENT_FILES, continuation_index, sub_agent_references
 from classifier.decode.jsontext import check_depth
 
 _COMPRESSION = re.compile(r"\.(gz|zstd?)$")
 _CONTINUATION = re.compile(r"-cont-[0-9]+$")
+_MAX_NESTED_FILES = 16
 
 
 @dataclass(slots=True, eq=False)
@@ -25,10 +26,12 @@ class _Part:
     agent: str
     index: int
     continued_in: str
-    sub_agents: list[tuple[str, str]]
-    """The file name and session of each."""
+    sub_agents: list[tuple[str, str, bool]]
+    """The path and session of each, and whether the agent started it. The harness's own only write summaries."""
     offset: int
     size: int
+    started: dict[str, "_Part"] = field(default_factory=dict)
+    """The first file of each sub-agent that its agent started, by the path that refers to it."""
 
     def names_of(self, reference: str) -> set[str]:
         """A file that was renamed with a prefix still refers to its fellows by their old names."""
@@ -44,10 +47,8 @@ class AtifRuns:
         check_depth(trajectory)
         encoded = msgspec.json.encode(trajectory)
         sub_agents = [
-            (_file_name(text(reference, "trajectory_path")), text(reference, "session_id"))
-            for step in sections(trajectory, "steps")
-            for result in sections(section(step, "observation"), "results")
-            for reference in sections(result, "subagent_trajectory_ref")
+            (text(reference, "trajectory_path"), text(reference, "session_id"), step.get("source") == "agent")
+            for step, _, reference in sub_agent_references(trajectory)
         ]
         part = _Part(
             where,
@@ -79,8 +80,12 @@ class AtifRuns:
         following: dict[_Part, _Part] = {}
         claimed: set[_Part] = set()
         for part in self._parts:
-            for name, session in part.sub_agents:
-                claimed.update(other for other in named(part, name) if other.session == session or not session)
+            for path, session, by_agent in part.sub_agents:
+                # Since ATIF 1.7 a session is no key, and a sub-agent may leave its own out.
+                files = [one for one in named(part, _file_name(path)) if not session or one.session in (session, "")]
+                claimed.update(files)
+                if files and by_agent:
+                    part.started[path] = files[0]
             if part.continued_in:
                 candidates = named(part, part.continued_in)[:1] or by_place.get(_place(part, part.index + 1), [])
                 if len(candidates) == 1:
@@ -96,14 +101,21 @@ class AtifRuns:
             if start not in reached and start in following.values():
                 yield start.where, self._load_run(start, following, reached)
 
-    def _load_run(self, start: _Part, following: dict[_Part, _Part], reached: set[_Part]) -> list[dict[str, Any]]:
+    def _load_run(
+        self, start: _Part, following: dict[_Part, _Part], reached: set[_Part], depth: int = 0
+    ) -> list[dict[str, Any]]:
         chain = {start: None}
         part = start
         while part in following and following[part] not in chain:
             part = following[part]
             chain[part] = None
         reached.update(chain)
-        return [self._load(part) for part in chain]
+        loaded = [self._load(part) | {SUB_AGENT_FILES: {}} for part in chain]
+        for part, trajectory in zip(chain, loaded, strict=True):
+            for path, first in part.started.items():
+                if first not in reached and depth < _MAX_NESTED_FILES:
+                    trajectory[SUB_AGENT_FILES][path] = self._load_run(first, following, reached, depth + 1)
+        return loaded
 
     def _load(self, part: _Part) -> Any:
         self._scratch.seek(part.offset)

@@ -1,13 +1,15 @@
 """Agent Trajectory Interchange Format files, as transcripts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from classifier.decode.fields import WrongShape, section, sections, text, whole_number, without_nulls
-from classifier.decode.formats.conversion import function_call
+from classifier.decode.formats.conversion import function_call, trace_id_of
 
 _ROLES = {"system": "system", "user": "user", "agent": "assistant"}
 _FINISHING_TOOLS = ("finish", "mark_task_complete", "task_complete", "submit")
+SUB_AGENT_FILES = "(sub-agent files)"
+"""Under this key, whoever read a trajectory's file may add its sub-agents' files: path -> parts, as for `read_atif`."""
 
 
 def is_atif(document: dict[str, Any]) -> bool:
@@ -22,6 +24,52 @@ def continuation_index(trajectory: dict[str, Any]) -> int:
 
 def read_atif(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
     """One run, from its first file and those that continue it."""
+    transcript = _with_sub_agents(parts)
+    # The id leaves out what ATIF 1.7 added, so that a run has the id under which its record was first stored.
+    older = [part | {"steps": [step | {"llm_call_count": None} for step in part["steps"] or ()]} for part in parts]
+    return transcript | {"id": trace_id_of(_transcript(older))}
+
+
+def _with_sub_agents(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    return _transcript(parts) | without_nulls(sub_agents=[one for part in parts for one in _sub_agents(part)] or None)
+
+
+def _sub_agents(part: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Every embedded trajectory, and those that the agent's steps refer to. One that is not at hand has no steps."""
+    embedded = sections(part, "subagent_trajectories")
+    by_id = {text(trajectory, "trajectory_id"): trajectory for trajectory in embedded}
+    files = section(part, SUB_AGENT_FILES)
+    met: set[tuple[str, str]] = set()
+    used: set[int] = set()
+    for step, result, reference in sub_agent_references(part):
+        key = trajectory_id, path = text(reference, "trajectory_id"), text(reference, "trajectory_path")
+        found = [by_id[trajectory_id]] if trajectory_id in by_id else sections(files, path)
+        if key in met or step.get("is_copied_context") or not (found or step.get("source") == "agent"):
+            continue
+        met.add(key)
+        used.update(map(id, found))
+        calls = sections(step, "tool_calls")
+        call_id = result.get("source_call_id") or (calls[0].get("tool_call_id") if calls else None)
+        yield _sub_agent(found) | without_nulls(tool_call_id=call_id)
+    yield from (_sub_agent([trajectory]) for trajectory in embedded if id(trajectory) not in used)
+
+
+def sub_agent_references(part: dict[str, Any]) -> Iterator[tuple[dict[str, Any], dict[str, Any], dict[str, Any]]]:
+    """Each with the step and the result that hold it."""
+    for step in sections(part, "steps"):
+        for result in sections(section(step, "observation"), "results"):
+            for reference in sections(result, "subagent_trajectory_ref"):
+                yield step, result, reference
+
+
+def _sub_agent(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    if not parts:
+        return {"messages": [], "complete": False}
+    transcript = _with_sub_agents(parts)
+    return transcript | without_nulls(name=transcript.pop("attributes").get("gen_ai.agent.name"))
+
+
+def _transcript(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
     if not all("steps" in part for part in parts):
         raise WrongShape("`steps` is missing")
     agent = section(parts[0], "agent")
@@ -51,8 +99,13 @@ def read_atif(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 def _marks_completion(steps: list[dict[str, Any]]) -> bool:
     """The format has no stop reason, but its agents end by calling a tool that says so."""
-    calls = sections(steps[-1], "tool_calls") if steps else []
+    last: dict[str, Any] = next((step for step in reversed(steps) if not _has_no_model(step)), {})
+    calls = sections(last, "tool_calls")
     return any(text(call, "function_name") in _FINISHING_TOOLS for call in calls)
+
+
+def _has_no_model(step: dict[str, Any]) -> bool:
+    return step.get("source") == "agent" and step.get("llm_call_count") == 0
 
 
 def _messages(step: dict[str, Any]) -> list[dict[str, Any]]:
@@ -74,7 +127,8 @@ def _messages(step: dict[str, Any]) -> list[dict[str, Any]]:
     metrics = section(step, "metrics")
     usage = without_nulls(**{key: metrics.get(key) for key in ("prompt_tokens", "completion_tokens")})
     message |= without_nulls(tool_calls=calls or None, usage=usage or None, model=step.get("model_name"))
-    return [message, *map(_tool_message, results)]
+    messages = [message, *map(_tool_message, results)]
+    return [one | {"requestor": "harness"} for one in messages] if _has_no_model(step) else messages
 
 
 def _has_outcome(result: dict[str, Any]) -> bool:

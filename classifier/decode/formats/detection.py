@@ -9,6 +9,7 @@ from classifier.decode.fields import WrongShape, sections
 from classifier.decode.formats.atif import is_atif, read_atif
 from classifier.decode.formats.downloads import read_download
 from classifier.decode.formats.jaeger import read_jaeger
+from classifier.decode.formats.mini_swe_agent import is_mini_swe_agent, read_mini_swe_agent
 from classifier.decode.formats.refusals import refuse_by_name
 from classifier.decode.formats.tau import read_tau2, read_tau_bench
 from classifier.decode.formats.transcript import transcript_fragment
@@ -103,6 +104,9 @@ def _parts(document: dict[str, Any]) -> list[tuple[str, Callable[[], Converted]]
     if is_atif(document):
         check_depth(document)
         return [("ATIF", partial(read_atif, [document]))]
+    if is_mini_swe_agent(document):
+        check_depth(document)
+        return [("mini-swe-agent trajectory", partial(read_mini_swe_agent, document))]
     if "messages" in keys:
         return [("transcript", lambda: document)]
     if keys >= {"traceID", "spans"}:

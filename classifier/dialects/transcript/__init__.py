@@ -1,4 +1,4 @@
-"""A whole run in one message. Every step in it is the run's own."""
+"""A whole run in one message. docs/inputs.md gives the format."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -6,13 +6,10 @@ from functools import partial
 from typing import Any
 
 from classifier.decode.times import time_ns
-from classifier.dialects.content.exchange import Exchange, read_usage
+from classifier.dialects.content.exchange import read_usage
 from classifier.dialects.content.labels import read_label, set_labels
-from classifier.dialects.content.tools import read_tools
-from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.content.values import read_value
-from classifier.dialects.transcript.ending import read_end
-from classifier.dialects.transcript.messages import read_transcript_messages
+from classifier.dialects.transcript.agents import Steps, read_agent
 from classifier.model.attributes import REFERENCE, with_aliases
 from classifier.model.missing import SPANS_MISSING
 from classifier.model.run import NO_ATTRIBUTES, Conversation, Evaluation, Run
@@ -27,10 +24,9 @@ def read_transcript(
 ) -> Run:
     """`ordinal` tells apart several transcripts that share a trace id. Raises Rejected, naming the message."""
     span_id = hashlib.sha256(f"{trace_id}/{ordinal}".encode()).hexdigest()[:16]
-    tools = transcript.get("tools")
-    steps = Exchange(Truncation(()), read_tools(transcript.get("functions") if tools is None else tools), span_id)
-    steps.read(read_transcript_messages(transcript))
-    end = read_end(steps, transcript.get("stop_reason"))
+    top, steps = read_agent(transcript, span_id), Steps(span_id)
+    steps.add(top)
+    end = top.end
 
     whole = transcript.get("complete") is not False
     judge = transcript.get("judge")
@@ -52,15 +48,16 @@ def read_transcript(
         answer=end.answer,
         calls=steps.calls,
         model_calls=steps.model_calls,
+        sub_agents=steps.sub_agents,
         evaluations=() if judge is None else (verdict,),
-        conversation=partial(Conversation, messages=steps.messages, gap=steps.hidden_calls if whole else SPANS_MISSING),
+        conversation=partial(Conversation, messages=top.exchange.messages, gap=top.gap if whole else SPANS_MISSING),
         stopped_on_tool=end.stopped_on_tool,
         output_type="json" if wants_json or attributes.get("gen_ai.output.type") == "json" else None,
         output_schema=_object(_object(declared_format.get("json_schema")).get("schema")) or None,
         incomplete_reason=None if whole else SPANS_MISSING.reason,
         hidden_calls=steps.hidden_calls,
         attributes=attributes,
-        model=model or next((reply.model for reply in steps.model_calls if reply.model), None),
+        model=model or next((reply.model for reply in top.exchange.model_calls if reply.model), None),
         start_ns=time_ns(transcript.get("started_at")),
         end_ns=time_ns(transcript.get("ended_at")),
         input_tokens=input_tokens,

@@ -16,6 +16,7 @@ def read_transcript_messages(transcript: dict[str, Any]) -> list[Said]:
     for index, message in enumerate(listed):
         if problem := _problem(message):
             raise Rejected("invalid_transcript", f"messages[{index}] {problem}")
+    listed = [message for message in listed if not from_harness(message)]
     # Models do send null content, but users do not: where a user's is null, content was taken out.
     if any(one.get("role") == "user" and one.get("content") is None and not _has_other_body(one) for one in listed):
         listed = [
@@ -28,6 +29,11 @@ def read_transcript_messages(transcript: dict[str, Any]) -> list[Said]:
         said = read_message(message, "assistant") if _names_its_speaker(message) else CONTENT_UNREADABLE
         add_message(messages, Said("system", said, unreadable=True) if isinstance(said, Missing) else said)
     return messages
+
+
+def from_harness(message: dict[str, Any]) -> bool:
+    """It is a call that the harness made with no model asking, or the result of one."""
+    return message.get("requestor") == "harness"
 
 
 def _has_other_body(message: dict[str, Any]) -> bool:
