@@ -14,11 +14,19 @@ processors:
     check_interval: 1s
     limit_mib: 800
 
+extensions:
+  # The queue's folder. Put it on a volume that outlives the Collector, one for each Collector.
+  file_storage:
+    directory: ${env:COLLECTOR_QUEUE_DIR:-./collector-queue}
+    create_directory: true
+
 exporters:
   kafka:
     brokers:
       - ${env:KAFKA_BROKER:-127.0.0.1:9092}
     # Both signals share the topic and the key, so a judge's verdict reaches the worker that holds its trace.
+    # The header tells them apart. Other readers of the topic must heed it, or have a topic of their own.
+    signal_header: true
     traces:
       topic: ${env:KAFKA_TOPIC:-otlp_spans}
       encoding: otlp_proto
@@ -27,6 +35,17 @@ exporters:
       encoding: otlp_proto
     partition_traces_by_id: true
     partition_logs_by_trace_id: true
+    # While Kafka is away, batches wait on disk, and none is given up.
+    sending_queue:
+      storage: file_storage
+      sizer: bytes
+      queue_size: 2147483648
+    # Each of the queue's consumers backs off by itself. With the default of up to 45 s, a root would land long
+    # before its spans, and its run would be recorded without them.
+    retry_on_failure:
+      initial_interval: 1s
+      max_interval: 2s
+      max_elapsed_time: 0s
     producer:
       required_acks: -1
       compression: zstd
@@ -35,6 +54,7 @@ exporters:
       allow_auto_topic_creation: false
 
 service:
+  extensions: [file_storage]
   pipelines:
     traces:
       receivers: [otlp]

@@ -33,16 +33,25 @@ services:
     depends_on:
       kafka: {condition: service_healthy}
 
+  # A new volume belongs to root, and the Collector runs as user 10001.
+  queue-folder:
+    image: apache/kafka:4.2.2
+    user: root
+    command: [chown, "10001:10001", /queue]
+    volumes: ["collector-queue:/queue"]
+
   collector:
     image: otel/opentelemetry-collector-contrib:0.165.0
     command: [--config, /etc/collector.yaml]
     environment:
       KAFKA_BROKER: kafka:19092
+      COLLECTOR_QUEUE_DIR: /queue
       OTLP_GRPC_ADDRESS: 0.0.0.0:4317
       OTLP_HTTP_ADDRESS: 0.0.0.0:4318
-    volumes: ["./collector.yaml:/etc/collector.yaml:ro"]
+    volumes: ["./collector.yaml:/etc/collector.yaml:ro", "collector-queue:/queue"]
     ports: ["127.0.0.1:4317:4317", "127.0.0.1:4318:4318"]
     depends_on:
+      queue-folder: {condition: service_completed_successfully}
       input-topic: {condition: service_completed_successfully}
 
   worker:
@@ -95,4 +104,5 @@ services:
     depends_on: [prometheus]
 
 volumes:
+  collector-queue:
   prometheus:

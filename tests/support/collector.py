@@ -7,6 +7,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from tests.monitoring.stack import accepts, running
+from tests.support.paths import ROOT
+from tests.support.servers import free_port, unavailable
+
 SOURCES = Path(__file__).with_name("otelcol")
 # Without optimisation or debug information the cold build is shorter, and the tests send it little.
 BUILD = ["go", "build", "-buildvcs=false", "-gcflags=all=-N -l -dwarf=false", "-ldflags=-s -w"]
@@ -34,6 +38,25 @@ def build_collector():
                 raise NoCollector(f"the Collector did not build: {done.stderr[-1000:]}")
             partial.rename(binary)
     return binary
+
+
+def running_collector(folder, site, port, config=ROOT / "deploy/collector.yaml"):
+    """A context manager for the Collector's process, with OTLP over HTTP on `port` and its queue in `folder`."""
+    try:
+        binary = build_collector()
+    except NoCollector as error:
+        unavailable(str(error))
+    # Its own metrics would take the fixed port 8888.
+    (folder / "quiet.yaml").write_text("service: {telemetry: {metrics: {level: none}}}")
+    environment = os.environ | {
+        "OTLP_HTTP_ADDRESS": f"127.0.0.1:{port}",
+        "OTLP_GRPC_ADDRESS": f"127.0.0.1:{free_port()}",
+        "KAFKA_BROKER": site.address,
+        "KAFKA_TOPIC": site.input,
+        "COLLECTOR_QUEUE_DIR": str(folder / "queue"),
+    }
+    command = [binary, "--config", config, "--config", folder / "quiet.yaml"]
+    return running(command, folder / "collector.log", lambda: accepts(port), environment)
 
 
 if __name__ == "__main__":

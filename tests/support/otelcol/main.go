@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/open-telemetry/opentelemetry-collector-contrib/exporter/kafkaexporter"
+	"github.com/open-telemetry/opentelemetry-collector-contrib/extension/storage/filestorage"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/confmap/provider/envprovider"
@@ -21,6 +22,9 @@ func factories() (all otelcol.Factories, err error) {
 		return all, err
 	}
 	if all.Processors, err = otelcol.MakeFactoryMap(memorylimiterprocessor.NewFactory()); err != nil {
+		return all, err
+	}
+	if all.Extensions, err = otelcol.MakeFactoryMap(filestorage.NewFactory()); err != nil {
 		return all, err
 	}
 	all.Exporters, err = otelcol.MakeFactoryMap(kafkaexporter.NewFactory())
