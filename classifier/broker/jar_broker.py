@@ -34,12 +34,17 @@ LOGGING = (
 CLEANUP_SCRIPT = 'while read -r line; do pid=$line; done; [ -z "$pid" ] || { kill -9 "$pid"; sleep 1; }; rm -rf "$1"'
 
 
+def new_cluster_id() -> str:
+    return base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+
+
 class JarBroker:
     """A context manager that starts the node, and on leaving ends it and removes its data.
 
     Within it, `stop` or `kill` and then `start` restart the node with the same data and ports.
     `properties` override server.properties. `listeners` adds listeners by security protocol, such as
-    `{"SASL_SSL": port}`. `format_arguments` go to the storage tool, as `--add-scram` does.
+    `{"SASL_SSL": port}`. `format_arguments` go to the storage tool, as `--add-scram` does. Nodes that are to form
+    one cluster share a `cluster_id`.
     """
 
     def __init__(
@@ -51,6 +56,7 @@ class JarBroker:
         format_arguments: Sequence[str] = (),
         java_options: Sequence[str] = QUICK_START,
         progress: Progress = silently,
+        cluster_id: str | None = None,
     ) -> None:
         if os.name != "posix":
             raise NoBroker("Kafka's jars are run on Linux and macOS only")
@@ -59,6 +65,7 @@ class JarBroker:
         self._ports = {"PLAINTEXT": self.port, **(listeners or {})}
         self._properties = dict(properties or {})
         self._format_arguments = format_arguments
+        self._cluster_id = cluster_id or new_cluster_id()
         self._java = [find_java(), *java_options, *LOGGING, "-cp", f"{kafka_jars(progress)}/*"]
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -139,8 +146,7 @@ class JarBroker:
         self._config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
 
     def _format(self) -> None:
-        cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-        options = (f"--cluster-id={cluster_id}", f"--config={self._config}", *self._format_arguments)
+        options = (f"--cluster-id={self._cluster_id}", f"--config={self._config}", *self._format_arguments)
         failed = self._launch("kafka.tools.StorageTool", "format", *options).wait()
         self.kill()
         if failed:

@@ -13,6 +13,7 @@ from classifier.monitoring.web import serve_status
 from classifier.pipeline import Pipeline
 from classifier.worker.clients import KafkaClients
 from classifier.worker.loop import Worker
+from classifier.worker.reload import RubricReloader
 
 SHUTDOWN_SECONDS = 20
 
@@ -27,9 +28,11 @@ def command(
 ) -> None:
     """Run the Kafka worker: traces in; records, dead letters and metrics out."""
     settings = start(config, rubric, assignments, {"kafka.bootstrap_servers": bootstrap_servers})
-    pipeline = Pipeline(settings)
+    reloader = RubricReloader(settings)
+    reloader.listen_for_sighup()
+    pipeline = Pipeline(settings, reloader.load())
     metrics = Metrics(pipeline.rubric, settings.metrics)
-    worker = Worker(pipeline, metrics, KafkaClients(settings.kafka), time)
+    worker = Worker(pipeline, metrics, KafkaClients(settings.kafka), time, reloader)
     _stop_on_signals(worker)
     gc.freeze()  # The rubric and the modules stay for good, so no collection need walk them.
     with serve_status(metrics, settings.http, healthy=worker.healthy, ready=worker.ready) as listener:

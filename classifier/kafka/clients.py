@@ -46,6 +46,8 @@ _OUR_DEFAULTS = {
     "metrics_enabled": False,
     # The client's own ceiling is 30 s, which would outlast most broker restarts.
     "reconnect_backoff_max_ms": 1000,
+    # For a broker that is frozen. It doubles with each failure, so a slow network still connects.
+    "socket_connection_setup_timeout_ms": 3000,
     "enable_auto_commit": False,
     "isolation_level": "read_committed",
     "auto_offset_reset": "earliest",

@@ -4,12 +4,15 @@ Importing it changes nothing. `apply_patches` changes the client's classes for t
 programs call it, never the exporter, which runs inside an agent. The rest affects only the client that it is given.
 """
 
+import random
 import ssl
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
 from typing import Any
 
 from kafka.consumer.fetcher import Fetcher
-from kafka.errors import KafkaConnectionError
+from kafka.errors import KafkaConnectionError, LeaderNotAvailableError
 from kafka.net.compat import KafkaNetClient
 from kafka.net.manager import KafkaConnectionManager
 from kafka.net.selector import NetworkSelector
@@ -17,12 +20,19 @@ from kafka.net.transport import KafkaSSLTransport, KafkaTCPTransport
 from kafka.record.default_records import DefaultRecordBatch
 
 _RECEIVE_BYTES = 120 * 1024
+_LATEST = -1
+_FIRST_ATTEMPT_MS = 2000
+_AVOID_SECONDS = 60
+
+_failed_at: dict[tuple[str, int], float] = {}
+"""When a connection to each host and port last failed. All our clients share it, so that only one has to find out."""
 
 
 def apply_patches() -> None:
-    """Replace three faulty methods of the client. Calling it again changes nothing."""
+    """Replace four faulty methods of the client. Calling it again changes nothing."""
     DefaultRecordBatch._read_msg = _read_message
     Fetcher.PartitionRecords._contains_abort_marker = _is_abort_marker
+    Fetcher.beginning_or_end_offset = _beginning_or_end
     KafkaTCPTransport._sock_recv = KafkaSSLTransport._sock_recv = _receive
 
 
@@ -49,6 +59,15 @@ def _is_abort_marker(_: Any, batch: Any) -> bool:
     return bool(batch.is_control_batch and any(record.abort for record in batch))
 
 
+def _beginning_or_end(fetcher: Any, *arguments: Any, ask: Any = Fetcher.beginning_or_end_offset) -> Any:
+    """Name a partition that has no leader. The client raises KeyError."""
+    try:
+        return ask(fetcher, *arguments)
+    except KeyError as error:
+        topic, number = error.args[0]
+        raise LeaderNotAvailableError(f"partition {number} of {topic} has no leader") from None
+
+
 def _receive(transport: Any) -> tuple[bytes, Exception | None]:
     """Read all that has arrived, in large pieces. The client reads 4 KB at a time and waits for the GIL after each."""
     chunks, problem = [], None
@@ -65,28 +84,86 @@ def _receive(transport: Any) -> tuple[bytes, Exception | None]:
 
 
 class ConnectionManager(KafkaConnectionManager):  # type: ignore[misc]
-    """Keeps the reason why a connection failed, and stops at one that `is_final`. The client itself retries a wrong
-    password until its time is up, and then reports only a timeout."""
+    """Mends two faults in how the client connects.
+
+    It retries a wrong password until its time is up, and then reports only a timeout. This keeps the reason why a
+    connection failed, and stops at one that `is_final`.
+
+    It picks a broker at random, and gives a frozen one all of its time. This gives each attempt a short time, doubled
+    when an address fails again, and prefers brokers that have not failed lately.
+    """
 
     def __init__(self, is_final: Callable[[Exception], bool], **options: Any) -> None:
         super().__init__(network := NetworkSelector(**options), **options)
         self.client = KafkaNetClient(network, self)
         self.failure: Exception | None = None
         self._is_final = is_final
+        addresses = self.cluster.bootstrap_brokers()
+        self.cluster.bootstrap_brokers = lambda: _most_promising(addresses)
 
-    def get_connection(self, node_id: Any, *arguments: Any, **options: Any) -> Any:
-        if self.bootstrapped:
-            return super().get_connection(node_id, *arguments, **options)
-        if self.failure is not None and self._is_final(self.failure):
-            raise self.failure
-        connection = super().get_connection(node_id, *arguments, **options)
-        connection.init_future.add_errback(self._note)
+    def least_loaded_node(self) -> Any:
+        chosen = super().least_loaded_node()
+        ready = [broker for broker in self.cluster.brokers() if not self.connection_delay(broker.node_id)]
+        promising = [broker.node_id for broker in _most_promising(ready)]
+        return chosen if chosen in promising or not promising else random.choice(promising)
+
+    def get_connection(self, node_id: Any, timeout_ms: float | None = None, **options: Any) -> Any:
+        if not self.bootstrapped:
+            if self.failure is not None and self._is_final(self.failure):
+                raise self.failure
+            if timeout_ms is not None:
+                failures = self._backoff.get(node_id, (0,))[0]
+                timeout_ms = min(timeout_ms, _FIRST_ATTEMPT_MS * 2 ** min(failures, 10))
+        is_new = node_id not in self._conns
+        connection = super().get_connection(node_id, timeout_ms, **options)
+        if is_new:
+            broker = self.cluster.broker_metadata(node_id)
+            address = (broker.host, broker.port)
+            connection.init_future.add_callback(lambda _: _failed_at.pop(address, None))
+            connection.close_future.add_errback(lambda _: self.closed or _failed_at.update({address: time.monotonic()}))
+            if not self.bootstrapped:
+                connection.init_future.add_errback(self._note)
         return connection
 
     def _note(self, error: Exception) -> None:
         # The last attempt is cut short by the deadline, which says less than the one before it.
         if self.failure is None or "timed out" not in str(error).lower():
             self.failure = error
+
+
+def _most_promising(brokers: list[Any]) -> list[Any]:
+    """Those that have not failed lately, or else the one that failed longest ago."""
+    lately = time.monotonic() - _AVOID_SECONDS
+    times = [max(lately, _failed_at.get((broker.host, broker.port), lately)) for broker in brokers]
+    earliest = min(times, default=lately)
+    return [broker for broker, failed_at in zip(brokers, times, strict=True) if failed_at == earliest]
+
+
+def load_metadata(consumer: Any, topics: list[str], timeout_ms: int) -> None:
+    """Have a consumer that reads nothing learn these topics' leaders, and keep track of them."""
+    manager = consumer._manager
+    manager.run(manager.wait_for, manager.cluster.set_topics(topics), timeout_ms)
+
+
+def request_metadata(consumer: Any) -> None:
+    consumer._manager.cluster.request_update()
+
+
+def leader_of(consumer: Any, partition: Any) -> int | None:
+    """As far as the client knows. No request is sent."""
+    leader = consumer._manager.cluster.leader_for_partition(partition)
+    return None if leader is None or leader < 0 else int(leader)
+
+
+def ask_for_ends(consumer: Any, partitions: Iterable[Any]) -> Future[dict[Any, int]]:
+    """Ask once, without waiting. The answer lacks the partitions that the broker does not lead."""
+    answer: Future[dict[Any, int]] = Future()
+    sent = consumer._manager.call_soon(
+        consumer._fetcher._send_list_offsets_requests, dict.fromkeys(partitions, _LATEST)
+    )
+    sent.add_callback(lambda found: answer.set_result({each: end.offset for each, end in found[0].items()}))
+    sent.add_errback(answer.set_exception)
+    return answer
 
 
 def cancel_close_at_exit(producer: Any) -> None:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import structlog
@@ -9,15 +10,22 @@ from kafka import errors as kafka_errors
 from kafka.admin import ConfigResource
 
 from classifier.config.settings.kafka import KafkaSettings
+from classifier.kafka.errors import broker_reason
 from classifier.model.errors import UsageError
 
+_DAY_MS = 24 * 60 * 60 * 1000
+MIN_DELETE_RETENTION_MS = _DAY_MS
+"""Kafka's default. A replica that is away for longer than `delete.retention.ms` misses deletions and the markers that
+end transactions, and may then serve aborted state as if it were committed."""
+_OLD_DELETE_RETENTION_MS = 10 * 60 * 1000
+"""What release 0.1.0 set, and told operators to set."""
 STATE_TOPIC_CONFIG = {
     "cleanup.policy": "compact",
-    # A new owner reads the whole partition, so deleted entries must not linger.
     "segment.ms": str(10 * 60 * 1000),
-    "delete.retention.ms": str(10 * 60 * 1000),
+    "delete.retention.ms": str(7 * _DAY_MS),
     "min.cleanable.dirty.ratio": "0.2",
 }
+_SAFE_REPLICAS = 3
 
 log = structlog.get_logger()
 
@@ -29,9 +37,12 @@ class Topics:
     """`max.message.bytes` of the topics that we write, where we may read it."""
 
 
-def transactional_id(settings: KafkaSettings, partition: int) -> str:
-    """A worker writes under the id of its lowest partition, so a successor knows which ids to fence."""
-    return f"{settings.group_id}-{partition}"
+def transactional_id(settings: KafkaSettings, partition: int, *, spare: bool = False) -> str:
+    """A worker writes under the id of its lowest partition, so a successor knows which ids to fence.
+
+    An id cannot be used while its last transaction waits for a partition that has no leader. Then the spare one is.
+    """
+    return f"{settings.group_id}-{partition}{'-spare' if spare else ''}"
 
 
 def ensure_topics(admin: Any, settings: KafkaSettings) -> Topics:
@@ -42,28 +53,54 @@ def ensure_topics(admin: Any, settings: KafkaSettings) -> Topics:
             f"the input topic {settings.input_topic!r} does not exist at {settings.bootstrap_servers}. "
             "Create it, or set kafka.input_topic (CLASSIFIER_KAFKA__INPUT_TOPIC) to the topic that holds the traces."
         )
-    ensure_topic(admin, settings.output_topic, partitions, {})
-    ensure_topic(admin, settings.dead_letter_topic, 1, {})
-    if (found := ensure_topic(admin, settings.state_topic, partitions, STATE_TOPIC_CONFIG)) < partitions:
+    # Many clusters default to one replica, and then our topics would fail where the input does not.
+    replicas = len(admin.describe_topics([settings.input_topic])[0]["partitions"][0]["replica_nodes"])
+    replicas = replicas if replicas >= _SAFE_REPLICAS else -1
+    ensure_topic(admin, settings.output_topic, partitions, {}, replicas)
+    ensure_topic(admin, settings.dead_letter_topic, 1, {}, replicas)
+    if (found := ensure_topic(admin, settings.state_topic, partitions, STATE_TOPIC_CONFIG, replicas)) < partitions:
         try:
             admin.create_partitions({settings.state_topic: partitions})
         except kafka_errors.BrokerResponseError as error:
             if not isinstance(error, kafka_errors.InvalidPartitionsError):  # Another worker was quicker.
                 raise UsageError(
                     f"the state topic {settings.state_topic!r} has {found} partition(s) and cannot be widened "
-                    f"({type(error).__name__}). Ask for {partitions}, as many as the input topic has."
+                    f"({broker_reason(error)}). Ask for {partitions}, as many as the input topic has."
                 ) from None
 
     configs = topic_configs(admin, [settings.output_topic, settings.dead_letter_topic, settings.state_topic])
-    if configs.get(settings.state_topic, {}).get("cleanup.policy", "compact") != "compact":
-        log.warning(
-            "the state topic may lose entries, which would repeat records: set its cleanup.policy to compact",
-            topic=settings.state_topic,
-        )
+    _check_state_topic(admin, settings.state_topic, configs.get(settings.state_topic, {}))
     limits = {
         topic: int(config["max.message.bytes"]) for topic, config in configs.items() if "max.message.bytes" in config
     }
     return Topics(partitions, limits)
+
+
+def _check_state_topic(admin: Any, topic: str, config: dict[str, str]) -> None:
+    """Raise the retention that we once set ourselves. What an operator chose is only warned of."""
+    if config.get("cleanup.policy", "compact") != "compact":
+        _warn_once(
+            "the state topic may lose entries, which would repeat records: set its cleanup.policy to compact", topic
+        )
+    retention = int(config.get("delete.retention.ms", MIN_DELETE_RETENTION_MS))
+    wanted = {"delete.retention.ms": STATE_TOPIC_CONFIG["delete.retention.ms"]}
+    if retention == _OLD_DELETE_RETENTION_MS:
+        with suppress(kafka_errors.KafkaError):
+            resources = [ConfigResource("topic", topic, wanted)]
+            if admin.alter_configs(resources, raise_on_unknown=False, incremental=True)["topic"][topic] == "OK":
+                log.info("the state topic's delete.retention.ms was raised to a week", topic=topic)
+                return
+    if retention < MIN_DELETE_RETENTION_MS:
+        _warn_once(
+            f"the state topic's delete.retention.ms is {retention}, so a broker that is away for longer may come back "
+            f"with wrong state: set it to {wanted['delete.retention.ms']}",
+            topic,
+        )
+
+
+@cache
+def _warn_once(message: str, topic: str) -> None:
+    log.warning(message, topic=topic)
 
 
 def partition_count(admin: Any, topic: str) -> int | None:
@@ -79,19 +116,21 @@ def partition_count(admin: Any, topic: str) -> int | None:
     return len(described["partitions"])
 
 
-def ensure_topic(admin: Any, topic: str, partitions: int, config: dict[str, str]) -> int:
-    """The number of partitions that the topic has."""
+def ensure_topic(admin: Any, topic: str, partitions: int, config: dict[str, str], replicas: int = -1) -> int:
+    """The number of partitions that the topic has. `replicas` is for a new one; -1 is the broker's default."""
     if found := partition_count(admin, topic):
         return found
     try:
-        admin.create_topics({topic: {"num_partitions": partitions, "configs": config}})
+        admin.create_topics({topic: {"num_partitions": partitions, "replication_factor": replicas, "configs": config}})
         log.info("topic created", topic=topic, partitions=partitions)
     except kafka_errors.TopicAlreadyExistsError:
         pass
     except kafka_errors.BrokerResponseError as error:
+        if isinstance(error, kafka_errors.RetriableError):
+            raise
         wanted = f"{partitions} partition(s)" + (" and cleanup.policy=compact" if config else "")
         raise UsageError(
-            f"the topic {topic!r} does not exist and cannot be created ({type(error).__name__}). "
+            f"the topic {topic!r} does not exist and cannot be created ({broker_reason(error)}). "
             f"Ask for it, with {wanted}."
         ) from None
     admin.wait_for_topics([topic])

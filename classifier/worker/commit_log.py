@@ -15,6 +15,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from classifier.assemble import Assembler, Marker, Opened
 from classifier.kafka.dead_letters import DeadLetter
 from classifier.monitoring.metrics.pending import PendingCounts
@@ -23,6 +25,8 @@ from classifier.worker.formats import Checkpoint, decode_checkpoint, decode_entr
 
 _MAX_DELETIONS = 2000
 _GROUPS_IN_WINDOW = 32
+
+StateMessage = tuple[bytes | None, bytes | None]
 
 
 class Committed(NamedTuple):
@@ -84,6 +88,8 @@ class _EntryGroup(NamedTuple):
     end: int
     handled: int
     time: float
+    offset: int
+    """They lie at or after this offset of the state partition."""
 
 
 class CommitLog:
@@ -92,6 +98,9 @@ class CommitLog:
         self.pending = Batch(number)
         self.attempt: Batch | None = None
         self.committed: Committed | None = None
+        self.state_end = 0
+        """Where the state partition was last seen to end. New entries lie at or after it."""
+        self._state_offset = 0
         self._assembler = assembler
         self._late_window = late_window
         self._began_with = input_partitions
@@ -100,18 +109,23 @@ class CommitLog:
         self._kept = self._first = self._next = 0
 
     def restore(
-        self, committed: Committed | None, start: int, state: Iterable[tuple[bytes | None, bytes | None]]
+        self, committed: Committed | None, start: int, state: Iterable[StateMessage], now: float, state_offset: int
     ) -> bool:
         """Take over from the state partition's messages. `start` is for a group with no committed offset.
 
+        The messages are those from `state_offset` on.
         False when the state does not match the commit. Then everything from the committed offset is handled again.
+        Stored times after `now` came from a clock that was fast. They are set back, or nothing would close until then.
         """
         self.committed = committed
+        self._state_offset = self.state_end = state_offset
         checkpoint = decode_checkpoint(committed.metadata) if committed else None
         expected = checkpoint.first if checkpoint else -1
         opened: dict[str, Opened] = {}
         if checkpoint:
-            self.partition.clock.advance(checkpoint.time)
+            self.partition.clock.advance(min(checkpoint.time, now))
+            if checkpoint.postponed[0] <= now:
+                self.partition.postpone(*checkpoint.postponed)
             self._began_with = checkpoint.began_with
         oldest, deleted = None, 0
         for key, value in state:
@@ -125,12 +139,12 @@ class CommitLog:
             oldest = serial if oldest is None else oldest
             if serial == expected and (entry := decode_entry(value)):
                 expected += 1
-                self._extend(expected, entry.handled, entry.time)
+                self._extend(expected, entry.handled, min(entry.time, now))
                 for marker in entry.closed:
                     opened.pop(marker.trace_id, None)
                     if marker.run_ids or not marker.whole:
-                        self._assembler.remember(self.partition.number, marker)
-                opened.update((trace.trace_id, trace) for trace in entry.opened)
+                        self._assembler.remember(self.partition.number, _marker_by(now, marker))
+                opened.update((trace.trace_id, _opened_by(now, trace)) for trace in entry.opened)
 
         offset = committed.offset if committed else start
         consistent = checkpoint is not None and expected == checkpoint.next >= self._next
@@ -166,6 +180,8 @@ class CommitLog:
         deletions = range(self._kept, min(self._first, self._kept + _MAX_DELETIONS))
         batch.state = [(b"%d" % serial, None) for serial in deletions]
         self._kept = deletions.stop
+        if self._kept == self._first:
+            self._state_offset = self._groups[0].offset if self._groups else self.state_end
         time = max([partition.clock.time, *(marker.closed_at for marker in batch.closed)])
         for entry in encode_entries(partition.handled, time, batch.closed, partition.save()):
             batch.state.append((b"%d" % self._next, entry))
@@ -178,6 +194,8 @@ class CommitLog:
             next=self._next,
             began_with=self._began_with,
             commit=secrets.token_hex(8),
+            state_offset=self._state_offset,
+            postponed=partition.postponed,
         )
         batch.commit = Committed(partition.safe_offset, encode_checkpoint(checkpoint))
         return batch
@@ -190,14 +208,22 @@ class CommitLog:
         return batch
 
     def _extend(self, end: int, handled: int, time: float) -> None:
-        began = time
+        began, offset = time, self.state_end
         if self._groups and time - self._groups[-1].began <= self._late_window / _GROUPS_IN_WINDOW:
             last = self._groups.pop()
-            began, time = last.began, max(time, last.time)
-        self._groups.append(_EntryGroup(began, end, handled, time))
+            began, time, offset = last.began, max(time, last.time), last.offset
+        self._groups.append(_EntryGroup(began, end, handled, time, offset))
 
     def _oldest_has_expired(self) -> bool:
         if not self._groups:
             return False
         oldest, partition = self._groups[0], self.partition
         return oldest.handled <= partition.safe_offset and oldest.time + self._late_window < partition.clock.time
+
+
+def _marker_by(now: float, marker: Marker) -> Marker:
+    return marker if marker.closed_at <= now else replace(marker, closed_at=now)
+
+
+def _opened_by(now: float, trace: Opened) -> Opened:
+    return replace(trace, opened_at=min(trace.opened_at, now), earlier=trace.earlier and _marker_by(now, trace.earlier))

@@ -34,6 +34,10 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):
     """How many partitions the input had at this partition's first commit."""
     commit: str
     """Random, so that a worker can tell whether the last commit was its own."""
+    state_offset: int = 0
+    """No state entry that still matters lies before this offset of the state partition."""
+    postponed: tuple[float, float] = (0, 0)
+    """After an outage: waits that would end between these times end at the second."""
 
 
 class StateEntry(msgspec.Struct, frozen=True, kw_only=True):

@@ -1,16 +1,8 @@
 """What `/healthz` and `/readyz` say. The poll loop writes; the web server's threads read."""
 
-from typing import Protocol
+from classifier.worker.clock import WallClock
 
 _SILENCE_SECONDS = 10
-
-
-class WallClock(Protocol):
-    """What the worker needs of the `time` module, which is what it is given outside tests."""
-
-    def time(self) -> float: ...
-    def monotonic(self) -> float: ...
-    def sleep(self, seconds: float, /) -> None: ...
 
 
 class Health:

@@ -15,13 +15,15 @@ from classifier.kafka.errors import describe, is_misconfiguration
 from classifier.model.errors import UsageError
 from classifier.monitoring.metrics import Metrics
 from classifier.pipeline import Pipeline
+from classifier.worker.assignment import Assignment
 from classifier.worker.clients import KafkaClients
+from classifier.worker.clock import CheckedClock, WallClock
 from classifier.worker.commit_log import Batch
-from classifier.worker.formats import NewerFormat, decode_checkpoint
-from classifier.worker.health import Health, WallClock
+from classifier.worker.formats import NewerFormat
+from classifier.worker.health import Health
 from classifier.worker.notices import Notices
-from classifier.worker.progress import PartitionProgress
 from classifier.worker.reader import InputReader
+from classifier.worker.reload import RubricReloader
 from classifier.worker.state import WorkerState
 from classifier.worker.writer import CommitFailed, Writer
 
@@ -29,25 +31,36 @@ _POLL_SECONDS = 0.1
 _JOIN_POLL_SECONDS = 1
 _PROBE_SECONDS = 1
 _MAX_BACKOFF_SECONDS = 2
+_CONNECT_ATTEMPTS = 3
+_NO_LEADER = "no answer from Kafka: none of this worker's partitions has a leader that answers"
 
 log = structlog.get_logger()
 
 
-class _Stopped(Exception):
-    pass
+class _Stopped(BaseException):
+    """Ends a long takeover. It is no Exception, so that it is not taken for a fault of the client."""
 
 
 class Worker:
-    def __init__(self, pipeline: Pipeline, metrics: Metrics, clients: KafkaClients, clock: WallClock) -> None:
-        self._clients, self._clock = clients, clock
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        metrics: Metrics,
+        clients: KafkaClients,
+        clock: WallClock,
+        reloader: RubricReloader | None = None,
+    ) -> None:
+        self._pipeline, self._clients, self._reloader = pipeline, clients, reloader
+        self._clock = CheckedClock(clock)
         self._settings = pipeline.settings.kafka
         self._grace = pipeline.settings.assembly.grace_seconds
         self._metrics = metrics
         self._state = WorkerState(pipeline)
         self._health = Health(self._settings.stall_seconds, clock)
         self.healthy, self.ready = self._health.healthy, self._health.ready
-        self._progress = PartitionProgress()
         self._notices = Notices(clock)
+        self._assignment = Assignment(pipeline.settings, self._state, self._notices, self._clock, self._keep_alive)
+        self._progress = self._assignment.progress
         self._reader: InputReader | None = None
         self._writer: Writer | None = None
         self._membership: Any = None
@@ -64,12 +77,15 @@ class Worker:
     def connect(self) -> None:
         """Check the broker and the topics, and create ours. Raises UsageError."""
         deadline = self._clock.monotonic() + self._settings.connect_timeout_seconds
+        attempts = 0
         while self._reader is None:
+            attempts += 1
             try:
-                self._clients.ensure_topics()
+                self._clients.prepare()
                 self._reader = self._clients.open_reader()
             except kafka_errors.KafkaError as error:
-                if self._clock.monotonic() >= deadline:
+                # One frozen broker can use up the time, and the next attempt avoids it.
+                if self._clock.monotonic() >= deadline and attempts >= _CONNECT_ATTEMPTS:
                     raise UsageError(
                         f"Kafka at {self._settings.bootstrap_servers} answered, but the brokers that it names do not "
                         f"({describe(error)}). Check that its advertised.listeners can be reached from here."
@@ -100,13 +116,14 @@ class Worker:
             self._drop_reader()
 
     def _step(self, reader: InputReader) -> None:
+        state, assignment = self._state, self._assignment
         # A join that completes between polls is thrown away, so nothing else is done until the group is stable.
-        wait = _JOIN_POLL_SECONDS if not reader.membership else 0 if self._state.has_due else _POLL_SECONDS
+        busy = self._membership and state.has_due(assignment.available)
         try:
-            polled = reader.poll(wait)
+            polled = reader.poll(_JOIN_POLL_SECONDS if not reader.membership else 0 if busy else _POLL_SECONDS)
         except (kafka_errors.OffsetOutOfRangeError, kafka_errors.LogTruncationError) as error:
             if self._membership and reader.membership == self._membership:
-                self._seek_after_lost_input(reader, error)
+                assignment.seek_after_lost_input(reader, error)
                 return
             polled = {}
         membership = reader.membership
@@ -114,40 +131,37 @@ class Worker:
             self._membership = None
             self._notices.waiting_for_group(self._settings)
         elif membership != self._membership:
-            self._resync_after_rebalance(reader, membership)
+            self._resync(reader, membership)
+        elif state.is_ahead_of(self._clock.time()):
+            self._start_over()
         else:
             for number, messages in polled.items():
                 self._handle(number, messages)
-            self._probe(reader)
+            if self._probe_is_due():
+                self._probe(reader)
             self._expire(reader)
-            if self._state.full or self._clock.monotonic() >= self._commit_at:
+            reloader = self._reloader if self._reloader and self._reloader.due() else None
+            if state.full or reloader or not self._clock.checked or self._clock.monotonic() >= self._commit_at:
                 self._commit()
+            if reloader:
+                reloader.reload(self._pipeline, self._metrics)
             self._update_gauges()
 
-    def _resync_after_rebalance(self, reader: InputReader, membership: Any) -> None:
+    def _resync(self, reader: InputReader, membership: Any) -> None:
         """Fence earlier writers, reload committed offsets, and restore partitions that another worker advanced."""
         self._membership = None
         self._notices.joined()
         state, assigned = self._state, reader.assigned
+        self._assignment.reset(reader, assigned)
         self._drop_writer()
-        topics = self._clients.ensure_topics()
+        topics = self._clients.prepare(assigned)
         self._health.heard_from_broker()
         state.input_partitions = topics.input_partitions
         self._size_limits |= topics.size_limits
         if assigned:
             self._writer = self._clients.open_writer(assigned, self._size_limits)
-        committed = reader.committed(assigned)
-        self._count(state.reconcile(committed))
-        ends = reader.ends(assigned)
-        for number in assigned:
-            if number not in state.commit_logs:
-                from_end = not committed[number] and self._starts_at_end(reader, number)
-                start = ends[number] if from_end else reader.beginning(number)
-                if not state.restore(number, committed[number], start, reader.state(number, self._keep_alive)):
-                    self._notices.state_lost(self._settings, number)
-            # The client keeps its position through a rebalance, whatever became of the messages before it.
-            reader.seek(number, state.commit_logs[number].partition.position)
-        self._progress.note_ends(ends, self._clock.time(), moves_clock=False)
+        self._count(state.reconcile(reader.committed(assigned)))
+        answered = self._assignment.probe(reader, moves_clock=False)
         self._update_gauges()
         self._membership, self._has_joined = membership, True
         self._commit()
@@ -155,15 +169,7 @@ class Worker:
         if self._failures:
             # If the broker was away, producers need a moment to deliver what they held back.
             self._trust_wall_clock_at = self._clock.monotonic() + self._grace
-        self._health.problem, self._failures = None, 0
-
-    def _starts_at_end(self, reader: InputReader, number: int) -> bool:
-        """Whether to skip what a partition holds. `latest` is for a new group, not for partitions added later."""
-        if self._settings.start_from != "latest":
-            return False
-        first = reader.committed([0])[0]
-        checkpoint = first and decode_checkpoint(first.metadata)
-        return not checkpoint or number < checkpoint.began_with
+        self._health.problem, self._failures = None if answered else _NO_LEADER, 0
 
     def _keep_alive(self) -> None:
         self._health.note_loop_ran()
@@ -177,34 +183,48 @@ class Worker:
             self._state.handle(number, message.offset, message.timestamp / 1000, message.key, message.value, now)
         self._progress.note_message(number, min(now, messages[-1].timestamp / 1000))
 
-    def _probe(self, reader: InputReader) -> None:
-        """Ask where the partitions end: once a second, and sooner when a trace waits on the answer."""
+    def _probe_is_due(self) -> bool:
+        """Once a second, and sooner when a trace waits on the answer."""
         now, since = self._clock.time(), self._clock.monotonic() - self._probed_at
-        partitions = [commit_log.partition for commit_log in self._state.commit_logs.values()]
-        if since < _POLL_SECONDS or (
-            since < _PROBE_SECONDS
-            and not any(each.has_due(now) and not self._progress.lag(each) for each in partitions)
-        ):
-            return
-        # A worker with no partitions asks too, to know that the broker is there.
-        ends = reader.ends(self._state.commit_logs or [0])
+        partitions = (self._state.commit_logs[number].partition for number in self._assignment.available)
+        return since >= _PROBE_SECONDS or (
+            since >= _POLL_SECONDS and any(each.has_due(now) and not self._progress.lag(each) for each in partitions)
+        )
+
+    def _probe(self, reader: InputReader) -> None:
+        trusted = self._clock.checked and self._clock.monotonic() >= self._trust_wall_clock_at
+        if self._assignment.probe(reader, moves_clock=trusted):
+            self._health.heard_from_broker()
+            self._health.problem = None
+        else:
+            self._health.problem = _NO_LEADER
         self._probed_at = self._clock.monotonic()
-        self._health.heard_from_broker()
-        self._progress.note_ends(ends, now, moves_clock=self._probed_at >= self._trust_wall_clock_at)
 
     def _expire(self, reader: InputReader) -> None:
-        for number, commit_log in self._state.commit_logs.items():
-            if self._progress.lag(commit_log.partition):
-                commit_log.partition.reach(reader.position(number))
-            self._progress.advance(commit_log.partition)
+        for number in self._assignment.available:
+            partition = self._state.commit_logs[number].partition
+            if self._progress.lag(partition):
+                partition.reach(reader.position(number))
+            self._progress.advance(partition)
             self._state.expire(number, self._clock.time())
 
     def _commit(self) -> None:
-        if self._writer and (batches := self._state.prepare()):
-            self._commit_at = self._clock.monotonic() + self._settings.commit_interval_seconds
+        # The broker tells its time only as the start of a transaction, so checking the clock takes one.
+        checking, began = not self._clock.checked, self._clock.monotonic()
+        if self._writer and (batches := self._state.prepare(self._assignment.available, even_unchanged=checking)):
+            self._commit_at = began + self._settings.commit_interval_seconds
             self._writer.commit(batches, self._membership)
             self._metrics.commits.inc()
-            self._count(self._state.mark_committed())
+            self._count(self._state.mark_committed(batches))
+            if checking and self._clock.compare(self._clients.broker_time(self._writer), began):
+                self._start_over()
+
+    def _start_over(self) -> None:
+        """Read the open traces again, because their times came from a clock that was wrong."""
+        self._membership = None
+        self._assignment.available.clear()
+        for number in list(self._state.commit_logs):
+            self._state.drop(number)
 
     def _count(self, batches: Iterable[Batch]) -> None:
         now = self._clock.time()
@@ -220,22 +240,8 @@ class Worker:
         self._metrics.open_traces.set(assembler.open_traces)
         self._metrics.buffered_bytes.set(assembler.buffered_bytes)
         self._metrics.set_lag({number: self._progress.lag(each) for number, each in partitions.items()})
-        self._metrics.delay.set(max([0, *(self._progress.delay(each, now) for each in partitions.values())]))
-
-    def _seek_after_lost_input(self, reader: InputReader, error: Any) -> None:
-        """Count the lost input and seek to what is left, when the broker no longer has the offset that we asked for."""
-        diverged = {each.partition: at for each, at in getattr(error, "divergent_offsets", {}).items()}
-        for number, end in reader.ends(self._state.commit_logs).items():
-            partition, beginning = self._state.commit_logs[number].partition, reader.beginning(number)
-            position = partition.position
-            if position < beginning:
-                self._notices.deleted_before_read(number, position, beginning, self._state.skip_to(number, beginning))
-            elif partition.handled > end or number in diverged:
-                self._state.rewind(
-                    number, diverged[number].offset if diverged.get(number) else beginning, self._clock.time()
-                )
-                self._notices.truncated(number, position, partition.position)
-            reader.seek(number, partition.position)
+        delays = [self._progress.delay(each, now) for each in partitions.values()]
+        self._metrics.delay.set(max([0, *delays, *self._assignment.paused_seconds().values()]))
 
     def _recover(self, error: Exception) -> None:
         if isinstance(error, NewerFormat) or (not self._has_joined and is_misconfiguration(error)):

@@ -5,8 +5,8 @@ from typing import Any
 import structlog
 
 from classifier.config.settings.kafka import KafkaSettings
+from classifier.worker.clock import WallClock
 from classifier.worker.commit_log import Batch
-from classifier.worker.health import WallClock
 
 _REPEAT_SECONDS = 60
 _SLOW_JOIN_SECONDS = 30
@@ -64,13 +64,38 @@ class Notices:
         if counts.unkeyed_messages:
             self._warn(
                 "unkeyed",
-                "messages have no key, so their traces may be scattered and their runs are incomplete: set "
-                "partition_traces_by_id: true on the Collector's kafka exporter, or assembly.whole_traces if "
-                "each message holds whole traces",
+                "messages are not keyed by their trace id, so their traces may be scattered and their runs are "
+                "incomplete: set partition_traces_by_id: true on the Collector's kafka exporter, or "
+                "assembly.whole_traces if each message holds whole traces, or assembly.trust_keys if all messages "
+                "of a trace share a key",
                 partition=batch.partition,
             )
         for reason in sorted(_EARLY_CLOSES.keys() & counts.closed):
             self._warn(reason, "traces closed early, as incomplete", limit=f"assembly.{_EARLY_CLOSES[reason]}")
+
+    def no_leader(self, settings: KafkaSettings, partitions: list[int]) -> None:
+        self._warn(
+            "leader",
+            "partitions have no leader that answers, in one of these topics. They wait, and the others go on",
+            partitions=partitions,
+            topics=[settings.input_topic, settings.state_topic],
+        )
+
+    def waiting_after_outage(self, outage: float, wait: float) -> None:
+        self._warn(
+            "outage",
+            "Kafka was not heard from for a while, so traces wait longer for what producers held back",
+            outage_seconds=round(outage),
+            wait_seconds=round(wait),
+        )
+
+    def committed_time_is_ahead(self, partition: int, seconds: float) -> None:
+        log.warning(
+            "the partition's committed time is in the future, and is set back: the clock of its last worker was "
+            "fast, or this one's is slow",
+            partition=partition,
+            seconds=round(seconds),
+        )
 
     def state_lost(self, settings: KafkaSettings, partition: int) -> None:
         log.error(

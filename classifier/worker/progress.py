@@ -15,7 +15,7 @@ class PartitionProgress:
         self._read_until: dict[int, float] = {}
 
     def note_ends(self, ends: Mapping[int, int], asked_at: float, *, moves_clock: bool) -> None:
-        self.ends = dict(ends)
+        self.ends |= ends
         # An end that is not reached yet stays, or a partition that is never quite drained would never advance.
         self._targets = {
             number: self._targets.get(number, (asked_at, end)) for number, end in ends.items() if moves_clock

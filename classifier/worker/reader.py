@@ -11,18 +11,30 @@ from kafka.structs import MemberState
 
 from classifier.config.settings.kafka import KafkaSettings
 from classifier.kafka.clients import make_consumer
-from classifier.kafka.patches import forget_offset_requests, request_rejoin
+from classifier.kafka.errors import client_faults
+from classifier.kafka.offsets import EndOffsets
+from classifier.kafka.patches import forget_offset_requests, load_metadata, request_rejoin
 from classifier.kafka.scan import read_range
-from classifier.worker.commit_log import Committed
+from classifier.worker.commit_log import Committed, StateMessage
 
 _ASK_MS = 5000
 _CLOSE_MS = 2000
 _STATE_STALL_SECONDS = 40
 _POLL_BYTES = 8 * 1024 * 1024
 _POLL_MESSAGES = 500
+_REQUEST_MS = 10_000
+
+
+def request_timeout(settings: KafkaSettings) -> dict[str, int]:
+    """A client option that gives up on a frozen broker about when the cluster does. The client's own is 30 s."""
+    options = settings.client_options
+    return {"request_timeout_ms": options.get("request_timeout_ms", _REQUEST_MS + options.get("fetch_max_wait_ms", 0))}
 
 
 class InputReader:
+    """Whatever goes wrong in the client comes out as a KafkaError."""
+
+    @client_faults()
     def __init__(self, settings: KafkaSettings) -> None:
         self._settings = settings
         session_ms = int(settings.session_timeout_seconds * 1000)
@@ -30,13 +42,15 @@ class InputReader:
             "heartbeat_interval_ms": min(1000, session_ms // 4),
             "max_poll_interval_ms": max(int(settings.stall_seconds * 1000), session_ms),
             "fetch_max_bytes": _POLL_BYTES,
-            "metadata_max_age_ms": 30_000,  # How soon new partitions are noticed.
+            "metadata_max_age_ms": 10_000,  # How soon new partitions are noticed.
+            **request_timeout(settings),
         }
         self._poll_messages = 10
         with ExitStack() as stack:
             # It reads uncommitted, so that its ends lie past any transaction that is still open.
-            self._probe = make_consumer(settings, isolation_level="read_uncommitted")
+            self._probe = make_consumer(settings, isolation_level="read_uncommitted", **request_timeout(settings))
             stack.callback(self._probe.close)
+            load_metadata(self._probe, [settings.input_topic, settings.state_topic], _ASK_MS)
             self._consumer = make_consumer(
                 settings,
                 **{name: value for name, value in tuning.items() if name not in settings.client_options},
@@ -46,6 +60,8 @@ class InputReader:
                 partition_assignment_strategy=[StickyPartitionAssignor],
             )
             stack.pop_all()
+        self._ends = EndOffsets(self._probe)
+        self._state_ends: dict[int, int] = {}
         self._consumer.subscribe([settings.input_topic])
 
     def close(self) -> None:
@@ -54,15 +70,18 @@ class InputReader:
                 consumer.close(autocommit=False, timeout_ms=_CLOSE_MS)
 
     @property
+    @client_faults()
     def membership(self) -> Any:
         """Our generation and member id, or None while the group is not stable."""
         membership = self._consumer.group_metadata()
         return membership if membership.state == MemberState.STABLE and membership.generation_id >= 0 else None
 
     @property
+    @client_faults()
     def assigned(self) -> list[int]:
         return sorted(partition.partition for partition in self._consumer.assignment())
 
+    @client_faults()
     def poll(self, seconds: float) -> dict[int, list[Any]]:
         limit = min(self._poll_messages, self._settings.client_options.get("max_poll_records") or _POLL_MESSAGES)
         if self._consumer.group_metadata().state == MemberState.REBALANCING:
@@ -70,7 +89,7 @@ class InputReader:
         try:
             polled = self._consumer.poll(int(seconds * 1000), limit)
         except kafka_errors.NoOffsetForPartitionError:
-            return {}  # A new assignment: `seek` comes next.
+            return {}  # A new assignment: `pause` comes next.
         if polled:
             # Fetches are limited before decompression, so the count has to follow the sizes.
             size = sum([message.serialized_value_size for messages in polled.values() for message in messages])
@@ -78,40 +97,62 @@ class InputReader:
             self._poll_messages = max(1, min(2 * limit, _POLL_BYTES * count // max(size, 1)))
         return {partition.partition: messages for partition, messages in polled.items()}
 
-    def seek(self, partition: int, offset: int) -> None:
-        self._consumer.seek(self._input(partition), offset)
+    @client_faults()
+    def pause(self, partition: int) -> None:
+        # With no position for one partition, even a paused one, the client would fetch none.
+        self._consumer.pause(self._input(partition))
+        self._consumer.seek(self._input(partition), 0)
 
+    @client_faults()
+    def resume(self, partition: int, offset: int) -> None:
+        self._consumer.seek(self._input(partition), offset)
+        self._consumer.resume(self._input(partition))
+
+    @client_faults()
     def position(self, partition: int) -> int:
         """The next offset to read, past any transaction markers and aborted batches."""
         return self._consumer.position(self._input(partition), timeout_ms=0) or 0
 
+    @client_faults()
     def committed(self, partitions: Iterable[int]) -> dict[int, Committed | None]:
         """The group's committed offsets. It waits for those that are in an open transaction."""
         forget_offset_requests(self._consumer)
         return {partition: self._committed(partition) for partition in partitions}
 
+    @client_faults()
     def ends(self, partitions: Iterable[int]) -> dict[int, int]:
-        found = self._probe.end_offsets(list(map(self._input, partitions)), timeout_ms=_ASK_MS)
-        return {partition.partition: offset for partition, offset in found.items()}
+        """Where the input partitions end. One is left out unless its leader answers, and its state's leader too."""
+        pairs = {number: (self._input(number), self._state(number)) for number in partitions}
+        found = self._ends.ask(each for pair in pairs.values() for each in pair)
+        self._state_ends |= {number: found[state] for number, (_, state) in pairs.items() if state in found}
+        return {
+            number: found[source] for number, (source, state) in pairs.items() if source in found and state in found
+        }
 
+    def state_end(self, partition: int) -> int:
+        """Where the state partition ended when `ends` last gave this partition."""
+        return self._state_ends[partition]
+
+    @client_faults()
     def beginning(self, partition: int) -> int:
         (offset,) = self._probe.beginning_offsets([self._input(partition)], timeout_ms=_ASK_MS).values()
         return int(offset)
 
-    def state(self, partition: int, keep_alive: Callable[[], None]) -> Iterator[tuple[bytes | None, bytes | None]]:
-        """Every committed key and value of a state partition. `keep_alive` is called now and then, and may raise."""
-        source = TopicPartition(self._settings.state_topic, partition)
-        end = self._probe.end_offsets([source], timeout_ms=_ASK_MS)[source]
-        start = self._probe.beginning_offsets([source], timeout_ms=_ASK_MS)[source]
-        if start == end:
-            return
-        consumer = make_consumer(self._settings, fetch_max_wait_ms=50)
-        try:
-            for messages in read_range(consumer, source, start, end, _STATE_STALL_SECONDS):
-                keep_alive()
-                yield from ((message.key, message.value) for message in messages)
-        finally:
-            consumer.close(autocommit=False, timeout_ms=_CLOSE_MS)
+    def state(self, partition: int, keep_alive: Callable[[], None], offset: int = 0) -> Iterator[StateMessage]:
+        """A state partition's committed messages from `offset`. `keep_alive` is called now and then, and may raise."""
+        source = self._state(partition)
+        with client_faults():
+            end = self._probe.end_offsets([source], timeout_ms=_ASK_MS)[source]
+            start = max(offset, self._probe.beginning_offsets([source], timeout_ms=_ASK_MS)[source])
+            if start >= end:
+                return
+            consumer = make_consumer(self._settings, fetch_max_wait_ms=50, **request_timeout(self._settings))
+            try:
+                for messages in read_range(consumer, source, start, end, _STATE_STALL_SECONDS):
+                    keep_alive()
+                    yield from ((message.key, message.value) for message in messages)
+            finally:
+                consumer.close(autocommit=False, timeout_ms=_CLOSE_MS)
 
     def _committed(self, partition: int) -> Committed | None:
         try:
@@ -125,3 +166,6 @@ class InputReader:
 
     def _input(self, partition: int) -> Any:
         return TopicPartition(self._settings.input_topic, partition)
+
+    def _state(self, partition: int) -> Any:
+        return TopicPartition(self._settings.state_topic, partition)

@@ -70,13 +70,16 @@ class RubricReloader:
     def reload(self, pipeline: Pipeline, metrics: Metrics) -> None:
         """Give both the new rubric. A bad one is logged and counted, and they keep the old one."""
         self._requested = False
-        old = pipeline.rubric.version
+        old, watched = pipeline.rubric.version, list(self._loaded)
         try:
             rubric = self.load()
         except (Exception, SystemExit) as error:  # Loading imports the user's detectors, which may do anything.
             cause = str(error) if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
             log.error("the rubric was not reloaded, and the old one stays", cause=cause, rubric_version=old)
             metrics.rubric_reloads.labels("failed").inc()
+            # The cause may be a file that is missing, and whose folder changes when it comes.
+            for path in [*watched, *(file.parent for file in self._loaded)]:
+                self._loaded.setdefault(path, _stamp(path))
             return
         pipeline.rubric = rubric
         metrics.use_rubric(rubric)

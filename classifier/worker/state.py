@@ -1,11 +1,12 @@
 """The worker without its sockets: messages and time in, batches to commit out."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from classifier.kafka.dead_letters import DeadLetter
 from classifier.pipeline import Pipeline
 from classifier.pipeline.stream import Stream, TraceResult
-from classifier.worker.commit_log import Batch, CommitLog, Committed
+from classifier.worker.clock import TOLERANCE_SECONDS
+from classifier.worker.commit_log import Batch, CommitLog, Committed, StateMessage
 
 MAX_PENDING_BYTES = 4 * 1024 * 1024
 
@@ -23,9 +24,13 @@ class WorkerState:
         """Whether to commit before closing more traces."""
         return self._pending_bytes >= MAX_PENDING_BYTES
 
-    @property
-    def has_due(self) -> bool:
-        return any(each.has_due(each.clock.time) for each in self.stream.assembler.partitions.values())
+    def has_due(self, numbers: Iterable[int]) -> bool:
+        partitions = self.stream.assembler.partitions
+        return any(partitions[number].has_due(partitions[number].clock.time) for number in numbers)
+
+    def is_ahead_of(self, now: float) -> bool:
+        """Whether a partition's time is in the future, because the worker's clock was set back."""
+        return any(each.partition.clock.time > now + TOLERANCE_SECONDS for each in self.commit_logs.values())
 
     def reconcile(self, committed: Mapping[int, Committed | None]) -> list[Batch]:
         """Drop the partitions that are no longer assigned, or that another worker has committed since we did.
@@ -38,20 +43,28 @@ class WorkerState:
             if commit_log.attempt and committed.get(number) == commit_log.attempt.commit:
                 confirmed.append(commit_log.mark_committed())
             elif number not in committed or committed[number] != commit_log.committed:
-                self._drop(number)
+                self.drop(number)
         return confirmed
 
     def restore(
-        self, number: int, committed: Committed | None, start: int, state: Iterable[tuple[bytes | None, bytes | None]]
+        self,
+        number: int,
+        committed: Committed | None,
+        start: int,
+        state: Iterable[StateMessage],
+        now: float,
+        state_offset: int = 0,
     ) -> bool:
+        if number in self.commit_logs:
+            self.drop(number)
         late_window = self._assembly.late_window_seconds
         commit_log = self.commit_logs[number] = CommitLog(
             self.stream.assembler, number, late_window, self.input_partitions
         )
         try:
-            return commit_log.restore(committed, start, state)
+            return commit_log.restore(committed, start, state, now, state_offset)
         except BaseException:
-            self._drop(number)
+            self.drop(number)
             raise
 
     def handle(
@@ -75,8 +88,22 @@ class WorkerState:
         ):
             self._add_to_batch(outcome, now)
 
+    def postpone(self, number: int, start: float, until: float) -> None:
+        """Have the waits that would end between these times end at `until`. A postponement still in force is joined."""
+        commit_log = self.commit_logs[number]
+        earlier_start, earlier_until = commit_log.partition.postponed
+        if earlier_until > commit_log.partition.clock.time:
+            start, until = min(start, earlier_start), max(until, earlier_until)
+        commit_log.partition.postpone(start, until)
+        commit_log.pending.size += 1
+
     def expire(self, number: int, now: float) -> None:
         """Close the partition's traces whose wait is over, until a commit is needed."""
+        partition = self.commit_logs[number].partition
+        # If it was the worker that was away, its whole backlog would be held, and overflow the buffer.
+        postponing = partition.postponed[1] > partition.clock.time
+        if postponing and self.stream.assembler.buffered_bytes > self._assembly.max_buffered_bytes // 2:
+            partition.postpone(0, 0)
         outcomes = self.stream.due(number)
         while not self.full and (outcome := next(outcomes, None)):
             self._add_to_batch(outcome, now)
@@ -97,14 +124,16 @@ class WorkerState:
         for outcome in self.stream.conclude(commit_log.partition.rewind(offset)):
             self._add_to_batch(outcome, now)
 
-    def prepare(self) -> list[Batch]:
-        batches = [commit_log.prepare() for commit_log in self.commit_logs.values() if commit_log.has_changes]
-        self._pending_bytes = sum(commit_log.pending.size for commit_log in self.commit_logs.values())
+    def prepare(self, numbers: Collection[int], *, even_unchanged: bool = False) -> list[Batch]:
+        """The batches of these partitions. The others keep what they have."""
+        commit_logs = [self.commit_logs[number] for number in numbers]
+        batches = [each.prepare() for each in commit_logs if even_unchanged or each.has_changes]
+        self._pending_bytes = sum(each.pending.size for each in commit_logs)
         return batches
 
-    def mark_committed(self) -> list[Batch]:
-        """Note that the prepared batches are committed, and return them."""
-        return [commit_log.mark_committed() for commit_log in self.commit_logs.values() if commit_log.attempt]
+    def mark_committed(self, batches: Iterable[Batch]) -> list[Batch]:
+        """Note that these prepared batches are committed, and return them."""
+        return [self.commit_logs[batch.partition].mark_committed() for batch in batches]
 
     def _add_to_batch(self, outcome: TraceResult, now: float) -> None:
         batch = self.commit_logs[outcome.closed.partition].pending
@@ -112,5 +141,6 @@ class WorkerState:
         batch.add(outcome, now)
         self._pending_bytes += batch.size
 
-    def _drop(self, number: int) -> None:
+    def drop(self, number: int) -> None:
+        """Forget the partition, as a crash would."""
         del self.commit_logs[number], self.stream.assembler.partitions[number]

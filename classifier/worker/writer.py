@@ -9,19 +9,22 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import product
 from typing import Any, NamedTuple
 
 from kafka import OffsetAndMetadata, TopicPartition
 from kafka import errors as kafka_errors
+from kafka.partitioner import DefaultPartitioner
 
 from classifier import __version__
 from classifier.config.settings.kafka import KafkaSettings
 from classifier.kafka import dead_letters
 from classifier.kafka.clients import make_producer
-from classifier.kafka.errors import describe
+from classifier.kafka.errors import client_faults, describe
 from classifier.kafka.patches import close_without_waiting
 from classifier.kafka.topics import transactional_id
 from classifier.worker.commit_log import Batch
+from classifier.worker.reader import request_timeout
 
 TRANSACTION_TIMEOUT_MS = 15_000
 _BROKER_DEFAULT_LIMIT = 1024 * 1024
@@ -42,8 +45,19 @@ class _Message(NamedTuple):
     partition: int | None = None
 
 
+class _AvailablePartitioner(DefaultPartitioner):  # type: ignore[misc]
+    """Kafka's usual choice by key, unless that partition has no leader. One record would then hold up all."""
+
+    def partition(self, topic: str, *message_and_cluster: Any) -> int:
+        usual = int(super().partition(topic, *message_and_cluster))
+        available = message_and_cluster[-1].available_partitions_for_topic(topic)
+        return usual if usual in available or not available else sorted(available)[usual % len(available)]
+
+
 class Writer:
-    def __init__(self, settings: KafkaSettings, partition: int, size_limits: dict[str, int]) -> None:
+    def __init__(
+        self, settings: KafkaSettings, partition: int, size_limits: dict[str, int], *, spare: bool = False
+    ) -> None:
         """Fences whoever wrote under this partition's id before. Lowers `size_limits` when the broker shows less."""
         self._unusable = False
         self._settings = settings
@@ -56,15 +70,19 @@ class Writer:
             "batch_size": min([256 * 1024, *size_limits.values()]),
             "linger_ms": 100,  # Until the flush, in effect.
             "retry_backoff_ms": 20,
+            "partitioner": _AvailablePartitioner(),
+            **request_timeout(settings),
         }
+        self.transactional_id = transactional_id(settings, partition, spare=spare)
         self._producer = make_producer(
             settings,
             **{name: value for name, value in tuning.items() if name not in settings.client_options},
-            transactional_id=transactional_id(settings, partition),
+            transactional_id=self.transactional_id,
             max_request_size=max([_BROKER_DEFAULT_LIMIT, *size_limits.values()]),
         )
         try:
-            self._producer.init_transactions()
+            with client_faults():
+                self._producer.init_transactions()
         except kafka_errors.KafkaError as error:
             self.close()
             if isinstance(error, kafka_errors.KafkaTimeoutError):
@@ -102,7 +120,8 @@ class Writer:
         self._unusable = False
 
     def close(self) -> None:
-        close_without_waiting(self._producer)
+        with suppress(Exception):
+            close_without_waiting(self._producer)
 
     def _transact(self, batches: Sequence[Batch], membership: Any) -> None:
         producer = self._producer
@@ -153,7 +172,7 @@ class Writer:
         room = self._room(settings.dead_letter_topic) - dead_letters.MAX_HEADER_BYTES
         if not settings.dead_letter_payloads:
             value, payload = b"", "withheld"
-        if value and len(value) + len(key or b"") > room:
+        elif not value or len(value) + len(key or b"") > room:  # A long trace is held without its bytes.
             value, payload = b"", "too_large"
         if key and len(key) > max(room, 64):
             key = None
@@ -168,6 +187,6 @@ def fence(settings: KafkaSettings, admin: Any, partitions: Sequence[int]) -> Non
     with suppress(kafka_errors.KafkaError, CommitFailed):
         listed = admin.list_transactions(state_filters=["Ongoing"])
         ongoing = {each.transactional_id for on_broker in listed.values() for each in on_broker}
-        for partition in partitions:
-            if transactional_id(settings, partition) in ongoing:
-                Writer(settings, partition, {}).close()
+        for partition, spare in product(partitions, (False, True)):
+            if transactional_id(settings, partition, spare=spare) in ongoing:
+                Writer(settings, partition, {}, spare=spare).close()

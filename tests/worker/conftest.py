@@ -1,5 +1,8 @@
 import pytest
 
+from classifier.broker import NoBroker
+from tests.support.cluster import Cluster
+from tests.support.servers import unavailable
 from tests.worker.harness import Site
 from tests.worker.secure_broker import secure_broker
 
@@ -37,3 +40,13 @@ def secure(tmp_path_factory):
 def own_site(secure, new_site):
     """On a broker that the test may stop."""
     return new_site(secure.node.bootstrap_servers)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    try:
+        nodes = Cluster()
+    except NoBroker as error:
+        unavailable(str(error))
+    with nodes:
+        yield nodes

@@ -20,16 +20,16 @@ from classifier.kafka.keys import partition_for
 from tests.support.command import COMMAND, run_command
 from tests.support.servers import free_port, wait_for
 
-QUICK = {"assembly__grace_seconds": 1, "kafka__session_timeout_seconds": 6}
+QUICK = {"assembly__grace_seconds": 1, "assembly__outage_grace_seconds": 1, "kafka__session_timeout_seconds": 6}
 
 
 class WorkerProcess:
-    def __init__(self, environment, log_path):
+    def __init__(self, environment, log_path, command):
         self.port = free_port()
         self.log_path = log_path
         with log_path.open("wb") as log:
             self.process = subprocess.Popen(
-                [COMMAND, "run"],
+                [*command, "run"],
                 env={**os.environ, **environment, "CLASSIFIER_HTTP__PORT": str(self.port)},
                 stdout=log,
                 stderr=log,
@@ -83,8 +83,8 @@ class Site:
         self.address, self.directory, self.partitions = address, directory, partitions
         self.group, self.input, self.output, self.dead = name, f"{name}-in", f"{name}-out", f"{name}-dead"
         self.state = f"{name}-state"
-        self.workers = []
-        self.admin = KafkaAdminClient(bootstrap_servers=address, reconnect_backoff_max_ms=500)
+        self.servers, self.workers = address.split(","), []
+        self.admin = KafkaAdminClient(bootstrap_servers=self.servers, reconnect_backoff_max_ms=500)
         self.create(self.input, partitions, **input_configs)
 
     def close(self):
@@ -100,7 +100,7 @@ class Site:
 
     def new_producer(self, **options):
         usual = {"linger_ms": 5, "batch_size": 256 * 1024, "max_request_size": 16 << 20, "metrics_enabled": False}
-        return KafkaProducer(bootstrap_servers=self.address, reconnect_backoff_max_ms=500, **usual | options)
+        return KafkaProducer(bootstrap_servers=self.servers, reconnect_backoff_max_ms=500, **usual | options)
 
     @property
     def names(self):
@@ -119,14 +119,18 @@ class Site:
         given = {f"kafka__{name}": value for name, value in self.names.items()} | settings
         return {f"CLASSIFIER_{name.upper()}": str(value) for name, value in given.items()}
 
-    def start(self, base=QUICK, **settings):
+    def start(self, base=QUICK, command=(COMMAND,), **settings):
         log_path = self.directory / f"{self.group}-worker-{len(self.workers)}.log"
-        self.workers.append(WorkerProcess(self.environment(**base | settings), log_path))
+        self.workers.append(WorkerProcess(self.environment(**base | settings), log_path, command))
         return self.workers[-1]
 
     def create(self, topic, partitions=1, **configs):
         configs = {name.replace("_", "."): str(value) for name, value in configs.items()}
         self.admin.create_topics({topic: {"num_partitions": partitions, "configs": configs}}, wait_for_metadata=True)
+
+    def add_partitions(self, total):
+        """`send` goes on using the old ones, until `partitions` is raised."""
+        self.admin.create_partitions({self.input: total})
 
     def configure(self, topic, **configs):
         configs = {name.replace("_", "."): str(value) for name, value in configs.items()}
@@ -142,7 +146,7 @@ class Site:
         """All that a reader can see now."""
         options = {"isolation_level": isolation_level, "fetch_max_wait_ms": 20, "allow_auto_create_topics": False}
         with closing(
-            KafkaConsumer(bootstrap_servers=self.address, auto_offset_reset="earliest", **options)
+            KafkaConsumer(bootstrap_servers=self.servers, auto_offset_reset="earliest", **options)
         ) as consumer:
             count = len(self.admin.describe_topics([topic])[0]["partitions"])
             if not count:
@@ -165,6 +169,13 @@ class Site:
 
     def records(self, count):
         return [json.loads(message.value) for message in self.wait_for(self.output, count)]
+
+    def leaders(self, topic):
+        """Each partition's, or -1, as the first broker has it."""
+        with closing(KafkaAdminClient(bootstrap_servers=self.servers[0])) as admin:
+            admin._manager.least_loaded_node = lambda: 1  # It would choose at random, and one may be frozen.
+            partitions = admin.describe_topics([topic])[0]["partitions"]
+        return [each["leader_id"] for each in sorted(partitions, key=lambda each: each["partition_index"])]
 
     def ends(self):
         latest = {TopicPartition(self.input, number): OffsetSpec.LATEST for number in range(self.partitions)}

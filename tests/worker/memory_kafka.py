@@ -1,22 +1,26 @@
-"""Clients and a clock for the real worker loop, with no server: one input partition, and a group of one member."""
+"""Clients and a clock for the real worker loop, with no server: a group of one member, and input on partition 0."""
 
 import json
 from types import SimpleNamespace
 
 from classifier.kafka.topics import Topics
 from classifier.monitoring.metrics import Metrics
+from classifier.pipeline import Pipeline
 from classifier.worker.loop import Worker
 from classifier.worker.writer import CommitFailed
 from tests.assemble.feeding import T0, pipeline
 
 
 class FakeClock:
-    """Time passes only in `sleep`."""
+    """Time passes only in `sleep`. `error` is how far the worker's machine is ahead of the true time."""
 
     def __init__(self):
-        self.elapsed = 0.0
+        self.elapsed = self.error = 0.0
 
     def time(self):
+        return self.true_time() + self.error
+
+    def true_time(self):
         return T0 + self.elapsed
 
     def monotonic(self):
@@ -39,22 +43,33 @@ class MemoryKafka:
         """For each coming commit of a record: `aborted`, or `unconfirmed` if it goes through and seems to fail."""
         self.outage = None
         """An error that every poll raises."""
+        self.leaderless, self.paused = set(), set()
+        self.tells_time = True
+        self.other_commits = {}
+        """Of the assigned partitions other than 0, which are empty."""
+        self.state_read = 0
+        """How many state entries the last takeover read."""
 
     def send(self, *values):
         for value in values:
-            stamp = self.clock.time() * 1000
+            stamp = self.clock.true_time() * 1000
             self.input.append(SimpleNamespace(offset=len(self.input), timestamp=stamp, key=b"key", value=value))
 
-    def run_worker(self, seconds, events=(), **assembly):
+    def run_worker(self, seconds, events=(), reloader=None, **assembly):
         """Run a new worker for that long. `events` are pairs of a time and a function of the worker."""
         stages = pipeline(**assembly)
+        if reloader:
+            stages = Pipeline(stages.settings, reloader.load())
         self.metrics = Metrics(stages.rubric, stages.settings.metrics)
-        self._worker, self._position = Worker(stages, self.metrics, self, self.clock), None
+        self._worker, self._position = Worker(stages, self.metrics, self, self.clock, reloader), None
         self._events = [*events, (self.clock.elapsed + seconds, Worker.stop)]
         self._worker.run()
 
-    def ensure_topics(self):
-        return Topics(1, {})
+    def prepare(self, partitions=()):
+        return Topics(len(self.assigned), {})
+
+    def broker_time(self, writer):
+        return self.clock.true_time() if self.tells_time else None
 
     def open_reader(self):
         return self
@@ -71,13 +86,18 @@ class MemoryKafka:
             self._events.pop(0)[1](self._worker)
         if self.outage:
             raise self.outage
-        if self._position is None:
+        if self._position is None or 0 in self.paused | self.leaderless:
             return {}
         messages, self._position = self.input[self._position :], len(self.input)
         return {0: messages} if messages else {}
 
-    def seek(self, partition, offset):
-        self._position = offset
+    def pause(self, partition):
+        self.paused.add(partition)
+
+    def resume(self, partition, offset):
+        self.paused.discard(partition)
+        if partition == 0:
+            self._position = offset
 
     def position(self, partition):
         return self._position
@@ -86,16 +106,28 @@ class MemoryKafka:
         return 0
 
     def ends(self, partitions):
-        return {0: len(self.input)}
+        return {number: 0 if number else len(self.input) for number in partitions if number not in self.leaderless}
+
+    def state_end(self, partition):
+        return 0 if partition else len(self.state_entries)
 
     def committed(self, partitions):
-        return {0: self.last_commit}
+        return {number: self.other_commits.get(number) if number else self.last_commit for number in partitions}
 
-    def state(self, partition, keep_alive):
-        return self.state_entries
+    def state(self, partition, keep_alive, offset):
+        entries = [] if partition else self.state_entries[offset:]
+        self.state_read = len(entries)
+        return entries
 
     def commit(self, batches, membership):
-        (batch,) = batches
+        for batch in batches:
+            assert batch.partition in self.assigned
+            if batch.partition:
+                self.other_commits[batch.partition] = batch.commit
+            else:
+                self._commit_first(batch)
+
+    def _commit_first(self, batch):
         fault = self.commit_faults.pop(0) if batch.records and self.commit_faults else None
         if fault != "aborted":
             self.records += [json.loads(encoded) for encoded, _ in batch.records]

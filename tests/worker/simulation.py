@@ -70,7 +70,7 @@ class World:
         self.count(worker.reconcile({number: self.committed[number] for number in assigned}))
         for number in assigned:
             if number not in worker.commit_logs:
-                assert worker.restore(number, self.committed[number], 0, self.state[number])
+                assert worker.restore(number, self.committed[number], 0, self.state[number], self.now)
         return worker
 
     def read(self, worker, at_most):
@@ -94,8 +94,8 @@ class World:
             self.counted += totals(batch)
 
     def commit(self, worker):
-        self.write(worker.prepare())
-        self.count(worker.mark_committed())
+        self.write(batches := worker.prepare(worker.commit_logs))
+        self.count(worker.mark_committed(batches))
 
     def compact(self):
         for number, messages in self.state.items():
@@ -104,7 +104,7 @@ class World:
 
     def fail(self, fault):
         if fault in ("abort", "unsure", "crash_after_commit"):
-            batches = self.worker.prepare()
+            batches = self.worker.prepare(self.worker.commit_logs)
             if fault != "abort":
                 self.write(batches)
         if fault == "rival":

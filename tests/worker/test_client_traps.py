@@ -140,7 +140,7 @@ def test_a_worker_with_traces_to_close_still_waits_in_its_join(site, monkeypatch
     worker = Worker(
         pipeline, Metrics(pipeline.rubric, pipeline.settings.metrics), KafkaClients(pipeline.settings.kafka), time
     )
-    monkeypatch.setattr(WorkerState, "has_due", True)
+    monkeypatch.setattr(WorkerState, "has_due", lambda *_: True)
     monkeypatch.setattr(
         InputReader, "poll", lambda self, wait: (waits.append((self.membership, wait)), poll(self, wait))[1]
     )

@@ -83,7 +83,7 @@ def test_a_lost_state_topic_is_noticed_and_loses_no_run():
         world.read(world.worker, None)
         world.commit(world.worker)
     world.worker.reconcile({})
-    restored = [world.worker.restore(number, each, 0, []) for number, each in world.committed.items()]
+    restored = [world.worker.restore(number, each, 0, [], world.now) for number, each in world.committed.items()]
     assert not any(restored)
     made.messages = made.messages[20:]
     world.play(made, {})

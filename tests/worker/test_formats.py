@@ -1,6 +1,7 @@
 """Running groups hold these bytes, so every later release must read them."""
 
 import pytest
+from msgspec.structs import replace
 
 from classifier.assemble import Marker, Opened
 from classifier.config.settings.kafka import KafkaSettings
@@ -26,6 +27,10 @@ STORED_MARKER = b'["4bf92f3577b34da6a3ce929d0e0e4736",1800000010.5,["00f067aa0ba
 def test_commit_metadata():
     stored = '{"trace_classifier":1,"handled":42,"time":1800000011.25,"first":3,"next":9,"began_with":8,"commit":"0f"}'
     checkpoint = Checkpoint(handled=42, time=1800000011.25, first=3, next=9, began_with=8, commit="0f")
+    assert decode_checkpoint(stored) == checkpoint
+
+    stored = stored[:-1] + ',"state_offset":17,"postponed":[1800000001.0,1800000061.0]}'
+    checkpoint = replace(checkpoint, state_offset=17, postponed=(1800000001.0, 1800000061.0))
     assert (encode_checkpoint(checkpoint), decode_checkpoint(stored)) == (stored, checkpoint)
 
 

@@ -2,6 +2,7 @@ import threading
 import time
 
 import pytest
+from kafka import KafkaConsumer
 from kafka.errors import KafkaConnectionError
 
 from classifier.config.settings import Settings
@@ -11,6 +12,7 @@ from classifier.monitoring.web import create_app
 from classifier.pipeline import Pipeline
 from classifier.worker.clients import KafkaClients
 from classifier.worker.loop import Worker
+from tests.assemble.feeding import rubric
 from tests.support.servers import wait_for
 from tests.worker.traces import message, run_spans, trace_id
 
@@ -75,3 +77,26 @@ def test_readyz_fails_while_the_broker_is_gone_and_the_worker_recovers(secure, o
     worker.reaches("agent_runs_total", 1)
     assert [(record["complete"], record["usage"]["model_calls"]) for record in own_site.records(1)] == [(True, 2)]
     assert "Traceback" not in worker.log
+
+
+@pytest.mark.parametrize("method", ["poll", "committed", "group_metadata"])
+def test_an_error_that_is_none_of_kafka_s_does_not_end_the_worker(site, monkeypatch, method):
+    faults, real = [KeyError("surprise")], getattr(KafkaConsumer, method)
+
+    def faulty(*arguments, **options):
+        if faults:
+            raise faults.pop()
+        return real(*arguments, **options)
+
+    monkeypatch.setattr(KafkaConsumer, method, faulty)
+    site.send(trace_id(1), message(*run_spans(trace_id(1)))).get(30)
+    pipeline = Pipeline(Settings(kafka=site.kafka_settings(), assembly={"grace_seconds": 0}), rubric())
+    metrics = Metrics(pipeline.rubric, pipeline.settings.metrics)
+    worker = Worker(pipeline, metrics, KafkaClients(pipeline.settings.kafka), time)
+    (thread := threading.Thread(target=worker.run)).start()
+    try:
+        wait_for(lambda: not faults, "the fault")
+        assert len(site.records(1)) == 1
+    finally:
+        worker.stop()
+        thread.join()

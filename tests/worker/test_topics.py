@@ -1,0 +1,46 @@
+"""The topics that the worker makes and checks, on a real broker."""
+
+import pytest
+from structlog.testing import capture_logs
+
+from classifier.kafka.topics import ensure_topic, ensure_topics, topic_configs
+from classifier.model.errors import UsageError
+from tests.support.servers import wait_for
+
+WEEK_MS = "604800000"
+
+
+def retention(site):
+    return topic_configs(site.admin, [site.state]).get(site.state, {}).get("delete.retention.ms")
+
+
+def test_a_new_state_topic_keeps_deletions_for_a_week(site):
+    ensure_topics(site.admin, site.kafka_settings())
+    assert retention(site) == WEEK_MS
+
+
+def test_the_ten_minutes_that_we_once_set_are_raised_and_nothing_else_changes(site):
+    site.create(site.state, cleanup_policy="compact", delete_retention_ms=600_000, segment_ms=123_456)
+    ensure_topics(site.admin, site.kafka_settings())
+    wait_for(lambda: retention(site) == WEEK_MS, "the new retention")
+    config = topic_configs(site.admin, [site.state])[site.state]
+    assert (config["cleanup.policy"], config["segment.ms"]) == ("compact", "123456")
+
+
+def test_an_operator_s_own_short_retention_is_kept_and_warned_of_once(site):
+    site.create(site.state, cleanup_policy="compact", delete_retention_ms=5000)
+    with capture_logs() as lines:
+        for _ in range(2):
+            ensure_topics(site.admin, site.kafka_settings())
+    (warning,) = [line["event"] for line in lines if line["log_level"] == "warning"]
+    assert ("delete.retention.ms is 5000" in warning, retention(site)) == (True, "5000")
+
+
+@pytest.mark.parametrize(
+    ("config", "replicas", "reason"),
+    [({}, 99, r"factor of 99 cannot be reached"), ({"segment.ms": "soon"}, -1, "Invalid value soon")],
+)
+def test_a_refused_topic_comes_with_the_broker_s_reason(admin, name, config, replicas, reason):
+    with pytest.raises(UsageError, match=reason) as refusal:
+        ensure_topic(admin, name, 1, config, replicas)
+    assert "Response" not in str(refusal.value)
