@@ -31,7 +31,7 @@ class Reading:
         self._notes: list[str] = []
         self._passed_over: list[Source] = []
 
-    def traces(self, activity: str | None) -> Iterator[tuple[str, list[Fragment]]]:
+    def traces(self, activity: str | None) -> Iterator[tuple[str, Sequence[Fragment]]]:
         """Each trace, with where it first appeared. `activity` labels their progress bar; None shows none."""
         with spooled(self._fragments(), self._limits) as spool, progress(activity, len(spool)) as advance:
             self._notes += spool.notes()

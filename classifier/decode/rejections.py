@@ -32,6 +32,10 @@ def too_many_spans(limits: LimitSettings, trace_id: str) -> Rejected:
     )
 
 
+def too_many_traces() -> Rejected:
+    return Rejected("too_large", "the message holds too many traces, each with a copy of its resource. Split it.")
+
+
 def json_too_deep() -> Rejected:
     return Rejected("too_deep", f"the JSON is nested past the limit of {MAX_JSON_DEPTH} levels")
 

@@ -1,62 +1,111 @@
 """A trace's fragments into one Trace, the same whatever order they came in and however often."""
 
-from collections.abc import Iterator, Sequence
-from operator import attrgetter
-from typing import Any
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from operator import attrgetter, itemgetter
 
-from google.protobuf.message import DecodeError
-from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
-from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
+import msgspec
 
 from classifier.config.settings.limits import LimitSettings
 from classifier.decode.jsontext import parse_json
-from classifier.decode.otlp.protobuf import groups
-from classifier.decode.otlp.spans import read_spans
-from classifier.decode.otlp.values import read_attributes, read_value
+from classifier.decode.reading import SHORT_TRACE_BYTES, SpanLogs, TraceReader, read_short
 from classifier.decode.rejections import too_many_spans
-from classifier.model.errors import Rejected
+from classifier.decode.shared import SharedEvents
 from classifier.model.spans import Event, Fragment, Span, Trace
+
+_MEASURING_BYTES = 3000
+"""What reading runs and measuring them add to the memory of each span."""
+_SPARE_ROOTS = 1000
 
 
 def build_trace(fragments: Sequence[Fragment], limits: LimitSettings) -> Trace:
     """Join one or more fragments of a trace, drop repeats and attach log events to their spans. Raises Rejected."""
-    trace = Trace(fragments[0].trace_id)
-    spans: dict[str, Span] = {}
-    logs: dict[tuple[int, int, str], Event] = {}
-    transcripts = set()
+    builder = _Builder(limits)
     for fragment in fragments:
+        builder.add(fragment)
+    return builder.finish()
+
+
+class _Builder:
+    def __init__(self, limits: LimitSettings) -> None:
+        self._limits = limits
+        self._trace = Trace("")
+        self._spans: dict[str, Span] = {}
+        self._logs: dict[str | None, list[SpanLogs]] = {}
+        self._transcripts: set[bytes] = set()
+        self._reader: TraceReader | None = None
+        self._bytes = 0
+        self._spare = _SPARE_ROOTS
+        self._awaited: set[str | None] | None = None
+
+    def add(self, fragment: Fragment) -> None:
+        self._trace.trace_id = fragment.trace_id
         if fragment.kind == "transcript":
-            trace.duplicate_spans += fragment.payload in transcripts
-            transcripts.add(fragment.payload)
-        elif fragment.kind == "logs":
-            logs.update(_read_logs(_parsed(fragment, LogsData)))
-        else:
-            for span in read_spans(_parsed(fragment, TracesData)):
-                earlier = spans.setdefault(span.span_id, span)
-                if earlier is not span:
-                    trace.duplicate_spans += 1
-                    spans[span.span_id] = max(earlier, span, key=_fullness)
-        if len(spans) + len(logs) > limits.max_spans_per_trace:
-            raise too_many_spans(limits, trace.trace_id)
+            self._trace.duplicate_spans += fragment.payload in self._transcripts
+            self._transcripts.add(fragment.payload)
+            return
+        self._bytes += len(fragment.payload) or SHORT_TRACE_BYTES + 1
+        if fragment.kind == "spans" and self._bytes <= SHORT_TRACE_BYTES:
+            self._add_spans(read_short(fragment))
+            return
+        reader = self._reader = self._reader or TraceReader(self._limits.max_trace_memory_bytes // 2)
+        for part in reader.parts(fragment):
+            is_full = reader.size + _MEASURING_BYTES * len(self._spans) > self._limits.max_trace_memory_bytes
+            self._add_spans(self._ancestors(part.spans) if is_full else part.spans)
+            for logs in part.logs:
+                self._logs.setdefault(logs.events.span_id, []).append(logs)
+        if reader.lost_content:
+            self._trace.incomplete_reason = "trace_too_large"
 
-    trace.spans = sorted(spans.values(), key=attrgetter("start_ns", "span_id"))
-    trace.transcripts = [parse_json(payload) for payload in sorted(transcripts)]
-    joined: dict[str, list[Event]] = {}
-    for _, event in sorted(logs.items()):
-        if event.span_id in spans:
-            joined.setdefault(event.span_id, []).append(event)
-        else:
-            trace.loose_events.append(event)
-    for span_id, events in joined.items():
-        spans[span_id].events = [*spans[span_id].events, *events]
-    return trace
+    def _add_spans(self, spans: Iterable[Span]) -> None:
+        known = self._spans
+        for span in spans:
+            earlier = known.get(span.span_id)
+            if earlier is None:
+                known[span.span_id] = span
+            else:
+                self._trace.duplicate_spans += 1
+                known[span.span_id] = earlier if earlier == span else max(earlier, span, key=_fullness)
+        if len(known) > self._limits.max_spans_per_trace:
+            raise too_many_spans(self._limits, self._trace.trace_id)
 
+    def _ancestors(self, spans: Iterable[Span]) -> list[Span]:
+        """With no room left, only spans above those that are held are taken: they name the run and its agent."""
+        self._trace.incomplete_reason = "trace_too_large"
+        if self._awaited is None:
+            self._awaited = {span.parent_id for span in self._spans.values()}
+        taken = []
+        for span in spans:
+            if self._spare and (span.parent_id is None or span.span_id in self._awaited):
+                self._spare -= 1
+                self._awaited.add(span.parent_id)
+                taken.append(span)
+        return taken
 
-def _parsed(fragment: Fragment, kind: type[TracesData | LogsData]) -> Any:
-    try:
-        return kind.FromString(fragment.payload) if fragment.parsed is None else fragment.parsed
-    except DecodeError:
-        raise Rejected("invalid_protobuf", f"a part of trace {fragment.trace_id} is damaged") from None
+    def finish(self) -> Trace:
+        trace, spans = self._trace, self._spans
+        contents, loose = set(), []
+        for span_id in sorted(self._logs, key=str):
+            events = _in_order(self._logs[span_id])
+            contents.update(events.contents)
+            if span_id in spans:
+                spans[span_id] = msgspec.structs.replace(spans[span_id], events=self._after(spans[span_id], events))
+            else:
+                loose.append(events)
+        if len(spans) + len(contents) > self._limits.max_spans_per_trace:
+            raise too_many_spans(self._limits, trace.trace_id)
+        listed = _once_each(loose) if self._bytes > SHORT_TRACE_BYTES else chain(*loose)
+        trace.loose_events = sorted(listed, key=attrgetter("time_ns"))
+        trace.spans = sorted(spans.values(), key=attrgetter("start_ns", "span_id"))
+        trace.transcripts = [parse_json(payload) for payload in sorted(self._transcripts)]
+        return trace
+
+    def _after(self, span: Span, logs: SharedEvents) -> Sequence[Event]:
+        """The span's own events, and then these."""
+        own = span.events
+        if isinstance(own, SharedEvents):
+            return SharedEvents(span.span_id, own.times + logs.times, own.contents + logs.contents)
+        return logs if not own and self._bytes > SHORT_TRACE_BYTES else [*own, *logs]
 
 
 def _fullness(span: Span) -> tuple[int, int, int, bool, str]:
@@ -64,18 +113,18 @@ def _fullness(span: Span) -> tuple[int, int, int, bool, str]:
     return span.end_ns, len(span.attributes), len(span.events), span.status == "error", repr(span)
 
 
-def _read_logs(export: LogsData) -> Iterator[tuple[tuple[int, int, str], Event]]:
-    """Each event, with a key that both orders it and identifies its duplicates."""
-    for _, _, records in groups(export):
-        for record in records:
-            attributes = read_attributes(record.attributes)
-            name = record.event_name or attributes.get("event.name")
-            event = Event(
-                name if isinstance(name, str) else "",
-                record.time_unix_nano or record.observed_time_unix_nano,
-                attributes,
-                read_value(record.body),
-                record.span_id.hex() if any(record.span_id) else None,
-                record.dropped_attributes_count,
-            )
-            yield (event.time_ns, record.observed_time_unix_nano, repr(event)), event
+def _in_order(parts: list[SpanLogs]) -> SharedEvents:
+    """One span's log events by time, without duplicates."""
+    rows = (row for part in parts for row in zip(part.events.times, part.observed, part.events.contents, strict=True))
+    ordered = sorted(dict.fromkeys(rows))
+    return SharedEvents(parts[0].events.span_id, map(itemgetter(0), ordered), map(itemgetter(2), ordered))
+
+
+def _once_each(loose: list[SharedEvents]) -> list[Event]:
+    """Only evaluations are read from events with no span, so a long trace need not have their repeats spelt out."""
+    latest = {
+        content: (time, events.span_id)
+        for events in loose
+        for content, time in zip(events.contents, events.times, strict=True)
+    }
+    return [content.at(*place) for content, place in latest.items()]

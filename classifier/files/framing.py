@@ -35,11 +35,17 @@ def read_messages(chunks: Chunks, prefixed: bool, limits: LimitSettings) -> Iter
         if not have(end):
             damage.append(Rejected("invalid_protobuf", "the last message is cut short"))
             break
-        yield offset, bytes(buffer[start:end])
-        del buffer[:end]
+        yield offset, _take(buffer, start, end)
         offset += end
     if damage:
         yield offset, damage[0]
+
+
+def _take(buffer: bytearray, start: int, end: int) -> bytes:
+    """Move a message out of the buffer, so that a large one is not held twice while it is decoded."""
+    message = bytes(memoryview(buffer)[start:end])
+    del buffer[:end]
+    return message
 
 
 def _field(buffer: bytearray) -> int:

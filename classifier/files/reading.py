@@ -31,7 +31,7 @@ _ATIF_IN_MEMORY = 16 << 20
 
 def read_traces(
     paths: Iterable[str | Path], limits: LimitSettings, on_rejected: OnRejected
-) -> Iterator[list[Fragment]]:
+) -> Iterator[Sequence[Fragment]]:
     """One list a trace, in the order of first appearance. All input is read before the first is given."""
     with spooled(read_sources(find_sources(paths), limits, on_rejected), limits) as spool:
         for where, trace in spool.traces():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from io import BytesIO
 from operator import attrgetter
 from typing import Any
 
@@ -12,8 +13,9 @@ from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 from classifier.config.settings.limits import LimitSettings
 from classifier.decode.blobs import may_hold_blob, without_blobs
 from classifier.decode.otlp.ids import SPAN_ID_BYTES, TRACE_ID_BYTES, id_from_bytes
+from classifier.decode.otlp.pieces import PIECE_BYTES, pieces
 from classifier.decode.otlp.wire import RawLogs, RawTraces, SignalProbe
-from classifier.decode.rejections import PartlyRejected, too_many_spans, value_too_deep
+from classifier.decode.rejections import PartlyRejected, too_many_spans, too_many_traces, value_too_deep
 from classifier.model.errors import Rejected
 from classifier.model.spans import Fragment
 
@@ -22,11 +24,50 @@ Export = TracesData | LogsData
 PARENT_IS_REMOTE = 0x200
 NO_SPAN = bytes(SPAN_ID_BYTES)
 _NO_TRACE = bytes(TRACE_ID_BYTES)
+_SPAN_LISTS = ("resource_spans", "scope_spans", "spans")
+_LOG_LISTS = ("resource_logs", "scope_logs", "log_records")
+_MAX_TRACES = 50_000
 _TRACE_ID = attrgetter("trace_id")
 _METRIC_NAME = re.compile(rb"[A-Za-z][\w./:-]*")
 
 
 def decode_protobuf(data: bytes, limits: LimitSettings) -> list[Fragment]:
+    return _decode_piece(data, limits) if len(data) <= PIECE_BYTES else _decode_large(data, limits)
+
+
+def _decode_large(data: bytes, limits: LimitSettings) -> list[Fragment]:
+    """A piece at a time. Exports end to end are one export, so each trace's payloads are simply joined."""
+    joined: dict[str, tuple[Fragment, BytesIO]] = {}
+    problem, lost, size = None, 0, 0
+    for piece in pieces(data):
+        try:
+            parts = _decode_piece(piece, limits)
+        except PartlyRejected as error:
+            parts, problem, lost = error.fragments, error, lost + error.lost
+        for part in parts:
+            whole, payload = joined.setdefault(part.trace_id, (part, BytesIO()))
+            size += payload.write(part.payload)
+            if whole is not part:
+                whole.span_count += part.span_count
+                whole.has_root |= part.has_root
+                whole.service_name = (part.has_root and part.service_name) or whole.service_name or part.service_name
+            part.payload, part.parsed = b"", None
+        if size > limits.max_message_bytes + len(data) // 8 or len(joined) > _MAX_TRACES:
+            raise too_many_traces()
+    fragments = []
+    for whole, payload in joined.values():
+        whole.payload = payload.getvalue()
+        if whole.kind == "spans" and whole.span_count > limits.max_spans_per_trace:
+            lost += whole.span_count
+            problem = PartlyRejected("too_many_spans", too_many_spans(limits, whole.trace_id).detail, [], lost)
+        else:
+            fragments.append(whole)
+    if problem:
+        raise PartlyRejected(problem.reason, problem.detail, fragments, lost)
+    return fragments
+
+
+def _decode_piece(data: bytes, limits: LimitSettings) -> list[Fragment]:
     try:
         export = TracesData.FromString(data)
         first = next(span for _, _, spans in groups(export) for span in spans)
@@ -46,8 +87,7 @@ def split_by_trace(export: Export, limits: LimitSettings, data: bytes | None = N
         data = export.SerializeToString()
     if whole := _as_one_trace(export, data, limits):
         return [whole]
-    parts = partition(export, _TRACE_ID).values()
-    sound = [_as_one_trace(part, part.SerializeToString(), limits) for part in parts]
+    sound = [fragment for _, fragment, _ in _by_trace(export, limits)]
     return list(filter(None, sound)) if all(sound) else _salvage(export, limits)
 
 
@@ -57,22 +97,34 @@ def _salvage(export: Export, limits: LimitSettings) -> list[Fragment]:
     detail = f"{lost} span(s) have a missing or malformed id: a trace id is 16 bytes and a span id 8, not all zero"
     problem = Rejected("invalid_id", detail)
     fragments = []
-    for trace_id, part in partition(export, _TRACE_ID).items():
-        if fragment := _as_one_trace(part, part.SerializeToString(), limits):
+    for trace_id, fragment, count in _by_trace(export, limits):
+        if fragment:
             fragments.append(fragment)
         elif trace_id:
             problem = too_many_spans(limits, trace_id.hex())
-            lost += sum(len(records) for _, _, records in groups(part))
+            lost += count
     if lost:
         raise PartlyRejected(problem.reason, problem.detail, fragments, lost)
     return fragments
 
 
+def _by_trace(export: Export, limits: LimitSettings) -> Iterator[tuple[bytes, Fragment | None, int]]:
+    """Each trace's id, fragment and number of records. Each repeats its resources, so their total is bounded."""
+    room = limits.max_message_bytes + export.ByteSize() // 8
+    for number, (trace_id, part) in enumerate(_parts(export, _TRACE_ID)):
+        payload = part.SerializeToString()
+        if (room := room - len(payload)) < 0 and number:
+            raise too_many_traces()
+        if (fragment := _as_one_trace(part, payload, limits)) and number:
+            fragment.parsed = None
+        yield trace_id, fragment, 0 if fragment else sum(len(records) for _, _, records in groups(part))
+
+
 def groups(export: Export) -> Iterator[tuple[Any, Any, Any]]:
     """The resource, the scope and the spans or log records of each group."""
-    if isinstance(export, TracesData):
-        for spans in export.resource_spans:
-            for scope_spans in spans.scope_spans:
+    if hasattr(export, "resource_spans"):
+        for spans in export.resource_spans[:]:
+            for scope_spans in spans.scope_spans[:]:
                 yield spans.resource, scope_spans.scope, scope_spans.spans
     else:
         for logs in export.resource_logs:
@@ -82,22 +134,26 @@ def groups(export: Export) -> Iterator[tuple[Any, Any, Any]]:
 
 def partition(export: Export, key: Callable[[Any], bytes]) -> dict[bytes, Export]:
     """Share the spans or log records out among new exports, each keeping its resource and scope."""
-    parts: dict[bytes, Export] = {}
-    for resource, scope, records in groups(export):
-        targets: dict[bytes, Any] = {}
-        for record in records:
-            name = key(record)
-            if name not in targets:
-                targets[name] = _add_group(parts.setdefault(name, type(export)()), resource, scope)
-            targets[name].add().CopyFrom(record)
-    return parts
+    return dict(_parts(export, key))
 
 
-def _add_group(export: Export, resource: Any, scope: Any) -> Any:
-    """Add an empty group, and give its list of spans or log records."""
-    if isinstance(export, TracesData):
-        return export.resource_spans.add(resource=resource).scope_spans.add(scope=scope).spans
-    return export.resource_logs.add(resource=resource).scope_logs.add(scope=scope).log_records
+def _parts(export: Export, key: Callable[[Any], bytes]) -> Iterator[tuple[bytes, Export]]:
+    batches, scopes, records = _SPAN_LISTS if isinstance(export, TracesData) else _LOG_LISTS
+    shares: dict[bytes, list[tuple[Any, Any, Any]]] = {}
+    for batch in getattr(export, batches):
+        for group in getattr(batch, scopes):
+            for record in getattr(group, records):
+                shares.setdefault(key(record), []).append((batch, group, record))
+    for name, share in shares.items():
+        part, last_batch, last_group = type(export)(), None, None
+        for batch, group, record in share:
+            if batch is not last_batch:
+                own_groups = getattr(getattr(part, batches).add(resource=batch.resource), scopes)
+            if group is not last_group:
+                own_records = getattr(own_groups.add(scope=group.scope), records)
+            own_records.add().CopyFrom(record)
+            last_batch, last_group = batch, group
+        yield name, part
 
 
 def _as_one_trace(export: Export, data: bytes, limits: LimitSettings) -> Fragment | None:

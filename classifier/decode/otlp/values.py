@@ -1,6 +1,6 @@
 """OTLP attribute values as plain Python, and back."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
@@ -11,14 +11,15 @@ from classifier.decode.rejections import MAX_VALUE_DEPTH, value_too_deep
 def read_value(value: AnyValue) -> Any:
     kind = value.WhichOneof("value")
     if kind == "array_value":
-        return [item.string_value or read_value(item) for item in value.array_value.values]
+        return [item.string_value or read_value(item) for item in value.array_value.values[:]]
     if kind == "kvlist_value":
         return read_attributes(value.kvlist_value.values)
     return getattr(value, kind) if kind else None
 
 
-def read_attributes(pairs: Iterable[KeyValue]) -> dict[str, Any]:
-    return {pair.key: pair.value.string_value or read_value(pair.value) for pair in pairs}
+def read_attributes(pairs: Sequence[KeyValue]) -> dict[str, Any]:
+    # A slice is quicker to walk than protobuf's own container.
+    return {pair.key: (value := pair.value).string_value or read_value(value) for pair in pairs[:]}
 
 
 def write_value(target: AnyValue, value: object, depth: int = 0) -> None:

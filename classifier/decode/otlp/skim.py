@@ -1,0 +1,96 @@
+"""What must be known of a message on arrival, without visiting its spans one by one.
+
+The `SpanColumns` schema gathers each field of all the spans into one list. Reading a list costs far less than
+reading the spans, and the parse checks the message as strictly as the real schema does.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from google.protobuf.message import DecodeError
+from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
+from opentelemetry.proto.resource.v1.resource_pb2 import Resource
+
+from classifier.decode.blobs import MIN_BLOB
+from classifier.decode.otlp.ids import SPAN_ID_BYTES, TRACE_ID_BYTES
+from classifier.decode.otlp.protobuf import NO_SPAN, PARENT_IS_REMOTE, groups
+from classifier.decode.otlp.wire import SpanColumns
+from classifier.model.spans import Fragment
+
+_ID_SIZES = {SPAN_ID_BYTES}
+_NO_TRACE = bytes(TRACE_ID_BYTES)
+_LONGEST_CACHED_RESOURCE = 8192
+
+
+@dataclass(slots=True)
+class Skimmed(Fragment):
+    """A fragment that comes with its columns, until it is held."""
+
+    columns: Any = None
+
+
+def skim(message: bytes, max_spans: int) -> Skimmed | None:
+    """None unless the message is small, and plainly the sound spans of one trace from one service."""
+    if len(message) >= MIN_BLOB or not message.startswith(b"\n"):
+        return None
+    try:
+        batches = SpanColumns.FromString(message).resource_spans
+        services = set(map(_service_of, batches.resource[:]))
+    except DecodeError:
+        return None
+    spans = batches.scope_spans.spans
+    trace_ids, span_ids, parents = spans.trace_id[:], spans.span_id[:], spans.parent_span_id[:]
+    count, ids = len(span_ids), span_ids + parents
+    if not (len(services) == 1 and 0 < count == len(spans.end_time_unix_nano) == len(trace_ids) <= max_spans):
+        return None
+    trace_id = trace_ids[0]
+    if trace_ids.count(trace_id) != count or len(trace_id) != TRACE_ID_BYTES or trace_id == _NO_TRACE:
+        return None
+    if set(map(len, ids)) != _ID_SIZES or NO_SPAN in ids:
+        return None
+    has_root = (
+        len(parents) < count
+        or any(map(PARENT_IS_REMOTE.__and__, spans.flags[:]))
+        or any(map(bytes.__eq__, span_ids, parents))
+    )
+    return Skimmed(trace_id.hex(), "spans", message, count, has_root, services.pop(), False, None, spans)
+
+
+def span_columns(fragment: Fragment) -> Any:
+    """Each field of a fragment's spans, as a list."""
+    if type(fragment) is Skimmed and fragment.columns is not None:
+        return fragment.columns
+    return SpanColumns.FromString(fragment.payload).resource_spans.scope_spans.spans
+
+
+def names_in(fragment: Fragment) -> tuple[list[str], list[str]]:
+    """The names of its spans, and those of its attributes and events."""
+    if fragment.kind == "logs":
+        records = [record for _, _, own in groups(LogsData.FromString(fragment.payload)) for record in own]
+        pairs = [pair for record in records for pair in (*record.attributes, *record.body.kvlist_value.values)]
+        named = [pair.value.string_value for pair in pairs if pair.key == "event.name"]
+        return [], [*(record.event_name for record in records), *(pair.key for pair in pairs), *named]
+    spans = span_columns(fragment)
+    names = spans.attributes.key[:]
+    if spans.HasField("events"):
+        names += spans.events.name[:] + spans.events.attributes.key[:]
+    return spans.name[:], names
+
+
+def services_in(fragment: Fragment) -> set[str | None]:
+    if type(fragment) is Skimmed or fragment.kind != "spans":
+        return {fragment.service_name}
+    return set(map(_service_of, SpanColumns.FromString(fragment.payload).resource_spans.resource)) or {None}
+
+
+def _service_of(resource: bytes) -> str | None:
+    return (_cached_service if len(resource) <= _LONGEST_CACHED_RESOURCE else _read_service)(resource)
+
+
+def _read_service(resource: bytes) -> str | None:
+    names = (pair.value.string_value for pair in Resource.FromString(resource).attributes if pair.key == "service.name")
+    return next(names, None) or None
+
+
+_cached_service = lru_cache(maxsize=1024)(_read_service)

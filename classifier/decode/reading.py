@@ -1,0 +1,178 @@
+"""Reading the fragments of one trace into spans and log events, in memory that does not grow with repeats."""
+
+import re
+from array import array
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from operator import itemgetter
+from typing import Any
+
+import msgspec
+from google.protobuf.message import DecodeError
+from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
+
+from classifier.decode.otlp.pieces import PIECE_BYTES, pieces
+from classifier.decode.otlp.protobuf import groups
+from classifier.decode.otlp.spans import read_span, read_spans
+from classifier.decode.otlp.wire import ShallowLogs, ShallowTraces
+from classifier.decode.repeats import BLOCK, Repeats
+from classifier.decode.shared import SharedEvents
+from classifier.model.errors import Rejected
+from classifier.model.spans import Attributes, Fragment, Span
+
+SHORT_TRACE_BYTES = 512 * 1024
+"""Up to here a trace is read plainly, which is quicker than looking for repeats."""
+_SPAN_BYTES = 500
+_LABELS = 64
+_LONGEST_LABEL = 256
+_NUMBERED = re.compile(r"\.[0-9]+\.")
+
+
+class SpanLogs(msgspec.Struct):
+    """One fragment's log events that name one span, or none."""
+
+    events: SharedEvents
+    observed: "array[int]"
+
+
+class ReadFragment(msgspec.Struct):
+    """What a fragment's `parsed` is once it has been read."""
+
+    spans: list[Span] = []
+    logs: list[SpanLogs] = []
+
+
+def read_short(fragment: Fragment) -> list[Span]:
+    """The spans of a fragment of a short trace. They are left on the fragment, for the next to ask."""
+    if type(fragment.parsed) is not ReadFragment:
+        fragment.parsed = ReadFragment(list(read_spans(_parse(TracesData, fragment, fragment.payload))))
+    spans: list[Span] = fragment.parsed.spans
+    return spans
+
+
+class TraceReader:
+    """Once `size` is past `room`, spans are read without their content and log events are left out."""
+
+    def __init__(self, room: int) -> None:
+        self.room = room
+        self.lost_content = False
+        self._repeats = Repeats()
+        self._spans_size = 0
+
+    @property
+    def size(self) -> int:
+        """An estimate of the memory that all that was read takes."""
+        return self._repeats.size + self._spans_size
+
+    def read(self, fragment: Fragment) -> Fragment:
+        """The fragment, read and without its payload. Raises Rejected."""
+        whole = ReadFragment()
+        for part in self.parts(fragment):
+            whole.spans += part.spans
+            whole.logs += part.logs
+        return replace(fragment, payload=b"", parsed=whole)
+
+    def parts(self, fragment: Fragment) -> Iterator[ReadFragment]:
+        """The fragment a piece at a time, for a caller that may stop early."""
+        if type(fragment.parsed) is ReadFragment and not fragment.payload:
+            spans = fragment.parsed.spans
+            yield fragment.parsed if self._has_room() else ReadFragment(list(map(self._without_content, spans)))
+            return
+        for piece in pieces(fragment.payload):
+            if fragment.kind == "logs":
+                yield ReadFragment(logs=self._logs(_parse(ShallowLogs, fragment, piece)) if self._has_room() else [])
+            else:
+                yield ReadFragment(list(self._spans(fragment, piece)))
+
+    def _has_room(self) -> bool:
+        self.lost_content |= self.size >= self.room
+        return not self.lost_content
+
+    def _spans(self, fragment: Fragment, piece: bytes) -> Iterator[Span]:
+        repeats, shallow, index = self._repeats, None, -1
+        for batch in _parse(TracesData, fragment, piece).resource_spans:
+            described = batch.resource.attributes
+            resource = repeats.resource(batch.resource) if self._has_room() else self._labels(_texts(described))
+            for group in batch.scope_spans:
+                scope = group.scope.name
+                for source in group.spans:
+                    index += 1
+                    if not self._has_room():
+                        span = read_span(source, resource, scope, _texts(source.attributes), ())
+                        yield self._without_content(span)
+                        continue
+                    is_wide, has_events = len(source.attributes) > BLOCK, bool(source.events)
+                    if shallow is None and (is_wide or has_events):
+                        shallow = [span for _, _, own in groups(ShallowTraces.FromString(piece)) for span in own]
+                    unread: Any = shallow and shallow[index]
+                    attributes = (
+                        repeats.many_attributes(unread.attributes) if is_wide else repeats.attributes(source.attributes)
+                    )
+                    span = read_span(source, resource, scope, attributes, self._events(unread) if has_events else ())
+                    self._spans_size += _SPAN_BYTES + len(span.name) + len(span.status_message) + 200 * len(span.links)
+                    yield span
+
+    def _events(self, span: Any) -> SharedEvents:
+        read = self._repeats.event
+        timed = [
+            (e.time_unix_nano, read(e.name, e.attributes[:], b"", e.dropped_attributes_count)) for e in span.events
+        ]
+        timed.sort(key=itemgetter(0))
+        return SharedEvents(span.span_id.hex(), map(itemgetter(0), timed), map(itemgetter(1), timed))
+
+    def _logs(self, export: Any) -> list[SpanLogs]:
+        by_span: dict[bytes, SpanLogs] = {}
+        read = self._repeats.event
+        for _, _, records in groups(export):
+            for record in records:
+                if (own := by_span.get(span_id := record.span_id)) is None:
+                    named = span_id.hex() if any(span_id) else None
+                    own = by_span[span_id] = SpanLogs(SharedEvents(named, (), ()), array("Q"))
+                    self._spans_size += _SPAN_BYTES
+                observed = record.observed_time_unix_nano
+                own.observed.append(observed)
+                own.events.times.append(record.time_unix_nano or observed)
+                own.events.contents.append(
+                    read(record.event_name, record.attributes[:], record.body, record.dropped_attributes_count)
+                )
+        return list(by_span.values())
+
+    def _without_content(self, span: Span) -> Span:
+        """Enough to say what the span is and whose. The rest is counted as dropped, as an SDK would."""
+        self._spans_size += _SPAN_BYTES
+        return msgspec.structs.replace(
+            span,
+            name=span.name[:_LONGEST_LABEL],
+            status_message=span.status_message[:_LONGEST_LABEL],
+            attributes=self._labels(span.attributes),
+            resource=self._labels(span.resource),
+            events=(),
+            links=(),
+            dropped_attributes=1,
+            dropped_events=1,
+        )
+
+    def _labels(self, attributes: Attributes) -> Attributes:
+        values = ((key, attributes[key]) for key in attributes if not _NUMBERED.search(key))
+        return self._repeats.labels(islice(filter(_is_label, values), _LABELS))
+
+
+def _is_label(pair: tuple[str, Any]) -> bool:
+    key, value = pair
+    return type(value) in (str, bool, int, float) and len(key) + len(str(value)) <= _LONGEST_LABEL
+
+
+def _texts(pairs: Any) -> Attributes:
+    """Only the attributes that are not lists or maps."""
+    kinds = ((pair, pair.value.WhichOneof("value")) for pair in pairs)
+    return {pair.key: getattr(pair.value, kind) for pair, kind in kinds if kind and not kind.startswith(("arr", "kv"))}
+
+
+def _parse(schema: Any, fragment: Fragment, piece: bytes) -> Any:
+    if type(fragment.parsed) is schema and len(fragment.payload) <= PIECE_BYTES:
+        return fragment.parsed
+    try:
+        return schema.FromString(piece)
+    except DecodeError:
+        raise Rejected("invalid_protobuf", f"a part of trace {fragment.trace_id} is damaged") from None
