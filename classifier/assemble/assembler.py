@@ -3,26 +3,40 @@
 from collections.abc import Iterator
 from operator import attrgetter
 
-from classifier.assemble.partition import Closed, Partition
+from classifier.assemble.closed import Closed
+from classifier.assemble.partition import Partition
+from classifier.assemble.plain import EndedSpans
 from classifier.assemble.state import Marker
+from classifier.assemble.triage import Keying, Triage
 from classifier.config.settings.assembly import AssemblySettings
 from classifier.config.settings.limits import LimitSettings
 from classifier.model.spans import Fragment
 
 _MEMORY = attrgetter("memory")
+_PLAIN_MEMORY = attrgetter("plain.memory")
+
+# Parts of the cap, as divisors.
+_PLAIN_SHARE = 8
+_ENDED_SHARE = 16
+_UNCOMPRESSED_SHARE = 4
+_SHED_SHARE = 4
+_CHECK_SHARE = 1024
 
 
 class Assembler:
     """Times are seconds since the epoch. Pass each closed trace's marker to `remember` before taking the next."""
 
-    def __init__(self, settings: AssemblySettings, limits: LimitSettings) -> None:
+    def __init__(self, settings: AssemblySettings, limits: LimitSettings, triage: Triage) -> None:
         self.partitions: dict[int, Partition] = {}
-        self._settings = settings
-        self._limits = limits
+        self.ended = EndedSpans(settings.max_buffered_bytes // _ENDED_SHARE)
+        self._settings, self._limits, self._triage = settings, limits, triage
+        self._compress = False
+        self._unchecked = 0
+        """Bytes taken in since the partitions were last added up, which is too slow to do for every message."""
 
     def partition(self, number: int) -> Partition:
         if number not in self.partitions:
-            self.partitions[number] = Partition(number, self._settings, self._limits.max_spans_per_trace)
+            self.partitions[number] = Partition(number, self._settings, self._limits, self._triage, self.ended)
         return self.partitions[number]
 
     @property
@@ -31,25 +45,39 @@ class Assembler:
 
     @property
     def buffered_bytes(self) -> int:
-        return sum(map(_MEMORY, self.partitions.values()))
+        return sum(map(_MEMORY, self.partitions.values())) + sum(map(_PLAIN_MEMORY, self.partitions.values()))
 
     def add(
-        self, number: int, offset: int, timestamp: float | None, now: float, fragments: list[Fragment], keyed: bool
+        self, number: int, offset: int, timestamp: float | None, now: float, fragments: list[Fragment], keying: Keying
     ) -> Iterator[Closed]:
         """Take one message. The iterator must be run to its end."""
-        cap = self._settings.max_buffered_bytes
-        # Histories repeat, so payloads shrink severalfold. It costs time, which is spent only under pressure.
-        compress = self.buffered_bytes > cap // 4
-        yield from self.partition(number).add(offset, timestamp, now, fragments, keyed, compress)
+        partition = self.partitions.get(number) or self.partition(number)
+        before = partition.memory + partition.plain.memory
+        yield from partition.add(offset, timestamp, now, fragments, keying, self._compress)
+        self._unchecked += max(0, partition.memory + partition.plain.memory - before)
+        if self._unchecked > self._settings.max_buffered_bytes // _CHECK_SHARE:
+            self._unchecked = 0
+            yield from self._make_room()
+
+    def _make_room(self) -> Iterator[Closed]:
+        """Traces with no sign of an agent go first. Partitions' times do not compare, so the fullest gives way."""
+        partitions = self.partitions.values()
+        cap = self._settings.max_buffered_bytes - self._settings.max_buffered_bytes // _CHECK_SHARE
+        held = sum(map(_MEMORY, partitions))
+        # Payloads shrink severalfold. It costs time, which is spent only under pressure.
+        self._compress = held > cap // _UNCOMPRESSED_SHARE
+        while (excess := sum(map(_PLAIN_MEMORY, partitions)) - max(0, min(cap // _PLAIN_SHARE, cap - held))) > 0:
+            yield from max(partitions, key=_PLAIN_MEMORY).drop_plain(excess)
         while self.buffered_bytes > cap:
-            # Partitions are read at different speeds, so their times do not compare. The fullest closes a trace.
-            fullest = max(self.partitions.values(), key=_MEMORY)
-            closed = next(fullest.due(), None)
-            yield closed or fullest.close(next(trace for trace in fullest.open.values() if trace.stored), "memory")
+            fullest = max(partitions, key=_MEMORY)
+            may_shed = sum(partition.shed_memory for partition in partitions) < cap // _SHED_SHARE
+            if closed := next(fullest.due(), None) or fullest.give_way(may_shed=may_shed):
+                yield closed
 
     def close_all(self) -> Iterator[Closed]:
         """Close every open trace, at the end of an input that no other worker will read on."""
         for partition in self.partitions.values():
+            yield from partition.drop_plain(partition.plain.memory, "shutdown")
             while partition.open:
                 yield partition.close(next(iter(partition.open.values())), "shutdown")
 

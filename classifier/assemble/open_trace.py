@@ -1,5 +1,9 @@
-"""One trace that is waiting for more spans."""
+"""One trace that is waiting for more spans.
 
+A short trace is held as its messages' bytes. A long one is read as it arrives, so that its repeats are held once.
+"""
+
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import lz4.block
@@ -7,13 +11,18 @@ from msgspec import Struct
 
 from classifier.assemble.outline import TraceOutline
 from classifier.assemble.state import Marker
+from classifier.assemble.triage import Keying
 from classifier.assemble.waits import Waits
+from classifier.decode.reading import SHORT_TRACE_BYTES, ReadFragment, TraceReader
+from classifier.model.errors import Rejected
 from classifier.model.spans import Fragment, FragmentKind
 
 # What Python spends on top of the payloads, in bytes.
 _TRACE_OVERHEAD = 600
 _FRAGMENT_OVERHEAD = 300
-_OUTLINED_SPAN_OVERHEAD = 120
+_OUTLINED_SPAN_OVERHEAD = 250
+_SHED_TRACE_BYTES = 32 * 1024
+"""Room for about eight spans, which is enough to show that there was a run."""
 
 
 class StoredFragment(Struct):
@@ -25,10 +34,11 @@ class StoredFragment(Struct):
     compressed: bool
     span_count: int
     has_root: bool
+    read: ReadFragment | None = None
 
     def fragment(self, trace_id: str) -> Fragment:
         payload = lz4.block.decompress(self.payload) if self.compressed else self.payload
-        return Fragment(trace_id, self.kind, payload, self.span_count, self.has_root, None, False)
+        return Fragment(trace_id, self.kind, payload, self.span_count, self.has_root, None, False, self.read)
 
 
 @dataclass(slots=True)
@@ -40,6 +50,8 @@ class OpenTrace:
     """What was already recorded under this trace id."""
     saved: bool = False
     """Whether a successor would know that it is open."""
+    ended: Collection[str] = ()
+    """The spans that came earlier under this trace id, with a root and no run."""
     last_seen: float = 0
     scheduled: float = float("inf")
     waits: Waits | None = None
@@ -47,31 +59,72 @@ class OpenTrace:
     judge_required: bool = False
     awaits_parent: bool = False
     """Its grace is over, but some span's parent has not come."""
+    keying: Keying = "trace"
     incomplete_reason: str | None = None
+    limit_reached: str | None = None
+    """`max_size` or `memory`, once it has given up content. It then waits only for the spans that name its agent."""
     span_count: int = 0
     payload_bytes: int = 0
+    """Of the fragments that are held unread."""
     memory: int = 0
     outline: TraceOutline | None = None
+    reader: TraceReader | None = None
     stored: list[StoredFragment] = field(default_factory=list)
 
     def add(self, offset: int, fragment: Fragment, waits: Waits, time: float, *, compress: bool) -> None:
-        payload = lz4.block.compress(fragment.payload) if compress else fragment.payload
-        self.memory += len(payload) + _FRAGMENT_OVERHEAD + (0 if self.stored else _TRACE_OVERHEAD)
-        self.stored.append(
-            StoredFragment(offset, fragment.kind, payload, compress, fragment.span_count, fragment.has_root)
-        )
-        self.payload_bytes += len(fragment.payload)
-        self.span_count += fragment.span_count
+        self.memory += _FRAGMENT_OVERHEAD + (0 if self.stored else _TRACE_OVERHEAD)
+        self.stored.append(stored := StoredFragment(offset, fragment.kind, b"", False, 0, fragment.has_root))
+        stored.span_count = fragment.span_count
+        if not (self.reader and self._read(self.reader, stored, fragment)):
+            stored.payload = lz4.block.compress(fragment.payload) if compress else fragment.payload
+            stored.compressed = compress
+            self.memory += len(stored.payload)
+            self.payload_bytes += len(fragment.payload)
+        self.span_count += 1 if fragment.kind == "logs" else fragment.span_count
         self.has_root |= fragment.has_root
         self.judge_required |= fragment.judge_required
         self.waits = self.waits.longest(waits) if self.waits else waits
         self.last_seen = max(self.last_seen, time)
         self.awaits_parent = False
 
+    def grows_long(self, fragment: Fragment, room: int) -> bool:
+        return not self.reader and self.payload_bytes + len(fragment.payload) > min(SHORT_TRACE_BYTES, room)
+
+    def read_with(self, reader: TraceReader) -> None:
+        """Hold it as this reader reads it, from its first fragment on."""
+        self.memory -= self.reader.size if self.reader else 0
+        self.reader = reader
+        for stored in self.stored:
+            fragment, held = stored.fragment(self.trace_id), len(stored.payload)
+            if self._read(reader, stored, fragment):
+                self.memory -= held
+                self.payload_bytes -= len(fragment.payload)
+
+    def shed(self) -> None:
+        """Give up nearly all of its memory."""
+        self.limit_reached = self.limit_reached or "memory"
+        self.outline = None
+        self.read_with(TraceReader(_SHED_TRACE_BYTES, room=0))
+
+    def _read(self, reader: TraceReader, stored: StoredFragment, fragment: Fragment) -> bool:
+        if fragment.kind == "transcript":
+            return False
+        self.memory -= reader.size
+        try:
+            stored.read = reader.read(fragment).parsed
+        except Rejected:
+            return False  # It is rejected again, with its trace, when that closes.
+        finally:
+            self.memory += reader.size
+        stored.payload, stored.compressed = b"", False
+        if reader.lost_content:
+            self.limit_reached = self.limit_reached or "max_size"
+        return True
+
     @property
     def in_grace(self) -> bool:
-        """Whether the short wait applies: the root has come, or runs were recorded before and no root may come."""
-        return not self.awaits_parent and (self.has_root or bool(self.earlier and self.earlier.run_ids))
+        """Whether the short wait applies: the root has come, now or before the trace last closed."""
+        return not self.awaits_parent and bool(self.has_root or self.ended or (self.earlier and self.earlier.run_ids))
 
     @property
     def quiet_at(self) -> float:
@@ -79,7 +132,7 @@ class OpenTrace:
         if self.waits is None:
             return float("inf")
         grace, judge_grace, idle = self.waits
-        if self.judge_required and self.has_root:
+        if self.judge_required and (self.has_root or self.ended or (self.earlier and self.earlier.outside)):
             grace = max(grace, judge_grace)
         return self.last_seen + (grace if self.in_grace else max(grace, idle) if self.has_root else idle)
 
@@ -89,9 +142,11 @@ class OpenTrace:
 
     def update_outline(self) -> tuple[TraceOutline, list[Fragment]]:
         """Add the new fragments to the outline. Returns it, and those fragments."""
-        outline = self.outline = self.outline or TraceOutline(self.earlier)
-        fresh = self.fragments(outline.fragments)
+        outline = self.outline = self.outline or TraceOutline(self.earlier, self.ended)
+        fresh, known = self.fragments(outline.fragments), len(outline.parents)
         for fragment in fresh:
-            outline.add(fragment, follow_logs=not self.has_root)
-            self.memory += fragment.span_count * _OUTLINED_SPAN_OVERHEAD
+            if not (self.reader and fragment.payload):  # Those are transcripts, or cannot be read.
+                outline.add(fragment, follow_logs=not self.has_root)
+        outline.fragments = len(self.stored)
+        self.memory += (len(outline.parents) - known) * _OUTLINED_SPAN_OVERHEAD
         return outline, fresh

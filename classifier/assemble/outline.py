@@ -1,25 +1,30 @@
 """The shape of a trace so far, from ids and times alone."""
 
+from collections.abc import Collection, Iterable, Mapping
+
 from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
-from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from classifier.assemble.state import Marker
-from classifier.decode.otlp.protobuf import NO_SPAN, PARENT_IS_REMOTE, groups
+from classifier.decode.otlp.protobuf import groups
+from classifier.decode.reading import ReadFragment, read_short
 from classifier.model.spans import Fragment
+
+_MAX_OUTSIDE = 32
 
 
 class TraceOutline:
-    """Tells whether spans are plainly still to come. It leaves each fragment parsed, for `build_trace` to reuse."""
+    """Tells whether spans are plainly still to come. It leaves each fragment read, for `build_trace` to reuse."""
 
-    __slots__ = ("_awaited", "_earlier_end_ns", "_present", "fragments", "stale_spans")
+    __slots__ = ("_awaited", "_earlier_end_ns", "_present", "fragments", "parents", "stale_spans")
 
-    def __init__(self, earlier: Marker | None) -> None:
+    def __init__(self, earlier: Marker | None, ended: Collection[str]) -> None:
         self.fragments = 0
         self.stale_spans = 0
         """Those that had ended when the trace's recorded runs did, and so belong to no later turn."""
+        self.parents: dict[str, str | None] = {}
         self._earlier_end_ns = (earlier.ended_ms + 1) * 1_000_000 if earlier else -1
-        self._present = {b"", NO_SPAN, *(map(bytes.fromhex, earlier.run_ids) if earlier else ())}
-        self._awaited: set[bytes] = set()
+        self._present = {None, *ended, *((*earlier.run_ids, *earlier.outside) if earlier else ())}
+        self._awaited: set[str | None] = set()
 
     @property
     def awaits_spans(self) -> bool:
@@ -30,16 +35,42 @@ class TraceOutline:
         self.fragments += 1
         present, awaited = self._present, self._awaited
         if fragment.kind == "spans":
-            fragment.parsed = TracesData.FromString(fragment.payload)
-            for _, _, spans in groups(fragment.parsed):
-                for span in spans[:]:  # A slice is quicker to walk than protobuf's own container.
-                    present.add(span_id := span.span_id)
-                    awaited.discard(span_id)
-                    if span.end_time_unix_nano < self._earlier_end_ns:
-                        self.stale_spans += 1
-                    elif (parent := span.parent_span_id) not in present and not span.flags & PARENT_IS_REMOTE:
-                        awaited.add(parent)
+            for span in read_short(fragment):
+                present.add(span_id := span.span_id)
+                awaited.discard(span_id)
+                self.parents[span_id] = span.parent_id or span.remote_parent_id
+                if span.end_ns < self._earlier_end_ns:
+                    self.stale_spans += 1
+                elif span.parent_id not in present:
+                    awaited.add(span.parent_id)
         elif fragment.kind == "logs" and follow_logs:
-            fragment.parsed = LogsData.FromString(fragment.payload)
-            named = {event.span_id for _, _, events in groups(fragment.parsed) for event in events}
-            awaited |= named - present
+            awaited |= _named_spans(fragment) - present
+
+
+def _named_spans(fragment: Fragment) -> set[str | None]:
+    if type(fragment.parsed) is ReadFragment:
+        return {logs.events.span_id for logs in fragment.parsed.logs}
+    records = (record for _, _, own in groups(LogsData.FromString(fragment.payload)) for record in own)
+    return {record.span_id.hex() for record in records if any(record.span_id)}
+
+
+def ancestors(span_id: str, parents: Mapping[str, str | None]) -> list[str]:
+    """Nearest first. The last may be a span that never came."""
+    found: dict[str, None] = {}
+    while (parent := parents.get(span_id)) and parent not in found:
+        found[span_id := parent] = None
+    return list(found)
+
+
+def outside_runs(tops: Iterable[str], parents: Mapping[str, str | None], known: Iterable[str]) -> tuple[str, ...]:
+    """The spans above the runs with these tops, and those beside them. A later run may hang from any of these."""
+    inside = set(tops)
+    above = [span_id for top in sorted(inside)[:_MAX_OUTSIDE] for span_id in ancestors(top, parents)]
+    outside = [span_id for span_id in dict.fromkeys([*known, *above]) if span_id not in inside]
+    if outside:
+        children: dict[str | None, list[str]] = {}
+        for span_id in sorted(parents.keys() - inside - set(outside)):
+            children.setdefault(parents[span_id], []).append(span_id)
+        for span_id in outside:
+            outside += children.pop(span_id, ())
+    return tuple(outside[:_MAX_OUTSIDE])

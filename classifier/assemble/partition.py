@@ -2,77 +2,76 @@
 
 `add` puts each fragment in its trace and notes on a heap when that trace's wait ends. `due` closes the traces whose
 time has come on the partition's clock. A closed trace leaves a `Marker`, by which its late spans are recognised.
+A trace is opened only at its first sign of an agent. Until then its fragments are set aside, in `plain`.
 
 Invariants:
-- `open` is in order of first offset, so its first trace gives the offset that is safe to commit.
+- The offset that is safe to commit is that of the first message which is held, open or set aside.
 - What a trace holds when it closes depends on its own messages' times. The clock, which may lag, only decides how
   soon that is noticed. So a backlog gives the same traces as live reading.
-- After `resume`, messages before `handled` only refill the traces that were open. Nothing expires until then.
+- After `resume`, messages before `handled` only refill what was held. Nothing expires until then.
 """
 
 import heapq
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from operator import attrgetter
 
 from classifier.assemble.clock import Clock
+from classifier.assemble.closed import Closed, close_open, close_plain
+from classifier.assemble.markers import Markers
 from classifier.assemble.open_trace import OpenTrace
+from classifier.assemble.plain import EndedSpans, PlainTrace, PlainTraces
 from classifier.assemble.state import Marker, Opened
+from classifier.assemble.triage import MAY_BE_A_RUN, Keying, Triage
 from classifier.assemble.waits import WaitsByService
 from classifier.config.settings.assembly import AssemblySettings
+from classifier.config.settings.limits import LimitSettings
+from classifier.decode.reading import TraceReader
 from classifier.model.spans import Fragment
 
-_INCOMPLETE_REASONS = {"max_age": "trace_too_old", "max_size": "trace_too_large", "memory": "memory_limit"}
-
-
-@dataclass(slots=True)
-class Closed:
-    partition: int
-    trace_id: str
-    reason: str
-    """What ended the wait: grace, idle, whole_message, max_age, max_size, memory or shutdown."""
-    incomplete_reason: str | None
-    closed_at: float
-    fragments: list[Fragment]
-    offsets: list[int]
-    has_root: bool
-    earlier: Marker | None
-    stale_spans: int
-    saved: bool
+_FIRST_OFFSET = attrgetter("first_offset")
 
 
 class Partition:
-    def __init__(self, number: int, settings: AssemblySettings, max_spans: int) -> None:
+    def __init__(
+        self, number: int, settings: AssemblySettings, limits: LimitSettings, triage: Triage, ended: EndedSpans
+    ) -> None:
         self.number = number
         self.open: OrderedDict[str, OpenTrace] = OrderedDict()
-        self.markers: OrderedDict[str, Marker] = OrderedDict()
+        self.plain = PlainTraces()
+        self.markers = Markers()
         self.clock = Clock()
         self.memory = 0
+        """Of the open traces."""
+        self.shed_memory = 0
         self.position = 0
         """The offset after the last message read."""
         self.handled = 0
         """Messages before this offset have had their effects, here or in a predecessor."""
         self.postponed: tuple[float, float] = (0, 0)
         """A wait that would end between these times ends at the second."""
-        self._settings = settings
-        self._max_spans = max_spans
+        self._settings, self._limits, self._triage, self._ended = settings, limits, triage, ended
         self._waits = WaitsByService(settings)
         self._deadlines: list[tuple[float, str]] = []
         self._resumed: dict[str, int] = {}
-        self._remembered = 0
+        self._counted_until = 0.0
+        """A predecessor has counted the plain traces whose wait had ended by this time."""
+        self._unshed: OrderedDict[str, OpenTrace] = OrderedDict()
+        self._shed: dict[str, int] = {}
 
     @property
     def safe_offset(self) -> int:
         """Where a successor must start reading."""
-        return next(iter(self.open.values())).first_offset if self.open else self.position
+        plain = self.plain.oldest().parts[0][0] if self.plain.traces else self.position
+        return min(plain, min(map(_FIRST_OFFSET, self.open.values()), default=self.position))
 
     def resume(self, position: int, handled: int, opened: Iterable[Opened]) -> None:
         """Take over from a predecessor that had `opened` open when it had handled everything before `handled`."""
         self.position, self.handled = position, handled
-        for entry in sorted(opened, key=lambda entry: entry.first_offset):
-            self.open[entry.trace_id] = OpenTrace(
-                entry.trace_id, entry.first_offset, entry.opened_at, entry.earlier, True
-            )
+        self._counted_until = self.clock.time if position < handled else 0
+        for entry in sorted(opened, key=_FIRST_OFFSET):
+            trace = OpenTrace(entry.trace_id, entry.first_offset, entry.opened_at, entry.earlier, True, entry.ended)
+            self.open[entry.trace_id] = self._unshed[entry.trace_id] = trace
             self._resumed[entry.trace_id] = entry.first_offset
 
     def save(self) -> list[Opened]:
@@ -82,42 +81,43 @@ class Partition:
             if trace.saved:
                 break
             trace.saved = True
-            opened.append(Opened(trace.trace_id, trace.first_offset, trace.opened_at, trace.earlier))
+            opened.append(Opened(trace.trace_id, trace.first_offset, trace.opened_at, trace.earlier, (*trace.ended,)))
         return opened[::-1]
 
     def add(
-        self, offset: int, timestamp: float | None, now: float, fragments: list[Fragment], keyed: bool, compress: bool
+        self, offset: int, timestamp: float | None, now: float, fragments: list[Fragment], key: Keying, compress: bool
     ) -> Iterator[Closed]:
-        rereading = offset < self.handled
         # A time that is missing or in the future says nothing of how long the trace was quiet.
-        plausible = timestamp is not None and 0 < timestamp <= now
-        time = max(self.clock.time, timestamp if timestamp and plausible else now)
-        if plausible and timestamp and not rereading:
-            self.clock.observe(timestamp)
+        stamp = timestamp if timestamp and 0 < timestamp <= now else None
+        time = max(self.clock.time, stamp or now)
+        if offset < self.handled:
+            for fragment in fragments:
+                self._refill(offset, stamp, time, fragment, key, compress)
+            self.reach(offset + 1)
+            return
+        if stamp:
+            self.clock.observe(stamp)
         for fragment in fragments:
-            trace = self.open.get(fragment.trace_id)
-            seen = time
-            if rereading:
-                if offset < self._resumed.get(fragment.trace_id, self.handled):
-                    continue
-                if trace and timestamp and trace.opened_at <= timestamp <= now:
-                    seen = timestamp
-            elif trace and (closed := self._close_before(trace, fragment, time if plausible else self.clock.time)):
+            trace, seen = self.open.get(fragment.trace_id), time
+            if trace and (closed := self._close_before(trace, fragment, time if stamp else self.clock.time)):
                 yield closed
                 trace = None
-            elif trace and not plausible and now > trace.quiet_at:
+            elif trace and not stamp and now > trace.quiet_at:
                 seen = self.clock.time  # This is a backlog, where the wall clock would age the trace.
-            trace = trace or self._open(fragment.trace_id, offset, time)
-            self.memory -= trace.memory
-            trace.add(offset, fragment, self._waits[fragment.service_name], seen, compress=compress)
-            self.memory += trace.memory
+            if trace is None:
+                plain = self.plain.traces.get(fragment.trace_id)
+                if plain and self._postpone(plain.deadline) <= (time if stamp else self.clock.time):
+                    yield from self._drop(plain)
+                    plain = None
+                if aside := self._set_aside(plain, offset, time, fragment, key):
+                    if self._settings.whole_traces:
+                        yield from self._drop(aside, "whole_message")
+                    continue
+                trace = self._open(fragment.trace_id, offset, time, plain, compress)
+            self._hold(trace, offset, seen, key, fragment, compress)
             if self._settings.whole_traces:
                 yield self.close(trace, "whole_message")
-                continue
-            if not keyed and fragment.kind != "transcript":
-                trace.incomplete_reason = "input_not_keyed"
-            self._schedule(trace)
-        self.reach(offset + 1)
+        self.position = self.handled = offset + 1
 
     def reach(self, position: int) -> None:
         """Note that there is nothing more to read before `position`."""
@@ -135,7 +135,8 @@ class Partition:
         return lost
 
     def rewind(self, position: int) -> Iterator[Closed]:
-        """Give up the open traces and start afresh at `position`."""
+        """Give up all that is held and start afresh at `position`."""
+        yield from self.drop_plain(self.plain.memory)
         while self.open:
             trace = next(iter(self.open.values()))
             trace.incomplete_reason = "input_lost"
@@ -146,6 +147,8 @@ class Partition:
         """Close the traces whose time is up. It is safe to stop part of the way through."""
         if self.position < self.handled:
             return
+        for plain in self.plain.due(self._plain_time(self.clock.time)):
+            yield from self._drop(plain)
         if self._resumed:
             self._resumed = {}
             for gone in [trace for trace in self.open.values() if not trace.stored]:
@@ -170,90 +173,140 @@ class Partition:
 
     def has_due(self, time: float) -> bool:
         """Whether anything might close if the clock were at `time`."""
-        return self.position >= self.handled and bool(self._deadlines) and self._deadlines[0][0] <= time
+        is_due = bool(self._deadlines) and self._deadlines[0][0] <= time
+        return self.position >= self.handled and (is_due or self.plain.has_due(self._plain_time(time)))
 
     def remember(self, marker: Marker, room: int) -> None:
-        """Keep the newest markers that fit in `room`, none older than the late window."""
-        markers = self.markers
-        if replaced := markers.pop(marker.trace_id, None):
-            self._remembered -= _marker_cost(replaced)
-        markers[marker.trace_id] = marker
-        self._remembered += _marker_cost(marker)
-        expired = self.clock.time - self._settings.late_window_seconds
-        room = max(room, _marker_cost(marker))
-        while markers and (self._remembered > room or next(iter(markers.values())).closed_at < expired):
-            self._remembered -= _marker_cost(markers.popitem(last=False)[1])
+        self.markers.add(marker, room, self.clock.time - self._settings.late_window_seconds)
+
+    def drop_plain(self, size: int, reason: str | None = None) -> Iterator[Closed]:
+        """Give up the oldest plain traces, until this many bytes are free."""
+        target = self.plain.memory - size
+        while self.plain.traces and self.plain.memory > target:
+            yield from self._drop(self.plain.oldest(), reason)
+
+    def give_way(self, *, may_shed: bool) -> Closed | None:
+        """Free the oldest trace's memory. If its root, which has its labels, is still to come, it sheds and waits."""
+        trace = next(trace for each in (self._unshed, self.open) for trace in each.values() if trace.stored)
+        if trace.has_root or not may_shed or trace.trace_id in self._shed:
+            return self.close(trace, "memory")
+        self.memory -= trace.memory
+        trace.shed()
+        self.memory += trace.memory
+        self.shed_memory += trace.memory
+        self._shed[self._unshed.pop(trace.trace_id).trace_id] = trace.memory
+        return None
 
     def close(
-        self, trace: OpenTrace, reason: str, time: float | None = None, parsed: list[Fragment] | None = None
+        self, trace: OpenTrace, reason: str, time: float | None = None, read: list[Fragment] | None = None
     ) -> Closed:
         del self.open[trace.trace_id]
+        self._unshed.pop(trace.trace_id, None)
+        self.shed_memory -= self._shed.pop(trace.trace_id, 0)
         self.memory -= trace.memory
-        if trace.earlier and not parsed:
-            parsed = trace.update_outline()[1]
-        fragments = parsed if parsed and len(parsed) == len(trace.stored) else trace.fragments()
-        return Closed(
-            self.number,
-            trace.trace_id,
-            reason,
-            trace.incomplete_reason or _INCOMPLETE_REASONS.get(reason),
-            trace.last_seen if time is None else time,
-            fragments,
-            [each.offset for each in trace.stored],
-            trace.has_root,
-            trace.earlier,
-            trace.outline.stale_spans if trace.outline else 0,
-            trace.saved,
-        )
+        return close_open(self.number, trace, reason, trace.last_seen if time is None else time, read)
 
-    def _open(self, trace_id: str, offset: int, time: float) -> OpenTrace:
+    def _refill(
+        self, offset: int, stamp: float | None, time: float, fragment: Fragment, key: Keying, compress: bool
+    ) -> None:
+        """Take a message again that a predecessor has handled."""
+        trace = self.open.get(fragment.trace_id)
+        if offset >= self._resumed.get(fragment.trace_id, self.handled):
+            if trace:
+                self._hold(trace, offset, stamp if stamp and trace.opened_at <= stamp else time, key, fragment, compress)
+        elif not trace and fragment.trace_id not in self.markers:
+            plain = self.plain.traces.get(fragment.trace_id)
+            if not self._set_aside(plain, offset, stamp or time, fragment, key) and plain:
+                self.plain.remove(plain)
+
+    def _set_aside(
+        self, plain: PlainTrace | None, offset: int, time: float, fragment: Fragment, key: Keying
+    ) -> PlainTrace | None:
+        """None when the trace has to be opened."""
+        signs = self._triage.signs(fragment) | (plain.signs if plain else 0)
+        if signs == MAY_BE_A_RUN or (fragment.trace_id in self.markers and self._earlier(fragment.trace_id, time)):
+            return None
+        plain = plain or PlainTrace(fragment.trace_id, time, [])
+        plain.signs, plain.has_root = signs, plain.has_root or fragment.has_root
+        grace, _, idle = self._waits[fragment.service_name]
+        deadline = min(time + (grace if plain.has_root else idle), plain.opened_at + self._settings.max_age_seconds)
+        self.plain.add(plain, (offset, time, key, fragment), deadline)
+        return plain
+
+    def _drop(self, plain: PlainTrace, reason: str | None = None) -> Iterable[Closed]:
+        self.plain.remove(plain)
+        if plain.has_root:
+            self._ended.add(plain.trace_id, plain.span_ids)
+        is_counted = self.position < self.handled or plain.deadline <= self._plain_time(self._counted_until)
+        return () if is_counted else (close_plain(self.number, plain, reason),)
+
+    def _earlier(self, trace_id: str, time: float) -> Marker | None:
         earlier = self.markers.get(trace_id)
-        if earlier and time - earlier.closed_at > self._settings.late_window_seconds:
-            earlier = None
-        trace = self.open[trace_id] = OpenTrace(trace_id, offset, time, earlier)
+        return earlier if earlier and time - earlier.closed_at <= self._settings.late_window_seconds else None
+
+    def _open(self, trace_id: str, offset: int, time: float, plain: PlainTrace | None, compress: bool) -> OpenTrace:
+        earlier = self._earlier(trace_id, time)
+        first, opened_at = (plain.parts[0][0], plain.opened_at) if plain else (offset, time)
+        trace = OpenTrace(trace_id, first, opened_at, earlier, False, self._ended.of(trace_id))
+        self.open[trace_id] = self._unshed[trace_id] = trace
         if earlier and not earlier.whole and not earlier.run_ids:
             trace.incomplete_reason = "spans_missing"
+        if plain:
+            self.plain.remove(plain)
+            for part in plain.parts:
+                self._hold(trace, *part, compress)
         return trace
+
+    def _hold(self, trace: OpenTrace, offset: int, time: float, key: Keying, part: Fragment, compress: bool) -> None:
+        self.memory -= trace.memory
+        if trace.grows_long(part, room := self._settings.max_trace_bytes):
+            trace.read_with(TraceReader(self._limits.max_trace_memory_bytes, room))
+        part.judge_required = trace.judge_required or self._triage.needs_judge(part)
+        trace.add(offset, part, self._waits[part.service_name], time, compress=compress)
+        self.memory += trace.memory
+        if key != "trace" and part.kind != "transcript" and trace.keying != "none":
+            trace.keying = key
+        self._schedule(trace)
 
     def _close_before(self, trace: OpenTrace, fragment: Fragment, time: float) -> Closed | None:
         if not trace.stored:
             return None
-        if closed := self._expire(trace, time):
+        if trace.scheduled <= time and (closed := self._expire(trace, time)):
             return closed
-        if (
-            trace.payload_bytes + len(fragment.payload) > self._settings.max_trace_bytes
-            or trace.span_count + fragment.span_count > self._max_spans
-        ):
-            return self.close(trace, "max_size")
-        return None
+        if fragment.kind == "transcript":
+            is_full = trace.payload_bytes + len(fragment.payload) > self._settings.max_trace_bytes
+        else:
+            count = 1 if fragment.kind == "logs" else fragment.span_count
+            is_full = trace.span_count + count > self._limits.max_spans_per_trace
+        return self.close(trace, "max_size") if is_full else None
 
     def _expire(self, trace: OpenTrace, time: float) -> Closed | None:
         too_old_at = trace.opened_at + self._settings.max_age_seconds
-        if trace.in_grace and self._wait_ends(trace) <= min(time, too_old_at):
+        if trace.in_grace and (ends := self._postpone(trace.quiet_at)) <= min(time, too_old_at):
             self.memory -= trace.memory
             outline, fresh = trace.update_outline()
             self.memory += trace.memory
             # A root is not the end while some span's parent is still running.
             if not outline.awaits_spans:
-                return self.close(trace, "grace", self._wait_ends(trace), fresh)
+                return self.close(trace, "grace", ends, fresh)
             trace.awaits_parent = True
-        if self._wait_ends(trace) <= min(time, too_old_at):
-            return self.close(trace, "idle", self._wait_ends(trace))
+        if (ends := self._postpone(trace.quiet_at)) <= min(time, too_old_at):
+            return self.close(trace, "idle", ends)
         return self.close(trace, "max_age", too_old_at) if too_old_at <= time else None
 
-    def _wait_ends(self, trace: OpenTrace) -> float:
-        (start, until), quiet_at = self.postponed, trace.quiet_at
-        return until if start <= quiet_at < until else quiet_at
+    def _postpone(self, time: float) -> float:
+        start, until = self.postponed
+        return until if start <= time < until else time
+
+    def _plain_time(self, time: float) -> float:
+        """Plain traces are not scheduled again for a postponement. Their clock stands still through it."""
+        start, until = self.postponed
+        return start - 0.001 if start <= time < until else time
 
     def _schedule(self, trace: OpenTrace) -> None:
-        deadline = min(self._wait_ends(trace), trace.opened_at + self._settings.max_age_seconds)
+        deadline = min(self._postpone(trace.quiet_at), trace.opened_at + self._settings.max_age_seconds)
         if deadline < trace.scheduled:
             trace.scheduled = deadline
             heapq.heappush(self._deadlines, (deadline, trace.trace_id))
             if len(self._deadlines) > 2 * len(self.open) + 1000:
                 self._deadlines = sorted((each.scheduled, each.trace_id) for each in self.open.values())
-
-
-def _marker_cost(marker: Marker) -> int:
-    """A marker's memory, in plain markers: four run ids take about as much as one."""
-    return 1 + len(marker.run_ids) // 4

@@ -3,7 +3,6 @@
 import re
 from array import array
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 from operator import itemgetter
 from typing import Any
@@ -24,6 +23,9 @@ from classifier.model.spans import Attributes, Fragment, Span
 SHORT_TRACE_BYTES = 512 * 1024
 """Up to here a trace is read plainly, which is quicker than looking for repeats."""
 _SPAN_BYTES = 500
+_MEASURING_BYTES = 3000
+"""What reading runs and measuring them add to the memory of each span."""
+_SPARE_ANCESTORS = 1000
 _LABELS = 64
 _LONGEST_LABEL = 256
 _NUMBERED = re.compile(r"\.[0-9]+\.")
@@ -52,10 +54,16 @@ def read_short(fragment: Fragment) -> list[Span]:
 
 
 class TraceReader:
-    """Once `size` is past `room`, spans are read without their content and log events are left out."""
+    """Keeps a trace within `limit` bytes, counting what it will take to measure it, by giving way in two steps.
 
-    def __init__(self, room: int) -> None:
-        self.room = room
+    Past `room`, or half the limit, spans are read without their content and log events are left out. At the limit,
+    only the spans above those already read are taken, since they name the run and its agent.
+    """
+
+    def __init__(self, limit: int, room: int | None = None) -> None:
+        self._limit, self._room = limit, limit // 2 if room is None else min(room, limit // 2)
+        self._parents: set[str | None] = set()
+        self._count, self._spare = 0, _SPARE_ANCESTORS
         self.lost_content = False
         self._repeats = Repeats()
         self._spans_size = 0
@@ -71,13 +79,15 @@ class TraceReader:
         for part in self.parts(fragment):
             whole.spans += part.spans
             whole.logs += part.logs
-        return replace(fragment, payload=b"", parsed=whole)
+        facts = fragment.span_count, fragment.has_root, fragment.service_name, fragment.judge_required
+        return Fragment(fragment.trace_id, fragment.kind, b"", *facts, whole)
 
     def parts(self, fragment: Fragment) -> Iterator[ReadFragment]:
         """The fragment a piece at a time, for a caller that may stop early."""
         if type(fragment.parsed) is ReadFragment and not fragment.payload:
-            spans = fragment.parsed.spans
-            yield fragment.parsed if self._has_room() else ReadFragment(list(map(self._without_content, spans)))
+            taken = (span for span in fragment.parsed.spans if self._takes(span.span_id, span.parent_id))
+            spans = [span if self._has_room() else self._without_content(span) for span in taken]
+            yield ReadFragment(spans, fragment.parsed.logs if self._has_room() else [])
             return
         for piece in pieces(fragment.payload):
             if fragment.kind == "logs":
@@ -86,8 +96,21 @@ class TraceReader:
                 yield ReadFragment(list(self._spans(fragment, piece)))
 
     def _has_room(self) -> bool:
-        self.lost_content |= self.size >= self.room
+        self.lost_content |= self.size >= self._room or self._is_full()
         return not self.lost_content
+
+    def _is_full(self) -> bool:
+        return self.size + _MEASURING_BYTES * self._count > self._limit
+
+    def _takes(self, span_id: str, parent_id: str | None) -> bool:
+        if self._is_full():
+            self.lost_content = True
+            if not self._spare or (parent_id and span_id not in self._parents):
+                return False
+            self._spare -= 1
+        self._count += 1
+        self._parents.add(parent_id)
+        return True
 
     def _spans(self, fragment: Fragment, piece: bytes) -> Iterator[Span]:
         repeats, shallow, index = self._repeats, None, -1
@@ -98,6 +121,8 @@ class TraceReader:
                 scope = group.scope.name
                 for source in group.spans:
                     index += 1
+                    if not self._takes(source.span_id.hex(), source.parent_span_id.hex()):
+                        continue
                     if not self._has_room():
                         span = read_span(source, resource, scope, _texts(source.attributes), ())
                         yield self._without_content(span)

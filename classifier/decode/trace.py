@@ -13,9 +13,6 @@ from classifier.decode.rejections import too_many_spans
 from classifier.decode.shared import SharedEvents
 from classifier.model.spans import Event, Fragment, Span, Trace
 
-_MEASURING_BYTES = 3000
-"""What reading runs and measuring them add to the memory of each span."""
-_SPARE_ROOTS = 1000
 
 
 def build_trace(fragments: Sequence[Fragment], limits: LimitSettings) -> Trace:
@@ -35,8 +32,6 @@ class _Builder:
         self._transcripts: set[bytes] = set()
         self._reader: TraceReader | None = None
         self._bytes = 0
-        self._spare = _SPARE_ROOTS
-        self._awaited: set[str | None] | None = None
 
     def add(self, fragment: Fragment) -> None:
         self._trace.trace_id = fragment.trace_id
@@ -48,10 +43,9 @@ class _Builder:
         if fragment.kind == "spans" and self._bytes <= SHORT_TRACE_BYTES:
             self._add_spans(read_short(fragment))
             return
-        reader = self._reader = self._reader or TraceReader(self._limits.max_trace_memory_bytes // 2)
+        reader = self._reader = self._reader or TraceReader(self._limits.max_trace_memory_bytes)
         for part in reader.parts(fragment):
-            is_full = reader.size + _MEASURING_BYTES * len(self._spans) > self._limits.max_trace_memory_bytes
-            self._add_spans(self._ancestors(part.spans) if is_full else part.spans)
+            self._add_spans(part.spans)
             for logs in part.logs:
                 self._logs.setdefault(logs.events.span_id, []).append(logs)
         if reader.lost_content:
@@ -68,19 +62,6 @@ class _Builder:
                 known[span.span_id] = earlier if earlier == span else max(earlier, span, key=_fullness)
         if len(known) > self._limits.max_spans_per_trace:
             raise too_many_spans(self._limits, self._trace.trace_id)
-
-    def _ancestors(self, spans: Iterable[Span]) -> list[Span]:
-        """With no room left, only spans above those that are held are taken: they name the run and its agent."""
-        self._trace.incomplete_reason = "trace_too_large"
-        if self._awaited is None:
-            self._awaited = {span.parent_id for span in self._spans.values()}
-        taken = []
-        for span in spans:
-            if self._spare and (span.parent_id is None or span.span_id in self._awaited):
-                self._spare -= 1
-                self._awaited.add(span.parent_id)
-                taken.append(span)
-        return taken
 
     def finish(self) -> Trace:
         trace, spans = self._trace, self._spans

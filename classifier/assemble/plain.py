@@ -1,0 +1,96 @@
+"""Traces that show no sign of an agent, which on a shared topic are nearly all of them.
+
+They are set aside unread, since an agent's spans may yet come under the same trace id. They leave nothing in the
+state topic: a successor finds them again by reading on from the committed offset.
+"""
+
+import heapq
+from collections import OrderedDict
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from classifier.assemble.triage import Keying
+from classifier.decode.otlp.ids import SPAN_ID_BYTES
+from classifier.decode.otlp.skim import span_columns
+from classifier.model.spans import Fragment
+
+_OVERHEAD = 700
+_SHARDS = 256
+_MAX_ENDED_SPANS = 255
+
+
+class PlainTrace(Struct):
+    trace_id: str
+    opened_at: float
+    parts: list[tuple[int, float, Keying, Fragment]]
+    """Each fragment, after its message's offset, time and keying."""
+    signs: int = 0
+    has_root: bool = False
+    span_ids: bytes = b""
+    deadline: float = 0
+    memory: int = 0
+
+
+class PlainTraces:
+    def __init__(self) -> None:
+        self.traces: OrderedDict[str, PlainTrace] = OrderedDict()
+        """In order of first offset."""
+        self.memory = 0
+        self._deadlines: list[tuple[float, str]] = []
+
+    def add(self, trace: PlainTrace, part: tuple[int, float, Keying, Fragment], deadline: float) -> None:
+        fragment = part[3]
+        if fragment.kind == "spans" and len(trace.span_ids) < _MAX_ENDED_SPANS * SPAN_ID_BYTES:
+            trace.span_ids += b"".join(span_columns(fragment).span_id[:_MAX_ENDED_SPANS])
+        trace.parts.append(part)
+        trace.deadline = deadline
+        trace.memory += (size := len(fragment.payload) + _OVERHEAD + SPAN_ID_BYTES * fragment.span_count)
+        self.memory += size
+        self.traces[trace.trace_id] = trace
+        heapq.heappush(self._deadlines, (deadline, trace.trace_id))
+        if len(self._deadlines) > 2 * len(self.traces) + 1000:
+            self._deadlines = sorted((each.deadline, each.trace_id) for each in self.traces.values())
+
+    def remove(self, trace: PlainTrace) -> None:
+        del self.traces[trace.trace_id]
+        self.memory -= trace.memory
+
+    def oldest(self) -> PlainTrace:
+        return next(iter(self.traces.values()))
+
+    def has_due(self, time: float) -> bool:
+        return bool(self._deadlines) and self._deadlines[0][0] <= time
+
+    def due(self, time: float) -> Iterator[PlainTrace]:
+        """The caller removes each."""
+        while self._deadlines and self._deadlines[0][0] <= time:
+            deadline, trace_id = heapq.heappop(self._deadlines)
+            if (trace := self.traces.get(trace_id)) and trace.deadline == deadline:
+                yield trace
+
+
+class EndedSpans:
+    """The span ids of the latest traces that ended with no run, so that a background agent need not wait for them.
+
+    Each entry is a trace id, a count and that many span ids. Byte strings hold a trace in a tenth of a dict's room.
+    """
+
+    def __init__(self, room: int) -> None:
+        self._shards = [bytearray() for _ in range(_SHARDS)]
+        self._shard_room = room // _SHARDS
+
+    def add(self, trace_id: str, span_ids: bytes) -> None:
+        key, count = bytes.fromhex(trace_id), min(len(span_ids) // SPAN_ID_BYTES, _MAX_ENDED_SPANS)
+        shard = self._shards[sum(key) % _SHARDS]
+        shard += b"%b%c%b" % (key, count, span_ids[: count * SPAN_ID_BYTES])
+        if len(shard) > self._shard_room:
+            del shard[: len(shard) // 8]
+
+    def of(self, trace_id: str) -> set[str]:
+        key, found = bytes.fromhex(trace_id), set[str]()
+        shard, start = self._shards[sum(key) % _SHARDS], 0
+        while (start := shard.find(key, start) + len(key)) >= len(key) and start < len(shard):
+            ids = shard[start + 1 : start + 1 + SPAN_ID_BYTES * shard[start]]
+            found.update(ids.hex(" ", SPAN_ID_BYTES).split())
+        return found
