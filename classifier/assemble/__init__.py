@@ -1,7 +1,8 @@
 """Fragments and time in; closed traces and safe offsets out. No I/O and no clock."""
 
 from classifier.assemble.assembler import Assembler
-from classifier.assemble.partition import Closed, Partition
+from classifier.assemble.closed import Closed
+from classifier.assemble.partition import Partition
 from classifier.assemble.state import Marker, Opened
 
 __all__ = ["Assembler", "Closed", "Marker", "Opened", "Partition"]

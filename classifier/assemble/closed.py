@@ -25,6 +25,7 @@ class Closed(Struct):
     """Why it can hold no run. Such a trace comes without its fragments."""
     fragments: Sequence[Fragment] = ()
     incomplete_reason: str | None = None
+    judge_required: bool = False
     keying: Keying = "trace"
     earlier: Marker | None = None
     parents: Mapping[str, str | None] = {}
@@ -43,6 +44,7 @@ def close_open(partition: int, trace: OpenTrace, reason: str, time: float, read:
     """`read` are the fragments that its outline has just read."""
     outline, fresh = trace.update_outline()
     fresh = fresh or read or []
+    fragments = trace.fragments() if len(fresh) < len(trace.stored) else fresh
     reason = trace.limit_reached or reason
     return Closed(
         partition,
@@ -52,8 +54,9 @@ def close_open(partition: int, trace: OpenTrace, reason: str, time: float, read:
         [each.offset for each in trace.stored],
         trace.has_root,
         None if trace.stored else "input_lost",
-        trace.fragments() if len(fresh) < len(trace.stored) else fresh,
+        fragments,
         trace.incomplete_reason or _INCOMPLETE_REASONS.get(reason),
+        trace.judge_required,
         trace.keying,
         trace.earlier,
         outline.parents,

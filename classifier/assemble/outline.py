@@ -15,7 +15,7 @@ _MAX_OUTSIDE = 32
 class TraceOutline:
     """Tells whether spans are plainly still to come. It leaves each fragment read, for `build_trace` to reuse."""
 
-    __slots__ = ("_awaited", "_earlier_end_ns", "_present", "fragments", "parents", "stale_spans")
+    __slots__ = ("_awaited", "_earlier_end_ns", "_may_overlap", "_present", "fragments", "parents", "stale_spans")
 
     def __init__(self, earlier: Marker | None, ended: Collection[str]) -> None:
         self.fragments = 0
@@ -24,6 +24,8 @@ class TraceOutline:
         self.parents: dict[str, str | None] = {}
         self._earlier_end_ns = (earlier.ended_ms + 1) * 1_000_000 if earlier else -1
         self._present = {None, *ended, *((*earlier.run_ids, *earlier.outside) if earlier else ())}
+        self._may_overlap = bool(earlier and earlier.outside)
+        """Under a request, another agent may have been running beside those that were recorded."""
         self._awaited: set[str | None] = set()
 
     @property
@@ -39,9 +41,8 @@ class TraceOutline:
                 present.add(span_id := span.span_id)
                 awaited.discard(span_id)
                 self.parents[span_id] = span.parent_id or span.remote_parent_id
-                if span.end_ns < self._earlier_end_ns:
-                    self.stale_spans += 1
-                elif span.parent_id not in present:
+                self.stale_spans += (is_stale := span.end_ns < self._earlier_end_ns)
+                if span.parent_id not in present and (self._may_overlap or not is_stale):
                     awaited.add(span.parent_id)
         elif fragment.kind == "logs" and follow_logs:
             awaited |= _named_spans(fragment) - present

@@ -116,6 +116,7 @@ class Partition:
                 trace = self._open(fragment.trace_id, offset, time, plain, compress)
             self._hold(trace, offset, seen, key, fragment, compress)
             if self._settings.whole_traces:
+                trace.keying = "trace"
                 yield self.close(trace, "whole_message")
         self.position = self.handled = offset + 1
 
@@ -213,7 +214,9 @@ class Partition:
         trace = self.open.get(fragment.trace_id)
         if offset >= self._resumed.get(fragment.trace_id, self.handled):
             if trace:
-                self._hold(trace, offset, stamp if stamp and trace.opened_at <= stamp else time, key, fragment, compress)
+                self._hold(
+                    trace, offset, stamp if stamp and trace.opened_at <= stamp else time, key, fragment, compress
+                )
         elif not trace and fragment.trace_id not in self.markers:
             plain = self.plain.traces.get(fragment.trace_id)
             if not self._set_aside(plain, offset, stamp or time, fragment, key) and plain:

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from classifier.assemble.triage import Keying
 from classifier.decode.otlp.ids import SPAN_ID_BYTES
-from classifier.decode.otlp.skim import span_columns
+from classifier.decode.otlp.skim import forget_parsed, span_columns
 from classifier.model.spans import Fragment
 
 _OVERHEAD = 700
@@ -43,6 +43,7 @@ class PlainTraces:
         fragment = part[3]
         if fragment.kind == "spans" and len(trace.span_ids) < _MAX_ENDED_SPANS * SPAN_ID_BYTES:
             trace.span_ids += b"".join(span_columns(fragment).span_id[:_MAX_ENDED_SPANS])
+        forget_parsed(fragment)
         trace.parts.append(part)
         trace.deadline = deadline
         trace.memory += (size := len(fragment.payload) + _OVERHEAD + SPAN_ID_BYTES * fragment.span_count)

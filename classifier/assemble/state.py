@@ -14,6 +14,8 @@ class Marker(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """The latest end of those runs, by their spans' own clock."""
     whole: bool
     """False when spans were known to be missing."""
+    outside: tuple[str, ...] = ()
+    """Spans above or beside those runs, such as the request that started them. Another run may hang from one."""
 
 
 class Opened(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -23,3 +25,5 @@ class Opened(msgspec.Struct, array_like=True, frozen=True, gc=False):
     first_offset: int
     opened_at: float
     earlier: Marker | None
+    ended: tuple[str, ...] = ()
+    """Spans that came earlier under its id, with a root and no run."""

@@ -14,7 +14,6 @@ from classifier.decode.shared import SharedEvents
 from classifier.model.spans import Event, Fragment, Span, Trace
 
 
-
 def build_trace(fragments: Sequence[Fragment], limits: LimitSettings) -> Trace:
     """Join one or more fragments of a trace, drop repeats and attach log events to their spans. Raises Rejected."""
     builder = _Builder(limits)

@@ -4,25 +4,44 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from classifier.assemble.triage import Keying
+from classifier.config.settings.assembly import AssemblySettings
 from classifier.decode.otlp.ids import TRACE_ID_BYTES, id_from_text
 from classifier.model.run import Run
 from classifier.model.spans import Fragment, Trace
 
 _LONGEST_KEY = 64
+_MAX_DISTRUSTED = 1000
 _ORDINARY_PAUSE_NS = 250_000_000
 
 
-def keying_of(key: bytes | None, fragments: Sequence[Fragment]) -> Keying:
-    """A trace id counts in any spelling. A batch of several traces has no such key, even if it bears one's id."""
-    if len(fragments) == 1 and key == fragments[0].trace_id.encode():
-        return "trace"
-    trace_ids = {fragment.trace_id for fragment in fragments if fragment.kind != "transcript"}
-    if not trace_ids:
-        return "trace"
-    if not key:
-        return "none"
-    spelt = id_from_text(key[:_LONGEST_KEY].decode("latin-1").strip('"'), TRACE_ID_BYTES)
-    return "trace" if len(trace_ids) == 1 and trace_ids <= {spelt.hex(), key[:_LONGEST_KEY].hex()} else "other"
+class KeyCheck:
+    """A trace id counts in any spelling.
+
+    Some producers key a batch by its first span's trace. One of their batches may happen to hold only that trace,
+    whose other spans went elsewhere, so a service that was seen to do this is distrusted for a while.
+    """
+
+    def __init__(self, settings: AssemblySettings) -> None:
+        self._settings = settings
+        self._distrusted_until: dict[str | None, float] = {}
+
+    def keying(self, key: bytes | None, fragments: Sequence[Fragment], time: float) -> Keying:
+        if len(fragments) == 1 and key == fragments[0].trace_id.encode() and not self._distrusted_until:
+            return "trace"
+        traced = [fragment for fragment in fragments if fragment.kind != "transcript"]
+        if not traced or self._settings.whole_traces or (key and self._settings.trust_keys):
+            return "trace"
+        if not key:
+            return "none"
+        named = id_from_text(key[:_LONGEST_KEY].decode("latin-1").strip('"'), TRACE_ID_BYTES).hex(), key[:17].hex()
+        own = [fragment for fragment in traced if fragment.trace_id in named]
+        if own and len(own) < len(traced) and len(self._distrusted_until) < _MAX_DISTRUSTED:
+            self._distrusted_until[own[0].service_name] = time + self._settings.idle_seconds
+        return (
+            "trace"
+            if len(own) == len(traced) and self._distrusted_until.get(own[0].service_name, 0) < time
+            else "other"
+        )
 
 
 def shows_every_step(run: Run, trace: Trace) -> bool:
@@ -35,7 +54,9 @@ def shows_every_step(run: Run, trace: Trace) -> bool:
     if run.incomplete_reason or not models or run.start_ns is None:
         return False
     parts = (*run.calls, *run.model_calls, *run.retrievals)
-    steps = sorted((spans[part.span_id].start_ns, spans[part.span_id].end_ns) for part in parts if part.span_id in spans)
+    steps = sorted(
+        (spans[part.span_id].start_ns, spans[part.span_id].end_ns) for part in parts if part.span_id in spans
+    )
     first, shortest = min(span.start_ns for span in models), min(span.end_ns - span.start_ns for span in models)
     pause = max(shortest, _ORDINARY_PAUSE_NS)
     if any(start - end > pause for (_, end), (start, _) in pairwise(steps)):

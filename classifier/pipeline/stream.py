@@ -7,14 +7,17 @@ from datetime import datetime
 from pathlib import Path
 
 from classifier.assemble import Assembler, Closed, Marker
+from classifier.assemble.outline import ancestors, outside_runs
+from classifier.assemble.triage import Keying
 from classifier.decode import PartlyRejected
-from classifier.decode.flags import sets_flag
-from classifier.model.attributes import JUDGE_REQUIRED, spellings
+from classifier.decode.otlp.skim import skim
 from classifier.model.errors import Rejected
 from classifier.model.record import Record, encode_record
 from classifier.model.run import Run
 from classifier.model.spans import Fragment
 from classifier.pipeline import Pipeline
+from classifier.pipeline.keys import KeyCheck, shows_every_step
+from classifier.pipeline.triage import NameTriage
 
 _MAX_REMEMBERED_RUNS = 1000
 
@@ -43,12 +46,17 @@ class Stream:
 
     def __init__(self, pipeline: Pipeline) -> None:
         self.pipeline = pipeline
-        self.assembler = Assembler(pipeline.settings.assembly, pipeline.settings.limits)
-        self._judge_keys = spellings(JUDGE_REQUIRED, pipeline.settings.runs.attribute_aliases)
+        triage = NameTriage(pipeline, lambda: self.pipeline.rubric.parameters.judge_required)
+        self.assembler = Assembler(pipeline.settings.assembly, pipeline.settings.limits, triage)
+        self.keying = KeyCheck(pipeline.settings.assembly).keying
+        self._max_bytes = pipeline.settings.limits.max_message_bytes
+        self._max_spans = pipeline.settings.limits.max_spans_per_trace
 
     def decode(self, message: bytes) -> tuple[list[Fragment], Rejected | None]:
         """What could be read of a message, and what was wrong with the rest. It never raises."""
         try:
+            if len(message) <= self._max_bytes and (skimmed := skim(message, self._max_spans)):
+                return [skimmed], None
             return self.pipeline.decode(message), None
         except PartlyRejected as error:
             return error.fragments, error
@@ -63,14 +71,11 @@ class Stream:
         partition: int = 0,
         offset: int | None = None,
         timestamp: float | None = None,
-        keyed: bool = True,
+        keying: Keying = "trace",
     ) -> Iterator[TraceResult]:
         """Take one message's fragments. Gives the traces that had to close to make way; run it to its end."""
-        always = self.pipeline.rubric.parameters.judge_required
-        for fragment in fragments:
-            fragment.judge_required = always or sets_flag(fragment, self._judge_keys)
         offset = self.assembler.partition(partition).handled if offset is None else offset
-        return self.conclude(self.assembler.add(partition, offset, timestamp, now, fragments, keyed))
+        return self.conclude(self.assembler.add(partition, offset, timestamp, now, fragments, keying))
 
     def due(self, partition: int = 0, *, drained_at: float | None = None) -> Iterator[TraceResult]:
         """The traces whose wait is over: by message time, or by `drained_at`, a time when nothing was left to read."""
@@ -85,6 +90,9 @@ class Stream:
 
     def conclude(self, traces: Iterable[Closed]) -> Iterator[TraceResult]:
         for closed in traces:
+            if closed.skipped and closed.offsets:
+                yield TraceResult(closed, skipped=closed.skipped)
+                continue
             outcome = TraceResult(closed)
             try:
                 self._classify(outcome)
@@ -94,32 +102,55 @@ class Stream:
             outcome.marker = _marker(outcome)
             if outcome.marker:
                 self.assembler.remember(closed.partition, outcome.marker)
+            elif closed.has_root:
+                self.assembler.ended.add(closed.trace_id, bytes.fromhex("".join(closed.parents)))
             yield outcome
 
     def _classify(self, outcome: TraceResult) -> None:
         closed, earlier = outcome.closed, outcome.closed.earlier
-        if not closed.fragments:
-            outcome.skipped = "input_lost"
+        if closed.skipped:
+            outcome.skipped = closed.skipped
             return
+        if closed.keying != "trace" and not self._came_whole(closed):
+            closed.incomplete_reason = "input_not_keyed"
         classified = self.pipeline.classify(closed.fragments, closed.incomplete_reason)
         outcome.duplicate_spans = classified.duplicate_spans
         if earlier and earlier.run_ids:
-            outcome.records = [record for record in classified.records if _is_new(record, earlier, closed.has_root)]
+            outcome.records = [record for record in classified.records if _is_new(record, earlier, closed)]
             if not outcome.records:
                 outcome.late_spans = sum(fragment.span_count for fragment in closed.fragments)
-            elif closed.stale_spans < sum(fragment.span_count for fragment in closed.fragments):
+            elif closed.stale_spans < sum(fragment.span_count for fragment in closed.fragments) and not any(
+                _ran_beside(record, earlier, closed) for record in outcome.records
+            ):
                 outcome.late_spans = closed.stale_spans
         else:
             outcome.records, outcome.skipped = classified.records, classified.skipped
             outcome.scopes = classified.scopes
 
+    def _came_whole(self, closed: Closed) -> bool:
+        """Whether a trace under another key can be trusted. A verdict for it might have gone to any partition."""
+        if closed.keying == "none" or len(closed.fragments) > 1 or closed.judge_required:
+            return False
+        trace = self.pipeline.trace(closed.fragments)
+        runs = self.pipeline.runs(trace)[0]
+        return closed.has_root and all(shows_every_step(run, trace) for run in runs)
 
-def _is_new(record: Record, earlier: Marker, has_root: bool) -> bool:
+
+def _ran_beside(record: Record, earlier: Marker, closed: Closed) -> bool:
+    """Whether it hangs from a span outside the recorded runs, as a request's second background agent does."""
+    above = set(ancestors(record["span_id"], closed.parents))
+    is_outside = above.isdisjoint(earlier.run_ids) and not above.isdisjoint(earlier.outside)
+    return is_outside and _milliseconds(record["started_at"]) < earlier.ended_ms
+
+
+def _is_new(record: Record, earlier: Marker, closed: Closed) -> bool:
     """Whether a run under a trace id that already has records is another run, or only more of those."""
     if record["span_id"] in earlier.run_ids:
         return False
+    if _ran_beside(record, earlier, closed):
+        return True
     later = _milliseconds(record["started_at"]) >= earlier.ended_ms
-    return (later or (has_root and record["complete"])) if earlier.whole else (later and record["complete"])
+    return (later or (closed.has_root and record["complete"])) if earlier.whole else (later and record["complete"])
 
 
 def _marker(outcome: TraceResult) -> Marker | None:
@@ -132,7 +163,10 @@ def _marker(outcome: TraceResult) -> Marker | None:
         whole = before.whole and (bool(before.run_ids) or not (closed.incomplete_reason or outcome.rejected))
     run_ids = (*before.run_ids, *(record["span_id"] for record in records))[-_MAX_REMEMBERED_RUNS:]
     ended_ms = max([before.ended_ms, *(_milliseconds(record["ended_at"]) for record in records)])
-    return Marker(closed.trace_id, closed.closed_at, run_ids, ended_ms, whole) if run_ids or not whole else None
+    if not run_ids:
+        return None if whole else Marker(closed.trace_id, closed.closed_at, (), 0, False)
+    outside = outside_runs(run_ids, closed.parents, before.outside)
+    return Marker(closed.trace_id, closed.closed_at, run_ids, ended_ms, whole, outside)
 
 
 def _milliseconds(time: str | None) -> int:

@@ -73,7 +73,8 @@ class WorkerState:
         commit_log = self.commit_logs[number]
         batch, partition = commit_log.pending, commit_log.partition
         fragments, rejected = self.stream.decode(value or b"")
-        keyed = bool(key) or self.input_partitions == 1  # On one partition nothing can scatter.
+        # On one partition nothing can scatter.
+        keying = "trace" if self.input_partitions == 1 else self.stream.keying(key, fragments, timestamp)
         if offset >= partition.handled:
             batch.counts.messages += 1
             if rejected:
@@ -81,10 +82,10 @@ class WorkerState:
                 self._pending_bytes += len(value or b"") + 1000
             elif not fragments:
                 batch.counts.skipped["no_spans"] += 1
-            if not keyed and not self._assembly.whole_traces and any(part.kind != "transcript" for part in fragments):
+            if keying != "trace":
                 batch.counts.unkeyed_messages += 1
         for outcome in self.stream.add(
-            fragments, now, partition=number, offset=offset, timestamp=timestamp, keyed=keyed
+            fragments, now, partition=number, offset=offset, timestamp=timestamp, keying=keying
         ):
             self._add_to_batch(outcome, now)
 

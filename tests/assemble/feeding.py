@@ -25,6 +25,12 @@ def classified(*messages):
     return whole.classify([fragment for value in messages for fragment in whole.decode(value)]).records
 
 
+def key_of(value):
+    """The key that the Collector would give a message of one trace."""
+    fragments, _ = Stream(pipeline()).decode(value)
+    return fragments[0].trace_id.encode() if fragments else None
+
+
 class Feeder:
     """Times are seconds from T0. With `backlog_at`, everything is read at that time instead of as it is written."""
 
@@ -34,14 +40,14 @@ class Feeder:
         self.outcomes = []
         self._backlog_at = backlog_at
 
-    def send(self, at, *values, stamp=None, keyed=True):
+    def send(self, at, *values, stamp=None, keying="trace"):
         if self._backlog_at is None:
             self.drain(at)
         for value in values:
             fragments, rejected = self.stream.decode(value)
             assert rejected is None
             now, timestamp = T0 + (self._backlog_at or at), T0 + (at if stamp is None else stamp)
-            self.outcomes += self.stream.add(fragments, now, timestamp=timestamp, keyed=keyed)
+            self.outcomes += self.stream.add(fragments, now, timestamp=timestamp, keying=keying)
             self.outcomes += self.stream.due()
         return self
 

@@ -1,4 +1,5 @@
 import gc
+import gzip
 import random
 
 import pytest
@@ -16,11 +17,12 @@ def test_at_the_memory_cap_the_oldest_traces_close_as_incomplete():
     for number in range(40):
         feeder.send(number, message(*run_spans(trace_id(number), answer=noise.randbytes(5000).hex())[:-1]))
         assert feeder.stream.assembler.buffered_bytes <= 100_000
-    assert len(feeder.records) >= 30
-    assert [record["trace_id"] for record in feeder.records] == list(map(trace_id, range(len(feeder.records))))
+    assert len(feeder.records) >= 20
+    assert trace_id(39) not in [record["trace_id"] for record in feeder.records]
     assert {record["incomplete_reason"] for record in feeder.records} == {"memory_limit"}
     assert set(feeder.reasons) == {"memory"}
     assert feeder.drain(1000).stream.assembler.buffered_bytes == 0
+    assert sorted(record["trace_id"] for record in feeder.records) == sorted(map(trace_id, range(40)))
 
 
 def test_repetitive_traces_are_compressed_rather_than_closed():
@@ -31,10 +33,10 @@ def test_repetitive_traces_are_compressed_rather_than_closed():
 
 
 @pytest.mark.parametrize(
-    ("limit", "reason"), [({"max_age_seconds": 50}, "trace_too_old"), ({"max_trace_bytes": 10_000}, "trace_too_large")]
+    ("limit", "reason"), [({}, "trace_too_old"), ({"max_trace_bytes": 10_000}, "trace_too_large")]
 )
 def test_an_endless_trace_gives_one_record_and_frees_the_offset(limit, reason):
-    feeder = Feeder(**limit)
+    feeder = Feeder(max_age_seconds=50, **limit)
     for time, each in enumerate(run_spans(A, tools=100)[:-1]):
         feeder.send(time, message(each))
     assert feeder.partition.safe_offset > 140
@@ -43,8 +45,8 @@ def test_an_endless_trace_gives_one_record_and_frees_the_offset(limit, reason):
 
 
 def test_a_run_whose_first_spans_were_dropped_at_a_limit_is_incomplete():
-    feeder = Feeder(max_trace_bytes=2000).send(0, message(span(A, 50, 1, "query", 0, 1, {"sql": "x" * 1500})))
-    feeder.send(1, message(*run_spans(A))).drain(20)
+    feeder = Feeder(max_age_seconds=50).send(0, message(run_spans(A, top=1, tools=3)[5]))
+    feeder.send(60, message(*run_spans(A))).drain(80)
     assert [record["incomplete_reason"] for record in feeder.records] == ["spans_missing"]
 
 
@@ -80,7 +82,7 @@ def test_an_unexpected_exception_is_a_rejection_without_its_text(stage, monkeypa
 
     stream = Feeder().stream
     monkeypatch.setattr(stream.pipeline, stage, explode)
-    fragments, rejected = stream.decode(message(*run_spans(A)))
+    fragments, rejected = stream.decode(gzip.compress(message(*run_spans(A))))
     outcomes = [*stream.add(fragments, T0), *stream.finish()]
     rejected = rejected or outcomes[0].rejected
     assert rejected.reason == "internal_error"

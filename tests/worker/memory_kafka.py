@@ -8,7 +8,7 @@ from classifier.monitoring.metrics import Metrics
 from classifier.pipeline import Pipeline
 from classifier.worker.loop import Worker
 from classifier.worker.writer import CommitFailed
-from tests.assemble.feeding import T0, pipeline
+from tests.assemble.feeding import key_of, T0, pipeline
 
 
 class FakeClock:
@@ -53,7 +53,7 @@ class MemoryKafka:
     def send(self, *values):
         for value in values:
             stamp = self.clock.true_time() * 1000
-            self.input.append(SimpleNamespace(offset=len(self.input), timestamp=stamp, key=b"key", value=value))
+            self.input.append(SimpleNamespace(offset=len(self.input), timestamp=stamp, key=key_of(value), value=value))
 
     def run_worker(self, seconds, events=(), reloader=None, **assembly):
         """Run a new worker for that long. `events` are pairs of a time and a function of the worker."""

@@ -40,7 +40,8 @@ def test_state_entry():
         b'{"trace_classifier":1,"handled":42,"time":1800000011.25,"closed":[%s],'
         b'"opened":[["ab",7,1800000001.0,null],["4bf92f3577b34da6a3ce929d0e0e4736",40,1800000011.0,%s]]}'
     ) % (STORED_MARKER, STORED_MARKER)
-    assert list(encode_entries(42, 1800000011.25, [MARKER], opened)) == [stored]
+    extended = stored.replace(b"true]]]", b"true],[]]]").replace(b"true]", b"true,[]]").replace(b"null]", b"null,[]]")
+    assert list(encode_entries(42, 1800000011.25, [MARKER], opened)) == [extended]
     assert (decode_entry(stored).closed, decode_entry(stored).opened) == ([MARKER], opened)
 
 
@@ -71,7 +72,7 @@ def test_a_partition_left_in_format_1_is_taken_over():
 
 
 def test_fields_added_within_a_format_are_passed_over():
-    stored = b'{"trace_classifier":1,"handled":1,"time":1,"closed":[%s,"new"]],"opened":[],"new":1}'
+    stored = b'{"trace_classifier":1,"handled":1,"time":1,"closed":[%s,[],"new"]],"opened":[],"new":1}'
     assert decode_entry(stored % STORED_MARKER[:-1]).closed == [MARKER]
 
 

@@ -73,13 +73,14 @@ class Replay:
             self._inside.update((message.offset, fragment.trace_id) for fragment in fragments)
             if rejected:
                 self._on_rejected(self._scan.place(message.partition, message.offset), rejected)
+        time = message.timestamp / 1000
         return stream.add(
             fragments,
             self._now,
             partition=message.partition,
             offset=message.offset,
-            timestamp=message.timestamp / 1000,
-            keyed=bool(message.key) or len(self._scan.partitions) == 1,
+            timestamp=time,
+            keying="trace" if len(self._scan.partitions) == 1 else stream.keying(message.key, fragments, time),
         )
 
     def _keep(self, outcomes: Iterable[TraceResult]) -> Iterator[tuple[str, bytes]]:

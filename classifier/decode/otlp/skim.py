@@ -64,6 +64,13 @@ def span_columns(fragment: Fragment) -> Any:
     return SpanColumns.FromString(fragment.payload).resource_spans.scope_spans.spans
 
 
+def forget_parsed(fragment: Fragment) -> None:
+    """Leave only the payload, before the fragment is held."""
+    fragment.parsed = None
+    if type(fragment) is Skimmed:
+        fragment.columns = None
+
+
 def names_in(fragment: Fragment) -> tuple[list[str], list[str]]:
     """The names of its spans, and those of its attributes and events."""
     if fragment.kind == "logs":
