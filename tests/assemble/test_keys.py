@@ -19,7 +19,9 @@ def keying(key, value, stream=None, at=0):
     return stream.keying(key, stream.decode(value)[0], T0 + at)
 
 
-@pytest.mark.parametrize("key", [A.encode(), A.upper().encode(), RAW, str(uuid.UUID(A)).encode(), base64.b64encode(RAW)])
+@pytest.mark.parametrize(
+    "key", [A.encode(), A.upper().encode(), RAW, str(uuid.UUID(A)).encode(), base64.b64encode(RAW)]
+)
 def test_a_trace_id_in_any_spelling_is_a_key(key):
     assert keying(key, message(*SPANS)) == "trace"
 

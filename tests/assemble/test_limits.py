@@ -32,9 +32,7 @@ def test_repetitive_traces_are_compressed_rather_than_closed():
     assert sorted(feeder.records, key=str) == sorted((classified(value)[0] for value in values), key=str)
 
 
-@pytest.mark.parametrize(
-    ("limit", "reason"), [({}, "trace_too_old"), ({"max_trace_bytes": 10_000}, "trace_too_large")]
-)
+@pytest.mark.parametrize(("limit", "reason"), [({}, "trace_too_old"), ({"max_trace_bytes": 10_000}, "trace_too_large")])
 def test_an_endless_trace_gives_one_record_and_frees_the_offset(limit, reason):
     feeder = Feeder(max_age_seconds=50, **limit)
     for time, each in enumerate(run_spans(A, tools=100)[:-1]):

@@ -8,7 +8,7 @@ from classifier.monitoring.metrics import Metrics
 from classifier.pipeline import Pipeline
 from classifier.worker.loop import Worker
 from classifier.worker.writer import CommitFailed
-from tests.assemble.feeding import key_of, T0, pipeline
+from tests.assemble.feeding import T0, key_of, pipeline
 
 
 class FakeClock:
