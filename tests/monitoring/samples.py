@@ -9,7 +9,7 @@ from classifier.monitoring.metrics import Metrics
 
 def bucket(id, severity="major", route="page", **fields):
     defaults = {"pack": None, "description": f"About {id}.", "fix": f"Mend {id}.", "needs": ()}
-    defaults |= {"shadow": False, "ceiling": None, "team": None}
+    defaults |= {"shadow": False, "title": f"Title of {id}", "ceiling": None, "team": None}
     return Bucket(id=id, severity=severity, route=route, **defaults | fields)
 
 
@@ -28,7 +28,7 @@ def new_metrics(clock=None, buckets=BUCKETS, **settings):
     return Metrics(rubric, MetricsSettings(**settings), clock or Clock())
 
 
-def record(results=None, *, trace_id="ab" * 16, success=None, evidence=None, **labels):
+def record(results=None, *, trace_id="ab" * 16, success=None, evidence=None, fields=None, **labels):
     """`results` gives a bucket True, a reason for being unavailable, or None for not applicable. The rest are False."""
     measurements = {}
     for each in BUCKETS:
@@ -46,11 +46,30 @@ def record(results=None, *, trace_id="ab" * 16, success=None, evidence=None, **l
     blind = any(measurement["measurement_status"] == "unavailable" for measurement in live.values())
     named = {"environment": "prod", "service_name": "support", "agent": "refunds", "cohort": None}
     return {
+        "id": f"{trace_id}-{'ef' * 8}",
         "trace_id": trace_id,
         "span_id": "ef" * 8,
         "labels": named | {"model": "m", "version": "1"} | labels,
-        "judge": {"success": success},
+        "judge": {"success": success, "reason": None},
+        "ending": "answered",
+        "usage": {"input_tokens": None, "output_tokens": None},
+        "fired": fired,
         "outcome": "flagged" if fired else "inconclusive" if blind else "clean",
         "primary_bucket": fired[0] if fired else None,
         "buckets": measurements,
+    } | (fields or {})
+
+
+def feedback(verdict, judged=None, evaluator="thumbs"):
+    """`judged` is the run's record, or None for feedback that matches no run."""
+    run = judged or {}
+    return {
+        "trace_id": run.get("trace_id", "00" * 16),
+        "span_id": run.get("span_id"),
+        "run_id": run.get("id"),
+        "evaluator": evaluator,
+        "verdict": verdict,
+        "reason": None,
+        "score": None,
+        **{name: run.get(name) for name in ("labels", "outcome", "fired")},
     }

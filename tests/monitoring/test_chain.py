@@ -37,6 +37,7 @@ def collector(folder, site, port):
     command = [binary, "--config", DEPLOY / "collector.yaml", "--config", folder / "quiet.yaml"]
     addresses = {"OTLP_HTTP_ADDRESS": f"127.0.0.1:{port}", "OTLP_GRPC_ADDRESS": f"127.0.0.1:{free_port()}"}
     environment = {**os.environ, **addresses, "KAFKA_BROKER": site.address, "KAFKA_TOPIC": site.input}
+    environment["COLLECTOR_QUEUE_DIR"] = str(folder / "queue")
     return running(command, folder / "collector.log", lambda: accepts(port), environment)
 
 

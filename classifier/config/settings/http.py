@@ -1,3 +1,5 @@
+from urllib.parse import quote
+
 from pydantic import Field, field_validator
 
 from classifier.config.settings.base import SettingsSection
@@ -20,3 +22,10 @@ class HttpSettings(SettingsSection):
         if url and not (url.lower().startswith(("http://", "https://")) and "{trace_id}" in url):
             raise ValueError("must start with http:// or https:// and hold {trace_id}")
         return url or None
+
+    def trace_link(self, trace_id: str, span_id: str) -> str | None:
+        """The span's address in the trace viewer, or None when `trace_url` is not set."""
+        if self.trace_url is None:
+            return None
+        trace_id, span_id = (quote(part, safe="", errors="replace") for part in (trace_id, span_id))
+        return self.trace_url.replace("{trace_id}", trace_id).replace("{span_id}", span_id)

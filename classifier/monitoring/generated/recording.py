@@ -15,8 +15,13 @@ _BUCKET = f"{AGENT}, bucket"
 MIN_FAILURES = 5
 MIN_RUNS = 20
 MIN_COVERAGE_FALL = 0.2
-# Half as much again, but half a point at least and ten points at most: a rate of 70% cannot rise by half.
-_LEAST_RISE = "clamp(agent_bucket:rate:baseline / 2, 0.005, 0.1)"
+_SMALLEST_MARGIN, _LARGEST_MARGIN = 0.005, 0.1
+_LEAST_RISE = f"clamp(agent_bucket:rate:baseline / 2, {_SMALLEST_MARGIN}, {_LARGEST_MARGIN})"
+
+
+def least_rise(baseline: float) -> float:
+    """Half as much again, but half a point at least and ten points at most: a rate of 70% cannot rise by half."""
+    return min(max(baseline / 2, _SMALLEST_MARGIN), _LARGEST_MARGIN)
 
 
 def recording_rules(windows: Windows) -> list[RuleEntry]:

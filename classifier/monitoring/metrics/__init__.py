@@ -1,22 +1,24 @@
 """The process's metrics. A command counts into them after each commit; the web server reads them from its threads."""
 
-import collections
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.exposition import choose_encoder
 
 from classifier import __version__
 from classifier.config.settings.metrics import MetricsSettings
 from classifier.model.record import Record
 from classifier.monitoring.metrics import catalogue
-from classifier.monitoring.metrics.counts import CountsByLabelSet, LabelSet, LabelSetCounts
-from classifier.monitoring.metrics.families import agent_families
-from classifier.monitoring.metrics.recent import Example, MixKey, Recent
+from classifier.monitoring.metrics.counts import CountsByLabelSet
+from classifier.monitoring.metrics.examples import Step
+from classifier.monitoring.metrics.exposition import agent_metrics_text
+from classifier.monitoring.metrics.history import History, Timeline
+from classifier.monitoring.metrics.keys import CappedNames, RunKeys
 
 if TYPE_CHECKING:
     from classifier.rubric import Rubric
@@ -26,13 +28,11 @@ _RECORD_DELAY_BOUNDS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120)
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
-    """A consistent copy of what has been counted."""
+    """A consistent copy of what the page shows."""
 
     taken_at: float
-    sets: dict[LabelSet, LabelSetCounts]
-    examples: dict[str, list[Example]]
-    slot_seconds: int
-    slots: dict[int, collections.Counter[MixKey]]
+    timelines: list[Timeline]
+    unmatched_feedback: int
 
 
 class Metrics:
@@ -43,9 +43,10 @@ class Metrics:
         self.started_at = clock()
         self._clock = clock
         self._lock = threading.Lock()
-        names = catalogue.RUN_LABELS + (catalogue.RELEASE_LABELS if settings.model_and_version_labels else ())
-        self._counts = CountsByLabelSet(names, settings.max_label_sets, settings.idle_seconds)
-        self._recent = Recent()
+        self._keys = RunKeys()
+        self._counts = CountsByLabelSet(settings)
+        self._history = History(settings)
+        self._scope = CappedNames(catalogue.MAX_SCOPES)
         self._lag: Mapping[int, int] = {}
         self._health = CollectorRegistry()
 
@@ -56,6 +57,7 @@ class Metrics:
         self.late_spans = self._counter(catalogue.LATE_SPANS)
         self.duplicate_spans = self._counter(catalogue.DUPLICATE_SPANS)
         self.skipped_traces = self._counter(catalogue.SKIPPED)
+        self._skipped_agent_traces = self._counter(catalogue.SKIPPED_AGENT_TRACES)
         self.traces_closed = self._counter(catalogue.CLOSED)
         self.commits = self._counter(catalogue.COMMITS)
         self.commit_failures = self._counter(catalogue.COMMIT_FAILURES)
@@ -73,6 +75,7 @@ class Metrics:
         )
         self._healthy = self._gauge(catalogue.HEALTHY)
         self._ready = self._gauge(catalogue.READY)
+        self._rubric_stale = self._gauge(catalogue.RUBRIC_STALE)
         self._rubric_info = self._gauge(catalogue.RUBRIC_INFO)
         self.use_rubric(rubric)
         self._gauge(catalogue.BUILD_INFO).labels(__version__).set(1)
@@ -82,14 +85,33 @@ class Metrics:
         """Export this rubric's buckets from now on. A kept bucket's counters go on, an added one's start at 0, and a
         dropped one's series end."""
         self.rubric = rubric
+        self._rubric_stale.set(0)
         self._rubric_info.clear()
         self._rubric_info.labels(rubric.name, rubric.version).set(1)
 
-    def count_records(self, records: Iterable[Record]) -> None:
+    def count_failed_reload(self) -> None:
+        self.rubric_reloads.labels("failed").inc()
+        self._rubric_stale.set(1)
+
+    def count_records(self, records: Iterable[Record], outlines: Mapping[str, Sequence[Step]] | None = None) -> None:
+        """`outlines` has the steps of runs that may become examples, by record id."""
         now = self._clock()
         with self._lock:
             for record in records:
-                self._recent.add(record, self._counts.add(record, now), now)
+                keys, fired = self._keys(record)
+                self._counts.add(record, keys, fired, now)
+                self._history.add(record, keys, fired, outlines.get(record["id"], ()) if outlines else (), now)
+
+    def count_feedback(self, records: Iterable[Any]) -> None:
+        now = self._clock()
+        with self._lock:
+            for feedback in records:
+                self._counts.add_feedback(feedback, now)
+                self._history.add_feedback(feedback, now)
+
+    def count_skipped_agent_traces(self, reason: str, scope: str, traces: int) -> None:
+        with self._lock:
+            self._skipped_agent_traces.labels(reason, self._scope(scope)).inc(traces)
 
     def set_lag(self, messages_by_partition: Mapping[int, int]) -> None:
         """Replaces the last call's partitions, so that one that was given up leaves no stale figure."""
@@ -103,20 +125,18 @@ class Metrics:
     def snapshot(self) -> Snapshot:
         now = self._clock()
         with self._lock:
-            return Snapshot(
-                now,
-                self._counts.snapshot(now),
-                {bucket: list(examples) for bucket, examples in self._recent.examples.items()},
-                self._recent.slot_seconds,
-                {number: slot.copy() for number, slot in self._recent.slots.items()},
-            )
+            return Snapshot(now, self._history.copy(now), self._counts.unmatched.tally.total())
+
+    def scrape(self, accept: str = "") -> tuple[bytes, str]:
+        """Every metric, in the format that the Accept header asks for, and that format's content type."""
+        encode, content_type = choose_encoder(accept)
+        with self._lock:
+            sets = self._counts.copy(self._clock())
+        text = agent_metrics_text(sets, self._counts.label_names, self.rubric.buckets, "openmetrics" in content_type)
+        return text.encode() + encode(self), content_type
 
     def collect(self) -> Iterator[Metric]:
-        """Every family, as prometheus-client's encoders take them."""
-        yield from agent_families(self.snapshot().sets, self._counts.label_names, self.rubric.buckets)
-        yield from self.collect_health()
-
-    def collect_health(self) -> Iterator[Metric]:
+        """The process's own metrics, without the `agent_*` ones, as prometheus-client's encoders take them."""
         for family in self._health.collect():
             # Prometheus would store each `_created` sample as a series of its own.
             family.samples = [sample for sample in family.samples if not sample.name.endswith("_created")]

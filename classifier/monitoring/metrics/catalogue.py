@@ -6,6 +6,7 @@ from typing import Literal
 OVERFLOW = "__overflow__"
 MAX_LABEL_LENGTH = 128
 MAX_REASONS = 100
+MAX_SCOPES = 50
 
 RUN_LABELS = ("environment", "service_name", "agent", "cohort")
 RELEASE_LABELS = ("model", "version")
@@ -17,12 +18,18 @@ LABEL_SOURCES = {
     "cohort": "`agent.cohort` on the run's top span, then on the resource",
     "model": "The model that the run called. Only with `metrics.model_and_version_labels`.",
     "version": "`gen_ai.agent.version`, or else `service.version`. Only with `metrics.model_and_version_labels`.",
-    "outcome": "The record's `outcome`: `flagged`, `clean` or `inconclusive`",
+    "outcome": "The record's `outcome`: `flagged`, `clean` or `inconclusive`. On feedback, that of the judged run, "
+    "or `unmatched` when the run is not known.",
     "bucket": "The bucket's id in the rubric",
     "severity": "The bucket's severity in the rubric: `critical`, `major` or `minor`",
     "status": "The measurement's `measurement_status`: `observed`, `unavailable` or `not_applicable`",
     "reason": "A short code for the cause. Empty on an observed measurement.",
-    "verdict": "The record's `judge.success`: `pass` or `fail`",
+    "verdict": "`pass` or `fail`. Feedback can also be `unavailable`, and a weighted judge's verdict `not_reached`.",
+    "evaluator": "The name that the feedback gives, such as `thumbs` or `correctness`",
+    "tool": "The tool's name, as in the record's `tools`",
+    "primary_bucket": "The record's `primary_bucket`. Empty on runs that have none.",
+    "direction": "`input` or `output`",
+    "scope": "The instrumentation scope of the spans, which is usually the name of the library that made them",
     "result": "`loaded`, or `failed` when the old rubric stayed in force",
     "partition": "The input topic's partition number",
     "rubric": "The rubric's name",
@@ -59,6 +66,20 @@ FAILURES = _agent("bucket_failures_total", "Runs on which the bucket fired.", "b
 MEASUREMENTS = _agent("bucket_measurements_total", "Measurements, one a run and bucket.", "bucket", "status", "reason")
 PRIMARY = _agent("primary_bucket_total", "Flagged runs, each under its primary bucket alone.", "bucket")
 VERDICTS = _agent("judge_verdicts_total", "Runs on which a judge gave a verdict.", "verdict")
+TOOL_CALLS = _agent("tool_calls_total", "Calls of a tool.", "tool")
+TOOL_FAILURES = _agent("tool_failures_total", "Calls of a tool that failed.", "tool")
+TOOL_UNKNOWN = _agent("tool_unknown_outcomes_total", "Calls of a tool whose outcome the trace does not show.", "tool")
+TOKENS = _agent("tokens_total", "Tokens of the runs that report them.", "direction", "primary_bucket")
+SECONDS = _agent("run_seconds_total", "Duration of the runs that report it.", "primary_bucket")
+FEEDBACK = _agent("feedback_total", "Evaluations, under the judged run's labels.", "evaluator", "verdict", "outcome")
+BUCKET_FEEDBACK = _agent("bucket_feedback_total", "Evaluations of runs on which the bucket fired.", "bucket", "verdict")
+WEIGHTED_RUNS = _agent("weighted_runs_total", "Runs, each counted by its sampling weight.", "outcome")
+WEIGHTED_FAILURES = _agent("weighted_failures_total", "Runs on which the bucket fired, weighted.", "bucket")
+WEIGHTED_MEASUREMENTS = _agent("weighted_measurements_total", "Measurements that apply, weighted.", "bucket", "status")
+WEIGHTED_PRIMARY = _agent("weighted_primary_bucket_total", "Flagged runs by primary bucket, weighted.", "bucket")
+WEIGHTED_VERDICTS = _agent(
+    "weighted_verdicts_total", "Runs that a judge settled or never reached, weighted.", "verdict"
+)
 
 MESSAGES = _worker("messages_total", "counter", "Input messages handled, dead letters included.")
 DEAD_LETTERS = _worker("dead_letters_total", "counter", "Input that could not be read.", "reason")
@@ -67,6 +88,13 @@ LOST = _worker("lost_messages_total", "counter", "Input offsets that retention d
 LATE_SPANS = _worker("late_spans_total", "counter", "Spans that came after their run was recorded.")
 DUPLICATE_SPANS = _worker("duplicate_spans_total", "counter", "Spans that were sent again and ignored.")
 SKIPPED = _worker("skipped_traces_total", "counter", "Traces that gave no record.", "reason")
+SKIPPED_AGENT_TRACES = _worker(
+    "skipped_agent_traces_total",
+    "counter",
+    "Traces that look like an agent's and gave no record, once for each of their scopes.",
+    "reason",
+    "scope",
+)
 CLOSED = _worker("traces_closed_total", "counter", "Traces closed, by what ended the wait.", "reason")
 COMMITS = _worker("commits_total", "counter", "Kafka transactions committed.")
 COMMIT_FAILURES = _worker("commit_failures_total", "counter", "Kafka transactions that failed or went unconfirmed.")
@@ -81,5 +109,6 @@ DELAY = _worker("delay_seconds", "gauge", "How far reading is behind, by message
 RECORD_DELAY = _worker("record_delay_seconds", "histogram", "Time from a trace closing to its records' commit.")
 HEALTHY = _worker("healthy", "gauge", "1 while /healthz passes, else 0.")
 READY = _worker("ready", "gauge", "1 while /readyz passes, else 0.")
+RUBRIC_STALE = _worker("rubric_stale", "gauge", "1 from a failed reload until the next good one, else 0.")
 RUBRIC_INFO = _worker("rubric_info", "gauge", "Always 1; names the rubric in force.", "rubric", "rubric_version")
 BUILD_INFO = _worker("build_info", "gauge", "Always 1; names the release.", "product_version")

@@ -2,15 +2,24 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from operator import itemgetter
+from typing import Any
 
+from classifier.model.reasons import SKIPPED
 from classifier.model.record import Record
 from classifier.monitoring.metrics import Metrics
+from classifier.monitoring.metrics.examples import Step, outline
 from classifier.pipeline.stream import TraceResult
+
+_VALUE = itemgetter("value")
 
 
 @dataclass(slots=True)
 class PendingCounts:
     records: list[Record] = field(default_factory=list)
+    outlines: dict[str, list[Step]] = field(default_factory=dict)
+    """The steps of the runs on which a bucket fired, by record id."""
+    feedback: list[Any] = field(default_factory=list)
     messages: int = 0
     unkeyed_messages: int = 0
     lost_messages: int = 0
@@ -18,19 +27,30 @@ class PendingCounts:
     duplicate_spans: int = 0
     closed: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
+    skipped_scopes: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """Skipped traces that look like an agent's, by reason and instrumentation scope."""
     dead_letters: Counter[str] = field(default_factory=Counter)
 
     def add(self, outcome: TraceResult) -> None:
         """Everything but a rejection, which the caller counts in `dead_letters` as it disposes of it."""
         self.records += outcome.records
+        for record in outcome.records:
+            run = outcome.runs.get(record["span_id"])
+            if run and any(map(_VALUE, record["buckets"].values())):
+                self.outlines[record["id"]] = outline(run, record)
         self.late_spans += outcome.late_spans
         self.duplicate_spans += outcome.duplicate_spans
         self.closed[outcome.closed.reason] += 1
         if outcome.skipped:
             self.skipped[outcome.skipped] += 1
+            if outcome.skipped in SKIPPED and SKIPPED[outcome.skipped].cure:
+                self.skipped_scopes.update((outcome.skipped, scope) for scope in outcome.scopes or ("",))
 
     def count_into(self, metrics: Metrics) -> None:
-        metrics.count_records(self.records)
+        metrics.count_records(self.records, self.outlines)
+        metrics.count_feedback(self.feedback)
+        for (reason, scope), traces in self.skipped_scopes.items():
+            metrics.count_skipped_agent_traces(reason, scope, traces)
         metrics.messages.inc(self.messages)
         metrics.unkeyed_messages.inc(self.unkeyed_messages)
         metrics.lost_messages.inc(self.lost_messages)

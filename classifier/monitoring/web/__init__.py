@@ -5,14 +5,15 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from flask import Flask, Response, request
-from prometheus_client.exposition import choose_encoder
 
 from classifier.config.settings.http import HttpSettings
 from classifier.monitoring.metrics import Metrics
 from classifier.monitoring.web.page import render_page
 from classifier.monitoring.web.server import Listener, serve
+from classifier.monitoring.web.source import TraceSource, kafka_source, otlp_source
+from classifier.monitoring.web.view import BadAddress, View
 
-__all__ = ["Listener", "Probe", "create_app", "serve", "serve_status"]
+__all__ = ["Listener", "Probe", "TraceSource", "create_app", "kafka_source", "otlp_source", "serve", "serve_status"]
 
 Probe = Callable[[], str | None]
 """Returns None when all is well, or else one line that says what is wrong. Called from the server's threads."""
@@ -21,32 +22,50 @@ _MAX_REQUEST_BYTES = 4096
 
 
 def serve_status(
-    metrics: Metrics, settings: HttpSettings, *, healthy: Probe = lambda: None, ready: Probe = lambda: None
+    metrics: Metrics,
+    settings: HttpSettings,
+    *,
+    healthy: Probe = lambda: None,
+    ready: Probe = lambda: None,
+    source: TraceSource | None = None,
 ) -> AbstractContextManager[Listener]:
     """Serve the four routes until the block ends. Raises UsageError when the address cannot be had."""
-    app = create_app(metrics, settings, healthy=healthy, ready=ready)
+    app = create_app(metrics, settings, healthy=healthy, ready=ready, source=source)
     setting = "CLASSIFIER_HTTP__HOST and CLASSIFIER_HTTP__PORT"
-    return serve(app, settings.host, settings.port, setting=setting, max_request_body_size=_MAX_REQUEST_BYTES)
+    return serve(
+        app,
+        settings.host,
+        settings.port,
+        setting=setting,
+        probes=("/healthz", "/readyz"),
+        threads=2,
+        max_request_body_size=_MAX_REQUEST_BYTES,
+    )
 
 
 def create_app(
-    metrics: Metrics, settings: HttpSettings, *, healthy: Probe = lambda: None, ready: Probe = lambda: None
+    metrics: Metrics,
+    settings: HttpSettings,
+    *,
+    healthy: Probe = lambda: None,
+    ready: Probe = lambda: None,
+    source: TraceSource | None = None,
 ) -> Flask:
     app = Flask(__name__, static_folder=None)
     metrics.watch(lambda: healthy() is None, lambda: ready() is None)
 
     @app.get("/")
     def page() -> Response:
-        return render_page(metrics, settings.trace_url, healthy() or ready())
+        try:
+            view = View.parse(request.args)
+        except BadAddress as error:
+            return Response(f"{error}\n", status=400, mimetype="text/plain")
+        return _compressed(render_page(metrics, view, settings, source, healthy() or ready()))
 
     @app.get("/metrics")
     def scrape() -> Response:
-        encode, content_type = choose_encoder(request.headers.get("Accept", ""))
-        response = Response(encode(metrics), content_type=content_type)
-        if request.accept_encodings["gzip"]:
-            response.set_data(gzip.compress(response.get_data(), compresslevel=1))
-            response.content_encoding = "gzip"
-        return response
+        body, content_type = metrics.scrape(request.headers.get("Accept", ""))
+        return _compressed(Response(body, content_type=content_type))
 
     @app.get("/healthz")
     def liveness() -> Response:
@@ -63,6 +82,13 @@ def create_app(
         return response
 
     return app
+
+
+def _compressed(response: Response) -> Response:
+    if request.accept_encodings["gzip"]:
+        response.set_data(gzip.compress(response.get_data(), compresslevel=1))
+        response.content_encoding = "gzip"
+    return response
 
 
 def _answer(problem: str | None) -> Response:

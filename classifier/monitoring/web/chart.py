@@ -1,71 +1,102 @@
-"""The mix over time, as stacked bars. Positions are percentages of the plot."""
+"""The bars of the page's charts. Positions are percentages of the plot."""
 
-from collections import Counter
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-from classifier.monitoring.metrics import Snapshot
-from classifier.monitoring.metrics.recent import MAX_SLOTS
+from classifier.model.bucket import Bucket
+from classifier.model.record import SEVERITIES
+from classifier.monitoring.metrics.history import Timeline, resolution
+from classifier.monitoring.web.totals import Totals
 
-COLOURS = 8
-_FEWEST_SLOTS = 12
+FEW_RUNS = 20
+"""A bar of fewer runs is drawn faint, and does not set the scale."""
+_SCALES = (0.05, 0.1, 0.2, 0.3, 0.5, 1.0)
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    start: float
+    end: float
+    totals: Totals
 
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    name: str
     colour: str
-    """A CSS class."""
-    runs: int
-    bottom: float
-    height: float
+    """A CSS class: a severity or `inconclusive`, so that a colour always means the same."""
+    label: str
+    share: float
 
 
 @dataclass(frozen=True, slots=True)
 class Bar:
-    started_at: float
+    start: float
     left: float
+    width: float
     runs: int
     segments: list[Segment]
 
 
 @dataclass(frozen=True, slots=True)
-class MixChart:
+class Chart:
     bars: list[Bar]
-    bar_width: float
-    legend: dict[str, str]
-    """The colour of each name."""
-    started_at: float
-    ended_at: float
+    top: float
+    """The share at the top of the plot."""
+    start: float
+    end: float
 
 
-def mix_chart(snapshot: Snapshot, bucket_order: Sequence[str]) -> MixChart:
-    """Each bar is the runs of one slot of time: flagged ones by primary bucket, then inconclusive, then clean."""
-    primaries: Counter[str | None] = Counter()
-    for slot in snapshot.slots.values():
-        for (_, primary), runs in slot.items():
-            primaries[primary] += runs
-    del primaries[None]
-    commonest = dict(primaries.most_common(COLOURS))
-    colours = {bucket: f"c{n}" for n, bucket in enumerate(b for b in bucket_order if b in commonest)}
-    legend = colours | {"other buckets": "other", "inconclusive runs": "inconclusive", "clean runs": "clean"}
+def time_slots(timelines: Sequence[Timeline], boundary: float, end: float, now: float) -> list[Slot]:
+    """Slots that cover the recent period, and up to three times as long before it.
 
-    first, last = min(snapshot.slots), max(snapshot.slots)
-    # An idle spell shows as a gap at the right, but never squeezes the bars out of sight.
-    last = max(last, min(int(snapshot.taken_at // snapshot.slot_seconds), first + MAX_SLOTS), first + _FEWEST_SLOTS - 1)
-    width = 100 / (last - first + 1)
-    bars = []
-    for number, slot in sorted(snapshot.slots.items()):
-        by_name: Counter[str] = Counter()
-        for (outcome, primary), runs in slot.items():
-            unnamed = "other buckets" if outcome == "flagged" else f"{outcome} runs"
-            by_name[primary if primary in colours else unnamed] += runs
-        segments, bottom = [], 0.0
-        for name, colour in legend.items():
-            if by_name[name]:
-                segments.append(Segment(name, colour, by_name[name], bottom, 100 * by_name[name] / slot.total()))
-                bottom += segments[-1].height
-        bars.append(Bar(number * snapshot.slot_seconds, (number - first) * width, slot.total(), segments))
-    drawn = {segment.name for bar in bars for segment in bar.segments}
-    legend = {name: colour for name, colour in legend.items() if name in drawn}
-    return MixChart(bars, width, legend, first * snapshot.slot_seconds, (last + 1) * snapshot.slot_seconds)
+    The last slot is still filling, and its few runs would show as a spike or a dip. So it is joined to the one before.
+    """
+    first = min(timeline.times[0] for timeline in timelines)
+    start = max(first, end - max(4 * (end - boundary), 300))
+    # As fine as the checkpoints of that age allow, unless so few are kept that none has been thinned out.
+    width = resolution(now - start if any(timeline.thinned for timeline in timelines) else end - start)
+    start -= start % width
+    edges = [start + width * n for n in range(max(1, math.floor((end - start) / width)))]
+    return [Slot(a, b, Totals(timelines, a, b)) for a, b in pairwise([*edges, max(end, edges[-1] + width)])]
+
+
+def mix_chart(slots: Sequence[Slot], buckets: Mapping[str, Bucket]) -> Chart:
+    """Flagged runs under their primary bucket, gravest at the bottom, and then inconclusive runs."""
+
+    def segments(totals: Totals) -> list[Segment]:
+        primaries = {name: share for name, share in totals.primaries().items() if name in buckets}
+        found = [
+            Segment(severity, f"{name}: {share.part:,} of {share.whole:,}", share.value or 0)
+            for severity in SEVERITIES
+            for name, share in sorted(primaries.items())
+            if buckets[name].severity == severity
+        ]
+        flagged, unsettled = totals.outcome("flagged"), totals.outcome("inconclusive")
+        if others := flagged.part - sum(share.part for share in primaries.values()):
+            rest = (flagged.value or 0) - sum(segment.share for segment in found)
+            found.append(Segment("other", f"flagged, with no primary bucket: {others:,} of {flagged.whole:,}", rest))
+        label = f"inconclusive: {unsettled.part:,} of {unsettled.whole:,}"
+        return [*found, Segment("inconclusive", label, unsettled.value)] if unsettled.value else found
+
+    return _chart(slots, [(slot.totals.runs, segments(slot.totals)) for slot in slots])
+
+
+def rate_chart(slots: Sequence[Slot], bucket: Bucket) -> Chart:
+    rates = [slot.totals.rate(bucket.id) for slot in slots]
+    segments = [Segment(bucket.severity, f"{bucket.id}: {r.part:,} of {r.whole:,}", r.value or 0) for r in rates]
+    return _chart(slots, [(rate.whole, [segment]) for rate, segment in zip(rates, segments, strict=True)])
+
+
+def _chart(slots: Sequence[Slot], contents: Sequence[tuple[int, list[Segment]]]) -> Chart:
+    start, end = slots[0].start, slots[-1].end
+    scale = 100 / (end - start)
+    bars = [
+        Bar(slot.start, (slot.start - start) * scale, (slot.end - slot.start) * scale, runs, segments)
+        for slot, (runs, segments) in zip(slots, contents, strict=True)
+        if runs
+    ]
+    solid = [bar for bar in bars if bar.runs >= FEW_RUNS] or bars
+    highest = max((sum(segment.share for segment in bar.segments) for bar in solid), default=0)
+    return Chart(bars, next((top for top in _SCALES if highest <= top), 1.0), start, end)

@@ -1,84 +1,137 @@
-"""The page's tables, added up from a snapshot of the counts."""
+"""The rows of the page's tables, each in the order in which someone on call needs them."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, zip_longest
 
 from classifier.model.bucket import Bucket
 from classifier.model.rates import Counts
+from classifier.model.reasons import REASONS, Reason
 from classifier.model.record import SEVERITIES
-from classifier.monitoring.metrics.counts import LabelSet, LabelSetCounts
+from classifier.monitoring.metrics.examples import Example
+from classifier.monitoring.metrics.history import Origin, Timeline
+from classifier.monitoring.web.periods import Periods, split
+from classifier.monitoring.web.totals import Share, Totals
 
-MAX_AGENTS = 25
-MAX_COHORTS = 6
-
-
-class Total:
-    """The counts of several label sets, added together."""
-
-    def __init__(self, sets: Iterable[LabelSetCounts]) -> None:
-        self.outcomes: Counter[str] = Counter()
-        self.primaries: Counter[str] = Counter()
-        self.verdicts: Counter[bool] = Counter()
-        self.buckets: dict[str, Counts] = defaultdict(Counts)
-        for counts in sets:
-            self.outcomes.update(counts.outcomes)
-            self.primaries.update(counts.primaries)
-            self.verdicts.update(counts.verdicts)
-            for bucket, failures in counts.failures.items():
-                self.buckets[bucket].failures += failures
-            for (bucket, status, reason), count in counts.measurements.items():
-                self.buckets[bucket].add(status, reason or "", count)
-
-    @property
-    def runs(self) -> int:
-        return self.outcomes.total()
-
-    @property
-    def reasons(self) -> Counter[str]:
-        return sum((Counter(measured.unavailable) for measured in self.buckets.values()), Counter())
-
-    @property
-    def coverage(self) -> float | None:
-        observed = sum(measured.observed for measured in self.buckets.values())
-        return Counts(observed=observed, unavailable=self.reasons).coverage
+MAX_EXAMPLES_SHOWN = 12
+RELEASE_LABELS = ("version", "cohort", "model")
 
 
 @dataclass(frozen=True, slots=True)
 class AgentRow:
-    environment: str
-    service_name: str
-    name: str
-    total: Total
-    cohorts: dict[str, Total]
-    """The busiest few, by cohort, and by model and version where those are labels."""
+    labels: dict[str, str]
+    """Its agent, service and environment."""
+    timelines: list[Timeline]
+    periods: Periods
+    last_run: float
+
+    def shares(self, bucket: str | None) -> tuple[Share, Share]:
+        """The bucket's recent and earlier rate, or with no bucket, the share of flagged runs."""
+        recent, earlier = self.periods.recent, self.periods.earlier
+        if bucket:
+            return recent.rate(bucket), earlier.rate(bucket)
+        return recent.outcome("flagged"), earlier.outcome("flagged")
+
+    def rises(self, bucket: str | None) -> list[str]:
+        return [name for name in self.periods.rises if bucket in (None, name)]
 
 
-def worst_first(buckets: Sequence[Bucket], total: Total) -> list[Bucket]:
-    """The buckets that applied to any run: those that fired, by severity and count, then the least covered."""
-
-    def order(bucket: Bucket) -> tuple[float, ...]:
-        measured = total.buckets[bucket.id]
-        if measured.failures:
-            return (0, bucket.shadow, SEVERITIES.index(bucket.severity), -measured.failures)
-        return (1, measured.coverage or 0)
-
-    return sorted((bucket for bucket in buckets if total.buckets[bucket.id].applicable), key=order)
+@dataclass(frozen=True, slots=True)
+class BucketRow:
+    bucket: Bucket
+    recent: Share
+    earlier: Share
+    measured: Counts
+    """In the recent period."""
+    rising: bool
 
 
-def busiest_agents(sets: Mapping[LabelSet, LabelSetCounts]) -> tuple[list[AgentRow], int]:
-    """The agents to show, and how many more there are."""
+@dataclass(slots=True)
+class ReasonRow:
+    code: str
+    reason: Reason
+    runs_by_bucket: Counter[str] = field(default_factory=Counter)
 
-    def runs(counts: LabelSetCounts) -> int:
-        return sum(counts.outcomes.values())
 
-    by_agent: dict[LabelSet, dict[LabelSet, LabelSetCounts]] = defaultdict(dict)
-    for labels, counts in sets.items():
-        by_agent[labels[:3]][labels[3:]] = counts
-    agents = []
-    for key in sorted(by_agent, key=lambda key: -sum(map(runs, by_agent[key].values())))[:MAX_AGENTS]:
-        arms = by_agent[key]
-        busiest = sorted(arms, key=lambda arm: -runs(arms[arm]))[:MAX_COHORTS]
-        cohorts = {" · ".join(filter(None, arm)) or "no cohort": Total([arms[arm]]) for arm in sorted(busiest)}
-        agents.append(AgentRow(key[0], key[1], key[2], Total(arms.values()), cohorts))
-    return agents, len(by_agent) - len(agents)
+def agent_rows(
+    timelines: Sequence[Timeline], buckets: Mapping[str, Bucket], shown: str | None, now: float, boundary: float | None
+) -> list[AgentRow]:
+    """Every agent: those with a rise first, and then by recent rate."""
+    by_agent: dict[tuple[str, ...], list[Timeline]] = defaultdict(list)
+    for timeline in timelines:
+        by_agent[timeline.origin[:3]].append(timeline)
+    rows = [
+        AgentRow(
+            dict(zip(Origin._fields, agent, strict=False)),
+            own,
+            split(own, buckets, now, boundary),
+            max(timeline.last_run for timeline in own),
+        )
+        for agent, own in sorted(by_agent.items())
+    ]
+
+    def order(row: AgentRow) -> tuple[float, ...]:
+        rises = [(rank(buckets[name]), -row.periods.rises[name]) for name in row.rises(shown)]
+        recent = row.shares(shown)[0]
+        # The added runs keep 1 failure of 1 below 8 of 8.
+        return *min(rises, default=(math.inf, 0)), -(recent.value or 0) * recent.whole / (recent.whole + 2)
+
+    return sorted(rows, key=order)
+
+
+def rank(bucket: Bucket) -> int:
+    return len(SEVERITIES) if bucket.shadow else SEVERITIES.index(bucket.severity)
+
+
+def bucket_rows(buckets: Mapping[str, Bucket], periods: Periods) -> list[BucketRow]:
+    """Rising buckets, then those that fired lately by severity and rate, then the least covered."""
+    measured = periods.recent.measurements()
+    rows = [
+        BucketRow(bucket, periods.recent.rate(name), periods.earlier.rate(name), measured[name], name in periods.rises)
+        for name, bucket in buckets.items()
+    ]
+
+    def order(row: BucketRow) -> tuple[float, ...]:
+        if row.recent.part:
+            return not row.rising, rank(row.bucket), -(row.recent.value or 0)
+        return 2, not row.earlier.part, row.measured.coverage or 0
+
+    return sorted(rows, key=order)
+
+
+def reason_rows(rows: Sequence[BucketRow]) -> list[ReasonRow]:
+    """Why recent measurements were unavailable, commonest first."""
+    found: dict[str, ReasonRow] = {}
+    for row in rows:
+        for code, runs in row.measured.unavailable.items():
+            reason = REASONS.get(code, Reason("A reason that your rubric gives"))
+            found.setdefault(code, ReasonRow(code, reason)).runs_by_bucket[row.bucket.id] += runs
+    return sorted(found.values(), key=lambda row: -row.runs_by_bucket.total())
+
+
+def release_rows(timelines: Sequence[Timeline], label: str, boundary: float) -> list[tuple[str, Totals, Totals]]:
+    """Each value of the label with its recent and earlier totals, newest first. A single value gives no rows."""
+    by_value: dict[str, list[Timeline]] = defaultdict(list)
+    for timeline in sorted(timelines, key=lambda timeline: (-timeline.times[0], timeline.origin)):
+        by_value[getattr(timeline.origin, label)].append(timeline)
+    rows = [(value, Totals(own, boundary, math.inf), Totals(own, 0, boundary)) for value, own in by_value.items()]
+    return sorted(rows, key=lambda row: not row[1].runs) if len(rows) > 1 else []
+
+
+def examples(agents: Sequence[AgentRow], bucket: str, since: float) -> list[tuple[Origin, Example]]:
+    """Each agent's latest example, then each one's second, and so on, so that a busy agent hides no other's."""
+    by_agent = [
+        sorted(
+            (
+                (timeline.origin, example)
+                for timeline in agent.timelines
+                for example in reversed(timeline.examples.get(bucket, ()))
+                if example.counted_at >= since
+            ),
+            key=lambda pair: -pair[1].counted_at,
+        )
+        for agent in agents
+    ]
+    return [pair for pair in chain(*zip_longest(*by_agent)) if pair][:MAX_EXAMPLES_SHOWN]

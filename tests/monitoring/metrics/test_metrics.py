@@ -8,13 +8,20 @@ from prometheus_client.openmetrics import exposition as openmetrics
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
 from classifier.monitoring.metrics import catalogue
-from classifier.monitoring.metrics.recent import MAX_SLOTS
+from classifier.monitoring.metrics.history import MAX_CHECKPOINTS, MAX_EXAMPLES
 from tests.monitoring.programs import succeeds
-from tests.monitoring.samples import Clock, new_metrics, record
+from tests.monitoring.samples import Clock, feedback, new_metrics, record
+
+USED = {
+    "tools": {"refund": {"calls": 4, "failures": 2, "unknown": 1, "error_types": {}}},
+    "usage": {"input_tokens": 100, "output_tokens": 7},
+    "duration_seconds": 1.5,
+}
+OPENMETRICS = "application/openmetrics-text;version=1.0.0"
 
 
 def samples(metrics, name, **labels):
-    families = text_string_to_metric_families(openmetrics.generate_latest(metrics).decode())
+    families = text_string_to_metric_families(metrics.scrape(OPENMETRICS)[0].decode())
     return [s for family in families for s in family.samples if s.name == name and labels.items() <= s.labels.items()]
 
 
@@ -115,16 +122,17 @@ def test_memory_does_not_grow_with_agent_names_reasons_or_time():
             clock.now += 1
             metrics.count_records([record({"leak": True, "loop": f"reason {n}"}, agent=f"agent {n}")])
 
-    count(range(1000))
     tracemalloc.start()
+    count(range(1000))
+    before, _ = tracemalloc.get_traced_memory()
     count(range(1000, 21_000))
-    grown, _ = tracemalloc.get_traced_memory()
+    grown = tracemalloc.get_traced_memory()[0] - before
     tracemalloc.stop()
     assert grown < 100_000
     assert total(metrics, "agent_bucket_measurements_total", bucket="loop") == 21_000
-    slots = metrics.snapshot().slots
-    assert len(slots) <= MAX_SLOTS
-    assert sum(slot.total() for slot in slots.values()) == 21_000
+    timelines = metrics.snapshot().timelines
+    assert max(len(timeline.times) for timeline in timelines) <= MAX_CHECKPOINTS
+    assert sum(timeline.between(0, clock.now + 1)["outcome", "flagged"] for timeline in timelines) == 21_000
 
 
 @pytest.mark.parametrize("name", ['quote " slash \\ line\nbreak', "lone \ud800 surrogate", "x" * 100_000, "客服 🙂"])
@@ -154,7 +162,8 @@ def test_a_partition_that_was_given_up_leaves_no_lag():
 
 
 def test_exactly_the_catalogue_is_exported():
-    exported = {f.name + "_total" * (f.type == "counter"): f.type for f in new_metrics().collect()}
+    families = text_string_to_metric_families(new_metrics().scrape(OPENMETRICS)[0].decode())
+    exported = {f.name + "_total" * (f.type == "counter"): f.type for f in families}
     listed = {metric.name: metric.kind for metric in catalogue.AGENT_METRICS + catalogue.WORKER_METRICS}
     assert {name: kind for name, kind in exported.items() if not name.startswith("process_")} == listed
 
@@ -162,8 +171,8 @@ def test_exactly_the_catalogue_is_exported():
 @pytest.mark.server
 def test_promtool_finds_nothing_to_lint():
     metrics = new_metrics()
-    metrics.count_records([record({"leak": True})])
-    assert succeeds("promtool", "check", "metrics", input=generate_latest(metrics).decode()) == ""
+    metrics.count_records([record({"leak": True}, fields=USED)])
+    assert succeeds("promtool", "check", "metrics", input=metrics.scrape()[0].decode()) == ""
 
 
 def test_a_new_rubric_keeps_the_counters_and_changes_the_buckets():
@@ -179,3 +188,93 @@ def test_a_new_rubric_keeps_the_counters_and_changes_the_buckets():
         {"rubric": "next", "rubric_version": "v2"}
     ]
     assert total(metrics, "classifier_rubric_reloads_total", result="failed") == 0
+
+
+def test_the_rubric_is_stale_from_a_failed_reload_until_a_good_one():
+    metrics = new_metrics()
+    metrics.count_failed_reload()
+    assert total(metrics, "classifier_rubric_stale") == total(metrics, "classifier_rubric_reloads_total") == 1
+    metrics.use_rubric(metrics.rubric)
+    assert total(metrics, "classifier_rubric_stale") == 0
+
+
+def test_the_scrape_is_the_text_that_the_library_would_write():
+    metrics = new_metrics(model_and_version_labels=True)
+    name = 'a "%s" \\ %d\n客'
+    used = USED | {"tools": {name: USED["tools"]["refund"]}, "sampling_weight": 2.5}
+    judged = record({"leak": True, "loop": name}, agent=name, trace_id=name, success=True, fields=used)
+    metrics.count_records([judged, record({"loop": None})])
+    metrics.count_feedback([feedback("fail", judged, name), feedback("pass")])
+    text = metrics.scrape(OPENMETRICS)[0].decode()
+    families = [family for family in text_string_to_metric_families(text) if family.name.startswith("agent_")]
+    assert all(family.samples for family in families)
+    for family in families:
+        family.samples = [sample._replace(value=float(sample.value)) for sample in family.samples]
+    parsed = SimpleNamespace(collect=lambda: families)
+    assert metrics.scrape()[0].startswith(generate_latest(parsed))
+    assert text.startswith(openmetrics.generate_latest(parsed).decode().removesuffix("# EOF\n"))
+
+
+def test_tools_are_counted_and_their_names_capped_for_each_agent():
+    metrics = new_metrics(max_tools=2)
+    many = {"tools": dict.fromkeys("abcd", USED["tools"]["refund"])}
+    metrics.count_records([record(fields=many), record(fields=many), record(agent="other", fields=USED)])
+    calls = {s.labels["tool"]: s.value for s in samples(metrics, "agent_tool_calls_total")}
+    assert calls == {"a": 8, "b": 8, "__overflow__": 16, "refund": 4}
+    assert total(metrics, "agent_tool_failures_total", tool="a") == 4
+    assert total(metrics, "agent_tool_unknown_outcomes_total", tool="a") == 2
+
+
+def test_tokens_and_seconds_go_to_the_primary_bucket_and_unknown_ones_are_not_zero():
+    metrics = new_metrics()
+    metrics.count_records([record({"leak": True, "loop": True}, fields=USED)] * 2 + [record(fields=USED)])
+    metrics.count_records([record({"loop": True})])
+    assert total(metrics, "agent_tokens_total", primary_bucket="leak", direction="input") == 200
+    assert total(metrics, "agent_tokens_total", primary_bucket="", direction="output") == 7
+    assert total(metrics, "agent_run_seconds_total", primary_bucket="leak") == 3
+    assert not samples(metrics, "agent_tokens_total", primary_bucket="loop")
+
+
+def test_weighted_counters_undo_a_sampler_and_the_plain_ones_do_not():
+    metrics = new_metrics()
+    kept_tenth = record({"loop": "spans_missing"}, success=True, fields={"sampling_weight": 10})
+    metrics.count_records([record({"leak": True}, success=False)] * 16 + [kept_tenth] * 98)
+    assert total(metrics, "agent_runs_total") == total(metrics, "agent_judge_verdicts_total") == 114
+    assert total(metrics, "agent_weighted_runs_total") == total(metrics, "agent_weighted_verdicts_total") == 996
+    assert (
+        total(metrics, "agent_weighted_failures_total") == total(metrics, "agent_weighted_primary_bucket_total") == 16
+    )
+    assert total(metrics, "agent_weighted_measurements_total", bucket="leak", status="observed") == 996
+    assert total(metrics, "agent_weighted_measurements_total", bucket="loop", status="unavailable") == 980
+
+
+def test_feedback_takes_the_judged_runs_labels_and_outcome():
+    metrics = new_metrics(max_evaluators=2)
+    clean, flagged = record(), record({"loop": True})
+    metrics.count_feedback([feedback("fail", clean), feedback("fail", flagged), feedback("pass", flagged)])
+    metrics.count_feedback([feedback("fail"), *(feedback("unavailable", clean, name) for name in "abc")])
+    name = "agent_feedback_total"
+    assert total(metrics, name, agent="refunds", evaluator="thumbs", verdict="fail", outcome="clean") == 1
+    assert total(metrics, name, agent="", verdict="fail", outcome="unmatched") == 1
+    assert total(metrics, name, evaluator="__overflow__", verdict="unavailable") == 2
+    assert total(metrics, "agent_bucket_feedback_total", bucket="loop", verdict="fail") == 1
+    assert total(metrics, "agent_bucket_feedback_total") == 2
+    assert not samples(metrics, "agent_runs_total")
+
+
+def test_scopes_of_skipped_traces_are_capped():
+    metrics = new_metrics()
+    for number in range(catalogue.MAX_SCOPES + 5):
+        metrics.count_skipped_agent_traces("unrecognised_spans", f'lib "{number}"\ud800', 2)
+    assert len(samples(metrics, "classifier_skipped_agent_traces_total")) == catalogue.MAX_SCOPES + 1
+    assert total(metrics, "classifier_skipped_agent_traces_total", scope="__overflow__") == 10
+
+
+def test_past_the_limit_of_examples_a_quiet_agent_keeps_its_own():
+    metrics = new_metrics(max_label_sets=2000)
+    metrics.count_records([record({"leak": True}, agent="quiet")])
+    for number in range(MAX_EXAMPLES // 6 + 100):
+        metrics.count_records([record({"leak": True, "loop": True}, agent=f"busy {number}")] * 3)
+    kept = {t.origin.agent: sum(map(len, t.examples.values())) for t in metrics.snapshot().timelines}
+    assert kept["quiet"] == 1
+    assert sum(kept.values()) <= MAX_EXAMPLES

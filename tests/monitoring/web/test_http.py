@@ -1,5 +1,7 @@
 import gzip
 import socket
+import threading
+from contextlib import ExitStack
 from urllib.request import urlopen
 
 import pytest
@@ -8,6 +10,7 @@ from pydantic import ValidationError
 from classifier.config.settings.http import HttpSettings
 from classifier.model.errors import UsageError
 from classifier.monitoring.web import create_app, serve_status
+from classifier.monitoring.web.server import MAX_CONNECTIONS
 from tests.monitoring.samples import new_metrics, record
 
 
@@ -51,3 +54,30 @@ def test_a_taken_port_is_one_line_with_the_remedy():
 def test_the_trace_link_must_be_a_web_address_with_a_place_for_the_id(url):
     with pytest.raises(ValidationError, match="must start with http"):
         HttpSettings(trace_url=url)
+
+
+def test_idle_connections_never_block_a_probe():
+    with serve_status(new_metrics(), HttpSettings(port=0)) as listener, ExitStack() as stack:
+        for number in range(3 * MAX_CONNECTIONS):
+            idle = stack.enter_context(socket.create_connection(("127.0.0.1", listener.port)))
+            idle.sendall(b"GET /met" * (number % 2))
+        assert urlopen(f"{listener.url}/healthz", timeout=60).read() == b"ok\n"
+
+
+def test_scrapes_that_do_not_end_never_block_a_probe():
+    metrics, started, release = new_metrics(), threading.Event(), threading.Event()
+
+    def scrape(accept):
+        started.set()
+        release.wait(120)
+        return b"", "text/plain"
+
+    metrics.scrape = scrape
+    with serve_status(metrics, HttpSettings(port=0)) as listener, ExitStack() as stack:
+        stack.callback(release.set)
+        for _ in range(3 * MAX_CONNECTIONS):
+            waiting = stack.enter_context(socket.create_connection(("127.0.0.1", listener.port)))
+            waiting.sendall(b"GET /metrics HTTP/1.1\r\nHost: worker\r\n\r\n")
+        assert started.wait(60)
+        for probe in ("healthz", "readyz"):
+            assert urlopen(f"{listener.url}/{probe}", timeout=60).read() == b"ok\n"

@@ -1,0 +1,87 @@
+"""The runs that the page shows as examples, with an outline of their steps. An outline holds no content."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from classifier.model.record import OTHER_TOOL, Evidence, Record
+from classifier.model.run import ModelCall, Retrieval, Run, RunStep, SubAgent, ToolCall
+
+MAX_STEPS = 24
+_KEPT_AT_EACH_END = 3
+
+
+class Step(NamedTuple):
+    number: int
+    """Its place among the run's steps, from 1. A gap in the numbers is steps that were left out."""
+    kind: str
+    name: str
+    result: str
+    failed: bool
+    span_id: str | None
+    cited_by: tuple[str, ...]
+    """The buckets whose evidence points at it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    counted_at: float
+    trace_id: str
+    span_id: str | None
+    evidence: Sequence[Evidence]
+    steps: Sequence[Step] = ()
+    ending: str | None = None
+
+
+def outline(run: Run, record: Record) -> list[Step]:
+    """The run's steps in order. A long run keeps its start, its end, and the steps round its evidence."""
+    steps: list[RunStep] = [*run.model_calls, *run.calls, *run.retrievals, *run.sub_agents]
+    steps.sort(key=lambda step: step.position)
+    cited: dict[int, list[str]] = {}
+    for bucket, measurement in record["buckets"].items():
+        for evidence in measurement.get("evidence", ()):
+            for index in _cited(steps, evidence):
+                cited.setdefault(index, []).append(bucket)
+    ends = [index for n in range(_KEPT_AT_EACH_END) for index in (n, len(steps) - 1 - n)]
+    near = [index + offset for offset in (0, -1, 1, -2, 2, -3, -4) for index in cited]
+    wanted = dict.fromkeys(index for index in (*ends, *near, *range(MAX_STEPS)) if 0 <= index < len(steps))
+    return [
+        Step(index + 1, *_describe(steps[index], record), steps[index].span_id, tuple(cited.get(index, ())))
+        for index in sorted(list(wanted)[:MAX_STEPS])
+    ]
+
+
+def _cited(steps: Sequence[RunStep], evidence: Evidence) -> list[int]:
+    if "step" in evidence:
+        return [index for index, step in enumerate(steps) if step.position == evidence["step"]]
+    found = [index for index, step in enumerate(steps) if step.span_id and step.span_id == evidence["span_id"]]
+    # A call that has no span of its own shares the span of the reply that asked for it.
+    named = [index for index in found if getattr(steps[index], "name", None) == evidence["tool"]]
+    return named or found
+
+
+def _describe(step: RunStep, record: Record) -> tuple[str, str, str, bool]:
+    """A name or an error type is shown only if the record has it, since the record leaves out what may be content."""
+    if isinstance(step, ToolCall):
+        tools = record.get("tools", {})
+        name = step.name if isinstance(step.name, str) and step.name in tools else OTHER_TOOL
+        result = _word(step.outcome)
+        if step.outcome == "failed" and name in tools and step.error_type in tools[name]["error_types"]:
+            result = f"failed: {step.error_type}"
+        return "tool", name, result, step.outcome == "failed"
+    if isinstance(step, ModelCall):
+        return "model", "", "failed" if step.failed else _reply(step), step.failed
+    if isinstance(step, SubAgent):
+        return "sub-agent", "", _word(step.outcome), step.outcome == "failed"
+    failed = isinstance(step, Retrieval) and step.failed
+    return "retrieval", "", "failed" if failed else "ok", failed
+
+
+def _reply(call: ModelCall) -> str:
+    if call.finish_reason in ("length", "content_filter", "error"):
+        return f"stopped: {call.finish_reason}"
+    return "asked for tools" if call.requested_tools is True else "replied"
+
+
+def _word(outcome: object) -> str:
+    return outcome.replace("_", " ") if isinstance(outcome, str) else "outcome not in the trace"

@@ -1,0 +1,117 @@
+"""The `agent_*` counts as the text of a scrape.
+
+They are nearly all of a scrape: 100,000 series at 500 label sets. prometheus-client sorts and escapes every label of
+every series, which takes the worker's one core for seconds. Here a label set's labels are escaped once, into a
+template for each metric. A test checks that the library would write the same text.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from classifier.model.bucket import Bucket
+from classifier.monitoring.metrics import catalogue
+from classifier.monitoring.metrics.counts import LabelSetCopy
+from classifier.monitoring.metrics.keys import Key, label_value
+
+OUTCOMES = ("flagged", "clean", "inconclusive")
+# OpenMetrics allows an exemplar's labels 128 characters in all.
+_MAX_EXEMPLAR_ID = 100
+
+Series = tuple[str, tuple[str, ...]]
+"""A metric's name, and the escaped values of its own labels in the order of their names."""
+
+_METRICS = {
+    "outcome": catalogue.RUNS,
+    "primary": catalogue.PRIMARY,
+    "judge": catalogue.VERDICTS,
+    "tool_calls": catalogue.TOOL_CALLS,
+    "tool_failures": catalogue.TOOL_FAILURES,
+    "tool_unknown": catalogue.TOOL_UNKNOWN,
+    "tokens": catalogue.TOKENS,
+    "seconds": catalogue.SECONDS,
+    "feedback": catalogue.FEEDBACK,
+    "bucket_feedback": catalogue.BUCKET_FEEDBACK,
+}
+_WEIGHTED = {
+    "outcome": catalogue.WEIGHTED_RUNS,
+    "fired": catalogue.WEIGHTED_FAILURES,
+    "primary": catalogue.WEIGHTED_PRIMARY,
+    "judge": catalogue.WEIGHTED_VERDICTS,
+}
+
+
+def agent_metrics_text(
+    sets: Sequence[LabelSetCopy], label_names: Sequence[str], buckets: Sequence[Bucket], openmetrics: bool
+) -> str:
+    """An agent's run, failure and verdict series start at 0, so that `increase()` sees their first step."""
+    severities = {bucket.id: bucket.severity for bucket in buckets}
+    series_of = lru_cache(None)(lambda key: _series(key, severities))
+    zeros = dict.fromkeys(_keys_from_zero(buckets), 0)
+    lines = {metric.name: [_heading(metric, openmetrics)] for metric in catalogue.AGENT_METRICS}
+    for counts in sets:
+        labels = dict(zip(label_names, counts.labels, strict=True))
+        templates = {metric.name: _template(metric, labels) for metric in catalogue.AGENT_METRICS}
+        has_runs = any(("outcome", outcome) in counts.tally for outcome in OUTCOMES)
+        weighted: dict[Series, float] = defaultdict(float)
+        for key, count in (zeros | counts.tally if has_runs else counts.tally).items():
+            plain, estimate = series_of(key)
+            if estimate and count:
+                weighted[estimate] += count
+            if plain:
+                name, values = plain
+                line = templates[name] % (*values, float(count))
+                if openmetrics and count and key[0] == "fired":
+                    line = _with_exemplar(line, *counts.last_failures[key[1]])
+                lines[name].append(line)
+        for (name, values), total in weighted.items():
+            lines[name].append(templates[name] % (*values, total))
+    return "".join(["".join(family) for family in lines.values()])
+
+
+def _keys_from_zero(buckets: Sequence[Bucket]) -> list[Key]:
+    return [
+        *(("outcome", outcome) for outcome in OUTCOMES),
+        *(("fired", bucket.id) for bucket in buckets),
+        *(("measured", bucket.id, "observed", None) for bucket in buckets),
+        *(("primary", bucket.id) for bucket in buckets if not bucket.shadow),
+        ("judge", "pass"),
+        ("judge", "fail"),
+    ]
+
+
+def _series(key: Key, severities: Mapping[str, str]) -> tuple[Series | None, Series | None]:
+    """The plain series and the weighted one that a key counts in. A bucket that left the rubric has neither."""
+    if key[0] == "unsampled":
+        return None, _series(key[1], severities)[1]
+    kind, values = key[0], tuple(_escape(value or "") for value in key[1:])
+    if kind in ("measured", "fired", "primary", "bucket_feedback") and key[1] not in severities:
+        return None, None
+    estimate: Series | None
+    if kind == "measured":
+        bucket, status, reason = values
+        estimate = None if status == "not_applicable" else (catalogue.WEIGHTED_MEASUREMENTS.name, (bucket, status))
+        return (catalogue.MEASUREMENTS.name, (bucket, reason, status)), estimate
+    estimate = (_WEIGHTED[kind].name, values) if kind in _WEIGHTED else None
+    if kind == "fired":
+        return (catalogue.FAILURES.name, (*values, severities[key[1]])), estimate
+    return None if key == ("judge", "not_reached") else (_METRICS[kind].name, values), estimate
+
+
+def _heading(metric: catalogue.Metric, openmetrics: bool) -> str:
+    name = metric.name.removesuffix("_total") if openmetrics else metric.name
+    return f"# HELP {name} {metric.help}\n# TYPE {name} counter\n"
+
+
+def _template(metric: catalogue.Metric, labels: dict[str, str]) -> str:
+    values = {name: _escape(value).replace("%", "%%") for name, value in labels.items()}
+    pairs = sorted((values | dict.fromkeys(metric.labels, "%s")).items())
+    return metric.name + "{" + ",".join([f'{name}="{value}"' for name, value in pairs]) + "} %r\n"
+
+
+def _with_exemplar(line: str, trace_id: str, time: float) -> str:
+    return f'{line[:-1]} # {{trace_id="{_escape(label_value(trace_id)[:_MAX_EXEMPLAR_ID])}"}} 1.0 {time}\n'
+
+
+def _escape(value: str) -> str:
+    return value.replace("\\", r"\\").replace("\n", r"\n").replace('"', r"\"")
