@@ -1,6 +1,7 @@
 """`trace-classifier local`: the pipeline with no broker."""
 
 import signal
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -9,30 +10,42 @@ import typer
 
 from classifier.cli.options import ConfigOption, RubricOption, SetOption, start
 from classifier.commands.local import LocalService, serve_receiver
+from classifier.commands.local.grpc_receiver import serve_grpc
 from classifier.commands.local.output import record_writer
+from classifier.model.errors import UsageError
 from classifier.monitoring.metrics import Metrics
-from classifier.monitoring.web import serve_status
+from classifier.monitoring.web import otlp_source, serve_status
 from classifier.pipeline import Pipeline
+from classifier.worker.reload import RubricReloader
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_HTTP_PORT, _GRPC_PORT = 4318, 4317
 
 
 def command(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Append records here instead of to stdout.")
     ] = None,
-    host: Annotated[str, typer.Option(help="The address that receives OTLP/HTTP.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="Its port; 0 takes a free one.")] = 4318,
+    host: Annotated[str, typer.Option(help="The address that receives OTLP.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The OTLP/HTTP port; 0 takes a free one.")] = _HTTP_PORT,
+    grpc_port: Annotated[
+        int | None,
+        typer.Option(
+            min=0, max=65535, help="The OTLP/gRPC port, which needs the grpc extra. By default 4317, if it is free."
+        ),
+    ] = None,
     config: ConfigOption = None,
     rubric: RubricOption = None,
     assignments: SetOption = None,
 ) -> None:
-    """Receive OTLP/HTTP from your agent, and classify its runs with no broker."""
+    """Receive OTLP from your agent, and classify its runs with no broker."""
     settings = start(config, rubric, assignments)
-    pipeline = Pipeline(settings)
+    reloader = RubricReloader(settings)
+    reloader.listen_for_sighup()
+    pipeline = Pipeline(settings, reloader.load())
     metrics = Metrics(pipeline.rubric, settings.metrics)
-    with record_writer(output) as write:
-        service = LocalService(pipeline, metrics, write)
+    with record_writer(output) as write, ExitStack() as stack:
+        service = LocalService(pipeline, metrics, write, reloader)
 
         def stop(*_: object) -> None:
             service.stop()
@@ -41,14 +54,23 @@ def command(
 
         for number in _STOP_SIGNALS:
             signal.signal(number, stop)
-        with (
-            serve_receiver(service, settings.limits, host or "127.0.0.1", port) as receiver,
-            serve_status(metrics, settings.http, ready=service.ready) as status,
-        ):
-            structlog.get_logger().info(
-                "listening: set OTEL_EXPORTER_OTLP_ENDPOINT to the endpoint, with protocol http/protobuf",
-                endpoint=receiver.url,
-                page=status.url,
-                grace_seconds=settings.assembly.grace_seconds,
-            )
-            service.run()
+        host = host or "127.0.0.1"
+        receiver = stack.enter_context(serve_receiver(service, settings.limits, host, port))
+        try:
+            wanted = grpc_port if grpc_port is not None else _GRPC_PORT if port else 0
+            grpc = {"grpc_endpoint": stack.enter_context(serve_grpc(service, settings.limits, host, wanted)).url}
+        except UsageError as error:
+            if grpc_port is not None:
+                raise
+            grpc = {"no_grpc": str(error)}  # OTLP/HTTP is enough, and a Collector may have the usual port
+        records = str(output.resolve()) if output and str(output) != "-" else None
+        source = otlp_source(receiver.url, grpc.get("grpc_endpoint"), records)
+        status = stack.enter_context(serve_status(metrics, settings.http, ready=service.ready, source=source))
+        structlog.get_logger().info(
+            "listening: set OTEL_EXPORTER_OTLP_ENDPOINT to the endpoint, with protocol http/protobuf",
+            endpoint=receiver.url,
+            **grpc,
+            page=status.url,
+            grace_seconds=settings.assembly.grace_seconds,
+        )
+        service.run()

@@ -22,7 +22,7 @@ from classifier.config.settings.kafka import KafkaSettings
 from classifier.exporter import KafkaSpanExporter
 from classifier.kafka.clients import make_admin, make_consumer
 from classifier.monitoring.metrics import Metrics
-from classifier.monitoring.web import Probe
+from classifier.monitoring.web import Probe, TraceSource, kafka_source, otlp_source
 from classifier.pipeline import Pipeline
 from classifier.worker.clients import KafkaClients
 from classifier.worker.loop import Worker
@@ -45,6 +45,7 @@ class Service:
     ready: Probe
     source: str
     """Where the records are read from, in words."""
+    traces: TraceSource
     hint: str
     """Something to try while it stays up."""
 
@@ -77,6 +78,7 @@ def kafka_service(broker: Broker) -> Iterator[Service]:
             metrics,
             worker.ready,
             source=f"the topic {kafka.output_topic}",
+            traces=kafka_source(kafka.input_topic),
             hint=f"{topic}trace-classifier doctor --bootstrap-servers {kafka.bootstrap_servers}",
         )
 
@@ -109,6 +111,7 @@ def local_service() -> Iterator[Service]:
             metrics,
             local.ready,
             source="the output of `local`",
+            traces=otlp_source(receiver.url),
             hint=f"OTEL_EXPORTER_OTLP_ENDPOINT={receiver.url} python your_agent.py",
         )
 

@@ -99,7 +99,7 @@ def _start_service(stack: ExitStack) -> Service:
 
 def _serve_page(stack: ExitStack, service: Service, http: HttpSettings) -> Listener:
     try:
-        return stack.enter_context(serve_status(service.metrics, http, ready=service.ready))
+        return stack.enter_context(serve_status(service.metrics, http, ready=service.ready, source=service.traces))
     except UsageError:
         if "port" in http.model_fields_set:
             raise

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from classifier.commands.doctor.cluster import Cluster, Topic
 from classifier.commands.doctor.findings import CheckResult
 from classifier.config.settings import Settings
-from classifier.kafka.topics import STATE_TOPIC_CONFIG, transactional_id
+from classifier.kafka.topics import MIN_DELETE_RETENTION_MS, STATE_TOPIC_CONFIG, transactional_id
 from classifier.model.prose import plural
 
 _INTERNAL_TOPICS = {
@@ -74,7 +74,7 @@ def check_our_topics(cluster: Cluster, source: Topic, settings: Settings) -> Ite
             yield from problems or [CheckResult("ok", subject, f"{name} does not exist yet; the worker will create it")]
             continue
         if topic.visible:
-            problems += _replication(subject, topic)
+            problems += _replication(subject, topic, source)
             problems += _state(subject, topic, partitions) if config else _keeps_every_message(subject, topic)
         yield from problems or [_no_problem(subject, topic, "read and write" if config else "write")]
 
@@ -108,11 +108,14 @@ def _access(subject: str, topic: Topic, needed: tuple[str, ...]) -> Iterator[Che
         text = f"this user may not {' or '.join(lacking).lower() if topic.visible else 'see'} {topic.name}"
         yield CheckResult("fail", subject, text, f"Ask for {names} on the topic {topic.name}.")
     if topic.leaderless:
-        text = f"{topic.name} has no leader for {plural(topic.leaderless, 'partition')}"
+        text = f"{topic.name} has no leader for partition {', '.join(map(str, topic.leaderless))}"
         yield CheckResult("fail", subject, text, "Bring back the brokers that hold them.")
 
 
-def _replication(subject: str, topic: Topic) -> Iterator[CheckResult]:
+def _replication(subject: str, topic: Topic, source: Topic) -> Iterator[CheckResult]:
+    if topic.replicas < source.replicas:
+        text = f"{topic.name} has {plural(topic.replicas, 'replica')} and the input topic has {source.replicas}"
+        yield CheckResult("warn", subject, f"{text}, so losing a broker may stop the worker", "Add replicas.")
     # Kafka 4 caps the minimum at the number of replicas; earlier brokers refuse every write.
     if (least := int(topic.configs.get("min.insync.replicas", 0))) > topic.replicas:
         text = f"{topic.name} has {plural(topic.replicas, 'replica')} but min.insync.replicas={least}"
@@ -133,6 +136,9 @@ def _state(subject: str, topic: Topic, partitions: int) -> Iterator[CheckResult]
     elif policy != "compact":
         text = f"{topic.name} has cleanup.policy={policy}, so entries expire and records would be repeated"
         yield CheckResult("fail", subject, text, "Set its cleanup.policy to compact.")
+    if (kept := int(topic.configs.get("delete.retention.ms", MIN_DELETE_RETENTION_MS))) < MIN_DELETE_RETENTION_MS:
+        text = f"{topic.name} has delete.retention.ms={kept}, so a replica that is away longer brings old entries back"
+        yield CheckResult("warn", subject, text, f"Raise its delete.retention.ms to {MIN_DELETE_RETENTION_MS} or more.")
 
 
 def _keeps_every_message(subject: str, topic: Topic) -> Iterator[CheckResult]:

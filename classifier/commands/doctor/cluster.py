@@ -32,7 +32,8 @@ class Topic:
     """False when the principal may not even learn whether it exists."""
     partitions: int = 0
     """0 when it does not exist."""
-    leaderless: int = 0
+    leaderless: tuple[int, ...] = ()
+    """The partitions that have no leader."""
     replicas: int = 0
     operations: Operations | None = None
     """None when the broker does not say."""
@@ -64,7 +65,7 @@ class Cluster:
         return Topic(
             name,
             partitions=len(partitions),
-            leaderless=sum(partition["leader_id"] < 0 for partition in partitions),
+            leaderless=tuple(sorted(each["partition_index"] for each in partitions if each["leader_id"] < 0)),
             replicas=min((len(partition["replica_nodes"]) for partition in partitions), default=0),
             operations=frozenset(operations) if operations else None,
             configs=self._configs(ConfigResourceType.TOPIC, name) if partitions else {},

@@ -7,9 +7,13 @@ from datetime import timedelta
 from classifier.analysis.phrases import reasons
 from classifier.commands.doctor.findings import CheckResult
 from classifier.commands.doctor.sample import KeyCounts, Sample
+from classifier.commands.doctor.sampling import check_sampling
 from classifier.config.settings import Settings
+from classifier.config.settings.assembly import AssemblySettings
 from classifier.model.prose import plural
+from classifier.model.reasons import SKIPPED
 
+_MAX_SCOPES, _LONGEST_SCOPE = 10, 128
 _KEY_BY_TRACE = (
     "Set partition_traces_by_id: true (and partition_logs_by_trace_id: true) on the Collector's kafka exporter. "
     "If each message holds whole traces, set assembly.whole_traces instead."
@@ -35,10 +39,7 @@ def check_sample(sample: Sample, partitions: int, settings: Settings, now: float
             f"{count:,} would be dead letters ({reason}), such as {sample.first_rejections[reason]}",
             "The topic takes OTLP (the Collector's otlp_proto or otlp_json) and transcripts: see docs/inputs.md.",
         )
-    if sample.skipped:
-        bare = "bare_model_call" in sample.skipped
-        remedy = "If a lone model call is your whole agent, set runs.bare_model_calls." if bare else None
-        yield CheckResult("note", "skipped", f"traces that give no record: {reasons(sample.skipped)}", remedy)
+    yield from _check_skipped(sample)
     if sample.late_spans:
         text = f"{plural(sample.late_spans, 'span')} came after the wait for their trace was over"
         yield CheckResult("warn", "late spans", text, "Raise assembly.grace_seconds or assembly.idle_seconds.")
@@ -47,7 +48,22 @@ def check_sample(sample: Sample, partitions: int, settings: Settings, now: float
         yield CheckResult(
             "warn", "incomplete", text, "Look for a sampler, or for dropped batches in the exporters' logs."
         )
-    yield _check_keys(sample.keys, partitions, settings.assembly.whole_traces)
+    yield from check_sampling(sample.sampling, settings.runs.sampling_weight_attribute)
+    yield _check_keys(sample.keys, partitions, settings.assembly)
+
+
+def _check_skipped(sample: Sample) -> Iterator[CheckResult]:
+    ordinary = {}
+    for code, count in sample.skipped.most_common():
+        if code not in SKIPPED or not SKIPPED[code].cure:
+            ordinary[code] = count
+            continue
+        scopes = [scope[:_LONGEST_SCOPE] or "(unnamed)" for scope, _ in sample.scopes[code].most_common(_MAX_SCOPES)]
+        text = f"{plural(count, 'trace')} looked like an agent's, but gave no run ({code})"
+        text += f", from the instrumentation scope {', '.join(scopes)}" if scopes else ""
+        yield CheckResult("warn", "no run", text, f"{SKIPPED[code].meaning}. {SKIPPED[code].cure}.")
+    if ordinary:
+        yield CheckResult("note", "skipped", f"traces that give no record: {reasons(ordinary)}")
 
 
 def _no_runs(sample: Sample, text: str) -> CheckResult:
@@ -57,13 +73,13 @@ def _no_runs(sample: Sample, text: str) -> CheckResult:
     return CheckResult("fail", "sample", text, remedy)
 
 
-def _check_keys(keys: KeyCounts, partitions: int, whole_traces: bool) -> CheckResult:
+def _check_keys(keys: KeyCounts, partitions: int, assembly: AssemblySettings) -> CheckResult:
     def of_all(count: int) -> str:
         return f"{count:,} of {plural(keys.messages, 'OTLP message')}"
 
     if not keys.messages:
         return CheckResult("note", "keys", "not checked: the sample has no OTLP message")
-    if whole_traces:
+    if assembly.whole_traces:
         if split := sum(count > 1 for count in keys.appearances.values()):
             text = f"assembly.whole_traces is set, but {plural(split, 'trace')} came in several messages"
             return CheckResult("fail", "keys", text, "Unset it, and key the messages by trace id.")
@@ -83,9 +99,13 @@ def _check_keys(keys: KeyCounts, partitions: int, whole_traces: bool) -> CheckRe
             f"{plural(scattered, 'trace')} of {len(keys.partitions):,} came on more than one partition",
             _KEY_BY_TRACE if keys.foreign else "Give every producer one hasher. Adding partitions does this too, once.",
         )
+    if keys.foreign and assembly.trust_keys:
+        return CheckResult("ok", "keys", "assembly.trust_keys is set, and no trace came on more than one partition")
     if keys.foreign:
-        text = f"{of_all(keys.foreign)} are keyed by something other than their trace id, though no trace is split yet"
-        return CheckResult("warn", "keys", text, _KEY_BY_TRACE)
+        text = f"{of_all(keys.foreign)} are keyed by something other than their trace id"
+        text += ", so a run that comes in several messages is incomplete (input_not_keyed)"
+        remedy = f"{_KEY_BY_TRACE} If all messages of a trace share one key, set assembly.trust_keys."
+        return CheckResult("warn", "keys", text, remedy)
     if keys.hashed_otherwise:
         text = "messages are keyed by trace id, but not hashed as the Collector's default (sarama_compat) does"
         return CheckResult("note", "keys", text, "That is fine as long as all producers of a trace hash alike.")

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from classifier.commands.doctor.sampling import SamplingSigns
 from classifier.commands.doctor.tail import SampledMessage
 from classifier.decode import build_trace
 from classifier.dialects.stacks import Stack, identify_stack
@@ -44,10 +45,15 @@ class Sample:
         self.rejected: Counter[str] = Counter()
         self.first_rejections: dict[str, str] = {}
         self.skipped: Counter[str] = Counter()
+        self.scopes: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        """The instrumentation scopes of skipped traces, by reason."""
+        self.sampling: defaultdict[str, SamplingSigns] = defaultdict(SamplingSigns)
+        """By service."""
         self.agents: dict[tuple[str, str, str], AgentSample] = {}
         """By service, agent and stack, since each stack has its own blind spots."""
         self._stream = Stream(pipeline)
         self._limits = pipeline.settings.limits
+        self._weight_attribute = pipeline.settings.runs.sampling_weight_attribute
         self._partitions = partitions
         self._began_earlier: set[str] = set()
 
@@ -99,8 +105,12 @@ class Sample:
                 self._reject(outcome.rejected, f"trace {closed.trace_id}")
             if outcome.skipped:
                 self.skipped[outcome.skipped] += 1
+                self.scopes[outcome.skipped].update(outcome.scopes)
             if outcome.records:
-                stack = identify_stack(build_trace(closed.fragments, self._limits))
+                trace = build_trace(closed.fragments, self._limits)
+                stack = identify_stack(trace)
+                service = outcome.records[0]["labels"]["service_name"] or ""
+                self.sampling[service].add(trace, outcome.records, self._weight_attribute)
                 for record in outcome.records:
                     name = (record["labels"]["service_name"] or "", record["labels"]["agent"] or "", stack.name)
                     self.agents.setdefault(name, AgentSample(stack)).records.append(record)

@@ -1,4 +1,4 @@
-"""The pipeline behind an OTLP/HTTP receiver, with no broker."""
+"""The pipeline behind an OTLP receiver, with no broker."""
 
 from classifier.commands.local.receiver import serve_receiver
 from classifier.commands.local.service import LocalService

@@ -8,9 +8,6 @@ from flask import Flask, Response, request
 from google.protobuf.json_format import MessageToJson
 from google.protobuf.message import Message
 from google.rpc.status_pb2 import Status
-from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
-from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceResponse
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 from werkzeug.exceptions import (
     BadRequest,
     Forbidden,
@@ -21,6 +18,7 @@ from werkzeug.exceptions import (
     UnsupportedMediaType,
 )
 
+from classifier.commands.local.answers import logs_answer, metrics_answer, traces_answer
 from classifier.commands.local.service import LocalService, Stopping
 from classifier.config.settings.limits import LimitSettings
 from classifier.decode import PartlyRejected
@@ -53,26 +51,15 @@ def create_app(service: LocalService, limits: LimitSettings) -> Flask:
 
     @app.post("/v1/traces")
     def traces() -> Response:
-        answer = ExportTraceServiceResponse()
-        if partly := _take(service, limits):
-            answer.partial_success.rejected_spans = partly.lost
-            answer.partial_success.error_message = str(partly)
-        return _respond(answer)
+        return _respond(traces_answer(_take(service, limits)))
 
     @app.post("/v1/logs")
     def logs() -> Response:
-        answer = ExportLogsServiceResponse()
-        if partly := _take(service, limits):
-            answer.partial_success.rejected_log_records = partly.lost
-            answer.partial_success.error_message = str(partly)
-        return _respond(answer)
+        return _respond(logs_answer(_take(service, limits)))
 
     @app.post("/v1/metrics")
     def metrics() -> Response:
-        """An SDK sends all its signals to one endpoint, and would log an error for each export that is refused."""
-        answer = ExportMetricsServiceResponse()
-        answer.partial_success.error_message = "metrics are discarded: only traces and logs are read"
-        return _respond(answer)
+        return _respond(metrics_answer())
 
     @app.errorhandler(HTTPException)
     def as_status(error: HTTPException) -> Response:

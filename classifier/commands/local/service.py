@@ -8,10 +8,12 @@ from itertools import chain
 import structlog
 
 from classifier.model.errors import Rejected
+from classifier.model.reasons import SKIPPED
 from classifier.monitoring.metrics import Metrics
 from classifier.monitoring.metrics.pending import PendingCounts
 from classifier.pipeline import Pipeline
 from classifier.pipeline.stream import Stream, TraceResult
+from classifier.worker.reload import RubricReloader
 
 TICK_SECONDS = 0.1
 
@@ -25,8 +27,15 @@ class Stopping(Exception):
 class LocalService:
     """Classifies received messages. Only the thread in `run` writes, so that an output that fails ends the command."""
 
-    def __init__(self, pipeline: Pipeline, metrics: Metrics, write: Callable[[Sequence[bytes]], None]) -> None:
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        metrics: Metrics,
+        write: Callable[[Sequence[bytes]], None],
+        reloader: RubricReloader | None = None,
+    ) -> None:
         self._stream = Stream(pipeline)
+        self._reloader = reloader
         self._metrics = metrics
         self._write = write
         # Held while writing too: an output that is slow holds the senders back, and nothing piles up.
@@ -61,6 +70,8 @@ class LocalService:
             time.sleep(TICK_SECONDS)
             with self._lock:
                 self._emit(self._stream.due(drained_at=time.time()))
+                if self._reloader and self._reloader.due():
+                    self._reloader.reload(self._stream.pipeline, self._metrics)
         with self._lock:
             self._emit(self._stream.finish())
 
@@ -89,7 +100,10 @@ def _log_result(outcome: TraceResult) -> None:
     trace = log.bind(trace_id=outcome.closed.trace_id)
     for record in outcome.records:
         trace.info("run classified", outcome=record["outcome"], fired=record["fired"])
-    if outcome.skipped:
+    if outcome.skipped in SKIPPED and (why := SKIPPED[outcome.skipped]).cure:
+        told = {"reason": outcome.skipped, "scopes": list(outcome.scopes), "cause": why.meaning, "cure": why.cure}
+        trace.warning("trace skipped, though it looks like an agent's", **told)
+    elif outcome.skipped:
         trace.info("trace skipped", reason=outcome.skipped)
     if outcome.rejected:
         trace.warning("trace rejected", reason=outcome.rejected.reason, detail=outcome.rejected.detail)

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
@@ -12,6 +12,7 @@ from prometheus_client.exposition import choose_encoder
 
 from classifier import __version__
 from classifier.config.settings.metrics import MetricsSettings
+from classifier.model.feedback import FeedbackRecord
 from classifier.model.record import Record
 from classifier.monitoring.metrics import catalogue
 from classifier.monitoring.metrics.counts import CountsByLabelSet
@@ -102,12 +103,16 @@ class Metrics:
                 self._counts.add(record, keys, fired, now)
                 self._history.add(record, keys, fired, outlines.get(record["id"], ()) if outlines else (), now)
 
-    def count_feedback(self, records: Iterable[Any]) -> None:
+    def count_feedback(
+        self, records: Iterable[FeedbackRecord], fired: Mapping[str, Sequence[str]] | None = None
+    ) -> None:
+        """`fired` has the buckets that fired on each judged run, by `run_id`."""
         now = self._clock()
         with self._lock:
             for feedback in records:
-                self._counts.add_feedback(feedback, now)
-                self._history.add_feedback(feedback, now)
+                buckets = fired.get(feedback["run_id"] or "", ()) if fired else ()
+                self._counts.add_feedback(feedback, buckets, now)
+                self._history.add_feedback(feedback, buckets, now)
 
     def count_skipped_agent_traces(self, reason: str, scope: str, traces: int) -> None:
         with self._lock:

@@ -83,7 +83,7 @@ WEIGHTED_VERDICTS = _agent(
 
 MESSAGES = _worker("messages_total", "counter", "Input messages handled, dead letters included.")
 DEAD_LETTERS = _worker("dead_letters_total", "counter", "Input that could not be read.", "reason")
-UNKEYED = _worker("unkeyed_messages_total", "counter", "Messages with no trace id key, whose traces may scatter.")
+UNKEYED = _worker("unkeyed_messages_total", "counter", "Messages whose key is missing or is not their trace id.")
 LOST = _worker("lost_messages_total", "counter", "Input offsets that retention deleted before they were handled.")
 LATE_SPANS = _worker("late_spans_total", "counter", "Spans that came after their run was recorded.")
 DUPLICATE_SPANS = _worker("duplicate_spans_total", "counter", "Spans that were sent again and ignored.")

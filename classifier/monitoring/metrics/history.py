@@ -14,6 +14,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from classifier.config.settings.metrics import MetricsSettings
+from classifier.model.feedback import FeedbackRecord
 from classifier.model.record import Record
 from classifier.monitoring.metrics.catalogue import OVERFLOW
 from classifier.monitoring.metrics.examples import Example, Step
@@ -51,6 +52,14 @@ class Origin(NamedTuple):
 
 def resolution(age: float) -> int:
     return next((seconds for limit, seconds in RESOLUTIONS.items() if age <= limit), RESOLUTIONS[WEEK])
+
+
+def _packed(tally: Tally) -> "array[Any]":
+    """Four bytes a count, unless sampling weights have made some fractional."""
+    try:
+        return array("I", list(tally.values()))
+    except (TypeError, OverflowError):
+        return array("d", list(tally.values()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +101,7 @@ class _OriginHistory:
         self.last_seen = now
         if not self.checkpoints or int(now) > self.checkpoints[-1][0]:
             # Keys are only ever added, so a key's place is the same in every checkpoint.
-            self.checkpoints.append((int(now), array("d", self.tally.values())))
+            self.checkpoints.append((int(now), _packed(self.tally)))
             if len(self.checkpoints) > MAX_CHECKPOINTS:
                 self._thin(now)
 
@@ -125,11 +134,11 @@ class History:
             example = Example(now, record["trace_id"], record["span_id"], evidence, steps, record["ending"])
             self._keep(history, bucket, example)
 
-    def add_feedback(self, feedback: Any, now: float) -> None:
+    def add_feedback(self, feedback: FeedbackRecord, fired: Sequence[str], now: float) -> None:
         if not feedback["labels"]:
             return
         history = self._find(feedback["labels"], now)
-        keys = feedback_keys(feedback, history.evaluators)
+        keys = feedback_keys(feedback, fired, history.evaluators)
         history.tally.update(keys)
         if feedback["verdict"] == "fail" and feedback["outcome"] == "clean":
             score = "" if feedback["score"] is None else f", with a score of {feedback['score']:g}"
@@ -144,7 +153,7 @@ class History:
                 Origin(*origin),
                 dict(zip(history.tally, range(len(history.tally)), strict=True)),
                 [time for time, _ in history.checkpoints],
-                [*(totals for _, totals in history.checkpoints), array("d", history.tally.values())],
+                [*(totals for _, totals in history.checkpoints), _packed(history.tally)],
                 history.thinned,
                 history.last_run,
                 {bucket: list(examples) for bucket, examples in history.examples.items()},

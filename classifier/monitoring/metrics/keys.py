@@ -18,6 +18,7 @@ from itertools import compress, repeat
 from operator import itemgetter
 from typing import Any
 
+from classifier.model.feedback import FeedbackRecord
 from classifier.model.record import Record
 from classifier.monitoring.metrics.catalogue import MAX_LABEL_LENGTH, MAX_REASONS, OVERFLOW
 
@@ -112,7 +113,7 @@ def add_costs(tally: Tally, record: Record) -> None:
             tally[key] += amount
 
 
-def feedback_keys(feedback: Any, capped: CappedNames) -> list[Key]:
+def feedback_keys(feedback: FeedbackRecord, fired: Sequence[str], capped: CappedNames) -> list[Key]:
     verdict, outcome = feedback["verdict"], feedback["outcome"] or "unmatched"
     keys: list[Key] = [("feedback", capped(feedback["evaluator"] or ""), outcome, verdict)]
-    return keys + [("bucket_feedback", bucket, verdict) for bucket in feedback.get("fired") or ()]
+    return keys + [("bucket_feedback", bucket, verdict) for bucket in fired]

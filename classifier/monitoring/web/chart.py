@@ -58,7 +58,7 @@ def time_slots(timelines: Sequence[Timeline], boundary: float, end: float, now: 
     # As fine as the checkpoints of that age allow, unless so few are kept that none has been thinned out.
     width = resolution(now - start if any(timeline.thinned for timeline in timelines) else end - start)
     start -= start % width
-    edges = [start + width * n for n in range(max(1, math.floor((end - start) / width)))]
+    edges = [start + width * n for n in range(max(1, math.floor((end - 1 - start) / width)))]
     return [Slot(a, b, Totals(timelines, a, b)) for a, b in pairwise([*edges, max(end, edges[-1] + width)])]
 
 

@@ -72,7 +72,7 @@ def serve(
 ) -> Iterator[Listener]:
     """Listen until the block ends. `setting` is what an error tells the user to change, `probes` are the paths that
     must never wait, and `options` go to waitress."""
-    listening = _bind(host, port, setting)
+    listening = bind(host, port, setting)
     # It warns each time that a request has to wait for a thread.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     server: Any = _Server(app, listening, probes, ident="trace-classifier", asyncore_use_poll=True, **options)
@@ -88,7 +88,7 @@ def serve(
         thread.join(timeout=5)
 
 
-def _bind(host: str, port: int, setting: str) -> socket.socket:
+def bind(host: str, port: int, setting: str) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError, OverflowError) as error:

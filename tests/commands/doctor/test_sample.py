@@ -1,4 +1,5 @@
 import pytest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from classifier.commands.doctor.input_checks import check_sample
 from classifier.commands.doctor.sample import Sample
@@ -7,6 +8,7 @@ from classifier.config.settings import Settings
 from classifier.kafka.keys import partition_for
 from classifier.pipeline import Pipeline
 from classifier.pipeline.rubrics import load_rubric
+from tests.monitoring.unknown_spans import unrecognised_trace
 from tests.support.local import capture, one_span_each, trace_id_of
 from tests.support.paths import CAPTURES
 
@@ -42,6 +44,7 @@ def sent(values, key=KEY, partition=HOME, age=5000, near_start=False):
         (sent(SPANS, partition=AWAY), {}, "note", "not hashed as"),
         (sent(SPANS[:2]) + sent(SPANS[2:], partition=AWAY), {}, "fail", "more than one partition"),
         (sent(SPANS, key=b"host-1"), {}, "warn", "something other than their trace id"),
+        (sent(SPANS, key=b"chat-1"), {"trust_keys": True}, "ok", "trust_keys"),
         (sent(SPANS, key=None), {}, "fail", "have no key"),
         (sent(SPANS, key=None, partition=0), {"partitions": 1}, "note", "one partition"),
         (sent([DATA], key=None), {"whole_traces": True}, "ok", "not needed"),
@@ -68,3 +71,16 @@ def test_spans_that_outlast_the_wait_are_reported(examine):
 def test_input_with_no_readable_run_fails(examine):
     findings = examine(sent([b"no trace"]))
     assert findings["sample"].level == findings["unreadable"].level == "fail"
+
+
+def test_an_agents_trace_that_gives_no_run_is_a_warning_with_its_scope_and_the_cure(examine):
+    finding = examine(sent([DATA, unrecognised_trace("acme" * 1000)]))["no run"]
+    assert (finding.level, "runs.conventions" in finding.remedy) == ("warn", True)
+    assert finding.text.endswith(f"(unrecognised_spans), from the instrumentation scope {'acme' * 32}")
+
+
+def test_a_samplers_attribute_is_seen_in_the_messages(examine):
+    request = ExportTraceServiceRequest.FromString(DATA)
+    request.resource_spans[0].scope_spans[0].spans[0].attributes.add(key="SampleRate").value.int_value = 10
+    assert examine(sent([DATA]))["sampling"].level == "note"
+    assert "the attribute SampleRate" in examine(sent([request.SerializeToString()]))["sampling"].text

@@ -9,6 +9,7 @@ import pytest
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from tests.monitoring.unknown_spans import unrecognised_trace
 from tests.support.command import run_command
 from tests.support.local import PROTOBUF, capture, one_span_each, running_local
 from tests.support.paths import CAPTURES
@@ -114,3 +115,30 @@ def test_an_output_that_cannot_be_opened_is_one_line(tmp_path):
     done = run_command("local", "--port", 0, "--output", tmp_path / "no" / "file", env={"CLASSIFIER_HTTP__PORT": "0"})
     [line] = done.stderr.splitlines()
     assert (done.returncode, "No such file or directory" in line) == (2, True)
+
+
+def test_an_agents_trace_that_gives_no_run_is_told_of_with_its_scope_and_the_cure(tmp_path):
+    with running_local(tmp_path, CLASSIFIER_ASSEMBLY__GRACE_SECONDS="0") as local:
+        local.post(unrecognised_trace("acme <tracing>"))
+        wait_for(lambda: '"warning"' in local.stderr.read_text(), "the warning")
+        assert 'skipped_agent_traces_total{reason="unrecognised_spans",scope="acme <tracing>"} 1' in local.get(
+            "/metrics"
+        )
+        page = local.get("/")
+    warning = json.loads(local.stderr.read_text().splitlines()[-1])
+    assert (warning["scopes"], "runs.conventions" in warning["cure"]) == (["acme <tracing>"], True)
+    assert all(text in page for text in ("acme &lt;tracing&gt;", "runs.conventions", local.endpoint))
+
+
+def test_a_changed_rubric_is_loaded_and_a_bad_one_leaves_the_old_in_force(tmp_path):
+    rubric = tmp_path / "rubric.yaml"
+    rubric.write_text("name: first\nextends: default\n")
+    with running_local(tmp_path, "--rubric", str(rubric), **NEVER) as local:
+        rubric.write_text("name: second\nextends: default\n")
+        local.process.send_signal(signal.SIGHUP)
+        wait_for(lambda: 'rubric="second"' in local.get("/metrics"), "the new rubric")
+        rubric.write_text("name: [")
+        wait_for(lambda: "could not be loaded" in local.get("/"), "the failed reload")
+        local.post(capture(LOOP))
+        assert local.stop() == 0
+    assert [json.loads(line)["rubric"]["name"] for line in local.lines()] == ["second"]

@@ -1,3 +1,4 @@
+import gc
 import tracemalloc
 from dataclasses import replace
 from types import SimpleNamespace
@@ -121,6 +122,7 @@ def test_memory_does_not_grow_with_agent_names_reasons_or_time():
         for n in numbers:
             clock.now += 1
             metrics.count_records([record({"leak": True, "loop": f"reason {n}"}, agent=f"agent {n}")])
+        gc.collect()  # empties Python's own lists of freed tuples
 
     tracemalloc.start()
     count(range(1000))
@@ -204,12 +206,15 @@ def test_the_scrape_is_the_text_that_the_library_would_write():
     used = USED | {"tools": {name: USED["tools"]["refund"]}, "sampling_weight": 2.5}
     judged = record({"leak": True, "loop": name}, agent=name, trace_id=name, success=True, fields=used)
     metrics.count_records([judged, record({"loop": None})])
-    metrics.count_feedback([feedback("fail", judged, name), feedback("pass")])
+    metrics.count_feedback([feedback("fail", judged, name), feedback("pass")], {judged["id"]: judged["fired"]})
     text = metrics.scrape(OPENMETRICS)[0].decode()
     families = [family for family in text_string_to_metric_families(text) if family.name.startswith("agent_")]
     assert all(family.samples for family in families)
     for family in families:
-        family.samples = [sample._replace(value=float(sample.value)) for sample in family.samples]
+        family.samples = [
+            s._replace(value=float(s.value), exemplar=s.exemplar and s.exemplar._replace(timestamp=Clock.now))
+            for s in family.samples
+        ]
     parsed = SimpleNamespace(collect=lambda: families)
     assert metrics.scrape()[0].startswith(generate_latest(parsed))
     assert text.startswith(openmetrics.generate_latest(parsed).decode().removesuffix("# EOF\n"))
@@ -250,8 +255,10 @@ def test_weighted_counters_undo_a_sampler_and_the_plain_ones_do_not():
 
 def test_feedback_takes_the_judged_runs_labels_and_outcome():
     metrics = new_metrics(max_evaluators=2)
-    clean, flagged = record(), record({"loop": True})
-    metrics.count_feedback([feedback("fail", clean), feedback("fail", flagged), feedback("pass", flagged)])
+    clean, flagged = record(trace_id="c1"), record({"loop": True})
+    metrics.count_feedback(
+        [feedback("fail", clean), feedback("fail", flagged), feedback("pass", flagged)], {flagged["id"]: ["loop"]}
+    )
     metrics.count_feedback([feedback("fail"), *(feedback("unavailable", clean, name) for name in "abc")])
     name = "agent_feedback_total"
     assert total(metrics, name, agent="refunds", evaluator="thumbs", verdict="fail", outcome="clean") == 1

@@ -1,0 +1,113 @@
+"""Whether a sampler stands before the topic, and whether its traces say how many runs each stands for.
+
+A sampler that gives no weight can still leave two signs: an attribute of its own, or trace ids that are not evenly
+spread. Most samplers turn a trace's id into a number from 0 to 1 and keep the trace if that is under their rate. If all
+of 50 ids come out under 0.1, chance is not the cause.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from classifier.analysis.phrases import percent
+from classifier.commands.doctor.findings import CheckResult
+from classifier.model.prose import plural
+from classifier.model.record import Record
+from classifier.model.spans import Trace
+
+_THRESHOLD = re.compile(r"(?:^|,)\s*ot=(?:[^,]*;)?th:[0-9a-f]")
+_OTHER_STATE = re.compile(r"(?:^|,)\s*ot=(?:[^,]*;)?(?:p|r|rv):")
+_SAMPLERS_ATTRIBUTE = re.compile(
+    r"(?:_|_ms\.|sentry\.|microsoft\.)?sample_?rate|sampler\.param|sampling\.(?:probability|rate|weight)"
+    r"|tailsampling\..*|_dd\.(?:agent|rule)_psr",
+    re.IGNORECASE,
+)
+_CHANCE = 1e-6
+_LOWEST_RATE = 1e-4
+"""Ids that come out lower than this were counted up, not drawn and sampled."""
+_CURE = (
+    "Rates are of the runs that were kept, and too high if failures are kept more often. Feed this topic from before "
+    "the sampler, or have it write ot=th: in the tracestate, or name its weight in runs.sampling_weight_attribute."
+)
+
+
+@dataclass(slots=True)
+class SamplingSigns:
+    """Of one service's runs."""
+
+    weights: list[float] = field(default_factory=list)
+    marks: set[str] = field(default_factory=set)
+    """What a sampler left on traces that have no weight."""
+    has_attribute: bool = False
+    ids: list[bytes] = field(default_factory=list)
+    """Of traces with no weight and no error, since a tail sampler keeps errors whatever their id."""
+
+    def add(self, trace: Trace, records: Sequence[Record], weight_attribute: str | None) -> None:
+        weights = [record.get("sampling_weight", 1) for record in records]
+        self.weights += weights
+        attributes = {
+            name: v for span in trace.spans for of in (span.resource, span.attributes) for name, v in of.items()
+        }
+        self.has_attribute |= weight_attribute in attributes
+        if set(weights) != {1} or weight_attribute in attributes:
+            return
+        states = {span.trace_state for span in trace.spans}
+        if any(map(_THRESHOLD.search, states)):
+            return
+        if any(map(_OTHER_STATE.search, states)):
+            self.marks.add("an ot= tracestate with no th:")
+        self.marks.update(
+            f"the attribute {name[:60]}"
+            for name, value in attributes.items()
+            if _SAMPLERS_ATTRIBUTE.fullmatch(name) and value not in (1, "1", "1.0")  # a rate of 1 keeps everything
+        )
+        if re.fullmatch("[0-9a-f]{32}", trace.trace_id) and all(span.status != "error" for span in trace.spans):
+            self.ids.append(bytes.fromhex(trace.trace_id))
+
+
+def check_sampling(by_service: dict[str, SamplingSigns], weight_attribute: str | None) -> Iterator[CheckResult]:
+    findings = [finding for name, signs in sorted(by_service.items()) for finding in _check_service(name, signs)]
+    if (
+        weight_attribute
+        and by_service
+        and not any(signs.has_attribute or set(signs.weights) != {1} for signs in by_service.values())
+    ):
+        text = f"runs.sampling_weight_attribute is {weight_attribute}, which no run has"
+        findings.append(CheckResult("warn", "sampling", text, "Check its spelling, and that the sampler sets it."))
+    if by_service:
+        yield from findings or [CheckResult("note", "sampling", "no sign of a sampler, though some leave none")]
+
+
+def _check_service(name: str, signs: SamplingSigns) -> Iterator[CheckResult]:
+    service = name or "(no service)"
+    if set(signs.weights) != {1}:
+        text = f"{service} is sampled: by their weights, {plural(len(signs.weights), 'run')} stand for {sum(signs.weights):,.0f}"
+        remedy = (
+            "Reports, the page, the dashboard and the alerts allow for it. Use agent_weighted_* in your own queries."
+        )
+        yield CheckResult("warn", "sampling", text, remedy)
+    marks = sorted(signs.marks)[:3]
+    if rate := _rate_shown_by(signs.ids):
+        marks.append(f"trace ids that fit a sampler which keeps about {percent(rate)}")
+    if marks:
+        yield CheckResult(
+            "warn", "sampling", f"{service} seems sampled, with no weight: it has {', '.join(marks)}", _CURE
+        )
+
+
+def _rate_shown_by(ids: Sequence[bytes]) -> float | None:
+    highest = min(map(max, zip(*map(_draws, ids), strict=True)), default=1.0)
+    return highest if highest > _LOWEST_RATE and highest ** len(ids) < _CHANCE else None
+
+
+def _draws(trace_id: bytes) -> tuple[float, ...]:
+    """The number that each common sampler compares with its rate."""
+    hashed = 0xCBF29CE484222325  # FNV-1a
+    for byte in b"default-hash-seed" + trace_id:
+        hashed = (hashed ^ byte) * 0x100000001B3 % 2**64
+    return (
+        int.from_bytes(trace_id[8:]) / 2**64,  # the Python and Go SDKs
+        abs(int.from_bytes(trace_id[8:], signed=True)) / 2**63,  # the Java SDK
+        1 - int.from_bytes(trace_id[9:]) / 2**56,  # consistent probability sampling
+        hashed / 2**64,  # the Collector's tail_sampling
+    )

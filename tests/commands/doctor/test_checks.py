@@ -1,0 +1,28 @@
+"""What doctor makes of topics that a single test broker cannot have."""
+
+from types import SimpleNamespace
+
+from classifier.commands.doctor.checks import check_input, check_our_topics
+from classifier.commands.doctor.cluster import Topic
+from classifier.config.settings import Settings
+
+SOURCE = Topic("spans", partitions=4, replicas=3)
+
+
+def warnings(replicas, delete_retention_ms):
+    configs = {"cleanup.policy": "compact", "delete.retention.ms": str(delete_retention_ms)}
+    cluster = SimpleNamespace(
+        topic=lambda name: Topic(name, partitions=4, replicas=replicas, configs=configs if "state" in name else {})
+    )
+    return [each.subject for each in check_our_topics(cluster, SOURCE, Settings()) if each.level == "warn"]
+
+
+def test_fewer_replicas_than_the_input_and_short_lived_tombstones_are_warnings():
+    assert warnings(3, 86_400_000) == []
+    assert warnings(3, 600_000) == ["state topic"]
+    assert {"output topic", "dead letters", "state topic"} <= set(warnings(1, 86_400_000))
+
+
+def test_partitions_with_no_leader_are_named():
+    [finding] = check_input(Topic("spans", partitions=4, leaderless=(0, 3)), Settings())
+    assert (finding.level, finding.text) == ("fail", "spans has no leader for partition 0, 3")
