@@ -81,7 +81,8 @@ def check_sampling(by_service: dict[str, SamplingSigns], weight_attribute: str |
 def _check_service(name: str, signs: SamplingSigns) -> Iterator[CheckResult]:
     service = name or "(no service)"
     if set(signs.weights) != {1}:
-        text = f"{service} is sampled: by their weights, {plural(len(signs.weights), 'run')} stand for {sum(signs.weights):,.0f}"
+        runs = plural(len(signs.weights), "run")
+        text = f"{service} is sampled: by their weights, {runs} stand for {sum(signs.weights):,.0f}"
         remedy = (
             "Reports, the page, the dashboard and the alerts allow for it. Use agent_weighted_* in your own queries."
         )
@@ -96,8 +97,9 @@ def _check_service(name: str, signs: SamplingSigns) -> Iterator[CheckResult]:
 
 
 def _rate_shown_by(ids: Sequence[bytes]) -> float | None:
-    highest = min(map(max, zip(*map(_draws, ids), strict=True)), default=1.0)
-    return highest if highest > _LOWEST_RATE and highest ** len(ids) < _CHANCE else None
+    # Sampled draws fill the range from 0 to the rate. Ids with fixed bits, such as UUIDs, leave its start empty.
+    rates = [max(draws) for draws in zip(*map(_draws, ids), strict=True) if min(draws) < max(draws) / 2]
+    return min((rate for rate in rates if rate > _LOWEST_RATE and rate ** len(ids) < _CHANCE), default=None)
 
 
 def _draws(trace_id: bytes) -> tuple[float, ...]:
