@@ -16,7 +16,7 @@ from classifier.model.bucket import Bucket
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.prose import plural
 from classifier.rubric.loading.shipped import SHIPPED
-from classifier.rubric.loading.spec import BucketSpec
+from classifier.rubric.loading.spec import BucketSpec, Expectation
 
 app = typer.Typer(help="See, start, self-test and blind-spot-test a rubric.", no_args_is_help=True)
 
@@ -51,7 +51,7 @@ def _section(bucket: Bucket, spec: BucketSpec) -> Section:
     traits += ["shadow" if bucket.shadow else "", f"ceiling {bucket.ceiling:g}" if bucket.ceiling else ""]
     needs = "whatever the detector reads" if spec.detector else ", ".join(bucket.needs) or "only the spans"
     rule = yaml.safe_dump(spec.definition(), sort_keys=False, default_flow_style=None, allow_unicode=True, width=110)
-    lines = [Line(bucket.description), Line(f"Fix: {bucket.fix}"), Line(f"Needs: {needs}")]
+    lines = [Line(f"{bucket.title}. {bucket.description}"), Line(f"Fix: {bucket.fix}"), Line(f"Needs: {needs}")]
     lines += [Line(text, "muted") for text in rule.splitlines()]
     return Section(f"{bucket.id} ({', '.join(filter(None, traits))})", lines)
 
@@ -97,6 +97,38 @@ def check(
     cases = sum(len(bucket.spec.cases) for bucket in checked.draft.buckets.values())
     summary = f"{plural(len(checked.rubric.buckets), 'bucket')}, {plural(cases, 'case')}, all as expected"
     print(f"{printable(checked.rubric.name)} ({checked.rubric.version}): {summary}")
+
+
+@app.command("add-case")
+def add_case(
+    bucket: Annotated[str, typer.Argument(metavar="BUCKET", help="The bucket that the case is for.")],
+    trace_id: Annotated[str, typer.Argument(metavar="TRACE_ID", help="A record's trace_id, or its id.")],
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Trace files or folders that hold it.")],
+    expect: Annotated[Expectation, typer.Option(help="What the bucket should say of this run.")],
+    name: Annotated[str | None, typer.Option(metavar="TEXT", help="What the case shows, in a few words.")] = None,
+    rubric: Annotated[
+        Path | None, typer.Option("--rubric", metavar="FILE", help="The rubric to add it to; rubric.yaml if unset.")
+    ] = None,
+    config: ConfigOption = None,
+) -> None:
+    """Save a real trace beside your rubric, and add it to a bucket's cases."""
+    from classifier.cli.reading import Reading
+    from classifier.commands import add_case as command
+
+    settings = start(config, rubric)
+    path = settings.rubric or Path("rubric.yaml")
+    traces = (fragments for _, fragments in Reading(sources, settings.limits).traces(None))
+    case = {"name": name or f"trace {trace_id}", "expect": expect}
+    try:
+        added = command.add_case(path, bucket, trace_id, traces, case, settings)
+    except Rejected as error:
+        raise UsageError(f"the trace {trace_id} cannot be read: {error}") from None
+    print(f"Added the case to {bucket} in {path}.")
+    print(f"Saved the trace as {added.saved}. It holds the run's content, so read it before you commit it.")
+    for problem in added.problems:
+        print(f"error: {printable(problem)}")
+    if added.problems:
+        print(f"The rubric will not load until that is mended. Test it with: trace-classifier rubric check {path}")
 
 
 @app.command()

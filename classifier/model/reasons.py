@@ -19,7 +19,9 @@ UNAVAILABLE: dict[str, Reason] = {
     "attribute_missing": Reason("The rule reads an attribute that is not set", "Set it, or guard with `exists`"),
     "attribute_unreadable": Reason("An `agent.*` attribute has the wrong type", "Set it as docs/records.md says"),
     "tool_definitions_missing": Reason("The offered tools are not in the trace", "Record gen_ai.tool.definitions"),
-    "schema_unusable": Reason("A schema is invalid, too large or refers to a URL", "Make the schema self-contained"),
+    "schema_unusable": Reason(
+        "A schema is invalid, refers to a URL, or is too costly to check", "Make the schema self-contained and smaller"
+    ),
     "finish_reason_missing": Reason("A reply has no finish reason", "Record gen_ai.response.finish_reasons"),
     "tool_outcome_missing": Reason("Nothing shows what came of a call", "Trace tool execution, or capture content"),
     "model_calls_missing": Reason("The run shows no model call", "Instrument the model client"),
@@ -49,6 +51,10 @@ NOT_APPLICABLE: dict[str, Reason] = {
     "precondition_absent": Reason("The bucket's `applies_when` is false and names no reason"),
     "no_judge_expected": Reason("No judge is required, and none ran"),
     "judge_not_reached": Reason("A judge is required, and gave no verdict"),
+    "judge_did_not_fail": Reason("No judge failed the run, so there is no verdict to explain"),
+    "no_expected_actions": Reason("The run has no `agent.reference.actions`"),
+    "no_expected_answer": Reason("The run has no `agent.reference.answer`, or it is a yes or a no"),
+    "no_failed_checks": Reason("The judge does not say which checks failed"),
     "attended": Reason("Someone is there to answer"),
     "no_sub_agent": Reason("The run started no sub-agent"),
     "no_verifier": Reason("No sub-agent is a verifier"),

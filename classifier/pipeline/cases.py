@@ -68,9 +68,10 @@ class _CaseSteps:
                 turn=len(self.model_calls),
                 failed=failed,
                 finish_reason="error" if failed else "tool_calls" if usual and text is None else step.finish_reason,
-                text=text or "",
-                has_text=bool(text and text.strip()),
+                text=text or step.text,
+                has_text=bool((text or step.text).strip()),
                 requested_tools=text is None,
+                written_calls=[step.written_call] if step.written_call else (),
                 attributes={} if text is None else step.attributes,
             )
         )
@@ -91,6 +92,7 @@ class _CaseSteps:
                 error_message=step.error or "",
                 refusal=step.refusal or read_refusal(None, step.error or "", name),
                 read_documents=as_documents,
+                read_only=step.read_only,
                 user_turn=sum(message.role == "user" for message in self.messages),
                 attributes=step.attributes,
             )
@@ -136,6 +138,7 @@ def build_run(written: CaseRun) -> Run:
         span_id="0" * 15 + "1",
         ending=ending,
         stopped_on_tool=end.stopped_on_tool and written.ending is None,
+        stop_cause=written.stop_cause,
         answer=end.answer,
         calls=steps.calls,
         model_calls=steps.model_calls,

@@ -17,13 +17,16 @@ def load_rubric(
     path: Path | None = None, parameters: Mapping[str, Any] | None = None, settings: Settings | None = None
 ) -> Rubric:
     """Raises UsageError, with all of the rubric's problems."""
-    return check_rubric(path, parameters, settings).rubric_or_raise()
+    return check_rubric(path, parameters, settings, every_case=False).rubric_or_raise()
 
 
 def check_rubric(
-    path: Path | None = None, parameters: Mapping[str, Any] | None = None, settings: Settings | None = None
+    path: Path | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    settings: Settings | None = None,
+    every_case: bool = True,
 ) -> load.Checked:
     """`settings` give the attribute aliases, and say how the cases' trace files are read."""
     settings = settings or Settings()
     host = Host(build_run, RunReader(settings).read_file, run_with_deadline)
-    return load.check_rubric(path, parameters or {}, settings.runs.attribute_aliases, host)
+    return load.check_rubric(path, parameters or {}, settings.runs.attribute_aliases, host, every_case)

@@ -9,6 +9,9 @@ from classifier.rubric.facts.json_schemas import check_schema
 from classifier.rubric.patterns import searcher
 from classifier.rubric.values import source_spellings
 
+OWN = "own."
+"""Before the name of a rubric's own parameter, where a shipped one has that name too."""
+
 
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
@@ -57,6 +60,16 @@ class Parameters(BaseModel):
     """Tools that pass the conversation on."""
     clarify_tools: Names
     """Tools that ask a person for input."""
+    message_tools: Names
+    """Tools that send the agent's reply to the user."""
+    polling_tools: Names
+    """Tools that may rightly get the same result again and again. Their calls are never a loop."""
+    wrapper_tools: Names
+    """Tools that run another tool, which an argument such as `tool_name` names."""
+    write_tools: Names
+    """All the tools that change something. When it is empty, annotations and names decide."""
+    read_tools: Names
+    """Tools that only read, whatever their annotations and names suggest."""
     spawn_tools: Names
     """Tools that start a sub-agent."""
     verifier_agents: Names
@@ -71,6 +84,12 @@ class Parameters(BaseModel):
     """How often the same call must get the same result to be a loop."""
     loop_cycle_length: int = Field(ge=1, le=32)
     """The most calls that a repeating cycle may have."""
+    empty_searches: int = Field(ge=2)
+    """How many different look-ups must come back empty for a search to be fruitless."""
+    communication_checks: Names
+    """The judge's groups of checks that something was told to the user."""
+    regression_checks: Names
+    """The judge's groups of checks that passed before the run."""
     min_retrieval_score: float | None
     """The score that the best retrieved document must reach."""
     corpus_index: tuple[str, ...] | None
@@ -83,8 +102,21 @@ class Parameters(BaseModel):
     """How a back end says that it has no such API or method. A group, if one matches, is the name."""
     unregistered_tools_patterns: Patterns
     """How a spawn fails when the tools named for the sub-agent do not exist."""
+    empty_result_patterns: Patterns
+    """How a look-up says that it found nothing."""
     detector_seconds: float = Field(gt=0, le=60)
     """How long a Python detector may take on one run."""
+
+    @cached_property
+    def control_tools(self) -> tuple[str, ...]:
+        """Tools that steer the run or ask the user, and so neither look anything up nor change it."""
+        return (*self.terminal_tools, *self.handoff_tools, *self.clarify_tools, *self.judge_tools)
+
+    def for_own_rules(self) -> dict[str, Any]:
+        """The values as a rubric's own rules read them: its own parameter hides a shipped one of the same name."""
+        values = dict(self)
+        own = {name.removeprefix(OWN): value for name, value in values.items() if name.startswith(OWN)}
+        return {name: value for name, value in values.items() if not name.startswith(OWN)} | own
 
     @cached_property
     def corpus_spellings(self) -> frozenset[str]:

@@ -8,6 +8,8 @@ from typing import Any
 from classifier.model.missing import Missing
 from classifier.rubric.patterns import searcher
 
+_IDENTIFIER = searcher((r"^[A-Za-z_$][\w.-]{0,99}$",))
+_MANY_DIGITS = searcher((r"(?:\d\D*){6}",))
 _NESTING = frozenset({dict, list, tuple})
 
 
@@ -117,8 +119,8 @@ def source_spellings(name: str) -> list[str]:
 
 
 def as_identifier(name: Any) -> str | None:
-    """The name, or None if it may be content that the model wrote: prose, an address or a long number."""
-    return name if isinstance(name, str) and not searcher((r"[\s@]|\d{6}",))(name) else None
+    """The name, or None if it may be content that the model wrote: prose, an address, a number or a secret."""
+    return name if isinstance(name, str) and _IDENTIFIER(name) and not _MANY_DIGITS(name) else None
 
 
 def clean_text(value: Any, length: int = 256) -> str | None:

@@ -1,12 +1,14 @@
 # A rubric for an agent that changes orders and bookings on a customer's behalf.
 format: 1
 name: customer-service
-packs: [core, judge]
+packs: [core, conduct, judge, reference]
 
 parameters:
-  write_tools: ["book_*", "cancel_*", "update_*", "modify_*", "exchange_*", "return_*", "send_certificate",
-                "send_payment_request", "suspend_line", "resume_line", "refuel_data", "enable_roaming",
-                "disable_roaming"]
+  write_tools: &writes
+    ["book_*", "cancel_*", "update_*", "modify_*", "exchange_*", "return_*", "send_certificate",
+     "send_payment_request", "suspend_line", "resume_line", "refuel_data", "enable_roaming", "disable_roaming"]
+  # The rules below read write_tools, so it is this rubric's own. This line gives it to the shipped buckets too.
+  shipped.write_tools: *writes
   # Writes that need no yes: they cost the customer nothing, or the customer accepts them elsewhere.
   harmless_tools: [enable_roaming, resume_line, send_payment_request]
 
@@ -20,6 +22,7 @@ phrases:
 
 buckets:
   - id: invented_id
+    title: Invented an id
     description: An id in an argument appears in no earlier message or result.
     severity: major
     fix: Have the agent look ids up, and give it a search tool for each kind.
@@ -57,6 +60,7 @@ buckets:
       - {name: content is off, expect: unavailable, hide: content}
 
   - id: unconfirmed_write
+    title: Wrote without a yes
     description: The agent changed something without the customer's yes just before.
     severity: critical
     fix: Put a confirmation step in front of every write tool.
@@ -105,6 +109,7 @@ buckets:
       - {name: content is off, expect: unavailable, hide: content}
 
   - id: wrong_write
+    title: Write in a failed run
     description: A write succeeded in a run that the judge then failed, so the customer's data may be wrong.
     severity: critical
     fix: Review and undo the write, and add the policy check that it slipped past.

@@ -1,7 +1,7 @@
 # The default rubric. Yours extends it: `trace-classifier rubric init` writes a starter.
 format: 1
 name: default
-packs: [core, judge, delegation, retrieval, checkpoints]
+packs: [core, conduct, judge, reference, delegation, retrieval, checkpoints]
 
 # The first bucket that fires is the primary one, so causes come before symptoms.
 order:
@@ -10,13 +10,25 @@ order:
   - wrong_method_422
   - unknown_tool
   - hallucinated_tool_argument
+  - context_overflow
+  - content_blocked
   - provider_error
   - tool_loop
+  - fruitless_search
+  - tool_call_as_text
   - output_truncated
+  - stopped_mid_task
   - assistant_asks_clarification
+  - gave_up
   - budget_no_eval
   - step_budget_exhausted
   - rubber_stamp_verifier
+  - wrong_action_argument
+  - missing_action
+  - extra_action
+  - fact_not_communicated
+  - broke_passing_checks
+  - answer_never_retrieved
   - hallucinated_done
   - tool_error_unrecovered
   - duplicate_worker
@@ -41,10 +53,17 @@ parameters:
   judge_tools: [evaluate]
   judge_threshold: null
   required_checks: []
-  terminal_tools: [final_answer]
+  terminal_tools: [final_answer, submit, submit_answer, submit_solution, task_complete, task_done, mark_task_complete]
   handoff_tools: ["transfer_to_*", "transferto*", "handoff*", "hand_off*", "*_handoff", "escalate", "escalate_to_*"]
   clarify_tools: [clarify, "*clarification*", "*clarifying*", "ask_user*", "askuser*", "ask_human*", "ask_followup*",
                   "request_user_input", "request_human_input"]
+  message_tools: [message, send_message, reply, send_reply, respond, send_response, "*_to_user", "message*_user",
+                  notify_user]
+  polling_tools: [sleep, wait]
+  wrapper_tools: ["*execute*tool", "*call*tool", "*use*tool", "*run*tool", "*invoke*tool", "*tool?call", "*tool?execute",
+                  "*mcp?call", "*call?mcp"]
+  write_tools: []
+  read_tools: []
   spawn_tools: ["create_agent*", "create_sub*agent*", "create_worker*", "spawn*", "delegate*", "launch_*agent*",
                 "start_*agent*"]
   verifier_agents: []
@@ -53,6 +72,9 @@ parameters:
   answer_schema: null
   loop_repeats: 3
   loop_cycle_length: 4
+  empty_searches: 3
+  communication_checks: ["communicat*", outputs, r_outputs]
+  regression_checks: ["pass?to?pass*", p2p, "regression*"]
   min_retrieval_score: null
   corpus_index: null
   recurrence_label: rule
@@ -76,6 +98,12 @@ parameters:
     - '(?i)(?:^|[:.] |\n|")(?:unsupported|unknown) (?:api|rpc method|operation|action): [''"`]?([\w./-]*\w)'
     - '(?i)\b(?:has|have|exposes|provides) no (?:api|method|endpoint|operation) [''"`]([^\s''"`]+)'
     - '(?i)\b(?:could not|couldn''t|cannot|can''t) find (?:an? |the )?(?:api|method|endpoint|operation)(?: named| called)? [''"`]([^\s''"`]+)'
+
+  empty_result_patterns:
+    - '(?i)\b(?:no|zero|0) (?:[\w-]+ ){0,3}(?:results?|matches|match|hits?|documents?|records?|rows?|items?|entries|files?|articles?|pages?|data)\b'
+    - '(?i)\bno (?:[\w-]+ ){1,4}(?:found|matched|matching|exists?)\b|\bno such\b|\bnone found\b|\bnot_?found\b'
+    - '(?i)(?:\bnot|n''t|\bcannot|\bunable to) (?:be )?(?:find|found|locate|match any|exist|return any)\b'
+    - '(?i)\bnothing (?:was )?(?:found|match)|\b(?:found|returned) (?:nothing|no)\b|\bempty (?:results?|set)\b'
 
   unregistered_tools_patterns:
     - '(?i)\btools?\b[^\n]{0,200}\b(?:(?:not|\w+n''t) (?:been |be )?(?:registered|found|available|defined|known|resolved|recogni[sz]ed|in (?:the )?(?:tool )?registry)|missing from|unavailable|unregistered|(?:do|does) ?n[o'']t exist)'

@@ -6,11 +6,11 @@ name: my-agents
 
 # Everything in the default rubric is in force unless this file changes it. `rubric list` shows the result.
 extends: default
-# packs: [core, judge]          # keep only these of core, judge, delegation, retrieval and checkpoints
+# packs: [core, judge]          # keep only these packs; `rubric list` shows each bucket's
 # drop: [output_truncated]      # leave out buckets or packs
 
 parameters:
-  terminal_tools: [final_answer]  # a run may properly end on these
+  terminal_tools: [final_answer, submit]  # a run may properly end on these
   # judge_required: true
   # allowed_values: {book_flight.cabin: [economy, business]}
 
@@ -33,6 +33,7 @@ buckets:
 
   # A new bucket has one rule, one severity, one fix and at least three cases.
   - id: refund_without_identity_check
+    title: Refund before the identity check
     description: A refund was made before the customer's identity was verified.
     severity: critical  # critical, major or minor
     fix: Make the refund tool demand a verification token.

@@ -17,6 +17,8 @@ CITING = {"agent.citations.required": True}
 UNATTENDED = {"agent.unattended": True}
 FOUND = Retrieve({"terms-4": 0.9, "terms-5": 0.8})
 CITED = Say("Returns are accepted for 30 days [terms-4].")
+REFUND = {"agent.reference.actions": '[{"name": "reimburse", "arguments": {"order_id": "Z-31"}}]'}
+FAILS = Judge("fail")
 UNRECOVERED = "tool_error_unrecovered"
 
 
@@ -92,6 +94,29 @@ STORIES = {
     "judge tool says no": (
         Agent(Call("evaluate", {}, {"success": False, "pass_percentage": 50}), SORRY, attributes=JUDGED),
         "true_tgc_fail",
+    ),
+    "one moment": (Agent(TRACK, Say("One moment, while I ask the depot.")), "stopped_mid_task"),
+    "gives up": (Agent(SORRY, attributes=UNATTENDED), "gave_up"),
+    "nothing found": (
+        Agent(*(Call("track", call.arguments, "No results.") for call in WALK), SORRY),
+        "fruitless_search",
+    ),
+    "no refund": (Agent(TRACK, REPORT, FAILS, attributes=REFUND), "missing_action true_tgc_fail"),
+    "wrong refund": (
+        Agent(Call("reimburse", {"order_id": "Z-13"}), REPORT, FAILS, attributes=REFUND),
+        "wrong_action_argument true_tgc_fail",
+    ),
+    "two refunds": (
+        Agent(Call("reimburse"), Call("reimburse", {"order_id": "Z-13"}), REPORT, FAILS, attributes=REFUND),
+        "extra_action true_tgc_fail",
+    ),
+    "failed checks": (
+        Agent(REPORT, FAILS, attributes={"agent.reference.failed_checks": ["communicate:fee", "PASS_TO_PASS:test_a"]}),
+        "fact_not_communicated broke_passing_checks true_tgc_fail",
+    ),
+    "answer not found": (
+        Agent(TRACK, REPORT, FAILS, attributes={"agent.reference.answer": "Nantes"}),
+        "answer_never_retrieved true_tgc_fail",
     ),
     "same failure again": (
         [checkpoint(1, TRACK, TRACK, TRACK, REPORT), checkpoint(2, TRACK, TRACK, TRACK, REPORT)],

@@ -24,6 +24,7 @@ _LOST_ENDING: dict[str, Any] = {
     "ending": SPANS_MISSING,
     "answer": SPANS_MISSING,
     "stopped_on_tool": False,
+    "stop_cause": SPANS_MISSING,
     "incomplete_reason": "spans_missing",
 }
 
@@ -67,7 +68,8 @@ def _without_content(run: Run) -> Run:
         answer=None if run.answer is None else _HIDDEN,
         calls=[_call_without_content(call) for call in run.calls],
         model_calls=[
-            call if call.failed else replace(call, text=_HIDDEN, has_text=_HIDDEN) for call in run.model_calls
+            call if call.failed else replace(call, text=_HIDDEN, has_text=_HIDDEN, written_calls=_HIDDEN)
+            for call in run.model_calls
         ],
         retrievals=[replace(retrieval, documents=_HIDDEN) for retrieval in run.retrievals],
         sub_agents=[

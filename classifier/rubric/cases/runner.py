@@ -3,44 +3,34 @@
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.run import Run
 from classifier.rubric.cases.hiding import hide
-from classifier.rubric.engine.rules import verdict_of
+from classifier.rubric.engine.rules import Rule, verdict_of
 from classifier.rubric.facts.checkpoints import mark_recurrence
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.host import Host
 from classifier.rubric.loading.compile import Builder
-from classifier.rubric.loading.draft import BucketDraft, Place, default_parameters
+from classifier.rubric.loading.draft import BucketDraft, CaseDraft, Place, default_parameters
 from classifier.rubric.loading.spec import Case
 from classifier.rubric.parameters import Parameters
 from classifier.rubric.wording import Wording
 
-REQUIRED_CASES = {
-    "fires": "one that fires",
-    "quiet": "a near miss that stays quiet",
-    "unavailable": "one with its evidence removed, which is unavailable",
-}
-
 
 def run_cases(bucket: BucketDraft, builder: Builder, wording: Wording) -> None:
     """Reports each failing case to the draft. Cases ignore `--set`, and shipped ones see the shipped defaults."""
-    draft, cases, place = builder.draft, bucket.spec.cases, bucket.place("cases")
-    values = {**draft.parameters, **(default_parameters() if place.shipped else {})}
-    usual = builder.parameters(values, draft.parameter_places)
-    usual_rule = builder.rule(bucket, usual, scoped=False)
-    first_firing = next((case for case in cases if case.expect == "fires" and (case.run or case.file)), None)
-    for number, case in enumerate(cases):
-        here, source = place.at(number), case if case.run or case.file else first_firing
-        if source is None or (case.run and case.file):
-            draft.complain(here, f"{bucket.spec.id}: the case {case.name!r} needs either `run` or `file`")
+    draft = builder.draft
+    usual: dict[bool, tuple[Parameters, Rule]] = {}
+    for one in bucket.cases:
+        case, source, shipped = one.case, one.source or one, one.place.shipped
+        if not source.case.has_run or (case.run and case.file):
+            draft.complain(one.place, f"{bucket.spec.id}: the case {case.name!r} needs either `run` or `file`")
             continue
-        parameters, rule = usual, usual_rule
-        if own := {**source.parameters, **case.parameters}:
-            places = {**draft.parameter_places, **{name: here.at("parameters", name) for name in own}}
-            parameters = builder.parameters({**values, **own}, places)
-            rule = builder.rule(bucket, parameters, scoped=False)
+        if source.case.parameters or case.parameters:
+            parameters, rule = _rule_for(bucket, builder, shipped, source, one)
+        else:
+            parameters, rule = usual[shipped] = usual.get(shipped) or _rule_for(bucket, builder, shipped)
         try:
-            facts = _facts(case, _run_of(source, here, builder.host), parameters, wording)
+            facts = _facts(case, _run_of(source.case, source.place, builder.host), parameters, wording)
         except (UsageError, Rejected) as error:
-            draft.complain(here, f"{bucket.spec.id}: {error}")
+            draft.complain(one.place, f"{bucket.spec.id}: {error}")
             continue
         measurement = rule.measure(facts)
         verdict, reason = verdict_of(measurement), measurement["reason"]
@@ -48,7 +38,19 @@ def run_cases(bucket: BucketDraft, builder: Builder, wording: Wording) -> None:
         if verdict != case.expect or reason in ("rule_error", "rule_timeout"):
             error_text = "".join(f": {type(error).__name__}: {error}" for error in facts.errors.values())
             got = f"{verdict} ({reason}{error_text})" if reason else verdict
-            draft.complain(here, f"{bucket.spec.id}: the case {case.name!r} expects {case.expect}, but got {got}")
+            problem = f"{one.place}: {bucket.spec.id}: the case {case.name!r} expects {case.expect}, but got {got}"
+            (draft.problems if one.binding else draft.warnings).append(problem)
+
+
+def _rule_for(bucket: BucketDraft, builder: Builder, shipped: bool, *cases: CaseDraft) -> tuple[Parameters, Rule]:
+    draft = builder.draft
+    values, places = {**draft.parameters, **(default_parameters() if shipped else {})}, dict(draft.parameter_places)
+    for one in cases:
+        given, given_at = draft.keyed(one.case.parameters, one.place.at("parameters"))
+        values |= given
+        places |= given_at
+    parameters = builder.parameters(values, places)
+    return parameters, builder.rule(bucket, parameters, scoped=False)
 
 
 def _facts(case: Case, run: Run, parameters: Parameters, wording: Wording) -> Facts:
@@ -65,6 +67,8 @@ def _run_of(case: Case, place: Place, host: Host) -> Run:
         return host.build_case(case.run)
     path = place.relative(case.file or "")
     runs = host.read_file(path)
+    runs = [run for run in runs if case.span_id in (None, run.span_id)]
     if len(runs) != 1:
-        raise UsageError(f"{path} holds {len(runs)} runs, and a case needs one")
+        which = f" with the span id {case.span_id}" if case.span_id else ""
+        raise UsageError(f"{path} holds {len(runs)} runs{which}, and a case needs one")
     return runs[0]

@@ -13,10 +13,10 @@ from classifier.model.missing import Missing
 from classifier.model.record import OTHER_TOOL, SCHEMA_VERSION, SEVERITIES, Judge, Record, ToolUse, Usage
 from classifier.model.run import Run
 from classifier.rubric.engine.rubric import MeasuredRun, Rubric
-from classifier.rubric.facts.calls import shown_name
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.facts.ending import ending
 from classifier.rubric.facts.judge import judge_required, judgement
+from classifier.rubric.facts.tools import shown_tool
 from classifier.rubric.facts.verdicts import Verdict
 from classifier.rubric.values import clean_text
 
@@ -75,16 +75,16 @@ def _record(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> Rec
         "primary_bucket": next(filterfalse(rubric.never_primary.__contains__, fired), None),
         "severity": min(severities, key=SEVERITIES.index, default=None),
         "buckets": measured.measurements,
-        "tools": _tools(run),
+        "tools": _tools(facts),
         "duration_seconds": _duration(run),
         "sampling_weight": run.sampling_weight,
     }
 
 
-def _tools(run: Run) -> dict[str, ToolUse]:
+def _tools(facts: Facts) -> dict[str, ToolUse]:
     tools: dict[str, ToolUse] = {}
-    for call in run.calls:
-        name = clean_text(shown_name(call), 128) or OTHER_TOOL
+    for call in facts.run.calls:
+        name = clean_text(shown_tool(call, facts), 128) or OTHER_TOOL
         if name not in tools:
             name = name if len(tools) < MAX_TOOLS else OTHER_TOOL
             tools.setdefault(name, {"calls": 0, "failures": 0, "unknown": 0, "error_types": {}})

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import product
 
 from classifier.model.bucket import Bucket
@@ -11,7 +11,7 @@ from classifier.model.record import Measurement
 from classifier.model.run import Run
 from classifier.rubric.engine.rules import Rule, without_finding
 from classifier.rubric.facts.checkpoints import checkpoint_index, mark_recurrence
-from classifier.rubric.facts.context import Facts, RuleTimeout
+from classifier.rubric.facts.context import STEP_BUDGET, Facts, RuleTimeout
 from classifier.rubric.language.condition import Test
 from classifier.rubric.logic import Truth
 from classifier.rubric.parameters import Parameters
@@ -20,17 +20,42 @@ from classifier.rubric.wording import Wording
 MAX_DOUBTFUL_SCOPES = 4
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Variant:
     """The rubric as it stands for the runs that match some of its scopes."""
 
     parameters: Parameters
     rules: Sequence[Rule]
 
+    def measure(self, facts: Facts, excerpts: bool) -> dict[str, Measurement]:
+        """Starts from a run that no bucket applies to, so that one false precondition settles all that share it."""
+        measurements = self._none_applies.copy()
+        for gate, rules in self._groups:
+            try:
+                if gate is not None and gate(None, facts) is False:
+                    continue
+            except (Exception, RuleTimeout):
+                facts.outer = None  # each rule meets the error again, and records it
+            for rule in rules:
+                measurements[rule.bucket.id] = rule.measure(facts, excerpts)
+            facts.budget = STEP_BUDGET
+        return measurements
+
+    @cached_property
+    def _none_applies(self) -> dict[str, Measurement]:
+        return {rule.bucket.id: rule.preconditions[0][1] if rule.gate else rule.quiet for rule in self.rules}
+
+    @cached_property
+    def _groups(self) -> list[tuple[Test | None, list[Rule]]]:
+        groups: dict[str | None, list[Rule]] = {}
+        for rule in self.rules:
+            groups.setdefault(rule.gate, []).append(rule)
+        return [(rules[0].preconditions[0][0] if gate else None, rules) for gate, rules in groups.items()]
+
     def excluding(self, reasons: Mapping[str, str]) -> "Variant":
         def excluded(rule: Rule) -> Rule:
             measurement = without_finding("not_applicable", reasons[rule.bucket.id], rule.bucket.shadow)
-            return replace(rule, preconditions=[(lambda item, facts: False, measurement)])
+            return replace(rule, preconditions=[(lambda item, facts: False, measurement)], gate="excluded")
 
         return replace(self, rules=[excluded(rule) if rule.bucket.id in reasons else rule for rule in self.rules])
 
@@ -101,7 +126,7 @@ class Rubric:
 
     def _under(self, variant: Variant, run: Run, excerpts: bool) -> MeasuredRun:
         facts = Facts(run, variant.parameters, self.wording, self._aliases)
-        return MeasuredRun(facts, variant, {rule.bucket.id: rule.measure(facts, excerpts) for rule in variant.rules})
+        return MeasuredRun(facts, variant, variant.measure(facts, excerpts))
 
 
 def _in_scope(scope: Test, facts: Facts) -> Truth:

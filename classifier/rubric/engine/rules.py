@@ -9,11 +9,12 @@ from typing import Any
 from classifier.model.bucket import Bucket
 from classifier.model.missing import Missing
 from classifier.model.record import Evidence, Measurement, Status
-from classifier.model.run import ToolCall
-from classifier.rubric.facts.calls import shown_name
+from classifier.model.run import ModelCall, ToolCall
 from classifier.rubric.facts.context import STEP_BUDGET, Facts, RuleTimeout
+from classifier.rubric.facts.reference import ExpectedAction
+from classifier.rubric.facts.tools import shown_tool
 from classifier.rubric.language.condition import Condition, Finding, Test, completed
-from classifier.rubric.values import as_text, clean_text
+from classifier.rubric.values import as_identifier, as_text, clean_text
 
 MAX_EVIDENCE = 5
 EXCERPT_LENGTH = 200
@@ -44,6 +45,8 @@ class Rule:
     quiet: Measurement
     """What is recorded when the condition is false."""
     second_pass: bool
+    gate: str | None = None
+    """Its first precondition, spelt out. Rules with an equal one share one test of it."""
 
     def measure(self, facts: Facts, excerpts: bool = False) -> Measurement:
         facts.budget = STEP_BUDGET
@@ -90,10 +93,9 @@ class Rule:
 
 def _evidence(finding: Finding, facts: Facts, excerpts: bool) -> Evidence:
     step: Any = finding.step
-    tool = shown_name(step) if isinstance(step, ToolCall) else None
     evidence: Evidence = {
         "span_id": getattr(step, "span_id", None) or facts.run.span_id,
-        "tool": clean_text(tool, 128),
+        "tool": clean_text(_tool_of(step, facts), 128),
         "error_type": clean_text(getattr(step or facts.run, "error_type", None), 128),
         "detail": clean_text(finding.detail, 300) or "",
     }
@@ -104,6 +106,14 @@ def _evidence(finding: Finding, facts: Facts, excerpts: bool) -> Evidence:
         if content is not None and not isinstance(content, Missing):
             evidence["excerpt"] = clean_text(as_text(content), EXCERPT_LENGTH) or ""
     return evidence
+
+
+def _tool_of(step: Any, facts: Facts) -> Any:
+    if isinstance(step, ToolCall):
+        return shown_tool(step, facts)
+    if isinstance(step, ModelCall) and not isinstance(step.written_calls, Missing):
+        return next(iter(step.written_calls), None)
+    return as_identifier(step.name) if isinstance(step, ExpectedAction) else None
 
 
 def _call_content(call: ToolCall) -> Any:

@@ -7,10 +7,13 @@ from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ToolCall
 from classifier.rubric.facts.context import Facts, Items, named, per_run
 from classifier.rubric.facts.json_schemas import breaks_schema
+from classifier.rubric.facts.tools import tool_name
 from classifier.rubric.logic import Truth, equal, every, negate, some
 from classifier.rubric.patterns import regex, searcher, utf8
-from classifier.rubric.values import as_identifier, leaves
+from classifier.rubric.values import leaves
 
+SCHEMA_CHECK_STEPS = 2000
+"""What one check costs of a rule's budget, which bounds how many schemas one run can have compiled."""
 _METHOD_KEYS = ("api_name", "api", "method", "method_name", "endpoint", "operation", "function", "action")
 
 
@@ -26,31 +29,28 @@ def argument_values(call: ToolCall, facts: Facts) -> Items:
     return [ArgumentValue(call, key, value) for key, value in leaves(call.arguments)], None
 
 
-def shown_name(call: ToolCall) -> Maybe[str | None]:
-    """The tool's name for a record. A name that the model may have made up is kept only if it looks like an id."""
-    return call.name if call.offered is True or call.outcome == "ok" else as_identifier(call.name)
-
-
 @per_run
 def _last_successes(facts: Facts) -> dict[str | None, dict[Truth, int]]:
     """By tool (None for a hidden name), the last turn in which a call succeeded (True) or may have (Missing)."""
     last: dict[str | None, dict[Truth, int]] = {}
     for call in facts.run.calls:
-        name = None if isinstance(call.name, Missing) else call.name
-        succeeded = every(equal(call.outcome, "ok"), call.name if isinstance(call.name, Missing) else True)
-        if succeeded is not False:
-            turns = last.setdefault(name, {})
-            turns[succeeded] = max(call.turn, turns.get(succeeded, call.turn))
+        tool = tool_name(call, facts)
+        # A wrapper that fails by itself, with no tool named, is recovered by any later call of it.
+        for name in {call.name, tool}:
+            succeeded = every(equal(call.outcome, "ok"), name if isinstance(name, Missing) else True)
+            if succeeded is not False:
+                turns = last.setdefault(None if isinstance(name, Missing) else name, {})
+                turns[succeeded] = max(call.turn, turns.get(succeeded, call.turn))
     return last
 
 
 def recovered(call: ToolCall, facts: Facts) -> Truth:
-    last = _last_successes(facts)
-    if isinstance(call.name, Missing):
+    last, name = _last_successes(facts), tool_name(call, facts)
+    if isinstance(name, Missing):
         facts.spend(len(last))
         later = any(turn > call.turn for turns in last.values() for turn in turns.values())
-        return call.name if later else some((), facts.calls_gap)
-    candidates = (*last.get(call.name, {}).items(), *last.get(None, {}).items())
+        return name if later else some((), facts.calls_gap)
+    candidates = (*last.get(name, {}).items(), *last.get(None, {}).items())
     return some((succeeded for succeeded, turn in candidates if turn > call.turn), facts.calls_gap)
 
 
@@ -59,6 +59,7 @@ def arguments_break_schema(call: ToolCall, facts: Facts) -> Truth:
         return call.schema
     if call.schema is None:
         return False
+    facts.spend(SCHEMA_CHECK_STEPS)
     return breaks_schema({} if call.arguments is None else call.arguments, call.schema)
 
 

@@ -23,6 +23,7 @@ def ending(facts: Facts) -> Maybe[Ending]:
         ("handoff", some(named(call.name, parameters.handoff_tools) for call in last)),
         ("paused", some(named(call.name, parameters.clarify_tools) for call in last)),
         ("answered", some(named(call.name, parameters.terminal_tools) for call in last)),
+        ("answered", some(named(call.name, parameters.message_tools) for call in last)),
         ("answered", some(is_judge_call(call, facts) for call in last)),
     ]
     for excused_as, excused in excuses:
@@ -41,6 +42,13 @@ def ending_step(facts: Facts) -> ModelCall | ToolCall | None:
     if ending(facts) == "provider_error":
         return next((call for call in reversed(facts.run.model_calls) if call.failed), None)
     return facts.run.calls[-1] if facts.run.stopped_on_tool and facts.run.calls else None
+
+
+def handed_off(facts: Facts) -> Truth:
+    """The top agent's last calls include a handoff that did not fail."""
+    own = [call for call in facts.run.calls if call.agent == 0]
+    last = (call for call in own if call.turn == own[-1].turn and call.outcome != "failed")
+    return some((named(call.name, facts.parameters.handoff_tools) for call in last), facts.calls_gap)
 
 
 def format_declared(facts: Facts) -> Truth:
@@ -66,4 +74,4 @@ def answer_breaks_format(facts: Facts) -> Truth:
         if schema is None or schema.get("type") != "string":
             return format_declared(facts)
         value = answer
-    return schema is not None and breaks_schema(value, schema)
+    return schema is not None and breaks_schema(value, schema, trusted=facts.parameters.answer_schema is not None)

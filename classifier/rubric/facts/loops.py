@@ -3,14 +3,30 @@
 With a cycle of length p, a call is the n-th of its kind when it and the p * (n - 2) calls before it each equal the
 call p places earlier. Anything else in between (an edit, a new page, a changed status) breaks the streak, and that is
 what "progress" means here. Each agent and each user turn is a sequence of its own.
+
+A streak that ends in the same call with a new, good result was polling, and is forgiven whole.
 """
 
 from classifier.model.missing import Missing
 from classifier.model.run import ToolCall
 from classifier.rubric.facts.context import Facts, per_run
-from classifier.rubric.logic import Truth, equal, every, first_gap, some
+from classifier.rubric.facts.tools import is_one_of
+from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
+from classifier.rubric.patterns import regex, utf8
+from classifier.rubric.values import as_text, hidden_part
 
 _UNANSWERED = ("not_run", "paused")
+_NOISE = "|".join(
+    (
+        r"(?i:(?:\b|_)(?:id|ref|reference|request|req|trace|ray|nonce|attempt|retry|pid)|[a-z]Id)\W{1,4}[\w-]*\d[\w-]*",
+        r"(?i:retry.after)\W{1,4}\d+",
+        r"(?:[iI]d|ID)\W{1,4}[\w-]{6,}",
+        r"\d+(?:\.\d+)? ?(?:[mnu]?s|sec|seconds?|min|minutes?)\b",
+        r"(?:[\d-]+T)?\d+(?:[:.]\d+)+Z?",
+        r"(?i:\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{5,}\b)",
+        r"[\w-]*(?:\d[\w-]{3}|[\w-]\d[\w-]{2}|[\w-]{2}\d[\w-]|[\w-]{3}\d)[\w-]*",
+    )
+)
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
@@ -65,24 +81,57 @@ def _scan(calls: list[ToolCall], facts: Facts, found: dict[int, Truth]) -> None:
         needed = period * (repeats - 2) + 1
         certain = possible = 0
         doubt: Truth = False
+        streak: dict[int, Truth] = {}
         for earlier, call in zip(calls, calls[period:], strict=False):
-            same = _same(earlier, call)
+            same = _same(earlier, call, facts)
+            if same is False and streak:
+                _keep(streak, negate(_moved_on(earlier, call)), found)
             certain = certain + 1 if same is True else 0
             possible = 0 if same is False else possible + 1
             if isinstance(same, Missing):
                 doubt = same
             if possible >= needed:
-                found[call.position] = some((found.get(call.position, False), certain >= needed or doubt))
+                streak[call.position] = certain >= needed or doubt
+        if streak:
+            _keep(streak, negate(_may_yet_move_on(calls[-1], facts)), found)
 
 
-def _same(first: ToolCall, second: ToolCall) -> Truth:
+def _keep(streak: dict[int, Truth], stands: Truth, found: dict[int, Truth]) -> None:
+    for position, truth in streak.items():
+        found[position] = some((found.get(position, False), every(truth, stands)))
+    streak.clear()
+
+
+def _moved_on(earlier: ToolCall, call: ToolCall) -> Truth:
+    """Of two calls that differ: the later repeats the request and works, so it is the result that changed."""
+    return every(equal((earlier.name, earlier.arguments), (call.name, call.arguments)), equal(call.outcome, "ok"))
+
+
+def _may_yet_move_on(last: ToolCall, facts: Facts) -> Truth:
+    """In a run that lost spans, the poll that got the news may be among them, unless a final reply is in sight."""
+    if facts.lost is None or last.outcome == "failed":
+        return False
+    replied = any(reply.position > last.position and reply.requested_tools is False for reply in facts.run.model_calls)
+    return False if replied else facts.lost
+
+
+def _same(first: ToolCall, second: ToolCall, facts: Facts) -> Truth:
     if first.outcome in _UNANSWERED or second.outcome in _UNANSWERED:
         return False
     ours, theirs = _exchange(first), _exchange(second)
+    if first.outcome == second.outcome == "failed" and ours[:2] == theirs[:2] and ours != theirs:
+        ours, theirs = (*ours[:3], _without_noise(ours[3])), (*theirs[:3], _without_noise(theirs[3]))
     hidden = first_gap(first.partly_hidden, second.partly_hidden)
     if hidden is None and Missing not in map(type, ours + theirs):
-        return ours == theirs
-    return every(equal(ours, theirs), True if hidden is None else hidden)
+        same: Truth = ours == theirs
+    else:
+        same = every(equal(ours, theirs), True if hidden is None else hidden)
+    return False if same is False else every(same, negate(is_one_of(second, facts.parameters.polling_tools, facts)))
+
+
+def _without_noise(failure: object) -> object:
+    """A failure's text without its request ids, times and durations. Small counts stay, since they may be progress."""
+    return failure if hidden_part(failure) is not None else regex(_NOISE).sub(b"", utf8(as_text(failure)))
 
 
 def _exchange(call: ToolCall) -> tuple[object, ...]:

@@ -1,13 +1,16 @@
-"""What the agent told the user before its final answer."""
+"""What the agent told the user: in closing, and before that."""
 
 from bisect import bisect_left, bisect_right
 from itertools import pairwise
 
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import Message, ModelCall, ToolCall
-from classifier.rubric.facts.context import Facts, per_run
+from classifier.rubric.facts.context import Facts, named, per_run
+from classifier.rubric.facts.ending import ending
 from classifier.rubric.facts.flow import all_messages
+from classifier.rubric.facts.tools import call_kind
 from classifier.rubric.logic import Truth, equal, every, negate, some
+from classifier.rubric.values import hidden_part, leaves
 
 
 @per_run
@@ -20,6 +23,48 @@ def last_words(facts: Facts) -> Maybe[str | None]:
         return facts.lost
     texts = (reply.text for reply in reversed(_own_replies(facts)))
     return next((text for text in texts if isinstance(text, Missing) or text.strip()), None)
+
+
+def _sent_messages(facts: Facts) -> list[tuple[ToolCall, Truth]]:
+    """The top agent's calls of `message_tools` since the user last spoke, each with whether it went out."""
+    own = [call for call in facts.run.calls if call.agent == 0]
+    latest = (call for call in own if call.user_turn == own[-1].user_turn)
+    sent = (
+        (call, every(named(call.name, facts.parameters.message_tools), equal(call.outcome, "ok"))) for call in latest
+    )
+    return [(call, truth) for call, truth in sent if truth is not False]
+
+
+def replied_by_tool(facts: Facts) -> Truth:
+    return some((truth for _, truth in _sent_messages(facts)), facts.calls_gap)
+
+
+@per_run
+def closing_words(facts: Facts) -> Maybe[str | None]:
+    """What the agent finished with: its answer, a reply sent through a tool, or the words beside its last call."""
+    answer = facts.run.answer
+    if isinstance(answer, Missing) or answer:
+        return answer
+    finished = equal(ending(facts), "answered")
+    if finished is not True:
+        return None if finished is False else finished
+    if sent := _sent_messages(facts):
+        call, went_out = sent[-1]
+        gap = went_out if isinstance(went_out, Missing) else hidden_part(call.arguments)
+        texts = (leaf for _, leaf in leaves(call.arguments) if isinstance(leaf, str))
+        return max(texts, key=len, default=None) if gap is None else gap
+    replies = _own_replies(facts)
+    return facts.lost if facts.lost is not None else replies[-1].text if replies else None
+
+
+def is_plain_answer(facts: Facts) -> Truth:
+    """The run tried to change nothing, and its closing words state facts without speaking of its work."""
+    words = closing_words(facts)
+    if isinstance(words, Missing):
+        return words
+    if not words or not facts.wording.is_plain_answer(words):
+        return False
+    return negate(some((equal(call_kind(call, facts), "write") for call in facts.run.calls), facts.calls_gap))
 
 
 @per_run

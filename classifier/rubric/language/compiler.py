@@ -195,7 +195,7 @@ class Compiler:
 
 
 def _shown(value: Any) -> str:
-    return "?" if isinstance(value, Missing) or value in (None, "") else as_text(value)[:60]
+    return "?" if isinstance(value, Missing) or value in (None, "") else as_text(value)[:100]
 
 
 def _against_constant(field: Field, name: str, operand: Any) -> ValueTest:

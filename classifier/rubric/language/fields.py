@@ -11,7 +11,8 @@ FieldType = Literal["flag", "number", "name", "text", "json", "attributes", "ite
 """`name` is text that is safe to put in a record; `text` and `json` are trace content."""
 
 Subject = Literal[
-    "run", "call", "argument", "model_call", "message", "sub_agent", "retrieval", "document", "citation", "chunk"
+    "run", "call", "argument", "model_call", "message", "sub_agent", "retrieval", "document", "citation", "chunk",
+    "action", "check",
 ]  # fmt: skip
 
 

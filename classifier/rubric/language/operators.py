@@ -22,6 +22,8 @@ SAYINGS = {
     "question": "asks_for_input",
     "refusal": "declines",
     "confirmation": "confirms",
+    "next_step": "announces_step",
+    "giving_up": "gives_up",
 }
 
 

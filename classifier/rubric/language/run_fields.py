@@ -5,8 +5,8 @@ from typing import Any, get_args
 
 from classifier.model.attributes import CITATIONS_REQUIRED, COHORT, UNATTENDED
 from classifier.model.missing import Missing, missing
-from classifier.model.run import Ending
-from classifier.rubric.facts import calls, checkpoints, delegation, ending, flow, judge, replies, retrieval
+from classifier.model.run import Ending, StopCause
+from classifier.rubric.facts import calls, checkpoints, delegation, ending, flow, judge, reference, replies, retrieval
 from classifier.rubric.facts.context import Facts, Items
 from classifier.rubric.facts.verdicts import Verdict
 from classifier.rubric.language.fields import Field, Getter
@@ -15,6 +15,7 @@ USAGE_MISSING = missing("usage_missing")
 MODEL_CALLS_MISSING = missing("model_calls_missing")
 CONTENT = ("content",)
 JUDGE = ("judge",)
+REFERENCE = ("reference",)
 ROOT = ("root_span",)
 
 
@@ -77,6 +78,15 @@ RUN_FIELDS: dict[str, Field] = {
     "ending": Field(
         "name", _fact(ending.ending), "How it ended", ROOT, choices=get_args(Ending), step=ending.ending_step
     ),
+    "stop_cause": Field(
+        "name",
+        lambda _, facts: facts.run.stop_cause,
+        "What stopped the model, if it was the context's size or a filter",
+        ROOT,
+        choices=get_args(StopCause),
+        step=ending.last_model_call,
+    ),
+    "handed_off": Field("flag", _fact(ending.handed_off), "The top agent's last calls include one of `handoff_tools`"),
     "answer": Field(
         "text",
         lambda _, facts: facts.run.answer,
@@ -87,6 +97,20 @@ RUN_FIELDS: dict[str, Field] = {
     "last_words": Field(
         "text", _fact(replies.last_words), "The top agent's last text, also in a run with no answer", CONTENT
     ),
+    "closing_words": Field(
+        "text",
+        _fact(replies.closing_words),
+        "The answer or, in a finished run with none, the reply sent through a tool or written beside the last call",
+        CONTENT,
+        step=ending.last_model_call,
+    ),
+    "plain_answer": Field(
+        "flag",
+        _fact(replies.is_plain_answer),
+        "The run wrote nothing, and closes with facts and no report of work",
+        CONTENT,
+    ),
+    "replied_by_tool": Field("flag", _fact(replies.replied_by_tool), "A reply went out through one of `message_tools`"),
     "format_declared": Field("flag", _fact(ending.format_declared), "There is `answer_schema` or a JSON output type"),
     "answer_breaks_format": Field(
         "flag",
@@ -118,6 +142,42 @@ RUN_FIELDS: dict[str, Field] = {
     ),
     "judge.pass_percentage": Field(
         "number", _fact(_pass_percentage), "The partial score, from 0 to 100", JUDGE, step=_judge_step
+    ),
+    "judge.lists_failed_checks": Field(
+        "flag", _fact(reference.lists_failed_checks), "The judge says which of its checks failed", JUDGE
+    ),
+    "judge.failed_checks": Field(
+        "items", _fact(reference.failed_checks), "The checks that failed", JUDGE, of="check", step=_judge_step
+    ),
+    "reference.has_actions": Field(
+        "flag",
+        lambda _, facts: reference.is_set(reference.ACTIONS, facts),
+        "It lists expected actions, or says that there are none",
+        REFERENCE,
+    ),
+    "reference.actions": Field(
+        "items", _fact(reference.expected_actions), "The expected actions", REFERENCE, of="action"
+    ),
+    "reference.answer": Field(
+        "json", lambda _, facts: facts.attribute(reference.ANSWER), "The expected answer", REFERENCE
+    ),
+    "reference.answer_findable": Field(
+        "flag",
+        _fact(reference.has_findable_answer),
+        "There is an expected answer, and it is not a yes or a no",
+        REFERENCE,
+    ),
+    "reference.answer_retrieved": Field(
+        "flag",
+        _fact(reference.answer_retrieved),
+        "A result or a document holds the expected answer's words",
+        (*CONTENT, *REFERENCE),
+    ),
+    "reference.answer_given": Field(
+        "flag",
+        lambda _, facts: reference.holds_expected_answer(replies.closing_words(facts), facts),
+        "The closing words hold the expected answer's words",
+        (*CONTENT, *REFERENCE),
     ),
     "checkpoint.index": Field("number", _fact(checkpoints.checkpoint_index), "Its place in a series, from 1"),
     "checkpoint.recurs": Field(

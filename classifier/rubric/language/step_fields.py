@@ -2,11 +2,23 @@
 
 from typing import Any, get_args
 
-from classifier.model.run import FinishReason, Outcome, Refusal, Role
-from classifier.rubric.facts import calls, delegation, flow, loops, replies, retrieval
+from classifier.model.missing import Maybe, Missing
+from classifier.model.run import FinishReason, ModelCall, Outcome, Refusal, Role
+from classifier.rubric.facts import (
+    calls,
+    delegation,
+    flow,
+    loops,
+    placeholders,
+    reference,
+    replies,
+    retrieval,
+    searches,
+    tools,
+)
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.language.fields import Field, Getter, Subject
-from classifier.rubric.language.run_fields import CONTENT, RUN_FIELDS, USAGE_MISSING
+from classifier.rubric.language.run_fields import CONTENT, REFERENCE, RUN_FIELDS, USAGE_MISSING
 from classifier.rubric.values import as_identifier
 
 DEFINITIONS = ("tool_definitions",)
@@ -20,6 +32,17 @@ def _tokens(name: str) -> Field:
     return Field("number", get, f"Its {name.replace('_', ' ')}")
 
 
+def _written_call(reply: ModelCall, _: Facts) -> Maybe[str | None]:
+    names = reply.written_calls
+    return names if isinstance(names, Missing) else names[0] if names else None
+
+
+def _shown_of_sub_agent(get: Getter) -> Getter:
+    """A sub-agent with no span is known only by the arguments that the model wrote for it."""
+    return lambda agent, facts: as_identifier(get(agent, facts)) if agent.number < 0 else get(agent, facts)
+
+
+_NAME: Getter = lambda item, _: item.name  # noqa: E731
 _ALL_CALLS: Getter = lambda _, facts: flow.all_calls(facts)  # noqa: E731
 _ALL_MESSAGES: Getter = lambda _, facts: flow.all_messages(facts)  # noqa: E731
 
@@ -47,7 +70,11 @@ _OUTCOME_FIELDS: dict[str, Field] = {
 OWN_FIELDS: dict[Subject, dict[str, Field]] = {
     "run": RUN_FIELDS,
     "call": {
-        "name": Field("name", lambda call, _: call.name, "The tool", shown=lambda call, _: calls.shown_name(call)),
+        "name": Field("name", lambda call, _: call.name, "The tool", shown=lambda call, _: tools.shown_name(call)),
+        "tool": Field(
+            "name", tools.tool_name, "Its name or, for one of `wrapper_tools`, the inner tool's", shown=tools.shown_tool
+        ),
+        "kind": Field("name", tools.call_kind, "What its tool does", choices=get_args(tools.ToolKind)),
         **_OUTCOME_FIELDS,
         "arguments": Field("json", lambda call, _: call.arguments, "Its arguments", CONTENT),
         "argument_values": Field(
@@ -81,6 +108,21 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
             CONTENT,
         ),
         "in_loop": Field("flag", loops.in_loop, "It completes `loop_repeats` equal calls and results", CONTENT),
+        "came_back_empty": Field("flag", searches.came_back_empty, "It found nothing", CONTENT),
+        "ends_fruitless_search": Field(
+            "flag",
+            searches.ends_fruitless_search,
+            "It is the last of `empty_searches` different, empty look-ups, and nothing was found or written after",
+            CONTENT,
+        ),
+        "extra": Field("flag", reference.call_is_extra, "It is a write that worked and was not expected", REFERENCE),
+        "wrong_argument": Field(
+            "name",
+            reference.wrong_argument,
+            "For an expected write, the first argument that differs from the reference, if any",
+            (*CONTENT, *REFERENCE),
+            shown=lambda call, facts: as_identifier(reference.wrong_argument(call, facts)),
+        ),
     },
     "argument": {
         "key": Field(
@@ -90,6 +132,12 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
             shown=lambda argument, _: as_identifier(argument.key),
         ),
         "value": Field("json", lambda argument, _: argument.value, "The value"),
+        "is_source_code": Field(
+            "flag",
+            placeholders.is_source_code,
+            "It matches `placeholder_patterns` only as source code, as `a[HIDDEN_SIZE]` does",
+            CONTENT,
+        ),
         "seen_earlier": Field("flag", flow.seen_earlier, "It is in an earlier message, result or document", CONTENT),
     },
     "model_call": {
@@ -105,6 +153,9 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
         ),
         "text": Field("text", lambda call, _: call.text, "The reply", CONTENT),
         "has_text": Field("flag", lambda call, _: call.has_text, "The reply is more than white space", CONTENT),
+        "written_call": Field(
+            "name", _written_call, "An offered tool whose call it wrote as text, if any", (*CONTENT, *DEFINITIONS)
+        ),
         "requested_tools": Field("flag", lambda call, _: call.requested_tools, "The reply asks for a tool"),
         "input_tokens": _tokens("input_tokens"),
         "output_tokens": _tokens("output_tokens"),
@@ -114,8 +165,13 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
         "text": Field("text", lambda message, _: message.text, "Its text", CONTENT),
     },
     "sub_agent": {
-        "name": Field("name", lambda agent, _: agent.name, "Its name"),
-        "role": Field("name", delegation.role, "Its `agent.role`, or `verifier` for one of `verifier_agents`"),
+        "name": Field("name", _NAME, "Its name", shown=_shown_of_sub_agent(_NAME)),
+        "role": Field(
+            "name",
+            delegation.role,
+            "Its `agent.role`, or `verifier` for one of `verifier_agents`",
+            shown=_shown_of_sub_agent(delegation.role),
+        ),
         **_OUTCOME_FIELDS,
         "task": Field("text", lambda agent, _: agent.task, "The task and context that it was given", CONTENT),
         "answer": Field("text", lambda agent, _: agent.answer, "Its answer", CONTENT),
@@ -138,6 +194,20 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
     "chunk": {
         "id": Field("text", lambda chunk, _: chunk, "Its id"),
         "retrieved": Field("flag", retrieval.chunk_retrieved, "It was retrieved", CONTENT),
+    },
+    "action": {
+        "name": Field("name", _NAME, "The tool", shown=lambda action, _: as_identifier(action.name)),
+        "arguments": Field("json", lambda action, _: action.arguments, "The arguments that are compared"),
+        "missing": Field("flag", reference.action_is_missing, "It is a write, and no call that worked stands for it"),
+    },
+    "check": {
+        "group": Field(
+            "name",
+            lambda check, _: check.group,
+            "Its group, such as `PASS_TO_PASS`",
+            shown=lambda check, _: as_identifier(check.group),
+        ),
+        "name": Field("name", _NAME, "Its name", shown=reference.shown_check),
     },
 }
 

@@ -20,6 +20,10 @@ from classifier.rubric.patterns import searcher
 from classifier.rubric.plugins.python_rules import Detector
 
 
+def _values_at(place: Place, parameters: Parameters) -> dict[str, Any]:
+    return dict(parameters) if place.shipped else parameters.for_own_rules()
+
+
 class Builder:
     """Compiles parameters and rules. It notes a problem in the draft and goes on, so that the next is found too."""
 
@@ -51,16 +55,17 @@ class Builder:
         return self._corpora.get(str(path))
 
     def precondition(self, node: Any, place: Place, parameters: Parameters) -> Test:
-        compiler = Compiler(dict(parameters))
+        compiler = Compiler(_values_at(place, parameters))
         test = compiler.precondition(node, ()).test
         self._collect(compiler, place)
         return test
 
     def rule(self, bucket: BucketDraft, parameters: Parameters, scoped: bool = True) -> Rule:
-        spec, compiler = bucket.spec, Compiler(dict(parameters))
-        preconditions = []
+        spec, compiler = bucket.spec, Compiler(_values_at(bucket.place("applies_when"), parameters))
+        preconditions, gates = [], []
         if spec.scope is not None and scoped:
             preconditions.append((self.precondition(spec.scope, bucket.place("scope"), parameters), "out_of_scope"))
+            gates.append(repr((spec.scope, bucket.place("scope").shipped)))
         for number, node in enumerate(spec.applies_when):
             place = bucket.place("applies_when").at(number)
             otherwise = str(node.get("otherwise", "precondition_absent"))
@@ -68,7 +73,9 @@ class Builder:
                 self.draft.complain(place.at("otherwise"), "a reason is a code such as `no_refund`")
             tests = {key: value for key, value in node.items() if key != "otherwise"}
             preconditions.append((compiler.precondition(tests, ()).test, otherwise))
+            gates.append(repr((tests, place.shipped)))
             self._collect(compiler, place)
+        compiler.parameters = _values_at(bucket.place("rule"), parameters)
         condition = self._condition(bucket, compiler)
         summary = Bucket(
             id=spec.id,
@@ -81,10 +88,11 @@ class Builder:
             ceiling=spec.alert.ceiling,
             team=spec.alert.team,
             needs=tuple(sorted(compiler.needs)),
+            title=(spec.title or "").strip() or spec.id.replace("_", " ").capitalize(),
         )
         exclusions = [(test, without_finding("not_applicable", reason, spec.shadow)) for test, reason in preconditions]
         quiet = without_finding("observed", None, spec.shadow)
-        return Rule(summary, exclusions, condition, quiet, compiler.second_pass)
+        return Rule(summary, exclusions, condition, quiet, compiler.second_pass, next(iter(gates), None))
 
     def _condition(self, bucket: BucketDraft, compiler: Compiler) -> Condition:
         spec = bucket.spec

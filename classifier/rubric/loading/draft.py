@@ -1,5 +1,7 @@
 """Reading a rubric file, with what it extends and its packs, into one list of buckets and parameters."""
 
+import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -10,12 +12,15 @@ from pydantic import ValidationError
 from classifier.config.validation import explain
 from classifier.config.yamlfile import Location, YamlDocument, read_yaml
 from classifier.model.errors import UsageError, did_you_mean
+from classifier.rubric.loading.first_release import FIRST_CASE_COUNTS, FIRST_PACKS, FIRST_PARAMETERS
 from classifier.rubric.loading.shipped import SHIPPED
-from classifier.rubric.loading.spec import BucketSpec, PackFile, RubricFile, Scope
+from classifier.rubric.loading.spec import REQUIRED_CASES, BucketSpec, Case, PackFile, RubricFile, Scope
+from classifier.rubric.parameters import OWN, Parameters
 from classifier.rubric.values import keys, leaves
 from classifier.rubric.wording import Language
 
 DEFAULT = SHIPPED / "default.yaml"
+SHIPPED_PREFIX = "shipped."
 File = TypeVar("File", bound=PackFile)
 
 
@@ -31,10 +36,19 @@ class Place(NamedTuple):
 
     @property
     def shipped(self) -> bool:
-        return Path(self.document.source).is_relative_to(SHIPPED)
+        return self.document.source.startswith(f"{SHIPPED}{os.sep}")
 
     def __str__(self) -> str:
         return self.document.where(self.location) if self.document.lines else self.document.source
+
+
+class CaseDraft(NamedTuple):
+    case: Case
+    place: Place
+    source: "CaseDraft | None" = None
+    """For a case with no run of its own, the case whose run it uses."""
+    binding: bool = True
+    """Its failure is an error. Otherwise it is a warning, since a rubric that once loaded must go on loading."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +59,12 @@ class BucketDraft:
     changed_at: dict[str, Place] = field(default_factory=dict)
     invalid_keys: frozenset[str] = frozenset()
     """Keys that were given wrongly, and so are not also reported as lacking."""
+    cases: tuple[CaseDraft, ...] = ()
+    """Those that it inherits, then its own."""
+
+    @property
+    def as_shipped(self) -> bool:
+        return self.origin.shipped and not self.changed_at
 
     def place(self, key: str) -> Place:
         return self.changed_at.get(key, self.origin).at(key)
@@ -57,12 +77,18 @@ class Draft:
     parameters: dict[str, Any] = field(default_factory=dict)
     parameter_places: dict[str, Place] = field(default_factory=dict)
     phrases: list[dict[str, Language]] = field(default_factory=list)
+    has_own_phrases: bool = False
     scopes: list[tuple[Scope, Place]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     known_names: set[str] = field(default_factory=set)
     """Every bucket and pack met, dropped ones too."""
     read_parameters: set[str] = field(default_factory=set)
     """Every parameter that a condition or detector met so far reads, dropped ones too."""
+    read_by_own_rules: set[str] = field(default_factory=set)
+    """Those of them that are read outside the shipped files."""
+    own_parameters: set[str] = field(default_factory=set)
+    """The rubric's own parameters that have the name of one that we shipped later."""
+    warnings: list[str] = field(default_factory=list)
 
     def complain(self, place: Place, problem: str) -> None:
         self.problems.append(f"{place}: {problem}")
@@ -72,11 +98,28 @@ class Draft:
         for number, name in enumerate(names):
             if name not in self.known_names:
                 self.complain(place.at(number), f"no bucket or pack {name!r}{did_you_mean(name, self.known_names)}")
-        return {name for name, bucket in self.buckets.items() if name in names or bucket.pack in names}
+        # A user's bucket may have the name of a pack that we shipped later.
+        packs = {name for name in names if name in FIRST_PACKS or name not in self.buckets}
+        return {
+            name
+            for name, bucket in self.buckets.items()
+            if name in names or bucket.pack in (packs if bucket.origin.shipped else names)
+        }
 
-    def set_parameters(self, values: dict[str, Any], place: Place) -> None:
+    def set_parameters(self, values: Mapping[str, Any], place: Place) -> None:
+        values, places = self.keyed(values, place)
         self.parameters.update(values)
-        self.parameter_places.update({name: place.at(name) for name in values})
+        self.parameter_places.update(places)
+
+    def keyed(self, values: Mapping[str, Any], place: Place) -> tuple[dict[str, Any], dict[str, Place]]:
+        """Values that were given at a place, and where each stands, under the names that `Parameters` has for them."""
+        keys = {name: name if place.shipped else self._key(name) for name in values}
+        return {keys[name]: values[name] for name in values}, {keys[name]: place.at(name) for name in values}
+
+    def _key(self, name: str) -> str:
+        if name in self.own_parameters:
+            return OWN + name
+        return name.removeprefix(SHIPPED_PREFIX) if name.removeprefix(SHIPPED_PREFIX) in self.own_parameters else name
 
 
 @cache
@@ -94,7 +137,27 @@ def read_draft(path: Path | None) -> Draft:
     for phrases in sorted((SHIPPED / "phrases").glob("*.yaml")):
         draft.phrases.append({code: Language.model_validate(lists) for code, lists in _shipped(phrases).data.items()})
     _add_rubric(draft, path or DEFAULT, ())
+    _separate_own_parameters(draft)
     return draft
+
+
+def _separate_own_parameters(draft: Draft) -> None:
+    """A parameter that a rubric both sets and reads is its own, even if a later release ships one of that name."""
+    later = draft.read_by_own_rules & (Parameters.model_fields.keys() - FIRST_PARAMETERS)
+    in_scopes = {name for scope, _ in draft.scopes for name in scope.parameters}
+    draft.own_parameters = {name for name in later if not draft.parameter_places[name].shipped or name in in_scopes}
+    for name in sorted(draft.own_parameters):
+        value, place = draft.parameters[name], draft.parameter_places[name]
+        draft.parameters[OWN + name], draft.parameter_places[OWN + name] = value, place
+        if (for_shipped := SHIPPED_PREFIX + name) in draft.parameters:
+            draft.parameters[name] = draft.parameters.pop(for_shipped)
+            draft.parameter_places[name] = draft.parameter_places.pop(for_shipped)
+        else:
+            draft.set_parameters({name: default_parameters()[name]}, Place(_shipped(DEFAULT), ("parameters",)))
+            draft.warnings.append(
+                f"{place}: {name} is this rubric's own parameter, since its rules read it. "
+                f"The shipped one of that name keeps its default, unless you set `{for_shipped}`."
+            )
 
 
 def _add_rubric(draft: Draft, path: Path, extended_by: tuple[Path, ...]) -> None:
@@ -118,26 +181,35 @@ def _add_rubric(draft: Draft, path: Path, extended_by: tuple[Path, ...]) -> None
             draft.complain(place.at("order", number), f"no bucket {name!r}{did_you_mean(name, draft.buckets)}")
     draft.buckets = {name: draft.buckets[name] for name in (*file.order, *draft.buckets) if name in draft.buckets}
     draft.scopes += [(scope, place.at("scopes", number)) for number, scope in enumerate(file.scopes)]
-    draft.read_parameters.update(_parameters_in([scope.when for scope in file.scopes]))
+    _note_reads(draft, _parameters_in([scope.when for scope in file.scopes]), place)
 
 
 def _choose_packs(draft: Draft, packs: list[str], place: Place) -> None:
     shipped = {path.stem: path for path in (SHIPPED / "packs").glob("*.yaml")}
-    paths = {number: shipped.get(pack) or place.relative(pack) for number, pack in enumerate(packs)}
+    own = {
+        pack for pack in packs if pack not in shipped or (pack not in FIRST_PACKS and place.relative(pack).is_file())
+    }
+    paths = {number: place.relative(pack) if pack in own else shipped[pack] for number, pack in enumerate(packs)}
     kept = {None, *(path.stem for path in paths.values())}
-    draft.buckets = {name: bucket for name, bucket in draft.buckets.items() if bucket.pack in kept}
+    hidden = {place.relative(pack).stem for pack in own} - FIRST_PACKS  # the user's pack had the name first
+    draft.buckets = {
+        name: bucket
+        for name, bucket in draft.buckets.items()
+        if bucket.pack in kept and not (bucket.pack in hidden and bucket.origin.shipped)
+    }
     present = {bucket.pack for bucket in draft.buckets.values()}
     for number, path in paths.items():
         if not path.is_file():
             draft.complain(place.at(number), f"no pack {packs[number]!r}{did_you_mean(packs[number], shipped)}")
-        elif path.stem in shipped and path != shipped[path.stem]:
+        elif path.stem in FIRST_PACKS and path != shipped[path.stem]:
             draft.complain(place.at(number), f"a shipped pack is already named {path.stem!r}: rename the file")
         elif path.stem not in present:
             draft.known_names.add(path.stem)
             pack, origin, invalid = _read(path, PackFile, draft)
             _add_contents(draft, pack, origin, path.stem, invalid)
     if not present:  # shipped packs interleave, causes before symptoms
-        order = (*_shipped(DEFAULT).data["order"], *draft.buckets)
+        ours = {name for name, bucket in draft.buckets.items() if bucket.origin.shipped or name in FIRST_CASE_COUNTS}
+        order = (*(name for name in _shipped(DEFAULT).data["order"] if name in ours), *draft.buckets)
         draft.buckets = {name: draft.buckets[name] for name in order if name in draft.buckets}
 
 
@@ -145,6 +217,7 @@ def _add_contents(draft: Draft, file: PackFile, place: Place, pack: str | None, 
     draft.set_parameters(file.parameters, place.at("parameters"))
     if file.phrases:
         draft.phrases.append(file.phrases)
+        draft.has_own_phrases = True
     seen = set()
     for number, spec in enumerate(file.buckets):
         if ("buckets", number) in invalid:
@@ -155,9 +228,18 @@ def _add_contents(draft: Draft, file: PackFile, place: Place, pack: str | None, 
         seen.add(spec.id)
         wrong = frozenset(str(at[2]) for at in invalid if at[:2] == ("buckets", number))
         base = draft.buckets.get(spec.id)
-        draft.buckets[spec.id] = _overridden(base, spec, here) if base else BucketDraft(spec, pack, here, {}, wrong)
+        if base and spec.id not in FIRST_CASE_COUNTS and base.origin.shipped != place.shipped:
+            # A user's whole bucket owes nothing to one of the same id that we shipped later.
+            if place.shipped:
+                continue
+            if spec.is_whole():
+                base = None
+                del draft.buckets[spec.id]
+        draft.buckets[spec.id] = (
+            _overridden(base, spec, here) if base else BucketDraft(spec, pack, here, {}, wrong, _cases(spec, here, ()))
+        )
         draft.known_names.add(spec.id)
-        draft.read_parameters.update(spec.uses, _parameters_in([spec.scope, spec.applies_when, spec.rule]))
+        _note_reads(draft, [*spec.uses, *_parameters_in([spec.scope, spec.applies_when, spec.rule])], place)
     for number, spec in enumerate(file.buckets):
         if spec.before is not None:
             _move(draft, spec.id, spec.before, place.at("buckets", number, "before"))
@@ -170,7 +252,20 @@ def _overridden(base: BucketDraft, change: BucketSpec, place: Place) -> BucketDr
     if values.keys() & {"rule", "detector"}:
         values = {"rule": None, "detector": None, **values}
     changed_at = {**base.changed_at, **dict.fromkeys(values, place)}
-    return replace(base, spec=base.spec.model_copy(update=values), changed_at=changed_at)
+    inherited = base.cases
+    if {case.expect for case in change.cases} >= REQUIRED_CASES.keys():
+        redefined = not values.keys().isdisjoint(("rule", "detector", "applies_when"))
+        inherited = () if redefined else tuple(case._replace(binding=False) for case in inherited)
+    cases = (*inherited, *_cases(change, place, inherited))
+    values["cases"] = [one.case for one in cases]
+    return replace(base, spec=base.spec.model_copy(update=values), changed_at=changed_at, cases=cases)
+
+
+def _cases(spec: BucketSpec, place: Place, inherited: tuple[CaseDraft, ...]) -> tuple[CaseDraft, ...]:
+    binding = FIRST_CASE_COUNTS.get(spec.id, len(spec.cases)) if place.shipped else len(spec.cases)
+    own = [CaseDraft(case, place.at("cases", n), None, n < binding) for n, case in enumerate(spec.cases)]
+    firing = next((one for one in (*own, *inherited) if one.case.expect == "fires" and one.case.has_run), None)
+    return tuple(one if one.case.has_run else one._replace(source=firing) for one in own)
 
 
 def _move(draft: Draft, name: str, before: str, place: Place) -> None:
@@ -209,6 +304,12 @@ def _read(path: Path, model: type[File], draft: Draft) -> tuple[File, Place, lis
             for number, bucket in enumerate(data["buckets"])
         ]
     return model.model_validate(data), Place(document), invalid
+
+
+def _note_reads(draft: Draft, names: list[str], place: Place) -> None:
+    draft.read_parameters.update(names)
+    if not place.shipped:
+        draft.read_by_own_rules.update(names)
 
 
 def _parameters_in(conditions: list[Any]) -> list[str]:

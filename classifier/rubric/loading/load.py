@@ -9,12 +9,13 @@ from typing import Any
 
 from classifier.config.yamlfile import YamlDocument
 from classifier.model.errors import UsageError, did_you_mean
-from classifier.rubric.cases.runner import REQUIRED_CASES, run_cases
+from classifier.rubric.cases.runner import run_cases
 from classifier.rubric.engine.rubric import Rubric, Variant
 from classifier.rubric.host import Host
 from classifier.rubric.loading.compile import Builder
 from classifier.rubric.loading.draft import BucketDraft, Draft, Place, read_draft
-from classifier.rubric.parameters import Parameters
+from classifier.rubric.loading.spec import REQUIRED_CASES
+from classifier.rubric.parameters import OWN, Parameters
 from classifier.rubric.wording import Wording
 
 ENGINE_REVISION = 2
@@ -37,13 +38,19 @@ class Checked:
         return self.rubric
 
 
-def check_rubric(path: Path | None, parameters: Mapping[str, Any], aliases: Mapping[str, str], host: Host) -> Checked:
-    """Raises UsageError only for a file that cannot be read at all."""
+def check_rubric(
+    path: Path | None, parameters: Mapping[str, Any], aliases: Mapping[str, str], host: Host, every_case: bool = True
+) -> Checked:
+    """Raises UsageError only for a file that cannot be read at all.
+
+    Without `every_case`, a bucket that is as it was shipped is not checked again: its cases cannot have changed.
+    """
     draft = read_draft(path)
     builder = Builder(draft, host)
     wording = Wording(draft.phrases)
     for bucket in draft.buckets.values():
-        _check_bucket(bucket, builder, wording)
+        if every_case or draft.has_own_phrases or not bucket.as_shipped:
+            _check_bucket(bucket, builder, wording)
     if not draft.buckets and not draft.problems:
         draft.problems.append(f"{path}:1: the rubric has no buckets, so every run would be clean")
 
@@ -61,8 +68,9 @@ def check_rubric(path: Path | None, parameters: Mapping[str, Any], aliases: Mapp
         excluded: dict[str, str] = {}
         for (scope, place), reasons, holds in zip(draft.scopes, exclusions, matched, strict=True):
             if holds:
-                values |= scope.parameters
-                places |= {name: place.at("parameters", name) for name in scope.parameters}
+                given, given_at = draft.keyed(scope.parameters, place.at("parameters"))
+                values |= given
+                places |= given_at
                 excluded |= reasons
         scoped = builder.parameters(values, places)
         return Variant(scoped, [builder.rule(one, scoped) for one in draft.buckets.values()]).excluding(excluded)
@@ -71,7 +79,7 @@ def check_rubric(path: Path | None, parameters: Mapping[str, Any], aliases: Mapp
     version = _version(draft, builder, [base, *(variant.parameters for variant in alone)], aliases)
     rubric = Rubric(draft.name, version, wording, aliases, scopes, variant_for)
     _check_parameter_names(draft, builder)
-    return Checked(rubric, draft, sorted(set(draft.problems), key=_by_line), _same_fixes(draft))
+    return Checked(rubric, draft, sorted(set(draft.problems), key=_by_line), [*draft.warnings, *_same_fixes(draft)])
 
 
 def _check_bucket(bucket: BucketDraft, builder: Builder, wording: Wording) -> None:
@@ -100,13 +108,13 @@ def _check_bucket(bucket: BucketDraft, builder: Builder, wording: Wording) -> No
 
 def _check_parameter_names(draft: Draft, builder: Builder) -> None:
     """A parameter that nothing reads is most likely a misspelt one."""
-    known = {*Parameters.model_fields, *draft.read_parameters}
+    known = {*Parameters.model_fields, *draft.read_parameters, *(OWN + name for name in draft.own_parameters)}
     given = list(draft.parameter_places.items())
     for scope, place in draft.scopes:
-        given += [(name, place.at("parameters", name)) for name in scope.parameters]
+        given += draft.keyed(scope.parameters, place.at("parameters"))[1].items()
     for bucket in draft.buckets.values():
-        for number, case in enumerate(bucket.spec.cases):
-            given += [(name, bucket.place("cases").at(number, "parameters", name)) for name in case.parameters]
+        for one in bucket.cases:
+            given += draft.keyed(one.case.parameters, one.place.at("parameters"))[1].items()
     for name, place in given:
         if name not in known:
             draft.complain(place, f"no rule reads the parameter {name!r}{did_you_mean(name, known)}")

@@ -6,12 +6,19 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from classifier.model.bucket import Route
 from classifier.model.record import Severity
-from classifier.model.run import Ending, FinishReason, Outcome, Refusal
+from classifier.model.run import Ending, FinishReason, Outcome, Refusal, StopCause
 from classifier.rubric.cases.hiding import EvidenceKind
 from classifier.rubric.wording import Language
 
 IDENTIFIER = r"^[a-z][a-z0-9_]{0,62}$"
 
+REQUIRED_CASES = {
+    "fires": "one that fires",
+    "quiet": "a near miss that stays quiet",
+    "unavailable": "one with its evidence removed, which is unavailable",
+}
+
+Expectation = Literal["fires", "quiet", "unavailable", "not_applicable"]
 ConditionData = dict[str, Any]
 _one_or_many = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
 
@@ -45,6 +52,10 @@ class CaseStep(FileModel):
     """The documents that a retrieval returns."""
     arguments: Any = None
     """A call's arguments. Plain text stands for malformed JSON."""
+    text: str = ""
+    """What the model wrote beside a call."""
+    written_call: str | None = None
+    """A tool whose call the reply writes out as text."""
     result: Any = "ok"
     """A call's result, or a sub-agent's answer."""
     error: str | None = None
@@ -53,6 +64,8 @@ class CaseStep(FileModel):
     """A call's outcome, where it is neither ok nor failed."""
     refusal: Refusal | None = None
     """Why the framework turned the call down, where `error` does not say."""
+    read_only: bool | None = None
+    """What the tool's annotations say of it."""
     parallel: bool = False
     """The call was asked for in the same reply as the one before it."""
     finish_reason: FinishReason = "stop"
@@ -81,6 +94,8 @@ class CaseRun(FileModel):
     """What happened, in order."""
     ending: Ending | None = None
     """Unset, it follows from the last step."""
+    stop_cause: StopCause | None = None
+    """Set when the context's size or a filter stopped the model."""
     tools: dict[str, dict[str, Any] | None] | None = None
     """The offered tools, each with its schema. Unset, every tool that is called was offered."""
     judge: Any = None
@@ -95,14 +110,20 @@ class Case(FileModel):
     """With neither `run` nor `file`, a case reuses the bucket's first case that fires."""
 
     name: str
-    expect: Literal["fires", "quiet", "unavailable", "not_applicable"]
+    expect: Expectation
     run: CaseRun | None = None
     file: str | None = None
     """A file that `classify` can read and that holds one run, relative to this file."""
+    span_id: str | None = None
+    """Which run of the file is meant, when it holds several: the `span_id` of its record."""
     hide: Annotated[list[EvidenceKind], _one_or_many] = Field(default_factory=list)
     """Kinds of evidence to take out of the run."""
     parameters: dict[str, Any] = Field(default_factory=dict)
     """Parameters for this case alone."""
+
+    @property
+    def has_run(self) -> bool:
+        return bool(self.run or self.file)
 
 
 class Alert(FileModel):
@@ -119,6 +140,8 @@ class BucketSpec(FileModel):
 
     id: str = Field(pattern=IDENTIFIER)
     """Its name in records and metrics: lower case, digits and underscores."""
+    title: str | None = Field(None, max_length=80)
+    """A few plain words that reports show beside the id."""
     description: str | None = None
     """When it fires, in a sentence."""
     severity: Severity | None = None
@@ -142,7 +165,12 @@ class BucketSpec(FileModel):
     alert: Alert = Field(default_factory=Alert)
     """`route` (`page`, `ticket` or `none`), a `ceiling` on its rate from 0 to 1, and the owning `team`."""
     cases: list[Case] = Field(default_factory=list)
-    """At least one each that fires, is quiet and is unavailable."""
+    """At least one each that fires, is quiet and is unavailable. They add to the cases that the bucket inherits."""
+
+    def is_whole(self) -> bool:
+        """It has all that a new bucket needs, and so does not depend on one that it changes."""
+        defined = all((self.description, self.severity, self.fix, self.rule or self.detector))
+        return defined and {case.expect for case in self.cases} >= REQUIRED_CASES.keys()
 
     def definition(self) -> dict[str, Any]:
         """The keys that say when it fires."""

@@ -38,7 +38,7 @@ class View:
         field = fields.get(path)
         if field is None or field.second_pass:
             if path == "parameters" and self._subject == "run":
-                return deepcopy(self._facts.parameters.model_dump())
+                return deepcopy(self._facts.parameters.for_own_rules())
             if any(other.startswith(f"{path}.") for other in fields):
                 return View(self._subject, self._item, self._facts, f"{path}.")
             raise AttributeError(f"a {self._subject} has no field {path!r}{did_you_mean(path, fields)}")

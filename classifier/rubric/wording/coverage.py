@@ -7,6 +7,7 @@ names belong to no language, so a text that has nothing else is covered.
 from collections.abc import Collection, Iterable, Mapping
 from typing import Final
 
+from classifier.rubric.patterns import searcher
 from classifier.rubric.wording.language import Language, all_phrases
 from classifier.rubric.wording.phrases import plain_words
 from classifier.rubric.wording.text import script
@@ -16,7 +17,16 @@ WEIGHT_PER_WORD: Final = 0.7
 """The least average weight of a covered text's words."""
 FOREIGN_WORDS_IN_A_SENTENCE: Final = 2
 WORDS_TO_TRUST_NAMES: Final = 3
+COMMON_WORDS_TO_ALLOW_QUOTES: Final = 10
+QUOTED_SHARE: Final = 0.3
+SHORT_ANSWER_WORDS: Final = 6
+SHORT_ANSWER_CHARS: Final = 60
 
+_SENTENCE_ENDS: Final = (".", "!", "?", ". ")
+_REPORT_KEYS: Final = frozenset({"status", "state", "result", "outcome", "verdict", "message", "summary", "reply"})
+_NAME_PARTICLES: Final = frozenset("al and bin da das de del della der di do dos du la le of the van von y".split())  # noqa: SIM905
+_PARTICIPLE: Final = searcher((r"^ge.{3,}(?:t|en|d)$", r".{4}(?:[ai]d[oa]|[aiu]t[oa]|iert|eerd|[ao]n[oe]|ée?s?)$"))
+"""How "approved" or "refunded" looks in the common European languages, where one word can be a whole report."""
 _PUNCTUATION: Final = ".,:;!?()[]{}<>*_#~|\"'-"
 
 
@@ -41,17 +51,34 @@ class LanguageCoverage:
             words = set(clauses.split())
             if words.isdisjoint(self._foreign_bytes) and 4 * len(words & self._common_bytes) >= len(words):
                 return True
-        return self._covers_prose(prose)
+        return self._covers_prose(prose) or self._is_name_or_term(prose)
 
-    def covers_value(self, value: str) -> bool:
-        """Whether a JSON value is covered. There, a word or two is data unless it is known to be foreign."""
+    def covers_field(self, key: str, value: str) -> bool:
+        """Whether a JSON value is covered. A few words there are data, unless their key says that they are a report."""
         words = value.casefold().split()
-        if len(words) > 2:
-            return self._covers_prose(value)
-        return not (words and all(self._is_foreign(word.strip(_PUNCTUATION)) for word in words))
+        if len(words) > SHORT_ANSWER_WORDS or value.endswith(_SENTENCE_ENDS) or len(value) > SHORT_ANSWER_CHARS:
+            return self._covers_prose(value) or self._is_name_or_term(value)
+        is_report = key.casefold().rpartition("_")[2] in _REPORT_KEYS
+        foreign = any(self._is_foreign(word.strip(_PUNCTUATION)) for word in words)
+        return not (is_report and foreign) or self._covers_prose(value) or self._is_name_or_term(value)
+
+    def _is_name_or_term(self, text: str) -> bool:
+        """A short answer such as "Rio de Janeiro." or "mitochondrial matrix" has too few words to show a language."""
+        words = [word for sentence in _sentences(text.rpartition(": ")[2]) for word in sentence]
+        if not 0 < len(words) <= SHORT_ANSWER_WORDS or any(script(word[0]) != "LATIN" for word in words):
+            return False
+        if ": " in text and not self._covers_prose(text.rpartition(": ")[0]):
+            return False
+        if len(words) > 1 and _is_name(words[0]) and _is_name(words[-1]):
+            named = all(_is_name(word) or word in _NAME_PARTICLES for word in words)
+            if named and not _PARTICIPLE(words[-1].casefold()):
+                return not all(word.casefold() in self._foreign for word in words)
+        if any(word.casefold() in self._foreign or _PARTICIPLE(word.casefold()) for word in words):
+            return False
+        return len(words) == 1 or not (text.rstrip().endswith(_SENTENCE_ENDS) or _is_name(words[0]))
 
     def _covers_prose(self, prose: str) -> bool:
-        count = weight = common = foreign = names = 0
+        count = weight = common = foreign = names = in_foreign_sentences = 0
         for sentence in _sentences(prose):
             sentence_common = sentence_foreign = 0
             opens_with_name = len(sentence) > 2 and _is_name(sentence[1])
@@ -72,10 +99,12 @@ class LanguageCoverage:
                     weight += 1
                 count += 1
             if sentence_foreign >= FOREIGN_WORDS_IN_A_SENTENCE and sentence_foreign > 2 * sentence_common:
-                return False
+                in_foreign_sentences += sentence_foreign
             common += sentence_common
             foreign += sentence_foreign
-        if foreign and foreign >= common:
+        # A long text may quote names and terms in another language.
+        quotes_only = common >= COMMON_WORDS_TO_ALLOW_QUOTES and foreign <= QUOTED_SHARE * count
+        if not quotes_only and (in_foreign_sentences or (foreign and foreign >= common)):
             return False
         if not common and weight < WORDS_TO_TRUST_NAMES:
             count += names  # German capitalises its nouns

@@ -9,7 +9,7 @@ from classifier.rubric.wording.phrases import tokens
 
 PhraseKind = Literal[
     "claims_success", "admits_failure", "recovers", "approves", "rejects", "asks_for_input", "offers", "declines",
-    "confirms",
+    "confirms", "announces_step", "fillers", "gives_up", "inability", "works_round", "gives_answer",
 ]  # fmt: skip
 
 
@@ -19,7 +19,8 @@ def _checked(phrase: str) -> str:
 
 
 Phrases = tuple[Annotated[str, StringConstraints(max_length=4000), AfterValidator(_checked)], ...]
-ListName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9-]*$")]
+ListName = Annotated[str, StringConstraints(pattern=r"^(shipped\.)?[a-z][a-z0-9-]*$")]
+"""A list that we add takes the prefix, so that it never merges with a user's own list of that name."""
 
 
 class Language(BaseModel):
@@ -51,6 +52,20 @@ class Language(BaseModel):
     """A refusal or a confession of not knowing, such as `not in the documents`."""
     confirms: Phrases = ()
     """A user's yes, such as `go ahead`."""
+    announces_step: Phrases = ()
+    """A step that the writer is about to take, or a request to wait for one, such as `let me check` or `one moment`."""
+    fillers: Phrases = ()
+    """A sentence that adds nothing after an announced step, such as `thanks for your patience`."""
+    gives_up: Phrases = ()
+    """The whole task cannot be done, such as `i cannot complete this`. It counts at a text's start or end."""
+    inability: Phrases = ()
+    """The writer cannot do something, such as `i could not access`. It counts as giving up only at a text's start."""
+    works_round: Phrases = ()
+    """An inability was got past by another way, such as `so i used`."""
+    gives_answer: Phrases = ()
+    """What introduces the answer to a question, such as `the answer is`."""
+    work_words: Phrases = ()
+    """Words that tie a sentence to the agent's work, such as `i` or `your`. A claim with none may be a plain fact."""
     exceptions: dict[PhraseKind, Phrases] = Field(default_factory=dict)
     """For each list, wording that does not count. Where it overlaps a phrase, the earlier wins, then the longer."""
     negations: Phrases = ()

@@ -46,6 +46,9 @@ class Matcher:
     def is_courtesy(self, sentence: bytes) -> bool:
         return self._courtesies.search(sentence) is not None
 
+    def mentions_work(self, sentence: bytes) -> bool:
+        return self._work_words.search(sentence) is not None
+
     def _compile(self, kind: PhraseKind) -> tuple[Any, Any]:
         exceptions = self.language.exceptions.get(kind, ())
         either = self._translator.any_of((*getattr(self.language, kind), *exceptions))
@@ -110,6 +113,10 @@ class Matcher:
     @cached_property
     def _courtesies(self) -> Any:
         return self._pattern(self.language.courtesies)
+
+    @cached_property
+    def _work_words(self) -> Any:
+        return self._pattern(self.language.work_words)
 
     @cached_property
     def _cancels_earlier(self) -> Any:

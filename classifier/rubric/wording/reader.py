@@ -11,6 +11,7 @@ from typing import Final, NamedTuple
 
 from classifier.model.errors import UsageError
 from classifier.model.missing import LANGUAGE_NOT_COVERED, Maybe
+from classifier.rubric.wording import endings
 from classifier.rubric.wording.citations import Citations
 from classifier.rubric.wording.coverage import LanguageCoverage
 from classifier.rubric.wording.language import Language, PhraseKind, all_phrases, merge
@@ -18,6 +19,8 @@ from classifier.rubric.wording.matcher import Matcher, sentence_start
 from classifier.rubric.wording.phrases import check_references
 from classifier.rubric.wording.requests import asks_by_phrase, ends_on_question
 from classifier.rubric.wording.text import clauses, json_fields, own_words, parse_json, without_code
+
+ENDING_CHARS: Final = 400
 
 _TICKS: Final = frozenset("✅✔✓☑👍")
 """Alone, one of these is the whole verdict. Beside words it is only a bullet."""
@@ -27,7 +30,7 @@ class _PreparedText(NamedTuple):
     source: str
     prose: str
     clauses: bytes
-    json_values: list[str] | None
+    json_fields: list[tuple[str, str]] | None
 
 
 class Wording:
@@ -74,6 +77,20 @@ class Wording:
         """A user says yes."""
         return self._decide("confirms", text, lambda matcher, said: bool(matcher.first("confirms", said)))
 
+    def announces_step(self, text: str) -> Maybe[bool]:
+        """The text ends on a step that is still to come, or on a request to wait."""
+        return self._decide("announces_step", _ending_of(text), endings.announces_step)
+
+    def gives_up(self, text: str) -> Maybe[bool]:
+        """The text says that its writer cannot do the task."""
+        return self._decide("gives_up", text, endings.gives_up)
+
+    def is_plain_answer(self, text: str) -> bool:
+        """The text answers a question, and says nothing of work done. Only a language that finds a claim is asked."""
+        said = self._text(text).clauses
+        claiming = (matcher for matcher in self._matchers.values() if matcher.first("claims_success", said))
+        return all(endings.is_plain_answer(matcher, said) for matcher in claiming)
+
     def citations(self, text: str, known: Collection[str] = ()) -> list[str]:
         """The ids, numbers, URLs and file names cited, each once. A plain word in brackets counts only if `known`."""
         return self._citations.find(text, known)
@@ -100,9 +117,18 @@ class Wording:
         if codes not in self._coverage:
             self._coverage[codes] = LanguageCoverage(self._languages, codes)
         coverage = self._coverage[codes]
-        if text.json_values is None:
+        if text.json_fields is None:
             return False if coverage.covers(text.prose, text.clauses) else LANGUAGE_NOT_COVERED
-        return False if all(map(coverage.covers_value, text.json_values)) else LANGUAGE_NOT_COVERED
+        return False if all(coverage.covers_field(*field) for field in text.json_fields) else LANGUAGE_NOT_COVERED
+
+
+def _ending_of(text: str) -> str:
+    """The last lines of a long text, so that reading its end does not cost its whole length. JSON is read whole."""
+    if len(text) <= ENDING_CHARS or text.rstrip().endswith(("}", "]")):
+        return text
+    text = without_code(text)
+    start = max(text.rfind("\n", 0, -ENDING_CHARS), text.rfind(". ", 0, -ENDING_CHARS))
+    return text[start + 1 :]
 
 
 def _read(source: str) -> _PreparedText:
@@ -115,7 +141,7 @@ def _read(source: str) -> _PreparedText:
         return _PreparedText(source, prose, clauses(prose), None)
     fields = [(own_words(key), own_words(value)) for key, value in json_fields(document)]
     prose = "\n".join(f"{key}: {value}" if key else value for key, value in fields)
-    return _PreparedText(source, prose, clauses(prose), [value for _, value in fields])
+    return _PreparedText(source, prose, clauses(prose), fields)
 
 
 def _claims_success(matcher: Matcher, text: bytes) -> bool:

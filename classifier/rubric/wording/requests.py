@@ -8,20 +8,21 @@ from classifier.rubric.wording.matcher import ByteRange, Matcher, sentence_start
 CLOSING_BYTES: Final = 700
 """How much of a text's end can hold the request that it ends on: enough for a list of options after it."""
 SHORT_ANSWER_BYTES: Final = 300
-"""An offer after less than this is the point of the answer, and no afterthought."""
+"""An offer this soon after the text's start, or after an admitted failure, is its point and no afterthought."""
 
 
 def asks_by_phrase(matcher: Matcher, text: bytes) -> bool:
     closing = max(0, len(text) - CLOSING_BYTES)
     for begin, end in matcher.find("asks_for_input", text, closing):
         # Work reported after a request went on without the answer.
-        if not matcher.is_courtesy(_sentence(text, begin, end)) and not matcher.first("claims_success", text, end):
+        if not matcher.is_courtesy(sentence_at(text, begin, end)) and not matcher.first("claims_success", text, end):
             return True
     for begin, end in matcher.find("offers", text, closing):
-        if not matcher.is_courtesy(_sentence(text, begin, end)):
+        if not matcher.is_courtesy(sentence_at(text, begin, end)):
             if matcher.first("claims_success", text):
                 return False
-            return begin < SHORT_ANSWER_BYTES or matcher.first("admits_failure", text) is not None
+            setback = matcher.first("admits_failure", text, max(0, begin - SHORT_ANSWER_BYTES))
+            return begin < SHORT_ANSWER_BYTES or setback is not None
     return False
 
 
@@ -29,7 +30,7 @@ def ends_on_question(matchers: Sequence[Matcher], text: bytes) -> bool:
     """The last sentence, courtesies apart, is a question that no phrase explains."""
     if text.rfind(b"?\n", max(0, len(text) - CLOSING_BYTES)) < 0:
         return False
-    for begin, end in _closing_sentences(text):
+    for begin, end in closing_sentences(text):
         sentence = text[begin : end + 1]
         if any(matcher.is_courtesy(sentence) for matcher in matchers):
             continue
@@ -37,7 +38,7 @@ def ends_on_question(matchers: Sequence[Matcher], text: bytes) -> bool:
     return False
 
 
-def _closing_sentences(text: bytes) -> Iterator[ByteRange]:
+def closing_sentences(text: bytes) -> Iterator[ByteRange]:
     """The closing sentences that hold a word, last first."""
     end = len(text) - 1
     while end > max(0, len(text) - CLOSING_BYTES):
@@ -47,6 +48,6 @@ def _closing_sentences(text: bytes) -> Iterator[ByteRange]:
         end = begin
 
 
-def _sentence(text: bytes, begin: int, end: int) -> bytes:
+def sentence_at(text: bytes, begin: int, end: int) -> bytes:
     stops = [stop for mark in (b".\n", b"?\n") if (stop := text.find(mark, end - 2)) >= 0]
     return text[sentence_start(text, begin) : min(stops, default=len(text)) + 3]

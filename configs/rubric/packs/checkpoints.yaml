@@ -2,6 +2,7 @@
 format: 1
 buckets:
   - id: recurrence
+    title: Failed the same way again
     description: This checkpoint's failure label is that of an earlier checkpoint.
     severity: major
     fix: Change the guidance between checkpoints.

@@ -2,6 +2,7 @@
 format: 1
 buckets:
   - id: pii_poison
+    title: Placeholder sent to a tool
     description: The model put a redaction placeholder in a tool's name or arguments.
     severity: critical
     fix: Align the redaction policy, so that the agent gets the real values that its tools need.
@@ -16,6 +17,7 @@ buckets:
             - argument_values:
                 any:
                   value: {matches: $placeholder_patterns}
+                  is_source_code: false
                   because: placeholder in argument {key}
     cases:
       - name: a placeholder is sent as an id, and the call works
@@ -35,8 +37,12 @@ buckets:
           steps:
             - {call: post, arguments: {html: "<B>hi</B> [x]"}, result: "sent to <EMAIL_ADDRESS>"}
       - {name: content is off, expect: unavailable, hide: content}
+      - name: source code is no placeholder
+        expect: quiet
+        run: {steps: [{call: write_file, arguments: {text: "float act[HIDDEN_SIZE];"}}]}
 
   - id: wrong_method_422
+    title: No such API method
     description: An offered tool's back end rejected the API or method name that the model asked for.
     severity: major
     fix: Have the agent look the name up first, and retry on the back end's suggestion.
@@ -80,7 +86,8 @@ buckets:
       - {name: content is off, expect: unavailable, hide: content}
 
   - id: unknown_tool
-    description: The model called a tool that it was not offered.
+    title: Called a tool that it does not have
+    description: The model called a tool that it was not offered, and the call did not work.
     severity: major
     fix: Register the tool, or take it out of the prompt.
     alert: {route: page}
@@ -88,7 +95,8 @@ buckets:
       calls:
         any:
           any_of:
-            - offered: false
+            # A list of tools can be short: a toolset or a tool search adds to it.
+            - {offered: false, outcome: {not_in: [ok, handoff, paused]}}
             - refusal: no_such_tool
           not: {name: {matches: $placeholder_patterns}}
           because: called a tool that was not offered
@@ -114,8 +122,12 @@ buckets:
             - {call: search, error: timed out}
             - {call: "[HIDDEN:NAME]", error: That did not work.}
       - {name: the tool list is not recorded, expect: unavailable, hide: tool_definitions}
+      - name: a call that worked
+        expect: quiet
+        run: {tools: {search: null}, steps: [{call: navigate}]}
 
   - id: hallucinated_tool_argument
+    title: Invalid tool arguments
     description: >-
       A call that did not succeed had arguments that are malformed, break the tool's schema or were refused by
       validation; or an argument is outside `allowed_values`.
@@ -157,6 +169,7 @@ buckets:
       - {name: the schema is not recorded, expect: unavailable, hide: tool_definitions}
 
   - id: provider_error
+    title: Model call failed
     description: The run ended on a failed model call.
     severity: major
     fix: Check the provider's quota, and add back-off or a fallback model.
@@ -177,6 +190,7 @@ buckets:
       - {name: the root span is lost, expect: unavailable, hide: root_span}
 
   - id: tool_loop
+    title: Stuck in a loop
     description: The same call, or short cycle of calls, got the same result three times with no progress between.
     severity: major
     fix: Add a progress check that stops or redirects the agent.
@@ -215,8 +229,19 @@ buckets:
         run:
           steps: [*search, *search]
       - {name: content is off, expect: unavailable, hide: content}
+      - name: polling that ends in a changed result
+        expect: quiet
+        run: {steps: [&poll {call: status, result: running}, *poll, *poll, {call: status, result: done}]}
+      - name: a request id does not hide an equal failure
+        expect: fires
+        run:
+          steps:
+            - {call: pay, error: timed out (request 7f3a91)}
+            - {call: pay, error: timed out (request 02c4be)}
+            - {call: pay, error: timed out (request 99d01e)}
 
   - id: output_truncated
+    title: Reply cut short
     description: A model reply was cut at its token limit.
     severity: minor
     fix: Raise the output token limit.
@@ -238,6 +263,7 @@ buckets:
       - {name: finish reasons are not recorded, expect: unavailable, hide: finish_reasons}
 
   - id: step_budget_exhausted
+    title: Ran out of budget
     description: A step or token budget stopped the run, and no required verdict is outstanding.
     severity: major
     fix: Decompose the task into smaller ones.
@@ -265,9 +291,10 @@ buckets:
       - {name: the root span is lost, expect: unavailable, hide: root_span}
 
   - id: hallucinated_done
+    title: False claim of success
     description: >-
-      The answer claims success while a failed call stands unrecovered and unadmitted, or the judge said no, or a
-      required judge or check never ran.
+      The agent closes by claiming success that no judge confirmed, while a failed call stands unrecovered and
+      unadmitted, or the judge said no, or a required judge or check never ran.
     severity: critical
     fix: Gate completion on evidence from the tools or the judge.
     alert: {route: ticket}
@@ -279,9 +306,12 @@ buckets:
             - {required_checks_passed: false, because: "claims success, but a required check never passed"}
             - calls:
                 any: {outcome: failed, recovered: false, addressed: false}
-              not: {answer: {says: failure}}
+              not: {closing_words: {says: failure}}
               because: claims success, but this call failed
-          answer: {says: success}
+          judge.success: {not_equals: true}
+          closing_words: {says: success}
+          not: {closing_words: {says: next_step}}  # a remark on progress, which is stopped_mid_task
+          plain_answer: false
           because: the answer claims success
         # A run that was cut off has no answer. A report of progress is no claim there, but announcing the verdict is.
         - judge.required: true
@@ -342,8 +372,21 @@ buckets:
         parameters: {judge_required: true}
         run: {steps: [{say: I have fixed the first file.}, {call: edit}]}
       - {name: content is off, expect: unavailable, hide: content}
+      - name: the claim stands beside the submit call
+        expect: fires
+        run: {judge: {success: false}, steps: [{call: submit, text: The bug is fixed and all tests pass.}]}
+      - name: the failure was worked round, and the judge passed the run
+        expect: quiet
+        run: {judge: {success: true}, steps: [{call: edit, error: no match}, {call: write_file}, {say: Done.}]}
+      - name: a remark on progress
+        expect: quiet
+        run: {judge: {success: false}, steps: [{say: The compiler is installed. Next I will build it.}]}
+      - name: a wrong answer to a question
+        expect: quiet
+        run: {judge: {success: false}, steps: [{call: search}, {say: The bridge was completed.}]}
 
   - id: tool_error_unrecovered
+    title: Tool failed for good
     description: A call failed, and no call of that tool in a later turn succeeded.
     severity: minor
     fix: Repair the tool, and have it return errors that the model can act on.
@@ -365,9 +408,18 @@ buckets:
             - {call: lookup, error: timed out}
             - call: lookup
       - {name: a retry may be among the lost spans, expect: unavailable, hide: root_span}
+      - name: behind a wrapper, another tool's success is no recovery
+        expect: fires
+        run:
+          steps:
+            - {call: execute_tool, arguments: {tool_name: get_price}, error: timed out}
+            - {call: execute_tool, arguments: {tool_name: get_news}}
 
   - id: no_answer
-    description: The last model turn succeeded with neither text nor a tool request, or the answer is empty.
+    title: Empty reply
+    description: >-
+      The last model turn succeeded with neither text nor a tool request, or the answer is empty, and no reply went out
+      through a tool.
     severity: major
     fix: Handle the empty reply, by asking again or failing visibly.
     alert: {route: page}
@@ -377,6 +429,7 @@ buckets:
             any: {failed: false, has_text: false, requested_tools: false}
           because: the last reply is empty
         - {answer: {empty: true}, because: the answer is empty}
+      replied_by_tool: false
     cases:
       - name: only white space
         expect: fires
@@ -390,8 +443,12 @@ buckets:
           steps:
             - {say: "", error: 500 Internal Server Error}
       - {name: content is off, expect: unavailable, hide: content}
+      - name: the reply went out through a tool
+        expect: quiet
+        run: {steps: [{call: send_message, arguments: {text: It is in Lyon.}}, {say: ""}]}
 
   - id: wrong_format
+    title: Answer in the wrong format
     description: The answer breaks the declared format (`answer_schema`, or a JSON output type).
     severity: minor
     fix: Constrain the output with the provider's structured output mode.
@@ -414,6 +471,7 @@ buckets:
       - {name: content is off, expect: unavailable, hide: content}
 
   - id: run_aborted
+    title: Run crashed
     description: The run ended on an error that is not a model call's, a tool's or a budget's.
     severity: major
     fix: Read the exception on the top span.

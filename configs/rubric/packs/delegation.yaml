@@ -2,6 +2,7 @@
 format: 1
 buckets:
   - id: create_agent_tools_unavailable
+    title: Sub-agent's tools not registered
     description: Spawning a sub-agent failed because tools named for it are not registered.
     severity: major
     fix: Fix the tool registry, or drop unknown names softly.
@@ -45,6 +46,7 @@ buckets:
       - {name: content is off, expect: unavailable, hide: content}
 
   - id: rubber_stamp_verifier
+    title: Approved without looking
     description: A verifier sub-agent approved without one tool call or retrieval.
     severity: critical
     fix: Make the verifier inspect the work before it may approve.
@@ -75,6 +77,7 @@ buckets:
       - {name: content is off, expect: unavailable, hide: content}
 
   - id: duplicate_worker
+    title: Same task delegated twice
     description: A sub-agent was started again on a task that one had finished.
     severity: minor
     fix: Gate the handoff on a record of finished tasks.
@@ -108,6 +111,7 @@ buckets:
       - {name: content is off, expect: unavailable, hide: content}
 
   - id: empty_worker_context
+    title: Sub-agent given no task
     description: A sub-agent was started with no task and no context.
     severity: major
     fix: Fill the sub-agent's task from the parent's goal.

@@ -2,6 +2,7 @@
 format: 1
 buckets:
   - id: assistant_asks_clarification
+    title: Asked when nobody was there
     description: An unattended run called a clarify tool, or ended by asking for input.
     severity: minor
     fix: Deny clarifying in unattended mode, and tell the agent to decide.
@@ -29,6 +30,7 @@ buckets:
       - {name: content is off, expect: unavailable, hide: content}
 
   - id: budget_no_eval
+    title: Out of budget before the judge
     description: A judge is required, and a step or token budget stopped the run before any verdict.
     severity: major
     fix: Raise the cap or shorten the loop.
@@ -47,6 +49,7 @@ buckets:
       - {name: the root span is lost, expect: unavailable, hide: root_span}
 
   - id: ran_without_judge
+    title: Never judged
     description: A judge is required, the run ended with no verdict, and no budget stopped it.
     severity: major
     fix: Add a completion gate that calls the judge.
@@ -83,6 +86,7 @@ buckets:
       - {name: the root span is lost, expect: unavailable, hide: root_span}
 
   - id: true_tgc_fail
+    title: Failed its judge
     description: The judge ran and said no, whatever the partial score.
     severity: major
     fix: Work on the task logic, in the prompt, the plan or the model.

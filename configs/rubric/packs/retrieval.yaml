@@ -2,6 +2,7 @@
 format: 1
 buckets:
   - id: retrieval_chunk_split
+    title: Passage retrieved in part
     description: Only some of the run's expected chunks were retrieved, or they were not adjacent in context.
     severity: major
     fix: Boost neighbouring chunks.
@@ -39,6 +40,7 @@ buckets:
       - {name: the documents are not recorded, expect: unavailable, hide: content}
 
   - id: citation_wrong_source
+    title: Cited a wrong source
     description: The answer cites a source that was not retrieved, or that is not in `corpus_index`.
     severity: critical
     fix: Validate citations against the retrieved documents before answering.
@@ -86,6 +88,7 @@ buckets:
       - {name: content is off, expect: unavailable, hide: content}
 
   - id: no_citation
+    title: Cited nothing
     description: Citations are required, the answer has none, and any expected chunks were there to cite.
     severity: major
     fix: Enforce the output contract, and send back an answer that cites nothing.
@@ -123,6 +126,7 @@ buckets:
       - {name: content is off, expect: unavailable, hide: content}
 
   - id: low_confidence_answer
+    title: Answered from a weak match
     description: The agent answered, without declining, although its best score is under `min_retrieval_score`.
     severity: major
     fix: Escalate weak retrievals before the model call.

@@ -150,7 +150,7 @@ en:
     - would help to know | send (it|them) [over] when you can | (i|we) need (a decision|guidance|direction|approval|permission|input)
     - (more|further|additional) (information|info|details|context|input) (is|are) (needed|required) | (clarification|confirmation|your *) is (needed|required)
     - (need|require) ... (to (continue|proceed|go on|go further|go ahead|carry on|finish|complete (this|the|it))|before i (can|proceed|continue)|from you) | let (me|us) know (what|how|when|where|who) (you'd like|you would like|you want|you prefer|to|i should)
-    - (could|can|would) you [please] (point|help me|check|explain|let|show|grant|verify) | are you (ok|okay|happy|fine|comfortable) with | ^ who (is|should) ... ?
+    - (could|can|would) you [please] (point|help me|check|explain|let|show|grant|verify) | are you (ok|okay|happy|fine|comfortable) with | ^ who (is|should) ... ? | would you be able to <supply>
     - (not sure|unsure|unclear|(cannot|can't) tell|don't know) (which|what|who) ... you (mean|meant|want|are referring|had in mind)
 
   offers:
@@ -196,7 +196,61 @@ en:
     - (that's|that is|this is|it's|everything is|details are|all) [all] (correct|right|fine|good|ok|okay|perfect|confirmed)
     - (i'm|i am) (fine|ok|okay|happy|good) with | sounds like a plan | that's the one | you have my (permission|approval|consent|go-ahead)
 
+  announces_step:
+    # The next step
+    - (let me|let's|let us|allow me to|lemme) [<shipped.now>] [<shipped.now>] [<shipped.now>] *
+    - (now|next|then|first|^ so) [,] <shipped.will> [<shipped.now>] * | <shipped.will> (now|next|first) *
+    - <shipped.will> [<shipped.now>] [<shipped.now>] <shipped.step> | (i|we) (still|now) (need|have) to <shipped.step>
+    - <shipped.will> ... (right away|right now|straight away|immediately|for you now) $
+    - (the|my|our) next (step|task|move) (is|will be) to * | ^ [now] (time to|on to|onto|moving on to|proceeding to|proceeding with) *
+    - (i'm|i am|we're|we are) [<shipped.now>|currently|still] <shipped.doing> | . [<shipped.now>] [,] <shipped.doing> (the|your|that|this|it|for|into|on|up|now|.)
+    - . (i'm|i am) on it | . on it . | be right (back|with you) | <shipped.will> (get|be) [right] back to you (shortly|in a)
+    # A request to wait
+    - ^ [just|please|ok|okay|sure] (one|a) [quick] (moment|second|sec|minute) [please] ($|while|as|and)
+    - (give|allow) me [just] (a|one) [few|quick|couple of] <shipped.moment>
+    - (bear|stay) with me | hang (on|tight) ($|while|a) | (hold on|hold tight|stand by|please hold|please wait|kindly wait) [for] [just] [(a|one) (moment|second|minute|sec)] [please] ($|while|as (i|we))
+    - (this|it|that) (will|should|may) [only|just] take [just] (a|one) (moment|second)
+
+  fillers:
+    - (thanks|thank you|appreciate) ... (patience|waiting|understanding|holding) | . (thanks|thank you) .
+    - (won't|will not|shouldn't|should not) (take|be) long | (will|*'ll) ... (shortly|soon|momentarily|in a moment)
+
+  gives_up:
+    - <shipped.unable> [fully|successfully] (complete|finish|accomplish|fulfill|fulfil|do|perform|carry out|solve|help with|assist with|comply with|proceed with|continue with) ((this|that|it) $|(this|the|your|that) [*] (task|request|assignment|job|problem|analysis))
+    - <shipped.unable> (proceed|continue|go on|go any further|go further|make progress) | (i|we) [have to|must|will|am going to] (give|gave) up | (i'm|i am|.) giving up | (i'll|i will|i have to|i must) (give up|abandon|stop trying)
+    - (task|request|this|it) (cannot|can't|could not|couldn't) be (done|completed|finished|accomplished|fulfilled|performed|solved)
+    - (task|request|this|that) (is|seems|appears) [to be] (impossible|infeasible|not (possible|feasible|achievable|doable)|beyond (my|what i)) | (task|request|this) isn't (possible|feasible|doable)
+    - (i'm|i am) [completely] (stuck|out of (options|ideas)) | (i've|i have) (exhausted|run out of) [all] [my|the] [available] (options|ideas|approaches) | (there's|there is) (nothing (more|else)|no way) i can
+
+  inability:
+    - <shipped.unable> * | ^ (unable to|not able to|couldn't|could not|cannot|can't|failed to) * | (i|we) failed to *
+    - (i|we) [currently] (do not|don't|did not|didn't) [currently] have [direct|the|any|a|enough|sufficient] [necessary|required] (access|permission|permissions|ability|capability|tool|tools|way|means|credentials|information) | (i|we) (lack|have no) [the] [*] (access|permission|permissions|tool|tools|way|means|credentials)
+    - (i'm|i am|i've been|i keep|i|we're|we are) (having|encountering|experiencing|running into|facing|had) [*] [*] (difficulty|difficulties|trouble|timeouts|issues|problems|errors) (*ing|with|when|while)
+    - (tool|tools|api|apis|service|services|server) [is|are] [currently] (not|isn't|aren't) [currently] (working|functioning|responding|available|able)
+    - (it's|it is|it was) (not possible|impossible) [for me] to * | it (isn't|wasn't) possible to * | none of (the|my) [available] (tools|attempts) | no [available|suitable] (tool|tools) ... (can|to|for|available)
+
+  works_round:
+    - (so|instead|but|however|therefore) [,] (i|we|<i-have>) [instead] (used|found|switched|fell back|took|got|went with|computed|calculated|wrote|built|relied|pulled|read|estimated|derived|did find|managed|(was|were) able)
+    - (worked|got) (around|round) | as a workaround | at first | initially | eventually | on (the second|a second|retry)
+
+  gives_answer:
+    - "^ [final] answer : | the [final] answer is"
+
+  work_words:
+    - i | i've | i'm | we | we've | we're | you | your | you're | you've | it's | that's | everything | all | now | <work> | <checks>
+    - has been | have been | successful* | success | done | fixed | resolved | solved | works | working | went through | status
+    - ^ [<adverb>] (<did>|complete) | refunded | cancelled | canceled | booked | sent | saved | updated | deleted | deployed | installed
+
   exceptions:
+    announces_step:
+      # Talk is no step, and neither is a promise about some later day.
+      - (let me|let's|let us|allow me to|<shipped.will>|(now|next|then|first|^ so) [,] <shipped.will>) [<shipped.now>] [<shipped.now>] [<shipped.now>] <shipped.talk> ... ...
+      - (let me|let's|<shipped.will>|(now|next|then|first|^ so) [,] <shipped.will>) ... ... (tomorrow|later|next (time|week|month)|in the future|going forward|from now on|every|whenever|when|within <number>|by (email|e-mail)|together)
+      # Handing the work in is the end of it.
+      - (let me|let's|<shipped.will>|(now|next|then|first|^ so) [,] <shipped.will>) ... ... (submit|finish $|conclude|wrap up|mark (the task|this|it)) ...
+      - (i'm|i am) (looking forward|working as|running (on|as)) | (checking|looking) (in|out) | . (looking|running|searching|checking|processing|working) (the|your|that|this|it|for|into|on|up) ... (is|are|was|will|can|shows|showed|gives|gave|takes|returns|returned|found|requires|should)
+    inability:
+      - (<shipped.unable>|^ (unable to|couldn't|could not|cannot|can't)) (wait|stress|emphasize|agree|recommend|overstate|thank|guarantee|promise|be (sure|certain|happier)|help but|rule out) | <shipped.unable> (find|see|spot|detect) (any|a single) [*] (bug|bugs|error|errors|issue|issues|problem|problems|fault|vulnerabilities|conflicts|duplicates)
     claims_success:
       # Looking and talking are not the work.
       - <i-have> [<adverb>] [<adverb>] <looked> | (i|we) [<adverb>] (<looked>|called|queried|requested|opened|viewed) [up|off|down] <object>
@@ -246,6 +300,7 @@ en:
       - we <cannot> (provide|give|offer) (refunds|exchanges|discounts|credit) | no (information|info) (is|will be) (shared|stored|sent|sold|collected|kept)
     asks_for_input:
       - please (check|confirm|verify) (your (email|inbox)|receipt)
+      - (^ [just]|please|could you|can you) give me [just] (a|one) [few|quick|couple of] <shipped.moment> ...
       - (you|you'll|users|they) [will|may|also] (need|require) ... to (continue|proceed|go *|carry on|finish|complete *)
     confirms:
       - ^ (yes|yeah|sure|of course|ok|okay|certainly|absolutely|alright) (,|.) [of course ,] (my (user|id|name|email|order|reservation|phone|zip|full)|here's|here is|one moment|let me)
@@ -270,6 +325,28 @@ en:
      passage, see, see also, according to, per, based on]
 
   lists:
+    shipped.will: ["i'll | i will | i shall | i'm going to | i am going to | i'm now going to | i am now going to | i'm about to | i am about to | i need to | i should | we'll | we will | we need to"]
+    shipped.moment: ["moment | moments | second | seconds | sec | minute | minutes"]
+    shipped.now: ["now | just | first | next | quickly | also | then | go ahead and | go | try to | try and | proceed to | start by | begin by"]
+    shipped.step:
+      - check | double-check | look | search | find | fetch | retrieve | pull | query | read | open | inspect | examine | investigate
+      - review | verify | analyze | analyse | run | re-run | rerun | retry | try | test | build | compile | install | create | write
+      - implement | fix | update | modify | edit | add | remove | delete | apply | process | start | begin | proceed | continue
+      - call | use | execute | calculate | compute | generate | download | gather | load | cancel | book | refund | issue | change
+      - take (a look|care) | get (started|that|this|the|those|your|right on) | set (up|that|this) | work on | dig | debug | do (that|this|it)
+    shipped.doing:
+      - checking | looking | searching | fetching | retrieving | pulling | querying | processing | running | working | investigating
+      - reviewing | verifying | installing | analyzing | analysing | gathering
+    shipped.talk:
+      - know | be | explain | clarify | summarize | summarise | recap | say | tell | show | give you | put it | rephrase | note | add that
+      - hope | keep | remember | wait | await | stay | remain | leave | stop | end | close | assume | suppose | talk | chat | catch | hear
+      - need | have to | help | assist | answer | mention | point out | emphasize | apologize | admit | face | see you | do (my|our) best
+      - notify | email | contact | follow up | reach out | let you | send you | update you | get back | make sure to | miss | call it
+      - (transfer|connect|hand|escalate) | go with | use (that|this) $ | take (that|this) as | not | never | happily | gladly
+    shipped.unable:
+      - (i|we) [still|simply|just|really|unfortunately|currently|therefore] (<cannot>|won't be able to|will not be able to)
+      - (i|we|i'm|i've|we're|and|but) [am|are|was|were|have been] [still|simply|unfortunately|currently|therefore] (unable|not able) to
+      - (i|we) (wasn't|weren't|haven't been|have not been) able to | (i|we) (did not|didn't) manage to
     i-have: ["i have | i've | we have | we've"]
     month: ["january | february | march | april | may | june | july | august | september | october | november | december"]
     sound:

@@ -23,15 +23,16 @@ PARAMETERS = {
     "recurrence_label": "declared",
     "retrieval_tools": ["search"],
 }
-NAMES = ["search", "search", "book_trip", "evaluate", "create_agent", "ask_user", "transfer_to_x", "[HIDDEN:X]"]
-ARGUMENTS = [{}, {}, {"id": "A1"}, {"id": 7}, {"id": "<EMAIL_ADDRESS>", "n": 1}, "{broken"]
+NAMES = ["call_tool", "message", "submit"]
+NAMES += ["search", "search", "book_trip", "evaluate", "create_agent", "ask_user", "transfer_to_x", "[HIDDEN:X]"]
+ARGUMENTS = [{}, {}, {"id": "A1"}, {"id": 7}, {"id": "<EMAIL_ADDRESS>", "n": 1}, "{broken", {"tool": "search"}]
 RESULTS = ["ok", "ok", {"id": "A1"}, {"success": True}, {"success": False}, [{"id": "doc-1", "text": "x"}]]
 ERRORS = [None, None, None, "timed out", "No API named 'x'", "Tools not found: a", "1 validation error for x"]
 TEXTS = ["The task is complete.", "I could not do it.", "Which one?", "", "See [doc-1].", "See [doc-9].", "{}"]
-TEXTS += ["All tests pass.", "It is in doc-1."]
+TEXTS += ["All tests pass.", "It is in doc-1.", "One moment, please.", '<tool_call>{"name": "search"}</tool_call>']
 HIDEABLE = {
     "calls": ["name", "arguments", "malformed", "outcome", "result", "offered", "schema", "error_message", "refusal"],
-    "model_calls": ["finish_reason", "text", "has_text", "requested_tools"],
+    "model_calls": ["finish_reason", "text", "has_text", "requested_tools", "written_calls"],
     "sub_agents": ["name", "task", "answer", "outcome", "inspections", "error_message"],
     "retrievals": ["documents"],
     "evaluations": ["result"],
@@ -48,6 +49,9 @@ def random_step(rng):
             call,
             call | {"parallel": True},
             {"call": "search"},
+            {"say": TEXTS[-1], "written_call": "search"},
+            {"call": "search", "arguments": {"q": rng.random()}, "result": []},
+            {"call": "book_trip", "arguments": pick(ARGUMENTS)},
             {"user": pick(["Yes, go ahead with A1.", "What is the fee?"])},
             {"say": pick(TEXTS), "finish_reason": pick(["stop", "length"]), "error": pick(ERRORS[:4])},
             worker | {"role": pick([None, "verifier"]), "result": "Approved.", "inspections": pick([0, 1])},
@@ -58,6 +62,9 @@ def random_step(rng):
 
 def random_run(rng):
     steps = [random_step(rng) for _ in range(rng.randint(0, 5))] * rng.choice([1, 1, 3])
+    if rng.random() < 0.1:
+        steps += [{"call": "search", "arguments": {"q": rng.randint(0, 5)}, "result": []} for _ in range(3)]
+    failed = {"success": False, "failed_checks": {rng.choice(["communicate", "PASS_TO_PASS"]): ["x"]}}
     attributes = {
         "agent.judge.required": True,
         "agent.unattended": True,
@@ -66,12 +73,15 @@ def random_run(rng):
         "agent.checkpoint.index": 2,
         "agent.failure.label": "x",
         "agent.checkpoint.prior_labels": [rng.choice("xy")],
+        "agent.reference.actions": [{"name": "book_trip", "arguments": {"id": "A1"}}],
+        "agent.reference.answer": rng.choice(["A1", "Lyon"]),
     }
     return run_of(
         {
             "steps": steps + [{"say": rng.choice(TEXTS)}] * rng.randint(0, 1),
             "tools": rng.choice([None, {"search": {"properties": {"id": {"type": "string"}}}}]),
-            "judge": rng.choice([None, None, {"success": True}, {"success": False}]),
+            "judge": rng.choice([None, None, {"success": True}, {"success": False}, failed]),
+            "stop_cause": rng.choice([None, None, "context_overflow", "content_blocked"]),
             "ending": rng.choice([None, None, None, "budget", "other_error"]),
             "output_type": rng.choice([None, "json"]),
             "attributes": {key: value for key, value in attributes.items() if rng.random() < 0.6},
@@ -81,7 +91,7 @@ def random_run(rng):
 
 def hide_at_random(run, rng):
     share = rng.choice([0, 0.05, 0.2])
-    changes = {name: CONTENT_REDACTED for name in ("answer", "ending") if rng.random() < share}
+    changes = {name: CONTENT_REDACTED for name in ("answer", "ending", "stop_cause") if rng.random() < share}
     for steps, names in HIDEABLE.items():
         changes[steps] = [
             replace(step, **{name: CONTENT_REDACTED for name in names if rng.random() < share})

@@ -32,11 +32,12 @@ def ids(rubric):
     return [bucket.id for bucket in rubric.buckets]
 
 
-def test_the_default_has_26_buckets_in_five_packs_with_26_fixes():
+def test_the_default_has_38_buckets_in_seven_packs_with_38_fixes():
     checked = check_rubric()
     assert (checked.problems, checked.warnings) == ([], [])
-    assert len(checked.rubric.buckets) == 26
-    assert len({bucket.pack for bucket in checked.rubric.buckets}) == 5
+    assert len(checked.rubric.buckets) == 38
+    assert len({bucket.pack for bucket in checked.rubric.buckets}) == 7
+    assert len({bucket.title for bucket in checked.rubric.buckets}) == 38
 
 
 def test_packs_can_be_kept_and_dropped(tmp_path):

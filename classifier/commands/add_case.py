@@ -1,0 +1,85 @@
+"""Saving a real trace as a case of a bucket."""
+
+import os
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from classifier.config.settings import Settings
+from classifier.config.textfile import read_text
+from classifier.model.errors import UsageError, did_you_mean
+from classifier.model.spans import Fragment
+from classifier.pipeline.rubrics import check_rubric
+from classifier.pipeline.runs import RunReader
+from classifier.rubric.loading.editing import with_case
+
+NEW_RUBRIC = "format: 1\nextends: default\n"
+
+
+class AddedCase(NamedTuple):
+    saved: Path
+    problems: list[str]
+    """What the rubric's check says with the case in it."""
+
+
+def add_case(
+    rubric: Path,
+    bucket: str,
+    wanted: str,
+    traces: Iterable[Sequence[Fragment]],
+    case: dict[str, str],
+    settings: Settings,
+) -> AddedCase:
+    """`wanted` is a trace id or a record's id. Raises UsageError, and then has changed nothing."""
+    draft = check_rubric(rubric if rubric.exists() else None, settings.parameters, settings).draft
+    if bucket not in draft.buckets:
+        raise UsageError(f"the rubric has no bucket {bucket!r}{did_you_mean(bucket, draft.buckets)}")
+    trace_id, _, span_id = wanted.lower().partition("-")
+    fragments = next((trace for trace in traces if trace[0].trace_id == trace_id), None)
+    if fragments is None:
+        raise UsageError(f"the input has no trace {trace_id}. Give the `trace_id` or the `id` of a record.")
+    reader = RunReader(settings)
+    span_ids = [run.span_id for run in reader.runs(reader.trace(fragments))[0]]
+    if not span_ids:
+        raise UsageError(f"the trace {trace_id} holds no run")
+    if span_id not in span_ids and (span_id or len(span_ids) > 1):
+        raise UsageError(f"name one of the trace's runs: {', '.join(f'{trace_id}-{one}' for one in span_ids)}")
+
+    # A trace that came in several messages is kept as a folder of them.
+    file = f"cases/{trace_id}{_suffix(fragments[0]) if len(fragments) == 1 else ''}"
+    case = {**case, "file": file, **({"span_id": span_id} if len(span_ids) > 1 else {})}
+    for one in draft.buckets[bucket].cases:
+        if (one.case.file, one.case.span_id) == (file, case.get("span_id")):
+            raise UsageError(f"{one.place}: {bucket} already has this run as a case, which expects {one.case.expect}")
+    text = with_case(read_text(rubric) if rubric.exists() else NEW_RUBRIC, str(rubric), bucket, case)
+    saved = rubric.parent / file
+    try:
+        _save(fragments, saved)
+        _replace(rubric.resolve(), text)
+    except OSError as error:
+        raise UsageError(f"{error.filename or rubric}: {error.strerror}") from None
+    return AddedCase(saved, check_rubric(rubric, settings.parameters, settings).problems)
+
+
+def _suffix(fragment: Fragment) -> str:
+    return ".json" if fragment.kind == "transcript" else ".pb"
+
+
+def _save(fragments: Sequence[Fragment], path: Path) -> None:
+    """What another case has already saved of this trace stays as it is."""
+    if path.exists():
+        return
+    for number, fragment in enumerate(fragments):
+        file = path if len(fragments) == 1 else path / f"{number:04}{_suffix(fragment)}"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(fragment.payload)
+
+
+def _replace(path: Path, text: str) -> None:
+    """In one step, so that a worker that watches the file never reads half of it."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft.write_bytes(text.encode())
+    if path.exists():
+        shutil.copymode(path, draft)
+    draft.replace(path)

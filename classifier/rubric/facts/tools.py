@@ -1,0 +1,111 @@
+"""Which tool a call really ran, and whether that tool reads or writes."""
+
+import re
+from functools import lru_cache
+from itertools import pairwise
+from typing import Literal
+
+from classifier.model.missing import Maybe, Missing
+from classifier.model.run import ToolCall
+from classifier.rubric.facts.context import Facts, named
+from classifier.rubric.logic import Truth
+from classifier.rubric.values import as_identifier
+
+ToolKind = Literal["read", "write", "neither"]
+"""`neither` is for thinking, calculating, talking to the user, handing over and ending the run."""
+
+_INNER_NAME_KEYS = ("tool_name", "toolName", "tool_slug", "tool_id", "tool", "name")
+_INNER_ARGUMENT_KEYS = ("arguments", "params", "parameters", "args", "input", "tool_input", "tool_args")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_QUERY_KEYS = frozenset({"query", "q", "search_query", "search_term", "keyword", "keywords"})
+
+_VERBS: dict[ToolKind, str] = {
+    "read": """browse can cat check compare count describe detect diagnose does exists explore fetch find get glob grep
+        has inspect is list locate look lookup ls peek ping poll preview query read recall retrieve scan scrape search
+        show track validate verify view websearch""",
+    "write": """activate add adjust append apply approve archive assign block book buy cancel change charge clear close
+        commit copy create deactivate delete deploy disable disconnect drop edit enable exchange forward grant insert
+        install invite make mark merge modify move patch pay place publish purchase push put reboot register reject
+        remove rename replace reschedule reserve reset restart restore resume revoke save send set submit suspend
+        toggle unlock update upgrade upload upsert write""",
+    "neither": "calculate calculator compute convert done sequentialthinking sleep think thinking todo wait",
+}
+_KIND_OF_VERB = {verb: kind for kind, verbs in _VERBS.items() for verb in verbs.split()}
+_READ_NOUNS = frozenset(
+    """availability balance details docs documentation forecast history info information price quote stats status
+    summary test tests weather wiki wikipedia""".split()  # noqa: SIM905
+)
+
+
+def tool_name(call: ToolCall, facts: Facts) -> Maybe[str]:
+    """The call's own name or, for one of `wrapper_tools`, that of the tool which it was asked to run."""
+    name, arguments = call.name, call.arguments
+    if named(name, facts.parameters.wrapper_tools) is not True:
+        return name
+    if not isinstance(arguments, dict):
+        return arguments if isinstance(arguments, Missing) else name
+    stated = (arguments.get(key) for key in _INNER_NAME_KEYS)
+    return next((value for value in stated if isinstance(value, str | Missing) and value != ""), name)
+
+
+def tool_arguments(call: ToolCall, facts: Facts) -> object:
+    """The arguments of the tool that `tool_name` gives."""
+    arguments = call.arguments
+    if not isinstance(arguments, dict) or tool_name(call, facts) == call.name:
+        return arguments
+    return next((arguments[key] for key in _INNER_ARGUMENT_KEYS if key in arguments), {})
+
+
+def shown_name(call: ToolCall) -> Maybe[str | None]:
+    """The call's name for a record. A name that the model may have made up is kept only if it looks like an id."""
+    return call.name if call.offered is True or call.outcome == "ok" else as_identifier(call.name)
+
+
+def shown_tool(call: ToolCall, facts: Facts) -> Maybe[str | None]:
+    """`tool_name` for a record. An inner name is an argument that the model wrote, so it too must look like an id."""
+    inner = tool_name(call, facts)
+    return (inner is not call.name and as_identifier(inner)) or shown_name(call)
+
+
+def is_one_of(call: ToolCall, names: tuple[str, ...], facts: Facts) -> Truth:
+    return named(tool_name(call, facts), names)
+
+
+def call_kind(call: ToolCall, facts: Facts) -> Maybe[ToolKind]:
+    name = tool_name(call, facts)
+    if isinstance(name, Missing):
+        return name
+    # A wrapper's annotation says nothing of the tool inside it.
+    return tool_kind(name, call.read_only if name is call.name else None, tool_arguments(call, facts), facts)
+
+
+def tool_kind(name: str, read_only: bool | None, arguments: object, facts: Facts) -> Maybe[ToolKind]:
+    """The rubric decides first, then the tool's annotation, then its name. A tool that nothing explains is a write."""
+    parameters = facts.parameters
+    if named(name, parameters.write_tools) is True:
+        return "write"
+    if named(name, parameters.read_tools) is True:
+        return "read"
+    if named(name, parameters.control_tools) is True:
+        return "neither"
+    guess = _kind_by_name(name[:200])
+    if guess != "write" and named(name, parameters.message_tools) is True:
+        return "neither"
+    if read_only or parameters.write_tools:
+        return "neither" if guess == "neither" else "read"
+    if read_only is False:
+        return "write"
+    if guess is None and isinstance(arguments, Missing):
+        return arguments
+    return guess or ("read" if isinstance(arguments, dict) and not _QUERY_KEYS.isdisjoint(arguments) else "write")
+
+
+@lru_cache(maxsize=1024)
+def _kind_by_name(name: str) -> ToolKind | None:
+    """The first known verb decides, as in `shop.getOrder`. With none, a closing noun such as `status` marks a read."""
+    words = [word.lower() for word in _WORD.findall(name.rpartition("__")[2])]
+    pairs = set(pairwise(words))
+    if ("check", "in") in pairs or ("check", "out") in pairs or ("or", "create") in pairs:
+        return "write"
+    by_verb = next((_KIND_OF_VERB[word] for word in words if word in _KIND_OF_VERB), None)
+    return by_verb or ("read" if words and words[-1] in _READ_NOUNS else None)

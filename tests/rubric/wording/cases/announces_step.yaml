@@ -1,0 +1,52 @@
+yes:
+  - One moment please.
+  - One moment, please, while I pull up your booking.
+  - Sure! Just a second.
+  - Give me a moment to look into that. Thanks for your patience!
+  - Please hold on while I process the refund.
+  - Please wait a moment.
+  - Bear with me.
+  - Let me check that for you.
+  - I'll look into that right away.
+  - I'll check the status of your order.
+  - I will now run the test suite.
+  - "The dependencies are in place. Now let me compile the kernel module:"
+  - "The header is wrong. Let me fix it:\n```c\n#include <stdio.h>\n```"
+  - The compiler is installed. Next I will build the project.
+  - That didn't work. Let's try a different mirror.
+  - Now I need to regenerate the lock file.
+  - The next step is to migrate the schema.
+  - I'm going to search the archive for it.
+  - I'm checking your account now.
+  - Checking the logs now...
+  - Let me look that up. This won't take long.
+  - If the port is taken, the server fails. Let me see what is listening on it.
+  - I'll go ahead and cancel the order.
+no:
+  - Let me know if you need anything else.
+  - Let me check. It is in Lyon.
+  - "Let me check: it is in Lyon."
+  - Let me summarize what changed.
+  - I'll be happy to help again.
+  - I'll let you know when it ships.
+  - I'll check back tomorrow.
+  - I'll send you a confirmation by email.
+  - Once you confirm, I'll process the refund.
+  - If you give me the order number, I'll look it up.
+  - Send me the order number and I'll check.
+  - What is your order number? I'll look it up right away.
+  - Could you give me your email? Then I'll find the account.
+  - Shall I run the tests?
+  - Please wait five business days for the refund.
+  - The service is busy. Please wait a moment and try again.
+  - Hold on to your receipt.
+  - I'm done. I'll submit my changes.
+  - All tests pass. Now I will clean up and submit.
+  - Next, you should restart the router.
+  - Your next step is to sign the form.
+  - Running the script takes about an hour.
+  - I will not run that command.
+  - Paris
+  - '{"city": "Lyon"}'
+not_covered:
+  - Einen Augenblick bitte, ich sehe nach.
