@@ -10,7 +10,7 @@ from typing import Any
 
 from classifier.config.settings.limits import LimitSettings
 from classifier.decode.compression import Chunks
-from classifier.decode.jsontext import InvalidJson, parse_json
+from classifier.decode.jsontext import InvalidJson, parse_json, parse_json_in_parts
 from classifier.decode.rejections import MAX_JSON_DEPTH, json_too_deep, too_large
 from classifier.model.errors import Rejected
 
@@ -68,11 +68,11 @@ class _Reader:
     def _read_object(self) -> Iterator[tuple[int, dict[str, Any] | Rejected]]:
         line = self.line
         if (whole_line := self._take_whole_line()) is not None:
-            yield line, whole_line
+            yield from _numbered(line, whole_line)
             return
         try:
             end = self._find_end()
-            value = parse_json(bytes(self.buffer[:end]))
+            value = parse_json_in_parts(self._text(end))
         except _Unclosed:
             yield self._explain_unclosed()
             self._resume()
@@ -85,7 +85,10 @@ class _Reader:
                 self._resume()
             return
         self._pass(end)
-        yield line, value
+        yield from _numbered(line, value)
+
+    def _text(self, end: int) -> bytes:
+        return bytes(memoryview(self.buffer)[:end])
 
     def _layout_agrees(self, end: int) -> bool:
         """One bracket too many or too few puts an object's end where its indentation does not."""
@@ -95,7 +98,7 @@ class _Reader:
         last_line = self.buffer[newline + 1 : end]
         return last_line.strip() == b"}" and not self._next_object().search(self.buffer, 0, end)
 
-    def _take_whole_line(self) -> Any:
+    def _take_whole_line(self) -> Iterator[Any] | None:
         """The quick way, for JSON Lines. None when the line is not exactly one object."""
         if self.indent is None:
             return None
@@ -110,7 +113,7 @@ class _Reader:
         if end > self.limits.max_message_bytes or not self.buffer[max(end - 8, 0) : end].rstrip().endswith(b"}"):
             return None
         try:
-            value = parse_json(bytes(self.buffer[:end]))
+            value = parse_json_in_parts(self._text(end))
         except Rejected:
             return None
         self._pass(end)
@@ -148,7 +151,7 @@ class _Reader:
             # Whatever encloses this object is cut short with it, which needs no second message.
             self.open_arrays = 0
         try:
-            parse_json(bytes(self.buffer[:end]))
+            parse_json(self._text(end))
         except InvalidJson as error:
             return self.line + error.line - 1, error
         except Rejected as error:
@@ -216,6 +219,14 @@ class _Reader:
 
 class _Unclosed(Exception):
     """The object does not close: it is cut, broken or past a limit."""
+
+
+def _numbered(line: int, parts: Iterator[Any]) -> Iterator[tuple[int, dict[str, Any] | Rejected]]:
+    try:
+        for part in parts:
+            yield line, part
+    except Rejected as error:
+        yield line, error
 
 
 def _skip(pattern: re.Pattern[bytes], buffer: bytearray, position: int) -> int:

@@ -2,10 +2,12 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
+from classifier.decode.jsonbounds import heavy_parts, is_heavy
 from classifier.decode.rejections import MAX_JSON_DEPTH, json_too_deep
 from classifier.model.errors import Rejected
 
@@ -22,6 +24,16 @@ class InvalidJson(Rejected):
 
 
 def parse_json(text: bytes) -> Any:
+    """Text that is too heavy to parse whole loses its heaviest values."""
+    return next(heavy_parts(text, _parse, split=False)) if is_heavy(text) else _parse(text)
+
+
+def parse_json_in_parts(text: bytes) -> Iterator[Any]:
+    """Like `parse_json`, but a heavy export comes as several smaller ones. Taking each may raise Rejected too."""
+    return heavy_parts(text, _parse, split=True) if is_heavy(text) else iter([_parse(text)])
+
+
+def _parse(text: bytes) -> Any:
     """NaN, huge numbers and control characters are read. Lone surrogates and invalid UTF-8 become U+FFFD."""
     try:
         try:

@@ -13,12 +13,14 @@ from classifier.decode.compression import (
     whole,
 )
 from classifier.decode.formats.detection import Decoded, decode_document
+from classifier.decode.joining import Joined
 from classifier.decode.jsonstream import read_json_objects
 from classifier.decode.otlp.protobuf import decode_protobuf
 from classifier.decode.rejections import PartlyRejected, too_large
 from classifier.model.errors import Rejected
 from classifier.model.spans import Fragment
 
+_SMALL_JSON_BYTES = 256 * 1024
 _MAX_PROBLEMS = 100
 """Past this many unreadable objects a message is given up, so that it cannot hold up its partition."""
 
@@ -39,13 +41,16 @@ def decode_message(message: bytes, limits: LimitSettings) -> list[Fragment]:
 
     fragments: list[Fragment] = []
     problems: list[Rejected] = []
+    joined = Joined(len(message), limits)
+    keep = fragments.append if len(message) <= _SMALL_JSON_BYTES else joined.add
     for outcome in _decode_json(head, message, limits):
         if isinstance(outcome, Fragment):
-            fragments.append(outcome)
+            keep(outcome)
         else:
             problems.append(outcome)
             if len(problems) > _MAX_PROBLEMS:
                 break
+    fragments += joined.fragments()
     if problems and fragments:
         lost = sum(problem.lost if isinstance(problem, PartlyRejected) else 1 for problem in problems)
         raise PartlyRejected(problems[0].reason, problems[0].detail, fragments, lost)

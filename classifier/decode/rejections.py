@@ -33,7 +33,7 @@ def too_many_spans(limits: LimitSettings, trace_id: str) -> Rejected:
 
 
 def too_many_traces() -> Rejected:
-    return Rejected("too_large", "the message holds too many traces, each with a copy of its resource. Split it.")
+    return Rejected("too_large", "the message holds over 50,000 traces, or is too large once split by trace. Split it.")
 
 
 def json_too_deep() -> Rejected:

@@ -7,11 +7,15 @@ from operator import attrgetter, itemgetter
 import msgspec
 
 from classifier.config.settings.limits import LimitSettings
+from classifier.decode.jsonbounds import weight
 from classifier.decode.jsontext import parse_json
 from classifier.decode.reading import SHORT_TRACE_BYTES, SpanLogs, TraceReader, read_short
 from classifier.decode.rejections import too_many_spans
 from classifier.decode.shared import SharedEvents
+from classifier.model.errors import Rejected
 from classifier.model.spans import Event, Fragment, Span, Trace
+
+_RUN_BYTES = 16 * 1024
 
 
 def build_trace(fragments: Sequence[Fragment], limits: LimitSettings) -> Trace:
@@ -30,13 +34,12 @@ class _Builder:
         self._logs: dict[str | None, list[SpanLogs]] = {}
         self._transcripts: set[bytes] = set()
         self._reader: TraceReader | None = None
-        self._bytes = 0
+        self._bytes = self._transcripts_weight = 0
 
     def add(self, fragment: Fragment) -> None:
         self._trace.trace_id = fragment.trace_id
         if fragment.kind == "transcript":
-            self._trace.duplicate_spans += fragment.payload in self._transcripts
-            self._transcripts.add(fragment.payload)
+            self._add_transcript(fragment.payload)
             return
         self._bytes += len(fragment.payload) or SHORT_TRACE_BYTES + 1
         if fragment.kind == "spans" and self._bytes <= SHORT_TRACE_BYTES:
@@ -49,6 +52,18 @@ class _Builder:
                 self._logs.setdefault(logs.events.span_id, []).append(logs)
         if reader.lost_content:
             self._trace.incomplete_reason = "trace_too_large"
+
+    def _add_transcript(self, payload: bytes) -> None:
+        """One transcript is bounded when it is decoded. Several that share an id are bounded here."""
+        if payload in self._transcripts:
+            self._trace.duplicate_spans += 1
+            return
+        self._transcripts.add(payload)
+        if len(self._transcripts) > 1:
+            self._transcripts_weight += weight(payload) + _RUN_BYTES
+            if self._transcripts_weight > self._limits.max_trace_memory_bytes // 2:
+                detail = f"too many transcripts have the id {self._trace.trace_id}. Give each run its own."
+                raise Rejected("too_large", detail)
 
     def _add_spans(self, spans: Iterable[Span]) -> None:
         known = self._spans

@@ -69,13 +69,13 @@ def _small_exports(export: memoryview) -> Iterator[bytes]:
 
     for resource in numbered(export, 1):
         if len(resource) <= PIECE_BYTES:
-            yield _wrap(1, resource)
+            yield wrap(1, resource)
             continue
         resource_head = _description(numbered(resource, 1))
         for scope in numbered(resource, 2):
             scope_head = _description(numbered(scope, 1))
             for records in _batches(numbered(scope, 2)):
-                yield _wrap(1, resource_head, _wrap(2, scope_head, *records))
+                yield wrap(1, resource_head, wrap(2, scope_head, *records))
 
 
 def _batches(records: Iterator[memoryview]) -> Iterator[list[bytes]]:
@@ -85,7 +85,7 @@ def _batches(records: Iterator[memoryview]) -> Iterator[list[bytes]]:
         if batch and size + len(record) > PIECE_BYTES:
             yield batch
             batch, size = [], 0
-        batch.append(_wrap(2, _bounded(record)))
+        batch.append(wrap(2, _bounded(record)))
         size += len(batch[-1])
     if batch:
         yield batch
@@ -96,9 +96,9 @@ def _description(parts: Iterator[memoryview]) -> bytes:
     kept, room = [], _MAX_DESCRIPTION_BYTES
     for field in islice((field for part in parts for field in _fields(part)), _MAX_DESCRIPTION_BYTES // 16):
         if len(field.body) <= room and field.number:
-            kept.append(_wrap(field.number, field.body))
+            kept.append(wrap(field.number, field.body))
             room -= len(field.body)
-    return _wrap(1, *kept)
+    return wrap(1, *kept)
 
 
 def _bounded(record: memoryview) -> bytes | memoryview:
@@ -126,7 +126,7 @@ def _bounded(record: memoryview) -> bytes | memoryview:
         if len(body) > min(room, MAX_VALUE_BYTES) and number in (attribute, _LOG_BODY):
             body = _with_text_cut(body, min(room, MAX_VALUE_BYTES), is_pair=number == attribute)
         if len(body) <= min(room, MAX_VALUE_BYTES) and (cost := _cost(body, number == attribute)) <= parts:
-            kept[index] = _wrap(number, body)
+            kept[index] = wrap(number, body)
             room, parts = room - len(body), parts - cost
         else:
             lost.add(number)
@@ -134,7 +134,7 @@ def _bounded(record: memoryview) -> bytes | memoryview:
     if is_span:
         head.dropped_events_count |= _SPAN_EVENT in lost
     elif _LOG_BODY in lost and not any(fields[index].number == _LOG_BODY for index in kept):
-        kept[-1] = _wrap(_LOG_BODY, _wrap(1, CUT_MARK.encode()))
+        kept[-1] = wrap(_LOG_BODY, wrap(1, CUT_MARK.encode()))
     return b"".join([head.SerializeToString(), *(kept[index] for index in sorted(kept))])
 
 
@@ -164,8 +164,8 @@ def _with_text_cut(body: memoryview, room: int, *, is_pair: bool) -> memoryview:
     if (text := _text_of(body, is_pair)) is None:
         return body
     shorter = without_blobs(text)
-    value = _wrap(1, shorter if len(shorter) + _KEPT_OF_TEXT <= room else _cut(shorter))
-    return memoryview(_wrap(1, next(_fields(body)).body) + _wrap(2, value) if is_pair else value)
+    value = wrap(1, shorter if len(shorter) + _KEPT_OF_TEXT <= room else _cut(shorter))
+    return memoryview(wrap(1, next(_fields(body)).body) + wrap(2, value) if is_pair else value)
 
 
 def _cut(text: bytes | memoryview) -> bytes:
@@ -203,7 +203,7 @@ def _varint(data: memoryview, position: int) -> tuple[int, int]:
     raise DecodeError
 
 
-def _wrap(number: int, *parts: bytes | memoryview) -> bytes:
+def wrap(number: int, *parts: bytes | memoryview) -> bytes:
     """The parts, end to end, as one field."""
     header = bytearray()
     for value in (number << 3 | _DELIMITED, sum(map(len, parts))):

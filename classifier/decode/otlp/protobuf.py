@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from io import BytesIO
 from operator import attrgetter
 from typing import Any
 
@@ -12,6 +11,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from classifier.config.settings.limits import LimitSettings
 from classifier.decode.blobs import may_hold_blob, without_blobs
+from classifier.decode.joining import Joined
 from classifier.decode.otlp.ids import SPAN_ID_BYTES, TRACE_ID_BYTES, id_from_bytes
 from classifier.decode.otlp.pieces import PIECE_BYTES, pieces
 from classifier.decode.otlp.wire import RawLogs, RawTraces, SignalProbe
@@ -26,7 +26,6 @@ NO_SPAN = bytes(SPAN_ID_BYTES)
 _NO_TRACE = bytes(TRACE_ID_BYTES)
 _SPAN_LISTS = ("resource_spans", "scope_spans", "spans")
 _LOG_LISTS = ("resource_logs", "scope_logs", "log_records")
-_MAX_TRACES = 50_000
 _TRACE_ID = attrgetter("trace_id")
 _METRIC_NAME = re.compile(rb"[A-Za-z][\w./:-]*")
 
@@ -36,27 +35,16 @@ def decode_protobuf(data: bytes, limits: LimitSettings) -> list[Fragment]:
 
 
 def _decode_large(data: bytes, limits: LimitSettings) -> list[Fragment]:
-    """A piece at a time. Exports end to end are one export, so each trace's payloads are simply joined."""
-    joined: dict[str, tuple[Fragment, BytesIO]] = {}
-    problem, lost, size = None, 0, 0
+    joined, problem, lost = Joined(len(data), limits), None, 0
     for piece in pieces(data):
         try:
             parts = _decode_piece(piece, limits)
         except PartlyRejected as error:
             parts, problem, lost = error.fragments, error, lost + error.lost
         for part in parts:
-            whole, payload = joined.setdefault(part.trace_id, (part, BytesIO()))
-            size += payload.write(part.payload)
-            if whole is not part:
-                whole.span_count += part.span_count
-                whole.has_root |= part.has_root
-                whole.service_name = (part.has_root and part.service_name) or whole.service_name or part.service_name
-            part.payload, part.parsed = b"", None
-        if size > limits.max_message_bytes + len(data) // 8 or len(joined) > _MAX_TRACES:
-            raise too_many_traces()
+            joined.add(part)
     fragments = []
-    for whole, payload in joined.values():
-        whole.payload = payload.getvalue()
+    for whole in joined.fragments():
         if whole.kind == "spans" and whole.span_count > limits.max_spans_per_trace:
             lost += whole.span_count
             problem = PartlyRejected("too_many_spans", too_many_spans(limits, whole.trace_id).detail, [], lost)
