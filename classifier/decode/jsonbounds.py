@@ -136,7 +136,7 @@ class _Pruner:
         members = _members(raw) if depth < _MAX_DEPTH else None
         if members is None or (type(members) is dict and not members.keys().isdisjoint(_OTLP_VALUES)):
             return _Cut([])
-        if type(members) is dict:
+        if isinstance(members, dict):
             return self.object(members, room, depth + 1) if _VALUE_WEIGHT * len(members) < room else _Cut([])
         items, used = list(members), 0
         for index, item in enumerate(items):

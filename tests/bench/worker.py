@@ -1,4 +1,4 @@
-"""The worker, topic to topic, with default settings: `python -m tests.bench.worker`."""
+"""The worker, topic to topic, with default settings, beside a bare loop."""
 
 import json
 import statistics
@@ -13,6 +13,7 @@ from kafka import KafkaConsumer, TopicPartition
 
 from classifier.config.settings import Settings
 from classifier.pipeline import Pipeline
+from tests.assemble.traffic import long_run, web_message
 from tests.bench import worker_baseline
 from tests.bench.pipeline import captures, to_records
 from tests.bench.worker_support import (
@@ -25,57 +26,93 @@ from tests.bench.worker_support import (
     until_committed,
 )
 from tests.support.servers import wait_for
+from tests.worker.traces import trace_id
 
-TARGET_RATIO = 1.25
+TARGET_RATIO, TARGET_LONG_RATIO, TARGET_WEB_RATIO = 1.25, 2, 1.5
 TARGET_P99_SECONDS = 1
-COPIES = 40
+COPIES = 30
 """Of each capture. Together they outlast a grace period at the rate below, and fill enough memory to be compressed."""
 WRITTEN_A_SECOND = 500
+LONG_RUNS, LONG_RUN_STEPS = 6, 300
+WEB_TOPIC_TRACES = 50_000
 ROUNDS = 3
 LIVE_SECONDS = 40
 
 
-def measure(copies=COPIES, rounds=ROUNDS):
-    """Each figure is the median of the rounds, in which the worker and both parts of its baseline take turns."""
-    whole = captures()
-    runs = copies * len(whole)
+def captures_row():
+    """Each figure is the median of the rounds, in which the worker and its baseline take turns."""
+    whole, rounds = captures(), []
+    runs = COPIES * len(whole)
     load = list(islice(capture_copies(), runs))
-    figures = {name: [] for name in ("pipeline_ms", "bare_loop_ms", "worker_ms", "one_worker", "two_workers")}
+    with sites() as new_site, new_site() as site:
+        preload(site, load, WRITTEN_A_SECOND)
+        for _ in range(ROUNDS):
+            seconds, records, record_bytes = _pipeline(whole, COPIES)
+            bare = _bare_loop(site, sum(map(len, load)) / runs, record_bytes)
+            rounds.append((_workers(site, 1, records)[0], bare, seconds))
+    worker, bare, pipeline = (1000 * statistics.median(column) / runs for column in zip(*rounds, strict=True))
+    ratio = worker / (bare + pipeline)
+    line = (
+        f"The worker, topic to topic: {worker:.2f} ms of CPU a run ({1000 / worker:,.0f} a second a core), against "
+        f"{bare:.2f} (bare loop) + {pipeline:.2f} (bytes to record): {ratio:.2f} times; target {TARGET_RATIO}"
+    )
+    return [line], ratio <= TARGET_RATIO
+
+
+def long_run_row():
+    traces = map(trace_id, range(LONG_RUNS))
+    load = [[(trace, value) for value in long_run(trace, LONG_RUN_STEPS)] for trace in traces]
+    worker, bare = (1000 * seconds / LONG_RUNS for seconds in _against_parsing(load, LONG_RUNS, 1))
+    size = sum(len(value) for _, value in load[0]) / 1e6
+    line = (
+        f"A {LONG_RUN_STEPS}-step run ({size:.0f} MB), topic to topic: {worker:.0f} ms of CPU, against {bare:.0f} for "
+        f"a bare loop that parses its messages: {worker / bare:.2f} times; target {TARGET_LONG_RATIO}"
+    )
+    return [line], worker / bare <= TARGET_LONG_RATIO
+
+
+def web_load():
+    """One trace in 50 is a capture. Half of the rest have a parent that is never exported."""
+    agents = capture_copies()
+    for number in range(WEB_TOPIC_TRACES):
+        trace = trace_id(10**9 + number)
+        yield [(trace, web_message(trace, parent=number % 2))] if number % 50 else next(agents)
+
+
+def web_row():
+    times = _against_parsing(list(web_load()), WEB_TOPIC_TRACES // 50, 1000)
+    worker, bare = (1e6 * seconds / WEB_TOPIC_TRACES for seconds in times)
+    line = (
+        f"A topic of 98% web traces: {worker:.0f} µs of CPU a trace, against {bare:.0f} for a bare loop that parses "
+        f"its messages: {worker / bare:.2f} times; target {TARGET_WEB_RATIO}"
+    )
+    return [line], worker / bare <= TARGET_WEB_RATIO
+
+
+def _against_parsing(load, runs, traces_a_second):
+    """The CPU seconds of the worker, and of the bare loop when it parses each message."""
+    with sites() as new_site, new_site() as site:
+        preload(site, load, traces_a_second)
+        messages_a_run = sum(map(len, load)) / runs
+        rounds = [(_workers(site, 1, runs)[0], _bare_loop(site, messages_a_run, 3200, "parse")) for _ in range(ROUNDS)]
+    return map(statistics.median, zip(*rounds, strict=True))
+
+
+def latency():
+    """By the wall clock, so it needs an idle machine."""
+    runs = COPIES * len(captures())
     with sites() as new_site:
         with new_site() as site:
-            preload(site, load, WRITTEN_A_SECOND)
-            for _ in range(rounds):
-                seconds, records, record_bytes = _pipeline(whole, copies)
-                figures["pipeline_ms"].append(1000 * seconds / runs)
-                figures["bare_loop_ms"].append(1000 * _bare_loop(site, sum(map(len, load)) / runs, record_bytes) / runs)
-                cpu, wall = _workers(site, 1, records)
-                figures["worker_ms"].append(1000 * cpu / runs)
-                figures["one_worker"].append(runs / wall)
-                figures["two_workers"].append(runs / _workers(site, 2, records)[1])
-        result = {name: statistics.median(values) for name, values in figures.items()}
+            preload(site, islice(capture_copies(), runs), WRITTEN_A_SECOND)
+            one, two = (runs / _workers(site, count, runs)[1] for count in (1, 2))
         with new_site() as site:
-            delays = _delays(site, result["one_worker"] / 2)
-    return result | {
-        "ratio": result["worker_ms"] / (result["pipeline_ms"] + result["bare_loop_ms"]),
-        "runs_a_core_second": 1000 / result["worker_ms"],
-        "delay_p50": statistics.median(delays),
-        "delay_p99": statistics.quantiles(delays, n=100)[98],
-    }
-
-
-def report(result):
-    """Lines to print, and whether every target held."""
-    lines = [
-        f"The worker, topic to topic: {result['worker_ms']:.2f} ms of CPU a run, against {result['bare_loop_ms']:.2f} "
-        f"(bare loop) + {result['pipeline_ms']:.2f} (bytes to record): {result['ratio']:.2f} times; "
-        f"target {TARGET_RATIO}",
-        f"Runs a second a core: {result['runs_a_core_second']:,.0f}",
-        f"Runs a second by the wall clock: {result['one_worker']:,.0f} with one worker, "
-        f"{result['two_workers']:,.0f} with two ({result['two_workers'] / result['one_worker']:.2f} times)",
-        f"From closing to readable, at {result['one_worker'] / 2:,.0f} runs a second: median "
-        f"{result['delay_p50']:.2f} s, p99 {result['delay_p99']:.2f} s; target {TARGET_P99_SECONDS} s",
-    ]
-    return lines, result["ratio"] <= TARGET_RATIO and result["delay_p99"] < TARGET_P99_SECONDS
+            delays = _delays(site, one / 2)
+    median, p99 = statistics.median(delays), statistics.quantiles(delays, n=100)[98]
+    return [
+        f"Runs a second by the wall clock: {one:,.0f} with one worker, {two:,.0f} with two ({two / one:.2f} times)",
+        f"From closing to readable, at {one / 2:,.0f} runs a second: median {median:.2f} s, p99 {p99:.2f} s; "
+        f"target {TARGET_P99_SECONDS} s",
+    ], p99 < TARGET_P99_SECONDS
 
 
 def _pipeline(whole, copies):
@@ -92,9 +129,9 @@ def _fresh_group(site):
     site.create(site.output, PARTITIONS)
 
 
-def _bare_loop(site, messages_a_run, record_bytes):
+def _bare_loop(site, messages_a_run, record_bytes, *options):
     _fresh_group(site)
-    arguments = map(str, (site.address, site.group, site.input, site.output, messages_a_run, record_bytes))
+    arguments = map(str, (site.address, site.group, site.input, site.output, messages_a_run, record_bytes, *options))
     with subprocess.Popen([sys.executable, worker_baseline.__file__, *arguments], stdout=subprocess.PIPE) as process:
         try:
             process.stdout.readline()
@@ -149,9 +186,3 @@ def _delays(site, per_second):
     # Those with no root are still waiting, and an incomplete one would not have waited for its grace.
     assert all(json.loads(record)["complete"] for _, record in seen.values())
     return [at - last_sent[key] - grace for key, (at, _) in seen.items()]
-
-
-if __name__ == "__main__":
-    lines, held = report(measure())
-    print(*lines, sep="\n")
-    sys.exit(not held)

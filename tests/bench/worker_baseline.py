@@ -4,11 +4,12 @@ import sys
 import time
 
 from kafka import KafkaConsumer, KafkaProducer, OffsetAndMetadata
+from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 COMMIT_SECONDS = 0.25
 
 
-def main(address, group, source, target, messages_a_run, record_bytes):
+def main(address, group, source, target, messages_a_run, record_bytes, parse=False):
     common = {"bootstrap_servers": address, "metrics_enabled": False}
     consumer = KafkaConsumer(
         source,
@@ -29,6 +30,8 @@ def main(address, group, source, target, messages_a_run, record_bytes):
             print("partitions assigned", flush=True)
         for partition, messages in polled.items():
             for message in messages:
+                if parse:
+                    TracesData.FromString(message.value)
                 owed += 1 / float(messages_a_run)
                 if owed >= 1:
                     owed -= 1
