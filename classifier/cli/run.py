@@ -9,7 +9,7 @@ import structlog
 from classifier import __version__
 from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
 from classifier.monitoring.metrics import Metrics
-from classifier.monitoring.web import serve_status
+from classifier.monitoring.web import kafka_source, serve_status
 from classifier.pipeline import Pipeline
 from classifier.worker.clients import KafkaClients
 from classifier.worker.loop import Worker
@@ -35,7 +35,8 @@ def command(
     worker = Worker(pipeline, metrics, KafkaClients(settings.kafka), time, reloader)
     _stop_on_signals(worker)
     gc.freeze()  # The rubric and the modules stay for good, so no collection need walk them.
-    with serve_status(metrics, settings.http, healthy=worker.healthy, ready=worker.ready) as listener:
+    source = kafka_source(settings.kafka.input_topic)
+    with serve_status(metrics, settings.http, healthy=worker.healthy, ready=worker.ready, source=source) as listener:
         worker.connect()
         log.info(
             "worker started",

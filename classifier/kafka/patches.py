@@ -146,6 +146,9 @@ def load_metadata(consumer: Any, topics: list[str], timeout_ms: int) -> None:
 
 
 def request_metadata(consumer: Any) -> None:
+    """Ask for fresh metadata, without waiting. If the client's thread has died, this raises the cause."""
+    if consumer._net._exception:
+        raise consumer._net._exception
     consumer._manager.cluster.request_update()
 
 

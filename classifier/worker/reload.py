@@ -76,7 +76,7 @@ class RubricReloader:
         except (Exception, SystemExit) as error:  # Loading imports the user's detectors, which may do anything.
             cause = str(error) if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
             log.error("the rubric was not reloaded, and the old one stays", cause=cause, rubric_version=old)
-            metrics.rubric_reloads.labels("failed").inc()
+            metrics.count_failed_reload()
             # The cause may be a file that is missing, and whose folder changes when it comes.
             for path in [*watched, *(file.parent for file in self._loaded)]:
                 self._loaded.setdefault(path, _stamp(path))

@@ -1,4 +1,4 @@
-"""Exactly once under faults, on real Kafka. `make chaos`, or `make chaos ARGS=--short`."""
+"""Exactly once under faults, on three real brokers. `make chaos`, or `make chaos ARGS='--runs 6000'`."""
 
 import argparse
 import shutil
@@ -8,12 +8,14 @@ import time
 from pathlib import Path
 
 from classifier.broker import NoBroker
-from tests.chaos.run import FULL, SHORT, run
+from tests.chaos.run import FULL_RUNS, RUNS_A_FAULT, SHORT_RUNS, run
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.chaos", description=__doc__)
-    parser.add_argument("--short", action="store_true", help="the form that the tests run")
+    size = f"how many agent runs to send, with a fault for each {RUNS_A_FAULT} (default: {FULL_RUNS})"
+    parser.add_argument("--runs", type=int, default=FULL_RUNS, help=size)
+    parser.add_argument("--short", action="store_const", dest="runs", const=SHORT_RUNS, help="the tests' size")
     parser.add_argument("--seed", type=int, default=1, help="fixes the traffic and the order of the faults")
     arguments = parser.parse_args()
     directory, began = Path(tempfile.mkdtemp(prefix="trace-classifier-chaos-")), time.monotonic()
@@ -23,7 +25,7 @@ def main():
 
     say(f"the workers' logs are in {directory}, and stay there if the run fails")
     try:
-        done, problems = run(SHORT if arguments.short else FULL, arguments.seed, directory, say)
+        done, problems = run(arguments.runs, arguments.seed, directory, say)
     except NoBroker as error:
         sys.exit(f"error: {error}")
     for name, count in (done | problems).items():

@@ -1,53 +1,61 @@
 """One chaos run: traffic and faults side by side, then the verdict."""
 
+import json
 import random
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from itertools import cycle, islice
 
-from classifier.broker import JarBroker
+from classifier.kafka.keys import partition_for
 from tests.chaos import traffic, verify
-from tests.chaos.faults import Fleet
+from tests.chaos.faults import RUBRICS, Fleet
+from tests.support.cluster import Cluster
 from tests.support.servers import wait_for
 from tests.worker.harness import Site
 
 PARTITIONS = 8
-EAGER_COMPACTION = {"segment_ms": 5000, "delete_retention_ms": 5000, "min_cleanable_dirty_ratio": 0}
+EAGER_COMPACTION = {"segment_ms": 5000, "min_cleanable_dirty_ratio": 0}
 """So that workers restore from state that was compacted, as they do after hours of service."""
 
-
-@dataclass(frozen=True)
-class Plan:
-    runs: int
-    faults: dict
-    slice_seconds: float
-
-
-FULL = Plan(
-    100_000,
-    {"kill": 50, "leave_and_join": 8, "freeze": 4, "crash_broker": 2, "restart_broker": 2, "refuse_writes": 3},
-    slice_seconds=6,
+FAULTS = (
+    "kill",
+    "leave_and_join",
+    "freeze",
+    "kill_broker",
+    "freeze_broker",
+    "add_partition",
+    "reload_rubric",
+    "refuse_writes",
+    "restart_broker",
+    *["kill"] * 6,
 )
-SHORT = Plan(3000, {"kill": 4, "leave_and_join": 1, "freeze": 1, "crash_broker": 1, "refuse_writes": 1}, 3)
+"""They are dealt in this order, again and again, and then shuffled. So a short run has one of each kind."""
+RUNS_A_FAULT = 300
+SLICE_SECONDS = 5
+FULL_RUNS = 18_000
+SHORT_RUNS = 8 * RUNS_A_FAULT
 
 
-def run(plan, seed, directory, say=print):
+def run(runs, seed, directory, say=print):
     """Gives what was done, and the counts that must all be 0."""
     chance = random.Random(seed)
-    faults = [fault for fault, times in plan.faults.items() for _ in range(times)]
+    faults = list(islice(cycle(FAULTS), max(1, runs // RUNS_A_FAULT)))
     chance.shuffle(faults)
-    node = JarBroker({"log.cleaner.backoff.ms": 2000})
-    with node, closing(Site(node.bootstrap_servers, directory, PARTITIONS)) as site:
+    cluster = Cluster({"log.cleaner.backoff.ms": 2000})
+    with cluster, closing(Site(cluster.bootstrap_servers, directory, PARTITIONS)) as site:
         site.create(site.state, PARTITIONS, cleanup_policy="compact", **EAGER_COMPACTION)
-        fleet = Fleet(site, node, chance)
+        # It gives up on a frozen broker as soon as a Collector does.
+        site.producer = site.new_producer(request_timeout_ms=5000, metadata_max_age_ms=1000, compression_type="zstd")
+        fleet, placed = Fleet(site, cluster, chance), {}
         for worker in fleet.workers:
             worker.until_ready()
         with ThreadPoolExecutor(1) as feeder:
-            for step, messages in enumerate(traffic.slices(seed, plan.runs, len(faults))):
+            for step, messages in enumerate(traffic.slices(seed, runs, len(faults))):
                 say(f"{step + 1}/{len(faults)} {faults[step]}")
-                feeding = feeder.submit(_feed, site, messages, plan.slice_seconds)
-                time.sleep(chance.random() * plan.slice_seconds / 2)
+                feeding = feeder.submit(_feed, site, messages, placed)
+                time.sleep(chance.random() * SLICE_SECONDS / 2)
                 getattr(fleet, faults[step])()
                 feeding.result()
                 fleet.check()
@@ -59,29 +67,35 @@ def run(plan, seed, directory, say=print):
         wait_for(lambda: not any(site.admin.list_transactions(state_filters=["Ongoing"]).values()), "open transactions")
 
         say("verifying")
-        expected, garbage = verify.expectations(site.read(site.input), directory)
-        problems = verify.faults_found(expected, garbage, site.read(site.output), site.read(site.dead))
+        expected, garbage = verify.expectations(site.read(site.input), directory, RUBRICS)
+        records = list(site.read(site.output))
+        problems = verify.faults_found(expected, garbage, records, site.read(site.dead))
         if any(problems.values()):
             _keep(site, directory)
-        problems["runs that classify did not find"] = plan.runs - len(expected)
+        problems["runs that classify did not find"] = runs - len(expected)
         problems["tracebacks"] = sum("Traceback" in worker.log for worker in site.workers)
         done = {
             "runs": len(expected),
             "messages": sum(site.ends().values()),
+            "web traces": runs * traffic.WEB_TRACES_A_RUN,
+            "long runs": sum(b'"coder"' in each.value for each in records),
+            "rubrics used": len({json.loads(each.value)["rubric"]["name"] for each in records}),
             "garbage messages": len(garbage),
-            **plan.faults,
+            **Counter(faults),
             "records in aborted transactions": sum(1 for _ in site.read(site.output, "read_uncommitted"))
             - len(expected),
         }
     return done, problems
 
 
-def _feed(site, messages, seconds):
+def _feed(site, messages, placed):
+    """A trace stays on the partition where it began. Moved by an added partition, it would rightly be split."""
     began, futures = time.monotonic(), []
     for index, (key, value) in enumerate(messages):
         if index % 20 == 0:
-            time.sleep(max(0, began + seconds * index / len(messages) - time.monotonic()))
-        futures.append(site.send(key, value))
+            time.sleep(max(0, began + SLICE_SECONDS * index / len(messages) - time.monotonic()))
+        partition = placed.setdefault(key, partition_for(key.encode(), site.partitions))
+        futures.append(site.send(key, value, partition=partition))
     for future in futures:
         future.get(300)
 

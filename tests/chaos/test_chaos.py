@@ -1,21 +1,29 @@
+from collections import Counter
+from itertools import groupby
 from types import SimpleNamespace
 
 import pytest
 
 from classifier.broker import NoBroker
-from tests.chaos.run import SHORT, run
+from tests.chaos import traffic
+from tests.chaos.faults import SETTINGS
+from tests.chaos.run import SHORT_RUNS, run
 from tests.chaos.verify import faults_found, identify
 from tests.support.servers import unavailable
+from tests.worker.memory_kafka import MemoryKafka
+from tests.worker.traces import message, run_spans, trace_id
 
 
 @pytest.mark.server
+@pytest.mark.timeout(900)
 def test_short_chaos(tmp_path):
     try:
-        done, problems = run(SHORT, 1, tmp_path)
+        done, problems = run(SHORT_RUNS, 1, tmp_path)
     except NoBroker as error:
         unavailable(str(error))
     assert problems == dict.fromkeys(problems, 0)
     assert done["garbage messages"] > 50
+    assert (done["long runs"], done["rubrics used"]) == (3, 2)
 
 
 def test_the_verifier_sees_each_kind_of_fault():
@@ -25,8 +33,38 @@ def test_the_verifier_sees_each_kind_of_fault():
     def letter(offset, value=b"junk"):
         return SimpleNamespace(value=value, headers=[("classifier.partition", b"0"), ("classifier.offset", offset)])
 
-    expected = dict(identify(record(run_id).value) for run_id in "abc")
+    expected = {run_id: {identify(record(run_id).value)[1]} for run_id in "abc"}
     garbage = {(0, offset): b"junk" for offset in (1, 2, 3)}
     records = [record("a"), record("a"), record("b", "flagged")]
     letters = [letter(b"1"), letter(b"1"), letter(b"2", b"other")]
     assert list(faults_found(expected, garbage, records, letters).values()) == [1] * 6
+
+
+RESENT = {21399: 5.26, 39642: 1.16, 61910: 1.34, 84881: 2.51, 87562: 7.72}
+"""Traffic that puts a retry anywhere in a run's life sends these of 100,000 runs (seed 1) whole twice, this many
+slices apart. Every other retry follows within half a slice, or is of only a part of its run."""
+SECONDS_A_SLICE = 600 / 69
+
+
+@pytest.mark.parametrize(("late_window", "doubled"), [(30, {21399, 87562}), (3600, set())])
+def test_with_no_fault_at_all_a_run_that_is_resent_after_the_late_window_is_recorded_again(late_window, doubled):
+    kafka = MemoryKafka()
+    runs = {number: message(*run_spans(trace_id(number), tools=0)) for number in RESENT}
+    kafka.send(*runs.values())
+    resends = [
+        (RESENT[number] * SECONDS_A_SLICE, lambda _, number=number: kafka.send(runs[number]))
+        for number in sorted(RESENT, key=RESENT.get)
+    ]
+    kafka.run_worker(90, resends, grace_seconds=SETTINGS["assembly__grace_seconds"], late_window_seconds=late_window)
+    times = Counter(record["trace_id"] for record in kafka.records)
+    assert times == {trace_id(number): 1 + (number in doubled) for number in RESENT}
+
+
+def test_so_the_traffic_s_retries_come_at_once(monkeypatch):
+    monkeypatch.setattr(traffic, "WEB_TRACES_A_RUN", 0)
+    monkeypatch.setattr(traffic, "LONG_RUN_STEPS", 1)
+    sent = [
+        each for part in traffic.slices(1, 1500, 20) for each in part if not each[0].startswith(traffic.GARBAGE_KEY)
+    ]
+    distinct_in_a_row = [each for each, _ in groupby(sent)]
+    assert len(sent) > len(distinct_in_a_row) == len(set(sent))

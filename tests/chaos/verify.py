@@ -3,7 +3,7 @@
 import hashlib
 import json
 import subprocess
-from collections import Counter
+from collections import Counter, defaultdict
 
 from tests.chaos.traffic import GARBAGE_KEY
 from tests.support.command import COMMAND
@@ -13,8 +13,8 @@ def identify(record):
     return json.loads(record)["id"], hashlib.sha256(record).digest()
 
 
-def expectations(input_messages, directory):
-    """The digest of each record by id, and the garbage by partition and offset."""
+def expectations(input_messages, directory, rubrics):
+    """By id, the digest of each run's record under each of these rubrics; and the garbage by partition and offset."""
     garbage = {}
     spans, transcripts = directory / "spans.pb", directory / "transcripts.jsonl"
     with spans.open("wb") as protobuf, transcripts.open("wb") as lines:
@@ -25,11 +25,16 @@ def expectations(input_messages, directory):
                 lines.write(message.value + b"\n")
             else:
                 protobuf.write(len(message.value).to_bytes(4) + message.value)
-    with subprocess.Popen([COMMAND, "classify", spans, transcripts], stdout=subprocess.PIPE) as classify:
-        expected = dict(identify(line.rstrip(b"\n")) for line in classify.stdout)
-    if classify.returncode:
-        raise RuntimeError("classify rejected some of the input")
-    return expected, garbage
+    expected = defaultdict(set)
+    for name, text in rubrics.items():
+        (rubric := directory / f"{name}.yaml").write_text(text)
+        command = [COMMAND, "classify", "--rubric", rubric, spans, transcripts]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as classify:
+            for run, digest in (identify(line.rstrip(b"\n")) for line in classify.stdout):
+                expected[run].add(digest)
+        if classify.returncode:
+            raise RuntimeError("classify rejected some of the input")
+    return dict(expected), garbage
 
 
 def faults_found(expected, garbage, records, dead_letters):
@@ -41,7 +46,7 @@ def faults_found(expected, garbage, records, dead_letters):
     return {
         "records lost": len(expected.keys() - times.keys()),
         "records doubled": sum(count - 1 for count in times.values()),
-        "records different": sum(expected.get(run) != digest for run, digest in written),
+        "records different": sum(digest not in expected.get(run, ()) for run, digest in written),
         "dead letters lost": len(garbage.keys() - letter_times.keys()),
         "dead letters doubled": sum(count - 1 for count in letter_times.values()),
         "dead letters different": sum(garbage.get(place) != value for place, value in letters),

@@ -130,11 +130,11 @@ class Site:
 
     def add_partitions(self, total):
         """`send` goes on using the old ones, until `partitions` is raised."""
-        self.admin.create_partitions({self.input: total})
+        answer(lambda: self.admin.create_partitions({self.input: total}))
 
     def configure(self, topic, **configs):
         configs = {name.replace("_", "."): str(value) for name, value in configs.items()}
-        self.admin.alter_configs([ConfigResource("topic", topic, configs)])
+        answer(lambda: self.admin.alter_configs([ConfigResource("topic", topic, configs)]))
 
     def send(self, trace, *values, producer=None, **options):
         """Keyed and partitioned as the Collector does it. Gives the last send's future."""
@@ -179,15 +179,22 @@ class Site:
 
     def ends(self):
         latest = {TopicPartition(self.input, number): OffsetSpec.LATEST for number in range(self.partitions)}
-        return {partition.partition: end.offset for partition, end in self.admin.list_partition_offsets(latest).items()}
+        ends = answer(lambda: self.admin.list_partition_offsets(latest))
+        return {partition.partition: end.offset for partition, end in ends.items()}
 
     def committed(self):
-        def ask():
-            with suppress(RetriableError):  # A broker that has just started has no coordinator yet.
-                return self.admin.list_group_offsets({self.group: None})
-
-        offsets = wait_for(ask, "the group's coordinator")[self.group]
+        offsets = answer(lambda: self.admin.list_group_offsets({self.group: None}))[self.group]
         return {partition.partition: committed for partition, committed in offsets.items()}
+
+
+def answer(request):
+    """Ask until there is an answer: a broker that has just started has no coordinator yet, and leaders move."""
+
+    def ask():
+        with suppress(RetriableError):
+            return [request()]
+
+    return wait_for(ask, "the broker's answer")[0]
 
 
 def headers(message):

@@ -15,13 +15,14 @@ class FakeClock:
     """Time passes only in `sleep`. `error` is how far the worker's machine is ahead of the true time."""
 
     def __init__(self):
+        self.start = T0
         self.elapsed = self.error = 0.0
 
     def time(self):
         return self.true_time() + self.error
 
     def true_time(self):
-        return T0 + self.elapsed
+        return self.start + self.elapsed
 
     def monotonic(self):
         return self.elapsed

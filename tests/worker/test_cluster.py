@@ -46,28 +46,30 @@ def test_partitions_with_no_leader_stop_no_other_and_are_finished_when_it_return
     site.input = place(site, f"{site.input}-placed", [1], [3], [2])
     place(site, site.state, [1], [2], [3])
     place(site, site.output, [1], [3])
-    first = site.start().until_ready()
+    quick = {"kafka__client_options": "{transaction_timeout_ms: 6000}"}
+    first = site.start(**quick).until_ready()
     *children, root = run_spans(held := trace_id(99))
     site.send(held, message(*children), partition=1)
-    first.reaches("classifier_messages_total", 1)
+    sent = [send_run(site, 20, 0)]
+    first.reaches("agent_runs_total", 1)
 
     with cluster.killed(3):
-        wait_for(lambda: first.get("/healthz") and "no leader" in first.log, "the warning")
-        wait_for(lambda: site.leaders(site.output) == [1, -1], "the broker to be missed")
-        sent = [send_run(site, 10, 2), *(send_run(site, number, 0) for number in range(5))]
-        first.reaches("agent_runs_total", 5)
+        # These close before the broker is missed, so their transaction cannot end until it is back.
+        sent += [send_run(site, 10, 2), *(send_run(site, number, 0) for number in range(5))]
+        first.reaches("agent_runs_total", 6, timeout=150)
+        wait_for(lambda: "no leader" in first.log, "the warning")
         first.reaches("classifier_delay_seconds", 1)
         assert first.stop() == 0
         sent += [send_run(site, number, 0) for number in range(5, 10)]
-        second = site.start()
-        second.reaches("agent_runs_total", 5)
+        second = site.start(**quick)
+        second.reaches("agent_runs_total", 5, timeout=150)
         assert second.get("/readyz")[0] == 200
 
     with site.new_producer() as producer:
         site.send(held, message(root), partition=1, producer=producer)
     second.reaches("agent_runs_total", 7)
-    assert recorded(site, 12) == sorted([*sent, held])
-    assert all(record["complete"] and record["usage"]["model_calls"] == 2 for record in site.records(12))
+    assert recorded(site, 13) == sorted([*sent, held])
+    assert all(record["complete"] and record["usage"]["model_calls"] == 2 for record in site.records(13))
     assert "Traceback" not in first.log + second.log
 
 

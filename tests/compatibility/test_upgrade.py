@@ -1,0 +1,96 @@
+"""Today's worker takes over from release 0.1.0, which stopped with traces open.
+
+`pinned/worker-1.json` is what that release left on a real broker after `leave_open_traces`.
+"""
+
+import base64
+import json
+import subprocess
+import sys
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from classifier.kafka.topics import topic_configs
+from classifier.worker.commit_log import Committed
+from tests.assemble.feeding import classified
+from tests.compatibility.surface import PINNED
+from tests.support.paths import ROOT
+from tests.worker.harness import QUICK, Site
+from tests.worker.memory_kafka import MemoryKafka
+from tests.worker.traces import message, run_spans, span, trace_id
+
+RELEASE = "22bc3ef"
+SLOW, DONE, WEB, JUDGED = map(trace_id, range(4))
+*SLOW_CHILDREN, SLOW_ROOT = map(message, run_spans(SLOW, tools=2))
+DONE_RUN = message(*run_spans(DONE))
+JUDGED_RUN = message(*run_spans(JUDGED, root={"agent.judge.required": True}))
+BEFORE = [
+    *((SLOW, value) for value in SLOW_CHILDREN[:2]),
+    (DONE, DONE_RUN),
+    ("junk", b"not a trace"),
+    (WEB, message(span(WEB, 2, 1, "GET /cart", 0, 1), service="web")),
+    (JUDGED, JUDGED_RUN),
+    *((SLOW, value) for value in SLOW_CHILDREN[2:]),
+]
+"""One run is recorded. One lacks its root, one waits for a verdict, and a web trace waits for its parent."""
+AFTER = [(SLOW, SLOW_ROOT), (DONE, DONE_RUN)]
+
+
+def leave_open_traces(site, command):
+    for key, value in BEFORE:
+        site.send(key, value)
+    old = site.start({"assembly__grace_seconds": 1}, command)
+    old.reaches("classifier_messages_total", len(BEFORE))
+    old.reaches("agent_runs_total", 1)
+    assert (old.metric("classifier_open_traces"), old.stop()) == (3, 0)
+
+
+def by_trace(records):
+    return sorted(records, key=lambda record: record["trace_id"])
+
+
+def test_the_bytes_that_the_release_stored_are_taken_over():
+    stored, kafka = json.loads((PINNED / "worker-1.json").read_text()), MemoryKafka()
+    kafka.input = [
+        SimpleNamespace(offset=offset, timestamp=timestamp, key=key.encode(), value=base64.b64decode(value))
+        for offset, (timestamp, key, value) in enumerate(stored["input"])
+    ]
+    kafka.state_entries = [(key.encode(), value.encode()) for key, value in stored["state"]]
+    kafka.last_commit = Committed(*stored["committed"])
+    kafka.clock.start = kafka.input[-1].timestamp / 1000 + 30
+    for key, value in AFTER:
+        kafka.send(value)
+        kafka.input[-1].key = key.encode()
+    kafka.run_worker(1000)
+    assert by_trace(kafka.records) == by_trace(classified(*SLOW_CHILDREN, SLOW_ROOT) + classified(JUDGED_RUN))
+    assert (kafka.dead_letters, kafka.last_commit.offset) == ([], len(kafka.input))
+
+
+@pytest.fixture
+def released_command(tmp_path):
+    """The release's source, from the repository's history, on today's libraries."""
+    archive = tmp_path / "release.tar"
+    if subprocess.run(["git", "archive", "-o", archive, RELEASE, "classifier", "configs"], cwd=ROOT).returncode:
+        pytest.skip(f"this checkout's history does not have the release, {RELEASE}")
+    subprocess.run(["tar", "-xf", archive], cwd=tmp_path, check=True)
+    start = f"import sys; sys.path.insert(0, {str(tmp_path)!r}); from classifier.cli import main; main()"
+    return [sys.executable, "-c", start]
+
+
+def test_a_real_group_is_upgraded(broker, tmp_path, released_command):
+    with closing(Site(broker.bootstrap_servers, tmp_path)) as site:
+        leave_open_traces(site, released_command)
+        assert topic_configs(site.admin, [site.state])[site.state]["delete.retention.ms"] == "600000"
+        for key, value in AFTER:
+            site.send(key, value)
+        new = site.start(QUICK, assembly__judge_grace_seconds=1)
+        new.reaches("agent_runs_total", 2)
+        new.reaches("classifier_late_spans_total", 4)
+
+        first, *later = site.records(3)
+        assert first["trace_id"] == DONE
+        assert by_trace(later) == by_trace(classified(*SLOW_CHILDREN, SLOW_ROOT) + classified(JUDGED_RUN))
+        assert (len(list(site.read(site.dead))), new.metric("classifier_messages_total")) == (1, len(AFTER))
+        assert topic_configs(site.admin, [site.state])[site.state]["delete.retention.ms"] == "604800000"
