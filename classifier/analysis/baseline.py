@@ -19,8 +19,7 @@ class _Envelope(Struct):
 
 
 def encode_baseline(arm: Arm) -> str:
-    buckets = {name: structs.replace(counts, examples=[]) for name, counts in arm.buckets.items()}
-    saved = {"format": FORMAT, "schema_version": VERSION, "arm": structs.replace(arm, buckets=buckets)}
+    saved = {"format": FORMAT, "schema_version": VERSION, "arm": structs.replace(arm, details=None)}
     return msgspec.json.encode(saved).decode() + "\n"
 
 

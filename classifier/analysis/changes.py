@@ -4,7 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from classifier.analysis.counted_run import Example
 from classifier.analysis.coverage import coverage_gap, hidden_shift
+from classifier.analysis.details import EvidenceSummary
 from classifier.analysis.distribution import Interval, Rate, rate_of
 from classifier.analysis.stats import ALPHA, SMALL_SAMPLE
 from classifier.analysis.trials import Estimate
@@ -36,6 +38,13 @@ class Change(Struct):
     units: int = 0
     """Tasks, or runs that name no task, in the smaller arm."""
     small_sample: bool = False
+    in_baseline: bool = True
+    """False for a bucket that the baseline's rubric did not have."""
+    title: str | None = None
+    fix: str | None = None
+    evidence: EvidenceSummary | None = None
+    example_runs: list[Example] = []
+    """The candidate's, as is `evidence`."""
 
 
 def unmeasured(bucket: str | None, before: Counts, after: Counts, severity: str | None, shadow: bool) -> Change:

@@ -18,11 +18,12 @@ def from_sources(
     if "-" in baseline and "-" in candidate:
         raise UsageError("standard input can be only one of the arms. Put the other in a file.")
 
-    def read(names: Sequence[str]) -> NamedArm:
-        arms = reader.arms(names, Selection(where=where), for_comparing=True)
+    def read(names: Sequence[str], against: Arm | None = None) -> NamedArm:
+        arms = reader.count(names, Selection(where=where), for_comparing=True, baseline=against).arms
         return NamedArm(reader.describe(names), arms.get((), Arm()))
 
-    return read(baseline), read(candidate)
+    first = read(baseline)
+    return first, read(candidate, first.arm)
 
 
 def from_label(
@@ -41,7 +42,10 @@ def from_label(
         raise UsageError(f"--baseline and --candidate are both {baseline[0]!r}. Name two values of {label}.")
     arms: dict[str, Arm] = {}
     unlabelled = 0
-    for (value,), arm in reader.arms(names, selection, for_comparing=True).items():
+    counted = reader.count(names, selection, for_comparing=True)
+    if sum(arm.runs for arm in counted.arms.values()) > counted.runs:
+        reader.notes.append(f"Some runs have several values of {label}, and count for each.")
+    for (value,), arm in counted.arms.items():
         if value is None:
             unlabelled = arm.runs
         else:

@@ -5,15 +5,18 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from classifier.analysis.arm import Arm, BucketCounts
+from classifier.analysis.arm import Arm, BucketCounts, Per
 from classifier.analysis.changes import Change, measure, unmeasured
 from classifier.analysis.distribution import JudgeSummary, summarise_judge
+from classifier.analysis.likeness import unlike_arms
 from classifier.analysis.measures import WITHOUT_PASS, Matching, Measure, measures_against
 from classifier.analysis.pairing import Pairing, pair_tasks
 from classifier.analysis.phrases import conclusions
+from classifier.analysis.shift_phrases import shift_conclusions
+from classifier.analysis.shifts import Shift, find_shifts
 from classifier.analysis.stats import Difference, Pairs
 from classifier.analysis.tally import NOT_IN_RECORD
-from classifier.analysis.trials import Estimate, estimate
+from classifier.analysis.trials import Estimate, adjusted_estimate, estimate
 from classifier.model.bucket import Bucket
 from classifier.model.prose import plural
 from classifier.model.rates import Counts
@@ -30,6 +33,8 @@ class ArmSummary(Struct):
     tasks: int
     rubrics: dict[str, int]
     judge: JudgeSummary
+    weighted_runs: float | None
+    conversations: int | None
 
 
 class Comparison(Struct):
@@ -43,6 +48,8 @@ class Comparison(Struct):
     buckets: list[Change]
     """Largest harm first."""
     pairing: Pairing | None
+    per: Per
+    shifts: list[Shift]
 
 
 def compare(baseline: NamedArm, candidate: NamedArm, rubric: Mapping[str, Bucket]) -> Comparison:
@@ -52,27 +59,50 @@ def compare(baseline: NamedArm, candidate: NamedArm, rubric: Mapping[str, Bucket
         for name in first | second
     }
     rows = {name: _row(name, before, after, rubric) for name, (before, after) in counts.items()}
+    for name, row in rows.items():
+        if name is not None:
+            _describe(row, name, baseline.arm, candidate.arm, rubric.get(name))
     testable = {name: pair for name, pair in counts.items() if all(side.observed for side in pair)}
     matching = Matching(baseline.arm, candidate.arm)
     same_runs = _same_runs(baseline.arm, candidate.arm)
+    tasks_suffice = all(_tasks_suffice(side.arm, matching) for side in (baseline, candidate))
     for name, (before, after) in testable.items():
-        found = estimate(matching.cells(name, before, after))
+        cells = matching.cells(name, before, after)
+        plain = tasks_suffice or not (before.adjusted or after.adjusted)
+        found = estimate(cells) if plain else adjusted_estimate(cells, before, after)
         if same_runs:
-            found = Estimate(Difference(Pairs(0, 0, after.observed)), found.tasks)
+            found = Estimate(Difference(Pairs(0, 0, after.effective_runs)), found.tasks)
         measure(rows[name], before, after, found, len(testable))
     without_pass = rows.pop(WITHOUT_PASS)
     buckets = sorted(rows.values(), key=_largest_harm_first)
     pairing = pair_tasks(baseline.arm, candidate.arm)
+    shifts = find_shifts(baseline.arm, candidate.arm)
     return Comparison(
         baseline=_side(baseline),
         candidate=_side(candidate),
-        conclusions=conclusions(without_pass, buckets, len(testable)),
+        conclusions=[*conclusions(without_pass, buckets, len(testable)), *shift_conclusions(shifts, candidate.arm.per)],
         warnings=_warnings(baseline.arm, candidate.arm, pairing, matching),
         tests=len(testable),
         without_pass=without_pass,
         buckets=buckets,
         pairing=pairing,
+        per=candidate.arm.per if candidate.arm.runs else baseline.arm.per,
+        shifts=shifts,
     )
+
+
+def _tasks_suffice(arm: Arm, matching: Matching) -> bool:
+    """Whether allowing for tasks is all that the arm needs: nothing is sampled, and each conversation is in one."""
+    in_tasks = arm.turns_share_tasks and not matching.single_task
+    return arm.weighted_runs is None and (arm.conversations is None or in_tasks)
+
+
+def _describe(row: Change, name: str, baseline: Arm, candidate: Arm, bucket: Bucket | None) -> None:
+    row.in_baseline = name in baseline.buckets or not baseline.runs
+    if bucket:
+        row.title, row.fix = bucket.title or None, bucket.fix
+    if candidate.details:
+        row.evidence, row.example_runs = candidate.details.evidence.get(name), candidate.details.examples.get(name, [])
 
 
 def _absent(arm: Arm) -> Counts:
@@ -81,7 +111,8 @@ def _absent(arm: Arm) -> Counts:
 
 def _same_runs(baseline: Arm, candidate: Arm) -> bool:
     identified = baseline.fingerprint is not None
-    return identified and baseline.fingerprint == candidate.fingerprint and baseline.marked == candidate.marked
+    same_buckets = baseline.marked == (candidate.fingerprinted or candidate.marked)
+    return identified and baseline.fingerprint == candidate.fingerprint and same_buckets
 
 
 def _row(name: Measure, before: Counts, after: Counts, rubric: Mapping[str, Bucket]) -> Change:
@@ -100,7 +131,15 @@ def _largest_harm_first(row: Change) -> tuple[int, float, str]:
 
 def _side(named: NamedArm) -> ArmSummary:
     arm = named.arm
-    return ArmSummary(named.name, arm.runs, len(arm.tasks), arm.rubrics, summarise_judge(arm.judge))
+    return ArmSummary(
+        named.name,
+        arm.runs,
+        len(arm.tasks),
+        arm.rubrics,
+        summarise_judge(arm.judge),
+        arm.weighted_runs,
+        arm.conversations,
+    )
 
 
 def _warnings(baseline: Arm, candidate: Arm, pairing: Pairing | None, matching: Matching) -> list[str]:
@@ -120,4 +159,4 @@ def _warnings(baseline: Arm, candidate: Arm, pairing: Pairing | None, matching: 
         )
     elif not pairing and baseline.tasks and candidate.tasks:
         warnings.append("The arms share no task, so a change may be the tasks', not the agent's.")
-    return warnings
+    return warnings + unlike_arms(baseline, candidate)

@@ -1,20 +1,26 @@
 """`report`: one arm's distribution. These classes are its JSON, so fields are only ever added."""
 
 from collections.abc import Mapping
+from typing import TypeVar
 
 from msgspec import Struct, structs
 
-from classifier.analysis.arm import Arm, BucketCounts, JudgeCounts
+from classifier.analysis.arm import Arm, JudgeCounts, Per
+from classifier.analysis.counted_run import Example
+from classifier.analysis.details import Cost, EvidenceSummary
+from classifier.analysis.feedback_summary import FeedbackSummary, summarise_feedback
 from classifier.analysis.stats import SMALL_SAMPLE, wilson
 from classifier.model.bucket import Bucket
 from classifier.model.rates import Counts
+from classifier.model.reasons import UNAVAILABLE
 from classifier.model.record import SEVERITIES
 
 Interval = tuple[float, float]
+_Number = TypeVar("_Number", int, float)
 
 
 class Rate(Struct):
-    """Rates run from 0 to 1, and are null where nothing was observed."""
+    """Rates run from 0 to 1, and are null where nothing was observed. They are weighted; counts are of runs seen."""
 
     status: str
     failures: int
@@ -29,6 +35,8 @@ class Rate(Struct):
     bounds: Interval | None
     """The rate if no unavailable run had failed, and if all had."""
     small_sample: bool
+    effective_runs: float
+    """How many independent, unsampled runs would give a rate that is as sure."""
 
 
 class BucketRate(Rate):
@@ -36,6 +44,10 @@ class BucketRate(Rate):
     severity: str | None
     shadow: bool
     primary: int
+    title: str | None
+    evidence: EvidenceSummary | None
+    example_runs: list[Example]
+    """Like `evidence`, from the runs where the bucket is primary or, if it never is, from those where it fired."""
 
 
 class Fix(Struct):
@@ -45,6 +57,20 @@ class Fix(Struct):
     fix: str | None
     team: str | None
     examples: list[str]
+    """The trace ids of `example_runs`."""
+    title: str | None
+    primary: int
+    evidence: EvidenceSummary | None
+    example_runs: list[Example]
+
+
+class SoleReason(Struct):
+    """Runs that would be `clean` but for one thing that could not be seen."""
+
+    reason: str
+    runs: int
+    meaning: str | None
+    cure: str | None
 
 
 class JudgeSummary(Struct):
@@ -78,13 +104,26 @@ class Distribution(Struct):
     buckets: list[BucketRate]
     primary_mix: dict[str, int]
     fixes: list[Fix]
+    """Buckets that are primary on some run come first."""
+    per: Per
+    weighted_runs: float | None
+    """How many runs these stand for. Null when none was sampled."""
+    conversations: int | None
+    """Null when no two runs share one."""
+    primary_shares: dict[str, float]
+    """Of all runs, weighted."""
+    inconclusive_for_one_reason: list[SoleReason]
+    costs: list[Cost]
+    feedback: FeedbackSummary | None
 
 
 def describe(arm: Arm, labels: dict[str, str | None], rubric: Mapping[str, Bucket]) -> Distribution:
-    buckets = [_bucket_rate(name, counts, rubric.get(name)) for name, counts in arm.buckets.items()]
+    buckets = [_bucket_rate(name, arm, rubric.get(name)) for name in arm.buckets]
     buckets.sort(key=lambda row: (-row.failures, row.observed == 0, row.coverage is None, row.bucket))
     failing = [row for row in buckets if row.failures and not row.shadow]
-    failing.sort(key=lambda row: severity_rank(row.severity))
+    details = arm.details
+    weights = details.primary_weights if details else {row.bucket: float(row.primary) for row in buckets if row.primary}
+    failing.sort(key=lambda row: (not row.primary, severity_rank(row.severity), -weights.get(row.bucket, 0)))
     return Distribution(
         labels=labels,
         runs=arm.runs,
@@ -95,12 +134,27 @@ def describe(arm: Arm, labels: dict[str, str | None], rubric: Mapping[str, Bucke
         judge=summarise_judge(arm.judge),
         buckets=buckets,
         primary_mix=_largest_first({row.bucket: row.primary for row in buckets if row.primary}),
-        fixes=[_fix(row, rubric.get(row.bucket), arm.buckets[row.bucket].examples) for row in failing],
+        fixes=[_fix(row, rubric.get(row.bucket)) for row in failing],
+        per=arm.per,
+        weighted_runs=arm.weighted_runs,
+        conversations=arm.conversations,
+        primary_shares={name: part / (arm.weighted_runs or arm.runs) for name, part in _largest_first(weights).items()},
+        inconclusive_for_one_reason=[_sole_reason(*each) for each in details.sole_reasons.items()] if details else [],
+        costs=details.costs if details else [],
+        feedback=summarise_feedback(arm),
     )
 
 
 def rate_of(counts: Counts) -> Rate:
-    applicable = counts.applicable
+    rate, runs, coverage = counts.rate, counts.effective_runs, counts.coverage
+    least = (rate or 0) * (coverage or 0)
+    if counts.adjusted:
+        bounds = least, least + 1 - (coverage or 0)
+    else:
+        bounds = (
+            counts.failures / (counts.applicable or 1),
+            (counts.failures + counts.hidden) / (counts.applicable or 1),
+        )
     return Rate(
         status="observed" if counts.observed else "unavailable" if counts.hidden else "not_applicable",
         failures=counts.failures,
@@ -110,16 +164,20 @@ def rate_of(counts: Counts) -> Rate:
         unavailable_reasons=_largest_first(counts.unavailable),
         not_applicable_reasons=_largest_first(counts.not_applicable),
         rate=counts.rate,
-        interval=wilson(counts.failures, counts.observed) if counts.observed else None,
+        interval=None if rate is None else wilson(rate * runs if counts.adjusted else counts.failures, runs),
         coverage=counts.coverage,
-        bounds=(counts.failures / applicable, (counts.failures + counts.hidden) / applicable) if applicable else None,
-        small_sample=0 < counts.observed < SMALL_SAMPLE,
+        bounds=bounds if counts.applicable else None,
+        small_sample=0 < (counts.adjusted.units if counts.adjusted else counts.observed) < SMALL_SAMPLE,
+        effective_runs=runs,
     )
 
 
 def summarise_judge(judge: JudgeCounts) -> JudgeSummary:
     without_pass = rate_of(judge.without_pass())
-    settled = without_pass.observed
+    runs = without_pass.effective_runs
+    passes = (1 - judge.adjusted.rate) * runs if judge.adjusted else judge.passed
+    score = judge.score_sum / judge.scored if judge.scored else None
+    unexplained = judge.unexplained / judge.failed if judge.failed else None
     return JudgeSummary(
         passed=judge.passed,
         failed=judge.failed,
@@ -129,14 +187,14 @@ def summarise_judge(judge: JudgeCounts) -> JudgeSummary:
         unavailable_reasons=without_pass.unavailable_reasons,
         reached=judge.passed + judge.failed,
         without_pass=without_pass.failures,
-        pass_rate=judge.passed / settled if settled else None,
-        interval=wilson(judge.passed, settled) if settled else None,
+        pass_rate=passes / runs if runs else None,
+        interval=wilson(passes, runs) if runs else None,
         coverage=without_pass.coverage,
         small_sample=without_pass.small_sample,
         scored=judge.scored,
-        mean_partial_score=judge.score_sum / judge.scored if judge.scored else None,
+        mean_partial_score=score if judge.weighted_score is None else judge.weighted_score,
         unexplained=judge.unexplained,
-        unexplained_share=judge.unexplained / judge.failed if judge.failed else None,
+        unexplained_share=unexplained if judge.weighted_unexplained_share is None else judge.weighted_unexplained_share,
         unexplained_with_blind_spots=judge.unexplained_with_blind_spots,
     )
 
@@ -145,20 +203,32 @@ def severity_rank(severity: str | None) -> int:
     return SEVERITIES.index(severity) if severity in SEVERITIES else len(SEVERITIES)
 
 
-def _bucket_rate(name: str, counts: BucketCounts, bucket: Bucket | None) -> BucketRate:
+def _bucket_rate(name: str, arm: Arm, bucket: Bucket | None) -> BucketRate:
+    counts = arm.buckets[name]
     return BucketRate(
         **structs.asdict(rate_of(counts)),
         bucket=name,
         severity=counts.severity or (bucket.severity if bucket else None),
         shadow=counts.shadow,
         primary=counts.primary,
+        title=(bucket.title if bucket else None) or None,
+        evidence=arm.details.evidence.get(name) if arm.details else None,
+        example_runs=arm.details.examples.get(name, []) if arm.details else [],
     )
 
 
-def _fix(row: BucketRate, bucket: Bucket | None, examples: list[str]) -> Fix:
+def _fix(row: BucketRate, bucket: Bucket | None) -> Fix:
     fix, team = (bucket.fix, bucket.team) if bucket else (None, None)
-    return Fix(row.bucket, row.severity, row.failures, fix, team, examples)
+    ids = [name for example in row.example_runs if (name := example.trace_id or example.run_id)]
+    return Fix(
+        row.bucket, row.severity, row.failures, fix, team, ids, row.title, row.primary, row.evidence, row.example_runs
+    )
 
 
-def _largest_first(counts: Mapping[str, int]) -> dict[str, int]:
+def _sole_reason(reason: str, runs: int) -> SoleReason:
+    meaning, cure = UNAVAILABLE.get(reason, (None, None))
+    return SoleReason(reason, runs, meaning, cure or None)
+
+
+def _largest_first(counts: Mapping[str, _Number]) -> dict[str, _Number]:
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))

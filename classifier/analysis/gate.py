@@ -4,7 +4,8 @@ A failure needs evidence of harm, corrected for the number of measures. A pass n
 measure, which takes no correction: each one more can only make a pass harder.
 """
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -12,6 +13,8 @@ from msgspec import Struct
 from classifier.analysis import phrases
 from classifier.analysis.changes import Change
 from classifier.analysis.comparison import Comparison
+from classifier.analysis.shift_phrases import shift_sentence, why_unmeasured
+from classifier.analysis.shifts import NEW_ERROR_TYPES, SHIFTS, TOOL_MIX
 from classifier.analysis.stats import ALPHA, SMALL_SAMPLE, wilson
 from classifier.model.bucket import Bucket
 from classifier.model.errors import UsageError, did_you_mean
@@ -30,6 +33,8 @@ class Check(Struct):
     result: GateResult
     reason: str
     detail: str
+    shift: str | None = None
+    """Set on the checks that --fail-on-shift asks for."""
 
 
 class Decision(Struct):
@@ -38,6 +43,8 @@ class Decision(Struct):
     tolerance: float
     checks: list[Check]
     comparison: Comparison
+    harm_ruled_out: list[str]
+    """The buckets, and `pass rate`, on which harm beyond the tolerance is ruled out."""
 
 
 def decide(
@@ -46,6 +53,7 @@ def decide(
     tolerance: float,
     ignored: Collection[str] = (),
     rejected: int = 0,
+    shift_limits: Mapping[str, float] | None = None,
 ) -> Decision:
     known = {*rubric, *(row.bucket for row in comparison.buckets if row.bucket)}
     for name in ignored:
@@ -65,9 +73,39 @@ def decide(
             checks += rules.checks(row, bucket.ceiling if bucket else None)
     if all(check.result == "not_checked" for check in checks):
         checks.append(Check(None, "undecided", "nothing_measured", _nothing_measured(comparison)))
+    ruled_out = [check.bucket or "pass rate" for check in checks if check.reason == "harm_ruled_out"]
+    checks += [_shift_check(comparison, name, limit) for name, limit in (shift_limits or {}).items()]
     order: tuple[GateResult, ...] = ("fail", "undecided", "pass", "not_checked")
     checks.sort(key=lambda check: order.index(check.result))
-    return Decision(checks[0].result, EXIT_CODES[checks[0].result], tolerance, checks, comparison)
+    return Decision(checks[0].result, EXIT_CODES[checks[0].result], tolerance, checks, comparison, ruled_out)
+
+
+def parse_shift_limits(flags: Sequence[str]) -> dict[str, float]:
+    """Reads `--fail-on-shift NAME` and `NAME=PERCENT` into the size of shift that each name is allowed."""
+    limits = {}
+    for flag in ",".join(flags).split(",") if flags else ():
+        name, _, size = (part.strip() for part in flag.partition("="))
+        if name not in (*SHIFTS, "tokens"):
+            choices = ", ".join(("tokens", *SHIFTS))
+            raise UsageError(
+                f"--fail-on-shift {name!r}: no such shift{did_you_mean(name, SHIFTS)}. Choose from: {choices}."
+            )
+        if size and (name == NEW_ERROR_TYPES or not re.fullmatch(r"\d+(\.\d+)?%?", size)):
+            raise UsageError(f"--fail-on-shift {flag!r}: write NAME or, for a shift that has a size, NAME=PERCENT.")
+        for each in ("input_tokens", "output_tokens") if name == "tokens" else (name,):
+            limits[each] = float(size.rstrip("%") or 0) / 100
+    return limits
+
+
+def _shift_check(comparison: Comparison, name: str, limit: float) -> Check:
+    """A fall in tokens, time, refusals or answers with no call is no harm. Tool use may not move either way."""
+    rows = [row for row in comparison.shifts if row.name == name]
+    harmful = ("rose", "new", "fell") if name in ("tool_calls", TOOL_MIX) else ("rose", "new")
+    if found := [row for row in rows if row.finding in harmful and row.size > limit]:
+        return Check(None, "fail", "shifted", " ".join(shift_sentence(row, comparison.per) for row in found[:5]), name)
+    if rows[0].finding in ("unavailable", "not_comparable"):
+        return Check(None, "undecided", "shift_not_measured", f"{name} is {why_unmeasured(rows[0])}.", name)
+    return Check(None, "pass", "no_shift", f"{name} shows no shift that fails the gate.", name)
 
 
 def _rates(row: Change) -> str:
@@ -102,6 +140,9 @@ class _Checker:
 
     def _rule_out_harm(self, row: Change) -> _CheckFields:
         name, sight = phrases.name(row), phrases.blind_spots(row)
+        if not row.in_baseline:
+            now = phrases.share_of_runs(row.candidate)
+            return "not_checked", "not_in_baseline", f"{name} is not in the baseline. In the candidate: {now}."
         if row.finding == "not_applicable":
             return "not_checked", "not_applicable", f"{name} applies to no run."
         if row.finding == "unavailable":
@@ -124,13 +165,13 @@ class _Checker:
             return _few_runs(row)
         doubt = f"harm of up to {most * 100:.1f} points is not ruled out"
         if most <= self._tolerance:
-            doubt = f"fewer than {SMALL_SAMPLE} independent runs or tasks"
+            doubt = f"fewer than {SMALL_SAMPLE} independent runs, conversations or tasks"
         return "undecided", "too_few_samples", f"{phrases.movement(row)}. Too few samples: {doubt}."
 
     def _without_baseline(self, row: Change) -> _CheckFields:
         """Checks a measure that the baseline never observed, taking the candidate's whole rate as possible harm."""
         name, figures = phrases.name(row), row.candidate
-        most = wilson(figures.failures, figures.observed, ALPHA)[1]
+        most = wilson((figures.rate or 0) * figures.effective_runs, figures.effective_runs, ALPHA)[1]
         if most <= self._tolerance and not figures.small_sample:
             return "pass", "harm_ruled_out", f"{name} has no baseline, but fails at most {phrases.percent(most)}."
         as_blind_as_before = bool(row.baseline.unavailable) and row.coverage_gap == 0

@@ -6,7 +6,8 @@ from functools import cache
 
 from msgspec import structs
 
-from classifier.analysis.arm import CLEAR, FIRED, VERDICT_MARKS, Arm, Trials
+from classifier.analysis.arm import Arm, Trials
+from classifier.analysis.codes import CLEAR, FIRED, VERDICT_MARKS
 from classifier.analysis.trials import Cell
 from classifier.model.rates import Counts
 

@@ -5,7 +5,8 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from classifier.analysis.arm import FIRED, VERDICT_MARKS, Arm, Task
+from classifier.analysis.arm import Arm, Task
+from classifier.analysis.codes import FIRED, VERDICT_MARKS
 from classifier.analysis.measures import WITHOUT_PASS, reader
 
 TaskResult = Literal["baseline_wins", "candidate_wins", "mixed", "tie_both_failed", "undecided", "tie_both_passed"]

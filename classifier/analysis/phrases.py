@@ -6,6 +6,7 @@ from classifier.analysis.changes import Change
 from classifier.analysis.distribution import Interval, Rate
 from classifier.analysis.stats import ALPHA
 from classifier.model.prose import plural
+from classifier.model.time_range import format_time
 
 
 def percent(share: float) -> str:
@@ -17,6 +18,15 @@ def percent(share: float) -> str:
 
 def percents(interval: Interval) -> str:
     return f"{percent(interval[0])} to {percent(interval[1])}"
+
+
+def moment(seconds: float) -> str:
+    """A time in the form that `--since` takes."""
+    return format_time(int(seconds) * 1000).replace(".000", "")
+
+
+def amount(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
 def points(change: float) -> str:
@@ -36,7 +46,10 @@ def rate(figures: Rate) -> str:
 
 
 def share_of_runs(figures: Rate) -> str:
-    return f"{figures.failures:,} of {figures.observed:,} ({rate(figures)})" if figures.observed else rate(figures)
+    if figures.rate is None:
+        return rate(figures)
+    weighted = " weighted" * (abs(figures.rate - figures.failures / figures.observed) > 1e-9)
+    return f"{figures.failures:,} of {figures.observed:,} ({rate(figures)}{weighted})"
 
 
 def name(row: Change) -> str:
@@ -96,6 +109,11 @@ def conclusions(without_pass: Change, buckets: Sequence[Change], tests: int) -> 
     elif not notable:
         small = " The sample is too small to show any but a very large change." * all(r.small_sample for r in compared)
         sentences.append(f"No bucket changed significantly.{small}")
+    unlike = [name(row) for row in (without_pass, *buckets) if row.finding == "not_comparable" and row.in_baseline]
+    if unlike:
+        sentences.append(f"Not comparable, because the arms differ in what could be seen: {', '.join(unlike)}.")
+    if new := [name(row) for row in buckets if not row.in_baseline]:
+        sentences.append(f"Not comparable, because the baseline's rubric did not have them: {', '.join(new)}.")
     return sentences
 
 

@@ -1,4 +1,4 @@
-"""Telling a file of records from one of traces, and reading it."""
+"""Telling a file of records or feedback from one of traces, and reading it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from classifier.analysis.baseline import FORMAT
-from classifier.analysis.entries import StoredRecord, decode_entry
+from classifier.analysis.entries import Entry, decode_entry
 from classifier.config.settings.limits import LimitSettings
 from classifier.decode.compression import Chunks, peek
 from classifier.decode.jsonstream import read_json_objects
@@ -16,7 +16,7 @@ from classifier.decode.rejections import too_large
 from classifier.model.errors import Rejected
 
 FileKind = Literal["record_lines", "records", "baseline", "traces", "empty"]
-Read = Iterator[tuple[int, StoredRecord | Rejected]]
+Read = Iterator[tuple[int, Entry | Rejected]]
 """Each record, or why some text is none, with its line number."""
 
 _SAMPLE_BYTES = 1 << 20
@@ -44,17 +44,21 @@ def _kind(head: bytes, limits: LimitSettings) -> FileKind:
     text = head.removeprefix(b"\xef\xbb\xbf").strip()
     if text in (b"", b"[]") and len(head) < _SAMPLE_BYTES:
         return "empty"
-    objects = read_json_objects(iter([head]), limits) if b'"buckets"' in text else ()
+    objects = read_json_objects(iter([head]), limits) if _may_hold_records(text) else ()
     for _, found in islice(objects, _SAMPLE_OBJECTS):
         if isinstance(found, dict) and _is_record(found):
-            one_a_line = any(line.startswith(b"{") and b'"buckets"' in line for line in text.splitlines()[:100])
+            one_a_line = any(line.startswith(b"{") and _may_hold_records(line) for line in text.splitlines()[:100])
             return "record_lines" if one_a_line and not text.startswith(b"[") else "records"
     # The quotes of a trace that only mentions this would be escaped.
     return "baseline" if f'"{FORMAT}"'.encode() in text else "traces"
 
 
+def _may_hold_records(text: bytes) -> bool:
+    return b'"buckets"' in text or (b'"feedback"' in text and b'"kind"' in text)
+
+
 def _is_record(document: dict[str, Any]) -> bool:
-    return "buckets" in document and "messages" not in document
+    return ("buckets" in document or document.get("kind") == "feedback") and "messages" not in document
 
 
 def _read_lines(chunks: Chunks, limits: LimitSettings) -> Read:

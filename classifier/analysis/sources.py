@@ -1,26 +1,34 @@
-"""Reads the sources that a command line names into arms: records, raw traces, a topic or a saved baseline."""
+"""Reads the sources that a command line names: records, feedback, raw traces, a topic or a saved baseline."""
 
 import glob
 import os
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
-from classifier.analysis.arm import Arm
+import msgspec
+
+from classifier.analysis.arm import Arm, Per
 from classifier.analysis.baseline import decode_baseline
-from classifier.analysis.counting import count
-from classifier.analysis.entries import StoredRecord, decode_entry
-from classifier.analysis.labels import LabelValues, Selection
+from classifier.analysis.counting import Counted, CountOptions, count_stored
+from classifier.analysis.entries import Entry, StoredFeedback, StoredRecord, decode_entry, seconds_of
+from classifier.analysis.labels import Selection
 from classifier.analysis.record_files import read_records, sniff
+from classifier.analysis.settling import Settler
+from classifier.analysis.skipped import SkippedTraces
+from classifier.analysis.store import RunStore, stored
+from classifier.analysis.topics import read_topic
 from classifier.decode.compression import Chunks, as_utf8, is_text
 from classifier.files.reading import OnRejected, read_sources, spooled
 from classifier.files.sources import Source, find_sources, open_source
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.prose import plural
-from classifier.model.record import encode_record
 from classifier.model.time_range import TimeRange
 
 if TYPE_CHECKING:
@@ -43,27 +51,84 @@ class _CopiedPipe(Source):
 class ArmReader:
     """Reads and counts sources. `notes` gathers what a reader of the results should know about the input."""
 
-    def __init__(self, pipeline: "Pipeline", window: TimeRange, on_rejected: OnRejected) -> None:
-        self._pipeline, self._window, self._on_rejected = pipeline, window, on_rejected
+    def __init__(
+        self,
+        pipeline: "Pipeline",
+        window: TimeRange,
+        on_rejected: OnRejected,
+        per: Per = "run",
+        feedback: Sequence[str] = (),
+    ) -> None:
+        """`feedback` names sources whose feedback is read beside every arm."""
+        self._pipeline, self._window, self._on_rejected, self._feedback = pipeline, window, on_rejected, feedback
         self._limits = pipeline.settings.limits
+        self.rubric = {bucket.id: bucket for bucket in pipeline.rubric.buckets}
+        self.options = CountOptions(per, Settler(self.rubric, pipeline.rubric.parameters.judge_name), self._link)
         self.notes: list[str] = []
         self.rejected = 0
+        self.skipped: dict[str, int] = {}
+        """Raw traces that gave no run, by reason."""
 
-    def arms(self, names: Sequence[str], selection: Selection, *, for_comparing: bool) -> dict[LabelValues, Arm]:
-        topics = [name.removeprefix(TOPIC_PREFIX) for name in dict.fromkeys(names) if name.startswith(TOPIC_PREFIX)]
-        files = find_sources(path for name in names if not name.startswith(TOPIC_PREFIX) for path in _expand(name))
+    def _link(self, trace_id: str, span_id: str) -> str | None:
+        url = self._pipeline.settings.http.trace_url
+        return url and url.replace("{trace_id}", quote(trace_id, safe="")).replace("{span_id}", quote(span_id, safe=""))
+
+    def count(
+        self, names: Sequence[str], selection: Selection, *, for_comparing: bool, baseline: Arm | None = None
+    ) -> Counted:
+        """One arm for each group. `baseline` is the arm that these will be compared with."""
         saved: list[Arm] = []
-        counted = count(self._entries(files, topics, saved), selection, for_comparing=for_comparing)
-        if saved and (len(saved) > 1 or counted.arms or selection.by):
+        with self._stored(names, selection, self._entries(names, saved)) as store:
+            if self.options.per == "conversation" and store.groups:
+                self._note_conversations(store, names)
+            options = replace(self.options, fingerprinted=baseline.marked if baseline else None)
+            counted = count_stored(store, options, for_comparing=for_comparing)
+        if not saved:
+            return counted
+        if len(saved) > 1 or counted.arms or selection.by:
             raise UsageError(f"{self.describe(names)}: a saved baseline is one whole arm. Give it alone, with no --by.")
-        if saved and selection.filters:
+        if saved[0].per != self.options.per:
+            raise UsageError(
+                f"{self.describe(names)} was saved per {saved[0].per}. Give --per {saved[0].per}, or save it again "
+                f"with --per {self.options.per}."
+            )
+        if selection.filters:
             self.notes.append("--where does not apply to a saved baseline, which is used as it was saved.")
-        if counted.replaced:
-            repeats = plural(counted.replaced, "record")
-            self.notes.append(f"{repeats} of {self.describe(names)} repeated an id. The last of each was counted.")
-        if not counted.arms and selection.left_out:
-            self.notes.append(f"--where left out all {plural(selection.left_out, 'record')} of {self.describe(names)}.")
-        return {(): saved[0]} if saved else counted.arms
+        return Counted({(): saved[0]}, saved[0].runs)
+
+    @contextmanager
+    def runs(self, names: Sequence[str], selection: Selection) -> Iterator[RunStore]:
+        """The runs themselves. Here the time range selects among files' runs too, by when they ended."""
+        saved: list[Arm] = []
+        with self._stored(names, selection, self._entries(names, saved, range_for_files=True)) as store:
+            if saved:
+                raise UsageError(f"{self.describe(names)}: a saved baseline holds counts, not runs. Give records.")
+            yield store
+
+    @contextmanager
+    def _stored(self, names: Sequence[str], selection: Selection, entries: Iterator[Entry]) -> Iterator[RunStore]:
+        extra = (entry for entry in self._entries(self._feedback, []) if isinstance(entry, StoredFeedback))
+        with stored(chain(entries, extra), selection, self.options.settler) as store:
+            source = self.describe(names)
+            self.notes += [note for note in selection.notes if note not in self.notes]
+            if store.replaced:
+                repeats = plural(store.replaced, "record")
+                self.notes.append(f"{repeats} of {source} repeated an id. The last of each was counted.")
+            if not store.groups and selection.left_out:
+                self.notes.append(f"--where left out all {plural(selection.left_out, 'record')} of {source}.")
+            if store.unmatched_feedback:
+                feedback = f"{store.unmatched_feedback:,} of {plural(store.feedback, 'feedback record')}"
+                self.notes.append(f"{feedback} matched no run of {source}.")
+            yield store
+
+    def _note_conversations(self, store: RunStore, names: Sequence[str]) -> None:
+        if not store.has_conversations:
+            self.notes.append(f"No run of {self.describe(names)} names a conversation, so each counts as one.")
+        elif store.sampled:
+            self.notes.append(
+                "These runs were sampled. Unless whole conversations were kept or dropped together, some lack turns, "
+                "and their rates are rough. Rates per run are not affected."
+            )
 
     def describe(self, names: Sequence[str]) -> str:
         shown = [self._describe(name) for name in names]
@@ -81,22 +146,43 @@ class ArmReader:
         self.rejected += 1
         self._on_rejected(where, error)
 
-    def _entries(self, files: list[Source], topics: list[str], saved: list[Arm]) -> Iterator[StoredRecord]:
+    def _entries(self, names: Sequence[str], saved: list[Arm], range_for_files: bool = False) -> Iterator[Entry]:
+        files = find_sources(path for name in names if not name.startswith(TOPIC_PREFIX) for path in _expand(name))
+        entries = self._file_entries(files, saved)
+        yield from self._in_range(entries) if range_for_files and self._window != TimeRange() else entries
+        topics = (self._topic(name.removeprefix(TOPIC_PREFIX)) for name in names if name.startswith(TOPIC_PREFIX))
+        for topic in dict.fromkeys(topics):
+            yield from read_topic(self._pipeline.settings.kafka, topic, self._window, self.notes, self._reject)
+
+    def _in_range(self, entries: Iterator[Entry]) -> Iterator[Entry]:
+        outside = 0
+        for entry in entries:
+            if isinstance(entry, StoredRecord):
+                time = seconds_of(entry.ended_at or entry.started_at)
+                if time is None or round(time * 1000) not in self._window:
+                    outside += 1
+                    continue
+            yield entry
+        if outside:
+            self.notes.append(f"{plural(outside, 'record')} with no time, or not {self._window}, left out.")
+
+    def _file_entries(self, files: list[Source], saved: list[Arm]) -> Iterator[Entry]:
         with ExitStack() as copies:
             traces: list[Source] = []
             for source in files:
                 try:
-                    yield from self._read(source, traces, saved, copies)
+                    for line, entry in self._read(source, traces, saved, copies):
+                        if len(files) > 1 and isinstance(entry, StoredRecord):
+                            entry.source = f"{source.name}:{line}"
+                        yield entry
                 except Rejected as error:
                     self._reject(source.name, error)
             if traces:
                 yield from self._classify(traces)
-        for topic in topics:
-            yield from self._read_topic(self._topic(topic))
 
     def _read(
         self, source: Source, traces: list[Source], saved: list[Arm], copies: ExitStack
-    ) -> Iterator[StoredRecord]:
+    ) -> Iterator[tuple[int, Entry]]:
         """Yields a file's records. Traces are kept for later, because one may be spread over several files."""
         head, chunks = open_source(source)
         sniffed = sniff(as_utf8(head, chunks) if is_text(head) else chunks, self._limits)
@@ -109,34 +195,26 @@ class ArmReader:
                 if isinstance(found, Rejected):
                     self._reject(f"{source.name}:{line}", found)
                 else:
-                    yield found
+                    yield line, found
 
-    def _classify(self, sources: list[Source]) -> Iterator[StoredRecord]:
+    def _classify(self, sources: list[Source]) -> Iterator[Entry]:
+        skipped, any_run = SkippedTraces(), False
         with spooled(read_sources(sources, self._limits, self._reject), self._limits) as spool:
             self.notes += [f"{note}." for note in spool.notes()]
             for where, trace in spool.traces():
                 try:
                     if isinstance(trace, Rejected):
                         raise trace
-                    yield from (decode_entry(encode_record(each)) for each in self._pipeline.classify(trace).records)
+                    classified = self._pipeline.classify(trace)
+                    if classified.skipped:
+                        skipped.add(classified.skipped, classified.scopes, where)
+                    for record in classified.records:
+                        any_run = True
+                        yield decode_entry(msgspec.json.encode({**record, "source": where}))
                 except Rejected as error:
                     self._reject(where, error)
-
-    def _read_topic(self, topic: str) -> Iterator[StoredRecord]:
-        # Imported here because the Kafka client costs start-up time that files have no use for.
-        from classifier.kafka.scan import open_scan
-
-        if topic == self._pipeline.settings.kafka.input_topic:
-            raise UsageError(f"{topic} holds traces, not records. Pipe `trace-classifier replay` into this command.")
-        with open_scan(self._pipeline.settings.kafka, topic, self._window) as scan:
-            if scan.trimmed:
-                self.notes.append(f"Retention may have removed the start of this range from {topic}.")
-            for message in scan:
-                try:
-                    if message.value is not None:
-                        yield decode_entry(message.value)
-                except Rejected as error:
-                    self._reject(scan.place(message.partition, message.offset), error)
+        self.notes += skipped.notes(any_run)
+        self.skipped = dict(skipped.by_reason + Counter(self.skipped))
 
 
 def _expand(name: str) -> list[str]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from classifier.analysis.stats import Difference, Pairs, TwoSamples
+from classifier.model.rates import Counts
 
 
 class Cell(NamedTuple):
@@ -53,8 +54,7 @@ class _ArmTotals:
 
 def estimate(cells: Counter[Cell]) -> Estimate:
     """Builds the table, paired if most runs share a task. Both arms must have observed something."""
-    before = _ArmTotals([(cell.before, cell.before_runs, times) for cell, times in cells.items()])
-    after = _ArmTotals([(cell.after, cell.after_runs, times) for cell, times in cells.items()])
+    before, after = _totals(cells)
     tasks = min(before.tasks, after.tasks)
     repeated = [side.tasks for side in (before, after) if side.trials > 1]
     freedom = max(1, min(repeated) - 1) if repeated else None
@@ -67,14 +67,38 @@ def estimate(cells: Counter[Cell]) -> Estimate:
     return Estimate(Difference(table, freedom), tasks)
 
 
+def adjusted_estimate(cells: Counter[Cell], before: Counts, after: Counts) -> Estimate:
+    """For sampled runs and turns of conversations: each arm's own rate on its effective runs, with no pairing."""
+    plain = estimate(cells)
+    effects = _design_effects(*_totals(cells))
+    first, second = (
+        max(1.0, side.effective_runs / effect) for side, effect in zip((before, after), effects, strict=True)
+    )
+    table = TwoSamples((before.rate or 0) * first, first, (after.rate or 0) * second, second)
+    units = min(plain.tasks, *(side.adjusted.units for side in (before, after) if side.adjusted))
+    return Estimate(Difference(table, plain.difference.freedom), units)
+
+
+def _totals(cells: Counter[Cell]) -> tuple[_ArmTotals, _ArmTotals]:
+    return (
+        _ArmTotals([(cell.before, cell.before_runs, times) for cell, times in cells.items()]),
+        _ArmTotals([(cell.after, cell.after_runs, times) for cell, times in cells.items()]),
+    )
+
+
 def _two_samples(before: _ArmTotals, after: _ArmTotals) -> TwoSamples:
+    first, second = _design_effects(before, after)
+    return TwoSamples(before.failures / first, before.runs / first, after.failures / second, after.runs / second)
+
+
+def _design_effects(before: _ArmTotals, after: _ArmTotals) -> tuple[float, float]:
     first, second = before.design_effect(), after.design_effect()
     # An arm with no failure says nothing of how failures cluster, so it borrows the other arm's design effect.
     if not before.failures:
         first = min(second, before.trials)
     if not after.failures:
         second = min(first, after.trials)
-    return TwoSamples(before.failures / first, before.runs / first, after.failures / second, after.runs / second)
+    return first, second
 
 
 def _pairs(cells: Counter[Cell], shared: dict[Cell, int], before: _ArmTotals, after: _ArmTotals) -> Pairs:

@@ -22,6 +22,8 @@ COMMANDS = {
     "report": "Show each bucket's rate and coverage, and what to fix first.",
     "compare": "Show how each bucket changed between two arms, and how sure that is.",
     "gate": "Decide on a release, and say so in the exit code.",
+    "breakdown": "Say where a bucket's failures concentrate, and when they began.",
+    "runs": "List the runs where a bucket fired, with their evidence and links.",
     "rubric": "See, start, self-test and blind-spot-test a rubric.",
     "generate": "Write Prometheus rules, a Grafana dashboard or a JSON Schema.",
 }

@@ -7,16 +7,22 @@ from msgspec.structs import asdict
 
 from classifier.analysis.choosing import from_label, from_sources
 from classifier.analysis.comparison import compare
+from classifier.analysis.gate import decide
 from classifier.analysis.pairing import LISTED
 from classifier.analysis.views.compare import comparison_document
 from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
 from classifier.cli.reporting import (
     SOURCE_HELP,
     ArmLabelOption,
+    FeedbackOption,
     Input,
+    PerOption,
     SinceOption,
+    ToleranceOption,
     UntilOption,
     WhereOption,
+    require_topic_for_range,
+    tolerance_share,
     write_document,
 )
 from classifier.model.errors import UsageError
@@ -35,6 +41,9 @@ def command(
         list[str] | None, typer.Option("--candidate", metavar="VALUE", help="With --by, the candidate's value.")
     ] = None,
     where: WhereOption = None,
+    per: PerOption = "run",
+    feedback: FeedbackOption = None,
+    tolerance: ToleranceOption = 5,
     style: Annotated[Format, typer.Option("--format")] = "text",
     since: SinceOption = None,
     until: UntilOption = None,
@@ -50,17 +59,20 @@ def command(
     if by is None and len(sources) != 2:
         raise UsageError(
             f"compare takes two sources, not {len(sources)}. For an arm of several files give a folder or a quoted "
-            "pattern ('old_*' 'new_*'); for two values of a label, --by LABEL."
+            "pattern ('old_*' 'new_*'); for two values of a label, --by LABEL; for feedback, --feedback FILE."
         )
-    given = Input(settings, sources, since, until)
+    require_topic_for_range(sources, since, until)
+    allowed = tolerance_share(tolerance)
+    given = Input(settings, since, until, per, feedback)
     if by is None:
         arms = from_sources(given.reader, sources[:1], sources[1:], where or ())
     else:
         arms = from_label(given.reader, sources, by, baseline or (), candidate or (), where or ())
-    comparison = compare(*arms, given.rubric)
+    decision = decide(compare(*arms, given.rubric), given.rubric, allowed, rejected=given.reader.rejected)
     if style == "json":
-        given.write_json("comparison", asdict(comparison))
+        gate = asdict(decision)
+        given.write_json("comparison", {**asdict(gate.pop("comparison")), "gate": gate})
     else:
         tasks = LISTED if style == "html" else _TASKS_IN_TEXT
-        write_document(comparison_document(comparison, given.notes, tasks), style)
+        write_document(comparison_document(decision, given.notes, tasks), style)
     given.finish()

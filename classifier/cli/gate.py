@@ -10,17 +10,23 @@ from msgspec.structs import asdict
 
 from classifier.analysis.choosing import from_label, from_sources
 from classifier.analysis.comparison import compare
-from classifier.analysis.gate import decide
+from classifier.analysis.gate import decide, parse_shift_limits
 from classifier.analysis.render.markdown import as_markdown
+from classifier.analysis.shifts import SHIFTS
 from classifier.analysis.views.gate import gate_document
 from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
 from classifier.cli.reporting import (
     SOURCE_HELP,
     ArmLabelOption,
+    FeedbackOption,
     Input,
+    PerOption,
     SinceOption,
+    ToleranceOption,
     UntilOption,
     WhereOption,
+    require_topic_for_range,
+    tolerance_share,
     write_document,
 )
 from classifier.model.errors import UsageError
@@ -43,9 +49,17 @@ def command(
         list[str] | None, typer.Option("--candidate", metavar="VALUE", help="With --by, the candidate's value.")
     ] = None,
     where: WhereOption = None,
-    tolerance: Annotated[
-        float, typer.Option("--tolerance", metavar="POINTS", help="The harm that a pass must rule out, in points.")
-    ] = 5,
+    per: PerOption = "run",
+    feedback: FeedbackOption = None,
+    tolerance: ToleranceOption = 5,
+    fail_on_shift: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--fail-on-shift",
+            metavar="NAME[=PERCENT]",
+            help=f"Also fail on this shift, or on one beyond PERCENT: tokens, {', '.join(SHIFTS)}. Repeatable.",
+        ),
+    ] = None,
     ignore: Annotated[
         list[str] | None, typer.Option("--ignore", metavar="BUCKET", help="Show it, but do not gate on it. Repeatable.")
     ] = None,
@@ -62,17 +76,19 @@ def command(
 ) -> None:
     """Decide on a release. Exits with 0 to pass, 1 for a regression, and 3 when the evidence is too thin."""
     settings = start(config, rubric, assignments, {"kafka.bootstrap_servers": bootstrap_servers})
-    if not 0 < tolerance <= 100:
-        raise UsageError(f"--tolerance {tolerance:g}: give percentage points, above 0 and up to 100.")
+    allowed, shift_limits = tolerance_share(tolerance), parse_shift_limits(fail_on_shift or ())
     if by is None and candidate:
         raise UsageError("--candidate names a value of --by LABEL. For files: gate CANDIDATE --baseline BASELINE.")
-    given = Input(settings, [*sources, *baseline], since, until)
+    require_topic_for_range([*sources, *baseline], since, until)
+    given = Input(settings, since, until, per, feedback)
     if by is None:
         _refuse_expanded_baseline(sources, sys.argv)
         arms = from_sources(given.reader, baseline, sources, where or ())
     else:
         arms = from_label(given.reader, sources, by, baseline, candidate or (), where or ())
-    decision = decide(compare(*arms, given.rubric), given.rubric, tolerance / 100, ignore or (), given.reader.rejected)
+    decision = decide(
+        compare(*arms, given.rubric), given.rubric, allowed, ignore or (), given.reader.rejected, shift_limits
+    )
     if style == "json":
         given.write_json("gate", asdict(decision))
     else:

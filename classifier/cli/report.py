@@ -10,7 +10,17 @@ from classifier.analysis.distribution import describe
 from classifier.analysis.labels import Selection
 from classifier.analysis.views.report import report_document
 from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
-from classifier.cli.reporting import SOURCE_HELP, Input, SinceOption, UntilOption, WhereOption, write_document
+from classifier.cli.reporting import (
+    SOURCE_HELP,
+    FeedbackOption,
+    Input,
+    PerOption,
+    SinceOption,
+    UntilOption,
+    WhereOption,
+    require_topic_for_range,
+    write_document,
+)
 from classifier.files.stdout import write
 from classifier.model.errors import UsageError
 
@@ -23,6 +33,8 @@ def command(
         list[str] | None, typer.Option("--by", metavar="LABEL", help="One distribution for each value. Repeatable.")
     ] = None,
     where: WhereOption = None,
+    per: PerOption = "run",
+    feedback: FeedbackOption = None,
     style: Annotated[
         Format, typer.Option("--format", help="baseline saves the counts for a later gate or compare.")
     ] = "text",
@@ -38,8 +50,10 @@ def command(
     selection = Selection(by or (), where or ())
     if style == "baseline" and selection.by:
         raise UsageError("a baseline is one arm. Pick it with --where, not --by.")
-    given = Input(settings, sources, since, until)
-    arms = given.reader.arms(sources, selection, for_comparing=style == "baseline")
+    require_topic_for_range(sources, since, until)
+    given = Input(settings, since, until, per, feedback)
+    counted = given.reader.count(sources, selection, for_comparing=style == "baseline")
+    arms = counted.arms
     if style == "baseline":
         sys.stderr.writelines(f"{note}\n" for note in given.notes)
         if not arms:
@@ -48,8 +62,8 @@ def command(
     else:
         groups = [describe(arm, dict(zip(selection.by, key, strict=True)), given.rubric) for key, arm in arms.items()]
         if style == "json":
-            given.write_json("report", {"runs": sum(group.runs for group in groups), "groups": groups})
+            given.write_json("report", {"runs": counted.runs, "per": per, "groups": groups})
         else:
-            source = given.reader.describe(sources) + (f" where {', '.join(where)}" if where else "")
-            write_document(report_document(source, groups, given.notes), style)
+            source = given.describe(sources, where)
+            write_document(report_document(source, groups, given.notes, counted.runs, per), style)
     given.finish()

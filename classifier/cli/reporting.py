@@ -1,4 +1,4 @@
-"""What `report`, `compare`, `gate`, `replay` and `dead-letters` share: their flags, their input and their output."""
+"""What `report`, `compare`, `gate` and the other commands that read records share: flags, input and output."""
 
 import time
 from collections.abc import Sequence
@@ -7,14 +7,16 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
+from classifier.analysis.arm import Per
 from classifier.analysis.render.document import Report
 from classifier.analysis.render.markdown import as_markdown
 from classifier.analysis.render.text import print_text
 from classifier.analysis.sources import TOPIC_PREFIX, ArmReader
+from classifier.analysis.store import RunStore
 from classifier.cli.reading import Reading
 from classifier.config.settings import Settings
 from classifier.files.stdout import write
-from classifier.model.errors import UsageError
+from classifier.model.errors import UsageError, did_you_mean
 from classifier.model.prose import plural
 from classifier.model.time_range import parse_time_range
 from classifier.pipeline import Pipeline
@@ -26,11 +28,9 @@ SOURCE_HELP = (
 
 SinceOption = Annotated[
     str | None,
-    typer.Option("--since", metavar="TIME", help="Read the topic from this time (UTC) or age: 2026-03-02T10:00, 7d."),
+    typer.Option("--since", metavar="TIME", help="Read from this time (UTC) or age: 2026-03-02T10:00, 7d."),
 ]
-UntilOption = Annotated[
-    str | None, typer.Option("--until", metavar="TIME", help="Read the topic up to this time or age.")
-]
+UntilOption = Annotated[str | None, typer.Option("--until", metavar="TIME", help="Read up to this time or age.")]
 WhereOption = Annotated[
     list[str] | None,
     typer.Option(
@@ -41,27 +41,62 @@ ArmLabelOption = Annotated[
     str | None,
     typer.Option("--by", metavar="LABEL", help="The arms are two values of this label, in one set of sources."),
 ]
+PerOption = Annotated[Per, typer.Option("--per", help="Count runs, or conversations: one fails if any turn does.")]
+FeedbackOption = Annotated[
+    list[str] | None,
+    typer.Option("--feedback", metavar="SOURCE", help="Feedback records to read beside every arm. Repeatable."),
+]
+ToleranceOption = Annotated[
+    float, typer.Option("--tolerance", metavar="POINTS", help="The harm that a pass must rule out, in points.")
+]
+
+
+def tolerance_share(points: float) -> float:
+    if not 0 < points <= 100:
+        raise UsageError(f"--tolerance {points:g}: give percentage points, above 0 and up to 100.")
+    return points / 100
+
+
+def require_topic_for_range(sources: Sequence[str], since: str | None, until: str | None) -> None:
+    if (since or until) and not any(name.startswith(TOPIC_PREFIX) for name in sources):
+        raise UsageError(f"--since and --until select part of a topic. Give {TOPIC_PREFIX} as a source.")
 
 
 class Input:
     """The sources of one command, and the rubric in force."""
 
-    def __init__(self, settings: Settings, sources: Sequence[str], since: str | None, until: str | None) -> None:
-        if (since or until) and not any(name.startswith(TOPIC_PREFIX) for name in sources):
-            raise UsageError(f"--since and --until select part of a topic. Give {TOPIC_PREFIX} as a source.")
-        pipeline = Pipeline(settings)
-        self.rubric = {bucket.id: bucket for bucket in pipeline.rubric.buckets}
-        self.reader = ArmReader(
-            pipeline, parse_time_range(since, until, time.time()), Reading([], settings.limits).reject
-        )
+    def __init__(
+        self,
+        settings: Settings,
+        since: str | None,
+        until: str | None,
+        per: Per = "run",
+        feedback: Sequence[str] | None = None,
+    ) -> None:
+        if "-" in (feedback or ()):
+            raise UsageError("--feedback is read once for each arm, so it cannot be standard input. Give a file.")
+        window, reject = parse_time_range(since, until, time.time()), Reading([], settings.limits).reject
+        self.reader = ArmReader(Pipeline(settings), window, reject, per, feedback or ())
+        self.rubric = self.reader.rubric
 
     @property
     def notes(self) -> list[str]:
         rejected = self.reader.rejected
         return self.reader.notes + [f"{plural(rejected, 'piece')} of input could not be read."] * bool(rejected)
 
+    def describe(self, sources: Sequence[str], where: Sequence[str] | None) -> str:
+        return self.reader.describe(sources) + (f" where {', '.join(where)}" if where else "")
+
+    def check_bucket(self, name: str, store: RunStore) -> None:
+        """A bucket may be in the records without being in the rubric in force."""
+        known = {*self.rubric, *(bucket for bucket, _ in store.code_table.results.values())}
+        if name not in known and (store.groups or did_you_mean(name, known)):
+            raise UsageError(f"--bucket {name!r}: no record or rubric has that bucket{did_you_mean(name, known)}.")
+
     def write_json(self, name: str, body: dict[str, Any]) -> None:
-        write_json(name, {"notes": self.notes, "rejected": self.reader.rejected, **body})
+        write_json(
+            name, {"notes": self.notes, "rejected": self.reader.rejected, "skipped": self.reader.skipped, **body}
+        )
 
     def finish(self) -> None:
         if self.reader.rejected:

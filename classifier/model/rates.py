@@ -5,6 +5,21 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 
 Count = Annotated[int, Meta(ge=0, le=10**12)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Weight = Annotated[float, Meta(gt=0, le=1e30)]
+
+
+class Adjusted(Struct):
+    """What plain counts leave out when runs were sampled, or are turns of one conversation."""
+
+    rate: Share
+    """With each run counted by its sampling weight."""
+    effective_runs: Weight
+    """How many independent, unsampled runs would give a rate that is as sure."""
+    units: Count
+    """The conversations, and the runs in none, that were observed."""
+    hidden_weight: Weight = 1.0
+    """The mean weight of an unavailable run, over that of an observed one."""
 
 
 class Counts(Struct, kw_only=True, omit_defaults=True):
@@ -14,6 +29,7 @@ class Counts(Struct, kw_only=True, omit_defaults=True):
     observed: Count = 0
     unavailable: dict[str, Count] = field(default_factory=dict)
     not_applicable: dict[str, Count] = field(default_factory=dict)
+    adjusted: Adjusted | None = None
 
     def add(self, status: str, reason: str, runs: int) -> None:
         if status == "observed":
@@ -33,8 +49,15 @@ class Counts(Struct, kw_only=True, omit_defaults=True):
     @property
     def rate(self) -> float | None:
         """Failures over observed runs. None with nothing observed, because 0 would claim health."""
+        if self.adjusted:
+            return self.adjusted.rate
         return self.failures / self.observed if self.observed else None
 
     @property
+    def effective_runs(self) -> float:
+        return self.adjusted.effective_runs if self.adjusted else self.observed
+
+    @property
     def coverage(self) -> float | None:
-        return self.observed / self.applicable if self.applicable else None
+        hidden = self.hidden * (self.adjusted.hidden_weight if self.adjusted else 1)
+        return self.observed / (self.observed + hidden) if self.applicable else None

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -44,9 +45,13 @@ def test_raw_traces_give_what_their_records_give(cli, tmp_path):
     (tmp_path / "records.jsonl").write_text(cli("classify", traces).out)
     expected = cli("report", tmp_path / "records.jsonl", "--format", "json").json()
     assert expected["groups"][0]["judge"]["pass_rate"] == 0.6
-    assert cli("report", traces, "--format", "json").json() == expected
-    for path in tmp_path.iterdir():
-        assert json.loads(run_command("report", "-", "--format", "json", stdin=path.read_text()).stdout) == expected
+    raw = cli("report", traces, "--format", "json").out
+    assert json.loads(raw)["groups"][0]["fixes"][0]["example_runs"][0]["source"] == f"{traces}:4"
+    piped = [
+        run_command("report", "-", "--format", "json", stdin=path.read_text()).stdout for path in tmp_path.iterdir()
+    ]
+    for output in (raw, *piped):
+        assert json.loads(re.sub(r'"source": ".*"', '"source": null', output)) == expected
 
 
 def test_a_trace_that_mentions_buckets_is_still_a_trace(cli, tmp_path):

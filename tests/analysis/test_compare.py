@@ -1,12 +1,13 @@
 import pytest
 
+from classifier.analysis.gate import decide
 from classifier.analysis.render.text import as_text
 from classifier.analysis.views.compare import comparison_document
 from tests.analysis.making import EXCLUDED, HIDDEN, compared, failing, record, row, runs
 
 
 def text_of(comparison):
-    return as_text(comparison_document(comparison, [], 10))
+    return as_text(comparison_document(decide(comparison, {}, 0.05), [], 10))
 
 
 def mixed(loops, aborts, total=200):

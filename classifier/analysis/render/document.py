@@ -37,6 +37,8 @@ class Row:
     cells: list[str]
     tone: Tone = "plain"
     mark: Mark | None = None
+    title: str | None = None
+    """Plain words for the name in the first cell: under it on a page, and at the end of the row elsewhere."""
 
 
 @dataclass(slots=True)
@@ -47,11 +49,22 @@ class Table:
     rows: list[Row]
     chart: RowChart | None = None
 
+    def with_titles(self) -> "Table":
+        """The table with its rows' titles as a last column, for formats that have one line a row."""
+        if not any(row.title for row in self.rows):
+            return self
+        rows = [Row([*row.cells, row.title or ""], row.tone) for row in self.rows]
+        return Table([*self.columns, "title"], f"{self.alignment}w", rows)
+
 
 @dataclass(slots=True)
 class Line:
     text: str
     tone: Tone = "plain"
+    link: str | None = None
+    """The address of a trace viewer. It comes from the settings, with a record's ids quoted into it."""
+    indented: bool = False
+    """Belongs to the line above."""
 
 
 @dataclass(slots=True)

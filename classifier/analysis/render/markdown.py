@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from urllib.parse import quote
 
 from classifier.analysis.render.document import Line, Report, Table, printable
 
@@ -14,7 +15,7 @@ _LIST_MARKER = re.compile(r"\d+[.)](?= |$)|[-+]")
 def as_markdown(document: Report) -> str:
     blocks = [f"## {_inline(document.title)}", _list(document.lines)]
     for section in document.sections:
-        body = [_list(section.lines), "\n".join(_table(section.table)) if section.table else ""]
+        body = [_list(section.lines), "\n".join(_table(section.table.with_titles())) if section.table else ""]
         if section.folded:
             blocks += ["<details>", f"<summary>\n\n{_inline(section.title)}\n\n</summary>", *body, "</details>"]
         else:
@@ -23,7 +24,11 @@ def as_markdown(document: Report) -> str:
 
 
 def _list(lines: list[Line]) -> str:
-    return "\n".join(f"- {_item(_inline(line.text))}" for line in lines)
+    return "\n".join(f"{'  ' * line.indented}- {_item(_inline(line.text))}{_link(line.link)}" for line in lines)
+
+
+def _link(address: str | None) -> str:
+    return f" [trace]({quote(address, safe='%/:?#=&@+,;')})" if address else ""
 
 
 def _item(text: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 from rich.style import Style
 
-from classifier.analysis.render.document import Report, Table, Tone, printable
+from classifier.analysis.render.document import Line, Report, Table, Tone, printable
 from classifier.files.stdout import write
 
 _STYLES: dict[Tone | None, Style] = {
@@ -30,13 +30,17 @@ def as_text(document: Report, colour: bool = False) -> str:
 
 def _lines(document: Report) -> Iterator[tuple[str, Tone | None]]:
     yield printable(document.title), None
-    yield from ((f"  {printable(line.text)}", line.tone) for line in document.lines)
+    yield from map(_line, document.lines)
     for section in document.sections:
         yield "", "plain"
         yield f"== {printable(section.title)} ==" if section.major else printable(section.title), None
-        yield from ((f"  {printable(line.text)}", line.tone) for line in section.lines)
+        yield from map(_line, section.lines)
         if section.table:
-            yield from _table(section.table)
+            yield from _table(section.table.with_titles())
+
+
+def _line(line: Line) -> tuple[str, Tone | None]:
+    return " " * (5 if line.indented else 2) + printable(line.text + (f"  {line.link}" if line.link else "")), line.tone
 
 
 def _table(table: Table) -> Iterator[tuple[str, Tone | None]]:

@@ -6,10 +6,13 @@ from classifier.analysis import phrases
 from classifier.analysis.changes import Change, ChangeKind
 from classifier.analysis.comparison import ArmSummary, Comparison
 from classifier.analysis.distribution import Rate
+from classifier.analysis.gate import Decision, GateResult
 from classifier.analysis.pairing import Attempts, Pairing, TaskResult
 from classifier.analysis.phrases import percent, points
 from classifier.analysis.render.document import Line, Mark, Report, Row, RowChart, Section, Table, Tone
+from classifier.analysis.views.findings import advice, titled
 from classifier.analysis.views.report import axis_end
+from classifier.analysis.views.shifts import shifts
 from classifier.model.prose import plural
 
 _TONES: dict[ChangeKind, Tone] = {
@@ -28,21 +31,56 @@ _RESULTS: dict[TaskResult, str] = {
     "mixed": "mixed trials",
     "undecided": "undecided",
 }
+_CAUSES_SHOWN = 5
+_DECISION_TONES: dict[GateResult, Tone] = {"pass": "good", "fail": "bad", "undecided": "warn"}
 
 
-def comparison_document(comparison: Comparison, notes: Sequence[str], tasks_shown: int) -> Report:
+def comparison_document(decision: Decision, notes: Sequence[str], tasks_shown: int) -> Report:
+    comparison = decision.comparison
     lines = [*describe_arms(comparison), *warnings(comparison, notes)]
-    findings = Section("Findings", [Line(text) for text in comparison.conclusions])
-    sections = [_audit(comparison), findings, _judges(comparison), changes(comparison)]
+    findings = Section("Findings", [*map(Line, comparison.conclusions), *ruled_out(decision)])
+    sections = [findings, _decision(decision), worse_buckets(comparison), shifts(comparison), _audit(comparison)]
+    sections += [_judges(comparison), changes(comparison)]
     if comparison.pairing:
         sections += [_results(comparison.pairing), _tasks(comparison.pairing, tasks_shown)]
     return Report("Baseline and candidate compared", lines, [section for section in sections if section])
 
 
+def tolerance_of(decision: Decision) -> str:
+    return f"{decision.tolerance * 100:g} point{'s' * (decision.tolerance != 0.01)}"
+
+
+def ruled_out(decision: Decision) -> list[Line]:
+    names = ", ".join(decision.harm_ruled_out) or "no bucket"
+    return [Line(f"Harm beyond {tolerance_of(decision)} is ruled out for: {names}.", "muted")]
+
+
+def _decision(decision: Decision) -> Section:
+    tone = _DECISION_TONES[decision.result]
+    causes = [check for check in decision.checks if check.result == decision.result != "pass"]
+    lines = [Line(check.detail, tone) for check in causes[:_CAUSES_SHOWN]]
+    if len(causes) > _CAUSES_SHOWN:
+        lines.append(Line(f"{len(causes) - _CAUSES_SHOWN} more, which `gate` lists.", "muted"))
+    passed = Line(f"Harm beyond {tolerance_of(decision)} is ruled out on all that could be checked.", tone)
+    return Section(f"The gate's decision: {decision.result.upper()}", lines or [passed])
+
+
+def worse_buckets(comparison: Comparison) -> Section | None:
+    lines = []
+    for row in comparison.buckets:
+        if row.finding == "worse":
+            facts = ", ".join(filter(None, [row.severity, f"{points(row.change or 0)} points"]))
+            lines.append(Line(f"{titled(phrases.name(row), row.title)} ({facts})", "bad"))
+            lines += advice(row.fix, row.evidence, row.example_runs)
+    return Section("What got worse", lines) if lines else None
+
+
 def describe_arms(comparison: Comparison) -> list[Line]:
     def describe(role: str, side: ArmSummary) -> Line:
         tasks = f" of {plural(side.tasks, 'task')}" if side.tasks else ""
-        return Line(f"{role}: {plural(side.runs, 'run')}{tasks}, from {side.name}", "muted")
+        turns = f" in {plural(side.conversations, 'conversation')}" if side.conversations else ""
+        sampled = f", sampled from about {side.weighted_runs:,.0f}" if side.weighted_runs else ""
+        return Line(f"{role}: {plural(side.runs, comparison.per)}{turns}{tasks}{sampled}, from {side.name}", "muted")
 
     return [describe("Baseline", comparison.baseline), describe("Candidate", comparison.candidate)]
 
@@ -56,9 +94,9 @@ def _audit(comparison: Comparison) -> Section:
     lines = [
         Line(f"{phrases.name(row)} is not comparable: {phrases.blind_spots(row)}.", "warn")
         for row in rows
-        if row.finding == "not_comparable"
+        if row.finding == "not_comparable" and row.in_baseline
     ] or [Line("No difference in coverage is large enough to change a finding.")]
-    if blind := [phrases.name(row) for row in rows if row.finding == "unavailable"]:
+    if blind := [phrases.name(row) for row in rows if row.finding == "unavailable" and row.in_baseline]:
         lines.append(Line(f"Unavailable, and measured in neither arm: {', '.join(blind)}.", "muted"))
     return Section("Coverage audit", lines)
 
@@ -81,7 +119,7 @@ def _judges(comparison: Comparison) -> Section | None:
 
 def changes(comparison: Comparison) -> Section | None:
     every = [comparison.without_pass, *comparison.buckets]
-    shown = [row for row in every if row.finding != "not_applicable"]
+    shown = [row for row in every if row.finding != "not_applicable" and (row.in_baseline or row.candidate.observed)]
     if not shown:
         return None
     reach = axis_end(max((abs(end) for row in shown if row.interval for end in row.interval), default=1))
@@ -92,6 +130,11 @@ def changes(comparison: Comparison) -> Section | None:
         method += ", and pair the runs of each task"
     elif comparison.baseline.tasks or comparison.candidate.tasks:
         method += " and for repeated trials"
+    sides = comparison.baseline, comparison.candidate
+    if any(side.conversations for side in sides):
+        method += ". They allow for turns of one conversation"
+    if any(side.weighted_runs for side in sides):
+        method += ". Rates are weighted for sampling"
     lines = [Line(f"{method}.", "muted")] if comparison.tests else []
     if excluded := [phrases.name(row) for row in comparison.buckets if row.finding == "not_applicable"]:
         lines.append(Line(f"Not applicable to any run: {', '.join(excluded)}.", "muted"))
@@ -117,6 +160,7 @@ def _change(row: Change) -> Row:
         ],
         _TONES[row.finding],
         mark,
+        row.title,
     )
 
 

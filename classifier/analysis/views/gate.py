@@ -1,11 +1,11 @@
-"""A release decision, for people. It names only the buckets that hold it up, so that a log shows the cause."""
+"""A release decision, for people. What holds it up comes first, so that a log shows the cause."""
 
 from collections.abc import Sequence
 
 from classifier.analysis.gate import Decision, GateResult
 from classifier.analysis.render.document import Line, Report, Section, Tone
-from classifier.analysis.views.compare import changes, describe_arms, warnings
-from classifier.model.prose import plural
+from classifier.analysis.views.compare import changes, describe_arms, ruled_out, tolerance_of, warnings, worse_buckets
+from classifier.analysis.views.shifts import shifts
 
 _HEADLINES: dict[GateResult, str] = {
     "pass": "Gate: PASS. Harm beyond {} is ruled out.",
@@ -16,21 +16,37 @@ _SECTIONS: tuple[tuple[GateResult, str, Tone], ...] = (
     ("fail", "Failed", "bad"),
     ("undecided", "Undecided", "warn"),
     ("not_checked", "Not checked", "muted"),
+    ("pass", "Passed", "muted"),
 )
 
 
 def gate_document(decision: Decision, notes: Sequence[str], with_table: bool) -> Report:
     comparison = decision.comparison
-    tolerance = f"{decision.tolerance * 100:g} point{'s' * (decision.tolerance != 0.01)}"
-    document = Report(_HEADLINES[decision.result].format(tolerance), describe_arms(comparison))
-    if passed := sum(check.result == "pass" for check in decision.checks):
-        document.lines.append(Line(f"Within the tolerance of {tolerance}: {plural(passed, 'measure')}.", "muted"))
+    document = Report(_HEADLINES[decision.result].format(tolerance_of(decision)), describe_arms(comparison))
     document.lines += warnings(comparison, notes)
-    checks = [check for check in decision.checks if check.reason != "not_applicable"]
-    for result, title, tone in _SECTIONS:
-        if lines := [Line(check.detail, tone) for check in checks if check.result == result]:
-            document.sections.append(Section(title, lines))
+    checks = [check for check in decision.checks if check.reason not in ("not_applicable", "not_in_baseline")]
+    lines = {
+        result: [Line(one.detail, tone) for one in checks if one.result == result] for result, _, tone in _SECTIONS
+    }
+    lines["not_checked"] += _new_buckets(decision)
+    lines["pass"] = ruled_out(decision) * bool(decision.harm_ruled_out)
+    lines["pass"] += [Line(check.detail, "muted") for check in checks if check.reason == "no_shift"]
+    sections = [Section(title, lines[result]) if lines[result] else None for result, title, _ in _SECTIONS]
+    sections[2:2] = [worse_buckets(comparison), shifts(comparison, with_table)]
+    document.sections += filter(None, sections)
     if with_table and (table := changes(comparison)):
         table.folded = True
         document.sections.append(table)
     return document
+
+
+def _new_buckets(decision: Decision) -> list[Line]:
+    checks = {check.bucket: check for check in decision.checks if check.reason == "not_in_baseline"}
+    if not checks:
+        return []
+    names = ", ".join(sorted(map(str, checks)))
+    fired = [row.bucket for row in decision.comparison.buckets if row.bucket in checks and row.candidate.failures]
+    return [
+        Line(f"Not in the baseline, whose rubric did not have them: {names}. Save it again to gate on them.", "muted"),
+        *(Line(checks[name].detail, "warn", indented=True) for name in fired),
+    ]

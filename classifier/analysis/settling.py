@@ -1,0 +1,83 @@
+"""Gives a record whose judge comes later the verdict that its feedback holds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from msgspec import structs
+
+from classifier.analysis.codes import summarise
+from classifier.analysis.entries import UNSTATED, StoredEvidence, StoredJudge, StoredMeasurement, StoredRecord
+from classifier.model.bucket import Bucket
+from classifier.model.feedback import VERDICT_PENDING, FeedbackVerdict
+
+JUDGE_SAID_NO = "true_tgc_fail"
+_NEED_A_FAILED_OR_ABSENT_JUDGE = ("judge", "reference")
+"""The shipped packs whose buckets wait for the verdict only to learn that it was not a pass."""
+
+
+class LatestVerdict(NamedTuple):
+    evaluator: str
+    verdict: FeedbackVerdict
+    reason: str | None
+
+
+def is_pending(entry: StoredRecord) -> bool:
+    return entry.judge is not None and entry.judge.reason == VERDICT_PENDING and entry.judge.verdict() == "unavailable"
+
+
+@dataclass(frozen=True, slots=True)
+class Settler:
+    rubric: Mapping[str, Bucket] = field(default_factory=dict)
+    judge_name: str | None = None
+    """The one evaluator that is the judge. With None all are, and any fail is a fail."""
+
+    def settle(self, entry: StoredRecord, verdicts: Sequence[LatestVerdict]) -> StoredRecord:
+        """Settles the judge and `true_tgc_fail`. Other buckets need the trace, so they stay as they were recorded."""
+        counted = [each for each in verdicts if self.judge_name in (None, each.evaluator)]
+        if not counted:
+            return entry
+        decisive = min(counted, key=lambda each: ("fail", "pass", "unavailable").index(each.verdict))
+        before = summarise(entry).primary or None
+        entry = structs.replace(entry, judge=_judge(decisive), buckets=dict(entry.buckets), primary_bucket=before)
+        waiting = entry.buckets.get(JUDGE_SAID_NO)
+        if waiting and waiting.reason == VERDICT_PENDING:
+            entry.buckets[JUDGE_SAID_NO] = self._measurement(decisive, waiting)
+            if decisive.verdict == "fail" and not waiting.shadow and not self._comes_first(before):
+                entry.primary_bucket = JUDGE_SAID_NO
+        entry.outcome = self._outcome(entry, passed=decisive.verdict == "pass")
+        return entry
+
+    def _measurement(self, decisive: LatestVerdict, waiting: StoredMeasurement) -> StoredMeasurement:
+        if decisive.verdict == "unavailable":
+            return structs.replace(waiting, reason=decisive.reason or UNSTATED)
+        if decisive.verdict == "pass":
+            return StoredMeasurement(False, "observed", shadow=waiting.shadow)
+        bucket = self.rubric.get(JUDGE_SAID_NO)
+        evidence = StoredEvidence(detail=f"the evaluator {decisive.evaluator} said no")
+        return StoredMeasurement(
+            True, "observed", None, bucket.severity if bucket else None, waiting.shadow, (evidence,)
+        )
+
+    def _comes_first(self, primary: str | None) -> bool:
+        order = list(self.rubric)
+        if primary in order and JUDGE_SAID_NO in order:
+            return order.index(primary) < order.index(JUDGE_SAID_NO)
+        return primary is not None
+
+    def _outcome(self, entry: StoredRecord, passed: bool) -> str:
+        results = {name: each.result() for name, each in entry.buckets.items() if not each.shadow}
+        if any(result.fired for result in results.values()):
+            return "flagged"
+        for name, result in results.items():
+            pack = self.rubric[name].pack if name in self.rubric else None
+            cleared = passed and result.reason == VERDICT_PENDING and pack in _NEED_A_FAILED_OR_ABSENT_JUDGE
+            if result.status == "unavailable" and not cleared:
+                return "inconclusive"
+        return "clean"
+
+
+def _judge(decisive: LatestVerdict) -> StoredJudge:
+    if decisive.verdict == "unavailable":
+        return StoredJudge(measurement_status="unavailable", reason=decisive.reason or UNSTATED)
+    return StoredJudge(success=decisive.verdict == "pass", measurement_status="observed")

@@ -1,0 +1,59 @@
+"""`trace-classifier breakdown`: where a bucket concentrates, and when it began."""
+
+import shlex
+from typing import Annotated, Literal
+
+import typer
+from msgspec.structs import asdict
+
+from classifier.analysis.breakdown.result import Breakdown
+from classifier.analysis.breakdown.search import break_down
+from classifier.analysis.labels import Selection
+from classifier.analysis.views.breakdown import breakdown_document
+from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
+from classifier.cli.reporting import SOURCE_HELP, Input, SinceOption, UntilOption, WhereOption, write_document
+
+_LEADING_SHARE = 0.5
+
+
+def command(
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help=SOURCE_HELP)],
+    bucket: Annotated[str, typer.Option("--bucket", metavar="BUCKET", help="The bucket to look into.")],
+    where: WhereOption = None,
+    style: Annotated[Literal["text", "json", "markdown", "html"], typer.Option("--format")] = "text",
+    since: SinceOption = None,
+    until: UntilOption = None,
+    config: ConfigOption = None,
+    rubric: RubricOption = None,
+    assignments: SetOption = None,
+    bootstrap_servers: BootstrapOption = None,
+) -> None:
+    """Say where a bucket's failures concentrate, and when they began."""
+    settings = start(config, rubric, assignments, {"kafka.bootstrap_servers": bootstrap_servers})
+    given = Input(settings, since, until)
+    with given.reader.runs(sources, Selection(where=where or (), bucket=bucket)) as store:
+        given.check_bucket(bucket, store)
+        result = break_down(store, bucket, given.rubric, given.reader.options)
+    if style == "json":
+        given.write_json("breakdown", asdict(result))
+    else:
+        flags = [("--bucket", bucket), *(("--where", each) for each in _narrowed(where or [], result))]
+        flags += [("--set", each) for each in assignments or ()]
+        others = {"--since": since, "--until": until, "--config": config, "--rubric": rubric}
+        flags += [
+            (flag, str(value)) for flag, value in (others | {"--bootstrap-servers": bootstrap_servers}).items() if value
+        ]
+        listing = shlex.join(["trace-classifier", "runs", *sources, *(word for pair in flags for word in pair)])
+        write_document(breakdown_document(result, given.describe(sources, where), given.notes, listing), style)
+    given.finish()
+
+
+def _narrowed(where: list[str], result: Breakdown) -> list[str]:
+    """The conditions that select the strongest finding's runs, and those of any other that holds most failures."""
+    chosen = {
+        row.dimension: row.value or ""
+        for rank, row in reversed(list(enumerate(result.findings)))
+        if rank == 0 or row.share_of_failures > _LEADING_SHARE
+    }
+    kept = [condition for condition in where if condition.partition("=")[0].strip() not in chosen]
+    return kept + [f"{name}={value}" for name, value in sorted(chosen.items())]

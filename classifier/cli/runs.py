@@ -1,0 +1,42 @@
+"""`trace-classifier runs`: the runs where a bucket fired."""
+
+from typing import Annotated, Literal
+
+import typer
+from msgspec.structs import asdict
+
+from classifier.analysis.labels import Selection
+from classifier.analysis.listing import list_runs
+from classifier.analysis.views.listing import listing_document
+from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
+from classifier.cli.reporting import SOURCE_HELP, Input, SinceOption, UntilOption, WhereOption, write_document
+
+
+def command(
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help=SOURCE_HELP)],
+    bucket: Annotated[
+        str | None, typer.Option("--bucket", metavar="BUCKET", help="Only the runs where this bucket fired.")
+    ] = None,
+    where: WhereOption = None,
+    limit: Annotated[int, typer.Option("--limit", metavar="N", min=1, help="How many to list, newest first.")] = 20,
+    style: Annotated[Literal["text", "json", "markdown", "html"], typer.Option("--format")] = "text",
+    since: SinceOption = None,
+    until: UntilOption = None,
+    config: ConfigOption = None,
+    rubric: RubricOption = None,
+    assignments: SetOption = None,
+    bootstrap_servers: BootstrapOption = None,
+) -> None:
+    """List the runs where a bucket fired, with their evidence and links."""
+    settings = start(config, rubric, assignments, {"kafka.bootstrap_servers": bootstrap_servers})
+    given = Input(settings, since, until)
+    with given.reader.runs(sources, Selection(where=where or (), bucket=bucket)) as store:
+        if bucket is not None:
+            given.check_bucket(bucket, store)
+        listing = list_runs(store, bucket, limit, given.reader.options.link)
+    if style == "json":
+        given.write_json("runs", asdict(listing))
+    else:
+        title = given.rubric[bucket].title if bucket in given.rubric else None
+        write_document(listing_document(listing, title, given.describe(sources, where), given.notes), style)
+    given.finish()
