@@ -63,7 +63,7 @@ class Selection:
             return
         if _CUT_BY_METRICS.fullmatch(value):
             # Imported here because the metrics cost start-up time that other values have no use for.
-            from classifier.monitoring.metrics.counts import label_value
+            from classifier.monitoring.metrics.keys import label_value
 
             self._shorten = label_value
         (self._wanted if wanted else self._unwanted).setdefault(label, set()).update((value, value.strip()))

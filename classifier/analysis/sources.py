@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
 import msgspec
 
@@ -63,15 +62,12 @@ class ArmReader:
         self._pipeline, self._window, self._on_rejected, self._feedback = pipeline, window, on_rejected, feedback
         self._limits = pipeline.settings.limits
         self.rubric = {bucket.id: bucket for bucket in pipeline.rubric.buckets}
-        self.options = CountOptions(per, Settler(self.rubric, pipeline.rubric.parameters.judge_name), self._link)
+        settler = Settler(self.rubric, pipeline.rubric.parameters.judge_name)
+        self.options = CountOptions(per, settler, pipeline.settings.http.trace_link)
         self.notes: list[str] = []
         self.rejected = 0
         self.skipped: dict[str, int] = {}
         """Raw traces that gave no run, by reason."""
-
-    def _link(self, trace_id: str, span_id: str) -> str | None:
-        url = self._pipeline.settings.http.trace_url
-        return url and url.replace("{trace_id}", quote(trace_id, safe="")).replace("{span_id}", quote(span_id, safe=""))
 
     def count(
         self, names: Sequence[str], selection: Selection, *, for_comparing: bool, baseline: Arm | None = None
