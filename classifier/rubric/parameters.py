@@ -1,12 +1,13 @@
 """The parameters that the shipped facts and packs read. Their defaults are in configs/rubric/default.yaml."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from classifier.rubric.facts.json_schemas import check_schema
-from classifier.rubric.patterns import searcher
+from classifier.rubric.patterns import name_matcher, searcher
 from classifier.rubric.values import source_spellings
 
 OWN = "own."
@@ -111,6 +112,14 @@ class Parameters(BaseModel):
     def control_tools(self) -> tuple[str, ...]:
         """Tools that steer the run or ask the user, and so neither look anything up nor change it."""
         return (*self.terminal_tools, *self.handoff_tools, *self.clarify_tools, *self.judge_tools)
+
+    @cached_property
+    def is_wrapper(self) -> Callable[[str], bool]:
+        return name_matcher(self.wrapper_tools)
+
+    @cached_property
+    def is_polling(self) -> Callable[[str], bool]:
+        return name_matcher(self.polling_tools)
 
     def for_own_rules(self) -> dict[str, Any]:
         """The values as a rubric's own rules read them: its own parameter hides a shipped one of the same name."""

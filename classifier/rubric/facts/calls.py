@@ -34,13 +34,15 @@ def _last_successes(facts: Facts) -> dict[str | None, dict[Truth, int]]:
     """By tool (None for a hidden name), the last turn in which a call succeeded (True) or may have (Missing)."""
     last: dict[str | None, dict[Truth, int]] = {}
     for call in facts.run.calls:
+        worked = call.outcome if isinstance(call.outcome, Missing) else call.outcome == "ok"
+        if worked is False:
+            continue
         tool = tool_name(call, facts)
         # A wrapper that fails by itself, with no tool named, is recovered by any later call of it.
-        for name in {call.name, tool}:
-            succeeded = every(equal(call.outcome, "ok"), name if isinstance(name, Missing) else True)
-            if succeeded is not False:
-                turns = last.setdefault(None if isinstance(name, Missing) else name, {})
-                turns[succeeded] = max(call.turn, turns.get(succeeded, call.turn))
+        for name in (tool,) if tool is call.name else (call.name, tool):
+            succeeded = every(worked, name) if isinstance(name, Missing) else worked
+            turns = last.setdefault(None if isinstance(name, Missing) else name, {})
+            turns[succeeded] = max(call.turn, turns.get(succeeded, call.turn))
     return last
 
 
@@ -50,8 +52,14 @@ def recovered(call: ToolCall, facts: Facts) -> Truth:
         facts.spend(len(last))
         later = any(turn > call.turn for turns in last.values() for turn in turns.values())
         return name if later else some((), facts.calls_gap)
-    candidates = (*last.get(name, {}).items(), *last.get(None, {}).items())
-    return some((succeeded for succeeded, turn in candidates if turn > call.turn), facts.calls_gap)
+    doubt = None
+    for key in (name, None):
+        for succeeded, turn in last.get(key, {}).items():
+            if turn > call.turn:
+                if succeeded is True:
+                    return True
+                doubt = succeeded if doubt is None else doubt
+    return some((), facts.calls_gap) if doubt is None else doubt
 
 
 def arguments_break_schema(call: ToolCall, facts: Facts) -> Truth:

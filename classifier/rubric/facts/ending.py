@@ -7,7 +7,7 @@ from classifier.model.run import Ending, ModelCall, ToolCall
 from classifier.rubric.facts.context import Facts, named, per_run
 from classifier.rubric.facts.json_schemas import breaks_schema
 from classifier.rubric.facts.judge import is_judge_call
-from classifier.rubric.logic import Truth, first_gap, some
+from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import utf8
 
 
@@ -17,8 +17,7 @@ def ending(facts: Facts) -> Maybe[Ending]:
     run, parameters = facts.run, facts.parameters
     if not run.stopped_on_tool:
         return run.ending
-    own = [call for call in run.calls if call.agent == 0]
-    last = [call for call in own if call.turn == own[-1].turn]
+    last = _last_calls(facts)
     excuses: list[tuple[Ending, Truth]] = [
         ("handoff", some(named(call.name, parameters.handoff_tools) for call in last)),
         ("paused", some(named(call.name, parameters.clarify_tools) for call in last)),
@@ -46,9 +45,14 @@ def ending_step(facts: Facts) -> ModelCall | ToolCall | None:
 
 def handed_off(facts: Facts) -> Truth:
     """The top agent's last calls include a handoff that did not fail."""
+    tools = facts.parameters.handoff_tools
+    handoffs = (every(named(call.name, tools), negate(equal(call.outcome, "failed"))) for call in _last_calls(facts))
+    return some(handoffs, facts.calls_gap)
+
+
+def _last_calls(facts: Facts) -> list[ToolCall]:
     own = [call for call in facts.run.calls if call.agent == 0]
-    last = (call for call in own if call.turn == own[-1].turn and call.outcome != "failed")
-    return some((named(call.name, facts.parameters.handoff_tools) for call in last), facts.calls_gap)
+    return [call for call in own if call.turn == own[-1].turn]
 
 
 def format_declared(facts: Facts) -> Truth:

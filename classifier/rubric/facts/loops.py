@@ -7,10 +7,12 @@ what "progress" means here. Each agent and each user turn is a sequence of its o
 A streak that ends in the same call with a new, good result was polling, and is forgiven whole.
 """
 
+from dataclasses import dataclass
+
 from classifier.model.missing import Missing
 from classifier.model.run import ToolCall
 from classifier.rubric.facts.context import Facts, per_run
-from classifier.rubric.facts.tools import is_one_of
+from classifier.rubric.facts.tools import tool_name
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import regex, utf8
 from classifier.rubric.values import as_text, hidden_part
@@ -30,8 +32,22 @@ _NOISE = "|".join(
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
+@dataclass(slots=True)
+class _Exchange:
+    parts: tuple[object, ...]
+    """The call's name, arguments, outcome and result."""
+    hidden: Missing | None
+    exempt: bool
+    """It got no answer, or its tool is one of `polling_tools`."""
+
+
 def in_loop(call: ToolCall, facts: Facts) -> Truth:
     return _loops(facts).get(call.position, False)
+
+
+def looping_calls(facts: Facts) -> list[ToolCall]:
+    found = _loops(facts)
+    return [call for call in facts.run.calls if call.position in found] if found else []
 
 
 @per_run
@@ -75,6 +91,7 @@ def _scan_in_name_order(calls: list[ToolCall], facts: Facts, found: dict[int, Tr
 
 
 def _scan(calls: list[ToolCall], facts: Facts, found: dict[int, Truth]) -> None:
+    exchanges = [_exchange(call, facts) for call in calls]
     repeats = facts.parameters.loop_repeats
     longest = min(facts.parameters.loop_cycle_length, (len(calls) - 1) // (repeats - 1))
     for period in range(1, longest + 1):
@@ -82,10 +99,10 @@ def _scan(calls: list[ToolCall], facts: Facts, found: dict[int, Truth]) -> None:
         certain = possible = 0
         doubt: Truth = False
         streak: dict[int, Truth] = {}
-        for earlier, call in zip(calls, calls[period:], strict=False):
-            same = _same(earlier, call, facts)
+        for earlier, later, call in zip(exchanges, exchanges[period:], calls[period:], strict=False):
+            same = _same(earlier, later)
             if same is False and streak:
-                _keep(streak, negate(_moved_on(earlier, call)), found)
+                _keep(streak, negate(_moved_on(earlier, later)), found)
             certain = certain + 1 if same is True else 0
             possible = 0 if same is False else possible + 1
             if isinstance(same, Missing):
@@ -102,9 +119,9 @@ def _keep(streak: dict[int, Truth], stands: Truth, found: dict[int, Truth]) -> N
     streak.clear()
 
 
-def _moved_on(earlier: ToolCall, call: ToolCall) -> Truth:
+def _moved_on(earlier: _Exchange, later: _Exchange) -> Truth:
     """Of two calls that differ: the later repeats the request and works, so it is the result that changed."""
-    return every(equal((earlier.name, earlier.arguments), (call.name, call.arguments)), equal(call.outcome, "ok"))
+    return every(equal(earlier.parts[:2], later.parts[:2]), equal(later.parts[2], "ok"))
 
 
 def _may_yet_move_on(last: ToolCall, facts: Facts) -> Truth:
@@ -115,18 +132,21 @@ def _may_yet_move_on(last: ToolCall, facts: Facts) -> Truth:
     return False if replied else facts.lost
 
 
-def _same(first: ToolCall, second: ToolCall, facts: Facts) -> Truth:
-    if first.outcome in _UNANSWERED or second.outcome in _UNANSWERED:
+def _same(first: _Exchange, second: _Exchange) -> Truth:
+    if first.exempt or second.exempt:
         return False
-    ours, theirs = _exchange(first), _exchange(second)
-    if first.outcome == second.outcome == "failed" and ours[:2] == theirs[:2] and ours != theirs:
+    ours, theirs = first.parts, second.parts
+    if ours == theirs:  # a Missing equals itself, so this also settles two calls that are hidden alike
+        return True if first.hidden is None and second.hidden is None else _doubt(first, second)
+    if ours[2] == theirs[2] == "failed" and ours[:2] == theirs[:2]:
         ours, theirs = (*ours[:3], _without_noise(ours[3])), (*theirs[:3], _without_noise(theirs[3]))
-    hidden = first_gap(first.partly_hidden, second.partly_hidden)
-    if hidden is None and Missing not in map(type, ours + theirs):
-        same: Truth = ours == theirs
-    else:
-        same = every(equal(ours, theirs), True if hidden is None else hidden)
-    return False if same is False else every(same, negate(is_one_of(second, facts.parameters.polling_tools, facts)))
+    if first.hidden is None and second.hidden is None:
+        return ours == theirs
+    return equal(ours, theirs) is not False and _doubt(first, second)
+
+
+def _doubt(first: _Exchange, second: _Exchange) -> Truth:
+    return some((), first_gap(first.hidden, second.hidden))
 
 
 def _without_noise(failure: object) -> object:
@@ -134,5 +154,9 @@ def _without_noise(failure: object) -> object:
     return failure if hidden_part(failure) is not None else regex(_NOISE).sub(b"", utf8(as_text(failure)))
 
 
-def _exchange(call: ToolCall) -> tuple[object, ...]:
-    return call.name, call.arguments, call.outcome, call.error_message if call.result is None else call.result
+def _exchange(call: ToolCall, facts: Facts) -> _Exchange:
+    parts = call.name, call.arguments, call.outcome, call.error_message if call.result is None else call.result
+    hidden = [part for part in (*parts, call.partly_hidden) if type(part) is Missing]
+    tool = tool_name(call, facts)
+    exempt = call.outcome in _UNANSWERED or (type(tool) is str and facts.parameters.is_polling(tool))
+    return _Exchange(parts, hidden[0] if hidden else None, exempt)

@@ -5,11 +5,12 @@ from itertools import pairwise
 
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import Message, ModelCall, ToolCall
-from classifier.rubric.facts.context import Facts, named, per_run
+from classifier.rubric.facts.context import Facts, per_run
 from classifier.rubric.facts.ending import ending
 from classifier.rubric.facts.flow import all_messages
 from classifier.rubric.facts.tools import call_kind
 from classifier.rubric.logic import Truth, equal, every, negate, some
+from classifier.rubric.patterns import name_matcher
 from classifier.rubric.values import hidden_part, leaves
 
 
@@ -28,11 +29,14 @@ def last_words(facts: Facts) -> Maybe[str | None]:
 def _sent_messages(facts: Facts) -> list[tuple[ToolCall, Truth]]:
     """The top agent's calls of `message_tools` since the user last spoke, each with whether it went out."""
     own = [call for call in facts.run.calls if call.agent == 0]
-    latest = (call for call in own if call.user_turn == own[-1].user_turn)
-    sent = (
-        (call, every(named(call.name, facts.parameters.message_tools), equal(call.outcome, "ok"))) for call in latest
-    )
-    return [(call, truth) for call, truth in sent if truth is not False]
+    is_message = name_matcher(facts.parameters.message_tools)
+    return [
+        (call, sent)
+        for call in own
+        if (isinstance(call.name, Missing) or is_message(call.name)) and call.user_turn == own[-1].user_turn
+        if (sent := every(call.name if isinstance(call.name, Missing) else True, equal(call.outcome, "ok")))
+        is not False
+    ]
 
 
 def replied_by_tool(facts: Facts) -> Truth:

@@ -64,6 +64,11 @@ def ends_fruitless_search(call: ToolCall, facts: Facts) -> Truth:
     return call is last and truth
 
 
+def fruitless_calls(facts: Facts) -> list[ToolCall]:
+    last, _ = _fruitless_search(facts)
+    return [last] if last else []
+
+
 @per_run
 def _fruitless_search(facts: Facts) -> tuple[ToolCall | None, Truth]:
     """Walks back from the run's end over empty look-ups. Anything found, or anything written, ends the walk."""

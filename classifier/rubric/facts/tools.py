@@ -8,7 +8,7 @@ from typing import Literal
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ToolCall
 from classifier.rubric.facts.context import Facts, named
-from classifier.rubric.logic import Truth
+from classifier.rubric.parameters import Names
 from classifier.rubric.values import as_identifier
 
 ToolKind = Literal["read", "write", "neither"]
@@ -40,7 +40,7 @@ _READ_NOUNS = frozenset(
 def tool_name(call: ToolCall, facts: Facts) -> Maybe[str]:
     """The call's own name or, for one of `wrapper_tools`, that of the tool which it was asked to run."""
     name, arguments = call.name, call.arguments
-    if named(name, facts.parameters.wrapper_tools) is not True:
+    if type(name) is not str or not facts.parameters.is_wrapper(name):
         return name
     if not isinstance(arguments, dict):
         return arguments if isinstance(arguments, Missing) else name
@@ -67,10 +67,6 @@ def shown_tool(call: ToolCall, facts: Facts) -> Maybe[str | None]:
     return (inner is not call.name and as_identifier(inner)) or shown_name(call)
 
 
-def is_one_of(call: ToolCall, names: tuple[str, ...], facts: Facts) -> Truth:
-    return named(tool_name(call, facts), names)
-
-
 def call_kind(call: ToolCall, facts: Facts) -> Maybe[ToolKind]:
     name = tool_name(call, facts)
     if isinstance(name, Missing):
@@ -82,25 +78,32 @@ def call_kind(call: ToolCall, facts: Facts) -> Maybe[ToolKind]:
 def tool_kind(name: str, read_only: bool | None, arguments: object, facts: Facts) -> Maybe[ToolKind]:
     """The rubric decides first, then the tool's annotation, then its name. A tool that nothing explains is a write."""
     parameters = facts.parameters
-    if named(name, parameters.write_tools) is True:
-        return "write"
-    if named(name, parameters.read_tools) is True:
-        return "read"
-    if named(name, parameters.control_tools) is True:
-        return "neither"
-    guess = _kind_by_name(name[:200])
-    if guess != "write" and named(name, parameters.message_tools) is True:
-        return "neither"
-    if read_only or parameters.write_tools:
-        return "neither" if guess == "neither" else "read"
-    if read_only is False:
-        return "write"
-    if guess is None and isinstance(arguments, Missing):
+    lists = parameters.write_tools, parameters.read_tools, parameters.control_tools, parameters.message_tools
+    if (kind := _known_kind(name[:200], read_only, *lists)) is not None:
+        return kind
+    if isinstance(arguments, Missing):
         return arguments
-    return guess or ("read" if isinstance(arguments, dict) and not _QUERY_KEYS.isdisjoint(arguments) else "write")
+    return "read" if isinstance(arguments, dict) and not _QUERY_KEYS.isdisjoint(arguments) else "write"
 
 
 @lru_cache(maxsize=1024)
+def _known_kind(
+    name: str, read_only: bool | None, writes: Names, reads: Names, controls: Names, messages: Names
+) -> ToolKind | None:
+    if named(name, writes) is True:
+        return "write"
+    if named(name, reads) is True:
+        return "read"
+    if named(name, controls) is True:
+        return "neither"
+    guess = _kind_by_name(name)
+    if guess != "write" and named(name, messages) is True:
+        return "neither"
+    if read_only or writes:
+        return "neither" if guess == "neither" else "read"
+    return "write" if read_only is False else guess
+
+
 def _kind_by_name(name: str) -> ToolKind | None:
     """The first known verb decides, as in `shop.getOrder`. With none, a closing noun such as `status` marks a read."""
     words = [word.lower() for word in _WORD.findall(name.rpartition("__")[2])]

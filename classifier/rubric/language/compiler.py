@@ -7,6 +7,7 @@ A faulty part is noted in `problems` and replaced by a stand-in, so that the aut
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from string import Formatter
 from typing import Any
 
@@ -15,6 +16,7 @@ from classifier.model.errors import did_you_mean
 from classifier.model.missing import Missing
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.language import quantifiers
+from classifier.rubric.language.candidates import narrowed
 from classifier.rubric.language.condition import Condition, Finding, all_of, any_of, completed, opposite
 from classifier.rubric.language.fields import Field, Subject
 from classifier.rubric.language.operators import COMPARISONS, OPERATORS, ValueTest
@@ -161,7 +163,8 @@ class Compiler:
         before = len(self._outer_reads)
         inner = self._condition(node, at, inside)
         reads_outer = len(inside) in self._outer_reads[before:]
-        found = quantifiers.exists(field, opposite(inner) if name == "all" else inner, reads_outer)
+        searched = field if name == "all" else narrowed(field, node)
+        found = quantifiers.exists(searched, opposite(inner) if name == "all" else inner, reads_outer)
         return found if name == "any" else opposite(found)
 
     def _count(self, field: Field, node: Any, at: Location, inside: Subjects) -> Condition:
@@ -214,9 +217,17 @@ def _against_constant(field: Field, name: str, operand: Any) -> ValueTest:
         value = get(item, facts)
         return value if type(value) is Missing else holds(value, facts)
 
+    if name == "matches" and field.kind == "name":  # the same few names come on every run
+        holds = _remembering(holds)
     if name != "equals":
         return passes
     return is_flag if isinstance(operand, bool) else is_word if isinstance(operand, str) else passes
+
+
+def _remembering(search: Callable[..., Truth]) -> ValueTest:
+    """For a test that does not read the run."""
+    remembered = lru_cache(maxsize=256)(search)
+    return lambda value, _: (remembered if type(value) is str and len(value) < 200 else search)(value, None)
 
 
 def _check_operand(path: str, field: Field, name: str, operand: Any) -> None:

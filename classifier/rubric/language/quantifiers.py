@@ -18,6 +18,8 @@ def exists(field: Field, inner: Condition, reads_outer: bool) -> Condition:
 
     def test(item: Any, facts: Facts) -> Truth:
         items, gap = source(item, facts)
+        if not items:
+            return gap is not None and gap
         facts.spend(len(items))
         doubt = None
         for each in items:

@@ -27,6 +27,7 @@ _REPORT_KEYS: Final = frozenset({"status", "state", "result", "outcome", "verdic
 _NAME_PARTICLES: Final = frozenset("al and bin da das de del della der di do dos du la le of the van von y".split())  # noqa: SIM905
 _PARTICIPLE: Final = searcher((r"^ge.{3,}(?:t|en|d)$", r".{4}(?:[ai]d[oa]|[aiu]t[oa]|iert|eerd|[ao]n[oe]|ée?s?)$"))
 """How "approved" or "refunded" looks in the common European languages, where one word can be a whole report."""
+_MARKS: Final = frozenset({b".", b",", b":", b"?"})
 _PUNCTUATION: Final = ".,:;!?()[]{}<>*_#~|\"'-"
 
 
@@ -43,13 +44,16 @@ class LanguageCoverage:
         self._endings = tuple(word[1:] for word in vocabulary if word.startswith("*") and len(word) > 1)
         self._scripts = {script(word[0]) for word in common or self._known if word[0].isalpha()} - {"LATIN"}
         self._common_bytes = {word.encode() for word in self._common}
+        self._known_bytes = {word.encode() for word in self._known}
         self._foreign_bytes = {word.encode() for word in self._foreign}
 
     def covers(self, prose: str, clauses: bytes) -> bool:
         """Whether the text is in a covered language. `clauses` settles plain cases quickly, and `prose` the rest."""
         if clauses.isascii():
-            words = set(clauses.split())
-            if words.isdisjoint(self._foreign_bytes) and 4 * len(words & self._common_bytes) >= len(words):
+            words = set(clauses.split()) - _MARKS
+            common = len(words & self._common_bytes)
+            weight = (COMMON_WORD_WEIGHT - 1) * common + len(words & self._known_bytes)
+            if common and weight >= len(words) and words.isdisjoint(self._foreign_bytes):
                 return True
         return self._covers_prose(prose) or self._is_name_or_term(prose)
 

@@ -31,6 +31,8 @@ class _PreparedText(NamedTuple):
     prose: str
     clauses: bytes
     json_fields: list[tuple[str, str]] | None
+    covered: dict[tuple[str, ...], bool]
+    """By a set of languages, whether the text is in one of them, once that has been asked."""
 
 
 class Wording:
@@ -114,12 +116,17 @@ class Wording:
         text, codes = self._text(source), self._codes(kind)
         if any(holds(self._matchers[code], text.clauses) for code in codes):
             return True
+        if codes not in text.covered:
+            text.covered[codes] = self._covers(codes, text)
+        return False if text.covered[codes] else LANGUAGE_NOT_COVERED
+
+    def _covers(self, codes: tuple[str, ...], text: _PreparedText) -> bool:
         if codes not in self._coverage:
             self._coverage[codes] = LanguageCoverage(self._languages, codes)
         coverage = self._coverage[codes]
         if text.json_fields is None:
-            return False if coverage.covers(text.prose, text.clauses) else LANGUAGE_NOT_COVERED
-        return False if all(coverage.covers_field(*field) for field in text.json_fields) else LANGUAGE_NOT_COVERED
+            return coverage.covers(text.prose, text.clauses)
+        return all(coverage.covers_field(*field) for field in text.json_fields)
 
 
 def _ending_of(text: str) -> str:
@@ -138,10 +145,10 @@ def _read(source: str) -> _PreparedText:
     document = parse_json(outside_code)
     if document is None:
         prose = own_words(outside_code)
-        return _PreparedText(source, prose, clauses(prose), None)
+        return _PreparedText(source, prose, clauses(prose), None, {})
     fields = [(own_words(key), own_words(value)) for key, value in json_fields(document)]
     prose = "\n".join(f"{key}: {value}" if key else value for key, value in fields)
-    return _PreparedText(source, prose, clauses(prose), fields)
+    return _PreparedText(source, prose, clauses(prose), fields, {})
 
 
 def _claims_success(matcher: Matcher, text: bytes) -> bool:

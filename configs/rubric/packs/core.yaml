@@ -94,9 +94,9 @@ buckets:
     rule:
       calls:
         any:
+          outcome: {not_equals: ok}  # a toolset or a tool search can add to the list
           any_of:
-            # A list of tools can be short: a toolset or a tool search adds to it.
-            - {offered: false, outcome: {not_in: [ok, handoff, paused]}}
+            - {offered: false, outcome: {not_in: [handoff, paused]}}
             - refusal: no_such_tool
           not: {name: {matches: $placeholder_patterns}}
           because: called a tool that was not offered
@@ -135,15 +135,17 @@ buckets:
     fix: Constrain the parameter, with an enum or a format in the tool's schema.
     alert: {route: page}
     rule:
-      calls:
-        any:
-          any_of:
-            - outcome: {not_equals: ok}
+      any_of:
+        - calls:
+            any:
+              outcome: {not_equals: ok}
               any_of:
                 - {malformed: true, because: the arguments are not JSON}
                 - {refusal: invalid_arguments, because: validation refused the arguments}
                 - {breaks_schema: true, because: the arguments break the tool's schema}
-            - {outside_allowed_values: true, because: an argument is outside allowed_values}
+        - $allowed_values: {empty: false}
+          calls:
+            any: {outside_allowed_values: true, because: an argument is outside allowed_values}
     cases:
       - name: a value outside the schema's enum
         expect: fires
