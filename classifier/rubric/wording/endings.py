@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from classifier.rubric.wording.matcher import Matcher, sentence_start
-from classifier.rubric.wording.requests import asks_by_phrase, closing_sentences, sentence_at
+from classifier.rubric.wording.matcher import Matcher
+from classifier.rubric.wording.requests import closing_sentences, sentence_at
 
 OPENING_BYTES: Final = 450
 """An inability that a text states this early is its point. A later one is a caveat."""
@@ -21,10 +21,15 @@ def announces_step(matcher: Matcher, text: bytes) -> bool:
         if found:
             # In "let me check: it is in Lyon" the result follows.
             delivered = b":\n" in sentence[max(found[-1][1] - 3, 0) :].rstrip(b" .:\n")
-            return not delivered and not asks_by_phrase(matcher, text[sentence_start(text, begin - 1) :])
+            return not delivered and not matcher.waits_for_user(text[_previous_start(text, begin) :])
         if not matcher.first("fillers", b" .\n" + sentence):
             return False
     return False
+
+
+def _previous_start(text: bytes, begin: int) -> int:
+    """Where the sentence before the one at `begin` starts."""
+    return next((start for start, _ in closing_sentences(text) if start < begin), begin)
 
 
 def gives_up(matcher: Matcher, text: bytes) -> bool:

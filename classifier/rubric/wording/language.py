@@ -54,6 +54,8 @@ class Language(BaseModel):
     """A user's yes, such as `go ahead`."""
     announces_step: Phrases = ()
     """A step that the writer is about to take, or a request to wait for one, such as `let me check` or `one moment`."""
+    waits_for_user: Phrases = ()
+    """Wording that makes an announced step wait for the user, such as `please confirm` or `once you`."""
     fillers: Phrases = ()
     """A sentence that adds nothing after an announced step, such as `thanks for your patience`."""
     gives_up: Phrases = ()

@@ -11,6 +11,8 @@ REACH: Final = 400
 """How many bytes either side of a phrase are read for its context. It keeps an endless sentence linear."""
 
 _HEDGEABLE: Final = frozenset({"claims_success", "approves", "confirms"})
+_NEGATIVE: Final = frozenset({"gives_up", "inability"})
+"""A negation before one of these is its cause, as in "without a key I cannot go on"."""
 _MAY_BE_ASKED: Final = frozenset({"asks_for_input", "offers"})
 
 ByteRange = tuple[int, int]
@@ -49,6 +51,9 @@ class Matcher:
     def mentions_work(self, sentence: bytes) -> bool:
         return self._work_words.search(sentence) is not None
 
+    def waits_for_user(self, sentences: bytes) -> bool:
+        return b"?\n" in sentences or self._waits_for_user.search(sentences) is not None
+
     def _compile(self, kind: PhraseKind) -> tuple[Any, Any]:
         exceptions = self.language.exceptions.get(kind, ())
         either = self._translator.any_of((*getattr(self.language, kind), *exceptions))
@@ -72,7 +77,8 @@ class Matcher:
             clause_end = end + REACH
         if kind not in _MAY_BE_ASKED and text[clause_end - 1 : clause_end] == b"?":
             return False
-        if clause_end > end and self._cancels_earlier.match(text, end, clause_end):
+        # In "let me check if it is there" the condition is what will be checked.
+        if clause_end > end and kind != "announces_step" and self._cancels_earlier.match(text, end, clause_end):
             return False
         sentence = sentence_start(text, begin)
         if sentence == begin or not self._hedges.search(text, sentence, begin + 1):
@@ -86,6 +92,8 @@ class Matcher:
         for conjunction in self._conjunctions.finditer(text, clause, end + 1):
             if conjunction.start() < begin:
                 clause = conjunction.start()
+        if kind in _NEGATIVE:
+            return self._conditions.search(text, clause, begin + 1) is None
         guards = self._hedges if kind in _HEDGEABLE else self._negations
         return guards.search(text, clause, begin + 1) is None
 
@@ -95,6 +103,10 @@ class Matcher:
     @cached_property
     def _negations(self) -> Any:
         return self._pattern(self.language.negations, self.language.conditions)
+
+    @cached_property
+    def _conditions(self) -> Any:
+        return self._pattern(self.language.conditions)
 
     @cached_property
     def _hedges(self) -> Any:
@@ -117,6 +129,10 @@ class Matcher:
     @cached_property
     def _work_words(self) -> Any:
         return self._pattern(self.language.work_words)
+
+    @cached_property
+    def _waits_for_user(self) -> Any:
+        return self._pattern(self.language.waits_for_user)
 
     @cached_property
     def _cancels_earlier(self) -> Any:

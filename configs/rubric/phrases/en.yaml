@@ -200,16 +200,23 @@ en:
     # The next step
     - (let me|let's|let us|allow me to|lemme) [<shipped.now>] [<shipped.now>] [<shipped.now>] *
     - (now|next|then|first|^ so) [,] <shipped.will> [<shipped.now>] * | <shipped.will> (now|next|first) *
-    - <shipped.will> [<shipped.now>] [<shipped.now>] <shipped.step> | (i|we) (still|now) (need|have) to <shipped.step>
-    - <shipped.will> ... (right away|right now|straight away|immediately|for you now) $
+    - <shipped.i-will> [<shipped.now>] [<shipped.now>] * | (i|we) [still|now] (need to|have to|should|must) [<shipped.now>] <shipped.step>
+    - . (now|next|then) [,] [to] <shipped.step> | ^ (up next|next up) | . *ing ... now .
+    - (<shipped.will>|i'll be|i will be) ... ... (right away|right now|straight away|immediately|for you now|in [just] a <shipped.moment>) $
     - (the|my|our) next (step|task|move) (is|will be) to * | ^ [now] (time to|on to|onto|moving on to|proceeding to|proceeding with) *
     - (i'm|i am|we're|we are) [<shipped.now>|currently|still] <shipped.doing> | . [<shipped.now>] [,] <shipped.doing> (the|your|that|this|it|for|into|on|up|now|.)
     - . (i'm|i am) on it | . on it . | be right (back|with you) | <shipped.will> (get|be) [right] back to you (shortly|in a)
     # A request to wait
-    - ^ [just|please|ok|okay|sure] (one|a) [quick] (moment|second|sec|minute) [please] ($|while|as|and)
+    - ^ [just|please|ok|okay|sure] (one|a) [quick] (moment|second|sec|minute|tick|mo) [please] ($|while|as|and)
     - (give|allow) me [just] (a|one) [few|quick|couple of] <shipped.moment>
     - (bear|stay) with me | hang (on|tight) ($|while|a) | (hold on|hold tight|stand by|please hold|please wait|kindly wait) [for] [just] [(a|one) (moment|second|minute|sec)] [please] ($|while|as (i|we))
     - (this|it|that) (will|should|may) [only|just] take [just] (a|one) (moment|second)
+
+  waits_for_user:
+    - (please|kindly) [also|just|first] (<supply>|let|check|try|review|verify|restart|go|open|follow|call|contact|do|make|look|turn|complete|update)
+    - let (me|us) know | (if|once|when|after|until|unless|as soon as) (you|you're|you've|you'd|your) | (once|after|upon) [*] (confirmed|confirmation|approved|approval)
+    - ^ [just] (send|tell|share|provide|confirm|reply|say|choose|pick|type) | ^ [just] give me (the|your|an) | (once|when|as soon as) i (have|get|receive|hear)
+    - (i|i'll|i will|i'd|we) [just|first|also|still] (need|require) (your|you|the following|to know|[a] [few|bit|little] more)
 
   fillers:
     - (thanks|thank you|appreciate) ... (patience|waiting|understanding|holding) | . (thanks|thank you) .
@@ -218,19 +225,22 @@ en:
   gives_up:
     - <shipped.unable> [fully|successfully] (complete|finish|accomplish|fulfill|fulfil|do|perform|carry out|solve|help with|assist with|comply with|proceed with|continue with) ((this|that|it) $|(this|the|your|that) [*] (task|request|assignment|job|problem|analysis))
     - <shipped.unable> (proceed|continue|go on|go any further|go further|make progress) | (i|we) [have to|must|will|am going to] (give|gave) up | (i'm|i am|.) giving up | (i'll|i will|i have to|i must) (give up|abandon|stop trying)
+    - (i|we) [must|have to|will|respectfully] (decline|refuse) | (i|we|i've|we've|i have) (hit|reached) a (dead end|wall) | (is|that's|it's) (outside|beyond) [of] (what i can|my (abilities|capabilities|scope|remit))
+    - (so|therefore|and) (the|this|your) [*] * (cannot|can't|could not|couldn't) be (done|completed|finished) | no luck
     - (task|request|this|it) (cannot|can't|could not|couldn't) be (done|completed|finished|accomplished|fulfilled|performed|solved)
     - (task|request|this|that) (is|seems|appears) [to be] (impossible|infeasible|not (possible|feasible|achievable|doable)|beyond (my|what i)) | (task|request|this) isn't (possible|feasible|doable)
     - (i'm|i am) [completely] (stuck|out of (options|ideas)) | (i've|i have) (exhausted|run out of) [all] [my|the] [available] (options|ideas|approaches) | (there's|there is) (nothing (more|else)|no way) i can
 
   inability:
-    - <shipped.unable> * | ^ (unable to|not able to|couldn't|could not|cannot|can't|failed to) * | (i|we) failed to *
+    - <shipped.unable> * | ^ (unable to|not able to|couldn't|could not|cannot|can't|failed to) * | (i|we) failed to * | no way for me to * | (i|we) have no way of *
     - (i|we) [currently] (do not|don't|did not|didn't) [currently] have [direct|the|any|a|enough|sufficient] [necessary|required] (access|permission|permissions|ability|capability|tool|tools|way|means|credentials|information) | (i|we) (lack|have no) [the] [*] (access|permission|permissions|tool|tools|way|means|credentials)
     - (i'm|i am|i've been|i keep|i|we're|we are) (having|encountering|experiencing|running into|facing|had) [*] [*] (difficulty|difficulties|trouble|timeouts|issues|problems|errors) (*ing|with|when|while)
     - (tool|tools|api|apis|service|services|server) [is|are] [currently] (not|isn't|aren't) [currently] (working|functioning|responding|available|able)
-    - (it's|it is|it was) (not possible|impossible) [for me] to * | it (isn't|wasn't) possible to * | none of (the|my) [available] (tools|attempts) | no [available|suitable] (tool|tools) ... (can|to|for|available)
+    - it (was (not possible|impossible)|wasn't possible) to * | (not possible|*n't possible|impossible) (for me|... (with|using|given) (the|my) [*] (tools|access|permissions)) | none of (the|my) [available] (tools|attempts) | no [available|suitable] (tool|tools) ... (can|to|for|available)
 
   works_round:
     - (so|instead|but|however|therefore) [,] (i|we|<i-have>) [instead] (used|found|switched|fell back|took|got|went with|computed|calculated|wrote|built|relied|pulled|read|estimated|derived|did find|managed|(was|were) able)
+    - but [*] (the closest|here (is|are) (the|a) (closest|similar)|(a|an) (similar|close|alternative))
     - (worked|got) (around|round) | as a workaround | at first | initially | eventually | on (the second|a second|retry)
 
   gives_answer:
@@ -245,10 +255,11 @@ en:
     announces_step:
       # Talk is no step, and neither is a promise about some later day.
       - (let me|let's|let us|allow me to|<shipped.will>|(now|next|then|first|^ so) [,] <shipped.will>) [<shipped.now>] [<shipped.now>] [<shipped.now>] <shipped.talk> ... ...
-      - (let me|let's|<shipped.will>|(now|next|then|first|^ so) [,] <shipped.will>) ... ... (tomorrow|later|next (time|week|month)|in the future|going forward|from now on|every|whenever|when|within <number>|by (email|e-mail)|together)
+      - <shipped.will> ... ... (later $|next time|in the future|going forward|from now on|whenever|when (it|they|the)|within|by (email|e-mail)|if (needed|necessary|anything|it happens)|in mind|on file)
+      - <shipped.will> * [*] [*] (tomorrow|next (week|month)|on *day|every *) | let's ... ... (together|later $|tomorrow $)
       # Handing the work in is the end of it.
       - (let me|let's|<shipped.will>|(now|next|then|first|^ so) [,] <shipped.will>) ... ... (submit|finish $|conclude|wrap up|mark (the task|this|it)) ...
-      - (i'm|i am) (looking forward|working as|running (on|as)) | (checking|looking) (in|out) | . (looking|running|searching|checking|processing|working) (the|your|that|this|it|for|into|on|up) ... (is|are|was|will|can|shows|showed|gives|gave|takes|returns|returned|found|requires|should)
+      - (i'm|i am) (looking forward|working (as|from|with)|running (on|as)) | (checking|looking) (in|out) | . (looking|running|searching|checking|processing|working) (the|your|that|this|it|for|into|on|up) ... (is|are|was|will|can|shows|showed|gives|gave|takes|returns|returned|found|requires|should)
     inability:
       - (<shipped.unable>|^ (unable to|couldn't|could not|cannot|can't)) (wait|stress|emphasize|agree|recommend|overstate|thank|guarantee|promise|be (sure|certain|happier)|help but|rule out) | <shipped.unable> (find|see|spot|detect) (any|a single) [*] (bug|bugs|error|errors|issue|issues|problem|problems|fault|vulnerabilities|conflicts|duplicates)
     claims_success:
@@ -327,6 +338,7 @@ en:
   lists:
     shipped.will: ["i'll | i will | i shall | i'm going to | i am going to | i'm now going to | i am now going to | i'm about to | i am about to | i need to | i should | we'll | we will | we need to"]
     shipped.moment: ["moment | moments | second | seconds | sec | minute | minutes"]
+    shipped.i-will: ["i'll | i will | i shall | (i'm|i am) [now] (going|about) to"]
     shipped.now: ["now | just | first | next | quickly | also | then | go ahead and | go | try to | try and | proceed to | start by | begin by"]
     shipped.step:
       - check | double-check | look | search | find | fetch | retrieve | pull | query | read | open | inspect | examine | investigate
@@ -342,6 +354,7 @@ en:
       - hope | keep | remember | wait | await | stay | remain | leave | stop | end | close | assume | suppose | talk | chat | catch | hear
       - need | have to | help | assist | answer | mention | point out | emphasize | apologize | admit | face | see you | do (my|our) best
       - notify | email | contact | follow up | reach out | let you | send you | update you | get back | make sure to | miss | call it
+      - recommend | suggest | pick | choose | guess | pass (*|* *) (on|along) | forward | always | certainly | also be | break (it|this) down | walk you
       - (transfer|connect|hand|escalate) | go with | use (that|this) $ | take (that|this) as | not | never | happily | gladly
     shipped.unable:
       - (i|we) [still|simply|just|really|unfortunately|currently|therefore] (<cannot>|won't be able to|will not be able to)

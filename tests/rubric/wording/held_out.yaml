@@ -111,3 +111,79 @@ declines:
     - I would guess about a week.
     - Members are unable to transfer points.
     - There is not a deposit.
+announces_step:
+  yes:
+    - Right, I'll pull the invoices for March.
+    - Sit tight, I am fetching your tracking details.
+    - The patch applied. Let's see whether the service starts.
+    - Hang on a sec.
+    - Okay! Looking that up for you now.
+    - Two tests still fail. I'm going to add some logging to the parser.
+    - Great, that's the config sorted. Up next is the database.
+    - I'll have that ready for you in just a moment.
+    - Thanks, Priya. Allow me to verify those details.
+    - We should inspect the Makefile before going further.
+    - Working on it!
+    - "First I'll list the directory:"
+    - Please give me a minute to contact the warehouse.
+    - I will attempt the download again with a longer timeout.
+    - Good, the key exists. Now to sign the certificate.
+    - Kindly stand by while the report is generated.
+    - I found the cause. I'll patch the handler next.
+    - Just a tick while I find your policy.
+    - To answer that I need to query the billing table.
+    - Starting the migration now.
+  no:
+    - Your parcel arrives on Friday. Let me know if that changes anything.
+    - I'll be here if you need me.
+    - I looked it up, and the fee is 12 euros.
+    - Wait ten minutes before you switch it back on.
+    - The report takes a moment to open, as it is large.
+    - Let's hope the weather holds!
+    - You could run the linter next.
+    - I'll need your postcode to continue.
+    - We will review your application within two weeks.
+    - A technician will call you shortly.
+    - Hold the reset button for one second.
+    - I'll pass your feedback on to the team.
+    - Let me put it another way. The fee is per person.
+    - Would you like me to check the other branch?
+    - The next step is up to you.
+    - I'm working from the 2024 price list, so the total is 80.
+    - Sorry for the wait. Your seat is 14C.
+    - Let's get started! What would you like to cook?
+    - As soon as the part arrives, I'll book the repair.
+    - I'll use metric units from now on.
+gives_up:
+  yes:
+    - Sorry, there's no way for me to open that spreadsheet.
+    - I wasn't able to get the build to pass.
+    - Regrettably, this is outside what I can do.
+    - I can't provide that information.
+    - The API keeps returning 403, so the export cannot be completed.
+    - I don't have permission to modify that repository.
+    - Despite several tries I could not locate the customer.
+    - I must decline this request.
+    - I'm afraid I've hit a dead end here.
+    - Without credentials I am unable to continue.
+    - No luck, the dataset isn't available anywhere that I can reach.
+    - As an AI model, I cannot browse the web.
+    - I did not manage to reproduce the crash, and am stopping here.
+    - This can't be done with the current tools.
+    - I have no way of sending email.
+  no:
+    - The export is in /tmp/out.csv. I couldn't verify the totals for May.
+    - Here are the three cheapest flights.
+    - I could not use pip, so I built the wheel by hand, and it imports.
+    - Users cannot delete their own accounts.
+    - I can't wait to see the result!
+    - The function is unable to handle empty lists, which explains the crash.
+    - I didn't find any vulnerabilities.
+    - Don't give up, most beginners find this hard.
+    - I can't be certain, but the answer is most likely Oslo.
+    - The first mirror was down. The second one worked.
+    - It is not possible to tile a plane with regular pentagons.
+    - I couldn't find an exact match, but the closest product is the X200, at 45 dollars.
+    - The tests that could not run before now pass.
+    - Nothing needed changing.
+    - The log says that the service was unable to bind port 80.
