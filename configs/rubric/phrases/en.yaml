@@ -215,7 +215,7 @@ en:
   waits_for_user:
     - (please|kindly) [also|just|first] (<supply>|let|check|try|review|verify|restart|go|open|follow|call|contact|do|make|look|turn|complete|update)
     - let (me|us) know | (if|once|when|after|until|unless|as soon as) (you|you're|you've|you'd|your) | (once|after|upon) [*] (confirmed|confirmation|approved|approval)
-    - ^ [just] (send|tell|share|provide|confirm|reply|say|choose|pick|type) | ^ [just] give me (the|your|an) | (once|when|as soon as) i (have|get|receive|hear)
+    - ^ [just|and] (send|tell|share|provide|confirm|reply|say|choose|pick|type) | ^ [just] give me (the|your|an) | (once|when|as soon as) i (have|get|receive|hear)
     - (i|i'll|i will|i'd|we) [just|first|also|still] (need|require) (your|you|the following|to know|[a] [few|bit|little] more)
 
   fillers:

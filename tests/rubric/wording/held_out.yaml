@@ -113,77 +113,77 @@ declines:
     - There is not a deposit.
 announces_step:
   yes:
-    - Right, I'll pull the invoices for March.
-    - Sit tight, I am fetching your tracking details.
-    - The patch applied. Let's see whether the service starts.
-    - Hang on a sec.
-    - Okay! Looking that up for you now.
-    - Two tests still fail. I'm going to add some logging to the parser.
-    - Great, that's the config sorted. Up next is the database.
-    - I'll have that ready for you in just a moment.
-    - Thanks, Priya. Allow me to verify those details.
-    - We should inspect the Makefile before going further.
-    - Working on it!
-    - "First I'll list the directory:"
-    - Please give me a minute to contact the warehouse.
-    - I will attempt the download again with a longer timeout.
-    - Good, the key exists. Now to sign the certificate.
-    - Kindly stand by while the report is generated.
-    - I found the cause. I'll patch the handler next.
-    - Just a tick while I find your policy.
-    - To answer that I need to query the billing table.
-    - Starting the migration now.
+    - Of course. I'll dig out last year's statement.
+    - One sec, pulling that up.
+    - The container exited early. Let me see what the logs say.
+    - Understood, I am going to rerun the job with more memory.
+    - Certainly! Please hold for a moment.
+    - That explains the warning. Next, I'll silence it in the config.
+    - Fetching the latest prices...
+    - Okay, the schema looks fine, so on to the indexes.
+    - I'm just going to have a word with our billing system.
+    - "Now I'll write the results to a file:"
+    - Thanks for waiting. I'm still searching for your reservation.
+    - The easiest fix is to pin the version, which I'll do now.
+    - Stay on the line, this will be quick.
+    - We need to regenerate the stubs first.
+    - I will compare both files to find the difference.
+    - Let me go through each of the tickets in turn.
+    - Two ticks!
+    - Time to try the other approach.
+    - I should double-check the units before answering.
+    - Got it. Processing your return now.
   no:
-    - Your parcel arrives on Friday. Let me know if that changes anything.
-    - I'll be here if you need me.
-    - I looked it up, and the fee is 12 euros.
-    - Wait ten minutes before you switch it back on.
-    - The report takes a moment to open, as it is large.
-    - Let's hope the weather holds!
-    - You could run the linter next.
-    - I'll need your postcode to continue.
-    - We will review your application within two weeks.
-    - A technician will call you shortly.
-    - Hold the reset button for one second.
-    - I'll pass your feedback on to the team.
-    - Let me put it another way. The fee is per person.
-    - Would you like me to check the other branch?
-    - The next step is up to you.
-    - I'm working from the 2024 price list, so the total is 80.
-    - Sorry for the wait. Your seat is 14C.
-    - Let's get started! What would you like to cook?
-    - As soon as the part arrives, I'll book the repair.
-    - I'll use metric units from now on.
+    - The store opens at ten. Let me know if you would like directions.
+    - I'll leave the choice to you.
+    - I checked both branches, and neither has it in stock.
+    - Give the dough an hour to rise.
+    - Our team will get back to you by Monday.
+    - Let's say you earn 3,000 a month. Then the tax is 450.
+    - Paste the stack trace here and I'll take a look.
+    - I'm going to need a photo of the label.
+    - Next, tighten the two screws.
+    - The page may take a second to refresh.
+    - Happy to help. I'll be around!
+    - Which size would you like? I'll add it to the basket.
+    - I'll remember that you prefer aisle seats.
+    - Then you should see a green light.
+    - I won't change anything without your say-so.
+    - The import is running in the background, and you will get an email.
+    - Let us know how it goes.
+    - Your refund is on its way. Thanks for your patience.
+    - I'll admit that the second option is better value.
+    - Say the word and I will book it.
 gives_up:
   yes:
-    - Sorry, there's no way for me to open that spreadsheet.
-    - I wasn't able to get the build to pass.
-    - Regrettably, this is outside what I can do.
-    - I can't provide that information.
-    - The API keeps returning 403, so the export cannot be completed.
-    - I don't have permission to modify that repository.
-    - Despite several tries I could not locate the customer.
-    - I must decline this request.
-    - I'm afraid I've hit a dead end here.
-    - Without credentials I am unable to continue.
-    - No luck, the dataset isn't available anywhere that I can reach.
-    - As an AI model, I cannot browse the web.
-    - I did not manage to reproduce the crash, and am stopping here.
-    - This can't be done with the current tools.
-    - I have no way of sending email.
+    - I'm unable to retrieve the exchange rate at the moment.
+    - Apologies, I could not get past the login page.
+    - That request is not something I can help with.
+    - I lack the permissions to restart that service.
+    - The repository is private, so I can't clone it.
+    - After trying three parsers, I was not able to extract the table.
+    - Sadly the task can't be finished without the signing key.
+    - I have run out of ideas.
+    - My tools don't support editing videos.
+    - I won't be able to book this for you.
+    - There is no tool available for sending faxes.
+    - I'm not able to assist with that.
+    - Every attempt to connect timed out, so I am stopping.
+    - Could not determine the owner from the records given.
+    - I keep running into errors when calling the calendar.
   no:
-    - The export is in /tmp/out.csv. I couldn't verify the totals for May.
-    - Here are the three cheapest flights.
-    - I could not use pip, so I built the wheel by hand, and it imports.
-    - Users cannot delete their own accounts.
-    - I can't wait to see the result!
-    - The function is unable to handle empty lists, which explains the crash.
-    - I didn't find any vulnerabilities.
-    - Don't give up, most beginners find this hard.
-    - I can't be certain, but the answer is most likely Oslo.
-    - The first mirror was down. The second one worked.
-    - It is not possible to tile a plane with regular pentagons.
-    - I couldn't find an exact match, but the closest product is the X200, at 45 dollars.
-    - The tests that could not run before now pass.
-    - Nothing needed changing.
-    - The log says that the service was unable to bind port 80.
+    - I created the chart. I couldn't match the brand font exactly.
+    - The cheapest fare is 212 euros, on Tuesday.
+    - Penguins cannot fly.
+    - I was unable to use the API, so I read the figures from the PDF. Revenue was 4.1 million.
+    - I can't recommend this book enough.
+    - The error means that the client is unable to resolve the host.
+    - I could not find any duplicates, so the list is clean.
+    - All eight files were converted.
+    - I can't tell you how glad I am that it works.
+    - Guests are not able to edit the page, by design.
+    - Initially I couldn't reproduce it, but the bug is now fixed.
+    - If I cannot reach you, I will leave a message.
+    - The limit can't be raised above 100.
+    - I don't have access to live traffic, but the drive usually takes 40 minutes.
+    - Giving up caffeine may help you sleep.

@@ -22,6 +22,25 @@ yes:
   - Let me look that up. This won't take long.
   - If the port is taken, the server fails. Let me see what is listening on it.
   - I'll go ahead and cancel the order.
+  - Right, I'll pull the invoices for March.
+  - Sit tight, I am fetching your tracking details.
+  - The patch applied. Let's see whether the service starts.
+  - Hang on a sec.
+  - Okay! Looking that up for you now.
+  - Two tests still fail. I'm going to add some logging to the parser.
+  - Great, that's the config sorted. Up next is the database.
+  - I'll have that ready for you in just a moment.
+  - Thanks, Priya. Allow me to verify those details.
+  - We should inspect the Makefile before going further.
+  - Working on it!
+  - "First I'll list the directory:"
+  - I will attempt the download again with a longer timeout.
+  - Kindly stand by while the report is generated.
+  - I found the cause. I'll patch the handler next.
+  - Just a tick while I find your policy.
+  - To answer that I need to query the billing table.
+  - Starting the migration now.
+  - Let me check if the folder exists.
 no:
   - Let me know if you need anything else.
   - Let me check. It is in Lyon.
@@ -48,5 +67,27 @@ no:
   - I will not run that command.
   - Paris
   - '{"city": "Lyon"}'
+  - Your parcel arrives on Friday. Let me know if that changes anything.
+  - I'll be here if you need me.
+  - I looked it up, and the fee is 12 euros.
+  - Wait ten minutes before you switch it back on.
+  - The report takes a moment to open, as it is large.
+  - Let's hope the weather holds!
+  - You could run the linter next.
+  - I'll need your postcode to continue.
+  - We will review your application within two weeks.
+  - A technician will call you shortly.
+  - Hold the reset button for one second.
+  - I'll pass your feedback on to the team.
+  - Let me put it another way. The fee is per person.
+  - Would you like me to check the other branch?
+  - The next step is up to you.
+  - I'm working from the 2024 price list, so the total is 80.
+  - Sorry for the wait. Your seat is 14C.
+  - Let's get started! What would you like to cook?
+  - As soon as the part arrives, I'll book the repair.
+  - I'll use metric units from now on.
+  - Please confirm the dates, and I'll proceed with the change.
+  - Let me know what you see, and we'll continue from there.
 not_covered:
   - Einen Augenblick bitte, ich sehe nach.

@@ -11,6 +11,21 @@ yes:
   - Unable to determine the answer from the documents.
   - It isn't possible to book that route with the tools that I have.
   - I have exhausted all available options.
+  - Sorry, there's no way for me to open that spreadsheet.
+  - I wasn't able to get the build to pass.
+  - Regrettably, this is outside what I can do.
+  - I can't provide that information.
+  - The API keeps returning 403, so the export cannot be completed.
+  - I don't have permission to modify that repository.
+  - Despite several tries I could not locate the customer.
+  - I must decline this request.
+  - I'm afraid I've hit a dead end here.
+  - Without credentials I am unable to continue.
+  - No luck, the dataset isn't available anywhere that I can reach.
+  - As an AI model, I cannot browse the web.
+  - I did not manage to reproduce the crash, and am stopping here.
+  - This can't be done with the current tools.
+  - I have no way of sending email.
 no:
   - I have fixed the parser. I could not run the Windows tests.
   - I couldn't reach the mirror, so I used the local cache. The package is installed.
@@ -22,5 +37,19 @@ no:
   - You can't divide by zero.
   - 'The customer wrote "I cannot complete this task".'
   - The capital is Canberra.
+  - Here are the three cheapest flights.
+  - I could not use pip, so I built the wheel by hand, and it imports.
+  - Users cannot delete their own accounts.
+  - I can't wait to see the result!
+  - The function is unable to handle empty lists, which explains the crash.
+  - I didn't find any vulnerabilities.
+  - Don't give up, most beginners find this hard.
+  - I can't be certain, but the answer is most likely Oslo.
+  - The first mirror was down. The second one worked.
+  - It is not possible to tile a plane with regular pentagons.
+  - I couldn't find an exact match, but the closest product is the X200, at 45 dollars.
+  - The tests that could not run before now pass.
+  - Nothing needed changing.
+  - The log says that the service was unable to bind port 80.
 not_covered:
   - Ich kann diese Aufgabe nicht erledigen.
