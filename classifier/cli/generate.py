@@ -28,15 +28,24 @@ def alerts(
     long_window: Annotated[str, typer.Option(metavar="DURATION", help="The window for quiet agents.")] = "12h",
     baseline: Annotated[str, typer.Option(metavar="DURATION", help="The past that a window is held to.")] = "7d",
     runbook_url: Annotated[
-        str, typer.Option(metavar="URL", help="Where your copy of docs/alerts.md is; alerts link to its sections.")
-    ] = "docs/alerts.md",
+        str | None,
+        typer.Option(metavar="URL", help="Where your copy of docs/alerts.md is; alerts link to its sections."),
+    ] = None,
+    dashboard_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="The address of Grafana, or of the dashboard in it.")
+    ] = None,
+    page_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="The address of a worker's page, which has example traces.")
+    ] = None,
 ) -> None:
     """Prometheus recording and alerting rules for the rubric."""
+    from classifier.monitoring.generated.links import Links
     from classifier.monitoring.generated.rules import rule_file
 
     windows = Windows.parse(short_window, long_window, baseline)
+    links = Links(runbook_url, dashboard_url, page_url)
     buckets = _buckets(config, rubric, assignments)
-    print(rule_file(buckets, windows, runbook_url, as_resource=rule_format == "prometheus-rule"), end="")
+    print(rule_file(buckets, windows, links, as_resource=rule_format == "prometheus-rule"), end="")
 
 
 @app.command()

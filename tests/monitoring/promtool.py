@@ -6,6 +6,7 @@ from itertools import accumulate
 
 import yaml
 
+from classifier.monitoring.generated.links import Links
 from classifier.monitoring.generated.promql import one_of
 from classifier.monitoring.generated.rules import rule_file
 from classifier.monitoring.generated.windows import Windows
@@ -13,6 +14,7 @@ from tests.monitoring.programs import succeeds
 
 HOUR = 60
 DEFAULT_WINDOWS = Windows.parse("1h", "12h", "7d")
+RUNBOOK_ONLY = Links("runbook")
 
 
 @dataclass
@@ -90,14 +92,14 @@ def alert(minute, name, labels, annotations):
     }
 
 
-def run_rule_test(folder, buckets, inputs, *checks):
+def run_rule_test(folder, buckets, inputs, *checks, links=RUNBOOK_ONLY):
     test = {
         "interval": "1m",
         "input_series": inputs,
         "promql_expr_test": [check for check in checks if "expr" in check],
         "alert_rule_test": [check for check in checks if "alertname" in check],
     }
-    (folder / "rules.yaml").write_text(rule_file(buckets, DEFAULT_WINDOWS, "runbook"))
+    (folder / "rules.yaml").write_text(rule_file(buckets, DEFAULT_WINDOWS, links))
     step = _step(max(int(check["eval_time"].removesuffix("m")) for check in checks))
     document = {"rule_files": ["rules.yaml"], "evaluation_interval": step, "tests": [test]}
     (folder / "test.yaml").write_text(yaml.safe_dump(document, width=1_000_000))

@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 from classifier.monitoring.generated.dashboard import dashboard_json
+from classifier.monitoring.generated.links import Links
 from classifier.monitoring.generated.rules import rule_file
 from classifier.monitoring.metrics import catalogue
 from tests.monitoring.generated import COMMANDS, REFERENCE, fresh
@@ -33,7 +34,7 @@ def test_every_label_has_a_source():
 
 def test_every_alert_has_routing_a_fix_and_a_runbook_entry():
     entries = re.findall(r"^### (\w+)$", (ROOT / "docs/alerts.md").read_text(), re.MULTILINE)
-    alerts = alerts_in(rule_file([bucket("capped", ceiling=0.1)], DEFAULT_WINDOWS, "page"))
+    alerts = alerts_in(rule_file([bucket("capped", ceiling=0.1)], DEFAULT_WINDOWS, Links("page")))
     assert {alert["annotations"]["runbook_url"] for alert in alerts} == {f"page#{entry.lower()}" for entry in entries}
     assert all(alert["labels"].keys() >= {"severity", "route"} and alert["annotations"]["fix"] for alert in alerts)
 
@@ -46,7 +47,7 @@ def test_the_operators_resource_holds_the_same_rules():
 @pytest.mark.server
 @pytest.mark.parametrize("buckets", [[bucket("trial", shadow=True)], [bucket("strict", ceiling=1e-7)]])
 def test_an_unusual_rubric_gives_valid_rules(tmp_path, buckets):
-    (tmp_path / "rules.yaml").write_text(rule_file(buckets, DEFAULT_WINDOWS, ""))
+    (tmp_path / "rules.yaml").write_text(rule_file(buckets, DEFAULT_WINDOWS, Links()))
     assert "SUCCESS" in succeeds("promtool", "check", "rules", "--lint-fatal", tmp_path / "rules.yaml")
 
 
@@ -56,9 +57,11 @@ def test_an_unusual_rubric_gives_valid_rules(tmp_path, buckets):
         ("--short-window", "an hour", "give a duration"),
         ("--baseline", "0s", "give a duration"),
         ("--long-window", "90m", "whole short windows"),
+        ("--dashboard-url", "grafana:3000", "starts with http"),
+        ("--page-url", "http://[", "starts with http"),
     ],
 )
-def test_a_bad_window_is_one_line(flag, value, cause):
+def test_a_bad_window_or_address_is_one_line(flag, value, cause):
     done = run_command("generate", "alerts", flag, value)
     assert (done.returncode, done.stdout) == (2, "")
     assert re.fullmatch(f"error: {flag} .*{cause}.*\n", done.stderr)
@@ -79,3 +82,9 @@ def test_panels_fit_the_grid_and_do_not_overlap():
     cells = [(b["x"] + x, b["y"] + y) for b in boxes for x in range(b["w"]) for y in range(b["h"])]
     assert len(cells) == len(set(cells))
     assert max(x for x, _ in cells) == 23
+
+
+def test_an_alert_has_no_link_until_its_address_is_set():
+    names = {name for alert in alerts_in(RULES.read_text()) for name in alert["annotations"]}
+    assert "runbook" in names
+    assert not [name for name in names if name.endswith("_url")]

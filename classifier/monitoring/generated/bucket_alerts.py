@@ -6,12 +6,12 @@ from itertools import groupby
 
 from classifier.model.bucket import Bucket
 from classifier.model.record import SEVERITIES
+from classifier.monitoring.generated.links import bucket_commands
 from classifier.monitoring.generated.promql import RuleEntry, literal, one_of
-from classifier.monitoring.generated.recording import AGENT
+from classifier.monitoring.generated.recording import AGENT, WHO
 from classifier.monitoring.generated.windows import Windows
 from classifier.monitoring.metrics import catalogue
 
-_WHO = '{{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
 _RATE = "{{ $value | humanizePercentage }}"
 _RESTORE_EVIDENCE = (
     "Run `trace-classifier doctor`: it says what evidence this agent's traces lack and how to turn it on."
@@ -29,7 +29,7 @@ def bucket_alerts(buckets: Sequence[Bucket], windows: Windows) -> list[RuleEntry
 
 def _rising(bucket: Bucket, windows: Windows) -> RuleEntry:
     rising = f"agent_bucket:rate:rising{{{one_of('bucket', [bucket.id])}}}"
-    summary = f"{{{{ $labels.bucket }}}} rose to {_RATE} for {_WHO}"
+    summary = f"{{{{ $labels.bucket }}}} rose to {_RATE} for {WHO}"
     return _failure_alert("AgentBucketRising", rising, summary, bucket, windows)
 
 
@@ -37,9 +37,10 @@ def _over_ceiling(bucket: Bucket, ceiling: float, windows: Windows) -> RuleEntry
     # The short window must be sure. The long one has had time to even out, so its plain rate decides.
     over = (
         f"agent_bucket:rate:credible{{{one_of('bucket', [bucket.id])}}} > {ceiling:.10g}\n"
-        f'and (agent_bucket:rate_lower:recent > {ceiling:.10g} or agent_bucket:rate:recent{{window="{windows.long}"}})'
+        f"and (agent_bucket:weighted_rate_lower:recent > {ceiling:.10g}\n"
+        f'  or agent_bucket:rate:recent{{window="{windows.long}"}})'
     )
-    summary = f"{{{{ $labels.bucket }}}} is at {_RATE} for {_WHO}, over its ceiling of {ceiling * 100:.10g}%"
+    summary = f"{{{{ $labels.bucket }}}} is at {_RATE} for {WHO}, over its ceiling of {ceiling * 100:.10g}%"
     return _failure_alert("AgentBucketOverCeiling", over, summary, bucket, windows)
 
 
@@ -61,19 +62,20 @@ def _failure_alert(name: str, rates: str, summary: str, bucket: Bucket, windows:
         "annotations": {
             "summary": summary,
             "description": literal(bucket.description),
-            "rate": by_window("rate:recent"),
+            "rate": by_window("weighted_rate:recent"),
             "coverage": by_window("coverage:recent"),
-            "baseline": by_window("rate:baseline"),
+            "baseline": by_window("weighted_rate:baseline"),
             "fix": literal(bucket.fix),
+            **bucket_commands(windows),
         },
     }
 
 
 def _coverage_alerts(buckets: Sequence[Bucket], windows: Windows) -> Iterator[RuleEntry]:
-    for rule in _one_alert_an_agent("AgentBucketBlind", "blind", f"Coverage fell for {_WHO}", buckets, windows):
+    for rule in _one_alert_an_agent("AgentBucketBlind", "blind", f"Coverage fell for {WHO}", buckets, windows):
         yield rule | {"for": windows.pending, "keep_firing_for": windows.keep_firing}
     tickets = [replace(bucket, route="ticket") for bucket in buckets]
-    summary = f"Some buckets cannot be measured for {_WHO}"
+    summary = f"Some buckets cannot be measured for {WHO}"
     for rule in _one_alert_an_agent("AgentBucketUnmeasured", "unmeasured", summary, tickets, windows):
         yield rule | {"for": windows.short, "keep_firing_for": windows.keep_firing}
 
@@ -95,7 +97,7 @@ def _one_alert_an_agent(
     annotations = {
         "summary": summary,
         "coverage": _listing(f"min by (bucket) ({in_state})", "bucket", share),
-        "rate": _listing(f"max by (bucket) (agent_bucket:rate:recent and {in_state})", "bucket", share),
+        "rate": _listing(f"max by (bucket) (agent_bucket:weighted_rate:recent and {in_state})", "bucket", share),
         "reasons": _listing(
             f"sum by (reason) (rate({unavailable}[{windows.short}])) > 0", "reason", "{{ .Labels.reason }}"
         ),

@@ -12,20 +12,32 @@ from grafana_foundation_sdk.models import dashboard as model
 from grafana_foundation_sdk.models.text import TextMode
 
 from classifier.model.bucket import Bucket
+from classifier.monitoring.generated.dashboard_queries import (
+    BUCKET,
+    CHOSEN,
+    count,
+    coverage,
+    failing_feedback,
+    failing_feedback_ratio,
+    pass_rate,
+    rate,
+    share,
+    share_of_runs,
+    tool_failure_rate,
+)
+from classifier.monitoring.generated.links import DASHBOARD_UID
 from classifier.monitoring.generated.promql import counted
 from classifier.monitoring.metrics import catalogue
 from classifier.monitoring.metrics.catalogue import Metric
 
 _SOURCE = styles.DataSourceRef(type_val="prometheus", uid="${datasource}")
-_CHOSEN = ",".join(f'{label}=~"${label}"' for label in catalogue.RUN_LABELS)
-_BUCKET = 'bucket=~"$bucket"'
 _ALL = model.VariableOption(text="All", value="$__all")
 
 
 def dashboard_json(buckets: Sequence[Bucket]) -> str:
     board = (
         dashboard.Dashboard("Agent failure buckets")
-        .uid("trace-classifier")
+        .uid(DASHBOARD_UID)
         .tags(["trace-classifier"])
         .time("now-6h", "now")
         .refresh("1m")
@@ -40,6 +52,8 @@ def dashboard_json(buckets: Sequence[Bucket]) -> str:
         "The mix": _mix(),
         "Each bucket's rate beside its coverage": [_rate_beside_coverage()],
         "Cohorts side by side": _cohorts(),
+        "Tools and costs": _tools_and_costs(),
+        "Feedback": _feedback(),
         "The worker": _worker(),
     }
     for title, panels in rows.items():
@@ -86,60 +100,28 @@ def _rubric_changes() -> dashboard.AnnotationQuery:
     )
 
 
-def _count(metric: Metric, *matchers: str, by: str = "") -> str:
-    return counted(f"{metric.name}{{{','.join([_CHOSEN, *matchers])}}}", "$__rate_interval", by)
-
-
-def _share(part: str, whole: str, matching: str = "") -> str:
-    """No value where the whole is 0, so that a blind or idle spell is a gap and not a healthy 0%."""
-    return f"{part}\n/ {matching}({whole} > 0)"
-
-
-def _rate(by: str) -> str:
-    return _share(
-        _count(catalogue.FAILURES, _BUCKET, by=by), _count(catalogue.MEASUREMENTS, _BUCKET, 'status="observed"', by=by)
-    )
-
-
-def _coverage(by: str) -> str:
-    return _share(
-        _count(catalogue.MEASUREMENTS, _BUCKET, 'status="observed"', by=by),
-        _count(catalogue.MEASUREMENTS, _BUCKET, 'status=~"observed|unavailable"', by=by),
-    )
-
-
-def _share_of_runs(part: str) -> str:
-    return _share(f"({part} > 0)", _count(catalogue.RUNS), "on () group_left () ")
-
-
 def _mix() -> list[timeseries.Panel]:
-    passes = _share(_count(catalogue.VERDICTS, 'verdict="pass"'), _count(catalogue.VERDICTS))
-    unavailable = _count(catalogue.MEASUREMENTS, _BUCKET, 'status="unavailable"', by="reason")
-    failures = f"sum by (bucket) (rate({catalogue.FAILURES.name}{{{_CHOSEN},{_BUCKET}}}[$__rate_interval])) > 0"
+    unavailable = count(catalogue.MEASUREMENTS, BUCKET, 'status="unavailable"', by="reason")
+    applicable = count(catalogue.MEASUREMENTS, BUCKET, 'status=~"observed|unavailable"')
+    failures = f"sum by (bucket) (rate({catalogue.FAILURES.name}{{{CHOSEN},{BUCKET}}}[$__rate_interval])) > 0"
     return [
         _stacked(
             _chart(
                 "Primary bucket mix",
-                "Each flagged run under its primary bucket, as a share of all runs.",
-                {"{{bucket}}": _share_of_runs(_count(catalogue.PRIMARY, _BUCKET, by="bucket"))},
+                "Each flagged run under its primary bucket, as a share of all runs. Weighted for sampling.",
+                {"{{bucket}}": share_of_runs(catalogue.PRIMARY, BUCKET, by="bucket")},
             )
         ),
         _chart(
             "Outcomes and the judge's pass rate",
             "These can hold still while the mix changes. Inconclusive runs are not clean.",
-            {"{{outcome}}": _share_of_runs(_count(catalogue.RUNS, by="outcome")), "judge passed": passes},
+            {"{{outcome}}": share_of_runs(catalogue.RUNS, by="outcome"), "pass rate": pass_rate()},
         ),
         _stacked(
             _chart(
                 "Why measurements are unavailable",
                 "Unavailable measurements by reason, as a share of all that apply.",
-                {
-                    "{{reason}}": _share(
-                        f"({unavailable} > 0)",
-                        _count(catalogue.MEASUREMENTS, _BUCKET, 'status=~"observed|unavailable"'),
-                        "on () group_left () ",
-                    )
-                },
+                {"{{reason}}": share(f"({unavailable} > 0)", applicable, "on () group_left () ")},
             )
         ),
         _chart(
@@ -163,7 +145,7 @@ def _rate_beside_coverage() -> timeseries.Panel:
         _chart(
             "$bucket",
             "Rate: failures / observed. Coverage (right axis): observed / (observed + unavailable).",
-            {"rate": _rate("bucket"), "coverage": _coverage("bucket")},
+            {"rate": rate("bucket"), "coverage": coverage("bucket")},
             span=6,
         )
         .color_scheme(dashboard.FieldColor().mode(model.FieldColorModeId.FIXED).fixed_color("red"))
@@ -176,13 +158,60 @@ def _rate_beside_coverage() -> timeseries.Panel:
 
 def _cohorts() -> list[timeseries.Panel]:
     by, legend = "cohort, bucket", "{{bucket}}: {{cohort}}"
-    passes = _share(_count(catalogue.VERDICTS, 'verdict="pass"', by="cohort"), _count(catalogue.VERDICTS, by="cohort"))
     # Buckets that fired in no cohort would bury the rest.
-    fired = f"\nand on (bucket) {_count(catalogue.FAILURES, _BUCKET, by='bucket')} > 0"
+    fired = f"\nand on (bucket) {count(catalogue.FAILURES, BUCKET, by='bucket')} > 0"
     return [
-        _chart("Rate by cohort", "For buckets that fired in any cohort.", {legend: _rate(by) + fired}, span=8),
-        _chart("Coverage by cohort", "Rates compare only where these agree.", {legend: _coverage(by) + fired}, span=8),
-        _chart("Pass rate by cohort", "Of the runs that have a judge's verdict.", {"{{cohort}}": passes}, span=8),
+        _chart("Rate by cohort", "For buckets that fired in any cohort.", {legend: rate(by) + fired}, span=8),
+        _chart("Coverage by cohort", "Rates compare only where these agree.", {legend: coverage(by) + fired}, span=8),
+        _chart("Pass rate by cohort", "As in `report`.", {"{{cohort}}": pass_rate("cohort")}, span=8),
+    ]
+
+
+def _tools_and_costs() -> list[timeseries.Panel]:
+    def by_primary(metric: Metric) -> dict[str, str]:
+        total = count(metric, by="primary_bucket")
+        named = f'label_replace({total}, "primary_bucket", "none", "primary_bucket", "")'
+        return {"{{primary_bucket}}": share(named, count(metric), "on () group_left () ")}
+
+    return [
+        _chart(
+            "Failed calls by tool", "Of the calls whose outcome is known.", {"{{tool}}": tool_failure_rate()}, span=8
+        ),
+        _stacked(_chart("Tokens by primary bucket", "As a share of all tokens.", by_primary(catalogue.TOKENS), span=8)),
+        _stacked(
+            _chart("Time by primary bucket", "As a share of all runs' time.", by_primary(catalogue.SECONDS), span=8)
+        ),
+    ]
+
+
+def _feedback() -> list[timeseries.Panel]:
+    return [
+        _chart(
+            "Failing feedback on clean runs",
+            "Failures that no bucket saw, as a share of the verdicts on clean runs. A worker's page has examples.",
+            {"{{evaluator}}": failing_feedback('outcome="clean"', by="evaluator")},
+            span=6,
+        ),
+        _chart(
+            "Failing feedback by outcome",
+            "As a share of the verdicts on runs with that outcome.",
+            {"{{outcome}}": failing_feedback(by="outcome")},
+            span=6,
+        ),
+        _chart(
+            "How much more often a bucket's runs are failed",
+            "Failing feedback where the bucket fired, over that on other runs, in the time range before each point.",
+            {"{{bucket}}": failing_feedback_ratio()},
+            unit="suffix:×",
+            span=6,
+        ),
+        _chart(
+            "Feedback received",
+            "`unmatched` is feedback on a run that no worker knows. It shows only while the run labels are All.",
+            {"{{verdict}} on {{outcome}}": count(catalogue.FEEDBACK, by="verdict, outcome")},
+            unit="short",
+            span=6,
+        ),
     ]
 
 
@@ -250,7 +279,9 @@ def _fixes(buckets: Sequence[Bucket]) -> text.Panel:
         escaped = (re.sub(r"[<>&$\[\]]", lambda match: f"&#{ord(match[0])};", cell) for cell in cells)
         return "<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in escaped) + "</tr>"
 
-    rows = [row("th", "Bucket", "Severity", "Alerts as", "Fires when", "Fix")]
-    rows += [row("td", b.id, b.severity, "shadow" if b.shadow else b.route, b.description, b.fix) for b in buckets]
+    rows = [row("th", "Bucket", "Title", "Severity", "Alerts as", "Fires when", "Fix")]
+    rows += [
+        row("td", b.id, b.title, b.severity, "shadow" if b.shadow else b.route, b.description, b.fix) for b in buckets
+    ]
     table = f"<table>{''.join(rows)}</table>"
     return text.Panel().title("Buckets and their fixes").mode(TextMode.HTML).content(table).span(24).height(16)

@@ -11,12 +11,12 @@ from classifier.monitoring.metrics import catalogue
 AGENT = "environment, service_name, agent"
 """Never model or version, so that a release is held to the baseline of the one before."""
 _BUCKET = f"{AGENT}, bucket"
+WHO = '{{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
 
 MIN_FAILURES = 5
 MIN_RUNS = 20
 MIN_COVERAGE_FALL = 0.2
 _SMALLEST_MARGIN, _LARGEST_MARGIN = 0.005, 0.1
-_LEAST_RISE = f"clamp(agent_bucket:rate:baseline / 2, {_SMALLEST_MARGIN}, {_LARGEST_MARGIN})"
 
 
 def least_rise(baseline: float) -> float:
@@ -24,8 +24,20 @@ def least_rise(baseline: float) -> float:
     return min(max(baseline / 2, _SMALLEST_MARGIN), _LARGEST_MARGIN)
 
 
+def least_rise_of(baseline: str) -> str:
+    """`least_rise` in PromQL."""
+    return f"clamp({baseline} / 2, {_SMALLEST_MARGIN}, {_LARGEST_MARGIN})"
+
+
 def recording_rules(windows: Windows) -> list[RuleEntry]:
-    return [*_short_counts(windows), *_summed_counts(windows), *_ratios(), *_blindness(windows), *_rises(windows)]
+    return [
+        *_short_counts(windows),
+        *_summed_counts(windows),
+        *_ratios(),
+        *_weighted_rates(),
+        *_blindness(windows),
+        *_rises(windows),
+    ]
 
 
 def _record(name: str, expr: str, window: str | None = None) -> RuleEntry:
@@ -41,25 +53,34 @@ def _short_counts(windows: Windows) -> list[RuleEntry]:
 
     measurements = catalogue.MEASUREMENTS.name
     applicable = counted(f'{measurements}{{status=~"observed|unavailable"}}', windows.short, _BUCKET)
+    weighted = counted(f'{catalogue.WEIGHTED_MEASUREMENTS.name}{{status="observed"}}', windows.short, _BUCKET)
     return [
         _record("applicable:recent", applicable, windows.short),
         _record("observed:recent", part_of("applicable", f'{measurements}{{status="observed"}}'), windows.short),
         _record("failures:recent", part_of("observed", catalogue.FAILURES.name), windows.short),
+        _record("weighted_observed:recent", weighted, windows.short),
+        _record(
+            "weighted_failures:recent", part_of("weighted_observed", catalogue.WEIGHTED_FAILURES.name), windows.short
+        ),
     ]
 
 
 def _summed_counts(windows: Windows) -> list[RuleEntry]:
-    """Sums short windows into the long one and the baselines, which spares reading a week of raw series."""
-    rules = []
-    for count in ("applicable", "observed", "failures"):
-        short = f'agent_bucket:{count}:recent{{window="{windows.short}"}}'
-        rules.append(
-            _record(f"{count}:recent", f"sum_over_time({short}[{windows.long}:{windows.short}])", windows.long)
-        )
-        for window in (windows.short, windows.long):
-            before = f"sum_over_time({short}[{windows.baseline}:{windows.short}] offset {window})"
-            rules.append(_record(f"{count}:baseline", before, window))
-    return rules
+    counts = ("applicable", "observed", "failures", "weighted_observed", "weighted_failures")
+    return [rule for count in counts for rule in summed(f"agent_bucket:{count}", windows)]
+
+
+def summed(count: str, windows: Windows) -> list[RuleEntry]:
+    """Sums short windows into the long one, and then the baselines. That spares reading a week of raw series."""
+
+    def rule(period: str, window: str, length: str, offset: str = "") -> RuleEntry:
+        expr = f'sum_over_time({count}:recent{{window="{windows.short}"}}[{length}:{windows.short}]{offset})'
+        return {"record": f"{count}:{period}", "expr": expr, "labels": {"window": window}}
+
+    return [
+        rule("recent", windows.long, windows.long),
+        *(rule("baseline", window, windows.baseline, f" offset {window}") for window in (windows.short, windows.long)),
+    ]
 
 
 def _ratios() -> list[RuleEntry]:
@@ -76,6 +97,22 @@ def _ratios() -> list[RuleEntry]:
 
 
 _UNUSED_BOUNDS = ("agent_bucket:rate_lower:baseline", "agent_bucket:coverage_upper:baseline")
+
+
+def _weighted_rates() -> list[RuleEntry]:
+    """The rates before sampling. They are the plain rates where workers of an earlier release export no weights."""
+    rules = [
+        _record(
+            f"weighted_rate:{period}",
+            f"agent_bucket:weighted_failures:{period} / (agent_bucket:weighted_observed:{period} > 0)\n"
+            f"or agent_bucket:rate:{period}",
+        )
+        for period in ("recent", "baseline")
+    ]
+    # Only the kept runs are evidence. So the bound is theirs, with its odds scaled as weights scale the rate's.
+    lower, plain, weighted = (f"agent_bucket:{name}:recent" for name in ("rate_lower", "rate", "weighted_rate"))
+    failing, passing = f"{lower} * {weighted} * (1 - {plain})", f"(1 - {lower}) * (1 - {weighted}) * {plain}"
+    return [*rules, _record("weighted_rate_lower:recent", f"{failing}\n/ ({failing}\n  + {passing} > 0)\nor {lower}")]
 
 
 def _recovered(ratio: str, bound: str, comparison: str, windows: Windows) -> RuleEntry:
@@ -109,20 +146,24 @@ def _blindness(windows: Windows) -> list[RuleEntry]:
 
 
 def _rises(windows: Windows) -> list[RuleEntry]:
+    margin = least_rise_of("agent_bucket:rate:baseline")
     # When evidence is hidden, clean runs drop out before failed ones do. That lifts the rate, and is the blind alert's.
     credible = (
-        "agent_bucket:rate:recent\n"
+        "agent_bucket:weighted_rate:recent\n"
         f"and agent_bucket:failures:recent >= {MIN_FAILURES}\n"
         f"and agent_bucket:observed:recent >= {MIN_RUNS}\n"
         f"unless last_over_time(agent_bucket:rate:recovered[{windows.long}])\n"
         "unless (\n"
-        f"  agent_bucket:rate:recent * agent_bucket:coverage:recent - agent_bucket:rate:baseline\n    < {_LEAST_RISE}\n"
+        f"  agent_bucket:rate:recent * agent_bucket:coverage:recent - agent_bucket:rate:baseline\n    < {margin}\n"
         "  and ignoring (window) agent_bucket:coverage:blind)"
     )
     rising = (
         "agent_bucket:rate:credible\n"
         "and agent_bucket:rate_lower:recent > agent_bucket:rate_upper:baseline\n"
-        f"and agent_bucket:rate:recent - agent_bucket:rate:baseline >= {_LEAST_RISE}"
+        f"and agent_bucket:rate:recent - agent_bucket:rate:baseline >= {margin}\n"
+        # A sampler that starts to favour failures lifts the plain rate, and leaves the weighted one where it was.
+        "and agent_bucket:weighted_rate:recent - agent_bucket:weighted_rate:baseline\n"
+        f"  >= {least_rise_of('agent_bucket:weighted_rate:baseline')} / 2"
     )
     return [
         _recovered("rate", "upper", ">", windows),

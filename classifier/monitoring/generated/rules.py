@@ -6,27 +6,30 @@ from typing import Any
 import yaml
 
 from classifier.model.bucket import Bucket
+from classifier.monitoring.generated.agent_alerts import agent_alerts, agent_recording_rules
 from classifier.monitoring.generated.bucket_alerts import bucket_alerts
-from classifier.monitoring.generated.promql import RuleEntry, literal
-from classifier.monitoring.generated.recording import recording_rules
+from classifier.monitoring.generated.links import Links
+from classifier.monitoring.generated.promql import RuleEntry
+from classifier.monitoring.generated.recording import AGENT, recording_rules
 from classifier.monitoring.generated.windows import Windows
 from classifier.monitoring.generated.worker_alerts import worker_alerts
 
 _HEADER = "# Written by `trace-classifier generate alerts`. Change the rubric, not this file.\n"
 
 
-def rule_file(buckets: Sequence[Bucket], windows: Windows, runbook_url: str, *, as_resource: bool = False) -> str:
-    def with_runbook(alerts: list[RuleEntry]) -> list[RuleEntry]:
+def rule_file(buckets: Sequence[Bucket], windows: Windows, links: Links, *, as_resource: bool = False) -> str:
+    def linked(alerts: list[RuleEntry], labels: tuple[str, ...] = ()) -> list[RuleEntry]:
         for alert in alerts:
-            link = literal(f"{runbook_url}#{alert['alert'].lower()}")
-            alert["annotations"] = alert["annotations"] | {"runbook_url": link}
+            own = (*labels, "bucket") if "bucket" in alert["labels"] else labels
+            alert["annotations"] = alert["annotations"] | links.annotations(alert["alert"], own)
         return alerts
 
-    # One group, because its rules run in order and each reads the ones before it.
-    about_buckets = [*recording_rules(windows), *with_runbook(bucket_alerts(buckets, windows))]
+    # Recording rules share a group with their alerts, because its rules run in order and each reads the ones before it.
+    agent = tuple(AGENT.split(", "))
     groups = {
-        "trace-classifier.buckets": about_buckets,
-        "trace-classifier.worker": with_runbook(worker_alerts(buckets)),
+        "trace-classifier.buckets": [*recording_rules(windows), *linked(bucket_alerts(buckets, windows), agent)],
+        "trace-classifier.agents": [*agent_recording_rules(windows), *linked(agent_alerts(windows), agent)],
+        "trace-classifier.worker": linked(worker_alerts(buckets)),
     }
     document: dict[str, Any] = {
         "groups": [{"name": name, "interval": windows.interval, "rules": rules} for name, rules in groups.items()]

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from classifier.model.bucket import Bucket
-from classifier.monitoring.generated.promql import RuleEntry, counted, one_of
+from classifier.model.reasons import SKIPPED
+from classifier.monitoring.generated.promql import RuleEntry, counted, literal, one_of
 from classifier.monitoring.metrics import catalogue
 
 BACKLOG_SECONDS = 300
@@ -68,8 +69,35 @@ def worker_alerts(buckets: Sequence[Bucket]) -> list[RuleEntry]:
             "ClassifierUnkeyedInput",
             _any_lately(catalogue.UNKEYED.name),
             "ticket",
-            "Input is not keyed by trace id, so traces scatter over partitions",
+            "Input has no key, or a key that is not its trace id, so traces scatter over partitions",
             "Set partition_traces_by_id: true on the Collector's kafka exporter.",
+        ),
+        *(
+            _alert(
+                "ClassifierSkippingAgentTraces",
+                _any_lately(f'{catalogue.SKIPPED_AGENT_TRACES.name}{{reason="{code}"}}', by="job, reason, scope"),
+                "ticket",
+                'Traces from {{ or $labels.scope "an unnamed scope" }} look like an agent\'s, but give no run',
+                literal(f"{reason.meaning}. {reason.cure}."),
+                reason=code,
+            )
+            for code, reason in SKIPPED.items()
+            if reason.cure
+        ),
+        _alert(
+            "ClassifierLateSpans",
+            _any_lately(catalogue.LATE_SPANS.name),
+            "ticket",
+            "Spans came after their run was recorded, so those records may be wrong",
+            "Raise assembly.grace_seconds, or after an outage, shorten the Collector's retries. Then replay that time.",
+        ),
+        _alert(
+            "ClassifierRubricReloadFailed",
+            f"max by (job) ({catalogue.RUBRIC_STALE.name}) > 0",
+            "ticket",
+            "The changed rubric could not be loaded, and the old one is still in force",
+            "Mend the file and line that the worker's log names. Until then, a worker that restarts will not start.",
+            pending="5m",
         ),
         _alert(
             "ClassifierLabelOverflow",
@@ -96,11 +124,14 @@ def _any_lately(selector: str, by: str = "job") -> str:
     return f"{counted(selector, '1h', by)} > 0"
 
 
-def _alert(name: str, expr: str, route: str, summary: str, fix: str, pending: str | None = None) -> RuleEntry:
+def _alert(
+    name: str, expr: str, route: str, summary: str, fix: str, pending: str | None = None, **labels: str
+) -> RuleEntry:
     return {
         "alert": name,
         "expr": expr,
         **({"for": pending} if pending else {}),
-        "labels": {"category": "worker", "severity": "critical" if route == "page" else "minor", "route": route},
+        "labels": {"category": "worker", "severity": "critical" if route == "page" else "minor", "route": route}
+        | labels,
         "annotations": {"summary": summary, "fix": fix},
     }

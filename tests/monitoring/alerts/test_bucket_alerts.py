@@ -1,10 +1,13 @@
 """The bucket alerts under promtool, with the default windows."""
 
 import random
+import shlex
 from functools import partial
+from urllib.parse import quote_plus
 
 import pytest
 
+from classifier.monitoring.generated.links import Links
 from tests.monitoring.promtool import HOUR, Spell, alert, fired, firing, run_rule_test, traffic
 from tests.monitoring.samples import bucket
 
@@ -29,6 +32,19 @@ def check(tmp_path):
     return partial(run_rule_test, tmp_path, BUCKETS)
 
 
+def commands(arguments):
+    names = {"breakdown": "breakdown", "examples": "runs"}
+    return {name: f"trace-classifier {command} kafka: {arguments} --since 6h" for name, command in names.items()}
+
+
+def sampled(bucket, kept, before_sampling):
+    """The plain counters of the spells that were kept, and the weighted ones of the true spells."""
+    weighted = traffic(bucket, *before_sampling)[:2]
+    for each in weighted:
+        each["series"] = each["series"].replace("agent_bucket_", "agent_weighted_")
+    return traffic(bucket, *kept) + weighted
+
+
 QUIET = {
     "steady": traffic("capped", Spell(5 * HOUR)),
     "idle": traffic("capped", BEFORE, Spell(2 * HOUR, runs_an_hour=0)),
@@ -43,6 +59,9 @@ QUIET = {
     "falling": traffic("loop", Spell(3 * HOUR, failing=0.3), Spell(2 * HOUR)),
     "steady partial coverage": traffic("loop", Spell(5 * HOUR, unavailable=0.6)),
     "a slight dip in coverage": traffic("loop", BEFORE, Spell(2 * HOUR, unavailable=0.1)),
+    "a sampler that keeps all failures is switched on": sampled(
+        "capped", [Spell(3 * HOUR, 6000), Spell(2 * HOUR, 708, 120 / 708)], [Spell(5 * HOUR, 6000)]
+    ),
     "shadow": traffic("trial", BEFORE, Spell(HOUR, failing=0.9), Spell(HOUR, failing=0, unavailable=1)),
     "route none": traffic("muted", BEFORE, Spell(HOUR, failing=0.9), Spell(HOUR, failing=0, unavailable=1)),
 }
@@ -78,6 +97,7 @@ def test_a_rise_fires_once_with_everything_that_the_person_on_call_needs(check):
         "baseline": "0% (1h)",
         "fix": "Mend leak.",
         "runbook_url": "runbook#agentbucketrising",
+        **commands("--bucket leak --where service_name=support --where agent=refunds --where environment=prod"),
     }
     check(
         traffic("leak", Spell(3 * HOUR, 600, 0, 0.2), Spell(HOUR, 600, 0.2, 0.2), Spell(6 * HOUR, 600, 0, 0.2)),
@@ -199,7 +219,9 @@ def test_buckets_that_were_never_measurable_are_one_ticket(check):
 
 def test_a_rubrics_text_and_an_agents_name_stay_text(tmp_path):
     text = '{{ $labels }} {{{ "}} \\ `%s` yes: #\n second line ünï 🙂 {'
-    name = 'x"} or vector(1) # \\ %s {{ 1 }}'
+    name = "x\"} or vector(1) # \\ %s {{ 1 }} it's $(id) `id` &a=b\n"
+    quoted = "'" + name.replace("'", "'\\''") + "'"
+    assert shlex.split(quoted) == [name]
     buckets = [bucket("a.b", description=text, fix=text, team=text), bucket("1e3", team="on"), bucket("a+", team="on")]
     labels = AGENT | {"agent": name, "bucket": "a.b", "category": "failures", "severity": "major", "route": "page"}
     annotations = {
@@ -210,8 +232,25 @@ def test_a_rubrics_text_and_an_agents_name_stay_text(tmp_path):
         "baseline": "0% (1h)",
         "fix": text,
         "runbook_url": "runbook#agentbucketrising",
+        **commands(f"--bucket a.b --where service_name=support --where agent={quoted} --where environment="),
+        "dashboard_url": "https://g.example/sub/d/trace-classifier?from=now-6h&to=now"
+        f"&var-service_name=support&var-agent={quote_plus(name)}&var-bucket=a.b",
+        "examples_url": "http://w.example/?environment=%28not+set%29"
+        f"&service_name=support&agent={quote_plus(name)}&bucket=a.b",
     }
-    rise = traffic("a.b", Spell(3 * HOUR, failing=0), Spell(HOUR, failing=0.5), agent=name)
+    del labels["environment"]
+    links = Links("runbook", "https://g.example/sub/", "http://w.example")
+    rise = traffic("a.b", Spell(3 * HOUR, failing=0), Spell(HOUR, failing=0.5), agent=name, environment="")
     dark = traffic("aa", Spell(4 * HOUR, failing=0, unavailable=1))
     expected = alert(4 * HOUR, RISING, labels | {"team": text}, annotations)
-    run_rule_test(tmp_path, buckets, rise + dark, expected, fired(4 * HOUR, (RISING, "a.b")))
+    run_rule_test(tmp_path, buckets, rise + dark, expected, fired(4 * HOUR, (RISING, "a.b")), links=links)
+
+
+def test_under_a_sampler_a_true_rise_fires_and_the_ceiling_is_held_to_the_weighted_rate(check):
+    kept = [Spell(3 * HOUR, 708, 120 / 708), Spell(HOUR, 2220, 1800 / 2220)]
+    inputs = sampled("capped", kept, [Spell(3 * HOUR, 6000), Spell(HOUR, 6000, 0.3)])
+    check(inputs, firing(3 * HOUR), fired(4 * HOUR, (RISING, "capped"), (CEILING, "capped")))
+
+
+def test_weights_add_no_certainty_to_a_rate_just_over_the_ceiling(check):
+    check(sampled("capped", [Spell(55, 100, 0.12)], [Spell(55, 10_000, 0.12)]), fired(55))

@@ -21,6 +21,8 @@ WELL = {
     "lost_messages_total": [0] * MINUTES,
     "unkeyed_messages_total": [0] * MINUTES,
     "overflow_runs_total": [0] * MINUTES,
+    "late_spans_total": [0] * MINUTES,
+    "rubric_stale": [0] * MINUTES,
 }
 
 
@@ -57,6 +59,14 @@ CASES = {
     "a lasting backlog": (worker(delay_seconds=turns(0, 900)), ["CatchingUp", "Lagging"]),
     "one dead letter": (worker({"reason": "not_otlp"}, dead_letters_total=turns(None, 1)), ["DeadLetters"]),
     "unkeyed input": (worker(unkeyed_messages_total=turns(0, 5)), ["UnkeyedInput"]),
+    "late spans": (worker(late_spans_total=turns(0, 12)), ["LateSpans"]),
+    "a bad rubric": (worker(rubric_stale=turns(0, 1)), ["RubricReloadFailed"]),
+    "a bad rubric, mended at once": (worker(rubric_stale=[0] * 10 + [1] * 2 + [0] * 28), []),
+    "web traces": (worker({"reason": "no_agent_span"}, skipped_traces_total=range(MINUTES)), []),
+    "unknown spans": (
+        worker({"reason": "unrecognised_spans", "scope": "acme"}, skipped_agent_traces_total=turns(None, 1)),
+        ["SkippingAgentTraces"],
+    ),
     "retention": (worker(lost_messages_total=turns(0, 5)), ["InputLost"]),
     "too many names": (worker(overflow_runs_total=turns(0, 5)), ["LabelOverflow"]),
     "a rule failing": (rule_failing("leak"), ["RuleFailing"]),

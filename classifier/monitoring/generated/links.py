@@ -1,0 +1,75 @@
+"""What an alert carries to lead from the page to its cause: links, and commands that are ready to paste.
+
+These are Prometheus templates. Label values come from traces, so each is escaped for where it goes.
+"""
+
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from classifier.model.errors import UsageError
+from classifier.monitoring.generated.promql import literal
+from classifier.monitoring.generated.windows import Windows, duration
+
+DASHBOARD_UID = "trace-classifier"
+_AGENT_LABELS = ("service_name", "agent", "environment")
+_SHORTEST_LOOK_BACK = 6 * 3600
+
+
+@dataclass(frozen=True, slots=True)
+class Links:
+    """Base addresses. An alert has a link only where its address is set, so that it has none that leads nowhere."""
+
+    runbook: str | None = None
+    dashboard: str | None = None
+    page: str | None = None
+
+    def __post_init__(self) -> None:
+        for flag, url in (("--dashboard-url", self.dashboard), ("--page-url", self.page)):
+            if url and not _is_web_address(url):
+                raise UsageError(f"{flag} {url!r}: give an address that starts with http:// or https://")
+
+    def annotations(self, alert: str, labels: tuple[str, ...]) -> dict[str, str]:
+        """`labels` are those of the alert that its links narrow the dashboard and the page to."""
+        entry = f"#{alert.lower()}"
+        found = {"runbook": f"docs/alerts.md{entry}"}
+        if self.runbook:
+            found = {"runbook_url": literal(self.runbook.partition("#")[0] + entry)}
+        if self.dashboard:
+            url = self.dashboard if "/d/" in self.dashboard else _below(self.dashboard, f"/d/{DASHBOARD_UID}")
+            # Grafana has no value for "not set", so an empty label is left at All.
+            chosen = (f"{{{{ with $labels.{name} }}}}&var-{name}={{{{ urlquery . }}}}{{{{ end }}}}" for name in labels)
+            found["dashboard_url"] = _with_query(url, "from=now-6h&to=now" + "".join(chosen))
+        if self.page and labels:
+            query = "&".join(f'{name}={{{{ or $labels.{name} "(not set)" | urlquery }}}}' for name in labels)
+            found["examples_url"] = _with_query(_below(self.page, "/"), query)
+        return found
+
+
+def bucket_commands(windows: Windows) -> dict[str, str]:
+    where = " ".join(f"--where {name}={_shell_word(name)}" for name in _AGENT_LABELS)
+    since = duration(max(_SHORTEST_LOOK_BACK, 6 * windows.short_seconds))
+    arguments = f"kafka: --bucket {_shell_word('bucket')} {where} --since {since}"
+    return {"breakdown": f"trace-classifier breakdown {arguments}", "examples": f"trace-classifier runs {arguments}"}
+
+
+def _shell_word(label: str) -> str:
+    """The label's value, in single quotes unless it is plainly safe without."""
+    value = f"$labels.{label}"
+    quoted = rf"""'{{{{ reReplaceAll "'" `'\''` {value} }}}}'"""
+    return f'{{{{ if match "^[A-Za-z0-9_./:@+-]*$" {value} }}}}{{{{ {value} }}}}{{{{ else }}}}{quoted}{{{{ end }}}}'
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        return urlsplit(url).scheme in ("http", "https") and bool(urlsplit(url).hostname)
+    except ValueError:
+        return False
+
+
+def _below(url: str, path: str) -> str:
+    parts = urlsplit(url)
+    return parts._replace(path=parts.path.rstrip("/") + path).geturl()
+
+
+def _with_query(url: str, query: str) -> str:
+    return literal(url.partition("#")[0]) + ("&" if urlsplit(url).query else "?") + query
