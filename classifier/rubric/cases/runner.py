@@ -7,8 +7,9 @@ from classifier.rubric.engine.rules import Rule, verdict_of
 from classifier.rubric.facts.checkpoints import mark_recurrence
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.host import Host
+from classifier.rubric.loading.bucket_draft import BucketDraft, CaseDraft, Place
 from classifier.rubric.loading.compile import Builder
-from classifier.rubric.loading.draft import BucketDraft, CaseDraft, Place, default_parameters
+from classifier.rubric.loading.draft import default_parameters
 from classifier.rubric.loading.spec import Case
 from classifier.rubric.parameters import Parameters
 from classifier.rubric.wording import Wording

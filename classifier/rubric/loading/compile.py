@@ -13,7 +13,8 @@ from classifier.rubric.engine.rules import Rule, without_finding
 from classifier.rubric.host import Host
 from classifier.rubric.language.compiler import Compiler
 from classifier.rubric.language.condition import Condition, Test
-from classifier.rubric.loading.draft import BucketDraft, Draft, Place, default_parameters
+from classifier.rubric.loading.bucket_draft import BucketDraft, Place
+from classifier.rubric.loading.draft import Draft, default_parameters
 from classifier.rubric.loading.spec import IDENTIFIER
 from classifier.rubric.parameters import Parameters
 from classifier.rubric.patterns import searcher

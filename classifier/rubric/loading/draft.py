@@ -1,20 +1,20 @@
 """Reading a rubric file, with what it extends and its packs, into one list of buckets and parameters."""
 
-import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from classifier.config.validation import explain
 from classifier.config.yamlfile import Location, YamlDocument, read_yaml
 from classifier.model.errors import UsageError, did_you_mean
+from classifier.rubric.loading.bucket_draft import BucketDraft, Place, overridden, own_cases
 from classifier.rubric.loading.first_release import FIRST_CASE_COUNTS, FIRST_PACKS, FIRST_PARAMETERS
 from classifier.rubric.loading.shipped import SHIPPED
-from classifier.rubric.loading.spec import REQUIRED_CASES, BucketSpec, Case, PackFile, RubricFile, Scope
+from classifier.rubric.loading.spec import PackFile, RubricFile, Scope
 from classifier.rubric.parameters import OWN, Parameters
 from classifier.rubric.values import keys, leaves
 from classifier.rubric.wording import Language
@@ -22,52 +22,6 @@ from classifier.rubric.wording import Language
 DEFAULT = SHIPPED / "default.yaml"
 SHIPPED_PREFIX = "shipped."
 File = TypeVar("File", bound=PackFile)
-
-
-class Place(NamedTuple):
-    document: YamlDocument
-    location: Location = ()
-
-    def at(self, *steps: str | int) -> "Place":
-        return Place(self.document, (*self.location, *steps))
-
-    def relative(self, path: str) -> Path:
-        return Path(self.document.source).parent / path
-
-    @property
-    def shipped(self) -> bool:
-        return self.document.source.startswith(f"{SHIPPED}{os.sep}")
-
-    def __str__(self) -> str:
-        return self.document.where(self.location) if self.document.lines else self.document.source
-
-
-class CaseDraft(NamedTuple):
-    case: Case
-    place: Place
-    source: "CaseDraft | None" = None
-    """For a case with no run of its own, the case whose run it uses."""
-    binding: bool = True
-    """Its failure is an error. Otherwise it is a warning, since a rubric that once loaded must go on loading."""
-
-
-@dataclass(frozen=True)
-class BucketDraft:
-    spec: BucketSpec
-    pack: str | None
-    origin: Place
-    changed_at: dict[str, Place] = field(default_factory=dict)
-    invalid_keys: frozenset[str] = frozenset()
-    """Keys that were given wrongly, and so are not also reported as lacking."""
-    cases: tuple[CaseDraft, ...] = ()
-    """Those that it inherits, then its own."""
-
-    @property
-    def as_shipped(self) -> bool:
-        return self.origin.shipped and not self.changed_at
-
-    def place(self, key: str) -> Place:
-        return self.changed_at.get(key, self.origin).at(key)
 
 
 @dataclass
@@ -236,36 +190,15 @@ def _add_contents(draft: Draft, file: PackFile, place: Place, pack: str | None, 
                 base = None
                 del draft.buckets[spec.id]
         draft.buckets[spec.id] = (
-            _overridden(base, spec, here) if base else BucketDraft(spec, pack, here, {}, wrong, _cases(spec, here, ()))
+            overridden(base, spec, here)
+            if base
+            else BucketDraft(spec, pack, here, {}, wrong, own_cases(spec, here, ()))
         )
         draft.known_names.add(spec.id)
         _note_reads(draft, [*spec.uses, *_parameters_in([spec.scope, spec.applies_when, spec.rule])], place)
     for number, spec in enumerate(file.buckets):
         if spec.before is not None:
             _move(draft, spec.id, spec.before, place.at("buckets", number, "before"))
-
-
-def _overridden(base: BucketDraft, change: BucketSpec, place: Place) -> BucketDraft:
-    values = {key: getattr(change, key) for key in sorted(change.model_fields_set)}
-    if "alert" in values:
-        values["alert"] = base.spec.alert.model_copy(update=change.alert.model_dump(exclude_unset=True))
-    if values.keys() & {"rule", "detector"}:
-        values = {"rule": None, "detector": None, **values}
-    changed_at = {**base.changed_at, **dict.fromkeys(values, place)}
-    inherited = base.cases
-    if {case.expect for case in change.cases} >= REQUIRED_CASES.keys():
-        redefined = not values.keys().isdisjoint(("rule", "detector", "applies_when"))
-        inherited = () if redefined else tuple(case._replace(binding=False) for case in inherited)
-    cases = (*inherited, *_cases(change, place, inherited))
-    values["cases"] = [one.case for one in cases]
-    return replace(base, spec=base.spec.model_copy(update=values), changed_at=changed_at, cases=cases)
-
-
-def _cases(spec: BucketSpec, place: Place, inherited: tuple[CaseDraft, ...]) -> tuple[CaseDraft, ...]:
-    binding = FIRST_CASE_COUNTS.get(spec.id, len(spec.cases)) if place.shipped else len(spec.cases)
-    own = [CaseDraft(case, place.at("cases", n), None, n < binding) for n, case in enumerate(spec.cases)]
-    firing = next((one for one in (*own, *inherited) if one.case.expect == "fires" and one.case.has_run), None)
-    return tuple(one if one.case.has_run else one._replace(source=firing) for one in own)
 
 
 def _move(draft: Draft, name: str, before: str, place: Place) -> None:

@@ -12,8 +12,9 @@ from classifier.model.errors import UsageError, did_you_mean
 from classifier.rubric.cases.runner import run_cases
 from classifier.rubric.engine.rubric import Rubric, Variant
 from classifier.rubric.host import Host
+from classifier.rubric.loading.bucket_draft import BucketDraft, Place
 from classifier.rubric.loading.compile import Builder
-from classifier.rubric.loading.draft import BucketDraft, Draft, Place, read_draft
+from classifier.rubric.loading.draft import Draft, read_draft
 from classifier.rubric.loading.spec import REQUIRED_CASES
 from classifier.rubric.parameters import OWN, Parameters
 from classifier.rubric.wording import Wording
