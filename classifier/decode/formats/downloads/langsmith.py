@@ -13,7 +13,7 @@ _OF_KIND = {
     "llm": {
         "gen_ai.request.model": "extra.metadata.ls_model_name extra.invocation_params.model "
         "extra.invocation_params.model_name inputs.model metadata.ls_model_name custom_metadata.ls_model_name",
-        "gen_ai.tool.definitions": "extra.invocation_params.tools",
+        "gen_ai.tool.definitions": "extra.invocation_params.tools inputs.tools",
         "gen_ai.usage.input_tokens": "outputs.usage_metadata.input_tokens outputs.llm_output.token_usage.prompt_tokens "
         "outputs.usage.prompt_tokens prompt_tokens token_usage.prompt_tokens",
         "gen_ai.usage.output_tokens": "outputs.usage_metadata.output_tokens "
