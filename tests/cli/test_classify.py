@@ -118,3 +118,22 @@ def test_public_benchmark_runs(name, records, fired):
     found = classify(public(name))
     assert len({record["id"] for record in found}) == records
     assert {bucket: sum(bucket in record["fired"] for record in found) for bucket in fired} == fired
+
+
+def test_a_trace_that_may_be_an_agents_is_not_skipped_quietly():
+    def span(number, scope, **attributes):
+        ids = {"trace_id": f"{number:032x}", "span_id": "0a"}
+        return json.dumps(ids | {"start_time": 1, "scope": {"name": scope}, "attributes": attributes})
+
+    spans = [span(1, "acme\x1b[2J", prompt_tokens=5), span(2, "flask", route="/")]
+    done = run_command("classify", "-", stdin="\n".join(spans))
+    assert (done.returncode, done.stdout) == (0, "")
+    assert done.stderr.count("warning: no record for 1 trace that may be an agent's (unrecognised_spans)") == 1
+    assert "Instrumentation scope: 'acme\\x1b[2J'\n  Cure: Describe them in a convention file" in done.stderr
+    assert "flask" not in done.stderr
+
+
+def test_a_file_in_another_format_is_named_once():
+    done = run_command("classify", "-", stdin='{"type": "user", "sessionId": "a"}\n' * 30)
+    assert (done.returncode, done.stderr.count("Claude Code")) == (1, 1)
+    assert "unknown_format: 30" in done.stderr

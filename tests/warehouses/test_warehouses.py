@@ -11,7 +11,7 @@ from tests.support.paths import CAPTURES
 from tests.warehouses import engines
 
 pytestmark = pytest.mark.server
-ODD_NAME = "it's \"x\", \\u0000 a.b\t\u00e9\U0001f4e6"
+ODD_NAME = 'it\'s "x", \\u0000 a.b\t\u00e9\U0001f4e6'
 COUNTS = ("failures", "observed", "unavailable", "not_applicable")
 
 

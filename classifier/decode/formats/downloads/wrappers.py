@@ -19,13 +19,15 @@ LAYOUTS = (
 )
 """The first that fits a row is its layout."""
 
-_WRAPPING_KEYS = "trace traces data spans runs items observations events results @message message"
+_WRAPPING_KEYS = "trace traces data spans runs items observations events results @message message attributes"
 _CHILDREN = "child_runs children"
 _FOREIGN_CONTENT = ("input", "inputs", "output", "outputs", "span_data", "meta", "tags")
 
 
 def layout_of(row: Row) -> Layout | None:
     layout = next((layout for layout in LAYOUTS if layout.fits(row)), None)
+    if layout is langfuse.OBSERVATION and not as_text(row["type"]).isupper():
+        return None  # other tools' spans have the same keys, but spell their types otherwise
     if layout is not flat.SPAN:
         return layout
     if mlflow.is_span(row):
