@@ -89,9 +89,9 @@ def _add_usage(row: Row, attributes: Row) -> None:
 def _add_score(row: Row, found: Found) -> None:
     value, label, kind = pick(row, "value"), pick(row, "string_value"), pick(row, "data_type")
     # A category's number only stands for its label. Corrections and free text judge nothing.
-    values = [bool(value)] if kind == "BOOLEAN" else [label or value] if kind == "CATEGORICAL" else [value]
+    given = label or (bool(value) if kind == "BOOLEAN" else value)
     note = FoundEvent("langfuse.note", found.start_ns, {})
-    found.events.append(note if kind in ("CORRECTION", "TEXT") else evaluation(found.name, found.start_ns, *values))
+    found.events.append(note if kind in ("CORRECTION", "TEXT") else evaluation(found.name, found.start_ns, given))
 
 
 OBSERVATION = Layout(

@@ -16,7 +16,9 @@ _INFO = "info trace_info"
 
 def is_span(row: Row) -> bool:
     """MLflow writes this attribute on every span."""
-    return type(attributes := row.get("attributes")) is dict and "mlflow.traceRequestId" in attributes
+    attributes = row.get("attributes")
+    names = attributes if type(attributes) is dict else [pair.get("key") for pair in rows_at(row, "attributes")]
+    return "mlflow.traceRequestId" in names
 
 
 def trace_rows(trace: Row) -> Iterator[Row]:
@@ -34,9 +36,10 @@ def trace_rows(trace: Row) -> Iterator[Row]:
 
 def _decode_attributes(row: Row, found: Found) -> None:
     """MLflow's own attributes stay JSON, as in its OTLP. The others were plain before it stored them."""
+    is_encoded = type(row.get("attributes")) is dict  # the REST API gives OTLP's typed values instead
     for key, value in found.attributes.items():
         if not key.startswith("mlflow."):
-            found.attributes[key] = parsed(value, _JSON_STARTS)
+            found.attributes[key] = parsed(value, _JSON_STARTS) if is_encoded else value
         elif type(value) is not str:
             found.attributes[key] = msgspec.json.encode(value).decode()
     metadata = object_at(row, "info.trace_metadata info.request_metadata")
