@@ -202,3 +202,26 @@ def test_a_fine_tune_that_passes_more_and_runs_out_of_steps(cli, tmp_path):
     assert "budget_no_eval rose from 0 of 140 (0.0%) to 5 of 140 (3.6%): not significant" in text
     done = cli("gate", tmp_path / "new", "--baseline", tmp_path / "old")
     assert (done.code in (1, 3), "budget_no_eval" in done.out) == (True, True)
+
+
+def test_a_baseline_from_before_the_rubric_grew_still_gates(cli, tmp_path):
+    """The first release saved it from `transcripts(100, 60)`."""
+    baseline = "--baseline", PINNED / "baseline-1-default-rubric.json"
+    same = save(tmp_path / "same", transcripts(100, 60))
+    decision = cli("gate", same, *baseline, "--format", "json").json()
+    new = {check["bucket"]: check["result"] for check in decision["checks"] if check["reason"] == "not_in_baseline"}
+    assert (decision["result"], set(new.values())) == ("pass", {"not_checked"})
+    assert {"tool_call_as_text", "missing_action"} <= new.keys()
+    assert re.search("Not checked\n(.+\n)*  Not in the baseline.*tool_call_as_text", cli("gate", same, *baseline).out)
+    assert cli("gate", save(tmp_path / "worse", transcripts(100, 20)), *baseline).code == 1
+
+
+def test_traces_that_look_like_an_agents_but_give_no_run_are_told_of(cli, tmp_path):
+    attributes = [{"key": "gen_ai.operation.name", "value": {"stringValue": "chat"}}]
+    span = {"traceId": "ab" * 16, "spanId": "cd" * 8, "name": "chat", "attributes": attributes}
+    export = {"resourceSpans": [{"scopeSpans": [{"scope": {"name": "acme.llm"}, "spans": [span]}]}]}
+    path = save(tmp_path / "traces.jsonl", [export, *transcripts(1, 1)])
+    assert re.search(
+        "1 trace that looks like an agent's gave no run.*acme.llm.*bare_model_calls", cli("report", path).out
+    )
+    assert cli("report", path, "--format", "json").json()["skipped"] == {"bare_model_call": 1}

@@ -25,6 +25,13 @@ def test_the_terminal_gets_no_control_character(cli, tmp_path, command):
     assert all(line.isprintable() for line in text.split("\n"))
 
 
+@pytest.mark.parametrize("command", ["runs", "breakdown"])
+def test_an_investigation_prints_no_control_character(cli, tmp_path, command):
+    text = cli(command, save(tmp_path / "r", odd_records()), "--bucket", ODD).out
+    assert r"\x1b[2J" in text
+    assert all(line.isprintable() for line in text.split("\n"))
+
+
 def test_piped_text_is_whole_however_narrow_the_terminal(tmp_path):
     name = "a_bucket_with_a_very_long_name_" * 4
     arms = save(tmp_path / "old", failing(9, 22, name)), save(tmp_path / "new", runs((22, {name: HIDDEN})))
@@ -98,6 +105,8 @@ def test_the_report_page_draws_each_rate_to_scale(show, tmp_path):
     assert len(backgrounds) == 2
     page.set_viewport_size({"width": 380, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 380
+    rate = row_of(page, "tool_loop").get_by_role("cell", name="40.0%", exact=True).bounding_box()
+    assert rate["x"] + rate["width"] < 380
 
 
 @pytest.mark.server

@@ -73,7 +73,7 @@ def test_fixes_are_ranked_by_severity_then_count(report):
 def test_a_shadow_bucket_is_counted_but_is_no_fix(report):
     (group,), text = report(runs((3, {"trial": {"value": True, "shadow": True}})))
     assert (by_name(group)["trial"]["failures"], group["fixes"]) == (3, [])
-    assert "shadow" in text
+    assert re.search("In shadow.*\n  trial \\(3 runs\\)\n +Example: trace", text)
 
 
 def test_the_judge(report):
@@ -168,3 +168,34 @@ def test_a_broken_line_is_named_and_the_rest_is_read(cli, tmp_path, broken, brok
     done = cli("report", tmp_path / "r.jsonl", "--format", "json")
     assert (done.code, done.json()["runs"], done.json()["rejected"]) == (1, 5, 1)
     assert f"r.jsonl:{broken_line}: " in done.err
+
+
+def test_what_to_fix_comes_first_goes_by_primary_bucket_and_names_the_tool(report):
+    def looped(tool):
+        loop = {"value": True, "evidence": [{"tool": tool, "detail": "called again"}]}
+        return record({"tool_loop": loop, "hallucinated_done": True}, task="t7", primary_bucket="tool_loop")
+
+    (group,), text = report([looped("search"), looped("refund"), looped("refund")])
+    assert [(fix["bucket"], fix["primary"]) for fix in group["fixes"]] == [("tool_loop", 3), ("hallucinated_done", 0)]
+    first = text.split("\n\n")[1]
+    assert first.startswith(f"What to fix first\n  1. tool_loop: {group['fixes'][0]['title']} (")
+    assert "tool refund (2 of 3)" in first
+    assert "Example: task t7" in first
+    assert "never as the primary bucket: hallucinated_done (3)" in first
+
+
+def test_one_reason_for_inconclusive_runs_is_given_with_its_cure(report):
+    one = {"a": "finish_reason_missing", "b": "finish_reason_missing", "idle": EXCLUDED, "c": False}
+    _, text = report(runs((5, one), (2, one | {"c": HIDDEN}), outcome="inconclusive"))
+    assert re.search("5 of the 7 inconclusive runs .* finish_reason_missing.* Cure: Record gen_ai.response", text)
+    assert re.findall(".*idle.*", text) == ["  Not applicable to any run: idle."]
+
+
+def test_each_primary_bucket_has_its_cost_and_an_absent_figure_is_not_zero(report):
+    spent = {"usage": {"input_tokens": 900, "output_tokens": 100}, "duration_seconds": 2.5}
+    (group,), text = report(failing(2, 2, **spent) + failing(1, 2))
+    assert [(cost["bucket"], cost["tokens"]) for cost in group["costs"]] == [
+        ("tool_loop", {"runs": 2, "total": 2000, "mean": 1000}),
+        (None, None),
+    ]
+    assert re.search(r"tool_loop +3 +2,000 \(in 2\) +1,000 +5 \(in 2\) +2.5", text)
