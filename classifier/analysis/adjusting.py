@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from classifier.analysis.arm import Arm
-from classifier.analysis.codes import CodeTable
+from classifier.analysis.codes import JUDGE_DID_NOT_FAIL, CodeTable
 from classifier.analysis.counted_run import CountedRun
 from classifier.analysis.measures import WITHOUT_PASS, Measure
 from classifier.analysis.ratios import RateSums, RatioSums
@@ -15,6 +15,7 @@ from classifier.model.rates import Adjusted
 
 _Unit = frozenset[tuple[tuple[bytes, float], int]]
 """The codes and the weight of a unit's runs, each with how many runs had them."""
+_WITH_PASSES = " with passes"
 _BATCH = 2000
 """Units that are alike are added once. This many different ones are held at a time."""
 
@@ -55,6 +56,8 @@ def adjust(arm: Arm, runs: Iterable[CountedRun], code_table: CodeTable) -> None:
     arm.judge.adjusted = sums.adjusted(WITHOUT_PASS)
     for name, counts in arm.buckets.items():
         counts.adjusted = sums.adjusted(name)
+        if JUDGE_DID_NOT_FAIL in counts.not_applicable:
+            counts.adjusted_with_passes = sums.adjusted(name + _WITH_PASSES)
     if sampled:
         arm.weighted_runs = weight
         arm.judge.weighted_score = scores.ratio if scores.units else None
@@ -67,6 +70,7 @@ class _Sums:
         self._rates: defaultdict[Measure, RateSums] = defaultdict(RateSums)
         self._hidden: defaultdict[Measure, RatioSums] = defaultdict(RatioSums)
         self.unexplained = RatioSums()
+        self._explaining = {name for name, result in code_table.results.values() if result.reason == JUDGE_DID_NOT_FAIL}
 
     def drain(self, batch: Counter[_Unit]) -> None:
         for unit, times in batch.items():
@@ -90,6 +94,9 @@ class _Sums:
         yield WITHOUT_PASS, "observed" if settled else verdict, verdict != "passed"
         for name, result in self._code_table.by_bucket(codes).items():
             yield name, result.status, result.fired
+            if name in self._explaining:
+                passed = verdict == "passed" and result.reason == JUDGE_DID_NOT_FAIL
+                yield name + _WITH_PASSES, "observed" if passed else result.status, result.fired
 
     def adjusted(self, name: Measure) -> Adjusted | None:
         if name not in self._rates:

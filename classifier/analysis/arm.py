@@ -18,6 +18,8 @@ class BucketCounts(Counts, kw_only=True, omit_defaults=True):
     primary: Count = 0
     severity: str | None = None
     shadow: bool = False
+    adjusted_with_passes: Adjusted | None = None
+    """For a bucket that applies only where the judge said no, with passed runs counted as quiet."""
 
 
 class JudgeCounts(Struct):

@@ -40,6 +40,9 @@ class Change(Struct):
     small_sample: bool = False
     in_baseline: bool = True
     """False for a bucket that the baseline's rubric did not have."""
+    among_failures: Rate | None = None
+    """For a bucket that applies only where the judge said no: the candidate's rate as `report` gives it. The rest
+    of this row counts passed runs as quiet."""
     title: str | None = None
     fix: str | None = None
     evidence: EvidenceSummary | None = None

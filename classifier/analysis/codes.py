@@ -17,6 +17,8 @@ from classifier.analysis.entries import (
 from classifier.model.bucket import JUDGE_SYMPTOMS
 
 FIRED, CLEAR, UNOBSERVED = "1", "0", "-"
+NOTHING_TO_EXPLAIN, JUDGE_DID_NOT_FAIL = "~", "judge_did_not_fail"
+"""The mark and the reason of a bucket that says why a judge failed a run, on a run that none failed."""
 VERDICT_MARKS: dict[JudgeOutcome, str] = {
     "passed": "P",
     "failed": "F",
@@ -82,7 +84,8 @@ class CodeTable(dict[RunSummary | tuple[str, StoredMeasurement], int]):
         name, measured = self.measurements[code] = value
         status, fired, reason = result = measured.result()
         self.results[code] = name, result
-        self._marks[code] = name, FIRED if fired else CLEAR if status == "observed" else UNOBSERVED
+        unobserved = NOTHING_TO_EXPLAIN if reason == JUDGE_DID_NOT_FAIL else UNOBSERVED
+        self._marks[code] = name, FIRED if fired else CLEAR if status == "observed" else unobserved
         if status == "unavailable" and not measured.shadow:
             self.blocking_reasons[code] = reason
         if name not in JUDGE_SYMPTOMS and not measured.shadow and (fired or status == "unavailable"):

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from classifier.analysis.arm import Arm, BucketCounts, Per
 from classifier.analysis.changes import Change, measure, unmeasured
-from classifier.analysis.distribution import JudgeSummary, summarise_judge
+from classifier.analysis.distribution import JudgeSummary, rate_of, summarise_judge
 from classifier.analysis.likeness import unlike_arms
 from classifier.analysis.measures import WITHOUT_PASS, Matching, Measure, measures_against
 from classifier.analysis.pairing import Pairing, pair_tasks
@@ -99,6 +99,8 @@ def _tasks_suffice(arm: Arm, matching: Matching) -> bool:
 
 def _describe(row: Change, name: str, baseline: Arm, candidate: Arm, bucket: Bucket | None) -> None:
     row.in_baseline = name in baseline.buckets or not baseline.runs
+    if name in candidate.buckets and candidate.buckets[name].observed != row.candidate.observed:
+        row.among_failures = rate_of(candidate.buckets[name])
     if bucket:
         row.title, row.fix = bucket.title or None, bucket.fix
     if candidate.details:

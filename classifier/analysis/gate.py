@@ -131,8 +131,9 @@ class _Checker:
             if row.bucket is None:
                 detail = f"The pass rate is significantly worse. {detail}"
             failures.append(Check(row.bucket, "fail", "significantly_worse", detail))
-        if ceiling is not None and row.candidate.rate is not None and row.candidate.rate > ceiling:
-            over = f"{phrases.share_of_runs(row.candidate)}, over its ceiling of {ceiling * 100:g}%"
+        own = row.among_failures or row.candidate  # the rate that alerts hold against the ceiling
+        if ceiling is not None and own.rate is not None and own.rate > ceiling:
+            over = f"{phrases.share_of_runs(own)}, over its ceiling of {ceiling * 100:g}%"
             failures.append(Check(row.bucket, "fail", "over_ceiling", f"{row.bucket} is at {over}."))
         if failures or not (self._comparison.baseline.runs and self._comparison.candidate.runs):
             return failures

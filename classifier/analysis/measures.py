@@ -7,7 +7,7 @@ from functools import cache
 from msgspec import structs
 
 from classifier.analysis.arm import Arm, Trials
-from classifier.analysis.codes import CLEAR, FIRED, VERDICT_MARKS
+from classifier.analysis.codes import CLEAR, FIRED, JUDGE_DID_NOT_FAIL, NOTHING_TO_EXPLAIN, VERDICT_MARKS
 from classifier.analysis.trials import Cell
 from classifier.model.rates import Counts
 
@@ -24,7 +24,7 @@ def measures(arm: Arm) -> dict[Measure, Counts]:
 
 def measures_against(arm: Arm, other: Arm) -> dict[Measure, Counts]:
     """The arm's measures, with an unjudged run counted as unavailable where the other arm judged such runs."""
-    own, theirs = measures(arm), measures(other)
+    own, theirs = measures(arm) | with_passes(arm, other), measures(other) | with_passes(other, arm)
     lost = _unjudged(arm, other) if other.judge.not_expected else arm.judge.not_expected
     for name, counts in own.items():
         moved = min(lost, counts.not_applicable.get(_NO_JUDGE, 0))
@@ -33,6 +33,23 @@ def measures_against(arm: Arm, other: Arm) -> dict[Measure, Counts]:
             unavailable = counts.unavailable | {"verdict_absent": moved}
             own[name] = structs.replace(counts, unavailable=unavailable, not_applicable=dict(excluded))
     return own
+
+
+def with_passes(arm: Arm, other: Arm) -> dict[Measure, Counts]:
+    """The buckets that apply only where the judge said no, with passed runs counted as quiet.
+
+    Their own rates are shares of the failures, which rise when failures of another kind are fixed.
+    """
+    widened: dict[Measure, Counts] = {}
+    for name, counts in arm.buckets.items():
+        passes = min(arm.judge.passed, counts.not_applicable.get(JUDGE_DID_NOT_FAIL, 0))
+        never_failed = not arm.judge.failed and name in other.buckets and other.buckets[name].observed
+        if passes and (counts.observed or never_failed):
+            excluded = dict(Counter(counts.not_applicable) - Counter({JUDGE_DID_NOT_FAIL: passes}))
+            widened[name] = structs.replace(
+                counts, observed=counts.observed + passes, not_applicable=excluded, adjusted=counts.adjusted_with_passes
+            )
+    return widened
 
 
 def _unjudged(arm: Arm, other: Arm) -> int:
@@ -45,7 +62,7 @@ def _unjudged(arm: Arm, other: Arm) -> int:
     return sum(count(arm.tasks[name].trials) for name in shared if not count(other.tasks[name].trials))
 
 
-def reader(arm: Arm, measure: Measure) -> Callable[[Trials], tuple[int, int]]:
+def reader(arm: Arm, measure: Measure, passes_are_quiet: bool = False) -> Callable[[Trials], tuple[int, int]]:
     """A function from a task's trials to its failures and its observed runs."""
     if measure is WITHOUT_PASS:
         place, failing, passing = 0, VERDICT_MARKS["failed"] + VERDICT_MARKS["not_reached"], VERDICT_MARKS["passed"]
@@ -54,10 +71,14 @@ def reader(arm: Arm, measure: Measure) -> Callable[[Trials], tuple[int, int]]:
     else:
         return lambda trials: (0, 0)
 
+    def is_quiet(marks: str) -> bool:
+        passed = marks[0] == VERDICT_MARKS["passed"] and marks[place] == NOTHING_TO_EXPLAIN
+        return marks[place] == passing or (passes_are_quiet and passed)
+
     @cache
     def read(trials: Trials) -> tuple[int, int]:
         failures = sum(times for marks, times in trials if marks[place] in failing)
-        return failures, failures + sum(times for marks, times in trials if marks[place] == passing)
+        return failures, failures + sum(times for marks, times in trials if is_quiet(marks))
 
     return read
 
@@ -81,7 +102,9 @@ class Matching:
         )
 
     def cells(self, measure: Measure, before: Counts, after: Counts) -> Counter[Cell]:
-        read_before, read_after = reader(self._baseline, measure), reader(self._candidate, measure)
+        read_before, read_after = (
+            reader(arm, measure, passes_are_quiet=True) for arm in (self._baseline, self._candidate)
+        )
         cells: Counter[Cell] = Counter()
         for (first, second), times in self._tasks.items():
             cells[Cell(*read_before(first), *read_after(second))] += times

@@ -152,3 +152,21 @@ def test_harm_outranks_doubt():
 def test_measuring_nothing_is_no_pass(baseline, candidate):
     decision = gated(baseline, candidate)
     assert (decision.exit_code, decision.checks[0].reason) == (3, "nothing_measured")
+
+
+@pytest.mark.parametrize("tasks", [False, True])
+@pytest.mark.parametrize("weight", [1, 4])
+def test_a_bucket_that_explains_judge_failures_is_compared_over_passed_runs_too(tasks, weight):
+    def arm(missing, other):
+        states = [True] * missing + [False] * other
+        states += [{"measurement_status": "not_applicable", "reason": "judge_did_not_fail"}] * (400 - len(states))
+        return [
+            record({"missing_action": state}, isinstance(state, dict), task=f"t{n}" * tasks, sampling_weight=weight)
+            for n, state in enumerate(states)
+        ]
+
+    others_fixed = gated(arm(30, 90), arm(30, 0))
+    assert (others_fixed.result, others_fixed.comparison.buckets[0].candidate.rate) == ("pass", 0.075)
+    assert gated(arm(30, 90), arm(0, 0)).result == "pass"
+    assert findings(gated(arm(30, 90), arm(90, 30))) == ("fail", {"missing_action": "significantly_worse"})
+    assert gated(arm(30, 30), arm(30, 30), bucket("missing_action", ceiling=0.4)).result == "fail"

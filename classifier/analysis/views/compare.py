@@ -136,6 +136,8 @@ def changes(comparison: Comparison) -> Section | None:
     if any(side.weighted_runs for side in sides):
         method += ". Rates are weighted for sampling"
     lines = [Line(f"{method}.", "muted")] if comparison.tests else []
+    if any(row.among_failures for row in shown):
+        lines.append(Line("Buckets that say why a judge failed a run count passed runs as quiet here.", "muted"))
     if excluded := [phrases.name(row) for row in comparison.buckets if row.finding == "not_applicable"]:
         lines.append(Line(f"Not applicable to any run: {', '.join(excluded)}.", "muted"))
     columns = ["bucket", "baseline", "candidate", "change", "interval", "coverage", "finding"]

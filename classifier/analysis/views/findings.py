@@ -50,9 +50,9 @@ def advice(fix: str | None, evidence: EvidenceSummary | None, examples: Sequence
 def fixes(group: Distribution) -> Section | None:
     lines = []
     for rank, fix in enumerate([fix for fix in group.fixes if fix.primary], 1):
-        runs = plural(fix.primary, group.per)
+        runs = f"{plural(fix.primary, group.per)}, {percent(group.primary_shares[fix.bucket])} of all"
         if fix.failures > fix.primary:
-            runs += f", and {fix.failures - fix.primary:,} more with another primary bucket"
+            runs += f"; fired on {fix.failures - fix.primary:,} more"
         facts = "; ".join(filter(None, [fix.severity, runs, fix.team and f"team {fix.team}"]))
         tone: Tone = "bad" if fix.severity == "critical" else "plain"
         lines.append(Line(f"{rank}. {titled(fix.bucket, fix.title)} ({facts})", tone))
