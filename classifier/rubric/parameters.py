@@ -123,7 +123,7 @@ class Parameters(BaseModel):
 
     def for_own_rules(self) -> dict[str, Any]:
         """The values as a rubric's own rules read them: its own parameter hides a shipped one of the same name."""
-        values = dict(self)
+        values = {name: getattr(self, name) for name in Parameters.model_fields} | (self.model_extra or {})
         own = {name.removeprefix(OWN): value for name, value in values.items() if name.startswith(OWN)}
         return {name: value for name, value in values.items() if not name.startswith(OWN)} | own
 
