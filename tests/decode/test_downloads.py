@@ -1,6 +1,8 @@
 """Tracing tools' downloads: every form of one run gives the same record, and what is not read is refused by name."""
 
 import json
+import random
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -306,3 +308,37 @@ def test_public_downloads(name):
     calls = {tool: use["calls"] for tool, use in record["tools"].items()}
     assert (record["usage"]["model_calls"], calls) == PUBLIC[name]
     assert (record["complete"], record["ending"], record["fired"]) == (True, "answered", [])
+
+
+def test_wrappers_nested_through_json_text_are_refused():
+    document = flat()
+    for _ in range(12):
+        for _ in range(100):
+            document = {"data": document}
+        document = {"data": json.dumps(document)}
+    with pytest.raises(Rejected, match="too_deep"):
+        decode(document)
+
+
+def places(value):
+    for key, item in value.items() if type(value) is dict else enumerate(value) if type(value) is list else ():
+        yield value, key
+        yield from places(item)
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in DOWNLOADS.glob("*.json*")))
+def test_any_damage_to_a_download_is_read_or_rejected(name):
+    generator = random.Random(name)
+    odd = [None, True, -1, 10**40, 1e300, float("nan"), "", "x", "{", "[1]", [], [1], [{}], {}, {"a": {}}]
+    for _ in range(25):
+        document = loaded(name)
+        found = list(places(document))
+        for holder, key in generator.sample(found, len(found) // 40 + 1):
+            holder[key] = generator.choice(odd)
+        try:
+            fragments = decode(document)
+        except Rejected:
+            continue
+        assert fragments
+        with suppress(Rejected):
+            PIPELINE.classify([one for one in fragments if one.trace_id == fragments[0].trace_id])

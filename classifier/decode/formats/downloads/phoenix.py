@@ -11,6 +11,7 @@ from classifier.decode.formats.downloads.scores import evaluation
 
 _KIND = "openinference.span.kind"
 _COLUMN = "attributes."
+_MAX_NAME_LENGTH = 200
 # Phoenix stores dotted names as nested objects. Under these endings, an object is the attribute's value instead.
 _WHOLE_VALUES = (
     *("metadata", ".value", "parameters", "json_schema", "arguments", "variables", ".result"),
@@ -28,7 +29,7 @@ def _flatten(row: Row, found: Found) -> None:
 
 def _leaves(key: str, value: Any) -> Iterator[tuple[str, Any]]:
     is_nested = type(value) is dict or (type(value) is list and any(type(item) is dict for item in value))
-    if is_nested and key.endswith(_WHOLE_VALUES):
+    if is_nested and (key.endswith(_WHOLE_VALUES) or len(key) > _MAX_NAME_LENGTH):
         yield key, as_text(value)
     elif is_nested:
         for name, item in value.items() if type(value) is dict else enumerate(value):

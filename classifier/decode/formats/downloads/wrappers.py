@@ -5,7 +5,8 @@ from typing import Any
 
 from classifier.decode.formats.downloads import flat, langfuse, langsmith, mlflow, phoenix
 from classifier.decode.formats.downloads.layout import Layout
-from classifier.decode.formats.downloads.rows import Row, as_text, has, object_at, parsed, pick, rows_at, spellings
+from classifier.decode.formats.downloads.rows import Row, as_text, has, object_at, parsed, pick, rows_at
+from classifier.decode.rejections import MAX_JSON_DEPTH, json_too_deep
 
 LAYOUTS = (
     langsmith.RUN,
@@ -38,13 +39,15 @@ def layout_of(row: Row) -> Layout | None:
     )
 
 
-def rows_in(holder: Row) -> Iterator[Row]:
+def rows_in(holder: Row, depth: int = 0) -> Iterator[Row]:
     """An object that wraps nothing is given as a row itself, whether or not it is one."""
+    if depth > MAX_JSON_DEPTH:  # JSON text inside JSON can nest further than the document itself
+        raise json_too_deep()
     trace = object_at(holder, "trace") or holder
     if layout_of(holder):
         yield holder
         for child in rows_at(holder, _CHILDREN):
-            yield from rows_in(child)
+            yield from rows_in(child, depth + 1)
     elif (observations := rows_at(holder, "observations")) and has(trace, "id"):
         yield from langfuse.trace_rows(trace, observations)
     elif rows_at(holder, "data.spans") or (has(holder, "trace_info") and rows_at(holder, "spans")):
@@ -55,14 +58,14 @@ def rows_in(holder: Row) -> Iterator[Row]:
         yield from patches.values()
     elif inner := _wrapped(holder):
         for item in inner:
-            yield from rows_in(item)
+            yield from rows_in(item, depth + 1)
     else:
         yield holder
 
 
 def _wrapped(holder: Row) -> list[Row]:
     for key in _WRAPPING_KEYS.split():
-        value = parsed(next((holder[spelled] for spelled in spellings(key) if spelled in holder), None))
+        value = parsed(holder.get(key))
         items = [_as_object(item) for item in (value if type(value) is list else [value])]
         if objects := [item for item in items if type(item) is dict and item]:
             return objects
