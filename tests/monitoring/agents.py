@@ -12,13 +12,18 @@ from opentelemetry.sdk.logs.export import BatchLogRecordProcessor
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
-from opentelemetry.trace import StatusCode
 
 RUNS_A_SECOND = 20
+_CHAT = {
+    "gen_ai.operation.name": "chat",
+    "gen_ai.request.model": "m",
+    "gen_ai.usage.input_tokens": 100,
+    "gen_ai.usage.output_tokens": 10,
+}
 
 
 class Agents:
-    """`refunds` starts to lose runs to its provider once `outage` is set. `notes` has content capture off."""
+    """`refunds` starts to loop on `lookup_order` once `outage` is set. `notes` has content capture off."""
 
     def __init__(self, endpoint):
         resource = Resource({"service.name": "support", "deployment.environment.name": "prod"})
@@ -26,7 +31,7 @@ class Agents:
         self.runs = 0
         self.traces, self.logs = TracerProvider(resource=resource), LoggerProvider(resource=resource)
         spans, events = OTLPSpanExporter(f"{endpoint}/v1/traces"), OTLPLogExporter(f"{endpoint}/v1/logs")
-        self.traces.add_span_processor(BatchSpanProcessor(spans, schedule_delay_millis=200))
+        self.traces.add_span_processor(BatchSpanProcessor(spans, max_queue_size=50_000, schedule_delay_millis=200))
         self.logs.add_log_record_processor(BatchLogRecordProcessor(events, schedule_delay_millis=200))
 
     @contextmanager
@@ -55,22 +60,33 @@ class Agents:
     def _run(self, name, cohort, failing, content):
         span = self.traces.get_tracer("agents").start_as_current_span
         top = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": name, "agent.cohort": cohort}
-        with span(f"invoke_agent {name}", attributes=top) as root:
-            with span("chat", attributes={"gen_ai.operation.name": "chat", "gen_ai.request.model": "m"}) as chat:
-                if content:
-                    chat.set_attribute("gen_ai.input.messages", _message("user", "When do you open?"))
-                if failing:
-                    for each in (chat, root):
-                        each.set_status(StatusCode.ERROR)
-                        each.set_attribute("error.type", "RateLimitError")
-                else:
-                    chat.set_attribute("gen_ai.response.finish_reasons", ["stop"])
+        # Before the outage the few loops are on another tool, which healthy runs call too.
+        tools = ["lookup_order" if self.outage.is_set() else "opening_hours"] * 4 if failing else ["opening_hours"]
+        with span(f"invoke_agent {name}", attributes=top):
+            for number, tool in enumerate([*tools, None]):
+                call = {"type": "tool_call", "id": f"call-{number}", "name": tool, "arguments": {}}
+                with span("chat", attributes=_CHAT) as chat:
+                    chat.set_attribute("gen_ai.response.finish_reasons", ["tool_calls" if tool else "stop"])
                     if content:
-                        chat.set_attribute("gen_ai.output.messages", _message("assistant", "We open at nine."))
+                        reply = call if tool else _text("We open at nine.")
+                        chat.set_attribute("gen_ai.input.messages", _message("user", _text("When do you open?")))
+                        chat.set_attribute("gen_ai.output.messages", _message("assistant", reply))
+                if tool:
+                    named = {"gen_ai.tool.name": tool, "gen_ai.tool.call.id": call["id"]}
+                    with span(
+                        f"execute_tool {tool}", attributes={"gen_ai.operation.name": "execute_tool", **named}
+                    ) as run:
+                        if content:
+                            run.set_attribute("gen_ai.tool.call.arguments", "{}")
+                            run.set_attribute("gen_ai.tool.call.result", "From nine")
             verdict = {"gen_ai.evaluation.name": "correctness", "gen_ai.evaluation.score.label": "pass"}
             self.logs.get_logger("judge").emit(event_name="gen_ai.evaluation.result", attributes=verdict)
         self.runs += 1
 
 
-def _message(role, text):
-    return json.dumps([{"role": role, "parts": [{"type": "text", "content": text}]}])
+def _text(text):
+    return {"type": "text", "content": text}
+
+
+def _message(role, part):
+    return json.dumps([{"role": role, "parts": [part]}])

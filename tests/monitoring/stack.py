@@ -78,13 +78,13 @@ def alertmanager(folder):
 
 
 @contextmanager
-def prometheus(folder, rules, target, alertmanager_address):
+def prometheus(folder, rules, targets, alertmanager_address):
     """Gives a function that calls its API."""
     config = yaml.safe_load((DEPLOY / "prometheus/prometheus.yaml").read_text())
     config["global"]["scrape_interval"] = "1s"
     config["alerting"]["alertmanagers"][0]["static_configs"][0]["targets"] = [alertmanager_address]
     del config["scrape_configs"][0]["dns_sd_configs"]
-    config["scrape_configs"][0]["static_configs"] = [{"targets": [target]}]
+    config["scrape_configs"][0]["static_configs"] = [{"targets": targets}]
     (folder / "prometheus.yaml").write_text(yaml.safe_dump(config))
     (folder / config["rule_files"][0]).write_text(rules)
     address = f"127.0.0.1:{free_port()}"

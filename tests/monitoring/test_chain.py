@@ -1,8 +1,8 @@
 """The real chain: SDK, Collector, Kafka, worker, Prometheus, Alertmanager, webhook. It runs once for all tests here."""
 
 import json
-import os
 import re
+import shlex
 import time
 from collections import Counter
 from contextlib import ExitStack, closing
@@ -10,13 +10,17 @@ from types import SimpleNamespace
 
 import pytest
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+from playwright.sync_api import expect
 
+from classifier.config.settings.http import HttpSettings
 from classifier.kafka.keys import partition_for, trace_key
+from classifier.monitoring.web import serve_status
 from tests.monitoring.agents import Agents
-from tests.monitoring.stack import DEPLOY, accepts, alertmanager, prometheus, running
-from tests.support.collector import NoCollector, build_collector
+from tests.monitoring.samples import feedback, new_metrics, record
+from tests.monitoring.stack import DEPLOY, alertmanager, prometheus
+from tests.support.collector import running_collector
 from tests.support.command import run_command
-from tests.support.servers import free_port, unavailable, wait_for
+from tests.support.servers import free_port, wait_for
 from tests.worker.harness import Site
 
 # The limit allows for a cold build of the Collector.
@@ -27,18 +31,12 @@ WINDOWS = ("--short-window", "6s", "--long-window", "1m", "--baseline", "10m")
 DASHBOARD = json.loads((DEPLOY / "grafana/dashboard.json").read_text())
 
 
-def collector(folder, site, port):
-    try:
-        binary = build_collector()
-    except NoCollector as error:
-        unavailable(str(error))
-    # Its own metrics would take the fixed port 8888.
-    (folder / "quiet.yaml").write_text("service: {telemetry: {metrics: {level: none}}}")
-    command = [binary, "--config", DEPLOY / "collector.yaml", "--config", folder / "quiet.yaml"]
-    addresses = {"OTLP_HTTP_ADDRESS": f"127.0.0.1:{port}", "OTLP_GRPC_ADDRESS": f"127.0.0.1:{free_port()}"}
-    environment = {**os.environ, **addresses, "KAFKA_BROKER": site.address, "KAFKA_TOPIC": site.input}
-    environment["COLLECTOR_QUEUE_DIR"] = str(folder / "queue")
-    return running(command, folder / "collector.log", lambda: accepts(port), environment)
+def with_feedback():
+    """A second process's metrics, with failing feedback on a clean run and on a flagged one."""
+    metrics, clean, flagged = new_metrics(time.time), record(trace_id="c1"), record({"loop": True})
+    verdicts = [feedback(verdict, run) for verdict in ("pass", "fail") for run in (clean, flagged)]
+    metrics.count_feedback(verdicts, {flagged["id"]: ["loop"]})
+    return serve_status(metrics, HttpSettings(port=0))
 
 
 @pytest.fixture(scope="module")
@@ -46,11 +44,12 @@ def chain(broker, tmp_path_factory):
     folder = tmp_path_factory.mktemp("chain")
     with ExitStack() as stack:
         site = stack.enter_context(closing(Site(broker.bootstrap_servers, folder, PARTITIONS)))
-        stack.enter_context(collector(folder, site, port := free_port()))
+        stack.enter_context(running_collector(folder, site, port := free_port()))
         worker = site.start(assembly__grace_seconds=3).until_ready()
         address, notifications = stack.enter_context(alertmanager(folder))
-        rules = run_command("generate", "alerts", *WINDOWS).stdout
-        ask = stack.enter_context(prometheus(folder, rules, f"127.0.0.1:{worker.port}", address))
+        rules = run_command("generate", "alerts", *WINDOWS, "--page-url", f"http://127.0.0.1:{worker.port}").stdout
+        targets = [f"127.0.0.1:{each.port}" for each in (worker, stack.enter_context(with_feedback()))]
+        ask = stack.enter_context(prometheus(folder, rules, targets, address))
 
         def holds(query):
             return lambda: ask("query", query=query)["result"]
@@ -60,10 +59,10 @@ def chain(broker, tmp_path_factory):
                 n for n in notifications if any(a["labels"]["alertname"] == "AgentBucketRising" for a in n["alerts"])
             ]
 
-        wait_for(holds("classifier_ready == 1"), "the first scrape", interval=0.5)
+        wait_for(holds("sum(classifier_ready) == 2"), "the first scrape", interval=0.5)
         began = time.time()
         with Agents(f"http://127.0.0.1:{port}").working() as agents:
-            baseline = 'agent_bucket:observed:baseline{bucket="provider_error",agent="refunds",window="6s"} > 100'
+            baseline = 'agent_bucket:observed:baseline{bucket="tool_loop",agent="refunds",window="6s"} > 100'
             wait_for(holds(baseline), "a baseline", timeout=180, interval=0.5)
             before_the_outage = rising()
             agents.outage.set()
@@ -96,10 +95,35 @@ def test_the_webhook_is_paged_for_the_bucket_that_rose(chain):
     assert chain.before_the_outage == []
     assert chain.notification["receiver"] == "page"
     (alert,) = chain.notification["alerts"]
-    expected = {"bucket": "provider_error", "environment": "prod", "agent": "refunds", "severity": "major"}
+    expected = {"bucket": "tool_loop", "environment": "prod", "agent": "refunds", "severity": "major"}
     assert expected.items() <= alert["labels"].items()
-    assert re.fullmatch(r"provider_error rose to [\d.]+% for refunds in support", alert["annotations"]["summary"])
+    assert re.fullmatch(r"tool_loop rose to [\d.]+% for refunds in support", alert["annotations"]["summary"])
     assert "100% (6s)" in alert["annotations"]["coverage"]
+
+
+def test_the_alerts_own_commands_lead_to_the_tool_and_its_runs(chain):
+    def follow(annotation):
+        program, *arguments = shlex.split(chain.notification["alerts"][0]["annotations"][annotation])
+        done = run_command(*arguments, "--format", "json", env=chain.site.environment())
+        assert (program, done.returncode) == ("trace-classifier", 0), done.stderr
+        return done.stdout
+
+    strongest = json.loads(follow("breakdown"))["findings"][0]
+    assert (strongest["dimension"], strongest["value"]) == ("tool", "lookup_order")
+    listed = set(re.findall(r"\b[0-9a-f]{32}\b", follow("examples")))
+    assert listed
+    assert listed <= {each["trace_id"] for each in chain.records if "tool_loop" in each["fired"]}
+
+
+def test_the_alerts_link_opens_the_workers_page_on_the_rise_and_a_runs_steps(chain, chromium):
+    with chromium.new_context() as context:
+        page = context.new_page()
+        page.goto(chain.notification["alerts"][0]["annotations"]["examples_url"])
+        expect(page.locator("#status")).to_have_text("ready")
+        expect(page.locator("#rising")).to_contain_text("tool_loop in refunds")
+        expect(page.locator("#command")).to_contain_text("breakdown kafka: --bucket tool_loop")
+        expect(page.locator(".example .steps .cited").first).to_contain_text("lookup_order")
+        expect(page.locator("main")).not_to_contain_text("nine")
 
 
 def test_no_rule_fails_to_evaluate(chain):
@@ -126,10 +150,10 @@ def test_prometheus_holds_the_records_totals_and_an_example_trace(chain):
     counted = {series["metric"]["bucket"]: int(series["value"][1]) for series in failures}
     assert counted == Counter(bucket for record in chain.records for bucket in record["fired"])
 
-    found = chain.ask("query_exemplars", query='agent_bucket_failures_total{bucket="provider_error"}', **chain.period)
+    found = chain.ask("query_exemplars", query='agent_bucket_failures_total{bucket="tool_loop"}', **chain.period)
     examples = {exemplar["labels"]["trace_id"] for series in found for exemplar in series["exemplars"]}
     assert examples
-    assert examples <= {record["trace_id"] for record in chain.records if "provider_error" in record["fired"]}
+    assert examples <= {record["trace_id"] for record in chain.records if "tool_loop" in record["fired"]}
 
 
 def test_every_dashboard_query_returns_data(chain):
