@@ -6,19 +6,21 @@
 
 from classifier.config.settings.runs import RunSettings
 from classifier.dialects.content.truncation import Truncation
+from classifier.dialects.content.values import bounded_parsing
 from classifier.dialects.conventions.lookup import Conventions
 from classifier.dialects.spans.builder import build_run
-from classifier.dialects.spans.evaluations import Addressees, is_evaluation
-from classifier.dialects.spans.span_tree import RunSpans, descend, find_runs, link, unlink
+from classifier.dialects.spans.evaluations import addressed_evaluations
+from classifier.dialects.spans.span_tree import find_runs, link, unlink
 from classifier.dialects.spans.unrecognised import agent_like_scopes, why_no_run
 from classifier.dialects.transcript import read_transcript
 from classifier.model.attributes import CHECKPOINT_INDEX
 from classifier.model.run import Run
-from classifier.model.spans import Event, Trace
+from classifier.model.spans import Trace
 
 __all__ = ["agent_like_scopes", "read_runs"]
 
 
+@bounded_parsing()
 def read_runs(trace: Trace, settings: RunSettings, conventions: Conventions) -> tuple[list[Run], str | None]:
     """The trace's runs in time order or, with none, why: a reason of `model.reasons.SKIPPED`."""
     aliases = settings.attribute_aliases
@@ -27,24 +29,11 @@ def read_runs(trace: Trace, settings: RunSettings, conventions: Conventions) -> 
     roots = link(trace.spans)
     found, skipped = find_runs(roots, checkpoint_key, settings.bare_model_calls)
     truncation = Truncation(trace.spans)
-    events = _assign(trace.loose_events, found)
-    runs = [
-        build_run(trace, run_spans, own, truncation, settings, conventions)
-        for run_spans, own in zip(found, events, strict=True)
-    ]
+    addressed = zip(found, addressed_evaluations(trace, roots, found), strict=True)
+    runs = [build_run(trace, run_spans, own, truncation, settings, conventions) for run_spans, own in addressed]
     unlink(roots)
     for ordinal, transcript in enumerate(trace.transcripts):
         runs.append(read_transcript(trace.trace_id, transcript, ordinal, aliases, conventions.conversation_keys))
     if not runs and skipped == "no_agent_span":
         skipped = why_no_run(trace.spans)
     return runs, None if runs else skipped
-
-
-def _assign(events: list[Event], found: list[RunSpans]) -> list[list[Event]]:
-    shares: list[list[Event]] = [[] for _ in found]
-    if events and found:
-        nodes = [descend([run_spans.top] if run_spans.top else run_spans.orphans) for run_spans in found]
-        addressees = Addressees([run_spans.start_ns for run_spans in found], nodes)
-        for event in filter(is_evaluation, events):
-            shares[addressees.index_of(event)].append(event)
-    return shares

@@ -41,6 +41,7 @@ Maybe: TypeAlias = T | Missing
 CONTENT_NOT_CAPTURED = missing("content_not_captured")
 CONTENT_REDACTED = missing("content_redacted")
 CONTENT_TRUNCATED = missing("content_truncated")
+CONTENT_TOO_LARGE = missing("content_too_large")
 CONTENT_UNREADABLE = missing("content_unreadable")
 ATTRIBUTES_DROPPED = missing("attributes_dropped")
 TOOL_DEFINITIONS_MISSING = missing("tool_definitions_missing")

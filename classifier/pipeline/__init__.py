@@ -24,6 +24,8 @@ class Classified:
     duplicate_spans: int
     scopes: tuple[str, ...] = ()
     """For a skipped trace that looks like an agent's, the instrumentation scopes of the spans that look so."""
+    runs: Sequence[Run] = ()
+    """The runs behind the records."""
 
 
 class Pipeline(RunReader):
@@ -34,10 +36,10 @@ class Pipeline(RunReader):
     def classify(self, fragments: Sequence[Fragment], incomplete_reason: str | None = None) -> Classified:
         """Classify the fragments of one trace. Raises Rejected when they do not make a readable trace."""
         trace = self.trace(fragments)
-        trace.incomplete_reason = incomplete_reason
+        trace.incomplete_reason = incomplete_reason or trace.incomplete_reason
         runs, skipped = self.runs(trace)
         scopes = agent_like_scopes(trace.spans) if skipped and SKIPPED[skipped].cure else ()
-        return Classified(self.records(runs), skipped, trace.duplicate_spans, scopes)
+        return Classified(self.records(runs), skipped, trace.duplicate_spans, scopes, runs)
 
     def records(self, runs: Sequence[Run]) -> list[Record]:
         """The records of one trace's runs, which are measured together because checkpoints see each other."""

@@ -6,8 +6,9 @@ from typing import Any
 from classifier.dialects.content.answers import End, answer_in, answered, gives_answer
 from classifier.dialects.content.documents import as_documents
 from classifier.dialects.content.labels import set_labels
-from classifier.dialects.content.results import read_refusal
-from classifier.model.missing import RETRIEVAL_DETAILS_MISSING
+from classifier.dialects.content.refusals import read_refusal
+from classifier.dialects.content.written_calls import unexecuted_calls
+from classifier.model.missing import RETRIEVAL_DETAILS_MISSING, TOOL_DEFINITIONS_MISSING
 from classifier.model.run import (
     Conversation,
     Document,
@@ -71,7 +72,9 @@ class _CaseSteps:
                 text=text or step.text,
                 has_text=bool((text or step.text).strip()),
                 requested_tools=text is None,
-                written_calls=[step.written_call] if step.written_call else (),
+                written_calls=[step.written_call]
+                if step.written_call
+                else unexecuted_calls(text or "", TOOL_DEFINITIONS_MISSING if self.tools is None else self.tools, ()),
                 attributes={} if text is None else step.attributes,
             )
         )

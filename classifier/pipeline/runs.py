@@ -8,7 +8,7 @@ from classifier.config.settings import Settings
 from classifier.decode import build_trace, decode_message
 from classifier.dialects import read_runs
 from classifier.dialects.conventions.lookup import Conventions, shipped_conventions
-from classifier.dialects.conventions.spec import load_convention
+from classifier.dialects.conventions.spec import load_conventions
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.run import Run
 from classifier.model.spans import Fragment, Trace
@@ -17,7 +17,8 @@ from classifier.model.spans import Fragment, Trace
 class RunReader:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.conventions = Conventions([*map(load_convention, settings.runs.conventions), *shipped_conventions()])
+        own = [convention for path in settings.runs.conventions for convention in load_conventions(path)]
+        self.conventions = Conventions([*own, *shipped_conventions()])
 
     def decode(self, message: bytes) -> list[Fragment]:
         """One fragment for each trace in the message. Raises Rejected."""
@@ -30,7 +31,7 @@ class RunReader:
     def runs(self, trace: Trace) -> tuple[list[Run], str | None]:
         """The trace's runs in the services that are wanted, or the reason why it has none."""
         runs, skipped = read_runs(trace, self.settings.runs, self.conventions)
-        wanted = [run for run in runs if self._wants(run.service_name or "")]
+        wanted = [run for run in runs if self.wants(run.service_name or "")]
         return wanted, "service_excluded" if runs and not wanted else skipped
 
     def read_file(self, path: Path) -> list[Run]:
@@ -43,7 +44,7 @@ class RunReader:
         traces = map(self.trace, read_traces([path], self.settings.limits, refuse))
         return [run for trace in traces for run in read_runs(trace, self.settings.runs, self.conventions)[0]]
 
-    def _wants(self, service: str) -> bool:
+    def wants(self, service: str) -> bool:
         include, exclude = self.settings.runs.include_services, self.settings.runs.exclude_services
         if include and not any(fnmatchcase(service, pattern) for pattern in include):
             return False

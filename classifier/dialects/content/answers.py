@@ -1,15 +1,28 @@
 """How a run gives its answer: in its last reply, or through a tool that ends the run."""
 
+import re
+from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from classifier.dialects.content.errors import Error
 from classifier.dialects.content.values import as_text
 from classifier.model.missing import Maybe, Missing
-from classifier.model.run import Ending, ToolCall
+from classifier.model.run import Ending, StopCause, ToolCall
 
-_ENDING_TOOLS: Final = frozenset({"finish", "attempt_completion"})
-_ANSWER_KEYS: Final = ("answer", "message", "result", "response")
-_LIMIT_NOTICES: Final = ("Agent stopped due to ", "Sorry, need more steps", "Model call limits exceeded")
+_ENDING_TOOLS: Final = frozenset(
+    {"finish", "attempt_completion", "submit", "submit_answer", "submit_final_answer", "task_complete", "task_done"}
+    | {"mark_task_complete", "complete_task", "finish_task"}
+)
+_OUTPUT_LIKE: Final = re.compile(
+    r"[A-Z][A-Za-z0-9]*$|json$|(?:extract|respond|format|structured)|.*_?(?:output|response)$"
+)
+_ANSWER_KEYS: Final = ("answer", "message", "result", "response", "summary", "final_answer")
+_LIMIT_NOTICES: Final = (
+    "Agent stopped due to ",
+    "Sorry, need more steps",
+    "Model call limits exceeded",
+    "Total tool call limit (",
+)
 
 
 class End(NamedTuple):
@@ -17,6 +30,7 @@ class End(NamedTuple):
     answer: Maybe[str | None]
     stopped_on_tool: bool = False
     error: Error | None = None
+    cause: Maybe[StopCause | None] = None
 
 
 def answered(answer: Maybe[str | None]) -> End:
@@ -32,7 +46,17 @@ def is_output_tool(name: Maybe[str]) -> bool:
 
 def gives_answer(call: ToolCall) -> bool:
     """The call ends the run with its answer."""
-    return (is_output_tool(call.name) or call.name in _ENDING_TOOLS) and call.outcome != "failed"
+    name = call.name
+    return (
+        isinstance(name, str) and (is_output_tool(name) or name.lower() in _ENDING_TOOLS) and call.outcome != "failed"
+    )
+
+
+def may_be_output(calls: Sequence[ToolCall], words: Maybe[str]) -> bool:
+    """The last reply's one call, which nothing ran, may be how the application takes a structured answer."""
+    if len(calls) != 1 or words != "" or not isinstance(name := calls[0].name, str):
+        return False
+    return calls[0].outcome not in ("ok", "failed") and _OUTPUT_LIKE.match(name) is not None
 
 
 def answer_in(call: ToolCall, words: Maybe[str]) -> Maybe[str | None]:

@@ -5,10 +5,12 @@ from typing import Final
 
 from classifier.dialects.content.documents import as_documents
 from classifier.dialects.content.errors import Error, read_interruption
-from classifier.dialects.content.results import read_failure, read_refusal, unwrap_result
+from classifier.dialects.content.refusals import is_declined, read_refusal
+from classifier.dialects.content.results import read_failure
 from classifier.dialects.content.said import Request, Response
 from classifier.dialects.content.truncation import Truncation
-from classifier.dialects.content.values import hide_scrubbed, is_marker, read_arguments
+from classifier.dialects.content.values import as_text, hide_scrubbed, is_marker, read_arguments
+from classifier.dialects.content.wrappers import either_flag, unwrap_result
 from classifier.model.missing import (
     CONTENT_NOT_CAPTURED,
     CONTENT_REDACTED,
@@ -51,13 +53,28 @@ def requested_call(request: Request) -> ToolCall:
     return call
 
 
-def set_shown_result(call: ToolCall, response: Response, truncation: Truncation) -> None:
-    """Settle a call by the result that the model was shown, where no span says more."""
+def unwrapped(response: Response) -> Response:
     value, flagged = unwrap_result(response.value)
-    set_outcome(call, Response(response.id, value, flagged or response.flagged), None, truncation, recorded=False)
+    return Response(response.id, value, either_flag(flagged, response.flagged))
+
+
+def set_shown_result(call: ToolCall, response: Response, truncation: Truncation, *, needs_a_mark: bool = False) -> None:
+    """Settle a call by the result that the model was shown, where no span says more.
+
+    `needs_a_mark` is for a call whose failure would have been marked only on a span that is not here. Prose with no
+    mark is then no sign of success.
+    """
+    result = unwrapped(response)
+    set_outcome(call, result, None, truncation, recorded=False)
     message = call.error_message
     if isinstance(message, str) and message and (interruption := read_interruption(call.error_type, message)):
         mark_without_result(call, interruption)
+    elif needs_a_mark and call.outcome == "ok" and result.flagged is None and _is_prose(result.value):
+        call.outcome = call.error_message = call.refusal = TOOL_OUTCOME_MISSING
+
+
+def _is_prose(value: object) -> bool:
+    return type(value) is str and " " in value.strip()
 
 
 def set_outcome(
@@ -71,7 +88,7 @@ def set_outcome(
     if error and (interruption := read_interruption(*error)):
         mark_without_result(call, interruption)
         return
-    flagged = error is not None or (result is not None and result.flagged is True)
+    flagged = True if error else result.flagged if result else None
     call.result, hidden = hide_scrubbed(value)
     if type(value) is str and truncation.is_cut(value):
         hidden = CONTENT_TRUNCATED
@@ -79,15 +96,26 @@ def set_outcome(
         call.partly_hidden = hidden
     unsure = hidden is not None and type(value) is dict and any(is_marker(str(value.get(k))) for k in _OUTCOME_KEYS)
     failure = read_failure(value, call.name, flagged=flagged) if flagged or not unsure else None
+    if isinstance(failure, Missing):
+        if hidden is None and read_refusal(None, as_text(value), call.name) is None:
+            call.refusal = None  # whatever came of it, nothing turned it down
+        return
+    if failure is None and type(value) is str and len(value) < 200 and is_declined(value):
+        mark_without_result(call, "cancelled")
+        return
     if failure is None:
-        if not (isinstance(value, Missing) or unsure) or (result is None and recorded):
+        if not (isinstance(value, Missing) or unsure) or (result is None and recorded) or flagged is False:
             call.outcome, call.error_message, call.refusal = "ok", "", None
         return
     call.outcome, call.error_type = "failed", (error.type if error else None) or failure.type
     said = (failure.message, error.message if error else "")
+    if not failure.from_program and any(map(is_declined, said)):
+        call.error_type = None
+        mark_without_result(call, "cancelled")
+        return
     texts = [text for text in dict.fromkeys(said) if text not in _SAYS_NOTHING]
     refusals = (read_refusal(call.error_type, text, call.name) for text in texts or [""])
-    refusal = next(filter(None, refusals), None)
+    refusal = None if failure.from_program else next(filter(None, refusals), None)
     clear = [text for text in texts if not _WITHHELD.search(text[:600]) and not truncation.is_cut(text)]
     if clear or (not texts and result is None and recorded):
         call.error_message, call.refusal = "\n".join(clear), refusal

@@ -1,9 +1,13 @@
 """What an exception means: frameworks also pause, hand off, cancel and reach their limits by raising."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
+
+from classifier.model.run import StopCause
 
 Interruption = Literal["paused", "handoff", "cancelled"]
+
+CHARS_READ: Final = 600
 
 
 class Error(NamedTuple):
@@ -11,47 +15,99 @@ class Error(NamedTuple):
     message: str
 
 
-_INTERRUPTIONS: dict[str, Interruption] = {
-    "GraphInterrupt": "paused",
-    "NodeInterrupt": "paused",
-    "Interrupt": "paused",
-    "InterruptException": "paused",
-    "ApprovalRequired": "paused",
-    "CallDeferred": "paused",
-    "HumanFeedbackPending": "paused",
-    "ParentCommand": "handoff",
-    "GeneratorExit": "cancelled",
-    "CancelledError": "cancelled",
-    "KeyboardInterrupt": "cancelled",
-    "AbortError": "cancelled",
-    "APIUserAbortError": "cancelled",
-    "RunCancelled": "cancelled",
-    "WorkflowCancelledByUser": "cancelled",
+_NAMES: Final[dict[Interruption, str]] = {
+    "paused": "GraphInterrupt NodeInterrupt Interrupt InterruptException ApprovalRequired CallDeferred "
+    "HumanFeedbackPending ToolInterruptError",
+    "handoff": "ParentCommand",
+    "cancelled": "GeneratorExit CancelledError CanceledError KeyboardInterrupt AbortError ABORT_ERR ERR_CANCELED "
+    "APIUserAbortError RunCancelled WorkflowCancelledByUser CancellationException CancellationError "
+    "JobCancellationException OperationCanceledException TaskCanceledException InterruptedException ResponseAborted "
+    "ClientDisconnect ClientAbortException CANCELLED Canceled",
 }
-_LEADING_NAME = re.compile(r"\s*(?:\w+\.)*(\w+)(?:$|[:(])")
-_BUDGET_TYPE = re.compile(
+_INTERRUPTIONS: Final = {name: meaning for meaning, names in _NAMES.items() for name in names.split()}
+_LEADING_NAME: Final = re.compile(r"\s*(?:\w+(?:\.|::))*(\w+)(?:$|[:(])")
+_CANCELLED: Final = re.compile(
+    r"(?:^|: )(?:context cancell?ed|(?:th(?:e|is) |a )?(?:operation|request|task|stream|run) (?:was |has been )?"
+    r"(?:aborted|cancell?ed)(?: by (?:the )?(?:user|client|caller))?|the user aborted a request"
+    r"|signal is aborted without reason|client (?:disconnected|closed request)"
+    r"|cancell?ed by (?:the )?(?:user|client))\W*$",
+    re.IGNORECASE,
+)
+_TIMEOUT: Final = re.compile(r"timed?[ _]?out|deadline", re.IGNORECASE)
+_BUDGET_TYPE: Final = re.compile(
     r"Max_?(?:Turns|Steps|Iter|Rounds)|UsageLimit|GraphRecursion|Calls?Limit|(?:Step|Turn|Iteration)s?_?Limit"
     r"|Budget_?(?:Exceeded|Exhausted)|TooMany(?:Steps|Turns|Iterations)",
     re.IGNORECASE,
 )
-_BUDGET_TEXT = re.compile(
+_BUDGET_TEXT: Final = re.compile(
     r"\bmax(?:imum)?[ _](?:number of |allowed )?(?:agent )?(?:turns|steps|iterations|rounds|llm calls|tool calls)"
     r"|recursion limit of|\b(?:step|turn|iteration|tool call|model call) (?:limit|budget)|token budget"
     r"|exceed(?:ed)? the \w+_limit of|\bbudget (?:is |was )?(?:exhausted|exceeded)|^Token_?Limit"
     r"|\b(?:(?:maximum of|limit of|exceeded) \d+|too many|out of) (?:turns|steps|iterations|rounds)\b",
     re.IGNORECASE,
 )
+_WHOLE_RUN: Final = r"(?:agent|run|task|workflow|execution|session|episode|trial|crew|graph)"
+_TIME_LIMIT: Final = re.compile(
+    rf"\b{_WHOLE_RUN}(?:[ _]?(?:run|execution))?[ _]?(?:timed?[ _]?out|exceeded (?:its |the )?\w* ?(?:time|deadline))"
+    r"|time[ _]?(?:limit|budget)|wall[ _-]?(?:clock|time)"
+    r"|max(?:imum)?[ _](?:execution|run|running)[ _]?(?:time|duration)",
+    re.IGNORECASE,
+)
+_CAUSES: Final[dict[StopCause, re.Pattern[str]]] = {
+    "context_overflow": re.compile(
+        r"context[ _]?(?:length|window|size|limit)?[ _]?(?:exceeded|overflow)"
+        r"|max(?:imum)? (?:context|prompt|model) length"
+        r"|exceed\w* (?:the |this )?(?:model's |available |maximum )*(?:context[ _](?:length|window|size|limit)"
+        r"|token limit of)"
+        r"|(?:prompt|input|request|conversation|messages?) (?:is |are )?too (?:long|large)(?! for \S+ in org)"
+        r"|(?:input|prompt) token count[^\n]{0,40}exceeds|too many (?:input|prompt|total) tokens|reduce the length of"
+        r"|input tokens exceed|too large for model with|(?:not fit|longer than)[^\n]{0,30}context",
+        re.IGNORECASE,
+    ),
+    "content_blocked": re.compile(
+        r"content[ _]?(?:filter|policy|management policy|moderation|blocked)|ResponsibleAI|prohibited[ _]content"
+        r"|tripwire|guardrail[ _]?(?:\w+ )?(?:interven|block|trigger|violat)"
+        r"|blocked (?:by|due to|for) (?:\w+ ){0,2}(?:guardrail|safety|polic|filter)"
+        r"|(?:our|the) (?:safety system|usage polic)|BlockedPrompt|ModelRefusal|data_?inspection_?failed",
+        re.IGNORECASE,
+    ),
+}
+_CODE: Final = re.compile(r"[A-Za-z_][\w.:$-]{0,79}|-?\d{1,5}", re.ASCII)
+
+
+def as_code(kind: str | None) -> str | None:
+    """An error's type, if it is a name or a short number. Anything else may be content, and records hold none."""
+    if not kind or not _CODE.fullmatch(kind):
+        return None
+    return kind if sum(map(str.isdigit, kind)) < 6 else None
 
 
 def read_interruption(error_type: str | None, message: str = "") -> Interruption | None:
-    """Frameworks pause, hand off and cancel by raising. The name is the type, or leads the message."""
-    for text in (error_type or "", message[:200]):
-        match = _LEADING_NAME.match(text)
-        if match and match[1] in _INTERRUPTIONS:
-            return _INTERRUPTIONS[match[1]]
-    return "paused" if message.startswith(("(Interrupt(", "[Interrupt(")) else None
+    """The name is the type, or leads the message. A cancellation that a timeout caused is a failure."""
+    message = message[:200]
+    names = (match[1] for text in (error_type or "", message) if (match := _LEADING_NAME.match(text)))
+    meaning = next(filter(None, map(_INTERRUPTIONS.get, names)), None)
+    if meaning is None and message.startswith(("(Interrupt(", "[Interrupt(")):
+        return "paused"
+    if meaning is None and _CANCELLED.search(message):
+        meaning = "cancelled"
+    return None if meaning == "cancelled" and _TIMEOUT.search(message) else meaning
 
 
 def is_budget_error(error_type: str | None, message: str) -> bool:
     """The error says that a limit on steps or tokens for the run was reached."""
     return bool(_BUDGET_TYPE.search(error_type or "") or _BUDGET_TEXT.search(message[:300]))
+
+
+def is_time_limit(error: Error) -> bool:
+    """The error says that the whole run was out of time."""
+    return _TIME_LIMIT.search(f"{error.type} {error.message[:200]}") is not None
+
+
+def is_timeout(error: Error) -> bool:
+    return _TIMEOUT.search(f"{error.type} {error.message[:200]}") is not None
+
+
+def read_stop_cause(text: str) -> StopCause | None:
+    """From an error's type and message, or from a stop reason."""
+    return next((cause for cause, pattern in _CAUSES.items() if pattern.search(text[:CHARS_READ])), None)

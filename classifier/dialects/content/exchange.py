@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from classifier.dialects.content import calls
-from classifier.dialects.content.results import unwrap_result
+from classifier.dialects.content.reasoning import without_reasoning
 from classifier.dialects.content.said import Request, Response, Said
 from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.tools import Tools
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.content.values import as_text, label
+from classifier.dialects.content.wrappers import unwrap_result
+from classifier.dialects.content.written_calls import find_written_calls, unexecuted_calls, written_result
 from classifier.model.missing import (
     CONTENT_UNREADABLE,
     CONTEXT_MISSING,
@@ -35,6 +37,8 @@ class Exchange:
     span_id: str | None = None
     skipped_ids: Container[str | None] = ()
     """Calls that are counted elsewhere."""
+    needs_marks: bool = False
+    """The messages are a history, in which a failure may bear no mark."""
     calls: list[ToolCall] = field(default_factory=list)
     model_calls: list[ModelCall] = field(default_factory=list)
     messages: list[Message] = field(default_factory=list)
@@ -42,6 +46,7 @@ class Exchange:
     """Those that the last reply asked the client to run."""
     last_finish: Any = None
     """The last reply's finish reason, as it was recorded."""
+    last_refused: bool = False
     hidden_calls: Missing | None = None
     unanswered: dict[int, ToolCall] = field(default_factory=dict)
     """By position."""
@@ -49,13 +54,19 @@ class Exchange:
     user_turn: int = 0
     spoken_to: bool = False
     """The user has spoken or acted since the last reply."""
+    _reported: Said | None = None
     _waiting: dict[tuple[str, object], list[ToolCall]] = field(default_factory=dict)
 
     def read(self, messages: Sequence[Said]) -> "Exchange":
         greeting = _greeting(messages)
-        for said in messages:
+        for index, said in enumerate(messages):
             if said.role == "assistant" and said is not greeting:
-                self._add_reply(said)
+                self._add_reply(said, messages[index + 1] if index + 1 < len(messages) else None)
+            elif said is self._reported:
+                self._add_result(Response(None, written_result(said.text)))
+                continue
+            if said.loaded_tools and not isinstance(self.tools, Missing):
+                self.tools.is_open |= not all(map(self.tools.add, said.loaded_tools))
             for response in said.responses:
                 self._add_result(response)
             if said.unreadable:
@@ -71,22 +82,27 @@ class Exchange:
         if text != "":
             self.messages.append(Message(position=self.position, role=role, text=text, span_id=self.span_id))
 
-    def _add_reply(self, reply: Said) -> None:
-        self._add_message("assistant", reply.text)
+    def _add_reply(self, reply: Said, following: Said | None) -> None:
+        text = without_reasoning(reply.text) if isinstance(reply.text, str) else reply.text
+        requests = reply.requests or self._written_requests(text, following)
+        self._add_message("assistant", text)
         finish = read_finish_reason(reply.finish) if reply.finish else FINISH_REASON_MISSING
-        has_text = reply.text if isinstance(reply.text, Missing) else bool(reply.text.strip())
-        requested: Maybe[bool] = bool(reply.requests)
-        if not reply.requests and (reply.unreadable or (finish == "tool_calls" and has_text is not True)):
+        has_text = text if isinstance(text, Missing) else bool(text.strip())
+        requested: Maybe[bool] = bool(requests)
+        if not requests and (reply.unreadable or (finish == "tool_calls" and has_text is not True)):
             requested = self.hidden_calls = CONTENT_UNREADABLE
+        elif reply.hosted and finish == "other":
+            requested = True  # the provider paused in the middle of its own calls
         input_tokens, output_tokens = read_usage(reply.source.get("usage"))
-        self.spoken_to, self.last_finish = False, reply.finish
+        self.spoken_to, self.last_finish, self.last_refused = False, reply.finish, reply.refused
         self.model_calls.append(
             ModelCall(
                 position=self.position,
                 turn=len(self.model_calls) + 1,
                 failed=finish == "error",
                 finish_reason=finish,
-                text=reply.text,
+                text=text,
+                written_calls=self._unexecuted(text, requests, following),
                 has_text=has_text,
                 requested_tools=requested,
                 model=label(reply.source.get("model")),
@@ -96,7 +112,9 @@ class Exchange:
             )
         )
         hosted = [(request, self._add_call(request, built_in=True)) for request in reply.hosted]
-        own = [request for request in reply.requests if request.id is None or request.id not in self.skipped_ids]
+        for _, call in hosted if finish == "other" else ():
+            calls.mark_without_result(call, "paused")
+        own = [request for request in requests if request.id is None or request.id not in self.skipped_ids]
         self.last_calls = [self._add_call(request, request.built_in) for request in own]
         # Some harnesses reuse ids, so a result goes to the latest reply that could have asked for it.
         queues: dict[tuple[str, object], list[ToolCall]] = {}
@@ -104,6 +122,30 @@ class Exchange:
             for key in (("id", request.id), ("name", request.name), ("any", None)):
                 queues.setdefault(key, []).append(call)
         self._waiting.update(queues)
+
+    def _written_requests(self, text: Maybe[str], following: Said | None) -> list[Request]:
+        """Calls in the reply's text, when the next message is a harness's report on them."""
+        if following is None or not isinstance(text, str) or following.role == "assistant":
+            return []
+        if not following.responses and written_result(following.text) is None:
+            return []
+        written = find_written_calls(text)
+        if following.is_user_speaking and len(written) == 1:
+            self._reported = following
+        elif following.is_user_speaking:
+            self.hidden_calls = CONTENT_UNREADABLE  # something ran, and we cannot tell what
+        return [
+            Request(None, call.name, CONTENT_UNREADABLE if call.arguments is None else call.arguments)
+            for call in written
+        ]
+
+    def _unexecuted(self, text: Maybe[str], requests: list[Request], following: Said | None) -> Maybe[list[str]]:
+        names = unexecuted_calls(text, self.tools, [request.name for request in requests])
+        # With no tools on offer through the API, the next message may be the result, in words of the harness's own.
+        if following and names != [] and isinstance(text, str) and isinstance(self.tools, Missing) and not self.calls:
+            self.hidden_calls = CONTENT_UNREADABLE
+            return CONTENT_UNREADABLE
+        return names
 
     def _add_call(self, request: Request, built_in: bool) -> ToolCall:
         call = calls.requested_call(request)
@@ -116,8 +158,8 @@ class Exchange:
             call.offered, call.schema = True, None
         elif isinstance(self.tools, Missing):
             call.offered = call.schema = self.tools
-        else:
-            call.offered, call.schema = request.name in self.tools, self.tools.get(request.name)
+        elif not self.tools.describe(call):
+            call.offered, call.schema = (TOOL_DEFINITIONS_MISSING,) * 2 if self.tools.is_open else (False, None)
         self.calls.append(call)
         self.unanswered[call.position] = call
         return call
@@ -126,7 +168,7 @@ class Exchange:
         call = None if response.for_user else self._take_call(response)
         if call is not None:
             self.position += 1
-            calls.set_shown_result(call, response, self.truncation)
+            calls.set_shown_result(call, response, self.truncation, needs_a_mark=self.needs_marks)
         elif response.id is None or response.id not in self.skipped_ids:
             content = unwrap_result(response.value)[0]
             self._add_message("tool", content if isinstance(content, Missing) else as_text(content))

@@ -4,6 +4,7 @@ A message becomes a `Said`: its role, its words, the calls that it asks for and 
 Spans and transcripts both come through here, so that they cannot disagree on what a conversation says.
 """
 
+import re
 from typing import Any, Final
 
 from classifier.dialects.content.parts import add_content, add_part, item_role, read_request, read_response
@@ -21,11 +22,27 @@ _ROLES: Final[dict[str, Role]] = {
     **dict.fromkeys(("tool", "function", "tool-response", "ipython"), "tool"),
 }
 _BODY_KEYS: Final = frozenset({"content", "parts", "tool_calls"})
+_PLAIN_KEYS: Final = frozenset({"role", "content", "finish_reason"})
+_CALL_KEYS: Final = ("tool_calls", "function_call", "toolCalls", "function_calls")
+_CALL_LIKE: Final = re.compile(
+    r"^(?:(?:tool|function)_?(?:call|use|invocation|request)s?|calls?|actions?)$", re.IGNORECASE
+)
 
 
 def read_role(role: Any) -> Role | None:
     """Also from a printed enum, such as `MessageRole.USER`."""
     return (_ROLES.get(role) or _ROLES.get(role.rpartition(".")[2].lower())) if type(role) is str else None
+
+
+def role_in_key(message: dict[str, Any]) -> Role | None:
+    """The role of a message that is written as `{role: content}`."""
+    return None if len(message) != 1 else "assistant" if "tools" in message else _ROLES.get(next(iter(message)))
+
+
+def _role_of_class(serialised: dict[str, Any]) -> str | None:
+    """A serialised object may name its role only by its class, such as `AIMessage`."""
+    path = serialised.get("id")
+    return str(path[-1]).removesuffix("Chunk").removesuffix("Message") if type(path) is list and path else None
 
 
 def read_messages(value: Any, default_role: Role) -> Maybe[list[Said]]:
@@ -65,13 +82,19 @@ def read_message(message: Any, default_role: Role) -> Maybe[Said]:
             said = Said(own_role, finish=message.get("finish_reason"), source=message, is_item=True)
             add_part(said, message)
             return said
+        if own_role := role_in_key(message):
+            said = Said(own_role)
+            add_content(said, next(iter(message.values())))
+            return said
+        if "tool.name" in message:
+            return Said("assistant", requests=[read_request(message)], is_item=True)
         inner = message.get("kwargs") or message.get("data") or message.get("message")
-        message = inner if type(inner) is dict else message
-        role = message.get("role") or message.get("type") or kind
+        outer, message = message, inner if type(inner) is dict else message
+        role = message.get("role") or message.get("type") or _role_of_class(outer) or kind
         if _BODY_KEYS.isdisjoint(message):
             return CONTENT_UNREADABLE
     finish = message.get("finish_reason") or message.get("stop_reason")
-    said = Said(read_role(role) or default_role, finish=finish, source=message)
+    said = Said(read_role(role) or default_role, finish=finish or message.get("finishReason"), source=message)
     parts = message.get("parts")
     if parts is None:
         _add_chat_fields(said, message)
@@ -90,32 +113,46 @@ def _add_chat_fields(said: Said, message: dict[str, Any]) -> None:
         return
     if content is not CONTENT_NOT_CAPTURED or "content" in message:
         add_content(said, content)
-    if not said.requests:  # some frameworks list the calls both ways
-        for source in (message.get("tool_calls") or message.get("function_call"), message.get("invalid_tool_calls")):
-            calls = read_value(source or [])
-            said.requests += map(read_request, calls if type(calls) is list else (calls,))
+    if not said.requests and not message.keys() <= _PLAIN_KEYS:  # some frameworks list the calls both ways
+        _add_calls(said, message)
     if audio := message.get("audio"):
         said.add_text(audio.get("transcript", CONTENT_UNREADABLE) if type(audio) is dict else CONTENT_UNREADABLE)
     elif refusal := label(message.get("refusal")):
         said.add_text(refusal)
+        said.refused = True
     elif "content" not in message and all(isinstance(call.arguments, Missing) for call in said.requests):
         said.text = CONTENT_NOT_CAPTURED  # only a reply that calls tools leaves its content out by itself
     if type(metadata := message.get("response_metadata")) is dict:
         said.finish = metadata.get("finish_reason") or metadata.get("stop_reason") or said.finish
 
 
+def _add_calls(said: Said, message: dict[str, Any]) -> None:
+    listed = next(filter(None, map(message.get, _CALL_KEYS)), None)
+    if not listed and type(extra := message.get("additional_kwargs")) is dict and not message.get("invalid_tool_calls"):
+        listed = extra.get("tool_calls") or extra.get("function_call")
+    for source in filter(None, (listed, message.get("invalid_tool_calls"))):
+        calls = read_value(source)
+        said.requests += map(read_request, calls if type(calls) is list else (calls,))
+    if said.role == "assistant" and not said.requests:
+        others = (key for key, value in message.items() if value and type(value) in (list, dict))
+        said.unreadable |= any(_CALL_LIKE.search(str(key)) for key in others)
+
+
 def _holds_responses(content: Any) -> bool:
     first = content[0] if type(content) is list and content else None
     return type(first) is dict and (
-        "toolResult" in first or item_role(label(first.get("type")) or "", "user") == "tool"
+        "toolResult" in first or "toolResponse" in first or item_role(label(first.get("type")) or "", "user") == "tool"
     )
 
 
-def as_reply(messages: Maybe[list[Said]]) -> Maybe[Said]:
-    """The messages of one model call's output, as one. A call whose result is among them ran at the provider."""
+def as_reply(messages: Maybe[list[Said]], choices: bool = False) -> Maybe[Said]:
+    """The messages of one model call's output, as one. A call whose result is among them ran at the provider.
+
+    With `choices`, they are alternatives, and the first is the reply.
+    """
     if isinstance(messages, Missing):
         return messages
-    if len(messages) == 1 and not messages[0].responses:
+    if messages and (choices or len(messages) == 1) and not messages[0].responses:
         return messages[0]
     reply = Said("assistant")
     for message in messages:

@@ -5,17 +5,29 @@ from typing import Any, Final
 
 from classifier.dialects.content.said import ATTACHMENT, Request, Response, Said
 from classifier.dialects.content.values import is_marker, label
+from classifier.dialects.content.wrappers import error_flag
 from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_REDACTED, CONTENT_UNREADABLE, Maybe
 from classifier.model.run import Role
 
 _TEXTS: Final = frozenset({"text", "input_text", "output_text", "refusal"})
 _REQUESTS: Final = frozenset({"tool_call", "tool-call", "tool_use", "function_call", "custom_tool_call"})
 _NESTED_REQUESTS: Final = frozenset({"function", "custom"})
-_RESPONSE_ENDINGS: Final = ("_call_response", "_call_output", "tool_result", "tool-result")
-_UNSPOKEN: Final = frozenset({"reasoning", "thinking", "redacted_thinking", "mcp_list_tools"})
+_RESPONSE_ENDINGS: Final = ("_call_response", "_call_output", "tool_result", "tool-result", "tool_search_output")
+_UNSPOKEN: Final = frozenset(
+    {"reasoning", "thinking", "redacted_thinking", "redacted-reasoning", "reasoning_content", "compaction"}
+    | {"step-start", "source", "source-url", "source-document", "mcp_approval_response", "tool-approval-response"}
+)
+_TOOL_LISTS: Final = frozenset({"mcp_list_tools", "additional_tools", "tool_search_output"})
+_APPROVALS: Final = frozenset({"mcp_approval_request", "tool-approval-request"})
+_ARGUMENT_KEYS: Final = ("arguments", "args", "input", "parameters", "params", "tool_input", "toolInput")
+_NAME_KEYS: Final = ("name", "toolName", "tool_name", "function", "tool", "function_name", "tool.name")
+_ITEM_KEYS: Final = frozenset(
+    {"type", "id", "call_id", "name", "status", "output", "outputs", "results", "result", "error"}
+)
 _MEDIA: Final = frozenset(
     {"image", "image_url", "input_image", "audio", "input_audio", "video", "file", "input_file", "document", "binary"}
-    | {"search_result", "blob", "uri", "inline_data", "inlineData", "file_data", "fileData"}
+    | {"search_result", "blob", "uri", "inline_data", "inlineData", "file_data", "fileData", "media"}
+    | {"container_upload", "image-url", "audio-url", "video-url", "document-url"}
 )
 
 
@@ -23,7 +35,9 @@ def item_role(kind: str, speaker: Role) -> Role | None:
     """Whose a part is when it stands by itself in a list of messages; None for a kind that cannot."""
     if kind.endswith(_RESPONSE_ENDINGS):
         return "tool"
-    if kind in _REQUESTS or kind in _UNSPOKEN or kind.endswith(("_call", "_tool_use")):
+    if kind.endswith("approval_response") or kind in _TOOL_LISTS:
+        return "system"
+    if kind in _REQUESTS or kind in _UNSPOKEN or kind in _APPROVALS or kind.endswith(("_call", "_tool_use")):
         return "assistant"
     return speaker if kind in _TEXTS else None
 
@@ -47,19 +61,22 @@ def add_part(said: Said, part: dict[str, Any]) -> None:
     elif kind in _TEXTS:
         text = _first(part, "content", "text", "refusal")
         said.add_text(CONTENT_NOT_CAPTURED if text is None else text, "\n")
+        said.refused |= kind == "refusal"
     elif kind in _REQUESTS or kind in _NESTED_REQUESTS:
         hosted = part.get("builtin") or part.get("providerExecuted")
         (said.hosted if hosted else said.requests).append(read_request(part))
     elif kind.endswith(_RESPONSE_ENDINGS):
-        absent = None if kind == "tool_result" else CONTENT_NOT_CAPTURED  # Anthropic leaves an empty result out
-        value = next((part[key] for key in ("response", "result", "output", "content") if key in part), absent)
-        said.responses.append(read_response(part, value))
+        _add_response(said, kind, part)
     elif kind.endswith("_tool_use"):
         said.hosted.append(read_request(part))
     elif kind.endswith("_call"):
         _add_built_in_call(said, kind, part)
     elif kind in _MEDIA:
         add_attachment(said)
+    elif kind in _TOOL_LISTS:
+        _load_tools(said, part)
+    elif kind in _APPROVALS:
+        said.finish = "approval_required"
     elif kind not in _UNSPOKEN:
         said.unreadable, said.text = True, CONTENT_UNREADABLE
 
@@ -69,27 +86,49 @@ def add_attachment(said: Said) -> None:
     said.add_text(CONTENT_UNREADABLE if said.role == "assistant" else ATTACHMENT, "\n")
 
 
+def _add_response(said: Said, kind: str, part: dict[str, Any]) -> None:
+    absent = None if kind == "tool_result" else CONTENT_NOT_CAPTURED  # Anthropic leaves an empty result out
+    value = next(
+        (part[key] for key in ("response", "result", "output", "content", "tools", kind) if key in part), absent
+    )
+    said.responses.append(read_response(part, value))
+    _load_tools(said, part)
+
+
+def _load_tools(said: Said, part: dict[str, Any]) -> None:
+    if type(tools := part.get("tools")) is list:
+        said.loaded_tools = (*said.loaded_tools, *tools)
+
+
 def _add_built_in_call(said: Said, kind: str, item: dict[str, Any]) -> None:
-    """A call with a `call_id` waits for the client's output. One without ran at the provider, and is its own result."""
-    arguments: Any = next((item[key] for key in ("arguments", "action", "queries", "code") if key in item), {})
+    """A call with a `call_id` waits for the client's output. One without ran at the provider, and holds its result."""
+    arguments = next((item[key] for key in ("arguments", "action", "operation", kind) if key in item), None)
+    if arguments is None:
+        arguments = {key: value for key, value in item.items() if key not in _ITEM_KEYS}
     name = label(item.get("name")) or kind.removesuffix("_call")
     request = Request(_id(item.get("call_id") or item.get("id")), name, arguments, built_in=True)
-    if "call_id" in item:
+    if item.get("call_id") and item.get("execution") != "server":
         said.requests.append(request)
         return
     said.hosted.append(request)
-    output = item.get("error") or item.get("output") or item.get("results") or CONTENT_NOT_CAPTURED
-    said.responses.append(Response(request.id, output, item.get("status") == "failed" or bool(item.get("error")), name))
+    output = next(filter(None, map(item.get, ("error", "output", "outputs", "results"))), None)
+    has_failed = item.get("status") in ("failed", "incomplete") or bool(item.get("error"))
+    if (has_failed or output or item.get("status") == "completed") and kind != "tool_search_call":
+        flagged = has_failed or (False if output is None else None)
+        said.responses.append(Response(request.id, CONTENT_NOT_CAPTURED if output is None else output, flagged, name))
 
 
 def _add_untyped_part(said: Said, part: dict[str, Any]) -> None:
     """Bedrock and Gemini name a part's kind by its key."""
     result = part.get("toolResult") or part.get("function_response") or part.get("functionResponse")
-    if call := part.get("toolUse") or part.get("function_call") or part.get("functionCall"):
+    result = result or part.get("toolResponse")
+    if call := part.get("toolUse") or part.get("function_call") or part.get("functionCall") or part.get("toolRequest"):
         said.requests.append(read_request(call))
     elif type(result) is dict:
-        said.responses.append(read_response(result, _first(result, "content", "response")))
-    elif part.get("thought") or "reasoningContent" in part or "cachePoint" in part:
+        said.responses.append(read_response(result, _first(result, "content", "response", "output")))
+    elif "tool_name" in part or "tool.name" in part:
+        said.requests.append(read_request(part))
+    elif part.get("thought") or "reasoningContent" in part or "cachePoint" in part or part.keys() == {"reasoning"}:
         return
     elif "text" in part:
         said.add_text(part["text"], "\n")
@@ -105,20 +144,20 @@ def read_request(call: Any) -> Request:
     inner = call.get("function") or call.get("custom")
     body = inner if type(inner) is dict else call
     call_id = call.get("call_id") or call.get("id") or call.get("toolCallId") or call.get("toolUseId")
-    arguments = _first(body, "arguments", "args", "input")
-    name = read_name(body.get("name") or body.get("toolName"))
+    call_id = call_id or call.get("tool_id") or call.get("ref")
+    arguments = _first(body, *_ARGUMENT_KEYS, "tool_arguments", "tool.args")
+    name = read_name(next(filter(None, map(body.get, _NAME_KEYS)), None))
     return Request(_id(call_id), name, CONTENT_NOT_CAPTURED if arguments is None else arguments)
 
 
 def read_response(source: Mapping[str, Any], value: Any) -> Response:
     """`source` is the message or part that carries the result."""
     call_id = source.get("tool_call_id") or source.get("call_id") or source.get("tool_use_id")
-    call_id = call_id or source.get("toolCallId") or source.get("toolUseId")
-    flagged = source.get("is_error") is True or source.get("isError") is True or source.get("error") is True
+    call_id = call_id or source.get("toolCallId") or source.get("toolUseId") or source.get("ref")
     return Response(
         _id(call_id or source.get("id")),
         value,
-        flagged or source.get("status") == "error",
+        error_flag(source),
         label(source.get("name")),
         id_is_certain=bool(call_id) or "role" not in source,
         for_user=source.get("requestor") == "user",

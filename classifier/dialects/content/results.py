@@ -1,35 +1,77 @@
-"""Tool results: out of their wrappers, whether they report a failure, and whether that failure was a refusal."""
+"""Whether a tool's result reports a failure.
 
+There are three answers: it does, it does not, and it cannot be told. An explicit error counts wherever it is, even
+inside a wrapper that reports success. A text that only looks like an error gives way to a flag that says otherwise.
+A record that has an error of its own, prose that sounds like trouble and an object that cannot be opened are unclear.
+"""
+
+import json
 import re
 from typing import Any, Final, NamedTuple
 
-from classifier.dialects.content.values import as_text, read_value
-from classifier.model.missing import Maybe, Missing
-from classifier.model.run import Refusal
+from classifier.dialects.content.errors import as_code
+from classifier.dialects.content.printed import is_printed, read_printed
+from classifier.dialects.content.values import as_text
+from classifier.dialects.content.wrappers import either_flag, unwrap_result
+from classifier.model.missing import TOOL_OUTCOME_MISSING, Maybe, Missing
 
-MAX_WRAPPERS: Final = 6
-MESSAGE_CHARS_READ: Final = 600
+MAX_DEPTH: Final = 4
+MAX_ITEMS: Final = 16
+SHORT_TEXT: Final = 400
+RECORD_FIELDS: Final = 3
+"""With this many fields that are not an envelope's, a result is a record of something, which may be of an error."""
 
 
 class Failure(NamedTuple):
     message: str
     type: str | None = None
+    from_program: bool = False
+    """The message is what a program printed, so it is no word of the framework's."""
 
 
-_MCP_KEYS = frozenset({"content", "isError", "is_error", "structuredContent", "structured_content", "_meta", "meta"})
-_ENVELOPE_KEYS = frozenset(
-    {"status", "success", "ok", "message", "msg", "reason", "detail", "details", "code", "error", "errors", "data"}
+UNCLEAR: Final = TOOL_OUTCOME_MISSING
+
+_MESSAGE_KEYS: Final = ("error_message", "errorMessage", "message", "msg", "detail", "reason")
+_PAYLOAD_KEYS: Final = frozenset(
+    {"result", "output", "response", "data", "value", "payload", "content", "body", "text", "observation"}
+    | {"return_value", "returnValue", "tool_result", "toolResult", "tool_output", "outputs"}
 )
-_EXIT_KEYS = ("exit_code", "exitCode", "exit_status", "returncode", "return_code")
-_VERDICT_KEYS = frozenset({"tests_passed", "pass_counts", "pass_percentage", "num_tests", "reward"})
-_MESSAGE_KEYS = ("error_message", "errorMessage", "message", "msg", "detail", "reason")
-_NO_ERROR = frozenset({"", "none", "null", "false", "ok", "no error", "n/a", "0"})
-_CHECKER = re.compile(r"eval|judge|grade|test|verif|check|valid|score", re.IGNORECASE)
-_ERROR_TEXT = re.compile(
+_ENVELOPE_KEYS: Final = frozenset(
+    {"status", "success", "ok", "details", "code", "error", "errors", "data", "result", *_MESSAGE_KEYS}
+)
+_BOOKKEEPING: Final = re.compile(
+    r"_?(?:id|type|kind|name|tool|meta\w*|version|time\w*|duration\w*|elapsed\w*|latency\w*|url|path|method|headers"
+    r"|(?:request|trace|call|span|correlation|tool)_?(?:id|name)|status\w*|error\w*|exception|stack\w*|traceback|hint"
+    r"|suggestions?|retry\w*|std(?:out|err)|title|instance|jsonrpc|args|arguments|is_?error)",
+    re.IGNORECASE,
+)
+_EXIT_KEYS: Final = ("exit_code", "exitCode", "exit_status", "returncode", "return_code")
+_EXIT_TEXT: Final = re.compile(
+    r"\s*(?:<returncode>"
+    r"|(?:(?:command|process) (?:failed|exited) with (?:exit )?|exit ?)(?:code|status):? )(-?\d{1,3})\b",
+    re.IGNORECASE,
+)
+_VERDICT_KEYS: Final = frozenset({"tests_passed", "pass_counts", "pass_percentage", "num_tests", "reward"})
+_NO_ERROR: Final = frozenset({"", "none", "null", "false", "ok", "no error", "n/a", "0"})
+_CHECKER: Final = re.compile(r"eval|judge|grade|test|verif|check|valid|score", re.IGNORECASE)
+_READER: Final = re.compile(r"read|cat\b|view|open|log|tail|grep|show", re.IGNORECASE)
+_SEARCH: Final = re.compile(r"search|look_?up$|grep|glob|^find$|query", re.IGNORECASE)
+_ASKS_FOR_A_RETRY: Final = ("Fix the errors and try again.", "Please fix your mistakes.")
+_TROUBLE: Final = re.compile(
+    r"\b(?:(?<!no )(?<!0 )(?<!without )(?:errors?|failures?|failed)|exception|timed? ?out|denied|refused"
+    r"|rejected|declined"
+    r"|forbidden|unauthori[sz]ed|unavailable|unreachable|invalid|unable to|(?:can|could|did) ?n[o']t|is down|went wrong"
+    r"|insufficient|not (?:allowed|permitted|responding)|rate limit"
+    r"|(?P<absent>not found|does ?n[o']t exist|no such))\b",
+    re.IGNORECASE,
+)
+_NOTHING_FOUND: Final = re.compile(r"\b(?:find|found|match|results?)\b", re.IGNORECASE)
+_decode = json.JSONDecoder(strict=False).raw_decode
+_ERROR_TEXT: Final = re.compile(
     r"""\s*(?:
         (?P<type>[A-Za-z_][\w.]{0,80}(?:Error|Exception))\s?[:(]
       | (?i:
-            \[?(?:tool\ |mcp\ |http\ )?(?:error|exception)\]?
+            \[?(?:tool\ |mcp\ |http\ |api\ |execution\ |input\ validation\ )?(?:error|exception)\]?
                 (?:\s*(?:[:!]|-\ |$)|\ -?\d{3,5}\b(?!-)|\ (?:while|when|in|from|code|occurred|during)\b
                   |\ \w+ing\b(?!\ (?:is|are|in|and|best|guide)\b))
           | \[error\] | <(?:tool_use_)?error> | an\ (?:unexpected\ )?(?:error|exception)\ (?:has\ )?occurred
@@ -44,153 +86,167 @@ _ERROR_TEXT = re.compile(
 )
 
 
-def unwrap_result(value: Any) -> tuple[Maybe[Any], bool]:
-    """The result itself, free of per-call ids, and whether a wrapper marked it as an error."""
-    flagged = False
-    for _ in range(MAX_WRAPPERS):
-        value = read_value(value)
-        if type(value) is list and value and all(_is_text_block(block) for block in value):
-            value = value[0]["text"] if len(value) == 1 else "\n".join(block["text"] for block in value)
-            continue
-        if type(value) is list and len(value) == 1 and type(value[0]) is dict and value[0].keys() == {"json"}:
-            value = value[0]["json"]
-            continue
-        inner = _inside(value) if type(value) is dict else None
-        if inner is None:
-            break
-        value, flagged = inner[0], flagged or inner[1]
-    return value, flagged
+def read_failure(result: Any, tool: Maybe[str] = "", *, flagged: bool | None = None) -> Maybe[Failure | None]:
+    """The failure that an unwrapped result reports. `flagged` is what its span or its wrappers said."""
+    found = _read(result, tool, flagged is False, MAX_DEPTH)
+    return _as_failure(result) if flagged and type(found) is not Failure else found
 
 
-def _is_text_block(block: Any) -> bool:
-    if type(block) is not dict or type(block.get("text")) is not str:
-        return False
-    return len(block) == 1 or (len(block) < 5 and block.get("type") in ("text", "input_text", "output_text"))
+def _as_failure(result: Any) -> Failure:
+    if type(result) is dict:
+        return _from_object(result)
+    return Failure("" if result is None or isinstance(result, Missing) else as_text(result))
 
 
-def _inside(wrapper: dict[str, Any]) -> tuple[Any, bool] | None:
-    if "content" in wrapper:
-        if "tool_call_id" in wrapper or "toolUseId" in wrapper or "tool_use_id" in wrapper:
-            return wrapper["content"], wrapper.get("status") == "error" or wrapper.get("is_error") is True
-        if wrapper.keys() <= _MCP_KEYS and (len(wrapper) > 1 or type(wrapper["content"]) is list):
-            content = wrapper["content"] or wrapper.get("structuredContent") or wrapper.get("structured_content")
-            return content, wrapper.get("isError") is True or wrapper.get("is_error") is True
-    kind = wrapper.get("type")
-    if kind == "tool" and type(wrapper.get("data")) is dict:
-        return wrapper["data"], False
-    if kind == "constructor" and "lc" in wrapper and "kwargs" in wrapper:
-        return wrapper["kwargs"], False
-    if kind in ("json", "text", "content", "error-text", "error-json") and wrapper.keys() == {"type", "value"}:
-        return wrapper["value"], kind.startswith("error")
-    if "output" in wrapper and (wrapper.keys() == {"output", "kwargs"} or _holds_a_message(wrapper)):
-        return wrapper["output"], False
-    if "raw_output" in wrapper and "raw_input" in wrapper:
-        return wrapper["raw_output"], wrapper.get("is_error") is True
-    if "response" in wrapper and wrapper.keys() == {"id", "name", "response"}:
-        return wrapper["response"], False
-    return None
-
-
-def _holds_a_message(wrapper: dict[str, Any]) -> bool:
-    return len(wrapper) == 1 and type(wrapper["output"]) is dict and "tool_call_id" in wrapper["output"]
-
-
-def read_failure(result: Any, tool: Maybe[str] = "", *, flagged: bool = False) -> Failure | None:
-    """The failure that an unwrapped result reports. `flagged` says that something else already called it one."""
+def _read(result: Any, tool: Maybe[str], denied: bool, depth: int) -> Maybe[Failure | None]:
+    """`denied` says that a flag calls the result no error."""
     if type(result) is str:
-        match = _ERROR_TEXT.match(result)
-        return Failure(result, match["type"] if match else None) if match or flagged else None
-    if type(result) is dict and (flagged or _reports_error(result, tool)):
-        error = result.get("error")
-        kind = (error.get("type") or error.get("code")) if type(error) is dict else result.get("error_type")
-        alone = type(error) is str and len(result) == 1
-        return Failure(as_text(error if alone else result), kind if type(kind) is str else None)
-    if flagged:
-        return Failure("" if result is None or isinstance(result, Missing) else as_text(result))
+        return _read_text(result, tool, denied, depth)
+    if type(result) is dict:
+        return _read_object(result, tool, denied, depth)
+    if type(result) is list and depth and 0 < len(result) <= MAX_ITEMS:
+        # A batch of commands fails with any of them. Any other list fails only if it is nothing but errors.
+        found = [_read(item, tool, denied, depth - 1) for item in result]
+        failures = [one for one in found if type(one) is Failure]
+        if failures and (len(failures) == len(found) or failures[0].from_program):
+            return failures[0] if failures[0].from_program or not _is_a_reader(tool) else UNCLEAR
+        return found[0] if len(found) == 1 else None
     return None
 
 
-def _reports_error(result: dict[str, Any], tool: Maybe[str]) -> bool:
-    if result.get("isError") is True or result.get("is_error") is True:
-        return True
-    error = result.get("error", result.get("Error"))
+def _read_text(text: str, tool: Maybe[str], denied: bool, depth: int) -> Maybe[Failure | None]:
+    if exited := _EXIT_TEXT.match(text):
+        is_quiet_no = exited[1] == "1" and not text[exited.end() :].strip()
+        return Failure(text, from_program=True) if int(exited[1]) and not is_quiet_no else None
+    if match := _ERROR_TEXT.match(text):
+        is_long = "\n" in text.strip()
+        if denied or (is_long and _is_a_reader(tool)):
+            return None if denied and is_long else UNCLEAR  # it may be the content of a log
+        return Failure(text, as_code(match["type"]))
+    if text.endswith(_ASKS_FOR_A_RETRY):
+        return Failure(text)
+    if depth and text.startswith("{"):
+        try:
+            return _read(_decode(text)[0], tool, denied, depth - 1)  # JSON, with a harness's note after it
+        except (ValueError, RecursionError):
+            pass
+    if depth and is_printed(text):
+        printed = read_printed(text)
+        return (None if denied else UNCLEAR) if printed is None else _read_inner(printed, tool, denied, depth)
+    if denied or len(text) > SHORT_TEXT or not _TROUBLE.search(text):
+        return None
+    is_a_miss = isinstance(tool, str) and _SEARCH.search(tool) and _NOTHING_FOUND.search(text)
+    return None if is_a_miss else UNCLEAR
+
+
+def _read_object(result: dict[str, Any], tool: Maybe[str], denied: bool, depth: int) -> Maybe[Failure | None]:
+    if result.get("isError") is True or result.get("is_error") is True or _is_an_error_object(result):
+        return _from_object(result)
+    if (exited_badly := _exited_badly(result, tool)) is not None:
+        return _from_object(result)._replace(from_program=True) if exited_badly else None
+    if _has_an_error(result):
+        own = [key for key in result if key not in _ENVELOPE_KEYS and not _is_wrapping(key)]
+        if len(own) < RECORD_FIELDS or result.get("success") is False or result.get("ok") is False:
+            return _from_object(result)
+        return None if denied else UNCLEAR
+    if _is_negative(result):
+        # Beside other fields, "failed" describes what was looked up. From a checker it is a verdict.
+        bare = result.keys() <= _ENVELOPE_KEYS and ("status" in result or any(key in result for key in _MESSAGE_KEYS))
+        if isinstance(tool, str) and _CHECKER.search(tool):
+            return None
+        if bare or result.keys() <= {"errors", "data"}:
+            return _from_object(result)
+        return UNCLEAR if result.get("success") is False or result.get("ok") is False else None
+    return _read_contents(result, tool, denied, depth) if depth else None
+
+
+def _read_contents(result: dict[str, Any], tool: Maybe[str], denied: bool, depth: int) -> Maybe[Failure | None]:
+    """An error inside an object counts if the object is plainly a wrapper. If it only may be one, that is unclear."""
+    if len(result) > MAX_ITEMS:
+        return None
+    fields = [key for key in result if key not in _ENVELOPE_KEYS and not _is_wrapping(key)]
+    for key, value in result.items():
+        is_payload = key in _PAYLOAD_KEYS
+        if type(value) not in (dict, list, str) or (type(value) is str and not is_payload and fields != [key]):
+            continue
+        if is_payload or key in fields or key == "status":
+            found = _read_inner(value, tool, denied, depth)
+            if type(found) is Failure and is_payload and not fields:
+                return found
+            if found is not None and len(fields) < RECORD_FIELDS and (type(value) is not list or len(value) == 1):
+                return UNCLEAR
+    return None
+
+
+def _read_inner(value: Any, tool: Maybe[str], denied: bool, depth: int) -> Maybe[Failure | None]:
+    inner, flagged = unwrap_result(value)
+    if flagged:
+        return _as_failure(inner)
+    if isinstance(inner, Missing):
+        return None
+    return _read(inner, tool, either_flag(False if denied else None, flagged) is False, depth - 1)
+
+
+def _is_wrapping(key: Any) -> bool:
+    return key in _PAYLOAD_KEYS or _BOOKKEEPING.fullmatch(str(key)) is not None
+
+
+def _is_a_reader(tool: Maybe[str]) -> bool:
+    return isinstance(tool, str) and _READER.search(tool) is not None
+
+
+def _is_an_error_object(result: dict[str, Any]) -> bool:
+    """A provider's error block, or an A2A task that failed."""
+    status, kind = result.get("status"), result.get("type")
+    if type(status) is dict and (result.get("kind") == "task" or "contextId" in result or "context_id" in result):
+        return str(status.get("state")).lower().endswith(("failed", "rejected"))
+    return type(kind) is str and (kind.endswith("_result_error") or (kind == "error" and len(result) <= 4))
+
+
+def _has_an_error(result: dict[str, Any]) -> bool:
+    error = result.get("error", result.get("Error")) or result.get("error_message") or result.get("errorMessage")
     if type(error) is str:
         if error.strip().lower() not in _NO_ERROR:
             return True
     elif error is True or (type(error) in (dict, list) and error) or (type(error) is int and abs(error) >= 400):
         return True
     status = result.get("status")
-    for code in (status, result.get("status_code"), result.get("statusCode")):
-        if type(code) is int and 400 <= code < 600:
-            return True
-    code = result.get("code")
-    if type(code) is int and 400 <= code < 600 and len(result) > 1 and result.keys() <= _ENVELOPE_KEYS:
+    code = result.get("code") if len(result) > 1 and result.keys() <= _ENVELOPE_KEYS else None
+    if type(status) is str and status.lower() == "error":
         return True
-    status = status.lower() if type(status) is str else None
-    if status == "error" or _exited_badly(result, tool):
-        return True
-    # Beside other fields, "failed" describes what was looked up. From a checker it is a verdict.
-    negative = status in ("failed", "failure") or result.get("success") is False or result.get("ok") is False
-    if negative or (result.get("errors") and result.get("data") is None):
-        bare = result.keys() <= _ENVELOPE_KEYS and (status is not None or any(k in result for k in _MESSAGE_KEYS))
-        return (bare or result.keys() <= {"errors", "data"}) and not (type(tool) is str and _CHECKER.search(tool))
-    return False
+    return any(
+        type(one) is int and 400 <= one < 600
+        for one in (status, result.get("status_code"), result.get("statusCode"), code)
+    )
 
 
-def _exited_badly(result: dict[str, Any], tool: Maybe[str]) -> bool:
-    """A silent exit with 1 is how `grep` says no, and a judge's exit code goes with its verdict."""
-    codes = [code for key in _EXIT_KEYS if type(code := result.get(key)) is int and code]
-    if not codes or not _VERDICT_KEYS.isdisjoint(result):
+def _is_negative(result: dict[str, Any]) -> bool:
+    status = result.get("status")
+    if (type(status) is str and status.lower() in ("failed", "failure")) or result.get("success") is False:
+        return True
+    return result.get("ok") is False or bool(result.get("errors") and result.get("data") is None)
+
+
+def _exited_badly(result: dict[str, Any], tool: Maybe[str]) -> bool | None:
+    """None without an exit code. A silent exit with 1 is how `grep` says no, and a judge's goes with its verdict."""
+    outcome = result.get("outcome")
+    holder = outcome if type(outcome) is dict else result
+    if holder is outcome and holder.get("type") == "timeout":
+        return True
+    codes = [code for key in _EXIT_KEYS if type(code := holder.get(key)) is int]
+    if not codes:
+        return None
+    if not any(codes) or not _VERDICT_KEYS.isdisjoint(result):
         return False
     if "success" in result and (type(tool) is not str or _CHECKER.search(tool)):
         return False
-    return any(code != 1 for code in codes) or any(result.get(stream) for stream in ("stdout", "stderr", "output"))
+    spoke = any(result.get(stream) for stream in ("stdout", "stderr", "output", "error"))
+    return spoke or any(code not in (0, 1) for code in codes)
 
 
-_NAME = r"""['"`]?(?P<name>[^\s'"`,]*)['"`]?"""
-_NO_SUCH_TOOL = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        rf"\b(?:unknown|unavailable|unrecogni[sz]ed|unregistered|no such|invalid) (?:tool|function)"
-        rf"(?: name| available| call)?(?:$|[:.] ?| ){_NAME}",
-        rf"\b(?:tool|function)(?: with name| named)?:? {_NAME} (?:was |is )?"
-        r"(?:not found|not registered|not defined|not part of|does not exist|doesn't exist|unknown)",
-        rf"\b(?:tool|function) (?:was )?not (?:found|registered)(?:$|[:.] ?)(?:\{{'tool_name': )?{_NAME}",
-        rf"\bno (?:tool|function) (?:named|called|with (?:the )?name|found (?:for|with name)):? {_NAME}",
-        rf"(?:^|\s){_NAME} is not a (?:valid|known|registered) (?:tool|function)",
-    )
-]
-_NO_SUCH_TOOL_TYPE = re.compile(r"(?:NoSuch|Unknown)Tool|Tool_?Not_?Found|unknown_tool|no_such_tool", re.IGNORECASE)
-_INVALID_TYPE = re.compile(
-    r"Validation_?(?:Error|Exception)|Invalid_?Tool_?(?:Input|Arg)|ToolInputParsing|ZodError|invalid_(?:arguments|params)",
-    re.IGNORECASE,
-)
-_INVALID_TEXT = re.compile(
-    r"validation ?errors?\b|validation failed|failed (?:schema )?validation|InvalidTool(?:Input|Arguments)"
-    r"|invalid (?:json )?(?:input|arguments?|parameters?|params) (?:for|to) (?:the )?(?:tool|function)"
-    r"|invalid (?:tool )?(?:arguments|parameters|params)\b|error invoking tool \S+ with kwargs"
-    r"|missing \d+ required (?:positional|keyword-only) argument|unexpected keyword argument"
-    r"|missing required (?:argument|parameter)|mandatory input parameters|is a required property"
-    r"|\"msg\": \"(?:input should|field required)|tool's input schema|did not match (?:the )?expected schema"
-    r"|argument \S+ (?:is required|has type)|(?:parse|parsing) (?:the )?tool (?:call )?(?:arguments|input)",
-    re.IGNORECASE,
-)
-_WRONG_METHOD = re.compile(r"no (?:api|method|endpoint) (?:named|with name)", re.IGNORECASE)
-
-
-def read_refusal(error_type: str | None, message: str, tool: Maybe[str]) -> Refusal | None:
-    """Why a framework or validator turned a failed call down, if one did."""
-    message = message[:MESSAGE_CHARS_READ]
-    lowered = message.lower()
-    for pattern in _NO_SUCH_TOOL if "tool" in lowered or "function" in lowered else ():
-        if match := pattern.search(message):
-            # A back end that knows no `foo` has not refused the tool that asked it for one.
-            named = match["name"].rstrip(".:;}")
-            if isinstance(tool, Missing) or named == tool or (not named and "tool" in match[0].lower()):
-                return "no_such_tool"
-            return None
-    if error_type and _NO_SUCH_TOOL_TYPE.search(error_type):
-        return "no_such_tool"
-    if (error_type and _INVALID_TYPE.search(error_type)) or _INVALID_TEXT.search(message):
-        return None if _WRONG_METHOD.search(message) else "invalid_arguments"
-    return None
+def _from_object(result: dict[str, Any]) -> Failure:
+    error = result.get("error")
+    kind = (error.get("type") or error.get("code")) if type(error) is dict else None
+    alone = type(error) is str and len(result) == 1
+    kind = kind or result.get("error_type") or result.get("error_code")
+    return Failure(as_text(error if alone else result), as_code(kind) if type(kind) is str else None)

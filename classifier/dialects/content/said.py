@@ -1,6 +1,6 @@
 """What the parser makes of a message, whatever its shape was."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Final
 
 from msgspec import Struct, field
@@ -51,6 +51,10 @@ class Said(Struct):
     """Calls that the provider ran in mid-reply. Their results are in `responses`."""
     unreadable: bool = False
     """It has a part of an unknown kind, which may be a tool call or a result."""
+    loaded_tools: Sequence[Any] = ()
+    """Definitions of tools that a search or a server added to those on offer."""
+    refused: bool = False
+    """It is the provider's refusal to answer."""
     source: Mapping[str, Any] = NO_ATTRIBUTES
     is_item: bool = False
     """It is one piece of a message, listed by itself."""
@@ -71,6 +75,8 @@ class Said(Struct):
         self.responses += later.responses
         self.hosted += later.hosted
         self.unreadable |= later.unreadable
+        self.refused |= later.refused
+        self.loaded_tools = (*self.loaded_tools, *later.loaded_tools)
         self.finish = later.finish or self.finish
         self.source = {**later.source, **self.source}
         self.is_item = later.is_item

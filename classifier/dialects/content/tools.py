@@ -1,15 +1,68 @@
-"""Tool definitions, in any provider's shape, as a map of name to the JSON Schema of its arguments."""
+"""Tool definitions, in any provider's shape."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Final
 
 from classifier.dialects.content.values import read_value
 from classifier.model.missing import TOOL_DEFINITIONS_MISSING, Maybe, Missing
+from classifier.model.run import ToolCall
 
 Schema = Mapping[str, Any]
-Tools = Mapping[str, Maybe[Schema | None]]
 
-_SCHEMA_KEYS = ("parameters", "inputSchema", "input_schema", "parameters_json_schema", "parametersJsonSchema")
+_SCHEMA_KEYS: Final = ("parameters", "inputSchema", "input_schema", "parameters_json_schema", "parametersJsonSchema")
+_OWN_TYPES: Final = (None, "function", "custom", "tool")
+_STANDS_FOR_MORE: Final = ("mcp", "toolset", "tool_search", "namespace")
+
+
+class Tools(dict[str, Maybe[Schema | None]]):
+    """The offered tools' names, each with the JSON Schema of its arguments."""
+
+    def __init__(self) -> None:
+        self.read_only: dict[str, bool] = {}
+        self.built_in: set[str] = set()
+        """Those that the provider defines."""
+        self.is_open = False
+        """Some entry stands for tools that it does not list, so a name that is not here may have been offered."""
+
+    def describe(self, call: ToolCall) -> bool:
+        """Give a call what its tool's definition says. False if the tool is not listed."""
+        name = call.name
+        if type(name) is str and name not in self and name.startswith("mcp__"):
+            name = name.split("__", 2)[-1]  # a client may list a server's tools without the server's name
+        if isinstance(name, Missing) or name not in self:
+            return False
+        call.offered, call.schema, call.read_only = True, self[name], self.read_only.get(name)
+        return True
+
+    def add(self, definition: Any) -> bool:
+        """False when it cannot be read."""
+        if type(definition) is str:
+            self[definition] = TOOL_DEFINITIONS_MISSING
+            return " " not in definition
+        if type(definition) is not dict:
+            return False
+        kind = definition.get("type")
+        if type(kind) is str and any(word in kind for word in _STANDS_FOR_MORE):
+            self.is_open = True
+        group = definition.get("function_declarations") or definition.get("functionDeclarations")
+        if type(group := group or definition.get("tools")) is list:
+            return all(map(self.add, group))
+        inner = definition.get("function") or definition.get("toolSpec") or definition.get("custom")
+        body = inner if type(inner) is dict else definition
+        name = body.get("name") or (None if kind in _OWN_TYPES else kind)  # a provider's tool is known by its type
+        if type(name) is not str or isinstance(read_value(name), Missing):
+            return False
+        if kind not in _OWN_TYPES:
+            self.built_in.add(name)
+        if type(hints := body.get("annotations")) is dict and type(hints.get("readOnlyHint")) is bool:
+            self.read_only[name] = hints["readOnlyHint"]
+        elif type(hints) is dict and hints.get("destructiveHint") is True:
+            self.read_only[name] = False
+        schema = next((body[key] for key in _SCHEMA_KEYS if body.get(key) is not None), None)
+        # The convention lets an instrumentation leave everything but the name and type out.
+        unstated = None if "description" in body or name in self.built_in else TOOL_DEFINITIONS_MISSING
+        self[name] = unstated if schema is None else read_schema(schema)
+        return True
 
 
 def read_tools(definitions: Any) -> Maybe[Tools]:
@@ -19,41 +72,13 @@ def read_tools(definitions: Any) -> Maybe[Tools]:
         return entries
     if type(entries) is not list:
         return TOOL_DEFINITIONS_MISSING
-    tools: dict[str, Maybe[Schema | None]] = {}
-    for entry in entries:
-        entry = read_value(entry)
+    tools = Tools()
+    for entry in map(read_value, entries):
         if isinstance(entry, Missing):
             return entry
-        group = type(entry) is dict and (entry.get("function_declarations") or entry.get("functionDeclarations"))
-        for definition in group if type(group) is list else (entry,):
-            if not _add(tools, definition):
-                return TOOL_DEFINITIONS_MISSING
+        if not tools.add(entry):
+            return TOOL_DEFINITIONS_MISSING
     return tools
-
-
-def _add(tools: dict[str, Maybe[Schema | None]], definition: Any) -> bool:
-    if type(definition) is str:
-        tools[definition] = TOOL_DEFINITIONS_MISSING
-        return " " not in definition
-    if type(definition) is not dict:
-        return False
-    inner = definition.get("function") or definition.get("toolSpec") or definition.get("custom")
-    body = inner if type(inner) is dict else definition
-    name = body.get("name")
-    if name is None:
-        # A provider's own tool is known by its type. A server or namespace stands for tools that it does not list.
-        name = definition.get("type")
-        if name in ("function", "mcp"):
-            return False
-    if type(name) is not str or isinstance(read_value(name), Missing) or definition.get("type") == "namespace":
-        return False
-    for key in _SCHEMA_KEYS:
-        if body.get(key) is not None:
-            tools[name] = read_schema(body[key])
-            return True
-    # The convention lets an instrumentation leave everything but the name and type out.
-    tools[name] = None if "description" in body else TOOL_DEFINITIONS_MISSING
-    return True
 
 
 def read_schema(value: Any) -> Maybe[Schema]:

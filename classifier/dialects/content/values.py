@@ -1,17 +1,29 @@
 """Values embedded in attributes: JSON, JSON encoded twice, Python reprs, and what telemetry did to them."""
 
-import ast
 import json
 import re
-import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, Final
 
 import msgspec
 
-from classifier.model.missing import CONTENT_REDACTED, CONTENT_TRUNCATED, CONTENT_UNREADABLE, Maybe, Missing
+from classifier.dialects.content.printed import read_printed
+from classifier.model.missing import (
+    CONTENT_REDACTED,
+    CONTENT_TOO_LARGE,
+    CONTENT_TRUNCATED,
+    CONTENT_UNREADABLE,
+    Maybe,
+    Missing,
+)
 
 MAX_ENCODINGS: Final = 4
-MAX_REPR_CHARS: Final = 100_000
+MAX_VALUES: Final = 250_000
+"""In one text. A parsed value takes up to 200 bytes, however short it is written."""
+MAX_VALUES_A_TRACE: Final = 800_000
+_SMALL: Final = 200
 MAX_DEPTH: Final = 64
 
 NOT_JSON: Final = object()
@@ -30,6 +42,28 @@ _PLAIN_TYPES: Final = frozenset({str, int, float, bool, type(None)})
 _REPR_START = re.compile(r"\[*\s*(?:\{\s*'|\[\s*')")
 
 
+_allowance: ContextVar[list[int]] = ContextVar("allowance")
+
+
+@contextmanager
+def bounded_parsing() -> Iterator[None]:
+    """Within it, all that is parsed shares one bound. Past that, values are Missing."""
+    token = _allowance.set([MAX_VALUES_A_TRACE])
+    try:
+        yield
+    finally:
+        _allowance.reset(token)
+
+
+def _is_affordable(text: str) -> bool:
+    values = len(text) // 8 if len(text) < 20 * _SMALL else text.count(",") + text.count("{") + text.count("[")
+    allowance = _allowance.get(None) or [MAX_VALUES]
+    if values > min(MAX_VALUES, allowance[0]):
+        return False
+    allowance[0] -= values
+    return True
+
+
 def is_marker(text: str) -> bool:
     """The whole text is what a scrubber leaves in place of a value."""
     return len(text) < 100 and _WHOLE_MARKER.fullmatch(text) is not None
@@ -43,6 +77,8 @@ def parse(text: str) -> Any:
     """The object, array or string that the text encodes; CONTENT_TRUNCATED if it breaks off; else NOT_JSON."""
     if text[:1] not in _OPENINGS and (text := text.strip())[:1] not in _OPENINGS:
         return NOT_JSON
+    if len(text) > _SMALL and not _is_affordable(text):
+        return CONTENT_TOO_LARGE
     try:
         return _decode(text)
     except RecursionError:
@@ -87,12 +123,8 @@ def _parse_repr(text: str) -> Any:
             return _decode(text.replace("'", '"'))
         except (msgspec.MsgspecError, UnicodeError, RecursionError):
             pass
-    if len(text) <= MAX_REPR_CHARS:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return json.loads(json.dumps(ast.literal_eval(text), default=str), parse_constant=str)
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            pass
+    if (printed := read_printed(text)) is not None:
+        return printed
     closed = text.count("{") <= text.count("}") and text.count("[") <= text.count("]")
     return NOT_JSON if closed else CONTENT_TRUNCATED
 

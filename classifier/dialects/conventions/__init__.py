@@ -1,7 +1,9 @@
-"""Where spans keep their content. YAML conventions give the locations, and each reader here knows one layout."""
+"""Where spans keep their content. YAML conventions give the locations, and each reader here knows one layout.
 
-from collections.abc import Callable, Sequence
-from functools import partial
+A reader gives None when a span has nothing in its layout, and Missing when it has something that cannot be seen.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from classifier.dialects.content.said import Said
@@ -13,8 +15,8 @@ from classifier.model.spans import Span
 
 T = TypeVar("T")
 
-_REPLY = (listed.reply, listed.split_reply, flat.reply, events.reply, payloads.reply)
-_HISTORY = (listed.history, flat.history, events.history, payloads.history)
+_REPLY = (listed.reply, listed.split_reply, flat.reply, events.reply, payloads.reply, payloads.exchange_reply)
+_HISTORY = (listed.history, flat.history, events.history, payloads.history, payloads.exchange_history)
 _AGENT_OUTPUT = (listed.output, listed.split_output, events.output, payloads.output)
 _AGENT_INPUT = (listed.history, events.history, payloads.agent_input)
 
@@ -36,8 +38,13 @@ def absent(spans: Sequence[Span]) -> Missing:
     return ATTRIBUTES_DROPPED if any(span.dropped_attributes for span in spans) else CONTENT_NOT_CAPTURED
 
 
-def read_reply(spans: Sequence[Span]) -> Maybe[Said]:
-    return _first_visible(_REPLY, spans)
+def read_reply(spans: Sequence[Span], asks_for_tools: bool = False) -> Maybe[Said]:
+    """The fullest record of a reply. Some layouts leave out its calls or their ids, and another may have them."""
+    best = _first_visible(_REPLY, spans)
+    if isinstance(best, Missing) or (best.requests[0].id if best.requests else best.text != "" and not asks_for_tools):
+        return best
+    others = (found for span in spans for reader in _REPLY if isinstance(found := reader(span), Said))
+    return max(others, key=lambda said: (len(said.requests), any(request.id for request in said.requests)))
 
 
 def read_history(spans: Sequence[Span]) -> Maybe[list[Said]]:
@@ -46,6 +53,11 @@ def read_history(spans: Sequence[Span]) -> Maybe[list[Said]]:
 
 def read_agent_output(spans: Sequence[Span]) -> Maybe[list[Said]]:
     return _first_visible(_AGENT_OUTPUT, spans)
+
+
+def read_agent_steps(spans: Sequence[Span]) -> Maybe[list[Said]]:
+    """The messages that an agent span lists as its output, which may be all of its turns."""
+    return _first_visible((flat.output, *_AGENT_OUTPUT), spans)
 
 
 def read_agent_input(spans: Sequence[Span]) -> Maybe[list[Said]]:
@@ -59,16 +71,22 @@ class ToolLists:
         self._source: object = None
         self._tools: Maybe[Tools] = CONTENT_NOT_CAPTURED
 
-    def read(self, spans: Sequence[Span]) -> Maybe[Tools] | None:
+    def read(self, spans: Sequence[Span], in_request: bool = True) -> Maybe[Tools] | None:
+        """`in_request` allows parsing the whole request for them, which in a long run costs too much to repeat."""
         found = None
-        for span in spans:
-            for reader in (partial(read, field="tools"), flat.tools):
-                source = reader(span)
-                if source is None:
-                    continue
+        for source in _tool_lists(spans, in_request):
+            if source is not None:
                 if source != self._source:
                     self._source, self._tools = source, read_tools(source)
                 found = self._tools
                 if not isinstance(found, Missing):
-                    return found
+                    break
         return found
+
+
+def _tool_lists(spans: Sequence[Span], in_request: bool) -> Iterator[object]:
+    for span in spans:
+        yield read(span, "tools")
+        yield flat.tools(span)
+    if in_request:
+        yield from map(payloads.tools, spans)

@@ -46,7 +46,10 @@ def output(span: Span) -> Maybe[list[Said]] | None:
 
 def reply(span: Span) -> Maybe[Said] | None:
     messages = output(span)
-    return None if messages is None else as_reply(messages)
+    if messages is None or isinstance(messages, Missing):
+        return messages
+    choices = len(messages) > 1 and any(fields(event).get("index") for event in span.events if event.name == CHOICE)
+    return as_reply(messages, choices)
 
 
 def history(span: Span) -> Maybe[list[Said]] | None:

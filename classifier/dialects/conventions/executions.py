@@ -15,7 +15,7 @@ _CALL_WRAPPER_KEYS = frozenset({"args", "kwargs", "sanitize_inputs_outputs"})
 
 def name(span: Span) -> Maybe[str]:
     if (stated := read(span, "tool_name")) is not None:
-        return read_name(stated)
+        return read_name(stated.strip('"') if type(stated) is str else stated)
     verb, _, rest = span.name.partition(" ")
     if verb in ("execute_tool", "tools/call"):
         return read_name(rest)

@@ -10,6 +10,7 @@ from classifier.dialects.content.messages import as_reply, read_role
 from classifier.dialects.content.parts import add_attachment, read_name
 from classifier.dialects.content.said import Request, Response, Said
 from classifier.dialects.content.values import is_marker, label
+from classifier.dialects.conventions.listed import has_choices
 from classifier.model.missing import ATTRIBUTES_DROPPED, CONTENT_NOT_CAPTURED, CONTENT_REDACTED, Maybe
 from classifier.model.run import Role
 from classifier.model.spans import Span
@@ -28,7 +29,11 @@ def reply(span: Span) -> Maybe[Said] | None:
     messages = _read(span, _OUTPUTS, "assistant", CONTENT_NOT_CAPTURED)
     if isinstance(messages, list) and all(said.text is CONTENT_NOT_CAPTURED and not said.requests for said in messages):
         return CONTENT_NOT_CAPTURED
-    return None if messages is None else as_reply(messages)
+    return None if messages is None else as_reply(messages, has_choices(span))
+
+
+def output(span: Span) -> Maybe[list[Said]] | None:
+    return _read(span, _OUTPUTS, "assistant", "") if f"{_OUTPUTS[0]}0.message.role" in span.attributes else None
 
 
 def history(span: Span) -> Maybe[list[Said]] | None:
@@ -78,8 +83,8 @@ def _message(fields: Fields, default_role: Role, no_content: Maybe[str]) -> Said
     if not said.requests and (name := fields.get("function_call_name") or fields.get("function_call.name")):
         arguments = fields.get("function_call_arguments_json", fields.get("function_call.arguments", no_content))
         said.requests.append(Request(None, read_name(name), arguments, intact=False))
-    if "content" in fields:
-        said.add_text(fields["content"])
+    if "content" in fields or "content.0" in fields:
+        said.add_text(fields.get("content", fields.get("content.0")))
     elif parts := _listed(fields, "contents."):
         for part in parts:
             if part.get("type", "text") == "text":

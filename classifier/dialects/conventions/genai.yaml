@@ -9,6 +9,7 @@ kinds:
     tool: execute_tool
     retrieval: [retrieval, retrieve, vector_db_retrieve]
     create: create_agent
+    guardrail: [execute_guardrail, apply_guardrail, run_guardrail]
     other: embeddings
 fields:
   # Content is on the span, or on an event that gives the operation's details.
@@ -32,6 +33,8 @@ fields:
     - gen_ai.response.finish_reason
     - gen_ai.completion.0.finish_reason
     - gen_ai.response.stop_reason
+  error_type: error.type
+  error_message: error.message
   tool_name: gen_ai.tool.name
   call_id: gen_ai.tool.call.id
   tool_schema: gen_ai.tool.json_schema

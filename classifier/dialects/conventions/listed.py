@@ -5,17 +5,29 @@ import re
 from classifier.dialects.content.messages import as_reply, read_message, read_messages
 from classifier.dialects.content.parts import read_request
 from classifier.dialects.content.said import Said
+from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.values import as_text, read_value
 from classifier.dialects.conventions.lookup import read
 from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_UNREADABLE, Maybe, Missing
 from classifier.model.spans import Span
 
+_SEVERAL = re.compile(r'"(?:n|candidate_count)": ?(?:[2-9]|\d\d)')
 _PROVIDER_OBJECT = re.compile(r"(?=[A-Z])\w{0,40}(?:Response|Message|ToolCall|Completion|Block)\w{0,40}\(\w+=")
 
 
 def reply(span: Span) -> Maybe[Said] | None:
     messages = _output_messages(span)
-    return None if messages is None else as_reply(messages)
+    return None if messages is None else as_reply(messages, has_choices(span))
+
+
+def has_choices(span: Span) -> bool:
+    """The model was asked for several alternative replies."""
+    count, finishes = span.attributes.get("gen_ai.request.choice.count"), read(span, "finish_reason")
+    if type(count) is int:
+        return count > 1
+    if type(finishes) is list and len(finishes) > 1:
+        return "tool_calls" not in map(read_finish_reason, finishes[1:])
+    return "parameters" in span.locations and _SEVERAL.search(str(read(span, "parameters"))) is not None
 
 
 def split_reply(span: Span) -> Maybe[Said] | None:

@@ -10,8 +10,8 @@ from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from classifier.dialects.content.values import read_value
-from classifier.dialects.conventions.spec import Convention, Fields, Kinds, Location, SpanKind, load_convention
+from classifier.dialects.content.values import label, read_value
+from classifier.dialects.conventions.spec import Convention, Fields, Kinds, Location, SpanKind, load_conventions
 from classifier.model.spans import Span
 
 Getter = str | Callable[[Span], Any]
@@ -24,35 +24,44 @@ class Conventions:
     def __init__(self, conventions: Sequence[Convention]) -> None:
         """Earlier conventions win."""
         self._entries = [
-            (frozenset(convention.when), field, location, getter)
+            (convention, field, location, getter)
             for convention in conventions
             for field, location, getter in _getters(convention)
         ]
         named = (location.attribute for _, _, location, _ in self._entries if location.attribute)
         self._known = frozenset(named).union(*(convention.when for convention in conventions))
         self._locations = lru_cache(maxsize=4096)(self._work_out)
+        self.scopes = frozenset(scope for one in conventions if one.kinds for scope in one.scopes)
+        """The instrumentation scopes whose spans may have a kind without any of the `kind_keys`."""
         self.kind_keys = frozenset(
-            location.attribute for _, field, location, _ in self._entries if field == "kind" and location.attribute
+            location.attribute
+            for one, field, location, _ in self._entries
+            if field == "kind" and location.attribute and not (one.when or one.scopes)
         ).union(*(convention.when for convention in conventions))
         """A span with none of these is recognised only by `spans.unrecognised.AGENT_WORDS`."""
         self.conversation_keys = self._attribute_names("conversation_id")
         self.model_keys = self._attribute_names("model")
 
     def locate(self, spans: Iterable[Span]) -> None:
-        """Prepare spans for `read`."""
+        """Prepare spans for `read`. A span that a convention calls failed gets an error status."""
         for span in spans:
-            span.locations = self._locations(self._known.intersection(span.attributes.keys()), bool(span.events))
+            present = self._known.intersection(span.attributes)
+            span.locations = locations = self._locations(span.scope, present, bool(span.events))
+            if "error" in locations and read(span, "error"):
+                span.status = "error"
 
-    def _work_out(self, present: frozenset[str], has_events: bool) -> Mapping[str, Sequence[Getter]]:
+    def _work_out(self, scope: str, present: frozenset[str], has_events: bool) -> Mapping[str, Sequence[Getter]]:
         found: dict[str, list[Getter]] = {}
-        for when, field, location, getter in self._entries:
-            is_there = has_events if location.event else location.span or location.attribute in present
-            if is_there and not (when and when.isdisjoint(present)):
+        for one, field, location, getter in self._entries:
+            if (one.when or one.scopes) and scope not in one.scopes and present.isdisjoint(one.when):
+                continue
+            name = location.attribute
+            if has_events if location.event else name is None or name in present or "*" in name:
                 found.setdefault(field, []).append(getter)
         return found
 
     def _attribute_names(self, wanted: str) -> tuple[str, ...]:
-        plain = (getter for when, field, _, getter in self._entries if field == wanted and not when)
+        plain = (getter for one, field, _, getter in self._entries if field == wanted and not (one.when or one.scopes))
         return tuple(getter for getter in plain if isinstance(getter, str))
 
 
@@ -63,6 +72,12 @@ def read(span: Span, field: str) -> Any:
         if value is not None:
             return value
     return None
+
+
+def read_name_at(spans: Iterable[Span], field: str) -> str | None:
+    """A field that is a name. Some conventions write every value as JSON, names too."""
+    value = read_first(spans, field)
+    return label(read_value(value) if type(value) is str and value.startswith('"') else value)
 
 
 def read_first(spans: Iterable[Span], field: str) -> Any:
@@ -80,20 +95,39 @@ def _getters(convention: Convention) -> Iterable[tuple[str, Location, Getter]]:
             yield "kind", location, partial(_kind_at, location, named)
     for field in Fields.model_fields:
         for location in getattr(convention.fields, field):
-            plain = location.model_fields_set == {"attribute"}
+            plain = location.model_fields_set == {"attribute"} and "*" not in (location.attribute or "")
             yield field, location, location.attribute if plain else partial(_value_at, location)
 
 
 def _value_at(location: Location, span: Span) -> Any:
     if location.attribute is None:
         value: Any = span.name
+    elif "*" in location.attribute:
+        start, _, end = location.attribute.partition("*")
+        keys = (key for key in span.attributes if key.endswith(end) and key.startswith(start))
+        value = next((span.attributes[key] for key in keys if "." not in key[len(start) : len(key) - len(end)]), None)
     elif location.event is None:
         value = span.attributes[location.attribute]
     else:
         value = _in_events(span, location.event, location.attribute)
     if location.hidden and (value.decode(errors="replace") if type(value) is bytes else value) in location.hidden:
         return None
-    for step in location.path.split(".") if location.path else ():
+    if location.path:
+        value = _follow(value, location.path)
+    if value is None or (location.equals and str(value).lower() not in map(str.lower, location.equals)):
+        return None
+    if location.like:
+        start, _, end = location.like.partition("*")
+        fits = type(value) is str and value.startswith(start) and value.endswith(end)
+        value = value[len(start) : len(value) - len(end)] if fits else None
+    return value if value is None else location.gives or value
+
+
+def _follow(value: Any, path: str) -> Any:
+    steps = path.split(".")
+    if type(value) is str and not steps[0].isdecimal() and steps[0] not in value:
+        return None  # which spares parsing it
+    for step in steps:
         value = read_value(value)
         if type(value) is list and step.isdecimal():
             value = value[int(step)] if int(step) < len(value) else None
@@ -129,9 +163,12 @@ def _kind_named(kinds: Kinds, value: str) -> SpanKind | None:
 
 @cache
 def shipped_conventions() -> tuple[Convention, ...]:
-    """The general conventions, which win, and then each stack's."""
+    """Those that say which spans they are for come first, then the general ones, then the other stacks'."""
     dialects = Path(__file__).parents[1]
-    return tuple(load_convention(path) for room in ("conventions", "stacks") for path in _files(dialects / room))
+    found = [
+        one for room in ("conventions", "stacks") for path in _files(dialects / room) for one in load_conventions(path)
+    ]
+    return tuple(sorted(found, key=lambda one: not (one.when or one.scopes)))
 
 
 def _files(folder: Path) -> list[Path]:

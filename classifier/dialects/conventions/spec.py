@@ -34,12 +34,19 @@ class Location(_Strict):
     """Where a value is. An attribute's name alone is short for `{attribute: NAME}`."""
 
     attribute: str | None = None
+    """An attribute's name. It may hold a `*` in a convention that has `when` or `scopes`."""
     event: str | None = None
     """Read the attribute from the span's event of this name, or from any event for `*`."""
     span: Literal["name"] | None = None
     """Read the span's name in place of an attribute."""
     path: str | None = None
     """Keys and indexes, joined by dots, that lead into the value's JSON."""
+    like: str | None = None
+    """A pattern with one `*`. The value counts only if it fits, and is then the part that `*` stands for."""
+    equals: Words = ()
+    """The value counts only if it is one of these. Case does not matter."""
+    gives: str | None = None
+    """What to take as the value, whenever there is one."""
     hidden: Words = ()
     """What the instrumentation writes in place of content that it withholds."""
 
@@ -52,6 +59,8 @@ class Location(_Strict):
     def _has_one_source(self) -> Self:
         if (self.attribute is None) == (self.span is None):
             raise ValueError("give either `attribute` or `span: name`")
+        if self.like is not None and self.like.count("*") != 1:
+            raise ValueError("`like` must hold one `*`")
         return self
 
 
@@ -80,6 +89,8 @@ class Fields(_Strict):
     """The definitions, or the names, of the tools that a model or an agent was offered"""
     reply: Locations = ()
     """The messages that a model or an agent gave back"""
+    exchange: Locations = ()
+    """The messages that a model was sent, and then its reply, in one list"""
     reply_text: Locations = ()
     """A reply's words, where they are apart from its calls"""
     reply_calls: Locations = ()
@@ -89,7 +100,17 @@ class Fields(_Strict):
     documents: Locations = ()
     """A retrieval's documents, where they are not its `output`"""
     finish_reason: Locations = ()
-    """Why a model stopped writing, or why an agent stopped"""
+    """Why a model stopped writing"""
+    stop_reason: Locations = ()
+    """Why an agent stopped, in the words that a transcript's `stop_reason` takes"""
+    error: Locations = ()
+    """Something that only a failed span has. A span's error status needs no location."""
+    error_type: Locations = ()
+    """The error's class or code"""
+    error_message: Locations = ()
+    """What the error said"""
+    purpose: Locations = ()
+    """What a model call is for, such as `title` or `compaction`, which marks a side call"""
     tool_name: Locations = ()
     """The tool's name; the span's name by default"""
     call_id: Locations = ()
@@ -124,18 +145,33 @@ class Convention(_Strict):
     content_switch: str | None = None
     """How to turn content capture on, for `doctor` to pass on."""
     scopes: Words = ()
-    """The instrumentation scopes that `content_switch` is for."""
+    """It applies only to spans of these instrumentation scopes."""
     when: Words = ()
-    """It applies only to spans that have one of these attributes. Give it when a location's name is a common word."""
+    """It applies only to spans that have one of these attributes, or are of one of the `scopes`."""
     kinds: Annotated[tuple[Kinds, ...], BeforeValidator(_listed)] = ()
     fields: Fields = Fields()
 
+    @model_validator(mode="after")
+    def _is_bounded(self) -> Self:
+        """Such locations would be tried on every span of every service."""
+        located = [kinds.source for kinds in self.kinds] + [getattr(self.fields, name) for name in Fields.model_fields]
+        open_ended = any(one.span or "*" in (one.attribute or "") for locations in located for one in locations)
+        if open_ended and not (self.when or self.scopes):
+            raise ValueError("a convention that reads `span: name`, or an attribute with `*`, needs `when` or `scopes`")
+        return self
 
-def load_convention(path: Path) -> Convention:
-    """Raises UsageError, with the file and line of each problem."""
+
+def load_conventions(path: Path) -> list[Convention]:
+    """A file holds one convention or a list of them. Raises UsageError, with the file and line of each problem."""
     document = read_yaml(path)
-    try:
-        return Convention.model_validate(document.data)
-    except ValidationError as error:
-        problems = [f"{document.where(place)}: {problem}" for place, problem in explain(error, Convention)]
-        raise UsageError("\n  ".join(problems)) from None
+    listed = isinstance(document.data, list)
+    conventions, problems = [], []
+    for number, entry in enumerate(document.data if listed else [document.data]):
+        try:
+            conventions.append(Convention.model_validate(entry))
+        except ValidationError as error:
+            within = (number,) if listed else ()
+            problems += [f"{document.where((*within, *at))}: {problem}" for at, problem in explain(error, Convention)]
+    if problems:
+        raise UsageError("\n  ".join(problems))
+    return conventions

@@ -1,24 +1,40 @@
-"""Everything that one agent did."""
+"""Everything that one agent did, put together from its four witnesses.
 
-from msgspec import Struct
+The model spans give the turns, and the tool spans give what ran. The histories in later model calls restore what
+either lost, and the agent's own span is asked where those fall short.
+"""
+
+from collections.abc import Container
+from itertools import takewhile
+
+from msgspec import Struct, field
 
 from classifier.dialects import conventions
 from classifier.dialects.content.said import Said
 from classifier.dialects.content.truncation import Truncation
-from classifier.dialects.spans.agents import AgentSpans
+from classifier.dialects.spans import histories
+from classifier.dialects.spans.agents import NO_AGENT, AgentSpans, Step
+from classifier.dialects.spans.assignment import assign_tools, fold_repeats
 from classifier.dialects.spans.calls import Call, CallReader
-from classifier.dialects.spans.turns import Turn, read_turns
+from classifier.dialects.spans.side_calls import set_side_calls_apart
+from classifier.dialects.spans.turns import Turn, infer_requests, read_model_calls, recover_replies
+from classifier.dialects.spans.unrecognised import adopt_tool_spans
 from classifier.model.missing import Maybe, Missing
 
 
 class Activity(Struct, eq=False):
     agent: AgentSpans
     turns: list[Turn]
-    calls: list[Call]
-    hidden_calls: Missing | None
+    early: list[Step]
+    """Tool spans that came before the first turn."""
     whole: bool
     """No span of the run is known to be lost."""
     truncation: Truncation
+    side_calls: list[Turn] = field(default_factory=list)
+    last_is_doubtful: bool = False
+    """A model call after the last turn may have written the answer."""
+    calls: list[Call] = field(default_factory=list)
+    hidden_calls: Missing | None = None
     _output: Maybe[list[Said]] | None = None
 
     def output(self) -> Maybe[list[Said]]:
@@ -28,14 +44,49 @@ class Activity(Struct, eq=False):
         return self._output
 
     def last_calls(self) -> list[Call]:
-        """Those after the last model call; with no model call in sight, the last alone."""
+        """Those that the last model call asked the client for; with no model call in sight, the last alone."""
         if not self.turns:
             return self.calls[-1:]
-        return [call for call in self.calls if call.turn is self.turns[-1]]
+        last = takewhile(lambda call: call.turn is self.turns[-1], reversed(self.calls))
+        return [call for call in last if not call.is_hosted][::-1]
 
 
-def read_activity(agent: AgentSpans, truncation: Truncation, whole: bool) -> Activity:
-    turns, early = read_turns(agent, truncation, whole)
-    reader = CallReader(agent, turns, truncation, whole)
-    reader.read(early)
-    return Activity(agent, turns, reader.calls, reader.hidden, whole, truncation)
+def read_activities(agents: list[AgentSpans], truncation: Truncation, whole: bool) -> list[Activity]:
+    activities = [_read_turns(agent, truncation, whole) for agent in agents]
+    replies = (turn.reply for activity in activities for turn in activity.turns)
+    traced_ids = {request.id for reply in replies if not isinstance(reply, Missing) for request in reply.requests}
+    for activity in activities:
+        _restore_turns(activity, traced_ids, is_first=activity is activities[0])
+        fold_repeats(activity.turns)
+        infer_requests(activity.turns, whole)
+        reader = CallReader(activity.agent, activity.turns, truncation, whole)
+        reader.read(activity.early)
+        activity.calls, activity.hidden_calls = reader.calls, reader.hidden
+    return activities
+
+
+def _read_turns(agent: AgentSpans, truncation: Truncation, whole: bool) -> Activity:
+    calls = read_model_calls(agent, truncation)
+    adopt_tool_spans(agent, calls)
+    assign_tools(agent.tools, calls)
+    turns, side_calls, doubtful = set_side_calls_apart(agent, calls)
+    for side_call in side_calls:
+        side_call.call.agent = NO_AGENT
+    if whole:
+        recover_replies(agent, turns, truncation)
+    return Activity(agent, turns, assign_tools(agent.tools, turns), whole, truncation, side_calls, doubtful)
+
+
+def _restore_turns(activity: Activity, traced_ids: Container[str | None], is_first: bool) -> None:
+    turns = activity.turns
+    lost = histories.match_histories(turns, traced_ids if activity.whole else None)
+    for index in sorted(lost, reverse=True):
+        turn = turns[index]
+        turn.executions = histories.give_executions(turn, lost[index], turn.executions, turn.start_ns)
+        turns[index + 1 : index + 1] = lost[index]
+    if turns and is_first and activity.whole and activity.agent.tops:
+        opening = histories.lost_at_the_start(activity.agent, turns[0], activity.early, traced_ids)
+        if opening:
+            start_ns = min(activity.agent.spans[0].start_ns, turns[0].start_ns)
+            activity.early = histories.give_executions(None, opening, activity.early, start_ns)
+            turns[:0] = opening

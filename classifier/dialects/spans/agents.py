@@ -6,9 +6,8 @@ from typing import Any
 from msgspec import Struct, field
 
 from classifier.dialects.content.stops import is_handoff_tool
-from classifier.dialects.content.values import label
 from classifier.dialects.conventions import executions
-from classifier.dialects.conventions.lookup import read_first
+from classifier.dialects.conventions.lookup import read_name_at
 from classifier.dialects.spans.nodes import Node
 from classifier.dialects.spans.span_tree import RunSpans
 from classifier.model.spans import Span
@@ -16,6 +15,7 @@ from classifier.model.spans import Span
 NO_AGENT = -1
 """The number for steps that are no agent's: a tool's own model calls, or a harness's calls after the run."""
 
+OVERLAPS_COMPARED = 32
 _SPAN = attrgetter("span")
 
 
@@ -43,6 +43,9 @@ class AgentSpans(Struct, eq=False):
     eventful_steps: list[Node] = field(default_factory=list)
     """Its framework's own steps that failed or have events."""
     failed_creations: list[Node] = field(default_factory=list)
+    guardrails: list[Node] = field(default_factory=list)
+    unknown: list[Node] = field(default_factory=list)
+    """Spans of no known kind that are outside its steps."""
     number: int = 0
 
     @property
@@ -59,7 +62,7 @@ class AgentSpans(Struct, eq=False):
     @property
     def name(self) -> str | None:
         tops = [top for top in self.tops if top.kind == "agent"] or self.tops
-        if name := label(read_first(map(_SPAN, tops), "agent_name")):
+        if name := read_name_at(map(_SPAN, tops), "agent_name"):
             return name
         if not tops:
             return None
@@ -75,7 +78,10 @@ def sort_by_agent(run_spans: RunSpans, role_key: str) -> tuple[list[AgentSpans],
     for node, agent, step in pending:
         kind, span = node.kind, node.span
         if kind in ("evaluator", "guardrail"):
+            agent.guardrails += [node] if kind == "guardrail" and step is None else []
             continue
+        if kind == "other" and step is None and "kind" not in span.locations:
+            agent.unknown.append(node)
         if kind == "agent":
             via = step if step and step.node.kind == "tool" else None
             agent.children.append(child := AgentSpans([node], agent, via))
@@ -107,9 +113,9 @@ def _holds(tool: Node, run_spans: RunSpans) -> bool:
 def _place(node: Node, agent: AgentSpans, outer: Step | None) -> tuple[AgentSpans, Step]:
     if outer is not None and outer.node.kind == node.kind and _is_same_call(outer, node):
         if len(outer.spans) > 1 and node.kind != "retrieval" and _is_retry(outer, node):
-            # The enclosing span reports the last attempt, so the earlier one becomes a call of its own.
+            # The enclosing span reports the last attempt. An earlier attempt of a model is a call of its own.
             earlier = _step(Node(outer.spans.pop(), node.kind, node.stack, outer.node))
-            (agent.models if node.kind == "model" else agent.tools).append(earlier)
+            agent.models += [earlier] if node.kind == "model" else []
         outer.spans.append(node.span)
         return agent, outer
     if outer is not None and outer.node.kind != "model" and node.kind != "retrieval":
@@ -132,8 +138,12 @@ def _is_same_call(outer: Step, node: Node) -> bool:
     call_id = executions.call_id(node.span)
     if call_id and call_id == outer.call_id:
         return True
-    ours, theirs = executions.name(outer.spans[0]), executions.name(node.span)
-    # A client may put its server's name before a tool's.
+    return _is_same_tool(outer.spans[0], node.span)
+
+
+def _is_same_tool(client: Span, server: Span) -> bool:
+    """A client may put its server's name before a tool's."""
+    ours, theirs = executions.name(client), executions.name(server)
     return not isinstance(ours, str) or not isinstance(theirs, str) or ours.endswith(theirs)
 
 
@@ -167,7 +177,11 @@ def _same_agent(agent: AgentSpans, role_key: str) -> AgentSpans | None:
         return None
     child = inner[0]
     if agent.is_agent:
-        return child if _plain(agent.name) == _plain(child.name) and not _adds_a_role(agent, child, role_key) else None
+        is_unnamed = not agent.tools and all("agent_name" not in span.locations for span in child.spans)
+        is_same = _plain(agent.name) == _plain(child.name) or (
+            is_unnamed and child.spans[0].scope != agent.spans[0].scope
+        )
+        return child if is_same and not _adds_a_role(agent, child, role_key) else None
     return child if child.attribute(role_key) is None or not agent.tools else None
 
 
@@ -187,6 +201,8 @@ def _absorb(agent: AgentSpans, child: AgentSpans) -> None:
     agent.retrievals += child.retrievals
     agent.eventful_steps += child.eventful_steps
     agent.failed_creations += child.failed_creations
+    agent.guardrails += child.guardrails
+    agent.unknown += child.unknown
     agent.children += child.children
     for grandchild in child.children:
         grandchild.parent = agent
@@ -205,11 +221,16 @@ def _without_duplicates(steps: list[Step]) -> list[Step]:
     if len(steps) < 2:
         return steps
     steps.sort(key=lambda step: (step.spans[-1].start_ns, step.spans[-1].end_ns))
-    kept = steps[:1]
-    for step in steps[1:]:
-        ours, theirs = kept[-1].spans[0], step.spans[0]
-        if ours.scope != theirs.scope and theirs.start_ns < ours.end_ns and _is_duplicate(kept[-1], step):
-            kept[-1].spans += step.spans
+    if len({step.spans[0].scope for step in steps}) == 1:
+        return steps
+    kept: list[Step] = []
+    for step in steps:
+        theirs = step.spans[0]
+        for other in kept[-OVERLAPS_COMPARED:]:
+            overlaps = theirs.start_ns < other.spans[0].end_ns
+            if overlaps and all(span.scope != theirs.scope for span in other.spans) and _is_duplicate(other, step):
+                other.spans += step.spans
+                break
         else:
             kept.append(step)
     return kept
@@ -219,6 +240,6 @@ def _is_duplicate(first: Step, second: Step) -> bool:
     ours, theirs = first.spans[0], second.spans[0]
     if first.node.kind == "tool":
         ids = first.call_id, second.call_id
-        return ids[0] == ids[1] if all(ids) else executions.name(ours) == executions.name(theirs)
+        return ids[0] == ids[1] if all(ids) else _is_same_tool(ours, theirs) or _is_same_tool(theirs, ours)
     ids = ours.attributes.get("gen_ai.response.id"), theirs.attributes.get("gen_ai.response.id")
     return ids[0] == ids[1] if all(ids) else theirs.end_ns <= ours.end_ns

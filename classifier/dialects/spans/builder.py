@@ -6,22 +6,23 @@ from operator import attrgetter
 
 from classifier.config.settings.runs import RunSettings
 from classifier.dialects.content.answers import End, is_output_tool
-from classifier.dialects.content.exchange import Exchange
 from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.conventions.documents import hides_sources, read_documents
 from classifier.dialects.conventions.lookup import Conventions
 from classifier.dialects.spans import labels, sub_agents
-from classifier.dialects.spans.activity import Activity, read_activity
+from classifier.dialects.spans.activity import Activity, read_activities
 from classifier.dialects.spans.agents import NO_AGENT, AgentSpans, Step, sort_by_agent
-from classifier.dialects.spans.calls import Call
 from classifier.dialects.spans.conversation import count_user_turns, read_conversation
 from classifier.dialects.spans.endings import answer_call, read_end, top_error
-from classifier.dialects.spans.evaluations import evaluations_of, from_event
+from classifier.dialects.spans.evaluations import evaluations_of, may_evaluate
 from classifier.dialects.spans.nodes import Node, failed
+from classifier.dialects.spans.sampling import sampling_weight
 from classifier.dialects.spans.span_tree import RunSpans
 from classifier.dialects.spans.timeline import Timeline
 from classifier.dialects.spans.turns import stated_finish
+from classifier.dialects.spans.unrecognised import has_unread_steps
+from classifier.dialects.spans.untraced import read_untraced_steps
 from classifier.model.attributes import ROLE, with_aliases
 from classifier.model.missing import (
     ATTRIBUTES_DROPPED,
@@ -32,26 +33,28 @@ from classifier.model.missing import (
     Missing,
 )
 from classifier.model.run import Evaluation, ModelCall, Retrieval, Run, SubAgent, ToolCall
-from classifier.model.spans import Event, Trace
+from classifier.model.spans import Trace
 
 
 def build_run(
     trace: Trace,
     run_spans: RunSpans,
-    events: Sequence[Event],
+    addressed: Sequence[tuple[int, Evaluation]],
     truncation: Truncation,
     settings: RunSettings,
     conventions: Conventions,
 ) -> Run:
-    """`events` are the evaluations of this run that no span of it holds."""
+    """`addressed` are the evaluations of this run that name it from outside, each with its time."""
     role_key = settings.attribute_aliases.get(ROLE, ROLE)
     agents, nodes = sort_by_agent(run_spans, role_key)
     lost = trace.incomplete_reason or _loss(run_spans, nodes)
-    activities = [read_activity(agent, truncation, whole=lost is None) for agent in agents]
+    if lost is None and any(agent.unknown and has_unread_steps(agent) for agent in agents):
+        lost = "spans_unrecognised"
+    activities = read_activities(agents, truncation, whole=lost is None)
     for activity in activities:
         count_user_turns(activity)
-        if activity.agent.tops and not (activity.turns or activity.calls or activity.agent.children):
-            _read_untraced_steps(activity)
+        if activity.agent.tops and not (activity.turns or activity.agent.children):
+            read_untraced_steps(activity)
     ends = {activity.agent: read_end(activity) for activity in activities if activity.agent.number > 0}
     end = _end_of_run(activities, role_key)
     for activity in activities:
@@ -61,11 +64,11 @@ def build_run(
     timeline = _timeline(activities, ends, role_key, has_answer=isinstance(end.answer, str))
     judged = [*nodes, *run_spans.beside]
     for node in judged:
-        if node.span.events or node.kind in ("evaluator", "other", "agent"):
+        if not node.span.links and may_evaluate(node):
             for time_ns, evaluation in evaluations_of(node):
                 timeline.add(time_ns, evaluation)
-    for event in events:
-        timeline.add(event.time_ns, from_event(event))
+    for time_ns, evaluation in addressed:
+        timeline.add(time_ns, evaluation)
     timeline.number()
 
     own = [activity for activity in activities if activity.agent.number == 0]
@@ -81,6 +84,7 @@ def build_run(
         sub_agents=timeline.of(SubAgent),
         evaluations=timeline.of(Evaluation),
         stopped_on_tool=end.stopped_on_tool,
+        stop_cause=end.cause,
         error_type=end.error.type if end.error else None,
         incomplete_reason=lost,
         hidden_calls=next((a.hidden_calls for a in activities if a.hidden_calls is not None), None),
@@ -91,6 +95,8 @@ def build_run(
         end_ns=top.end_ns if top else max(node.span.end_ns for node in nodes),
     )
     labels.describe(run, agents[0], [turn for activity in own for turn in activity.turns], conventions)
+    stated = run.attributes.get(settings.sampling_weight_attribute or "")
+    run.sampling_weight = sampling_weight(stated, (node.span.trace_state for node in nodes))
     if len(own) > 1 and not agents[0].is_agent:
         run.agent_name = own[1].agent.name  # the agent that the conversation began with
     run.conversation = partial(read_conversation, own, run.conversation_id is not None)
@@ -113,22 +119,6 @@ def _hidden_attributes(run_spans: RunSpans, agent: AgentSpans) -> Missing | None
     return ATTRIBUTES_DROPPED if any(span.dropped_attributes for span in agent.spans) else None
 
 
-def _read_untraced_steps(activity: Activity) -> None:
-    """An agent span with nothing under it may list its calls in its output, or may be a client of a remote agent."""
-    agent, output = activity.agent, activity.output()
-    if not isinstance(output, Missing):
-        start = max((index for index, said in enumerate(output) if said.is_user_speaking), default=0)
-        for call in Exchange(activity.truncation).read(output[start:]).calls:
-            call.agent, call.span_id, call.user_turn = agent.number, agent.spans[0].span_id, 1
-            is_later = not activity.calls or call.turn > activity.calls[-1].call.turn
-            activity.calls.append(Call(call, agent.spans[0].start_ns, None, None, is_retry=is_later))
-    if not (activity.calls or agent.retrievals):
-        if agent.attribute("server.address") is not None:
-            activity.hidden_calls = SPANS_MISSING
-        elif isinstance(output, Missing) and agent.number == 0 and not top_error(agent.tops):
-            activity.hidden_calls = output
-
-
 def _end_of_run(activities: list[Activity], role_key: str) -> End:
     """The top agent's, unless it only ran other agents or handed over to one."""
     by_agent = {activity.agent: activity for activity in activities}
@@ -147,7 +137,7 @@ def _end_of_run(activities: list[Activity], role_key: str) -> End:
             later = successor.tops[0].span.start_ns > current.turns[-1].start_ns
             if not later or (agent.is_agent and end.ending != "handoff"):
                 return end
-        elif agent.is_agent and (agent.tools or isinstance(end.answer, str)):
+        elif agent.is_agent and (agent.tools or (isinstance(end.answer, str) and end.answer)):
             return end
         current, above = by_agent[successor], [*above[:8], *agent.tops]
         if successor.number and top_error(successor.tops) and not top_error(above):
@@ -182,6 +172,9 @@ def _timeline(activities: list[Activity], ends: dict[AgentSpans, End], role_key:
 
 
 def _add_steps(timeline: Timeline, activity: Activity) -> None:
+    for side_call in activity.side_calls:
+        side_call.call.written_calls = ()
+        timeline.add(side_call.start_ns, side_call.call)
     calls = iter(activity.calls)
     placed = next(calls, None)
     for turn in (None, *activity.turns):
@@ -195,6 +188,7 @@ def _add_steps(timeline: Timeline, activity: Activity) -> None:
         # The agent's finish reason is that of a model call, though none was traced.
         hidden = CONTENT_NOT_CAPTURED
         call = ModelCall(failed=False, finish_reason="length", text=hidden, has_text=hidden, requested_tools=hidden)
+        call.written_calls = hidden
         call.agent, call.span_id = activity.agent.number, spans[0].span_id
         timeline.add(spans[0].end_ns, call)
 

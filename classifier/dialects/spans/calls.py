@@ -4,24 +4,35 @@ import re
 
 from msgspec import Struct, field
 
-from classifier.dialects.content.calls import mark_without_result, new_call, set_outcome
+from classifier.dialects.content.calls import mark_without_result, new_call, set_outcome, set_shown_result, unwrapped
 from classifier.dialects.content.errors import Error
-from classifier.dialects.content.results import read_refusal
-from classifier.dialects.content.said import Request, Response
+from classifier.dialects.content.refusals import read_refusal
+from classifier.dialects.content.said import Request, Response, Said
 from classifier.dialects.content.stops import is_handoff_tool
 from classifier.dialects.content.tools import Tools, read_tools
 from classifier.dialects.content.truncation import Truncation
+from classifier.dialects.content.written_calls import find_written_calls, unexecuted_calls, written_result
 from classifier.dialects.conventions import ToolLists, executions
 from classifier.dialects.conventions.lookup import read_first
 from classifier.dialects.spans import outcomes
 from classifier.dialects.spans.agents import NO_AGENT, AgentSpans, Step
-from classifier.dialects.spans.matching import Results, pair_up
+from classifier.dialects.spans.matching import pair_up, shown_result
 from classifier.dialects.spans.nodes import failed, raised
 from classifier.dialects.spans.turns import Turn
-from classifier.model.missing import CONTENT_NOT_CAPTURED, SPANS_MISSING, TOOL_DEFINITIONS_MISSING, Maybe, Missing
+from classifier.model.missing import (
+    CONTENT_NOT_CAPTURED,
+    CONTENT_UNREADABLE,
+    SPANS_MISSING,
+    TOOL_DEFINITIONS_MISSING,
+    Maybe,
+    Missing,
+)
 from classifier.model.run import ToolCall
 
-_REFUSED_NAME = re.compile(r"(?:'tool_name': '|[Uu]nknown tool:? '?|[Tt]ool ')([^\s',]+)")
+REQUESTS_PARSED = 20
+_REFUSED_NAME = re.compile(
+    r"(?:['\"]tool_name['\"]: ?['\"]|for tool name: |[Uu]nknown tool:? '?|[Tt]ool ')([^\s'\",]+)"
+)
 
 
 class Call(Struct, eq=False):
@@ -36,6 +47,8 @@ class Call(Struct, eq=False):
     """It was not asked for with the others of its turn, but came after them."""
     delegate: AgentSpans | None = None
     """The sub-agent that executed it without a tool span."""
+    is_hosted: bool = False
+    """The provider ran it, in the middle of a reply."""
 
 
 class CallReader(Struct):
@@ -47,6 +60,7 @@ class CallReader(Struct):
     hidden: Missing | None = None
     """Set when a reply that is out of sight may have asked for calls that left no span."""
     _lists: ToolLists = field(default_factory=ToolLists)
+    _last_tools: list[Maybe[Tools] | None] = field(default_factory=list)
     _agent_tools: Maybe[Tools] | None = None
 
     def read(self, early: list[Step]) -> None:
@@ -56,34 +70,91 @@ class CallReader(Struct):
             call.is_retry = busy_until is None or call.time_ns >= busy_until
             busy_until = max(busy_until or 0, step.spans[0].end_ns)
             self._offer(call, self._lists.read(self.turns[0].step.spans) if self.turns else None, asked=False)
-        results = Results(self.turns)
         delegates = [child for child in reversed(self.agent.children) if child.tops and child.via is None]
         for index, turn in enumerate(self.turns):
             started = []
             while delegates and (turn is self.turns[-1] or _starts_before(delegates[-1], self.turns[index + 1])):
                 started.append(delegates.pop())
+            following = self.turns[index + 1] if index + 1 < len(self.turns) else None
+            if not isinstance(turn.reply, Missing):
+                self._read_hosted(turn, turn.reply)
+                self._read_written(turn, turn.reply, following)
+            else:
+                turn.call.written_calls = turn.reply
             if turn.executions or turn.call.requested_tools is not False or isinstance(turn.reply, Missing):
-                self._read_turn(index, turn, results, started)
+                self._read_turn(turn, following, started)
         outcomes.name_bare_arguments([placed.call for placed in self.calls])
 
-    def _read_turn(self, index: int, turn: Turn, results: Results, delegates: list[AgentSpans]) -> None:
+    def _tools_of(self, turn: Turn) -> Maybe[Tools] | None:
+        """In a long run, a list that is only inside each whole request is taken from the last request."""
+        if len(self.turns) <= REQUESTS_PARSED:
+            return self._lists.read(turn.step.spans)
+        tools = self._lists.read(turn.step.spans, in_request=False)
+        if tools is None and not self._last_tools:
+            self._last_tools.append(ToolLists().read(self.turns[-1].step.spans))
+            if isinstance(last := self._last_tools[0], Tools):
+                last.is_open = True  # an earlier request may have offered others
+        return self._last_tools[0] if tools is None else tools
+
+    def _read_hosted(self, turn: Turn, reply: Said) -> None:
+        """The calls that the provider ran. Some list them among the requests of a reply that went on to its end."""
+        if reply.unreadable:
+            self.hidden = CONTENT_UNREADABLE
+        if reply.requests and turn.call.finish_reason == "stop" and turn.call.has_text is True:
+            tools = self._tools_of(turn)
+            ran = {executions.name(step.spans[0]) for step in turn.executions}
+            built_in = tools.built_in - ran if isinstance(tools, Tools) else set()
+            reply.hosted += [request for request in reply.requests if request.name in built_in]
+            reply.requests = [request for request in reply.requests if request.name not in built_in]
+            turn.call.requested_tools = bool(reply.requests)
+        results = {response.id: response for response in reply.responses}
+        for request in reply.hosted:
+            placed = self._add(request, None, turn, results.get(request.id))
+            placed.is_hosted, placed.call.offered, placed.call.schema = True, True, None
+            if turn.call.finish_reason == "other":  # the provider paused in the middle of its own calls
+                turn.call.requested_tools = True
+                if request.id not in results:
+                    mark_without_result(placed.call, "paused")
+
+    def _read_written(self, turn: Turn, reply: Said, following: Turn | None) -> None:
+        """Calls in the reply's text. Where the run went on after one, a harness may have run it without a span."""
+        text = turn.call.text
+        if not reply.requests and not turn.executions and following and not turn.call.failed:
+            after = turn.followed_by(following)
+            told = () if isinstance(after, Missing) else (said for said in after if said.role != "assistant")
+            if any(said.responses or written_result(said.text) is not None for said in told):
+                self.hidden = turn.call.written_calls = CONTENT_UNREADABLE
+                return
+        if isinstance(text, Missing) or find_written_calls(text):
+            ran = [request.name for request in reply.requests] + [executions.name(s.spans[0]) for s in turn.executions]
+            tools = self._tools_of(turn)
+            tools = self._read_agent_tools(tools) if tools is None or isinstance(tools, Missing) else tools
+            written = unexecuted_calls(text, tools, ran)
+            is_unsure = (
+                not self.whole or (not reply.requests and turn.executions) or (following and isinstance(tools, Missing))
+            )
+            if written != [] and is_unsure and isinstance(text, str):
+                written = [] if self.whole and turn.executions else CONTENT_UNREADABLE
+                self.hidden = self.hidden if turn.executions else CONTENT_UNREADABLE
+            turn.call.written_calls = written
+
+    def _read_turn(self, turn: Turn, following: Turn | None, delegates: list[AgentSpans]) -> None:
         requests = [] if isinstance(turn.reply, Missing) else turn.reply.requests
         if not requests and not turn.executions:
             self._read_silent_turn(turn)
             return
-        tools = self._lists.read(turn.step.spans)
-        seen = set()
+        tools = self._tools_of(turn)
         for place, (request, step) in enumerate(pair_up(requests, turn.executions)):
             result = outcomes.executed_result(step, self.truncation) if step else None
             call_id = request.id if request else step.call_id if step else None
-            if (result is None or isinstance(result.value, Missing)) and (request or call_id not in seen):
-                shown = results.find(index, call_id, place, len(requests) if request else -1)
-                result = shown if shown and (result is None or not isinstance(shown.value, Missing)) else result
+            if following and (result is None or isinstance(result.value, Missing)):
+                shown = shown_result(turn, following, call_id, place, len(requests) if request else -1)
+                if shown and (result is None or not isinstance(shown.value, Missing)):
+                    result = unwrapped(shown)
             call = self._add(request, step, turn, result)
             call.id = call_id
             unasked = request is None and not isinstance(turn.reply, Missing)
-            call.is_retry = unasked or (request is None and call_id is not None and call_id in seen)
-            seen.add(call_id)
+            call.is_retry = unasked
             if step is None:
                 self._settle_unexecuted(call, turn, delegates, answered=result is not None)
             asked = request is not None or (self.whole and not unasked and call_id is not None)
@@ -121,7 +192,7 @@ class CallReader(Struct):
                 result = outcomes.executed_result(step, self.truncation)
             self._settle_executed(call, step, turn, result)
         elif result:
-            set_outcome(call, result, None, self.truncation, recorded=False)
+            set_shown_result(call, result, self.truncation, needs_a_mark=bool(turn and self._traces_tools(turn)))
         self.calls.append(added := Call(call, time_ns, turn, step, step.call_id if step else None))
         return added
 
@@ -138,7 +209,7 @@ class CallReader(Struct):
             and not any(isinstance(near.reply, Missing) for near in ([turn] if turn else self.turns[:1]))
             and outcomes.executed_arguments(step) is not None
         )
-        set_outcome(call, result, outcomes.span_error(step, result is not None), self.truncation, recorded=recorded)
+        set_outcome(call, result, outcomes.span_error(step, result), self.truncation, recorded=recorded)
 
     def _settle_unexecuted(self, call: Call, turn: Turn, delegates: list[AgentSpans], answered: bool) -> None:
         name = call.call.name
@@ -175,11 +246,9 @@ class CallReader(Struct):
             call.offered = tools
         elif not (self.whole or asked):
             call.offered = SPANS_MISSING
-        elif call.name in tools:
-            call.offered, call.schema = True, tools[call.name]
-        elif by_program or placed.delegate or self._is_unlisted(call.name):
+        elif tools.describe(call) or by_program or placed.delegate or self._is_unlisted(call.name):
             call.offered = True
-        elif self._was_not_offered(placed, asked, own_list):
+        elif not tools.is_open and self._was_not_offered(placed, asked, own_list):
             call.offered, call.schema = False, None
             if placed.step is None and call.outcome == "ok" and self.agent.tools:
                 call.outcome = "failed"

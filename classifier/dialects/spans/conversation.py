@@ -1,6 +1,7 @@
 """What was said in earlier turns and in this run, from the histories that the top agent's model calls were sent."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from classifier.dialects import conventions
 from classifier.dialects.content.exchange import Exchange
@@ -14,7 +15,13 @@ from classifier.model.missing import CONTEXT_MISSING, SPANS_MISSING, Maybe, Miss
 from classifier.model.run import Conversation, Message, ToolCall
 from classifier.model.spans import Span
 
-_SERVER_SIDE = ("previous_response_id", "previous_response.id", '"conversation": "', '"conversation": {')
+_SERVER_SIDE = (
+    "previous_response_id",
+    "previous_response.id",
+    "previous_message_id",
+    '"conversation": "',
+    '"conversation": {',
+)
 _SUMMARIES = ("Here is a summary of the conversation", "Summary of the conversation", "## Conversation Summary")
 
 
@@ -74,7 +81,7 @@ def _opening(
     end = len(history)
     while end and (history[end - 1].is_user_speaking or history[end - 1].role == "system"):
         end -= 1
-    exchange = Exchange(truncation, skipped_ids=own_ids).read(history[:end])
+    exchange = Exchange(truncation, skipped_ids=own_ids, needs_marks=True).read(history[:end])
     earlier, calls, size = exchange.messages, exchange.calls, 1 + exchange.position
     for message in earlier:
         message.position -= size
@@ -90,31 +97,31 @@ def _opening(
 
 def _new_user_messages(turn: Turn, previous: Turn) -> Maybe[list[Said]]:
     """What the user said between two model calls."""
-    history = turn.history()
-    if isinstance(history, Missing):
-        return history
-    last_reply = max((index for index, said in enumerate(history) if said.role == "assistant"), default=None)
-    if last_reply is None:
-        before = previous.history()
-        return [
-            said for said in history if said.is_user_speaking and (isinstance(before, Missing) or said not in before)
-        ]
-    return [] if previous.call.failed else [said for said in history[last_reply:] if said.is_user_speaking]
+    after = previous.followed_by(turn)
+    if isinstance(after, Missing):
+        return after
+    return [] if previous.call.failed else [said for said in after if said.is_user_speaking]
 
 
 def count_user_turns(activity: Activity) -> None:
     """A reply that asks for nothing gives the user the word. A user who cuts in shows only in the next history."""
+    pairs = list(pairwise(activity.turns))
+    cut_in = _cut_in(pairs) if _repeats_a_call(activity) else set()
     counts: dict[Turn | None, int] = {}
-    spoken, previous = 1, None
-    repeats = _repeats_a_call(activity)
-    for turn in activity.turns:
-        if previous and previous.call.requested_tools is False and not (previous.call.failed or previous.executions):
-            spoken += 1
-        elif previous and repeats and not isinstance(news := _new_user_messages(turn, previous), Missing):
-            spoken += bool(news) and previous.call.requested_tools is not False
-        counts[turn], previous = spoken, turn
+    spoken = 1
+    for previous, turn in pairs:
+        gave_the_word = previous.call.requested_tools is False and not (previous.call.failed or previous.executions)
+        counts[turn] = spoken = spoken + (gave_the_word or turn in cut_in)
     for placed in activity.calls:
         placed.call.user_turn = counts.get(placed.turn, 1)
+
+
+def _cut_in(pairs: list[tuple[Turn, Turn]]) -> set[Turn]:
+    """The turns before which the user spoke unasked. Words after every single step are a harness's."""
+    steps = [(previous, turn) for previous, turn in pairs if previous.call.requested_tools is not False]
+    news = ((turn, _new_user_messages(turn, previous)) for previous, turn in steps)
+    found = {turn for turn, said in news if not isinstance(said, Missing) and said}
+    return set() if len(found) == len(steps) > 2 else found
 
 
 def _repeats_a_call(activity: Activity) -> bool:

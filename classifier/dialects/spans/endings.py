@@ -4,12 +4,21 @@ import re
 from collections.abc import Sequence
 from typing import Final
 
-from classifier.dialects.content.answers import End, answer_in, answered, gives_answer, or_empty
-from classifier.dialects.content.errors import Error, is_budget_error, read_interruption
-from classifier.dialects.content.stops import read_agent_finish, read_finish_reason
-from classifier.dialects.conventions.lookup import read
+from classifier.dialects.content.answers import End, answer_in, answered, gives_answer, may_be_output, or_empty
+from classifier.dialects.content.errors import (
+    Error,
+    is_budget_error,
+    is_time_limit,
+    is_timeout,
+    read_interruption,
+    read_stop_cause,
+)
+from classifier.dialects.content.reasoning import without_reasoning
+from classifier.dialects.content.stops import read_agent_finish, read_finish_reason, stated_cause
+from classifier.dialects.conventions.lookup import read, read_first
 from classifier.dialects.spans.activity import Activity
 from classifier.dialects.spans.calls import Call
+from classifier.dialects.spans.guardrails import has_blocked
 from classifier.dialects.spans.nodes import Node, failed, raised
 from classifier.dialects.spans.turns import Turn, stated_finish
 from classifier.model.missing import (
@@ -21,10 +30,14 @@ from classifier.model.missing import (
     Maybe,
     Missing,
 )
-from classifier.model.run import Ending
+from classifier.model.run import Ending, StopCause
 
 _GENERIC_TYPES: Final = frozenset({None, "Error", "Exception", "RuntimeError", "ValueError", "_OTHER"})
 _PROVIDER_LIKE: Final = re.compile(r"RateLimit|API\w*Error|Overloaded|Throttl|Model\w*Error|\b429\b|rate limit")
+_PROVIDER_BUSY: Final = re.compile(
+    r"rate_?limit|overload|throttl|time_?out|connection|authenticat|^(?:429|5\d\d)$", re.I
+)
+_STOPPED_EARLY: Final = re.compile(r"cancel|interrupt|abort|tripwire|suspend|paus", re.IGNORECASE)
 _WITHHELD: Final = re.compile(r"redacted|^AI SDK operation failed", re.IGNORECASE)
 
 
@@ -37,11 +50,19 @@ def read_end(activity: Activity, above: Sequence[Node] = ()) -> End:
     if ending is None and error:
         ending = _by_error(activity, error)
     if ending is None:
-        ending = read_agent_finish(stated_finish([top.span for top in tops]))
+        spans = [top.span for top in tops]
+        ending = read_agent_finish(read_first(spans, "stop_reason")) or read_agent_finish(stated_finish(spans))
+    if ending is None and activity.last_is_doubtful and not isinstance(_own_answer(activity), str):
+        ending = ENDING_UNKNOWN
     if ending is None and not activity.whole:
         ending = SPANS_MISSING
     if ending is None:
         ending, error = _by_last_steps(activity)
+    if ending is None and (error := next(filter(None, (raised(top.span) for top in tops)), None)):
+        ending = _by_error(activity, error)  # something else set the span's status after the exception
+    blocked = _is_blocked(activity)
+    if ending is None and blocked is not False:
+        ending = "other_error" if blocked else ENDING_UNKNOWN
     if ending is None:
         ending = _at_a_tool(activity)
         stopped_on_tool = ending == "budget"
@@ -52,13 +73,49 @@ def read_end(activity: Activity, above: Sequence[Node] = ()) -> End:
         return end
     if ending == "answered" and isinstance(answer, str) and answer and activity.turns:
         _credit_last_reply(activity)
-    return End(ending, answer, stopped_on_tool, None if ending in ("paused", "handoff", "cancelled") else error)
+    if ending in ("paused", "handoff", "cancelled"):
+        return End(ending, answer)
+    return End(
+        ending, answer, stopped_on_tool, error, "content_blocked" if blocked else _cause(activity, ending, error)
+    )
+
+
+def _is_blocked(activity: Activity) -> bool | None:
+    """Whether a guardrail after the last model call stopped the run; None when one ran and does not say."""
+    since = activity.turns[-1].start_ns if activity.turns else 0
+    late = [has_blocked(node.span) for node in activity.agent.guardrails if node.span.end_ns >= since]
+    return True if True in late else None if None in late else False
+
+
+def _cause(activity: Activity, ending: Maybe[Ending], error: Error | None) -> Maybe[StopCause | None]:
+    """Whether the context's size or a filter is what ended the run."""
+    last = activity.turns[-1] if activity.turns else None
+    if not activity.whole:
+        return SPANS_MISSING
+    errors = [one for one in (error, last.error if last else None) if one] if ending != "tool_error" else []
+    causes = [read_stop_cause(f"{one.type} {one.message}") for one in errors]
+    causes.append(stated_cause(read_first(activity.agent.spans, "stop_reason")))
+    if last:
+        reply = None if isinstance(last.reply, Missing) else last.reply
+        causes.append(stated_cause(stated_finish(last.step.spans) or (reply and reply.finish)))
+        causes.append("content_blocked" if reply and reply.refused else None)
+    if cause := next(filter(None, causes), None):
+        return cause
+    if ending == "provider_error" and not any(_is_explained(one) for one in errors):
+        return CONTENT_NOT_CAPTURED
+    return ending if isinstance(ending, Missing) else None
+
+
+def _is_explained(error: Error) -> bool:
+    """Its type or its message says what went wrong. A bare "bad request" may be either cause."""
+    has_words = bool(error.message) and not _WITHHELD.search(error.message) and error.message != error.type
+    return has_words or _PROVIDER_BUSY.search(error.type or "") is not None
 
 
 def _credit_last_reply(activity: Activity) -> None:
     """An answer on the agent's span shows that the hidden reply before it was not empty."""
     last = activity.turns[-1].call
-    if isinstance(last.has_text, Missing) and last.requested_tools is not True:
+    if last.has_text is not True and last.requested_tools is not True:
         last.has_text = True
 
 
@@ -90,9 +147,15 @@ def _by_error(activity: Activity, error: Error) -> Maybe[Ending]:
         return ENDING_UNKNOWN if isinstance(last.call.finish_reason, Missing) else "provider_error"
     if not activity.whole:
         return SPANS_MISSING
+    if last is None and read_stop_cause(f"{error.type} {error.message}") == "context_overflow":
+        return "provider_error"
     vague = error.type in _GENERIC_TYPES and (not error.message or _WITHHELD.search(error.message) is not None)
     if not vague and any(_caused(error, placed) for placed in activity.last_calls()):
         return "tool_error"
+    if is_time_limit(error):
+        return "budget"
+    if is_timeout(error) and (error.message in ("", error.type) or error.type in _GENERIC_TYPES):
+        return ENDING_UNKNOWN  # it does not say whose time ran out
     if vague and (error.message or _hides_something(activity)):
         return ENDING_UNKNOWN
     if vague and any(placed.call.outcome == "failed" for placed in activity.last_calls()):
@@ -144,8 +207,11 @@ def _by_last_steps(activity: Activity) -> tuple[Maybe[Ending] | None, Error | No
     if last and last.call.failed:
         return _by_error(activity, last.error or Error(None, "")), last.error
     replied = last is not None and last.call.requested_tools is False and not _acts_through_text(activity)
-    stops = [read_interruption(*error) for _, error in errors] + [placed.call.outcome for placed in calls]
+    stops: list[object] = [read_interruption(*error) for _, error in errors]
+    stops += [placed.call.outcome for placed in calls]
     stops += [read_interruption(*last.error)] if last and last.error else []
+    if last and last.call.finish_reason == "other" and not isinstance(last.reply, Missing):
+        stops.append(read_agent_finish(stated_finish(last.step.spans) or last.reply.finish))
     for interruption in ("paused", "cancelled") if replied else ("paused", "cancelled", "handoff"):
         if interruption in stops:
             return interruption, None
@@ -196,6 +262,16 @@ def _at_a_tool(activity: Activity) -> Maybe[Ending]:
     calls = activity.last_calls()
     if not calls or any(isinstance(placed.call.name, Missing) for placed in calls):
         return ENDING_UNKNOWN
+    if any(
+        _STOPPED_EARLY.search(key) and span.attributes[key] for span in activity.agent.spans for key in span.attributes
+    ):
+        return ENDING_UNKNOWN
+    if (
+        activity.turns
+        and not calls[0].step
+        and may_be_output([placed.call for placed in calls], activity.turns[-1].call.text)
+    ):
+        return ENDING_UNKNOWN
     if read_finish_reason(stated_finish(activity.agent.spans)) == "tool_calls":
         return "budget"
     if any(
@@ -224,7 +300,9 @@ def _own_answer(activity: Activity) -> Maybe[str | None]:
     said = output[-1]
     if said.role != "assistant" or len(said.requests) > len(said.responses):
         return None
-    return CONTENT_TRUNCATED if isinstance(said.text, str) and activity.truncation.is_cut(said.text) else said.text
+    if isinstance(said.text, Missing):
+        return said.text
+    return CONTENT_TRUNCATED if activity.truncation.is_cut(said.text) else without_reasoning(said.text)
 
 
 def _answer(activity: Activity, ending: Maybe[Ending]) -> Maybe[str | None]:
@@ -239,7 +317,8 @@ def _answer(activity: Activity, ending: Maybe[Ending]) -> Maybe[str | None]:
         own = _own_answer(activity)
         return None if ending not in ("answered", "budget") and not isinstance(ending, Missing) else own
     if last.requested_tools is False and not isinstance(last.text, Missing):
-        if ending == "answered" and activity.agent.attribute("gen_ai.output.messages") is not None:
+        # A streamed reply may be recorded as empty.
+        if ending == "answered" and (last.text == "" or activity.agent.attribute("gen_ai.output.messages") is not None):
             own = _own_answer(activity)
             return own if isinstance(own, str) and own.strip() else or_empty(last.text)
         return or_empty(last.text) if last.has_text is True or ending in ("answered", "other_error") else None

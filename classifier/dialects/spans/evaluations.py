@@ -9,15 +9,25 @@ from classifier.dialects.conventions import absent
 from classifier.dialects.conventions.flat import listed_under
 from classifier.dialects.conventions.lookup import read
 from classifier.dialects.spans.nodes import Node, failed
+from classifier.dialects.spans.span_tree import RunSpans, descend
 from classifier.model.missing import ATTRIBUTES_DROPPED, Maybe
 from classifier.model.run import Evaluation
-from classifier.model.spans import Event, Span
+from classifier.model.spans import Event, Span, Trace
 
 EVENT: Final = "gen_ai.evaluation.result"
 _NAME: Final = "gen_ai.evaluation.name"
 _RESULT_KEYS: Final = {"label": "gen_ai.evaluation.score.label", "score": "gen_ai.evaluation.score.value"}
-_LISTS: Final = ("evaluations", "trace.evaluations")
-_FIRST_LISTED: Final = tuple(f"{prefix}.0.evaluation.name" for prefix in _LISTS)
+_OF_A_SPAN: Final = ("evaluations.{}.evaluation.", "annotations.{}.annotation.")
+_OF_A_TRACE: Final = tuple(f"trace.{prefix}" for prefix in _OF_A_SPAN)
+_FIRST_OF_A_TRACE: Final = tuple(f"{prefix.format(0)}name" for prefix in _OF_A_TRACE)
+_FIRST_LISTED: Final = (*(f"{prefix.format(0)}name" for prefix in _OF_A_SPAN), *_FIRST_OF_A_TRACE)
+
+
+def may_evaluate(node: Node) -> bool:
+    """A list on a model's or a tool's span is about that step alone, unless it says that it is about the trace."""
+    if node.span.events or node.kind in ("evaluator", "other", "agent", "workflow") or node.parent is None:
+        return True
+    return _FIRST_OF_A_TRACE[0] in node.span.attributes or _FIRST_OF_A_TRACE[1] in node.span.attributes
 
 
 def is_evaluation(event: Event) -> bool:
@@ -39,8 +49,8 @@ def evaluations_of(node: Node) -> Iterator[tuple[int, Evaluation]]:
 
 def _listed(span: Span) -> Iterator[Evaluation]:
     """OpenInference's flattened lists of evaluations."""
-    for prefix in _LISTS:
-        for entry in listed_under(span, prefix + ".{}.evaluation.", ("name", *_RESULT_KEYS)):
+    for prefix in (*_OF_A_SPAN, *_OF_A_TRACE):
+        for entry in listed_under(span, prefix, ("name", *_RESULT_KEYS)):
             name = label(entry.pop("name", None))
             shown = ATTRIBUTES_DROPPED if span.dropped_attributes else hide_scrubbed(entry)[0]
             yield Evaluation(name=name, result=shown, span_id=span.span_id)
@@ -72,18 +82,31 @@ def _score(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {ours: fields[key] for ours, key in _RESULT_KEYS.items() if fields.get(key) is not None}
 
 
-class Addressees:
-    """Finds the run that an event outside every run is about: by the response that it names, else by its time."""
-
-    def __init__(self, starts: Sequence[int], nodes: Sequence[Sequence[Node]]) -> None:
-        self._starts = starts
-        self._by_response = {
-            response: index
-            for index, own in enumerate(nodes)
-            for node in own
-            if (response := label(node.span.attributes.get("gen_ai.response.id")))
-        }
-
-    def index_of(self, event: Event) -> int:
-        by_time = max(bisect_right(self._starts, event.time_ns) - 1, 0)
-        return self._by_response.get(label(event.attributes.get("gen_ai.response.id")) or "", by_time)
+def addressed_evaluations(
+    trace: Trace, roots: Sequence[Node], runs: Sequence[RunSpans]
+) -> list[list[tuple[int, Evaluation]]]:
+    """For each run, the evaluations that name it from outside: by a link, by a response's id, or only by their time."""
+    shares: list[list[tuple[int, Evaluation]]] = [[] for _ in runs]
+    linking = [node for node in descend(roots) if node.span.links] if any(span.links for span in trace.spans) else []
+    events = list(filter(is_evaluation, trace.loose_events))
+    if not runs or not (linking or events):
+        return shares
+    owners: dict[object, int] = {}
+    for index, run in enumerate(runs):
+        for node in (*run.beside, *descend([run.top, *run.orphans] if run.top else run.orphans)):
+            owners[node.span.span_id] = owners[label(node.span.attributes.get("gen_ai.response.id"))] = index
+    owners.pop(None, None)
+    for node in filter(may_evaluate, linking):
+        # A span that does an agent's work links to its cause, and its verdicts are still its own run's.
+        is_carrier = node.kind in ("evaluator", "other") and not node.children
+        targets = [span_id for trace_id, span_id in node.span.links if trace_id == trace.trace_id]
+        owner = next((owners[t] for t in targets if t in owners), None) if is_carrier else owners.get(node.span.span_id)
+        if owner is not None:
+            shares[owner] += evaluations_of(node)
+    starts = [run.start_ns for run in runs]
+    for event in events:
+        by_time = max(bisect_right(starts, event.time_ns) - 1, 0)
+        shares[owners.get(label(event.attributes.get("gen_ai.response.id")), by_time)].append(
+            (event.time_ns, from_event(event))
+        )
+    return shares

@@ -6,7 +6,7 @@ from typing import Any
 
 from classifier.dialects.content.labels import read_label, set_labels
 from classifier.dialects.content.values import label, read_value
-from classifier.dialects.conventions.lookup import Conventions, read_first
+from classifier.dialects.conventions.lookup import Conventions, read_first, read_name_at
 from classifier.dialects.spans.agents import AgentSpans
 from classifier.dialects.spans.turns import Turn, token_count
 from classifier.model.run import Run
@@ -32,9 +32,14 @@ def describe(run: Run, agent: AgentSpans, turns: Sequence[Turn], conventions: Co
     set_labels(run, conventions.conversation_keys)
     spans = [*agent.spans, *(turns[0].step.spans if turns else ())]
     run.agent_name = run.agent_name or agent.name
+    if not agent.tops:  # the steps of a run that lost its top may still name their agent
+        steps = (span for step in (*agent.models, *agent.tools) for span in step.spans)
+        run.agent_name = run.agent_name or next(
+            filter(None, (label(s.attributes.get("gen_ai.agent.name")) for s in steps)), None
+        )
     run.model = next((turn.call.model for turn in turns if turn.call.model), None)
     run.model = run.model or read_label(run.attributes, *conventions.model_keys)
-    run.conversation_id = run.conversation_id or label(read_first(spans, "conversation_id"))
+    run.conversation_id = run.conversation_id or read_name_at(spans, "conversation_id")
     run.input_tokens = _total(run, "input_tokens", agent)
     run.output_tokens = _total(run, "output_tokens", agent)
     _set_output_format(run, [*agent.spans, *(turns[-1].step.spans if turns else ())])

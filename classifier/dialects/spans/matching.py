@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
-from classifier.dialects.content.results import unwrap_result
 from classifier.dialects.content.said import Request, Response, Said
 from classifier.dialects.content.values import read_value
 from classifier.dialects.conventions import executions
@@ -15,7 +14,9 @@ from classifier.dialects.spans.turns import Turn
 from classifier.model.missing import CONTENT_REDACTED, Maybe, Missing
 
 CANDIDATES_COMPARED = 64
-_CLEARED = re.compile(r"[\[(<][^\n]{0,80}\b(?:cleared|omitted|removed|elided|compacted)\b[^\n]{0,80}[\])>]", re.I)
+_CLEARED = re.compile(
+    r"[\[(<][^\n]{0,80}\b(?:cleared|omitted|removed|elided|compacted|tool-result)\b[^\n]{0,80}[\])>]", re.I
+)
 
 
 def pair_up(requests: Sequence[Request], steps: Sequence[Step]) -> list[tuple[Request | None, Step | None]]:
@@ -74,58 +75,21 @@ def _best(waiting: list[int], requests: Sequence[Request], step: Step) -> int:
     return 0
 
 
-class Results:
-    """The results that the model was shown. The last call's history has them all, unless it was trimmed."""
-
-    def __init__(self, turns: Sequence[Turn]) -> None:
-        self._turns = turns
-        self._latest: dict[str | None, Response | None] | None = None
-        self._after: tuple[int, list[Response], dict[str | None, list[Response]]] = (-1, [], {})
-
-    def find(self, index: int, call_id: str | None, place: int, of: int) -> Response | None:
-        """The result, unwrapped, of the request at `place` among the `of` requests of a turn."""
-        if index + 1 >= len(self._turns):
-            return None
-        found = self._in_last_history(call_id)
-        if found is None or _was_cleared(found):
-            found = self._in_next_history(index, call_id, place, of)
-        if found is None:
-            return None
-        value, flagged = unwrap_result(CONTENT_REDACTED if _was_cleared(found) else found.value)
-        return Response(call_id, value, flagged or found.flagged)
-
-    def _in_last_history(self, call_id: str | None) -> Response | None:
-        if self._latest is None:
-            self._latest = {None: None}
-            for response in _responses(self._turns[-1].history()):
-                self._latest[response.id] = None if response.id in self._latest else response
-            asked = set()
-            for turn in self._turns:
-                for request in () if isinstance(turn.reply, Missing) else turn.reply.requests:
-                    if request.id in asked:
-                        self._latest[request.id] = None
-                    asked.add(request.id)
-        return self._latest.get(call_id)
-
-    def _in_next_history(self, index: int, call_id: str | None, place: int, of: int) -> Response | None:
-        if self._after[0] != index:
-            history = self._turns[index + 1].history()
-            if not isinstance(history, Missing):
-                history = history[max((i for i, said in enumerate(history) if said.role == "assistant"), default=0) :]
-            by_id: dict[str | None, list[Response]] = {}
-            for response in (responses := _responses(history)):
-                by_id.setdefault(response.id, []).append(response)
-            self._after = index, responses, by_id
-        _, responses, by_id = self._after
-        if call_id and len(by_id.get(call_id, ())) == 1:
-            return by_id[call_id][0]
-        if len(responses) == of and (call_id is None or responses[place].id in (None, call_id)):
-            return responses[place]
-        return None
+def shown_result(turn: Turn, next_turn: Turn, call_id: str | None, place: int, of: int) -> Response | None:
+    """The result that the model was shown for the request at `place` among the `of` requests of a turn."""
+    found = _answering(turn.followed_by(next_turn), call_id, place, of)
+    if found is not None and _was_cleared(found) and next_turn.known_history is None:
+        turn.after = None  # the very next call was still shown it
+        found = _answering(turn.followed_by(next_turn), call_id, place, of)
+    return Response(call_id, CONTENT_REDACTED) if found is not None and _was_cleared(found) else found
 
 
-def _responses(history: Maybe[list[Said]]) -> list[Response]:
-    return [] if isinstance(history, Missing) else [response for said in history for response in said.responses]
+def _answering(messages: Maybe[list[Said]], call_id: str | None, place: int, of: int) -> Response | None:
+    responses = [] if isinstance(messages, Missing) else [response for said in messages for response in said.responses]
+    if len(responses) == of and (call_id is None or responses[place].id in (None, call_id)):
+        return responses[place]
+    with_id = [response for response in responses[: 16 * CANDIDATES_COMPARED] if call_id and response.id == call_id]
+    return with_id[0] if len(with_id) == 1 else None
 
 
 def _was_cleared(response: Response) -> bool:

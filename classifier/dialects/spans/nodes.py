@@ -6,8 +6,8 @@ from typing import Any, Final
 
 from msgspec import Struct, field
 
-from classifier.dialects.content.errors import Error, Interruption
-from classifier.dialects.content.values import label
+from classifier.dialects.content.errors import Error, Interruption, as_code
+from classifier.dialects.content.values import as_text, label
 from classifier.dialects.conventions.lookup import read
 from classifier.dialects.conventions.spec import SpanKind
 from classifier.model.missing import Maybe
@@ -21,8 +21,10 @@ _VERBS: Final[dict[str, SpanKind]] = {
     "invoke_agent": "agent",
     "execute_tool": "tool",
     "create_agent": "create",
+    "execute_guardrail": "guardrail",
     **dict.fromkeys(("execute_task", "execute_event_loop_cycle", "agent_step"), "chain"),
 }
+_OPERATION_FAILED: Final = "gen_ai.client.operation.exception"
 _MODEL_KEYS: Final = ("gen_ai.response.finish_reasons", "gen_ai.prompt.0.role", "gen_ai.completion.0.role")
 
 
@@ -39,6 +41,8 @@ class Stack:
     """Corrects what the conventions make of a span."""
     interruption: Callable[[Span, Any], Interruption | None] | None = None
     """Sees a pause or a handoff in a tool span and its result."""
+    tool_error: Callable[[Span], Error | None] | None = None
+    """Sees a failure in a tool span that has no error."""
     ending: Callable[["Node", "Node"], Maybe[Ending] | None] | None = None
     """Reads the ending from the top span and the last model span, where the general rules would misread it."""
     unlisted_tools: Callable[[Span], list[str]] | None = None
@@ -86,24 +90,27 @@ def kind_of(span: Span) -> SpanKind:
 
 
 def failed(span: Span) -> bool:
-    return span.status == "error" or (span.status == "unset" and bool(span.attributes.get("error.type")))
+    if span.status != "unset":
+        return span.status == "error"
+    return bool(span.attributes.get("error.type")) or any(event.name == _OPERATION_FAILED for event in span.events)
 
 
 def raised(span: Span) -> Error | None:
-    """The span's error, or an exception that it recorded without failing."""
+    """The span's error, or an exception that it recorded without failing. Its type is a code, and never prose."""
     exception = None
     for event in span.events:
-        if event.name == "exception":
+        if event.name in ("exception", _OPERATION_FAILED):
             exception = event.attributes
     if exception is None and not failed(span):
         return None
     exception = exception or {}
-    kind = label(span.attributes.get("error.type")) or label(exception.get("exception.type"))
-    if kind in ("Exception", "_OTHER", "TOOL_ERROR") or (kind and kind.isdigit()):
+    kind = label(read(span, "error_type")) or label(exception.get("exception.type"))
+    if kind in ("Exception", "_OTHER", "TOOL_ERROR", "unknown") or (kind and kind.isdigit()):
         kind = label(exception.get("exception.type")) or kind
     status = span.status_message.partition("Traceback (most recent call last)")[0] or span.status_message
-    message = label(exception.get("exception.message")) or label(span.attributes.get("error.message")) or ""
+    message = label(exception.get("exception.message")) or as_text(read(span, "error_message") or "")
     # No length limit applies to a status, so it is the fuller text unless it is a mere label.
     if not message or message in status:
         message = "" if status == kind else status
-    return Error(kind.rpartition(".")[2] if kind else None, message)
+    code = as_code(kind)
+    return Error(code.rpartition(".")[2] if code else None, message or ("" if code else kind or ""))

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Final
 
 from classifier.dialects.content.errors import Error, read_interruption
-from classifier.dialects.content.results import unwrap_result
 from classifier.dialects.content.said import Request, Response
 from classifier.dialects.content.truncation import SHORTEST_GUESSED_LIMIT, Truncation
 from classifier.dialects.content.values import hide_scrubbed, is_marker, read_arguments
+from classifier.dialects.content.wrappers import unwrap_result
 from classifier.dialects.conventions import absent, executions
 from classifier.dialects.spans.agents import Step
 from classifier.dialects.spans.nodes import failed, raised
@@ -121,12 +121,17 @@ def _is_cut_short(raw: Any, value: Any, truncation: Truncation) -> bool:
     return value is raw and type(raw) is str and len(raw) < SHORTEST_GUESSED_LIMIT and truncation.is_cut(raw)
 
 
-def span_error(step: Step, has_result: bool) -> Error | None:
+def span_error(step: Step, result: Response | None) -> Error | None:
+    """The innermost error of a call's spans, unless the outermost went on to a result that shows no sign of it."""
+    outermost = step.spans[0]
     for span in reversed(step.spans):
         if span.status == "error" or span.events or "error.type" in span.attributes:
             error = raised(span)
-            if error and (failed(span) or read_interruption(*error) or (span.status == "unset" and not has_result)):
-                return error
-            if span.attributes.get("gen_ai.tool.status") == "error":
-                return Error(None, "")
-    return None
+            if error and (failed(span) or read_interruption(*error) or (span.status == "unset" and result is None)):
+                made_good = (
+                    span is not outermost and outermost.status == "ok" and executions.result(outermost) is not None
+                )
+                if not (made_good and result and type(result.value) in (dict, list)):
+                    return error
+    quirk = step.node.stack.tool_error
+    return quirk(outermost) if quirk else None

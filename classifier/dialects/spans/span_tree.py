@@ -11,6 +11,7 @@ from classifier.dialects.stacks import stacks_by_scope
 from classifier.model.attributes import ROLE
 from classifier.model.spans import Span
 
+_CONTENT = frozenset({"call_id", "input", "output", "arguments", "reply", "messages"})
 _ACTS: frozenset[SpanKind] = frozenset({"agent", "model"})
 _SEALED: frozenset[SpanKind] = frozenset({"evaluator", "guardrail"})
 """What happens under these is not the agent's doing."""
@@ -39,14 +40,42 @@ def link(spans: Sequence[Span]) -> list[Node]:
     for node in nodes.values():
         node.parent = parent = nodes.get(node.span.parent_id or node.span.remote_parent_id or "")
         (parent.children if parent else roots).append(node)
-    ordered = descend(roots)
-    if len(ordered) < len(nodes):
-        ordered += _break_cycles(list(nodes.values()), set(ordered), roots)
+    if len(ordered := descend(roots)) < len(nodes):
+        _break_cycles(list(nodes.values()), set(ordered), roots)
+    _drop_copies(roots)
+    ordered = list(roots)
+    for node in ordered:
+        if len(node.children) > 1:
+            _drop_copies(node.children)
+        ordered += node.children
     if any(stack.kind for stack in stacks.values()):
         for node in ordered:
             if node.stack.kind:
                 node.kind = node.stack.kind(node)
     return roots
+
+
+def _drop_copies(siblings: list[Node]) -> None:
+    """A span that was exported again under a new id is kept once, with the children of both."""
+    kept: dict[tuple[int, int, str], Node] = {}
+    copies = set()
+    for node in siblings:
+        span = node.span
+        first = kept.setdefault((span.start_ns, span.end_ns, span.name), node)
+        is_copy = first is not node and span.start_ns < span.end_ns and span.attributes == first.span.attributes
+        if is_copy and span.status == first.span.status and span.scope == first.span.scope and _is_fine(span):
+            copies.add(node)
+            for child in node.children:
+                child.parent = first
+            first.children = sorted([*first.children, *node.children], key=lambda child: child.span.start_ns)
+            node.parent, node.children = None, []
+    if copies:
+        siblings[:] = [node for node in siblings if node not in copies]
+
+
+def _is_fine(span: Span) -> bool:
+    """Under a coarse clock, parallel calls with hidden content look like copies."""
+    return bool(span.start_ns % 1_000_000 or span.end_ns % 1_000_000 or not _CONTENT.isdisjoint(span.locations))
 
 
 def unlink(roots: list[Node]) -> None:
@@ -55,17 +84,13 @@ def unlink(roots: list[Node]) -> None:
         node.parent = None
 
 
-def _break_cycles(nodes: list[Node], reached: set[Node], roots: list[Node]) -> list[Node]:
-    freed = []
+def _break_cycles(nodes: list[Node], reached: set[Node], roots: list[Node]) -> None:
     for node in nodes:
         if node not in reached and node.parent:
             node.parent.children.remove(node)
             node.parent = None
             roots.append(node)
-            subtree = descend([node])
-            reached.update(subtree)
-            freed += subtree
-    return freed
+            reached.update(descend([node]))
 
 
 def descend(roots: Sequence[Node], stop_at: frozenset[SpanKind] = frozenset()) -> list[Node]:

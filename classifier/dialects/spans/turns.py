@@ -1,20 +1,20 @@
 """One agent's model calls, each with its reply and the tool spans that followed it."""
 
 import re
-from bisect import bisect_left
 from typing import Any
 
 from msgspec import Struct, field
 
 from classifier.dialects import conventions
 from classifier.dialects.content.errors import Error, is_budget_error, read_interruption
+from classifier.dialects.content.exchange import read_usage
 from classifier.dialects.content.messages import as_reply
+from classifier.dialects.content.reasoning import without_reasoning
 from classifier.dialects.content.said import Said
 from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.truncation import Truncation
-from classifier.dialects.content.values import read_value
-from classifier.dialects.conventions import events, executions
-from classifier.dialects.conventions.lookup import read_first
+from classifier.dialects.conventions import events
+from classifier.dialects.conventions.lookup import read_first, read_name_at
 from classifier.dialects.spans.agents import AgentSpans, Step
 from classifier.dialects.spans.nodes import failed, raised
 from classifier.model.missing import (
@@ -28,7 +28,6 @@ from classifier.model.missing import (
 from classifier.model.run import FinishReason, ModelCall
 from classifier.model.spans import Span
 
-TIED_TURNS_COMPARED = 64
 _CUT_REPLY = re.compile(r"LengthFinishReason|MaxTokensReached|reason=.max_output_tokens|IncompleteOutput")
 _RAW_CUT_REPLY = re.compile(r'"(?:finish_reason|stop_reason|reason)": ?"(length|max_tokens|max_output_tokens)"')
 _RAW_FINISH = re.compile(r"""(?:finish|stop)_reason(?:["']: ?|=)["'](\w+)""")
@@ -41,16 +40,36 @@ class Turn(Struct, eq=False):
     error: Error | None
     start_ns: int
     executions: list[Step] = field(default_factory=list)
-    _history: Maybe[list[Said]] | None = None
+    after: list[Said] | None = None
+    """The messages between this reply and the next, where a later history was matched to it."""
+    known_history: Maybe[list[Said]] | None = None
 
     def history(self) -> Maybe[list[Said]]:
-        if self._history is None:
-            self._history = conventions.read_history(self.step.spans)
-        return self._history
+        if self.known_history is None:
+            self.known_history = conventions.read_history(self.step.spans)
+        return self.known_history
+
+    def followed_by(self, next_turn: "Turn") -> Maybe[list[Said]]:
+        """What came after this reply: results, and anything that the user said."""
+        if self.after is not None:
+            return self.after
+        history = next_turn.known_history
+        if history is None:
+            history = conventions.read_history(next_turn.step.spans)  # not kept, since a long run has hundreds
+        if isinstance(history, Missing):
+            return history
+        last = max((index for index, said in enumerate(history) if said.role == "assistant"), default=None)
+        if last is None and not isinstance(before := self.history(), Missing):
+            old = {(said.role, said.text) for said in before if not said.responses}
+            history = [said for said in history if said.responses or (said.role, said.text) not in old]
+        self.after = history if last is None else history[last:]
+        return self.after
 
 
-def token_count(spans: list[Span], field: str) -> int | None:
+def token_count(spans: list[Span], field: str, otherwise: int | None = None) -> int | None:
     value = read_first(spans, field)
+    if value is None:
+        return otherwise
     if type(value) is int and 0 <= value < 2**53:
         return value
     if type(value) is str and value.isascii() and value.isdigit() and len(value) < 16:
@@ -63,19 +82,29 @@ def stated_finish(spans: list[Span]) -> Any:
     return stated or next(filter(None, (events.finish_reason(span) for span in spans if span.events)), None)
 
 
-def read_turns(agent: AgentSpans, truncation: Truncation, whole: bool) -> tuple[list[Turn], list[Step]]:
-    """The turns, and the tool spans that came before the first."""
-    turns = [turn for step in agent.models if (turn := _read_turn(step, agent.number))]
+def read_model_calls(agent: AgentSpans, truncation: Truncation) -> list[Turn]:
+    """In order, with each call once. Side calls are still among them."""
+    turns = [turn for step in _without_replays(agent.models) if (turn := _read_turn(step, agent.number))]
     if len({turn.start_ns for turn in turns}) < len(turns):
         # The clock cannot order them, but each call's input is longer than the one before.
         turns.sort(key=lambda turn: (turn.start_ns, _input_size(turn), turn.call.finish_reason != "tool_calls"))
-    if whole and any(isinstance(turn.reply, Missing) and not turn.call.failed for turn in turns):
-        _recover_replies(agent, turns)
     for turn in turns:
         _describe(turn, truncation)
-    early = _assign(agent.tools, turns)
-    _infer_requests(turns, whole)
-    return turns, early
+    return turns
+
+
+def _without_replays(steps: list[Step]) -> list[Step]:
+    """A response's id is on every replay of its span. Test doubles reuse ids, so the rest must be the same too."""
+    first: dict[str, Step] = {}
+    kept = []
+    for step in steps:
+        attributes = step.spans[0].attributes
+        response = attributes.get("gen_ai.response.id")
+        earlier = first.setdefault(response, step) if type(response) is str else step
+        is_told_apart = not {"messages", "input", "input_tokens"}.isdisjoint(step.spans[0].locations)
+        if earlier is step or not is_told_apart or earlier.spans[0].attributes != attributes:
+            kept.append(step)
+    return kept
 
 
 def _input_size(turn: Turn) -> tuple[int, int]:
@@ -85,12 +114,17 @@ def _input_size(turn: Turn) -> tuple[int, int]:
 
 def _read_turn(step: Step, agent: int) -> Turn | None:
     spans = step.spans
+    if len(spans) > 1 and failed(spans[-1]) and _succeeded(spans[0]):
+        step.spans = spans = [
+            span for span in spans if not failed(span)
+        ]  # attempts that a retry or a fallback made good
     innermost = spans[-1]
     error = raised(innermost) if innermost.status == "error" or failed(innermost) else None
     if error and is_budget_error(error.type, ""):
         return None  # the limit was checked inside the span, before any request
-    reply = conventions.read_reply(spans)
-    finish = _finish_reason(step, reply)
+    stated = stated_finish(spans)
+    reply = conventions.read_reply(spans, asks_for_tools=bool(stated) and read_finish_reason(stated) == "tool_calls")
+    finish = _finish_reason(step, stated, reply)
     if not isinstance(reply, Missing) and reply.unreadable and not reply.requests:
         reply = CONTENT_UNREADABLE
     broke = error is not None
@@ -104,17 +138,19 @@ def _read_turn(step: Step, agent: int) -> Turn | None:
         broke, error = True, Error(None, "")
     if finish == "tool_calls" and not isinstance(reply, Missing) and not (reply.requests or reply.hosted):
         reply = CONTENT_NOT_CAPTURED
-    model = read_first(spans, "model")
+    usage = (
+        (None, None) if isinstance(reply, Missing) or "usage" not in reply.source else read_usage(reply.source["usage"])
+    )
     call = ModelCall(
         failed=broke,
         finish_reason=finish,
         text="",
         has_text=False,
         requested_tools=False,
-        model=model if type(model) is str else None,
+        model=read_name_at(spans, "model"),
         error_type=error.type if error and broke else None,
-        input_tokens=token_count(spans, "input_tokens"),
-        output_tokens=token_count(spans, "output_tokens"),
+        input_tokens=token_count(spans, "input_tokens", usage[0]),
+        output_tokens=token_count(spans, "output_tokens", usage[1]),
         agent=agent,
         span_id=spans[0].span_id,
         attributes=spans[0].attributes,
@@ -122,23 +158,30 @@ def _read_turn(step: Step, agent: int) -> Turn | None:
     return Turn(step, call, Said("assistant") if broke else reply, error, innermost.start_ns)
 
 
-def _finish_reason(step: Step, reply: Maybe[Said]) -> Maybe[FinishReason]:
-    stated = stated_finish(step.spans) or (None if isinstance(reply, Missing) else reply.finish)
+def _succeeded(span: Span) -> bool:
+    return not failed(span) and (bool(stated_finish([span])) or not isinstance(conventions.read_reply([span]), Missing))
+
+
+def _finish_reason(step: Step, stated: Any, reply: Maybe[Said]) -> Maybe[FinishReason]:
+    stated = stated or (None if isinstance(reply, Missing) else reply.finish)
     if not stated and type(raw := read_first(step.spans, "output")) is str:
         match = _RAW_CUT_REPLY.search(raw) or _RAW_FINISH.search(raw)
         stated = match and match[1]
     return read_finish_reason(stated) if stated else FINISH_REASON_MISSING
 
 
-def _recover_replies(agent: AgentSpans, turns: list[Turn]) -> None:
+def recover_replies(agent: AgentSpans, turns: list[Turn], truncation: Truncation) -> None:
     """A reply missing from its own span may be in the last call's history, or in the agent's output."""
+    hidden = [turn for turn in turns if isinstance(turn.reply, Missing) and not turn.call.failed]
+    if not hidden:
+        return
     answered = [turn for turn in turns if not turn.call.failed]
     output = conventions.read_agent_output(agent.spans)
-    if not isinstance(output, Missing) and output[0].role != "assistant" and _align(answered, output):
-        return
-    earlier = [turn for turn in answered if turn is not turns[-1]]
-    if any(isinstance(turn.reply, Missing) for turn in earlier):
-        _align(earlier, turns[-1].history())
+    in_output = not isinstance(output, Missing) and output[0].role != "assistant" and _align(answered, output)
+    if not in_output and hidden[0] is not turns[-1]:
+        _align([turn for turn in answered if turn is not turns[-1]], turns[-1].history())
+    for turn in hidden:
+        _describe(turn, truncation)
 
 
 def _align(turns: list[Turn], messages: Maybe[list[Said]]) -> bool:
@@ -177,69 +220,20 @@ def _align(turns: list[Turn], messages: Maybe[list[Said]]) -> bool:
 def _describe(turn: Turn, truncation: Truncation) -> None:
     call, reply = turn.call, turn.reply
     if isinstance(reply, Missing):
-        call.text = call.has_text = call.requested_tools = reply
+        call.text = call.has_text = reply
+        call.requested_tools = call.finish_reason == "tool_calls" or reply
         return
     call.requested_tools = bool(reply.requests)
     if isinstance(reply.text, Missing):
         call.text = call.has_text = reply.text
-    elif reply.text:
-        call.has_text = not reply.text.isspace()
-        call.text = CONTENT_TRUNCATED if truncation.is_cut(reply.text) else reply.text
+    elif reply.text and truncation.is_cut(reply.text):
+        call.text, call.has_text = CONTENT_TRUNCATED, bool(without_reasoning(reply.text).strip()) or CONTENT_TRUNCATED
+    else:
+        call.text = without_reasoning(reply.text)
+        call.has_text = bool(call.text.strip())
 
 
-def _assign(tools: list[Step], turns: list[Turn]) -> list[Step]:
-    early: list[Step] = []
-    starts = [turn.start_ns for turn in turns]
-    askers = _askers(turns) if tools else {}
-    for tool in tools:
-        start = tool.spans[0].start_ns
-        index = bisect_left(starts, start)
-        turn = askers.get(tool.call_id)
-        if turn is None and index + 1 < len(turns) and starts[index + 1] == start:
-            turn = _evident_asker(tool, turns[index : index + TIED_TURNS_COMPARED])
-        if turn is None and index < len(turns) and starts[index] == start and _could_ask(turns, index):
-            while index + 1 < len(turns) and starts[index + 1] == start and _is_served(turns[index]):
-                index += 1
-            turn = turns[index]
-        if turn is None and index:
-            turn = turns[index - 1]
-        (early if turn is None else turn.executions).append(tool)
-    return early
-
-
-def _askers(turns: list[Turn]) -> dict[str | None, Turn | None]:
-    """The turn that asked for each call id; None for an id that was used twice."""
-    askers: dict[str | None, Turn | None] = {None: None}
-    for turn in turns:
-        for request in () if isinstance(turn.reply, Missing) else turn.reply.requests:
-            askers[request.id] = None if request.id in askers else turn
-    return askers
-
-
-def _evident_asker(tool: Step, turns: list[Turn]) -> Turn | None:
-    """Where the clock cannot tell: the one turn in the same step, or the one that wrote these arguments."""
-    found = [turn for turn in turns if turn.step.node.parent is tool.node.parent]
-    if len(found) != 1 and (arguments := executions.arguments(tool.spans[0])) is not None:
-        executed = executions.name(tool.spans[0]), read_value(arguments)
-        found = [
-            turn
-            for turn in turns
-            if not isinstance(turn.reply, Missing)
-            and any((request.name, read_value(request.arguments)) == executed for request in turn.reply.requests)
-        ]
-    return found[0] if len(found) == 1 else None
-
-
-def _could_ask(turns: list[Turn], index: int) -> bool:
-    """A coarse clock starts a tool with the model call after it as often as with the one that asked."""
-    return index == 0 or (_is_served(turns[index - 1]) and turns[index].call.requested_tools is not False)
-
-
-def _is_served(turn: Turn) -> bool:
-    return len(turn.executions) >= (1 if isinstance(turn.reply, Missing) else len(turn.reply.requests))
-
-
-def _infer_requests(turns: list[Turn], whole: bool) -> None:
+def infer_requests(turns: list[Turn], whole: bool) -> None:
     """Whether a hidden reply asked for tools shows in its finish reason and in what ran after it."""
     hidden = [turn for turn in turns if isinstance(turn.reply, Missing)]
     if not hidden:

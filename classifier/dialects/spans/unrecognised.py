@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Final, Literal
 
+from classifier.dialects.conventions import executions
+from classifier.dialects.spans.agents import AgentSpans, Step
 from classifier.dialects.spans.nodes import kind_of
+from classifier.dialects.spans.span_tree import descend
+from classifier.dialects.spans.turns import Turn
+from classifier.dialects.stacks import UNKNOWN
+from classifier.model.missing import Missing
 from classifier.model.spans import Span
 
 Likeness = Literal["model", "tool"]
@@ -21,6 +27,10 @@ MAX_SCOPES: Final = 5
 _MODEL = re.compile(
     r"(?:^|[._ /-])(?:gen_?ai|llm|completions?|(?:finish|stop)_reasons?|(?:input|output|prompt|total)_tokens)"
     r"(?:$|[._ /-])|(?:^|\.)prompt$"
+)
+_STEP = re.compile(
+    r"(?:(?:finish|stop)_?reasons?|(?:output|completion)_tokens|(?:in|out)put[._]messages"
+    r"|tool[._]?(?:name|call[._]id))$"
 )
 _TOOL = re.compile(r"(?:^|[._ ])(?:tool[._]?(?:name|calls?|input|args|arguments|result|use)|function_call)(?:$|[._ ])")
 
@@ -40,6 +50,36 @@ def likeness(span: Span) -> Likeness | None:
 
 def _is_unknown_step(span: Span) -> bool:
     return kind_of(span) == "other" and "kind" not in span.locations and likeness(span) is not None
+
+
+def adopt_tool_spans(agent: AgentSpans, turns: list[Turn]) -> None:
+    """A span of no known kind that is named after a tool that a reply asked for is that tool's span."""
+    if not agent.unknown:
+        return
+    replies = (turn.reply for turn in turns if not isinstance(turn.reply, Missing))
+    untraced = {request.name for reply in replies for request in reply.requests}
+    untraced -= {executions.name(step.spans[0]) for step in agent.tools}
+    adopted = [node for node in agent.unknown if node.span.name in untraced and node.parent not in agent.unknown[:64]]
+    if adopted:
+        agent.unknown = [node for node in agent.unknown if node not in set(adopted)]
+        agent.tools += [Step(node, [node.span]) for node in adopted]
+        agent.tools.sort(key=lambda step: step.spans[0].start_ns)
+
+
+def has_unread_steps(agent: AgentSpans) -> bool:
+    """Some span of the agent looks like a model call or a tool call, and neither it nor any span under it was read."""
+    suspects = (node for node in agent.unknown if node.stack is UNKNOWN and _is_a_step(node.span))
+    return any(all(inner.kind == "other" for inner in descend([node])) for node in suspects)
+
+
+def _is_a_step(span: Span) -> bool:
+    """Stricter than `likeness`, since attributes such as a conversation's id are copied onto ordinary spans."""
+    return any(map(_names_a_step, span.attributes))
+
+
+@lru_cache(maxsize=8192)
+def _names_a_step(name: str) -> bool:
+    return _STEP.search(name[-120:].lower()) is not None
 
 
 def why_no_run(spans: Sequence[Span]) -> str:

@@ -1,0 +1,94 @@
+"""Taking a tool's result out of what frameworks and protocols wrap it in."""
+
+from typing import Any, Final
+
+from classifier.dialects.content.printed import is_printed, read_printed
+from classifier.dialects.content.values import read_value
+from classifier.model.missing import CONTENT_UNREADABLE, Maybe
+
+MAX_WRAPPERS: Final = 10
+
+_MCP_KEYS: Final = frozenset(
+    {"content", "isError", "is_error", "structuredContent", "structured_content", "_meta", "meta", "data"}
+    | {"resultType", "result_type"}
+)
+_CALL_ID_KEYS: Final = frozenset({"tool_call_id", "toolUseId", "tool_use_id", "toolCallId", "call_id"})
+_PAYLOAD_KEYS: Final = ("content", "output", "result", "response")
+
+
+def unwrap_result(value: Any) -> tuple[Maybe[Any], bool | None]:
+    """The result itself, free of per-call ids, and whether its wrappers call it an error.
+
+    One wrapper that says so makes it an error. The flag is False if some wrapper denies it, and None if none says.
+    """
+    flagged = None
+    for _ in range(MAX_WRAPPERS):
+        value = read_value(value)
+        if type(value) is str and "=" in value[:200] and is_printed(value):
+            inner = _inside(printed) if type(printed := read_printed(value)) is dict else None
+        elif type(value) is list and value:
+            inner = _inside_list(value)
+        else:
+            inner = _inside(value) if type(value) is dict else None
+        if inner is None:
+            return value, flagged
+        value, flagged = inner[0], either_flag(flagged, inner[1])
+    return CONTENT_UNREADABLE, flagged
+
+
+def either_flag(first: bool | None, second: bool | None) -> bool | None:
+    return first if first or second is None else second
+
+
+def error_flag(wrapper: Any) -> bool | None:
+    """What a message, part or wrapper says of the result in it. A status of success is only many a default."""
+    flag = wrapper.get("is_error", wrapper.get("isError"))
+    if flag is True or wrapper.get("error") is True or wrapper.get("status") in ("error", "failed"):
+        return True
+    return False if flag is False else None
+
+
+def _inside_list(items: list[Any]) -> tuple[Any, None] | None:
+    if all(map(_is_text_block, items)):
+        return (items[0]["text"] if len(items) == 1 else "\n".join(block["text"] for block in items)), None
+    if len(items) == 1 and type(items[0]) is dict:
+        if items[0].keys() == {"json"}:
+            return items[0]["json"], None
+        if items[0].keys() == {"toolResult"} or _inside(items[0]):
+            return items[0].get("toolResult", items[0]), None
+    return None
+
+
+def _is_text_block(block: Any) -> bool:
+    if type(block) is not dict or type(block.get("text")) is not str:
+        return False
+    return len(block) == 1 or (len(block) < 6 and block.get("type") in ("text", "input_text", "output_text"))
+
+
+def _inside(wrapper: dict[str, Any]) -> tuple[Any, bool | None] | None:
+    if not _CALL_ID_KEYS.isdisjoint(wrapper) and (key := next(filter(wrapper.__contains__, _PAYLOAD_KEYS), None)):
+        return wrapper[key], error_flag(wrapper)
+    if "content" in wrapper and wrapper.keys() <= _MCP_KEYS and (len(wrapper) > 1 or type(wrapper["content"]) is list):
+        content = wrapper["content"] or wrapper.get("structuredContent") or wrapper.get("structured_content")
+        return content, error_flag(wrapper)
+    kind = wrapper.get("type")
+    if kind == "tool" and type(wrapper.get("data")) is dict:
+        return wrapper["data"], None
+    if kind == "constructor" and "lc" in wrapper and "kwargs" in wrapper:
+        return wrapper["kwargs"], None
+    if kind in ("json", "text", "content", "error-text", "error-json") and wrapper.keys() == {"type", "value"}:
+        return wrapper["value"], kind.startswith("error") or None
+    if "output" in wrapper and (wrapper.keys() == {"output", "kwargs"} or _holds_a_message(wrapper)):
+        return wrapper["output"], None
+    if "raw_output" in wrapper and "raw_input" in wrapper:
+        return wrapper["raw_output"], wrapper.get("is_error") is True or None
+    if "response" in wrapper and wrapper.keys() == {"id", "name", "response"}:
+        return wrapper["response"], None
+    if "jsonrpc" in wrapper and "result" in wrapper:
+        return wrapper["result"], None
+    return None
+
+
+def _holds_a_message(wrapper: dict[str, Any]) -> bool:
+    inner = wrapper["output"]
+    return len(wrapper) == 1 and type(inner) is dict and ("tool_call_id" in inner or "lc" in inner)

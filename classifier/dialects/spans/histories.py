@@ -1,0 +1,150 @@
+"""What later model calls were shown: the results of earlier calls, the user's words, and turns whose spans are lost.
+
+Each model call repeats the history, so only a few histories are parsed. The last one is matched against the turns,
+backwards. Where it stops matching, because it was trimmed or compacted, the history of the earliest turn that it
+did reach takes over.
+"""
+
+from collections.abc import Container
+
+from msgspec import Struct
+
+from classifier.dialects import conventions
+from classifier.dialects.content.messages import as_reply
+from classifier.dialects.content.said import Request, Said
+from classifier.dialects.spans.agents import AgentSpans, Step
+from classifier.dialects.spans.matching import pair_up
+from classifier.dialects.spans.turns import Turn
+from classifier.model.missing import Missing
+from classifier.model.run import ModelCall
+
+
+class _Shown(Struct):
+    """A reply in a history, and the messages between it and the next reply."""
+
+    reply: Said
+    start: int
+    after: list[Said]
+
+
+def match_histories(turns: list[Turn], traced_ids: Container[str | None] | None) -> dict[int, list[Turn]]:
+    """Set each turn's `after`. Gives the turns that only a history shows, by the index of the turn that they follow.
+
+    `traced_ids` are the call ids that the run's replies ask for. None means that no turn is to be restored.
+    """
+    lost: dict[int, list[Turn]] = {}
+    witness = len(turns) - 1
+    while witness > 0 and not isinstance(history := turns[witness].history(), Missing):
+        shown, index = _replies(history), witness - 1
+        while index >= 0 and shown:
+            turn = turns[index]
+            if turn.call.failed:
+                turn.after, index = [], index - 1
+            elif _is_same_reply(turn, shown[-1].reply):
+                _complete(turn, shown.pop())
+                index -= 1
+            elif traced_ids is not None and _is_untraced(shown[-1].reply, traced_ids) and _has_ids(turn):
+                lost.setdefault(index, []).insert(0, _restored(turns[witness], shown.pop(), history))
+            else:
+                break
+        if index == witness - 1:
+            lost.pop(index, None)  # nothing matched, so this history may be of another conversation
+            if shown:
+                break
+        witness = min(index + 1, witness - 1)
+    return lost
+
+
+def lost_at_the_start(
+    agent: AgentSpans, first: Turn, early: list[Step], traced_ids: Container[str | None]
+) -> list[Turn]:
+    """Calls since the user last spoke, in the first history. They are this run's, unless it resumes another."""
+    history = first.history()
+    if isinstance(history, Missing) or not history or not history[-1].responses:
+        return []
+    spoke = max((index for index, said in enumerate(history) if said.is_user_speaking), default=None)
+    given = conventions.read_agent_input(agent.spans)
+    if spoke is None or (early if isinstance(given, Missing) else not given or given[-1].text != history[spoke].text):
+        return []
+    since = [shown for shown in _replies(history) if shown.start > spoke]
+    whole = all(_is_untraced(shown.reply, traced_ids) for shown in since)
+    return [_restored(first, shown, history) for shown in since] if whole else []
+
+
+def give_executions(before: Turn | None, restored: list[Turn], steps: list[Step], start_ns: int) -> list[Step]:
+    """Move tool spans to the restored turns that asked for them, and time those turns. Gives the spans left over."""
+    own = before.reply.requests if before and not isinstance(before.reply, Missing) else []
+    askers = [None] * len(own) + [turn for turn in restored for _ in _requests(turn)]
+    pairs = pair_up([*own, *(request for turn in restored for request in _requests(turn))], steps)
+    left: list[Step] = []
+    for place, (_, step) in enumerate(pairs):
+        asker = askers[place] if place < len(askers) else None
+        if step:
+            (asker.executions if asker else left).append(step)
+    start_ns = max([start_ns, *(step.spans[0].start_ns for step in left)])
+    for turn in restored:
+        turn.start_ns = start_ns
+        start_ns = max([start_ns, *(step.spans[0].start_ns for step in turn.executions)])
+    return left
+
+
+def _requests(turn: Turn) -> list[Request]:
+    return [] if isinstance(turn.reply, Missing) else turn.reply.requests
+
+
+def _replies(history: list[Said]) -> list[_Shown]:
+    found: list[_Shown] = []
+    for index, said in enumerate(history):
+        if said.role != "assistant":
+            if found:
+                found[-1].after.append(said)
+        elif found and not found[-1].after and said.requests:
+            # Some record a reply's words and each of its calls as messages of their own.
+            joined = as_reply([found[-1].reply, said])
+            found[-1].reply = said if isinstance(joined, Missing) else joined
+        else:
+            found.append(_Shown(said, index, []))
+    return found
+
+
+def _is_same_reply(turn: Turn, shown: Said) -> bool:
+    ids = {request.id for request in shown.requests}
+    if isinstance(turn.reply, Missing):
+        return any(step.call_id and step.call_id in ids for step in turn.executions)
+    own = turn.reply.requests
+    if not own:
+        return not shown.requests and (turn.reply.text == shown.text or not turn.executions)
+    if own[0].id and None not in ids:
+        return own[0].id in ids
+    return {request.name for request in own} <= {request.name for request in shown.requests}
+
+
+def _complete(turn: Turn, shown: _Shown) -> None:
+    """The history may have calls, or their ids, that the reply's own span left out."""
+    turn.after = shown.after
+    own, listed = _requests(turn), shown.reply.requests
+    if isinstance(turn.reply, Missing) or (own and not own[0].id and len(listed) > len(own)):
+        turn.reply, turn.call.requested_tools = shown.reply, True
+
+
+def _has_ids(turn: Turn) -> bool:
+    return not isinstance(turn.reply, Missing) and all(request.id for request in turn.reply.requests)
+
+
+def _is_untraced(reply: Said, traced_ids: Container[str | None]) -> bool:
+    return bool(reply.requests) and all(request.id and request.id not in traced_ids for request in reply.requests)
+
+
+def _restored(witness: Turn, shown: _Shown, history: list[Said]) -> Turn:
+    text = shown.reply.text
+    call = ModelCall(
+        failed=False,
+        finish_reason="tool_calls",
+        text=text,
+        has_text=text if isinstance(text, Missing) else bool(text.strip()),
+        requested_tools=True,
+        model=witness.call.model,
+        agent=witness.call.agent,
+        span_id=witness.call.span_id,
+    )
+    return Turn(witness.step, call, shown.reply, None, 0, after=shown.after, known_history=history[: shown.start])

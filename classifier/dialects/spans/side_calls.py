@@ -1,0 +1,175 @@
+"""Model calls that are not the agent's turns: titles, memory writes, compaction, guardrails and the loser of a race.
+
+They count in usage, and never give the answer, the ending or a user's turn. A call that asks for a tool is always a
+turn. Another is a side call if it is marked as one, or if it is outside the conversation that the turns share.
+"""
+
+import re
+from itertools import pairwise
+from typing import Final, NamedTuple
+
+from classifier.dialects import conventions
+from classifier.dialects.content.errors import read_interruption
+from classifier.dialects.content.said import Said
+from classifier.dialects.content.values import as_text
+from classifier.dialects.conventions import executions
+from classifier.dialects.conventions.lookup import read_first
+from classifier.dialects.spans.agents import AgentSpans
+from classifier.dialects.spans.nodes import Node
+from classifier.dialects.spans.turns import Turn
+from classifier.model.missing import Maybe, Missing
+
+MAX_ANCESTORS: Final = 6
+MAX_JUDGED: Final = 200
+"""Judging a call parses its history, so in a very long conversation only the latest are judged."""
+
+_PURPOSE_IN_NAME: Final = re.compile(
+    r"title|memor(?:y|ies|i[sz]e)|compact|condens"
+    r"|summari[sz](?:ation|er|e[_ .]?(?:history|conversation|context|messages))"
+    r"|(?:history|conversation|context)[_ .]?summar|guard_?rail|moderat|suggest",
+    re.IGNORECASE,
+)
+_TALK: Final = r"(?:conversation|chat|thread|messages|session|history|exchange|dialog(?:ue)?|transcript)"
+_PURPOSE_IN_PROMPT: Final = re.compile(
+    rf"\b(?:title|name|label|topic)\b[^\n]{{0,60}}\b{_TALK}|\b{_TALK}\b[^\n]{{0,60}}\btitle\b"
+    rf"|\b(?:short|concise|brief) title"
+    rf"|\b(?:summar(?:y|i[sz]e|i[sz]ing)|compact|condense|compress)\b[^\n]{{0,60}}\b{_TALK}"
+    r"|\b(?:extract|list|update|store|save)\b[^\n]{0,60}\b(?:memor(?:y|ies)|facts|preferences)\b|worth remembering"
+    r"|\b(?:follow-?up|suggested) (?:questions|replies|prompts)\b|\b(?:safe or unsafe|jailbreak|prompt injection)\b",
+    re.IGNORECASE,
+)
+
+
+class Sorted(NamedTuple):
+    turns: list[Turn]
+    side_calls: list[Turn]
+    last_is_doubtful: bool = False
+    """The last call was set aside, but it may have written the answer."""
+
+
+def set_side_calls_apart(agent: AgentSpans, calls: list[Turn]) -> Sorted:
+    if len(calls) < 2:
+        return Sorted(calls, [])
+    side = _race_losers(calls)
+    racing = [call for call in calls if call not in side]
+    unsure = [call for call in racing if call.call.requested_tools is not True and not call.executions]
+    marked = {call for call in unsure[-MAX_JUDGED:] if _is_marked(call, agent)}
+    anchor = next((call for call in racing if call not in set(unsure)), None) if len(unsure) < len(racing) else None
+    anchor = anchor or _starts_the_task(agent, [call for call in racing if call not in marked])
+    if anchor is None:
+        return Sorted([call for call in calls if call not in side], list(side))
+    doubtful = False
+    before = {later: earlier for earlier, later in pairwise(racing)}
+    for call in unsure[-MAX_JUDGED:]:
+        if call is anchor or not (call in marked or _is_outside(call, anchor, before.get(call))):
+            continue
+        previous = before.get(call)
+        if call is racing[-1] and previous:
+            if _gave_the_answer(call, agent):
+                continue
+            # A fresh prompt after the last tool call may be how this agent writes its answer.
+            if call not in marked and previous.call.requested_tools is not False and not previous.call.failed:
+                if _quotes_a_result(call, previous):
+                    continue
+                doubtful = True
+        side.add(call)
+    return Sorted([call for call in calls if call not in side], [call for call in calls if call in side], doubtful)
+
+
+def _race_losers(calls: list[Turn]) -> set[Turn]:
+    """Of two calls that overlap and were sent the same, the one that was cancelled, or that nothing came of."""
+    losers: set[Turn] = set()
+    for first, second in pairwise(calls):
+        ours, theirs = first.step.spans[0], second.step.spans[0]
+        if not ours.start_ns <= theirs.start_ns < ours.end_ns or theirs.end_ns <= theirs.start_ns or first in losers:
+            continue
+        stopped = [call for call in (first, second) if call.error and read_interruption(*call.error)]
+        history = first.history()
+        if len(stopped) == 1:
+            losers.add(stopped[0])
+        elif not isinstance(history, Missing) and _texts(history) == _texts(second.history()):
+            loser = max(first, second, key=lambda c: (bool(c.error), not c.executions, c.step.spans[0].end_ns))
+            losers.update([] if loser.executions else [loser])
+    return losers
+
+
+def _is_marked(call: Turn, agent: AgentSpans) -> bool:
+    """Its span, a span round it or its prompt says what it is for."""
+    node: Node | None = call.step.node
+    names = [str(read_first(call.step.spans, "purpose") or "")]
+    while node is not None and node not in agent.tops and node.parent is not None and len(names) <= MAX_ANCESTORS:
+        names.append(node.span.name.replace(call.call.model or "\0", ""))
+        node = node.parent
+    if any(_PURPOSE_IN_NAME.search(name) for name in names):
+        return True
+    history = call.history()
+    if isinstance(history, Missing) or not history or history[-1].responses:
+        return False
+    prompts = [said.text for said in (history[0], history[-1]) if isinstance(said.text, str)]
+    offered = conventions.ToolLists().read(call.step.spans)
+    shares_the_thread = any(said.role == "assistant" for said in history)
+    if shares_the_thread and (offered is not None and not isinstance(offered, Missing) and offered):
+        return False  # a user may well ask the agent for a summary
+    return any(_PURPOSE_IN_PROMPT.search(f"{text[:400]}\n{text[-400:]}") for text in prompts)
+
+
+def _starts_the_task(agent: AgentSpans, calls: list[Turn]) -> Turn | None:
+    """Where no call asks for a tool: the first that was offered any, or that was sent the agent's own input."""
+    offered = (call for call in calls if conventions.ToolLists().read(call.step.spans) is not None)
+    if found := next(offered, None):
+        return found
+    task = _last_words(conventions.read_agent_input(agent.spans))
+    given = (call for call in calls if task and task == _last_words(call.history()))
+    return next(given, None) or (calls[0] if len(calls) == 1 else None)
+
+
+def _is_outside(call: Turn, anchor: Turn, previous: Turn | None) -> bool:
+    """It shares nothing with the turns' conversation or, with content hidden, it goes to another model."""
+    history = call.history()
+    if not isinstance(history, Missing):
+        if any(said.role == "assistant" or said.responses for said in history):
+            return False
+        if not isinstance(shared := anchor.history(), Missing) and (words := _last_words(history)):
+            return words not in _texts(shared) and not (previous and _is_told_of(history, previous))
+    is_a_fallback = previous is not None and previous.call.failed and not call.call.failed and call.executions
+    is_another_model = None not in (call.call.model, anchor.call.model) and call.call.model != anchor.call.model
+    return (
+        is_another_model
+        and not is_a_fallback
+        and not (previous and previous.call.failed and _same_size(call, previous))
+    )
+
+
+def _same_size(call: Turn, failed: Turn) -> bool:
+    """A call that follows a failure under the same parent may be the fallback for it."""
+    return call.step.node.parent is failed.step.node.parent and isinstance(call.history(), Missing)
+
+
+def _is_told_of(history: list[Said], previous: Turn) -> bool:
+    """Some agents keep their whole history in one growing prompt."""
+    before = _last_words(previous.history())
+    words = _last_words(history)
+    return bool(before and words and len(before) > 80 and words.startswith(before[: len(before) // 2]))
+
+
+def _gave_the_answer(call: Turn, agent: AgentSpans) -> bool:
+    output, text = conventions.read_agent_output(agent.spans), call.call.text
+    if isinstance(output, Missing) or not isinstance(text, str) or not isinstance(answer := output[-1].text, str):
+        return False
+    return bool(answer.strip()) and answer.strip() in text
+
+
+def _quotes_a_result(call: Turn, previous: Turn) -> bool:
+    words = "\n".join(_texts(call.history()))
+    results = (executions.result(step.spans[0]) for step in previous.executions)
+    return any(result is not None and as_text(result)[:60] in words for result in results)
+
+
+def _texts(messages: Maybe[list[Said]]) -> list[str]:
+    return [] if isinstance(messages, Missing) else [said.text for said in messages if isinstance(said.text, str)]
+
+
+def _last_words(messages: Maybe[list[Said]]) -> str | None:
+    """What the user said last."""
+    spoken = [] if isinstance(messages, Missing) else [said.text for said in messages if said.is_user_speaking]
+    return spoken[-1] if spoken and isinstance(spoken[-1], str) else None

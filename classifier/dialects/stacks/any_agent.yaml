@@ -1,0 +1,10 @@
+name: any-agent
+when: gen_ai.output
+kinds:
+  from: gen_ai.operation.name
+  values: {model: call_llm}
+fields:
+  output: gen_ai.output
+  arguments: gen_ai.tool.args
+  # It says `json` of any output that parses, which declares nothing.
+  output_type: {attribute: gen_ai.output, gives: text}

@@ -1,0 +1,12 @@
+name: Spring AI
+kinds:
+  from: spring.ai.kind
+  values: {agent: chat_client, chain: advisor, tool: tool_call}
+fields:
+  tools: [spring.ai.model.request.tool.names, spring.ai.chat.client.tool.names]
+  tool_name: spring.ai.tool.definition.name
+  call_id: spring.ai.tool.call.id
+  arguments: spring.ai.tool.call.arguments
+  result: spring.ai.tool.call.result
+  tool_schema: spring.ai.tool.definition.schema
+  conversation_id: spring.ai.chat.client.conversation.id
