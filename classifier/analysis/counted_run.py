@@ -90,12 +90,12 @@ def counted_run(entry: StoredRecord, code_table: CodeTable) -> CountedRun:
 
 
 def _refused(entry: StoredRecord) -> bool | None:
-    """Whether the answer is a refusal. The buckets see only some refusals, so the record's own field comes first."""
+    """Whether the run refused. Without the record's own field it is known only where both buckets were observed."""
     results = [entry.buckets[name].result() for name in _REFUSAL_BUCKETS if name in entry.buckets]
-    if entry.refused or any(result.fired for result in results):
-        return True
-    seen = len(results) == len(_REFUSAL_BUCKETS) and all(result.status == "observed" for result in results)
-    return False if seen else entry.refused
+    observed = [result.fired for result in results if result.status == "observed"]
+    if entry.refused is None and len(observed) < len(_REFUSAL_BUCKETS):
+        return None
+    return bool(entry.refused) or any(observed)
 
 
 def id_text(value: str | int | None) -> str | None:

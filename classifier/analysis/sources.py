@@ -112,7 +112,9 @@ class ArmReader:
                 self.notes.append(f"{repeats} of {source} repeated an id. The last of each was counted.")
             if not store.groups and selection.left_out:
                 self.notes.append(f"--where left out all {plural(selection.left_out, 'record')} of {source}.")
-            if store.unmatched_feedback:
+            # Feedback that is read beside both arms holds the other arm's too, which is no cause for a warning.
+            expected = self._feedback and (store.unmatched_feedback < store.feedback or not store.groups)
+            if store.unmatched_feedback and not expected:
                 feedback = f"{store.unmatched_feedback:,} of {plural(store.feedback, 'feedback record')}"
                 self.notes.append(f"{feedback} matched no run of {source}.")
             yield store

@@ -88,5 +88,5 @@ def rates(scenario, repeats, **shape):
 if __name__ == "__main__":
     print("| What happens | False discovery rate | Tenant and tool found |\n|---|--:|--:|")
     for label, scenario in SCENARIOS.items():
-        false, found = rates(scenario, 100)
+        false, found = rates(scenario, 60, runs=600)
         print(f"| {label} | {false:.1%} | {f'{found:.1%}' if 'stuck' in scenario else '-'} |", flush=True)

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.analysis.incidents import at
-from tests.analysis.making import compared, failing, record, save
+from tests.analysis.making import EXCLUDED, compared, failing, record, save
 
 
 def arm(seed, tokens=1500, idle=0.0, tool="search", error="not_found", hour=0, agents="aab", total=200):
@@ -92,3 +92,9 @@ def test_compare_gives_the_gates_decision_and_what_to_do(cli, tmp_path):
     assert [
         words for words in ("decision: FAIL", "(major, +19.0 points)", "Fix: ", new[0]["trace_id"]) if words not in page
     ] == []
+
+
+@pytest.mark.parametrize(("gave_up", "finding"), [(False, "rose"), (EXCLUDED, "unavailable")])
+def test_refusals_come_from_the_buckets_only_where_both_apply(gave_up, finding):
+    arms = (failing(blocked, 100, "content_blocked", {"gave_up": gave_up}) for blocked in (1, 30))
+    assert [shift.finding for shift in compared(*arms).shifts if shift.name == "refusals"] == [finding]
