@@ -2,13 +2,17 @@
 
 from typing import Literal
 
+import msgspec
 from typing_extensions import TypedDict
 
-from classifier.model.record import Labels
+from classifier.model.record import Labels, Record
 
 FEEDBACK_SCHEMA_VERSION = 1
 VERDICT_PENDING = "verdict_pending"
 """Why a record's judge is unavailable when the verdict is to come later, as feedback."""
+
+FEEDBACK_ID = "agent.feedback.id"
+"""The attribute by which a sender names an evaluation, so that sending it again at a later time counts once."""
 
 FeedbackVerdict = Literal["pass", "fail", "unavailable"]
 
@@ -34,3 +38,16 @@ class FeedbackRecord(TypedDict):
     labels: Labels | None
     """The judged run's labels and outcome. Null when it was not matched."""
     outcome: Literal["flagged", "clean", "inconclusive"] | None
+    fired: list[str] | None
+    """The buckets that fired on the judged run. Null when it was not matched."""
+
+
+def matched(feedback: FeedbackRecord, record: Record) -> FeedbackRecord:
+    """The same feedback, with what it takes from the record of the run that it judges."""
+    labels, outcome, fired = record["labels"], record["outcome"], record["fired"]
+    return {**feedback, "run_id": record["id"], "labels": labels, "outcome": outcome, "fired": fired}
+
+
+def encode_feedback(feedback: FeedbackRecord) -> bytes:
+    """Strict JSON on one line, with no newline at the end."""
+    return msgspec.json.encode(feedback)

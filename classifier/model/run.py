@@ -137,6 +137,8 @@ class Evaluation:
     """Parsed JSON or text. An evaluation event gives `{"label": ..., "score": ...}`, with the keys that it has."""
     failed: bool = False
     span_id: str | None = None
+    key: str = ""
+    """A digest of the evaluation as it was sent: the same for a resent one, and different for another user's."""
 
 
 @dataclass(slots=True, kw_only=True)

@@ -1,14 +1,17 @@
 """The stages in a row. The worker, `local`, `classify` and `replay` are shells round this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from classifier.config.settings import Settings
 from classifier.dialects import agent_like_scopes
+from classifier.dialects.spans.feedback import find_feedback, only_carries_feedback
+from classifier.model.feedback import FeedbackRecord
 from classifier.model.reasons import SKIPPED
 from classifier.model.record import Record
 from classifier.model.run import Run
 from classifier.model.spans import Fragment
+from classifier.pipeline.feedback import feedback_records
 from classifier.pipeline.rubrics import load_rubric
 from classifier.pipeline.runs import RunReader
 from classifier.rubric import Rubric
@@ -17,7 +20,7 @@ from classifier.rubric.engine.records import build_records
 
 @dataclass(slots=True)
 class Classified:
-    """What came of one trace: records, or the reason why there are none."""
+    """What came of one trace: records, or the reason why there are none. One that only carries feedback has neither."""
 
     records: list[Record]
     skipped: str | None
@@ -26,6 +29,8 @@ class Classified:
     """For a skipped trace that looks like an agent's, the instrumentation scopes of the spans that look so."""
     runs: Sequence[Run] = ()
     """The runs behind the records."""
+    feedback: list[FeedbackRecord] = field(default_factory=list)
+    """One for each evaluation. Those of a run that is not among `records` are unmatched."""
 
 
 class Pipeline(RunReader):
@@ -38,8 +43,15 @@ class Pipeline(RunReader):
         trace = self.trace(fragments)
         trace.incomplete_reason = incomplete_reason or trace.incomplete_reason
         runs, skipped = self.runs(trace)
+        found = find_feedback(trace, runs)
+        if skipped == "service_excluded":
+            found = [one for one in found if one.trace_id != trace.trace_id]
+        elif found and skipped and only_carries_feedback(trace, skipped):
+            skipped = None
         scopes = agent_like_scopes(trace.spans) if skipped and SKIPPED[skipped].cure else ()
-        return Classified(self.records(runs), skipped, trace.duplicate_spans, scopes, runs)
+        records = self.records(runs)
+        feedback = feedback_records(found, records, self.rubric) if found else []
+        return Classified(records, skipped, trace.duplicate_spans, scopes, runs, feedback)
 
     def records(self, runs: Sequence[Run]) -> list[Record]:
         """The records of one trace's runs, which are measured together because checkpoints see each other."""

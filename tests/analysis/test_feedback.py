@@ -26,6 +26,7 @@ def feedback(run, verdict, evaluator="user", minute=0, **fields):
         evaluated_at=f"2026-03-02T10:{minute:02}:00Z",
         labels=None,
         outcome=None,
+        fired=None,
     )
     return made | fields
 

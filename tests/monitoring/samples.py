@@ -71,5 +71,5 @@ def feedback(verdict, judged=None, evaluator="thumbs"):
         "verdict": verdict,
         "reason": None,
         "score": None,
-        **{name: run.get(name) for name in ("labels", "outcome")},
+        **{name: run.get(name) for name in ("labels", "outcome", "fired")},
     }

@@ -35,7 +35,7 @@ def with_feedback():
     """A second process's metrics, with failing feedback on a clean run and on a flagged one."""
     metrics, clean, flagged = new_metrics(time.time), record(trace_id="c1"), record({"loop": True})
     verdicts = [feedback(verdict, run) for verdict in ("pass", "fail") for run in (clean, flagged)]
-    metrics.count_feedback(verdicts, {flagged["id"]: ["loop"]})
+    metrics.count_feedback(verdicts)
     return serve_status(metrics, HttpSettings(port=0))
 
 

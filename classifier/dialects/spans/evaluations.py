@@ -1,15 +1,17 @@
 """What evaluators reported: `gen_ai.evaluation.result` events, and OpenInference's EVALUATOR spans and lists."""
 
+import hashlib
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Final
 
-from classifier.dialects.content.values import hide_scrubbed, label, read_value
+from classifier.dialects.content.values import as_text, hide_scrubbed, label, read_value
 from classifier.dialects.conventions import absent
 from classifier.dialects.conventions.flat import listed_under
 from classifier.dialects.conventions.lookup import read
 from classifier.dialects.spans.nodes import Node, failed
 from classifier.dialects.spans.span_tree import RunSpans, descend
+from classifier.model.feedback import FEEDBACK_ID
 from classifier.model.missing import ATTRIBUTES_DROPPED, Maybe
 from classifier.model.run import Evaluation
 from classifier.model.spans import Event, Span, Trace
@@ -21,6 +23,7 @@ _OF_A_SPAN: Final = ("evaluations.{}.evaluation.", "annotations.{}.annotation.")
 _OF_A_TRACE: Final = tuple(f"trace.{prefix}" for prefix in _OF_A_SPAN)
 _FIRST_OF_A_TRACE: Final = tuple(f"{prefix.format(0)}name" for prefix in _OF_A_TRACE)
 _FIRST_LISTED: Final = (*(f"{prefix.format(0)}name" for prefix in _OF_A_SPAN), *_FIRST_OF_A_TRACE)
+_MARKS: Final = (_NAME, *_FIRST_LISTED)
 
 
 def may_evaluate(node: Node) -> bool:
@@ -34,26 +37,35 @@ def is_evaluation(event: Event) -> bool:
     return event.name == EVENT or _NAME in event.attributes
 
 
+def holds_evaluations(span: Span) -> bool:
+    """Only an EVALUATOR span can hold one without this being true."""
+    return not span.attributes.keys().isdisjoint(_MARKS) or (bool(span.events) and any(map(is_evaluation, span.events)))
+
+
 def evaluations_of(node: Node) -> Iterator[tuple[int, Evaluation]]:
     """Each with its time."""
-    span = node.span
+    return evaluations_on(node.span, node.kind == "evaluator")
+
+
+def evaluations_on(span: Span, is_evaluator: bool) -> Iterator[tuple[int, Evaluation]]:
     events = [event for event in span.events if is_evaluation(event)]
     for event in events:
         yield event.time_ns or span.end_ns, from_event(event)
     listed = list(_listed(span)) if any(key in span.attributes for key in _FIRST_LISTED) else []
     for evaluation in listed:
         yield span.end_ns, evaluation
-    if not (events or listed) and (node.kind == "evaluator" or _NAME in span.attributes):
+    if not (events or listed) and (is_evaluator or _NAME in span.attributes):
         yield span.end_ns, _from_span(span)
 
 
 def _listed(span: Span) -> Iterator[Evaluation]:
     """OpenInference's flattened lists of evaluations."""
     for prefix in (*_OF_A_SPAN, *_OF_A_TRACE):
-        for entry in listed_under(span, prefix, ("name", *_RESULT_KEYS)):
+        for index, entry in enumerate(listed_under(span, prefix, ("name", *_RESULT_KEYS))):
+            key = _key(entry, span.span_id, prefix, index)
             name = label(entry.pop("name", None))
             shown = ATTRIBUTES_DROPPED if span.dropped_attributes else hide_scrubbed(entry)[0]
-            yield Evaluation(name=name, result=shown, span_id=span.span_id)
+            yield Evaluation(name=name, result=shown, span_id=span.span_id, key=key)
 
 
 def from_event(event: Event) -> Evaluation:
@@ -65,7 +77,8 @@ def from_event(event: Event) -> Evaluation:
     elif not _score(fields) and body is not None:
         result = body
     name, broke = label(fields.get(_NAME)), bool(fields.get("error.type"))
-    return Evaluation(name=name, result=hide_scrubbed(result)[0], failed=broke, span_id=event.span_id)
+    key = _key(fields, event.span_id, event.time_ns, None if type(body) is dict else body)
+    return Evaluation(name=name, result=hide_scrubbed(result)[0], failed=broke, span_id=event.span_id, key=key)
 
 
 def _from_span(span: Span) -> Evaluation:
@@ -75,7 +88,15 @@ def _from_span(span: Span) -> Evaluation:
         result=absent([span]) if result is None else hide_scrubbed(result)[0],
         failed=failed(span),
         span_id=span.span_id,
+        key=_key(span.attributes, span.span_id),
     )
+
+
+def _key(fields: Mapping[str, Any], *place: object) -> str:
+    """Where and when it was recorded tell it from a like one, unless its sender gave it an id."""
+    if fields.get(FEEDBACK_ID) not in (None, ""):
+        place, fields = (), {name: fields.get(name) for name in (FEEDBACK_ID, _NAME, *_RESULT_KEYS.values())}
+    return hashlib.sha256(as_text([place, sorted(fields.items())]).encode(errors="replace")).hexdigest()
 
 
 def _score(fields: Mapping[str, Any]) -> dict[str, Any]:

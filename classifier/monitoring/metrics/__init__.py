@@ -103,16 +103,12 @@ class Metrics:
                 self._counts.add(record, keys, fired, now)
                 self._history.add(record, keys, fired, outlines.get(record["id"], ()) if outlines else (), now)
 
-    def count_feedback(
-        self, records: Iterable[FeedbackRecord], fired: Mapping[str, Sequence[str]] | None = None
-    ) -> None:
-        """`fired` has the buckets that fired on each judged run, by `run_id`."""
+    def count_feedback(self, records: Iterable[FeedbackRecord]) -> None:
         now = self._clock()
         with self._lock:
             for feedback in records:
-                buckets = fired.get(feedback["run_id"] or "", ()) if fired else ()
-                self._counts.add_feedback(feedback, buckets, now)
-                self._history.add_feedback(feedback, buckets, now)
+                self._counts.add_feedback(feedback, now)
+                self._history.add_feedback(feedback, now)
 
     def count_skipped_agent_traces(self, reason: str, scope: str, traces: int) -> None:
         with self._lock:

@@ -66,9 +66,9 @@ class CountsByLabelSet:
             counts.last_failures[bucket] = (record["trace_id"], now)
         self.rule_failures.update([(key[1], key[3]) for key in keys if key[-1] in _RULE_FAILURES and len(key) == 4])
 
-    def add_feedback(self, feedback: FeedbackRecord, fired: Sequence[str], now: float) -> None:
+    def add_feedback(self, feedback: FeedbackRecord, now: float) -> None:
         counts = self._find(feedback["labels"], now) if feedback["labels"] else self.unmatched
-        counts.tally.update(feedback_keys(feedback, fired, counts.evaluators))
+        counts.tally.update(feedback_keys(feedback, counts.evaluators))
 
     def copy(self, now: float) -> list[LabelSetCopy]:
         self._expire(now)

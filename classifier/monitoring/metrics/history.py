@@ -134,11 +134,11 @@ class History:
             example = Example(now, record["trace_id"], record["span_id"], evidence, steps, record["ending"])
             self._keep(history, bucket, example)
 
-    def add_feedback(self, feedback: FeedbackRecord, fired: Sequence[str], now: float) -> None:
+    def add_feedback(self, feedback: FeedbackRecord, now: float) -> None:
         if not feedback["labels"]:
             return
         history = self._find(feedback["labels"], now)
-        keys = feedback_keys(feedback, fired, history.evaluators)
+        keys = feedback_keys(feedback, history.evaluators)
         history.tally.update(keys)
         if feedback["verdict"] == "fail" and feedback["outcome"] == "clean":
             score = "" if feedback["score"] is None else f", with a score of {feedback['score']:g}"

@@ -113,7 +113,7 @@ def add_costs(tally: Tally, record: Record) -> None:
             tally[key] += amount
 
 
-def feedback_keys(feedback: FeedbackRecord, fired: Sequence[str], capped: CappedNames) -> list[Key]:
+def feedback_keys(feedback: FeedbackRecord, capped: CappedNames) -> list[Key]:
     verdict, outcome = feedback["verdict"], feedback["outcome"] or "unmatched"
     keys: list[Key] = [("feedback", capped(feedback["evaluator"] or ""), outcome, verdict)]
-    return keys + [("bucket_feedback", bucket, verdict) for bucket in fired]
+    return keys + [("bucket_feedback", bucket, verdict) for bucket in feedback["fired"] or ()]

@@ -1,7 +1,6 @@
 """What a stretch of input adds to the metrics, kept until its results are safely written."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
 
@@ -21,8 +20,6 @@ class PendingCounts:
     outlines: dict[str, list[Step]] = field(default_factory=dict)
     """The steps of the runs on which a bucket fired, by record id."""
     feedback: list[FeedbackRecord] = field(default_factory=list)
-    judged_fired: dict[str, Sequence[str]] = field(default_factory=dict)
-    """The buckets that fired on each run that `feedback` judges, by its `run_id`."""
     messages: int = 0
     unkeyed_messages: int = 0
     lost_messages: int = 0
@@ -51,7 +48,7 @@ class PendingCounts:
 
     def count_into(self, metrics: Metrics) -> None:
         metrics.count_records(self.records, self.outlines)
-        metrics.count_feedback(self.feedback, self.judged_fired)
+        metrics.count_feedback(self.feedback)
         for (reason, scope), traces in self.skipped_scopes.items():
             metrics.count_skipped_agent_traces(reason, scope, traces)
         metrics.messages.inc(self.messages)

@@ -49,8 +49,8 @@ def _record(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> Rec
         "span_id": run.span_id,
         "conversation_id": clean_text(run.conversation_id),
         "task_id": clean_text(facts.attribute(TASK_ID)),
-        "started_at": _timestamp(run.start_ns),
-        "ended_at": _timestamp(run.end_ns),
+        "started_at": timestamp(run.start_ns),
+        "ended_at": timestamp(run.end_ns),
         "labels": {
             "environment": clean_text(run.environment),
             "service_name": clean_text(run.service_name),
@@ -148,7 +148,7 @@ def _no_verdict(name: str | None, why: Missing | str) -> Judge:
     }
 
 
-def _timestamp(nanoseconds: int | None) -> str | None:
+def timestamp(nanoseconds: int | None) -> str | None:
     if nanoseconds is None:
         return None
     try:

@@ -206,7 +206,7 @@ def test_the_scrape_is_the_text_that_the_library_would_write():
     used = USED | {"tools": {name: USED["tools"]["refund"]}, "sampling_weight": 2.5}
     judged = record({"leak": True, "loop": name}, agent=name, trace_id=name, success=True, fields=used)
     metrics.count_records([judged, record({"loop": None})])
-    metrics.count_feedback([feedback("fail", judged, name), feedback("pass")], {judged["id"]: judged["fired"]})
+    metrics.count_feedback([feedback("fail", judged, name), feedback("pass")])
     text = metrics.scrape(OPENMETRICS)[0].decode()
     families = [family for family in text_string_to_metric_families(text) if family.name.startswith("agent_")]
     assert all(family.samples for family in families)
@@ -256,9 +256,7 @@ def test_weighted_counters_undo_a_sampler_and_the_plain_ones_do_not():
 def test_feedback_takes_the_judged_runs_labels_and_outcome():
     metrics = new_metrics(max_evaluators=2)
     clean, flagged = record(trace_id="c1"), record({"loop": True})
-    metrics.count_feedback(
-        [feedback("fail", clean), feedback("fail", flagged), feedback("pass", flagged)], {flagged["id"]: ["loop"]}
-    )
+    metrics.count_feedback([feedback("fail", clean), feedback("fail", flagged), feedback("pass", flagged)])
     metrics.count_feedback([feedback("fail"), *(feedback("unavailable", clean, name) for name in "abc")])
     name = "agent_feedback_total"
     assert total(metrics, name, agent="refunds", evaluator="thumbs", verdict="fail", outcome="clean") == 1

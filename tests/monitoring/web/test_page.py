@@ -165,9 +165,7 @@ class TestInChromium:
         clean, flagged = record(trace_id="c1"), record({"loop": True})
         metrics = counted(clean, flagged)
         verdicts = [("fail", clean)] + [("pass", clean)] * 9 + [("fail", flagged)] * 3 + [("pass", flagged)] * 2
-        metrics.count_feedback(
-            [feedback(*each) for each in [*verdicts, ("fail", None), ("unavailable", clean)]], {flagged["id"]: ["loop"]}
-        )
+        metrics.count_feedback([feedback(*each) for each in [*verdicts, ("fail", None), ("unavailable", clean)]])
         page = visit(metrics)
         expect(page.locator("#evaluator-thumbs .on-clean")).to_have_text("10% 1 of 10")
         expect(page.locator("#feedback-loop .ratio b")).to_have_text("6.0×")

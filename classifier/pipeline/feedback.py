@@ -1,0 +1,49 @@
+"""From the evaluations of a trace to feedback records."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+
+from classifier.dialects.spans.feedback import FoundFeedback
+from classifier.model.feedback import FEEDBACK_SCHEMA_VERSION, FeedbackRecord, matched
+from classifier.model.missing import Missing
+from classifier.model.record import Record
+from classifier.rubric import Rubric
+from classifier.rubric.engine.records import timestamp
+from classifier.rubric.facts.verdicts import UNPARSEABLE, read_verdict
+from classifier.rubric.values import as_number, clean_text
+
+MAX_EVALUATOR_LENGTH = 128
+UNNAMED = "(unnamed)"
+
+
+def feedback_records(found: Sequence[FoundFeedback], records: Sequence[Record], rubric: Rubric) -> list[FeedbackRecord]:
+    """One for each evaluation, however often it was sent. `records` are those of the same trace."""
+    by_span = {record["span_id"]: record for record in records}
+    made: dict[str, FeedbackRecord] = {}
+    for one in found:
+        feedback = _record(one, rubric)
+        made.setdefault(feedback["id"], matched(feedback, by_span[one.run.span_id]) if one.run else feedback)
+    return list(made.values())
+
+
+def _record(found: FoundFeedback, rubric: Rubric) -> FeedbackRecord:
+    evaluation = found.evaluation
+    verdict = read_verdict(evaluation.result, rubric.parameters.judge_threshold)
+    verdict = UNPARSEABLE if verdict is None else verdict
+    result = evaluation.result
+    return {
+        "schema_version": FEEDBACK_SCHEMA_VERSION,
+        "kind": "feedback",
+        "id": hashlib.sha256(f"{found.trace_id}/{evaluation.key or evaluation.span_id}".encode()).hexdigest()[:32],
+        "trace_id": found.trace_id,
+        "span_id": found.span_id,
+        "run_id": None,
+        "evaluator": clean_text(evaluation.name, MAX_EVALUATOR_LENGTH) or UNNAMED,
+        "verdict": "unavailable" if isinstance(verdict, Missing) else "pass" if verdict.success else "fail",
+        "reason": verdict.reason if isinstance(verdict, Missing) else None,
+        "score": as_number(result.get("score") if isinstance(result, Mapping) else result),
+        "evaluated_at": timestamp(found.time_ns or None),
+        "labels": None,
+        "outcome": None,
+        "fired": None,
+    }
