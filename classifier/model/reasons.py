@@ -14,6 +14,7 @@ UNAVAILABLE: dict[str, Reason] = {
         "Telemetry put a marker in place of a value", "Scrub less before the worker, or turn content capture on"
     ),
     "content_truncated": Reason("A value was cut", "Raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT"),
+    "content_too_large": Reason("A value has more parts than may be parsed", "Record a summary of very large results"),
     "content_unreadable": Reason("A value is in a shape that cannot be read", "Emit the GenAI convention's shapes"),
     "attributes_dropped": Reason("The SDK dropped attributes or events", "Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"),
     "attribute_missing": Reason("The rule reads an attribute that is not set", "Set it, or guard with `exists`"),

@@ -107,6 +107,7 @@ class Record(TypedDict):
     tools: NotRequired[dict[str, ToolUse]]
     duration_seconds: NotRequired[float | None]
     sampling_weight: NotRequired[float]
+    refused: NotRequired[bool | None]
 
 
 _encoder = msgspec.json.Encoder()

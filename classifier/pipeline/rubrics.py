@@ -28,5 +28,6 @@ def check_rubric(
 ) -> load.Checked:
     """`settings` give the attribute aliases, and say how the cases' trace files are read."""
     settings = settings or Settings()
-    host = Host(build_run, RunReader(settings).read_file, run_with_deadline)
+    reader = RunReader(settings)
+    host = Host(build_run, reader.read_file, run_with_deadline, [one.model_dump() for one in reader.own_conventions])
     return load.check_rubric(path, parameters or {}, settings.runs.attribute_aliases, host, every_case)

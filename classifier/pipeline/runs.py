@@ -18,6 +18,7 @@ class RunReader:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         own = [convention for path in settings.runs.conventions for convention in load_conventions(path)]
+        self.own_conventions = own
         self.conventions = Conventions([*own, *shipped_conventions()])
 
     def decode(self, message: bytes) -> list[Fragment]:

@@ -17,3 +17,5 @@ class Host(NamedTuple):
     read_file: Callable[[Path], Sequence[Run]]
     """The runs in a case's trace file. Raises UsageError or Rejected."""
     deadline: Deadline
+    conventions: Sequence[Any] = ()
+    """The user's own conventions, as data. They can change a verdict, so they are part of the rubric's version."""

@@ -37,7 +37,10 @@ def tools(record):
 
 
 def assert_a_false_claim(record):
-    assert {"tool_error_unrecovered", "hallucinated_done"} <= set(record["fired"])
+    claim = record["buckets"]["hallucinated_done"]
+    # A judge that cannot be read may have passed the run, and then the claim would be true.
+    assert claim["value"] or claim["reason"] == record["judge"]["reason"] == "judge_result_unparseable"
+    assert "tool_error_unrecovered" in record["fired"]
     assert (record["complete"], record["ending"], tools(record)) == (True, "answered", {"reroute_parcel": (1, 1)})
     assert (record["labels"]["model"], record["usage"]["model_calls"]) == ("aster-2", 2)
 

@@ -18,6 +18,7 @@ UNATTENDED = {"agent.unattended": True}
 FOUND = Retrieve({"terms-4": 0.9, "terms-5": 0.8})
 CITED = Say("Returns are accepted for 30 days [terms-4].")
 REFUND = {"agent.reference.actions": '[{"name": "reimburse", "arguments": {"order_id": "Z-31"}}]'}
+TOO_LONG = ModelFails(("BadRequestError", "This model's maximum context length is 8192 tokens"))
 FAILS = Judge("fail")
 UNRECOVERED = "tool_error_unrecovered"
 
@@ -57,6 +58,12 @@ STORIES = {
     ),
     "provider error": (Agent(TRACK, ModelFails(), error=ModelFails().error), "provider_error"),
     "provider error, quiet top": (Agent(TRACK, ModelFails()), "provider_error"),
+    "too long": (Agent(TRACK, TOO_LONG, error=TOO_LONG.error), "context_overflow provider_error"),
+    "filtered": (Agent(TRACK, Say("The parcel holds", "content_filter")), "content_blocked"),
+    "written call": (
+        Agent(Say('<tool_call>{"name": "track", "arguments": {"order_id": "Z-31"}}</tool_call>')),
+        "tool_call_as_text",
+    ),
     "provider retry": (Agent(ModelFails(), TRACK, REPORT), ""),
     "loop": (Agent(TRACK, TRACK, TRACK, REPORT), "tool_loop"),
     "polling": (Agent(*(Call("track", result={"km": km}) for km in (9, 5, 1)), REPORT), ""),

@@ -42,10 +42,10 @@ def test_one_event_a_message_lacks_only_the_list_of_tools(style):
     ("style", "out_of_sight"),
     [
         (tracing.ModelSpansOnly, {"tool ends the run", "crash"}),
-        (tracing.EndsOnAgent, set()),
-        (tracing.NoModelSpans, {"limit, quiet top"}),
+        (tracing.EndsOnAgent, {"written call"}),
+        (tracing.NoModelSpans, {"limit, quiet top", "filtered", "written call"}),
         (tracing.AnswerOnly, {"limit, quiet top"}),
-        (tracing.PlainValues, {"same failure again"}),
+        (tracing.PlainValues, set()),
     ],
 )
 def test_a_sparse_trace_gives_the_faults_that_it_shows(style, out_of_sight):

@@ -178,7 +178,7 @@ def test_values_past_the_depth_bound_are_missing_evidence(arguments):
 
 def test_a_repr_that_holds_objects_is_not_blamed_on_the_model():
     call = replace(BROKEN, arguments="{'order_id': 'Z-31', 'day': datetime.date(2026, 3, 2)}")
-    assert verdicts(record(Agent(call, SORRY), NoModelSpans))["hallucinated_tool_argument"] == "unavailable"
+    assert verdicts(record(Agent(call, SORRY), NoModelSpans))["hallucinated_tool_argument"] is False
 
 
 @pytest.mark.parametrize("value", ["NaN", "-Infinity", "9" * 5000, r'"\ud800"', '"@@"'], ids=lambda value: value[:9])

@@ -29,6 +29,9 @@ ENDS = [
     Say("Which order do you mean?"),
     Say(""),
     Say("The first of the three", "length"),
+    Say("The parcel holds", "content_filter"),
+    Say("<think>The refund went through.</think>Order Z-31 is in Lyon."),
+    Say('<function=track>{"order_id": "Z-31"}</function>'),
     Say("Agent stopped due to iteration limit or time limit."),
     Call("track"),
     Call("finish", {"message": "The refund was issued successfully."}, "ok"),
@@ -85,7 +88,7 @@ def test_a_case_ends_as_a_transcript_does(end):
 
 def test_the_endings_are_the_right_ones():
     endings = [as_transcript(Agent(end), {})["ending"] for end in ENDS]
-    assert endings == ["answered"] * 5 + ["budget"] * 2 + ["answered"] * 4
+    assert endings == ["answered"] * 8 + ["budget"] * 2 + ["answered"] * 4
 
 
 def test_the_labels_are_read_from_a_transcript():

@@ -72,5 +72,13 @@ def answer_in(call: ToolCall, words: Maybe[str]) -> Maybe[str | None]:
     return or_empty(as_text(arguments))
 
 
+def may_be_cut(text: Maybe[str | None]) -> bool:
+    """The text is hidden, is empty or breaks off, so only a finish reason can say that nothing stopped it."""
+    if isinstance(text, Missing) or not text:
+        return True
+    tail = text.rstrip()[-80:].rpartition("\n")[2]
+    return tail.count(" ") > 1 and (tail[-1].islower() or tail[-1] == ",")
+
+
 def or_empty(text: str) -> str:
     return "" if text.isspace() else text

@@ -72,6 +72,9 @@ _CAUSES: Final[dict[StopCause, re.Pattern[str]]] = {
         re.IGNORECASE,
     ),
 }
+_PROVIDER_BUSY: Final = re.compile(
+    r"rate_?limit|overload|throttl|time_?out|connection|authenticat|^(?:429|5\d\d)$", re.IGNORECASE
+)
 _CODE: Final = re.compile(r"[A-Za-z_][\w.:$-]{0,79}|-?\d{1,5}", re.ASCII)
 
 
@@ -106,6 +109,11 @@ def is_time_limit(error: Error) -> bool:
 
 def is_timeout(error: Error) -> bool:
     return _TIMEOUT.search(f"{error.type} {error.message[:200]}") is not None
+
+
+def is_provider_busy(error_type: str | None) -> bool:
+    """The error's type blames the provider or the way to it, and so not the request."""
+    return _PROVIDER_BUSY.search(error_type or "") is not None
 
 
 def read_stop_cause(text: str) -> StopCause | None:

@@ -58,8 +58,8 @@ _READER: Final = re.compile(r"read|cat\b|view|open|log|tail|grep|show", re.IGNOR
 _SEARCH: Final = re.compile(r"search|look_?up$|grep|glob|^find$|query", re.IGNORECASE)
 _ASKS_FOR_A_RETRY: Final = ("Fix the errors and try again.", "Please fix your mistakes.")
 _TROUBLE: Final = re.compile(
-    r"\b(?:(?<!no )(?<!0 )(?<!without )(?:errors?|failures?|failed)|exception|timed? ?out|denied|refused"
-    r"|rejected|declined"
+    r"\b(?:(?<!no )(?<!0 )(?<!without )(?:errors?|failures?|failed)(?! (?:are|handling|rates?|logs?|codes)\b)"
+    r"|exception|timed? ?out|denied|refused|rejected|declined"
     r"|forbidden|unauthori[sz]ed|unavailable|unreachable|invalid|unable to|(?:can|could|did) ?n[o']t|is down|went wrong"
     r"|insufficient|not (?:allowed|permitted|responding)|rate limit"
     r"|(?P<absent>not found|does ?n[o']t exist|no such))\b",

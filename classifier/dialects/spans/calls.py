@@ -172,7 +172,9 @@ class CallReader(Struct):
             call.call.refusal, call.call.offered, call.call.schema = "no_such_tool", False, None
             turn.call.requested_tools = True
         elif (error or turn.call.requested_tools is not False) and isinstance(turn.reply, Missing):
-            self.hidden = turn.reply
+            outputs = (read_first(spans, "output") for spans in (turn.step.spans, self.agent.spans))
+            if error or turn is not self.turns[-1] or any(output != "" for output in outputs):
+                self.hidden = turn.reply  # unless two witnesses agree that it was empty
 
     def _add(self, request: Request | None, step: Step | None, turn: Turn | None, result: Response | None) -> Call:
         name = request.name if request else CONTENT_NOT_CAPTURED

@@ -4,10 +4,19 @@ import re
 from collections.abc import Sequence
 from typing import Final
 
-from classifier.dialects.content.answers import End, answer_in, answered, gives_answer, may_be_output, or_empty
+from classifier.dialects.content.answers import (
+    End,
+    answer_in,
+    answered,
+    gives_answer,
+    may_be_cut,
+    may_be_output,
+    or_empty,
+)
 from classifier.dialects.content.errors import (
     Error,
     is_budget_error,
+    is_provider_busy,
     is_time_limit,
     is_timeout,
     read_interruption,
@@ -26,6 +35,7 @@ from classifier.model.missing import (
     CONTENT_TRUNCATED,
     CONTENT_UNREADABLE,
     ENDING_UNKNOWN,
+    FINISH_REASON_MISSING,
     SPANS_MISSING,
     Maybe,
     Missing,
@@ -34,9 +44,6 @@ from classifier.model.run import Ending, StopCause
 
 _GENERIC_TYPES: Final = frozenset({None, "Error", "Exception", "RuntimeError", "ValueError", "_OTHER"})
 _PROVIDER_LIKE: Final = re.compile(r"RateLimit|API\w*Error|Overloaded|Throttl|Model\w*Error|\b429\b|rate limit")
-_PROVIDER_BUSY: Final = re.compile(
-    r"rate_?limit|overload|throttl|time_?out|connection|authenticat|^(?:429|5\d\d)$", re.I
-)
 _STOPPED_EARLY: Final = re.compile(r"cancel|interrupt|abort|tripwire|suspend|paus", re.IGNORECASE)
 _WITHHELD: Final = re.compile(r"redacted|^AI SDK operation failed", re.IGNORECASE)
 
@@ -75,9 +82,17 @@ def read_end(activity: Activity, above: Sequence[Node] = ()) -> End:
         _credit_last_reply(activity)
     if ending in ("paused", "handoff", "cancelled"):
         return End(ending, answer)
-    return End(
-        ending, answer, stopped_on_tool, error, "content_blocked" if blocked else _cause(activity, ending, error)
-    )
+    cause = "content_blocked" if blocked else _cause(activity, ending, error)
+    if cause is None and ending == "answered" and may_be_cut(answer) and not _has_finish_reason(activity):
+        cause = FINISH_REASON_MISSING
+    return End(ending, answer, stopped_on_tool, error, cause)
+
+
+def _has_finish_reason(activity: Activity) -> bool:
+    if not activity.turns:
+        return bool(stated_finish(activity.agent.spans))
+    last = activity.turns[-1].call
+    return last.requested_tools is True or not isinstance(last.finish_reason, Missing)
 
 
 def _is_blocked(activity: Activity) -> bool | None:
@@ -109,7 +124,7 @@ def _cause(activity: Activity, ending: Maybe[Ending], error: Error | None) -> Ma
 def _is_explained(error: Error) -> bool:
     """Its type or its message says what went wrong. A bare "bad request" may be either cause."""
     has_words = bool(error.message) and not _WITHHELD.search(error.message) and error.message != error.type
-    return has_words or _PROVIDER_BUSY.search(error.type or "") is not None
+    return has_words or is_provider_busy(error.type)
 
 
 def _credit_last_reply(activity: Activity) -> None:

@@ -52,6 +52,7 @@ def read_transcript(
         evaluations=() if judge is None else (verdict,),
         conversation=partial(Conversation, messages=top.exchange.messages, gap=top.gap if whole else SPANS_MISSING),
         stopped_on_tool=end.stopped_on_tool,
+        stop_cause=end.cause if whole else SPANS_MISSING,
         output_type="json" if wants_json or attributes.get("gen_ai.output.type") == "json" else None,
         output_schema=_object(_object(declared_format.get("json_schema")).get("schema")) or None,
         incomplete_reason=None if whole else SPANS_MISSING.reason,

@@ -2,12 +2,22 @@
 
 from typing import Any, Final
 
-from classifier.dialects.content.answers import End, answer_in, answered, gives_answer, is_output_tool, or_empty
+from classifier.dialects.content.answers import (
+    End,
+    answer_in,
+    answered,
+    gives_answer,
+    is_output_tool,
+    may_be_cut,
+    may_be_output,
+    or_empty,
+)
 from classifier.dialects.content.calls import mark_without_result
+from classifier.dialects.content.errors import is_provider_busy, read_stop_cause
 from classifier.dialects.content.exchange import Exchange
-from classifier.dialects.content.stops import read_agent_finish, read_stop_reason, stop_word
-from classifier.model.missing import ENDING_UNKNOWN, Maybe, Missing
-from classifier.model.run import Ending, Outcome, ToolCall
+from classifier.dialects.content.stops import read_agent_finish, read_stop_reason, stated_cause, stop_word
+from classifier.model.missing import CONTENT_NOT_CAPTURED, ENDING_UNKNOWN, Maybe, Missing
+from classifier.model.run import Ending, Outcome, StopCause, ToolCall
 
 _TOKEN_LIMITS: Final = frozenset({"length", "maxtokens", "maxoutputtokens"})
 _UNEXECUTED: Final[dict[Maybe[Ending], Outcome]] = {
@@ -32,7 +42,24 @@ def read_end(steps: Exchange, stop_reason: Any) -> End:
             mark_without_result(call, outcome)
         if gives_answer(call) and is_output_tool(call.name):
             steps.calls.remove(call)
-    return answered(end.answer) if end.ending == "answered" else end
+    end = answered(end.answer) if end.ending == "answered" else end
+    return end._replace(cause=_cause(steps, stop_reason if type(stop_reason) is str else "", end.ending))
+
+
+def _cause(steps: Exchange, stop_reason: str, ending: Maybe[Ending]) -> Maybe[StopCause | None]:
+    """Whether the context's size or a filter is what ended the run."""
+    if ending in ("paused", "handoff", "cancelled"):
+        return None
+    if cause := stated_cause(stop_reason) or read_stop_cause(stop_reason):
+        return cause
+    if not steps.spoken_to and (cause := "content_blocked" if steps.last_refused else stated_cause(steps.last_finish)):
+        return cause
+    if ending == "provider_error" and not is_provider_busy(stop_reason):
+        return CONTENT_NOT_CAPTURED
+    last = steps.model_calls[-1] if ending == "answered" and steps.model_calls else None
+    if last and last.requested_tools is False and isinstance(last.finish_reason, Missing) and may_be_cut(last.text):
+        return last.finish_reason
+    return ending if isinstance(ending, Missing) else None
 
 
 def _at_a_token_limit(steps: Exchange, word: str) -> Maybe[Ending]:
@@ -68,6 +95,8 @@ def _end(steps: Exchange, last_calls: list[ToolCall], stated: Maybe[Ending] | No
             return End("answered", answer)
         if steps.spoken_to:
             return End(ENDING_UNKNOWN, None)
+        if may_be_output(last_calls, reply.text):
+            return End(ENDING_UNKNOWN, ENDING_UNKNOWN)
         outcomes = [call.outcome for call in last_calls]
         for interruption in ("paused", "handoff", "cancelled"):
             if interruption in outcomes:

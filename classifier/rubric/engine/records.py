@@ -16,6 +16,7 @@ from classifier.rubric.engine.rubric import MeasuredRun, Rubric
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.facts.ending import ending
 from classifier.rubric.facts.judge import judge_required, judgement
+from classifier.rubric.facts.replies import closing_words
 from classifier.rubric.facts.tools import shown_tool
 from classifier.rubric.facts.verdicts import Verdict
 from classifier.rubric.values import clean_text
@@ -78,7 +79,17 @@ def _record(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> Rec
         "tools": _tools(facts),
         "duration_seconds": _duration(run),
         "sampling_weight": run.sampling_weight,
+        "refused": _refused(facts),
     }
+
+
+def _refused(facts: Facts) -> bool | None:
+    """Saying no is often right, so it is no bucket. But a change in how often it happens is worth knowing."""
+    if facts.run.stop_cause == "content_blocked":
+        return True
+    words = closing_words(facts)
+    said = words if isinstance(words, Missing) else bool(words) and facts.wording.gives_up(words or "")
+    return None if isinstance(said, Missing) else said
 
 
 def _tools(facts: Facts) -> dict[str, ToolUse]:

@@ -147,5 +147,6 @@ def _version(draft: Draft, builder: Builder, parameters: list[Parameters], alias
         [scope.model_dump(exclude={"parameters"}) for scope, _ in draft.scopes],
         [{code: language.model_dump() for code, language in layer.items()} for layer in draft.phrases],
         dict(aliases),
+        *builder.host.conventions,
     ]
     return hashlib.sha256(json.dumps(content, sort_keys=True, default=repr).encode()).hexdigest()[:12]
