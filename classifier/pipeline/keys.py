@@ -53,6 +53,9 @@ def shows_every_step(run: Run, trace: Trace) -> bool:
     models = [spans[call.span_id] for call in run.model_calls if call.span_id in spans]
     if run.incomplete_reason or not models or run.start_ns is None:
         return False
+    own = [span.span_id for span in models if span.span_id != run.span_id]
+    if len(set(own)) < len(own):
+        return False  # A turn was restored from a later call's history, so its spans may be on another partition.
     parts = (*run.calls, *run.model_calls, *run.retrievals)
     steps = sorted(
         (spans[part.span_id].start_ns, spans[part.span_id].end_ns) for part in parts if part.span_id in spans

@@ -5,20 +5,25 @@ It errs towards yes: a fragment that passes only costs the time of finding out t
 
 import re
 from collections.abc import Callable
-from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from classifier.assemble.triage import AGENT_LIKE, WANTED
+from classifier.assemble.triage import AGENT_LIKE, MAY_BE_A_RUN, WANTED
 from classifier.decode.flags import sets_flag
 from classifier.decode.otlp.pieces import PIECE_BYTES
 from classifier.decode.otlp.skim import names_in, services_in
+from classifier.decode.reading import read_short
 from classifier.dialects.spans.nodes import kind_of
+from classifier.dialects.spans.span_tree import descend, link, unlink
 from classifier.dialects.spans.unrecognised import AGENT_WORDS
+from classifier.dialects.stacks import STACKS
 from classifier.model.attributes import JUDGE_REQUIRED, spellings
 from classifier.model.spans import Fragment, Span
 from classifier.pipeline.runs import RunReader
 
-_WORDS = re.compile("|".join(map(re.escape, (*AGENT_WORDS, "evaluation", "annotations."))))
+_FEEDBACK_WORDS = ("evaluation", "annotations.")
+_STEP_WORDS = ("finishreason", "stopreason", "put.messages", "put_messages")
+_WORDS = re.compile("|".join(map(re.escape, (*AGENT_WORDS, *_STEP_WORDS, *_FEEDBACK_WORDS))))
+_FEEDBACK_MARKS = (*(word.encode() for word in _FEEDBACK_WORDS), b"EVALUATOR", b"evaluator")
 _BROWSER = re.compile(r"user[_.-]?agent")
 _MAX_NAMES = 10_000
 _LONGEST_REMEMBERED = 200
@@ -26,11 +31,13 @@ _LONGEST_REMEMBERED = 200
 
 class NameTriage:
     def __init__(self, reader: RunReader, always_judged: Callable[[], bool]) -> None:
-        self._conventions, self._settings, self._always_judged = reader.conventions, reader.settings.runs, always_judged
-        self._judge_keys = spellings(JUDGE_REQUIRED, self._settings.attribute_aliases)
+        settings, self._conventions, self._always_judged = reader.settings.runs, reader.conventions, always_judged
+        self._judge_keys = spellings(JUDGE_REQUIRED, settings.attribute_aliases)
         self._agent_keys = reader.conventions.kind_keys.union(self._judge_keys)
-        self._filters = bool(self._settings.include_services or self._settings.exclude_services)
-        self._wants = lru_cache(maxsize=1024)(self._is_wanted)
+        self._telling_scopes = reader.conventions.scopes.union(*(stack.scopes for stack in STACKS if stack.kind))
+        """Under these, any name or value may give a span its kind."""
+        self._filters = bool(settings.include_services or settings.exclude_services)
+        self._wants = lru_cache(maxsize=1024)(lambda service: service is None or reader.wants(service))
         self._plain_names: set[str] = set()
         self._plain_span_names: set[str] = set()
 
@@ -39,14 +46,32 @@ class NameTriage:
 
     def signs(self, fragment: Fragment) -> int:
         if fragment.kind == "transcript" or len(fragment.payload) > PIECE_BYTES:
-            return AGENT_LIKE | WANTED
-        span_names, names = names_in(fragment)
-        is_plain = (self._plain_names.issuperset(names) or _learn(self._plain_names, names, self._is_agent_name)) and (
-            self._plain_span_names.issuperset(span_names)
-            or _learn(self._plain_span_names, span_names, self._is_agent_span_name)
-        )
+            return MAY_BE_A_RUN
         is_wanted = not self._filters or any(map(self._wants, services_in(fragment)))
-        return (0 if is_plain else AGENT_LIKE) | (WANTED if is_wanted else 0)
+        if self._is_plain(fragment):
+            return WANTED if is_wanted else 0
+        # Feedback on a wanted run may come from any service.
+        return MAY_BE_A_RUN if is_wanted or any(mark in fragment.payload for mark in _FEEDBACK_MARKS) else AGENT_LIKE
+
+    def _is_plain(self, fragment: Fragment) -> bool:
+        scopes, span_names, names = names_in(fragment)
+        return (
+            (self._plain_names.issuperset(names) or _learn(self._plain_names, names, self._is_agent_name))
+            and (
+                self._plain_span_names.issuperset(span_names)
+                or _learn(self._plain_span_names, span_names, self._is_agent_span_name)
+            )
+            and (self._telling_scopes.isdisjoint(scopes) or not self._has_a_kind(fragment))
+        )
+
+    def _has_a_kind(self, fragment: Fragment) -> bool:
+        """Asks the real reader, since a scope such as Logfire's has web spans too."""
+        spans = read_short(Fragment(fragment.trace_id, "spans", fragment.payload, 0, False, None))
+        self._conventions.locate(spans)
+        roots = link(spans)
+        found = any(node.kind != "other" for node in descend(roots))
+        unlink(roots)
+        return found
 
     def _is_agent_name(self, name: str) -> bool:
         return name in self._agent_keys or _WORDS.search(_BROWSER.sub("", name.lower())) is not None
@@ -54,16 +79,7 @@ class NameTriage:
     def _is_agent_span_name(self, name: str) -> bool:
         """Whether the name is enough to give a span a kind, as it may be when its attributes were dropped."""
         span = Span("", None, name, 0, 0, "unset", "", {}, {}, "", dropped_attributes=1)
-        self._conventions.locate([span])
         return kind_of(span) != "other" or ("/" not in name and self._is_agent_name(name))
-
-    def _is_wanted(self, service: str | None) -> bool:
-        """A fragment that names no service may belong to any."""
-        include, exclude = self._settings.include_services, self._settings.exclude_services
-        if service is None:
-            return True
-        is_included = not include or any(fnmatchcase(service, pattern) for pattern in include)
-        return is_included and not any(fnmatchcase(service, pattern) for pattern in exclude)
 
 
 def _learn(plain: set[str], names: list[str], is_agents: Callable[[str], bool]) -> bool:

@@ -66,3 +66,10 @@ class Feeder:
     @property
     def late_spans(self):
         return sum(outcome.late_spans for outcome in self.outcomes)
+
+
+def feeder_with(**runs):
+    feeder = Feeder()
+    feeder.stream = Stream(Pipeline(Settings(runs=runs), rubric()))
+    feeder.partition = feeder.stream.assembler.partition(0)
+    return feeder

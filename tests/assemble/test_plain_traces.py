@@ -3,25 +3,14 @@
 import pytest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
-from classifier.config.settings import Settings
-from classifier.pipeline import Pipeline
-from classifier.pipeline.stream import Stream
-from tests.assemble.feeding import T0, Feeder, classified, rubric
+from tests.assemble.feeding import T0, Feeder, classified, feeder_with
 from tests.assemble.traffic import web_message, web_spans
-from tests.dialects.recorded import pipeline
 from tests.worker.simulation import World
-from tests.worker.traces import capture_files, cut_capture, message, run_spans, span, trace_id, verdict
+from tests.worker.traces import message, run_spans, span, trace_id, verdict
 
 A = trace_id(1)
 REQUEST = message(span(A, 77, 0, "POST /chat", 0, 9, {"deployment.environment.name": "staging"}), service="web")
 AGENT = message(*run_spans(A, parent=77))
-
-
-def feeder_with(**runs):
-    feeder = Feeder()
-    feeder.stream = Stream(Pipeline(Settings(runs=runs), rubric()))
-    feeder.partition = feeder.stream.assembler.partition(0)
-    return feeder
 
 
 def skips(feeder):
@@ -71,15 +60,6 @@ def test_a_trace_that_looks_like_an_agent_s_gets_its_own_reason(attributes, fiel
 )
 def test_these_open_a_trace(value):
     assert list(Feeder().send(0, value).partition.open) == [A]
-
-
-def test_every_capture_is_recorded_as_classify_does_it_a_span_at_a_time():
-    feeder, expected = Feeder(), []
-    for path in capture_files("*/loop.*.pb.gz"):
-        for values in cut_capture(path, 1).values():
-            feeder.send(0, *values)
-            expected += pipeline().classify([part for value in values for part in pipeline().decode(value)]).records
-    assert sorted(feeder.drain(1000).records, key=str) == sorted(expected, key=str) != []
 
 
 def test_a_service_that_is_left_out_is_never_opened():

@@ -8,7 +8,7 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from classifier.decode.otlp.values import write_attributes, write_value
 from tests.worker.traces import message, pairs, span
 
-FORMS = ("json", "flattened", "logs", "span events", "structured")
+FORMS = ("json", "flattened", "openinference", "logs", "span events", "structured")
 WORDS = [random.Random(number).randbytes(3).hex() for number in range(2000)]
 
 
@@ -57,6 +57,10 @@ def long_run(trace, steps, form="json", *, stamped=False):
             "gen_ai.usage.output_tokens": 20,
             "gen_ai.output.messages": json.dumps(reply),
         }
+        if form == "openinference":
+            said = _entry(form, "assistant", part.get("content"), None if is_last else call)[0]
+            attributes = {"openinference.span.kind": "LLM", "llm.model_name": "large"}
+            attributes |= {f"llm.output_messages.0.message.{key}": value for key, value in said.items()}
         spans = [span(trace, 2 + 2 * step, 1, "chat large", 2 * step, 2 * step + 1, attributes)]
         yield from _record_history(spans[0], history, form)
         if not is_last:
@@ -67,7 +71,11 @@ def long_run(trace, steps, form="json", *, stamped=False):
                 "gen_ai.tool.call.id": call["id"],
                 "gen_ai.tool.call.arguments": json.dumps(call["arguments"]),
                 "gen_ai.tool.call.result": result,
-            } | ({"error.type": "FileNotFoundError"} if fails else {})
+            }
+            if form == "openinference":
+                attributes = {"openinference.span.kind": "TOOL", "tool.name": "read_file", "output.value": result}
+                attributes["input.value"] = json.dumps(call["arguments"])
+            attributes |= {"error.type": "FileNotFoundError"} if fails else {}
             spans.append(span(trace, 3 + 2 * step, 1, "execute_tool read_file", 2 * step + 1, 2 * step + 2, attributes))
             history += [_entry(form, "assistant", call=call), _entry(form, "tool", result, call)]
         yield message(*spans, service="coder")
@@ -84,6 +92,15 @@ def _entry(form, role, text=None, call=None):
             part = {"type": "tool_call", **call} if call else {"type": "text", "content": text}
         entry = {"role": role, "parts": [part]}
         return json.dumps(entry) if form == "json" else _value(entry)
+    if form == "openinference":
+        fields = {"role": role} | ({"content": text} if text else {})
+        fields |= {"tool_call_id": call["id"]} if role == "tool" else {}
+        if role != "assistant" or not call:
+            return fields, json.dumps(fields)
+        function = {"name": call["name"], "arguments": json.dumps(call["arguments"])}
+        flat = {"id": call["id"]} | {f"function.{key}": value for key, value in function.items()}
+        whole = json.dumps(fields | {"tool_calls": [{"id": call["id"], "function": function}]})
+        return fields | {f"tool_calls.0.tool_call.{key}": value for key, value in flat.items()}, whole
     if form == "flattened":
         fields = {"role": role} | ({"content": text} if text else {})
         if role == "tool":
@@ -111,6 +128,12 @@ def _record_history(chat, history, form):
         for index, fields in enumerate(history):
             for key, value in fields.items():
                 chat.attributes.add(key=f"gen_ai.prompt.{index}.{key}").value.string_value = value
+    elif form == "openinference":  # which records the history twice
+        request = f'{{"messages": [{", ".join(whole for _, whole in history)}], "model": "large"}}'
+        write_attributes(chat.attributes, {"input.value": request})
+        for index, (fields, _) in enumerate(history):
+            for key, value in fields.items():
+                chat.attributes.add(key=f"llm.input_messages.{index}.message.{key}").value.string_value = value
     elif form == "span events":
         for index, (name, attributes) in enumerate(history):
             chat.events.add(name=name, time_unix_nano=start + index, attributes=attributes)

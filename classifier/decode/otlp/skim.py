@@ -39,7 +39,7 @@ def skim(message: bytes, max_spans: int) -> Skimmed | None:
         services = set(map(_service_of, batches.resource[:]))
     except DecodeError:
         return None
-    spans = batches.scope_spans.spans
+    spans = (scopes := batches.scope_spans).spans
     trace_ids, span_ids, parents = spans.trace_id[:], spans.span_id[:], spans.parent_span_id[:]
     count, ids = len(span_ids), span_ids + parents
     if not (len(services) == 1 and 0 < count == len(spans.end_time_unix_nano) == len(trace_ids) <= max_spans):
@@ -54,14 +54,18 @@ def skim(message: bytes, max_spans: int) -> Skimmed | None:
         or any(map(PARENT_IS_REMOTE.__and__, spans.flags[:]))
         or any(map(bytes.__eq__, span_ids, parents))
     )
-    return Skimmed(trace_id.hex(), "spans", message, count, has_root, services.pop(), False, None, spans)
+    return Skimmed(trace_id.hex(), "spans", message, count, has_root, services.pop(), False, None, scopes)
 
 
 def span_columns(fragment: Fragment) -> Any:
     """Each field of a fragment's spans, as a list."""
+    return _scope_columns(fragment).spans
+
+
+def _scope_columns(fragment: Fragment) -> Any:
     if type(fragment) is Skimmed and fragment.columns is not None:
         return fragment.columns
-    return SpanColumns.FromString(fragment.payload).resource_spans.scope_spans.spans
+    return SpanColumns.FromString(fragment.payload).resource_spans.scope_spans
 
 
 def forget_parsed(fragment: Fragment) -> None:
@@ -71,18 +75,18 @@ def forget_parsed(fragment: Fragment) -> None:
         fragment.columns = None
 
 
-def names_in(fragment: Fragment) -> tuple[list[str], list[str]]:
-    """The names of its spans, and those of its attributes and events."""
+def names_in(fragment: Fragment) -> tuple[list[str], list[str], list[str]]:
+    """The names of its spans' scopes, those of its spans, and those of its attributes and events."""
     if fragment.kind == "logs":
         records = [record for _, _, own in groups(LogsData.FromString(fragment.payload)) for record in own]
         pairs = [pair for record in records for pair in (*record.attributes, *record.body.kvlist_value.values)]
         named = [pair.value.string_value for pair in pairs if pair.key == "event.name"]
-        return [], [*(record.event_name for record in records), *(pair.key for pair in pairs), *named]
-    spans = span_columns(fragment)
+        return [], [], [*(record.event_name for record in records), *(pair.key for pair in pairs), *named]
+    spans = (scopes := _scope_columns(fragment)).spans
     names = spans.attributes.key[:]
     if spans.HasField("events"):
         names += spans.events.name[:] + spans.events.attributes.key[:]
-    return spans.name[:], names
+    return scopes.scope.name[:], spans.name[:], names
 
 
 def services_in(fragment: Fragment) -> set[str | None]:

@@ -80,7 +80,7 @@ _MERGED = (
 )
 _GATHERED = (
     *("ResourceSpans.resource", "Span.trace_id", "Span.span_id", "Span.parent_span_id", "Span.name", "Span.flags"),
-    *("Span.end_time_unix_nano", "Event.name", "KeyValue.key"),
+    *("Span.end_time_unix_nano", "Event.name", "KeyValue.key", "InstrumentationScope.name"),
 )
 _EXPORTS = ("trace.v1.TracesData", "logs.v1.LogsData")
 

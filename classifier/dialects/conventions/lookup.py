@@ -36,7 +36,7 @@ class Conventions:
         self.kind_keys = frozenset(
             location.attribute
             for one, field, location, _ in self._entries
-            if field == "kind" and location.attribute and not (one.when or one.scopes)
+            if field == "kind" and location.attribute and (location.event or not (one.when or one.scopes))
         ).union(*(convention.when for convention in conventions))
         """A span with none of these is recognised only by `spans.unrecognised.AGENT_WORDS`."""
         self.conversation_keys = self._attribute_names("conversation_id")
