@@ -145,7 +145,9 @@ class ArmReader:
         self._on_rejected(where, error)
 
     def _entries(self, names: Sequence[str], saved: list[Arm], range_for_files: bool = False) -> Iterator[Entry]:
-        files = find_sources(path for name in names if not name.startswith(TOPIC_PREFIX) for path in _expand(name))
+        files = find_sources(
+            path for name in names if not name.startswith(TOPIC_PREFIX) for path in expand_pattern(name)
+        )
         entries = self._file_entries(files, saved)
         yield from self._in_range(entries) if range_for_files and self._window != TimeRange() else entries
         topics = (self._topic(name.removeprefix(TOPIC_PREFIX)) for name in names if name.startswith(TOPIC_PREFIX))
@@ -215,7 +217,7 @@ class ArmReader:
         self.skipped = dict(skipped.by_reason + Counter(self.skipped))
 
 
-def _expand(name: str) -> list[str]:
+def expand_pattern(name: str) -> list[str]:
     """Expands a quoted file pattern, so that several files can be one argument."""
     if os.path.lexists(name) or not glob.has_magic(name):
         return [name]

@@ -24,6 +24,7 @@ COMMANDS = {
     "gate": "Decide on a release, and say so in the exit code.",
     "breakdown": "Say where a bucket's failures concentrate, and when they began.",
     "runs": "List the runs where a bucket fired, with their evidence and links.",
+    "explain": "Show one run step by step, and the clause that decided each bucket.",
     "rubric": "See, start, self-test and blind-spot-test a rubric.",
     "generate": "Write Prometheus rules, a Grafana dashboard or a JSON Schema.",
 }

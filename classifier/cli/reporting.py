@@ -1,5 +1,6 @@
 """What `report`, `compare`, `gate` and the other commands that read records share: flags, input and output."""
 
+import re
 import time
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -22,6 +23,8 @@ from classifier.model.time_range import parse_time_range
 from classifier.pipeline import Pipeline
 
 JSON_VERSION = 1
+_UNSAFE_IN_TERMINAL = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+"""Controls that JSON allows as they are, though they can start an escape sequence or turn text round."""
 SOURCE_HELP = (
     "Records or traces: files, folders, quoted patterns, - for standard input, or kafka: for the output topic."
 )
@@ -105,7 +108,8 @@ class Input:
 
 def write_json(name: str, body: dict[str, Any]) -> None:
     versioned = {"format": f"trace-classifier/{name}", "schema_version": JSON_VERSION, **body}
-    write(msgspec.json.format(msgspec.json.encode(versioned)).decode() + "\n")
+    text = msgspec.json.format(msgspec.json.encode(versioned)).decode()
+    write(_UNSAFE_IN_TERMINAL.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n")
 
 
 def write_document(document: Report, style: str) -> None:

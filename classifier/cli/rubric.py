@@ -102,7 +102,7 @@ def check(
 @app.command("add-case")
 def add_case(
     bucket: Annotated[str, typer.Argument(metavar="BUCKET", help="The bucket that the case is for.")],
-    trace_id: Annotated[str, typer.Argument(metavar="TRACE_ID", help="A record's trace_id, or its id.")],
+    trace_id: Annotated[str, typer.Argument(metavar="TRACE_ID", help="A trace, named as for `explain`.")],
     sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Trace files or folders that hold it.")],
     expect: Annotated[Expectation, typer.Option(help="What the bucket should say of this run.")],
     name: Annotated[str | None, typer.Option(metavar="TEXT", help="What the case shows, in a few words.")] = None,
@@ -112,15 +112,19 @@ def add_case(
     config: ConfigOption = None,
 ) -> None:
     """Save a real trace beside your rubric, and add it to a bucket's cases."""
-    from classifier.cli.reading import Reading
+    from classifier.cli.searching import TraceFiles
     from classifier.commands import add_case as command
+    from classifier.commands.finding import Wanted
+    from classifier.pipeline.runs import RunReader
 
     settings = start(config, rubric)
     path = settings.rubric or Path("rubric.yaml")
-    traces = (fragments for _, fragments in Reading(sources, settings.limits).traces(None))
+    wanted, files = Wanted(trace_id, RunReader(settings)), TraceFiles(sources, settings.limits)
+    if (found := files.find(wanted)) is None:
+        raise files.not_found(wanted)
     case = {"name": name or f"trace {trace_id}", "expect": expect}
     try:
-        added = command.add_case(path, bucket, trace_id, traces, case, settings)
+        added = command.add_case(path, bucket, found.fragments, wanted.span_id, case, settings)
     except Rejected as error:
         raise UsageError(f"the trace {trace_id} cannot be read: {error}") from None
     print(f"Added the case to {bucket} in {path}.")

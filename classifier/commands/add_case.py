@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,20 +26,16 @@ class AddedCase(NamedTuple):
 def add_case(
     rubric: Path,
     bucket: str,
-    wanted: str,
-    traces: Iterable[Sequence[Fragment]],
+    fragments: Sequence[Fragment],
+    span_id: str | None,
     case: dict[str, str],
     settings: Settings,
 ) -> AddedCase:
-    """`wanted` is a trace id or a record's id. Raises UsageError, and then has changed nothing."""
+    """`span_id` names one of the trace's runs. Raises UsageError, and then has changed nothing."""
     draft = check_rubric(rubric if rubric.exists() else None, settings.parameters, settings).draft
     if bucket not in draft.buckets:
         raise UsageError(f"the rubric has no bucket {bucket!r}{did_you_mean(bucket, draft.buckets)}")
-    trace_id, _, span_id = wanted.lower().partition("-")
-    fragments = next((trace for trace in traces if trace[0].trace_id == trace_id), None)
-    if fragments is None:
-        raise UsageError(f"the input has no trace {trace_id}. Give the `trace_id` or the `id` of a record.")
-    reader = RunReader(settings)
+    trace_id, reader = fragments[0].trace_id, RunReader(settings)
     span_ids = [run.span_id for run in reader.runs(reader.trace(fragments))[0]]
     if not span_ids:
         raise UsageError(f"the trace {trace_id} holds no run")
@@ -48,7 +44,7 @@ def add_case(
 
     # A trace that came in several messages is kept as a folder of them.
     file = f"cases/{trace_id}{_suffix(fragments[0]) if len(fragments) == 1 else ''}"
-    case = {**case, "file": file, **({"span_id": span_id} if len(span_ids) > 1 else {})}
+    case = {**case, "file": file, **({"span_id": span_id} if span_id and len(span_ids) > 1 else {})}
     for one in draft.buckets[bucket].cases:
         if (one.case.file, one.case.span_id) == (file, case.get("span_id")):
             raise UsageError(f"{one.place}: {bucket} already has this run as a case, which expects {one.case.expect}")

@@ -7,6 +7,7 @@ A faulty part is noted in `problems` and replaced by a stand-in, so that the aut
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from string import Formatter
 from typing import Any
@@ -17,7 +18,7 @@ from classifier.model.missing import Missing
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.language import quantifiers
 from classifier.rubric.language.candidates import narrowed
-from classifier.rubric.language.condition import Condition, Finding, all_of, any_of, completed, opposite
+from classifier.rubric.language.condition import Clause, Condition, Finding, all_of, any_of, completed, opposite
 from classifier.rubric.language.fields import Field, Subject
 from classifier.rubric.language.operators import COMPARISONS, OPERATORS, ValueTest
 from classifier.rubric.language.paths import ATTRIBUTE_MISSING, resolve
@@ -85,12 +86,12 @@ class Compiler:
         if field.kind == "items":
             if not isinstance(value, dict) or not value:
                 raise ValueError(f"`{key}` is a list: test it with one of {', '.join(QUANTIFIERS)}")
-            return self._each(value, at, lambda name, inner, where: self._over(field, name, inner, where, subjects))
+            return self._each(value, at, lambda name, inner, where: self._over(key, name, inner, where, subjects))
         if not isinstance(value, dict):
             value = {"in" if isinstance(self._operand(value), list | tuple) else "equals": value}
         if not value:
             raise ValueError(f"`{key}` has no test")
-        return self._each(value, at, lambda name, operand, _: self._test(key, name, operand, subjects))
+        return self._each(value, at, lambda name, operand, where: self._test(key, name, operand, where, subjects))
 
     def _field(self, path: str, subjects: Subjects, absent_attribute: Missing | None) -> Field:
         if path.startswith("$"):
@@ -113,12 +114,14 @@ class Compiler:
             raise ValueError(f"there is no parameter {name!r}{did_you_mean(name, self.parameters)}")
         return self.parameters[name]
 
-    def _test(self, path: str, name: str, operand: Any, subjects: Subjects) -> Condition:
+    def _test(self, path: str, name: str, operand: Any, at: Location, subjects: Subjects) -> Condition:
         if name not in OPERATORS:
             raise ValueError(f"there is no test {name!r}{did_you_mean(name, OPERATORS)}")
         field = self._field(path, subjects, None if name == "exists" else self._absent_attribute)
+        written, other = {name: operand}, None
         if isinstance(operand, dict) and operand.keys() == {"field"}:
-            holds = self._against_field(field, name, str(operand["field"]), subjects)
+            other = self._field(str(operand["field"]), subjects, self._absent_attribute)
+            holds = self._against_field(field, name, other)
         else:
             operand = self._operand(operand)
             _check_operand(path, field, name, operand)
@@ -132,10 +135,9 @@ class Compiler:
             content = field.get(item, facts) if field.kind in ("text", "json") else None
             return [Finding(step, None, content)] if step or content else []
 
-        return Condition(holds, explain)
+        return Condition(holds, explain, Clause("test", (), at, path, field, written, other))
 
-    def _against_field(self, field: Field, name: str, path: str, subjects: Subjects) -> ValueTest:
-        other = self._field(path, subjects, self._absent_attribute)
+    def _against_field(self, field: Field, name: str, other: Field) -> ValueTest:
         if name not in COMPARISONS or other.kind == "items":
             raise ValueError(f"two fields can be compared only as values, with {', '.join(COMPARISONS)}")
         is_ordering = "equals" not in name
@@ -148,7 +150,15 @@ class Compiler:
 
         return test
 
-    def _over(self, field: Field, name: str, node: Any, at: Location, subjects: Subjects) -> Condition:
+    def _over(self, path: str, name: str, node: Any, at: Location, subjects: Subjects) -> Condition:
+        field = self._field(path, subjects, self._absent_attribute)
+        whole, inner = self._quantified(field, name, node, at, subjects)
+        return replace(whole, clause=Clause(name, [inner], at, path, field, {name: node}))
+
+    def _quantified(
+        self, field: Field, name: str, node: Any, at: Location, subjects: Subjects
+    ) -> tuple[Condition, Condition]:
+        """The test of the whole list, and that of one item."""
         assert field.of is not None
         if name not in QUANTIFIERS:
             raise ValueError(f"test a list with one of {', '.join(QUANTIFIERS)}{did_you_mean(name, QUANTIFIERS)}")
@@ -156,7 +166,7 @@ class Compiler:
             if not isinstance(node, bool):
                 raise ValueError("`empty` needs true or false")
             has_items = quantifiers.has_items(field)
-            return opposite(has_items) if node else has_items
+            return opposite(has_items) if node else has_items, _ALWAYS
         inside = (*subjects, field.of)
         if name == "count":
             return self._count(field, node, at, inside)
@@ -165,9 +175,9 @@ class Compiler:
         reads_outer = len(inside) in self._outer_reads[before:]
         searched = field if name == "all" else narrowed(field, node)
         found = quantifiers.exists(searched, opposite(inner) if name == "all" else inner, reads_outer)
-        return found if name == "any" else opposite(found)
+        return found if name == "any" else opposite(found), inner
 
-    def _count(self, field: Field, node: Any, at: Location, inside: Subjects) -> Condition:
+    def _count(self, field: Field, node: Any, at: Location, inside: Subjects) -> tuple[Condition, Condition]:
         node = node if isinstance(node, dict) else {"equals": node}
         inner = self._condition(node["where"], (*at, "where"), inside) if "where" in node else _ALWAYS
         bounds = {name: self._operand(bound) for name, bound in node.items() if name != "where"}
@@ -178,7 +188,7 @@ class Compiler:
                 raise ValueError(f"`{name}` needs a whole number, not {bound!r}")
         if not bounds:
             raise ValueError("`count` needs a bound, such as `at_least: 3`")
-        return quantifiers.count(field, inner, bounds)
+        return quantifiers.count(field, inner, bounds), inner
 
     def _explained(self, condition: Condition, template: Any, subjects: Subjects) -> Condition:
         if not isinstance(template, str):
@@ -194,7 +204,7 @@ class Compiler:
             detail = "".join(literal + (_shown(get(item, facts)) if get else "") for literal, get in parts)
             return completed(condition.explain(item, facts), detail=detail)
 
-        return Condition(condition.test, explain)
+        return replace(condition, explain=explain)
 
 
 def _shown(value: Any) -> str:

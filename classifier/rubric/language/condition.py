@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from classifier.config.yamlfile import Location
 from classifier.rubric.facts.context import Facts
+from classifier.rubric.language.fields import Field
 from classifier.rubric.logic import Truth
 
 Test = Callable[[Any, Facts], Truth]
@@ -25,11 +27,27 @@ def nothing_to_show(item: Any, facts: Facts) -> Iterable[Finding]:
     return ()
 
 
+class Clause(NamedTuple):
+    """How a condition was written, so that `explain` can say which part of it decided. Measuring never reads it."""
+
+    kind: str
+    """`all_of`, `any_of`, `not`, a quantifier, or `test` for a test of one value."""
+    parts: Sequence["Condition"] = ()
+    at: Location = ()
+    path: str = ""
+    field: Field | None = None
+    written: Any = None
+    """What the field is tested for, with parameters still by name."""
+    other: Field | None = None
+    """The field that it is compared with."""
+
+
 @dataclass(frozen=True, slots=True)
 class Condition:
     test: Test
     explain: Explain = nothing_to_show
     """Called only where `test` is true, so that the usual, healthy run does not pay for evidence."""
+    clause: Clause | None = None
 
 
 def all_of(conditions: Sequence[Condition]) -> Condition:
@@ -53,7 +71,7 @@ def all_of(conditions: Sequence[Condition]) -> Condition:
         for condition in conditions:
             yield from condition.explain(item, facts)
 
-    return Condition(test, explain)
+    return Condition(test, explain, Clause("all_of", conditions))
 
 
 def any_of(conditions: Sequence[Condition]) -> Condition:
@@ -73,7 +91,7 @@ def any_of(conditions: Sequence[Condition]) -> Condition:
     def explain(item: Any, facts: Facts) -> Iterable[Finding]:
         return next(part for part in conditions if part.test(item, facts) is True).explain(item, facts)
 
-    return Condition(test, explain)
+    return Condition(test, explain, Clause("any_of", conditions))
 
 
 def opposite(condition: Condition) -> Condition:
@@ -83,7 +101,7 @@ def opposite(condition: Condition) -> Condition:
         truth = inner(item, facts)
         return True if truth is False else False if truth is True else truth
 
-    return Condition(test)
+    return Condition(test, clause=Clause("not", [condition]))
 
 
 def completed(findings: Iterable[Finding], step: Any = None, detail: str | None = None) -> Iterator[Finding]:

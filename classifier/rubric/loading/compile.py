@@ -21,7 +21,7 @@ from classifier.rubric.patterns import searcher
 from classifier.rubric.plugins.python_rules import Detector
 
 
-def _values_at(place: Place, parameters: Parameters) -> dict[str, Any]:
+def values_at(place: Place, parameters: Parameters) -> dict[str, Any]:
     return dict(parameters) if place.shipped else parameters.for_own_rules()
 
 
@@ -56,13 +56,13 @@ class Builder:
         return self._corpora.get(str(path))
 
     def precondition(self, node: Any, place: Place, parameters: Parameters) -> Test:
-        compiler = Compiler(_values_at(place, parameters))
+        compiler = Compiler(values_at(place, parameters))
         test = compiler.precondition(node, ()).test
         self._collect(compiler, place)
         return test
 
     def rule(self, bucket: BucketDraft, parameters: Parameters, scoped: bool = True) -> Rule:
-        spec, compiler = bucket.spec, Compiler(_values_at(bucket.place("applies_when"), parameters))
+        spec, compiler = bucket.spec, Compiler(values_at(bucket.place("applies_when"), parameters))
         preconditions, gates = [], []
         if spec.scope is not None and scoped:
             preconditions.append((self.precondition(spec.scope, bucket.place("scope"), parameters), "out_of_scope"))
@@ -76,7 +76,7 @@ class Builder:
             preconditions.append((compiler.precondition(tests, ()).test, otherwise))
             gates.append(repr((tests, place.shipped)))
             self._collect(compiler, place)
-        compiler.parameters = _values_at(bucket.place("rule"), parameters)
+        compiler.parameters = values_at(bucket.place("rule"), parameters)
         condition = self._condition(bucket, compiler)
         summary = Bucket(
             id=spec.id,

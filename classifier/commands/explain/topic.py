@@ -1,0 +1,139 @@
+"""Finding a trace on the input topic, and gathering it as the worker did.
+
+A topic can be far too long to read, so the search starts where the trace most likely is: in the partition of its key,
+and in the last hour. Once a message of it is found, the time round that message is read again for the rest.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple
+
+from kafka.partitioner.default import murmur2
+
+from classifier.commands.explain.runs import Found, Piece
+from classifier.commands.finding import Wanted, find_trace
+from classifier.commands.replay.traces import with_lead_in
+from classifier.kafka.keys import partition_for, trace_key
+from classifier.kafka.scan import Scan, TopicMessage, open_scan
+from classifier.model.errors import UsageError
+from classifier.model.prose import plural
+from classifier.model.spans import Fragment
+from classifier.model.time_range import TimeRange
+from classifier.pipeline import Pipeline
+from classifier.pipeline.stream import Stream, TraceResult
+
+Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
+
+_LOOK_BACK_MS = (3_600_000, 86_400_000)
+_ID_AS_KEY = re.compile(rb"[0-9a-f]{32}")
+
+
+class _Message(NamedTuple):
+    timestamp: int
+    partition: int
+    offset: int
+    key: bytes | None
+    fragments: list[Fragment]
+    """All that it holds, other traces' too."""
+
+
+class TopicSearch:
+    def __init__(self, pipeline: Pipeline, topic: str, now: float, progress: Progress) -> None:
+        self._pipeline, self._topic, self._now, self._progress = pipeline, topic, now, progress
+        self._stream = Stream(pipeline)
+
+    def find(self, wanted: Wanted, window: TimeRange) -> Found | None:
+        trace_id = wanted.trace_id
+        messages = self._first_messages(trace_id, window) if trace_id else []
+        if trace_id is None and (named := find_trace(wanted, self._every_fragment(window))):
+            trace_id = named.fragments[0].trace_id
+            messages = self._first_messages(trace_id, window)
+        return self._assembled(trace_id, self._whole(trace_id, messages)) if trace_id and messages else None
+
+    def _open(self, window: TimeRange) -> AbstractContextManager[Scan]:
+        return open_scan(self._pipeline.settings.kafka, self._topic, window)
+
+    def _read(self, scan: Scan, partitions: Sequence[int]) -> Iterator[TopicMessage]:
+        with self._progress(f"Searching {plural(len(partitions), 'partition')} of {self._topic}", None):
+            for partition in partitions:
+                yield from (message for message in scan.read(partition) if message.timestamp in scan.window)
+
+    def _every_fragment(self, window: TimeRange) -> Iterator[tuple[str, Sequence[Fragment]]]:
+        with self._open(window) as scan:
+            for message in self._read(scan, scan.partitions):
+                for fragment in self._stream.decode(message.value or b"")[0]:
+                    yield scan.place(message.partition, message.offset), [fragment]
+
+    def _first_messages(self, trace_id: str, window: TimeRange) -> list[_Message]:
+        """The first of the trace's messages that the search meets, if any."""
+        end = window.until or int(self._now * 1000)
+        starts = [end - back for back in _LOOK_BACK_MS if end - back > (window.since or 0)]
+        for is_likely in (True, False):
+            for since, until in zip([*starts, window.since], [window.until, *starts], strict=True):
+                with self._open(TimeRange(since, until)) as scan:
+                    likely = _likely_partitions(trace_id, len(scan.partitions))
+                    partitions = likely if is_likely else [n for n in scan.partitions if n not in likely]
+                    if found := next(self._messages(scan, partitions, trace_id), None):
+                        return [found]
+        return []
+
+    def _whole(self, trace_id: str, messages: list[_Message]) -> list[_Message]:
+        """Reads on both sides of the messages, as far as the worker would wait, until that finds no more."""
+        while True:
+            first, last = min(message.timestamp for message in messages), max(message.timestamp for message in messages)
+            since = with_lead_in(TimeRange(first), self._pipeline.settings.assembly).since or 0
+            with self._open(TimeRange(since, last + first - since + 1)) as scan:
+                keyed = all(message.key == trace_key(trace_id) for message in messages)
+                partitions = [messages[0].partition] if keyed else scan.partitions
+                found = list(self._messages(scan, partitions, trace_id))
+            if len(found) <= len(messages):
+                return messages
+            messages = found
+
+    def _messages(self, scan: Scan, partitions: Sequence[int], trace_id: str) -> Iterator[_Message]:
+        key, raw = trace_key(trace_id), bytes.fromhex(trace_id)
+        for message in self._read(scan, partitions):
+            value = message.value or b""
+            # A message under another trace's key is decoded only if it mentions ours, as a batch of several would.
+            if message.key == key or not _ID_AS_KEY.fullmatch(message.key or b"") or raw in value or key in value:
+                fragments = self._stream.decode(value)[0]
+                if any(fragment.trace_id == trace_id for fragment in fragments):
+                    yield _Message(message.timestamp, message.partition, message.offset, message.key, fragments)
+
+    def _assembled(self, trace_id: str, messages: list[_Message]) -> Found:
+        where = f"{self._topic}[{messages[0].partition}]:{messages[0].offset}"
+        results = list(self._results(trace_id, messages))
+        recorded = [result for result in results if result.records]
+        if not recorded and (rejected := next((result.rejected for result in results if result.rejected), None)):
+            raise UsageError(f"the trace {trace_id} in {where} cannot be read: {rejected}")
+        pieces = [
+            Piece(one.closed.fragments, one.closed.incomplete_reason, [record["span_id"] for record in one.records])
+            for one in recorded
+        ]
+        own = [fragment for message in messages for fragment in message.fragments if fragment.trace_id == trace_id]
+        found = Found(where, pieces or [Piece(own)])
+        if late := sum(result.late_spans for result in results):
+            found.notes.append(f"{plural(late, 'span')} came after the wait was over, too late for the record.")
+        if any(result.closed.reason == "shutdown" for result in results):
+            found.notes.append("The worker is still waiting for more of this trace, so its record may differ.")
+        return found
+
+    def _results(self, trace_id: str, messages: list[_Message]) -> Iterator[TraceResult]:
+        stream = self._stream
+        with self._open(TimeRange()) as scan:
+            has_one_partition = len(scan.partitions) == 1
+        for timestamp, partition, offset, key, fragments in messages:
+            time, own = timestamp / 1000, [fragment for fragment in fragments if fragment.trace_id == trace_id]
+            keying = "trace" if has_one_partition else stream.keying(key, fragments, time)
+            yield from stream.due(partition, drained_at=time)
+            yield from stream.add(own, self._now, partition=partition, offset=offset, timestamp=time, keying=keying)
+        for partition in sorted({message.partition for message in messages}):
+            yield from stream.due(partition, drained_at=self._now)
+        yield from stream.finish()
+
+
+def _likely_partitions(trace_id: str, partitions: int) -> list[int]:
+    """Where the Collector and our exporter put the key, and where Kafka's own clients do."""
+    key = trace_key(trace_id)
+    return list(dict.fromkeys([partition_for(key, partitions), (murmur2(key) & 0x7FFFFFFF) % partitions]))

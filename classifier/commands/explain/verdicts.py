@@ -1,0 +1,109 @@
+"""From the rubric's decisions to what `explain` says of each bucket and scope."""
+
+import traceback
+from typing import Any
+
+from classifier.commands.explain.result import BucketVerdict, Clause, Parameter, ScopeVerdict
+from classifier.commands.explain.values import shortened
+from classifier.model.bucket import Bucket
+from classifier.model.missing import Missing
+from classifier.model.reasons import CURED_BY_CONTENT, REASONS
+from classifier.model.record import Measurement
+from classifier.rubric.engine.rules import verdict_of
+from classifier.rubric.explaining.buckets import Decision, PlacedClause, ScopeResult
+from classifier.rubric.explaining.clauses import Compared, Deciding, Listed
+from classifier.rubric.loading.bucket_draft import Place
+from classifier.rubric.logic import Truth
+
+_VALUE_LENGTH = 60
+_VALUES_SHOWN = 3
+
+
+def bucket_verdict(
+    bucket: Bucket, measurement: Measurement, decision: Decision, detector: str | None, content_switch: str
+) -> BucketVerdict:
+    """The verdict is the record's own. Only the account of it is worked out again."""
+    reason = measurement["reason"]
+    known = REASONS.get(reason or "")
+    file, line = _file_and_line(decision.place)
+    return BucketVerdict(
+        title=bucket.title,
+        verdict=verdict_of(measurement),
+        value=measurement["value"],
+        measurement_status=measurement["measurement_status"],
+        reason=reason,
+        meaning=known.meaning if known else None,
+        cure=_cure(reason, content_switch),
+        severity=bucket.severity,
+        shadow=bucket.shadow,
+        description=" ".join(bucket.description.split()),
+        fix=" ".join(bucket.fix.split()),
+        evidence=measurement.get("evidence", []),
+        decided_by=decision.part,
+        file=file,
+        line=line,
+        clauses=[_clause(one) for one in decision.clauses],
+        detector=detector,
+        error=_error(decision.error, detector) if decision.error else None,
+    )
+
+
+def scope_verdict(result: ScopeResult) -> ScopeVerdict:
+    scope, clauses = result.scope, [_clause(one) for one in result.clauses]
+    values = {name: _value(value) for name, value in scope.parameters.items()}
+    return ScopeVerdict(*_file_and_line(result.place), _known(result.holds), clauses, values, scope.waive, scope.skip)
+
+
+def _cure(reason: str | None, content_switch: str) -> str | None:
+    if reason not in REASONS:
+        return None
+    if reason == "rule_error":  # its usual cure is a way to see the error, which is shown here
+        return "Mend the rule"
+    cure = REASONS[reason].cure
+    return f"{cure}: {content_switch}" if reason in CURED_BY_CONTENT and content_switch else cure or None
+
+
+def _error(error: Exception, detector: str | None) -> str:
+    frames = traceback.extract_tb(error.__traceback__)[-1:] if detector else []
+    place = "".join(f" ({frame.filename}:{frame.lineno})" for frame in frames)
+    return f"{type(error).__name__}: {shortened(str(error), 200)}{place}"
+
+
+def _clause(placed: PlacedClause) -> Clause:
+    one = placed.deciding
+    reason = one.holds.reason if isinstance(one.holds, Missing) else None
+    steps = sorted({step.position for step in one.steps})
+    read = [Parameter(name, _value(value), *_file_and_line(place)) for name, value, place in placed.parameters]
+    file, line = _file_and_line(placed.place)
+    return Clause(one.text, file, line, _known(one.holds), reason, _found(one), steps, one.meaning, read)
+
+
+def _found(deciding: Deciding) -> str:
+    """Empty where the result says it all, as for a flag."""
+    if all(isinstance(value, bool | Missing) for value in deciding.values):
+        return ""
+    values = list(dict.fromkeys(map(_value, deciding.values)))
+    more = " and more" * (len(values) > _VALUES_SHOWN or deciding.partial)
+    verb = "has" if isinstance(deciding.values[0], Listed) else "is"
+    return f"{deciding.path} {verb} {', '.join(values[:_VALUES_SHOWN])}{more}"
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, Missing):
+        return "unknown"
+    if isinstance(value, Listed):
+        return f"{value.count or 'none'}" + (" in sight, and may have more" if value.gap is not None else "")
+    if isinstance(value, Compared):
+        return f"{_value(value.value)} against {_value(value.other)}"
+    return shortened(value, _VALUE_LENGTH, quoted=True)
+
+
+def _known(truth: Truth) -> bool | None:
+    return None if isinstance(truth, Missing) else truth
+
+
+def _file_and_line(place: Place) -> tuple[str, int | None]:
+    """A parameter from the command line has no line."""
+    if not place.document.lines:
+        return place.document.source, None
+    return place.document.source, int(str(place).rpartition(":")[2])
