@@ -68,6 +68,8 @@ class ArmReader:
         self.rejected = 0
         self.skipped: dict[str, int] = {}
         """Raw traces that gave no run, by reason."""
+        self.read_traces = False
+        """Some files held raw traces, and not records."""
 
     def count(
         self, names: Sequence[str], selection: Selection, *, for_comparing: bool, baseline: Arm | None = None
@@ -178,6 +180,7 @@ class ArmReader:
                 except Rejected as error:
                     self._reject(source.name, error)
             if traces:
+                self.read_traces = True
                 yield from self._classify(traces)
 
     def _read(

@@ -1,6 +1,5 @@
 """`trace-classifier breakdown`: where a bucket concentrates, and when it began."""
 
-import shlex
 from typing import Annotated, Literal
 
 import typer
@@ -11,7 +10,15 @@ from classifier.analysis.breakdown.search import break_down
 from classifier.analysis.labels import Selection
 from classifier.analysis.views.breakdown import breakdown_document
 from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
-from classifier.cli.reporting import SOURCE_HELP, Input, SinceOption, UntilOption, WhereOption, write_document
+from classifier.cli.reporting import (
+    SOURCE_HELP,
+    Input,
+    SinceOption,
+    UntilOption,
+    WhereOption,
+    command_line,
+    write_document,
+)
 
 _LEADING_SHARE = 0.5
 
@@ -37,14 +44,14 @@ def command(
     if style == "json":
         given.write_json("breakdown", asdict(result))
     else:
-        flags = [("--bucket", bucket), *(("--where", each) for each in _narrowed(where or [], result))]
-        flags += [("--set", each) for each in assignments or ()]
-        others = {"--since": since, "--until": until, "--config": config, "--rubric": rubric}
-        flags += [
-            (flag, str(value)) for flag, value in (others | {"--bootstrap-servers": bootstrap_servers}).items() if value
-        ]
-        listing = shlex.join(["trace-classifier", "runs", *sources, *(word for pair in flags for word in pair)])
-        write_document(breakdown_document(result, given.describe(sources, where), given.notes, listing), style)
+        shared = {"--until": until, "--set": assignments, "--config": config, "--rubric": rubric}
+        shared["--bootstrap-servers"] = bootstrap_servers
+        narrowed = {"--bucket": bucket, "--where": _narrowed(where or [], result), "--since": since}
+        commands = [f"List the runs: {command_line(['runs', *sources], narrowed | shared)}"]
+        examples = result.findings[0].examples if result.findings else result.examples
+        if trace_id := next((example.trace_id for example in examples if example.trace_id), None):
+            commands.append(f"Read one: {given.explain_command(trace_id, sources, {'--bucket': bucket} | shared)}")
+        write_document(breakdown_document(result, given.describe(sources, where), given.notes, commands), style)
     given.finish()
 
 

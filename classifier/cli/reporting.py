@@ -1,8 +1,9 @@
 """What `report`, `compare`, `gate` and the other commands that read records share: flags, input and output."""
 
 import re
+import shlex
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import msgspec
@@ -65,6 +66,12 @@ def require_topic_for_range(sources: Sequence[str], since: str | None, until: st
         raise UsageError(f"--since and --until select part of a topic. Give {TOPIC_PREFIX} as a source.")
 
 
+def command_line(words: Sequence[str], flags: Mapping[str, object]) -> str:
+    """A command to copy. A flag's value is None to leave it out, or a list to repeat it."""
+    pairs = [(flag, one) for flag, value in flags.items() for one in (value if isinstance(value, list) else [value])]
+    return shlex.join(["trace-classifier", *words, *(str(word) for pair in pairs if pair[1] for word in pair)])
+
+
 class Input:
     """The sources of one command, and the rubric in force."""
 
@@ -89,6 +96,13 @@ class Input:
 
     def describe(self, sources: Sequence[str], where: Sequence[str] | None) -> str:
         return self.reader.describe(sources) + (f" where {', '.join(where)}" if where else "")
+
+    def explain_command(self, trace_id: str, sources: Sequence[str], flags: Mapping[str, object]) -> str:
+        """Records hold no steps, and a file of them does not say where its traces are."""
+        files = [name for name in sources if not name.startswith(TOPIC_PREFIX)]
+        traces = [name for name in files if name != "-" and self.reader.read_traces]
+        traces += [TOPIC_PREFIX] * (len(files) < len(sources))
+        return command_line(["explain", trace_id, *(traces or ["TRACE_FILES"])], flags)
 
     def check_bucket(self, name: str, store: RunStore) -> None:
         """A bucket may be in the records without being in the rubric in force."""

@@ -38,5 +38,9 @@ def command(
         given.write_json("runs", asdict(listing))
     else:
         title = given.rubric[bucket].title if bucket in given.rubric else None
-        write_document(listing_document(listing, title, given.describe(sources, where), given.notes), style)
+        flags = {"--bucket": bucket, "--until": until, "--set": assignments, "--config": config, "--rubric": rubric}
+        flags["--bootstrap-servers"] = bootstrap_servers
+        first = next((run.trace_id for run in listing.runs if run.trace_id), None)
+        explain = first and given.explain_command(first, sources, flags)
+        write_document(listing_document(listing, title, given.describe(sources, where), given.notes, explain), style)
     given.finish()

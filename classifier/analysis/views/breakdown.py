@@ -13,12 +13,12 @@ from classifier.model.reasons import UNAVAILABLE
 _SHOWN = 10
 
 
-def breakdown_document(result: Breakdown, source: str, notes: Sequence[str], next_command: str) -> Report:
+def breakdown_document(result: Breakdown, source: str, notes: Sequence[str], commands: Sequence[str]) -> Report:
     lines = [Line(f"From {source}", "muted"), *(Line(note, "warn") for note in notes), *_rate(result)]
     document = Report(f"Breakdown of {titled(result.bucket, result.title)}", lines)
     if result.rate.failures:
         examples = [] if result.findings else result.examples
-        steps = [*advice(result.fix, result.evidence, examples), Line(f"List the runs: {next_command}")]
+        steps = [*advice(result.fix, result.evidence, examples), *map(Line, commands)]
         for line in steps:
             line.indented = False
         sections = [_where(result), Section("When it began", _when(result)), _set_aside(result), Section("Next", steps)]

@@ -11,7 +11,9 @@ from classifier.analysis.views.findings import titled
 from classifier.model.prose import plural
 
 
-def listing_document(listing: Listing, title: str | None, source: str, notes: Sequence[str]) -> Report:
+def listing_document(
+    listing: Listing, title: str | None, source: str, notes: Sequence[str], explain_command: str | None
+) -> Report:
     heading = plural(listing.selected, "run")
     if listing.bucket:
         heading = f"{titled(listing.bucket, title)} (fired on {listing.matched:,} of {heading})"
@@ -22,7 +24,10 @@ def listing_document(listing: Listing, title: str | None, source: str, notes: Se
     if listing.matched > len(listing.runs):
         which = "newest" if any(run.started_at for run in listing.runs) else "first"
         lines.append(Line(f"The {which} {len(listing.runs):,} are shown. --limit shows more.", "muted"))
-    return Report(heading, lines, [_run(run, listing.bucket) for run in listing.runs])
+    sections = [_run(run, listing.bucket) for run in listing.runs]
+    if explain_command:
+        sections.append(Section("Next", [Line(f"Read one: {explain_command}")]))
+    return Report(heading, lines, sections)
 
 
 def _run(run: ListedRun, bucket: str | None) -> Section:
