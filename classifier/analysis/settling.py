@@ -9,10 +9,11 @@ from msgspec import structs
 from classifier.analysis.codes import summarise
 from classifier.analysis.entries import UNSTATED, StoredEvidence, StoredJudge, StoredMeasurement, StoredRecord
 from classifier.model.bucket import Bucket
-from classifier.model.feedback import VERDICT_PENDING, FeedbackVerdict
+from classifier.model.feedback import EVALUATOR_FAILED, VERDICT_PENDING, FeedbackVerdict
+from classifier.rubric.facts.evaluation_labels import topic_of
 
 JUDGE_SAID_NO = "true_tgc_fail"
-_NEED_A_FAILED_OR_ABSENT_JUDGE = ("judge", "reference")
+_PACKS_CLEARED_BY_A_PASS = ("core", "judge", "reference", "checkpoints")
 """The shipped packs whose buckets wait for the verdict only to learn that it was not a pass."""
 
 
@@ -34,10 +35,10 @@ class Settler:
 
     def settle(self, entry: StoredRecord, verdicts: Sequence[LatestVerdict]) -> StoredRecord:
         """Settles the judge and `true_tgc_fail`. Other buckets need the trace, so they stay as they were recorded."""
-        counted = [each for each in verdicts if self.judge_name in (None, each.evaluator)]
+        counted = [each for each in verdicts if self._is_judge(each)]
         if not counted:
             return entry
-        decisive = min(counted, key=lambda each: ("fail", "pass", "unavailable").index(each.verdict))
+        decisive = min(counted, key=_rank)
         before = summarise(entry).primary or None
         entry = structs.replace(entry, judge=_judge(decisive), buckets=dict(entry.buckets), primary_bucket=before)
         waiting = entry.buckets.get(JUDGE_SAID_NO)
@@ -47,6 +48,12 @@ class Settler:
                 entry.primary_bucket = JUDGE_SAID_NO
         entry.outcome = self._outcome(entry, passed=decisive.verdict == "pass")
         return entry
+
+    def _is_judge(self, one: LatestVerdict) -> bool:
+        if self.judge_name is not None:
+            return one.evaluator == self.judge_name
+        # That a run is free of one fault, such as toxicity, is not the verdict that it waits for.
+        return one.verdict != "pass" or not topic_of(one.evaluator).startswith("fault")
 
     def _measurement(self, decisive: LatestVerdict, waiting: StoredMeasurement) -> StoredMeasurement:
         if decisive.verdict == "unavailable":
@@ -71,10 +78,15 @@ class Settler:
             return "flagged"
         for name, result in results.items():
             pack = self.rubric[name].pack if name in self.rubric else None
-            cleared = passed and result.reason == VERDICT_PENDING and pack in _NEED_A_FAILED_OR_ABSENT_JUDGE
+            cleared = passed and result.reason == VERDICT_PENDING and pack in _PACKS_CLEARED_BY_A_PASS
             if result.status == "unavailable" and not cleared:
                 return "inconclusive"
         return "clean"
+
+
+def _rank(one: LatestVerdict) -> int:
+    """As for verdicts that come in time: one that cannot be read may be a fail, and a broken evaluator gave none."""
+    return 3 if one.reason == EVALUATOR_FAILED else ("fail", "unavailable", "pass").index(one.verdict)
 
 
 def _judge(decisive: LatestVerdict) -> StoredJudge:

@@ -27,6 +27,7 @@ from classifier.decode.compression import Chunks, as_utf8, is_text
 from classifier.files.reading import OnRejected, read_sources, spooled
 from classifier.files.sources import Source, find_sources, open_source
 from classifier.model.errors import Rejected, UsageError
+from classifier.model.feedback import encode_feedback
 from classifier.model.prose import plural
 from classifier.model.time_range import TimeRange
 
@@ -214,6 +215,7 @@ class ArmReader:
                     for record in classified.records:
                         any_run = True
                         yield decode_entry(msgspec.json.encode({**record, "source": where}))
+                    yield from map(decode_entry, map(encode_feedback, classified.feedback))
                 except Rejected as error:
                     self._reject(where, error)
         self.notes += skipped.notes(any_run)

@@ -44,7 +44,9 @@ UPDATE feedback SET run = CASE
         (SELECT min(id) FROM runs WHERE trace = feedback.trace GROUP BY trace HAVING min(id) = max(id))
     ) END;
 INSERT INTO verdicts SELECT run, evaluator, verdict, reason FROM (
-    SELECT *, row_number() OVER (PARTITION BY run, evaluator ORDER BY time DESC, rowid DESC) AS age
+    SELECT *, row_number() OVER (
+        PARTITION BY run, evaluator ORDER BY reason IS 'evaluator_failed', time DESC, rowid DESC
+    ) AS age
     FROM feedback WHERE run NOT NULL
 ) WHERE age = 1;
 CREATE INDEX by_run ON verdicts (id);

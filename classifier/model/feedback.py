@@ -11,6 +11,8 @@ FEEDBACK_SCHEMA_VERSION = 1
 VERDICT_PENDING = "verdict_pending"
 """Why a record's judge is unavailable when the verdict is to come later, as feedback."""
 
+EVALUATOR_FAILED = "evaluator_failed"
+
 FEEDBACK_ID = "agent.feedback.id"
 """The attribute by which a sender names an evaluation, so that sending it again at a later time counts once."""
 

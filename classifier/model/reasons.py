@@ -33,8 +33,11 @@ UNAVAILABLE: dict[str, Reason] = {
     "retrieval_details_missing": Reason("Documents lack ids or scores", "Record gen_ai.retrieval.documents"),
     "language_not_covered": Reason("The text is in a language with no phrases", "Add `phrases` to the rubric"),
     "judge_result_unparseable": Reason(
-        "The judge's result is in no known shape", "Report `success`, or set judge_name or judge_threshold"
+        "An evaluator's result is in no known shape, has an unknown label, or is a score with no threshold",
+        "Report `success`, describe the evaluator in `evaluators`, or set judge_name or judge_threshold",
     ),
+    "evaluator_failed": Reason("The evaluator ended with an error", "Repair the evaluator"),
+    "verdict_pending": Reason("The judge comes later (`judge_later`)", "Give `report` the feedback beside the records"),
     "judge_infrastructure_failure": Reason("The judge said that its own set-up failed", "Repair the judge"),
     "judge_ran_no_tests": Reason("The judge had no tests to run", "Give the task tests"),
     "required_failure_label_missing": Reason(

@@ -20,7 +20,7 @@ from classifier.model.run import (
     SubAgent,
     ToolCall,
 )
-from classifier.rubric.facts.judge import TRANSCRIPT_JUDGE
+from classifier.rubric.facts.evaluations import TRANSCRIPT_JUDGE
 from classifier.rubric.loading.spec import CaseRun, CaseStep
 from classifier.rubric.values import as_text
 
@@ -135,7 +135,7 @@ def build_run(written: CaseRun) -> Run:
     last = steps.model_calls[-1] if steps.model_calls else None
     end = _end(last, steps.calls)
     ending = written.ending or end.ending
-    verdict = Evaluation(position=2 * len(written.steps), name=TRANSCRIPT_JUDGE, result=written.judge)
+    results = written.evaluations | ({} if written.judge is None else {TRANSCRIPT_JUDGE: written.judge})
     run = Run(
         trace_id="0" * 31 + "1",
         span_id="0" * 15 + "1",
@@ -147,7 +147,7 @@ def build_run(written: CaseRun) -> Run:
         model_calls=steps.model_calls,
         retrievals=steps.retrievals,
         sub_agents=steps.sub_agents,
-        evaluations=() if written.judge is None else (verdict,),
+        evaluations=[Evaluation(position=2 * len(written.steps), name=name, result=results[name]) for name in results],
         conversation=lambda: Conversation(messages=steps.messages),
         output_type=written.output_type,
         attributes=written.attributes,

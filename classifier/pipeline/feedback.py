@@ -1,7 +1,7 @@
 """From the evaluations of a trace to feedback records."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from classifier.dialects.spans.feedback import FoundFeedback
 from classifier.model.feedback import FEEDBACK_SCHEMA_VERSION, FeedbackRecord, matched
@@ -9,8 +9,8 @@ from classifier.model.missing import Missing
 from classifier.model.record import Record
 from classifier.rubric import Rubric
 from classifier.rubric.engine.records import timestamp
-from classifier.rubric.facts.verdicts import UNPARSEABLE, read_verdict
-from classifier.rubric.values import as_number, clean_text
+from classifier.rubric.facts.evaluations import score_of, verdict_name
+from classifier.rubric.values import clean_text
 
 MAX_EVALUATOR_LENGTH = 128
 UNNAMED = "(unnamed)"
@@ -28,9 +28,8 @@ def feedback_records(found: Sequence[FoundFeedback], records: Sequence[Record], 
 
 def _record(found: FoundFeedback, rubric: Rubric) -> FeedbackRecord:
     evaluation = found.evaluation
-    verdict = read_verdict(evaluation.result, rubric.parameters.judge_threshold)
-    verdict = UNPARSEABLE if verdict is None else verdict
-    result = evaluation.result
+    parameters = rubric.parameters_for(found.run) if found.run else rubric.parameters
+    verdict, score = verdict_name(evaluation, parameters), score_of(evaluation)
     return {
         "schema_version": FEEDBACK_SCHEMA_VERSION,
         "kind": "feedback",
@@ -39,9 +38,9 @@ def _record(found: FoundFeedback, rubric: Rubric) -> FeedbackRecord:
         "span_id": found.span_id,
         "run_id": None,
         "evaluator": clean_text(evaluation.name, MAX_EVALUATOR_LENGTH) or UNNAMED,
-        "verdict": "unavailable" if isinstance(verdict, Missing) else "pass" if verdict.success else "fail",
+        "verdict": "unavailable" if isinstance(verdict, Missing) else "pass" if verdict == "pass" else "fail",
         "reason": verdict.reason if isinstance(verdict, Missing) else None,
-        "score": as_number(result.get("score") if isinstance(result, Mapping) else result),
+        "score": None if isinstance(score, Missing) else score,
         "evaluated_at": timestamp(found.time_ns or None),
         "labels": None,
         "outcome": None,

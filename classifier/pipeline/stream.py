@@ -46,7 +46,11 @@ class Stream:
 
     def __init__(self, pipeline: Pipeline) -> None:
         self.pipeline = pipeline
-        triage = NameTriage(pipeline, lambda: self.pipeline.rubric.parameters.judge_required)
+        triage = NameTriage(
+            pipeline,
+            lambda: self.pipeline.rubric.parameters.judge_required,
+            lambda: self.pipeline.rubric.parameters.judge_later,
+        )
         self.assembler = Assembler(pipeline.settings.assembly, pipeline.settings.limits, triage)
         self.keying = KeyCheck(pipeline.settings.assembly).keying
         self._max_bytes = pipeline.settings.limits.max_message_bytes

@@ -30,7 +30,10 @@ _LONGEST_REMEMBERED = 200
 
 
 class NameTriage:
-    def __init__(self, reader: RunReader, always_judged: Callable[[], bool]) -> None:
+    def __init__(
+        self, reader: RunReader, always_judged: Callable[[], bool], judged_later: Callable[[], bool] = lambda: False
+    ) -> None:
+        self._judged_later = judged_later
         settings, self._conventions, self._always_judged = reader.settings.runs, reader.conventions, always_judged
         self._judge_keys = spellings(JUDGE_REQUIRED, settings.attribute_aliases)
         self._agent_keys = reader.conventions.kind_keys.union(self._judge_keys)
@@ -42,7 +45,7 @@ class NameTriage:
         self._plain_span_names: set[str] = set()
 
     def needs_judge(self, fragment: Fragment) -> bool:
-        return self._always_judged() or sets_flag(fragment, self._judge_keys)
+        return not self._judged_later() and (self._always_judged() or sets_flag(fragment, self._judge_keys))
 
     def signs(self, fragment: Fragment) -> int:
         if fragment.kind == "transcript" or len(fragment.payload) > PIECE_BYTES:

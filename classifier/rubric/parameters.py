@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from classifier.rubric.facts.evaluation_labels import spelling
 from classifier.rubric.facts.json_schemas import check_schema
 from classifier.rubric.patterns import name_matcher, searcher
 from classifier.rubric.values import source_spellings
@@ -34,6 +35,50 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Patterns = Annotated[Names, AfterValidator(_valid_patterns)]
 
 
+def _label_list(value: Any) -> Any:
+    labels = value if isinstance(value, list | tuple) else [value]
+    return [str(label).lower() if isinstance(label, bool) else label for label in labels]
+
+
+Labels = Annotated[tuple[str, ...], BeforeValidator(_label_list)]
+
+
+class Evaluator(BaseModel):
+    """How to read one evaluator's results."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+    passes: Labels = Field((), alias="pass")
+    """Labels that are a pass."""
+    fails: Labels = Field((), alias="fail")
+    """Labels that are a fail."""
+    at_least: float | None = None
+    """The least score that is a pass."""
+    at_most: float | None = None
+    """The greatest score that is a pass."""
+
+    @model_validator(mode="after")
+    def _decides(self) -> Self:
+        if not self.has_labels and self.at_least is None and self.at_most is None:
+            raise ValueError("give `pass` or `fail` labels, or the scores that pass with `at_least` or `at_most`")
+        if both := [label for label in self.passes if spelling(label) in map(spelling, self.fails)]:
+            raise ValueError(f"{both[0]!r} is both a `pass` and a `fail`")
+        if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
+            raise ValueError("no score can pass, since `at_least` is above `at_most`")
+        return self
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.passes or self.fails)
+
+    @cached_property
+    def labels(self) -> dict[str | None, bool]:
+        """True for a pass, by each label's `spelling`."""
+        return {word: label in self.passes for label in (*self.passes, *self.fails) if (word := spelling(label))}
+
+
 class Parameters(BaseModel):
     """A rubric may add parameters of its own, which its rules read as `$name`."""
 
@@ -43,16 +88,20 @@ class Parameters(BaseModel):
 
     judge_required: bool
     """Every run must end with a judge's verdict, as `agent.judge.required` says of one."""
+    judge_later: bool
+    """Every run is judged, but the verdict comes after its record, as feedback."""
     unattended: bool
     """Nobody is there to answer a question, as `agent.unattended` says of one run."""
     citations_required: bool
     """Every answer must cite its sources, as `agent.citations.required` says of one."""
     judge_name: str | None
-    """The evaluator or tool that is the judge. Unset, the last evaluation of any name stands."""
+    """The evaluator or tool that is the judge. Unset, every evaluator is, and any fail is a fail."""
     judge_tools: Names
     """Tools whose result is a verdict."""
     judge_threshold: float | None
     """The least score that is a pass, for a judge that gives only a score."""
+    evaluators: dict[str, Evaluator]
+    """By evaluator's name, its `pass` and `fail` labels, or the scores that pass: `at_least`, `at_most`."""
     required_checks: Names
     """Tools that must have succeeded before the agent claims success."""
     terminal_tools: Names
@@ -120,6 +169,11 @@ class Parameters(BaseModel):
     @cached_property
     def is_polling(self) -> Callable[[str], bool]:
         return name_matcher(self.polling_tools)
+
+    def evaluator(self, name: str | None) -> Evaluator | None:
+        """The entry with this very name, or else the first whose pattern it matches."""
+        matching = (own for pattern, own in self.evaluators.items() if name_matcher((pattern,))(name or ""))
+        return self.evaluators.get(name or "") or next(matching, None)
 
     def for_own_rules(self) -> dict[str, Any]:
         """The values as a rubric's own rules read them: its own parameter hides a shipped one of the same name."""

@@ -47,11 +47,13 @@ order:
 # docs/buckets.md says what each parameter means. In tool and agent names, * stands for any text.
 parameters:
   judge_required: false
+  judge_later: false
   unattended: false
   citations_required: false
   judge_name: null
   judge_tools: [evaluate]
   judge_threshold: null
+  evaluators: {}
   required_checks: []
   terminal_tools: [final_answer, submit, submit_answer, submit_solution, task_complete, task_done, mark_task_complete]
   handoff_tools: ["transfer_to_*", "transferto*", "handoff*", "hand_off*", "*_handoff", "escalate", "escalate_to_*"]

@@ -204,15 +204,21 @@ def test_a_flat_span_keeps_all_that_it_says_in_each_of_cloudwatchs_wrappers(docu
 @pytest.mark.parametrize(
     ("score", "result"),
     [
-        ({"name": "Task success", "dataType": "BOOLEAN", "value": 1}, {"value": 1.0, "label": "pass"}),
-        ({"name": "hallucination", "dataType": "BOOLEAN", "value": 0, "stringValue": "False"}, {"value": 0.0}),
-        ({"name": "incorrect", "dataType": "CATEGORICAL", "value": 0, "stringValue": "no"}, {"value": 0.0}),
+        ({"name": "Task success", "dataType": "BOOLEAN", "value": 1}, {"value": 1.0, "label": "yes"}),
+        (
+            {"name": "hallucination", "dataType": "BOOLEAN", "value": 0, "stringValue": "False"},
+            {"value": 0.0, "label": "no"},
+        ),
+        (
+            {"name": "incorrect", "dataType": "CATEGORICAL", "value": 0, "stringValue": "no"},
+            {"value": 0.0, "label": "no"},
+        ),
         ({"name": "review", "dataType": "CATEGORICAL", "value": 7, "stringValue": "fail"}, {"label": "fail"}),
         ({"name": "quality", "dataType": "NUMERIC", "value": 0.4}, {"value": 0.4}),
         ({"name": "output", "dataType": "CORRECTION", "value": 0, "stringValue": "fail"}, {}),
     ],
 )
-def test_a_yes_or_no_is_a_verdict_only_under_a_name_that_means_success(score, result):
+def test_a_yes_or_no_is_left_for_the_rubric_to_read(score, result):
     [event] = trace_of(score | {"traceId": TRACE_ID}).loose_events
     assert {key.rpartition(".")[2]: value for key, value in event.attributes.items() if ".score." in key} == result
 

@@ -108,6 +108,11 @@ class Rubric:
             _keep_what_agrees(one)
         return measured
 
+    def parameters_for(self, run: Run) -> Parameters:
+        """Those of the scopes that the run is known to be in."""
+        facts = Facts(run, self._base.parameters, self.wording, self._aliases)
+        return self._variant_for(tuple(_in_scope(scope, facts) is True for scope in self._scopes)).parameters
+
     def _first_pass(self, run: Run, excerpts: bool) -> MeasuredRun:
         if not self._scopes:
             return self._under(self._base, run, excerpts)

@@ -1,16 +1,14 @@
 """Who the judge of a run is, and which of its verdicts stands."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from classifier.model.attributes import JUDGE_REQUIRED
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import Evaluation, ToolCall
 from classifier.rubric.facts.context import Facts, named, per_run
-from classifier.rubric.facts.verdicts import Verdict, read_verdict
+from classifier.rubric.facts.evaluations import PENDING, is_about_the_task, may_be_judge, read_as_told, read_evaluation
+from classifier.rubric.facts.verdicts import Verdict, as_fields, read_verdict
 from classifier.rubric.logic import Truth, first_gap
-
-TRANSCRIPT_JUDGE = "judge"
 
 
 class Judgement(NamedTuple):
@@ -21,7 +19,7 @@ class Judgement(NamedTuple):
 
 @per_run
 def judge_required(facts: Facts) -> Truth:
-    return facts.parameters.judge_required or facts.flag(JUDGE_REQUIRED)
+    return facts.parameters.judge_required or facts.parameters.judge_later or facts.flag(JUDGE_REQUIRED)
 
 
 def is_judge_call(call: ToolCall, facts: Facts) -> Truth:
@@ -31,30 +29,71 @@ def is_judge_call(call: ToolCall, facts: Facts) -> Truth:
 
 @per_run
 def judgement(facts: Facts) -> Judgement:
-    gap = first_gap(facts.calls_gap, facts.run.hidden_evaluations)
     # An outside evaluation is of the finished run, so it comes after any check that the agent made itself.
-    for source, verdict in _latest_first(facts):
-        if verdict is None:
-            continue
-        if isinstance(source, ToolCall) and gap is not None:
-            return Judgement(gap, source)  # the agent may have called the judge again
-        return Judgement(verdict, source)
-    return Judgement(gap)
-
-
-def _latest_first(facts: Facts) -> Iterator[tuple[Evaluation | ToolCall, Maybe[Verdict | None]]]:
-    name, threshold = facts.parameters.judge_name, facts.parameters.judge_threshold
-    for evaluation in reversed(facts.run.evaluations):
-        if not evaluation.failed and (name is None or evaluation.name in (name, TRANSCRIPT_JUDGE)):
-            yield evaluation, read_verdict(evaluation.result, threshold)
+    outside = _outside(facts) if facts.run.evaluations else None
+    if outside and not _is_weak_pass(outside, facts):
+        return outside
+    gap = _gap(facts)
     for call in reversed(facts.run.calls):
         is_judge = is_judge_call(call, facts)
-        if is_judge is False:
-            continue
-        if isinstance(call.outcome, Missing):
-            yield call, call.outcome
-        elif call.outcome == "ok":
-            yield call, is_judge if isinstance(is_judge, Missing) else read_verdict(call.result, threshold)
+        if is_judge is not False and (verdict := _of_call(call, is_judge, facts)) is not None:
+            return Judgement(verdict if gap is None else gap, call)  # the agent may have called the judge again
+    if facts.parameters.judge_later:
+        return Judgement(PENDING)
+    return outside if outside and gap is None else Judgement(gap)
+
+
+def _gap(facts: Facts) -> Missing | None:
+    return first_gap(facts.calls_gap, facts.run.hidden_evaluations)
+
+
+def _outside(facts: Facts) -> Judgement | None:
+    """Of each evaluator's last verdict: a fail, or else one that cannot be read, or else a pass."""
+    latest: dict[str | None, Judgement] = {}
+    for evaluation in reversed(facts.run.evaluations):
+        name = facts.parameters.judge_name or evaluation.name
+        counts = name not in latest and not evaluation.failed and may_be_judge(evaluation, facts.parameters)
+        if counts and (verdict := read_evaluation(evaluation, facts.parameters)) is not None:
+            latest[name] = Judgement(verdict, evaluation)
+
+    def rank(one: Judgement) -> int:
+        return (
+            1 if not isinstance(one.verdict, Verdict) else 2 + _is_weak_pass(one, facts) if one.verdict.success else 0
+        )
+
+    return min(latest.values(), key=rank, default=None)
+
+
+def _is_weak_pass(one: Judgement, facts: Facts) -> bool:
+    """A pass that says nothing of the task, from an evaluator that is the judge only because the rubric names none."""
+    verdict, source = one
+    passed = isinstance(verdict, Verdict) and verdict.success and facts.parameters.judge_name is None
+    return passed and isinstance(source, Evaluation) and not is_about_the_task(source)
+
+
+def _of_call(call: ToolCall, is_judge: Truth, facts: Facts) -> Maybe[Verdict | None]:
+    if call.outcome != "ok":
+        return call.outcome if isinstance(call.outcome, Missing) else None
+    fields = is_judge if isinstance(is_judge, Missing) else as_fields(call.result)
+    if isinstance(fields, Missing):
+        return fields
+    own = facts.parameters.evaluator(call.name if isinstance(call.name, str) else None)
+    return (own and read_as_told(fields, own)) or read_verdict(fields, facts.parameters.judge_threshold)
+
+
+def is_pending(facts: Facts) -> Truth:
+    return facts.parameters.judge_later and judgement(facts).verdict is PENDING
+
+
+def confirmed(facts: Facts) -> Truth:
+    """Whether a judge of the task has passed the run so far."""
+    standing = judgement(facts)
+    if standing.verdict is PENDING:
+        gap = _gap(facts)
+        return gap is not None and gap
+    if isinstance(standing.verdict, Missing):
+        return standing.verdict
+    return standing.verdict is not None and standing.verdict.success and not _is_weak_pass(standing, facts)
 
 
 def has_verdict(facts: Facts) -> Truth:

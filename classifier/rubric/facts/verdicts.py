@@ -1,25 +1,22 @@
 """Reading a judge's result. A shape that is not listed here is never a fail and never 0."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import msgspec
 
 from classifier.model.missing import Maybe, Missing, missing
+from classifier.rubric.facts.evaluation_labels import BOOLEANS, OUTCOMES
 from classifier.rubric.values import as_number
 
 UNPARSEABLE = missing("judge_result_unparseable")
 INFRASTRUCTURE_FAILURE = missing("judge_infrastructure_failure")
 NO_TESTS = missing("judge_ran_no_tests")
 
-_LABELS = {
-    **dict.fromkeys(("pass", "passed", "success", "succeeded", "correct", "true"), True),
-    **dict.fromkeys(("fail", "failed", "failure", "incorrect", "false"), False),
-}
-_LABEL_KEYS = ("label", "verdict", "result")
+LABEL_KEYS = ("label", "verdict", "result")
 _KEYS = (
     *("success", "pass_percentage", "num_tests", "passes", "tests_passed", "pass_counts", "total_counts"),
-    *("infrastructure_failure", "reward", "score", *_LABEL_KEYS),
+    *("infrastructure_failure", "reward", "score", *LABEL_KEYS),
 )
 
 
@@ -28,17 +25,28 @@ class Verdict(NamedTuple):
     pass_percentage: float | None = None
 
 
-def read_verdict(result: Any, threshold: float | None) -> Maybe[Verdict | None]:
-    """The verdict in a judge's result; None when the result says that nothing was checked."""
+def as_fields(result: Any) -> Maybe[Mapping[str, Any]]:
+    """A result of any shape as a mapping. Missing when a part that could hold the verdict is hidden."""
     if isinstance(result, Missing):
         return result
     if isinstance(result, str):
         result = _from_text(result)
     if not isinstance(result, Mapping):
-        result = {"score": result} if as_number(result) is not None else {"label": result}
-    for key in _KEYS:
-        if isinstance(hidden := result.get(key), Missing):
-            return hidden
+        return {"score": result} if as_number(result) is not None else {"label": result}
+    return next((hidden for key in _KEYS if isinstance(hidden := result.get(key), Missing)), result)
+
+
+def _plain_label(label: Any) -> bool | None:
+    return (OUTCOMES | BOOLEANS).get(str(label).strip().lower())
+
+
+def read_verdict(
+    result: Any, threshold: float | None, read_label: Callable[[Any], bool | None] = _plain_label
+) -> Maybe[Verdict | None]:
+    """The verdict in a judge's result; None when the result says that nothing was checked."""
+    result = as_fields(result)
+    if isinstance(result, Missing):
+        return result
     if result.get("infrastructure_failure") is True:
         return INFRASTRUCTURE_FAILURE
     for key in ("success", "tests_passed"):
@@ -48,7 +56,7 @@ def read_verdict(result: Any, threshold: float | None) -> Maybe[Verdict | None]:
         return _from_counts(result["pass_counts"], result.get("total_counts"))
     if "reward" in result:
         return _from_reward(result)
-    return _from_label_or_score(result, threshold)
+    return _from_label_or_score(result, threshold, read_label)
 
 
 def _from_text(text: str) -> Any:
@@ -91,13 +99,19 @@ def _from_reward(result: Mapping[str, Any]) -> Maybe[Verdict | None]:
     return Verdict(reward >= 1 - 1e-6, round(100 * min(reward, 1), 4))
 
 
-def _from_label_or_score(result: Mapping[str, Any], threshold: float | None) -> Maybe[Verdict]:
+def share(score: float | None, threshold: float | None) -> float | None:
+    """A score as a percentage. Its scale is not declared, so only one from 0 to 1 is taken as a share."""
+    return round(100 * score, 4) if score is not None and 0 <= score <= 1 and (threshold or 0) <= 1 else None
+
+
+def _from_label_or_score(
+    result: Mapping[str, Any], threshold: float | None, read_label: Callable[[Any], bool | None]
+) -> Maybe[Verdict]:
     score = as_number(result.get("score"))
-    # A score's scale is not declared, so only one from 0 to 1 is taken as a share.
-    percentage = round(100 * score, 4) if score is not None and 0 <= score <= 1 and (threshold or 0) <= 1 else None
-    for key in _LABEL_KEYS:
+    percentage = share(score, threshold)
+    for key in (*LABEL_KEYS, "score") if score is None else LABEL_KEYS:
         label = result.get(key)
-        success = _LABELS.get(str(label).strip().lower()) if isinstance(label, str | bool) else None
+        success = read_label(label) if isinstance(label, str | bool) else None
         if success is not None:
             return Verdict(success, percentage)
     if score is not None and threshold is not None:

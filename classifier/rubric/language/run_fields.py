@@ -8,6 +8,7 @@ from classifier.model.missing import Missing, missing
 from classifier.model.run import Ending, StopCause
 from classifier.rubric.facts import calls, checkpoints, delegation, ending, flow, judge, reference, replies, retrieval
 from classifier.rubric.facts.context import Facts, Items
+from classifier.rubric.facts.evaluations import latest_evaluations
 from classifier.rubric.facts.verdicts import Verdict
 from classifier.rubric.language.fields import Field, Getter
 
@@ -140,6 +141,13 @@ RUN_FIELDS: dict[str, Field] = {
     "judge.success": Field(
         "flag", _fact(judge.judge_success), "The verdict; null when there was none", JUDGE, step=_judge_step
     ),
+    "judge.pending": Field("flag", _fact(judge.is_pending), "There is no verdict yet, and `judge_later` is set"),
+    "judge.confirmed": Field(
+        "flag",
+        _fact(judge.confirmed),
+        "The judge has passed it. Without `judge_name`, a thumb or a check of one fault is not enough",
+        JUDGE,
+    ),
     "judge.pass_percentage": Field(
         "number", _fact(_pass_percentage), "The partial score, from 0 to 100", JUDGE, step=_judge_step
     ),
@@ -148,6 +156,9 @@ RUN_FIELDS: dict[str, Field] = {
     ),
     "judge.failed_checks": Field(
         "items", _fact(reference.failed_checks), "The checks that failed", JUDGE, of="check", step=_judge_step
+    ),
+    "evaluations": Field(
+        "items", _fact(latest_evaluations), "The last evaluation of each evaluator", JUDGE, of="evaluation"
     ),
     "reference.has_actions": Field(
         "flag",

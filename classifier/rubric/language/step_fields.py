@@ -7,6 +7,7 @@ from classifier.model.run import FinishReason, ModelCall, Outcome, Refusal, Role
 from classifier.rubric.facts import (
     calls,
     delegation,
+    evaluations,
     flow,
     loops,
     placeholders,
@@ -199,6 +200,17 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
         "name": Field("name", _NAME, "The tool", shown=lambda action, _: as_identifier(action.name)),
         "arguments": Field("json", lambda action, _: action.arguments, "The arguments that are compared"),
         "missing": Field("flag", reference.action_is_missing, "It is a write, and no call that worked stands for it"),
+    },
+    "evaluation": {
+        "name": Field("name", _NAME, "The evaluator"),
+        "verdict": Field(
+            "name",
+            lambda evaluation, facts: evaluations.verdict_name(evaluation, facts.parameters),
+            "What its label or score means",
+            choices=("pass", "fail"),
+        ),
+        "label": Field("text", lambda evaluation, _: evaluations.label_of(evaluation), "Its label, if any"),
+        "score": Field("number", lambda evaluation, _: evaluations.score_of(evaluation), "Its score, if any"),
     },
     "check": {
         "group": Field(

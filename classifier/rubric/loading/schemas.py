@@ -28,7 +28,10 @@ def json_schema(kind: Literal["rubric", "settings", "record"]) -> SchemaDocument
     parameters["properties"]["corpus_index"]["anyOf"].append({"type": "string"})
     definitions = schema["$defs"]
     definitions |= {f"{subject}_condition": _condition(subject) for subject in FIELDS}
+    definitions |= parameters.pop("$defs")
     definitions["Parameters"] = parameters
+    for key in ("pass", "fail"):
+        _one_or_many(definitions["Evaluator"]["properties"], key, {"type": ["string", "number", "boolean"]})
     definitions["test"] = {
         "if": {"type": "object"},
         "then": {"propertyNames": {"enum": list(OPERATORS)}, "properties": {"says": {"enum": list(SAYINGS)}}},

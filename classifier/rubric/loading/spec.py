@@ -100,6 +100,8 @@ class CaseRun(FileModel):
     """The offered tools, each with its schema. Unset, every tool that is called was offered."""
     judge: Any = None
     """The judge's result."""
+    evaluations: dict[str, Any] = Field(default_factory=dict)
+    """Other evaluators' results, by name: a label, a score, or `{label, score}`."""
     attributes: dict[str, Any] = Field(default_factory=dict)
     """The top span's attributes. `service.name` and `gen_ai.agent.name` give the labels."""
     output_type: Literal["json"] | None = None

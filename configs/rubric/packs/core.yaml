@@ -275,6 +275,7 @@ buckets:
       any_of:
         - judge.required: false
         - judge.has_verdict: true
+        - judge.pending: true
       because: a budget stopped the run
     cases:
       - name: the run stops on a tool result
@@ -310,7 +311,7 @@ buckets:
                 any: {outcome: failed, recovered: false, addressed: false}
               not: {closing_words: {says: failure}}
               because: claims success, but this call failed
-          judge.success: {not_equals: true}
+          judge.confirmed: false
           closing_words: {says: success}
           not: {closing_words: {says: next_step}}  # a remark on progress, which is stopped_mid_task
           plain_answer: false

@@ -77,7 +77,7 @@ def test_a_named_judge_is_not_overwritten_by_a_tone_score():
         Evaluation(position=3, name="tone", result={"label": "pass"}),
         Evaluation(position=4, name="correctness", result=None, failed=True),
     ]
-    assert record_of(run)["judge"]["success"] is True
+    assert record_of(run, load_rubric(None, {"judge_name": "tone"}))["judge"]["success"] is True
     assert record_of(run, load_rubric(None, {"judge_name": "correctness"}))["judge"]["success"] is False
 
 

@@ -91,7 +91,8 @@ def _add_score(row: Row, found: Found) -> None:
     # A category's number only stands for its label. Corrections and free text judge nothing.
     given = label or (bool(value) if kind == "BOOLEAN" else value)
     note = FoundEvent("langfuse.note", found.start_ns, {})
-    found.events.append(note if kind in ("CORRECTION", "TEXT") else evaluation(found.name, found.start_ns, given))
+    score = evaluation(found.name, found.start_ns, given, identity=pick(row, "id"))
+    found.events.append(note if kind in ("CORRECTION", "TEXT") else score)
 
 
 OBSERVATION = Layout(

@@ -51,7 +51,8 @@ def _root_id(row: Row) -> str | None:
 
 
 def _add_feedback(row: Row, found: Found) -> None:
-    found.events.append(evaluation(found.name, found.start_ns, pick(row, "score"), pick(row, "value")))
+    result = pick(row, "score"), pick(row, "value")
+    found.events.append(evaluation(found.name, found.start_ns, *result, identity=pick(row, "id")))
 
 
 RUN = Layout(

@@ -47,7 +47,9 @@ def _add_annotations(row: Row, found: Found) -> None:
     )
     for annotation in rows_at(row, "annotations span_annotations") + joined:
         result = pick(annotation, "result.score score"), pick(annotation, "result.label label")
-        found.events.append(evaluation(pick(annotation, "name"), found.end_ns, *result))
+        sender = pick(annotation, "identifier"), pick(annotation, "user_id"), pick(annotation, "created_at")
+        identity = [found.span_id.hex(), *sender] if any(sender) else None
+        found.events.append(evaluation(pick(annotation, "name"), found.end_ns, *result, identity=identity))
 
 
 SPAN = replace(

@@ -1,0 +1,106 @@
+"""Each evaluator's verdict on a run, read by what the rubric says of that evaluator."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from classifier.model.feedback import EVALUATOR_FAILED, VERDICT_PENDING
+from classifier.model.missing import Maybe, Missing, missing
+from classifier.model.run import Evaluation
+from classifier.rubric.facts import evaluation_labels as labels
+from classifier.rubric.facts.context import Facts, Items, per_run
+from classifier.rubric.facts.verdicts import LABEL_KEYS, UNPARSEABLE, Verdict, as_fields, read_verdict, share
+from classifier.rubric.logic import first_gap
+from classifier.rubric.parameters import Evaluator, Parameters
+from classifier.rubric.values import as_number
+
+TRANSCRIPT_JUDGE = "judge"
+PENDING = missing(VERDICT_PENDING)
+_SAME_ANSWER = {"yes": "true", "true": "yes", "no": "false", "false": "no"}
+
+
+def may_be_judge(evaluation: Evaluation, parameters: Parameters) -> bool:
+    return parameters.judge_name is None or evaluation.name in (parameters.judge_name, TRANSCRIPT_JUDGE)
+
+
+def read_evaluation(evaluation: Evaluation, parameters: Parameters) -> Maybe[Verdict | None]:
+    """None when the result says that nothing was checked."""
+    if evaluation.failed:
+        return missing(EVALUATOR_FAILED)
+    fields = as_fields(evaluation.result)
+    if isinstance(fields, Missing):
+        return fields
+    own, topic = parameters.evaluator(evaluation.name), labels.topic_of(evaluation.name)
+    if own and (verdict := read_as_told(fields, own)):
+        return verdict
+    # `judge_threshold` has more as better, so it does not read the amount of a fault unless that is the named judge.
+    is_judge = may_be_judge(evaluation, parameters) and (parameters.judge_name or not topic.startswith("fault"))
+    threshold = parameters.judge_threshold if is_judge else None
+    score = as_number(fields.get("score"))
+    # The rubric's threshold outranks a label that only grades the score.
+    tables = (labels.OUTCOMES, labels.THUMBS, labels.FAULTS, *[labels.GRADES] * (threshold is None or score is None))
+
+    def read_label(label: Any) -> bool | None:
+        word = labels.spelling(label) or ""
+        success = labels.look_up(word, *tables)
+        return labels.read_answer(word, topic) if success is None and not (own and own.has_labels) else success
+
+    read = read_verdict(fields, threshold, read_label)
+    is_amount_of_fault = topic.startswith("fault") and threshold is None
+    return Verdict(read.success) if is_amount_of_fault and isinstance(read, Verdict) else read
+
+
+def read_as_told(fields: Mapping[str, Any], own: Evaluator) -> Verdict | None:
+    """By the rubric's labels for this evaluator, or else by its bounds. None when neither decides."""
+    given = _labels_in(fields)
+    score = as_number(fields.get("score"))
+    for label in (*given, *map(_SAME_ANSWER.get, given), labels.spelling(score)):
+        if label in own.labels:
+            return Verdict(own.labels[label], None)
+    if score is None:
+        score = next((float(labels.BOOLEANS[label]) for label in given if label in labels.BOOLEANS), None)
+    if score is None or (own.at_least is None and own.at_most is None):
+        return None
+    passed = (own.at_least is None or score >= own.at_least) and (own.at_most is None or score <= own.at_most)
+    return Verdict(passed, share(score, own.at_least) if own.at_most is None else None)
+
+
+def _labels_in(fields: Mapping[str, Any]) -> list[str]:
+    found = (fields.get(key) for key in (*LABEL_KEYS, "score"))
+    return [word for label in found if isinstance(label, str | bool) and (word := labels.spelling(label))]
+
+
+def is_about_the_task(evaluation: Evaluation) -> bool:
+    """A user's thumb, or a search for one fault such as toxicity, does not check that the task was done."""
+    fields = as_fields(evaluation.result)
+    said = [] if isinstance(fields, Missing) else _labels_in(fields)
+    is_narrow = any(labels.look_up(label, labels.THUMBS, labels.FAULTS) is not None for label in said)
+    return not is_narrow and labels.topic_of(evaluation.name) in ("merit", "unknown")
+
+
+@per_run
+def latest_evaluations(facts: Facts) -> Items:
+    """The last of each evaluator. One that broke does not take the place of a verdict."""
+    latest: dict[str | None, Evaluation] = {}
+    for evaluation in facts.run.evaluations:
+        if not evaluation.failed or evaluation.name not in latest:
+            latest[evaluation.name] = evaluation
+    to_come = PENDING if facts.parameters.judge_later else None
+    return list(latest.values()), first_gap(facts.lost, facts.run.hidden_evaluations, to_come)
+
+
+def verdict_name(evaluation: Evaluation, parameters: Parameters) -> Maybe[str]:
+    verdict = read_evaluation(evaluation, parameters)
+    if isinstance(verdict, Verdict):
+        return "pass" if verdict.success else "fail"
+    return UNPARSEABLE if verdict is None else verdict
+
+
+def label_of(evaluation: Evaluation) -> Maybe[Any]:
+    fields = as_fields(evaluation.result)
+    return fields if isinstance(fields, Missing) else next((fields[key] for key in LABEL_KEYS if key in fields), None)
+
+
+def score_of(evaluation: Evaluation) -> Maybe[float | None]:
+    fields = as_fields(evaluation.result)
+    score = fields if isinstance(fields, Missing) else fields.get("score", fields.get("reward"))
+    return score if isinstance(score, Missing) else as_number(score)
