@@ -2,11 +2,15 @@
 
 import sys
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from contextlib import nullcontext
 
-from classifier.cli.options import ConfigOption, FilesArgument, RubricOption, SetOption, start
+from classifier.cli.options import ConfigOption, FeedbackOutputOption, FilesArgument, RubricOption, SetOption, start
 from classifier.cli.reading import Reading, by_reason
+from classifier.files.output import check_feedback_output, line_writer
 from classifier.files.stdout import write
 from classifier.model.errors import Rejected
+from classifier.model.feedback import encode_feedback
 from classifier.model.prose import plural
 from classifier.model.reasons import SKIPPED
 from classifier.model.record import encode_record
@@ -17,13 +21,25 @@ _MAX_SCOPE_LENGTH = 100
 
 
 def command(
-    files: FilesArgument, config: ConfigOption = None, rubric: RubricOption = None, assignments: SetOption = None
+    files: FilesArgument,
+    feedback_output: FeedbackOutputOption = None,
+    config: ConfigOption = None,
+    rubric: RubricOption = None,
+    assignments: SetOption = None,
 ) -> None:
     """Classify trace files, and print one JSON record for each agent run."""
     settings = start(config, rubric, assignments)
     reading = Reading(files, settings.limits)
     pipeline = Pipeline(settings)
-    traces = records = 0
+    check_feedback_output(feedback_output, reading.paths)
+    with line_writer(feedback_output, "--feedback-output") if feedback_output else nullcontext() as write_feedback:
+        summary = _classify(reading, pipeline, write_feedback)
+    reading.finish(summary)
+
+
+def _classify(reading: Reading, pipeline: Pipeline, write_feedback: Callable[[bytes], None] | None) -> str:
+    """Returns the summary."""
+    traces = records = feedback = unwritten = 0
     skipped: Counter[str] = Counter()
     scopes: defaultdict[str, Counter[str]] = defaultdict(Counter)
     # Records on the same terminal would tear the bar, and show progress well enough.
@@ -33,6 +49,12 @@ def command(
         except Rejected as error:
             reading.reject(where, error)
             continue
+        if write_feedback:
+            feedback += len(classified.feedback)
+            for each in classified.feedback:
+                write_feedback(encode_feedback(each))
+        else:
+            unwritten += sum(each["run_id"] is None for each in classified.feedback)
         if classified.records:
             traces += 1
             records += len(classified.records)
@@ -43,8 +65,14 @@ def command(
     for reason, count in sorted(skipped.items()):
         if SKIPPED[reason].cure:
             print(_warning(reason, count, scopes[reason]), file=sys.stderr)
-    summary = f"{plural(records, 'record')} from {plural(traces, 'trace')}"
-    reading.finish(f"{summary}; skipped {by_reason(skipped, 'trace')}" if skipped else summary)
+    parts = [f"{plural(records, 'record')} from {plural(traces, 'trace')}"]
+    if write_feedback:
+        parts.append(plural(feedback, "feedback record"))
+    if unwritten:
+        parts.append(f"{plural(unwritten, 'evaluation')} of runs elsewhere, which --feedback-output would write")
+    if skipped:
+        parts.append(f"skipped {by_reason(skipped, 'trace')}")
+    return "; ".join(parts)
 
 
 def _warning(reason: str, count: int, scopes: Counter[str]) -> str:

@@ -58,9 +58,11 @@ def dashboard(config: ConfigOption = None, rubric: RubricOption = None, assignme
 
 @app.command()
 def schema(
-    kind: Annotated[Literal["rubric", "settings", "record"], typer.Argument(help="What the schema describes.")],
+    kind: Annotated[
+        Literal["rubric", "settings", "record", "feedback"], typer.Argument(help="What the schema describes.")
+    ],
 ) -> None:
-    """The JSON Schema of a rubric, a settings file or a record."""
+    """The JSON Schema of a rubric, a settings file, a record or a feedback record."""
     print(json.dumps(json_schema(kind), indent=2))
 
 

@@ -13,6 +13,9 @@ from classifier.config.settings.load import load_settings, parse_assignments
 FilesArgument = Annotated[
     list[str], typer.Argument(metavar="FILE...", help="Trace files, folders of them, or - for standard input.")
 ]
+FeedbackOutputOption = Annotated[
+    Path | None, typer.Option("--feedback-output", metavar="FILE", help="Write feedback records to this file.")
+]
 ConfigOption = Annotated[
     Path | None,
     typer.Option("--config", metavar="FILE", envvar="CLASSIFIER_CONFIG", help="A YAML settings file."),

@@ -24,6 +24,7 @@ class Reading:
 
     def __init__(self, paths: Sequence[str], limits: LimitSettings) -> None:
         self._sources = find_sources(paths)
+        self.paths = [source.path for source in self._sources]
         self._limits = limits
         self._rejected_by_reason: Counter[str] = Counter()
         self._rejected_by_file: Counter[str] = Counter()

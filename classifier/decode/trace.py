@@ -11,8 +11,9 @@ from classifier.decode.jsonbounds import weight
 from classifier.decode.jsontext import parse_json
 from classifier.decode.reading import SHORT_TRACE_BYTES, SpanLogs, TraceReader, read_short
 from classifier.decode.rejections import too_many_spans
-from classifier.decode.shared import SharedEvents
+from classifier.decode.shared import EventContent, SharedEvents
 from classifier.model.errors import Rejected
+from classifier.model.feedback import EVALUATION_EVENT, EVALUATION_NAME
 from classifier.model.spans import Event, Fragment, Span, Trace
 
 _RUN_BYTES = 16 * 1024
@@ -89,7 +90,7 @@ class _Builder:
                 loose.append(events)
         if len(spans) + len(contents) > self._limits.max_spans_per_trace:
             raise too_many_spans(self._limits, trace.trace_id)
-        listed = _once_each(loose) if self._bytes > SHORT_TRACE_BYTES else chain(*loose)
+        listed = _once_each(loose, self._limits, trace.trace_id) if self._bytes > SHORT_TRACE_BYTES else chain(*loose)
         trace.loose_events = sorted(listed, key=attrgetter("time_ns"))
         trace.spans = sorted(spans.values(), key=attrgetter("start_ns", "span_id"))
         trace.transcripts = [parse_json(payload) for payload in sorted(self._transcripts)]
@@ -115,11 +116,13 @@ def _in_order(parts: list[SpanLogs]) -> SharedEvents:
     return SharedEvents(parts[0].events.span_id, map(itemgetter(0), ordered), map(itemgetter(2), ordered))
 
 
-def _once_each(loose: list[SharedEvents]) -> list[Event]:
-    """Only evaluations are read from events with no span, so a long trace need not have their repeats spelt out."""
-    latest = {
-        content: (time, events.span_id)
-        for events in loose
-        for content, time in zip(events.contents, events.times, strict=True)
-    }
-    return [content.at(*place) for content, place in latest.items()]
+def _once_each(loose: list[SharedEvents], limits: LimitSettings, trace_id: str) -> list[Event]:
+    """A long trace need not have its repeats spelt out, but for evaluations: two users may well say the same."""
+    latest: dict[object, tuple[EventContent, int, str | None]] = {}
+    for events in loose:
+        for content, time in zip(events.contents, events.times, strict=True):
+            is_evaluation = content.name == EVALUATION_EVENT or EVALUATION_NAME in content.attributes
+            latest[(content, time, events.span_id) if is_evaluation else content] = content, time, events.span_id
+            if len(latest) > limits.max_spans_per_trace:
+                raise too_many_spans(limits, trace_id)
+    return [content.at(time, span_id) for content, time, span_id in latest.values()]

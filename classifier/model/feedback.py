@@ -8,11 +8,16 @@ from typing_extensions import TypedDict
 from classifier.model.record import Labels, Record
 
 FEEDBACK_SCHEMA_VERSION = 1
+MAX_NAME_LENGTH = 128
 VERDICT_PENDING = "verdict_pending"
 """Why a record's judge is unavailable when the verdict is to come later, as feedback."""
 
 EVALUATOR_FAILED = "evaluator_failed"
 
+EVALUATION_EVENT = "gen_ai.evaluation.result"
+EVALUATION_NAME = "gen_ai.evaluation.name"
+EVALUATION_LABEL = "gen_ai.evaluation.score.label"
+EVALUATION_SCORE = "gen_ai.evaluation.score.value"
 FEEDBACK_ID = "agent.feedback.id"
 """The attribute by which a sender names an evaluation, so that sending it again at a later time counts once."""
 

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 
 from classifier.dialects.spans.feedback import FoundFeedback
-from classifier.model.feedback import FEEDBACK_SCHEMA_VERSION, FeedbackRecord, matched
+from classifier.model.feedback import FEEDBACK_SCHEMA_VERSION, MAX_NAME_LENGTH, FeedbackRecord, matched
 from classifier.model.missing import Missing
 from classifier.model.record import Record
 from classifier.rubric import Rubric
@@ -12,7 +12,6 @@ from classifier.rubric.engine.records import timestamp
 from classifier.rubric.facts.evaluations import score_of, verdict_name
 from classifier.rubric.values import clean_text
 
-MAX_EVALUATOR_LENGTH = 128
 UNNAMED = "(unnamed)"
 
 
@@ -37,7 +36,7 @@ def _record(found: FoundFeedback, rubric: Rubric) -> FeedbackRecord:
         "trace_id": found.trace_id,
         "span_id": found.span_id,
         "run_id": None,
-        "evaluator": clean_text(evaluation.name, MAX_EVALUATOR_LENGTH) or UNNAMED,
+        "evaluator": clean_text(evaluation.name, MAX_NAME_LENGTH) or UNNAMED,
         "verdict": "unavailable" if isinstance(verdict, Missing) else "pass" if verdict == "pass" else "fail",
         "reason": verdict.reason if isinstance(verdict, Missing) else None,
         "score": None if isinstance(score, Missing) else score,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer.main
 
-from classifier import detectors
+from classifier import detectors, feedback
 from classifier.cli import build_app
 from classifier.config.settings import Settings
 from classifier.exporter import KafkaSpanExporter
@@ -39,6 +39,7 @@ def names():
         *(f"test {name}" for name in OPERATORS),
         *(f"python detectors.{name}" for name in detectors.__all__),
         *(f"python KafkaSpanExporter {name}" for name in inspect.signature(KafkaSpanExporter).parameters),
+        *(f"python feedback {name}" for name in inspect.signature(feedback).parameters),
     }
 
 

@@ -11,19 +11,17 @@ from classifier.dialects.conventions.flat import listed_under
 from classifier.dialects.conventions.lookup import read
 from classifier.dialects.spans.nodes import Node, failed
 from classifier.dialects.spans.span_tree import RunSpans, descend
-from classifier.model.feedback import FEEDBACK_ID
+from classifier.model.feedback import EVALUATION_EVENT, EVALUATION_LABEL, EVALUATION_NAME, EVALUATION_SCORE, FEEDBACK_ID
 from classifier.model.missing import ATTRIBUTES_DROPPED, Maybe
 from classifier.model.run import Evaluation
 from classifier.model.spans import Event, Span, Trace
 
-EVENT: Final = "gen_ai.evaluation.result"
-_NAME: Final = "gen_ai.evaluation.name"
-_RESULT_KEYS: Final = {"label": "gen_ai.evaluation.score.label", "score": "gen_ai.evaluation.score.value"}
+_RESULT_KEYS: Final = {"label": EVALUATION_LABEL, "score": EVALUATION_SCORE}
 _OF_A_SPAN: Final = ("evaluations.{}.evaluation.", "annotations.{}.annotation.")
 _OF_A_TRACE: Final = tuple(f"trace.{prefix}" for prefix in _OF_A_SPAN)
 _FIRST_OF_A_TRACE: Final = tuple(f"{prefix.format(0)}name" for prefix in _OF_A_TRACE)
 _FIRST_LISTED: Final = (*(f"{prefix.format(0)}name" for prefix in _OF_A_SPAN), *_FIRST_OF_A_TRACE)
-_MARKS: Final = (_NAME, *_FIRST_LISTED)
+_MARKS: Final = (EVALUATION_NAME, *_FIRST_LISTED)
 
 
 def may_evaluate(node: Node) -> bool:
@@ -34,12 +32,14 @@ def may_evaluate(node: Node) -> bool:
 
 
 def is_evaluation(event: Event) -> bool:
-    return event.name == EVENT or _NAME in event.attributes
+    return event.name == EVALUATION_EVENT or EVALUATION_NAME in event.attributes
 
 
 def holds_evaluations(span: Span) -> bool:
     """Only an EVALUATOR span can hold one without this being true."""
-    return not span.attributes.keys().isdisjoint(_MARKS) or (bool(span.events) and any(map(is_evaluation, span.events)))
+    if span.events and any(map(is_evaluation, span.events)):
+        return True
+    return any(map(span.attributes.__contains__, _MARKS))
 
 
 def evaluations_of(node: Node) -> Iterator[tuple[int, Evaluation]]:
@@ -54,7 +54,7 @@ def evaluations_on(span: Span, is_evaluator: bool) -> Iterator[tuple[int, Evalua
     listed = list(_listed(span)) if any(key in span.attributes for key in _FIRST_LISTED) else []
     for evaluation in listed:
         yield span.end_ns, evaluation
-    if not (events or listed) and (is_evaluator or _NAME in span.attributes):
+    if not (events or listed) and (is_evaluator or EVALUATION_NAME in span.attributes):
         yield span.end_ns, _from_span(span)
 
 
@@ -76,7 +76,7 @@ def from_event(event: Event) -> Evaluation:
         result = ATTRIBUTES_DROPPED
     elif not _score(fields) and body is not None:
         result = body
-    name, broke = label(fields.get(_NAME)), bool(fields.get("error.type"))
+    name, broke = label(fields.get(EVALUATION_NAME)), bool(fields.get("error.type"))
     key = _key(fields, event.span_id, event.time_ns, None if type(body) is dict else body)
     return Evaluation(name=name, result=hide_scrubbed(result)[0], failed=broke, span_id=event.span_id, key=key)
 
@@ -84,7 +84,7 @@ def from_event(event: Event) -> Evaluation:
 def _from_span(span: Span) -> Evaluation:
     result = _score(span.attributes) or read_value(read(span, "output"))
     return Evaluation(
-        name=label(span.attributes.get(_NAME)) or span.name,
+        name=label(span.attributes.get(EVALUATION_NAME)) or span.name,
         result=absent([span]) if result is None else hide_scrubbed(result)[0],
         failed=failed(span),
         span_id=span.span_id,
@@ -95,7 +95,7 @@ def _from_span(span: Span) -> Evaluation:
 def _key(fields: Mapping[str, Any], *place: object) -> str:
     """Where and when it was recorded tell it from a like one, unless its sender gave it an id."""
     if fields.get(FEEDBACK_ID) not in (None, ""):
-        place, fields = (), {name: fields.get(name) for name in (FEEDBACK_ID, _NAME, *_RESULT_KEYS.values())}
+        place, fields = (), {name: fields.get(name) for name in (FEEDBACK_ID, EVALUATION_NAME, *_RESULT_KEYS.values())}
     return hashlib.sha256(as_text([place, sorted(fields.items())]).encode(errors="replace")).hexdigest()
 
 

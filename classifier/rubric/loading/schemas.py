@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import TypeAdapter
 
 from classifier.config.settings import Settings
+from classifier.model.feedback import FeedbackRecord
 from classifier.model.record import Record
 from classifier.rubric.language.compiler import QUANTIFIERS
 from classifier.rubric.language.fields import Field, Subject
@@ -17,9 +18,9 @@ SchemaDocument = dict[str, Any]
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 
 
-def json_schema(kind: Literal["rubric", "settings", "record"]) -> SchemaDocument:
-    if kind == "record":
-        return _DIALECT | TypeAdapter(Record).json_schema()
+def json_schema(kind: Literal["rubric", "settings", "record", "feedback"]) -> SchemaDocument:
+    if kind in ("record", "feedback"):
+        return _DIALECT | TypeAdapter(Record if kind == "record" else FeedbackRecord).json_schema()
     if kind == "settings":
         return _DIALECT | Settings.model_json_schema()
     schema = RubricFile.model_json_schema()

@@ -5,7 +5,7 @@ from typing import Any
 from classifier.decode.fields import without_nulls
 from classifier.decode.formats.downloads.layout import FoundEvent
 from classifier.decode.formats.downloads.rows import as_text
-from classifier.model.feedback import FEEDBACK_ID
+from classifier.model.feedback import EVALUATION_EVENT, EVALUATION_LABEL, EVALUATION_NAME, EVALUATION_SCORE, FEEDBACK_ID
 
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -25,10 +25,10 @@ def evaluation(name: Any, time_ns: int, *values: Any, broke: bool = False, ident
         elif type(value) is str:
             label = value
     attributes = {
-        "gen_ai.evaluation.name": as_text(name),
-        "gen_ai.evaluation.score.value": score,
-        "gen_ai.evaluation.score.label": label,
+        EVALUATION_NAME: as_text(name),
+        EVALUATION_SCORE: score,
+        EVALUATION_LABEL: label,
         FEEDBACK_ID: as_text(identity) or None,
         "error.type": "evaluator_error" if broke else None,
     }
-    return FoundEvent("gen_ai.evaluation.result", time_ns, without_nulls(**attributes))
+    return FoundEvent(EVALUATION_EVENT, time_ns, without_nulls(**attributes))

@@ -1,0 +1,42 @@
+"""Files that commands write records to."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from classifier.model.errors import UsageError
+
+
+def check_feedback_output(path: Path | None, others: Iterable[Path | None]) -> None:
+    """`others` are the command's inputs and its records' file."""
+    if path is None:
+        return
+    if str(path) == "-":
+        raise UsageError("--feedback-output needs a file, since stdout holds one record a run.")
+    if any(other and os.path.realpath(other) == os.path.realpath(path) for other in others):
+        raise UsageError(f"--feedback-output {path} is a file that this command already uses. Name another.")
+
+
+@contextmanager
+def line_writer(path: Path, flag: str) -> Iterator[Callable[[bytes], None]]:
+    """Replaces the file. Only this file's own errors are reported as such."""
+
+    @contextmanager
+    def reported() -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise UsageError(f"{flag} {path}: cannot be written: {error.strerror}. Check the path.") from None
+
+    def write(line: bytes) -> None:
+        with reported():
+            file.write(line + b"\n")
+
+    with reported():
+        file = path.open("wb")
+    try:
+        yield write
+    finally:
+        with reported():
+            file.close()
