@@ -58,6 +58,7 @@ services:
     build: ..
     environment:
       CLASSIFIER_KAFKA__BOOTSTRAP_SERVERS: kafka:19092
+      CLASSIFIER_RUNS__RECORD_ATTRIBUTES: '["tenant"]'
     ports: ["127.0.0.1:9464:9464"]
     read_only: true
     tmpfs: [/tmp]

@@ -50,7 +50,7 @@ def command(
         commands = [f"List the runs: {command_line(['runs', *sources], narrowed | shared)}"]
         examples = result.findings[0].examples if result.findings else result.examples
         if trace_id := next((example.trace_id for example in examples if example.trace_id), None):
-            commands.append(f"Read one: {given.explain_command(trace_id, sources, {'--bucket': bucket} | shared)}")
+            commands.insert(0, f"Read a run: {given.explain_command(trace_id, sources, {'--bucket': bucket} | shared)}")
         write_document(breakdown_document(result, given.describe(sources, where), given.notes, commands), style)
     given.finish()
 

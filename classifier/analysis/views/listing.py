@@ -26,7 +26,7 @@ def listing_document(
         lines.append(Line(f"The {which} {len(listing.runs):,} are shown. --limit shows more.", "muted"))
     sections = [_run(run, listing.bucket) for run in listing.runs]
     if explain_command:
-        sections.append(Section("Next", [Line(f"Read one: {explain_command}")]))
+        sections.append(Section("Next", [Line(f"Read a run: {explain_command}")]))
     return Report(heading, lines, sections)
 
 

@@ -4,6 +4,7 @@ import json
 import random
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import count
 from typing import Any
 
@@ -12,6 +13,7 @@ from opentelemetry.sdk.trace import SpanLimits, SpanProcessor, TracerProvider
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 from opentelemetry.trace import Span, StatusCode
 
+from classifier.commands.demo.incident import one_hour
 from classifier.commands.demo.scripts import (
     AFTER_RELEASE,
     BEFORE_RELEASE,
@@ -22,20 +24,24 @@ from classifier.commands.demo.scripts import (
     Script,
     ScriptedAgent,
     ScriptedCall,
+    ScriptedRun,
 )
 from classifier.model.attributes import JUDGE_REQUIRED
-
-ScriptedRun = tuple[ScriptedAgent, Script]
 
 RUNS_PER_SECOND = 4
 RELEASE_SECONDS = 30 * 60
 
 
-def one_round(released: bool, seed: int = 0) -> list[ScriptedRun]:
-    """Every agent's scripts, shuffled together."""
+def one_round(released: bool, seed: int = 0, hours_ago: int | None = None) -> list[ScriptedRun]:
+    """Every agent's scripts, shuffled together. The incident comes with the release, though in another agent."""
     agents = (AFTER_RELEASE if released else BEFORE_RELEASE, JUDGED, CONTENT_OFF)
-    plays = [(agent, script) for agent in agents for script, times in agent.scripts for _ in range(times)]
-    random.Random(seed).shuffle(plays)
+    plays = [ScriptedRun(agent, script) for agent in agents for script, times in agent.scripts for _ in range(times)]
+    chance = random.Random(seed)
+    chance.shuffle(plays)
+    hour = one_hour(released, seed, hours_ago)
+    places = sorted(chance.sample(range(len(plays) + len(hour)), len(hour)))
+    for place, play in zip(places, hour, strict=True):
+        plays.insert(place, play)
     return plays
 
 
@@ -56,8 +62,8 @@ class ScriptRunner:
         self._processor = processor
         self._providers: dict[tuple[str, str], TracerProvider] = {}
 
-    def play(self, agent: ScriptedAgent, script: Script) -> None:
-        _TracedRun(self._provider(agent), agent).play(script)
+    def play(self, agent: ScriptedAgent, script: Script, tenant: str | None = None, age_seconds: float = 0) -> None:
+        _TracedRun(self._provider(agent), agent, age_seconds).play(script, tenant)
 
     def _provider(self, agent: ScriptedAgent) -> TracerProvider:
         key = (agent.service, agent.version)
@@ -73,14 +79,17 @@ class ScriptRunner:
 
 
 class _TracedRun:
-    def __init__(self, provider: TracerProvider, agent: ScriptedAgent) -> None:
-        self._span = provider.get_tracer("trace-classifier.demo").start_as_current_span
+    def __init__(self, provider: TracerProvider, agent: ScriptedAgent, age_seconds: float) -> None:
+        self._tracer = provider.get_tracer("trace-classifier.demo")
+        self._age_ns = round(age_seconds * 1e9)
         self._agent = agent
         self._history: list[dict[str, Any]] = []
 
-    def play(self, script: Script) -> None:
+    def play(self, script: Script, tenant: str | None) -> None:
         self._history.append({"role": "user", "parts": [{"type": "text", "content": script.prompt}]})
         attributes: dict[str, Any] = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": self._agent.name}
+        if tenant:
+            attributes["tenant"] = tenant
         if self._agent.judged:
             attributes[JUDGE_REQUIRED] = True
         with self._span(f"invoke_agent {self._agent.name}", attributes=attributes) as top:
@@ -97,6 +106,15 @@ class _TracedRun:
                     "gen_ai.evaluation.result",
                     {"gen_ai.evaluation.name": "unit_tests", "gen_ai.evaluation.score.label": label},
                 )
+
+    @contextmanager
+    def _span(self, name: str, attributes: dict[str, Any]) -> Iterator[Span]:
+        start = time.time_ns() - self._age_ns
+        with self._tracer.start_as_current_span(
+            name, attributes=attributes, start_time=start, end_on_exit=False
+        ) as span:
+            yield span
+        span.end(time.time_ns() - self._age_ns)
 
     def _ask_model(self, step: ScriptedCall | Say | Outage, call_id: str) -> None:
         attributes = {"gen_ai.operation.name": "chat", "gen_ai.request.model": self._agent.model}
@@ -128,6 +146,8 @@ class _TracedRun:
         with self._span(f"execute_tool {call.tool}", attributes=attributes) as span:
             self._capture(span, "gen_ai.tool.call.arguments", call.arguments)
             self._capture(span, "gen_ai.tool.call.result", call.result)
+            if call.error_type:
+                _fail(span, call.error_type)
         response = {"type": "tool_call_response", "id": call_id, "response": call.result}
         self._history.append({"role": "tool", "parts": [response]})
 

@@ -1,6 +1,6 @@
 """What the demo prints. Every figure, and every bucket that it names, comes from the records."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from math import ceil
 
 from rich import box
@@ -8,23 +8,29 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from classifier.analysis.counting import count
+from classifier.analysis.breakdown.search import break_down
+from classifier.analysis.counting import CountOptions, count
 from classifier.analysis.distribution import BucketRate, Distribution, describe
-from classifier.analysis.entries import decode_entry
+from classifier.analysis.entries import Entry, decode_entry
 from classifier.analysis.labels import Selection
 from classifier.analysis.phrases import percent
+from classifier.analysis.store import stored
+from classifier.commands.demo.incident import STABLE
 from classifier.commands.demo.scripts import AFTER_RELEASE, BEFORE_RELEASE, CONTENT_OFF, JUDGED, ScriptedAgent
 from classifier.model.bucket import Bucket
 from classifier.model.prose import plural
+from classifier.model.record import SEVERITIES
 from classifier.rubric import Rubric
 
 SEVERITY_STYLES = {"critical": "red", "major": "yellow", "minor": "cyan"}
 BAR_CELLS_PER_UNIT = 50
+HIDDEN_SHOWN = 4
 
 
 def print_findings(console: Console, records: Iterable[bytes], source: str, rubric: Rubric) -> None:
     buckets = {bucket.id: bucket for bucket in rubric.buckets}
-    arms = count(map(decode_entry, records), Selection(["agent", "version"]), for_comparing=False).arms
+    entries = list(map(decode_entry, records))
+    arms = count(entries, Selection(["agent", "version"]), for_comparing=False).arms
 
     def of(agent: ScriptedAgent) -> Distribution:
         return describe(arms[agent.name, agent.version], {}, buckets)
@@ -32,14 +38,37 @@ def print_findings(console: Console, records: Iterable[bytes], source: str, rubr
     console.width = min(console.width, 100)
     console.print(f"\n{plural(sum(arm.runs for arm in arms.values()), 'record')}, read back from {source}.")
     console.print("rate = failures / observed; coverage = observed / (observed + unavailable)", style="dim")
+    _incident(console, entries, of(STABLE), buckets)
     _release(console, of(BEFORE_RELEASE), of(AFTER_RELEASE), buckets)
     _judged(console, of(JUDGED))
-    _content_off(console, of(CONTENT_OFF))
+    _content_off(console, of(CONTENT_OFF), buckets)
     console.print()
 
 
+def _incident(console: Console, entries: Sequence[Entry], runs: Distribution, buckets: Mapping[str, Bucket]) -> None:
+    worst, options = max(runs.fixes, key=lambda fix: fix.primary).bucket, CountOptions()
+    with stored(entries, Selection(where=[f"agent={STABLE.name}"], bucket=worst), options.settler) as store:
+        found = break_down(store, worst, buckets, options)
+    _heading(console, f"1. An incident in {STABLE.name}, during a canary", f"{found.runs} runs in two hours")
+    if found.began:
+        console.print(
+            f"{worst} rose from {percent(found.began.rate_before)} to {percent(found.began.rate_after)}.", end=" "
+        )
+    console.print("`breakdown` says where:\n")
+    for row in found.findings:
+        console.print(
+            f"  [red]{f'{row.dimension}={row.value}':25}[/]{row.failures} of the {found.rate.failures} failures"
+        )
+    for row in found.set_aside:
+        overall = f"{percent(row.rate or 0)} against {percent(row.others_rate or 0)}"
+        same_hours = f"{percent(row.same_hours_rate or 0)} against {percent(row.others_same_hours_rate or 0)}"
+        console.print(
+            f"\n{row.dimension}={row.value} only looks worse ({overall}):\nit ran later. Over the same hours it is {same_hours}."
+        )
+
+
 def _release(console: Console, before: Distribution, after: Distribution, buckets: Mapping[str, Bucket]) -> None:
-    _heading(console, f"1. A release of {AFTER_RELEASE.name}", f"{before.runs} runs before it and {after.runs} after")
+    _heading(console, f"2. A release of {AFTER_RELEASE.name}", f"{before.runs} runs before it and {after.runs} after")
     table = _table(BEFORE_RELEASE.version, "coverage", "", AFTER_RELEASE.version, "coverage", "")
     earlier = {row.bucket: row for row in before.buckets}
     pairs = [(earlier[row.bucket], row) for row in after.buckets if row.failures or earlier[row.bucket].failures]
@@ -59,7 +88,7 @@ def _release(console: Console, before: Distribution, after: Distribution, bucket
 
 
 def _judged(console: Console, runs: Distribution) -> None:
-    _heading(console, f"2. {JUDGED.name}, whose work a judge checks", plural(runs.runs, "run"))
+    _heading(console, f"3. {JUDGED.name}, whose work a judge checks", plural(runs.runs, "run"))
     table = _table("rate", "coverage", "")
     for row in runs.buckets:
         if row.failures:
@@ -69,12 +98,15 @@ def _judged(console: Console, runs: Distribution) -> None:
     console.print(f"The judge passed {judge.passed}, failed {judge.failed} and never saw {judge.not_reached}.")
 
 
-def _content_off(console: Console, runs: Distribution) -> None:
-    _heading(console, f"3. {CONTENT_OFF.name}, with content capture off", plural(runs.runs, "run"))
+def _content_off(console: Console, runs: Distribution, buckets: Mapping[str, Bucket]) -> None:
+    _heading(console, f"4. {CONTENT_OFF.name}, with content capture off", plural(runs.runs, "run"))
     table = _table("rate", "coverage", "why")
-    for row in sorted(runs.buckets, key=lambda row: row.coverage or 0):
-        if row.unavailable:
-            table.add_row(_name(row), *_figures(console, row)[:2], next(iter(row.unavailable_reasons)))
+    hidden = [row for row in runs.buckets if row.unavailable]
+    hidden.sort(key=lambda row: (SEVERITIES.index(buckets[row.bucket].severity), row.coverage or 0))
+    for row in hidden[:HIDDEN_SHOWN]:
+        table.add_row(_name(row), *_figures(console, row)[:2], next(iter(row.unavailable_reasons)))
+    if hidden[HIDDEN_SHOWN:]:
+        table.add_row(Text(f"and {len(hidden) - HIDDEN_SHOWN} more", "dim"))
     console.print(table)
     outcomes = runs.outcomes
     console.print(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,6 +12,7 @@ class ScriptedCall:
     tool: str
     arguments: Mapping[str, Any]
     result: Any
+    error_type: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +47,14 @@ class ScriptedAgent:
     """Its scripts, and how often each is played in one round."""
     captures_content: bool = True
     judged: bool = False
+
+
+class ScriptedRun(NamedTuple):
+    agent: ScriptedAgent
+    script: Script
+    tenant: str | None = None
+    age_seconds: float = 0
+    """Its spans are dated this far back, so that hours of traffic can be played in seconds."""
 
 
 _REFUND = "Order A-1042 arrived broken. Please refund it."

@@ -31,7 +31,11 @@ PARTITIONS = 4
 POLL_SECONDS = 0.2
 # The scripted agents and their judge finish at once, so nothing needs the usual waits.
 SETTINGS = Settings.model_validate(
-    {"assembly": {"grace_seconds": 1, "judge_grace_seconds": 1}, "metrics": {"model_and_version_labels": True}}
+    {
+        "assembly": {"grace_seconds": 1, "judge_grace_seconds": 1},
+        "metrics": {"model_and_version_labels": True},
+        "runs": {"record_attributes": ["tenant"]},
+    }
 )
 
 
@@ -46,8 +50,8 @@ class Service:
     source: str
     """Where the records are read from, in words."""
     traces: TraceSource
-    hint: str
-    """Something to try while it stays up."""
+    hints: Sequence[str]
+    """Commands to try while it stays up."""
 
 
 @contextmanager
@@ -70,7 +74,10 @@ def kafka_service(broker: Broker) -> Iterator[Service]:
         def poll() -> list[bytes]:
             return [message.value for batch in reader.poll(POLL_SECONDS * 1000).values() for message in batch]
 
-        topic = "" if broker.throwaway else f"CLASSIFIER_KAFKA__INPUT_TOPIC={kafka.input_topic} "
+        names = {"BOOTSTRAP_SERVERS": kafka.bootstrap_servers}
+        if not broker.throwaway:
+            names |= {"INPUT_TOPIC": kafka.input_topic, "OUTPUT_TOPIC": kafka.output_topic, "GROUP_ID": kafka.group_id}
+        variables = " ".join(f"CLASSIFIER_KAFKA__{name}={value}" for name, value in names.items())
         yield Service(
             KafkaSpanExporter(kafka.bootstrap_servers, kafka.input_topic, timeout_seconds=30),
             poll,
@@ -79,7 +86,11 @@ def kafka_service(broker: Broker) -> Iterator[Service]:
             worker.ready,
             source=f"the topic {kafka.output_topic}",
             traces=kafka_source(kafka.input_topic),
-            hint=f"{topic}trace-classifier doctor --bootstrap-servers {kafka.bootstrap_servers}",
+            hints=[
+                f"export {variables}",
+                "trace-classifier breakdown kafka: --bucket tool_loop --where agent=orders",
+                "trace-classifier doctor",
+            ],
         )
 
 
@@ -112,7 +123,7 @@ def local_service() -> Iterator[Service]:
             local.ready,
             source="the output of `local`",
             traces=otlp_source(receiver.url),
-            hint=f"OTEL_EXPORTER_OTLP_ENDPOINT={receiver.url} python your_agent.py",
+            hints=[f"OTEL_EXPORTER_OTLP_ENDPOINT={receiver.url} python your_agent.py"],
         )
 
 

@@ -16,14 +16,13 @@ from classifier.broker import ADDRESS_VARIABLE, NoBroker, find_broker
 from classifier.broker.base import LOOPBACK
 from classifier.commands.demo.agents import ScriptRunner, endless_rounds, one_round
 from classifier.commands.demo.findings import print_findings
-from classifier.commands.demo.scripts import AFTER_RELEASE, BEFORE_RELEASE
 from classifier.commands.demo.services import Service, kafka_service, local_service
 from classifier.config.settings.http import HttpSettings
 from classifier.kafka.clients import Unreachable
 from classifier.model.errors import UsageError
 from classifier.monitoring.web import Listener, serve_status
 
-ROUND_SECONDS = 4
+ROUND_SECONDS = 3
 PATIENCE_SECONDS = 120
 
 
@@ -44,19 +43,20 @@ def run_demo(http: HttpSettings, keep_running: bool) -> None:
         stack.callback(_say, "Cleaning up")
         _say(f"The page and /metrics are at {page.url}")
         runs = 0
-        for released, agent in enumerate((BEFORE_RELEASE, AFTER_RELEASE)):
-            plays = one_round(bool(released))
-            _say(f"Three scripted agents do {len(plays)} runs, with {agent.name} at version {agent.version}")
-            for play in plays:
+        for released in (False, True):
+            plays = one_round(released, hours_ago=1 if released else 2)
+            _say("A release goes out, and a tool gets stuck" if released else "Scripted agents are at work")
+            began = time.monotonic()
+            for number, play in enumerate(plays):
                 runner.play(*play)
-                time.sleep(ROUND_SECONDS / len(plays))
+                time.sleep(max(0, began + ROUND_SECONDS * number / len(plays) - time.monotonic()))
             runs += len(plays)
         records = _read_back(service, runs)
         print_findings(Console(highlight=False), records, service.source, service.metrics.rubric)
         if not keep_running:
             _say("To explore the page, run it again with --keep-running (make demo ARGS=--keep-running)")
             return
-        _say(f"Still running, until Ctrl-C. Open {page.url}, or try:\n  {service.hint}")
+        _say("\n  ".join([f"Still running, until Ctrl-C. Open {page.url}, or try:", *service.hints]))
         with suppress(KeyboardInterrupt):
             for play in endless_rounds(released=True):
                 runner.play(*play)

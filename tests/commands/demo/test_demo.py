@@ -13,7 +13,11 @@ from tests.support.servers import free_port, wait_for
 
 
 def check_findings(text):
-    assert "320 records" in text
+    assert "640 records" in text
+    incident = text.partition("`breakdown` says where:")[2].partition("2. ")[0]
+    named = re.findall(r"^  (\S+) +\d+ of the", incident, re.M)
+    assert sorted(named) == ["error_type=TimeoutError", "tenant=acme", "tool=track_parcel"]
+    assert "version=3.1 only looks worse" in incident
     assert re.search(r"pii_poison +1\.0% +100\.0% +\S+ +14\.0% +100\.0%", text)
     assert re.search(r"tool_loop +14\.0% +100\.0% +\S+ +2\.0% +100\.0%", text)
     assert "20.0% before, 20.0% after" in text
@@ -51,7 +55,7 @@ def test_with_no_broker_it_says_so_and_runs_through_local_until_stopped(tmp_path
             with urlopen(f"http://127.0.0.1:{port}/metrics") as response:
                 return sum(map(float, re.findall(r"^agent_runs_total\S+ (\S+)", response.read().decode(), re.M)))
 
-        wait_for(lambda: runs() > 320, "more runs")
+        wait_for(lambda: runs() > 640, "more runs")
         demo.send_signal(signal.SIGINT)
         assert demo.wait(120) == 0
     finally:

@@ -111,6 +111,6 @@ def test_long_values_and_long_runs_are_shortened_but_keep_the_evidence(cli, tmp_
 
 @pytest.mark.parametrize("command", ["runs", "breakdown"])
 def test_runs_and_breakdown_end_with_an_explain_command_that_works(cli, source, command):
-    last = cli(command, source, "--bucket", "tool_loop", "--set", "loop_repeats=2").out.splitlines()[-1]
-    done = cli(*shlex.split(last.partition("Read one: trace-classifier ")[2]))
+    text = cli(command, source, "--bucket", "tool_loop", "--set", "loop_repeats=2").out
+    done = cli(*shlex.split(text.partition("Read a run: trace-classifier ")[2].splitlines()[0]))
     assert "loop_repeats = 2  [--set" in done.out
