@@ -62,9 +62,8 @@ def _incident(console: Console, entries: Sequence[Entry], runs: Distribution, bu
     for row in found.set_aside:
         overall = f"{percent(row.rate or 0)} against {percent(row.others_rate or 0)}"
         same_hours = f"{percent(row.same_hours_rate or 0)} against {percent(row.others_same_hours_rate or 0)}"
-        console.print(
-            f"\n{row.dimension}={row.value} only looks worse ({overall}):\nit ran later. Over the same hours it is {same_hours}."
-        )
+        console.print(f"\n{row.dimension}={row.value} only looks worse ({overall}), because it ran later.")
+        console.print(f"Over the same hours it fails {same_hours}.")
 
 
 def _release(console: Console, before: Distribution, after: Distribution, buckets: Mapping[str, Bucket]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from classifier.commands.demo.scripts import Say, Script, ScriptedAgent, ScriptedCall, ScriptedRun
 
 RUNS_AN_HOUR = 160
-TENANTS = ("acme", "globex", "initech", "umbrella")
+TENANTS = ("acme", "globex", "initech")
 _TOOLS = {"track_parcel": ["order_id"], "get_invoice": ["order_id"]}
 STABLE = ScriptedAgent("shop", "orders", "3.0", "scripted-large", _TOOLS, scripts=())
 CANARY = replace(STABLE, version="3.1")

@@ -97,7 +97,8 @@ class Explanation(Struct, kw_only=True):
     trace_id: str
     source: str
     link: str | None
-    stack: str
+    stack: str | None
+    """The framework, if it is one that we know."""
     rubric: RubricStamp
     notes: list[str]
     runs: list[ExplainedRun]

@@ -10,7 +10,7 @@ from classifier.commands.explain.verdicts import bucket_verdict, scope_verdict
 from classifier.commands.finding import Wanted
 from classifier.config.settings import Settings
 from classifier.dialects import agent_like_scopes
-from classifier.dialects.stacks import identify_stack
+from classifier.dialects.stacks import UNKNOWN, identify_stack
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.missing import Missing
 from classifier.model.reasons import SKIPPED
@@ -68,7 +68,7 @@ class TraceExplainer:
             trace_id=trace_id,
             source=found.where,
             link=pipeline.settings.http.trace_link(trace_id, chosen[0].record["span_id"]),
-            stack=stack.name,
+            stack=None if stack is UNKNOWN else stack.name,
             rubric=chosen[0].record["rubric"],
             notes=found.notes,
             runs=chosen,

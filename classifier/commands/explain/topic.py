@@ -41,7 +41,7 @@ class _Message(NamedTuple):
 class TopicSearch:
     def __init__(self, pipeline: Pipeline, topic: str, now: float, progress: Progress) -> None:
         self._pipeline, self._topic, self._now, self._progress = pipeline, topic, now, progress
-        self._stream = Stream(pipeline)
+        self._stream, self._partitions = Stream(pipeline), 0
 
     def find(self, wanted: Wanted, window: TimeRange) -> Found | None:
         trace_id = wanted.trace_id
@@ -72,7 +72,8 @@ class TopicSearch:
         for is_likely in (True, False):
             for since, until in zip([*starts, window.since], [window.until, *starts], strict=True):
                 with self._open(TimeRange(since, until)) as scan:
-                    likely = _likely_partitions(trace_id, len(scan.partitions))
+                    self._partitions = len(scan.partitions)
+                    likely = _likely_partitions(trace_id, self._partitions)
                     partitions = likely if is_likely else [n for n in scan.partitions if n not in likely]
                     if found := next(self._messages(scan, partitions, trace_id), None):
                         return [found]
@@ -121,11 +122,9 @@ class TopicSearch:
 
     def _results(self, trace_id: str, messages: list[_Message]) -> Iterator[TraceResult]:
         stream = self._stream
-        with self._open(TimeRange()) as scan:
-            has_one_partition = len(scan.partitions) == 1
         for timestamp, partition, offset, key, fragments in messages:
             time, own = timestamp / 1000, [fragment for fragment in fragments if fragment.trace_id == trace_id]
-            keying = "trace" if has_one_partition else stream.keying(key, fragments, time)
+            keying = "trace" if self._partitions == 1 else stream.keying(key, fragments, time)
             yield from stream.due(partition, drained_at=time)
             yield from stream.add(own, self._now, partition=partition, offset=offset, timestamp=time, keying=keying)
         for partition in sorted({message.partition for message in messages}):

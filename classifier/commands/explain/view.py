@@ -25,7 +25,7 @@ Named = list[tuple[str, BucketVerdict]]
 
 def explanation_document(explanation: Explanation, every_step: bool) -> Report:
     rubric = f"rubric {explanation.rubric['name']} ({explanation.rubric['version']})"
-    lines = [Line(f"From {explanation.source}; {explanation.stack}; {rubric}", "muted")]
+    lines = [Line("; ".join(filter(None, [f"From {explanation.source}", explanation.stack, rubric])), "muted")]
     lines += [Line("Trace:", "muted", explanation.link)] * bool(explanation.link)
     lines += [Line(note, "warn") for note in explanation.notes]
     document = Report(f"Trace {explanation.trace_id}", lines)
