@@ -6,8 +6,10 @@ from classifier.config.settings.limits import LimitSettings
 from classifier.decode.compression import (
     COMPRESSED,
     HEAD_BYTES,
+    PREFIX_BYTES,
     as_utf8,
     decompressed,
+    is_length_prefixed,
     is_protobuf,
     starts_as_json,
     whole,
@@ -29,6 +31,8 @@ def decode_message(message: bytes, limits: LimitSettings) -> list[Fragment]:
     """One fragment for each trace in the message. Raises Rejected, which is PartlyRejected if some of it is sound."""
     if len(message) > limits.max_message_bytes:
         raise too_large(limits)
+    if is_length_prefixed(message[:HEAD_BYTES]) and int.from_bytes(message[:4]) == len(message) - PREFIX_BYTES:
+        message = message[PREFIX_BYTES:]  # a file of the Collector's, sent as it is
     if message.startswith(COMPRESSED):
         message = whole(decompressed(iter([message]))[1], limits)
     head = message[:HEAD_BYTES]
