@@ -36,7 +36,7 @@ class AssemblySettings(SettingsSection):
     max_buffered_bytes: int = Field(160 * 1024 * 1024, gt=0)
     """The memory for open traces. At the cap the oldest close early, as incomplete."""
     max_trace_bytes: int = Field(32 * 1024 * 1024, gt=0)
-    """An open trace that would grow past this closes as incomplete."""
+    """The most that one open trace holds, with a repeated history counted once. Past it the run is incomplete."""
     whole_traces: bool = False
     """Each message holds whole traces, as after tail sampling. Then nothing waits and keys do not matter."""
     trust_keys: bool = False
