@@ -12,19 +12,25 @@ from classifier.assemble.triage import Keying
 from classifier.decode import PartlyRejected
 from classifier.decode.otlp.skim import skim
 from classifier.model.errors import Rejected
+from classifier.model.feedback import FeedbackRecord
 from classifier.model.record import Record, encode_record
 from classifier.model.run import Run
 from classifier.model.spans import Fragment
 from classifier.pipeline import Pipeline
 from classifier.pipeline.keys import KeyCheck, shows_every_step
+from classifier.pipeline.late_feedback import LateFeedback
+from classifier.pipeline.matching import Matcher
+from classifier.pipeline.quiet import may_hold_feedback
 from classifier.pipeline.triage import NameTriage
 
+FEEDBACK_ONLY = "feedback"
+"""The `closed.reason` of a result that brings feedback and closes no trace."""
 _MAX_REMEMBERED_RUNS = 1000
 
 
 @dataclass(slots=True)
 class TraceResult:
-    """What came of one closed trace: records, or one of a skip, late spans and a rejection."""
+    """What came of one closed trace: records, or one of a skip, late spans and a rejection; and any feedback."""
 
     closed: Closed
     records: list[Record] = field(default_factory=list)
@@ -39,19 +45,24 @@ class TraceResult:
     """For a skipped trace that looks like an agent's, its instrumentation scopes."""
     runs: dict[str, Run] = field(default_factory=dict)
     """By span id. They hold the trace's content, so they are not to be kept."""
+    feedback: list[FeedbackRecord] = field(default_factory=list)
+    """Each evaluation comes out once, matched if its run is known. It need not be of this trace."""
 
 
 class Stream:
     """Times are seconds since the epoch. A source with no partitions or offsets leaves those at their defaults."""
 
-    def __init__(self, pipeline: Pipeline) -> None:
+    def __init__(self, pipeline: Pipeline, matcher: Matcher | None = None) -> None:
+        """Streams that run one after another can share a `matcher`. Feedback then waits until the caller's `finish`."""
         self.pipeline = pipeline
+        self.matcher, self._shares_matcher = matcher or Matcher(pipeline.settings.assembly), matcher is not None
         triage = NameTriage(
             pipeline,
             lambda: self.pipeline.rubric.parameters.judge_required,
             lambda: self.pipeline.rubric.parameters.judge_later,
         )
         self.assembler = Assembler(pipeline.settings.assembly, pipeline.settings.limits, triage)
+        self._late = LateFeedback(pipeline, self.assembler, self.matcher)
         self.keying = KeyCheck(pipeline.settings.assembly).keying
         self._max_bytes = pipeline.settings.limits.max_message_bytes
         self._max_spans = pipeline.settings.limits.max_spans_per_trace
@@ -79,18 +90,28 @@ class Stream:
     ) -> Iterator[TraceResult]:
         """Take one message's fragments. Gives the traces that had to close to make way; run it to its end."""
         offset = self.assembler.partition(partition).handled if offset is None else offset
-        return self.conclude(self.assembler.add(partition, offset, timestamp, now, fragments, keying))
+        yield from self.conclude(self.assembler.add(partition, offset, timestamp, now, fragments, keying))
+        quiet = self._late.quiet(partition)
+        for fragment in fragments:
+            quiet.watch(fragment.trace_id)
 
     def due(self, partition: int = 0, *, drained_at: float | None = None) -> Iterator[TraceResult]:
         """The traces whose wait is over: by message time, or by `drained_at`, a time when nothing was left to read."""
         source = self.assembler.partition(partition)
         if drained_at is not None:
             source.clock.advance(drained_at)
-        return self.conclude(source.due())
+        return self._due(partition)
 
     def finish(self) -> Iterator[TraceResult]:
-        """Every open trace, as it stands."""
-        return self.conclude(self.assembler.close_all())
+        """Every open trace, as it stands, and the feedback that still waits."""
+        yield from self.conclude(self.assembler.close_all())
+        if not self._shares_matcher:
+            yield from (_feedback_result(0, [one], time) for one, time in self.matcher.finish())
+
+    def drop(self, partition: int) -> None:
+        """Forget a partition, as a crash would."""
+        del self.assembler.partitions[partition]
+        self._late.drop(partition)
 
     def conclude(self, traces: Iterable[Closed]) -> Iterator[TraceResult]:
         for closed in traces:
@@ -108,7 +129,19 @@ class Stream:
                 self.assembler.remember(closed.partition, outcome.marker)
             elif closed.has_root:
                 self.assembler.ended.add(closed.trace_id, bytes.fromhex("".join(closed.parents)))
+            outcome.feedback = self._late.match(closed, outcome.records, outcome.feedback)
             yield outcome
+
+    def _due(self, number: int) -> Iterator[TraceResult]:
+        source = self.assembler.partition(number)
+        yield from self.conclude(source.due())
+        if source.position < source.handled or source.postponed[0] <= source.clock.time < source.postponed[1]:
+            return
+        for due in self._late.due(number):
+            yield from self.conclude([due]) if isinstance(due, Closed) else [_feedback_result(number, *due)]
+        if not self._shares_matcher:
+            for one, time in self.matcher.due(number, self._late.sources):
+                yield _feedback_result(number, [one], time)
 
     def _classify(self, outcome: TraceResult) -> None:
         closed, earlier = outcome.closed, outcome.closed.earlier
@@ -118,17 +151,23 @@ class Stream:
         if closed.keying != "trace" and not self._came_whole(closed):
             closed.incomplete_reason = "input_not_keyed"
         classified = self.pipeline.classify(closed.fragments, closed.incomplete_reason)
-        outcome.duplicate_spans = classified.duplicate_spans
+        outcome.duplicate_spans, outcome.feedback = classified.duplicate_spans, classified.feedback
+        records = classified.records
+        if classified.feedback and closed.fragments[0].kind != "transcript":
+            records = self._late.unrecorded(closed.partition, closed.trace_id, classified)
         if earlier and earlier.run_ids:
-            outcome.records = [record for record in classified.records if _is_new(record, earlier, closed)]
-            if not outcome.records:
+            outcome.records = [record for record in records if _is_new(record, earlier, closed)]
+            if not outcome.records and classified.feedback:
+                late = [each for each in closed.fragments if classified.records and not may_hold_feedback(each)]
+                outcome.late_spans = sum(fragment.span_count for fragment in late)
+            elif not outcome.records:
                 outcome.late_spans = sum(fragment.span_count for fragment in closed.fragments)
             elif closed.stale_spans < sum(fragment.span_count for fragment in closed.fragments) and not any(
                 _ran_beside(record, earlier, closed) for record in outcome.records
             ):
                 outcome.late_spans = closed.stale_spans
         else:
-            outcome.records, outcome.skipped = classified.records, classified.skipped
+            outcome.records, outcome.skipped = records, classified.skipped
             outcome.scopes = classified.scopes
 
     def _came_whole(self, closed: Closed) -> bool:
@@ -138,6 +177,11 @@ class Stream:
         trace = self.pipeline.trace(closed.fragments)
         runs = self.pipeline.runs(trace)[0]
         return closed.has_root and all(shows_every_step(run, trace) for run in runs)
+
+
+def _feedback_result(partition: int, feedback: list[FeedbackRecord], time: float) -> TraceResult:
+    """`time` is when the feedback's own wait ended."""
+    return TraceResult(Closed(partition, feedback[0]["trace_id"], FEEDBACK_ONLY, time, [-1], False), feedback=feedback)
 
 
 def _ran_beside(record: Record, earlier: Marker, closed: Closed) -> bool:

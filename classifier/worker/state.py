@@ -144,4 +144,5 @@ class WorkerState:
 
     def drop(self, number: int) -> None:
         """Forget the partition, as a crash would."""
-        del self.commit_logs[number], self.stream.assembler.partitions[number]
+        del self.commit_logs[number]
+        self.stream.drop(number)

@@ -60,6 +60,10 @@ class Feeder:
         return [record for outcome in self.outcomes for record in outcome.records]
 
     @property
+    def feedback(self):
+        return [one for outcome in self.outcomes for one in outcome.feedback]
+
+    @property
     def reasons(self):
         return [outcome.closed.reason for outcome in self.outcomes]
 

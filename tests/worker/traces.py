@@ -82,18 +82,34 @@ def message(*spans, service="shop"):
     return export.SerializeToString()
 
 
-def verdict(trace, top=1, *, passed=True):
-    """A judge's verdict, as an OTLP log event."""
-    export = LogsData()
-    attributes = {"gen_ai.evaluation.name": "tests", "gen_ai.evaluation.score.label": "pass" if passed else "fail"}
+def evaluation(name="tests", *, passed=True):
+    return {"gen_ai.evaluation.name": name, "gen_ai.evaluation.score.label": "pass" if passed else "fail"}
+
+
+def verdict(trace, top=1, *, passed=True, name="tests"):
+    """A judge's verdict, as an OTLP log event. With no `top`, it names only the trace."""
+    export, attributes = LogsData(), evaluation(name, passed=passed)
     export.resource_logs.add().scope_logs.add().log_records.add(
         time_unix_nano=(EPOCH + 60) * SECOND,
         event_name="gen_ai.evaluation.result",
         trace_id=bytes.fromhex(trace),
-        span_id=top.to_bytes(8),
+        span_id=top.to_bytes(8) if top else b"",
         attributes=pairs(attributes),
     )
     return export.SerializeToString()
+
+
+def verdict_span(trace, parent=1, *, number=900, passed=True, name="tests", **fields):
+    """A span that carries a verdict as an event."""
+    event = Span.Event(name="gen_ai.evaluation.result", time_unix_nano=(EPOCH + 60) * SECOND)
+    event.attributes.extend(pairs(evaluation(name, passed=passed)))
+    return span(trace, number, parent, "review", 60, 61, events=[event], **fields)
+
+
+def linked_verdict(own_trace, trace, top=1, **verdict):
+    """A verdict in a trace of its own, which links to the span that it judges."""
+    link = Span.Link(trace_id=bytes.fromhex(trace), span_id=top.to_bytes(8))
+    return message(verdict_span(own_trace, 0, links=[link], **verdict), service="judge")
 
 
 def capture_files(pattern):

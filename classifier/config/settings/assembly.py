@@ -33,6 +33,12 @@ class AssemblySettings(SettingsSection):
     """How long a closed trace is remembered, so that its late spans are counted and give no second record."""
     max_remembered_traces: int = Field(150_000, gt=0)
     """The most closed traces that are remembered. Past it the late window shortens."""
+    feedback_wait_seconds: float = Field(20, ge=0)
+    """How long feedback on an unknown run waits for that run's first span, after its own grace."""
+    feedback_window_seconds: float = Field(24 * 3600, ge=0)
+    """How long a run is remembered, so that feedback on it gets its labels and outcome."""
+    max_remembered_runs: int = Field(1_000_000, gt=0)
+    """The most runs that a worker remembers for feedback. Past it the feedback window shortens."""
     max_buffered_bytes: int = Field(160 * 1024 * 1024, gt=0)
     """The memory for open traces. At the cap the oldest close early, as incomplete."""
     max_trace_bytes: int = Field(32 * 1024 * 1024, gt=0)

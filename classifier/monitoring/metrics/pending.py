@@ -9,7 +9,7 @@ from classifier.model.reasons import SKIPPED
 from classifier.model.record import Record
 from classifier.monitoring.metrics import Metrics
 from classifier.monitoring.metrics.examples import Step, outline
-from classifier.pipeline.stream import TraceResult
+from classifier.pipeline.stream import FEEDBACK_ONLY, TraceResult
 
 _VALUE = itemgetter("value")
 
@@ -33,6 +33,9 @@ class PendingCounts:
 
     def add(self, outcome: TraceResult) -> None:
         """Everything but a rejection, which the caller counts in `dead_letters` as it disposes of it."""
+        self.feedback += outcome.feedback
+        if outcome.closed.reason == FEEDBACK_ONLY:
+            return
         self.records += outcome.records
         for record in outcome.records:
             run = outcome.runs.get(record["span_id"])
