@@ -152,13 +152,15 @@ class Stream:
             closed.incomplete_reason = "input_not_keyed"
         classified = self.pipeline.classify(closed.fragments, closed.incomplete_reason)
         outcome.duplicate_spans, outcome.feedback = classified.duplicate_spans, classified.feedback
+        outcome.runs = {run.span_id: run for run in classified.runs}
         records = classified.records
         if classified.feedback and closed.fragments[0].kind != "transcript":
             records = self._late.unrecorded(closed.partition, closed.trace_id, classified)
         if earlier and earlier.run_ids:
             outcome.records = [record for record in records if _is_new(record, earlier, closed)]
             if not outcome.records and classified.feedback:
-                late = [each for each in closed.fragments if classified.records and not may_hold_feedback(each)]
+                has_work = classified.records or classified.skipped
+                late = [each for each in closed.fragments if has_work and not may_hold_feedback(each)]
                 outcome.late_spans = sum(fragment.span_count for fragment in late)
             elif not outcome.records:
                 outcome.late_spans = sum(fragment.span_count for fragment in closed.fragments)

@@ -39,7 +39,7 @@ def expected_counters(records):
 def scraped_counters(worker):
     counts = Counter()
     for name, labels, value, *_ in worker.samples():
-        if name.startswith("agent_") and value:
+        if name.startswith(("agent_runs_", "agent_primary_bucket_", "agent_bucket_")) and value:
             who = tuple(labels.get(label, "") for label in ("environment", "service_name", "agent", "cohort"))
             rest = [labels[label] for label in ("outcome", "bucket", "severity", "status", "reason") if label in labels]
             counts[name, who, *rest] += value
