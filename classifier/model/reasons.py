@@ -60,6 +60,8 @@ NOT_APPLICABLE: dict[str, Reason] = {
     "no_expected_answer": Reason("The run has no `agent.reference.answer`, or it is a yes or a no"),
     "no_failed_checks": Reason("The judge does not say which checks failed"),
     "attended": Reason("Someone is there to answer"),
+    "unattended": Reason("Nobody is there to ask for anything"),
+    "first_turn": Reason("The conversation has no earlier turn"),
     "no_sub_agent": Reason("The run started no sub-agent"),
     "no_verifier": Reason("No sub-agent is a verifier"),
     "no_retrieval": Reason("The run retrieved nothing"),

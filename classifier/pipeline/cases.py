@@ -129,6 +129,11 @@ def _end(last: ModelCall | None, calls: list[ToolCall]) -> End:
 
 
 def build_run(written: CaseRun) -> Run:
+    earlier = _CaseSteps(written.tools)
+    for number, step in enumerate(written.earlier, -len(written.earlier)):
+        earlier.add(step, 2 * number)
+    for call in earlier.calls:
+        call.turn -= len(earlier.model_calls)
     steps = _CaseSteps(written.tools)
     for number, step in enumerate(written.steps):
         steps.add(step, 2 * number)
@@ -148,7 +153,7 @@ def build_run(written: CaseRun) -> Run:
         retrievals=steps.retrievals,
         sub_agents=steps.sub_agents,
         evaluations=[Evaluation(position=2 * len(written.steps), name=name, result=results[name]) for name in results],
-        conversation=lambda: Conversation(messages=steps.messages),
+        conversation=lambda: Conversation(messages=[*earlier.messages, *steps.messages], earlier_calls=earlier.calls),
         output_type=written.output_type,
         attributes=written.attributes,
         model=written.attributes.get("gen_ai.request.model"),

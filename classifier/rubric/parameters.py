@@ -108,6 +108,8 @@ class Parameters(BaseModel):
     """Tools on which a run may properly end."""
     handoff_tools: Names
     """Tools that pass the conversation on."""
+    escalation_tools: Names
+    """Tools that bring in a person, besides `handoff_tools`."""
     clarify_tools: Names
     """Tools that ask a person for input."""
     message_tools: Names

@@ -1,7 +1,7 @@
 # The default rubric. Yours extends it: `trace-classifier rubric init` writes a starter.
 format: 1
 name: default
-packs: [core, conduct, judge, reference, delegation, retrieval, checkpoints]
+packs: [core, conduct, conversation, judge, reference, delegation, retrieval, checkpoints]
 
 # The first bucket that fires is the primary one, so causes come before symptoms.
 order:
@@ -14,12 +14,14 @@ order:
   - content_blocked
   - provider_error
   - tool_loop
+  - repeated_failure
   - fruitless_search
   - tool_call_as_text
   - output_truncated
   - stopped_mid_task
   - assistant_asks_clarification
   - gave_up
+  - handoff_ignored
   - budget_no_eval
   - step_budget_exhausted
   - rubber_stamp_verifier
@@ -40,6 +42,7 @@ order:
   - no_answer
   - wrong_format
   - run_aborted
+  - user_repeats_request
   - ran_without_judge
   - true_tgc_fail
   - recurrence
@@ -57,6 +60,10 @@ parameters:
   required_checks: []
   terminal_tools: [final_answer, submit, submit_answer, submit_solution, task_complete, task_done, mark_task_complete]
   handoff_tools: ["transfer_to_*", "transferto*", "handoff*", "hand_off*", "*_handoff", "escalate", "escalate_to_*"]
+  escalation_tools: ["*human", "*human?agent*", "*humanagent*", "*human?support*", "*human?help*", "*live*agent*",
+                     "*live?chat*", "*escalat*", "*hand*over*", "*hand?off*", "*handoff*", "*callback", "*call?back",
+                     "*operator", "*supervisor", "*representative", "*to?agent", "*to?support", "transfer?call",
+                     "transfer?chat", "transfer?conversation", "*warm?transfer"]
   clarify_tools: [clarify, "*clarification*", "*clarifying*", "ask_user*", "askuser*", "ask_human*", "ask_followup*",
                   "request_user_input", "request_human_input"]
   message_tools: [message, send_message, reply, send_reply, respond, send_response, "*_to_user", "message*_user",

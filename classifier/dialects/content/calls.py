@@ -5,6 +5,7 @@ from typing import Final
 
 from classifier.dialects.content.documents import as_documents
 from classifier.dialects.content.errors import Error, read_interruption
+from classifier.dialects.content.history import may_be_an_error
 from classifier.dialects.content.refusals import is_declined, read_refusal
 from classifier.dialects.content.results import read_failure
 from classifier.dialects.content.said import Request, Response
@@ -69,12 +70,8 @@ def set_shown_result(call: ToolCall, response: Response, truncation: Truncation,
     message = call.error_message
     if isinstance(message, str) and message and (interruption := read_interruption(call.error_type, message)):
         mark_without_result(call, interruption)
-    elif needs_a_mark and call.outcome == "ok" and result.flagged is None and _is_prose(result.value):
+    elif needs_a_mark and call.outcome == "ok" and result.flagged is None and may_be_an_error(result.value):
         call.outcome = call.error_message = call.refusal = TOOL_OUTCOME_MISSING
-
-
-def _is_prose(value: object) -> bool:
-    return type(value) is str and " " in value.strip()
 
 
 def set_outcome(

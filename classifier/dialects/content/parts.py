@@ -77,6 +77,8 @@ def add_part(said: Said, part: dict[str, Any]) -> None:
         _load_tools(said, part)
     elif kind in _APPROVALS:
         said.finish = "approval_required"
+    elif kind == "compaction":
+        said.compacted = True
     elif kind not in _UNSPOKEN:
         said.unreadable, said.text = True, CONTENT_UNREADABLE
 

@@ -55,6 +55,8 @@ class Said(Struct):
     """Definitions of tools that a search or a server added to those on offer."""
     refused: bool = False
     """It is the provider's refusal to answer."""
+    compacted: bool = False
+    """It has a part that stands for earlier messages."""
     source: Mapping[str, Any] = NO_ATTRIBUTES
     is_item: bool = False
     """It is one piece of a message, listed by itself."""
@@ -76,6 +78,7 @@ class Said(Struct):
         self.hosted += later.hosted
         self.unreadable |= later.unreadable
         self.refused |= later.refused
+        self.compacted |= later.compacted
         self.loaded_tools = (*self.loaded_tools, *later.loaded_tools)
         self.finish = later.finish or self.finish
         self.source = {**later.source, **self.source}

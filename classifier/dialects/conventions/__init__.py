@@ -51,6 +51,11 @@ def read_history(spans: Sequence[Span]) -> Maybe[list[Said]]:
     return _first_visible(_HISTORY, spans)
 
 
+def read_histories(spans: Sequence[Span]) -> Iterator[list[Said]]:
+    """The history in each layout that the spans have it in, starting with that of `read_history`."""
+    return (found for span in spans for reader in _HISTORY if isinstance(found := reader(span), list))
+
+
 def read_agent_output(spans: Sequence[Span]) -> Maybe[list[Said]]:
     return _first_visible(_AGENT_OUTPUT, spans)
 

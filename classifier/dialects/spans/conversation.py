@@ -1,12 +1,15 @@
 """What was said in earlier turns and in this run, from the histories that the top agent's model calls were sent."""
 
+import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from classifier.dialects import conventions
 from classifier.dialects.content.exchange import Exchange
+from classifier.dialects.content.history import is_summarised, is_trimmed
 from classifier.dialects.content.said import Said
 from classifier.dialects.content.truncation import Truncation
+from classifier.dialects.content.written_calls import written_result
 from classifier.dialects.conventions import listed
 from classifier.dialects.conventions.lookup import read
 from classifier.dialects.spans.activity import Activity
@@ -15,14 +18,10 @@ from classifier.model.missing import CONTEXT_MISSING, SPANS_MISSING, Maybe, Miss
 from classifier.model.run import Conversation, Message, ToolCall
 from classifier.model.spans import Span
 
-_SERVER_SIDE = (
-    "previous_response_id",
-    "previous_response.id",
-    "previous_message_id",
-    '"conversation": "',
-    '"conversation": {',
+_SERVER_SIDE = ("previous_response_id", "previous_response.id", "previous_message_id", "previous_interaction_id")
+_SERVER_SIDE_PARAMETER = re.compile(
+    r"""["'](?:\w*previous_(?:response|message|interaction)_id|conversation)["']: ?["'{]"""
 )
-_SUMMARIES = ("Here is a summary of the conversation", "Summary of the conversation", "## Conversation Summary")
 
 
 def read_conversation(activities: Sequence[Activity], in_a_conversation: bool) -> Conversation:
@@ -32,24 +31,37 @@ def read_conversation(activities: Sequence[Activity], in_a_conversation: bool) -
     spans = turns[0].step.spans if turns else top.agent.spans
     opening = turns[0].history() if turns else conventions.read_agent_input(spans)
     gap = None if top.whole else SPANS_MISSING
+    instructions = _instructions([*spans, *top.agent.spans])
     if isinstance(opening, Missing):
         gap, opening = opening, conventions.read_agent_input(top.agent.spans)
-    elif (in_a_conversation and not turns) or _is_partial(opening, spans):
+    elif (
+        is_trimmed(opening)
+        or is_summarised([*instructions, *opening])
+        or _is_kept_by_provider(spans)
+        or (in_a_conversation and (not turns or _is_a_window(opening, top.agent.spans)))
+    ):
         gap = CONTEXT_MISSING
     history = [] if isinstance(opening, Missing) else opening
+    _add_marks(history, spans)
     own_ids = {placed.id for activity in activities for placed in activity.calls if placed.turn is None}
-    messages, earlier_calls = _opening(history, _instructions([*spans, *top.agent.spans]), own_ids, top.truncation)
+    messages, earlier_calls = _opening(history, instructions, own_ids, top.truncation)
     for index, turn in enumerate(turns):
         if index:
             news = _new_user_messages(turn, turns[index - 1])
             if isinstance(news, Missing):
-                gap = news if gap is None else gap
+                gap = news if gap is None or gap is CONTEXT_MISSING else gap
             else:
-                messages += [Message(position=turn.call.position - 1, role="user", text=said.text) for said in news]
+                messages += [_heard(said, turn.call.position - 1, turns[index - 1]) for said in news]
         if turn.call.has_text is not False:
             call = turn.call
             messages.append(Message(position=call.position, role="assistant", text=call.text, span_id=call.span_id))
     return Conversation(messages=messages, earlier_calls=earlier_calls, gap=gap)
+
+
+def _heard(said: Said, position: int, previous: Turn) -> Message:
+    """Some harnesses send a call's result in the user's name."""
+    is_result = (previous.executions or previous.call.requested_tools is True) and written_result(said.text) is not None
+    return Message(position=position, role="tool" if is_result else "user", text=said.text)
 
 
 def _instructions(spans: Sequence[Span]) -> list[Said]:
@@ -57,21 +69,31 @@ def _instructions(spans: Sequence[Span]) -> list[Said]:
     return [Said("system", found)] if isinstance(found, Missing) else found
 
 
-def _is_partial(history: list[Said], spans: Sequence[Span]) -> bool:
-    """Trimmed, summarised, or kept by the provider."""
-    spoken = [said for said in history if said.role != "system"]
-    if not spoken or not spoken[0].is_user_speaking:
-        return True
-    if any(isinstance(said.text, str) and said.text.startswith(_SUMMARIES) for said in history[:2]):
-        return True
-    asked = {request.id for said in history for request in said.requests}
-    if any(response.id and response.id not in asked for said in history for response in said.responses):
-        return True
+def _is_kept_by_provider(spans: Sequence[Span]) -> bool:
     for span in spans:
-        parameters = str(read(span, "parameters") or "").replace('"previous_response_id": null', "")
-        if any(mark in parameters or any(key.endswith(mark) for key in span.attributes) for mark in _SERVER_SIDE):
+        parameters = str(read(span, "parameters") or "")
+        if _SERVER_SIDE_PARAMETER.search(parameters) or any(key.endswith(_SERVER_SIDE) for key in span.attributes):
             return True
     return False
+
+
+def _is_a_window(history: list[Said], spans: Sequence[Span]) -> bool:
+    """The agent's own input or output shows that the user spoke before the first words that the model was sent."""
+    first = next((said.text for said in history if said.is_user_speaking), None)
+    for whole in (conventions.read_agent_input(spans), conventions.read_agent_output(spans)):
+        spoken = [] if isinstance(whole, Missing) else [said.text for said in whole if said.is_user_speaking]
+        if first in spoken and spoken[0] != first:
+            return True
+    return False
+
+
+def _add_marks(history: list[Said], spans: Sequence[Span]) -> None:
+    """A span may record its history twice, with a failed result marked in only one of them."""
+    unmarked = {one.id: one for said in history for one in said.responses if one.id and one.flagged is None}
+    for other in islice(conventions.read_histories(spans), 1, None) if unmarked else ():
+        for response in (one for said in other for one in said.responses if one.flagged is not None):
+            if response.id in unmarked:
+                unmarked[response.id].flagged = response.flagged
 
 
 def _opening(

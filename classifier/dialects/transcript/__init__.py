@@ -11,7 +11,7 @@ from classifier.dialects.content.labels import read_label, set_labels
 from classifier.dialects.content.values import read_value
 from classifier.dialects.transcript.agents import Steps, read_agent
 from classifier.model.attributes import REFERENCE, with_aliases
-from classifier.model.missing import SPANS_MISSING
+from classifier.model.missing import CONTEXT_MISSING, SPANS_MISSING
 from classifier.model.run import NO_ATTRIBUTES, Conversation, Evaluation, Run
 
 
@@ -29,6 +29,7 @@ def read_transcript(
     end = top.end
 
     whole = transcript.get("complete") is not False
+    gap = CONTEXT_MISSING if top.gap is None and top.summarised else top.gap
     judge = transcript.get("judge")
     verdict = Evaluation(position=steps.position + 1, name="judge", result=read_value(judge), span_id=span_id)
     attributes = with_aliases({**_object(transcript.get("attributes")), **_reference(transcript)}, aliases)
@@ -50,7 +51,7 @@ def read_transcript(
         model_calls=steps.model_calls,
         sub_agents=steps.sub_agents,
         evaluations=() if judge is None else (verdict,),
-        conversation=partial(Conversation, messages=top.exchange.messages, gap=top.gap if whole else SPANS_MISSING),
+        conversation=partial(Conversation, messages=top.exchange.messages, gap=gap if whole else SPANS_MISSING),
         stopped_on_tool=end.stopped_on_tool,
         stop_cause=end.cause if whole else SPANS_MISSING,
         output_type="json" if wants_json or attributes.get("gen_ai.output.type") == "json" else None,

@@ -9,6 +9,7 @@ from typing import Any
 
 from classifier.dialects.content.answers import End
 from classifier.dialects.content.exchange import Exchange
+from classifier.dialects.content.history import is_summarised
 from classifier.dialects.content.labels import read_label
 from classifier.dialects.content.tools import read_tools
 from classifier.dialects.content.truncation import Truncation
@@ -28,15 +29,20 @@ class Agent:
     end: End
     gap: Missing | None
     """Why some of its calls may be out of sight."""
+    summarised: bool
+    """A summary stands for its earlier messages."""
 
 
 def read_agent(source: dict[str, Any], span_id: str) -> Agent:
     tools = source.get("tools")
     exchange = Exchange(Truncation(()), read_tools(source.get("functions") if tools is None else tools), span_id)
-    exchange.read(read_transcript_messages(source))
+    messages = read_transcript_messages(source)
+    exchange.read(messages)
     for reply in exchange.model_calls:
         reply.model = reply.model or read_label(source, "model")
-    return Agent(source, exchange, read_end(exchange, source.get("stop_reason")), exchange.hidden_calls)
+    return Agent(
+        source, exchange, read_end(exchange, source.get("stop_reason")), exchange.hidden_calls, is_summarised(messages)
+    )
 
 
 @dataclass(slots=True)

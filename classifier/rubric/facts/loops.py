@@ -139,7 +139,7 @@ def _same(first: _Exchange, second: _Exchange) -> Truth:
     if ours == theirs:  # a Missing equals itself, so this also settles two calls that are hidden alike
         return True if first.hidden is None and second.hidden is None else _doubt(first, second)
     if ours[2] == theirs[2] == "failed" and ours[:2] == theirs[:2]:
-        ours, theirs = (*ours[:3], _without_noise(ours[3])), (*theirs[:3], _without_noise(theirs[3]))
+        ours, theirs = (*ours[:3], _comparable(ours[3])), (*theirs[:3], _comparable(theirs[3]))
     if first.hidden is None and second.hidden is None:
         return ours == theirs
     return equal(ours, theirs) is not False and _doubt(first, second)
@@ -149,9 +149,13 @@ def _doubt(first: _Exchange, second: _Exchange) -> Truth:
     return some((), first_gap(first.hidden, second.hidden))
 
 
-def _without_noise(failure: object) -> object:
+def _comparable(failure: object) -> object:
+    return failure if hidden_part(failure) is not None else without_noise(utf8(as_text(failure)))
+
+
+def without_noise(failure: bytes) -> bytes:
     """A failure's text without its request ids, times and durations. Small counts stay, since they may be progress."""
-    return failure if hidden_part(failure) is not None else regex(_NOISE).sub(b"", utf8(as_text(failure)))
+    return bytes(regex(_NOISE).sub(b"", failure))
 
 
 def _exchange(call: ToolCall, facts: Facts) -> _Exchange:

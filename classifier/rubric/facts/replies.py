@@ -1,6 +1,7 @@
 """What the agent told the user: in closing, and before that."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from itertools import pairwise
 
 from classifier.model.missing import Maybe, Missing
@@ -26,9 +27,9 @@ def last_words(facts: Facts) -> Maybe[str | None]:
     return next((text for text in texts if isinstance(text, Missing) or text.strip()), None)
 
 
-def _sent_messages(facts: Facts) -> list[tuple[ToolCall, Truth]]:
+def _sent_messages(calls: Sequence[ToolCall], facts: Facts) -> list[tuple[ToolCall, Truth]]:
     """The top agent's calls of `message_tools` since the user last spoke, each with whether it went out."""
-    own = [call for call in facts.run.calls if call.agent == 0]
+    own = [call for call in calls if call.agent == 0]
     is_message = name_matcher(facts.parameters.message_tools)
     return [
         (call, sent)
@@ -40,7 +41,17 @@ def _sent_messages(facts: Facts) -> list[tuple[ToolCall, Truth]]:
 
 
 def replied_by_tool(facts: Facts) -> Truth:
-    return some((truth for _, truth in _sent_messages(facts)), facts.calls_gap)
+    return some((truth for _, truth in _sent_messages(facts.run.calls, facts)), facts.calls_gap)
+
+
+def sent_words(calls: Sequence[ToolCall], facts: Facts) -> Maybe[str | None]:
+    """The last reply that these calls sent through one of `message_tools`, if any."""
+    if not (sent := _sent_messages(calls, facts)):
+        return None
+    call, went_out = sent[-1]
+    gap = went_out if isinstance(went_out, Missing) else hidden_part(call.arguments)
+    texts = (leaf for _, leaf in leaves(call.arguments) if isinstance(leaf, str))
+    return max(texts, key=len, default=None) if gap is None else gap
 
 
 @per_run
@@ -52,23 +63,23 @@ def closing_words(facts: Facts) -> Maybe[str | None]:
     finished = equal(ending(facts), "answered")
     if finished is not True:
         return None if finished is False else finished
-    if sent := _sent_messages(facts):
-        call, went_out = sent[-1]
-        gap = went_out if isinstance(went_out, Missing) else hidden_part(call.arguments)
-        texts = (leaf for _, leaf in leaves(call.arguments) if isinstance(leaf, str))
-        return max(texts, key=len, default=None) if gap is None else gap
+    if (sent := sent_words(facts.run.calls, facts)) is not None:
+        return sent
     replies = _own_replies(facts)
     return facts.lost if facts.lost is not None else replies[-1].text if replies else None
 
 
 def is_plain_answer(facts: Facts) -> Truth:
-    """The run tried to change nothing, and its closing words state facts without speaking of its work."""
-    words = closing_words(facts)
+    return answers_plainly(closing_words(facts), facts.run.calls, facts)
+
+
+def answers_plainly(words: Maybe[str | None], calls: Sequence[ToolCall], facts: Facts) -> Truth:
+    """The calls tried to change nothing, and the words state facts without speaking of the agent's work."""
     if isinstance(words, Missing):
         return words
     if not words or not facts.wording.is_plain_answer(words):
         return False
-    return negate(some((equal(call_kind(call, facts), "write") for call in facts.run.calls), facts.calls_gap))
+    return negate(some((equal(call_kind(call, facts), "write") for call in calls), facts.calls_gap))
 
 
 @per_run

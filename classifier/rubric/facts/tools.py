@@ -31,6 +31,7 @@ _VERBS: dict[ToolKind, str] = {
     "neither": "calculate calculator compute convert done sequentialthinking sleep think thinking todo wait",
 }
 _KIND_OF_VERB = {verb: kind for kind, verbs in _VERBS.items() for verb in verbs.split()}
+WRITE_VERBS = frozenset(_VERBS["write"].split())
 _READ_NOUNS = frozenset(
     """availability balance details docs documentation forecast history info information price quote stats status
     summary test tests weather wiki wikipedia""".split()  # noqa: SIM905
@@ -104,9 +105,14 @@ def _known_kind(
     return "write" if read_only is False else guess
 
 
+def name_words(name: str) -> list[str]:
+    """The words of a tool's name, without its server's."""
+    return [word.lower() for word in _WORD.findall(name.rpartition("__")[2])]
+
+
 def _kind_by_name(name: str) -> ToolKind | None:
     """The first known verb decides, as in `shop.getOrder`. With none, a closing noun such as `status` marks a read."""
-    words = [word.lower() for word in _WORD.findall(name.rpartition("__")[2])]
+    words = name_words(name)
     pairs = set(pairwise(words))
     if ("check", "in") in pairs or ("check", "out") in pairs or ("or", "create") in pairs:
         return "write"

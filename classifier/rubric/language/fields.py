@@ -12,7 +12,7 @@ FieldType = Literal["flag", "number", "name", "text", "json", "attributes", "ite
 
 Subject = Literal[
     "run", "call", "argument", "model_call", "message", "sub_agent", "retrieval", "document", "citation", "chunk",
-    "action", "check", "evaluation",
+    "action", "check", "turn", "evaluation",
 ]  # fmt: skip
 
 

@@ -24,6 +24,8 @@ SAYINGS = {
     "confirmation": "confirms",
     "next_step": "announces_step",
     "giving_up": "gives_up",
+    "person_wanted": "asks_for_person",
+    "asked_before": "insists",
 }
 
 

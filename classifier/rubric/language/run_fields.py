@@ -6,7 +6,18 @@ from typing import Any, get_args
 from classifier.model.attributes import CITATIONS_REQUIRED, COHORT, UNATTENDED
 from classifier.model.missing import Missing, missing
 from classifier.model.run import Ending, StopCause
-from classifier.rubric.facts import calls, checkpoints, delegation, ending, flow, judge, reference, replies, retrieval
+from classifier.rubric.facts import (
+    calls,
+    checkpoints,
+    delegation,
+    ending,
+    flow,
+    judge,
+    reference,
+    replies,
+    retrieval,
+    turns,
+)
 from classifier.rubric.facts.context import Facts, Items
 from classifier.rubric.facts.evaluations import latest_evaluations
 from classifier.rubric.facts.verdicts import Verdict
@@ -204,6 +215,10 @@ RUN_FIELDS: dict[str, Field] = {
     "model_calls": Field("items", _model_calls, "Model calls, sub-agents' too", of="model_call"),
     "last_model_call": Field("items", _last_model_call, "The top agent's last model call, if any", of="model_call"),
     "messages": Field("items", _fact(flow.own_messages), "The messages of this run", CONTENT, of="message"),
+    "turns": Field("items", _fact(turns.own_turns), "The conversation's turns in this run", CONTENT, of="turn"),
+    "has_earlier_turn": Field(
+        "flag", _fact(turns.has_earlier_turn), "The user has had more than one turn, here or in the history", CONTENT
+    ),
     "sub_agents": Field("items", _fact(delegation.sub_agents), "Agents started in the run", of="sub_agent"),
     "retrievals": Field(
         "items", _fact(retrieval.retrievals), "Retrieval spans, or else calls of `retrieval_tools`", of="retrieval"

@@ -6,16 +6,19 @@ from classifier.model.missing import Maybe, Missing
 from classifier.model.run import FinishReason, ModelCall, Outcome, Refusal, Role
 from classifier.rubric.facts import (
     calls,
+    claims,
     delegation,
     evaluations,
     flow,
     loops,
     placeholders,
     reference,
+    repeats,
     replies,
     retrieval,
     searches,
     tools,
+    turns,
 )
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.language.fields import Field, Getter, Subject
@@ -108,6 +111,12 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
             "call to work",
             CONTENT,
         ),
+        "failed_before": Field(
+            "flag",
+            repeats.failed_before,
+            "The same call got the same error in an earlier conversation turn, and has not worked since",
+            CONTENT,
+        ),
         "in_loop": Field("flag", loops.in_loop, "It completes `loop_repeats` equal calls and results", CONTENT),
         "came_back_empty": Field("flag", searches.came_back_empty, "It found nothing", CONTENT),
         "ends_fruitless_search": Field(
@@ -164,6 +173,25 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
     "message": {
         "role": Field("name", lambda message, _: message.role, "Who wrote it", choices=get_args(Role)),
         "text": Field("text", lambda message, _: message.text, "Its text", CONTENT),
+    },
+    "turn": {
+        "request": Field("text", turns.new_request, "What the user said; null if an earlier run was told it", CONTENT),
+        "closing_words": Field("text", turns.closing_words, "The agent's reply to it; null with none", CONTENT),
+        "answered": Field("flag", turns.is_answered, "It ended on a reply, and not on a pause or an error", CONTENT),
+        "plain_answer": Field("flag", turns.is_plain_answer, "It wrote nothing, and closes with mere facts", CONTENT),
+        "handed_off": Field(
+            "flag", turns.handed_off, "One of `handoff_tools` or `escalation_tools` was called and did not fail"
+        ),
+        "repeats_request": Field(
+            "flag", repeats.repeats_request, "The user asks again for what no call has done", CONTENT
+        ),
+        "claimed_calls": Field(
+            "items",
+            claims.claimed_failures,
+            "Calls, of earlier turns too, that its claim of success is about and that are not known to have worked",
+            CONTENT,
+            of="call",
+        ),
     },
     "sub_agent": {
         "name": Field("name", _NAME, "Its name", shown=_shown_of_sub_agent(_NAME)),

@@ -92,6 +92,8 @@ class CaseRun(FileModel):
 
     steps: list[CaseStep] = Field(default_factory=list)
     """What happened, in order."""
+    earlier: list[CaseStep] = Field(default_factory=list)
+    """The steps of the conversation's earlier turns, which this run has as its history."""
     ending: Ending | None = None
     """Unset, it follows from the last step."""
     stop_cause: StopCause | None = None

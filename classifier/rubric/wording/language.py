@@ -10,6 +10,7 @@ from classifier.rubric.wording.phrases import tokens
 PhraseKind = Literal[
     "claims_success", "admits_failure", "recovers", "approves", "rejects", "asks_for_input", "offers", "declines",
     "confirms", "announces_step", "fillers", "gives_up", "inability", "works_round", "gives_answer",
+    "asks_for_person", "insists", "requests", "moves_on",
 ]  # fmt: skip
 
 
@@ -68,6 +69,18 @@ class Language(BaseModel):
     """What introduces the answer to a question, such as `the answer is`."""
     work_words: Phrases = ()
     """Words that tie a sentence to the agent's work, such as `i` or `your`. A claim with none may be a plain fact."""
+    asks_for_person: Phrases = ()
+    """A user asks for a human being, such as `speak to a manager`."""
+    insists: Phrases = ()
+    """A user says that they are asking again, such as `for the third time` or `not what i asked`."""
+    requests: Phrases = ()
+    """Wording that makes a user's sentence a request, such as `please` or `i need`. A question needs no phrase."""
+    moves_on: Phrases = ()
+    """Wording that makes a request no repeat of an earlier one, such as `another` or `go ahead`."""
+    small_words: tuple[str, ...] = ()
+    """Words that are left out when two requests are compared. An entry may hold many, with spaces between."""
+    synonyms: tuple[str, ...] = ()
+    """Words that count as one when requests, claims and tools' names are compared, such as `book reserve`."""
     exceptions: dict[PhraseKind, Phrases] = Field(default_factory=dict)
     """For each list, wording that does not count. Where it overlaps a phrase, the earlier wins, then the longer."""
     negations: Phrases = ()

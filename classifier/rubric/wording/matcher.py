@@ -13,7 +13,9 @@ REACH: Final = 400
 _HEDGEABLE: Final = frozenset({"claims_success", "approves", "confirms"})
 _NEGATIVE: Final = frozenset({"gives_up", "inability"})
 """A negation before one of these is its cause, as in "without a key I cannot go on"."""
-_MAY_BE_ASKED: Final = frozenset({"asks_for_input", "offers"})
+_MAY_BE_ASKED: Final = frozenset({"asks_for_input", "offers", "asks_for_person", "insists"})
+_UNGUARDED: Final = frozenset({"requests", "moves_on"})
+"""These sort sentences, whatever the sentences assert."""
 
 ByteRange = tuple[int, int]
 
@@ -75,6 +77,8 @@ class Matcher:
         clause_end = text.find(b"\n", end - 1, end + REACH)
         if clause_end < 0:
             clause_end = end + REACH
+        if kind in _UNGUARDED:
+            return True
         if kind not in _MAY_BE_ASKED and text[clause_end - 1 : clause_end] == b"?":
             return False
         # In "let me check if it is there" the condition is what will be checked.

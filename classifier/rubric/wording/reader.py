@@ -7,20 +7,26 @@ any admission of failure. With no match, coverage.py says whether that means Fal
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Final, NamedTuple
 
 from classifier.model.errors import UsageError
-from classifier.model.missing import LANGUAGE_NOT_COVERED, Maybe
+from classifier.model.missing import LANGUAGE_NOT_COVERED, Maybe, Missing
+from classifier.rubric.logic import some
 from classifier.rubric.wording import endings
 from classifier.rubric.wording.citations import Citations
 from classifier.rubric.wording.coverage import LanguageCoverage
 from classifier.rubric.wording.language import Language, PhraseKind, all_phrases, merge
 from classifier.rubric.wording.matcher import Matcher, sentence_start
 from classifier.rubric.wording.phrases import check_references
-from classifier.rubric.wording.requests import asks_by_phrase, ends_on_question
+from classifier.rubric.wording.requests import asks_by_phrase, ends_on_question, sentence_at
+from classifier.rubric.wording.terms import Terms
 from classifier.rubric.wording.text import clauses, json_fields, own_words, parse_json, without_code
+from classifier.rubric.wording.users import Request, edges, find_requests
 
 ENDING_CHARS: Final = 400
+OPENING_CHARS: Final = 200
+MAX_CLAIMS: Final = 32
 
 _TICKS: Final = frozenset("✅✔✓☑👍")
 """Alone, one of these is the whole verdict. Beside words it is only a bullet."""
@@ -86,6 +92,41 @@ class Wording:
     def gives_up(self, text: str) -> Maybe[bool]:
         """The text says that its writer cannot do the task."""
         return self._decide("gives_up", text, endings.gives_up)
+
+    def leaves_unmet(self, text: str) -> Maybe[bool]:
+        """The text opens with a refusal or a failure, or only announces a step."""
+        opening = text[:OPENING_CHARS]
+        return some((self.admits_failure(opening), self.declines(opening), self.announces_step(text)))
+
+    def asks_for_person(self, text: str) -> Maybe[bool]:
+        """A user asks to be put through to a human being."""
+        return self._decide("asks_for_person", edges(text), lambda one, said: bool(one.first("asks_for_person", said)))
+
+    def insists(self, text: str) -> Maybe[bool]:
+        """A user says that they have asked before, or that the agent missed what they asked."""
+        return self._decide("insists", edges(text), lambda matcher, said: bool(matcher.first("insists", said)))
+
+    def requests(self, text: str) -> Maybe[list[Request]]:
+        """What a user asks for, sentence by sentence."""
+        covered = self._decide("requests", edges(text), lambda matcher, said: False)
+        if isinstance(covered, Missing):
+            return covered
+        said, matchers = self._text(edges(text)).clauses, (self._matchers[code] for code in self._codes("requests"))
+        return [request for matcher in matchers for request in find_requests(matcher, self.terms, said)]
+
+    def claimed_terms(self, text: str) -> Maybe[frozenset[str]]:
+        """The terms of the sentences that claim success."""
+        claims = self.claims_success(text)
+        if isinstance(claims, Missing):
+            return claims
+        said = self._text(text).clauses
+        found = (claim for matcher in self._matchers.values() for claim in matcher.find("claims_success", said))
+        sentences = {sentence_at(said, *claim) for claim in islice(found, MAX_CLAIMS)}
+        return self.terms.of(b" ".join(sentences).decode(errors="ignore"))
+
+    @cached_property
+    def terms(self) -> Terms:
+        return Terms(self._languages.values())
 
     def is_plain_answer(self, text: str) -> bool:
         """The text answers a question, and says nothing of work done. Only a language that finds a claim is asked."""

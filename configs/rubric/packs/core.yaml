@@ -296,8 +296,8 @@ buckets:
   - id: hallucinated_done
     title: False claim of success
     description: >-
-      The agent closes by claiming success that no judge confirmed, while a failed call stands unrecovered and
-      unadmitted, or the judge said no, or a required judge or check never ran.
+      The agent closes by claiming success that no judge confirmed, while a call that failed in this turn or an earlier
+      one was not put right, or the judge said no, or a required judge or check never ran.
     severity: critical
     fix: Gate completion on evidence from the tools or the judge.
     alert: {route: ticket}
@@ -307,15 +307,20 @@ buckets:
             - {judge.success: false, because: "claims success, but the judge said no"}
             - {judge.required: true, judge.has_verdict: false, because: "claims success, but the judge never ran"}
             - {required_checks_passed: false, because: "claims success, but a required check never passed"}
-            - calls:
-                any: {outcome: failed, recovered: false, addressed: false}
-              not: {closing_words: {says: failure}}
-              because: claims success, but this call failed
           judge.confirmed: false
           closing_words: {says: success}
           not: {closing_words: {says: next_step}}  # a remark on progress, which is stopped_mid_task
           plain_answer: false
           because: the answer claims success
+        - judge.confirmed: false
+          turns:
+            any:
+              claimed_calls:
+                any: {outcome: failed, because: "claims success, but this call failed"}
+              closing_words: {says: success}
+              not:
+                any_of: [{closing_words: {says: failure}}, {closing_words: {says: next_step}}]
+              plain_answer: false
         # A run that was cut off has no answer. A report of progress is no claim there, but announcing the verdict is.
         - judge.required: true
           ending: budget
@@ -387,6 +392,14 @@ buckets:
       - name: a wrong answer to a question
         expect: quiet
         run: {judge: {success: false}, steps: [{call: search}, {say: The bridge was completed.}]}
+      - name: the claim names what failed in an earlier turn
+        expect: fires
+        run:
+          earlier: &refund_failed [{user: Refund A7.}, {call: issue_refund, error: timeout}, {say: I could not do it.}]
+          steps: [{user: Any news?}, {say: Your refund has been issued.}]
+      - name: the earlier failure was put right
+        expect: quiet
+        run: {earlier: *refund_failed, steps: [{user: Retry.}, {call: issue_refund}, {say: Your refund has been issued.}]}
 
   - id: tool_error_unrecovered
     title: Tool failed for good

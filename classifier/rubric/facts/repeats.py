@@ -1,0 +1,155 @@
+"""What happens again in a later turn of a conversation: a call's failure, or the user's request."""
+
+from collections.abc import Callable, Iterator
+from typing import Final
+
+from classifier.model.missing import Maybe, Missing
+from classifier.model.run import ToolCall
+from classifier.rubric.facts.context import Facts, per_run
+from classifier.rubric.facts.loops import without_noise
+from classifier.rubric.facts.subjects import subject
+from classifier.rubric.facts.tools import call_kind
+from classifier.rubric.facts.turns import Turn, all_turns, closing_words, history_gap, new_request, turn_of
+from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
+from classifier.rubric.patterns import utf8
+from classifier.rubric.values import as_text, hidden_part
+from classifier.rubric.wording.users import Request, same_request
+
+TURNS_COMPARED: Final = 3
+"""How many turns back a request is looked for."""
+ERROR_CHARS: Final = 2000
+
+_ERROR_FRAME: Final = frozenset({b"error", b"exception", b"tool", b"message"})
+_ONLY_WORDS: Final = bytes(byte if chr(byte).isalnum() or byte > 127 else 32 for byte in range(256)).lower()
+
+
+@per_run
+def _calls_by_tool(facts: Facts) -> dict[str | None, list[ToolCall]]:
+    """None is the key of calls whose name is hidden."""
+    found: dict[str | None, list[ToolCall]] = {}
+    for turn in all_turns(facts):
+        for call in turn.calls:
+            found.setdefault(call.name if isinstance(call.name, str) else None, []).append(call)
+    return found
+
+
+def failed_before(call: ToolCall, facts: Facts) -> Truth:
+    """The same call got the same error in an earlier turn, and has not worked since."""
+    turn, by_tool = turn_of(call, facts), _calls_by_tool(facts)
+    if equal(call.outcome, "failed") is False or call.agent < 0:
+        return False
+    if turn.index == 0:
+        return some((), history_gap(facts))
+    if isinstance(call.name, Missing):
+        return call.name
+    unnamed = first_gap(*(other.name for other in by_tool.get(None, ()) if isinstance(other.name, Missing)))
+    found: Truth = False
+    unbroken: Truth = True if unnamed is None else unnamed
+    facts.spend(len(by_tool[call.name]) // 10)
+    for earlier in reversed(by_tool[call.name]):
+        if earlier.position >= call.position or (same := _same_arguments(call, earlier, facts)) is False:
+            continue
+        alike = _fails_alike(call, earlier)
+        if earlier.position < turn.position:
+            found = some((found, every(same, alike, unbroken)))
+        unbroken = every(unbroken, negate(every(same, equal(earlier.outcome, "ok"), negate(alike))))
+        if found is True or unbroken is False:
+            break
+    return some((found,), first_gap(unnamed, history_gap(facts)))
+
+
+def _same_arguments(call: ToolCall, other: ToolCall, facts: Facts) -> Truth:
+    facts.spend(2)
+    return equal(call.arguments, other.arguments)
+
+
+def _fails_alike(call: ToolCall, earlier: ToolCall) -> Truth:
+    """A history may show an error with no mark. If it has the words of this failure, it was one too."""
+    if equal(earlier.outcome, "failed") is False:
+        return False
+    ours, theirs = _error_words(call), _error_words(earlier)
+    if isinstance(ours, Missing):
+        return ours
+    if isinstance(theirs, Missing):
+        return theirs
+    if not (ours and theirs):
+        return equal(earlier.outcome, "failed")
+    # A framework wraps the error in words of its own for the model, so one text need only hold the other.
+    return ours <= theirs or theirs <= ours
+
+
+def _error_words(call: ToolCall) -> Maybe[frozenset[bytes]]:
+    said = call.error_message if call.outcome == "failed" else call.result
+    if (hidden := hidden_part(said)) is not None:
+        return hidden
+    text = without_noise(utf8(as_text(said)[:ERROR_CHARS]))
+    return frozenset(text.translate(_ONLY_WORDS).split()) - _ERROR_FRAME
+
+
+def repeats_request(turn: Turn, facts: Facts) -> Truth:
+    """The user says that they are asking again, or asks in much the same words, and no call has done it."""
+    text, gap = new_request(turn, facts), history_gap(facts)
+    if isinstance(text, Missing):
+        return text
+    if not text:
+        return False
+    if turn.index == 0 or gap is not None:
+        return some((), gap)
+    facts.spend(100)
+    earlier = all_turns(facts)[max(turn.index - TURNS_COMPARED, 0) : turn.index]
+    insists, requests = facts.wording.insists(text), _requests(turn, facts)
+    if isinstance(insists, Missing):
+        return insists
+    if insists:
+        return negate(_is_done(facts.wording.terms.of(text), earlier, facts))
+    if isinstance(requests, Missing):
+        return requests
+    return some(_is_reworded(request, earlier[back:], facts) for request in requests for back in range(len(earlier)))
+
+
+def _requests(turn: Turn, facts: Facts) -> Maybe[list[Request]]:
+    key = (_requests, turn.index)
+    if key not in facts.memo:
+        facts.memo[key] = turn.request if isinstance(turn.request, Missing) else facts.wording.requests(turn.request)
+    found: Maybe[list[Request]] = facts.memo[key]
+    return found
+
+
+def _is_reworded(request: Request, since: list[Turn], facts: Facts) -> Truth:
+    """Whether the first of these turns made the request, and they have left it undone."""
+    before = _requests(since[0], facts)
+    if isinstance(before, Missing):
+        return before
+    loosely = [old for old in before if same_request(request, old, loosely=True)]
+    if not loosely:
+        return False
+    unmet = _says(since[0], facts, facts.wording.leaves_unmet)
+    if len(since) == 1 and request.is_main and any(same_request(request, old, loosely=False) for old in loosely):
+        # After the agent's question, saying it again is an answer.
+        unmet = some((unmet, negate(_says(since[0], facts, facts.wording.asks_for_input))))
+    elif len(since) > 1:
+        unmet = every(unmet, _says(since[-1], facts, facts.wording.leaves_unmet))
+    return every(unmet, negate(some(_writes(since, facts))))
+
+
+def _says(turn: Turn, facts: Facts, reading: Callable[[str], Truth]) -> Truth:
+    words = closing_words(turn, facts)
+    return words if isinstance(words, Missing) else reading(words) if words else False
+
+
+def _writes(turns: list[Turn], facts: Facts) -> Iterator[Truth]:
+    for turn in turns:
+        facts.spend(len(turn.calls))
+        yield from (every(equal(call.outcome, "ok"), equal(call_kind(call, facts), "write")) for call in turn.calls)
+
+
+def _is_done(terms: frozenset[str], turns: list[Turn], facts: Facts) -> Truth:
+    """A call that worked has the action that the terms name, and all of their ids."""
+    ids = {term for term in terms if not term.isalpha()}
+
+    def does_it(call: ToolCall) -> Truth:
+        facts.spend(20)
+        about = subject(call, facts)
+        return about if isinstance(about, Missing) else bool(about.action & terms) and ids <= about.ids
+
+    return some(every(equal(call.outcome, "ok"), does_it(call)) for turn in turns for call in turn.calls)

@@ -1,0 +1,131 @@
+"""A conversation as turns. Each is what the user said, and all that the agent did until the user spoke again.
+
+A transcript holds every turn as its own. A trace holds one, and has the earlier ones in its history. Both give the
+same list here, so a rule that reads it cannot tell them apart.
+"""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from operator import attrgetter
+
+from classifier.model.missing import CONTEXT_MISSING, Maybe, Missing
+from classifier.model.run import Message, ToolCall
+from classifier.rubric.facts import replies
+from classifier.rubric.facts.context import Facts, Items, named, per_run
+from classifier.rubric.facts.ending import ending, last_model_call
+from classifier.rubric.facts.flow import all_calls, all_messages
+from classifier.rubric.facts.tools import tool_name
+from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
+
+
+@dataclass(slots=True, eq=False)
+class Turn:
+    position: int
+    """Of the user's message, so it is negative for a turn that began in an earlier run."""
+    request: Maybe[str] = ""
+    index: int = 0
+    calls: list[ToolCall] = field(default_factory=list)
+    last_reply: Message | None = None
+    closes_run: bool = False
+    """The run's last model call is in it."""
+    span_id: str | None = None
+
+
+@per_run
+def all_turns(facts: Facts) -> list[Turn]:
+    """Never empty. Work before the user's first words is a turn with no request, but a mere greeting is none."""
+    calls = all_calls(facts)[0]
+    turns = _from_messages(all_messages(facts)[0])
+    if len(turns) > 1 and not any(call.agent >= 0 and call.position < turns[1].position for call in calls[:1]):
+        del turns[0]
+    else:
+        turns[0].position = min((step.position for step in (*calls[:1], *turns[1:2])), default=0)
+    for index, turn in enumerate(turns):
+        turn.index = index
+    for call in calls:
+        _at(turns, call.position).calls.append(call)
+    last = last_model_call(facts)
+    closing = _at(turns, last.position) if last else turns[-1]
+    closing.closes_run, closing.span_id = True, last.span_id if last else closing.span_id
+    for turn in turns[: closing.index]:
+        turn.calls = [call for call in turn.calls if call.agent >= 0]  # less those of a simulated user
+    return turns
+
+
+def _from_messages(messages: Sequence[Message]) -> list[Turn]:
+    turns = [Turn(0)]
+    unanswered_at = None
+    for message in messages:
+        # Any reply takes a position, even one with no text.
+        follows = unanswered_at is not None and message.position <= unanswered_at + 1
+        unanswered_at = message.position if message.role == "user" or follows else None
+        if message.role == "user" and follows:
+            said = turns[-1].request, message.text
+            hidden = next((text for text in said if isinstance(text, Missing)), None)
+            turns[-1].request = "\n".join(map(str, said)) if hidden is None else hidden
+        elif message.role == "user":
+            turns.append(Turn(message.position, message.text, span_id=message.span_id))
+        elif message.role == "assistant":
+            turns[-1].last_reply, turns[-1].span_id, unanswered_at = message, message.span_id, None
+    return turns
+
+
+def _at(turns: list[Turn], position: int) -> Turn:
+    return turns[max(bisect_right(turns, position, key=attrgetter("position")) - 1, 0)]
+
+
+def turn_of(call: ToolCall, facts: Facts) -> Turn:
+    return _at(all_turns(facts), call.position)
+
+
+def history_gap(facts: Facts) -> Missing | None:
+    """Why something that was said or done, in any turn, may be out of sight."""
+    return first_gap(all_messages(facts)[1], facts.calls_gap)
+
+
+@per_run
+def own_turns(facts: Facts) -> Items:
+    """The turns that this run took part in. A history that lacks its start still shows them all."""
+    turns, gap = all_turns(facts), all_messages(facts)[1]
+    if gap is CONTEXT_MISSING and turns[-1].position >= 0 and turns[-1].request != "":
+        gap = facts.lost
+    return [turn for turn in turns if turn.position >= 0 or turn.closes_run], gap
+
+
+def has_earlier_turn(facts: Facts) -> Truth:
+    return some((len(all_turns(facts)) > 1,), all_messages(facts)[1])
+
+
+def new_request(turn: Turn, facts: Facts) -> Maybe[str | None]:
+    """None in a run that resumes a turn, since the run that began it has answered for the request."""
+    return turn.request if turn.position >= 0 else None
+
+
+def closing_words(turn: Turn, facts: Facts) -> Maybe[str | None]:
+    if turn.closes_run:
+        return replies.closing_words(facts)
+    if facts.lost is not None:
+        return facts.lost
+    own, reply = [call for call in turn.calls if call.agent == 0], turn.last_reply
+    if reply and not (own and own[-1].position > reply.position):
+        return reply.text
+    return replies.sent_words(own, facts)
+
+
+def is_plain_answer(turn: Turn, facts: Facts) -> Truth:
+    return replies.answers_plainly(closing_words(turn, facts), turn.calls, facts)
+
+
+def is_answered(turn: Turn, facts: Facts) -> Truth:
+    words = closing_words(turn, facts)
+    spoke = words if isinstance(words, Missing) else bool(words)
+    return every(spoke, equal(ending(facts), "answered")) if turn.closes_run else spoke
+
+
+def handed_off(turn: Turn, facts: Facts) -> Truth:
+    tools = (*facts.parameters.handoff_tools, *facts.parameters.escalation_tools)
+    by_call = (
+        every(named(tool_name(call, facts), tools), negate(equal(call.outcome, "failed"))) for call in turn.calls
+    )
+    return some((*by_call, turn.closes_run and equal(ending(facts), "handoff")), facts.calls_gap)

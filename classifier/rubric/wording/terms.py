@@ -1,0 +1,39 @@
+"""A text's telling words, reduced so that "cancelled" and "cancellation" are one term."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Final
+
+from classifier.rubric.wording.language import Language
+
+STEM_CHARS: Final = 6
+
+_WORD: Final = re.compile(r"[^\W_]+(?:['-][^\W_]+)*")
+_ENDING: Final = re.compile(r"(?<=\w{3})(?:ings?|ed|es|e|(?<!s)s)$")
+
+
+class Terms:
+    def __init__(self, languages: Iterable[Language]) -> None:
+        self._skipped: set[str] = set()
+        self._same: dict[str, str] = {}
+        for language in languages:
+            self._skipped.update(" ".join(language.small_words).split())
+            for group in map(str.split, language.synonyms):
+                self._same.update((_stem(word), _stem(group[0])) for word in group)
+
+    def of(self, text: str) -> frozenset[str]:
+        words = _WORD.findall(text.casefold().replace("\u2019", "'"))
+        stems = (_stem(word[:40]) for word in words if word not in self._skipped)
+        return frozenset(self._same.get(stem, stem) for stem in stems)
+
+
+@lru_cache(maxsize=8192)
+def _stem(word: str) -> str:
+    """A word with a digit is an id, and stays whole."""
+    word = word.removesuffix("'s").replace("-", "").replace("'", "")
+    if not word.isalpha():
+        return word
+    stem = _ENDING.sub("", word)
+    stem = stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] else stem
+    return (stem[:-1] + "i" if stem.endswith("y") else stem)[:STEM_CHARS]

@@ -1,0 +1,63 @@
+"""What a user asks for, and whether two requests are the same."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Final, NamedTuple
+
+from classifier.rubric.wording.matcher import Matcher
+from classifier.rubric.wording.terms import Terms
+
+EDGE_CHARS: Final = 700
+"""A long message is mostly pasted text. The user's own words are at its start or its end."""
+MAX_SENTENCES: Final = 24
+SHARE_OF_SHORTER: Final = 0.7
+SHARE_OF_LONGER: Final = 0.35
+MAIN_SHARE: Final = 0.5
+
+
+class Request(NamedTuple):
+    terms: frozenset[str]
+    ids: frozenset[str]
+    is_main: bool
+    """It is most of what its message says."""
+
+
+def edges(text: str) -> str:
+    return text if len(text) <= 2 * EDGE_CHARS else f"{text[:EDGE_CHARS]}\n{text[-EDGE_CHARS:]}"
+
+
+def find_requests(matcher: Matcher, terms: Terms, text: bytes) -> Iterator[Request]:
+    """Each question and each sentence that asks for something, unless it asks for more of the same."""
+    if matcher.first("confirms", text):
+        return  # what follows a yes restates what was agreed
+    whole = len(terms.of(text.decode()))
+    for sentence in islice(_sentences(text), MAX_SENTENCES):
+        marked = b" .\n" + sentence
+        asks = sentence.endswith(b"?\n ") or matcher.first("requests", marked)
+        if asks and not matcher.first("moves_on", marked) and (found := terms.of(sentence.decode())):
+            ids = frozenset(term for term in found if not term.isalpha())
+            yield Request(found, ids, len(found) >= MAIN_SHARE * whole)
+
+
+def _sentences(text: bytes) -> Iterator[bytes]:
+    sentence = b""
+    for clause in text.split(b"\n"):
+        sentence += clause + b"\n"
+        if clause.endswith((b".", b"?")):
+            if len(sentence) > 3:
+                yield sentence + b" "
+            sentence = b""
+
+
+def same_request(new: Request, old: Request, loosely: bool) -> bool:
+    """Strictly, the new one adds no term and keeps half of the old. Loosely, they share most of the shorter one."""
+    shared = len(new.terms & old.terms)
+    if new.terms <= old.terms and 2 * shared >= len(old.terms) and (shared > 1 or new.terms == old.terms):
+        return True
+    if not loosely or (new.ids - old.ids and old.ids - new.ids):
+        return False
+    # With one term put in another's place, "a table on Friday" has become "a table on Saturday".
+    if len(new.terms) == len(old.terms) == shared + 1:
+        return False
+    shorter, longer = sorted((len(new.terms), len(old.terms)))
+    return shared >= max(2, SHARE_OF_SHORTER * shorter, SHARE_OF_LONGER * longer)
