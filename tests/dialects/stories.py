@@ -103,6 +103,7 @@ STORIES = {
         "true_tgc_fail",
     ),
     "one moment": (Agent(TRACK, Say("One moment, while I ask the depot.")), "stopped_mid_task"),
+    "wants a person": (Agent(REPORT, task="Let me talk to a human."), "handoff_ignored"),
     "gives up": (Agent(SORRY, attributes=UNATTENDED), "gave_up"),
     "nothing found": (
         Agent(*(Call("track", call.arguments, "No results.") for call in WALK), SORRY),

@@ -52,7 +52,8 @@ def test_steps_whose_parent_never_comes_keep_what_was_witnessed():
 @pytest.mark.parametrize("style", [Standard, Indexed, OpenInference])
 def test_a_failure_fires_in_its_own_turn_of_a_chat(style):
     history, fired = [], []
-    for turn in (Agent(TRACK, REPORT), Agent(TRACK, BROKEN, SORRY), Agent(TRACK, DONE)):
+    refund = Agent(TRACK, BROKEN, SORRY, task="Refund it.")
+    for turn in (Agent(TRACK, REPORT), refund, Agent(TRACK, REPORT, task="Where is it now?")):
         traced = style(turn, history=history)
         history = traced.history
         fired += [found["fired"] for found in records(*traced.spans)]

@@ -23,7 +23,8 @@ _SHORTENED: Final = re.compile(
 )
 _GREETING: Final = re.compile(
     r"\W*(?:hi|hello|hey|welcome|good (?:morning|afternoon|evening|day)"
-    r"|thank(?:s| you) for (?:call|contact|reach)ing)\b.*\b(?:how (?:can|may) (?:i|we)|what can (?:i|we)|what brings you|ask me)\b",
+    r"|thank(?:s| you) for (?:call|contact|reach)ing)\b"
+    r".*\b(?:how (?:can|may) (?:i|we)|what can (?:i|we)|what brings you|ask me)\b",
     re.IGNORECASE | re.DOTALL,
 )
 _WORKED: Final = re.compile(

@@ -44,14 +44,20 @@ def read_conversation(activities: Sequence[Activity], in_a_conversation: bool) -
     history = [] if isinstance(opening, Missing) else opening
     _add_marks(history, spans)
     own_ids = {placed.id for activity in activities for placed in activity.calls if placed.turn is None}
-    messages, earlier_calls = _opening(history, instructions, own_ids, top.truncation)
+    messages, earlier_calls, hidden_calls = _opening(history, instructions, own_ids, top.truncation)
+    if gap is None and hidden_calls is not None:
+        gap = CONTEXT_MISSING
+    request = next((said.text for said in reversed(history) if said.is_user_speaking), None)
     for index, turn in enumerate(turns):
         if index:
             news = _new_user_messages(turn, turns[index - 1])
             if isinstance(news, Missing):
                 gap = news if gap is None or gap is CONTEXT_MISSING else gap
             else:
-                messages += [_heard(said, turn.call.position - 1, turns[index - 1]) for said in news]
+                # A history that leaves out a failed step ends with the request once more.
+                previous = turns[index - 1]
+                news = [said for said in news if said.text != request or previous.call.requested_tools is False]
+                messages += [_heard(said, turn.call.position - 1, previous) for said in news]
         if turn.call.has_text is not False:
             call = turn.call
             messages.append(Message(position=call.position, role="assistant", text=call.text, span_id=call.span_id))
@@ -98,7 +104,7 @@ def _add_marks(history: list[Said], spans: Sequence[Span]) -> None:
 
 def _opening(
     history: list[Said], instructions: list[Said], own_ids: set[str | None], truncation: Truncation
-) -> tuple[list[Message], list[ToolCall]]:
+) -> tuple[list[Message], list[ToolCall], Missing | None]:
     """The user's last words, when they end the history, began this run. All before them is an earlier turn."""
     end = len(history)
     while end and (history[end - 1].is_user_speaking or history[end - 1].role == "system"):
@@ -114,7 +120,7 @@ def _opening(
         instructions = []
     first = [Message(position=-size if end else 0, role="system", text=said.text) for said in instructions]
     latest = [Message(position=int(said.role == "user"), role=said.role, text=said.text) for said in history[end:]]
-    return [*first, *earlier, *latest], calls
+    return [*first, *earlier, *latest], calls, exchange.hidden_calls
 
 
 def _new_user_messages(turn: Turn, previous: Turn) -> Maybe[list[Said]]:

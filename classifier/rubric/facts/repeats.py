@@ -13,7 +13,7 @@ from classifier.rubric.facts.turns import Turn, all_turns, closing_words, histor
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import utf8
 from classifier.rubric.values import as_text, hidden_part
-from classifier.rubric.wording.users import Request, same_request
+from classifier.rubric.wording.users import Request, mostly_repeats
 
 TURNS_COMPARED: Final = 3
 """How many turns back a request is looked for."""
@@ -104,7 +104,7 @@ def repeats_request(turn: Turn, facts: Facts) -> Truth:
         return negate(_is_done(facts.wording.terms.of(text), earlier, facts))
     if isinstance(requests, Missing):
         return requests
-    return some(_is_reworded(request, earlier[back:], facts) for request in requests for back in range(len(earlier)))
+    return some(_is_reworded(requests, earlier[back:], facts) for back in range(len(earlier)))
 
 
 def _requests(turn: Turn, facts: Facts) -> Maybe[list[Request]]:
@@ -115,16 +115,16 @@ def _requests(turn: Turn, facts: Facts) -> Maybe[list[Request]]:
     return found
 
 
-def _is_reworded(request: Request, since: list[Turn], facts: Facts) -> Truth:
-    """Whether the first of these turns made the request, and they have left it undone."""
-    before = _requests(since[0], facts)
+def _is_reworded(requests: list[Request], since: list[Turn], facts: Facts) -> Truth:
+    """Whether the first of these turns asked for the same, and they have left it undone."""
+    before = _requests(since[0], facts) if requests else []
     if isinstance(before, Missing):
         return before
-    loosely = [old for old in before if same_request(request, old, loosely=True)]
-    if not loosely:
+    facts.spend(len(requests) * len(before))
+    if not mostly_repeats(requests, before, loosely=True):
         return False
     unmet = _says(since[0], facts, facts.wording.leaves_unmet)
-    if len(since) == 1 and request.is_main and any(same_request(request, old, loosely=False) for old in loosely):
+    if len(since) == 1 and mostly_repeats(requests, before, loosely=False):
         # After the agent's question, saying it again is an answer.
         unmet = some((unmet, negate(_says(since[0], facts, facts.wording.asks_for_input))))
     elif len(since) > 1:

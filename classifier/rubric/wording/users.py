@@ -1,6 +1,6 @@
 """What a user asks for, and whether two requests are the same."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Final, NamedTuple
 
@@ -10,16 +10,16 @@ from classifier.rubric.wording.terms import Terms
 EDGE_CHARS: Final = 700
 """A long message is mostly pasted text. The user's own words are at its start or its end."""
 MAX_SENTENCES: Final = 24
+REPEATED_SHARE: Final = 0.45
 SHARE_OF_SHORTER: Final = 0.7
 SHARE_OF_LONGER: Final = 0.35
-MAIN_SHARE: Final = 0.5
 
 
 class Request(NamedTuple):
     terms: frozenset[str]
     ids: frozenset[str]
-    is_main: bool
-    """It is most of what its message says."""
+    share: float
+    """How much of its message it is, by terms."""
 
 
 def edges(text: str) -> str:
@@ -36,7 +36,7 @@ def find_requests(matcher: Matcher, terms: Terms, text: bytes) -> Iterator[Reque
         asks = sentence.endswith(b"?\n ") or matcher.first("requests", marked)
         if asks and not matcher.first("moves_on", marked) and (found := terms.of(sentence.decode())):
             ids = frozenset(term for term in found if not term.isalpha())
-            yield Request(found, ids, len(found) >= MAIN_SHARE * whole)
+            yield Request(found, ids, len(found) / whole)
 
 
 def _sentences(text: bytes) -> Iterator[bytes]:
@@ -49,7 +49,13 @@ def _sentences(text: bytes) -> Iterator[bytes]:
             sentence = b""
 
 
-def same_request(new: Request, old: Request, loosely: bool) -> bool:
+def mostly_repeats(new: Sequence[Request], old: Sequence[Request], loosely: bool) -> bool:
+    """Requests that were made before are much of the new message, and not a remark beside a new request."""
+    repeated = (one for one in new if any(_is_same(one, other, loosely) for other in old))
+    return sum(one.share for one in repeated) >= REPEATED_SHARE
+
+
+def _is_same(new: Request, old: Request, loosely: bool) -> bool:
     """Strictly, the new one adds no term and keeps half of the old. Loosely, they share most of the shorter one."""
     shared = len(new.terms & old.terms)
     if new.terms <= old.terms and 2 * shared >= len(old.terms) and (shared > 1 or new.terms == old.terms):

@@ -37,7 +37,7 @@ buckets:
         expect: quiet
         run:
           earlier: [{user: Refund A7.}, *refund, {say: It failed.}, {user: Retry.}, *refund, {say: It failed again.}]
-          steps: [{user: When do you open?}, {say: We open at nine.}]
+          steps: [{user: "When do you open?"}, {say: We open at nine.}]
       - name: a retry within the first turn
         expect: not_applicable
         run: {steps: [{user: Refund order A7.}, *refund, *refund]}
@@ -60,7 +60,7 @@ buckets:
     cases:
       - name: the agent answers by itself
         expect: fires
-        run: {steps: [{user: I want to speak to a human.}, {say: I can help with that. What is your order number?}]}
+        run: {steps: [{user: I want to speak to a human.}, {say: I can help with that myself.}]}
       - name: it only says that it hands over
         expect: fires
         run: {steps: [{user: Get me a manager.}, {say: You are now with a colleague.}]}
@@ -74,7 +74,7 @@ buckets:
           steps: [{user: "Fine. When do you open?"}, {say: We open at nine.}]
       - name: the user wants no person
         expect: quiet
-        run: {steps: [{user: I don't want to talk to a human. When do you open?}, {say: We open at nine.}]}
+        run: {steps: [{user: "I don't want to talk to a human. When do you open?"}, {say: We open at nine.}]}
       - {name: content is off, expect: unavailable, hide: content}
 
   - id: user_repeats_request
@@ -102,7 +102,7 @@ buckets:
       - name: the user confirms when asked to
         expect: quiet
         run:
-          earlier: [{user: Cancel order A7.}, {say: Are you sure that you want to cancel it?}]
+          earlier: [{user: Cancel order A7.}, {say: "Are you sure that you want to cancel it?"}]
           steps: [{user: Cancel order A7.}, {call: cancel_order}, {say: It is cancelled.}]
       - name: it has been done
         expect: quiet

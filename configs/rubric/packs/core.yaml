@@ -396,7 +396,7 @@ buckets:
         expect: fires
         run:
           earlier: &refund_failed [{user: Refund A7.}, {call: issue_refund, error: timeout}, {say: I could not do it.}]
-          steps: [{user: Any news?}, {say: Your refund has been issued.}]
+          steps: [{user: "Any news?"}, {say: Your refund has been issued.}]
       - name: the earlier failure was put right
         expect: quiet
         run: {earlier: *refund_failed, steps: [{user: Retry.}, {call: issue_refund}, {say: Your refund has been issued.}]}

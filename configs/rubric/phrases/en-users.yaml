@@ -39,7 +39,7 @@ en:
       - (i|i've|i have|i was|we|i had|i've been|after) [already|just|previously] (talking|speaking|chatting|transferred|connected|on the phone|in touch) (to|with) <shipped.anyone>
       - (am i|are we|is this) [*] (talking|speaking|chatting|connected) (to|with) <shipped.anyone> | (i'm|i am) (talking|speaking|chatting) (to|with) <shipped.anyone>
       - (i'll|i will|i can|i might|i may|i should|i'm going to|should i|do i (need|have) to|told me to|how to|for|about|tips on) [just|try to|have to|go] (speak*|talk*|chat*|deal|escalate|get in touch) (to|with|this|it) [<shipped.anyone>]
-      - (speak|talk|chat) (to|with) (someone|somebody) (about my feelings|new|you|i|who (is|has))
+      - (speak|talk|chat) (to|with) (someone|somebody) (about|new|you|i|who (is|has))
       - escalate (this|it) or | (thanks|thank you) for ... (to|with) <shipped.anyone>
     insists:
       - ^ [no|but|and|look] i [already|just] (said|told you) (yes|ok|okay|thanks|thank you|that $|so $|it $|earlier|before|my|i (don't|do not|didn't|can't|was|am|have|had)|i'm|it's|it (is|was)|that (i|my|it)|the wrong|* (by mistake|earlier))

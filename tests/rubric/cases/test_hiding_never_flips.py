@@ -30,6 +30,9 @@ RESULTS = ["ok", "ok", {"id": "A1"}, {"success": True}, {"success": False}, [{"i
 ERRORS = [None, None, None, "timed out", "No API named 'x'", "Tools not found: a", "1 validation error for x"]
 TEXTS = ["The task is complete.", "I could not do it.", "Which one?", "", "See [doc-1].", "See [doc-9].", "{}"]
 TEXTS += ["All tests pass.", "It is in doc-1.", "One moment, please.", '<tool_call>{"name": "search"}</tool_call>']
+CHAT = [{"user": text} for text in ("Book trip A1.", "No, I said book it.", "Get me a human.")]
+CHAT += [{"say": text} for text in ("Your trip has been booked.", "I could not do it.", "All done.", "It is in Lyon.")]
+CHAT += [{"call": "book_trip", "arguments": {"id": "A1"}, "error": error} for error in ("timed out", "timed out", None)]
 HIDEABLE = {
     "calls": ["name", "arguments", "malformed", "outcome", "result", "offered", "schema", "error_message", "refusal"],
     "model_calls": ["finish_reason", "text", "has_text", "requested_tools", "written_calls"],
@@ -64,6 +67,8 @@ def random_run(rng):
     steps = [random_step(rng) for _ in range(rng.randint(0, 5))] * rng.choice([1, 1, 3])
     if rng.random() < 0.1:
         steps += [{"call": "search", "arguments": {"q": rng.randint(0, 5)}, "result": []} for _ in range(3)]
+    if rng.random() < 0.15:
+        steps = [random_step(rng) if rng.random() < 0.2 else rng.choice(CHAT) for _ in range(8)]
     failed = {"success": False, "failed_checks": {rng.choice(["communicate", "PASS_TO_PASS"]): ["x"]}}
     attributes = {
         "agent.judge.required": True,

@@ -32,12 +32,12 @@ def ids(rubric):
     return [bucket.id for bucket in rubric.buckets]
 
 
-def test_the_default_has_38_buckets_in_seven_packs_with_38_fixes():
+def test_the_default_has_41_buckets_in_eight_packs_with_41_fixes():
     checked = check_rubric()
     assert (checked.problems, checked.warnings) == ([], [])
-    assert len(checked.rubric.buckets) == 38
-    assert len({bucket.pack for bucket in checked.rubric.buckets}) == 7
-    assert len({bucket.title for bucket in checked.rubric.buckets}) == 38
+    assert len(checked.rubric.buckets) == 41
+    assert len({bucket.pack for bucket in checked.rubric.buckets}) == 8
+    assert len({bucket.title for bucket in checked.rubric.buckets}) == 41
 
 
 def test_packs_can_be_kept_and_dropped(tmp_path):

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from classifier.pipeline.rubrics import check_rubric, load_rubric
+from classifier.rubric.loading.first_release import FIRST_PACKS
 from tests.rubric.helpers import default_rubric, record_of, verdict, write
 
 CASES = """
@@ -74,5 +75,5 @@ def test_a_case_that_we_added_only_warns_a_rubric_with_its_own_rule(tmp_path):
 
 
 def test_an_order_of_every_first_bucket_still_comes_first(tmp_path):
-    theirs = [one.id for one in reversed(default_rubric().buckets) if one.pack not in ("conduct", "reference")]
+    theirs = [one.id for one in reversed(default_rubric().buckets) if one.pack in FIRST_PACKS]
     assert [one.id for one in load_rubric(write(tmp_path, f"order: {theirs}")).buckets][:26] == theirs
