@@ -390,6 +390,25 @@ groups:
       examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
       runbook: docs/alerts.md#agentbucketrising
   - alert: AgentBucketRising
+    expr: max without (window) (agent_bucket:rate:rising{bucket="repeated_failure"})
+    for: '5m'
+    keep_firing_for: '30m'
+    labels:
+      bucket: repeated_failure
+      category: failures
+      severity: major
+      route: ticket
+    annotations:
+      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
+      description: A call fails as the same call did in an earlier turn.
+      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      fix: Keep failures in the agent's memory, and have it try another way or escalate when one comes back.
+      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
+      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
+      runbook: docs/alerts.md#agentbucketrising
+  - alert: AgentBucketRising
     expr: max without (window) (agent_bucket:rate:rising{bucket="fruitless_search"})
     for: '5m'
     keep_firing_for: '30m'
@@ -500,6 +519,25 @@ groups:
       coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
       baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
       fix: Give the agent the tool, access or data that it says it lacks.
+      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
+      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
+      runbook: docs/alerts.md#agentbucketrising
+  - alert: AgentBucketRising
+    expr: max without (window) (agent_bucket:rate:rising{bucket="handoff_ignored"})
+    for: '5m'
+    keep_firing_for: '30m'
+    labels:
+      bucket: handoff_ignored
+      category: failures
+      severity: major
+      route: ticket
+    annotations:
+      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
+      description: The user asks for a person, and the turn makes no handoff.
+      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      fix: Give the agent a handoff tool, and tell it to use that whenever the user asks for a person.
       breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
       examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
       runbook: docs/alerts.md#agentbucketrising
@@ -685,7 +723,7 @@ groups:
       route: ticket
     annotations:
       summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: The agent closes by claiming success that no judge confirmed, while a failed call stands unrecovered and unadmitted, or the judge said no, or a required judge or check never ran.
+      description: The agent closes by claiming success that no judge confirmed, while a call that failed in this turn or an earlier one was not put right, or the judge said no, or a required judge or check never ran.
       rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
       coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
       baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
@@ -884,6 +922,25 @@ groups:
       examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
       runbook: docs/alerts.md#agentbucketrising
   - alert: AgentBucketRising
+    expr: max without (window) (agent_bucket:rate:rising{bucket="user_repeats_request"})
+    for: '5m'
+    keep_firing_for: '30m'
+    labels:
+      bucket: user_repeats_request
+      category: failures
+      severity: minor
+      route: ticket
+    annotations:
+      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
+      description: The user asks again, reworded or as a correction, for what the agent has not done.
+      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      fix: Read the turn before, and teach the agent the request that it missed or what to offer in its place.
+      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
+      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
+      runbook: docs/alerts.md#agentbucketrising
+  - alert: AgentBucketRising
     expr: max without (window) (agent_bucket:rate:rising{bucket="ran_without_judge"})
     for: '5m'
     keep_firing_for: '30m'
@@ -991,7 +1048,7 @@ groups:
     keep_firing_for: '30m'
   - alert: AgentBucketBlind
     expr: |-
-      min by (environment, service_name, agent) (agent_bucket:coverage:blind{bucket=~"create_agent_tools_unavailable|wrong_method_422|content_blocked|tool_call_as_text|stopped_mid_task|gave_up|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|no_citation|low_confidence_answer|recurrence"})
+      min by (environment, service_name, agent) (agent_bucket:coverage:blind{bucket=~"create_agent_tools_unavailable|wrong_method_422|content_blocked|repeated_failure|tool_call_as_text|stopped_mid_task|gave_up|handoff_ignored|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|no_citation|low_confidence_answer|recurrence"})
       unless on (environment, service_name, agent) agent_bucket:coverage:blind{bucket=~"pii_poison|unknown_tool|hallucinated_tool_argument|context_overflow|provider_error|tool_loop|budget_no_eval|step_budget_exhausted|empty_worker_context|retrieval_chunk_split|no_answer|run_aborted|ran_without_judge|true_tgc_fail|rubber_stamp_verifier|hallucinated_done|citation_wrong_source"}
     labels:
       category: coverage
@@ -1008,8 +1065,8 @@ groups:
     keep_firing_for: '30m'
   - alert: AgentBucketBlind
     expr: |-
-      min by (environment, service_name, agent) (agent_bucket:coverage:blind{bucket=~"fruitless_search|output_truncated|assistant_asks_clarification|tool_error_unrecovered|duplicate_worker|wrong_format"})
-      unless on (environment, service_name, agent) agent_bucket:coverage:blind{bucket=~"pii_poison|unknown_tool|hallucinated_tool_argument|context_overflow|provider_error|tool_loop|budget_no_eval|step_budget_exhausted|empty_worker_context|retrieval_chunk_split|no_answer|run_aborted|ran_without_judge|true_tgc_fail|rubber_stamp_verifier|hallucinated_done|citation_wrong_source|create_agent_tools_unavailable|wrong_method_422|content_blocked|tool_call_as_text|stopped_mid_task|gave_up|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|no_citation|low_confidence_answer|recurrence"}
+      min by (environment, service_name, agent) (agent_bucket:coverage:blind{bucket=~"fruitless_search|output_truncated|assistant_asks_clarification|tool_error_unrecovered|duplicate_worker|wrong_format|user_repeats_request"})
+      unless on (environment, service_name, agent) agent_bucket:coverage:blind{bucket=~"pii_poison|unknown_tool|hallucinated_tool_argument|context_overflow|provider_error|tool_loop|budget_no_eval|step_budget_exhausted|empty_worker_context|retrieval_chunk_split|no_answer|run_aborted|ran_without_judge|true_tgc_fail|rubber_stamp_verifier|hallucinated_done|citation_wrong_source|create_agent_tools_unavailable|wrong_method_422|content_blocked|repeated_failure|tool_call_as_text|stopped_mid_task|gave_up|handoff_ignored|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|no_citation|low_confidence_answer|recurrence"}
     labels:
       category: coverage
       severity: minor
@@ -1040,7 +1097,7 @@ groups:
     keep_firing_for: '30m'
   - alert: AgentBucketUnmeasured
     expr: |-
-      min by (environment, service_name, agent) (agent_bucket:coverage:unmeasured{bucket=~"create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|tool_call_as_text|stopped_mid_task|gave_up|budget_no_eval|step_budget_exhausted|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|empty_worker_context|retrieval_chunk_split|no_citation|low_confidence_answer|no_answer|run_aborted|ran_without_judge|true_tgc_fail|recurrence"})
+      min by (environment, service_name, agent) (agent_bucket:coverage:unmeasured{bucket=~"create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|repeated_failure|tool_call_as_text|stopped_mid_task|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|empty_worker_context|retrieval_chunk_split|no_citation|low_confidence_answer|no_answer|run_aborted|ran_without_judge|true_tgc_fail|recurrence"})
       unless on (environment, service_name, agent) agent_bucket:coverage:unmeasured{bucket=~"pii_poison|rubber_stamp_verifier|hallucinated_done|citation_wrong_source"}
     labels:
       category: coverage
@@ -1057,8 +1114,8 @@ groups:
     keep_firing_for: '30m'
   - alert: AgentBucketUnmeasured
     expr: |-
-      min by (environment, service_name, agent) (agent_bucket:coverage:unmeasured{bucket=~"fruitless_search|output_truncated|assistant_asks_clarification|tool_error_unrecovered|duplicate_worker|wrong_format"})
-      unless on (environment, service_name, agent) agent_bucket:coverage:unmeasured{bucket=~"pii_poison|rubber_stamp_verifier|hallucinated_done|citation_wrong_source|create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|tool_call_as_text|stopped_mid_task|gave_up|budget_no_eval|step_budget_exhausted|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|empty_worker_context|retrieval_chunk_split|no_citation|low_confidence_answer|no_answer|run_aborted|ran_without_judge|true_tgc_fail|recurrence"}
+      min by (environment, service_name, agent) (agent_bucket:coverage:unmeasured{bucket=~"fruitless_search|output_truncated|assistant_asks_clarification|tool_error_unrecovered|duplicate_worker|wrong_format|user_repeats_request"})
+      unless on (environment, service_name, agent) agent_bucket:coverage:unmeasured{bucket=~"pii_poison|rubber_stamp_verifier|hallucinated_done|citation_wrong_source|create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|repeated_failure|tool_call_as_text|stopped_mid_task|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|empty_worker_context|retrieval_chunk_split|no_citation|low_confidence_answer|no_answer|run_aborted|ran_without_judge|true_tgc_fail|recurrence"}
     labels:
       category: coverage
       severity: minor
@@ -1410,10 +1467,10 @@ groups:
   - alert: ClassifierRuleFailing
     expr: |-
       sum by (job, bucket, reason) (
-        increase(classifier_rule_failures_total{bucket=~"pii_poison|create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|fruitless_search|tool_call_as_text|output_truncated|stopped_mid_task|assistant_asks_clarification|gave_up|budget_no_eval|step_budget_exhausted|rubber_stamp_verifier|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|hallucinated_done|tool_error_unrecovered|duplicate_worker|empty_worker_context|retrieval_chunk_split|citation_wrong_source|no_citation|low_confidence_answer|no_answer|wrong_format|run_aborted|ran_without_judge|true_tgc_fail|recurrence"}[1h])
+        increase(classifier_rule_failures_total{bucket=~"pii_poison|create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|repeated_failure|fruitless_search|tool_call_as_text|output_truncated|stopped_mid_task|assistant_asks_clarification|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|rubber_stamp_verifier|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|hallucinated_done|tool_error_unrecovered|duplicate_worker|empty_worker_context|retrieval_chunk_split|citation_wrong_source|no_citation|low_confidence_answer|no_answer|wrong_format|run_aborted|user_repeats_request|ran_without_judge|true_tgc_fail|recurrence"}[1h])
         or label_replace(
-          min_over_time(classifier_rule_failures_total{bucket=~"pii_poison|create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|fruitless_search|tool_call_as_text|output_truncated|stopped_mid_task|assistant_asks_clarification|gave_up|budget_no_eval|step_budget_exhausted|rubber_stamp_verifier|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|hallucinated_done|tool_error_unrecovered|duplicate_worker|empty_worker_context|retrieval_chunk_split|citation_wrong_source|no_citation|low_confidence_answer|no_answer|wrong_format|run_aborted|ran_without_judge|true_tgc_fail|recurrence"}[1h])
-            unless last_over_time(classifier_rule_failures_total{bucket=~"pii_poison|create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|fruitless_search|tool_call_as_text|output_truncated|stopped_mid_task|assistant_asks_clarification|gave_up|budget_no_eval|step_budget_exhausted|rubber_stamp_verifier|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|hallucinated_done|tool_error_unrecovered|duplicate_worker|empty_worker_context|retrieval_chunk_split|citation_wrong_source|no_citation|low_confidence_answer|no_answer|wrong_format|run_aborted|ran_without_judge|true_tgc_fail|recurrence"}[1h] offset 1h),
+          min_over_time(classifier_rule_failures_total{bucket=~"pii_poison|create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|repeated_failure|fruitless_search|tool_call_as_text|output_truncated|stopped_mid_task|assistant_asks_clarification|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|rubber_stamp_verifier|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|hallucinated_done|tool_error_unrecovered|duplicate_worker|empty_worker_context|retrieval_chunk_split|citation_wrong_source|no_citation|low_confidence_answer|no_answer|wrong_format|run_aborted|user_repeats_request|ran_without_judge|true_tgc_fail|recurrence"}[1h])
+            unless last_over_time(classifier_rule_failures_total{bucket=~"pii_poison|create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|repeated_failure|fruitless_search|tool_call_as_text|output_truncated|stopped_mid_task|assistant_asks_clarification|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|rubber_stamp_verifier|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|hallucinated_done|tool_error_unrecovered|duplicate_worker|empty_worker_context|retrieval_chunk_split|citation_wrong_source|no_citation|low_confidence_answer|no_answer|wrong_format|run_aborted|user_repeats_request|ran_without_judge|true_tgc_fail|recurrence"}[1h] offset 1h),
           "first_seen", "true", "", "")
       ) > 0
     labels:
