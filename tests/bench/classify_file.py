@@ -5,11 +5,13 @@ import statistics
 import subprocess
 import tempfile
 import time
-from itertools import cycle
+from itertools import count, cycle
+from operator import attrgetter
 from pathlib import Path
 
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
+from classifier.decode.otlp.protobuf import partition
 from tests.bench.pipeline import captures, read_every_attribute
 from tests.support.command import COMMAND
 from tests.worker.traces import trace_id
@@ -21,10 +23,13 @@ ROUNDS = 5
 
 def copies():
     """The captures over and over, under fresh trace ids."""
-    first_ids = [TracesData.FromString(each).resource_spans[0].scope_spans[0].spans[0].trace_id for each in captures()]
-    messages, size = [], 0
-    for capture, original in cycle(zip(captures(), first_ids, strict=True)):
-        messages.append(capture.replace(original, bytes.fromhex(trace_id(len(messages)))))
+    originals = [list(partition(TracesData.FromString(each), attrgetter("trace_id"))) for each in captures()]
+    messages, size, numbers = [], 0, count()
+    for capture, ids in cycle(zip(captures(), originals, strict=True)):
+        fresh = capture
+        for original in ids:
+            fresh = fresh.replace(original, bytes.fromhex(trace_id(next(numbers))))
+        messages.append(fresh)
         if (size := size + len(capture)) >= FILE_BYTES:
             break
     return messages
