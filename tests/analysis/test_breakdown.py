@@ -86,6 +86,18 @@ def test_a_value_that_only_goes_with_the_cause_is_set_aside():
     }
 
 
+@pytest.mark.parametrize(("failing_tools", "named"), [("abcd", ""), ("ab", "ab"), ("a", "a")])
+def test_a_harmless_tool_that_every_run_calls_does_not_make_the_others_stand_out(failing_tools, named):
+    use = {"calls": 1, "failures": 0, "unknown": 0, "error_types": {}}
+    records = []
+    for number in range(2000):
+        tool = "abcd"[number % 4]
+        fired = tool in failing_tools and number % 5 == 0
+        records.append(record({"tool_loop": fired}, started_at=at(number / 400), tools={"log_in": use, tool: use}))
+        records[-1]["buckets"]["tool_loop"]["evidence"] = [{"tool": tool}] * fired
+    assert sorted(row.value for row in broken_down(records).findings) == list(named)
+
+
 def test_an_episode_that_is_over_is_dated():
     records = [record({"tool_loop": 100 <= n < 160 and n % 2 == 0}, started_at=at(n / 100)) for n in range(900)]
     result = broken_down(records)

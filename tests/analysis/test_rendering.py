@@ -127,3 +127,8 @@ def test_markup_in_a_record_is_text_on_the_page(show, tmp_path, command):
     page = show(command, save(tmp_path / "r", odd_records()), "--by", "cohort")
     assert "<img src=x onerror=alert(1)></style>" in page.inner_text("main")
     assert page.locator("img, script").count() == 0
+
+
+def test_tasks_that_no_judge_saw_are_not_listed_as_not_passed(cli, tmp_path):
+    unjudged = save(tmp_path / "a", [record({"tool_loop": False}, task=f"t{n}") for n in range(5)])
+    assert "did not pass" not in cli("compare", unjudged, unjudged).out

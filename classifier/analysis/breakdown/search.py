@@ -14,7 +14,7 @@ from classifier.analysis.counted_run import example_of
 from classifier.analysis.counting import CountOptions, count_stored
 from classifier.analysis.details import EXAMPLES, EvidenceTally, add_example
 from classifier.analysis.distribution import rate_of
-from classifier.analysis.labels import ERROR_TYPE
+from classifier.analysis.labels import ERROR_TYPE, TOOL
 from classifier.analysis.phrases import moment
 from classifier.analysis.stats import ALPHA
 from classifier.analysis.store import RunStore
@@ -67,6 +67,8 @@ class _Search:
         result.tests = sum(census.values_in(*key) for key in self._dimensions)
         ranked = sorted(self._tested, key=lambda value: (-self._tested[value].score.z(self._effect), value))
         standing = [value for value in ranked if self._stands_out(value)]
+        ordinary = self._ordinary_tools(standing)
+        standing = [value for value in standing if value not in ordinary]
         found = {value: self._describe(value) for value in standing}
         self._hold_the_strongest([value for value in standing if not value.in_evidence], found)
         result.set_aside += self._explained_by_time([value for value in ranked if value not in standing])
@@ -90,6 +92,28 @@ class _Search:
         tested = self._tested[value]
         large = tested.score.compared_failures >= _LEAST_RATIO * tested.score.expected_failures
         return large and bool(value.value or not value.in_evidence) and self._p_corrected(value, tested) < ALPHA
+
+    def _ordinary_tools(self, standing: list[Value]) -> set[Value]:
+        """The tools that stand out only beside one that never fails, such as a log-in that every run calls.
+
+        Another tool fails about as often as such a one, and the runs that do not call it fail as much as those that do.
+        """
+        rates = {value: one.own.rate for value, one in self._tested.items() if value.in_evidence and value[0] == TOOL}
+        doubtful = {
+            Value(tool.value, "called"): tool
+            for tool in standing
+            if tool in rates and any(other != tool and rate >= rates[tool] / 2 for other, rate in rates.items())
+        }
+        if not doubtful:
+            return set()
+        known = (each for each in self._observations if each.run.tools is not None)
+        by_call = (each._replace(labels=dict.fromkeys(each.run.tools or (), "called")) for each in known)
+        return {
+            doubtful[value]
+            for value, tested in compare_values(by_call, list(doubtful), self._periods).items()
+            if tested.score.variance >= _ENOUGH_INFORMATION * self._tested[doubtful[value]].score.variance
+            and self._p_corrected(doubtful[value], tested) >= ALPHA
+        }
 
     def _hold_the_strongest(self, labels: list[Value], found: dict[Value, Concentration]) -> None:
         held: list[Value] = []

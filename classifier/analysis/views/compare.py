@@ -41,7 +41,7 @@ def comparison_document(decision: Decision, notes: Sequence[str], tasks_shown: i
     findings = Section("Findings", [*map(Line, comparison.conclusions), *ruled_out(decision)])
     sections = [findings, _decision(decision), worse_buckets(comparison), shifts(comparison), _audit(comparison)]
     sections += [_judges(comparison), changes(comparison)]
-    if comparison.pairing:
+    if comparison.pairing and _was_judged(comparison.pairing):
         sections += [_results(comparison.pairing), _tasks(comparison.pairing, tasks_shown)]
     return Report("Baseline and candidate compared", lines, [section for section in sections if section])
 
@@ -170,6 +170,12 @@ def _coverage(figures: Rate) -> str:
     if not figures.coverage:
         return "-" if figures.coverage is None else "none"
     return "100%" if figures.coverage == 1 else percent(figures.coverage)
+
+
+def _was_judged(pairing: Pairing) -> bool:
+    arms = (arm for pair in pairing.tasks for arm in (pair.baseline, pair.candidate))
+    has_verdicts = any(arm.passed or arm.failed or arm.not_reached or arm.unavailable for arm in arms)
+    return has_verdicts or pairing.results["undecided"] < pairing.shared_tasks
 
 
 def _results(pairing: Pairing) -> Section:

@@ -20,6 +20,8 @@ def shifts(comparison: Comparison, with_table: bool = True) -> Section:
             lines += map(example_line, shift.examples[: 1 if place else 2])
         if len(found) > _SHOWN_OF_A_KIND:
             lines.append(Line(f"{len(found) - _SHOWN_OF_A_KIND:,} more of {name}, which the JSON lists.", "muted"))
+    if lines:
+        lines.append(Line("A shift fails the gate only when `gate --fail-on-shift` names it.", "muted"))
     if level := [shift.name for shift in comparison.shifts if shift.finding == "no_clear_change"]:
         lines.append(Line(f"No clear shift in: {', '.join(level)}."))
     unlike = [shift for shift in comparison.shifts if shift.finding == "not_comparable"]

@@ -108,14 +108,15 @@ class TraceExplainer:
 def _cited(steps: Sequence[Step], verdict: BucketVerdict) -> list[Step]:
     """The steps that a bucket's evidence points at. A call with no span shares that of the reply which asked for it."""
     cited: dict[int, Step] = {}
+    decided = {position for clause in verdict.clauses for position in clause.steps}
     for evidence in verdict.evidence:
         if "step" in evidence:
             found = [step for step in steps if step.position == evidence["step"]]
         else:
             found = [step for step in steps if step.span_id == evidence["span_id"] and step.kind != "message"]
-        decided = {position for clause in verdict.clauses for position in clause.steps}
         found = [step for step in found if step.name == evidence["tool"]] or found
-        cited |= {id(step): step for step in [step for step in found if step.position in decided] or found}
+        # The evidence of a missing action counts in the reference, where a step has only the same number.
+        cited |= {id(step): step for step in found if step.position in decided or not verdict.clauses}
     return list(cited.values())
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from classifier.config.yamlfile import Location
 from classifier.model.missing import Missing
+from classifier.model.run import Evaluation, Message, RunStep
 from classifier.rubric.facts.context import STEP_BUDGET, Facts
 from classifier.rubric.language.condition import Clause, Condition
 from classifier.rubric.language.fields import Field
@@ -168,7 +169,8 @@ def _same_kind(one: Truth, other: Truth) -> bool:
 
 
 def _is_step(item: Any) -> bool:
-    return hasattr(item, "position")
+    """An expected action has a position too, but in the reference."""
+    return isinstance(item, RunStep | Message | Evaluation)
 
 
 def _spelt(test: Any, nested: bool = False) -> str:

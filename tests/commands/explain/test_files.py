@@ -114,3 +114,12 @@ def test_runs_and_breakdown_end_with_an_explain_command_that_works(cli, source, 
     text = cli(command, source, "--bucket", "tool_loop", "--set", "loop_repeats=2").out
     done = cli(*shlex.split(text.partition("Read a run: trace-classifier ")[2].splitlines()[0]))
     assert "loop_repeats = 2  [--set" in done.out
+
+
+def test_a_missing_action_is_pinned_on_no_step(cli, tmp_path):
+    expected = [{"name": f"cancel_{name}", "arguments": {}} for name in "abcdefgh"]
+    run = transcript(LOOP[0], id=FIRST, judge={"success": False}, attributes={"agent.reference.actions": expected})
+    [run] = cli("explain", FIRST, write_lines(tmp_path, [run]), "--format", "json").json()["runs"]
+    assert run["buckets"]["missing_action"]["verdict"] == "fires"
+    assert [clause["steps"] for clause in run["buckets"]["missing_action"]["clauses"]] == [[]]
+    assert not any("missing_action" in step["evidence_of"] for step in run["steps"])

@@ -256,3 +256,11 @@ class TestInChromium:
         page.set_viewport_size({"width": 390, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") == 390
         expect(page.locator("#rising .change")).to_be_in_viewport(ratio=1)
+
+    def test_on_a_phone_a_blind_agents_zero_says_what_it_leaves_out(self, visit):
+        page = visit(counted(*[record({"leak": "content_not_captured"})] * 3, record()))
+        expect(page.locator("#agents .narrow")).to_be_hidden()
+        page.set_viewport_size({"width": 390, "height": 800})
+        expect(page.locator("#agents").get_by_text("75% inconclusive")).to_be_visible()
+        page.goto(f"{page.url}?bucket=leak")
+        expect(page.locator("#agents").get_by_text("25% coverage")).to_be_visible()
