@@ -12,8 +12,8 @@ from typing import Any
 
 from classifier.config.yamlfile import Location
 from classifier.model.missing import Missing
-from classifier.model.run import Evaluation, Message, RunStep
 from classifier.rubric.facts.context import STEP_BUDGET, Facts
+from classifier.rubric.facts.reference import ExpectedAction
 from classifier.rubric.language.condition import Clause, Condition
 from classifier.rubric.language.fields import Field
 from classifier.rubric.language.quantifiers import items_of
@@ -170,7 +170,7 @@ def _same_kind(one: Truth, other: Truth) -> bool:
 
 def _is_step(item: Any) -> bool:
     """An expected action has a position too, but in the reference."""
-    return isinstance(item, RunStep | Message | Evaluation)
+    return hasattr(item, "position") and not isinstance(item, ExpectedAction)
 
 
 def _spelt(test: Any, nested: bool = False) -> str:
