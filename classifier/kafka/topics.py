@@ -35,6 +35,8 @@ class Topics:
     input_partitions: int
     size_limits: dict[str, int]
     """`max.message.bytes` of the topics that we write, where we may read it."""
+    feedback_topic: str | None = None
+    """None when it cannot be written."""
 
 
 def transactional_id(settings: KafkaSettings, partition: int, *, spare: bool = False) -> str:
@@ -68,12 +70,28 @@ def ensure_topics(admin: Any, settings: KafkaSettings) -> Topics:
                     f"({broker_reason(error)}). Ask for {partitions}, as many as the input topic has."
                 ) from None
 
+    feedback = _feedback_topic(admin, settings, partitions, replicas)
     configs = topic_configs(admin, [settings.output_topic, settings.dead_letter_topic, settings.state_topic])
     _check_state_topic(admin, settings.state_topic, configs.get(settings.state_topic, {}))
     limits = {
         topic: int(config["max.message.bytes"]) for topic, config in configs.items() if "max.message.bytes" in config
     }
-    return Topics(partitions, limits)
+    return Topics(partitions, limits, feedback)
+
+
+def _feedback_topic(admin: Any, settings: KafkaSettings, partitions: int, replicas: int) -> str | None:
+    """A deployment that is upgraded may have no rights to this topic, and must go on without it."""
+    topic = settings.effective_feedback_topic
+    try:
+        if topic in (settings.input_topic, settings.output_topic, settings.dead_letter_topic):
+            raise UsageError(f"the topic {topic!r} has another use. Set kafka.feedback_topic.")
+        ensure_topic(admin, topic, partitions, {}, replicas)
+        if "WRITE" not in (admin.describe_topics([topic])[0].get("authorized_operations") or ["WRITE"]):
+            raise UsageError(f"this user may not write the topic {topic!r}. Ask for the ACLs in docs/kafka.md.")
+    except (UsageError, kafka_errors.InvalidTopicError) as error:
+        _warn_once(f"feedback is counted, but its records are not written: {error} Then restart the worker.", topic)
+        return None
+    return topic
 
 
 def _check_state_topic(admin: Any, topic: str, config: dict[str, str]) -> None:

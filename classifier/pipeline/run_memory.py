@@ -21,6 +21,8 @@ _KEY = 16
 _ENTRY = 8
 """The bytes of an index entry: four of the digest, then the block's serial number."""
 _BLOCK_OVERHEAD = 500
+_BLOCK_BYTES = 100_000
+"""A block is stored as one message, so it stays far below a broker's limit."""
 
 
 class RememberedRun(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -61,7 +63,7 @@ class RunMemory:
         self.opened_at = self.time = 0.0
         """Of the open block's first and last line."""
         self.runs = self.size = 0
-        self._block_lines = block_lines
+        self._block_lines, self._open_bytes = block_lines, 0
         self._index = [bytearray() for _ in range(256)]
 
     def add_run(self, trace_id: str, run: RememberedRun, time: float) -> None:
@@ -82,7 +84,7 @@ class RunMemory:
         """Compress the open block, and begin the next."""
         if self.open:
             self._keep(Block.of(self.serial, self.time, self.open))
-            self.open = []
+            self.open, self._open_bytes = [], 0
 
     def restore(self, blocks: Iterable[Block], open_parts: Iterable[Block]) -> None:
         """Fill an empty memory. Both are in order, and the parts are of the block that follows the others."""
@@ -95,6 +97,7 @@ class RunMemory:
             self.opened_at = self.opened_at if self.open else part.time
             self._enter(lines := part.lines())
             self.open += lines
+            self._open_bytes += sum(map(len, lines))
 
     @property
     def oldest(self) -> Block | None:
@@ -112,7 +115,8 @@ class RunMemory:
         self.opened_at, self.time = (self.opened_at, max(self.time, time)) if self.open else (time, time)
         self._enter([line])
         self.open.append(line)
-        if len(self.open) >= self._block_lines:
+        self._open_bytes += len(line)
+        if len(self.open) >= self._block_lines or self._open_bytes >= _BLOCK_BYTES:
             self.seal()
 
     def _enter(self, lines: list[bytes]) -> None:

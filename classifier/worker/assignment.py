@@ -46,7 +46,9 @@ class Assignment:
         """Ask where the partitions end, and pause or resume each by the answer. False if none answered."""
         asked_at = self._clock.time()
         # A worker with no partitions asks too, to know that the brokers are there.
-        ends = reader.ends(self.numbers or range(self._state.input_partitions))
+        asked = set(self.numbers or range(self._state.input_partitions))
+        self._state.reachable = answers = reader.ends(asked | self._state.handover_targets)
+        ends = {number: end for number, end in answers.items() if number in asked}
         heard_at = self._clock.monotonic()
         for number in self.numbers:
             if number in ends:
@@ -64,6 +66,12 @@ class Assignment:
         if away := [number for number, seconds in self.paused_seconds().items() if seconds >= _OUTAGE_SECONDS]:
             self._notices.no_leader(self._settings, away)
         return bool(ends)
+
+    def receive_handovers(self, reader: InputReader) -> None:
+        """Take the feedback that other partitions have passed to ours."""
+        stores = {number: self._state.commit_logs[number].feedback for number in self.available}
+        for number, message in reader.follow_state({number: store.position for number, store in stores.items()}):
+            stores[number].follow(*message, self._clock.time())
 
     def paused_seconds(self) -> dict[int, float]:
         now = self._clock.monotonic()

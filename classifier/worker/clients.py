@@ -31,9 +31,9 @@ class KafkaClients:
     def open_reader(self) -> InputReader:
         return InputReader(self._settings)
 
-    def open_writer(self, partitions: list[int], size_limits: dict[str, int]) -> Writer:
+    def open_writer(self, partitions: list[int], size_limits: dict[str, int], feedback_topic: str | None) -> Writer:
         try:
-            return Writer(self._settings, partitions[0], size_limits, spare=self._spare_id)
+            return Writer(self._settings, partitions[0], size_limits, feedback_topic, spare=self._spare_id)
         except CommitFailed:
             self._spare_id = not self._spare_id
             raise

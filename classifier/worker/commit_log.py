@@ -6,27 +6,31 @@ and closed) and the offset to commit; `mark_committed` ends the attempt. The nex
 Invariants:
 - The state entries in force, applied in order, give exactly the traces that were open at the last commit.
 - An entry is deleted, oldest first, only when every trace that it opened is closed and the late window is past.
-- A batch that was attempted is repeated unchanged until the committed offset shows that it went through.
+- A batch that was attempted is repeated until the committed offset shows that it went through. It only loses the
+  handovers to partitions that have no leader by then, which go with a later one.
 """
 
 import secrets
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from classifier.assemble import Assembler, Marker, Opened
+from classifier.assemble import Marker, Opened
 from classifier.kafka.dead_letters import DeadLetter
 from classifier.monitoring.metrics.pending import PendingCounts
-from classifier.pipeline.stream import TraceResult
+from classifier.pipeline.stream import Stream, TraceResult
+from classifier.worker.feedback_store import FeedbackStore, Handover
 from classifier.worker.formats import Checkpoint, decode_checkpoint, decode_entry, encode_checkpoint, encode_entries
 
 _MAX_DELETIONS = 2000
+_FEEDBACK_BYTES = 600
 _GROUPS_IN_WINDOW = 32
 
-StateMessage = tuple[bytes | None, bytes | None]
+StateMessage = tuple[int, bytes | None, bytes | None]
+"""An offset, a key and a value."""
 
 
 class Committed(NamedTuple):
@@ -46,6 +50,7 @@ class Batch:
     closed: list[Marker] = field(default_factory=list)
     close_times: list[float] = field(default_factory=list)
     state: list[tuple[bytes, bytes | None]] = field(default_factory=list)
+    handovers: list[Handover] = field(default_factory=list)
     commit: Committed = field(default=Committed(-1, ""))
     size: int = 0
 
@@ -70,7 +75,7 @@ class Batch:
                 )
         if outcome.marker or closed.saved:
             self.closed.append(outcome.marker or Marker(closed.trace_id, closed.closed_at, (), 0, True))
-        self.size += 200
+        self.size += 200 + _FEEDBACK_BYTES * len(outcome.feedback)
 
     def refuse_records_over(self, limit: int) -> None:
         """Turn the records that the output topic would refuse into dead letters."""
@@ -93,15 +98,16 @@ class _EntryGroup(NamedTuple):
 
 
 class CommitLog:
-    def __init__(self, assembler: Assembler, number: int, late_window: float, input_partitions: int) -> None:
-        self.partition = assembler.partition(number)
+    def __init__(self, stream: Stream, number: int, late_window: float, input_partitions: int) -> None:
+        self.partition = stream.assembler.partition(number)
+        self.feedback = FeedbackStore(stream.matcher.partition(number))
         self.pending = Batch(number)
         self.attempt: Batch | None = None
         self.committed: Committed | None = None
         self.state_end = 0
         """Where the state partition was last seen to end. New entries lie at or after it."""
         self._state_offset = 0
-        self._assembler = assembler
+        self._assembler = stream.assembler
         self._late_window = late_window
         self._began_with = input_partitions
         self._groups: deque[_EntryGroup] = deque()
@@ -127,9 +133,11 @@ class CommitLog:
             if checkpoint.postponed[0] <= now:
                 self.partition.postpone(*checkpoint.postponed)
             self._began_with = checkpoint.began_with
-        oldest, deleted = None, 0
-        for key, value in state:
+        oldest, deleted, position = None, 0, state_offset
+        for at, key, value in state:
+            self.state_end, position = at, at + 1
             if not key or not key.isdigit() or len(key) > 19:
+                self.feedback.load(at, key or b"", value, now)
                 continue
             serial = int(key)
             self._next = max(self._next, serial + 1)
@@ -146,6 +154,7 @@ class CommitLog:
                         self._assembler.remember(self.partition.number, _marker_by(now, marker))
                 opened.update((trace.trace_id, _opened_by(now, trace)) for trace in entry.opened)
 
+        self.feedback.restore(position, afresh=checkpoint is None)
         offset = committed.offset if committed else start
         consistent = checkpoint is not None and expected == checkpoint.next >= self._next
         if checkpoint and consistent:
@@ -158,19 +167,23 @@ class CommitLog:
         self._kept = self._first if oldest is None else min(self._first, max(oldest, deleted))
         return consistent or checkpoint is None
 
-    @property
-    def has_changes(self) -> bool:
+    def has_changes(self, reachable: Container[int]) -> bool:
         return bool(
             self.attempt
             or self.pending.size
             or self.partition.handled != self._handled
             or self._kept < self._first
             or self._oldest_has_expired()
+            or self.feedback.has_changes(reachable)
         )
 
-    def prepare(self) -> Batch:
-        """Return the next batch to commit: the unconfirmed attempt if there is one, else what is pending."""
+    def prepare(self, reachable: Container[int]) -> Batch:
+        """Return the next batch to commit: the unconfirmed attempt if there is one, else what is pending.
+
+        `reachable` are the partitions, of any worker, whose state can be written now.
+        """
         if self.attempt:
+            self.attempt.handovers = [each for each in self.attempt.handovers if each.target in reachable]
             return self.attempt
         partition, batch = self.partition, self.pending
         self.attempt, self.pending = batch, Batch(partition.number)
@@ -187,6 +200,8 @@ class CommitLog:
             batch.state.append((b"%d" % self._next, entry))
             self._next += 1
             self._extend(self._next, partition.handled, time)
+        batch.state += self.feedback.changes(self.state_end, self._state_offset)
+        batch.handovers = self.feedback.handovers(reachable)
         checkpoint = Checkpoint(
             handled=partition.handled,
             time=partition.clock.time,
@@ -194,7 +209,7 @@ class CommitLog:
             next=self._next,
             began_with=self._began_with,
             commit=secrets.token_hex(8),
-            state_offset=self._state_offset,
+            state_offset=min(self._state_offset, self.feedback.first_offset),
             postponed=partition.postponed,
         )
         batch.commit = Committed(partition.safe_offset, encode_checkpoint(checkpoint))
@@ -205,6 +220,7 @@ class CommitLog:
         assert self.attempt
         batch, self.attempt = self.attempt, None
         self.committed = batch.commit
+        self.feedback.note_handed_over(batch.handovers)
         return batch
 
     def _extend(self, end: int, handled: int, time: float) -> None:

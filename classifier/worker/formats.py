@@ -1,14 +1,18 @@
-"""The worker's two stored formats: commit metadata, and entries of the state topic. Both are JSON with a version."""
+"""The worker's stored formats: commit metadata, and the state topic's messages. Each is JSON with a version."""
 
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 import msgspec
 
 from classifier.assemble import Marker, Opened
 from classifier.model.errors import UsageError
+from classifier.pipeline.matching import Waiting
+from classifier.pipeline.run_memory import Block
 
 VERSION = 1
 _MAX_ENTRY_BYTES = 100_000
+_Stored = TypeVar("_Stored")
 
 
 class NewerFormat(UsageError):
@@ -50,6 +54,19 @@ class StateEntry(msgspec.Struct, frozen=True, kw_only=True):
     opened: list[Opened]
 
 
+class _BlockHead(msgspec.Struct, frozen=True, kw_only=True):
+    """The first line of a block of the run memory. The rest is its compressed lines."""
+
+    trace_classifier: int = VERSION
+    serial: int
+    time: float
+
+
+class _StoredWaiting(msgspec.Struct, frozen=True, kw_only=True):
+    trace_classifier: int = VERSION
+    waiting: Waiting
+
+
 class _Versioned(msgspec.Struct):
     trace_classifier: int
 
@@ -82,9 +99,32 @@ def encode_entries(handled: int, time: float, closed: Sequence[Marker], opened: 
 
 
 def decode_entry(value: bytes) -> StateEntry | None:
+    return _decode(value, StateEntry)
+
+
+def encode_block(block: Block) -> bytes:
+    return msgspec.json.encode(_BlockHead(serial=block.serial, time=block.time)) + b"\n" + block.data
+
+
+def decode_block(value: bytes) -> Block | None:
+    first_line, _, data = value.partition(b"\n")
+    head = _decode(first_line, _BlockHead)
+    return Block(head.serial, head.time, data) if head else None
+
+
+def encode_waiting(waiting: Waiting) -> bytes:
+    return msgspec.json.encode(_StoredWaiting(waiting=waiting))
+
+
+def decode_waiting(value: bytes) -> Waiting | None:
+    stored = _decode(value, _StoredWaiting)
+    return stored.waiting if stored else None
+
+
+def _decode(value: bytes, kind: type[_Stored]) -> _Stored | None:
     try:
         _check_version(value)
-        return msgspec.json.decode(value, type=StateEntry)
+        return msgspec.json.decode(value, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError):
         return None
 

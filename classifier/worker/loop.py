@@ -156,10 +156,10 @@ class Worker:
         self._drop_writer()
         topics = self._clients.prepare(assigned)
         self._health.heard_from_broker()
-        state.input_partitions = topics.input_partitions
+        state.set_input_partitions(topics.input_partitions)
         self._size_limits |= topics.size_limits
         if assigned:
-            self._writer = self._clients.open_writer(assigned, self._size_limits)
+            self._writer = self._clients.open_writer(assigned, self._size_limits, topics.feedback_topic)
         self._count(state.reconcile(reader.committed(assigned)))
         answered = self._assignment.probe(reader, moves_clock=False)
         self._update_gauges()
@@ -198,6 +198,7 @@ class Worker:
             self._health.problem = None
         else:
             self._health.problem = _NO_LEADER
+        self._assignment.receive_handovers(reader)
         self._probed_at = self._clock.monotonic()
 
     def _expire(self, reader: InputReader) -> None:

@@ -1,6 +1,6 @@
 """The worker's reading side: its place in the group, the input, the ends of the log and the state topic."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -22,6 +22,7 @@ _CLOSE_MS = 2000
 _STATE_STALL_SECONDS = 40
 _POLL_BYTES = 8 * 1024 * 1024
 _POLL_MESSAGES = 500
+_FOLLOW_MESSAGES = 20_000
 _REQUEST_MS = 10_000
 
 
@@ -62,10 +63,12 @@ class InputReader:
             stack.pop_all()
         self._ends = EndOffsets(self._probe)
         self._state_ends: dict[int, int] = {}
+        self._follower: Any = None
+        self._followed: dict[int, int] = {}
         self._consumer.subscribe([settings.input_topic])
 
     def close(self) -> None:
-        for consumer in (self._consumer, self._probe):
+        for consumer in filter(None, (self._consumer, self._probe, self._follower)):
             with suppress(Exception):
                 consumer.close(autocommit=False, timeout_ms=_CLOSE_MS)
 
@@ -150,9 +153,29 @@ class InputReader:
             try:
                 for messages in read_range(consumer, source, start, end, _STATE_STALL_SECONDS):
                     keep_alive()
-                    yield from ((message.key, message.value) for message in messages)
+                    yield from ((message.offset, message.key, message.value) for message in messages)
             finally:
                 consumer.close(autocommit=False, timeout_ms=_CLOSE_MS)
+
+    @client_faults()
+    def follow_state(self, positions: Mapping[int, int]) -> list[tuple[int, StateMessage]]:
+        """What has been fetched of these state partitions' committed messages, from these offsets. It never waits."""
+        if not positions:
+            return []
+        if self._follower is None:
+            self._follower = make_consumer(
+                self._settings, fetch_max_bytes=_POLL_BYTES, **request_timeout(self._settings)
+            )
+        if positions != self._followed:
+            self._follower.assign(list(map(self._state, positions)))
+            for number, offset in positions.items():
+                self._follower.seek(self._state(number), offset)
+            self._followed = dict(positions)
+        polled = self._follower.poll(0, _FOLLOW_MESSAGES)
+        self._followed |= {source.partition: messages[-1].offset + 1 for source, messages in polled.items()}
+        return [
+            (each.partition, (each.offset, each.key, each.value)) for messages in polled.values() for each in messages
+        ]
 
     def _committed(self, partition: int) -> Committed | None:
         try:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from classifier.kafka.dead_letters import DeadLetter
+from classifier.kafka.keys import partition_for, trace_key
 from classifier.pipeline import Pipeline
 from classifier.pipeline.stream import Stream, TraceResult
 from classifier.worker.clock import TOLERANCE_SECONDS
@@ -15,9 +16,19 @@ class WorkerState:
     def __init__(self, pipeline: Pipeline) -> None:
         self.stream = Stream(pipeline)
         self.commit_logs: dict[int, CommitLog] = {}
-        self.input_partitions = 1
+        self.reachable: Collection[int] = ()
+        """The partitions, of any worker, whose state was last seen to have a leader."""
+        self.set_input_partitions(1)
         self._assembly = pipeline.settings.assembly
         self._pending_bytes = 0
+
+    def set_input_partitions(self, count: int) -> None:
+        self.input_partitions = count
+        self.stream.matcher.spread(count, lambda trace_id: partition_for(trace_key(trace_id), count))
+
+    @property
+    def handover_targets(self) -> set[int]:
+        return {target for each in self.stream.matcher.partitions.values() for target in each.leaving.values()}
 
     @property
     def full(self) -> bool:
@@ -58,14 +69,14 @@ class WorkerState:
         if number in self.commit_logs:
             self.drop(number)
         late_window = self._assembly.late_window_seconds
-        commit_log = self.commit_logs[number] = CommitLog(
-            self.stream.assembler, number, late_window, self.input_partitions
-        )
+        commit_log = self.commit_logs[number] = CommitLog(self.stream, number, late_window, self.input_partitions)
         try:
-            return commit_log.restore(committed, start, state, now, state_offset)
+            is_consistent = commit_log.restore(committed, start, state, now, state_offset)
         except BaseException:
             self.drop(number)
             raise
+        self.stream.matcher.make_room()
+        return is_consistent
 
     def handle(
         self, number: int, offset: int, timestamp: float, key: bytes | None, value: bytes | None, now: float
@@ -128,7 +139,9 @@ class WorkerState:
     def prepare(self, numbers: Collection[int], *, even_unchanged: bool = False) -> list[Batch]:
         """The batches of these partitions. The others keep what they have."""
         commit_logs = [self.commit_logs[number] for number in numbers]
-        batches = [each.prepare() for each in commit_logs if even_unchanged or each.has_changes]
+        batches = [
+            each.prepare(self.reachable) for each in commit_logs if even_unchanged or each.has_changes(self.reachable)
+        ]
         self._pending_bytes = sum(each.pending.size for each in commit_logs)
         return batches
 

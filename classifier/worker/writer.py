@@ -1,6 +1,6 @@
 """Committing batches in one Kafka transaction.
 
-A commit sends records, dead letters and state entries, checks every send, adds the input offsets, and commits. After
+A commit sends records, feedback, dead letters and state, checks every send, adds the input offsets, and commits. After
 any failure the Writer refuses further work. Making a new one aborts what the old one left open ("fences" it).
 """
 
@@ -23,6 +23,7 @@ from classifier.kafka.clients import make_producer
 from classifier.kafka.errors import client_faults, describe
 from classifier.kafka.patches import close_without_waiting
 from classifier.kafka.topics import transactional_id
+from classifier.model.feedback import encode_feedback
 from classifier.worker.commit_log import Batch
 from classifier.worker.reader import request_timeout
 
@@ -56,11 +57,17 @@ class _AvailablePartitioner(DefaultPartitioner):  # type: ignore[misc]
 
 class Writer:
     def __init__(
-        self, settings: KafkaSettings, partition: int, size_limits: dict[str, int], *, spare: bool = False
+        self,
+        settings: KafkaSettings,
+        partition: int,
+        size_limits: dict[str, int],
+        feedback_topic: str | None = None,
+        *,
+        spare: bool = False,
     ) -> None:
         """Fences whoever wrote under this partition's id before. Lowers `size_limits` when the broker shows less."""
         self._unusable = False
-        self._settings = settings
+        self._settings, self._feedback_topic = settings, feedback_topic
         self._limits = size_limits
         timeout_ms = settings.client_options.get("transaction_timeout_ms", TRANSACTION_TIMEOUT_MS)
         self._timeout = timeout_ms / 1000
@@ -162,10 +169,16 @@ class Writer:
             batch.refuse_records_over(max(self._room(settings.output_topic), ORDINARY_RECORD_BYTES))
             for record, (encoded, _) in zip(batch.counts.records, batch.records, strict=True):
                 yield _Message(settings.output_topic, encoded, record["trace_id"].encode(), stamps)
+            if topic := self._feedback_topic:
+                for feedback in batch.counts.feedback:
+                    yield _Message(topic, encode_feedback(feedback), feedback["trace_id"].encode(), stamps)
             for letter in batch.dead_letters:
                 yield self._dead_letter(letter, stamps)
             for key, value in batch.state:
                 yield _Message(settings.state_topic, value, key, None, batch.partition)
+            for handover in batch.handovers:
+                yield _Message(settings.state_topic, handover.value, handover.key, None, handover.target)
+                yield _Message(settings.state_topic, None, handover.own_key, None, batch.partition)
 
     def _dead_letter(self, letter: dead_letters.DeadLetter, stamps: list[tuple[str, bytes]]) -> _Message:
         settings, key, value, payload = self._settings, letter.key, letter.value, "kept"

@@ -3,7 +3,7 @@
 import pytest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
-from tests.assemble.feeding import T0, Feeder, classified, feeder_with
+from tests.assemble.feeding import T0, Feeder, classified, feeder_with, key_of
 from tests.assemble.traffic import web_message, web_spans
 from tests.worker.simulation import World
 from tests.worker.traces import message, run_spans, span, trace_id, verdict
@@ -79,7 +79,7 @@ def test_a_successor_finds_them_again_and_counts_each_once(crash_at):
     for second in range(120):
         world.now = T0 + second
         if second in traffic:
-            world.input[0].append((world.now, None, traffic[second]))
+            world.input[0].append((world.now, key_of(traffic[second]), traffic[second]))
         world.read(world.worker, None)
         world.commit(world.worker)
         if second == crash_at:

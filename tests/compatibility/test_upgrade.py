@@ -19,7 +19,7 @@ from tests.compatibility.surface import PINNED
 from tests.support.paths import ROOT
 from tests.worker.harness import QUICK, Site
 from tests.worker.memory_kafka import MemoryKafka
-from tests.worker.traces import message, run_spans, span, trace_id
+from tests.worker.traces import message, run_spans, span, trace_id, verdict
 
 RELEASE = "22bc3ef"
 SLOW, DONE, WEB, JUDGED = map(trace_id, range(4))
@@ -85,7 +85,7 @@ def test_a_real_group_is_upgraded(broker, tmp_path, released_command):
         assert topic_configs(site.admin, [site.state])[site.state]["delete.retention.ms"] == "600000"
         for key, value in AFTER:
             site.send(key, value)
-        new = site.start(QUICK, assembly__judge_grace_seconds=1)
+        new = site.start(QUICK, assembly__judge_grace_seconds=1, assembly__feedback_wait_seconds=0)
         new.reaches("agent_runs_total", 2)
         new.reaches("classifier_late_spans_total", 4)
 
@@ -94,3 +94,9 @@ def test_a_real_group_is_upgraded(broker, tmp_path, released_command):
         assert by_trace(later) == by_trace(classified(*SLOW_CHILDREN, SLOW_ROOT) + classified(JUDGED_RUN))
         assert (len(list(site.read(site.dead))), new.metric("classifier_messages_total")) == (1, len(AFTER))
         assert topic_configs(site.admin, [site.state])[site.state]["delete.retention.ms"] == "604800000"
+
+        # The release kept no labels of its runs, so feedback on one of those is written unmatched.
+        site.send(SLOW, verdict(SLOW))
+        site.send(DONE, verdict(DONE))
+        assert {one["trace_id"]: bool(one["labels"]) for one in site.feedback_records(2)} == {SLOW: True, DONE: False}
+        assert (len(site.records(3)), new.metric("classifier_late_spans_total")) == (3, 4)

@@ -82,7 +82,7 @@ class Site:
         name = f"test-{uuid.uuid4().hex[:10]}"
         self.address, self.directory, self.partitions = address, directory, partitions
         self.group, self.input, self.output, self.dead = name, f"{name}-in", f"{name}-out", f"{name}-dead"
-        self.state = f"{name}-state"
+        self.state, self.feedback = f"{name}-state", f"{name}-feedback"
         self.servers, self.workers = address.split(","), []
         self.admin = KafkaAdminClient(bootstrap_servers=self.servers, reconnect_backoff_max_ms=500)
         self.create(self.input, partitions, **input_configs)
@@ -169,6 +169,9 @@ class Site:
 
     def records(self, count):
         return [json.loads(message.value) for message in self.wait_for(self.output, count)]
+
+    def feedback_records(self, count):
+        return [json.loads(message.value) for message in self.wait_for(self.feedback, count)]
 
     def leaders(self, topic):
         """Each partition's, or -1, as the first broker has it."""

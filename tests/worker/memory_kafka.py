@@ -38,7 +38,7 @@ class MemoryKafka:
         self.clock = FakeClock()
         self.membership, self.assigned = SimpleNamespace(generation_id=1), [0]
         self.input, self.state_entries, self.dead_letters = [], [], []
-        self.records, self.written_at = [], []
+        self.records, self.written_at, self.feedback = [], [], []
         self.last_commit = None
         self.commit_faults = []
         """For each coming commit of a record: `aborted`, or `unconfirmed` if it goes through and seems to fail."""
@@ -75,7 +75,7 @@ class MemoryKafka:
     def open_reader(self):
         return self
 
-    def open_writer(self, partitions, size_limits):
+    def open_writer(self, partitions, size_limits, feedback_topic):
         return self
 
     def close(self):
@@ -116,9 +116,15 @@ class MemoryKafka:
         return {number: self.other_commits.get(number) if number else self.last_commit for number in partitions}
 
     def state(self, partition, keep_alive, offset):
-        entries = [] if partition else self.state_entries[offset:]
+        entries = [] if partition else self._state_from(offset)
         self.state_read = len(entries)
         return entries
+
+    def follow_state(self, positions):
+        return [(0, each) for each in self._state_from(positions[0])] if 0 in positions else []
+
+    def _state_from(self, offset):
+        return [(at, *entry) for at, entry in enumerate(self.state_entries[offset:], offset)]
 
     def commit(self, batches, membership):
         for batch in batches:
@@ -133,6 +139,7 @@ class MemoryKafka:
         if fault != "aborted":
             self.records += [json.loads(encoded) for encoded, _ in batch.records]
             self.written_at += [self.clock.elapsed] * len(batch.records)
+            self.feedback += batch.counts.feedback
             self.dead_letters += batch.dead_letters
             self.state_entries += batch.state
             self.last_commit = batch.commit

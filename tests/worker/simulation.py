@@ -5,12 +5,15 @@ import random
 from collections import Counter
 from dataclasses import dataclass, field
 
+from classifier.worker.formats import decode_checkpoint
 from classifier.worker.state import WorkerState
 from tests.assemble.feeding import T0, pipeline
-from tests.worker.traces import message, run_spans, span, trace_id
+from tests.worker.traces import linked_verdict, message, run_spans, span, trace_id, verdict
 
 PARTITIONS = (0, 1)
-WAITS = {"grace_seconds": 10, "idle_seconds": 100, "late_window_seconds": 300}
+WAITS = {"grace_seconds": 10, "idle_seconds": 100, "late_window_seconds": 300, "feedback_window_seconds": 1000}
+COMPACTED = (None, None)
+"""Keeps the place of a state message that compaction removed."""
 FAULTS = ("crash", "abort", "unsure", "crash_after_commit", "rival")
 
 
@@ -23,6 +26,8 @@ class Scenario:
     garbage: int = 0
     late_spans: int = 0
     skipped: int = 0
+    feedback: dict = field(default_factory=dict)
+    """For each evaluator, the trace whose run it must be matched to, or None."""
 
 
 def scenario(seed, traces=9):
@@ -52,6 +57,31 @@ def scenario(seed, traces=9):
     return made
 
 
+def feedback_scenario(seed, traces=6):
+    """Runs on either partition, whatever their ids hash to, and feedback that is sent to either, some of it twice."""
+    chance, made = random.Random(seed), Scenario()
+    for number in range(traces):
+        trace, time, place = trace_id(seed + number), chance.uniform(0, 100), chance.choice(PARTITIONS)
+        if has_run := number > 0:
+            made.turns.append([message(*run_spans(trace, agent=f"agent-{number}", fails=number % 2))])
+            made.messages.append((T0 + time, place, trace.encode(), made.turns[-1][0]))
+        for name in (f"log-{number}", f"link-{number}"):
+            made.feedback[name] = trace if has_run else None
+            if name.startswith("link"):
+                key = trace_id(seed + 100 + number)
+                value, delay = linked_verdict(key, trace, name=name), chance.choice([-15, 2, 60, 500])
+            else:
+                key, value, delay = (
+                    trace,
+                    verdict(trace, chance.choice([1, 3, None]), name=name),
+                    chance.choice([60, 500]),
+                )
+            for again in (0, chance.choice([1, 15, 40, 200]))[: chance.randint(1, 2)]:
+                made.messages.append((T0 + time + delay + again, chance.choice(PARTITIONS), key.encode(), value))
+    made.messages.sort()
+    return made
+
+
 class World:
     """Kafka's side: what is committed stays, and the rest does not."""
 
@@ -61,17 +91,26 @@ class World:
         self.input = {number: [] for number in PARTITIONS}
         self.state = {number: [] for number in PARTITIONS}
         self.committed = dict.fromkeys(PARTITIONS)
-        self.records, self.dead_letters = [], []
+        self.records, self.dead_letters, self.feedback = [], [], []
         self.written, self.counted = Counter(), Counter()
         self.worker = self.start()
 
     def start(self, worker=None, assigned=PARTITIONS):
         worker = worker or WorkerState(self.pipeline)
+        worker.set_input_partitions(len(PARTITIONS))
+        worker.reachable = PARTITIONS
         self.count(worker.reconcile({number: self.committed[number] for number in assigned}))
         for number in assigned:
             if number not in worker.commit_logs:
-                assert worker.restore(number, self.committed[number], 0, self.state[number], self.now)
+                checkpoint = self.committed[number] and decode_checkpoint(self.committed[number].metadata)
+                first = checkpoint.state_offset if checkpoint else 0
+                assert worker.restore(
+                    number, self.committed[number], 0, self.state_from(number, first), self.now, first
+                )
         return worker
+
+    def state_from(self, number, offset):
+        return [(at, *each) for at, each in enumerate(self.state[number][offset:], offset) if each != COMPACTED]
 
     def read(self, worker, at_most):
         for number, commit_log in worker.commit_logs.items():
@@ -79,6 +118,9 @@ class World:
                 worker.handle(number, offset, *self.input[number][offset], self.now)
             if commit_log.partition.position == len(self.input[number]):
                 commit_log.partition.clock.advance(self.now)
+            commit_log.state_end = len(self.state[number])
+            for each in self.state_from(number, commit_log.feedback.position):
+                commit_log.feedback.follow(*each, self.now)
             worker.expire(number, self.now)
 
     def write(self, batches):
@@ -86,6 +128,10 @@ class World:
             self.records += [json.loads(encoded) for encoded, _ in batch.records]
             self.dead_letters += [(letter.partition, letter.offset) for letter in batch.dead_letters]
             self.state[batch.partition] += batch.state
+            self.feedback += batch.counts.feedback
+            for handover in batch.handovers:
+                self.state[handover.target].append((handover.key, handover.value))
+                self.state[batch.partition].append((handover.own_key, None))
             self.committed[batch.partition] = batch.commit
             self.written += totals(batch)
 
@@ -100,7 +146,9 @@ class World:
     def compact(self):
         for number, messages in self.state.items():
             last = {key: index for index, (key, _) in enumerate(messages)}
-            self.state[number] = [each for index, each in enumerate(messages) if last[each[0]] == index and each[1]]
+            self.state[number] = [
+                each if last[each[0]] == at and each[1] else COMPACTED for at, each in enumerate(messages)
+            ]
 
     def fail(self, fault):
         if fault in ("abort", "unsure", "crash_after_commit"):
@@ -120,6 +168,8 @@ class World:
         """`faults` maps a step's number to a fault. Gives the number of steps."""
         end = made.messages[-1][0]
         events = made.messages + [(end + 60 * step, None, None, None) for step in range(1, 12)]
+        events += [(T0 + at, None, None, None) for at in range(0, 900, 20) if made.feedback]
+        events.sort(key=lambda event: event[0])
         for step, (self.now, number, key, value) in enumerate(events):
             if value:
                 self.input[number].append((self.now, key, value))
@@ -128,7 +178,7 @@ class World:
                 self.fail(faults[step])
             if step % commit_every == 0:
                 self.commit(self.worker)
-        for pause in (200, 400, 400):
+        for pause in (200, 400, 400, 1000):
             self.now += pause
             self.read(self.worker, None)
             self.commit(self.worker)

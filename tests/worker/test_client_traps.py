@@ -204,7 +204,7 @@ def test_a_transaction_marker_that_compaction_emptied_is_passed(secure, own_site
                     return True
 
     wait_for(a_marker_is_empty, "compaction")
-    assert set(member.reader.state(0, lambda: None)) == {(b"2", b"kept")}
+    assert {message[1:] for message in member.reader.state(0, lambda: None)} == {(b"2", b"kept")}
 
 
 def test_a_dead_owner_s_open_transaction_is_aborted_at_once(wide_site, join):

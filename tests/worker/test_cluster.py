@@ -2,8 +2,9 @@
 
 import pytest
 
+from classifier.kafka.keys import partition_for
 from tests.support.servers import wait_for
-from tests.worker.traces import message, run_spans, trace_id
+from tests.worker.traces import linked_verdict, message, run_spans, trace_id
 
 pytestmark = pytest.mark.server
 
@@ -55,7 +56,7 @@ def test_partitions_with_no_leader_stop_no_other_and_are_finished_when_it_return
 
     with cluster.killed(3):
         # These close before the broker is missed, so their transaction cannot end until it is back.
-        sent += [send_run(site, 10, 2), *(send_run(site, number, 0) for number in range(5))]
+        sent += [homeless := send_run(site, 10, 2), *(send_run(site, number, 0) for number in range(5))]
         first.reaches("agent_runs_total", 6, timeout=150)
         wait_for(lambda: "no leader" in first.log, "the warning")
         first.reaches("classifier_delay_seconds", 1)
@@ -64,12 +65,18 @@ def test_partitions_with_no_leader_stop_no_other_and_are_finished_when_it_return
         second = site.start(**quick)
         second.reaches("agent_runs_total", 5, timeout=150)
         assert second.get("/readyz")[0] == 200
+        # Feedback whose home has no leader waits, and holds up nothing.
+        assert partition_for(homeless.encode(), 3) == 2
+        site.send(trace_id(98), linked_verdict(trace_id(98), homeless), partition=0)
+        sent.append(send_run(site, 30, 0))
+        second.reaches("agent_runs_total", 6)
 
     with site.new_producer() as producer:
         site.send(held, message(root), partition=1, producer=producer)
-    second.reaches("agent_runs_total", 7)
-    assert recorded(site, 13) == sorted([*sent, held])
-    assert all(record["complete"] and record["usage"]["model_calls"] == 2 for record in site.records(13))
+    second.reaches("agent_runs_total", 8)
+    assert recorded(site, 14) == sorted([*sent, held])
+    assert [one["run_id"] for one in site.feedback_records(1)] == [f"{homeless}-{1:016x}"]
+    assert all(record["complete"] and record["usage"]["model_calls"] == 2 for record in site.records(14))
     assert "Traceback" not in first.log + second.log
 
 

@@ -49,10 +49,14 @@ def test_no_span_is_lost_or_late_when_the_broker_and_then_the_collector_go_down(
                 time.sleep(OUTAGE_SECONDS / 20)
             secure.node.start()
             worker.reaches("agent_runs_total", len(expected))
+            export(port, "logs", verdict(trace_id(0), None, name="thumbs"))
+            worker.reaches("agent_feedback_total", 1, evaluator="thumbs", outcome=expected[0]["outcome"])
     finally:
         secure.node.start()
 
     assert sorted(own_site.records(40), key=lambda record: record["id"]) == sorted(expected, key=lambda r: r["id"])
+    judged = {one["run_id"]: one["evaluator"] for one in own_site.feedback_records(41)}
+    assert judged == {record["id"]: "tests" for record in expected} | {expected[0]["id"]: "thumbs"}
     assert worker.metric("classifier_late_spans_total") == 0
     for each in own_site.read(own_site.input):
         assert headers(each)["otelcol.signal"] == ("logs" if b"gen_ai.evaluation" in each.value else "traces")

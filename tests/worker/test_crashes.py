@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from classifier.worker.commit_log import Committed
 from tests.assemble.feeding import classified
-from tests.worker.simulation import FAULTS, World, scenario
+from tests.worker.simulation import FAULTS, World, feedback_scenario, scenario
 
 by_id = itemgetter("id")
 many_faults = st.dictionaries(st.integers(0, 45), st.sampled_from([*FAULTS, "compact"]), max_size=25)
@@ -27,7 +27,7 @@ def check_nothing_is_left(world, made):
         number: len(messages) for number, messages in world.input.items()
     }
     world.compact()
-    assert not any(world.state.values())
+    assert not any(world.state_from(number, 0) for number in world.state)
     assert world.worker.stream.assembler.buffered_bytes == 0
 
 
@@ -64,6 +64,35 @@ def test_closing_at_the_memory_cap_doubles_no_run(seed, faults, commit_every, re
     assert set(Counter(map(by_id, world.records)).values()) == {1}
     assert {record["id"] for record in world.records} <= expected.keys()
     check_nothing_is_left(world, made)
+
+
+def check_feedback(world, made):
+    records = {record["trace_id"]: record for record in world.records}
+    assert sorted(world.records, key=by_id) == expected_records(made)
+    assert sorted(one["evaluator"] for one in world.feedback) == sorted(made.feedback)
+    for one in world.feedback:
+        run = records.get(made.feedback[one["evaluator"]], {})
+        assert [one[name] for name in ("run_id", "labels", "fired")] == list(map(run.get, ("id", "labels", "fired")))
+    assert world.written["late_spans"] == world.written["skipped"] == 0
+    check_nothing_is_left(world, made)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", FAULTS)
+def test_feedback_with_a_fault_at_every_step(fault):
+    made = feedback_scenario(FAULTS.index(fault), traces=3)
+    for step in range(World().play(made, {})):
+        world = World()
+        world.play(made, {step: fault})
+        check_feedback(world, made)
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 10**6), st.dictionaries(st.integers(0, 70), st.sampled_from([*FAULTS, "compact"]), max_size=30))
+def test_feedback_with_many_faults(seed, faults):
+    made, world = feedback_scenario(seed), World(max_remembered_runs=130)  # Blocks of three lines.
+    world.play(made, faults, 1 + seed % 3)
+    check_feedback(world, made)
 
 
 def test_offsets_reset_by_an_operator_are_read_afresh():

@@ -1,5 +1,7 @@
 """Running groups hold these bytes, so every later release must read them."""
 
+import zlib
+
 import pytest
 from msgspec.structs import replace
 
@@ -11,12 +13,16 @@ from classifier.worker.commit_log import Committed
 from classifier.worker.formats import (
     Checkpoint,
     NewerFormat,
+    decode_block,
     decode_checkpoint,
     decode_entry,
+    decode_waiting,
+    encode_block,
     encode_checkpoint,
     encode_entries,
+    encode_waiting,
 )
-from tests.assemble.feeding import T0, classified
+from tests.assemble.feeding import T0, classified, key_of
 from tests.worker.simulation import World
 from tests.worker.traces import message, run_spans
 
@@ -45,6 +51,36 @@ def test_state_entry():
     assert (decode_entry(stored).closed, decode_entry(stored).opened) == ([MARKER], opened)
 
 
+def test_a_run_memory_and_waiting_feedback_left_in_format_1_are_taken_over():
+    """One run is in a block, one in the open block with a settled id, and a handover waits for each."""
+    labels = b'{"environment":null,"service_name":"shop","agent":"%b","cohort":null,"model":null,"version":null}'
+    run = b'%b["0000000000000001",' + labels + b',"flagged",["tool_loop"],[]]'
+    head = b'{"trace_classifier":1,"serial":%d,"time":1800000000.0}\n'
+    handover = (
+        b'{"trace_classifier":1,"waiting":{"feedback":{"schema_version":1,"kind":"feedback","id":"%b","trace_id":"%b",'
+        b'"span_id":null,"run_id":null,"evaluator":"thumbs","verdict":"fail","reason":null,"score":null,'
+        b'"evaluated_at":null,"labels":null,"outcome":null,"fired":null},"since":1800000000.0,"home":0,"searched":[1]}}'
+    )
+    world = World()
+    world.state[0] = [
+        (b"runs-4", block := head % 4 + zlib.compress(run % (b"a31376fc4e96adf9", b"sealed"))),
+        (b"open-runs-0", head % 5 + zlib.compress(run % (b"e32f5aac25b7fa62", b"open") + b"\n473b32473eed48fe")),
+        (b"waiting-f1", waiting := handover % (b"f1", b"a1" * 16)),
+        (b"handover-00", handover % (b"f2", b"b2" * 16)),
+        (b"handover-01", handover % (b"f3", b"b2" * 16)),
+    ]
+    metadata = '{"trace_classifier":1,"handled":0,"time":1800000020.0,"first":0,"next":0,"began_with":2,"commit":"0f"}'
+    world.committed[0] = Committed(0, metadata)
+    world.now, world.worker = T0 + 60, world.start()
+    world.read(world.worker, None)
+    world.commit(world.worker)
+    assert {one["id"]: (one["labels"]["agent"], one["fired"]) for one in world.feedback} == {
+        "f1": ("sealed", ["tool_loop"]),
+        "f2": ("open", ["tool_loop"]),
+    }
+    assert (encode_block(decode_block(block)), encode_waiting(decode_waiting(waiting))) == (block, waiting)
+
+
 def test_a_partition_left_in_format_1_is_taken_over():
     """Entry 6 was deleted. One trace is open, one was recorded, and the message between them is a dead letter."""
     slow, done = "a1" * 16, "b2" * 16
@@ -63,12 +99,12 @@ def test_a_partition_left_in_format_1_is_taken_over():
     metadata = '{"trace_classifier":1,"handled":3,"time":1800000020.0,"first":7,"next":9,"began_with":2,"commit":"0f"}'
     world.committed[0] = Committed(0, metadata)
     values = [message(*children), b"junk", message(*run_spans(done)), message(root), message(*run_spans(done))]
-    world.input[0] = [(T0 + (0 if offset < 3 else 30), b"key", value) for offset, value in enumerate(values)]
+    world.input[0] = [(T0 + (0 if offset < 3 else 30), key_of(value), value) for offset, value in enumerate(values)]
     world.now, world.worker = T0 + 60, world.start()
     world.read(world.worker, None)
     world.commit(world.worker)
     assert (world.records, world.dead_letters) == (classified(message(*children, root)), [])
-    assert (world.written["late_spans"], world.state[0][-1][0], world.committed[0].offset) == (4, b"9", 5)
+    assert (world.written["late_spans"], world.state[0][3][0], world.committed[0].offset) == (4, b"9", 5)
 
 
 def test_fields_added_within_a_format_are_passed_over():

@@ -12,7 +12,7 @@ from classifier.kafka.clients import Unreachable, make_admin
 from classifier.model.errors import UsageError
 from tests.worker.harness import refusal
 from tests.worker.secure_broker import PASSWORD, USER, bearer_token
-from tests.worker.traces import message, run_spans, trace_id
+from tests.worker.traces import message, run_spans, trace_id, verdict
 
 pytestmark = pytest.mark.server
 
@@ -123,6 +123,20 @@ def test_a_missing_acl_is_named(secure, own_site, without, named):
     assert worker.process.wait(90) == 2
     assert named in worker.log.splitlines()[-1]
     assert "Traceback" not in worker.log
+
+
+@pytest.mark.parametrize(("exists", "cause"), [(False, "may not describe"), (True, "may not write")])
+def test_with_no_right_to_the_feedback_topic_the_worker_warns_and_counts(secure, own_site, exists, cause):
+    provide(own_site)
+    if exists:
+        own_site.create(own_site.feedback)
+        allow(own_site, [("TOPIC", own_site.feedback, "DESCRIBE")])
+    own_site.send(trace_id(1), message(*run_spans(trace_id(1))), verdict(trace_id(1), passed=False))
+    worker = own_site.start(**as_variables(login(secure, "PLAIN")))
+    worker.reaches("agent_feedback_total", 1, agent="helper", verdict="fail")
+    (warning,) = [line for line in worker.log.splitlines() if "feedback is counted" in line]
+    assert cause in warning
+    assert (len(own_site.records(1)), list(own_site.read(own_site.feedback))) == (1, [])
 
 
 def test_a_topic_that_may_not_be_created_is_spelled_out(secure, own_site):
