@@ -27,6 +27,8 @@ def summary(record):
 def current():
     found = {}
     for path in sorted([*FIXTURES.rglob("*.gz"), *FIXTURES.rglob("*.json")]):
+        if path.parent.name == "heavy":
+            continue  # tests/decode reads these, under a memory cap
         records = [record for run in pipeline().read_file(path) for record in pipeline().records([run])]
         for number, record in enumerate(sorted(records, key=lambda record: record["started_at"] or "")):
             found[f"{path.relative_to(FIXTURES).as_posix()}#{number}"] = summary(record)

@@ -6,6 +6,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 CAPTURES = ROOT / "tests" / "fixtures" / "captures"
+MORE_CAPTURES = CAPTURES.with_name("captures-more")
 PUBLIC = ROOT.parent / "shared" / "public"
 
 

@@ -54,6 +54,7 @@ class Exchange:
     user_turn: int = 0
     spoken_to: bool = False
     """The user has spoken or acted since the last reply."""
+    _runs_written_calls: bool = False
     _reported: Said | None = None
     _waiting: dict[tuple[str, object], list[ToolCall]] = field(default_factory=dict)
 
@@ -124,15 +125,16 @@ class Exchange:
         self._waiting.update(queues)
 
     def _written_requests(self, text: Maybe[str], following: Said | None) -> list[Request]:
-        """Calls in the reply's text, when the next message is a harness's report on them."""
-        if following is None or not isinstance(text, str) or following.role == "assistant":
+        """Calls in the reply's text, when the next message reports on them, or the harness has run such calls before."""
+        if not isinstance(text, str) or (following.role == "assistant" if following else not self._runs_written_calls):
             return []
-        if not following.responses and written_result(following.text) is None:
+        if following and not following.responses and written_result(following.text) is None:
             return []
         written = find_written_calls(text)
-        if following.is_user_speaking and len(written) == 1:
+        self._runs_written_calls |= bool(written)
+        if following and following.is_user_speaking and len(written) == 1:
             self._reported = following
-        elif following.is_user_speaking:
+        elif following and following.is_user_speaking:
             self.hidden_calls = CONTENT_UNREADABLE  # something ran, and we cannot tell what
         return [
             Request(None, call.name, CONTENT_UNREADABLE if call.arguments is None else call.arguments)

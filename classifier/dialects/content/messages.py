@@ -100,6 +100,8 @@ def read_message(message: Any, default_role: Role) -> Maybe[Said]:
         _add_chat_fields(said, message)
     else:
         add_content(said, parts)
+        if not said.requests and "tool_calls" in message:
+            _add_calls(said, message)
     if said.role == "tool" and not said.responses:
         said.responses.append(read_response(message, said.text))
         said.text = ""

@@ -196,8 +196,10 @@ def _is_a_reader(tool: Maybe[str]) -> bool:
 
 
 def _is_an_error_object(result: dict[str, Any]) -> bool:
-    """A provider's error block, or an A2A task that failed."""
+    """A provider's error block, a validator's complaint, or an A2A task that failed."""
     status, kind = result.get("status"), result.get("type")
+    if kind and "loc" in result and "msg" in result:
+        return True
     if type(status) is dict and (result.get("kind") == "task" or "contextId" in result or "context_id" in result):
         return str(status.get("state")).lower().endswith(("failed", "rejected"))
     return type(kind) is str and (kind.endswith("_result_error") or (kind == "error" and len(result) <= 4))

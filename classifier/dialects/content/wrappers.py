@@ -13,6 +13,7 @@ _MCP_KEYS: Final = frozenset(
     | {"resultType", "result_type"}
 )
 _CALL_ID_KEYS: Final = frozenset({"tool_call_id", "toolUseId", "tool_use_id", "toolCallId", "call_id"})
+_OUTCOME_KEYS: Final = frozenset({"ok", "success", "status", "status_code", "statusCode", "code", "error", "errors"})
 _PAYLOAD_KEYS: Final = ("content", "output", "result", "response")
 
 
@@ -65,7 +66,7 @@ def _is_text_block(block: Any) -> bool:
     return len(block) == 1 or (len(block) < 6 and block.get("type") in ("text", "input_text", "output_text"))
 
 
-def _inside(wrapper: dict[str, Any]) -> tuple[Any, bool | None] | None:
+def _inside(wrapper: dict[str, Any], depth: int = 3) -> tuple[Any, bool | None] | None:
     if not _CALL_ID_KEYS.isdisjoint(wrapper) and (key := next(filter(wrapper.__contains__, _PAYLOAD_KEYS), None)):
         return wrapper[key], error_flag(wrapper)
     if "content" in wrapper and wrapper.keys() <= _MCP_KEYS and (len(wrapper) > 1 or type(wrapper["content"]) is list):
@@ -78,7 +79,7 @@ def _inside(wrapper: dict[str, Any]) -> tuple[Any, bool | None] | None:
         return wrapper["kwargs"], None
     if kind in ("json", "text", "content", "error-text", "error-json") and wrapper.keys() == {"type", "value"}:
         return wrapper["value"], kind.startswith("error") or None
-    if "output" in wrapper and (wrapper.keys() == {"output", "kwargs"} or _holds_a_message(wrapper)):
+    if wrapper.keys() == {"output", "kwargs"}:
         return wrapper["output"], None
     if "raw_output" in wrapper and "raw_input" in wrapper:
         return wrapper["raw_output"], wrapper.get("is_error") is True or None
@@ -86,9 +87,13 @@ def _inside(wrapper: dict[str, Any]) -> tuple[Any, bool | None] | None:
         return wrapper["response"], None
     if "jsonrpc" in wrapper and "result" in wrapper:
         return wrapper["result"], None
-    return None
+    return _inside_unknown(wrapper, depth) if depth and len(wrapper) <= 3 else None
 
 
-def _holds_a_message(wrapper: dict[str, Any]) -> bool:
-    inner = wrapper["output"]
-    return len(wrapper) == 1 and type(inner) is dict and ("tool_call_id" in inner or "lc" in inner)
+def _inside_unknown(wrapper: dict[str, Any], depth: int) -> tuple[Any, bool | None] | None:
+    """An unknown object is a wrapper if all that it holds, beside numbers and flags, is a wrapper that we know."""
+    held = [value for value in wrapper.values() if type(value) in (str, dict, list)]
+    if len(held) != 1 or not _OUTCOME_KEYS.isdisjoint(wrapper):
+        return None
+    inner = read_value(held[0]) if type(held[0]) is str and held[0].startswith("{") else held[0]
+    return _inside(inner, depth - 1) if type(inner) is dict else None

@@ -19,7 +19,7 @@ from classifier.dialects.spans.calls import Call, CallReader
 from classifier.dialects.spans.side_calls import set_side_calls_apart
 from classifier.dialects.spans.turns import Turn, infer_requests, read_model_calls, recover_replies
 from classifier.dialects.spans.unrecognised import adopt_tool_spans
-from classifier.model.missing import Maybe, Missing
+from classifier.model.missing import SPANS_MISSING, Maybe, Missing
 
 
 class Activity(Struct, eq=False):
@@ -61,15 +61,17 @@ def read_activities(agents: list[AgentSpans], truncation: Truncation, whole: boo
         infer_requests(activity.turns, whole)
         reader = CallReader(activity.agent, activity.turns, truncation, whole)
         reader.read(activity.early)
-        activity.calls, activity.hidden_calls = reader.calls, reader.hidden
+        activity.calls = reader.calls
+        activity.hidden_calls = activity.hidden_calls if reader.hidden is None else reader.hidden
     return activities
 
 
 def _read_turns(agent: AgentSpans, truncation: Truncation, whole: bool) -> Activity:
-    calls = read_model_calls(agent, truncation)
+    calls = read_model_calls(agent.models, agent.number, truncation)
     adopt_tool_spans(agent, calls)
     assign_tools(agent.tools, calls)
     turns, side_calls, doubtful = set_side_calls_apart(agent, calls)
+    side_calls += read_model_calls(agent.side_models, NO_AGENT, truncation) if agent.side_models else []
     for side_call in side_calls:
         side_call.call.agent = NO_AGENT
     if whole:
@@ -90,3 +92,5 @@ def _restore_turns(activity: Activity, traced_ids: Container[str | None], is_fir
             start_ns = min(activity.agent.spans[0].start_ns, turns[0].start_ns)
             activity.early = histories.give_executions(None, opening, activity.early, start_ns)
             turns[:0] = opening
+        elif histories.begins_after_lost_calls(activity.agent, turns[0], activity.early):
+            activity.hidden_calls = SPANS_MISSING

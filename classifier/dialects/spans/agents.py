@@ -1,5 +1,6 @@
 """A run's spans, sorted by the agent that they ran under. Nested spans for one call are folded into one step."""
 
+from collections.abc import Callable
 from operator import attrgetter, itemgetter
 from typing import Any
 
@@ -37,6 +38,8 @@ class AgentSpans(Struct, eq=False):
     via: Step | None = None
     """The tool call that it ran in."""
     models: list[Step] = field(default_factory=list)
+    side_models: list[Step] = field(default_factory=list)
+    """Side calls that were made beside its sub-agents, and that would otherwise make it seem to have turns."""
     tools: list[Step] = field(default_factory=list)
     retrievals: list[Step] = field(default_factory=list)
     children: list["AgentSpans"] = field(default_factory=list)
@@ -70,7 +73,9 @@ class AgentSpans(Struct, eq=False):
         return None if name == tops[0].span.attributes.get("gen_ai.request.model") else name or None
 
 
-def sort_by_agent(run_spans: RunSpans, role_key: str) -> tuple[list[AgentSpans], list[Node]]:
+def sort_by_agent(
+    run_spans: RunSpans, role_key: str, has_only_side_calls: Callable[[AgentSpans], bool]
+) -> tuple[list[AgentSpans], list[Node]]:
     """The agents, the top one first and parents before children, and every span of the run."""
     top = AgentSpans([run_spans.top] if run_spans.top and run_spans.top.kind != "model" else [])
     first = run_spans.top.children if top.tops and run_spans.top else [run_spans.top] if run_spans.top else []
@@ -99,7 +104,7 @@ def sort_by_agent(run_spans: RunSpans, role_key: str) -> tuple[list[AgentSpans],
     if after:
         top.children.append(AgentSpans([], top, tools=[_step(node) for node in after]))
     nodes = [*top.tops, *map(itemgetter(0), pending)]
-    return _settle(top, role_key), nodes
+    return _settle(top, role_key, has_only_side_calls), nodes
 
 
 def _step(node: Node) -> Step:
@@ -147,10 +152,14 @@ def _is_same_tool(client: Span, server: Span) -> bool:
     return not isinstance(ours, str) or not isinstance(theirs, str) or ours.endswith(theirs)
 
 
-def _settle(top: AgentSpans, role_key: str) -> list[AgentSpans]:
+def _settle(top: AgentSpans, role_key: str, has_only_side_calls: Callable[[AgentSpans], bool]) -> list[AgentSpans]:
     agents, numbered = [top], 0
     for agent in agents:
-        while child := _same_agent(agent, role_key):
+        while True:
+            if agent.models and agent.children and not agent.tools and has_only_side_calls(agent):
+                agent.side_models, agent.models = [*agent.side_models, *agent.models], []
+            if not (child := _same_agent(agent, role_key)):
+                break
             _absorb(agent, child)
         agent.models, agent.tools = _without_duplicates(agent.models), _without_duplicates(agent.tools)
         agent.children.sort(key=_start)

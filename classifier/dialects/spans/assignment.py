@@ -38,7 +38,7 @@ def assign_tools(tools: list[Step], turns: list[Turn]) -> list[Step]:
                 index += 1
             turn = turns[index]
         if turn is None and index:
-            turn = turns[index - 1]
+            turn = turns[index - 2 if index > 1 and _came_between(tool, *turns[index - 2 : index]) else index - 1]
         (early if turn is None else turn.executions).append(tool)
     return early
 
@@ -64,6 +64,17 @@ def _evident_asker(tool: Step, turns: list[Turn]) -> Turn | None:
             and any((request.name, read_value(request.arguments)) == executed for request in turn.reply.requests)
         ]
     return found[0] if len(found) == 1 else None
+
+
+def _came_between(tool: Step, asker: Turn, later: Turn) -> bool:
+    """The later call asked for nothing, and ran while the other's request was still waiting for this tool."""
+    if _is_served(asker) or later.call.requested_tools is True:
+        return False
+    if asker.call.requested_tools is not True:
+        return later.step.node.parent is not tool.node.parent is asker.step.node.parent
+    if not isinstance(asker.reply, Missing):
+        return executions.name(tool.spans[0]) in (request.name for request in asker.reply.requests)
+    return later.call.requested_tools is False or later.call.finish_reason == "stop"
 
 
 def _could_ask(turns: list[Turn], index: int) -> bool:

@@ -18,6 +18,7 @@ from classifier.dialects.spans.endings import answer_call, read_end, top_error
 from classifier.dialects.spans.evaluations import evaluations_of, may_evaluate
 from classifier.dialects.spans.nodes import Node, failed
 from classifier.dialects.spans.sampling import sampling_weight
+from classifier.dialects.spans.side_calls import has_only_side_calls
 from classifier.dialects.spans.span_tree import RunSpans
 from classifier.dialects.spans.timeline import Timeline
 from classifier.dialects.spans.turns import stated_finish
@@ -46,7 +47,7 @@ def build_run(
 ) -> Run:
     """`addressed` are the evaluations of this run that name it from outside, each with its time."""
     role_key = settings.attribute_aliases.get(ROLE, ROLE)
-    agents, nodes = sort_by_agent(run_spans, role_key)
+    agents, nodes = sort_by_agent(run_spans, role_key, partial(has_only_side_calls, truncation=truncation))
     lost = trace.incomplete_reason or _loss(run_spans, nodes)
     if lost is None and any(agent.unknown and has_unread_steps(agent) for agent in agents):
         lost = "spans_unrecognised"

@@ -59,6 +59,7 @@ class CallReader(Struct):
     calls: list[Call] = field(default_factory=list)
     hidden: Missing | None = None
     """Set when a reply that is out of sight may have asked for calls that left no span."""
+    _runs_written_calls: bool = False
     _lists: ToolLists = field(default_factory=ToolLists)
     _last_tools: list[Maybe[Tools] | None] = field(default_factory=list)
     _agent_tools: Maybe[Tools] | None = None
@@ -124,7 +125,11 @@ class CallReader(Struct):
             told = () if isinstance(after, Missing) else (said for said in after if said.role != "assistant")
             if any(said.responses or written_result(said.text) is not None for said in told):
                 self.hidden = turn.call.written_calls = CONTENT_UNREADABLE
+                self._runs_written_calls = True
                 return
+        if self._runs_written_calls and not reply.requests and isinstance(text, str) and find_written_calls(text):
+            turn.call.written_calls = CONTENT_UNREADABLE  # this is how the harness takes calls
+            return
         if isinstance(text, Missing) or find_written_calls(text):
             ran = [request.name for request in reply.requests] + [executions.name(s.spans[0]) for s in turn.executions]
             tools = self._tools_of(turn)

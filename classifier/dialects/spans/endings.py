@@ -157,11 +157,22 @@ def _by_error(activity: Activity, error: Error) -> Maybe[Ending]:
     providers_own = model_failed and last and _is_same(error, last.error)
     if is_budget_error(error.type, "" if providers_own else f"{error.type} {error.message}"):
         return "budget"
+    if model_failed and activity.last_is_doubtful and not providers_own:
+        return ENDING_UNKNOWN
     if last and model_failed and (activity.whole or _is_same(error, last.error)):
         # A reply cut short can be raised as an error too, and only the message tells the two apart.
         return ENDING_UNKNOWN if isinstance(last.call.finish_reason, Missing) else "provider_error"
     if not activity.whole:
         return SPANS_MISSING
+    before = activity.turns[-2] if len(activity.turns) > 1 else None
+    if (
+        last
+        and before
+        and before.call.failed
+        and not last.executions
+        and (_is_same(error, before.error) or not any(error))
+    ):
+        return ENDING_UNKNOWN  # what looked like a fallback may have been a side call
     if last is None and read_stop_cause(f"{error.type} {error.message}") == "context_overflow":
         return "provider_error"
     vague = error.type in _GENERIC_TYPES and (not error.message or _WITHHELD.search(error.message) is not None)
@@ -326,6 +337,8 @@ def _answer(activity: Activity, ending: Maybe[Ending]) -> Maybe[str | None]:
     last = activity.turns[-1].call if activity.turns else None
     if ending in ("provider_error", "tool_error"):
         return None
+    if isinstance(ending, Missing) and activity.last_is_doubtful:
+        return ending
     if placed := answer_call(activity):
         return _given_answer(activity, placed)
     if last is None:

@@ -67,8 +67,23 @@ def lost_at_the_start(
     if spoke is None or (early if isinstance(given, Missing) else not given or given[-1].text != history[spoke].text):
         return []
     since = [shown for shown in _replies(history) if shown.start > spoke]
-    whole = all(_is_untraced(shown.reply, traced_ids) for shown in since)
+    asked = [shown.reply.requests for shown in since]
+    whole = all(asked) and not any(
+        request.id and request.id in traced_ids for requests in asked for request in requests
+    )
     return [_restored(first, shown, history) for shown in since] if whole else []
+
+
+def begins_after_lost_calls(agent: AgentSpans, first: Turn, early: list[Step]) -> bool:
+    """The first model call was shown results that neither a tool span nor the agent's own input accounts for."""
+    history = first.history()
+    if isinstance(history, Missing) or not history or not history[-1].responses:
+        return False
+    spoke = max((index for index, said in enumerate(history) if said.is_user_speaking), default=-1)
+    given = conventions.read_agent_input(agent.spans)
+    if early if isinstance(given, Missing) else not given or not given[-1].is_user_speaking:
+        return False  # it resumes another run
+    return sum(len(said.responses) for said in history[spoke + 1 :]) > len(early)
 
 
 def give_executions(before: Turn | None, restored: list[Turn], steps: list[Step], start_ns: int) -> list[Step]:

@@ -11,12 +11,14 @@ from typing import Final, NamedTuple
 from classifier.dialects import conventions
 from classifier.dialects.content.errors import read_interruption
 from classifier.dialects.content.said import Said
+from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.content.values import as_text
 from classifier.dialects.conventions import executions
-from classifier.dialects.conventions.lookup import read_first
-from classifier.dialects.spans.agents import AgentSpans
+from classifier.dialects.conventions.lookup import read_first, read_name_at
+from classifier.dialects.spans.agents import AgentSpans, Step
 from classifier.dialects.spans.nodes import Node
-from classifier.dialects.spans.turns import Turn
+from classifier.dialects.spans.turns import Turn, read_model_calls
+from classifier.model.attributes import ROLE
 from classifier.model.missing import Maybe, Missing
 
 MAX_ANCESTORS: Final = 6
@@ -47,6 +49,23 @@ class Sorted(NamedTuple):
     """The last call was set aside, but it may have written the answer."""
 
 
+def has_only_side_calls(agent: AgentSpans, truncation: Truncation) -> bool:
+    """Other agents do its work, and each of its own calls is marked or, with content hidden, goes to another model."""
+    workers = [child for child in agent.children if child.tops and child.via is None and child.attribute(ROLE) is None]
+    if not workers or len(agent.models) > MAX_JUDGED:
+        return False
+    for worker in workers:
+        workers += worker.children
+    firsts = [worker.models[0] for worker in workers if worker.models]
+
+    def is_aside(call: Turn) -> bool:
+        is_hidden = isinstance(call.history(), Missing) and call.call.finish_reason in ("stop", "error")
+        is_other_model = bool(firsts) and all(_is_another_model(call, step) for step in firsts)
+        return call.call.requested_tools is not True and (_is_marked(call, agent) or (is_hidden and is_other_model))
+
+    return all(map(is_aside, read_model_calls(agent.models, agent.number, truncation)))
+
+
 def set_side_calls_apart(agent: AgentSpans, calls: list[Turn]) -> Sorted:
     if len(calls) < 2:
         return Sorted(calls, [])
@@ -57,7 +76,7 @@ def set_side_calls_apart(agent: AgentSpans, calls: list[Turn]) -> Sorted:
     anchor = next((call for call in racing if call not in set(unsure)), None) if len(unsure) < len(racing) else None
     anchor = anchor or _starts_the_task(agent, [call for call in racing if call not in marked])
     if anchor is None:
-        return Sorted([call for call in calls if call not in side], list(side))
+        return _without_an_anchor(calls, side | marked if len(marked) < len(racing) else side)
     doubtful = False
     before = {later: earlier for earlier, later in pairwise(racing)}
     for call in unsure[-MAX_JUDGED:]:
@@ -74,6 +93,14 @@ def set_side_calls_apart(agent: AgentSpans, calls: list[Turn]) -> Sorted:
                 doubtful = True
         side.add(call)
     return Sorted([call for call in calls if call not in side], [call for call in calls if call in side], doubtful)
+
+
+def _without_an_anchor(calls: list[Turn], side: set[Turn]) -> Sorted:
+    """No call is surely a turn. Of hidden calls to several models, any may be the one that answered."""
+    turns = [call for call in calls if call not in side]
+    is_a_fallback = all(call.call.failed for call in turns[:-1])
+    is_mixed = len({call.call.model for call in turns}) > 1 and isinstance(turns[-1].history(), Missing)
+    return Sorted(turns, [call for call in calls if call in side], is_mixed and not is_a_fallback)
 
 
 def _race_losers(calls: list[Turn]) -> set[Turn]:
@@ -132,15 +159,20 @@ def _is_outside(call: Turn, anchor: Turn, previous: Turn | None) -> bool:
         if not isinstance(shared := anchor.history(), Missing) and (words := _last_words(history)):
             return words not in _texts(shared) and not (previous and _is_told_of(history, previous))
     is_a_fallback = previous is not None and previous.call.failed and not call.call.failed and call.executions
-    is_another_model = None not in (call.call.model, anchor.call.model) and call.call.model != anchor.call.model
     return (
-        is_another_model
+        _is_another_model(call, anchor.step)
         and not is_a_fallback
-        and not (previous and previous.call.failed and _same_size(call, previous))
+        and not (previous and previous.call.failed and _may_be_its_fallback(call, previous))
     )
 
 
-def _same_size(call: Turn, failed: Turn) -> bool:
+def _is_another_model(call: Turn, other: Step) -> bool:
+    """One instrumentation may leave the name off some of its spans, so a lone name counts only across two."""
+    ours, theirs = call.call.model, read_name_at(other.spans, "model")
+    return ours != theirs and (None not in (ours, theirs) or call.step.spans[0].scope != other.spans[0].scope)
+
+
+def _may_be_its_fallback(call: Turn, failed: Turn) -> bool:
     """A call that follows a failure under the same parent may be the fallback for it."""
     return call.step.node.parent is failed.step.node.parent and isinstance(call.history(), Missing)
 

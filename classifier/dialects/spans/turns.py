@@ -82,9 +82,9 @@ def stated_finish(spans: list[Span]) -> Any:
     return stated or next(filter(None, (events.finish_reason(span) for span in spans if span.events)), None)
 
 
-def read_model_calls(agent: AgentSpans, truncation: Truncation) -> list[Turn]:
+def read_model_calls(steps: list[Step], agent: int, truncation: Truncation) -> list[Turn]:
     """In order, with each call once. Side calls are still among them."""
-    turns = [turn for step in _without_replays(agent.models) if (turn := _read_turn(step, agent.number))]
+    turns = [turn for step in _without_replays(steps) if (turn := _read_turn(step, agent))]
     if len({turn.start_ns for turn in turns}) < len(turns):
         # The clock cannot order them, but each call's input is longer than the one before.
         turns.sort(key=lambda turn: (turn.start_ns, _input_size(turn), turn.call.finish_reason != "tool_calls"))

@@ -68,7 +68,8 @@ def adopt_tool_spans(agent: AgentSpans, turns: list[Turn]) -> None:
 
 def has_unread_steps(agent: AgentSpans) -> bool:
     """Some span of the agent looks like a model call or a tool call, and neither it nor any span under it was read."""
-    suspects = (node for node in agent.unknown if node.stack is UNKNOWN and _is_a_step(node.span))
+    may_be_unknown = (node for node in agent.unknown if node.stack is UNKNOWN or not (agent.models or agent.children))
+    suspects = (node for node in may_be_unknown if _is_a_step(node.span))
     return any(all(inner.kind == "other" for inner in descend([node])) for node in suspects)
 
 
