@@ -39,6 +39,15 @@ def role_in_key(message: dict[str, Any]) -> Role | None:
     return None if len(message) != 1 else "assistant" if "tools" in message else _ROLES.get(next(iter(message)))
 
 
+def is_tool_definition(message: Any) -> bool:
+    """Some instrumentations list the tools on offer among the messages, each under the role `tool`."""
+    content = message.get("content") if type(message) is dict and len(message) == 2 else None
+    if type(content) is not dict or message.get("role") != "tool":
+        return False
+    body = content["function"] if content.get("type") == "function" and "function" in content else content
+    return type(body) is dict and "name" in body and ("parameters" in body or "input_schema" in body)
+
+
 def _role_of_class(serialised: dict[str, Any]) -> str | None:
     """A serialised object may name its role only by its class, such as `AIMessage`."""
     path = serialised.get("id")
@@ -55,7 +64,8 @@ def read_messages(value: Any, default_role: Role) -> Maybe[list[Said]]:
         said = read_message(item, default_role)
         if isinstance(said, Missing):
             return said
-        add_message(messages, said)
+        if not (said.responses and is_tool_definition(item)):
+            add_message(messages, said)
     return messages
 
 

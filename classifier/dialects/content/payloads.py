@@ -2,7 +2,7 @@
 
 from typing import Any, Final
 
-from classifier.dialects.content.messages import as_reply, read_messages, role_in_key
+from classifier.dialects.content.messages import as_reply, is_tool_definition, read_messages, role_in_key
 from classifier.dialects.content.printed import is_printed, read_printed
 from classifier.dialects.content.said import Said
 from classifier.dialects.content.values import read_value
@@ -37,6 +37,8 @@ def messages_in(value: Any) -> list[Any] | None:
 
 def tools_in(request: Any) -> Any:
     """The definitions of the tools that a request offers, or None."""
+    if type(request) is list:
+        return [message["content"] for message in request if is_tool_definition(message)] or None
     if type(request) is not dict:
         return None
     holder = (

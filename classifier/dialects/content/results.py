@@ -70,6 +70,7 @@ _decode = json.JSONDecoder(strict=False).raw_decode
 _ERROR_TEXT: Final = re.compile(
     r"""\s*(?:
         (?P<type>[A-Za-z_][\w.]{0,80}(?:Error|Exception))\s?[:(]
+      | (?!No\ )[A-Z]\w{1,15}\ [Ee]rror:\ (?![\d.±-])
       | (?i:
             \[?(?:tool\ |mcp\ |http\ |api\ |execution\ |input\ validation\ )?(?:error|exception)\]?
                 (?:\s*(?:[:!]|-\ |$)|\ -?\d{3,5}\b(?!-)|\ (?:while|when|in|from|code|occurred|during)\b

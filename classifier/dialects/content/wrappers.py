@@ -27,6 +27,8 @@ def unwrap_result(value: Any) -> tuple[Maybe[Any], bool | None]:
         value = read_value(value)
         if type(value) is str and "=" in value[:200] and is_printed(value):
             inner = _inside(printed) if type(printed := read_printed(value)) is dict else None
+        elif type(value) is str and value.startswith("Observation:"):
+            inner = value.removeprefix("Observation:").lstrip(), None
         elif type(value) is list and value:
             inner = _inside_list(value)
         else:

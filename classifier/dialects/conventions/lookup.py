@@ -116,6 +116,8 @@ def _value_at(location: Location, span: Span) -> Any:
         value = _follow(value, location.path)
     if value is None or (location.equals and str(value).lower() not in map(str.lower, location.equals)):
         return None
+    if location.starts_with and not (type(value) is str and value.startswith(location.starts_with)):
+        return None
     if location.like:
         start, _, end = location.like.partition("*")
         fits = type(value) is str and value.startswith(start) and value.endswith(end)

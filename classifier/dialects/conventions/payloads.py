@@ -38,7 +38,7 @@ def history(span: Span) -> Maybe[list[Said]] | None:
 
 def tools(span: Span) -> Any:
     raw = read(span, "input")
-    if type(raw) is str and "tools" not in raw and "functions" not in raw:
+    if type(raw) is str and not any(word in raw for word in ("tools", "functions", '"parameters"', "input_schema")):
         return None
     return tools_in(opened(raw))
 

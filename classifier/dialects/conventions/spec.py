@@ -43,6 +43,8 @@ class Location(_Strict):
     """Keys and indexes, joined by dots, that lead into the value's JSON."""
     like: str | None = None
     """A pattern with one `*`. The value counts only if it fits, and is then the part that `*` stands for."""
+    starts_with: str = ""
+    """The value counts only if it is text that starts so."""
     equals: Words = ()
     """The value counts only if it is one of these. Case does not matter."""
     gives: str | None = None

@@ -61,9 +61,18 @@ def read_activities(agents: list[AgentSpans], truncation: Truncation, whole: boo
         infer_requests(activity.turns, whole)
         reader = CallReader(activity.agent, activity.turns, truncation, whole)
         reader.read(activity.early)
-        activity.calls = reader.calls
-        activity.hidden_calls = activity.hidden_calls if reader.hidden is None else reader.hidden
+        activity.calls, activity.hidden_calls = reader.calls, reader.hidden
+    if len(activities) == 1 and _lacks_calls(activities[0]):
+        activities[0].hidden_calls = SPANS_MISSING
     return activities
+
+
+def _lacks_calls(activity: Activity) -> bool:
+    """The model was shown more results than there are calls. Several agents may share a thread, so it is for one."""
+    if not activity.turns or not activity.agent.tops or activity.hidden_calls is not None:
+        return False
+    answered = sum(placed.turn is not activity.turns[-1] for placed in activity.calls)
+    return histories.count_shown_results(activity.agent, activity.turns, activity.early) > answered
 
 
 def _read_turns(agent: AgentSpans, truncation: Truncation, whole: bool) -> Activity:
@@ -92,5 +101,3 @@ def _restore_turns(activity: Activity, traced_ids: Container[str | None], is_fir
             start_ns = min(activity.agent.spans[0].start_ns, turns[0].start_ns)
             activity.early = histories.give_executions(None, opening, activity.early, start_ns)
             turns[:0] = opening
-        elif histories.begins_after_lost_calls(activity.agent, turns[0], activity.early):
-            activity.hidden_calls = SPANS_MISSING

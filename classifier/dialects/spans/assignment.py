@@ -10,7 +10,7 @@ from classifier.dialects.content.said import Request
 from classifier.dialects.content.values import read_value
 from classifier.dialects.conventions import executions
 from classifier.dialects.spans.agents import Step
-from classifier.dialects.spans.matching import pair_up
+from classifier.dialects.spans.matching import is_written_as, pair_up
 from classifier.dialects.spans.nodes import failed
 from classifier.dialects.spans.outcomes import executed_arguments
 from classifier.dialects.spans.turns import Turn
@@ -55,26 +55,28 @@ def _askers(turns: list[Turn]) -> dict[str | None, Turn | None]:
 def _evident_asker(tool: Step, turns: list[Turn]) -> Turn | None:
     """Where the clock cannot tell: the one turn in the same step, or the one that wrote these arguments."""
     found = [turn for turn in turns if turn.step.node.parent is tool.node.parent]
-    if len(found) != 1 and (arguments := executions.arguments(tool.spans[0])) is not None:
-        executed = executions.name(tool.spans[0]), read_value(arguments)
-        found = [
-            turn
-            for turn in turns
-            if not isinstance(turn.reply, Missing)
-            and any((request.name, read_value(request.arguments)) == executed for request in turn.reply.requests)
-        ]
+    if len(found) != 1:
+        found = [turn for turn in turns if _wrote_the_arguments(turn, tool)]
     return found[0] if len(found) == 1 else None
 
 
 def _came_between(tool: Step, asker: Turn, later: Turn) -> bool:
-    """The later call asked for nothing, and ran while the other's request was still waiting for this tool."""
-    if _is_served(asker) or later.call.requested_tools is True:
+    """The later call did not ask for this tool, and ran while the other's request was still waiting for it."""
+    if _is_served(asker) or asker.call.failed or tool.node.parent is later.step.node:
         return False
+    if later.call.requested_tools is True:
+        return _wrote_the_arguments(asker, tool) and not _wrote_the_arguments(later, tool)
     if asker.call.requested_tools is not True:
-        return later.step.node.parent is not tool.node.parent is asker.step.node.parent
+        return later.call.failed or later.step.node.parent is not tool.node.parent is asker.step.node.parent
     if not isinstance(asker.reply, Missing):
         return executions.name(tool.spans[0]) in (request.name for request in asker.reply.requests)
     return later.call.requested_tools is False or later.call.finish_reason == "stop"
+
+
+def _wrote_the_arguments(turn: Turn, tool: Step) -> bool:
+    name, executed = executions.name(tool.spans[0]), executed_arguments(tool)
+    requests = () if isinstance(turn.reply, Missing) or executed is None else turn.reply.requests
+    return any(request.name == name and is_written_as(read_value(executed), request) for request in requests)
 
 
 def _could_ask(turns: list[Turn], index: int) -> bool:

@@ -164,14 +164,7 @@ def _by_error(activity: Activity, error: Error) -> Maybe[Ending]:
         return ENDING_UNKNOWN if isinstance(last.call.finish_reason, Missing) else "provider_error"
     if not activity.whole:
         return SPANS_MISSING
-    before = activity.turns[-2] if len(activity.turns) > 1 else None
-    if (
-        last
-        and before
-        and before.call.failed
-        and not last.executions
-        and (_is_same(error, before.error) or not any(error))
-    ):
+    if _follows_its_cause(activity, error):
         return ENDING_UNKNOWN  # what looked like a fallback may have been a side call
     if last is None and read_stop_cause(f"{error.type} {error.message}") == "context_overflow":
         return "provider_error"
@@ -193,6 +186,13 @@ def _by_error(activity: Activity, error: Error) -> Maybe[Ending]:
     if any(placed.step is None and isinstance(placed.call.outcome, Missing) for placed in activity.last_calls()):
         return ENDING_UNKNOWN  # the error may be that of a tool, where tools leave no span
     return "other_error"
+
+
+def _follows_its_cause(activity: Activity, error: Error) -> bool:
+    """One more model call came after a failed one, and the run then ended on what may be that failure."""
+    if len(activity.turns) < 2 or activity.turns[-1].executions or not activity.turns[-2].call.failed:
+        return False
+    return not any(error) or is_provider_busy(error.type) or _is_same(error, activity.turns[-2].error)
 
 
 def _is_same(ours: Error, theirs: Error | None) -> bool:

@@ -15,7 +15,7 @@ from classifier.dialects.content.said import Request, Said
 from classifier.dialects.spans.agents import AgentSpans, Step
 from classifier.dialects.spans.matching import pair_up
 from classifier.dialects.spans.turns import Turn
-from classifier.model.missing import Missing
+from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ModelCall
 
 
@@ -60,11 +60,8 @@ def lost_at_the_start(
 ) -> list[Turn]:
     """Calls since the user last spoke, in the first history. They are this run's, unless it resumes another."""
     history = first.history()
-    if isinstance(history, Missing) or not history or not history[-1].responses:
-        return []
-    spoke = max((index for index, said in enumerate(history) if said.is_user_speaking), default=None)
-    given = conventions.read_agent_input(agent.spans)
-    if spoke is None or (early if isinstance(given, Missing) else not given or given[-1].text != history[spoke].text):
+    spoke = _task_index(agent, history, early)
+    if spoke is None or isinstance(history, Missing):
         return []
     since = [shown for shown in _replies(history) if shown.start > spoke]
     asked = [shown.reply.requests for shown in since]
@@ -74,16 +71,32 @@ def lost_at_the_start(
     return [_restored(first, shown, history) for shown in since] if whole else []
 
 
-def begins_after_lost_calls(agent: AgentSpans, first: Turn, early: list[Step]) -> bool:
-    """The first model call was shown results that neither a tool span nor the agent's own input accounts for."""
-    history = first.history()
-    if isinstance(history, Missing) or not history or not history[-1].responses:
-        return False
-    spoke = max((index for index, said in enumerate(history) if said.is_user_speaking), default=-1)
+def _task_index(agent: AgentSpans, history: Maybe[list[Said]], early: list[Step]) -> int | None:
+    """Where this run's task is in a first history that has results after it; -1 if it begins with those results."""
+    if isinstance(history, Missing) or not any(said.responses for said in history[-2:]):
+        return None
+    spoken = [index for index, said in enumerate(history) if said.is_user_speaking]
     given = conventions.read_agent_input(agent.spans)
-    if early if isinstance(given, Missing) else not given or not given[-1].is_user_speaking:
-        return False  # it resumes another run
-    return sum(len(said.responses) for said in history[spoke + 1 :]) > len(early)
+    if isinstance(given, Missing):
+        return None if early else max(spoken, default=-1)
+    if not given or not given[-1].is_user_speaking or not isinstance(task := given[-1].text, str):
+        return None  # it resumes another run
+    asking = (index for index in reversed(spoken) if isinstance(text := history[index].text, str) and task in text)
+    return next(asking, None) if spoken else -1
+
+
+def count_shown_results(agent: AgentSpans, turns: list[Turn], early: list[Step]) -> int:
+    """How many results of this run's own calls the histories show, at the least."""
+    first, last = turns[0].history(), turns[-1].history()
+    if isinstance(first, Missing):
+        return 0
+    spoke = _task_index(agent, first, early)
+    before = 0 if spoke is None else _count_results(first[spoke + 1 :])
+    return before + max(0 if isinstance(last, Missing) else _count_results(last) - _count_results(first), 0)
+
+
+def _count_results(messages: list[Said]) -> int:
+    return sum(len(said.responses) for said in messages)
 
 
 def give_executions(before: Turn | None, restored: list[Turn], steps: list[Step], start_ns: int) -> list[Step]:

@@ -69,10 +69,17 @@ def _best(waiting: list[int], requests: Sequence[Request], step: Step) -> int:
     if len(waiting) > 1:
         executed: Any = read_value(executed_arguments(step))
         for place, index in enumerate(waiting[:CANDIDATES_COMPARED]):
-            written = read_value(requests[index].arguments)
-            if written == executed or (type(written) is dict and list(written.values()) == [executed]):
+            if is_written_as(executed, requests[index]):
                 return place
     return 0
+
+
+def is_written_as(executed: Any, request: Request) -> bool:
+    """A span may give a lone argument without its name, or all of them under one name."""
+    written = read_value(request.arguments)
+    if written == executed or (type(written) is dict and list(written.values()) == [executed]):
+        return True
+    return type(executed) is dict and list(executed.values()) == [written]
 
 
 def shown_result(turn: Turn, next_turn: Turn, call_id: str | None, place: int, of: int) -> Response | None:

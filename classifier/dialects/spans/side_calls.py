@@ -110,6 +110,8 @@ def _race_losers(calls: list[Turn]) -> set[Turn]:
         ours, theirs = first.step.spans[0], second.step.spans[0]
         if not ours.start_ns <= theirs.start_ns < ours.end_ns or theirs.end_ns <= theirs.start_ns or first in losers:
             continue
+        if first.executions and first.executions[0].spans[0].start_ns <= theirs.start_ns:
+            continue  # the second follows on from the first, whose span was only ended late
         stopped = [call for call in (first, second) if call.error and read_interruption(*call.error)]
         history = first.history()
         if len(stopped) == 1:

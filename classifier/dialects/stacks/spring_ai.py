@@ -1,6 +1,7 @@
 """Spring AI catches a tool's exception and records its message as the result, on a span with no error."""
 
 from classifier.dialects.content.errors import Error
+from classifier.dialects.content.printed import is_printed
 from classifier.dialects.content.values import NOT_JSON, is_marker, parse
 from classifier.dialects.conventions.lookup import read
 from classifier.dialects.spans.nodes import Stack
@@ -10,15 +11,9 @@ from classifier.model.spans import Span
 def _tool_error(span: Span) -> Error | None:
     """It writes every real result as JSON, text included."""
     result = read(span, "result")
-    return (
-        Error(None, result)
-        if type(result) is str
-        and " " in result
-        and parse(result) is NOT_JSON
-        and result[0] != '"'
-        and not is_marker(result)
-        else None
-    )
+    if type(result) is not str or " " not in result or result[0] == '"' or is_marker(result) or is_printed(result):
+        return None
+    return Error(None, result) if parse(result) is NOT_JSON else None
 
 
 STACK = Stack(
