@@ -19,13 +19,15 @@ Likeness = Literal["model", "tool"]
 AGENT_WORDS: Final = (
     *("gen_ai", "genai", "llm", "prompt", "completion", "inference", "tokens", "finish_reason", "stop_reason"),
     *("tool", "function_call", "invoke_agent", "invoke_workflow", "create_agent", "agent."),
+    *("usage_details", "token_usage", "tokenusage", "model.parameters", "model_parameters"),
 )
 """Every span that is read as an agent's, or taken for one here, has one of these in a name or has a convention's
 kind. The case may differ."""
 
 MAX_SCOPES: Final = 5
 _MODEL = re.compile(
-    r"(?:^|[._ /-])(?:gen_?ai|llm|completions?|(?:finish|stop)_reasons?|(?:input|output|prompt|total)_tokens)"
+    r"(?:^|[._ /-])(?:gen_?ai|llm|completions?|(?:finish|stop)_reasons?|(?:input|output|prompt|total)_?tokens"
+    r"|usage_details|token_?usage|model[._]parameters)"
     r"(?:$|[._ /-])|(?:^|\.)prompt$"
 )
 _STEP = re.compile(
