@@ -125,7 +125,7 @@ class Exchange:
         self._waiting.update(queues)
 
     def _written_requests(self, text: Maybe[str], following: Said | None) -> list[Request]:
-        """Calls in the reply's text, when the next message reports on them, or the harness has run such calls before."""
+        """Calls in the reply's text, when the next message reports on them or the harness has run others."""
         if not isinstance(text, str) or (following.role == "assistant" if following else not self._runs_written_calls):
             return []
         if following and not following.responses and written_result(following.text) is None:
