@@ -41,6 +41,8 @@ def _sent_messages(calls: Sequence[ToolCall], facts: Facts) -> list[tuple[ToolCa
 
 
 def replied_by_tool(facts: Facts) -> Truth:
+    if facts.lost is not None:
+        return facts.lost  # the user may have spoken again after the last call in sight
     return some((truth for _, truth in _sent_messages(facts.run.calls, facts)), facts.calls_gap)
 
 
