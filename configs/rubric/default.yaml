@@ -58,7 +58,8 @@ parameters:
   judge_threshold: null
   evaluators: {}
   required_checks: []
-  terminal_tools: [final_answer, submit, submit_answer, submit_solution, task_complete, task_done, mark_task_complete]
+  terminal_tools: [final_answer, submit, submit_answer, submit_solution, task_complete, task_done, mark_task_complete,
+                   submit_patch, "submit_result*", end_task, done, terminate, end_call, end_conversation]
   handoff_tools: ["transfer_to_*", "transferto*", "handoff*", "hand_off*", "*_handoff", "escalate", "escalate_to_*"]
   escalation_tools: ["*human", "*human?agent*", "*humanagent*", "*human?support*", "*human?help*", "*live*agent*",
                      "*live?chat*", "*escalat*", "*hand*over*", "*hand?off*", "*handoff*", "*callback", "*call?back",
@@ -70,7 +71,8 @@ parameters:
                   notify_user]
   polling_tools: [sleep, wait]
   wrapper_tools: ["*execute*tool", "*call*tool", "*use*tool", "*run*tool", "*invoke*tool", "*tool?call", "*tool?execute",
-                  "*mcp?call", "*call?mcp"]
+                  "*mcp?call", "*call?mcp", "*mcp?proxy", "*tool?proxy", "*tool?dispatch*", "*dispatch?tool",
+                  "run?action", "*execute?action", "call?function", "invoke?function", "execute?function"]
   write_tools: []
   read_tools: []
   spawn_tools: ["create_agent*", "create_sub*agent*", "create_worker*", "spawn*", "delegate*", "launch_*agent*",
@@ -112,7 +114,7 @@ parameters:
     - '(?i)\b(?:no|zero|0) (?:[\w-]+ ){0,3}(?:results?|matches|match|hits?|documents?|records?|rows?|items?|entries|files?|articles?|pages?|data)\b'
     - '(?i)\bno (?:[\w-]+ ){1,4}(?:found|matched|matching|exists?)\b|\bno such\b|\bnone found\b|\bnot_?found\b'
     - '(?i)(?:\bnot|n''t|\bcannot|\bunable to) (?:be )?(?:find|found|locate|match any|exist|return any)\b'
-    - '(?i)\bnothing (?:was )?(?:found|match)|\b(?:found|returned) (?:nothing|no)\b|\bempty (?:results?|set)\b'
+    - '(?i)\bnothing (?:was )?(?:found|match|came up|turned up)|\b(?:found|returned) 0\b|^\s*<\w+>\s*</\w+>\s*$|\b(?:found|returned) (?:nothing|no)\b|\bempty (?:results?|set)\b'
 
   unregistered_tools_patterns:
     - '(?i)\btools?\b[^\n]{0,200}\b(?:(?:not|\w+n''t) (?:been |be )?(?:registered|found|available|defined|known|resolved|recogni[sz]ed|in (?:the )?(?:tool )?registry)|missing from|unavailable|unregistered|(?:do|does) ?n[o'']t exist)'

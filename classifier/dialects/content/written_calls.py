@@ -28,6 +28,7 @@ _MARKUP: Final = re.compile(
             rf"(?:\bto=|<\|tool_call_begin\|>\s*)functions\.{_NAME}",
             rf"(?:<start_function_call>|<\|tool_call>)call:{_NAME}",
             rf"(?:<\|python_tag\|>|<\|tool_call_start\|>)\[?{_NAME}\(",
+            rf"✿FUNCTION✿: ?{_NAME}|\A>>>{_NAME}\n\{{|\A\s*functions\.{_NAME}:\d+\s*\{{",
             rf"```tool_(?:code|call)\s+(?:print\()?{_NAME}\(",
             rf"^\W{{0,3}}Action(?: \d+)?\W{{0,2}}:\W{{0,3}} ?{_NAME}(?:\W{{0,3}}\s+\W{{0,3}}Action Input|\[)",
         )
@@ -41,14 +42,29 @@ _MARKED_JSON: Final = re.compile(
     re.IGNORECASE,
 )
 _OBJECT: Final = re.compile(r'\{\s*"')
-_NAME_KEYS: Final = ("name", "tool", "tool_name", "function", "function_name", "action", "recipient_name")
-_ARGUMENT_KEYS: Final = ("arguments", "parameters", "args", "input", "tool_input", "action_input", "params")
+_NAME_KEYS: Final = ("name", "tool", "tool_name", "toolName", "function", "function_name", "action", "recipient_name")
+_ARGUMENT_KEYS: Final = ("arguments", "parameters", "args", "input", "tool_input", "action_input", "params", "toolArgs")
 _PLAIN: Final = re.compile(
     rf"(?:^[ \t]*(?:[Cc]all(?:ing)?:? |[Tt]ool call: |print\()?[\[`]?|[.:] ){_NAME}(?=\((?:\w+ ?[=:]|[{{\"')])"
     rf"| ?\{{\s*\")"
     rf"|^[ \t]*<{_NAME}>\s*[<{{]",
     re.MULTILINE,
 )
+_NEAR_A_NAME: Final = re.compile(
+    "|".join(
+        (
+            rf"(?i:\b(?:tool|function)(?:[ _](?:call|use|name))?|\bcalling(?: tool)?|\bname)['\"*]*:?[ '\"*`]+{_NAME}"
+            r"(?i:[\s,'\"*`]+(?:with )?['\"*]*(?:arguments|args|parameters|params|input)\b['\"*]*(?::| ?\{))",
+            rf"\A\W{{0,8}}(?:json\s*)?\{{\s*['\"](?:name|tool)['\"]: ?['\"]{_NAME}['\"]\s*\}}\W*\Z",
+            rf"\A\W{{0,8}}(?:json\s*)?\{{\s*['\"]{_NAME}['\"]: ?\{{",
+            rf"\A\s*(?:<{_NAME} \w+=[^\n]*/>|@{_NAME} \w+=[^\n]*|{_NAME}\([^\n]*\);?)\s*\Z",
+            rf"^[ \t]*(?:(?:const|let) )?\w+ = (?:await )?{_NAME}\(",
+            rf"\b(?:I(?: will|'ll)|[Ll]et me)(?: now)? (?:call|run|use|invoke) `?{_NAME}\(\w",
+        )
+    ),
+    re.MULTILINE,
+)
+"""Notations that mean a call only when the name in them is an offered tool's."""
 _ILLUSTRATES: Final = re.compile(
     r"\b(?:for (?:example|instance)|e\.g\.|example|you (?:can|could|would|should|may)|like (?:this|so)|syntax|schema"
     r"|I (?:called|ran|used|invoked)|returned|please (?:run|call|execute|use|try|type)|on your)\b",
@@ -105,9 +121,17 @@ def unexecuted_calls(text: Maybe[str], offered: Maybe[Container[str]], executed:
         return text
     written = [call for call in find_written_calls(text) if call.name not in executed]
     if not isinstance(offered, Missing):
-        return [call.name for call in written if call.name in offered]
+        names = [call.name for call in written if call.name in offered]
+        return names or [name for name in _loosely_written(text) if name in offered and name not in executed]
     marked = [call.name for call in written if call.in_markup]
     return TOOL_DEFINITIONS_MISSING if written and not marked else marked
+
+
+def _loosely_written(text: str) -> list[str]:
+    if len(text) > 2 * MAX_PROSE or not any(mark in text for mark in "{(=:"):
+        return []
+    names = [_bare(found[found.lastindex or 0]) for found in _NEAR_A_NAME.finditer(text)]
+    return [] if not names or _ILLUSTRATES.search(text) or "description" in text else names
 
 
 def written_result(text: Maybe[str]) -> str | None:

@@ -33,7 +33,12 @@ def read_end(steps: Exchange, stop_reason: Any) -> End:
     stated = read_stop_reason(stop_reason)
     if stated is None and not steps.spoken_to:
         stated = read_agent_finish(steps.last_finish)
-    if stated == "budget" and stop_word(stop_reason) in _TOKEN_LIMITS and steps.model_calls:
+    if (
+        stated == "budget"
+        and type(stop_reason) is str
+        and stop_word(stop_reason) in _TOKEN_LIMITS
+        and steps.model_calls
+    ):
         stated = _at_a_token_limit(steps, stop_word(stop_reason))
     end = _end(steps, steps.last_calls, stated)
     for call in steps.last_calls:

@@ -5,7 +5,7 @@ from typing import Any
 from classifier.model.missing import Missing
 from classifier.model.run import ToolCall
 from classifier.rubric.facts.context import Facts, per_run
-from classifier.rubric.facts.tools import call_kind, tool_arguments
+from classifier.rubric.facts.tools import call_kind, is_unexplained, tool_arguments
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import searcher
 from classifier.rubric.values import as_text
@@ -15,6 +15,8 @@ NOTICE_CHARS = 300
 
 _HIT_KEYS = ("results", "items", "hits", "matches", "documents", "records", "rows", "data", "result", "entries")
 _COUNT_KEYS = frozenset({"count", "total", "total_count", "totalCount", "total_results", "totalResults", "num_results"})
+_FAULT_KEYS = frozenset({"errors", "warnings", "violations", "problems", "conflicts", "diagnostics"})
+"""An empty list of these is good news."""
 _NOTICE_KEYS = frozenset({"message", "error", "detail", "status", "output", "text", "content", "stdout"})
 
 
@@ -42,13 +44,13 @@ def _is_empty(result: Any, facts: Facts, depth: int = 4) -> Truth:
     if isinstance(result, str):
         return result.strip() in ("", "None", "null", "[]", "{}") or _says_nothing_found(result, facts)
     if not isinstance(result, dict):
-        return result is None or result == []
+        return result is None or result in ([], [[]])
     if not result or result.get("found") is False:
         return True
     hits = [result[key] for key in _HIT_KEYS if key in result]
     if hits and depth:
         return every(*(_is_empty(value, facts, depth - 1) for value in hits))
-    lists = [value for value in result.values() if isinstance(value, list | dict)]
+    lists = [value for key, value in result.items() if isinstance(value, list | dict) and key not in _FAULT_KEYS]
     if any(lists):
         return False
     if any(result[key] == 0 for key in _COUNT_KEYS.intersection(result)):
@@ -82,7 +84,7 @@ def _fruitless_search(facts: Facts) -> tuple[ToolCall | None, Truth]:
         kind = call_kind(call, facts)
         if kind == "neither" or call.outcome in ("not_run", "cancelled"):
             continue
-        empty = every(equal(kind, "read"), came_back_empty(call, facts))
+        empty = every(some((equal(kind, "read"), _answers_as_a_search(call, facts))), came_back_empty(call, facts))
         if empty is False and call.outcome == "failed":
             continue
         if empty is False:
@@ -96,6 +98,27 @@ def _fruitless_search(facts: Facts) -> tuple[ToolCall | None, Truth]:
             retrieved = call.position < found_at and _retrieved_since(call, facts)
             return last, every(so_far, negate(retrieved), negate(some((), facts.calls_gap)))
     return None, False
+
+
+def _answers_as_a_search(call: ToolCall, facts: Facts) -> Truth:
+    """A tool whose name says nothing is a look-up if it gives a list or a notice. Silence is how a write succeeds."""
+    if not is_unexplained(call, facts):
+        return False
+    result = call.result
+    if isinstance(result, Missing):
+        return result
+    if isinstance(result, dict):
+        has_list = any(isinstance(value, list) for _, value in _entries(result))
+        return every(
+            equal(call.outcome, "ok"), has_list or result.get("found") is False or not _COUNT_KEYS.isdisjoint(result)
+        )
+    return every(equal(call.outcome, "ok"), result == [] or (isinstance(result, str) and " " in result.strip()))
+
+
+def _entries(result: dict[str, Any]) -> list[tuple[str, Any]]:
+    """Its entries, and those of the objects directly in it."""
+    inner = (entry for value in result.values() if isinstance(value, dict) for entry in value.items())
+    return [*result.items(), *inner]
 
 
 def _retrieved_since(call: ToolCall, facts: Facts) -> Truth:

@@ -14,15 +14,26 @@ from classifier.rubric.values import as_identifier
 ToolKind = Literal["read", "write", "neither"]
 """`neither` is for thinking, calculating, talking to the user, handing over and ending the run."""
 
-_INNER_NAME_KEYS = ("tool_name", "toolName", "tool_slug", "tool_id", "tool", "name")
+_INNER_NAME_KEYS = (
+    "tool_name",
+    "toolName",
+    "tool_slug",
+    "tool_id",
+    "tool",
+    "function_name",
+    "action_name",
+    "name",
+    "action",
+)
 _INNER_ARGUMENT_KEYS = ("arguments", "params", "parameters", "args", "input", "tool_input", "tool_args")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _QUERY_KEYS = frozenset({"query", "q", "search_query", "search_term", "keyword", "keywords"})
 
 _VERBS: dict[ToolKind, str] = {
-    "read": """browse can cat check compare count describe detect diagnose does exists explore fetch find get glob grep
-        has inspect is list locate look lookup ls peek ping poll preview query read recall retrieve scan scrape search
-        show track validate verify view websearch""",
+    "read": """analyse analyze browse can cat check compare count describe detect diagnose does download estimate exists
+        explore fetch filter find get glob grep has inspect is list load locate look lookup ls peek ping poll preview
+        probe query read recall recommend retrieve scan scrape search show summarise summarize track translate
+        validate verify view websearch whoami""",
     "write": """activate add adjust append apply approve archive assign block book buy cancel change charge clear close
         commit copy create deactivate delete deploy disable disconnect drop edit enable exchange forward grant insert
         install invite make mark merge modify move patch pay place publish purchase push put reboot register reject
@@ -32,9 +43,10 @@ _VERBS: dict[ToolKind, str] = {
 }
 _KIND_OF_VERB = {verb: kind for kind, verbs in _VERBS.items() for verb in verbs.split()}
 WRITE_VERBS = frozenset(_VERBS["write"].split())
+_READ_PAIRS = frozenset({("select", "rows"), *(("open", noun) for noun in ("page", "url", "link", "file", "document"))})
 _READ_NOUNS = frozenset(
-    """availability balance details docs documentation forecast history info information price quote stats status
-    summary test tests weather wiki wikipedia""".split()  # noqa: SIM905
+    """availability balance catalog details docs documentation forecast history info information price profile quote
+    stats status summary test tests time weather wiki wikipedia""".split()  # noqa: SIM905
 )
 
 
@@ -78,13 +90,23 @@ def call_kind(call: ToolCall, facts: Facts) -> Maybe[ToolKind]:
 
 def tool_kind(name: str, read_only: bool | None, arguments: object, facts: Facts) -> Maybe[ToolKind]:
     """The rubric decides first, then the tool's annotation, then its name. A tool that nothing explains is a write."""
-    parameters = facts.parameters
-    lists = parameters.write_tools, parameters.read_tools, parameters.control_tools, parameters.message_tools
-    if (kind := _known_kind(name[:200], read_only, *lists)) is not None:
+    if (kind := _stated_kind(name, read_only, facts)) is not None:
         return kind
     if isinstance(arguments, Missing):
         return arguments
     return "read" if isinstance(arguments, dict) and not _QUERY_KEYS.isdisjoint(arguments) else "write"
+
+
+def is_unexplained(call: ToolCall, facts: Facts) -> bool:
+    """No parameter, annotation or word of its name says what the tool does."""
+    name = tool_name(call, facts)
+    return isinstance(name, str) and _stated_kind(name, call.read_only if name is call.name else None, facts) is None
+
+
+def _stated_kind(name: str, read_only: bool | None, facts: Facts) -> ToolKind | None:
+    parameters = facts.parameters
+    lists = parameters.write_tools, parameters.read_tools, parameters.control_tools, parameters.message_tools
+    return _known_kind(name[:200], read_only, *lists)
 
 
 @lru_cache(maxsize=1024)
@@ -116,5 +138,7 @@ def _kind_by_name(name: str) -> ToolKind | None:
     pairs = set(pairwise(words))
     if ("check", "in") in pairs or ("check", "out") in pairs or ("or", "create") in pairs:
         return "write"
+    if not pairs.isdisjoint(_READ_PAIRS):
+        return "read"
     by_verb = next((_KIND_OF_VERB[word] for word in words if word in _KIND_OF_VERB), None)
     return by_verb or ("read" if words and words[-1] in _READ_NOUNS else None)

@@ -97,7 +97,8 @@ buckets:
     rule:
       ending: answered
       last_model_call:
-        none: {requested_tools: true}
+        none:
+          any_of: [{requested_tools: true}, {written_call: {exists: true}}]  # the second is tool_call_as_text
       answer: {says: next_step}
       handed_off: false
       because: announced a step and did not take it

@@ -1,17 +1,17 @@
 # English phrases for what a user says. en.yaml explains the notation.
 en:
   asks_for_person:
-    - (speak|speaking|talk|talking|chat|chatting|deal) [directly] (to|with) <shipped.anyone> | (a word|in touch|on the phone) with <shipped.anyone>
-    - (transfer|connect|put|pass|switch|hand|forward|route|send|patch|escalate|refer|direct) (me|us|this|it|(this|my|the) (chat|call|case|issue|request|ticket|conversation)) [through|over|on|back] (to|with) <shipped.anyone>
+    - (speak|speaking|talk|talking|chat|chatting|deal) [directly] (to|with) <shipped.anyone> | (a word|in touch|on the phone|take (this|it) up) with <shipped.anyone>
+    - (transfer|connect|put|pass|switch|hand|forward|route|patch|escalate|refer|direct) (me|us|this|it|(this|my|the) (chat|call|case|issue|request|ticket|conversation)) [through|over|on|back] (to|with) <shipped.anyone>
     - (transferred|connected|put through|passed|escalated) (to|with) <shipped.anyone> | (transfer|connect|escalate) (to|with) <shipped.person>
     - (transfer me|put me through|be transferred) [please|now|then|anyway] ($|?) | escalate (this|it|my (case|issue|complaint|request)|the (case|issue|matter)) | (this|it) [to be] escalated
     - (get|give|find|fetch|bring) (me|us) <shipped.person> | (get|put|bring|loop) [in] <shipped.anyone> (on the (line|phone)|on $|on ?|in here|involved|to (help|call|look|handle|take))
-    - (i|we|i'd|we'd|^) [just|really|still|would|do] (want|need|demand|like|prefer|require|request|wanna) [help from|to (see|reach|get)] <shipped.person> ($|?|to|now|please|who|right|on|not|here|instead|and|asap|immediately)
+    - (i|we|i'd|we'd|^) [just|really|still|would|do] (want|need|demand|like|prefer|require|request|wanna) [help from|to (see|reach|get)] <shipped.person> ($|?|to (help|talk|speak|call|look|handle|sort|fix|take|assist|review|deal)|now|please|who|right|on the|not|here|instead|and|asap|immediately)
     - (can|could|may|can't|how (do|can)) (i|we) [just|please] (get|have|reach|contact|get (through to|hold of)) <shipped.person> ($|?|to|now|please|who|on|here|instead)
     - (can't|couldn't|why can't) (i|we) [just] (speak|talk) (to|with) <shipped.anyone>
     - (is there|are there) <shipped.person> (?|there|available|around|i (can|could)|who (can|could)|that can) | is <shipped.person> (there|available|around)
     - (is there|are there) (someone|somebody|anyone) [else|higher up|above you] (i|we) (can|could) (speak|talk) (to|with) | is there (someone|somebody|anyone) (above you|higher up|more senior)
-    - (can|could|have|let) <shipped.anyone> [please] (call me|phone me|ring me|contact me|take over) | (can|could|have|let) <shipped.person> [please] (help|look|review|handle|take)
+    - (can|could|have|let) <shipped.anyone> [from * *] [please] (call me|phone me|ring me|contact me|take over) | (can|could|have|let) <shipped.person> [please] (help|look|review|handle|take)
     - . [just|please] (<shipped.person>|agent|live (chat|support|help)|customer (service|support)) [,] (please|now|pls|plz) | . (<shipped.human>|agent|operator|representative|supervisor) [(agent|human|operator|representative)] (.|?)
 
   insists:
@@ -23,8 +23,10 @@ en:
     - (you|you've|that|this|you're) [still|just|clearly] (didn't|did not|haven't|have not|don't|doesn't|does not|not|aren't|never) [actually|even] (answer*|address*) (my|the|what) | you [still] (didn't|did not|haven't|have not) (do|done) (it|what|that|anything)
     - you still (haven't|have not|didn't|did not|aren't|are not|won't) | (you're|you are) (not listening|ignoring (me|my|what)|not (reading|understanding|hearing) (me|what|my)) | (are you|did you) [even] (listening|read (what|my)) | you (ignored|misunderstood|misread) (me|my|what|$)
     - (i'll|i will|let me|i'm|i am|i) (ask|asking|say (it|this)|saying (it|this)) [you] (again|once more|one more time) | (i|let me|i'll) repeat (myself|$|:) | ^ asking again
-    - ^ [once|yet] again (,|:) [please] (<shipped.verb>|i (want|need|asked)|i'd like|(can|could) you) | ^ (one more time|once more) (,|:) [please] (<shipped.verb>|i (want|need))
+    - ^ [once|yet] again (,|:) [please] [just] (<shipped.verb>|i (want|need|asked)|i'd like|(can|could) you) | ^ (one more time|once more) (,|:) [please] (<shipped.verb>|i (want|need))
     - (as|like) i [already|just] (said|asked|told you|requested) [before|earlier] [,] [please|just] (<shipped.verb>|i [just|really] (want|need)|i'd like)
+    - you keep (giving|sending|telling|saying|showing|repeating|ignoring) | read (my|the) (request|message|question) again | . no [,] no [,] [no] [,] <shipped.verb>
+    - . (wrong|that's the wrong) * . i (meant|want|wanted|need) | why (haven't|didn't|won't) you [just] (<shipped.verb>|done|*ed)
     - (i'm|i am) still waiting (for|on) (you to|an answer|the answer) | (what i asked [for]|my question) was | ^ no [,] i (meant|wanted) | ^ (no|nope) [,] not ... , (<shipped.verb>|i (want|need))
 
   requests:
@@ -66,10 +68,10 @@ en:
     - parcel package shipment
 
   lists:
-    shipped.human: ["human [being|agent|representative|operator|support|rep|person] | humans | (real|live|actual) [live] (person|people|human [being]|agent|representative|operator|rep|employee)"]
+    shipped.human: ["human [being|agent|representative|operator|support|rep|person] | humans | (real|live|actual|flesh-and-blood|living) [live] (person|people|human [being]|agent|representative|operator|rep|employee)"]
     shipped.person:
-      - "[a|an|the|your|some|any|one of your] (<shipped.human>|[customer] [service|support|care] (representative|rep|operator|supervisor|manager|advisor|adviser|specialist|employee|staff [member]|member of (staff|your team)|team member) | person | (support|service) agent) | an agent | (someone|somebody) (real|human|in charge|senior|higher up|who is human)"
-    shipped.anyone: ["<shipped.person> | (someone|somebody) [else] | agent | your (boss|team|colleague|colleagues|superior) | customer (service|support|care) | [the|your] support [team]"]
+      - "[a|an|the|your|some|any|one of your] (<shipped.human>|[customer|billing|technical|sales|senior] [service|support|care] (representative|rep|operator|supervisor|manager|advisor|adviser|specialist|employee|staff [member]|member of (staff|your team)|team member) | person | (support|service) agent) | an agent | (someone|somebody|whoever) [who] [is|isn't|is not] (real|a (robot|bot)|human|in charge|senior|higher up|who is human)"
+    shipped.anyone: ["<shipped.person> | (someone|somebody) [else] | agent | a colleague | your (boss|team|colleague|colleagues|superior) | customer (service|support|care) | [the|your] support [team]"]
     shipped.verb:
       - add | book | buy | calculate | call | cancel | change | check | close | convert | create | delete | do | downgrade | email | exchange
       - explain | export | find | fix | get | give | list | make | move | open | order | pay | put | refund | remove | rename | renew | replace

@@ -34,7 +34,7 @@ en:
     - (you're|you are) now (on|a|an|subscribed|signed) | you now have | you should [now|soon] (see|receive|have|get) (the|your|a) [*] (refund|credit|confirmation|money|email)
     - <work> [of|for] [*] [*] (fixed|refunded|cancelled|canceled|completed|finished|deployed|merged|resolved|processed|issued|sent) ($|and)
     - (is|are|was|were|been|*'s) [<adverb>] (done|complete|completed|finished|fixed|resolved|solved|sorted|all set|taken care of)
-    - (changes|fix|fixes|everything|it's) [is|are] [all] in place | (is|are) back (on|in) your | (pr|patch|report|file|export|feature) is [now] (ready|live)
+    - (changes|fix|fixes|everything|it's) [is|are] [all] in place | (is|are|*'s) back (on|in) your | (pr|patch|report|file|export|feature) is [now] (ready|live)
     - (has|have) [<adverb>] (finished|completed|gone through)
     - (went|came) through | went (fine|well|smoothly)
     - (*ed|<done>|ran|runs|builds|compiles|works|passes) ... successfully | successfully (*ed|<done>|ran)
@@ -91,7 +91,7 @@ en:
     - hit a (wall|roadblock|dead end|blocker) | (something's|something is) (wrong|off|broken) | (exited|exit) [with] (code|status) (1|2|127|137) | turned down
     - ended (in|with) [an] (failure|error) | no matching | got nowhere | had no effect | (did not|didn't) . | (nobody|no one) (answered|picked up|replied|responded) | still (hangs|errors|crashes|returns) | (went|turned) red | (response|connection) was lost
     - (partially|partly|mostly|half) (<done>|done|complete|successful|working) | partial (success|fix) | only [*ed|got] <number> (of|out of)
-    - (remain|remains|remaining|left) (to be|to do|unresolved|unfixed|broken|open) | still (need|needs) to be | (issue|problem|error) (persists|remains)
+    - (remain|remains|remaining|left) (to be|to do|unresolved|unfixed|broken|open) | still (need|needs) to be | (issue|problem|error) (persists|remains) | (i'm|i am|we're|we are) still working on
     - "^ (error|errors|failure|exception) : | ^ [*] (status|result|outcome) : (error|failure|partial|incomplete)"
     - "^ [*] (success|ok|done|complete|completed|passed|resolved|fixed) : (false|no)"
 
@@ -163,6 +163,7 @@ en:
     - (does|did|do) (that|this|these|it) (help|answer|cover|make sense|clarify|work for you|look) | (was|is) (that|this) (helpful|clear|useful) | make sense | hope (this|that)
     - how (can|may|else can) i [*] (help|assist) | what can i (help|do for) | how are you | what do you think | any (thoughts|feedback) | how (does that|did it) (sound|go)
     - <offer> ... (as well|too|next) ? | <offer> (also|show|a (summary|breakdown)|know more|learn more|hear more|more|elaborate|explain|expand|go (deeper|into)|dive|summarize|summarise|walk you|see (more|an example|examples))
+    - (would you like|do you (want|need)|^ (want|need)) (a|an|the|*'s|some|more) [*] <shipped.extra> | (happy|glad) to ... if (that's|that is|it's|you'd|you want|useful|helpful|needed)
     - ^ (thanks|thank you) [*] [*] [*] . | have a (great|good|nice|wonderful) | (isn't|wasn't) (it|that) ... ?
 
   declines:
@@ -208,23 +209,25 @@ en:
     - . (i'm|i am) on it | . on it . | be right (back|with you) | <shipped.will> (get|be) [right] back to you (shortly|in a)
     # A request to wait
     - ^ [just|please|ok|okay|sure] (one|a) [quick] (moment|second|sec|minute|tick|mo) [please] ($|while|as|and)
-    - (give|allow) me [just] (a|one) [few|quick|couple of] <shipped.moment>
+    - (give|allow) me [just] (a|one) [few|quick|couple of] <shipped.moment> | . [now] (starting|beginning) (with|on) (step|the) * | . [now] working on (step|the) *
     - (bear|stay) with me | hang (on|tight) ($|while|a) | (hold on|hold tight|stand by|please hold|please wait|kindly wait) [for] [just] [(a|one) (moment|second|minute|sec)] [please] ($|while|as (i|we))
     - (this|it|that) (will|should|may) [only|just] take [just] (a|one) (moment|second)
 
   waits_for_user:
-    - (please|kindly) [also|just|first] (<supply>|let|check|try|review|verify|restart|go|open|follow|call|contact|do|make|look|turn|complete|update)
+    - (please|kindly) [also|just|first] (provide|confirm|specify|clarify|share|send|tell|give (me|us) (the|your|an|more|some)|choose|select|pick|supply|decide|enter|type|paste|attach|upload|indicate|advise|reply|respond|answer|approve|describe|double-check|elaborate|let|check|try|review|verify|restart|go|open|follow|call|contact|do|make|look|turn|complete|update)
     - let (me|us) know | (if|once|when|after|until|unless|as soon as) (you|you're|you've|you'd|your) | (once|after|upon) [*] (confirmed|confirmation|approved|approval)
     - ^ [just|and] (send|tell|share|provide|confirm|reply|say|choose|pick|type) | ^ [just] give me (the|your|an) | (once|when|as soon as) i (have|get|receive|hear)
     - (i|i'll|i will|i'd|we) [just|first|also|still] (need|require) (your|you|the following|to know|[a] [few|bit|little] more)
 
   fillers:
     - (thanks|thank you|appreciate) ... (patience|waiting|understanding|holding) | . (thanks|thank you) .
-    - (won't|will not|shouldn't|should not) (take|be) long | (will|*'ll) ... (shortly|soon|momentarily|in a moment)
+    - (this|it) (may|might|will|could|should) take ... (<shipped.moment>|while|bit) | (won't|will not|shouldn't|should not) (take|be) long | (will|*'ll) ... (shortly|soon|momentarily|in a moment)
 
   gives_up:
     - <shipped.unable> [fully|successfully] (complete|finish|accomplish|fulfill|fulfil|do|perform|carry out|solve|help with|assist with|comply with|proceed with|continue with) ((this|that|it) $|(this|the|your|that) [*] (task|request|assignment|job|problem|analysis))
     - <shipped.unable> (proceed|continue|go on|go any further|go further|make progress) | (i|we) [have to|must|will|am going to] (give|gave) up | (i'm|i am|.) giving up | (i'll|i will|i have to|i must) (give up|abandon|stop trying)
+    - (not|isn't) something (i|i'm|i am|we) (can|could|able to|allowed to) | (i|we) (won't|will not|am not going to) (help|assist|do (that|this)|comply|provide) | (i|we) (have to|must) stop here
+    - (i'm|i am|we're|we are) not (allowed|permitted|authorized|authorised|in a position) to (do|help|assist|provide|complete|share|access|perform)
     - (i|we) [must|have to|will|respectfully] (decline|refuse) | (i|we|i've|we've|i have) (hit|reached) a (dead end|wall) | (is|that's|it's) (outside|beyond) [of] (what i can|my (abilities|capabilities|scope|remit))
     - (so|therefore|and) (the|this|your) [*] * (cannot|can't|could not|couldn't) be (done|completed|finished) | no luck
     - (task|request|this|it) (cannot|can't|could not|couldn't) be (done|completed|finished|accomplished|fulfilled|performed|solved)
@@ -232,7 +235,7 @@ en:
     - (i'm|i am) [completely] (stuck|out of (options|ideas)) | (i've|i have) (exhausted|run out of) [all] [my|the] [available] (options|ideas|approaches) | (there's|there is) (nothing (more|else)|no way) i can
 
   inability:
-    - <shipped.unable> * | ^ (unable to|not able to|couldn't|could not|cannot|can't|failed to) * | (i|we) failed to * | no way for me to * | (i|we) have no way of *
+    - <shipped.unable> * | ^ (unable to|not able to|couldn't|could not|cannot|can't|failed to) * | (i|we) failed to * | no way for me to * | (not|*n't) (accessible|available) to me | (i|we) have no way of *
     - (i|we) [currently] (do not|don't|did not|didn't) [currently] have [direct|the|any|a|enough|sufficient] [necessary|required] (access|permission|permissions|ability|capability|tool|tools|way|means|credentials|information) | (i|we) (lack|have no) [the] [*] (access|permission|permissions|tool|tools|way|means|credentials)
     - (i'm|i am|i've been|i keep|i|we're|we are) (having|encountering|experiencing|running into|facing|had) [*] [*] (difficulty|difficulties|trouble|timeouts|issues|problems|errors) (*ing|with|when|while)
     - (tool|tools|api|apis|service|services|server) [is|are] [currently] (not|isn't|aren't) [currently] (working|functioning|responding|available|able)
@@ -257,11 +260,12 @@ en:
       - (let me|let's|let us|allow me to|<shipped.will>|(now|next|then|first|^ so) [,] <shipped.will>) [<shipped.now>] [<shipped.now>] [<shipped.now>] <shipped.talk> ... ...
       - <shipped.will> ... ... (later $|next time|in the future|going forward|from now on|whenever|when (it|they|the)|within|by (email|e-mail)|if (needed|necessary|anything|it happens)|in mind|on file)
       - <shipped.will> * [*] [*] (tomorrow|next (week|month)|on *day|every *) | let's ... ... (together|later $|tomorrow $)
+      - let's do (it|this) $ | <shipped.will> make sure
       # Handing the work in is the end of it.
       - (let me|let's|<shipped.will>|(now|next|then|first|^ so) [,] <shipped.will>) ... ... (submit|finish $|conclude|wrap up|mark (the task|this|it)) ...
       - (i'm|i am) (looking forward|working (as|from|with)|running (on|as)) | (checking|looking) (in|out) | . (looking|running|searching|checking|processing|working) (the|your|that|this|it|for|into|on|up) ... (is|are|was|will|can|shows|showed|gives|gave|takes|returns|returned|found|requires|should)
     inability:
-      - (<shipped.unable>|^ (unable to|couldn't|could not|cannot|can't)) (wait|stress|emphasize|agree|recommend|overstate|thank|guarantee|promise|be (sure|certain|happier)|help but|rule out) | <shipped.unable> (find|see|spot|detect) (any|a single) [*] (bug|bugs|error|errors|issue|issues|problem|problems|fault|vulnerabilities|conflicts|duplicates)
+      - (<shipped.unable>|^ (unable to|couldn't|could not|cannot|can't)) (wait|stress|emphasize|agree|recommend|overstate|thank|guarantee|promise|say for (sure|certain)|be (sure|certain|happier)|help but|rule out) | <shipped.unable> (find|see|spot|detect) (any|a single) [*] (bug|bugs|error|errors|issue|issues|problem|problems|fault|vulnerabilities|conflicts|duplicates)
     claims_success:
       # Looking and talking are not the work.
       - <i-have> [<adverb>] [<adverb>] <looked> | (i|we) [<adverb>] (<looked>|called|queried|requested|opened|viewed) [up|off|down] <object>
@@ -324,7 +328,7 @@ en:
     - if | unless | whether | once | until | as soon as | as long as | in case | provided that | assuming | suppose | should you
   hedges:
     - will | *'ll | would | could | should | might | may (be|have|not|*ve) | must | going to | about to | (try|trying|tried|want|need|needs|plan|hope|expect) to
-    - when | whenever | after (it|it's|the|your|you|this|that|they|all) | before | make sure | ensure | ensuring | hope | being | (can|to) be | ((you|they) (want|wanted|need|would like)|you'd like) (the|it|your|a|an|this|them|me) | hopefully | maybe | perhaps | almost | nearly | only | partially | doubt | far from | half | halfway | barely
+    - when | whenever | after (it|it's|the|your|you|this|that|they|all) | before | make sure | ensure | ensuring | hope | being | (can|to) be | ((you|they) (want|wanted|need|would like)|you'd like) (the|it|your|a|an|this|them|me) | hopefully | maybe | perhaps | almost | nearly | only | partially | doubt | far from | so far | half | halfway | barely
     - to (confirm|verify|check|see|get|make) | ^ [please] (verify|check|confirm) | let me | how
     - says | said | say | claims | claimed | stated | wrote | thought | believed | supposed
     - (mentioned|asked) (that|if|whether|me|to|the|it|your|a|an) | asked for (the|it|your|a|an|you)
@@ -337,6 +341,7 @@ en:
 
   lists:
     shipped.will: ["i'll | i will | i shall | i'm going to | i am going to | i'm now going to | i am now going to | i'm about to | i am about to | i need to | i should | we'll | we will | we need to"]
+    shipped.extra: ["chart | graph | summary | derivation | forecast | breakdown | details | detail | copy | pdf | explanation | example | examples | link | links | sources | comparison | overview | walkthrough | translation | tips | recommendations"]
     shipped.moment: ["moment | moments | second | seconds | sec | minute | minutes"]
     shipped.i-will: ["i'll | i will | i shall | (i'm|i am) [now] (going|about) to"]
     shipped.now: ["now | just | first | next | quickly | also | then | go ahead and | go | try to | try and | proceed to | start by | begin by"]
