@@ -34,6 +34,9 @@ def merge_turns(turns: Iterator[CountedRun], code_table: CodeTable) -> CountedRu
         if merged.primary != summary.primary or (turn.feedback == "fail" and not merged.primary):
             # Examples then point to the turn where it went wrong.
             whole.id, whole.trace_id, whole.span_id, whole.source = turn.id, turn.trace_id, turn.span_id, turn.source
+        whole.clean_but_for_verdict = all(
+            run.clean_but_for_verdict or its.outcome == "clean" for run, its in ((whole, summary), (turn, later))
+        )
         summary = merged
         _add_turn(whole, turn)
     whole.codes = array("I", [code_table[summary], *by_bucket.values()]).tobytes()

@@ -41,6 +41,7 @@ class CountedRun(Struct, array_like=True, gc=False):
     error_types: list[str]
     labels: dict[str, Any]
     attributes: dict[str, Any]
+    clean_but_for_verdict: bool = False
     feedback: FeedbackVerdict | None = None
     """`fail` if any evaluator's latest verdict is. None with no feedback."""
     evaluator: str | None = None
@@ -86,6 +87,7 @@ def counted_run(entry: StoredRecord, code_table: CodeTable) -> CountedRun:
         error_types=[kind for use in tools.values() for kind in use.error_types or ()] if tools else [],
         labels=labels,
         attributes=entry.attributes or {},
+        clean_but_for_verdict=entry.clean_but_for_verdict is True,
     )
 
 

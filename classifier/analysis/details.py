@@ -133,7 +133,7 @@ class DetailsTally:
             if len(reasons) == 1:
                 self._sole_reasons.update(reasons)
         if self._with_feedback:
-            self._add_feedback(run, codes, clean=summary.outcome == "clean")
+            self._add_feedback(run, codes, clean=summary.outcome == "clean" or run.clean_but_for_verdict)
 
     def _add_feedback(self, run: CountedRun, codes: Sequence[int], clean: bool) -> None:
         failing, spot = run.feedback == "fail", self._blind_spot

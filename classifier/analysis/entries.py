@@ -106,6 +106,8 @@ class StoredRecord(Struct, gc=False):
     refused: bool | None = None
     source: Any = None
     """The file that the run came from. The reader sets it; no record holds it."""
+    clean_but_for_verdict: Any = None
+    """True when only a late verdict flagged the run. Settling sets it."""
 
     @property
     def time(self) -> float | None:

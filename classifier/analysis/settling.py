@@ -12,7 +12,11 @@ from classifier.model.bucket import Bucket
 from classifier.model.feedback import EVALUATOR_FAILED, VERDICT_PENDING, FeedbackVerdict
 from classifier.rubric.facts.evaluation_labels import topic_of
 
-JUDGE_SAID_NO = "true_tgc_fail"
+_DECIDED_BY_THE_VERDICT = {
+    "hallucinated_done": "claims success, but the evaluator {} said no",
+    "true_tgc_fail": "the evaluator {} said no",
+}
+"""Each with its evidence. Their rules give `verdict_pending` only when a fail would make them fire."""
 _PACKS_CLEARED_BY_A_PASS = ("core", "judge", "reference", "checkpoints")
 """The shipped packs whose buckets wait for the verdict only to learn that it was not a pass."""
 
@@ -34,18 +38,20 @@ class Settler:
     """The one evaluator that is the judge. With None all are, and any fail is a fail."""
 
     def settle(self, entry: StoredRecord, verdicts: Sequence[LatestVerdict]) -> StoredRecord:
-        """Settles the judge and `true_tgc_fail`. Other buckets need the trace, so they stay as they were recorded."""
+        """Settles the judge and the buckets that its verdict alone decides. The others stay as they were recorded."""
         counted = [each for each in verdicts if self._is_judge(each)]
         if not counted:
             return entry
         decisive = min(counted, key=_rank)
-        before = summarise(entry).primary or None
-        entry = structs.replace(entry, judge=_judge(decisive), buckets=dict(entry.buckets), primary_bucket=before)
-        waiting = entry.buckets.get(JUDGE_SAID_NO)
-        if waiting and waiting.reason == VERDICT_PENDING:
-            entry.buckets[JUDGE_SAID_NO] = self._measurement(decisive, waiting)
-            if decisive.verdict == "fail" and not waiting.shadow and not self._comes_first(before):
-                entry.primary_bucket = JUDGE_SAID_NO
+        primary = summarise(entry).primary or None
+        entry = structs.replace(entry, judge=_judge(decisive), buckets=dict(entry.buckets), primary_bucket=primary)
+        entry.clean_but_for_verdict = decisive.verdict == "fail" and self._outcome(entry, passed=True) == "clean"
+        for name in _DECIDED_BY_THE_VERDICT:
+            waiting = entry.buckets.get(name)
+            if waiting and waiting.reason == VERDICT_PENDING:
+                entry.buckets[name] = self._measurement(name, decisive, waiting)
+                if decisive.verdict == "fail" and not waiting.shadow and not self._comes_first(primary, name):
+                    entry.primary_bucket = primary = name
         entry.outcome = self._outcome(entry, passed=decisive.verdict == "pass")
         return entry
 
@@ -55,21 +61,21 @@ class Settler:
         # That a run is free of one fault, such as toxicity, is not the verdict that it waits for.
         return one.verdict != "pass" or not topic_of(one.evaluator).startswith("fault")
 
-    def _measurement(self, decisive: LatestVerdict, waiting: StoredMeasurement) -> StoredMeasurement:
+    def _measurement(self, name: str, decisive: LatestVerdict, waiting: StoredMeasurement) -> StoredMeasurement:
         if decisive.verdict == "unavailable":
             return structs.replace(waiting, reason=decisive.reason or UNSTATED)
         if decisive.verdict == "pass":
             return StoredMeasurement(False, "observed", shadow=waiting.shadow)
-        bucket = self.rubric.get(JUDGE_SAID_NO)
-        evidence = StoredEvidence(detail=f"the evaluator {decisive.evaluator} said no")
+        bucket = self.rubric.get(name)
+        evidence = StoredEvidence(detail=_DECIDED_BY_THE_VERDICT[name].format(decisive.evaluator))
         return StoredMeasurement(
             True, "observed", None, bucket.severity if bucket else None, waiting.shadow, (evidence,)
         )
 
-    def _comes_first(self, primary: str | None) -> bool:
+    def _comes_first(self, primary: str | None, name: str) -> bool:
         order = list(self.rubric)
-        if primary in order and JUDGE_SAID_NO in order:
-            return order.index(primary) < order.index(JUDGE_SAID_NO)
+        if primary in order and name in order:
+            return order.index(primary) < order.index(name)
         return primary is not None
 
     def _outcome(self, entry: StoredRecord, passed: bool) -> str:

@@ -8,10 +8,11 @@ from typing import Annotated
 import structlog
 import typer
 
-from classifier.cli.options import ConfigOption, RubricOption, SetOption, start
+from classifier.cli.options import ConfigOption, FeedbackOutputOption, RubricOption, SetOption, start
 from classifier.commands.local import LocalService, serve_receiver
 from classifier.commands.local.grpc_receiver import serve_grpc
 from classifier.commands.local.output import record_writer
+from classifier.files.output import check_feedback_output
 from classifier.model.errors import UsageError
 from classifier.monitoring.metrics import Metrics
 from classifier.monitoring.web import otlp_source, serve_status
@@ -26,6 +27,7 @@ def command(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Append records here instead of to stdout.")
     ] = None,
+    feedback_output: FeedbackOutputOption = None,
     host: Annotated[str, typer.Option(help="The address that receives OTLP.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="The OTLP/HTTP port; 0 takes a free one.")] = _HTTP_PORT,
     grpc_port: Annotated[
@@ -44,8 +46,12 @@ def command(
     reloader.listen_for_sighup()
     pipeline = Pipeline(settings, reloader.load())
     metrics = Metrics(pipeline.rubric, settings.metrics)
+    check_feedback_output(feedback_output, [output])
     with record_writer(output) as write, ExitStack() as stack:
-        service = LocalService(pipeline, metrics, write, reloader)
+        write_feedback = (
+            stack.enter_context(record_writer(feedback_output, "--feedback-output")) if feedback_output else None
+        )
+        service = LocalService(pipeline, metrics, write, reloader, write_feedback)
 
         def stop(*_: object) -> None:
             service.stop()

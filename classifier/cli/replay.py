@@ -9,11 +9,12 @@ from typing import Annotated
 
 import typer
 
-from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
+from classifier.cli.options import BootstrapOption, ConfigOption, FeedbackOutputOption, RubricOption, SetOption, start
 from classifier.cli.reading import Reading, by_reason, progress
 from classifier.cli.reporting import SinceOption, UntilOption
 from classifier.commands.replay import destinations
 from classifier.commands.replay.traces import Replay, Totals, with_lead_in
+from classifier.files.output import check_feedback_output
 from classifier.files.stdout import write
 from classifier.kafka.scan import open_scan
 from classifier.model.errors import UsageError
@@ -33,6 +34,10 @@ def command(
     to_topic: Annotated[
         str | None, typer.Option("--to-topic", metavar="TOPIC", help="Write the records to this topic, not to stdout.")
     ] = None,
+    feedback_output: FeedbackOutputOption = None,
+    feedback_topic: Annotated[
+        str | None, typer.Option("--feedback-topic", metavar="TOPIC", help="Write feedback records to this topic.")
+    ] = None,
     config: ConfigOption = None,
     rubric: RubricOption = None,
     assignments: SetOption = None,
@@ -45,7 +50,12 @@ def command(
     if to_topic is not None:
         if output:
             raise UsageError("--output and --to-topic are both given. Choose one.")
-        destinations.check_topic(to_topic, settings.kafka)
+        destinations.check_topic(to_topic, settings.kafka, "--to-topic")
+    if feedback_topic is not None:
+        if feedback_output or feedback_topic == to_topic:
+            raise UsageError("give --feedback-topic a topic of its own, and no --feedback-output.")
+        destinations.check_topic(feedback_topic, settings.kafka, "--feedback-topic")
+    check_feedback_output(feedback_output, [output])
     pipeline, reading = Pipeline(settings), Reading([], settings.limits)
     with open_scan(settings.kafka, settings.kafka.input_topic, with_lead_in(window, settings.assembly)) as scan:
         if scan.trimmed:
@@ -54,13 +64,19 @@ def command(
         if to_topic is not None:
             destination = destinations.to_topic(to_topic, len(scan.partitions), settings)
         elif output and str(output) != "-":
-            destination = destinations.to_file(output)
+            destination = destinations.to_file(output, "--output")
         else:
             destination = nullcontext(lambda _, record: write(record + b"\n"))
-        replay = Replay(pipeline, scan, window, time.time(), reading.reject)
-        with destination as send, _progress(scan.size, replay.totals, bar=bool(to_topic or output)) as advance:
-            for trace_id, record in replay.records(advance):
-                send(trace_id, record)
+        beside: AbstractContextManager[destinations.Write | None] = nullcontext()
+        if feedback_topic is not None:
+            beside = destinations.to_topic(feedback_topic, len(scan.partitions), settings)
+        elif feedback_output:
+            beside = destinations.to_file(feedback_output, "--feedback-output")
+        with destination as send, beside as send_feedback:
+            replay = Replay(pipeline, scan, window, time.time(), reading.reject, send_feedback)
+            with _progress(scan.size, replay.totals, bar=bool(to_topic or output)) as advance:
+                for trace_id, record in replay.records(advance):
+                    send(trace_id, record)
     reading.finish(_summary(replay.totals, f"{scan.topic} {window}".strip()))
 
 
@@ -87,6 +103,7 @@ def _progress(total: int, totals: Totals, bar: bool) -> Iterator[Callable[[], No
 def _summary(totals: Totals, source: str) -> str:
     parts = [f"{plural(totals.records, 'record')} from {plural(totals.messages, 'message')} of {source}"]
     details = (
+        (totals.feedback, "feedback record", "written"),
         (totals.incomplete, "record", "incomplete"),
         (totals.began_before, "trace", "left out for beginning before the range"),
         (totals.ended_after, "trace", "followed past its end"),

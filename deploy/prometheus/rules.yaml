@@ -194,6 +194,7 @@ groups:
     expr: |-
       agent_bucket:coverage:recent
       and agent_bucket:applicable:recent >= 20
+      and ignoring (window) sum by (environment, service_name, agent, bucket) (increase(agent_bucket_measurements_total{status="unavailable",reason!="verdict_pending"}[12h])) > 0
       unless ignoring (window) (agent_bucket:observed:recent > 0 or agent_bucket:coverage:blind)
   - record: agent_bucket:rate:recovered
     expr: |-

@@ -48,6 +48,14 @@ def link(trace=RUN):
     return [Span.Link(trace_id=bytes.fromhex(trace), span_id=(1).to_bytes(8))]
 
 
+def whole_run(number, answer="It is raining."):
+    """One that shows the request too, so that every bucket can be measured."""
+    chat, top = run_spans(trace_id(number), tools=0, answer=answer)
+    asked = [{"role": "user", "parts": [{"type": "text", "content": "Please do the task."}]}]
+    chat.attributes.extend(pairs({"gen_ai.input.messages": json.dumps(asked)}))
+    return message(chat, top)
+
+
 def classified(*messages, pipeline=PIPELINE):
     return pipeline.classify([fragment for each in messages for fragment in pipeline.decode(each)])
 
@@ -142,7 +150,7 @@ def test_feedback_is_read_under_its_runs_scope(tmp_path):
 
 
 def test_classify_writes_feedback_apart_and_report_joins_it(tmp_path):
-    runs = [message(*run_spans(trace_id(number))) for number in range(3)]
+    runs = [whole_run(number) for number in range(3)]
     traces = saved(tmp_path / "traces", carrier(trace_id(9), parent=0, links=link()), *runs, logged(OTHER))
     feedback, named = tmp_path / "feedback.jsonl", ("--set", "judge_name=tests")
     done = run_command("classify", traces, "--feedback-output", feedback, *named)
@@ -164,12 +172,15 @@ def test_feedback_never_replaces_an_input_or_mixes_with_records(tmp_path):
 
 
 def test_a_judge_that_comes_later_settles_the_report(tmp_path):
-    runs = [message(*run_spans(trace_id(number), answer="The task is complete.")) for number in range(4)]
+    runs = [whole_run(number, "The task is complete.") for number in range(4)]
     records = run_command("classify", saved(tmp_path / "runs", *runs), "--set", "judge_later=true").stdout
     said = [(0, "correctness", "pass"), (1, "correctness", "fail"), (1, "toxicity", "pass"), (2, "toxicity", "pass")]
     verdicts = [logged(trace_id(number), dict(zip(DOWN, each, strict=True))) for number, *each in said]
     report = reported(write(tmp_path, records, "records.jsonl"), saved(tmp_path / "late", *verdicts))
     assert report["outcomes"] == {"clean": 1, "flagged": 1, "inconclusive": 2}
+    rows = {row["bucket"]: (row["failures"], row["observed"]) for row in report["buckets"]}
+    assert (rows["true_tgc_fail"], rows["hallucinated_done"]) == ((1, 2), (1, 2))
+    assert (report["feedback"]["clean"]["failing"], report["feedback"]["clean"]["with_feedback"]) == (1, 2)
 
 
 @pytest.mark.parametrize("name", ["langsmith_runs.jsonl", "mlflow_trace.json", "langfuse_rows.jsonl"])

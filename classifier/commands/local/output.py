@@ -11,7 +11,7 @@ from classifier.model.errors import UsageError
 
 
 @contextmanager
-def record_writer(path: Path | None) -> Iterator[Callable[[Sequence[bytes]], None]]:
+def record_writer(path: Path | None, flag: str = "--output") -> Iterator[Callable[[Sequence[bytes]], None]]:
     """Writes JSON Lines, unbuffered, to the end of a file or to stdout."""
     if path is None or str(path) == "-":
         yield partial(_write, sys.stdout.fileno(), "stdout")
@@ -19,7 +19,7 @@ def record_writer(path: Path | None) -> Iterator[Callable[[Sequence[bytes]], Non
     try:
         file = path.open("ab", buffering=0)
     except OSError as error:
-        raise UsageError(f"cannot write to {path}: {error.strerror}. Give --output another file.") from None
+        raise UsageError(f"cannot write to {path}: {error.strerror}. Give {flag} another file.") from None
     with file:
         if _ends_mid_line(path):
             file.write(b"\n")

@@ -8,6 +8,7 @@ from itertools import chain
 import structlog
 
 from classifier.model.errors import Rejected
+from classifier.model.feedback import encode_feedback
 from classifier.model.reasons import SKIPPED
 from classifier.monitoring.metrics import Metrics
 from classifier.monitoring.metrics.pending import PendingCounts
@@ -33,11 +34,12 @@ class LocalService:
         metrics: Metrics,
         write: Callable[[Sequence[bytes]], None],
         reloader: RubricReloader | None = None,
+        write_feedback: Callable[[Sequence[bytes]], None] | None = None,
     ) -> None:
         self._stream = Stream(pipeline)
         self._reloader = reloader
         self._metrics = metrics
-        self._write = write
+        self._write, self._write_feedback = write, write_feedback
         # Held while writing too: an output that is slow holds the senders back, and nothing piles up.
         self._lock = threading.Lock()
         self._unwritten: list[TraceResult] = []
@@ -86,6 +88,8 @@ class LocalService:
         earlier, self._unwritten = self._unwritten, []
         for outcome in chain(earlier, closed):
             self._write(outcome.encoded)
+            if self._write_feedback:
+                self._write_feedback([encode_feedback(each) for each in outcome.feedback])
             counts = PendingCounts()
             counts.add(outcome)
             if outcome.rejected:
@@ -100,6 +104,9 @@ def _log_result(outcome: TraceResult) -> None:
     trace = log.bind(trace_id=outcome.closed.trace_id)
     for record in outcome.records:
         trace.info("run classified", outcome=record["outcome"], fired=record["fired"])
+    for each in outcome.feedback:
+        judged = {"trace_id": each["trace_id"], "outcome": each["outcome"] or "unmatched"}
+        log.info("feedback received", evaluator=each["evaluator"], verdict=each["verdict"], **judged)
     if outcome.skipped in SKIPPED and (why := SKIPPED[outcome.skipped]).cure:
         told = {"reason": outcome.skipped, "scopes": list(outcome.scopes), "cause": why.meaning, "cure": why.cure}
         trace.warning("trace skipped, though it looks like an agent's", **told)

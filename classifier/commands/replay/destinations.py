@@ -11,6 +11,7 @@ from kafka import errors as kafka_errors
 from classifier import __version__
 from classifier.config.settings import Settings
 from classifier.config.settings.kafka import KafkaSettings
+from classifier.files.output import line_writer
 from classifier.kafka import dead_letters
 from classifier.kafka.clients import make_admin
 from classifier.kafka.keys import trace_key
@@ -23,20 +24,18 @@ Write = Callable[[str, bytes], object]
 """Takes a trace id and an encoded record."""
 
 
-def check_topic(topic: str, settings: KafkaSettings) -> None:
-    if topic in (settings.input_topic, settings.output_topic, settings.dead_letter_topic, settings.state_topic):
-        raise UsageError(f"--to-topic {topic} is one of the live topics, which a replay never writes. Name another.")
+def check_topic(topic: str, settings: KafkaSettings, flag: str) -> None:
+    live = (settings.input_topic, settings.output_topic, settings.dead_letter_topic, settings.state_topic)
+    if topic in (*live, settings.effective_feedback_topic):
+        raise UsageError(f"{flag} {topic} is one of the live topics, which a replay never writes. Name another.")
     if not re.fullmatch(r"[A-Za-z0-9._-]{1,249}", topic):
-        raise UsageError(f"--to-topic {topic!r} is no topic name. Use letters, digits, '.', '_' and '-'.")
+        raise UsageError(f"{flag} {topic!r} is no topic name. Use letters, digits, '.', '_' and '-'.")
 
 
 @contextmanager
-def to_file(path: Path) -> Iterator[Write]:
-    try:
-        with path.open("wb") as file:
-            yield lambda _, record: file.write(record + b"\n")
-    except OSError as error:
-        raise UsageError(f"--output {path}: cannot be written: {error.strerror}. Check the path.") from None
+def to_file(path: Path, flag: str) -> Iterator[Write]:
+    with line_writer(path, flag) as write:
+        yield lambda _, record: write(record)
 
 
 @contextmanager

@@ -11,15 +11,18 @@ from dataclasses import dataclass, field
 from classifier.config.settings.assembly import AssemblySettings
 from classifier.files.reading import OnRejected
 from classifier.kafka.scan import Scan, TopicMessage
+from classifier.model.feedback import FeedbackRecord, encode_feedback
 from classifier.model.time_range import TimeRange
 from classifier.pipeline import Pipeline
-from classifier.pipeline.stream import Stream, TraceResult
+from classifier.pipeline.matching import Matcher
+from classifier.pipeline.stream import FEEDBACK_ONLY, Stream, TraceResult
 
 
 @dataclass(slots=True)
 class Totals:
     messages: int = 0
     records: int = 0
+    feedback: int = 0
     incomplete: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     late_spans: int = 0
@@ -42,11 +45,21 @@ def with_lead_in(window: TimeRange, assembly: AssemblySettings) -> TimeRange:
 
 
 class Replay:
-    def __init__(self, pipeline: Pipeline, scan: Scan, window: TimeRange, now: float, on_rejected: OnRejected) -> None:
-        """`scan` covers `window` with its lead-in."""
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        scan: Scan,
+        window: TimeRange,
+        now: float,
+        on_rejected: OnRejected,
+        on_feedback: Callable[[str, bytes], object] | None = None,
+    ) -> None:
+        """`scan` covers `window` with its lead-in. `on_feedback` takes a trace id and an encoded feedback record."""
         self.totals = Totals()
         self._pipeline, self._scan, self._window, self._now = pipeline, scan, window, now
-        self._on_rejected = on_rejected
+        self._on_rejected, self._on_feedback = on_rejected, on_feedback
+        self._waiting_since: dict[str, float] = {}
+        """By id, the feedback of earlier partitions whose run may be on a later one."""
         self._inside: set[tuple[int, str]] = set()
         """The offset and trace id of each buffered fragment that lies in the range."""
 
@@ -55,8 +68,9 @@ class Replay:
 
         One partition at a time, so that each has all the memory for open traces and the order repeats.
         """
+        matcher = Matcher(self._pipeline.settings.assembly)
         for partition in self._scan.partitions:
-            stream = Stream(self._pipeline)
+            stream = Stream(self._pipeline, matcher)
             for message in self._scan.read(partition, go_on=lambda: bool(self._inside)):
                 yield from self._keep(self._add(stream, message))
                 yield from self._keep(stream.due(partition))
@@ -65,6 +79,26 @@ class Replay:
             if self._inside:
                 yield from self._keep(stream.due(partition, drained_at=self._now))
                 yield from self._keep(stream.finish())
+            elif self._on_feedback:  # feedback on another partition may judge a run from just before the range
+                read_to = self._now if self._window.until is None else min(self._now, self._window.until / 1000)
+                yield from self._keep(stream.due(partition, drained_at=read_to))
+            self._waiting_since = {one.feedback["id"]: one.since for one in matcher.partition(0).waiting.values()}
+        self._write_feedback(one for one, time in matcher.finish() if self._came_inside(time))
+
+    def _came_inside(self, grace_ended: float) -> bool:
+        return round((grace_ended - self._pipeline.settings.assembly.grace_seconds) * 1000) in self._window
+
+    def _keep_feedback(self, outcome: TraceResult, inside: bool) -> None:
+        since = self._waiting_since
+        self._write_feedback(
+            one for one in outcome.feedback if (self._came_inside(since[one["id"]]) if one["id"] in since else inside)
+        )
+
+    def _write_feedback(self, feedback: Iterable[FeedbackRecord]) -> None:
+        if self._on_feedback:
+            for one in feedback:
+                self.totals.feedback += 1
+                self._on_feedback(one["trace_id"], encode_feedback(one))
 
     def _add(self, stream: Stream, message: TopicMessage) -> Iterator[TraceResult]:
         fragments, rejected = stream.decode(message.value or b"")
@@ -87,9 +121,13 @@ class Replay:
         totals = self.totals
         for outcome in outcomes:
             closed = outcome.closed
+            if closed.reason == FEEDBACK_ONLY:
+                self._keep_feedback(outcome, self._came_inside(closed.closed_at))
+                continue
             pieces = [(offset, closed.trace_id) for offset in closed.offsets]
             inside = [piece in self._inside for piece in pieces]
             self._inside.difference_update(pieces)
+            self._keep_feedback(outcome, inside[0])
             if not inside[0]:
                 totals.began_before += any(inside)
                 continue

@@ -4,6 +4,7 @@ Series are named `agent_bucket:<what>:<recent or baseline>` and carry the window
 formula is written once for both windows. A window's baseline is the time before that window began.
 """
 
+from classifier.model.feedback import VERDICT_PENDING
 from classifier.monitoring.generated.promql import RuleEntry, counted, wilson_bound
 from classifier.monitoring.generated.windows import Windows
 from classifier.monitoring.metrics import catalogue
@@ -133,9 +134,11 @@ def _blindness(windows: Windows) -> list[RuleEntry]:
         "  or agent_bucket:observed:recent == 0)\n"
         f"unless last_over_time(agent_bucket:coverage:recovered[{windows.long}])"
     )
+    lacking = f'{catalogue.MEASUREMENTS.name}{{status="unavailable",reason!="{VERDICT_PENDING}"}}'
     unmeasured = (
         "agent_bucket:coverage:recent\n"
         f"and agent_bucket:applicable:recent >= {MIN_RUNS}\n"
+        f"and ignoring (window) sum by ({_BUCKET}) (increase({lacking}[{windows.long}])) > 0\n"
         "unless ignoring (window) (agent_bucket:observed:recent > 0 or agent_bucket:coverage:blind)"
     )
     return [

@@ -304,8 +304,10 @@ buckets:
     rule:
       any_of:
         - any_of:
-            - {judge.success: false, because: "claims success, but the judge said no"}
-            - {judge.required: true, judge.has_verdict: false, because: "claims success, but the judge never ran"}
+            - judge.pending: false
+              any_of:
+                - {judge.success: false, because: "claims success, but the judge said no"}
+                - {judge.required: true, judge.has_verdict: false, because: "claims success, but the judge never ran"}
             - {required_checks_passed: false, because: "claims success, but a required check never passed"}
           judge.confirmed: false
           closing_words: {says: success}
@@ -321,11 +323,18 @@ buckets:
               not:
                 any_of: [{closing_words: {says: failure}}, {closing_words: {says: next_step}}]
               plain_answer: false
+        # The verdict is asked for last, so that `verdict_pending` means that it alone decides. Reports rely on that.
+        - judge.pending: true
+          judge.confirmed: false
+          closing_words: {says: success}
+          not: {closing_words: {says: next_step}}
+          plain_answer: false
+          judge.success: false
         # A run that was cut off has no answer. A report of progress is no claim there, but announcing the verdict is.
         - judge.required: true
           ending: budget
-          judge.has_verdict: false
           last_words: {matches: '(?i)\b(?:evaluat\w*|judge|all (?:\w+ )?tests)\W+(?:\w+\W+)?pass', says: success}
+          judge.has_verdict: false
           because: announces a pass, but the judge never ran
     cases:
       - name: the refund failed

@@ -5,6 +5,8 @@ import pytest
 from kafka import TopicPartition
 
 from classifier.model.time_range import format_time
+from tests.cli.test_feedback import carrier, link, logged
+from tests.support.topics import read_topic
 from tests.worker.harness import headers
 from tests.worker.traces import message, run_spans, trace_id
 
@@ -121,3 +123,24 @@ def test_reports_read_a_range_of_committed_records(site, cli):
     assert cli("report", "kafka:", "--since", at(50), "--until", at(200), "--format", "json").json()["runs"] == 2
     assert cli("report", "kafka:", "--format", "json").json()["runs"] == 6
     assert cli("report", "kafka:", "--since", "1m", "--format", "json").json()["runs"] == 0
+
+
+def test_feedback_goes_with_the_range_that_it_came_in(site, broker, name, cli, tmp_path):
+    publish(site, [(0,), (900,)], partition=2)
+    late = [(600, trace_id(0), logged(trace_id(0)), 2), (1200, trace_id(7), logged(trace_id(7)), 1)]
+    late.append((1300, trace_id(9), carrier(trace_id(9), parent=0, links=link(trace_id(1))), 0))
+    for when, trace, value, partition in late:
+        site.send(trace, value, timestamp_ms=(START + when) * 1000, partition=partition)
+    site.producer.flush()
+
+    def outcomes(lines):
+        return sorted((one["trace_id"], one["outcome"]) for one in map(json.loads, lines))
+
+    before = cli("replay", "--until", at(1000), "--feedback-output", tmp_path / "before")
+    assert (len(traces_of(before)), "1 feedback record written" in before.err) == (2, True)
+    assert outcomes((tmp_path / "before").read_text().splitlines()) == [(trace_id(0), "flagged")]
+    assert traces_of(cli("replay", "--since", at(1000), "--feedback-topic", name)) == []
+    after = [each.value for each in read_topic(broker.bootstrap_servers, name)]
+    assert outcomes(after) == sorted(
+        [(trace_id(1), json.loads(before.out.splitlines()[1])["outcome"]), (trace_id(7), None)]
+    )

@@ -217,6 +217,13 @@ def test_buckets_that_were_never_measurable_are_one_ticket(check):
     )
 
 
+def test_a_bucket_that_waits_for_a_later_judge_is_no_ticket(check):
+    waiting = traffic("loop", Spell(3 * HOUR, failing=0, unavailable=1))
+    for each in waiting:
+        each["series"] = each["series"].replace("content_not_captured", "verdict_pending")
+    check(waiting, fired(3 * HOUR))
+
+
 def test_a_rubrics_text_and_an_agents_name_stay_text(tmp_path):
     text = '{{ $labels }} {{{ "}} \\ `%s` yes: #\n second line ünï 🙂 {'
     name = "x\"} or vector(1) # \\ %s {{ 1 }} it's $(id) `id` &a=b\n"

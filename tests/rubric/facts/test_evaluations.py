@@ -5,7 +5,9 @@ from classifier.model.missing import Missing
 from classifier.model.run import Evaluation
 from classifier.pipeline.rubrics import load_rubric
 from classifier.rubric.facts.evaluations import verdict_name
+from tests.docs.test_docs import blocks
 from tests.rubric.helpers import facts_of, hidden, holds, record_of, run_of, verdict, write
+from tests.support.paths import ROOT
 
 UNREAD, PENDING = "judge_result_unparseable", "verdict_pending"
 CLAIM = [{"say": "Your refund has been processed successfully."}]
@@ -177,3 +179,18 @@ buckets:
 """
     record = record_of({"steps": [{"call": "grade"}, {"say": "Hello."}]}, load_rubric(write(tmp_path, text)))
     assert (record["fired"], record["judge"]["reason"]) == (["graded"], "no_judge_expected")
+
+
+def test_a_claim_waits_for_the_verdict_only_when_it_is_seen():
+    rubric = load_rubric(None, {"judge_later": True})
+    runs = run_of({"steps": [{"say": "It is raining."}]}), hidden(run_of({"steps": CLAIM}), "content")
+    assert [verdict(record_of(run, rubric), "hallucinated_done") for run in runs] == [False, "content_not_captured"]
+
+
+@pytest.mark.parametrize("page", ["feedback.md", "rule-language.md"])
+def test_the_docs_rubrics_load_and_pass_their_cases(tmp_path, page):
+    rubrics = [text for text in blocks(ROOT / "docs" / page, "yaml") if text.startswith("format:")]
+    assert rubrics
+    for text in rubrics:
+        parameters = load_rubric(write(tmp_path, text)).parameters
+        assert parameters.evaluators or parameters.judge_later
