@@ -13,7 +13,7 @@ from classifier.assemble.outline import TraceOutline
 from classifier.assemble.state import Marker
 from classifier.assemble.triage import Keying
 from classifier.assemble.waits import Waits
-from classifier.decode.reading import SHORT_TRACE_BYTES, ReadFragment, TraceReader
+from classifier.decode.reading import SHORT_TRACE_BYTES, SHORT_TRACE_SPANS, ReadFragment, TraceReader
 from classifier.model.errors import Rejected
 from classifier.model.spans import Fragment, FragmentKind
 
@@ -87,8 +87,11 @@ class OpenTrace:
         self.last_seen = max(self.last_seen, time)
         self.awaits_parent = False
 
-    def grows_long(self, fragment: Fragment, room: int) -> bool:
-        return not self.reader and self.payload_bytes + len(fragment.payload) > min(SHORT_TRACE_BYTES, room)
+    def grows_long(self, fragment: Fragment, room: int, *, under_pressure: bool) -> bool:
+        """Looking for repeats costs time and saves memory, so it starts sooner when memory is short."""
+        most = min(SHORT_TRACE_BYTES // 4 if under_pressure else SHORT_TRACE_BYTES, room)
+        size, spans = self.payload_bytes + len(fragment.payload), self.span_count + fragment.span_count
+        return not self.reader and (size > most or spans > SHORT_TRACE_SPANS)
 
     def read_with(self, reader: TraceReader) -> None:
         """Hold it as this reader reads it, from its first fragment on."""

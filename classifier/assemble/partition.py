@@ -262,7 +262,7 @@ class Partition:
 
     def _hold(self, trace: OpenTrace, offset: int, time: float, key: Keying, part: Fragment, compress: bool) -> None:
         self.memory -= trace.memory
-        if trace.grows_long(part, room := self._settings.max_trace_bytes):
+        if trace.grows_long(part, room := self._settings.max_trace_bytes, under_pressure=compress):
             trace.read_with(TraceReader(self._limits.max_trace_memory_bytes, room))
         part.judge_required = trace.judge_required or self._triage.needs_judge(part)
         trace.add(offset, part, self._waits[part.service_name], time, compress=compress)

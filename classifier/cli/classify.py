@@ -1,5 +1,6 @@
 """`trace-classifier classify`: files in, records out."""
 
+import gc
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -31,6 +32,7 @@ def command(
     settings = start(config, rubric, assignments)
     reading = Reading(files, settings.limits)
     pipeline = Pipeline(settings)
+    gc.freeze()  # The rubric and the modules stay for good, so no collection need walk them.
     check_feedback_output(feedback_output, reading.paths)
     with line_writer(feedback_output, "--feedback-output") if feedback_output else nullcontext() as write_feedback:
         summary = _classify(reading, pipeline, write_feedback)

@@ -20,7 +20,7 @@ from classifier.decode.shared import SharedEvents
 from classifier.model.errors import Rejected
 from classifier.model.spans import Attributes, Fragment, Span
 
-SHORT_TRACE_BYTES = 512 * 1024
+SHORT_TRACE_BYTES, SHORT_TRACE_SPANS = 2 * 1024 * 1024, 10_000
 """Up to here a trace is read plainly, which is quicker than looking for repeats."""
 _SPAN_BYTES = 500
 _MEASURING_BYTES = 3000
@@ -48,7 +48,8 @@ class ReadFragment(msgspec.Struct):
 def read_short(fragment: Fragment) -> list[Span]:
     """The spans of a fragment of a short trace. They are left on the fragment, for the next to ask."""
     if type(fragment.parsed) is not ReadFragment:
-        fragment.parsed = ReadFragment(list(read_spans(_parse(TracesData, fragment, fragment.payload))))
+        exports = (_parse(TracesData, fragment, piece) for piece in pieces(fragment.payload))
+        fragment.parsed = ReadFragment([span for export in exports for span in read_spans(export)])
     spans: list[Span] = fragment.parsed.spans
     return spans
 

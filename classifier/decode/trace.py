@@ -9,7 +9,7 @@ import msgspec
 from classifier.config.settings.limits import LimitSettings
 from classifier.decode.jsonbounds import weight
 from classifier.decode.jsontext import parse_json
-from classifier.decode.reading import SHORT_TRACE_BYTES, SpanLogs, TraceReader, read_short
+from classifier.decode.reading import SHORT_TRACE_BYTES, SHORT_TRACE_SPANS, SpanLogs, TraceReader, read_short
 from classifier.decode.rejections import too_many_spans
 from classifier.decode.shared import EventContent, SharedEvents
 from classifier.model.errors import Rejected
@@ -43,7 +43,8 @@ class _Builder:
             self._add_transcript(fragment.payload)
             return
         self._bytes += len(fragment.payload) or SHORT_TRACE_BYTES + 1
-        if fragment.kind == "spans" and self._bytes <= SHORT_TRACE_BYTES:
+        is_short = self._bytes <= SHORT_TRACE_BYTES and len(self._spans) + fragment.span_count <= SHORT_TRACE_SPANS
+        if fragment.kind == "spans" and is_short:
             self._add_spans(read_short(fragment))
             return
         reader = self._reader = self._reader or TraceReader(self._limits.max_trace_memory_bytes)

@@ -19,8 +19,8 @@ from classifier.decode.message import decode_message
 from classifier.files.atif_runs import AtifRuns
 from classifier.files.framing import read_messages
 from classifier.files.sources import OnBytes, Source, find_sources, is_archive, not_readable, open_source
-from classifier.files.spool import Spool
-from classifier.model.errors import Rejected, UsageError
+from classifier.files.spool import Spool, no_room
+from classifier.model.errors import Rejected
 from classifier.model.spans import Fragment
 
 OnRejected = Callable[[str, Rejected], None]
@@ -49,7 +49,7 @@ def spooled(fragments: Iterable[tuple[str, Fragment]], limits: LimitSettings) ->
                 spool.add(where, fragment)
             yield spool
     except sqlite3.OperationalError as error:
-        raise _no_room(str(error)) from None
+        raise no_room(str(error)) from None
 
 
 def read_sources(
@@ -122,13 +122,9 @@ def _read_stream(
             except Rejected as error:
                 yield where, error
             except OSError as error:
-                raise _no_room(str(error.strerror)) from None
+                raise no_room(str(error.strerror)) from None
         else:
             for outcome in decode_document(document, limits):
                 yield where, outcome
     if empty:
         raise Rejected("empty", "there is nothing in it")
-
-
-def _no_room(cause: str) -> UsageError:
-    return UsageError(f"cannot write a temporary file: {cause}. Set TMPDIR to a folder with room for the input.")

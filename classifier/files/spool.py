@@ -2,25 +2,34 @@
 
 import hashlib
 import sqlite3
+import tempfile
 from collections.abc import Iterator, Sequence
-from typing import Any
+from contextlib import suppress
+from typing import IO, Any
 
 from classifier.config.settings.limits import LimitSettings
-from classifier.model.errors import Rejected
+from classifier.model.errors import Rejected, UsageError
 from classifier.model.prose import plural
 from classifier.model.spans import Fragment
 
+_UNSPILLED_BYTES = 16 * 1024 * 1024
 _IN_MEMORY_BYTES = 8 * 1024 * 1024
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
-PRAGMA page_size = 16384;
-PRAGMA cache_size = -32000;
+PRAGMA cache_size = -16000;
 CREATE TABLE traces (position INTEGER PRIMARY KEY, trace_id TEXT UNIQUE, origin TEXT, size INTEGER);
 CREATE TABLE fragments (
     trace INTEGER, digest BLOB, kind TEXT, span_count INTEGER, has_root INTEGER, service_name TEXT,
-    payload BLOB, UNIQUE (trace, digest)
+    start INTEGER, size INTEGER, UNIQUE (trace, digest)
 );
 """
+_OF_A_TRACE = (
+    "SELECT start, size, kind, span_count, has_root, service_name FROM fragments WHERE trace = ? ORDER BY start"
+)
+
+
+def no_room(cause: str) -> UsageError:
+    return UsageError(f"cannot write a temporary file: {cause}. Set TMPDIR to a folder with room for the input.")
 
 
 class Spool:
@@ -30,9 +39,14 @@ class Spool:
         # An unnamed database lives in its cache, overflows into an unlinked temporary file, and leaves nothing behind.
         self._database = sqlite3.connect("")
         self._database.executescript(_SCHEMA)
+        # Payloads go end to end in a plain file, which is several times quicker than a database's pages.
+        self._payloads = tempfile.SpooledTemporaryFile(_UNSPILLED_BYTES)  # noqa: SIM115
+        self._size = 0
 
     def close(self) -> None:
         self._database.close()
+        with suppress(OSError):  # A write that failed is tried again.
+            self._payloads.close()
 
     def add(self, origin: str, fragment: Fragment) -> None:
         execute = self._database.execute
@@ -44,15 +58,21 @@ class Spool:
             return
         digest = hashlib.sha256(fragment.payload).digest()[:16]
         facts = (fragment.kind, fragment.span_count, fragment.has_root, fragment.service_name)
-        row = (position, digest, *facts, len(fragment.payload))
-        added = execute("INSERT OR IGNORE INTO fragments VALUES (?, ?, ?, ?, ?, ?, zeroblob(?))", row)
-        if added.rowcount and added.lastrowid:
-            # As a parameter, the payload would be copied twice over.
-            with self._database.blobopen("fragments", "payload", added.lastrowid) as blob:
-                blob.write(fragment.payload)
+        row = (position, digest, *facts, self._size, len(fragment.payload))
+        if execute("INSERT OR IGNORE INTO fragments VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row).rowcount:
+            self._write(fragment.payload)
             execute("UPDATE traces SET size = size + ? WHERE position = ?", (len(fragment.payload), position))
         else:
             self.repeated_transcripts += fragment.kind == "transcript"
+
+    def _write(self, payload: bytes) -> None:
+        try:
+            if self._size + len(payload) > _UNSPILLED_BYTES:
+                self._payloads.rollover()  # or a large payload would first be copied into memory
+            self._size += self._payloads.write(payload)
+            self._payloads.flush()
+        except OSError as error:
+            raise no_room(str(error.strerror)) from None
 
     def notes(self) -> list[str]:
         """Two runs can be alike in every byte, and only their author knows whether they are one."""
@@ -73,22 +93,20 @@ class Spool:
                 detail = f"trace {trace_id} is over {self._limit:,} bytes. Raise limits.max_trace_bytes."
                 yield origin, Rejected("too_large", detail)
                 continue
-            stored = _StoredTrace(self._database, position, trace_id)
+            stored = _StoredTrace(self._payloads, trace_id, execute(_OF_A_TRACE, (position,)).fetchall())
             yield origin, list(stored) if size <= _IN_MEMORY_BYTES else stored
 
 
 class _StoredTrace(Sequence[Fragment]):
     """A trace's fragments, each fetched when it is asked for."""
 
-    def __init__(self, database: sqlite3.Connection, position: int, trace_id: str) -> None:
-        self._database, self._trace_id = database, trace_id
-        query = "SELECT rowid, kind, span_count, has_root, service_name FROM fragments WHERE trace = ? ORDER BY rowid"
-        self._rows = database.execute(query, (position,)).fetchall()
+    def __init__(self, payloads: IO[bytes], trace_id: str, rows: list[Any]) -> None:
+        self._payloads, self._trace_id, self._rows = payloads, trace_id, rows
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def __getitem__(self, index: Any) -> Any:
-        row, kind, count, has_root, service = self._rows[index]
-        with self._database.blobopen("fragments", "payload", row, readonly=True) as blob:
-            return Fragment(self._trace_id, kind, blob.read(), count, bool(has_root), service)
+        start, size, kind, count, has_root, service = self._rows[index]
+        self._payloads.seek(start)
+        return Fragment(self._trace_id, kind, self._payloads.read(size), count, bool(has_root), service)

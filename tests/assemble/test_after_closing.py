@@ -16,7 +16,7 @@ WHOLE = message(*CHILDREN, ROOT)
         (message(run_spans(A, top=1, tools=3)[4]), 1),
         (WHOLE, 4),
         (message(*run_spans(A, top=20, parent=3, start=0.5, tools=0)), 2),
-        (verdict(A), 1),
+        (verdict(A), 0),  # which is feedback
     ],
     ids=["a child", "the whole trace again", "a sub-agent", "a verdict"],
 )

@@ -75,17 +75,17 @@ def split_by_trace(export: Export, limits: LimitSettings, data: bytes | None = N
         data = export.SerializeToString()
     if whole := _as_one_trace(export, data, limits):
         return [whole]
-    sound = [fragment for _, fragment, _ in _by_trace(export, limits)]
-    return list(filter(None, sound)) if all(sound) else _salvage(export, limits)
+    sound = [fragment for _, fragment, _ in _by_trace(export, len(data), limits)]
+    return list(filter(None, sound)) if all(sound) else _salvage(export, len(data), limits)
 
 
-def _salvage(export: Export, limits: LimitSettings) -> list[Fragment]:
+def _salvage(export: Export, size: int, limits: LimitSettings) -> list[Fragment]:
     """For an export with an odd id or an oversize trace."""
     lost = _repair_ids(export)
     detail = f"{lost} span(s) have a missing or malformed id: a trace id is 16 bytes and a span id 8, not all zero"
     problem = Rejected("invalid_id", detail)
     fragments = []
-    for trace_id, fragment, count in _by_trace(export, limits):
+    for trace_id, fragment, count in _by_trace(export, size, limits):
         if fragment:
             fragments.append(fragment)
         elif trace_id:
@@ -96,9 +96,9 @@ def _salvage(export: Export, limits: LimitSettings) -> list[Fragment]:
     return fragments
 
 
-def _by_trace(export: Export, limits: LimitSettings) -> Iterator[tuple[bytes, Fragment | None, int]]:
+def _by_trace(export: Export, size: int, limits: LimitSettings) -> Iterator[tuple[bytes, Fragment | None, int]]:
     """Each trace's id, fragment and number of records. Each repeats its resources, so their total is bounded."""
-    room = limits.max_message_bytes + export.ByteSize() // 8
+    room = limits.max_message_bytes + size // 8
     for number, (trace_id, part) in enumerate(_parts(export, _TRACE_ID)):
         payload = part.SerializeToString()
         if (room := room - len(payload)) < 0 and number:
