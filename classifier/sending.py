@@ -61,13 +61,13 @@ def feedback(
     if bootstrap_servers is None:
         _post(_logs_url(endpoint), message, timeout_seconds)
         return
-    with closing(
-        Connection(producer_config(bootstrap_servers, timeout_seconds, producer_options), topic)
-    ) as connection:
+    options = {"allow_auto_create_topics": False, **(producer_options or {})}  # or a misspelt topic would swallow it
+    with closing(Connection(producer_config(bootstrap_servers, timeout_seconds, options), topic)) as connection:
         try:
             connection.publish([(trace_key(trace.hex()), message)], timeout_seconds)
         except (KafkaError, ConnectionError) as error:
-            raise ConnectionError(f"feedback may not have reached the Kafka topic {topic!r}: {error}") from None
+            cure = "Check the broker, and the topic's name."
+            raise ConnectionError(f"feedback may not have reached the topic {topic!r}: {error}. {cure}") from None
 
 
 def _id(name: str, given: str | int, digits: int) -> bytes:

@@ -104,3 +104,5 @@ def test_on_kafka_it_goes_to_the_judged_traces_partition(broker, admin, name):
     [message] = read_topic(broker.bootstrap_servers, name)
     assert (message.key, message.partition) == (TRACE.encode(), partition_for(TRACE.encode(), 5))
     assert read(message.value)["verdict"] == "fail"
+    with pytest.raises(ConnectionError, match=f"topic '{name}-misspelt'"):
+        feedback(TRACE, "up", bootstrap_servers=broker.bootstrap_servers, topic=f"{name}-misspelt", timeout_seconds=2)

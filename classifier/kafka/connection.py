@@ -11,7 +11,7 @@ from kafka import KafkaProducer
 from kafka.errors import KafkaError, KafkaTimeoutError
 
 from classifier.kafka.keys import partition_for
-from classifier.kafka.patches import cancel_close_at_exit
+from classifier.kafka.patches import apply_auto_create_option, cancel_close_at_exit
 
 _RETRY_SECONDS = 1.0
 
@@ -98,6 +98,7 @@ class Connection:
                 producer = KafkaProducer(**self._options)
                 # Its own exit handler would run before the SDK's, which still has the last spans to export.
                 cancel_close_at_exit(producer)
+                apply_auto_create_option(producer)
                 producer.partitions_for(self._topic)
             except Exception as error:
                 self._cause = str(error) or type(error).__name__

@@ -174,6 +174,11 @@ def cancel_close_at_exit(producer: Any) -> None:
     producer._unregister_cleanup()
 
 
+def apply_auto_create_option(producer: Any) -> None:
+    """The client takes `allow_auto_create_topics`, and never passes it to the part that asks for topics."""
+    producer._metadata.config["allow_auto_create_topics"] = producer.config["allow_auto_create_topics"]
+
+
 def close_without_waiting(producer: Any) -> None:
     """Stop a producer at once. Its own `close` waits for sends that may never finish."""
     producer._sender.force_close()

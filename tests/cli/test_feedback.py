@@ -105,6 +105,27 @@ def test_a_link_to_another_trace_is_not_about_the_senders_own_run():
     assert result.records[0]["judge"]["success"] is None
 
 
+@pytest.mark.parametrize(
+    ("name", "kind", "judged"), [("check", "EVALUATOR", RUN), ("llm_judge", "", RUN), ("consume", "", OTHER)]
+)
+def test_a_span_that_asks_a_model_judges_its_link_only_if_it_is_a_judge(name, kind, judged):
+    top = span(OTHER, 90, 0, name, 0, 5, ANNOTATED | {"openinference.span.kind": kind}, links=link())
+    [one] = classified(message(top, run_spans(OTHER, tools=0, top=90)[0])).feedback
+    assert one["trace_id"] == judged
+
+
+def test_a_link_may_be_on_the_span_above():
+    [one] = classified(message(span(OTHER, 80, 0, "POST", 0, 5, links=link())), carrier(OTHER, 80)).feedback
+    assert (one["trace_id"], one["span_id"]) == (RUN, TOP)
+
+
+@pytest.mark.parametrize("kind", ["EVALUATOR", "CHAIN"])
+def test_a_link_chooses_among_a_traces_runs(kind):
+    sent = carrier(parent=0, attributes=ANNOTATED | {"openinference.span.kind": kind}, links=link())
+    [one] = classified(message(*run_spans(RUN), *run_spans(RUN, top=20, start=50)), sent).feedback
+    assert one["run_id"] == f"{RUN}-{TOP}"
+
+
 def test_an_annotation_on_a_step_goes_to_that_steps_run():
     first, second = run_spans(RUN), run_spans(RUN, top=20, start=100)
     first[0].attributes.extend(pairs(ANNOTATED))

@@ -51,6 +51,7 @@ def feedback(name, record, matched, verdict, score=None):
         "evaluated_at": "2026-03-03T08:00:00.000Z" if matched else None,
         "labels": record["labels"] if matched else None,
         "outcome": record["outcome"] if matched else None,
+        "fired": record["fired"] if matched else None,
     }
 
 

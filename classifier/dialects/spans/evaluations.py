@@ -1,6 +1,7 @@
 """What evaluators reported: `gen_ai.evaluation.result` events, and OpenInference's EVALUATOR spans and lists."""
 
 import hashlib
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Final
@@ -22,6 +23,7 @@ _OF_A_TRACE: Final = tuple(f"trace.{prefix}" for prefix in _OF_A_SPAN)
 _FIRST_OF_A_TRACE: Final = tuple(f"{prefix.format(0)}name" for prefix in _OF_A_TRACE)
 _FIRST_LISTED: Final = (*(f"{prefix.format(0)}name" for prefix in _OF_A_SPAN), *_FIRST_OF_A_TRACE)
 _MARKS: Final = (EVALUATION_NAME, *_FIRST_LISTED)
+_NAMES_JUDGING: Final = re.compile("judg|eval(?<!retrieval)|grad(?<!upgrad)|scor|feedback|annotat", re.IGNORECASE)
 
 
 def may_evaluate(node: Node) -> bool:
@@ -118,10 +120,12 @@ def addressed_evaluations(
             owners[node.span.span_id] = owners[label(node.span.attributes.get("gen_ai.response.id"))] = index
     owners.pop(None, None)
     for node in filter(may_evaluate, linking):
-        # A span that does an agent's work links to its cause, and its verdicts are still its own run's.
-        is_carrier = node.kind in ("evaluator", "other") and not node.children
         targets = [span_id for trace_id, span_id in node.span.links if trace_id == trace.trace_id]
-        owner = next((owners[t] for t in targets if t in owners), None) if is_carrier else owners.get(node.span.span_id)
+        owner = (
+            next((owners[t] for t in targets if t in owners), None)
+            if _is_carrier(node)
+            else owners.get(node.span.span_id)
+        )
         if owner is not None:
             shares[owner] += evaluations_of(node)
     starts = [run.start_ns for run in runs]
@@ -131,3 +135,11 @@ def addressed_evaluations(
             (event.time_ns, from_event(event))
         )
     return shares
+
+
+def _is_carrier(node: Node) -> bool:
+    """Whether its link names what it judges. A span that does an agent's work links to its cause instead."""
+    if node.kind not in ("other", "chain"):
+        return node.kind == "evaluator"
+    asks_only_a_model = all(child.kind in ("model", "other") for child in node.children)
+    return not node.children or (asks_only_a_model and _NAMES_JUDGING.search(node.span.name) is not None)

@@ -51,10 +51,13 @@ def _of_spans(trace: Trace, runs: Sequence[Run], holders: Sequence[Span]) -> Ite
     for span in holders:
         kind = kind_of(span)
         top = _top(span.span_id, spans, reached)
+        # The link may be on the request's span, with the evaluation on a span under it.
+        links = span.links or (spans[top].links if top in spans and top not in tops else ())
+        linked = next((link for link in links if link[0].strip("0")), None)
         for time_ns, evaluation in evaluations_on(span, kind == "evaluator"):
             run = owners.get((evaluation.key, span.span_id))
-            if run is None and span.links and not (kind in _WORK and top in tops):
-                yield FoundFeedback(evaluation, time_ns, *span.links[0], None)
+            if run is None and linked and not (kind in _WORK and top in tops):
+                yield FoundFeedback(evaluation, time_ns, *linked, None)
             elif kind in _WORK:
                 yield FoundFeedback(evaluation, time_ns, trace.trace_id, span.span_id, run or tops.get(top))
             else:

@@ -1,6 +1,6 @@
 """Who the judge of a run is, and which of its verdicts stands."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from classifier.model.attributes import JUDGE_REQUIRED
 from classifier.model.missing import Maybe, Missing
@@ -47,21 +47,27 @@ def _gap(facts: Facts) -> Missing | None:
     return first_gap(facts.calls_gap, facts.run.hidden_evaluations)
 
 
-def _outside(facts: Facts) -> Judgement | None:
-    """Of each evaluator's last verdict: a fail, or else one that cannot be read, or else a pass."""
+@per_run
+def _last_verdicts(facts: Facts) -> list[Judgement]:
+    """One for each evaluator that counts as the judge, the latest first."""
     latest: dict[str | None, Judgement] = {}
     for evaluation in reversed(facts.run.evaluations):
         name = facts.parameters.judge_name or evaluation.name
         counts = name not in latest and not evaluation.failed and may_be_judge(evaluation, facts.parameters)
         if counts and (verdict := read_evaluation(evaluation, facts.parameters)) is not None:
             latest[name] = Judgement(verdict, evaluation)
+    return list(latest.values())
+
+
+def _outside(facts: Facts) -> Judgement | None:
+    """A fail, or else a verdict that cannot be read, or else a pass."""
 
     def rank(one: Judgement) -> int:
         return (
             1 if not isinstance(one.verdict, Verdict) else 2 + _is_weak_pass(one, facts) if one.verdict.success else 0
         )
 
-    return min(latest.values(), key=rank, default=None)
+    return min(_last_verdicts(facts), key=rank, default=None)
 
 
 def _is_weak_pass(one: Judgement, facts: Facts) -> bool:
@@ -79,6 +85,13 @@ def _of_call(call: ToolCall, is_judge: Truth, facts: Facts) -> Maybe[Verdict | N
         return fields
     own = facts.parameters.evaluator(call.name if isinstance(call.name, str) else None)
     return (own and read_as_told(fields, own)) or read_verdict(fields, facts.parameters.judge_threshold)
+
+
+def judge_results(facts: Facts) -> list[Any]:
+    """What the judge reported. Of several evaluators, any may hold the details."""
+    standing = judgement(facts)
+    judges = _last_verdicts(facts) if isinstance(standing.source, Evaluation) else [standing]
+    return [one.source.result for one in judges if one.source]
 
 
 def is_pending(facts: Facts) -> Truth:

@@ -12,7 +12,7 @@ from classifier.model.attributes import REFERENCE
 from classifier.model.missing import Maybe, Missing, missing
 from classifier.model.run import RunStep, ToolCall
 from classifier.rubric.facts.context import Facts, Items, named, per_run
-from classifier.rubric.facts.judge import judgement
+from classifier.rubric.facts.judge import judge_results, judgement
 from classifier.rubric.facts.tools import call_kind, tool_arguments, tool_kind, tool_name
 from classifier.rubric.logic import Truth, equal, every, first_gap, some
 from classifier.rubric.values import as_identifier, as_names, as_number, as_text, hidden_part, keys, leaves
@@ -198,9 +198,12 @@ def _agrees(expected: Any, given: Any, facts: Facts) -> bool:
 @per_run
 def _stated_checks(facts: Facts) -> Any:
     """The judge's `failed_checks`, or else the run's attribute. None when neither is there."""
-    verdict, source = judgement(facts)
-    result = _parsed(source.result) if source else None
-    stated = result.get("failed_checks") if isinstance(result, dict) else None
+    verdict = judgement(facts).verdict
+    results = (_parsed(result) for result in judge_results(facts))
+    listed = (
+        one.get("failed_checks") if isinstance(one, dict) else one for one in results if isinstance(one, dict | Missing)
+    )
+    stated = next((one for one in listed if one is not None), None)
     if stated is None:
         stated = facts.attribute(FAILED_CHECKS)
     return verdict if stated is None and isinstance(verdict, Missing) else _parsed(stated)

@@ -33,6 +33,7 @@ TEXTS += ["All tests pass.", "It is in doc-1.", "One moment, please.", '<tool_ca
 CHAT = [{"user": text} for text in ("Book trip A1.", "No, I said book it.", "Get me a human.")]
 CHAT += [{"say": text} for text in ("Your trip has been booked.", "I could not do it.", "All done.", "It is in Lyon.")]
 CHAT += [{"call": "book_trip", "arguments": {"id": "A1"}, "error": error} for error in ("timed out", "timed out", None)]
+EVALUATIONS = [{}] * 6 + [{"user": "👍"}, {"toxicity": "toxic"}, {"review": "pass", "toxicity": "pass"}, {"tone": 0.3}]
 HIDEABLE = {
     "calls": ["name", "arguments", "malformed", "outcome", "result", "offered", "schema", "error_message", "refusal"],
     "model_calls": ["finish_reason", "text", "has_text", "requested_tools", "written_calls"],
@@ -86,6 +87,7 @@ def random_run(rng):
             "steps": steps + [{"say": rng.choice(TEXTS)}] * rng.randint(0, 1),
             "tools": rng.choice([None, {"search": {"properties": {"id": {"type": "string"}}}}]),
             "judge": rng.choice([None, None, {"success": True}, {"success": False}, failed]),
+            "evaluations": rng.choice(EVALUATIONS),
             "stop_cause": rng.choice([None, None, "context_overflow", "content_blocked"]),
             "ending": rng.choice([None, None, None, "budget", "other_error"]),
             "output_type": rng.choice([None, "json"]),
@@ -113,7 +115,12 @@ def hide_at_random(run, rng):
 
 @cache
 def rubrics():
-    return load_rubric(), load_rubric(None, PARAMETERS), load_rubric(CUSTOMER_SERVICE)
+    return (
+        load_rubric(),
+        load_rubric(None, PARAMETERS),
+        load_rubric(CUSTOMER_SERVICE),
+        load_rubric(None, {"judge_later": True}),
+    )
 
 
 def verdicts(rubric, run):
