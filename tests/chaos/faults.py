@@ -5,7 +5,7 @@ import signal
 import time
 from itertools import cycle
 
-from tests.chaos.traffic import ABANDONED, WEB
+from tests.chaos.traffic import ABANDONED, JUDGE, WEB
 from tests.support.servers import wait_for
 
 WORKERS = 3
@@ -13,7 +13,8 @@ SESSION_SECONDS = 3
 SETTINGS = {
     "assembly__grace_seconds": 5,
     "assembly__late_window_seconds": 30,  # Short, so that state is deleted under fire too.
-    "assembly__services": json.dumps({service: {"idle_seconds": 5} for service in (ABANDONED, WEB)}),
+    "assembly__services": json.dumps({service: {"idle_seconds": 5} for service in (ABANDONED, JUDGE, WEB)}),
+    "assembly__feedback_wait_seconds": 5,
     "kafka__session_timeout_seconds": SESSION_SECONDS,
     "kafka__commit_interval_seconds": 0.02,  # So that a random moment is often inside a transaction.
     "kafka__connect_timeout_seconds": 120,

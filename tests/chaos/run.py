@@ -61,15 +61,18 @@ def run(runs, seed, directory, say=print):
                 fleet.check()
         say("waiting for the workers to finish")
         wait_for(lambda: fleet.check() or _all_committed(site), "every offset to be committed", 1800, 1)
+        wait_for(lambda: fleet.check() or not _feedback_waits(site), "all feedback to be settled", 600, 2)
         for worker in fleet.workers:
             assert worker.stop() == 0, worker.log
         # A transaction that a dead worker left open would hide what was committed after it.
         wait_for(lambda: not any(site.admin.list_transactions(state_filters=["Ongoing"]).values()), "open transactions")
 
         say("verifying")
-        expected, garbage = verify.expectations(site.read(site.input), directory, RUBRICS)
+        expected, evaluations, garbage = verify.expectations(site.read(site.input), directory, RUBRICS)
         records = list(site.read(site.output))
         problems = verify.faults_found(expected, garbage, records, site.read(site.dead))
+        feedback = [json.loads(each.value) for each in site.read(site.feedback)]
+        problems |= verify.feedback_faults(evaluations, feedback, records)
         if any(problems.values()):
             _keep(site, directory)
         problems["runs that classify did not find"] = runs - len(expected)
@@ -80,6 +83,8 @@ def run(runs, seed, directory, say=print):
             "web traces": runs * traffic.WEB_TRACES_A_RUN,
             "long runs": sum(b'"coder"' in each.value for each in records),
             "rubrics used": len({json.loads(each.value)["rubric"]["name"] for each in records}),
+            "feedback records": len(feedback),
+            "feedback with no run": sum(each["run_id"] is None for each in feedback),
             "garbage messages": len(garbage),
             **Counter(faults),
             "records in aborted transactions": sum(1 for _ in site.read(site.output, "read_uncommitted"))
@@ -89,12 +94,17 @@ def run(runs, seed, directory, say=print):
 
 
 def _feed(site, messages, placed):
-    """A trace stays on the partition where it began. Moved by an added partition, it would rightly be split."""
+    """A trace stays on the partition where it began. Moved by an added partition, it would rightly be split.
+
+    Late feedback goes where its key hashes to now, which is not always where its run went.
+    """
     began, futures = time.monotonic(), []
     for index, (key, value) in enumerate(messages):
         if index % 20 == 0:
             time.sleep(max(0, began + SLICE_SECONDS * index / len(messages) - time.monotonic()))
-        partition = placed.setdefault(key, partition_for(key.encode(), site.partitions))
+        partition = partition_for(key.encode(), site.partitions)
+        if traffic.LATE.encode() not in value:
+            partition = placed.setdefault(key, partition)
         futures.append(site.send(key, value, partition=partition))
     for future in futures:
         future.get(300)
@@ -102,10 +112,20 @@ def _feed(site, messages, placed):
 
 def _keep(site, directory):
     """The broker's data goes with it, so note where and when each message was written."""
-    for topic in (site.input, site.output, site.dead):
+    for topic in (site.input, site.output, site.dead, site.feedback, site.state):
         with (directory / f"{topic}.txt").open("w") as listing:
             for message in site.read(topic):
                 print(message.key.decode(), message.partition, message.offset, message.timestamp, file=listing)
+
+
+def _feedback_waits(site):
+    """Whether the state topic, as docs/delivery.md describes it, holds feedback that has not been written yet."""
+
+    def waits():
+        state = {(each.partition, each.key): each.value for each in site.read(site.state)}
+        return any(value and key.startswith((b"waiting-", b"handover-")) for (_, key), value in state.items())
+
+    return waits() or waits()  # One reading can miss a handover whose transaction is just ending.
 
 
 def _all_committed(site):

@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 from itertools import groupby
 from types import SimpleNamespace
@@ -8,7 +9,7 @@ from classifier.broker import NoBroker
 from tests.chaos import traffic
 from tests.chaos.faults import SETTINGS
 from tests.chaos.run import SHORT_RUNS, run
-from tests.chaos.verify import faults_found, identify
+from tests.chaos.verify import faults_found, feedback_faults, identify
 from tests.support.servers import unavailable
 from tests.worker.memory_kafka import MemoryKafka
 from tests.worker.traces import message, run_spans, trace_id
@@ -23,6 +24,7 @@ def test_short_chaos(tmp_path):
         unavailable(str(error))
     assert problems == dict.fromkeys(problems, 0)
     assert done["garbage messages"] > 50
+    assert done["feedback records"] > 500 > done["feedback with no run"] > 10
     assert (done["long runs"], done["rubrics used"]) == (3, 2)
 
 
@@ -38,6 +40,15 @@ def test_the_verifier_sees_each_kind_of_fault():
     records = [record("a"), record("a"), record("b", "flagged")]
     letters = [letter(b"1"), letter(b"1"), letter(b"2", b"other")]
     assert list(faults_found(expected, garbage, records, letters).values()) == [1] * 6
+
+
+def test_the_verifier_sees_each_kind_of_fault_in_feedback():
+    run = {"id": "t-1", "trace_id": "t", "labels": {"agent": "helper"}, "outcome": "clean", "fired": []}
+    sent = {name: {"id": name, "trace_id": "t", "verdict": "fail"} for name in "abcde"}
+    right = {"run_id": "t-1", "labels": run["labels"], "outcome": "clean", "fired": []}
+    changes = [("a", {}), ("a", {}), ("b", {"verdict": "pass"}), ("c", dict.fromkeys(right)), ("d", {"fired": ["x"]})]
+    written = [sent[name] | right | change for name, change in changes]
+    assert list(feedback_faults(sent, written, [SimpleNamespace(value=json.dumps(run))]).values()) == [1, 1, 3]
 
 
 RESENT = {21399: 5.26, 39642: 1.16, 61910: 1.34, 84881: 2.51, 87562: 7.72}
@@ -64,7 +75,10 @@ def test_so_the_traffic_s_retries_come_at_once(monkeypatch):
     monkeypatch.setattr(traffic, "WEB_TRACES_A_RUN", 0)
     monkeypatch.setattr(traffic, "LONG_RUN_STEPS", 1)
     sent = [
-        each for part in traffic.slices(1, 1500, 20) for each in part if not each[0].startswith(traffic.GARBAGE_KEY)
+        (key, value)
+        for part in traffic.slices(1, 1500, 20)
+        for key, value in part
+        if not key.startswith(traffic.GARBAGE_KEY) and traffic.LATE.encode() not in value
     ]
     distinct_in_a_row = [each for each, _ in groupby(sent)]
     assert len(sent) > len(distinct_in_a_row) == len(set(sent))

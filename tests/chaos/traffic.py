@@ -5,7 +5,7 @@ import random
 from collections import defaultdict
 
 from tests.assemble.traffic import long_run, web_message
-from tests.worker.traces import message, run_spans, trace_id
+from tests.worker.traces import linked_verdict, message, run_spans, trace_id, verdict, verdict_span
 
 GARBAGE_KEY = "garbage-"
 ABANDONED = "abandoned"
@@ -15,6 +15,10 @@ LONGEST_LIFE = 15
 WEB = "web"
 """The service with no agent. Half of its traces have a parent that is never exported. Its idle wait is short."""
 WEB_TRACES_A_RUN = 19
+JUDGE = "judge"
+"""The service that sends late feedback. Its idle wait is short."""
+LATE = "late-review"
+"""The evaluator of all feedback that is sent apart from its run."""
 RUNS_A_LONG_RUN = 1000
 LONG_RUN_STEPS = 200
 
@@ -52,6 +56,8 @@ def _run(chance, number, time):
         fails=chance.random() < 0.2,
         answer="" if chance.random() < 0.1 else f"Order {number} is on its way.",
     )
+    if kind > 0.95:
+        spans.insert(0, verdict_span(trace, passed=chance.random() < 0.7))
     if kind < 0.02:
         return [(time, trace, message(*spans[:-1], service=ABANDONED))]
     if kind < 0.07:
@@ -65,12 +71,32 @@ def _run(chance, number, time):
     life = LONGEST_LIFE * chance.random() if kind < 0.1 else 0.5
     times = sorted(time + life * chance.random() for _ in messages)
     timed = [(at, trace, value) for at, value in zip(times, messages, strict=True)]
+    if 0.7 < kind < 0.95:
+        timed += _late_feedback(chance, trace, times[-1])
     # An exporter's retry. One that came after the late window would rightly be recorded again.
     return [timed[0], *timed] if chance.random() < 0.02 else timed
 
 
+def _late_feedback(chance, trace, time):
+    """By log, span or link, within the run's grace or long after. Some is sent twice, and some judges no run."""
+    key = trace = trace if chance.random() < 0.95 else _new_trace(chance)
+    way, fields = chance.random(), {"passed": chance.random() < 0.6, "name": LATE}
+    if way < 0.35:
+        value = verdict(trace, service=JUDGE, **fields)
+    elif way < 0.55:
+        value = message(verdict_span(trace, **fields), service=JUDGE)
+    else:
+        value = linked_verdict(key := _new_trace(chance), trace, **fields)
+    delays = chance.sample([0.1, 1, 3, 6, 12], 2 if chance.random() < 0.3 else 1)
+    return [(time + delay, key, value) for delay in delays]
+
+
+def _new_trace(chance):
+    return f"{chance.getrandbits(128) | 1:032x}"
+
+
 def _web_trace(chance, time):
-    trace = f"{chance.getrandbits(128) | 1:032x}"
+    trace = _new_trace(chance)
     return time, trace, web_message(trace, parent=chance.choice([0, 5]))
 
 

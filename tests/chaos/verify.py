@@ -4,9 +4,15 @@ import hashlib
 import json
 import subprocess
 from collections import Counter, defaultdict
+from itertools import product
 
-from tests.chaos.traffic import GARBAGE_KEY
+from tests.chaos.traffic import GARBAGE_KEY, LATE
 from tests.support.command import COMMAND
+
+
+SMALL_BYTES = 4096
+"""Only runs whose messages are all smaller get late feedback."""
+OF_THE_RUN = {"run_id": "id", "labels": "labels", "outcome": "outcome", "fired": "fired"}
 
 
 def identify(record):
@@ -14,27 +20,41 @@ def identify(record):
 
 
 def expectations(input_messages, directory, rubrics):
-    """By id, the digest of each run's record under each of these rubrics; and the garbage by partition and offset."""
-    garbage = {}
-    spans, transcripts = directory / "spans.pb", directory / "transcripts.jsonl"
+    """By id, the digests that each run's record may have, and each feedback record; and the garbage by its place.
+
+    A record may be of any of these rubrics, and has its late feedback if that came before the trace closed.
+    """
+    garbage, late, small = {}, defaultdict(list), defaultdict(list)
+    spans, transcripts, judged = (directory / name for name in ("spans.pb", "transcripts.jsonl", "judged.pb"))
     with spans.open("wb") as protobuf, transcripts.open("wb") as lines:
         for message in input_messages:
             if message.key.startswith(GARBAGE_KEY.encode()):
                 garbage[message.partition, message.offset] = message.value
             elif message.value.startswith(b"{"):
                 lines.write(message.value + b"\n")
+            elif LATE.encode() in message.value:
+                late[message.key].append(message.value)
             else:
-                protobuf.write(len(message.value).to_bytes(4) + message.value)
-    expected = defaultdict(set)
-    for name, text in rubrics.items():
+                protobuf.write(framed(message.value))
+                if len(message.value) < SMALL_BYTES:
+                    small[message.key].append(message.value)
+    judged.write_bytes(b"".join(framed(value) for key, values in late.items() for value in small[key] + values))
+    expected, feedback = defaultdict(set), {}
+    for (name, text), files in product(rubrics.items(), ([spans, transcripts], [judged])):
         (rubric := directory / f"{name}.yaml").write_text(text)
-        command = [COMMAND, "classify", "--rubric", rubric, spans, transcripts]
+        (evaluations := directory / "feedback.jsonl").unlink(missing_ok=True)
+        command = [COMMAND, "classify", "--rubric", rubric, "--feedback-output", evaluations, *files]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as classify:
             for run, digest in (identify(line.rstrip(b"\n")) for line in classify.stdout):
                 expected[run].add(digest)
         if classify.returncode:
             raise RuntimeError("classify rejected some of the input")
-    return dict(expected), garbage
+        feedback |= {each["id"]: each for each in map(json.loads, evaluations.read_text().splitlines())}
+    return dict(expected), feedback, garbage
+
+
+def framed(value):
+    return len(value).to_bytes(4) + value
 
 
 def faults_found(expected, garbage, records, dead_letters):
@@ -50,6 +70,22 @@ def faults_found(expected, garbage, records, dead_letters):
         "dead letters lost": len(garbage.keys() - letter_times.keys()),
         "dead letters doubled": sum(count - 1 for count in letter_times.values()),
         "dead letters different": sum(garbage.get(place) != value for place, value in letters),
+    }
+
+
+def feedback_faults(expected, written, records):
+    """Each must be as `classify` gives it, with what it takes from its run as the output topic has that."""
+    runs = {run["trace_id"]: run for run in (json.loads(message.value) for message in records)}
+
+    def is_right(one):
+        run = runs.get(one["trace_id"], {})
+        return one == expected.get(one["id"], {}) | {ours: run.get(its) for ours, its in OF_THE_RUN.items()}
+
+    times = Counter(one["id"] for one in written)
+    return {
+        "feedback lost": len(expected.keys() - times.keys()),
+        "feedback doubled": sum(count - 1 for count in times.values()),
+        "feedback different": sum(not is_right(one) for one in written),
     }
 
 

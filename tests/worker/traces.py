@@ -86,10 +86,11 @@ def evaluation(name="tests", *, passed=True):
     return {"gen_ai.evaluation.name": name, "gen_ai.evaluation.score.label": "pass" if passed else "fail"}
 
 
-def verdict(trace, top=1, *, passed=True, name="tests"):
+def verdict(trace, top=1, *, passed=True, name="tests", service=None):
     """A judge's verdict, as an OTLP log event. With no `top`, it names only the trace."""
     export, attributes = LogsData(), evaluation(name, passed=passed)
-    export.resource_logs.add().scope_logs.add().log_records.add(
+    resource = service and {"attributes": pairs({"service.name": service})}
+    export.resource_logs.add(resource=resource).scope_logs.add().log_records.add(
         time_unix_nano=(EPOCH + 60) * SECOND,
         event_name="gen_ai.evaluation.result",
         trace_id=bytes.fromhex(trace),
