@@ -9,7 +9,6 @@ from itertools import product
 from tests.chaos.traffic import GARBAGE_KEY, LATE
 from tests.support.command import COMMAND
 
-
 SMALL_BYTES = 4096
 """Only runs whose messages are all smaller get late feedback."""
 OF_THE_RUN = {"run_id": "id", "labels": "labels", "outcome": "outcome", "fired": "fired"}
