@@ -25,6 +25,7 @@ services:
       timeout: 30s
       retries: 10
 
+  # The worker creates its own topics: the output, the dead letters, its state and the feedback.
   input-topic:
     image: apache/kafka:4.2.2
     command: >-

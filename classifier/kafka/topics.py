@@ -71,7 +71,8 @@ def ensure_topics(admin: Any, settings: KafkaSettings) -> Topics:
                 ) from None
 
     feedback = _feedback_topic(admin, settings, partitions, replicas)
-    configs = topic_configs(admin, [settings.output_topic, settings.dead_letter_topic, settings.state_topic])
+    ours = [settings.output_topic, settings.dead_letter_topic, settings.state_topic]
+    configs = topic_configs(admin, [*ours, feedback] if feedback else ours)
     _check_state_topic(admin, settings.state_topic, configs.get(settings.state_topic, {}))
     limits = {
         topic: int(config["max.message.bytes"]) for topic, config in configs.items() if "max.message.bytes" in config

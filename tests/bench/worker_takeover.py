@@ -89,7 +89,7 @@ class History:
         for batch in batches:
             for key, value in batch.state:
                 self.producer.send(self.site.state, value, key, partition=batch.partition).add_callback(self._stored)
-        if own_transaction:
+        if own_transaction and any(batch.state for batch in batches):  # The client cannot commit an empty one safely.
             self.producer.flush()
             self.producer.commit_transaction()
             self.producer.begin_transaction()

@@ -1,6 +1,7 @@
 """What the facts about a cluster mean for the worker."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from classifier.commands.doctor.cluster import Cluster, Topic
 from classifier.commands.doctor.findings import CheckResult
@@ -59,24 +60,30 @@ def check_input(topic: Topic, settings: Settings) -> Iterator[CheckResult]:
 
 def check_our_topics(cluster: Cluster, source: Topic, settings: Settings) -> Iterator[CheckResult]:
     kafka, partitions = settings.kafka, source.partitions or 1
-    for subject, name, wanted, config, operations in (
-        ("output topic", kafka.output_topic, partitions, {}, ("WRITE",)),
-        ("dead letters", kafka.dead_letter_topic, 1, {}, ("WRITE",)),
-        ("state topic", kafka.state_topic, partitions, STATE_TOPIC_CONFIG, ("READ", "WRITE")),
-    ):
-        topic = cluster.topic(name)
-        problems = list(_access(subject, topic, operations))
-        if topic.visible and not topic.partitions:
-            if why := cluster.why_not_creatable(name, wanted, config):
-                shape = plural(wanted, "partition") + (" and cleanup.policy=compact" if config else "")
-                text = f"{name} does not exist and cannot be created: {why}"
-                problems.append(CheckResult("fail", subject, text, f"Ask for the topic {name}, with {shape}."))
-            yield from problems or [CheckResult("ok", subject, f"{name} does not exist yet; the worker will create it")]
-            continue
-        if topic.visible:
-            problems += _replication(subject, topic, source)
-            problems += _state(subject, topic, partitions) if config else _keeps_every_message(subject, topic)
-        yield from problems or [_no_problem(subject, topic, "read and write" if config else "write")]
+    yield from _our_topic(cluster, source, "output topic", kafka.output_topic, partitions)
+    yield from _our_topic(cluster, source, "dead letters", kafka.dead_letter_topic, 1)
+    yield from _our_topic(cluster, source, "state topic", kafka.state_topic, partitions, is_state=True)
+    for result in _our_topic(cluster, source, "feedback topic", kafka.effective_feedback_topic, partitions):
+        # The worker goes on without this topic.
+        text = f"{result.text}, so feedback may be counted and not written"
+        yield replace(result, level="warn", text=text) if result.level == "fail" else result
+
+
+def _our_topic(
+    cluster: Cluster, source: Topic, subject: str, name: str, partitions: int, *, is_state: bool = False
+) -> list[CheckResult]:
+    topic = cluster.topic(name)
+    problems = list(_access(subject, topic, ("READ", "WRITE") if is_state else ("WRITE",)))
+    if topic.visible and not topic.partitions:
+        if why := cluster.why_not_creatable(name, partitions, STATE_TOPIC_CONFIG if is_state else {}):
+            shape = plural(partitions, "partition") + (" and cleanup.policy=compact" if is_state else "")
+            text = f"{name} does not exist and cannot be created: {why}"
+            problems.append(CheckResult("fail", subject, text, f"Ask for the topic {name}, with {shape}."))
+        return problems or [CheckResult("ok", subject, f"{name} does not exist yet; the worker will create it")]
+    if topic.visible:
+        problems += _replication(subject, topic, source)
+        problems += _state(subject, topic, partitions) if is_state else _keeps_every_message(subject, topic)
+    return problems or [_no_problem(subject, topic, "read and write" if is_state else "write")]
 
 
 def check_identity(cluster: Cluster, source: Topic, settings: Settings) -> Iterator[CheckResult]:

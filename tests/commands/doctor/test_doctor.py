@@ -36,6 +36,7 @@ def test_a_sound_cluster_passes_and_a_blind_agent_is_told_its_switch(broker, adm
     assert done.returncode == 0, done.stdout + done.stderr
     assert found(done, "fail") == []
     assert {"broker", "input topic", "output topic", "state topic", "transactions", "keys"} <= set(found(done, "ok"))
+    assert "feedback topic" in found(done, "ok")
     assert "18 runs in 18 messages" in done.stdout
     assert re.search(r"cannot show .*pii_poison \(coverage .*\n.*content_not_captured.*include_content", done.stdout)
     assert [topic for topic in admin.list_topics() if topic.startswith(name)] == [name]
