@@ -84,13 +84,15 @@ def _receive(transport: Any) -> tuple[bytes, Exception | None]:
 
 
 class ConnectionManager(KafkaConnectionManager):  # type: ignore[misc]
-    """Mends two faults in how the client connects.
+    """Mends three faults in how the client connects.
 
     It retries a wrong password until its time is up, and then reports only a timeout. This keeps the reason why a
     connection failed, and stops at one that `is_final`.
 
     It picks a broker at random, and gives a frozen one all of its time. This gives each attempt a short time, doubled
     when an address fails again, and prefers brokers that have not failed lately.
+
+    It ignores `allow_auto_create_topics`, so a broker would make a misspelt or deleted topic with its own defaults.
     """
 
     def __init__(self, is_final: Callable[[Exception], bool], **options: Any) -> None:
@@ -98,6 +100,7 @@ class ConnectionManager(KafkaConnectionManager):  # type: ignore[misc]
         self.client = KafkaNetClient(network, self)
         self.failure: Exception | None = None
         self._is_final = is_final
+        self.cluster.config["allow_auto_create_topics"] = False
         addresses = self.cluster.bootstrap_brokers()
         self.cluster.bootstrap_brokers = lambda: _most_promising(addresses)
 

@@ -51,22 +51,24 @@ def test_the_verifier_sees_each_kind_of_fault_in_feedback():
     assert list(feedback_faults(sent, written, [SimpleNamespace(value=json.dumps(run))]).values()) == [1, 1, 3]
 
 
-RESENT = {21399: 5.26, 39642: 1.16, 61910: 1.34, 84881: 2.51, 87562: 7.72}
+RESENT = {17466: 0.57, 21399: 5.26, 39642: 1.16, 61910: 1.34, 84881: 2.51, 87562: 7.72}
 """Traffic that puts a retry anywhere in a run's life sends these of 100,000 runs (seed 1) whole twice, this many
 slices apart. Every other retry follows within half a slice, or is of only a part of its run."""
-SECONDS_A_SLICE = 600 / 69
 
 
+@pytest.mark.parametrize("seconds_a_slice", [7, 13])
 @pytest.mark.parametrize(("late_window", "doubled"), [(30, {21399, 87562}), (3600, set())])
-def test_with_no_fault_at_all_a_run_that_is_resent_after_the_late_window_is_recorded_again(late_window, doubled):
+def test_with_no_fault_at_all_a_run_that_is_resent_after_the_late_window_is_recorded_again(
+    late_window, doubled, seconds_a_slice
+):
     kafka = MemoryKafka()
     runs = {number: message(*run_spans(trace_id(number), tools=0)) for number in RESENT}
     kafka.send(*runs.values())
     resends = [
-        (RESENT[number] * SECONDS_A_SLICE, lambda _, number=number: kafka.send(runs[number]))
+        (RESENT[number] * seconds_a_slice, lambda _, number=number: kafka.send(runs[number]))
         for number in sorted(RESENT, key=RESENT.get)
     ]
-    kafka.run_worker(90, resends, grace_seconds=SETTINGS["assembly__grace_seconds"], late_window_seconds=late_window)
+    kafka.run_worker(120, resends, grace_seconds=SETTINGS["assembly__grace_seconds"], late_window_seconds=late_window)
     times = Counter(record["trace_id"] for record in kafka.records)
     assert times == {trace_id(number): 1 + (number in doubled) for number in RESENT}
 

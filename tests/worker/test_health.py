@@ -60,22 +60,27 @@ def test_a_connection_that_breaks_at_start_up_is_tried_again_until_the_timeout(s
     assert len(attempts) > 1
 
 
-def test_readyz_fails_while_the_broker_is_gone_and_the_worker_recovers(secure, own_site):
+def test_readyz_fails_while_the_broker_is_gone_and_then_traces_wait_longer(secure, own_site):
     trace = trace_id(1)
     *children, root = run_spans(trace)
     own_site.send(trace, message(*children))
-    worker = own_site.start()
+    worker = own_site.start(assembly__outage_grace_seconds=12)
     worker.reaches("classifier_messages_total", 1)
     secure.node.kill()
     try:
         wait_for(lambda: worker.get("/readyz")[0] == 503, "the outage to show")
         assert worker.get("/healthz")[0] == 200
+        time.sleep(3)  # With the restart, long enough to count as an outage.
     finally:
         secure.node.start()
     worker.until_ready()
+    # As a Collector delivers what it held back: another run's root comes three graces before its spans.
+    *held_back, early_root = run_spans(other := trace_id(2))
     own_site.send(trace, message(root))
-    worker.reaches("agent_runs_total", 1)
-    assert [(record["complete"], record["usage"]["model_calls"]) for record in own_site.records(1)] == [(True, 2)]
+    own_site.send(other, message(early_root)).get(60)
+    time.sleep(3)
+    own_site.send(other, message(*held_back))
+    assert [(record["complete"], record["usage"]["model_calls"]) for record in own_site.records(2)] == [(True, 2)] * 2
     assert "Traceback" not in worker.log
 
 

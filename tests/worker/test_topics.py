@@ -1,8 +1,12 @@
 """The topics that the worker makes and checks, on a real broker."""
 
+from contextlib import closing
+
 import pytest
+from kafka.errors import KafkaError
 from structlog.testing import capture_logs
 
+from classifier.kafka.clients import make_producer
 from classifier.kafka.topics import ensure_topic, ensure_topics, topic_configs
 from classifier.model.errors import UsageError
 from tests.support.servers import wait_for
@@ -34,6 +38,12 @@ def test_an_operator_s_own_short_retention_is_kept_and_warned_of_once(site):
             ensure_topics(site.admin, site.kafka_settings())
     (warning,) = [line["event"] for line in lines if line["log_level"] == "warning"]
     assert ("delete.retention.ms is 5000" in warning, retention(site)) == (True, "5000")
+
+
+def test_asking_for_a_topic_that_is_gone_does_not_create_it(site):
+    with closing(make_producer(site.kafka_settings(), max_block_ms=1000)) as producer, pytest.raises(KafkaError):
+        producer.send(site.state, b"state").get(1)
+    assert site.state not in site.admin.list_topics()
 
 
 @pytest.mark.parametrize(
