@@ -9,8 +9,8 @@ from msgspec import structs
 from classifier.analysis.codes import summarise
 from classifier.analysis.entries import UNSTATED, StoredEvidence, StoredJudge, StoredMeasurement, StoredRecord
 from classifier.model.bucket import Bucket
+from classifier.model.evaluation_labels import topic_of
 from classifier.model.feedback import EVALUATOR_FAILED, VERDICT_PENDING, FeedbackVerdict
-from classifier.rubric.facts.evaluation_labels import topic_of
 
 _DECIDED_BY_THE_VERDICT = {
     "hallucinated_done": "claims success, but the evaluator {} said no",

@@ -215,7 +215,9 @@ class ArmReader:
                     for record in classified.records:
                         any_run = True
                         yield decode_entry(msgspec.json.encode({**record, "source": where}))
-                    yield from map(decode_entry, map(encode_feedback, classified.feedback))
+                    # A transcript's own judge is in its record, and as feedback would only repeat the pass rate.
+                    if classified.feedback and any(fragment.kind != "transcript" for fragment in trace):
+                        yield from map(decode_entry, map(encode_feedback, classified.feedback))
                 except Rejected as error:
                     self._reject(where, error)
         self.notes += skipped.notes(any_run)

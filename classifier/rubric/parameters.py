@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from classifier.rubric.facts.evaluation_labels import spelling
+from classifier.model.evaluation_labels import spelling
 from classifier.rubric.facts.json_schemas import check_schema
 from classifier.rubric.patterns import name_matcher, searcher
 from classifier.rubric.values import source_spellings

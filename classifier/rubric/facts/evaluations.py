@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from classifier.model import evaluation_labels as labels
 from classifier.model.feedback import EVALUATOR_FAILED, VERDICT_PENDING
 from classifier.model.missing import Maybe, Missing, missing
 from classifier.model.run import Evaluation
-from classifier.rubric.facts import evaluation_labels as labels
 from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.facts.verdicts import LABEL_KEYS, UNPARSEABLE, Verdict, as_fields, read_verdict, share
 from classifier.rubric.logic import first_gap

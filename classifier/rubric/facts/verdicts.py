@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from classifier.model.evaluation_labels import BOOLEANS, OUTCOMES
 from classifier.model.missing import Maybe, Missing, missing
-from classifier.rubric.facts.evaluation_labels import BOOLEANS, OUTCOMES
 from classifier.rubric.values import as_number
 
 UNPARSEABLE = missing("judge_result_unparseable")
