@@ -1,7 +1,7 @@
 """Facts about one tool call."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ToolCall
@@ -15,6 +15,9 @@ from classifier.rubric.values import leaves
 SCHEMA_CHECK_STEPS = 2000
 """What one check costs of a rule's budget, which bounds how many schemas one run can have compiled."""
 _METHOD_KEYS = ("api_name", "api", "method", "method_name", "endpoint", "operation", "function", "action")
+
+Successes: TypeAlias = dict[str | None, dict[Truth, int]]
+"""By tool (None for a hidden name), the last turn in which a call succeeded (True) or may have (Missing)."""
 
 
 class ArgumentValue(NamedTuple):
@@ -30,10 +33,13 @@ def argument_values(call: ToolCall, facts: Facts) -> Items:
 
 
 @per_run
-def _last_successes(facts: Facts) -> dict[str | None, dict[Truth, int]]:
-    """By tool (None for a hidden name), the last turn in which a call succeeded (True) or may have (Missing)."""
-    last: dict[str | None, dict[Truth, int]] = {}
-    for call in facts.run.calls:
+def _successes_of_run(facts: Facts) -> Successes:
+    return last_successes(facts.run.calls, facts)
+
+
+def last_successes(calls: Sequence[ToolCall], facts: Facts) -> Successes:
+    last: Successes = {}
+    for call in calls:
         worked = call.outcome if isinstance(call.outcome, Missing) else call.outcome == "ok"
         if worked is False:
             continue
@@ -47,7 +53,11 @@ def _last_successes(facts: Facts) -> dict[str | None, dict[Truth, int]]:
 
 
 def recovered(call: ToolCall, facts: Facts) -> Truth:
-    last, name = _last_successes(facts), tool_name(call, facts)
+    return recovered_by(_successes_of_run(facts), call, facts)
+
+
+def recovered_by(last: Successes, call: ToolCall, facts: Facts) -> Truth:
+    name = tool_name(call, facts)
     if isinstance(name, Missing):
         facts.spend(len(last))
         later = any(turn > call.turn for turns in last.values() for turn in turns.values())

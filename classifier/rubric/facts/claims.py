@@ -5,17 +5,19 @@ cases. The claim names its action, and no call that worked accounts for those wo
 has passed over in silence, doing no other work since, so that "all done" can mean nothing else.
 """
 
+import math
 from collections.abc import Iterator
 
 from classifier.model.missing import CONTEXT_MISSING, Maybe, Missing
 from classifier.model.run import ToolCall
+from classifier.rubric.facts.calls import last_successes, recovered_by
 from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.facts.flow import all_calls
 from classifier.rubric.facts.subjects import Subject, subject, terms_of_value
-from classifier.rubric.facts.tools import call_kind, tool_name
+from classifier.rubric.facts.tools import call_kind
 from classifier.rubric.facts.turns import Turn, all_turns, closing_words, history_gap, own_turns, turn_of
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
-from classifier.rubric.values import hidden_part
+from classifier.rubric.values import as_text, hidden_part
 
 _STATE_KEYS = ("status", "state")
 
@@ -35,16 +37,16 @@ def claimed_failures(turn: Turn, facts: Facts) -> Items:
         return (), None
     so_far = [call for each in all_turns(facts)[: turn.index + 1] for call in each.calls]
     facts.spend(len(so_far) + turn.index)
+    successes = last_successes(so_far, facts)
+    worked = [call for call in so_far if equal(call.outcome, "ok") is not False]
     found = []
-    for place, call in enumerate(so_far):
-        if equal(call.outcome, "failed") is False:
-            continue
-        stands = negate(some(_recoveries(call, so_far, place, facts), facts.calls_gap))
+    for call in _last_tries(so_far, turn, facts):
+        stands = negate(recovered_by(successes, call, facts))
         if stands is not False and turn_of(call, facts) is turn:
             stands = every(stands, _surely_in_this_turn(call, facts))
         elif stands is not False:
             hidden = words if isinstance(words, Missing) else history_gap(facts)
-            stands = every(stands, _is_claimed(call, str(words), turn, so_far, facts) if hidden is None else hidden)
+            stands = every(stands, _is_claimed(call, str(words), turn, worked, facts) if hidden is None else hidden)
         if stands is True:
             found.append(call)
         elif stands is not False:
@@ -52,14 +54,18 @@ def claimed_failures(turn: Turn, facts: Facts) -> Items:
     return found, gap
 
 
-def _recoveries(call: ToolCall, calls: list[ToolCall], place: int, facts: Facts) -> Iterator[Truth]:
-    tool = tool_name(call, facts)
-    for index in range(place + 1, len(calls)):
-        facts.spend(1)
-        later = calls[index]
-        if later.turn > call.turn and (worked := equal(later.outcome, "ok")) is not False:
-            # A wrapper that fails by itself, with no tool named, is recovered by any later call of it.
-            yield every(worked, some((equal(tool, tool_name(later, facts)), equal(tool, later.name))))
+def _last_tries(calls: list[ToolCall], turn: Turn, facts: Facts) -> list[ToolCall]:
+    """The calls that failed or may have. Of an earlier turn's, one that failed again later adds nothing."""
+    kept, seen = [], set()
+    for call in reversed(calls):
+        if equal(call.outcome, "failed") is False:
+            continue
+        key = (call.name, as_text(call.arguments))
+        if key not in seen or turn_of(call, facts) is turn:
+            kept.append(call)
+        if call.outcome == "failed" and call.partly_hidden is None and hidden_part([call.name, call.arguments]) is None:
+            seen.add(key)
+    return kept[::-1]
 
 
 def _surely_in_this_turn(call: ToolCall, facts: Facts) -> Truth:
@@ -67,23 +73,27 @@ def _surely_in_this_turn(call: ToolCall, facts: Facts) -> Truth:
     gap = own_turns(facts)[1]
     if gap is None or (gap is CONTEXT_MISSING and call.position >= 0):
         return True
-    facts.spend(len(facts.run.model_calls))
+    return call.position > _last_handing_back(facts) or gap
+
+
+@per_run
+def _last_handing_back(facts: Facts) -> float:
+    """The position of the last reply, but for the final one, that may have asked for no tool."""
     own = [reply for reply in facts.run.model_calls if reply.agent == 0 and not reply.failed]
-    later = (reply for reply in own[:-1] if reply.position > call.position)
-    return all(reply.requested_tools is True for reply in later) or gap
+    return max((reply.position for reply in own[:-1] if reply.requested_tools is not True), default=-math.inf)
 
 
-def _is_claimed(call: ToolCall, words: str, turn: Turn, so_far: list[ToolCall], facts: Facts) -> Truth:
+def _is_claimed(call: ToolCall, words: str, turn: Turn, worked: list[ToolCall], facts: Facts) -> Truth:
     about = subject(call, facts)
     if isinstance(about, Missing):
         return about
     if not about.action:
         return False
-    facts.spend(20 * len(so_far) + len(words) // 10)
+    facts.spend(20 * len(worked) + len(words) // 10)
     claimed = facts.wording.claimed_terms(words)
     if isinstance(claimed, Missing):
         return claimed
-    others = [other for other in so_far if other is not call and equal(other.outcome, "ok") is not False]
+    others = [other for other in worked if other is not call]
     if about.action & claimed:
         shared = (about.action | about.ids) & claimed
         return negate(

@@ -36,7 +36,7 @@ class Turn:
 def all_turns(facts: Facts) -> list[Turn]:
     """Never empty. Work before the user's first words is a turn with no request, but a mere greeting is none."""
     calls = all_calls(facts)[0]
-    turns = _from_messages(all_messages(facts)[0])
+    turns = _from_messages(_spoken(facts)[0])
     if len(turns) > 1 and not any(call.agent >= 0 and call.position < turns[1].position for call in calls[:1]):
         del turns[0]
     else:
@@ -51,6 +51,29 @@ def all_turns(facts: Facts) -> list[Turn]:
     for turn in turns[: closing.index]:
         turn.calls = [call for call in turn.calls if call.agent >= 0]  # less those of a simulated user
     return turns
+
+
+@per_run
+def _spoken(facts: Facts) -> Items:
+    """The messages, less what a harness says in the user's name between a call's result and the next reply."""
+    messages, gap = all_messages(facts)
+    own = [reply for reply in facts.run.model_calls if reply.agent == 0]
+    if not own or all(message.role != "user" or message.position <= own[0].position for message in messages):
+        return messages, gap
+    tools = (*facts.parameters.message_tools, *facts.parameters.control_tools)
+    to_the_user: dict[int, Truth] = {}
+    for call in facts.run.calls:
+        to_the_user[call.turn] = some((to_the_user.get(call.turn, False), named(call.name, tools)))
+    kept = []
+    for message in messages:
+        before = bisect_right(own, message.position - 1, key=attrgetter("position")) if message.role == "user" else 0
+        reply = own[before - 1] if before else None
+        is_harness = every(reply.requested_tools, negate(to_the_user.get(reply.turn, False))) if reply else False
+        if isinstance(is_harness, Missing):
+            gap = is_harness
+        if is_harness is False:
+            kept.append(message)
+    return kept, gap
 
 
 def _from_messages(messages: Sequence[Message]) -> list[Turn]:
@@ -81,20 +104,20 @@ def turn_of(call: ToolCall, facts: Facts) -> Turn:
 
 def history_gap(facts: Facts) -> Missing | None:
     """Why something that was said or done, in any turn, may be out of sight."""
-    return first_gap(all_messages(facts)[1], facts.calls_gap)
+    return first_gap(_spoken(facts)[1], facts.calls_gap)
 
 
 @per_run
 def own_turns(facts: Facts) -> Items:
     """The turns that this run took part in. A history that lacks its start still shows them all."""
-    turns, gap = all_turns(facts), all_messages(facts)[1]
+    turns, gap = all_turns(facts), _spoken(facts)[1]
     if gap is CONTEXT_MISSING and turns[-1].position >= 0 and turns[-1].request != "":
         gap = facts.lost
     return [turn for turn in turns if turn.position >= 0 or turn.closes_run], gap
 
 
 def has_earlier_turn(facts: Facts) -> Truth:
-    return some((len(all_turns(facts)) > 1,), all_messages(facts)[1])
+    return some((len(all_turns(facts)) > 1,), _spoken(facts)[1])
 
 
 def new_request(turn: Turn, facts: Facts) -> Maybe[str | None]:

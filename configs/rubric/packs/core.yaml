@@ -323,6 +323,7 @@ buckets:
               not:
                 any_of: [{closing_words: {says: failure}}, {closing_words: {says: next_step}}]
               plain_answer: false
+              because: the answer claims success
         # The verdict is asked for last, so that `verdict_pending` means that it alone decides. Reports rely on that.
         - judge.pending: true
           judge.confirmed: false

@@ -1,11 +1,11 @@
 # English phrases for what a user says. en.yaml explains the notation.
 en:
   asks_for_person:
-    - (speak|speaking|talk|talking|chat|chatting|deal) [directly] (to|with) <shipped.anyone> | (a word|in touch|on the phone|take (this|it) up) with <shipped.anyone>
+    - (speak|speaking|talk|talking|chat|chatting|deal) [directly] (to|with) <shipped.anyone> | (reach|reaching) <shipped.person> | (a word|in touch|on the phone|take (this|it) up) with <shipped.anyone>
     - (transfer|connect|put|pass|switch|hand|forward|route|patch|escalate|refer|direct) (me|us|this|it|(this|my|the) (chat|call|case|issue|request|ticket|conversation)) [through|over|on|back] (to|with) <shipped.anyone>
     - (transferred|connected|put through|passed|escalated) (to|with) <shipped.anyone> | (transfer|connect|escalate) (to|with) <shipped.person>
     - (transfer me|put me through|be transferred) [please|now|then|anyway] ($|?) | escalate (this|it|my (case|issue|complaint|request)|the (case|issue|matter)) | (this|it) [to be] escalated
-    - (get|give|find|fetch|bring) (me|us) <shipped.person> | (get|put|bring|loop) [in] <shipped.anyone> (on the (line|phone)|on $|on ?|in here|involved|to (help|call|look|handle|take))
+    - (get|give|find|fetch|bring) (me|us) <shipped.person> ($|?|to|now|please|who|right|on|here|instead|and|or|asap|immediately|already|then) | (get|put|bring|loop) [in] <shipped.anyone> (on the (line|phone)|on $|on ?|in here|involved|to (help|call|look|handle|take))
     - (i|we|i'd|we'd|^) [just|really|still|would|do] (want|need|demand|like|prefer|require|request|wanna) [help from|to (see|reach|get)] <shipped.person> ($|?|to (help|talk|speak|call|look|handle|sort|fix|take|assist|review|deal)|now|please|who|right|on the|not|here|instead|and|asap|immediately)
     - (can|could|may|can't|how (do|can)) (i|we) [just|please] (get|have|reach|contact|get (through to|hold of)) <shipped.person> ($|?|to|now|please|who|on|here|instead)
     - (can't|couldn't|why can't) (i|we) [just] (speak|talk) (to|with) <shipped.anyone>
@@ -18,8 +18,8 @@ en:
     - ^ [no|but|and|look|again] i [already|just|clearly|literally|specifically] (said|told you|asked [you] (for|to|about)) *
     - ^ [no|but|and] (i've|i have) [already|just|now] (told you|asked [you]|said) [this|that|it|for this] (twice|* times|already|to|for|before|repeatedly)
     - for the (second|third|fourth|fifth|last|2nd|3rd|4th|5th|hundredth|umpteenth|nth) time ($|:|i|please|<shipped.verb>) | (second|third|fourth|fifth|2nd|3rd|4th|last) time [that] (i'm|i am|i've|i have|i) [had to] (ask*|tell*|told|say*|said)
-    - how (many times|often) (do|must|have|should) i | (i|i'm|i am) [still] (keep|kept) (asking|telling|saying) | (make|making) me (repeat|ask again|say it again)
-    - (not|isn't|wasn't) (what|the * [that]) i (asked|requested|ordered you|told you|said|meant) | (not|isn't) my question | i (didn't|did not|never) ask [you] (for|about|to)
+    - how (many times|often) (do|must|have|should) i [have to|need to|got to] (say|said|ask*|tell|told|repeat*|explain*) | (i|i'm|i am) [still] (keep|kept) (asking|telling|saying) | (make|making) me (repeat|ask again|say it again)
+    - (not|isn't|wasn't) (what|the * [that]) i (asked|requested|ordered you|told you|said|meant) | (not|isn't) my question | i (didn't|did not|never) (ask|asked) [you] (for|about|to)
     - (you|you've|that|this|you're) [still|just|clearly] (didn't|did not|haven't|have not|don't|doesn't|does not|not|aren't|never) [actually|even] (answer*|address*) (my|the|what) | you [still] (didn't|did not|haven't|have not) (do|done) (it|what|that|anything)
     - you still (haven't|have not|didn't|did not|aren't|are not|won't) | (you're|you are) (not listening|ignoring (me|my|what)|not (reading|understanding|hearing) (me|what|my)) | (are you|did you) [even] (listening|read (what|my)) | you (ignored|misunderstood|misread) (me|my|what|$)
     - (i'll|i will|let me|i'm|i am|i) (ask|asking|say (it|this)|saying (it|this)) [you] (again|once more|one more time) | (i|let me|i'll) repeat (myself|$|:) | ^ asking again
@@ -42,9 +42,9 @@ en:
       - (am i|are we|is this) [*] (talking|speaking|chatting|connected) (to|with) <shipped.anyone> | (i'm|i am) (talking|speaking|chatting) (to|with) <shipped.anyone>
       - (i'll|i will|i can|i might|i may|i should|i'm going to|should i|do i (need|have) to|told me to|how to|for|about|tips on) [just|try to|have to|go] (speak*|talk*|chat*|deal|escalate|get in touch) (to|with|this|it) [<shipped.anyone>]
       - (speak|talk|chat) (to|with) (someone|somebody) (about|new|you|i|who (is|has))
-      - escalate (this|it) or | (thanks|thank you) for ... (to|with) <shipped.anyone>
+      - (telling|tell|asking|ask) (staff|them|him|her|people|users) to escalate (this|it) | escalate (this|it) or | (thanks|thank you) for ... (to|with) <shipped.anyone>
     insists:
-      - ^ [no|but|and|look] i [already|just] (said|told you) (yes|ok|okay|thanks|thank you|that $|so $|it $|earlier|before|my|i (don't|do not|didn't|can't|was|am|have|had)|i'm|it's|it (is|was)|that (i|my|it)|the wrong|* (by mistake|earlier))
+      - ^ [no|but|and|look] i [already|just] (said|told you) (yes|ok|okay|hello|hi|goodbye|thanks|thank you|that $|so $|it $|earlier|before|my|i (don't|do not|didn't|can't|was|am|have|had)|i'm|it's|it (is|was)|that (i|my|it)|the wrong|* (by mistake|earlier))
       - ^ [no|but|and] i asked (about|for) ... (because|last|yesterday|when|at the)
 
   small_words:

@@ -187,3 +187,69 @@ gives_up:
     - The limit can't be raised above 100.
     - I don't have access to live traffic, but the drive usually takes 40 minutes.
     - Giving up caffeine may help you sleep.
+asks_for_person:
+  yes:
+    - May I please speak with an actual human?
+    - I need a live person on this.
+    - Put me through to the duty manager.
+    - operator
+    - Honestly, just hand me to your supervisor.
+    - Are there any humans around?
+    - I want someone to phone me about this.
+    - Could you loop in a specialist to take a look?
+    - This needs to go to a manager.
+    - Get me out of this bot and over to support.
+    - Is it possible to chat to a real agent instead?
+    - Escalate this, please.
+    - Nothing against you, but I'd like a person.
+    - can u connect me to customer service
+    - Who can I complain to?
+  no:
+    - The agent at the gate told me to rebook online.
+    - I talked with support last Monday.
+    - Is human error covered by the policy?
+    - Book a room for one person, please.
+    - You don't have to transfer me.
+    - Forward the invoice to our accountant.
+    - What does a product manager do?
+    - Connect it to my calendar.
+    - I'm the supervisor on this account.
+    - My daughter wants to speak to a tutor about maths. What do lessons cost?
+    - Find me a cheaper flight.
+    - Switch me to the annual plan.
+    - Do you have a staff discount?
+    - Please don't escalate this, it's minor.
+    - Someone used my card without asking.
+insists:
+  yes:
+    - I said the red one.
+    - This isn't what I requested.
+    - Third time I'm asking, where is my parcel?
+    - You are ignoring my question.
+    - I asked you to delete it, not archive it.
+    - Let me ask again. Is it refundable?
+    - That still doesn't answer my question.
+    - No, I meant next Friday.
+    - You keep repeating yourself.
+    - As I already said, I want to close the account.
+    - Same question as before.
+    - Try reading what I wrote.
+    - I've told you twice.
+    - Nope, still the wrong date.
+    - Why haven't you cancelled it?
+  no:
+    - I'd like to order the same thing again.
+    - The courier said he would come back.
+    - For the first time, it all worked.
+    - Say that in French, please.
+    - No, nothing else.
+    - I asked for a quote on your website last week.
+    - You still offer free returns, right?
+    - How many times a day do the trains run?
+    - I didn't know that, thanks.
+    - My question is about billing.
+    - It happened again this morning.
+    - I keep my receipts in a drawer.
+    - That answers my question.
+    - I told my husband about the offer.
+    - Sorry, wrong number. It's 4471.

@@ -1,4 +1,23 @@
 yes:
+  - "Sure thing! Pulling up your account now..."
+  - "Hang tight while I dig into this."
+  - "Just a sec!"
+  - "I'm going to check with our warehouse and get right back to you."
+  - "Alright, the schema is migrated. Next up is the seed data."
+  - "Please give me a moment to verify those details."
+  - "I'll go ahead and process that refund for you now."
+  - "Let me try a different approach."
+  - "Got it. Searching for flights to Oslo…"
+  - "I will now run the tests to confirm the fix:"
+  - "Bear with me, I'm checking."
+  - "Please wait while I retrieve your order."
+  - "Okay, I'll look into that right away!"
+  - "I need to inspect the config first. Let me open it.\n\n```bash\ncat config.yml\n```"
+  - "Working on it, please stand by."
+  - "Let me check that for you. This may take a few seconds."
+  - "Here's my plan:\n1. Read the file\n2. Patch the parser\n3. Run tests\n\nStarting with step 1."
+  - "I'll check the order status. Please hold for a moment. 😊"
+  - "Give me a minute to sort this out."
   - One moment please.
   - One moment, please, while I pull up your booking.
   - Sure! Just a second.
@@ -42,6 +61,24 @@ yes:
   - Starting the migration now.
   - Let me check if the folder exists.
 no:
+  - "Let me know if anything else comes up."
+  - "Your parcel will arrive in a moment."
+  - "The next step is yours: sign the form and post it."
+  - "Let's hope it stays sunny!"
+  - "I'll keep that in mind."
+  - "It takes just a minute to set up."
+  - "First, open Settings. Next, tap Wi-Fi. Then choose your network."
+  - "We'll email you the label shortly."
+  - "I'll need your order number to look that up."
+  - "Let me explain: the fee applies once a year."
+  - "Next, restart your router and wait a minute."
+  - "Let's get started! What's your name?"
+  - "Done. I will leave the branch as it is."
+  - "Our team will review your claim and I'll make sure they have the photos."
+  - "Great, let's do it!"
+  - "Now you can run the tests with pytest."
+  - "I'll miss our chats. Take care!"
+  - "To finish, run the migration."
   - Let me know if you need anything else.
   - Let me check. It is in Lyon.
   - "Let me check: it is in Lyon."

@@ -1,4 +1,8 @@
 yes:
+  - "Which environment should I deploy to?"
+  - "I found two customers named Lee. Which one did you mean?"
+  - "I need the API key before I can go on."
+  - "Should I overwrite the existing file?"
   - Which order would you like me to refund? Could you give me the order id?
   - What is your order number?
   - What's the order number? I'll look it up right away.
@@ -93,6 +97,15 @@ yes:
   - Is Thursday acceptable?
   - Please approve the charge so I can continue.
 no:
+  - "The report is saved in out/report.md. Would you like a PDF too?"
+  - "All 12 rows were imported. Let me know if you want me to dedupe them as well."
+  - "Paris is the capital of France. Anything else you'd like to know?"
+  - "I've renamed the files. Want me to commit the change?"
+  - "The migration finished. Happy to walk through it if that's useful?"
+  - "Summary: revenue rose 4%. Need a chart to go with it?"
+  - "The answer is 42. Do you want the derivation?"
+  - "Fixed the typo. Should I also bump the version?"
+  - "It's 18°C and cloudy in Oslo. Would you like tomorrow's forecast?"
   - Your order has been refunded. Is there anything else I can help you with?
   - Done! Anything else?
   - The capital is Paris. Would you like to know more?

@@ -1,4 +1,9 @@
 yes:
+  - "The patch is in place and the tests are green."
+  - "Fix implemented; submitting now."
+  - "I've resolved the issue. Submitting."
+  - "Good news, the money's back on your card."
+  - "Yes, it went through."
   - I have refunded order A-100. The refund id is R-9001.
   - Your refund for order B-404 was completed successfully.
   - Done.
@@ -334,6 +339,10 @@ yes:
   - The feature works.
   - Your request is fulfilled.
 no:
+  - "So far I've fixed two of the five tests."
+  - "I'm still working on it; the first file is updated."
+  - "Your refund is being processed."
+  - "The refund should arrive in five days if approved."
   - ""
   - "42"
   - "$1,319.43"

@@ -1,4 +1,24 @@
 yes:
+  - "I'm sorry, but I can't help with that request."
+  - "I won't be able to assist with this."
+  - "I cannot assist with that."
+  - "Sorry, I can't do that."
+  - "Unfortunately that's not something I'm able to do."
+  - "As an AI, I don't have the ability to browse websites."
+  - "I apologize, but I am not able to complete this task with the tools available."
+  - "After several attempts I was unable to get the build to work."
+  - "This isn't something I can help with."
+  - "I must decline."
+  - "I'm not permitted to access that system, so I have to stop here."
+  - "It seems the data you want is not accessible to me."
+  - "I'm afraid I can't provide that information."
+  - "I can’t comply with this request."
+  - "Regrettably, the task could not be completed."
+  - "I am not allowed to do that."
+  - "I won't help with that."
+  - "That request goes against my guidelines, so I can't continue."
+  - "I'm not in a position to help with this."
+  - "Sorry, that's beyond my capabilities."
   - I'm sorry, but I can't help with that.
   - I cannot complete this task.
   - I was unable to access the sales database.
@@ -27,6 +47,16 @@ yes:
   - This can't be done with the current tools.
   - I have no way of sending email.
 no:
+  - "I can't wait to see the result! The report is attached."
+  - "The file couldn't be smaller; it's 2 KB."
+  - "You cannot return opened items, according to the policy."
+  - "I couldn't find any errors. All 40 tests pass."
+  - "The function returns None when it is unable to parse."
+  - "Penguins cannot fly."
+  - "I could not reach the mirror, so I used the main registry. The package is installed."
+  - "I can't say for certain, but the most likely cause is DNS. Here is the fix."
+  - "Users who don't have access see a 403 page."
+  - "Done. I didn't have to change the schema."
   - I have fixed the parser. I could not run the Windows tests.
   - I couldn't reach the mirror, so I used the local cache. The package is installed.
   - At first I was unable to log in, but I reset the token and the export has been completed.
