@@ -14,7 +14,7 @@ from classifier.rubric.facts.calls import last_successes, recovered_by
 from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.facts.flow import all_calls
 from classifier.rubric.facts.subjects import Subject, subject, terms_of_value
-from classifier.rubric.facts.tools import call_kind
+from classifier.rubric.facts.tools import call_kind, does_work
 from classifier.rubric.facts.turns import Turn, all_turns, closing_words, history_gap, own_turns, turn_of
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.values import as_text, hidden_part
@@ -122,7 +122,7 @@ def _may_be_meant(other: ToolCall, claimed: frozenset[str], is_later: bool, fact
     about = subject(other, facts)
     if isinstance(about, Missing):
         return about
-    is_meant = bool(about.action & claimed) or (is_later and equal(call_kind(other, facts), "write"))
+    is_meant = bool(about.action & claimed) or (is_later and does_work(other, facts))
     return every(equal(other.outcome, "ok"), is_meant)
 
 

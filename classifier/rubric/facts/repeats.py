@@ -8,7 +8,7 @@ from classifier.model.run import ToolCall
 from classifier.rubric.facts.context import Facts, per_run
 from classifier.rubric.facts.loops import without_noise
 from classifier.rubric.facts.subjects import subject
-from classifier.rubric.facts.tools import call_kind
+from classifier.rubric.facts.tools import does_work
 from classifier.rubric.facts.turns import Turn, all_turns, closing_words, history_gap, new_request, turn_of
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import utf8
@@ -140,7 +140,7 @@ def _says(turn: Turn, facts: Facts, reading: Callable[[str], Truth]) -> Truth:
 def _writes(turns: list[Turn], facts: Facts) -> Iterator[Truth]:
     for turn in turns:
         facts.spend(len(turn.calls))
-        yield from (every(equal(call.outcome, "ok"), equal(call_kind(call, facts), "write")) for call in turn.calls)
+        yield from (every(equal(call.outcome, "ok"), does_work(call, facts)) for call in turn.calls)
 
 
 def _is_done(terms: frozenset[str], turns: list[Turn], facts: Facts) -> Truth:

@@ -8,6 +8,7 @@ from typing import Literal
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ToolCall
 from classifier.rubric.facts.context import Facts, named
+from classifier.rubric.logic import Truth, equal, every, negate
 from classifier.rubric.parameters import Names
 from classifier.rubric.values import as_identifier
 
@@ -86,6 +87,11 @@ def call_kind(call: ToolCall, facts: Facts) -> Maybe[ToolKind]:
         return name
     # A wrapper's annotation says nothing of the tool inside it.
     return tool_kind(name, call.read_only if name is call.name else None, tool_arguments(call, facts), facts)
+
+
+def does_work(call: ToolCall, facts: Facts) -> Truth:
+    """It writes, and is not merely the agent's reply."""
+    return every(equal(call_kind(call, facts), "write"), negate(named(call.name, facts.parameters.message_tools)))
 
 
 def tool_kind(name: str, read_only: bool | None, arguments: object, facts: Facts) -> Maybe[ToolKind]:
