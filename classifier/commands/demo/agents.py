@@ -63,7 +63,12 @@ class ScriptRunner:
         self._providers: dict[tuple[str, str], TracerProvider] = {}
 
     def play(self, agent: ScriptedAgent, script: Script, tenant: str | None = None, age_seconds: float = 0) -> None:
-        _TracedRun(self._provider(agent), agent, age_seconds).play(script, tenant)
+        _TracedRun(self._provider(agent), agent, age_seconds).play(script, {"tenant": tenant} if tenant else {})
+
+    def converse(self, agent: ScriptedAgent, conversation_id: str, turns: Sequence[Script]) -> dict[str, str]:
+        """Each turn is a trace of its own, with the earlier ones in its history. Gives the prompts by trace id."""
+        run = _TracedRun(self._provider(agent), agent, 0)
+        return {run.play(turn, {"gen_ai.conversation.id": conversation_id}): turn.prompt for turn in turns}
 
     def _provider(self, agent: ScriptedAgent) -> TracerProvider:
         key = (agent.service, agent.version)
@@ -85,16 +90,15 @@ class _TracedRun:
         self._agent = agent
         self._history: list[dict[str, Any]] = []
 
-    def play(self, script: Script, tenant: str | None) -> None:
+    def play(self, script: Script, attributes: dict[str, Any]) -> str:
+        """Gives the trace id."""
         self._history.append({"role": "user", "parts": [{"type": "text", "content": script.prompt}]})
-        attributes: dict[str, Any] = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": self._agent.name}
-        if tenant:
-            attributes["tenant"] = tenant
+        attributes = {**attributes, "gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": self._agent.name}
         if self._agent.judged:
             attributes[JUDGE_REQUIRED] = True
         with self._span(f"invoke_agent {self._agent.name}", attributes=attributes) as top:
-            for number, step in enumerate(script.steps):
-                call_id = f"call-{number}"
+            for step in script.steps:
+                call_id = f"call-{len(self._history)}"
                 self._ask_model(step, call_id)
                 if isinstance(step, ScriptedCall):
                     self._use_tool(step, call_id)
@@ -106,6 +110,7 @@ class _TracedRun:
                     "gen_ai.evaluation.result",
                     {"gen_ai.evaluation.name": "unit_tests", "gen_ai.evaluation.score.label": label},
                 )
+        return f"{top.get_span_context().trace_id:032x}"
 
     @contextmanager
     def _span(self, name: str, attributes: dict[str, Any]) -> Iterator[Span]:

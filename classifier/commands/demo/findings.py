@@ -1,6 +1,6 @@
 """What the demo prints. Every figure, and every bucket that it names, comes from the records."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from math import ceil
 
 from rich import box
@@ -11,10 +11,11 @@ from rich.text import Text
 from classifier.analysis.breakdown.search import break_down
 from classifier.analysis.counting import CountOptions, count
 from classifier.analysis.distribution import BucketRate, Distribution, describe
-from classifier.analysis.entries import Entry, decode_entry
+from classifier.analysis.entries import Entry, StoredFeedback, StoredRecord
 from classifier.analysis.labels import Selection
 from classifier.analysis.phrases import percent
 from classifier.analysis.store import stored
+from classifier.commands.demo.chat import CHAT
 from classifier.commands.demo.incident import STABLE
 from classifier.commands.demo.scripts import AFTER_RELEASE, BEFORE_RELEASE, CONTENT_OFF, JUDGED, ScriptedAgent
 from classifier.model.bucket import Bucket
@@ -27,9 +28,11 @@ BAR_CELLS_PER_UNIT = 50
 HIDDEN_SHOWN = 4
 
 
-def print_findings(console: Console, records: Iterable[bytes], source: str, rubric: Rubric) -> None:
+def print_findings(
+    console: Console, entries: Sequence[Entry], source: str, rubric: Rubric, prompts: Mapping[str, str]
+) -> None:
+    """`prompts` are what the chat's user said, by trace id, since records hold no content."""
     buckets = {bucket.id: bucket for bucket in rubric.buckets}
-    entries = list(map(decode_entry, records))
     arms = count(entries, Selection(["agent", "version"]), for_comparing=False).arms
 
     def of(agent: ScriptedAgent) -> Distribution:
@@ -40,6 +43,7 @@ def print_findings(console: Console, records: Iterable[bytes], source: str, rubr
     console.print("rate = failures / observed; coverage = observed / (observed + unavailable)", style="dim")
     _incident(console, entries, of(STABLE), buckets)
     _release(console, of(BEFORE_RELEASE), of(AFTER_RELEASE), buckets)
+    _chat(console, entries, prompts)
     _judged(console, of(JUDGED))
     _content_off(console, of(CONTENT_OFF), buckets)
     console.print()
@@ -86,8 +90,25 @@ def _release(console: Console, before: Distribution, after: Distribution, bucket
     )
 
 
+def _chat(console: Console, entries: Sequence[Entry], prompts: Mapping[str, str]) -> None:
+    records = {entry.trace_id: entry for entry in entries if isinstance(entry, StoredRecord)}
+    verdicts = {entry.trace_id: entry for entry in entries if isinstance(entry, StoredFeedback) and entry.run_id}
+    _heading(console, f"3. {CHAT.name}, with one trace a turn", "a stuck conversation, and a late thumbs-down")
+    table = Table(
+        "conversation", "the user says", "found", box=box.SIMPLE_HEAD, header_style="dim", collapse_padding=True
+    )
+    for trace_id, prompt in prompts.items():
+        record = records[trace_id]
+        found = Text(str(record.primary_bucket or record.outcome), "yellow" if record.primary_bucket else "")
+        if late := verdicts.get(trace_id):
+            found.append(f"; later, feedback: {late.verdict}", "red")
+        table.add_row(str(record.conversation_id), prompt, found)
+    console.print(table)
+    console.print("Failing feedback on a clean run shows what the rubric misses.")
+
+
 def _judged(console: Console, runs: Distribution) -> None:
-    _heading(console, f"3. {JUDGED.name}, whose work a judge checks", plural(runs.runs, "run"))
+    _heading(console, f"4. {JUDGED.name}, whose work a judge checks", plural(runs.runs, "run"))
     table = _table("rate", "coverage", "")
     for row in runs.buckets:
         if row.failures:
@@ -98,7 +119,7 @@ def _judged(console: Console, runs: Distribution) -> None:
 
 
 def _content_off(console: Console, runs: Distribution, buckets: Mapping[str, Bucket]) -> None:
-    _heading(console, f"4. {CONTENT_OFF.name}, with content capture off", plural(runs.runs, "run"))
+    _heading(console, f"5. {CONTENT_OFF.name}, with content capture off", plural(runs.runs, "run"))
     table = _table("rate", "coverage", "why")
     hidden = [row for row in runs.buckets if row.unavailable]
     hidden.sort(key=lambda row: (SEVERITIES.index(buckets[row.bucket].severity), row.coverage or 0))

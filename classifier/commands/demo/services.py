@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -24,6 +25,7 @@ from classifier.kafka.clients import make_admin, make_consumer
 from classifier.monitoring.metrics import Metrics
 from classifier.monitoring.web import Probe, TraceSource, kafka_source, otlp_source
 from classifier.pipeline import Pipeline
+from classifier.sending import feedback
 from classifier.worker.clients import KafkaClients
 from classifier.worker.loop import Worker
 
@@ -42,8 +44,10 @@ SETTINGS = Settings.model_validate(
 @dataclass(frozen=True, slots=True)
 class Service:
     exporter: SpanExporter
+    send_feedback: Callable[[str, str], None]
+    """Takes a trace id and a verdict."""
     poll: Callable[[], list[bytes]]
-    """The records that have come out since the last call, after a short wait for some."""
+    """The records and feedback records that have come out since the last call, after a short wait for some."""
     running: Future[None]
     metrics: Metrics
     ready: Probe
@@ -63,13 +67,14 @@ def kafka_service(broker: Broker) -> Iterator[Service]:
         admin = stack.enter_context(closing(make_admin(kafka)))
         if not broker.throwaway:
             stack.callback(_remove_topics_and_group, admin, kafka)
-        topics = {kafka.input_topic: {"num_partitions": PARTITIONS}, kafka.output_topic: {"num_partitions": 1}}
+        outputs = [kafka.output_topic, kafka.effective_feedback_topic]
+        topics = {kafka.input_topic: {"num_partitions": PARTITIONS}} | {name: {"num_partitions": 1} for name in outputs}
         admin.create_topics(topics, wait_for_metadata=True)
         worker = Worker(pipeline, metrics, KafkaClients(kafka), time)
         worker.connect()
         running = stack.enter_context(_in_background(worker.run, worker.stop))
         reader = stack.enter_context(closing(make_consumer(kafka)))
-        reader.assign([TopicPartition(kafka.output_topic, 0)])
+        reader.assign([TopicPartition(name, 0) for name in outputs])
 
         def poll() -> list[bytes]:
             return [message.value for batch in reader.poll(POLL_SECONDS * 1000).values() for message in batch]
@@ -80,6 +85,7 @@ def kafka_service(broker: Broker) -> Iterator[Service]:
         variables = " ".join(f"CLASSIFIER_KAFKA__{name}={value}" for name, value in names.items())
         yield Service(
             KafkaSpanExporter(kafka.bootstrap_servers, kafka.input_topic, timeout_seconds=30),
+            partial(feedback, bootstrap_servers=kafka.bootstrap_servers, topic=kafka.input_topic, timeout_seconds=30),
             poll,
             running,
             metrics,
@@ -110,13 +116,14 @@ def local_service() -> Iterator[Service]:
         except Empty:
             return []
 
-    local = LocalService(pipeline, metrics, write)
+    local = LocalService(pipeline, metrics, write, write_feedback=write)
     with (
         serve_receiver(local, SETTINGS.limits, LOOPBACK, 0) as receiver,
         _in_background(local.run, local.stop) as running,
     ):
         yield Service(
             OTLPSpanExporter(f"{receiver.url}/v1/traces"),
+            partial(feedback, endpoint=receiver.url),
             poll,
             running,
             metrics,
@@ -142,7 +149,13 @@ def _kafka_settings(broker: Broker) -> KafkaSettings:
 
 def _remove_topics_and_group(admin: Any, kafka: KafkaSettings) -> None:
     with suppress(KafkaError):
-        topics = [kafka.input_topic, kafka.output_topic, kafka.dead_letter_topic, kafka.state_topic]
+        topics = [
+            kafka.input_topic,
+            kafka.output_topic,
+            kafka.dead_letter_topic,
+            kafka.state_topic,
+            kafka.effective_feedback_topic,
+        ]
         admin.delete_topics(topics, raise_errors=False)
         admin.delete_groups([kafka.group_id])
 

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from urllib.parse import urlsplit
 
@@ -12,9 +12,11 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter
 from pydantic import ValidationError
 from rich.console import Console
 
+from classifier.analysis.entries import Entry, StoredRecord, decode_entry
 from classifier.broker import ADDRESS_VARIABLE, NoBroker, find_broker
 from classifier.broker.base import LOOPBACK
 from classifier.commands.demo.agents import ScriptRunner, endless_rounds, one_round
+from classifier.commands.demo.chat import CHAT, DISLIKED, STUCK
 from classifier.commands.demo.findings import print_findings
 from classifier.commands.demo.services import Service, kafka_service, local_service
 from classifier.config.settings.http import HttpSettings
@@ -42,7 +44,8 @@ def run_demo(http: HttpSettings, keep_running: bool) -> None:
         runner = stack.enter_context(_script_runner(service.exporter))
         stack.callback(_say, "Cleaning up")
         _say(f"The page and /metrics are at {page.url}")
-        runs = 0
+        prompts = runner.converse(CHAT, "c-1", STUCK) | runner.converse(CHAT, "c-2", [DISLIKED])
+        runs = len(prompts)
         for released in (False, True):
             plays = one_round(released, hours_ago=1 if released else 2)
             _say("A release goes out, and a tool gets stuck" if released else "Scripted agents are at work")
@@ -51,8 +54,12 @@ def run_demo(http: HttpSettings, keep_running: bool) -> None:
                 runner.play(*play)
                 time.sleep(max(0, began + ROUND_SECONDS * number / len(plays) - time.monotonic()))
             runs += len(plays)
-        records = _read_back(service, runs)
-        print_findings(Console(highlight=False), records, service.source, service.metrics.rubric)
+        entries = _read_back(service, "records", lambda entry: isinstance(entry, StoredRecord), runs)
+        _say("All records are out, and then a user presses thumbs-down")
+        *_, disliked = prompts
+        service.send_feedback(disliked, "thumbs_down")
+        entries += _read_back(service, "feedback records", lambda entry: entry.trace_id == disliked, 1)
+        print_findings(Console(highlight=False), entries, service.source, service.metrics.rubric, prompts)
         if not keep_running:
             _say("To explore the page, run it again with --keep-running (make demo ARGS=--keep-running)")
             return
@@ -115,14 +122,15 @@ def _script_runner(exporter: SpanExporter) -> Iterator[ScriptRunner]:
         processor.shutdown()  # type: ignore[no-untyped-call]
 
 
-def _read_back(service: Service, runs: int) -> list[bytes]:
-    records: list[bytes] = []
+def _read_back(service: Service, what: str, wanted: Callable[[Entry], bool], count: int) -> list[Entry]:
+    """All that comes out until `count` of the wanted entries have."""
+    entries: list[Entry] = []
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while len(records) < runs:
+    while (found := sum(map(wanted, entries))) < count:
         if time.monotonic() > deadline:
-            raise DemoFailed(f"only {len(records)} of {runs} records came out in {PATIENCE_SECONDS} s. See the log.")
-        records += _poll(service)
-    return records
+            raise DemoFailed(f"only {found} of {count} {what} came out in {PATIENCE_SECONDS} s. See the log.")
+        entries += map(decode_entry, _poll(service))
+    return entries
 
 
 def _poll(service: Service) -> list[bytes]:

@@ -129,6 +129,8 @@ def _chosen(runs: list[ExplainedRun], wanted: Wanted) -> list[ExplainedRun]:
 
 
 def _no_run(trace: Trace, where: str, reason: str) -> UsageError:
+    if not trace.spans:
+        return UsageError(f"the trace {trace.trace_id} in {where} has only log events or feedback, and no spans.")
     meaning, cure = SKIPPED[reason]
     scopes = ", ".join(map(repr, filter(None, agent_like_scopes(trace.spans)))) if cure else ""
     names = ", ".join(ascii(name[:60]) for name in list(dict.fromkeys(span.name for span in trace.spans))[:5])

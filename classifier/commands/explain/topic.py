@@ -44,12 +44,21 @@ class TopicSearch:
         self._stream, self._partitions = Stream(pipeline), 0
 
     def find(self, wanted: Wanted, window: TimeRange) -> Found | None:
-        trace_id = wanted.trace_id
-        messages = self._first_messages(trace_id, window) if trace_id else []
-        if trace_id is None and (named := find_trace(wanted, self._every_fragment(window))):
-            trace_id = named.fragments[0].trace_id
-            messages = self._first_messages(trace_id, window)
-        return self._assembled(trace_id, self._whole(trace_id, messages)) if trace_id and messages else None
+        named = None if wanted.trace_id else find_trace(wanted, self._every_fragment(window))
+        if (trace_id := named.fragments[0].trace_id if named else wanted.trace_id) is None:
+            return None
+        messages: list[_Message] = []
+        results: list[TraceResult] = []
+        for first in self._first_messages(trace_id, window):
+            places = {message[:3]: message for message in (*self._whole(trace_id, [first]), *messages)}
+            messages = sorted(places.values(), key=lambda message: (message.partition, message.offset))
+            results = list(self._results(trace_id, messages))
+            # Feedback or a stray span can come hours after its run, and so be met first.
+            if any(record["complete"] for result in results for record in result.records):
+                break
+            if any(result.skipped and result.closed.has_root and not result.feedback for result in results):
+                break
+        return self._assembled(trace_id, messages, results) if messages else None
 
     def _open(self, window: TimeRange) -> AbstractContextManager[Scan]:
         return open_scan(self._pipeline.settings.kafka, self._topic, window)
@@ -65,19 +74,23 @@ class TopicSearch:
                 for fragment in self._stream.decode(message.value or b"")[0]:
                     yield scan.place(message.partition, message.offset), [fragment]
 
-    def _first_messages(self, trace_id: str, window: TimeRange) -> list[_Message]:
-        """The first of the trace's messages that the search meets, if any."""
+    def _first_messages(self, trace_id: str, window: TimeRange) -> Iterator[_Message]:
+        """The trace's first message in each stretch that has one, the likeliest stretch first."""
         end = window.until or int(self._now * 1000)
         starts = [end - back for back in _LOOK_BACK_MS if end - back > (window.since or 0)]
         for is_likely in (True, False):
+            keyed = False
             for since, until in zip([*starts, window.since], [window.until, *starts], strict=True):
                 with self._open(TimeRange(since, until)) as scan:
                     self._partitions = len(scan.partitions)
                     likely = _likely_partitions(trace_id, self._partitions)
                     partitions = likely if is_likely else [n for n in scan.partitions if n not in likely]
-                    if found := next(self._messages(scan, partitions, trace_id), None):
-                        return [found]
-        return []
+                    found = next(self._messages(scan, partitions, trace_id), None)
+                if found:
+                    keyed = found.key == trace_key(trace_id)
+                    yield found
+            if keyed or len(likely) == self._partitions:
+                return
 
     def _whole(self, trace_id: str, messages: list[_Message]) -> list[_Message]:
         """Reads on both sides of the messages, as far as the worker would wait, until that finds no more."""
@@ -102,9 +115,8 @@ class TopicSearch:
                 if any(fragment.trace_id == trace_id for fragment in fragments):
                     yield _Message(message.timestamp, message.partition, message.offset, message.key, fragments)
 
-    def _assembled(self, trace_id: str, messages: list[_Message]) -> Found:
+    def _assembled(self, trace_id: str, messages: list[_Message], results: list[TraceResult]) -> Found:
         where = f"{self._topic}[{messages[0].partition}]:{messages[0].offset}"
-        results = list(self._results(trace_id, messages))
         recorded = [result for result in results if result.records]
         if not recorded and (rejected := next((result.rejected for result in results if result.rejected), None)):
             raise UsageError(f"the trace {trace_id} in {where} cannot be read: {rejected}")
@@ -121,7 +133,7 @@ class TopicSearch:
         return found
 
     def _results(self, trace_id: str, messages: list[_Message]) -> Iterator[TraceResult]:
-        stream = self._stream
+        stream = Stream(self._pipeline)
         for timestamp, partition, offset, key, fragments in messages:
             time, own = timestamp / 1000, [fragment for fragment in fragments if fragment.trace_id == trace_id]
             keying = "trace" if self._partitions == 1 else stream.keying(key, fragments, time)

@@ -5,7 +5,7 @@ import pytest
 
 from classifier.kafka.keys import partition_for
 from classifier.kafka.scan import Scan
-from tests.worker.traces import message, run_spans, trace_id
+from tests.worker.traces import message, run_spans, trace_id, verdict
 
 pytestmark = pytest.mark.server
 HOUR = 3600
@@ -35,6 +35,15 @@ def test_a_trace_is_read_whole_from_its_keys_partition_as_the_worker_read_it(sit
     assert cli("explain", "refund-7", f"kafka:{site.input}", "--format", "json").json() == found
     assert "Widen --since" in cli("explain", trace, "kafka:", "--since", "10m").err
     assert "holds records" in cli("explain", trace, f"kafka:{site.output}").err
+
+
+def test_late_feedback_does_not_hide_the_run_that_it_judges(site, cli):
+    send(site, trace_id(1), run_spans(trace_id(1)), 5 * HOUR)
+    for number in (1, 2):
+        site.send(trace_id(number), verdict(trace_id(number), passed=False)).get(30)
+    [run] = cli("explain", trace_id(1), "kafka:", "--format", "json").json()["runs"]
+    assert (run["record"]["complete"], run["record"]["judge"]["success"]) == (True, None)
+    assert "only log events or feedback" in cli("explain", trace_id(2), "kafka:").err
 
 
 def test_a_trace_under_another_hash_or_no_key_is_still_found(site, cli):
