@@ -73,7 +73,7 @@ def test_the_dockerfiles_install_steps_give_a_working_command(tmp_path):
     shutil.rmtree(source)
     command = venv / "bin" / json.loads(dict(DOCKERFILE)["ENTRYPOINT"])[0]
     assert succeeds(command, "generate", "dashboard", cwd=tmp_path) == (DEPLOY / "grafana/dashboard.json").read_text()
-    assert next(venv.glob("lib/*/site-packages/classifier/web/templates/page.css"), None)
+    assert next(venv.glob("lib/*/site-packages/classifier/monitoring/web/templates/page.css"), None)
 
 
 @pytest.mark.server

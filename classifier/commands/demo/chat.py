@@ -4,7 +4,7 @@ from classifier.commands.demo.scripts import Say, Script, ScriptedAgent, Scripte
 
 CHAT = ScriptedAgent("shop", "chat", "5.2", "scripted-small", {"cancel_order": ["order_id"]}, scripts=())
 
-_CANCEL = ScriptedCall("cancel_order", {"order_id": "A7"}, "order A7 is locked", error_type="OrderLocked")
+_CANCEL = ScriptedCall("cancel_order", {"order_id": "A7"}, {"error": "order A7 is locked"}, error_type="OrderLocked")
 _SORRY = Say("Sorry, I could not cancel order A7.")
 STUCK = (
     Script("Cancel order A7.", [_CANCEL, _SORRY]),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from classifier.commands.explain.result import BucketVerdict, ExplainedRun, Explanation, Step
 from classifier.commands.explain.steps import steps_of
 from classifier.commands.explain.values import shortened
-from classifier.commands.explain.verdicts import bucket_verdict, scope_verdict
+from classifier.commands.explain.verdicts import bucket_verdict, cures_for, scope_verdict
 from classifier.commands.finding import Wanted
 from classifier.config.settings import Settings
 from classifier.dialects import agent_like_scopes
@@ -77,12 +77,12 @@ class TraceExplainer:
     def _run(self, measured: MeasuredRun, record: Record, content_switch: str) -> ExplainedRun:
         run, rubric = measured.facts.run, self.pipeline.rubric
         explainer = Explainer(self._draft, rubric, measured)
-        buckets = {}
+        steps = steps_of(run, self._length)
+        cures, buckets = cures_for(steps, content_switch), {}
         for bucket in rubric.buckets:
             measurement, detector = record["buckets"][bucket.id], self._draft.buckets[bucket.id].spec.detector
             decision = explainer.decision(bucket.id, measurement)
-            buckets[bucket.id] = bucket_verdict(bucket, measurement, decision, detector, content_switch)
-        steps = steps_of(run, self._length)
+            buckets[bucket.id] = bucket_verdict(bucket, measurement, decision, detector, cures)
         for name, verdict in buckets.items():
             for step in _cited(steps, verdict):
                 step.evidence_of.append(name)

@@ -1,12 +1,13 @@
 """From the rubric's decisions to what `explain` says of each bucket and scope."""
 
 import traceback
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from classifier.commands.explain.result import BucketVerdict, Clause, Parameter, ScopeVerdict
+from classifier.commands.explain.result import BucketVerdict, Clause, Parameter, ScopeVerdict, Step
 from classifier.commands.explain.values import shortened
 from classifier.model.bucket import Bucket
-from classifier.model.missing import Missing
+from classifier.model.missing import TOOL_OUTCOME_MISSING, Missing
 from classifier.model.reasons import CURED_BY_CONTENT, REASONS
 from classifier.model.record import Measurement
 from classifier.rubric.engine.rules import verdict_of
@@ -20,7 +21,7 @@ _VALUES_SHOWN = 3
 
 
 def bucket_verdict(
-    bucket: Bucket, measurement: Measurement, decision: Decision, detector: str | None, content_switch: str
+    bucket: Bucket, measurement: Measurement, decision: Decision, detector: str | None, cures: Mapping[str, str]
 ) -> BucketVerdict:
     """The verdict is the record's own. Only the account of it is worked out again."""
     reason = measurement["reason"]
@@ -33,7 +34,7 @@ def bucket_verdict(
         measurement_status=measurement["measurement_status"],
         reason=reason,
         meaning=known.meaning if known else None,
-        cure=_cure(reason, content_switch),
+        cure=cures.get(reason or ""),
         severity=bucket.severity,
         shadow=bucket.shadow,
         description=" ".join(bucket.description.split()),
@@ -54,13 +55,18 @@ def scope_verdict(result: ScopeResult) -> ScopeVerdict:
     return ScopeVerdict(*_file_and_line(result.place), _known(result.holds), clauses, values, scope.waive, scope.skip)
 
 
-def _cure(reason: str | None, content_switch: str) -> str | None:
-    if reason not in REASONS:
-        return None
-    if reason == "rule_error":  # its usual cure is a way to see the error, which is shown here
-        return "Mend the rule"
-    cure = REASONS[reason].cure
-    return f"{cure}: {content_switch}" if reason in CURED_BY_CONTENT and content_switch else cure or None
+def cures_for(steps: Sequence[Step], content_switch: str) -> dict[str, str]:
+    """Each reason's cure, as it applies to this run and its stack."""
+    cures = {reason: known.cure for reason, known in REASONS.items() if known.cure}
+    if content_switch:
+        cures |= {reason: f"{cures[reason]}: {content_switch}" for reason in CURED_BY_CONTENT}
+    unknown = [step for step in steps if step.kind == "tool_call" and "outcome" in step.missing]
+    if unknown and all("result" in step.content for step in unknown):  # so content is on already
+        cures[TOOL_OUTCOME_MISSING.reason] = (
+            'Have the tool return JSON, with an "error" key when it fails. Its result is in the trace, but bears no mark'
+        )
+    cures["rule_error"] = "Mend the rule"  # the usual cure is a way to see the error, which is shown here
+    return cures
 
 
 def _error(error: Exception, detector: str | None) -> str:

@@ -13,7 +13,7 @@ from tests.support.servers import free_port, wait_for
 
 
 def check_findings(text):
-    assert "640 records" in text
+    assert "644 records" in text
     incident = text.partition("`breakdown` says where:")[2].partition("2. ")[0]
     named = re.findall(r"^  (\S+) +\d+ of the", incident, re.M)
     assert sorted(named) == ["error_type=TimeoutError", "tenant=acme", "tool=track_parcel"]
@@ -22,6 +22,9 @@ def check_findings(text):
     assert re.search(r"tool_loop +14\.0% +100\.0% +\S+ +2\.0% +100\.0%", text)
     assert "20.0% before, 20.0% after" in text
     assert "pii_poison (critical) went from 1.0% to 14.0%" in text
+    assert re.search(r"No, I said cancel order A7\. +repeated_failure", text)
+    assert re.search(r"Get me a human, please\. +handoff_ignored", text)
+    assert re.search(r"sale item\? +clean; later, feedback: fail", text)
     assert "passed 42, failed 14 and never saw 4" in text
     assert re.search(r"pii_poison +unavailable +0\.0% +content_not_captured", text)
     assert "0 flagged, 0 clean, 60 inconclusive" in text
@@ -55,7 +58,7 @@ def test_with_no_broker_it_says_so_and_runs_through_local_until_stopped(tmp_path
             with urlopen(f"http://127.0.0.1:{port}/metrics") as response:
                 return sum(map(float, re.findall(r"^agent_runs_total\S+ (\S+)", response.read().decode(), re.M)))
 
-        wait_for(lambda: runs() > 640, "more runs")
+        wait_for(lambda: runs() > 644, "more runs")
         demo.send_signal(signal.SIGINT)
         assert demo.wait(120) == 0
     finally:

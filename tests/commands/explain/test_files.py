@@ -1,7 +1,14 @@
 import shlex
+from dataclasses import replace
 
 import pytest
+from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
+from classifier.commands.demo.agents import ScriptRunner
+from classifier.commands.demo.chat import CHAT, STUCK
+from classifier.commands.demo.scripts import ScriptedCall
 from tests.rubric.helpers import transcript, write, write_lines
 from tests.support.paths import CAPTURES
 from tests.worker.traces import message, run_spans, span, trace_id
@@ -123,3 +130,16 @@ def test_a_missing_action_is_pinned_on_no_step(cli, tmp_path):
     assert run["buckets"]["missing_action"]["verdict"] == "fires"
     assert [clause["steps"] for clause in run["buckets"]["missing_action"]["clauses"]] == [[]]
     assert not any("missing_action" in step["evidence_of"] for step in run["steps"])
+
+
+def test_an_earlier_turns_unmarked_result_is_not_put_down_to_content_capture(cli, tmp_path):
+    exporter = InMemorySpanExporter()
+    cancel = ScriptedCall("cancel_order", {"order_id": "A7"}, "order A7 is locked", error_type="Locked")
+    turns = [replace(turn, steps=[cancel, turn.steps[-1]]) for turn in STUCK[:2]]
+    _, second = ScriptRunner(SimpleSpanProcessor(exporter)).converse(CHAT, "c", turns)
+    (tmp_path / "chat.pb").write_bytes(encode_spans(exporter.get_finished_spans()).SerializeToString())
+    text = cli("explain", second, tmp_path).out
+    earlier = text.partition("Earlier turns")[2].partition("Steps")[0]
+    assert all(part in earlier for part in ("user: Cancel order A7.", "tool cancel_order", "unknown: outcome"))
+    assert "Cure: Have the tool return JSON" in text
+    assert "CAPTURE_MESSAGE_CONTENT" not in text
