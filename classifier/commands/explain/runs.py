@@ -83,7 +83,10 @@ class TraceExplainer:
             measurement, detector = record["buckets"][bucket.id], self._draft.buckets[bucket.id].spec.detector
             decision = explainer.decision(bucket.id, measurement)
             buckets[bucket.id] = bucket_verdict(bucket, measurement, decision, detector, cures)
+        positions = {step.position for step in steps}
         for name, verdict in buckets.items():
+            for clause in verdict.clauses:  # a turn with no user's message in sight has a position, and no step
+                clause.steps = [position for position in clause.steps if position in positions]
             for step in _cited(steps, verdict):
                 step.evidence_of.append(name)
         unknown = {
@@ -117,6 +120,8 @@ def _cited(steps: Sequence[Step], verdict: BucketVerdict) -> list[Step]:
         found = [step for step in found if step.name == evidence["tool"]] or found
         # The evidence of a missing action counts in the reference, where a step has only the same number.
         cited |= {id(step): step for step in found if step.position in decided or not verdict.clauses}
+    if verdict.evidence and not cited:  # a turn is decided at the user's message, and cited at the reply
+        return [step for step in steps if step.position in decided and step.kind == "message"]
     return list(cited.values())
 
 

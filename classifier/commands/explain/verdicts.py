@@ -63,7 +63,7 @@ def cures_for(steps: Sequence[Step], content_switch: str) -> dict[str, str]:
     unknown = [step for step in steps if step.kind == "tool_call" and "outcome" in step.missing]
     if unknown and all("result" in step.content for step in unknown):  # so content is on already
         cures[TOOL_OUTCOME_MISSING.reason] = (
-            'Have the tool return JSON, with an "error" key when it fails. Its result is in the trace, but bears no mark'
+            'Have the tool return JSON, with an "error" key when it fails. Its result is there, but bears no mark'
         )
     cures["rule_error"] = "Mend the rule"  # the usual cure is a way to see the error, which is shown here
     return cures

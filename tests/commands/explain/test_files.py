@@ -143,3 +143,11 @@ def test_an_earlier_turns_unmarked_result_is_not_put_down_to_content_capture(cli
     assert all(part in earlier for part in ("user: Cancel order A7.", "tool cancel_order", "unknown: outcome"))
     assert "Cure: Have the tool return JSON" in text
     assert "CAPTURE_MESSAGE_CONTENT" not in text
+
+
+def test_a_bucket_about_a_turn_is_pinned_on_the_users_message(cli, tmp_path):
+    run = transcript(answer="Order A7 is on its way.", id=FIRST)
+    run["messages"][0]["content"] = "Get me a human, please."
+    assert (
+        "user: Get me a human, please.  <- handoff_ignored" in cli("explain", FIRST, write_lines(tmp_path, [run])).out
+    )
