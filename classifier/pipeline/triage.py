@@ -82,7 +82,8 @@ class NameTriage:
     def _is_agent_span_name(self, name: str) -> bool:
         """Whether the name is enough to give a span a kind, as it may be when its attributes were dropped."""
         span = Span("", None, name, 0, 0, "unset", "", {}, {}, "", dropped_attributes=1)
-        return kind_of(span) != "other" or ("/" not in name and self._is_agent_name(name))
+        is_named = name in self._conventions.span_names
+        return is_named or kind_of(span) != "other" or ("/" not in name and self._is_agent_name(name))
 
 
 def _learn(plain: set[str], names: list[str], is_agents: Callable[[str], bool]) -> bool:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from classifier.dialects.stacks import STACKS, UNKNOWN
 from classifier.pipeline.rubrics import load_rubric
 from tests.dialects.recorded import MORE_STACKS, RECORDINGS, cases, read, records_of
-from tests.support.paths import CAPTURES, MORE_CAPTURES
+from tests.support.paths import CAPTURES, LATER_CAPTURES, MORE_CAPTURES
 
 MOST, SOME = 0.85, 0.35
 
@@ -39,7 +39,7 @@ def _coverage(folders, packs):
 
 
 def single_agents():
-    return _coverage([CAPTURES, MORE_CAPTURES, MORE_STACKS], ["core"])
+    return _coverage([CAPTURES, MORE_CAPTURES, LATER_CAPTURES, MORE_STACKS], ["core"])
 
 
 def delegation_and_retrieval():

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from tests.dialects.recorded import MORE_STACKS, cases, mistakes, read, records_of, unavailable
 from tests.support.command import classify
-from tests.support.paths import CAPTURES, MORE_CAPTURES, public
+from tests.support.paths import CAPTURES, LATER_CAPTURES, MORE_CAPTURES, public
 
 CASES = cases(CAPTURES)
 CORE = {
@@ -41,7 +41,7 @@ def test_a_capture_gives_one_record_and_nothing_wrong(case):
     assert record["ending"] in ({true_ending(case)} if case["content"] == "on" else {true_ending(case), "missing"})
 
 
-@pytest.mark.parametrize("case", cases(MORE_CAPTURES), ids=lambda case: case["file"])
+@pytest.mark.parametrize("case", cases(MORE_CAPTURES) + cases(LATER_CAPTURES), ids=lambda case: case["file"])
 def test_a_further_capture_gives_one_record_and_nothing_wrong(case):
     (record,) = (record for record in records(case["path"]) if record["trace_id"] == case["trace_id"])
     assert not mistakes(record, case["fires"], case["either"])
@@ -53,7 +53,13 @@ def own_record(case):
 
 @pytest.mark.parametrize(
     ("folder", "content", "target"),
-    [(CAPTURES, "on", 0.95), (CAPTURES, "off", 0.45), (MORE_CAPTURES, "on", 0.8), (MORE_CAPTURES, "off", 0.35)],
+    [
+        (CAPTURES, "on", 0.95),
+        (CAPTURES, "off", 0.45),
+        (MORE_CAPTURES, "on", 0.8),
+        (MORE_CAPTURES, "off", 0.35),
+        (LATER_CAPTURES, "on", 0.8),
+    ],
     ids=lambda value: getattr(value, "name", None),
 )
 def test_recall(folder, content, target):
@@ -62,7 +68,11 @@ def test_recall(folder, content, target):
     assert sum(found) / len(found) >= target
 
 
-@pytest.mark.parametrize(("folder", "target"), [(CAPTURES, 0.93), (MORE_CAPTURES, 0.8)], ids=["first", "further"])
+@pytest.mark.parametrize(
+    ("folder", "target"),
+    [(CAPTURES, 0.93), (MORE_CAPTURES, 0.8), (LATER_CAPTURES, 0.8)],
+    ids=["first", "more", "later"],
+)
 def test_coverage_with_content_on(folder, target):
     blind = [len(CORE & unavailable(own_record(case))) for case in cases(folder) if case["content"] == "on"]
     assert 1 - sum(blind) / (len(blind) * len(CORE)) >= target

@@ -8,9 +8,14 @@ import pytest
 from classifier.model.reasons import SKIPPED
 from tests.dialects import transformations
 from tests.dialects.recorded import cases, mistakes, pipeline, read, runs_of
-from tests.support.paths import CAPTURES, MORE_CAPTURES
+from tests.support.paths import CAPTURES, LATER_CAPTURES, MORE_CAPTURES
 
-CASES = [case for folder in (CAPTURES, MORE_CAPTURES) for case in cases(folder) if case["scenario"] != "long_clean"]
+CASES = [
+    case
+    for folder in (CAPTURES, MORE_CAPTURES, LATER_CAPTURES)
+    for case in cases(folder)
+    if case["scenario"] != "long_clean"
+]
 SEEDS = 2
 
 

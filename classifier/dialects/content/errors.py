@@ -35,12 +35,12 @@ _CANCELLED: Final = re.compile(
 )
 _TIMEOUT: Final = re.compile(r"timed?[ _]?out|deadline", re.IGNORECASE)
 _BUDGET_TYPE: Final = re.compile(
-    r"Max_?(?:Turns|Steps|Iter|Rounds)|UsageLimit|GraphRecursion|Calls?Limit|(?:Step|Turn|Iteration)s?_?Limit"
+    r"Max_?(?:Agent_?)?(?:Turns|Steps|Iter|Rounds)|UsageLimit|GraphRecursion|Calls?Limit|(?:Step|Turn|Iteration)s?_?Limit"
     r"|Budget_?(?:Exceeded|Exhausted)|TooMany(?:Steps|Turns|Iterations)",
     re.IGNORECASE,
 )
 _BUDGET_TEXT: Final = re.compile(
-    r"\bmax(?:imum)?[ _](?:number of |allowed )?(?:agent )?(?:turns|steps|iterations|rounds|llm calls|tool calls)"
+    r"\bmax(?:imum)?[ _](?:number of )?(?:(?!retr)\w+[ _]){0,2}(?:turns|steps|iterations|rounds|llm calls|tool calls)"
     r"|recursion limit of|\b(?:step|turn|iteration|tool call|model call) (?:limit|budget)|token budget"
     r"|exceed(?:ed)? the \w+_limit of|\bbudget (?:is |was )?(?:exhausted|exceeded)|^Token_?Limit"
     r"|\b(?:(?:maximum of|limit of|exceeded) \d+|too many|out of) (?:turns|steps|iterations|rounds)\b",

@@ -7,7 +7,7 @@ Spans and transcripts both come through here, so that they cannot disagree on wh
 import re
 from typing import Any, Final
 
-from classifier.dialects.content.parts import add_content, add_part, item_role, read_request, read_response
+from classifier.dialects.content.parts import add_content, add_part, holds_calls, item_role, read_request, read_response
 from classifier.dialects.content.said import Said
 from classifier.dialects.content.values import label, read_value
 from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_UNREADABLE, Maybe, Missing
@@ -15,9 +15,9 @@ from classifier.model.run import Role
 
 _ROLES: Final[dict[str, Role]] = {
     **dict.fromkeys(("system", "developer"), "system"),
-    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("user", "human", "request"), "user"),
     **dict.fromkeys(
-        ("assistant", "ai", "model", "agent", "bot", "chatbot", "aimessagechunk", "tool-call"), "assistant"
+        ("assistant", "ai", "model", "agent", "bot", "chatbot", "aimessagechunk", "tool-call", "response"), "assistant"
     ),
     **dict.fromkeys(("tool", "function", "tool-response", "ipython"), "tool"),
 }
@@ -61,12 +61,20 @@ def read_messages(value: Any, default_role: Role) -> Maybe[list[Said]]:
         return value
     messages: list[Said] = []
     for item in value if type(value) is list else (value,):
-        said = read_message(item, default_role)
+        said = read_message(_as_result(item, messages), default_role)
         if isinstance(said, Missing):
             return said
         if not (said.responses and is_tool_definition(item)):
             add_message(messages, said)
     return messages
+
+
+def _as_result(message: Any, before: list[Said]) -> Any:
+    """Some instrumentations give a result its tool's name for a role."""
+    if type(message) is not dict or type(role := message.get("role")) is not str or role in _ROLES:
+        return message
+    asked = next((said.requests for said in reversed(before) if said.role == "assistant"), ())
+    return {**message, "role": "tool", "name": role} if any(role == request.name for request in asked) else message
 
 
 def add_message(messages: list[Said], said: Said) -> None:
@@ -85,7 +93,7 @@ def read_message(message: Any, default_role: Role) -> Maybe[Said]:
             return CONTENT_UNREADABLE if message.startswith(("{", "[{")) else Said(default_role, message)
         if type(message) is not dict:
             return message if isinstance(message, Missing) else CONTENT_UNREADABLE
-    role = message.get("role")
+    role, finish = message.get("role"), None
     if role is None:
         kind = label(message.get("type")) or ""
         if own_role := item_role(kind, default_role):
@@ -94,16 +102,23 @@ def read_message(message: Any, default_role: Role) -> Maybe[Said]:
             return said
         if own_role := role_in_key(message):
             said = Said(own_role)
-            add_content(said, next(iter(message.values())))
+            content = next(iter(message.values()))
+            if own_role == "tool":
+                said.responses.append(read_response(message, content))
+            elif holds_calls(calls := read_value(content)):
+                add_content(said, calls if type(calls) is list else [calls])
+            else:
+                add_content(said, content)
             return said
         if "tool.name" in message:
             return Said("assistant", requests=[read_request(message)], is_item=True)
         inner = message.get("kwargs") or message.get("data") or message.get("message")
         outer, message = message, inner if type(inner) is dict else message
-        role = message.get("role") or message.get("type") or _role_of_class(outer) or kind
+        role = message.get("role") or message.get("type") or _role_of_class(outer) or message.get("kind") or kind
+        finish = outer.get("finish_reason")
         if _BODY_KEYS.isdisjoint(message):
             return CONTENT_UNREADABLE
-    finish = message.get("finish_reason") or message.get("stop_reason")
+    finish = message.get("finish_reason") or message.get("stop_reason") or finish
     said = Said(read_role(role) or default_role, finish=finish or message.get("finishReason"), source=message)
     parts = message.get("parts")
     if parts is None:
@@ -153,7 +168,8 @@ def _add_calls(said: Said, message: dict[str, Any]) -> None:
 def _holds_responses(content: Any) -> bool:
     first = content[0] if type(content) is list and content else None
     return type(first) is dict and (
-        "toolResult" in first or "toolResponse" in first or item_role(label(first.get("type")) or "", "user") == "tool"
+        not first.keys().isdisjoint(("toolResult", "toolResponse", "tool_call_result"))
+        or item_role(label(first.get("type")) or "", "user") == "tool"
     )
 
 

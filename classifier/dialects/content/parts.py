@@ -9,18 +9,27 @@ from classifier.dialects.content.wrappers import error_flag
 from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_REDACTED, CONTENT_UNREADABLE, Maybe
 from classifier.model.run import Role
 
-_TEXTS: Final = frozenset({"text", "input_text", "output_text", "refusal"})
+_TEXTS: Final = frozenset({"text", "input_text", "output_text", "refusal", "user-prompt"})
 _REQUESTS: Final = frozenset({"tool_call", "tool-call", "tool_use", "function_call", "custom_tool_call"})
 _NESTED_REQUESTS: Final = frozenset({"function", "custom"})
-_RESPONSE_ENDINGS: Final = ("_call_response", "_call_output", "tool_result", "tool-result", "tool_search_output")
+_RESPONSE_ENDINGS: Final = (
+    "_call_response",
+    "_call_output",
+    "tool_result",
+    "tool-result",
+    "tool_search_output",
+    "tool-return",
+)
 _UNSPOKEN: Final = frozenset(
     {"reasoning", "thinking", "redacted_thinking", "redacted-reasoning", "reasoning_content", "compaction"}
     | {"step-start", "source", "source-url", "source-document", "mcp_approval_response", "tool-approval-response"}
+    | {"system-prompt"}
 )
 _TOOL_LISTS: Final = frozenset({"mcp_list_tools", "additional_tools", "tool_search_output"})
 _APPROVALS: Final = frozenset({"mcp_approval_request", "tool-approval-request"})
 _ARGUMENT_KEYS: Final = ("arguments", "args", "input", "parameters", "params", "tool_input", "toolInput")
 _NAME_KEYS: Final = ("name", "toolName", "tool_name", "function", "tool", "function_name", "tool.name")
+_CALL_PART_KEYS: Final = ("toolUse", "function_call", "functionCall", "toolRequest", "tool_call")
 _ITEM_KEYS: Final = frozenset(
     {"type", "id", "call_id", "name", "status", "output", "outputs", "results", "result", "error"}
 )
@@ -42,6 +51,12 @@ def item_role(kind: str, speaker: Role) -> Role | None:
     return speaker if kind in _TEXTS else None
 
 
+def holds_calls(content: Any) -> bool:
+    """It is one tool call, or a list of them."""
+    first = content[0] if type(content) is list and content else content
+    return type(first) is dict and label(first.get("type")) in _REQUESTS
+
+
 def add_content(said: Said, content: Any) -> None:
     """From text, a list of parts, or one part."""
     if type(content) is not list and not (type(content) is dict and "type" in content and "role" in said.source):
@@ -55,7 +70,7 @@ def add_content(said: Said, content: Any) -> None:
 
 
 def add_part(said: Said, part: dict[str, Any]) -> None:
-    kind = part.get("type")
+    kind = part.get("type") or part.get("part_kind")
     if type(kind) is not str:
         _add_untyped_part(said, part)
     elif kind in _TEXTS:
@@ -67,7 +82,9 @@ def add_part(said: Said, part: dict[str, Any]) -> None:
         (said.hosted if hosted else said.requests).append(read_request(part))
     elif kind.endswith(_RESPONSE_ENDINGS):
         _add_response(said, kind, part)
-    elif kind.endswith("_tool_use"):
+    elif kind == "retry-prompt":
+        _add_retry(said, part)
+    elif kind.endswith(("_tool_use", "builtin-tool-call")):
         said.hosted.append(read_request(part))
     elif kind.endswith("_call"):
         _add_built_in_call(said, kind, part)
@@ -97,6 +114,12 @@ def _add_response(said: Said, kind: str, part: dict[str, Any]) -> None:
     _load_tools(said, part)
 
 
+def _add_retry(said: Said, part: dict[str, Any]) -> None:
+    """It tells the model that a call failed or, with no tool's name, that its answer was not accepted."""
+    if part.get("tool_name"):
+        said.responses.append(read_response({**part, "is_error": True}, part.get("content")))
+
+
 def _load_tools(said: Said, part: dict[str, Any]) -> None:
     if type(tools := part.get("tools")) is list:
         said.loaded_tools = (*said.loaded_tools, *tools)
@@ -123,11 +146,11 @@ def _add_built_in_call(said: Said, kind: str, item: dict[str, Any]) -> None:
 def _add_untyped_part(said: Said, part: dict[str, Any]) -> None:
     """Bedrock and Gemini name a part's kind by its key."""
     result = part.get("toolResult") or part.get("function_response") or part.get("functionResponse")
-    result = result or part.get("toolResponse")
-    if call := part.get("toolUse") or part.get("function_call") or part.get("functionCall") or part.get("toolRequest"):
+    result = result or part.get("toolResponse") or part.get("tool_call_result")
+    if call := next(filter(None, map(part.get, _CALL_PART_KEYS)), None):
         said.requests.append(read_request(call))
     elif type(result) is dict:
-        said.responses.append(read_response(result, _first(result, "content", "response", "output")))
+        said.responses.append(read_response(result, _first(result, "content", "response", "output", "result")))
     elif "tool_name" in part or "tool.name" in part:
         said.requests.append(read_request(part))
     elif part.get("thought") or "reasoningContent" in part or "cachePoint" in part or part.keys() == {"reasoning"}:
@@ -146,7 +169,7 @@ def read_request(call: Any) -> Request:
     inner = call.get("function") or call.get("custom")
     body = inner if type(inner) is dict else call
     call_id = call.get("call_id") or call.get("id") or call.get("toolCallId") or call.get("toolUseId")
-    call_id = call_id or call.get("tool_id") or call.get("ref")
+    call_id = call_id or call.get("tool_id") or call.get("tool_call_id") or call.get("ref")
     arguments = _first(body, *_ARGUMENT_KEYS, "tool_arguments", "tool.args")
     name = read_name(next(filter(None, map(body.get, _NAME_KEYS)), None))
     return Request(_id(call_id), name, CONTENT_NOT_CAPTURED if arguments is None else arguments)
@@ -156,6 +179,8 @@ def read_response(source: Mapping[str, Any], value: Any) -> Response:
     """`source` is the message or part that carries the result."""
     call_id = source.get("tool_call_id") or source.get("call_id") or source.get("tool_use_id")
     call_id = call_id or source.get("toolCallId") or source.get("toolUseId") or source.get("ref")
+    if not call_id and type(origin := source.get("origin")) is dict:
+        call_id = origin.get("id")
     return Response(
         _id(call_id or source.get("id")),
         value,

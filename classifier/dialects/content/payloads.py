@@ -31,7 +31,7 @@ def messages_in(value: Any) -> list[Any] | None:
     if type(value) is list and len(value) == 1 and type(value[0]) is list:
         value = value[0]
     first = read_value(value[0]) if type(value) is list and value else None
-    is_message = type(first) is dict and ("role" in first or "type" in first or role_in_key(first))
+    is_message = type(first) is dict and ("role" in first or "type" in first or "parts" in first or role_in_key(first))
     return value if is_message else None
 
 

@@ -48,6 +48,8 @@ class Tools(dict[str, Maybe[Schema | None]]):
         if type(group := group or definition.get("tools")) is list:
             return all(map(self.add, group))
         inner = definition.get("function") or definition.get("toolSpec") or definition.get("custom")
+        if not inner and definition.keys() == {"type", "data"}:  # a serialised object
+            return self.add(definition["data"])
         body = inner if type(inner) is dict else definition
         name = body.get("name") or (None if kind in _OWN_TYPES else kind)  # a provider's tool is known by its type
         if type(name) is not str or isinstance(read_value(name), Missing):
@@ -89,7 +91,18 @@ def read_schema(value: Any) -> Maybe[Schema]:
         return inner
     if schema.get("type") == "OBJECT":
         return _lower_types(schema, depth=32)  # type: ignore[no-any-return]
-    return schema
+    properties = schema.get("properties")
+    first = next(iter(properties.values()), None) if type(properties) is dict else None
+    return _without_unset(schema, depth=32) if type(first) is dict and first.get("items", ...) is None else schema
+
+
+def _without_unset(schema: dict[str, Any], depth: int) -> dict[str, Any]:
+    """A schema that went through a typed model has null for each keyword that it does not use."""
+    return {
+        key: _without_unset(value, depth - 1) if type(value) is dict and depth else value
+        for key, value in schema.items()
+        if value is not None or key in ("default", "const")
+    }
 
 
 def _lower_types(node: Any, depth: int) -> Any:

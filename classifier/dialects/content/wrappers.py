@@ -14,6 +14,7 @@ _MCP_KEYS: Final = frozenset(
 )
 _CALL_ID_KEYS: Final = frozenset({"tool_call_id", "toolUseId", "tool_use_id", "toolCallId", "call_id"})
 _OUTCOME_KEYS: Final = frozenset({"ok", "success", "status", "status_code", "statusCode", "code", "error", "errors"})
+_FAILED: Final = ("error", "failed")
 _PAYLOAD_KEYS: Final = ("content", "output", "result", "response")
 
 
@@ -46,7 +47,7 @@ def either_flag(first: bool | None, second: bool | None) -> bool | None:
 def error_flag(wrapper: Any) -> bool | None:
     """What a message, part or wrapper says of the result in it. A status of success is only many a default."""
     flag = wrapper.get("is_error", wrapper.get("isError"))
-    if flag is True or wrapper.get("error") is True or wrapper.get("status") in ("error", "failed"):
+    if flag is True or wrapper.get("error") is True or wrapper.get("status", wrapper.get("outcome")) in _FAILED:
         return True
     return False if flag is False else None
 
@@ -97,5 +98,6 @@ def _inside_unknown(wrapper: dict[str, Any], depth: int) -> tuple[Any, bool | No
     held = [value for value in wrapper.values() if type(value) in (str, dict, list)]
     if len(held) != 1 or not _OUTCOME_KEYS.isdisjoint(wrapper):
         return None
-    inner = read_value(held[0]) if type(held[0]) is str and held[0].startswith("{") else held[0]
+    if type(inner := held[0]) is str:
+        inner = read_value(inner) if inner.startswith("{") else read_printed(inner) if is_printed(inner) else None
     return _inside(inner, depth - 1) if type(inner) is dict else None

@@ -105,7 +105,10 @@ def tools(span: Span) -> Any:
     if span.dropped_attributes:
         return None
     schemas = [entry["json_schema"] for entry in listed_under(span, "llm.tools.{}.tool.", ("json_schema",))]
-    return schemas or listed_under(span, "llm.request.functions.{}.", ("name", "parameters")) or None
+    if schemas := schemas or listed_under(span, "llm.request.functions.{}.", ("name", "parameters")):
+        return schemas
+    entries = listed_under(span, "gen_ai.request.tools.{}.", ("name", "arguments"))
+    return [{"name": entry.get("name"), "parameters": entry.get("arguments")} for entry in entries] or None
 
 
 def listed_under(span: Span, prefix: str, names: Sequence[str]) -> list[Fields]:

@@ -33,10 +33,11 @@ class Conventions:
         self._locations = lru_cache(maxsize=4096)(self._work_out)
         self.scopes = frozenset(scope for one in conventions if one.kinds for scope in one.scopes)
         """The instrumentation scopes whose spans may have a kind without any of the `kind_keys`."""
+        self.span_names = frozenset(name for one in conventions for name in one.span_names)
         self.kind_keys = frozenset(
             location.attribute
             for one, field, location, _ in self._entries
-            if field == "kind" and location.attribute and (location.event or not (one.when or one.scopes))
+            if field == "kind" and location.attribute and (location.event or one.is_general)
         ).union(*(convention.when for convention in conventions))
         """A span with none of these is recognised only by `spans.unrecognised.AGENT_WORDS`."""
         self.conversation_keys = self._attribute_names("conversation_id")
@@ -46,14 +47,18 @@ class Conventions:
         """Prepare spans for `read`. A span that a convention calls failed gets an error status."""
         for span in spans:
             present = self._known.intersection(span.attributes)
-            span.locations = locations = self._locations(span.scope, present, bool(span.events))
+            name = span.name if span.name in self.span_names else ""
+            span.locations = locations = self._locations(span.scope, name, present, bool(span.events))
             if "error" in locations and read(span, "error"):
                 span.status = "error"
 
-    def _work_out(self, scope: str, present: frozenset[str], has_events: bool) -> Mapping[str, Sequence[Getter]]:
+    def _work_out(
+        self, scope: str, span_name: str, present: frozenset[str], has_events: bool
+    ) -> Mapping[str, Sequence[Getter]]:
         found: dict[str, list[Getter]] = {}
         for one, field, location, getter in self._entries:
-            if (one.when or one.scopes) and scope not in one.scopes and present.isdisjoint(one.when):
+            is_chosen = scope in one.scopes or span_name in one.span_names or not present.isdisjoint(one.when)
+            if not (one.is_general or is_chosen):
                 continue
             name = location.attribute
             if has_events if location.event else name is None or name in present or "*" in name:
@@ -61,7 +66,7 @@ class Conventions:
         return found
 
     def _attribute_names(self, wanted: str) -> tuple[str, ...]:
-        plain = (getter for one, field, _, getter in self._entries if field == wanted and not (one.when or one.scopes))
+        plain = (getter for one, field, _, getter in self._entries if field == wanted and one.is_general)
         return tuple(getter for getter in plain if isinstance(getter, str))
 
 
@@ -170,7 +175,7 @@ def shipped_conventions() -> tuple[Convention, ...]:
     found = [
         one for room in ("conventions", "stacks") for path in _files(dialects / room) for one in load_conventions(path)
     ]
-    return tuple(sorted(found, key=lambda one: not (one.when or one.scopes)))
+    return tuple(sorted(found, key=lambda one: one.is_general))
 
 
 def _files(folder: Path) -> list[Path]:

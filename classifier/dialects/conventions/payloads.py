@@ -13,7 +13,7 @@ from classifier.model.spans import Span
 
 _OBJECT_REPR = re.compile(r"<[\w.]+ object|[A-Za-z_]\w*\(\s*\w+=")
 _ANSWER_KEYS = ("structured_response", "final_output", "final_answer", "answer", "output", "raw", "result", "response")
-_TASK_KEYS = ("task", "input", "prompt", "query", "question", "request")
+_TASK_KEYS = ("task", "input", "prompt", "user_prompt", "query", "question", "request")
 
 
 def reply(span: Span) -> Maybe[Said] | None:
@@ -70,6 +70,8 @@ def output(span: Span) -> Maybe[list[Said]] | None:
     value = read_value(raw)
     if value is None or isinstance(value, Missing):
         return value
+    if raw in ("null", "None"):
+        return None  # the function returned nothing
     if type(value) is dict and value.keys() == {"outputs", "kwargs"}:
         value = value["outputs"]
     if type(value) is dict:
@@ -98,6 +100,8 @@ def agent_input(span: Span) -> Maybe[list[Said]] | None:
         value = value.get("inputs") or value.get("input_args") or value
     if (messages := messages_in(value)) is not None:
         return read_messages(messages, "user")
+    if type(value) is list and len(value) == 1 and type(value[0]) is str:
+        value = value[0]
     if type(value) is dict:
         task = next((value[key] for key in _TASK_KEYS if value.get(key)), None)
         value = task or (value if any(value.values()) else "")

@@ -34,7 +34,7 @@ class Location(_Strict):
     """Where a value is. An attribute's name alone is short for `{attribute: NAME}`."""
 
     attribute: str | None = None
-    """An attribute's name. It may hold a `*` in a convention that has `when` or `scopes`."""
+    """An attribute's name. It may hold a `*` in a convention that says which spans it is for."""
     event: str | None = None
     """Read the attribute from the span's event of this name, or from any event for `*`."""
     span: Literal["name"] | None = None
@@ -149,17 +149,24 @@ class Convention(_Strict):
     scopes: Words = ()
     """It applies only to spans of these instrumentation scopes."""
     when: Words = ()
-    """It applies only to spans that have one of these attributes, or are of one of the `scopes`."""
+    """It applies only to spans that have one of these attributes."""
+    span_names: Words = ()
+    """It applies only to spans with exactly one of these names. Of these three conditions, any one is enough."""
     kinds: Annotated[tuple[Kinds, ...], BeforeValidator(_listed)] = ()
     fields: Fields = Fields()
+
+    @property
+    def is_general(self) -> bool:
+        """It applies to every span."""
+        return not (self.when or self.scopes or self.span_names)
 
     @model_validator(mode="after")
     def _is_bounded(self) -> Self:
         """Such locations would be tried on every span of every service."""
         located = [kinds.source for kinds in self.kinds] + [getattr(self.fields, name) for name in Fields.model_fields]
         open_ended = any(one.span or "*" in (one.attribute or "") for locations in located for one in locations)
-        if open_ended and not (self.when or self.scopes):
-            raise ValueError("a convention that reads `span: name`, or an attribute with `*`, needs `when` or `scopes`")
+        if open_ended and self.is_general:
+            raise ValueError("to read `span: name` or an attribute with `*`, give `when`, `scopes` or `span_names`")
         return self
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from classifier.dialects.content.stops import is_handoff_tool
 from classifier.dialects.conventions import executions
-from classifier.dialects.conventions.lookup import read_name_at
+from classifier.dialects.conventions.lookup import read, read_name_at
 from classifier.dialects.spans.nodes import Node
 from classifier.dialects.spans.span_tree import RunSpans
 from classifier.model.spans import Span
@@ -85,7 +85,7 @@ def sort_by_agent(
         if kind in ("evaluator", "guardrail"):
             agent.guardrails += [node] if kind == "guardrail" and step is None else []
             continue
-        if kind == "other" and step is None and "kind" not in span.locations:
+        if kind == "other" and step is None and read(span, "kind") is None:
             agent.unknown.append(node)
         if kind == "agent":
             via = step if step and step.node.kind == "tool" else None
@@ -155,6 +155,8 @@ def _is_same_tool(client: Span, server: Span) -> bool:
 def _settle(top: AgentSpans, role_key: str, has_only_side_calls: Callable[[AgentSpans], bool]) -> list[AgentSpans]:
     agents, numbered = [top], 0
     for agent in agents:
+        if len(agent.children) > 1:
+            _drop_shadows(agent)
         while True:
             if agent.models and agent.children and not agent.tools and has_only_side_calls(agent):
                 agent.side_models, agent.models = [*agent.side_models, *agent.models], []
@@ -173,6 +175,21 @@ def _settle(top: AgentSpans, role_key: str, has_only_side_calls: Callable[[Agent
                 child.number = numbered = numbered + 1
         agents += agent.children
     return agents
+
+
+def _drop_shadows(agent: AgentSpans) -> None:
+    """A second instrumentation may call a graph's nodes agents. They are empty, and inside the real agent's time."""
+    working = [child.spans[0] for child in agent.children if child.tops and child.models][:OVERLAPS_COMPARED]
+
+    def is_shadow(child: AgentSpans) -> bool:
+        if not child.tops or child.via or child.models or child.tools or child.retrievals or child.children:
+            return False
+        own = child.spans[0]
+        return any(
+            one.scope != own.scope and one.start_ns <= own.start_ns <= own.end_ns <= one.end_ns for one in working
+        )
+
+    agent.children = [child for child in agent.children if not is_shadow(child)]
 
 
 def _start(agent: AgentSpans) -> int:

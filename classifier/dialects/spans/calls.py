@@ -223,7 +223,7 @@ class CallReader(Struct):
         if delegate := next((agent for agent in delegates if agent.name == name), None):
             delegates.remove(delegate)
             call.delegate = delegate
-        elif (error := self._step_error(turn)) and read_refusal(*error, name) and _concerns(error, name):
+        elif (error := self._step_error(turn)) and read_refusal(*error, name) and _concerns(error, name, turn):
             set_outcome(call.call, None, error, self.truncation, recorded=False)
         elif not answered and self.whole and turn is self.turns[-1] and self._traces_tools(turn):
             mark_without_result(call.call, "not_run")
@@ -236,9 +236,11 @@ class CallReader(Struct):
     def _step_error(self, turn: Turn) -> Error | None:
         """The error of the framework's step round this turn or, after the last turn, of the agent."""
         parent = turn.step.node.parent
-        around = [parent] if parent and parent.kind == "chain" and parent not in self.agent.tops else []
+        around = [parent] if parent and parent.kind in ("chain", "other") and parent not in self.agent.tops else []
         nodes = around + self.agent.tops if turn is self.turns[-1] else around
-        return next((raised(node.span) for node in nodes if failed(node.span)), None)
+        return next(
+            (raised(node.span) for node in nodes if failed(node.span) or "error.type" in node.span.attributes), None
+        )
 
     def _offer(self, placed: Call, tools: Maybe[Tools] | None, *, asked: bool, by_program: bool = False) -> None:
         call, own_list = placed.call, True
@@ -295,5 +297,8 @@ def _starts_before(agent: AgentSpans, turn: Turn) -> bool:
     return agent.tops[0].span.start_ns < turn.start_ns
 
 
-def _concerns(error: Error, name: Maybe[str]) -> bool:
-    return isinstance(name, Missing) or name in error.message or error.message.startswith("Argument ")
+def _concerns(error: Error, name: Maybe[str], turn: Turn) -> bool:
+    is_the_only_one = not isinstance(turn.reply, Missing) and len(turn.reply.requests) == 1
+    return (
+        is_the_only_one or isinstance(name, Missing) or name in error.message or error.message.startswith("Argument ")
+    )

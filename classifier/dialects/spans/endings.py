@@ -300,6 +300,10 @@ def _at_a_tool(activity: Activity) -> Maybe[Ending]:
         return ENDING_UNKNOWN
     if read_finish_reason(stated_finish(activity.agent.spans)) == "tool_calls":
         return "budget"
+    if activity.turns and any(
+        _outlasts(node, activity.turns[-1]) and raised(node.span) for node in activity.agent.unknown
+    ):
+        return ENDING_UNKNOWN
     if any(
         placed.step and placed.step.spans[0].dropped_attributes + placed.step.spans[0].dropped_events
         for placed in calls
@@ -328,7 +332,16 @@ def _own_answer(activity: Activity) -> Maybe[str | None]:
         return None
     if isinstance(said.text, Missing):
         return said.text
+    if said.text and activity.turns and _is_an_echo(said.text, activity.turns[-1]):
+        return CONTENT_NOT_CAPTURED
     return CONTENT_TRUNCATED if activity.truncation.is_cut(said.text) else without_reasoning(said.text)
+
+
+def _is_an_echo(output: str, last: Turn) -> bool:
+    """An agent's output may be the last message that has any words, which after an empty reply is the user's."""
+    if last.call.has_text is True or isinstance(history := last.history(), Missing):
+        return False
+    return any(said.is_user_speaking and said.text == output for said in history[-1:])
 
 
 def _answer(activity: Activity, ending: Maybe[Ending]) -> Maybe[str | None]:

@@ -41,7 +41,7 @@ def match_histories(turns: list[Turn], traced_ids: Container[str | None] | None)
             if turn.call.failed:
                 turn.after, index = [], index - 1
             elif _is_same_reply(turn, shown[-1].reply):
-                _complete(turn, shown.pop())
+                _complete(turn, shown.pop(), traced_ids)
                 index -= 1
             elif traced_ids is not None and _is_untraced(shown[-1].reply, traced_ids) and _has_ids(turn):
                 lost.setdefault(index, []).insert(0, _restored(turns[witness], shown.pop(), history))
@@ -147,11 +147,14 @@ def _is_same_reply(turn: Turn, shown: Said) -> bool:
     return {request.name for request in own} <= {request.name for request in shown.requests}
 
 
-def _complete(turn: Turn, shown: _Shown) -> None:
+def _complete(turn: Turn, shown: _Shown, traced_ids: Container[str | None] | None) -> None:
     """The history may have calls, or their ids, that the reply's own span left out."""
     turn.after = shown.after
     own, listed = _requests(turn), shown.reply.requests
-    if isinstance(turn.reply, Missing) or (own and not own[0].id and len(listed) > len(own)):
+    is_short = bool(own) and len(listed) > len(own)
+    if is_short and own[0].id:  # the others may be those of another span of the same reply
+        is_short = traced_ids is not None and sum(request.id in traced_ids for request in listed) == len(own)
+    if isinstance(turn.reply, Missing) or is_short:
         turn.reply, turn.call.requested_tools = shown.reply, True
 
 

@@ -108,9 +108,12 @@ def raised(span: Span) -> Error | None:
     if kind in ("Exception", "_OTHER", "TOOL_ERROR", "unknown") or (kind and kind.isdigit()):
         kind = label(exception.get("exception.type")) or kind
     status = span.status_message.partition("Traceback (most recent call last)")[0] or span.status_message
-    message = label(exception.get("exception.message")) or as_text(read(span, "error_message") or "")
+    stated = as_text(read(span, "error_message") or "")
+    message = label(exception.get("exception.message")) or stated
     # No length limit applies to a status, so it is the fuller text unless it is a mere label.
     if not message or message in status:
         message = "" if status == kind else status
+    if stated not in message and exception.get("exception.type", "Exception") == "Exception":
+        message = f"{message}: {stated}" if message else stated
     code = as_code(kind)
     return Error(code.rpartition(".")[2] if code else None, message or ("" if code else kind or ""))

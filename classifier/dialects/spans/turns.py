@@ -14,9 +14,9 @@ from classifier.dialects.content.said import Said
 from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.conventions import events
-from classifier.dialects.conventions.lookup import read_first, read_name_at
+from classifier.dialects.conventions.lookup import read, read_first, read_name_at
 from classifier.dialects.spans.agents import AgentSpans, Step
-from classifier.dialects.spans.nodes import failed, raised
+from classifier.dialects.spans.nodes import Node, failed, raised
 from classifier.model.missing import (
     CONTENT_NOT_CAPTURED,
     CONTENT_TRUNCATED,
@@ -27,6 +27,9 @@ from classifier.model.missing import (
 )
 from classifier.model.run import FinishReason, ModelCall
 from classifier.model.spans import Span
+
+SIBLINGS_COMPARED = 8
+TAIL_READ = 4000
 
 _CUT_REPLY = re.compile(r"LengthFinishReason|MaxTokensReached|reason=.max_output_tokens|IncompleteOutput")
 _RAW_CUT_REPLY = re.compile(r'"(?:finish_reason|stop_reason|reason)": ?"(length|max_tokens|max_output_tokens)"')
@@ -155,7 +158,11 @@ def _read_turn(step: Step, agent: int) -> Turn | None:
         span_id=spans[0].span_id,
         attributes=spans[0].attributes,
     )
-    return Turn(step, call, Said("assistant") if broke else reply, error, innermost.start_ns)
+    turn = Turn(step, call, Said("assistant") if broke else reply, error, innermost.start_ns)
+    wrote_nothing = finish == "stop" and call.output_tokens == 0 and call.input_tokens
+    if wrote_nothing and reply is CONTENT_NOT_CAPTURED and not isinstance(turn.history(), Missing):
+        turn.reply = Said("assistant")  # content is recorded, and an empty reply often gets no attribute
+    return turn
 
 
 def _succeeded(span: Span) -> bool:
@@ -167,7 +174,23 @@ def _finish_reason(step: Step, stated: Any, reply: Maybe[Said]) -> Maybe[FinishR
     if not stated and type(raw := read_first(step.spans, "output")) is str:
         match = _RAW_CUT_REPLY.search(raw) or _RAW_FINISH.search(raw)
         stated = match and match[1]
+    stated = stated or _finish_in_parent(step.node)
     return read_finish_reason(stated) if stated else FINISH_REASON_MISSING
+
+
+def _finish_in_parent(node: Node) -> str | None:
+    """A framework's step round one model call may keep the whole reply, where the model's span has only its words."""
+    parent = node.parent
+    if (
+        parent is None
+        or len(parent.children) > SIBLINGS_COMPARED
+        or type(raw := read(parent.span, "output")) is not str
+    ):
+        return None
+    if any(other is not node and other.kind != "other" and other.kind != "chain" for other in parent.children):
+        return None
+    found = _RAW_FINISH.findall(raw[-TAIL_READ:])
+    return found[-1] if len(set(found)) == 1 else None
 
 
 def recover_replies(agent: AgentSpans, turns: list[Turn], truncation: Truncation) -> None:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Final, Literal
 
 from classifier.dialects.conventions import executions
+from classifier.dialects.conventions.lookup import read
 from classifier.dialects.spans.agents import AgentSpans, Step
 from classifier.dialects.spans.nodes import kind_of
 from classifier.dialects.spans.span_tree import descend
@@ -51,7 +52,7 @@ def likeness(span: Span) -> Likeness | None:
 
 
 def _is_unknown_step(span: Span) -> bool:
-    return kind_of(span) == "other" and "kind" not in span.locations and likeness(span) is not None
+    return kind_of(span) == "other" and read(span, "kind") is None and likeness(span) is not None
 
 
 def adopt_tool_spans(agent: AgentSpans, turns: list[Turn]) -> None:
@@ -61,23 +62,40 @@ def adopt_tool_spans(agent: AgentSpans, turns: list[Turn]) -> None:
     replies = (turn.reply for turn in turns if not isinstance(turn.reply, Missing))
     untraced = {request.name for reply in replies for request in reply.requests}
     untraced -= {executions.name(step.spans[0]) for step in agent.tools}
-    adopted = [node for node in agent.unknown if node.span.name in untraced and node.parent not in agent.unknown[:64]]
+    outer = agent.unknown[:64]
+    named = {node: name for node in agent.unknown if (name := _last_word(node.span.name)) in untraced}
+    adopted = {node: name for node, name in named.items() if node.parent not in outer}
+    for node, name in adopted.items():
+        node.span.locations = {**node.span.locations, "tool_name": [partial(_given, name)]}
+        agent.tools.append(Step(node, [node.span]))
     if adopted:
-        agent.unknown = [node for node in agent.unknown if node not in set(adopted)]
-        agent.tools += [Step(node, [node.span]) for node in adopted]
+        agent.unknown = [node for node in agent.unknown if node not in adopted]
         agent.tools.sort(key=lambda step: step.spans[0].start_ns)
+
+
+def _last_word(span_name: str) -> str:
+    """A decorator names its span after the function, as in `Calling shop.refund`."""
+    return span_name.rpartition(" ")[2].rpartition(".")[2]
+
+
+def _given(name: str, _span: Span) -> str:
+    return name
 
 
 def has_unread_steps(agent: AgentSpans) -> bool:
     """Some span of the agent looks like a model call or a tool call, and neither it nor any span under it was read."""
     may_be_unknown = (node for node in agent.unknown if node.stack is UNKNOWN or not (agent.models or agent.children))
-    suspects = (node for node in may_be_unknown if _is_a_step(node.span))
+    read_scopes = {step.spans[0].scope for step in agent.models}
+    suspects = (node for node in may_be_unknown if _is_a_step(node.span, node.span.scope in read_scopes))
     return any(all(inner.kind == "other" for inner in descend([node])) for node in suspects)
 
 
-def _is_a_step(span: Span) -> bool:
-    """Stricter than `likeness`, since attributes such as a conversation's id are copied onto ordinary spans."""
-    return any(map(_names_a_step, span.attributes))
+def _is_a_step(span: Span, models_are_read: bool) -> bool:
+    """Stricter than `likeness`, since attributes such as a conversation's id are copied onto ordinary spans.
+
+    Beside model spans that are read, a span with only a count of tokens is their instrumentation's bookkeeping.
+    """
+    return any(_names_a_step(name) and not (models_are_read and name.endswith("_tokens")) for name in span.attributes)
 
 
 @lru_cache(maxsize=8192)
