@@ -4,6 +4,7 @@ import signal
 
 import pytest
 
+import classifier
 from tests.support.servers import wait_for
 from tests.worker.traces import linked_verdict, message, run_spans, trace_id, verdict
 
@@ -46,9 +47,10 @@ def test_late_feedback_finds_its_run_on_any_worker_after_a_crash_and_counts_once
 
     assert workers.pop().stop() == 0
     send_feedback(site)
-    site.send(trace_id(51), verdict(trace_id(51), name="last"))
-    written = site.feedback_records(2 * RUNS + 2)
-    assert len(written) == len({one["id"] for one in written}) == 2 * RUNS + 2
+    classifier.feedback(trace_id(3), "thumbs_down", bootstrap_servers=site.address, topic=site.input)
+    site.send(trace_id(51), verdict(trace_id(51), name="last"))  # Unmatched, so it takes the longest way.
+    written = site.feedback_records(2 * RUNS + 3)
+    assert len(written) == len({one["id"] for one in written}) == 2 * RUNS + 3
     for one in written:
         run = records.get(one["trace_id"], {})
         assert [one[name] for name in ("run_id", "labels", "outcome")] == [*map(run.get, ("id", "labels", "outcome"))]
