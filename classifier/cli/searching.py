@@ -32,9 +32,10 @@ class TraceFiles(Reading):
         return [f"{plural(rejected, 'piece')} of input could not be read, and may belong to a trace."] * bool(rejected)
 
     def not_found(self, wanted: Wanted, other_sources: str = "") -> UsageError:
-        if self._of_records and not self._searched:
+        if (self._of_records or self._rejected_by_reason["already_classified"]) and not self._searched:
+            name = self._of_records[0].name if self._of_records else "the input"
             return UsageError(
-                f"{self._of_records[0].name} holds records, not traces, and a record has no steps. "
+                f"{name} holds records, not traces, and a record has no steps. "
                 f"Give the trace files that they were made from{other_sources}."
             )
         error = not_found(wanted, "the input")

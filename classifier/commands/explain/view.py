@@ -114,7 +114,7 @@ def _ending(run: ExplainedRun) -> Iterator[Line]:
     judge = run.record["judge"]
     if judge["reason"] != "no_judge_expected":
         said = f"no verdict ({judge['reason']})" if judge["reason"] else "passed" if judge["success"] else "failed"
-        yield Line(f"Judge{' ' + judge['name'] if judge['name'] else ''}: {said}")
+        yield Line(f"Judge: {said}" + (f", by the evaluator {judge['name']!r}" if judge["name"] else ""))
     if run.missing:
         yield Line(f"Not all in sight: {_by_reason(run.missing)}", "warn")
 

@@ -10,6 +10,7 @@ from classifier.commands.demo.agents import ScriptRunner
 from classifier.commands.demo.chat import CHAT, STUCK
 from classifier.commands.demo.scripts import ScriptedCall
 from tests.rubric.helpers import transcript, write, write_lines
+from tests.support.command import run_command
 from tests.support.paths import CAPTURES
 from tests.worker.traces import message, run_spans, span, trace_id
 
@@ -65,6 +66,7 @@ def test_what_names_no_one_run_is_refused(cli, source, typed, said):
 def test_records_are_refused_alone_and_passed_over_beside_traces(cli, source, tmp_path):
     records = write(tmp_path, cli("classify", source).out, "records.jsonl")
     assert "records.jsonl holds records, not traces" in cli("explain", FIRST, records).err
+    assert "the input holds records" in run_command("explain", FIRST, "-", stdin=records.read_text()).stderr
     done = cli("explain", FIRST, tmp_path)
     assert (done.code, done.err) == (0, "")
 
