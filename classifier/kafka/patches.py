@@ -17,6 +17,7 @@ from kafka.net.compat import KafkaNetClient
 from kafka.net.manager import KafkaConnectionManager
 from kafka.net.selector import NetworkSelector
 from kafka.net.transport import KafkaSSLTransport, KafkaTCPTransport
+from kafka.protocol.frame import KafkaBytes
 from kafka.record.default_records import DefaultRecordBatch
 
 _RECEIVE_BYTES = 120 * 1024
@@ -29,11 +30,12 @@ _failed_at: dict[tuple[str, int], float] = {}
 
 
 def apply_patches() -> None:
-    """Replace four faulty methods of the client. Calling it again changes nothing."""
+    """Replace the faulty and the wasteful methods of the client. Calling it again changes nothing."""
     DefaultRecordBatch._read_msg = _read_message
     Fetcher.PartitionRecords._contains_abort_marker = _is_abort_marker
     Fetcher.beginning_or_end_offset = _beginning_or_end
     KafkaTCPTransport._sock_recv = KafkaSSLTransport._sock_recv = _receive
+    KafkaBytes.read, KafkaBytes.write = _read_frame, _write_frame
 
 
 class _LenientBuffer(bytearray):
@@ -81,6 +83,19 @@ def _receive(transport: Any) -> tuple[bytes, Exception | None]:
         problem = KafkaConnectionError(error)
     # The client drops bytes that come with an error, such as the refusal of a password. The next read meets it again.
     return b"".join(chunks), None if chunks else problem
+
+
+def _read_frame(frame: Any, size: int | None = None) -> bytes:
+    """Copy once. The client copies all that it fetches twice here, and twice more in writing it."""
+    start = frame._idx
+    frame._idx = len(frame) if size is None else min(start + size, len(frame))
+    return memoryview(frame)[start : frame._idx].tobytes()
+
+
+def _write_frame(frame: Any, data: bytes) -> None:
+    start = frame._idx
+    frame._idx += len(data)
+    memoryview(frame)[start : frame._idx] = data
 
 
 class ConnectionManager(KafkaConnectionManager):  # type: ignore[misc]
