@@ -7,6 +7,7 @@ import codecs
 import json
 import re
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
@@ -67,16 +68,16 @@ def as_utf8(head: bytes, chunks: Chunks) -> Chunks:
     return (text.encode() for text in codecs.iterdecode(chunks, encoding, errors="replace"))
 
 
-def whole(chunks: Chunks, limits: LimitSettings) -> bytes:
-    """The stream as one message. Raises Rejected past the size limit."""
-    pieces = []
+def within_limit(chunks: Chunks, limits: LimitSettings) -> deque[bytes]:
+    """All the chunks of one message. Raises Rejected past the size limit."""
+    pieces: deque[bytes] = deque()
     size = 0
     for chunk in chunks:
         size += len(chunk)
         if size > limits.max_message_bytes:
             raise too_large(limits, "the message, once decompressed,")
         pieces.append(chunk)
-    return b"".join(pieces)
+    return pieces
 
 
 def is_protobuf(head: bytes) -> bool:

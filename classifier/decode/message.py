@@ -1,5 +1,6 @@
 """One message, whose encoding is told from its content."""
 
+from collections import deque
 from collections.abc import Iterator
 
 from classifier.config.settings.limits import LimitSettings
@@ -7,12 +8,13 @@ from classifier.decode.compression import (
     COMPRESSED,
     HEAD_BYTES,
     PREFIX_BYTES,
+    Chunks,
     as_utf8,
     decompressed,
     is_length_prefixed,
     is_protobuf,
     starts_as_json,
-    whole,
+    within_limit,
 )
 from classifier.decode.formats.detection import Decoded, decode_document
 from classifier.decode.joining import Joined
@@ -33,21 +35,22 @@ def decode_message(message: bytes, limits: LimitSettings) -> list[Fragment]:
         raise too_large(limits)
     if is_length_prefixed(message[:HEAD_BYTES]) and int.from_bytes(message[:4]) == len(message) - PREFIX_BYTES:
         message = message[PREFIX_BYTES:]  # a file of the Collector's, sent as it is
+    head, chunks = message[:HEAD_BYTES], deque([message])
     if message.startswith(COMPRESSED):
-        message = whole(decompressed(iter([message]))[1], limits)
-    head = message[:HEAD_BYTES]
+        head, stream = decompressed(iter([message]))
+        chunks = within_limit(stream, limits)
     if is_protobuf(head):
-        return decode_protobuf(message, limits)
-    if not message or message.isspace():
+        return decode_protobuf(b"".join(_taken(chunks)), limits)
+    if all(not chunk or chunk.isspace() for chunk in chunks):
         raise Rejected("empty", "the message is empty")
     if not starts_as_json(head):
         raise Rejected("unknown_format", "neither OTLP protobuf nor a JSON object")
 
     fragments: list[Fragment] = []
     problems: list[Rejected] = []
-    joined = Joined(len(message), limits)
-    keep = fragments.append if len(message) <= _SMALL_JSON_BYTES else joined.add
-    for outcome in _decode_json(head, message, limits):
+    joined = Joined(size := sum(map(len, chunks)), limits)
+    keep = fragments.append if size <= _SMALL_JSON_BYTES else joined.add
+    for outcome in _decode_json(head, _taken(chunks), limits):
         if isinstance(outcome, Fragment):
             keep(outcome)
         else:
@@ -63,6 +66,12 @@ def decode_message(message: bytes, limits: LimitSettings) -> list[Fragment]:
     return fragments
 
 
-def _decode_json(head: bytes, message: bytes, limits: LimitSettings) -> Iterator[Decoded]:
-    for _, document in read_json_objects(as_utf8(head, iter([message])), limits):
+def _decode_json(head: bytes, chunks: Chunks, limits: LimitSettings) -> Iterator[Decoded]:
+    for _, document in read_json_objects(as_utf8(head, chunks), limits):
         yield from [document] if isinstance(document, Rejected) else decode_document(document, limits)
+
+
+def _taken(chunks: deque[bytes]) -> Chunks:
+    """Lets go of each chunk that it gives, so that a large message is not held once more while it is read."""
+    while chunks:
+        yield chunks.popleft()

@@ -106,3 +106,8 @@ def test_skimming_agrees_with_decoding():
     assert [
         skim(value, 100) for value in (damaged, web_message(A)[:-3], web_message(A) + web_message(trace_id(2)))
     ] == [None] * 3
+
+
+def test_a_collector_s_file_of_one_message_is_read_as_that_message():
+    value = message(*run_spans(A))
+    assert built(len(value).to_bytes(4) + value) == built(value)

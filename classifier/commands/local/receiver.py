@@ -22,7 +22,7 @@ from classifier.commands.local.answers import logs_answer, metrics_answer, trace
 from classifier.commands.local.service import LocalService, Stopping
 from classifier.config.settings.limits import LimitSettings
 from classifier.decode import PartlyRejected
-from classifier.decode.compression import decompressed, whole
+from classifier.decode.compression import decompressed, within_limit
 from classifier.decode.rejections import too_large
 from classifier.model.errors import Rejected
 from classifier.monitoring.web import Listener, serve
@@ -98,7 +98,7 @@ def _body(encoding: str, limits: LimitSettings) -> bytes:
         raise too_large(limits)
     body = request.get_data(cache=False)
     if encoding != "deflate":
-        return whole(decompressed(iter([body]))[1], limits)
+        return b"".join(within_limit(decompressed(iter([body]))[1], limits))
     inflater = zlib.decompressobj()
     try:
         body = inflater.decompress(body, limits.max_message_bytes + 1)
