@@ -1,7 +1,7 @@
 """Attributes and events whose content is shared with other spans', and is put together only when it is read."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, KeysView, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -49,7 +49,7 @@ class SharedAttributes(Mapping[str, Any]):
         return value
 
     def keys(self) -> Any:
-        return self._blocks[0].keys() if len(self._blocks) == 1 else dict.fromkeys(self).keys()
+        return self._blocks[0].keys() if len(self._blocks) == 1 else KeysView(self)
 
     def __iter__(self) -> Iterator[str]:
         return chain.from_iterable(self._blocks)

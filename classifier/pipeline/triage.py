@@ -18,12 +18,12 @@ from classifier.dialects.spans.unrecognised import AGENT_WORDS
 from classifier.dialects.stacks import STACKS
 from classifier.model.attributes import JUDGE_REQUIRED, spellings
 from classifier.model.spans import Fragment, Span
+from classifier.pipeline.quiet import may_hold_feedback
 from classifier.pipeline.runs import RunReader
 
 _FEEDBACK_WORDS = ("evaluation", "annotations.")
 _STEP_WORDS = ("finishreason", "stopreason", "put.messages", "put_messages")
 _WORDS = re.compile("|".join(map(re.escape, (*AGENT_WORDS, *_STEP_WORDS, *_FEEDBACK_WORDS))))
-_FEEDBACK_MARKS = (*(word.encode() for word in _FEEDBACK_WORDS), b"EVALUATOR", b"evaluator")
 _BROWSER = re.compile(r"user[_.-]?agent")
 _MAX_NAMES = 10_000
 _LONGEST_REMEMBERED = 200
@@ -54,7 +54,7 @@ class NameTriage:
         if self._is_plain(fragment):
             return WANTED if is_wanted else 0
         # Feedback on a wanted run may come from any service.
-        return MAY_BE_A_RUN if is_wanted or any(mark in fragment.payload for mark in _FEEDBACK_MARKS) else AGENT_LIKE
+        return MAY_BE_A_RUN if is_wanted or may_hold_feedback(fragment) else AGENT_LIKE
 
     def _is_plain(self, fragment: Fragment) -> bool:
         scopes, span_names, names = names_in(fragment)

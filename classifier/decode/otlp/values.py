@@ -19,7 +19,7 @@ def read_value(value: AnyValue) -> Any:
 
 def read_attributes(pairs: Sequence[KeyValue]) -> dict[str, Any]:
     # A slice is quicker to walk than protobuf's own container.
-    return {pair.key: (value := pair.value).string_value or read_value(value) for pair in pairs[:]}
+    return {pair.key: (value := pair.value).string_value or value.int_value or read_value(value) for pair in pairs[:]}
 
 
 def write_value(target: AnyValue, value: object, depth: int = 0) -> None:

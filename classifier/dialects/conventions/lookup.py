@@ -97,11 +97,16 @@ def _getters(convention: Convention) -> Iterable[tuple[str, Location, Getter]]:
     for kinds in convention.kinds:
         named = lru_cache(maxsize=1024)(partial(_kind_named, kinds))
         for location in kinds.source:
-            yield "kind", location, partial(_kind_at, location, named)
+            yield "kind", location, partial(_kind_at, _getter(location), named)
     for field in Fields.model_fields:
         for location in getattr(convention.fields, field):
-            plain = location.model_fields_set == {"attribute"} and "*" not in (location.attribute or "")
-            yield field, location, location.attribute if plain else partial(_value_at, location)
+            yield field, location, _getter(location)
+
+
+def _getter(location: Location) -> Getter:
+    name = location.attribute
+    is_plain = location.model_fields_set == {"attribute"}
+    return name if name and is_plain and "*" not in name else partial(_value_at, location)
 
 
 def _value_at(location: Location, span: Span) -> Any:
@@ -157,8 +162,8 @@ def _in_events(span: Span, name: str, key: str) -> Any:
     return None
 
 
-def _kind_at(location: Location, named: Callable[[str], SpanKind | None], span: Span) -> SpanKind | None:
-    value = _value_at(location, span)
+def _kind_at(getter: Getter, named: Callable[[str], SpanKind | None], span: Span) -> SpanKind | None:
+    value = span.attributes[getter] if isinstance(getter, str) else getter(span)
     return named(value[:LONGEST_KIND]) if type(value) is str else None
 
 

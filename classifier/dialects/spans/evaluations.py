@@ -41,7 +41,7 @@ def holds_evaluations(span: Span) -> bool:
     """Only an EVALUATOR span can hold one without this being true."""
     if span.events and any(map(is_evaluation, span.events)):
         return True
-    return any(map(span.attributes.__contains__, _MARKS))
+    return not span.attributes.keys().isdisjoint(_MARKS)
 
 
 def evaluations_of(node: Node) -> Iterator[tuple[int, Evaluation]]:

@@ -6,7 +6,7 @@ any admission of failure. With no match, coverage.py says whether that means Fal
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Final, NamedTuple
 
@@ -33,12 +33,12 @@ _TICKS: Final = frozenset("✅✔✓☑👍")
 
 
 class _PreparedText(NamedTuple):
-    source: str
     prose: str
     clauses: bytes
     json_fields: list[tuple[str, str]] | None
     covered: dict[tuple[str, ...], bool]
     """By a set of languages, whether the text is in one of them, once that has been asked."""
+    decided: dict[PhraseKind, Maybe[bool]]
 
 
 class Wording:
@@ -54,7 +54,7 @@ class Wording:
         self._matchers = {code: Matcher(language) for code, language in self._languages.items()}
         self._coverage: dict[tuple[str, ...], LanguageCoverage] = {}
         self._covered: dict[PhraseKind, tuple[str, ...]] = {}
-        self._last = _read("")  # several rules ask about the same answer in a row
+        self._text = lru_cache(maxsize=3)(_read)  # several rules ask about a run's request, answer and its end
 
     def claims_success(self, text: str) -> Maybe[bool]:
         """The text says that the work is done, and admits no failure that still stands."""
@@ -142,19 +142,19 @@ class Wording:
     def _citations(self) -> Citations:
         return Citations(label for language in self._languages.values() for label in language.citation_labels)
 
-    def _text(self, source: str) -> _PreparedText:
-        text = self._last
-        if text.source != source:
-            text = self._last = _read(source)
-        return text
-
     def _codes(self, kind: PhraseKind) -> tuple[str, ...]:
         if kind not in self._covered:
             self._covered[kind] = tuple(code for code, language in self._languages.items() if getattr(language, kind))
         return self._covered[kind]
 
     def _decide(self, kind: PhraseKind, source: str, holds: Callable[[Matcher, bytes], bool]) -> Maybe[bool]:
-        text, codes = self._text(source), self._codes(kind)
+        text = self._text(source)
+        if kind not in text.decided:
+            text.decided[kind] = self._search(kind, text, holds)
+        return text.decided[kind]
+
+    def _search(self, kind: PhraseKind, text: _PreparedText, holds: Callable[[Matcher, bytes], bool]) -> Maybe[bool]:
+        codes = self._codes(kind)
         if any(holds(self._matchers[code], text.clauses) for code in codes):
             return True
         if codes not in text.covered:
@@ -186,10 +186,10 @@ def _read(source: str) -> _PreparedText:
     document = parse_json(outside_code)
     if document is None:
         prose = own_words(outside_code)
-        return _PreparedText(source, prose, clauses(prose), None, {})
+        return _PreparedText(prose, clauses(prose), None, {}, {})
     fields = [(own_words(key), own_words(value)) for key, value in json_fields(document)]
     prose = "\n".join(f"{key}: {value}" if key else value for key, value in fields)
-    return _PreparedText(source, prose, clauses(prose), fields, {})
+    return _PreparedText(prose, clauses(prose), fields, {}, {})
 
 
 def _claims_success(matcher: Matcher, text: bytes) -> bool:
