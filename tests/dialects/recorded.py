@@ -11,6 +11,10 @@ from tests.support.paths import CAPTURES
 
 RECORDINGS = CAPTURES.parent / "recordings"
 MORE_STACKS = RECORDINGS / "more_stacks"
+CORE = {
+    *("pii_poison", "unknown_tool", "hallucinated_tool_argument", "tool_loop", "provider_error", "output_truncated"),
+    *("step_budget_exhausted", "tool_error_unrecovered", "hallucinated_done", "no_answer"),
+}
 
 
 @cache

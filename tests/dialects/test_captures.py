@@ -6,15 +6,11 @@ from functools import cache
 import pytest
 from msgspec import structs
 
-from tests.dialects.recorded import MORE_STACKS, cases, mistakes, read, records_of, unavailable
+from tests.dialects.recorded import CORE, MORE_STACKS, cases, mistakes, read, records_of, unavailable
 from tests.support.command import classify
 from tests.support.paths import CAPTURES, LATER_CAPTURES, MORE_CAPTURES, public
 
 CASES = cases(CAPTURES)
-CORE = {
-    *("pii_poison", "unknown_tool", "hallucinated_tool_argument", "tool_loop", "provider_error", "output_truncated"),
-    *("step_budget_exhausted", "tool_error_unrecovered", "hallucinated_done", "no_answer"),
-}
 
 
 @cache

@@ -43,7 +43,7 @@ def test_one_event_a_message_lacks_only_the_list_of_tools(style):
     ("style", "out_of_sight"),
     [
         (tracing.ModelSpansOnly, {"tool ends the run", "crash"}),
-        (tracing.EndsOnAgent, {"written call"}),
+        (tracing.EndsOnAgent, set()),
         (tracing.NoModelSpans, {"limit, quiet top", "filtered", "written call"}),
         (tracing.AnswerOnly, {"limit, quiet top"}),
         (tracing.PlainValues, set()),

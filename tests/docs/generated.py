@@ -6,6 +6,7 @@ import re
 from pydantic import BaseModel
 
 from classifier.config.settings import Settings
+from classifier.dialects.conventions.spec import Convention, Fields, Location
 from classifier.model.reasons import NOT_APPLICABLE, UNAVAILABLE
 from classifier.pipeline.rubrics import load_rubric
 from classifier.rubric.language.step_fields import ORDER_FIELDS, OWN_FIELDS, SPAN_FIELDS
@@ -80,6 +81,7 @@ BLOCKS = {
     "content_switches": lambda: table(*stack_tables.switches()),
     "single_agent_stacks": lambda: table(*stack_tables.single_agents()),
     "delegation_stacks": lambda: table(*stack_tables.delegation_and_retrieval()),
+    "accuracy": lambda: table(*stack_tables.accuracy()),
     "buckets": buckets,
     "parameters": parameters,
     "fields": fields,
@@ -87,12 +89,16 @@ BLOCKS = {
     "bucket_keys": lambda: keys(BucketSpec),
     "run_keys": lambda: keys(CaseRun),
     "step_keys": lambda: keys(CaseStep),
+    "convention_keys": lambda: keys(Convention),
+    "convention_fields": lambda: keys(Fields),
+    "convention_location": lambda: keys(Location),
     "settings": lambda: table(["Setting", "Default", "Meaning"], settings_rows(Settings(), "")),
     "unavailable": lambda: table(["Reason", "Meaning", "Cure"], [[f"`{k}`", *v] for k, v in UNAVAILABLE.items()]),
     "not_applicable": lambda: table(["Reason", "Meaning"], [[f"`{k}`", v.meaning] for k, v in NOT_APPLICABLE.items()]),
 }
 PAGES = [
-    ROOT / "docs" / f"{name}.md" for name in ("buckets", "rubrics", "rule-language", "records", "settings", "stacks")
+    ROOT / "docs" / f"{name}.md"
+    for name in ("buckets", "rubrics", "rule-language", "records", "settings", "stacks", "conventions")
 ]
 
 

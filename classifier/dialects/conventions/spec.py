@@ -143,7 +143,9 @@ class Fields(_Strict):
 
 class Convention(_Strict):
     format: Literal[1] = 1
+    """The version of this file format."""
     name: str
+    """What `doctor` calls it."""
     content_switch: str | None = None
     """How to turn content capture on, for `doctor` to pass on."""
     scopes: Words = ()
@@ -153,7 +155,10 @@ class Convention(_Strict):
     span_names: Words = ()
     """It applies only to spans with exactly one of these names. Of these three conditions, any one is enough."""
     kinds: Annotated[tuple[Kinds, ...], BeforeValidator(_listed)] = ()
+    """`from` is a location, and `values` gives each kind the values that mean it. Case does not matter, and `*` stands
+    for any text. It may be a list of such pairs."""
     fields: Fields = Fields()
+    """Where each value is."""
 
     @property
     def is_general(self) -> bool:

@@ -24,6 +24,7 @@ from classifier.dialects.content.errors import (
 )
 from classifier.dialects.content.reasoning import without_reasoning
 from classifier.dialects.content.stops import read_agent_finish, read_finish_reason, stated_cause
+from classifier.dialects.content.written_calls import unexecuted_calls
 from classifier.dialects.conventions.lookup import read, read_first
 from classifier.dialects.spans.activity import Activity
 from classifier.dialects.spans.calls import Call
@@ -37,6 +38,7 @@ from classifier.model.missing import (
     ENDING_UNKNOWN,
     FINISH_REASON_MISSING,
     SPANS_MISSING,
+    TOOL_DEFINITIONS_MISSING,
     Maybe,
     Missing,
 )
@@ -79,7 +81,7 @@ def read_end(activity: Activity, above: Sequence[Node] = ()) -> End:
     if ending == "answered" and (end := answered(answer)).ending != ending:
         return end
     if ending == "answered" and isinstance(answer, str) and answer and activity.turns:
-        _credit_last_reply(activity)
+        _credit_last_reply(activity, answer)
     if ending in ("paused", "handoff", "cancelled"):
         return End(ending, answer)
     cause = "content_blocked" if blocked else _cause(activity, ending, error)
@@ -127,11 +129,13 @@ def _is_explained(error: Error) -> bool:
     return has_words or is_provider_busy(error.type)
 
 
-def _credit_last_reply(activity: Activity) -> None:
-    """An answer on the agent's span shows that the hidden reply before it was not empty."""
+def _credit_last_reply(activity: Activity, answer: str) -> None:
+    """An answer on the agent's span shows that the hidden reply before it was not empty, and what it wrote."""
     last = activity.turns[-1].call
     if last.has_text is not True and last.requested_tools is not True:
         last.has_text = True
+        if isinstance(last.text, Missing):
+            last.written_calls = unexecuted_calls(answer, TOOL_DEFINITIONS_MISSING, ())
 
 
 def top_error(tops: Sequence[Node]) -> Error | None:

@@ -46,7 +46,7 @@ def _likeness_of(name: str) -> Likeness | None:
 
 def likeness(span: Span) -> Likeness | None:
     """What a span of no known kind looks like, by the names of its attributes and events."""
-    names = (*span.attributes, *(event.name for event in span.events))
+    names = (*span.attributes, *(name for event in span.events for name in (event.name, *event.attributes)))
     found = {_likeness_of(name[:120]) for name in names}
     return "model" if "model" in found else "tool" if "tool" in found else None
 
