@@ -1,7 +1,7 @@
 # A rubric for an agent that changes orders and bookings on a customer's behalf.
 format: 1
 name: customer-service
-packs: [core, conduct, judge, reference]
+packs: [core, conduct, conversation, judge, reference]
 
 parameters:
   write_tools: &writes

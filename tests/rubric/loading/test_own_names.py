@@ -77,3 +77,10 @@ def test_a_case_that_we_added_only_warns_a_rubric_with_its_own_rule(tmp_path):
 def test_an_order_of_every_first_bucket_still_comes_first(tmp_path):
     theirs = [one.id for one in reversed(default_rubric().buckets) if one.pack in FIRST_PACKS]
     assert [one.id for one in load_rubric(write(tmp_path, f"order: {theirs}")).buckets][:26] == theirs
+
+
+def test_the_names_of_the_conversation_pack_stay_a_rubrics_own(tmp_path):
+    own = bucket("repeated_failure", "{calls: {any: {name: $escalation_tools}}}")
+    rubric = load_rubric(write(tmp_path, f"parameters: {{escalation_tools: [quit]}}\n{own}"))
+    record = record_of("steps: [{user: Get me a human.}, {call: quit}, {say: Goodbye.}]", rubric)
+    assert record["fired"] == ["handoff_ignored", "repeated_failure"]
