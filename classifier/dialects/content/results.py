@@ -66,6 +66,14 @@ _TROUBLE: Final = re.compile(
     re.IGNORECASE,
 )
 _NOTHING_FOUND: Final = re.compile(r"\b(?:find|found|match|results?)\b", re.IGNORECASE)
+_NO_HITS: Final = re.compile(r"\b(?:did|could) ?n[o']t (?:return|find|match) any\b", re.IGNORECASE)
+_OWN_FAILURE: Final = re.compile(
+    r"\s*(?:(?P<subject>(?:[\w#-]+ ){1,4}?)(?:has |was )?(?:failed|declined|rejected|denied)\b|failed\W*$"
+    r"|(?:sorry, )?(?:could ?n[o']t|unable to|cannot) (?P<action>[\w -]{1,40}))",
+    re.IGNORECASE,
+)
+_GETTER: Final = re.compile(r"get|read|list|fetch|find|search|look|status|query|show|view|describe", re.IGNORECASE)
+_NAME_WORD: Final = re.compile(r"[A-Z]?[a-z]+")
 _decode = json.JSONDecoder(strict=False).raw_decode
 _ERROR_TEXT: Final = re.compile(
     r"""\s*(?:
@@ -136,8 +144,18 @@ def _read_text(text: str, tool: Maybe[str], denied: bool, depth: int) -> Maybe[F
         return (None if denied else UNCLEAR) if printed is None else _read_inner(printed, tool, denied, depth)
     if denied or len(text) > SHORT_TEXT or not _TROUBLE.search(text):
         return None
-    is_a_miss = isinstance(tool, str) and _SEARCH.search(tool) and _NOTHING_FOUND.search(text)
-    return None if is_a_miss else UNCLEAR
+    if _NO_HITS.search(text) or (isinstance(tool, str) and _SEARCH.search(tool) and _NOTHING_FOUND.search(text)):
+        return None
+    return Failure(text) if _says_that_it_failed(text, tool) else UNCLEAR
+
+
+def _says_that_it_failed(text: str, tool: Maybe[str]) -> bool:
+    """It opens by saying that the tool's own action failed. From a look-up or a check, that may be the answer."""
+    opening = _OWN_FAILURE.match(text)
+    if opening is None or not isinstance(tool, str) or _GETTER.search(tool) or _CHECKER.search(tool):
+        return False
+    said = (opening["subject"] or opening["action"] or "").lower()
+    return not said or any(len(word) > 2 and word.lower() in said for word in _NAME_WORD.findall(tool))
 
 
 def _read_object(result: dict[str, Any], tool: Maybe[str], denied: bool, depth: int) -> Maybe[Failure | None]:

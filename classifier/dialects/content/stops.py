@@ -76,6 +76,8 @@ def read_stop_reason(reason: Any) -> Maybe[Ending] | None:
         return None
     for suffix in ("reached", "exceeded", "exhausted", "hit"):
         word = word.removesuffix(suffix)
+    if word not in _RUN_ENDINGS and stated_cause(reason) == "content_blocked":
+        return "other_error"
     return _RUN_ENDINGS.get(word) or ("budget" if is_budget_error(reason, "") else ENDING_UNKNOWN)
 
 

@@ -25,6 +25,11 @@ def outcome(result, tool="refund"):
     ("result", "expected"),
     [
         ("Refund R-1 was sent.", "ok"),
+        ("Refund failed: gateway timeout", "failed"),
+        ("Could not issue the refund", "failed"),
+        ("FAILED", "failed"),
+        ("The first delivery failed, so it was refunded.", "unknown"),
+        ("Your search did not return any documents.", "ok"),
         ("SQL Error: no such table: genres", "failed"),
         ("Standard error: 0.31", "unknown"),
         ("The gateway refused the payment", "unknown"),
