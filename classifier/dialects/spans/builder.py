@@ -14,9 +14,11 @@ from classifier.dialects.spans import labels, sub_agents
 from classifier.dialects.spans.activity import Activity, read_activities
 from classifier.dialects.spans.agents import NO_AGENT, AgentSpans, Step, sort_by_agent
 from classifier.dialects.spans.conversation import count_user_turns, read_conversation
-from classifier.dialects.spans.endings import answer_call, read_end, top_error
+from classifier.dialects.spans.endings import read_end
 from classifier.dialects.spans.evaluations import evaluations_of, may_evaluate
+from classifier.dialects.spans.final_answer import answer_call
 from classifier.dialects.spans.nodes import Node, failed
+from classifier.dialects.spans.run_errors import top_error
 from classifier.dialects.spans.sampling import sampling_weight
 from classifier.dialects.spans.side_calls import has_only_side_calls
 from classifier.dialects.spans.span_tree import RunSpans

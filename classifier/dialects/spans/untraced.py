@@ -4,7 +4,7 @@ from classifier.dialects import conventions
 from classifier.dialects.content.exchange import Exchange
 from classifier.dialects.spans.activity import Activity
 from classifier.dialects.spans.calls import Call
-from classifier.dialects.spans.endings import top_error
+from classifier.dialects.spans.run_errors import top_error
 from classifier.model.missing import SPANS_MISSING, Missing
 
 
