@@ -22,7 +22,7 @@ _CLOSE_MS = 2000
 _STATE_STALL_SECONDS = 40
 _POLL_BYTES = 8 * 1024 * 1024
 _POLL_MESSAGES = 500
-_FOLLOW_MESSAGES = 20_000
+_STATE_MESSAGES = 20_000
 _REQUEST_MS = 10_000
 
 
@@ -149,7 +149,8 @@ class InputReader:
             start = max(offset, self._probe.beginning_offsets([source], timeout_ms=_ASK_MS)[source])
             if start >= end:
                 return
-            consumer = make_consumer(self._settings, fetch_max_wait_ms=50, **request_timeout(self._settings))
+            sizes = {"max_partition_fetch_bytes": _POLL_BYTES, "max_poll_records": _STATE_MESSAGES}
+            consumer = make_consumer(self._settings, fetch_max_wait_ms=50, **sizes, **request_timeout(self._settings))
             try:
                 for messages in read_range(consumer, source, start, end, _STATE_STALL_SECONDS):
                     keep_alive()
@@ -171,7 +172,7 @@ class InputReader:
             for number, offset in positions.items():
                 self._follower.seek(self._state(number), offset)
             self._followed = dict(positions)
-        polled = self._follower.poll(0, _FOLLOW_MESSAGES)
+        polled = self._follower.poll(0, _STATE_MESSAGES)
         self._followed |= {source.partition: messages[-1].offset + 1 for source, messages in polled.items()}
         return [
             (each.partition, (each.offset, each.key, each.value)) for messages in polled.values() for each in messages

@@ -1,10 +1,11 @@
 """A real worker takes over a day of a million runs: the time, and its peak memory. Linux only.
 
-`python -m tests.bench.worker_takeover`
+`python -m tests.bench.worker_takeover [--quick]`
 
 The state is written by the worker's own commit logic under a simulated clock. The last two hours' runs are classified,
 and the last hour, which is what a takeover reads, has a real transaction for each commit. Earlier runs are put straight
-into the memory. Every run has one feedback id beside it.
+into the memory. Every run has one feedback id beside it. `--quick` writes the same messages in far fewer transactions,
+which is enough for the memory's figures and flatters the time.
 """
 
 import random
@@ -45,13 +46,14 @@ class History:
     def __init__(self, site):
         self.site, self.state, self.chance = site, WorkerState(pipeline()), random.Random(1)
         self.state.set_input_partitions(PARTITIONS)
-        self.producer = site.new_producer(transactional_id="history", linger_ms=100, retry_backoff_ms=1)
+        options = {"linger_ms": 100, "retry_backoff_ms": 1, "max_in_flight_requests_per_connection": 1}
+        self.producer = site.new_producer(transactional_id="history", **options)
         self.producer.init_transactions()
         self.began = time.time() - DAY
         for number in range(PARTITIONS):
             self.state.restore(number, None, 0, [], self.began)
 
-    def write(self):
+    def write(self, *, quick):
         self.producer.begin_transaction()
         commit_at = self.began
         for index in range(RUNS):
@@ -64,7 +66,7 @@ class History:
             self.state.stream.matcher.partition(number).memory.add_id(f"settled-{trace}", now)
             if now >= commit_at:
                 commit_at = max(commit_at, now - COMMIT_SECONDS) + (HOUR / 4 if left > 2.5 * HOUR else COMMIT_SECONDS)
-                self._commit(now, own_transaction=left < HOUR or self.chance.random() < 0.01)
+                self._commit(now, own_transaction=(left < HOUR and not quick) or self.chance.random() < 0.01)
         self._commit(now + 60, own_transaction=True)
         self.producer.close()
         self.site.producer.flush()
@@ -98,12 +100,12 @@ class History:
         self.state.commit_logs[sent.partition].state_end = sent.offset
 
 
-def measure():
+def measure(*, quick=False):
     say = partial(print, flush=True)
     with sites() as new_site, new_site() as site:
         # Nothing is compacted, which is the worst case.
         site.create(site.state, PARTITIONS, **STATE_TOPIC_CONFIG | {"min.compaction.lag.ms": 10**8})
-        History(site).write()
+        History(site).write(quick=quick)
         asked = [trace_id(FIRST + index) for index in range(0, RUNS, RUNS // 1000)]
         for trace in asked:
             site.send(trace, verdict(trace, None), timestamp_ms=int(time.time() - 30) * 1000)
@@ -115,11 +117,11 @@ def measure():
         say(f"the worker used {cpu_seconds(worker.process):.0f} s of CPU")
         say(f"takeover: {seconds:.0f} s from start to counted feedback (limit {LIMIT_SECONDS}), peak {peak:.0f} MB")
         say(f"of feedback on {len(asked):,} runs across the day, {unmatched:.0f} unmatched")
-        worker.stop()
+        site.workers.pop().stop()
         worker, remark = rootless(site)
         say(f"then 100,000 rootless traces: peak {(loaded := memory_mb(worker)):.0f} MB (limit {LIMIT_MB}); {remark}")
     return seconds < LIMIT_SECONDS and not unmatched and max(peak, loaded) < LIMIT_MB
 
 
 if __name__ == "__main__":
-    sys.exit(not measure())
+    sys.exit(not measure(quick="--quick" in sys.argv))
