@@ -46,7 +46,7 @@ class History:
     def __init__(self, site):
         self.site, self.state, self.chance = site, WorkerState(pipeline()), random.Random(1)
         self.state.set_input_partitions(PARTITIONS)
-        options = {"linger_ms": 100, "retry_backoff_ms": 1, "max_in_flight_requests_per_connection": 1}
+        options = {"linger_ms": 100, "retry_backoff_ms": 1, "transaction_timeout_ms": 600_000}
         self.producer = site.new_producer(transactional_id="history", **options)
         self.producer.init_transactions()
         self.began = time.time() - DAY
