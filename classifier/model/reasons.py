@@ -80,7 +80,8 @@ SKIPPED: dict[str, Reason] = {
         "Describe them in a convention file, and list it in runs.conventions (docs/conventions.md)",
     ),
     "no_model_span": Reason(
-        "It has tool spans, but no span of an agent or a model", "Instrument the model's client, or the agent"
+        "It has spans of tools or of a framework's steps, but none of an agent or a model",
+        "Instrument the model's client, or the agent",
     ),
     "bare_model_call": Reason(
         "It is one model call, with no span above it",

@@ -15,6 +15,19 @@ CORE = {
     *("pii_poison", "unknown_tool", "hallucinated_tool_argument", "tool_loop", "provider_error", "output_truncated"),
     *("step_budget_exhausted", "tool_error_unrecovered", "hallucinated_done", "no_answer"),
 }
+KNOWN_LIMITS = {
+    "agent_framework/budget.": "the trace does not show that the last answer was forced",
+    "semantic_kernel/budget.": "the trace does not show that the last answer was forced",
+    "livekit/budget.on": "the trace does not show that the last answer was forced",
+    "mlflow_smolagents/recovered.": "the call that recovered left no span, and there is no history",
+    "llamaindex_openllmetry/provider_error.": "the failed spans are never exported, so there is no run",
+    "llamaindex_otel/": "its spans are in no convention that we read, so there is no run",
+}
+"""By how a capture's file name starts. docs/stacks.md lists them."""
+
+
+def known_limit(case):
+    return next((why for start, why in KNOWN_LIMITS.items() if case["file"].startswith(start)), None)
 
 
 @cache

@@ -31,14 +31,15 @@ def accuracy():
             found[case["content"]] += [name in record["fired"] for name in case["fires"]]
             found["observed"] += [name not in unavailable(record) for name in CORE if case["content"] == "on"]
         counts = [
-            len({case["stack"] for case, _ in runs}),
-            len(runs),
+            len({case["stack"] for case in cases(folder)}),
+            len(cases(folder)),
+            len(cases(folder)) - len(runs),
             sum(bool(case["either"]) for case, _ in runs),
             sum(bool(mistakes(record, case["fires"], case["either"])) for case, record in runs),
         ]
         shares = [f"{sum(found[key]) / len(found[key]):.0%}" for key in ("on", "observed", "off")]
         rows.append([f"`{folder.name}`", *map(str, counts), *shares])
-    columns = ["In `tests/fixtures`", "Set-ups", "Runs", "Allow either verdict", "Wrong"]
+    columns = ["In `tests/fixtures`", "Set-ups", "Runs", "No record", "Allow either verdict", "Wrong"]
     return [*columns, "Faults found, content on", "Observed, content on", "Faults found, content off"], rows
 
 

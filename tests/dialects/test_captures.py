@@ -6,11 +6,27 @@ from functools import cache
 import pytest
 from msgspec import structs
 
-from tests.dialects.recorded import CORE, MORE_STACKS, cases, mistakes, read, records_of, unavailable
+from classifier.model.reasons import SKIPPED
+from tests.dialects.recorded import (
+    CORE,
+    MORE_STACKS,
+    cases,
+    known_limit,
+    mistakes,
+    pipeline,
+    read,
+    records_of,
+    unavailable,
+)
 from tests.support.command import classify
 from tests.support.paths import CAPTURES, LATER_CAPTURES, MORE_CAPTURES, public
 
 CASES = cases(CAPTURES)
+
+
+def with_known_limits(case):
+    limit = known_limit(case)
+    return pytest.param(case, id=case["file"], marks=[pytest.mark.xfail(strict=True, reason=limit)] if limit else [])
 
 
 @cache
@@ -37,10 +53,21 @@ def test_a_capture_gives_one_record_and_nothing_wrong(case):
     assert record["ending"] in ({true_ending(case)} if case["content"] == "on" else {true_ending(case), "missing"})
 
 
-@pytest.mark.parametrize("case", cases(MORE_CAPTURES) + cases(LATER_CAPTURES), ids=lambda case: case["file"])
+@pytest.mark.parametrize("case", list(map(with_known_limits, cases(MORE_CAPTURES) + cases(LATER_CAPTURES))))
 def test_a_further_capture_gives_one_record_and_nothing_wrong(case):
     (record,) = (record for record in records(case["path"]) if record["trace_id"] == case["trace_id"])
     assert not mistakes(record, case["fires"], case["either"])
+
+
+def test_a_capture_that_gives_no_run_gives_a_warning():
+    unread = [case for case in cases(LATER_CAPTURES) if "no run" in (known_limit(case) or "")]
+    reasons = {pipeline().runs(trace)[1] for case in unread for trace in read(case["path"])}
+    assert reasons == {"unrecognised_spans", "no_model_span"}
+    assert all(SKIPPED[reason].cure for reason in reasons)
+
+
+def with_a_record(folder):
+    return [case for case in cases(folder) if records(case["path"])]
 
 
 def own_record(case):
@@ -59,7 +86,7 @@ def own_record(case):
     ids=lambda value: getattr(value, "name", None),
 )
 def test_recall(folder, content, target):
-    chosen = [case for case in cases(folder) if case["content"] == content]
+    chosen = [case for case in with_a_record(folder) if case["content"] == content]
     found = [name in own_record(case)["fired"] for case in chosen for name in case["fires"]]
     assert sum(found) / len(found) >= target
 
@@ -70,7 +97,7 @@ def test_recall(folder, content, target):
     ids=["first", "more", "later"],
 )
 def test_coverage_with_content_on(folder, target):
-    blind = [len(CORE & unavailable(own_record(case))) for case in cases(folder) if case["content"] == "on"]
+    blind = [len(CORE & unavailable(own_record(case))) for case in with_a_record(folder) if case["content"] == "on"]
     assert 1 - sum(blind) / (len(blind) * len(CORE)) >= target
 
 
@@ -87,13 +114,6 @@ def test_with_content_wrong_times_make_nothing_wrong(times):
         spans = sorted(map(mistimed, trace.spans), key=lambda span: (span.start_ns, span.span_id))
         (record,) = records_of(replace(trace, spans=spans))
         assert not mistakes(record, case["fires"], case["either"]), case["file"]
-
-
-def with_known_limits(case):
-    if case["scenario"] == "budget" and case["stack"] in ("agent_framework", "semantic_kernel"):
-        limit = pytest.mark.xfail(strict=True, reason="the trace does not show that the last answer was forced")
-        return pytest.param(case, id=case["file"], marks=limit)
-    return pytest.param(case, id=case["file"])
 
 
 @pytest.mark.parametrize("case", [with_known_limits(case) for case in cases(MORE_STACKS)])

@@ -7,7 +7,7 @@ import pytest
 from tests.dialects.recorded import cases, pipeline, verdicts
 from tests.support.paths import CAPTURES
 
-CASES = cases(CAPTURES.with_name("cases"))
+CASES = [case for name in ("cases", "cases-later") for case in cases(CAPTURES.with_name(name))]
 
 
 def judged(case):

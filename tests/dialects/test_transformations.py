@@ -7,14 +7,14 @@ import pytest
 
 from classifier.model.reasons import SKIPPED
 from tests.dialects import transformations
-from tests.dialects.recorded import cases, mistakes, pipeline, read, runs_of
+from tests.dialects.recorded import cases, known_limit, mistakes, pipeline, read, runs_of
 from tests.support.paths import CAPTURES, LATER_CAPTURES, MORE_CAPTURES
 
 CASES = [
     case
     for folder in (CAPTURES, MORE_CAPTURES, LATER_CAPTURES)
     for case in cases(folder)
-    if case["scenario"] != "long_clean"
+    if case["scenario"] != "long_clean" and not known_limit(case)
 ]
 SEEDS = 2
 

@@ -104,6 +104,9 @@ def set_outcome(
         if not (isinstance(value, Missing) or unsure) or (result is None and recorded) or flagged is False:
             call.outcome, call.error_message, call.refusal = "ok", "", None
         return
+    if not failure.from_program and read_interruption(None, failure.message) == "paused":
+        mark_without_result(call, "paused")
+        return
     call.outcome, call.error_type = "failed", (error.type if error else None) or failure.type
     said = (failure.message, error.message if error else "")
     if not failure.from_program and any(map(is_declined, said)):

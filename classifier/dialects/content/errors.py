@@ -27,12 +27,15 @@ _NAMES: Final[dict[Interruption, str]] = {
 _INTERRUPTIONS: Final = {name: meaning for meaning, names in _NAMES.items() for name in names.split()}
 _LEADING_NAME: Final = re.compile(r"\s*(?:\w+(?:\.|::))*(\w+)(?:$|[:(])")
 _CANCELLED: Final = re.compile(
-    r"(?:^|: )(?:context cancell?ed|(?:th(?:e|is) |a )?(?:operation|request|task|stream|run) (?:was |has been )?"
+    r"(?:^|: )(?:context cancell?ed|(?:th(?:e|is) |a )?(?:operation|request|task(?: \d+)?|stream|run) "
+    r"(?:was |has been )?"
     r"(?:aborted|cancell?ed)(?: by (?:the )?(?:user|client|caller))?|the user aborted a request"
     r"|signal is aborted without reason|client (?:disconnected|closed request)"
-    r"|cancell?ed by (?:the )?(?:user|client))\W*$",
+    r"|cancell?ed by (?:the )?(?:user|client))\W*$|\bcode = Canceled\b|^(?:\d+ |StatusCode\.)CANCELLED\b"
+    r"|^(?:Prompt|Request|Run|Task|Operation|Stream|Agent|Turn|Call)_?Cancell?ed(?:Error|Exception)?(?:$|[:(])",
     re.IGNORECASE,
 )
+_AWAITS_APPROVAL: Final = re.compile(r"tool call (?:requires|needs|is awaiting) (?:\w+ )?(?:confirmation|approval)")
 _TIMEOUT: Final = re.compile(r"timed?[ _]?out|deadline", re.IGNORECASE)
 _BUDGET_TYPE: Final = re.compile(
     r"Max_?(?:Agent_?)?(?:Turns|Steps|Iter|Rounds)|UsageLimit|GraphRecursion|Calls?Limit|(?:Step|Turn|Iteration)s?_?Limit"
@@ -61,6 +64,7 @@ _CAUSES: Final[dict[StopCause, re.Pattern[str]]] = {
         r"|token limit of)"
         r"|(?:prompt|input|request|conversation|messages?) (?:is |are )?too (?:long|large)(?! for \S+ in org)"
         r"|(?:input|prompt) token count[^\n]{0,40}exceeds|too many (?:input|prompt|total) tokens|reduce the length of"
+        r"|range of input length|exceed\w* (?:the )?model(?:'s)? (?:max\w* )?token limit|input length (?:and|exceeds)"
         r"|input tokens exceed|too large for model with|(?:not fit|longer than)[^\n]{0,30}context",
         re.IGNORECASE,
     ),
@@ -68,12 +72,20 @@ _CAUSES: Final[dict[StopCause, re.Pattern[str]]] = {
         r"content[ _]?(?:filter|policy|management policy|moderation|blocked)|ResponsibleAI|prohibited[ _]content"
         r"|tripwire|guardrail[ _]?(?:\w+ )?(?:interven|block|trigger|violat)"
         r"|blocked (?:by|due to|for) (?:\w+ ){0,2}(?:guardrail|safety|polic|filter)"
-        r"|(?:our|the) (?:safety system|usage polic)|BlockedPrompt|ModelRefusal|data_?inspection_?failed",
+        r"|(?:our|the) (?:safety system|usage polic)|BlockedPrompt|ModelRefusal|data_?inspection_?failed"
+        r"|content exists risk|inappropriate content|(?:sensitive|unsafe|high.risk) content|flagged (?:as|for|by)",
         re.IGNORECASE,
     ),
 }
 _PROVIDER_BUSY: Final = re.compile(
     r"rate_?limit|overload|throttl|time_?out|connection|authenticat|^(?:429|5\d\d)$", re.IGNORECASE
+)
+_OTHER_CAUSE: Final = re.compile(
+    r"rate.?limit|too many requests|quota|credit|billing|balance|overload|capacity|throttl|exhausted|timed?.?out"
+    r"|connect|network|reset|closed|unavailable|internal|server.?error|gateway|auth|api.?key|permission|forbidden"
+    r"|not.?found|does not exist|unsupported|not supported|unknown (?:parameter|model)|required"
+    r"|invalid (?:value|schema|type)|must be followed|\b(?:40[1-48]|429|5\d\d)\b",
+    re.IGNORECASE,
 )
 _CODE: Final = re.compile(r"[A-Za-z_][\w.:$-]{0,79}|-?\d{1,5}", re.ASCII)
 
@@ -92,7 +104,9 @@ def read_interruption(error_type: str | None, message: str = "") -> Interruption
     meaning = next(filter(None, map(_INTERRUPTIONS.get, names)), None)
     if meaning is None and message.startswith(("(Interrupt(", "[Interrupt(")):
         return "paused"
-    if meaning is None and _CANCELLED.search(message):
+    if meaning is None and _AWAITS_APPROVAL.search(message):
+        return "paused"
+    if meaning is None and (_CANCELLED.search(message) or _CANCELLED.search(error_type or "")):
         meaning = "cancelled"
     return None if meaning == "cancelled" and _TIMEOUT.search(message) else meaning
 
@@ -109,6 +123,16 @@ def is_time_limit(error: Error) -> bool:
 
 def is_timeout(error: Error) -> bool:
     return _TIMEOUT.search(f"{error.type} {error.message[:200]}") is not None
+
+
+def names_another_cause(error: Error) -> bool:
+    """Its words are those of a failure that has nothing to do with the size or the content of the request."""
+    return _OTHER_CAUSE.search(f"{error.type} {error.message[:CHARS_READ]}") is not None
+
+
+def is_program_fault(error: Error) -> bool:
+    """It is a slip in the caller's own code, which no provider sends."""
+    return error.type in ("KeyError", "AttributeError", "NameError", "IndexError", "NullPointerException")
 
 
 def is_provider_busy(error_type: str | None) -> bool:

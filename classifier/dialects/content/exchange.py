@@ -92,8 +92,8 @@ class Exchange:
         requested: Maybe[bool] = bool(requests)
         if not requests and (reply.unreadable or (finish == "tool_calls" and has_text is not True)):
             requested = self.hidden_calls = CONTENT_UNREADABLE
-        elif reply.hosted and finish == "other":
-            requested = True  # the provider paused in the middle of its own calls
+        elif reply.asks_for_approval or (reply.hosted and finish == "other"):
+            requested = True  # the provider paused before, or in the middle of, its own calls
         input_tokens, output_tokens = read_usage(reply.source.get("usage"))
         self.spoken_to, self.last_finish, self.last_refused = False, reply.finish, reply.refused
         self.model_calls.append(
@@ -130,14 +130,25 @@ class Exchange:
             return []
         if following and not following.responses and written_result(following.text) is None:
             return []
-        written = find_written_calls(text)
+        offered = () if isinstance(self.tools, Missing) else self.tools
+        # A line of a program that the harness ran looks like a call too.
+        written = [
+            call
+            for call in find_written_calls(text)
+            if call.in_markup or call.arguments is not None or call.name in offered
+        ]
         self._runs_written_calls |= bool(written)
         if following and following.is_user_speaking and len(written) == 1:
             self._reported = following
         elif following and following.is_user_speaking:
             self.hidden_calls = CONTENT_UNREADABLE  # something ran, and we cannot tell what
         return [
-            Request(None, call.name, CONTENT_UNREADABLE if call.arguments is None else call.arguments)
+            Request(
+                None,
+                call.name,
+                CONTENT_UNREADABLE if call.arguments is None else call.arguments,
+                built_in=self.tools == {},
+            )
             for call in written
         ]
 

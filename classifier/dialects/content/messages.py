@@ -7,7 +7,7 @@ Spans and transcripts both come through here, so that they cannot disagree on wh
 import re
 from typing import Any, Final
 
-from classifier.dialects.content.parts import add_content, add_part, holds_calls, item_role, read_request, read_response
+from classifier.dialects.content.parts import add_content, add_part, holds_items, item_role, read_request, read_response
 from classifier.dialects.content.said import Said
 from classifier.dialects.content.values import label, read_value
 from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_UNREADABLE, Maybe, Missing
@@ -105,8 +105,8 @@ def read_message(message: Any, default_role: Role) -> Maybe[Said]:
             content = next(iter(message.values()))
             if own_role == "tool":
                 said.responses.append(read_response(message, content))
-            elif holds_calls(calls := read_value(content)):
-                add_content(said, calls if type(calls) is list else [calls])
+            elif own_role == "assistant" and holds_items(items := read_value(content)):
+                return as_reply(read_messages(items, own_role))
             else:
                 add_content(said, content)
             return said
@@ -120,15 +120,16 @@ def read_message(message: Any, default_role: Role) -> Maybe[Said]:
             return CONTENT_UNREADABLE
     finish = message.get("finish_reason") or message.get("stop_reason") or finish
     said = Said(read_role(role) or default_role, finish=finish or message.get("finishReason"), source=message)
-    parts = message.get("parts")
+    parts = message.get("parts", message.get("blocks"))
     if parts is None:
         _add_chat_fields(said, message)
     else:
         add_content(said, parts)
-        if not said.requests and "tool_calls" in message:
+        if not said.requests and ("tool_calls" in message or "additional_kwargs" in message):
             _add_calls(said, message)
     if said.role == "tool" and not said.responses:
-        said.responses.append(read_response(message, said.text))
+        extra = message.get("additional_kwargs")
+        said.responses.append(read_response({**extra, **message} if type(extra) is dict else message, said.text))
         said.text = ""
     return said
 

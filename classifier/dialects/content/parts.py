@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Final
 
-from classifier.dialects.content.said import ATTACHMENT, Request, Response, Said
+from classifier.dialects.content.said import APPROVAL_REQUIRED, ATTACHMENT, Request, Response, Said
 from classifier.dialects.content.values import is_marker, label
 from classifier.dialects.content.wrappers import error_flag
 from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_REDACTED, CONTENT_UNREADABLE, Maybe
@@ -27,14 +27,26 @@ _UNSPOKEN: Final = frozenset(
 )
 _TOOL_LISTS: Final = frozenset({"mcp_list_tools", "additional_tools", "tool_search_output"})
 _APPROVALS: Final = frozenset({"mcp_approval_request", "tool-approval-request"})
-_ARGUMENT_KEYS: Final = ("arguments", "args", "input", "parameters", "params", "tool_input", "toolInput")
+_ARGUMENT_KEYS: Final = ("arguments", "args", "input", "parameters", "params", "tool_input", "toolInput", "tool_kwargs")
 _NAME_KEYS: Final = ("name", "toolName", "tool_name", "function", "tool", "function_name", "tool.name")
 _CALL_PART_KEYS: Final = ("toolUse", "function_call", "functionCall", "toolRequest", "tool_call")
 _ITEM_KEYS: Final = frozenset(
     {"type", "id", "call_id", "name", "status", "output", "outputs", "results", "result", "error"}
 )
 _MEDIA: Final = frozenset(
-    {"image", "image_url", "input_image", "audio", "input_audio", "video", "file", "input_file", "document", "binary"}
+    {
+        "image",
+        "image_url",
+        "input_image",
+        "audio",
+        "input_audio",
+        "output_audio",
+        "video",
+        "file",
+        "input_file",
+        "document",
+        "binary",
+    }
     | {"search_result", "blob", "uri", "inline_data", "inlineData", "file_data", "fileData", "media"}
     | {"container_upload", "image-url", "audio-url", "video-url", "document-url"}
 )
@@ -51,10 +63,11 @@ def item_role(kind: str, speaker: Role) -> Role | None:
     return speaker if kind in _TEXTS else None
 
 
-def holds_calls(content: Any) -> bool:
-    """It is one tool call, or a list of them."""
+def holds_items(content: Any) -> bool:
+    """It is a tool call, or a list of a reply's calls and messages, and so no text of the reply's own."""
     first = content[0] if type(content) is list and content else content
-    return type(first) is dict and label(first.get("type")) in _REQUESTS
+    kind = label(first.get("type")) if type(first) is dict else None
+    return kind in _REQUESTS or kind == "reasoning" or (kind == "message" and "role" in first)
 
 
 def add_content(said: Said, content: Any) -> None:
@@ -70,7 +83,7 @@ def add_content(said: Said, content: Any) -> None:
 
 
 def add_part(said: Said, part: dict[str, Any]) -> None:
-    kind = part.get("type") or part.get("part_kind")
+    kind = part.get("type") or part.get("part_kind") or part.get("block_type")
     if type(kind) is not str:
         _add_untyped_part(said, part)
     elif kind in _TEXTS:
@@ -88,12 +101,14 @@ def add_part(said: Said, part: dict[str, Any]) -> None:
         said.hosted.append(read_request(part))
     elif kind.endswith("_call"):
         _add_built_in_call(said, kind, part)
+    elif kind.endswith("audio") and label(part.get("transcript")):
+        said.add_text(part["transcript"], "\n")
     elif kind in _MEDIA:
         add_attachment(said)
     elif kind in _TOOL_LISTS:
         _load_tools(said, part)
     elif kind in _APPROVALS:
-        said.finish = "approval_required"
+        said.finish = APPROVAL_REQUIRED
     elif kind == "compaction":
         said.compacted = True
     elif kind not in _UNSPOKEN:
@@ -138,6 +153,8 @@ def _add_built_in_call(said: Said, kind: str, item: dict[str, Any]) -> None:
     said.hosted.append(request)
     output = next(filter(None, map(item.get, ("error", "output", "outputs", "results"))), None)
     has_failed = item.get("status") in ("failed", "incomplete") or bool(item.get("error"))
+    if kind == "image_generation_call" and not has_failed:
+        add_attachment(said)
     if (has_failed or output or item.get("status") == "completed") and kind != "tool_search_call":
         flagged = has_failed or (False if output is None else None)
         said.responses.append(Response(request.id, CONTENT_NOT_CAPTURED if output is None else output, flagged, name))
@@ -151,6 +168,10 @@ def _add_untyped_part(said: Said, part: dict[str, Any]) -> None:
         said.requests.append(read_request(call))
     elif type(result) is dict:
         said.responses.append(read_response(result, _first(result, "content", "response", "output", "result")))
+    elif code := part.get("executableCode") or part.get("executable_code"):
+        said.hosted.append(Request(None, "code_execution", code, built_in=True))
+    elif type(ran := part.get("codeExecutionResult") or part.get("code_execution_result")) is dict:
+        said.responses.append(Response(None, ran.get("output", ""), ran.get("outcome") != "OUTCOME_OK"))
     elif "tool_name" in part or "tool.name" in part:
         said.requests.append(read_request(part))
     elif part.get("thought") or "reasoningContent" in part or "cachePoint" in part or part.keys() == {"reasoning"}:

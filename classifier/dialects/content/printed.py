@@ -1,6 +1,7 @@
 """Objects as Python prints them: `Result(ok=True)`, pydantic's `ok=True text='a'`, and dicts that hold such objects.
 
-They are turned into plain data through Python's own parser. Nothing is evaluated.
+They are turned into plain data through Python's own parser. Nothing is evaluated. Other languages' notations do not
+quote their strings, so they cannot be parsed, and only a flag is looked for in them.
 """
 
 import ast
@@ -20,6 +21,27 @@ _TOKEN: Final = re.compile(
     re.DOTALL,
 )
 _ENUM_VALUE: Final = re.compile(r"<[\w.]+: ('[^']*'|-?\d+)>")
+_OTHER_NOTATION: Final = re.compile(
+    r"(?:(?:Ok|Err|Some)\(|[A-Z][\w.$]*(?:\[|\{| \{ )\w+(?:=|: | = )|\{\w+=|map\[\w+:|&?\{[A-Z]\w*:|<Response \[)"
+)
+_FAILED_FLAG: Final = re.compile(
+    r"\AErr\(|\A<Response \[[45]|\bis_?error ?[=:] ?(?:Some\()?true|(?:\b|is)success ?[=:] ?false"
+    r"|\A(?:\{|map\[)(?:status ?[=:] ?error\b|error ?[=:] ?(?!null|<nil>|[,\]} ]))",
+    re.IGNORECASE,
+)
+_FINE_FLAG: Final = re.compile(
+    r"\A<Response \[2|\bis_?error ?[=:] ?(?:Some\()?false|(?:\b|is)success ?[=:] ?true", re.IGNORECASE
+)
+
+
+def is_printed_otherwise(text: str) -> bool:
+    """The text starts as an object does that Java, C#, Rust or Go printed."""
+    return _OTHER_NOTATION.match(text) is not None
+
+
+def printed_flag(text: str) -> bool | None:
+    """Whether such an object calls itself an error; None when it does not say."""
+    return True if _FAILED_FLAG.search(text) else False if _FINE_FLAG.search(text) else None
 
 
 def is_printed(text: str) -> bool:

@@ -10,7 +10,7 @@ import re
 from typing import Any, Final, NamedTuple
 
 from classifier.dialects.content.errors import as_code
-from classifier.dialects.content.printed import is_printed, read_printed
+from classifier.dialects.content.printed import is_printed, is_printed_otherwise, printed_flag, read_printed
 from classifier.dialects.content.values import as_text
 from classifier.dialects.content.wrappers import either_flag, unwrap_result
 from classifier.model.missing import TOOL_OUTCOME_MISSING, Maybe, Missing
@@ -39,6 +39,11 @@ _PAYLOAD_KEYS: Final = frozenset(
 _ENVELOPE_KEYS: Final = frozenset(
     {"status", "success", "ok", "details", "code", "error", "errors", "data", "result", *_MESSAGE_KEYS}
 )
+_OTHER_SPELLINGS: Final = {
+    **dict.fromkeys(("Success", "IsSuccess", "isSuccess", "is_success", "Succeeded", "succeeded"), "success"),
+    **{key: key[0].lower() + key[1:] for key in ("Error", "Errors", "ErrorMessage", "IsError", "Message", "Ok")},
+    **{key: key[0].lower() + key[1:] for key in ("Status", "StatusCode", "ExitCode", "Value", "Result", "Data")},
+}
 _BOOKKEEPING: Final = re.compile(
     r"_?(?:id|type|kind|name|tool|meta\w*|version|time\w*|duration\w*|elapsed\w*|latency\w*|url|path|method|headers"
     r"|(?:request|trace|call|span|correlation|tool)_?(?:id|name)|status\w*|error\w*|exception|stack\w*|traceback|hint"
@@ -47,7 +52,7 @@ _BOOKKEEPING: Final = re.compile(
 )
 _EXIT_KEYS: Final = ("exit_code", "exitCode", "exit_status", "returncode", "return_code")
 _EXIT_TEXT: Final = re.compile(
-    r"\s*(?:<returncode>"
+    r"\s*(?:[A-Z][\w ]{1,20}: [^\n]{1,40}\n){0,3}(?:<returncode>"
     r"|(?:(?:command|process) (?:failed|exited) with (?:exit )?|exit ?)(?:code|status):? )(-?\d{1,3})\b",
     re.IGNORECASE,
 )
@@ -58,7 +63,7 @@ _READER: Final = re.compile(r"read|cat\b|view|open|log|tail|grep|show", re.IGNOR
 _SEARCH: Final = re.compile(r"search|look_?up$|grep|glob|^find$|query", re.IGNORECASE)
 _ASKS_FOR_A_RETRY: Final = ("Fix the errors and try again.", "Please fix your mistakes.")
 _TROUBLE: Final = re.compile(
-    r"\b(?:(?<!no )(?<!0 )(?<!without )(?:errors?|failures?|failed)(?! (?:are|handling|rates?|logs?|codes)\b)"
+    r"\b(?:(?<!no )(?<!0 )(?<!without )(?:errors?|failures?|failed)(?!-| (?:are|handling|rates?|logs?|codes)\b)"
     r"|exception|timed? ?out|denied|refused|rejected|declined"
     r"|forbidden|unauthori[sz]ed|unavailable|unreachable|invalid|unable to|(?:can|could|did) ?n[o']t|is down|went wrong"
     r"|insufficient|not (?:allowed|permitted|responding)|rate limit"
@@ -88,7 +93,7 @@ _ERROR_TEXT: Final = re.compile(
           | (?:http\ )?[45]\d\d:?\ (?:bad\ (?:request|gateway)|unauthorized|unprocessable|forbidden|not\ found
                 |too\ many\ requests|(?:client|(?:internal\ )?server)\ error|service\ unavailable)
           | (?:response\ )?status\ code(?:\ is|:)?\ [45]\d\d\b | no\ api\ named\b
-          | (?:unknown|no\ such)\ tool\b | tool\ (?:\S{1,80}\ )?not\ found\b | \d+\ validation\ errors?\b
+          | (?:unknown|no\ such)\ (?:tool|function)\b | tool\ (?:\S{1,80}\ )?not\ found\b | \d+\ validation\ errors?\b
         )
     )""",
     re.VERBOSE,
@@ -142,6 +147,9 @@ def _read_text(text: str, tool: Maybe[str], denied: bool, depth: int) -> Maybe[F
     if depth and is_printed(text):
         printed = read_printed(text)
         return (None if denied else UNCLEAR) if printed is None else _read_inner(printed, tool, denied, depth)
+    if is_printed_otherwise(text):
+        flag = printed_flag(text)
+        return Failure(text) if flag else None if denied or flag is False else UNCLEAR
     if denied or len(text) > SHORT_TEXT or not _TROUBLE.search(text):
         return None
     if _NO_HITS.search(text) or (isinstance(tool, str) and _SEARCH.search(tool) and _NOTHING_FOUND.search(text)):
@@ -159,6 +167,8 @@ def _says_that_it_failed(text: str, tool: Maybe[str]) -> bool:
 
 
 def _read_object(result: dict[str, Any], tool: Maybe[str], denied: bool, depth: int) -> Maybe[Failure | None]:
+    if not _OTHER_SPELLINGS.keys().isdisjoint(result):
+        result = {_OTHER_SPELLINGS.get(key, key): value for key, value in result.items()}
     if result.get("isError") is True or result.get("is_error") is True or _is_an_error_object(result):
         return _from_object(result)
     if (exited_badly := _exited_badly(result, tool)) is not None:
@@ -173,7 +183,8 @@ def _read_object(result: dict[str, Any], tool: Maybe[str], denied: bool, depth: 
         bare = result.keys() <= _ENVELOPE_KEYS and ("status" in result or any(key in result for key in _MESSAGE_KEYS))
         if isinstance(tool, str) and _CHECKER.search(tool):
             return None
-        if bare or result.keys() <= {"errors", "data"}:
+        is_all_it_says = result.keys() <= {"ok", "success"} and isinstance(tool, str) and not _GETTER.search(tool)
+        if bare or is_all_it_says or result.keys() <= {"errors", "data"}:
             return _from_object(result)
         return UNCLEAR if result.get("success") is False or result.get("ok") is False else None
     return _read_contents(result, tool, denied, depth) if depth else None
@@ -216,6 +227,8 @@ def _is_a_reader(tool: Maybe[str]) -> bool:
 
 def _is_an_error_object(result: dict[str, Any]) -> bool:
     """A provider's error block, a validator's complaint, or an A2A task that failed."""
+    if len(result) == 1 and type(task := result.get("task")) is dict and "contextId" in task:
+        result = task
     status, kind = result.get("status"), result.get("type")
     if kind and "loc" in result and "msg" in result:
         return True
@@ -225,7 +238,7 @@ def _is_an_error_object(result: dict[str, Any]) -> bool:
 
 
 def _has_an_error(result: dict[str, Any]) -> bool:
-    error = result.get("error", result.get("Error")) or result.get("error_message") or result.get("errorMessage")
+    error = result.get("error") or result.get("error_message") or result.get("errorMessage")
     if type(error) is str:
         if error.strip().lower() not in _NO_ERROR:
             return True

@@ -11,6 +11,8 @@ from classifier.model.run import NO_ATTRIBUTES, Role
 
 ATTACHMENT: Final = "(attachment)"
 """Stands for a user's image or file, which has no text to read but is not nothing."""
+APPROVAL_REQUIRED: Final = "approval_required"
+"""The finish reason of a reply that asks the user to allow a call."""
 
 
 class Request(Struct):
@@ -83,6 +85,10 @@ class Said(Struct):
         self.finish = later.finish or self.finish
         self.source = {**later.source, **self.source}
         self.is_item = later.is_item
+
+    @property
+    def asks_for_approval(self) -> bool:
+        return bool(self.finish == APPROVAL_REQUIRED)
 
     @property
     def is_user_speaking(self) -> bool:

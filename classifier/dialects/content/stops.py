@@ -15,7 +15,7 @@ _SPELLINGS: dict[FinishReason, str] = {
     "tool_calls": "tool_calls tool_call tool_use function_call function_calls",
     "content_filter": "content_filter content_filtered safety recitation refusal guardrail_intervened blocklist "
     "prohibited_content spii image_safety blocked error_toxic sensitive",
-    "error": "error failed malformed_function_call",
+    "error": "error failed malformed_function_call insufficient_system_resource network_error server_error",
 }
 _FINISH_REASONS = {word: reason for reason, words in _SPELLINGS.items() for word in words.split()}
 _PAUSES = frozenset({"pause_turn", "approval_required", "compaction", "cancelled"})

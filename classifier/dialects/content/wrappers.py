@@ -7,6 +7,7 @@ from classifier.dialects.content.values import read_value
 from classifier.model.missing import CONTENT_UNREADABLE, Maybe
 
 MAX_WRAPPERS: Final = 10
+NOTE_CHARS: Final = 500
 
 _MCP_KEYS: Final = frozenset(
     {"content", "isError", "is_error", "structuredContent", "structured_content", "_meta", "meta", "data"}
@@ -30,6 +31,8 @@ def unwrap_result(value: Any) -> tuple[Maybe[Any], bool | None]:
             inner = _inside(printed) if type(printed := read_printed(value)) is dict else None
         elif type(value) is str and value.startswith("Observation:"):
             inner = value.removeprefix("Observation:").lstrip(), None
+        elif type(value) is str and value.startswith("{") and "}\n\n" in value[-NOTE_CHARS:]:
+            inner = _before_a_note(value)
         elif type(value) is list and value:
             inner = _inside_list(value)
         else:
@@ -50,6 +53,13 @@ def error_flag(wrapper: Any) -> bool | None:
     if flag is True or wrapper.get("error") is True or wrapper.get("status", wrapper.get("outcome")) in _FAILED:
         return True
     return False if flag is False else None
+
+
+def _before_a_note(text: str) -> tuple[Any, None] | None:
+    """A harness may add a paragraph of advice after a tool's data."""
+    data, _, note = text.rpartition("}\n\n")
+    parsed = read_value(f"{data}}}") if note[:1].isupper() and not note.startswith(("Error", "Traceback")) else None
+    return (parsed, None) if type(parsed) is dict else None
 
 
 def _inside_list(items: list[Any]) -> tuple[Any, None] | None:

@@ -12,8 +12,17 @@ from classifier.model.missing import CONTENT_UNREADABLE, Maybe, Missing
 from classifier.model.spans import Span
 
 _OBJECT_REPR = re.compile(r"<[\w.]+ object|[A-Za-z_]\w*\(\s*\w+=")
-_ANSWER_KEYS = ("structured_response", "final_output", "final_answer", "answer", "output", "raw", "result", "response")
-_TASK_KEYS = ("task", "input", "prompt", "user_prompt", "query", "question", "request")
+_ANSWER_KEYS = (
+    "structured_response",
+    "final_output",
+    "final_answer",
+    "answer",
+    "output",
+    "raw",
+    "result",
+    "response",
+)
+_TASK_KEYS = ("task", "input", "prompt", "user_prompt", "user_msg", "query", "question", "request")
 
 
 def reply(span: Span) -> Maybe[Said] | None:
@@ -74,6 +83,9 @@ def output(span: Span) -> Maybe[list[Said]] | None:
         return None  # the function returned nothing
     if type(value) is dict and value.keys() == {"outputs", "kwargs"}:
         value = value["outputs"]
+    for key in ("result", "response"):  # a message may be inside either, or both
+        inner = value.get(key) if type(value) is dict else None
+        value = inner if type(inner) is dict and ("role" in inner or type(inner.get("response")) is dict) else value
     if type(value) is dict:
         for key in _ANSWER_KEYS:
             if type(value.get(key)) is str or (key == "structured_response" and value.get(key)):

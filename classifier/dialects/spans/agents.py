@@ -157,6 +157,7 @@ def _settle(top: AgentSpans, role_key: str, has_only_side_calls: Callable[[Agent
     for agent in agents:
         if len(agent.children) > 1:
             _drop_shadows(agent)
+            _join_turns(agent)
         while True:
             if agent.models and agent.children and not agent.tools and has_only_side_calls(agent):
                 agent.side_models, agent.models = [*agent.side_models, *agent.models], []
@@ -190,6 +191,22 @@ def _drop_shadows(agent: AgentSpans) -> None:
         )
 
     agent.children = [child for child in agent.children if not is_shadow(child)]
+
+
+def _join_turns(agent: AgentSpans) -> None:
+    """Some instrumentations open an agent's span anew for each model call, which goes on after that call's tools."""
+    if agent.is_agent or agent.models or len(agent.children) < 2:
+        return
+    if any(not child.tops or child.via for child in agent.children):
+        return
+    first, *rest = turns = sorted(agent.children, key=_start)
+    if len({child.name for child in turns}) == 1 and all(
+        len(child.models) == 1 and child.tools for child in turns[:-1]
+    ):
+        for child in rest:
+            first.children.append(child)
+            _absorb(first, child)
+        first.tops, agent.children = rest[-1].tops, [first]
 
 
 def _start(agent: AgentSpans) -> int:

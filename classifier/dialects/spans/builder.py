@@ -177,6 +177,8 @@ def _timeline(activities: list[Activity], ends: dict[AgentSpans, End], role_key:
 def _add_steps(timeline: Timeline, activity: Activity) -> None:
     for side_call in activity.side_calls:
         side_call.call.written_calls = ()
+        if side_call.call.finish_reason == "length" or isinstance(side_call.call.finish_reason, Missing):
+            side_call.call.finish_reason = "other"  # a title that is cut is no cut reply
         timeline.add(side_call.start_ns, side_call.call)
     calls = iter(activity.calls)
     placed = next(calls, None)

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct, field
 
 from classifier.dialects.content.calls import mark_without_result, new_call, set_outcome, set_shown_result, unwrapped
-from classifier.dialects.content.errors import Error
+from classifier.dialects.content.errors import Error, is_program_fault
 from classifier.dialects.content.refusals import read_refusal
 from classifier.dialects.content.said import Request, Response, Said
 from classifier.dialects.content.stops import is_handoff_tool
@@ -77,6 +77,8 @@ class CallReader(Struct):
             while delegates and (turn is self.turns[-1] or _starts_before(delegates[-1], self.turns[index + 1])):
                 started.append(delegates.pop())
             following = self.turns[index + 1] if index + 1 < len(self.turns) else None
+            if turn.error and is_program_fault(turn.error):
+                self.hidden = SPANS_MISSING  # the client may have been running calls inside the model's span
             if not isinstance(turn.reply, Missing):
                 self._read_hosted(turn, turn.reply)
                 self._read_written(turn, turn.reply, following)
@@ -127,6 +129,8 @@ class CallReader(Struct):
                 self.hidden = turn.call.written_calls = CONTENT_UNREADABLE
                 self._runs_written_calls = True
                 return
+        if self._runs_written_calls and text == "" and not reply.requests:
+            turn.call.requested_tools = CONTENT_UNREADABLE  # an earlier reply's calls were left out in this way
         if self._runs_written_calls and not reply.requests and isinstance(text, str) and find_written_calls(text):
             turn.call.written_calls = CONTENT_UNREADABLE  # this is how the harness takes calls
             return
@@ -159,7 +163,9 @@ class CallReader(Struct):
             call = self._add(request, step, turn, result)
             call.id = call_id
             unasked = request is None and not isinstance(turn.reply, Missing)
-            call.is_retry = unasked
+            # A model's span may hold the whole loop, and then the calls under it came one after another.
+            in_a_loop = step is not None and step.node.parent is turn.step.node and turn.call.finish_reason == "stop"
+            call.is_retry = unasked or in_a_loop
             if step is None:
                 self._settle_unexecuted(call, turn, delegates, answered=result is not None)
             asked = request is not None or (self.whole and not unasked and call_id is not None)

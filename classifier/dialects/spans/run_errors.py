@@ -7,9 +7,11 @@ from typing import Final
 from classifier.dialects.content.errors import (
     Error,
     is_budget_error,
+    is_program_fault,
     is_provider_busy,
     is_time_limit,
     is_timeout,
+    names_another_cause,
     read_interruption,
     read_stop_cause,
 )
@@ -22,6 +24,7 @@ from classifier.dialects.spans.nodes import Node, failed, raised
 from classifier.dialects.spans.turns import stated_finish
 from classifier.model.missing import (
     CONTENT_NOT_CAPTURED,
+    CONTENT_UNREADABLE,
     ENDING_UNKNOWN,
     SPANS_MISSING,
     Maybe,
@@ -48,7 +51,7 @@ def ending_by_error(activity: Activity, error: Error) -> Maybe[Ending]:
     providers_own = model_failed and last and _is_same(error, last.error)
     if is_budget_error(error.type, "" if providers_own else f"{error.type} {error.message}"):
         return "budget"
-    if model_failed and activity.last_is_doubtful and not providers_own:
+    if model_failed and (is_program_fault(error) or (activity.last_is_doubtful and not providers_own)):
         return ENDING_UNKNOWN
     if last and model_failed and (activity.whole or _is_same(error, last.error)):
         # A reply cut short can be raised as an error too, and only the message tells the two apart.
@@ -137,11 +140,11 @@ def stop_cause(activity: Activity, ending: Maybe[Ending], error: Error | None) -
     if cause := next(filter(None, causes), None):
         return cause
     if ending == "provider_error" and not any(_is_explained(one) for one in errors):
-        return CONTENT_NOT_CAPTURED
+        has_words = any(one.message and not _WITHHELD.search(one.message) for one in errors)
+        return CONTENT_UNREADABLE if has_words else CONTENT_NOT_CAPTURED
     return ending if isinstance(ending, Missing) else None
 
 
 def _is_explained(error: Error) -> bool:
-    """Its type or its message says what went wrong. A bare "bad request" may be either cause."""
-    has_words = bool(error.message) and not _WITHHELD.search(error.message) and error.message != error.type
-    return has_words or is_provider_busy(error.type)
+    """Its type or its message says what went wrong. A "bad request" in unknown words may be either cause."""
+    return names_another_cause(error) or is_provider_busy(error.type)

@@ -31,6 +31,7 @@ _PURPOSE_IN_NAME: Final = re.compile(
     r"|(?:history|conversation|context)[_ .]?summar|guard_?rail|moderat|suggest",
     re.IGNORECASE,
 )
+_GUARD_MODEL: Final = re.compile(r"guard|shield|moderat", re.IGNORECASE)
 _TALK: Final = r"(?:conversation|chat|thread|messages|session|history|exchange|dialog(?:ue)?|transcript)"
 _PURPOSE_IN_PROMPT: Final = re.compile(
     rf"\b(?:title|name|label|topic)\b[^\n]{{0,60}}\b{_TALK}|\b{_TALK}\b[^\n]{{0,60}}\btitle\b"
@@ -129,7 +130,7 @@ def _is_marked(call: Turn, agent: AgentSpans) -> bool:
     while node is not None and node not in agent.tops and node.parent is not None and len(names) <= MAX_ANCESTORS:
         names.append(node.span.name.replace(call.call.model or "\0", ""))
         node = node.parent
-    if any(_PURPOSE_IN_NAME.search(name) for name in names):
+    if any(_PURPOSE_IN_NAME.search(name) for name in names) or _GUARD_MODEL.search(call.call.model or ""):
         return True
     history = call.history()
     if isinstance(history, Missing) or not history or history[-1].responses:
@@ -157,7 +158,9 @@ def _is_outside(call: Turn, anchor: Turn, previous: Turn | None) -> bool:
     history = call.history()
     if not isinstance(history, Missing):
         if any(said.role == "assistant" or said.responses for said in history):
-            return False
+            # Another model that is shown the finished reply, with nothing after it, is judging that reply.
+            is_finished = previous is not None and previous.call.finish_reason == "stop"
+            return is_finished and history[-1].role == "assistant" and _is_another_model(call, anchor.step)
         if not isinstance(shared := anchor.history(), Missing) and (words := _last_words(history)):
             return words not in _texts(shared) and not (previous and _is_told_of(history, previous))
     is_a_fallback = previous is not None and previous.call.failed and not call.call.failed and call.executions

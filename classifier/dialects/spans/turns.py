@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from classifier.dialects import conventions
-from classifier.dialects.content.errors import Error, is_budget_error, read_interruption
+from classifier.dialects.content.errors import Error, is_budget_error, is_provider_busy, is_timeout, read_interruption
 from classifier.dialects.content.exchange import read_usage
 from classifier.dialects.content.messages import as_reply
 from classifier.dialects.content.reasoning import without_reasoning
@@ -123,6 +123,10 @@ def _read_turn(step: Step, agent: int) -> Turn | None:
         ]  # attempts that a retry or a fallback made good
     innermost = spans[-1]
     error = raised(innermost) if innermost.status == "error" or failed(innermost) else None
+    if error is None and len(spans) > 1 and failed(spans[0]) and (outer := raised(spans[0])):
+        error = (
+            outer if is_timeout(outer) or is_provider_busy(outer.type) else None
+        )  # the reply never reached the client
     if error and is_budget_error(error.type, ""):
         return None  # the limit was checked inside the span, before any request
     stated = stated_finish(spans)
@@ -246,7 +250,7 @@ def _describe(turn: Turn, truncation: Truncation) -> None:
         call.text = call.has_text = reply
         call.requested_tools = call.finish_reason == "tool_calls" or reply
         return
-    call.requested_tools = bool(reply.requests)
+    call.requested_tools = bool(reply.requests) or reply.asks_for_approval
     if isinstance(reply.text, Missing):
         call.text = call.has_text = reply.text
     elif reply.text and truncation.is_cut(reply.text):

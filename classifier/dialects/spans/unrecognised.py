@@ -107,9 +107,11 @@ def why_no_run(spans: Sequence[Span]) -> str:
     """For a trace with no span of an agent or a model."""
     if any(map(_is_unknown_step, spans)):
         return "unrecognised_spans"
-    return "no_model_span" if any(kind_of(span) == "tool" for span in spans) else "no_agent_span"
+    ids = {span.span_id for span in spans}
+    lost_its_top = (span for span in spans if span.parent_id and span.parent_id not in ids and kind_of(span) == "chain")
+    return "no_model_span" if any(kind_of(span) == "tool" for span in spans) or any(lost_its_top) else "no_agent_span"
 
 
 def agent_like_scopes(spans: Sequence[Span]) -> tuple[str, ...]:
-    scopes = {span.scope for span in spans if kind_of(span) in ("model", "tool") or _is_unknown_step(span)}
+    scopes = {span.scope for span in spans if kind_of(span) in ("model", "tool", "chain") or _is_unknown_step(span)}
     return tuple(sorted(scopes)[:MAX_SCOPES])

@@ -13,7 +13,7 @@ def _openinference_kind(node: Node) -> SpanKind:
     """It calls every span an agent that has "agent" in its name, and no other."""
     if node.kind not in ("agent", "chain"):
         return node.kind
-    if _runs_a_loop(node):
+    if _runs_a_loop(node) or (node.kind == "agent" and node.parent is None and not node.children):
         return "agent"
     inner = node.parent is not None and node.parent.kind != "other"
     if inner or '"langgraph_node"' in str(node.span.attributes.get("metadata")):

@@ -16,6 +16,7 @@ fields:
   output: [langfuse.observation.output, langfuse.trace.output]
   error: {attribute: langfuse.observation.level, equals: ERROR}
   error_message: langfuse.observation.status_message
+  finish_reason: {attribute: langfuse.observation.metadata.incomplete_details, path: reason}
   model: langfuse.observation.model.name
   parameters: langfuse.observation.model.parameters
   input_tokens:
