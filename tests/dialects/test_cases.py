@@ -5,16 +5,21 @@ import json
 import pytest
 
 from tests.dialects.recorded import cases, pipeline, verdicts
+from tests.support.command import classify
 from tests.support.paths import CAPTURES
 
 CASES = [case for name in ("cases", "cases-later") for case in cases(CAPTURES.with_name(name))]
 
 
-def judged(case):
+def in_process(path):
     by_trace = {}
-    for run in pipeline().read_file(case["path"]):
+    for run in pipeline().read_file(path):
         by_trace.setdefault(run.trace_id, []).append(run)
-    records = [record for runs in by_trace.values() for record in pipeline().records(runs)]
+    return [record for runs in by_trace.values() for record in pipeline().records(runs)]
+
+
+def judged(case):
+    records = classify(case["path"], *case["args"]) if "args" in case else in_process(case["path"])
     assert len(records) == case["records"]
     records.sort(key=lambda record: record["started_at"] or "")
     return [records[case["run"]]] if "run" in case else records

@@ -3,6 +3,7 @@
 from typing import Any, Final
 
 from classifier.dialects.content.messages import as_reply, is_tool_definition, read_messages, role_in_key
+from classifier.dialects.content.parts import holds_items
 from classifier.dialects.content.printed import is_printed, read_printed
 from classifier.dialects.content.said import Said
 from classifier.dialects.content.values import read_value
@@ -58,6 +59,8 @@ def reply_in(response: Any) -> Maybe[Said] | None:
         return as_reply(read_messages(response, "assistant"))
     if type(response) is not dict:
         return None
+    if "call_id" in response and holds_items(response):
+        return as_reply(read_messages([response], "assistant"))
     holder: Any = next((response[key] for key in _ALTERNATIVES if response.get(key)), [response])
     while type(holder) is list and holder:
         holder = holder[0]

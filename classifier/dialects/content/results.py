@@ -66,7 +66,7 @@ _TROUBLE: Final = re.compile(
     r"\b(?:(?<!no )(?<!0 )(?<!without )(?:errors?|failures?|failed)(?!-| (?:are|handling|rates?|logs?|codes)\b)"
     r"|exception|timed? ?out|denied|refused|rejected|declined"
     r"|forbidden|unauthori[sz]ed|unavailable|unreachable|invalid|unable to|(?:can|could|did) ?n[o']t|is down|went wrong"
-    r"|insufficient|not (?:allowed|permitted|responding)|rate limit"
+    r"|insufficient|unsupported|not (?:allowed|permitted|responding|supported)|rate limit"
     r"|(?P<absent>not found|does ?n[o']t exist|no such))\b",
     re.IGNORECASE,
 )

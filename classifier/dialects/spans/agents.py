@@ -157,10 +157,10 @@ def _settle(top: AgentSpans, role_key: str, has_only_side_calls: Callable[[Agent
     for agent in agents:
         if len(agent.children) > 1:
             _drop_shadows(agent)
-            _join_turns(agent)
         while True:
             if agent.models and agent.children and not agent.tools and has_only_side_calls(agent):
                 agent.side_models, agent.models = [*agent.side_models, *agent.models], []
+            _join_turns(agent)
             if not (child := _same_agent(agent, role_key)):
                 break
             _absorb(agent, child)

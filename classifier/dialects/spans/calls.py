@@ -124,6 +124,8 @@ class CallReader(Struct):
         text = turn.call.text
         if not reply.requests and not turn.executions and following and not turn.call.failed:
             after = turn.followed_by(following)
+            if isinstance(after, Missing) and text == "":
+                self.hidden = after  # the run went on, so an empty reply may only lack its calls
             told = () if isinstance(after, Missing) else (said for said in after if said.role != "assistant")
             if any(said.responses or written_result(said.text) is not None for said in told):
                 self.hidden = turn.call.written_calls = CONTENT_UNREADABLE
@@ -163,9 +165,7 @@ class CallReader(Struct):
             call = self._add(request, step, turn, result)
             call.id = call_id
             unasked = request is None and not isinstance(turn.reply, Missing)
-            # A model's span may hold the whole loop, and then the calls under it came one after another.
-            in_a_loop = step is not None and step.node.parent is turn.step.node and turn.call.finish_reason == "stop"
-            call.is_retry = unasked or in_a_loop
+            call.is_retry = unasked or (step is not None and turn.holds_a_loop(step))
             if step is None:
                 self._settle_unexecuted(call, turn, delegates, answered=result is not None)
             asked = request is not None or (self.whole and not unasked and call_id is not None)

@@ -167,6 +167,8 @@ def _at_a_tool(activity: Activity) -> Maybe[Ending]:
         return ENDING_UNKNOWN
     if read_finish_reason(stated_finish(activity.agent.spans)) == "tool_calls":
         return "budget"
+    if any(placed.turn and placed.step and placed.turn.holds_a_loop(placed.step) for placed in calls):
+        return ENDING_UNKNOWN
     if activity.turns and any(
         _outlasts(node, activity.turns[-1]) and raised(node.span) for node in activity.agent.unknown
     ):

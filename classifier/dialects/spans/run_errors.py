@@ -86,7 +86,7 @@ def _follows_its_cause(activity: Activity, error: Error) -> bool:
     """One more model call came after a failed one, and the run then ended on what may be that failure."""
     if len(activity.turns) < 2 or activity.turns[-1].executions or not activity.turns[-2].call.failed:
         return False
-    return not any(error) or is_provider_busy(error.type) or _is_same(error, activity.turns[-2].error)
+    return not any(error) or names_another_cause(error) or _is_same(error, activity.turns[-2].error)
 
 
 def _is_same(ours: Error, theirs: Error | None) -> bool:

@@ -99,7 +99,7 @@ def set_side_calls_apart(agent: AgentSpans, calls: list[Turn]) -> Sorted:
 def _without_an_anchor(calls: list[Turn], side: set[Turn]) -> Sorted:
     """No call is surely a turn. Of hidden calls to several models, any may be the one that answered."""
     turns = [call for call in calls if call not in side]
-    is_a_fallback = all(call.call.failed for call in turns[:-1])
+    is_a_fallback = all(call.call.failed for call in turns[:-1]) and len({c.step.spans[0].scope for c in turns}) == 1
     is_mixed = len({call.call.model for call in turns}) > 1 and isinstance(turns[-1].history(), Missing)
     return Sorted(turns, [call for call in calls if call in side], is_mixed and not is_a_fallback)
 

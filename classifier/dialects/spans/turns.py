@@ -52,6 +52,11 @@ class Turn(Struct, eq=False):
             self.known_history = conventions.read_history(self.step.spans)
         return self.known_history
 
+    def holds_a_loop(self, tool: Step) -> bool:
+        """The tool ran inside this span, whose reply is not known to ask for it: a client may run a whole loop so."""
+        is_asked_for = self.call.finish_reason == "tool_calls" or not isinstance(self.reply, Missing)
+        return tool.node.parent is self.step.node and not is_asked_for
+
     def followed_by(self, next_turn: "Turn") -> Maybe[list[Said]]:
         """What came after this reply: results, and anything that the user said."""
         if self.after is not None:

@@ -28,10 +28,11 @@ def _openllmetry_kind(node: Node) -> SpanKind:
     return "chain" if node.span.name.endswith(".task") else "workflow"
 
 
-def _openllmetry_ending(top: Node, _last_model: Node) -> Ending | None:
+def _openllmetry_ending(top: Node, last_model: Node) -> Ending | None:
     limit = top.span.attributes.get("crewai.agent.max_iter")
     calls = sum(child.kind == "model" and not failed(child.span) for child in top.children)
-    return "budget" if str(limit).isdecimal() and calls > int(str(limit)) else None
+    is_forced = _DEMAND in str(last_model.span.attributes.get("gen_ai.input.messages"))  # it also ends a loop so
+    return "budget" if str(limit).isdecimal() and calls + is_forced > int(str(limit)) else None
 
 
 WITH_OPENLLMETRY = Stack(

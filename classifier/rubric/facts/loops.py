@@ -21,7 +21,7 @@ _UNANSWERED = ("not_run", "paused")
 _NOISE = "|".join(
     (
         r"(?i:(?:\b|_)(?:id|ref|reference|request|req|trace|ray|nonce|attempt|retry|pid)|[a-z]Id)\W{1,4}[\w-]*\d[\w-]*",
-        r"\b(?:req|resp|msg|evt|txn|err)_[A-Za-z0-9]{10,}",
+        r"(?i:\b(?:request|id)\W{1,4})?\b(?:req|resp|msg|evt|txn|err)_[A-Za-z0-9]{10,}",
         r"(?i:retry.after)\W{1,4}\d+",
         r"(?:[iI]d|ID)\W{1,4}[\w-]{6,}",
         r"\d+(?:\.\d+)? ?(?:[mnu]?s|sec|seconds?|min|minutes?)\b",
