@@ -11,7 +11,7 @@ broker: install
 	$(BIN)/python -m classifier.broker $(ARGS)
 
 test: install-dev
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest -n 4 --dist loadfile $(ARGS)
 
 test-fast: install-dev  ## needs no server, and leaves out the slow tests
 	$(BIN)/python -m pytest -q -m "not server and not slow" $(ARGS)
