@@ -24,7 +24,7 @@ LOWEST_TESTS := tests/packaging/test_imports.py tests/config tests/files tests/c
 	tests/monitoring/web/test_http.py tests/commands/local/test_receiver.py tests/test_exporter.py
 test-lowest: install-dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: -r pyproject.toml --extra demo
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: -r pyproject.toml --extra demo --extra grpc
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --no-deps --editable .
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --compile-bytecode pytest pytest-timeout hypothesis psutil
 	$(LOWEST)/bin/python -m pytest -q $(LOWEST_TESTS) $(ARGS)

@@ -1400,7 +1400,7 @@ groups:
       reason: no_model_span
     annotations:
       summary: Traces from {{ or $labels.scope "an unnamed scope" }} look like an agent's, but give no run
-      fix: It has tool spans, but no span of an agent or a model. Instrument the model's client, or the agent.
+      fix: It has spans of tools or of a framework's steps, but none of an agent or a model. Instrument the model's client, or the agent.
       runbook: docs/alerts.md#classifierskippingagenttraces
   - alert: ClassifierSkippingAgentTraces
     expr: |-

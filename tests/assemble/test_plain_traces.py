@@ -42,10 +42,31 @@ def test_a_plain_root_completes_its_trace(messages):
         ({"my.llm.input_tokens": 5}, {}, "unrecognised_spans"),
         ({}, {"events": [Span.Event(name="LLM.completion")]}, "unrecognised_spans"),
         ({"openinference.span.kind": "TOOL"}, {}, "no_model_span"),
+        ({"bot.agent.tools": "[]"}, {}, "unrecognised_spans"),
+        ({"openinference.span.kind": "CHAIN", "input.value": '[{"role": "user"}]'}, {}, "no_model_span"),
+        ({"openinference.span.kind": "CHAIN", "input.value": '{"role": "admin"}'}, {}, "no_agent_span"),
     ],
 )
 def test_a_trace_that_looks_like_an_agent_s_gets_its_own_reason(attributes, fields, reason):
     assert skips(Feeder().send(0, message(span(A, 1, 0, "work", 0, 1, attributes, **fields))).drain(10)) == [reason]
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [("SupportAgent.run", "no_model_span"), ("parse_user_agent", "no_agent_span"), ("resize", "no_agent_span")],
+)
+def test_a_framework_s_lone_step_is_an_agent_s_only_if_it_is_named_so(name, reason):
+    step = span(A, 1, 0, name, 0, 1, {"traceloop.span.kind": "workflow"})
+    assert skips(Feeder().send(0, message(step)).drain(10)) == [reason]
+
+
+def test_a_judge_s_own_steps_raise_no_warning():
+    step = span(A, 1, 0, "grade_agent", 0, 1, {"openinference.span.kind": "CHAIN"})
+    grade = span(
+        A, 2, 1, "grade", 0, 1, {"evaluations.0.evaluation.name": "tone", "evaluations.0.evaluation.label": "bad"}
+    )
+    feeder = Feeder().send(0, message(step, grade)).drain(1000)
+    assert (skips(feeder), sum(len(outcome.feedback) for outcome in feeder.outcomes)) == ([], 1)
 
 
 @pytest.mark.parametrize(

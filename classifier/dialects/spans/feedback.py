@@ -40,7 +40,7 @@ def find_feedback(trace: Trace, runs: Sequence[Run]) -> list[FoundFeedback]:
 def only_carries_feedback(trace: Trace, skipped: str) -> bool:
     """For a trace with evaluations and no run: whether nothing else in it looks like an agent's work."""
     others = [span for span in trace.spans if not holds_evaluations(span) or kind_of(span) in _WORK]
-    return skipped != "bare_model_call" and why_no_run(others) == "no_agent_span"
+    return skipped != "bare_model_call" and why_no_run(others, is_judging=True) == "no_agent_span"
 
 
 def _of_spans(trace: Trace, runs: Sequence[Run], holders: Sequence[Span]) -> Iterator[FoundFeedback]:

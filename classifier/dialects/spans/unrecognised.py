@@ -28,14 +28,21 @@ kind. The case may differ."""
 MAX_SCOPES: Final = 5
 _MODEL = re.compile(
     r"(?:^|[._ /-])(?:gen_?ai|llm|completions?|(?:finish|stop)_reasons?|(?:input|output|prompt|total)_?tokens"
-    r"|usage_details|token_?usage|model[._]parameters)"
+    r"|usage_details|token_?usage|model[._]parameters|prompt_templates?)"
     r"(?:$|[._ /-])|(?:^|\.)prompt$"
 )
 _STEP = re.compile(
     r"(?:(?:finish|stop)_?reasons?|(?:output|completion)_tokens|(?:in|out)put[._]messages"
     r"|tool[._]?(?:name|call[._]id))$"
 )
-_TOOL = re.compile(r"(?:^|[._ ])(?:tool[._]?(?:name|calls?|input|args|arguments|result|use)|function_call)(?:$|[._ ])")
+_TOOL = re.compile(
+    r"(?:^|[._ ])(?:tool[._]?(?:name|calls?|input|args|arguments|result|use)|function_call|agent[._]tools)(?:$|[._ ])"
+)
+_AGENT = re.compile(r"(?<!user)(?<!user[_. -])agent", re.IGNORECASE)
+_MESSAGE = re.compile(r"""["']role["']: ?["'](?:system|user|assistant)["']""")
+_CHARS_SEARCHED: Final = 4000
+_FRAMEWORK_KINDS: Final = ("chain", "workflow", "agent")
+"""An agent's span gives no run when its stack says that it is a mere step."""
 
 
 @lru_cache(maxsize=8192)
@@ -103,15 +110,28 @@ def _names_a_step(name: str) -> bool:
     return _STEP.search(name[-120:].lower()) is not None
 
 
-def why_no_run(spans: Sequence[Span]) -> str:
-    """For a trace with no span of an agent or a model."""
+def why_no_run(spans: Sequence[Span], *, is_judging: bool = False) -> str:
+    """For a trace with no span of an agent or a model. A judge's or a guardrail's steps speak of agents too."""
     if any(map(_is_unknown_step, spans)):
         return "unrecognised_spans"
-    ids = {span.span_id for span in spans}
-    lost_its_top = (span for span in spans if span.parent_id and span.parent_id not in ids and kind_of(span) == "chain")
-    return "no_model_span" if any(kind_of(span) == "tool" for span in spans) or any(lost_its_top) else "no_agent_span"
+    ids, kinds = {None, *(span.span_id for span in spans)}, list(map(kind_of, spans))
+    by_kind = list(zip(spans, kinds, strict=True))
+    if "tool" in kinds or any(kind == "chain" and span.parent_id not in ids for span, kind in by_kind):
+        return "no_model_span"
+    if is_judging or "evaluator" in kinds or "guardrail" in kinds:
+        return "no_agent_span"
+    is_agents = any(kind in _FRAMEWORK_KINDS and _suggests_an_agent(span) for span, kind in by_kind)
+    return "no_model_span" if is_agents else "no_agent_span"
+
+
+def _suggests_an_agent(step: Span) -> bool:
+    """Frameworks also trace plain functions, so a step counts only if it is named for an agent or passes messages."""
+    values = (read(step, "input"), read(step, "output"))
+    has_messages = any(type(value) is str and _MESSAGE.search(value, 0, _CHARS_SEARCHED) for value in values)
+    return has_messages or _AGENT.search(step.name) is not None
 
 
 def agent_like_scopes(spans: Sequence[Span]) -> tuple[str, ...]:
-    scopes = {span.scope for span in spans if kind_of(span) in ("model", "tool", "chain") or _is_unknown_step(span)}
+    kinds = ("model", "tool", *_FRAMEWORK_KINDS)
+    scopes = {span.scope for span in spans if kind_of(span) in kinds or _is_unknown_step(span)}
     return tuple(sorted(scopes)[:MAX_SCOPES])

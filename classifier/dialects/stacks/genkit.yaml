@@ -1,5 +1,5 @@
 name: Genkit
-when: genkit:type
+when: ["genkit:type", "genkit:metadata:subtype"]
 kinds:
   - from: genkit:metadata:subtype
     values: {agent: flow, model: model, tool: tool, retrieval: retriever, evaluator: evaluator}
