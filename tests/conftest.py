@@ -20,24 +20,34 @@ SLOW = (
     "tests/cli/",
     "tests/commands/demo/",
     "tests/commands/local/",
+    "/test_add_case.py",
     "/test_commands.py",
     "/test_deploy.py",
     "/test_detectors.py",
     "/test_doctor.py",
     "/test_generate.py",
     "/test_hash_seed.py",
+    "/test_own_conventions.py",
     "/test_docs.py::test_the_guide",
     "/test_released.py::test_stored",
     # These try hundreds of inputs.
+    "tests/analysis/test_breakdown.py",
+    "tests/analysis/test_gate.py",
+    "tests/dialects/test_captures.py",  # the golden records hold the same verdicts
     "/test_crashes.py",
+    "/test_frameworks.py",
     "/test_fuzz.py",
     "/test_gate_rates.py",
     "/test_hiding_never_flips.py",
+    "/test_parity.py",
     "/test_properties.py",
     "::test_any_",
     "::test_public_",
     "::test_memory_does_not_grow",
     "::test_real_records_fit",
+    "::test_generated_parts_are_current[stacks.md]",
+    # These build messages of tens of megabytes.
+    "tests/decode/test_bounds.py",
 )
 
 
