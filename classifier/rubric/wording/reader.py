@@ -27,6 +27,8 @@ from classifier.rubric.wording.users import Request, edges, find_requests
 ENDING_CHARS: Final = 400
 OPENING_CHARS: Final = 200
 MAX_CLAIMS: Final = 32
+USER_TEXTS_KEPT: Final = 32
+"""Each rule about the user goes through all of a conversation's messages, and only their edges are kept."""
 
 _TICKS: Final = frozenset("✅✔✓☑👍")
 """Alone, one of these is the whole verdict. Beside words it is only a bullet."""
@@ -55,6 +57,7 @@ class Wording:
         self._coverage: dict[tuple[str, ...], LanguageCoverage] = {}
         self._covered: dict[PhraseKind, tuple[str, ...]] = {}
         self._text = lru_cache(maxsize=3)(_read)  # several rules ask about a run's request, answer and its end
+        self._user_text = lru_cache(maxsize=USER_TEXTS_KEPT)(_read)
 
     def claims_success(self, text: str) -> Maybe[bool]:
         """The text says that the work is done, and admits no failure that still stands."""
@@ -100,18 +103,19 @@ class Wording:
 
     def asks_for_person(self, text: str) -> Maybe[bool]:
         """A user asks to be put through to a human being."""
-        return self._decide("asks_for_person", edges(text), lambda one, said: bool(one.first("asks_for_person", said)))
+        return self._user_says("asks_for_person", text)
 
     def insists(self, text: str) -> Maybe[bool]:
         """A user says that they have asked before, or that the agent missed what they asked."""
-        return self._decide("insists", edges(text), lambda matcher, said: bool(matcher.first("insists", said)))
+        return self._user_says("insists", text)
 
     def requests(self, text: str) -> Maybe[list[Request]]:
         """What a user asks for, sentence by sentence."""
-        covered = self._decide("requests", edges(text), lambda matcher, said: False)
+        prepared = self._user_text(edges(text))
+        covered = self._search("requests", prepared, lambda matcher, said: False)
         if isinstance(covered, Missing):
             return covered
-        said, matchers = self._text(edges(text)).clauses, (self._matchers[code] for code in self._codes("requests"))
+        said, matchers = prepared.clauses, (self._matchers[code] for code in self._codes("requests"))
         return [request for matcher in matchers for request in find_requests(matcher, self.terms, said)]
 
     def claimed_terms(self, text: str) -> Maybe[frozenset[str]]:
@@ -146,6 +150,9 @@ class Wording:
         if kind not in self._covered:
             self._covered[kind] = tuple(code for code, language in self._languages.items() if getattr(language, kind))
         return self._covered[kind]
+
+    def _user_says(self, kind: PhraseKind, text: str) -> Maybe[bool]:
+        return self._search(kind, self._user_text(edges(text)), lambda matcher, said: bool(matcher.first(kind, said)))
 
     def _decide(self, kind: PhraseKind, source: str, holds: Callable[[Matcher, bytes], bool]) -> Maybe[bool]:
         text = self._text(source)
