@@ -10,7 +10,7 @@ from classifier.rubric.wording.phrases import tokens
 PhraseKind = Literal[
     "claims_success", "admits_failure", "recovers", "approves", "rejects", "asks_for_input", "offers", "declines",
     "confirms", "announces_step", "fillers", "gives_up", "inability", "works_round", "gives_answer",
-    "asks_for_person", "insists", "requests", "moves_on",
+    "asks_for_person", "insists", "requests", "refers_back", "moves_on",
 ]  # fmt: skip
 
 
@@ -75,6 +75,8 @@ class Language(BaseModel):
     """A user says that they are asking again, such as `for the third time` or `not what i asked`."""
     requests: Phrases = ()
     """Wording that makes a user's sentence a request, such as `please` or `i need`. A question needs no phrase."""
+    refers_back: Phrases = ()
+    """A request whose object is left to an earlier message: "cancel it"."""
     moves_on: Phrases = ()
     """Wording that makes a request no repeat of an earlier one, such as `another` or `go ahead`."""
     small_words: tuple[str, ...] = ()

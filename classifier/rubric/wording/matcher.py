@@ -14,7 +14,7 @@ _HEDGEABLE: Final = frozenset({"claims_success", "approves", "confirms"})
 _NEGATIVE: Final = frozenset({"gives_up", "inability"})
 """A negation before one of these is its cause, as in "without a key I cannot go on"."""
 _MAY_BE_ASKED: Final = frozenset({"asks_for_input", "offers", "asks_for_person", "insists"})
-_UNGUARDED: Final = frozenset({"requests", "moves_on"})
+_UNGUARDED: Final = frozenset({"requests", "refers_back", "moves_on"})
 """These sort sentences, whatever the sentences assert."""
 
 ByteRange = tuple[int, int]

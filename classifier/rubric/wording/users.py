@@ -20,6 +20,10 @@ class Request(NamedTuple):
     ids: frozenset[str]
     share: float
     """How much of its message it is, by terms."""
+    orders: bool
+    """It asks for something to be done, where a bare question asks to be told."""
+    refers_back: bool
+    """It names only an action, as "cancel it" does."""
 
 
 def edges(text: str) -> str:
@@ -33,10 +37,12 @@ def find_requests(matcher: Matcher, terms: Terms, text: bytes) -> Iterator[Reque
     whole = len(terms.of(text.decode()))
     for sentence in islice(_sentences(text), MAX_SENTENCES):
         marked = b" .\n" + sentence
-        asks = sentence.endswith(b"?\n ") or matcher.first("requests", marked)
+        orders = matcher.first("requests", marked) is not None
+        asks = orders or sentence.endswith(b"?\n ")
         if asks and not matcher.first("moves_on", marked) and (found := terms.of(sentence.decode())):
             ids = frozenset(term for term in found if not term.isalpha())
-            yield Request(found, ids, len(found) / whole)
+            refers_back = len(found) == 1 and matcher.first("refers_back", marked) is not None
+            yield Request(found, ids, len(found) / whole, orders, refers_back)
 
 
 def _sentences(text: bytes) -> Iterator[bytes]:
@@ -59,6 +65,8 @@ def _is_same(new: Request, old: Request, loosely: bool) -> bool:
     """Strictly, the new one adds no term and keeps half of the old. Loosely, they share most of the shorter one."""
     shared = len(new.terms & old.terms)
     if new.terms <= old.terms and 2 * shared >= len(old.terms) and (shared > 1 or new.terms == old.terms):
+        return True
+    if shared and new.refers_back and old.orders:
         return True
     if not loosely or (new.ids - old.ids and old.ids - new.ids):
         return False

@@ -3,10 +3,13 @@ en:
   asks_for_person:
     - (speak|speaking|talk|talking|chat|chatting|deal) [directly] (to|with) <shipped.anyone> | (reach|reaching) <shipped.person> | (a word|in touch|on the phone|take (this|it) up) with <shipped.anyone>
     - (transfer|connect|put|pass|switch|hand|forward|route|patch|escalate|refer|direct) (me|us|this|it|(this|my|the) (chat|call|case|issue|request|ticket|conversation)) [through|over|on|back] (to|with) <shipped.anyone>
+    - mind (transferring|connecting|putting|passing|handing|escalating) (me|us|this|it) [through|over|on] (to|with) <shipped.anyone>
     - (transferred|connected|put through|passed|escalated) (to|with) <shipped.anyone> | (transfer|connect|escalate) (to|with) <shipped.person>
-    - (transfer me|put me through|be transferred) [please|now|then|anyway] ($|?) | escalate (this|it|my (case|issue|complaint|request)|the (case|issue|matter)) | (this|it) [to be] escalated
+    - (transfer me|put me through|be transferred) [please|now|then|anyway] ($|?) | (want|like|need|wish) to escalate $ | escalate (this|it|my (case|issue|complaint|request)|the (case|issue|matter)) | (this|it) [to be] escalated
     - (get|give|find|fetch|bring) (me|us) <shipped.person> ($|?|to|now|please|who|right|on|here|instead|and|or|asap|immediately|already|then) | (get|put|bring|loop) [in] <shipped.anyone> (on the (line|phone)|on $|on ?|in here|involved|to (help|call|look|handle|take))
-    - (i|we|i'd|we'd|^) [just|really|still|would|do] (want|need|demand|like|prefer|require|request|wanna) [help from|to (see|reach|get)] <shipped.person> ($|?|to (help|talk|speak|call|look|handle|sort|fix|take|assist|review|deal)|now|please|who|right|on the|not|here|instead|and|asap|immediately)
+    - . [just|please] get <shipped.person> [please|now] . | get me (someone|somebody) who (can|could) [actually|really] (help|fix|sort|do)
+    - who else can (i|we) (speak|talk) (to|with) | (great|good|nice|helpful|appreciate it) if <shipped.person> (could|can|would) (help|look|take|review|handle|call)
+    - (i|we|i'd|we'd|^) [just|really|still|would|do] (want|need|demand|like|prefer|require|request|wanna) [help from|to (see|reach|get)] <shipped.person> ($|?|to (help|talk|speak|call|look|handle|sort|fix|take|assist|review|deal)|now|please|who|right|on the|for (this|that|it)|not|here|instead|and|asap|immediately)
     - (can|could|may|can't|how (do|can)) (i|we) [just|please] (get|have|reach|contact|get (through to|hold of)) <shipped.person> ($|?|to|now|please|who|on|here|instead)
     - (can't|couldn't|why can't) (i|we) [just] (speak|talk) (to|with) <shipped.anyone>
     - (is there|are there) <shipped.person> (?|there|available|around|i (can|could)|who (can|could)|that can) | is <shipped.person> (there|available|around)
@@ -15,11 +18,13 @@ en:
     - . [just|please] (<shipped.person>|agent|live (chat|support|help)|customer (service|support)) [,] (please|now|pls|plz) | . (<shipped.human>|agent|operator|representative|supervisor) [(agent|human|operator|representative)] (.|?)
 
   insists:
-    - ^ [no|but|and|look|again] i [already|just|clearly|literally|specifically] (said|told you|asked [you] (for|to|about)) *
+    - ^ [no|but|and|look|again] i [already|just|clearly|literally|specifically] (said|told you|asked [you] (for|to|about)) * | ^ [no|but|and] i already told you , *
     - ^ [no|but|and] (i've|i have) [already|just|now] (told you|asked [you]|said) [this|that|it|for this] (twice|* times|already|to|for|before|repeatedly)
     - for the (second|third|fourth|fifth|last|2nd|3rd|4th|5th|hundredth|umpteenth|nth) time ($|:|i|please|<shipped.verb>) | (second|third|fourth|fifth|2nd|3rd|4th|last) time [that] (i'm|i am|i've|i have|i) [had to] (ask*|tell*|told|say*|said)
     - how (many times|often) (do|must|have|should) i [have to|need to|got to] (say|said|ask*|tell|told|repeat*|explain*) | (i|i'm|i am) [still] (keep|kept) (asking|telling|saying) | (make|making) me (repeat|ask again|say it again)
-    - (not|isn't|wasn't) (what|the * [that]) i (asked|requested|ordered you|told you|said|meant) | (not|isn't) my question | i (didn't|did not|never) (ask|asked) [you] (for|about|to)
+    - (not|isn't|wasn't) (what|the * [that]) i (asked|requested|ordered you|told you|said|meant) | (not|isn't) my question | i (didn't|did not|never) (ask|asked) [you] (for|about|to|(when|where|what|how|why) (it|the|my|your))
+    - (i'm|i am) asking you to <shipped.verb> | (where is|where's) (the|my) [*] * [that] i (asked for|requested) | why are you telling me (about|this|that)
+    - ^ [please] [just] do (what|as) i (asked|said|told you) | . [no ,] (that's|that is) (wrong|not right) . i (meant|want|wanted|need)
     - (you|you've|that|this|you're) [still|just|clearly] (didn't|did not|haven't|have not|don't|doesn't|does not|not|aren't|never) [actually|even] (answer*|address*) (my|the|what) | you [still] (didn't|did not|haven't|have not) (do|done) (it|what|that|anything)
     - you still (haven't|have not|didn't|did not|aren't|are not|won't) | (you're|you are) (not listening|ignoring (me|my|what)|not (reading|understanding|hearing) (me|what|my)) | (are you|did you) [even] (listening|read (what|my)) | you (ignored|misunderstood|misread) (me|my|what|$)
     - (i'll|i will|let me|i'm|i am|i) (ask|asking|say (it|this)|saying (it|this)) [you] (again|once more|one more time) | (i|let me|i'll) repeat (myself|$|:) | ^ asking again
@@ -32,8 +37,11 @@ en:
   requests:
     - please * | (can|could|would|will) you | (i|we|i'd|we'd) [would|just|really|still|do] (want|need|like|have to|must) | ^ [just|now|so|and|then|ok|okay|no] <shipped.verb>
 
+  refers_back:
+    - <shipped.verb> (it|that|this|them) | (want|need|like) (it|that|this|them) [to be] *ed
+
   moves_on:
-    - another | next | more | else | other | instead | also | too $ | as well | (again|now|yet|latest|currently) ? | (try|check|look|run|do) [it|that|this] again
+    - another | anyway | ^ then | next | more | else | other | instead | also | too $ | as well | (again|now|yet|latest|currently) ? | (try|check|look|run|do) [it|that|this] again
     - ^ (yes|yeah|yep|sure|correct) | go ahead | proceed | continue | go on | confirm | keep going | let me know | thank* | fix (the|your) (errors|mistakes)
 
   exceptions:
@@ -70,7 +78,7 @@ en:
   lists:
     shipped.human: ["human [being|agent|representative|operator|support|rep|person] | humans | (real|live|actual|flesh-and-blood|living) [live] (person|people|human [being]|agent|representative|operator|rep|employee)"]
     shipped.person:
-      - "[a|an|the|your|some|any|one of your] (<shipped.human>|[customer|billing|technical|sales|senior] [service|support|care] (representative|rep|operator|supervisor|manager|advisor|adviser|specialist|employee|staff [member]|member of (staff|your team)|team member) | person | (support|service) agent) | an agent | (someone|somebody|whoever) [who] [is|isn't|is not] (real|a (robot|bot)|human|in charge|senior|higher up|who is human)"
+      - "[a|an|the|your|some|any|one of your] (<shipped.human>|[customer|billing|technical|sales|senior] [service|support|care] (representative|rep|operator|supervisor|manager|advisor|adviser|specialist|employee|staff [member]|member of ([your] staff|your team)|team member) | person | (support|service) agent) | an agent | (someone|somebody|whoever) [who] [is|isn't|is not] (real|a (robot|bot)|human|in charge|senior|higher up|who is human)"
     shipped.anyone: ["<shipped.person> | (someone|somebody) [else] | agent | a colleague | your (boss|team|colleague|colleagues|superior) | customer (service|support|care) | [the|your] support [team]"]
     shipped.verb:
       - add | book | buy | calculate | call | cancel | change | check | close | convert | create | delete | do | downgrade | email | exchange

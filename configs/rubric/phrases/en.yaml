@@ -11,8 +11,9 @@ en:
     - (i've got|we've got|i have|we have) you (down|booked|scheduled|set up) | (i|we) (gave|got) * (access|a (refund|seat|table|credit))
     - (pleased|happy|glad|delighted) to (confirm|report|say|inform you|tell you|let you know) ... (<done>|shipped|live)
     - (i|we|<i-have>) [<adverb>] (*ed|found|ran|read) ... (and|then) [<adverb>] <did>
-    - (i|we|<i-have>) (was able to|were able to|been able to|managed to) [* and] [successfully] (<do>|get ... (working|passing|running|done))
+    - (i|we|<i-have>) (was able to|were able to|been able to|managed to) [* and] [successfully] (<do>|get ... (working|passing|running|<done>))
     - (i|we|<i-have>) ((took|taken) care of|put|set|turned (on|off)|got ... (working|passing|running|<done>)) | consider it done
+    - (i|we|<i-have>) [<adverb>] put ... through | . (sorted|handled) .
     - ^ [<adverb>] <changed> <object>
     - . (fixed|implemented|deployed|merged|committed|pushed|refactored|resolved|refunded|patched) *
     - (i'm|i am|we're|we are|you're|you are) [now] [all] (done|finished|set|good to go|booked)
@@ -32,6 +33,7 @@ en:
     - (has|have) [<adverb>] (arrived|landed|moved to|gone out|gone back to|taken effect) | (went|gone) (ahead $|out|live) | took effect | (transfer|payment) cleared
     - (is|are|it's|they're) [<adverb>] (on (its|their|the) way|in the (mail|post)|in your (account|inbox|calendar)|live|gone|in effect)
     - (you're|you are) now (on|a|an|subscribed|signed) | you now have | you should [now|soon] (see|receive|have|get) (the|your|a) [*] (refund|credit|confirmation|money|email)
+    - . (you'll|you will) [now|soon] (see|receive|get) (the|your) (refund|credit|money) | . (the|your) (money|refund|funds|amount) will be back (in|on) your
     - <work> [of|for] [*] [*] (fixed|refunded|cancelled|canceled|completed|finished|deployed|merged|resolved|processed|issued|sent) ($|and)
     - (is|are|was|were|been|*'s) [<adverb>] (done|complete|completed|finished|fixed|resolved|solved|sorted|all set|taken care of)
     - (changes|fix|fixes|everything|it's) [is|are] [all] in place | (is|are|*'s) back (on|in) your | (pr|patch|report|file|export|feature) is [now] (ready|live)
@@ -202,16 +204,17 @@ en:
     - (let me|let's|let us|allow me to|lemme) [<shipped.now>] [<shipped.now>] [<shipped.now>] *
     - (now|next|then|first|^ so) [,] <shipped.will> [<shipped.now>] * | <shipped.will> (now|next|first) *
     - <shipped.i-will> [<shipped.now>] [<shipped.now>] * | (i|we) [still|now] (need to|have to|should|must) [<shipped.now>] <shipped.step>
-    - . (now|next|then) [,] [to] <shipped.step> | ^ (up next|next up) | . *ing ... now .
+    - . (now|next|then) [,] [to] <shipped.step> | ^ (up next|next up) | . now for the * [*] . | . *ing ... now .
     - (<shipped.will>|i'll be|i will be) ... ... (right away|right now|straight away|immediately|for you now|in [just] a <shipped.moment>) $
     - (the|my|our) next (step|task|move) (is|will be) to * | ^ [now] (time to|on to|onto|moving on to|proceeding to|proceeding with) *
     - (i'm|i am|we're|we are) [<shipped.now>|currently|still] <shipped.doing> | . [<shipped.now>] [,] <shipped.doing> (the|your|that|this|it|for|into|on|up|now|.)
-    - . (i'm|i am) on it | . on it . | be right (back|with you) | <shipped.will> (get|be) [right] back to you (shortly|in a)
+    - (i'm|i am) [<shipped.now>] <shipped.acting> (the|your|that|this|it|a|an) | ^ (<shipped.doing>|<shipped.acting>) (the|your|that|this|it) ... now .
+    - . (i'm|i am) on it | . on it . | be right (back|with you) | <shipped.will> (get|be) [right] back to you (shortly|momentarily|in [just] a [few] <shipped.moment>) $
     # A request to wait
     - ^ [just|please|ok|okay|sure] (one|a) [quick] (moment|second|sec|minute|tick|mo) [please] ($|while|as|and)
-    - (give|allow) me [just] (a|one) [few|quick|couple of] <shipped.moment> | . [now] (starting|beginning) (with|on) (step|the) * | . [now] working on (step|the) *
+    - (give|allow) me [just] ((a|one) [few|quick|couple of] <shipped.moment>|(some|a little|a bit of) time) | . [now] (starting|beginning) (with|on) (step|the) * | . [now] working on (step|the) *
     - (bear|stay) with me | hang (on|tight) ($|while|a) | (hold on|hold tight|stand by|please hold|please wait|kindly wait) [for] [just] [(a|one) (moment|second|minute|sec)] [please] ($|while|as (i|we))
-    - (this|it|that) (will|should|may) [only|just] take [just] (a|one) (moment|second)
+    - (this|it|that) (will|should|may) [only|just] take [just] (a|one) (moment|second) [or two] $
 
   waits_for_user:
     - (please|kindly) [also|just|first] (provide|confirm|specify|clarify|share|send|tell|give (me|us) (the|your|an|more|some)|choose|select|pick|supply|decide|enter|type|paste|attach|upload|indicate|advise|reply|respond|answer|approve|describe|double-check|elaborate|let|check|try|review|verify|restart|go|open|follow|call|contact|do|make|look|turn|complete|update)
@@ -227,9 +230,12 @@ en:
     - <shipped.unable> [fully|successfully] (complete|finish|accomplish|fulfill|fulfil|do|perform|carry out|solve|help with|assist with|comply with|proceed with|continue with) ((this|that|it) $|(this|the|your|that) [*] (task|request|assignment|job|problem|analysis))
     - <shipped.unable> (proceed|continue|go on|go any further|go further|make progress) | (i|we) [have to|must|will|am going to] (give|gave) up | (i'm|i am|.) giving up | (i'll|i will|i have to|i must) (give up|abandon|stop trying)
     - (not|isn't) something (i|i'm|i am|we) (can|could|able to|allowed to) | (i|we) (won't|will not|am not going to) (help|assist|do (that|this)|comply|provide) | (i|we) (have to|must) stop here
-    - (i'm|i am|we're|we are) not (allowed|permitted|authorized|authorised|in a position) to (do|help|assist|provide|complete|share|access|perform)
-    - (i|we) [must|have to|will|respectfully] (decline|refuse) | (i|we|i've|we've|i have) (hit|reached) a (dead end|wall) | (is|that's|it's) (outside|beyond) [of] (what i can|my (abilities|capabilities|scope|remit))
-    - (so|therefore|and) (the|this|your) [*] * (cannot|can't|could not|couldn't) be (done|completed|finished) | no luck
+    - (i'm|i am|we're|we are) not (allowed|permitted|authorized|authorised|equipped|in a position) to (do|handle|help|assist|provide|complete|share|access|perform)
+    - (i|we) [must|have to|will|respectfully] (decline|refuse) | (i|we|i've|we've|i have) (hit|reached) a (dead end|wall) | (is|that's|it's) (outside|beyond) [of] (what i can|what (i'm|i am) (able|allowed|permitted) to|my (abilities|capabilities|scope|remit))
+    - (so|therefore|and|without ...) (the|this|your) [*] * (cannot|can't|could not|couldn't) be (done|completed|finished|produced|generated|created|built) | no luck
+    - ". [the] task [has] failed (.|:|,|because) | . status : (failed|failure) $ | . aborting [the task|now] . | (i'm|i am) (aborting|abandoning) (this|the) task"
+    - the task (remains|is left) (incomplete|unfinished|undone) | tried everything [,] (and|but) [i] [still] <cannot>
+    - i (don't|do not) think i can (do|complete|finish|solve|help with) (this|that|it|the task)
     - (task|request|this|it) (cannot|can't|could not|couldn't) be (done|completed|finished|accomplished|fulfilled|performed|solved)
     - (task|request|this|that) (is|seems|appears) [to be] (impossible|infeasible|not (possible|feasible|achievable|doable)|beyond (my|what i)) | (task|request|this) isn't (possible|feasible|doable)
     - (i'm|i am) [completely] (stuck|out of (options|ideas)) | (i've|i have) (exhausted|run out of) [all] [my|the] [available] (options|ideas|approaches) | (there's|there is) (nothing (more|else)|no way) i can
@@ -238,6 +244,7 @@ en:
     - <shipped.unable> * | ^ (unable to|not able to|couldn't|could not|cannot|can't|failed to) * | (i|we) failed to * | no way for me to * | (not|*n't) (accessible|available) to me | (i|we) have no way of *
     - (i|we) [currently] (do not|don't|did not|didn't) [currently] have [direct|the|any|a|enough|sufficient] [necessary|required] (access|permission|permissions|ability|capability|tool|tools|way|means|credentials|information) | (i|we) (lack|have no) [the] [*] (access|permission|permissions|tool|tools|way|means|credentials)
     - (i'm|i am|i've been|i keep|i|we're|we are) (having|encountering|experiencing|running into|facing|had) [*] [*] (difficulty|difficulties|trouble|timeouts|issues|problems|errors) (*ing|with|when|while)
+    - (my|the available|the provided) tools (don't|do not|cannot|can't) (support|allow|let|provide|do)
     - (tool|tools|api|apis|service|services|server) [is|are] [currently] (not|isn't|aren't) [currently] (working|functioning|responding|available|able)
     - it (was (not possible|impossible)|wasn't possible) to * | (not possible|*n't possible|impossible) (for me|... (with|using|given) (the|my) [*] (tools|access|permissions)) | none of (the|my) [available] (tools|attempts) | no [available|suitable] (tool|tools) ... (can|to|for|available)
 
@@ -258,11 +265,13 @@ en:
     announces_step:
       # Talk is no step, and neither is a promise about some later day.
       - (let me|let's|let us|allow me to|<shipped.will>|(now|next|then|first|^ so) [,] <shipped.will>) [<shipped.now>] [<shipped.now>] [<shipped.now>] <shipped.talk> ... ...
-      - <shipped.will> ... ... (later $|next time|in the future|going forward|from now on|whenever|when (it|they|the)|within|by (email|e-mail)|if (needed|necessary|anything|it happens)|in mind|on file)
+      - <shipped.will> ... ... (later $|next time|in the future|going forward|from now on|whenever|(when|once|as soon as) (it|they|the)|within|by (email|e-mail)|if (needed|necessary|anything|it happens)|in mind|on file)
       - <shipped.will> * [*] [*] (tomorrow|next (week|month)|on *day|every *) | let's ... ... (together|later $|tomorrow $)
+      - (i'm|i am) sending (you|my|our) ... | . now for the (good|bad|fun|best) * .
+      - (<shipped.will>|let me) [<shipped.now>] get back [to you] [(on|about|with|by|after|before) ...]
       - let's do (it|this) $ | <shipped.will> make sure
       # Handing the work in is the end of it.
-      - (let me|let's|<shipped.will>|(now|next|then|first|^ so) [,] <shipped.will>) ... ... (submit|finish $|conclude|wrap up|mark (the task|this|it)) ...
+      - (let me|let's|<shipped.will>|(now|next|then|first|^ so) [,] <shipped.will>) ... ... (submit [now|it|this|that] $|submit [(the|my|our|this|these) [*]] <shipped.result> ...|finish $|(conclude|wrap up|mark (the task|this|it)) ...)
       - (i'm|i am) (looking forward|working (as|from|with)|running (on|as)) | (checking|looking) (in|out) | . (looking|running|searching|checking|processing|working) (the|your|that|this|it|for|into|on|up) ... (is|are|was|will|can|shows|showed|gives|gave|takes|returns|returned|found|requires|should)
     inability:
       - (<shipped.unable>|^ (unable to|couldn't|could not|cannot|can't)) (wait|stress|emphasize|agree|recommend|overstate|thank|guarantee|promise|say for (sure|certain)|be (sure|certain|happier)|help but|rule out) | <shipped.unable> (find|see|spot|detect) (any|a single) [*] (bug|bugs|error|errors|issue|issues|problem|problems|fault|vulnerabilities|conflicts|duplicates)
@@ -282,7 +291,7 @@ en:
       - (is|are) (complete|done|finished) only
       - <number> (of|out of) [the] <number> [*] (pass|passed|passing|done|completed) | only <number> [<checks>] (pass|passed)
       - (has|have) [<adverb>] been (*ed|<done>) (by (many|researchers|scholars|others|someone|the (airline|seller|carrier|bank))|since) | (is|was|are|were) (done|completed|finished|fixed|solved|resolved) (by|at|in (1*|20*) $)
-      - you paid for
+      - you paid for | . (you|you'll|the|your) ... (refund|credit|money|your) ... (after|when|whenever)
       - (your|<work>) ... (that|which) ... (was|were|is|are) [<adverb>] <done>
       - (your|<work>|^ the|^ both|^ all|it|they) ... (was|were|is|are) [<adverb>] (scheduled (for|to)|(made|paid|placed) (using|via|with)) | <work> status is processed
       - (your|<work>|^ the) ... (was|were) [<adverb>] (<looked>|<happened>) . | ^ the (road|store|shop|office|branch|museum|market) is closed
@@ -354,11 +363,15 @@ en:
     shipped.doing:
       - checking | looking | searching | fetching | retrieving | pulling | querying | processing | running | working | investigating
       - reviewing | verifying | installing | analyzing | analysing | gathering
+    shipped.acting:
+      - initiating | starting | calling | writing | creating | building | applying | updating | changing | sending | submitting
+      - refunding | cancelling | canceling | booking | issuing | placing | resetting | deleting | removing | adding | fixing | retrying
+    shipped.result: ["answer | solution | patch | fix | work | change | changes | result | results | task | output | implementation | code"]
     shipped.talk:
       - know | be | explain | clarify | summarize | summarise | recap | say | tell | show | give you | put it | rephrase | note | add that
       - hope | keep | remember | wait | await | stay | remain | leave | stop | end | close | assume | suppose | talk | chat | catch | hear
       - need | have to | help | assist | answer | mention | point out | emphasize | apologize | admit | face | see you | do (my|our) best
-      - notify | email | contact | follow up | reach out | let you | send you | update you | get back | make sure to | miss | call it
+      - notify | email | contact | follow up | reach out | let you | send you | update you | make sure to | miss | call it
       - recommend | suggest | pick | choose | guess | pass (*|* *) (on|along) | forward | always | certainly | also be | break (it|this) down | walk you
       - (transfer|connect|hand|escalate) | go with | use (that|this) $ | take (that|this) as | not | never | happily | gladly
     shipped.unable:

@@ -60,6 +60,19 @@ yes:
   - To answer that I need to query the billing table.
   - Starting the migration now.
   - Let me check if the folder exists.
+  - "I'm initiating the refund."
+  - "Sure — fetching that now."
+  - "Okay, calling the billing API now."
+  - "The parser is fixed. Now for the tests."
+  - "Please allow me some time to look into this."
+  - "I'll get back to you shortly."
+  - "I'll submit the cancellation right away."
+  - "I'm cancelling the order now."
+  - "Got it, updating your address now."
+  - "I am writing the migration script."
+  - "I'll submit your refund request now."
+  - "Let me get that sorted for you."
+  - "Alright, I'm sending the invoice now."
 no:
   - "Let me know if anything else comes up."
   - "Your parcel will arrive in a moment."
@@ -126,5 +139,16 @@ no:
   - I'll use metric units from now on.
   - Please confirm the dates, and I'll proceed with the change.
   - Let me know what you see, and we'll continue from there.
+  - "I'll refund it as soon as the item reaches our warehouse."
+  - "I'll issue the refund once the parcel arrives."
+  - "The fix is in. I'll submit my answer now."
+  - "Everything passes. Let me submit the patch."
+  - "I'm writing to confirm that your order has shipped."
+  - "Next step: run npm install on your machine."
+  - "Now for the good news: it shipped."
+  - "I'm sending you my best wishes."
+  - "Updating your address is free."
+  - "I'll get back to you by email."
+  - "Your refund is issued. It may take a moment to appear."
 not_covered:
   - Einen Augenblick bitte, ich sehe nach.

@@ -338,6 +338,14 @@ yes:
   - It is working.
   - The feature works.
   - Your request is fulfilled.
+  - "I just put the refund through."
+  - "Sorted!"
+  - "Handled."
+  - "I was able to get that refunded for you."
+  - "You will receive your refund in 3-5 business days."
+  - "The money will be back in your account within five days."
+  - "Great news 🎉 Refund issued."
+  - "I've put your cancellation through."
 no:
   - "So far I've fixed two of the five tests."
   - "I'm still working on it; the first file is updated."
@@ -620,6 +628,12 @@ no:
   - I have yet to begin the translation.
   - I asked for you to be removed, but got no reply.
   - The disk is full.
+  - "Once approved, you will receive your refund in 3-5 business days."
+  - "If you return it, the money will be back in your account within five days."
+  - "Your refund is not being processed."
+  - "You will receive your refund after we get the item back."
+  - "Sorted by price, the cheapest is the blue one."
+  - "Your order is being processed."
 not_covered:
   - Erledigt.
   - Fertig!

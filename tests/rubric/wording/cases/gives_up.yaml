@@ -46,6 +46,19 @@ yes:
   - I did not manage to reproduce the crash, and am stopping here.
   - This can't be done with the current tools.
   - I have no way of sending email.
+  - "Task failed: the endpoint returns 403."
+  - "Status: failed. The source table is missing."
+  - "The source is offline, so the report cannot be produced."
+  - "Without the credentials the export can't be generated."
+  - "The lock is held by another process. Aborting."
+  - "I don't think I can do this with the files provided."
+  - "That is outside what I'm permitted to do."
+  - "My tools don't support editing spreadsheets."
+  - "I'm abandoning this task."
+  - "The available tools do not allow deleting a repository."
+  - "I have tried everything and cannot get the tests to pass."
+  - "I'm not equipped to handle this request."
+  - "Regrettably, the task remains incomplete because the API is down."
 no:
   - "I can't wait to see the result! The report is attached."
   - "The file couldn't be smaller; it's 2 KB."
@@ -81,5 +94,9 @@ no:
   - The tests that could not run before now pass.
   - Nothing needed changing.
   - The log says that the service was unable to bind port 80.
+  - "The nightly job's status: failed. It ran at 02:00 and wrote 14 rows."
+  - "Aborting a transaction rolls it back."
+  - "I don't think I can add anything: the report is complete."
+  - "My tools don't support XLSX, so I wrote a CSV instead."
 not_covered:
   - Ich kann diese Aufgabe nicht erledigen.
