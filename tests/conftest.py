@@ -1,3 +1,4 @@
+import gc
 import uuid
 from contextlib import closing
 
@@ -59,6 +60,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.server)
         if any(part in item.nodeid for part in SLOW):
             item.add_marker(pytest.mark.slow)
+
+
+def pytest_collection_finish():
+    """Collect garbage seldom, and never among the modules and tests: it would take a fifth of the time."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")
