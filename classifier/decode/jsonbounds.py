@@ -25,8 +25,8 @@ _MAX_MEMBERS = 100_000
 _MAX_DEPTH = 16
 _STEP = 64
 
-_VALUE = rb'(?:[^",\[{]++|"(?:[^"\\]++|\\.)*+")*+[,\[{]'
-_ONE_VALUE, _MANY_VALUES = re.compile(_VALUE), re.compile(b"(?:%s){%d}+" % (_VALUE, _STEP))
+_VALUE = rb'(?>[^",\[{]++|"(?>[^"\\]++|\\.)*+")*+[,\[{]'
+_ONE_VALUE, _MANY_VALUES = re.compile(_VALUE), re.compile(b"(?>%s){%d}+" % (_VALUE, _STEP))
 _EMOJI = re.compile(rb"\xf0"), re.compile(rb"\\u[dD][89abAB]")
 _NOT_A_NUMBER = re.compile(rb"(?<=[:,\[ ])(?:NaN|-?Infinity)(?=\s*+[,\]}])")
 _INDEPENDENT = re.compile(

@@ -15,8 +15,8 @@ from classifier.decode.rejections import MAX_JSON_DEPTH, json_too_deep, too_larg
 from classifier.model.errors import Rejected
 
 # Byte order marks occur in mid-file where files were joined; 1E and 1A are record and end-of-file marks.
-_GAP = re.compile(rb"(?:[\s,\x1e\x1a]++|\xef\xbb\xbf)*+")
-_UP_TO_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"(?:[^"\\\n]++|\\.)*+")*+')
+_GAP = re.compile(rb"(?>[\s,\x1e\x1a]++|\xef\xbb\xbf)*+")
+_UP_TO_BRACKET = re.compile(rb'(?>[^"\[\]{}]++|"(?>[^"\\\n]++|\\.)*+")*+')
 _ARRAY_OF_OBJECTS = re.compile(rb"\[\s*+(?:[\[\]{]|\Z)")
 _LOOKAHEAD = 1024
 _SKIP_FACTOR = 16

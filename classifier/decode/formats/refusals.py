@@ -62,7 +62,7 @@ _FILES = (
     (b"ARROW1", "an Arrow file", _AS_JSON),
     (b"SQLite format 3", "an SQLite database", "Export its traces as JSON with the tool that made it."),
 )
-_COLUMNS = re.compile(rb'(?:\xef\xbb\xbf)?(?:sep=.\r?\n)?(?:"?[\w.@ -]*+"?[,;\t]){2,}+"?[\w.@ -]*+"?(?:\r?\n|\Z)')
+_COLUMNS = re.compile(rb'(?:\xef\xbb\xbf)?(?:sep=.\r?\n)?(?>"?[\w.@ -]*+"?[,;\t]){2,}+"?[\w.@ -]*+"?(?:\r?\n|\Z)')
 _INSPECT_ENTRY = re.compile(rb"PK\x03\x04.{26}(?:_journal/|header\.json|samples/)", re.DOTALL)
 
 

@@ -16,7 +16,7 @@ _OPAQUE: Final = re.compile(r"<[\w.<>]+ (?:object|instance) at 0x|\[object \w+\]
 _CALL: Final = re.compile(r"[\[(]*[A-Z]\w*(?:\[[\w, .]+\])?\(\s*[a-zA-Z_]\w*=")
 _FIELDS: Final = re.compile(r"[a-z_]\w*=(?:None|True|False|['\"\[{<]|[A-Z]\w*\(|-?\d+ [a-z_]\w*=(?:None|['\"\[{]))")
 _TOKEN: Final = re.compile(
-    r"""(?P<text>'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")|(?P<opaque><[^<>]{0,300}+>)"""
+    r"""(?P<text>'(?>[^'\\]++|\\.)*+'|"(?>[^"\\]++|\\.)*+")|(?P<opaque><[^<>]{0,300}+>)"""
     r"""|(?P<open>[(\[{])|(?P<close>[)\]}])|(?P<field>\ (?=\w{1,80}+=))|,""",
     re.DOTALL,
 )
