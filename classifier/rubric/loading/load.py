@@ -19,7 +19,7 @@ from classifier.rubric.loading.spec import REQUIRED_CASES
 from classifier.rubric.parameters import OWN, Parameters
 from classifier.rubric.wording import Wording
 
-ENGINE_REVISION = 3
+ENGINE_REVISION = 4
 """Part of every rubric's version. Raise it in a release whose facts or dialects can change a verdict."""
 
 
