@@ -7,8 +7,7 @@ from msgspec.structs import asdict
 
 from classifier.analysis.breakdown.result import Breakdown
 from classifier.analysis.breakdown.search import break_down
-from classifier.analysis.labels import Selection
-from classifier.analysis.views.breakdown import breakdown_document
+from classifier.analysis.breakdown.view import breakdown_document
 from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
 from classifier.cli.reporting import (
     SOURCE_HELP,
@@ -19,6 +18,7 @@ from classifier.cli.reporting import (
     command_line,
     write_document,
 )
+from classifier.tally.selection import Selection
 
 _LEADING_SHARE = 0.5
 

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 import typer
 from msgspec.structs import asdict
 
-from classifier.analysis.choosing import from_label, from_sources
-from classifier.analysis.comparison import compare
-from classifier.analysis.gate import decide
-from classifier.analysis.pairing import LISTED
-from classifier.analysis.views.compare import comparison_document
+from classifier.analysis.compare.choosing import from_label, from_sources
+from classifier.analysis.compare.comparison import compare
+from classifier.analysis.compare.gate import decide
+from classifier.analysis.compare.pairing import LISTED
+from classifier.analysis.compare.view import comparison_document
 from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
 from classifier.cli.reporting import (
     SOURCE_HELP,

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 from msgspec.structs import asdict
 
-from classifier.analysis.sources import TOPIC_PREFIX
+from classifier.analysis.sources.reader import TOPIC_PREFIX
 from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
 from classifier.cli.reading import progress
 from classifier.cli.reporting import SinceOption, UntilOption, write_document, write_json

@@ -8,12 +8,12 @@ from typing import Annotated, Literal
 import typer
 from msgspec.structs import asdict
 
-from classifier.analysis.choosing import from_label, from_sources
-from classifier.analysis.comparison import compare
-from classifier.analysis.gate import decide, parse_shift_limits
+from classifier.analysis.compare.choosing import from_label, from_sources
+from classifier.analysis.compare.comparison import compare
+from classifier.analysis.compare.gate import decide, parse_shift_limits
+from classifier.analysis.compare.gate_view import gate_document
+from classifier.analysis.compare.shifts import SHIFTS
 from classifier.analysis.render.markdown import as_markdown
-from classifier.analysis.shifts import SHIFTS
-from classifier.analysis.views.gate import gate_document
 from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
 from classifier.cli.reporting import (
     SOURCE_HELP,

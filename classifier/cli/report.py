@@ -5,10 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from classifier.analysis.baseline import encode_baseline
-from classifier.analysis.distribution import describe
-from classifier.analysis.labels import Selection
-from classifier.analysis.views.report import report_document
+from classifier.analysis.report.distribution import describe
+from classifier.analysis.report.view import report_document
+from classifier.analysis.sources.baseline import encode_baseline
 from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
 from classifier.cli.reporting import (
     SOURCE_HELP,
@@ -23,6 +22,7 @@ from classifier.cli.reporting import (
 )
 from classifier.files.stdout import write
 from classifier.model.errors import UsageError
+from classifier.tally.selection import Selection
 
 Format = Literal["text", "json", "html", "markdown", "baseline"]
 

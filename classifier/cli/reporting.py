@@ -9,12 +9,11 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from classifier.analysis.arm import Per
 from classifier.analysis.render.document import Report
 from classifier.analysis.render.markdown import as_markdown
 from classifier.analysis.render.text import print_text
-from classifier.analysis.sources import TOPIC_PREFIX, ArmReader
-from classifier.analysis.store import RunStore
+from classifier.analysis.sources.reader import TOPIC_PREFIX, ArmReader
+from classifier.analysis.sources.store import RunStore
 from classifier.cli.reading import Reading
 from classifier.config.settings import Settings
 from classifier.files.stdout import write
@@ -22,6 +21,7 @@ from classifier.model.errors import UsageError, did_you_mean
 from classifier.model.prose import plural
 from classifier.model.time_range import parse_time_range
 from classifier.pipeline import Pipeline
+from classifier.tally.arm import Per
 
 JSON_VERSION = 1
 _UNSAFE_IN_TERMINAL = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")

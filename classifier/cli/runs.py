@@ -5,11 +5,10 @@ from typing import Annotated, Literal
 import typer
 from msgspec.structs import asdict
 
-from classifier.analysis.labels import Selection
-from classifier.analysis.listing import list_runs
-from classifier.analysis.views.listing import listing_document
+from classifier.analysis.report.listing import list_runs, listing_document
 from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
 from classifier.cli.reporting import SOURCE_HELP, Input, SinceOption, UntilOption, WhereOption, write_document
+from classifier.tally.selection import Selection
 
 
 def command(

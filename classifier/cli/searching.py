@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from classifier.analysis.record_files import sniff
-from classifier.analysis.sources import expand_pattern
+from classifier.analysis.sources.files import sniff
+from classifier.analysis.sources.reader import expand_pattern
 from classifier.cli.reading import Reading
 from classifier.commands.finding import FoundTrace, Wanted, find_trace, not_found
 from classifier.config.settings.limits import LimitSettings

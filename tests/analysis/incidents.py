@@ -4,11 +4,11 @@ import json
 import random
 from datetime import UTC, datetime, timedelta
 
+from classifier.analysis.arms.counting import CountOptions
 from classifier.analysis.breakdown.search import break_down
-from classifier.analysis.counting import CountOptions
-from classifier.analysis.entries import decode_entry
-from classifier.analysis.labels import Selection
-from classifier.analysis.store import stored
+from classifier.analysis.sources.store import stored
+from classifier.tally.entries import decode_entry
+from classifier.tally.selection import Selection
 from tests.analysis.making import record
 
 START = datetime(2026, 3, 2, 8, tzinfo=UTC)

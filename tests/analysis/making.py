@@ -3,13 +3,13 @@
 import json
 from itertools import count
 
-from classifier.analysis.arm import Arm
-from classifier.analysis.comparison import NamedArm, compare
-from classifier.analysis.counting import count as count_entries
-from classifier.analysis.entries import decode_entry
-from classifier.analysis.gate import decide
-from classifier.analysis.labels import Selection
+from classifier.analysis.arms.counting import count as count_entries
+from classifier.analysis.compare.comparison import NamedArm, compare
+from classifier.analysis.compare.gate import decide
 from classifier.model.bucket import Bucket
+from classifier.tally.arm import Arm
+from classifier.tally.entries import decode_entry
+from classifier.tally.selection import Selection
 
 HIDDEN, EXCLUDED = "content_not_captured", "not_a_checkpoint"
 _serial = count(1)

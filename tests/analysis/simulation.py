@@ -4,9 +4,9 @@ import random
 from collections import Counter
 from dataclasses import dataclass
 
-from classifier.analysis.arm import Arm, BucketCounts, JudgeCounts, Task
-from classifier.analysis.comparison import NamedArm, compare
-from classifier.analysis.gate import decide
+from classifier.analysis.compare.comparison import NamedArm, compare
+from classifier.analysis.compare.gate import decide
+from classifier.tally.arm import Arm, BucketCounts, JudgeCounts, Task
 
 RATES = (0.30, 0.02, 0.10, 0.05, 0.05, 0.02, 0.01, 0.01, 0.005, 0, 0, 0)
 """Runs without a pass, then the buckets. Harm is added to the first bucket."""

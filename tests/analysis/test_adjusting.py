@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from classifier.analysis.ratios import RateSums
-from classifier.analysis.stats import wilson
+from classifier.stats.proportions import wilson
+from classifier.stats.ratios import RateSums
 from tests.analysis.making import EXCLUDED, HIDDEN, bucket, compared, failing, gated, record, row, runs, save
 
 

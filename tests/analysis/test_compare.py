@@ -1,8 +1,8 @@
 import pytest
 
-from classifier.analysis.gate import decide
+from classifier.analysis.compare.gate import decide
+from classifier.analysis.compare.view import comparison_document
 from classifier.analysis.render.text import as_text
-from classifier.analysis.views.compare import comparison_document
 from tests.analysis.making import EXCLUDED, HIDDEN, compared, failing, record, row, runs
 
 

@@ -15,7 +15,7 @@ def test_equally_good_arms_seldom_fail(release):
 
 
 def test_without_their_task_ids_those_trials_would_raise_false_alarms(monkeypatch):
-    monkeypatch.setattr("classifier.analysis.measures._trials", lambda *_: ())
+    monkeypatch.setattr("classifier.analysis.compare.measures._trials", lambda *_: ())
     assert outcomes(Release(12, 30, named=True, drift=True), 30)["fail"] > 0.5
 
 

@@ -25,7 +25,7 @@ def output_and_modules(script, *arguments):
 
 def test_analysis_loads_neither_the_kafka_client_nor_the_pipeline():
     _, loaded = output_and_modules(EVERY_MODULE)
-    assert "classifier.analysis.sources" in loaded
+    assert "classifier.analysis.sources.reader" in loaded
     assert not loaded & {"kafka", "classifier.pipeline", "classifier.dialects", "classifier.rubric", "flask"}
 
 

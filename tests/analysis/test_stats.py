@@ -12,8 +12,8 @@ from statsmodels.api import OLS
 from statsmodels.stats import proportion
 from statsmodels.stats.contingency_tables import mcnemar
 
-from classifier.analysis.stats import Difference, Pairs, TwoSamples, critical_value, upper_tail, wilson
-from classifier.analysis.trials import Cell, estimate
+from classifier.analysis.compare.trials import Cell, estimate
+from classifier.stats.proportions import Difference, Pairs, TwoSamples, critical_value, upper_tail, wilson
 
 TABLES = [
     (0, 140, 5, 140),

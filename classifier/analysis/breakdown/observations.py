@@ -8,12 +8,12 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from classifier.analysis.commonest import Commonest
-from classifier.analysis.counted_run import CountedRun
-from classifier.analysis.entries import MeasurementResult
-from classifier.analysis.labels import ERROR_TYPE, TOOL, as_text
-from classifier.analysis.store import Order, RunStore
-from classifier.analysis.tally import NOT_IN_RECORD
+from classifier.analysis.sources.store import Order, RunStore
+from classifier.tally.counted_run import CountedRun
+from classifier.tally.details import Commonest
+from classifier.tally.entries import MeasurementResult
+from classifier.tally.selection import ERROR_TYPE, TOOL, as_text
+from classifier.tally.tally import NOT_IN_RECORD
 
 EVIDENCE_DIMENSIONS = (TOOL, ERROR_TYPE)
 NOT_SET = ""

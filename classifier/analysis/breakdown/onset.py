@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from msgspec import Struct
 
 from classifier.analysis.breakdown.observations import Observation
-from classifier.analysis.breakdown.score import Sums, compared
-from classifier.analysis.stats import ALPHA
+from classifier.stats.changes import Sums, compared
+from classifier.stats.proportions import ALPHA
 
 Timeline = Callable[[], Iterable[Observation]]
 """Gives the same runs, in order of time, each time that it is called."""

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from classifier.analysis.breakdown.observations import NOT_SET, Observation, Value
-from classifier.analysis.breakdown.score import Score, Sums
-from classifier.analysis.labels import TOOL
+from classifier.stats.changes import Score, Sums
+from classifier.tally.selection import TOOL
 
 _PERIODS, _LEAST_RUNS, _HOUR = 100, 20, 3600
 

@@ -4,9 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from classifier.analysis.counted_run import Example
-from classifier.analysis.details import EvidenceSummary
-from classifier.analysis.distribution import Rate
+from classifier.analysis.report.distribution import Rate
+from classifier.tally.counted_run import Example
+from classifier.tally.details import EvidenceSummary
 
 
 class RateChange(Struct):

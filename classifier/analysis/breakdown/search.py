@@ -5,22 +5,22 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import structs
 
+from classifier.analysis.arms.counting import CountOptions, count_stored
 from classifier.analysis.breakdown.observations import Census, Observation, Observations, Value
 from classifier.analysis.breakdown.onset import Step, find_episode
 from classifier.analysis.breakdown.periods import Periods, Tested, compare_values
 from classifier.analysis.breakdown.result import Breakdown, Concentration, RateChange, SetAside
-from classifier.analysis.breakdown.score import Sums, compared
-from classifier.analysis.counted_run import example_of
-from classifier.analysis.counting import CountOptions, count_stored
-from classifier.analysis.details import EXAMPLES, EvidenceTally, add_example
-from classifier.analysis.distribution import rate_of
-from classifier.analysis.labels import ERROR_TYPE, TOOL
-from classifier.analysis.phrases import moment
-from classifier.analysis.stats import ALPHA
-from classifier.analysis.store import RunStore
-from classifier.analysis.tally import NOT_IN_RECORD
+from classifier.analysis.render.phrases import moment
+from classifier.analysis.report.distribution import rate_of
+from classifier.analysis.sources.store import RunStore
 from classifier.model.bucket import Bucket
 from classifier.model.rates import Counts
+from classifier.stats.changes import Sums, compared
+from classifier.stats.proportions import ALPHA
+from classifier.tally.counted_run import example_of
+from classifier.tally.details import EXAMPLES, EvidenceTally, add_example
+from classifier.tally.selection import ERROR_TYPE, TOOL
+from classifier.tally.tally import NOT_IN_RECORD
 
 _HELD = 4
 """How many of the strongest labels are held fixed, and dated. Each takes more passes over the runs."""

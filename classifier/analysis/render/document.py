@@ -4,7 +4,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from typing import Literal
 
-from classifier.analysis.distribution import Interval
+from classifier.stats.proportions import Interval
 
 Tone = Literal["plain", "muted", "bad", "good", "warn"]
 

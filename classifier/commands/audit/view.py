@@ -1,7 +1,7 @@
 """An audit's findings in words."""
 
-from classifier.analysis.phrases import percent
 from classifier.analysis.render.document import Line, Report, Row, Section, Table
+from classifier.analysis.render.phrases import percent
 from classifier.commands.audit.findings import ENOUGH_EXAMPLES, Findings, Instrumentation
 from classifier.commands.audit.flips import HIDDEN_IN_TURN
 from classifier.model.prose import plural

@@ -8,13 +8,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from classifier.analysis.arms.counting import CountOptions, count
 from classifier.analysis.breakdown.search import break_down
-from classifier.analysis.counting import CountOptions, count
-from classifier.analysis.distribution import BucketRate, Distribution, describe
-from classifier.analysis.entries import Entry, StoredFeedback, StoredRecord
-from classifier.analysis.labels import Selection
-from classifier.analysis.phrases import percent
-from classifier.analysis.store import stored
+from classifier.analysis.render.phrases import percent
+from classifier.analysis.report.distribution import BucketRate, Distribution, describe
+from classifier.analysis.sources.store import stored
 from classifier.commands.demo.chat import CHAT
 from classifier.commands.demo.incident import STABLE
 from classifier.commands.demo.scripts import AFTER_RELEASE, BEFORE_RELEASE, CONTENT_OFF, JUDGED, ScriptedAgent
@@ -22,6 +20,8 @@ from classifier.model.bucket import Bucket
 from classifier.model.prose import plural
 from classifier.model.record import SEVERITIES
 from classifier.rubric import Rubric
+from classifier.tally.entries import Entry, StoredFeedback, StoredRecord
+from classifier.tally.selection import Selection
 
 SEVERITY_STYLES = {"critical": "red", "major": "yellow", "minor": "cyan"}
 BAR_CELLS_PER_UNIT = 50

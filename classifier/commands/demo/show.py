@@ -12,7 +12,6 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter
 from pydantic import ValidationError
 from rich.console import Console
 
-from classifier.analysis.entries import Entry, StoredRecord, decode_entry
 from classifier.broker import ADDRESS_VARIABLE, NoBroker, find_broker
 from classifier.broker.base import LOOPBACK
 from classifier.commands.demo.agents import ScriptRunner, endless_rounds, one_round
@@ -23,6 +22,7 @@ from classifier.config.settings.http import HttpSettings
 from classifier.kafka.clients import Unreachable
 from classifier.model.errors import UsageError
 from classifier.monitoring.web import Listener, serve_status
+from classifier.tally.entries import Entry, StoredRecord, decode_entry
 
 ROUND_SECONDS = 3
 PATIENCE_SECONDS = 120

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from classifier.analysis.counting import count
-from classifier.analysis.distribution import BucketRate, describe
-from classifier.analysis.entries import decode_entry
-from classifier.analysis.labels import Selection
-from classifier.analysis.phrases import percent
+from classifier.analysis.arms.counting import count
+from classifier.analysis.render.phrases import percent
+from classifier.analysis.report.distribution import BucketRate, describe
 from classifier.commands.doctor.findings import CheckResult
 from classifier.commands.doctor.sample import AgentSample
 from classifier.model.reasons import CURED_BY_CONTENT, REASONS
 from classifier.model.record import encode_record
+from classifier.tally.entries import decode_entry
+from classifier.tally.selection import Selection
 
 
 def check_agent(agent: AgentSample) -> Iterator[CheckResult]:

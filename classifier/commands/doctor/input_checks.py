@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import timedelta
 
-from classifier.analysis.phrases import reasons
+from classifier.analysis.render.phrases import reasons
 from classifier.commands.doctor.findings import CheckResult
 from classifier.commands.doctor.sample import KeyCounts, Sample
 from classifier.commands.doctor.sampling import check_sampling

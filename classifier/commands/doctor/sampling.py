@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from classifier.analysis.phrases import percent
+from classifier.analysis.render.phrases import percent
 from classifier.commands.doctor.findings import CheckResult
 from classifier.model.prose import plural
 from classifier.model.record import Record

@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from classifier.analysis.labels import as_text
 from classifier.analysis.render.document import Line, Report, Section, Tone
-from classifier.analysis.views.findings import titled
+from classifier.analysis.report.findings import titled
 from classifier.commands.explain.result import BucketVerdict, Clause, ExplainedRun, Explanation, ScopeVerdict, Step
 from classifier.model.prose import plural
 from classifier.model.reasons import REASONS
 from classifier.rubric.loading.shipped import SHIPPED
+from classifier.tally.selection import as_text
 
 MAX_STEPS = 80
 _AT_EACH_END, _ROUND_EVIDENCE, _STEPS_NAMED = 15, 4, 6

@@ -1,0 +1,1 @@
+"""`compare` and `gate`: two arms side by side, and the release decision."""

@@ -1,0 +1,219 @@
+"""`compare`: two arms side by side. These classes are its JSON, so fields are only ever added."""
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from classifier.analysis.compare.changes import Change, measure, unmeasured
+from classifier.analysis.compare.measures import WITHOUT_PASS, Matching, Measure, measures_against
+from classifier.analysis.compare.pairing import Pairing, pair_tasks
+from classifier.analysis.compare.phrases import conclusions, shift_conclusions
+from classifier.analysis.compare.shifts import Shift, find_shifts
+from classifier.analysis.compare.trials import Estimate, adjusted_estimate, estimate
+from classifier.analysis.render.phrases import moment, percent
+from classifier.analysis.report.distribution import JudgeSummary, rate_of, summarise_judge
+from classifier.model.bucket import Bucket
+from classifier.model.prose import plural
+from classifier.model.rates import Counts
+from classifier.stats.proportions import ALPHA, Difference, Pairs, TwoSamples
+from classifier.tally.arm import Arm, BucketCounts, Per
+from classifier.tally.behaviour import Behaviour
+from classifier.tally.tally import NOT_IN_RECORD
+
+
+class NamedArm(NamedTuple):
+    name: str
+    arm: Arm
+
+
+class ArmSummary(Struct):
+    name: str
+    runs: int
+    tasks: int
+    rubrics: dict[str, int]
+    judge: JudgeSummary
+    weighted_runs: float | None
+    conversations: int | None
+
+
+class Comparison(Struct):
+    baseline: ArmSummary
+    candidate: ArmSummary
+    conclusions: list[str]
+    warnings: list[str]
+    tests: int
+    """How many measures the intervals and p-values are corrected for."""
+    without_pass: Change
+    buckets: list[Change]
+    """Largest harm first."""
+    pairing: Pairing | None
+    per: Per
+    shifts: list[Shift]
+
+
+def compare(baseline: NamedArm, candidate: NamedArm, rubric: Mapping[str, Bucket]) -> Comparison:
+    first, second = measures_against(baseline.arm, candidate.arm), measures_against(candidate.arm, baseline.arm)
+    counts = {
+        name: (first.get(name) or _absent(baseline.arm), second.get(name) or _absent(candidate.arm))
+        for name in first | second
+    }
+    rows = {name: _row(name, before, after, rubric) for name, (before, after) in counts.items()}
+    for name, row in rows.items():
+        if name is not None:
+            _describe(row, name, baseline.arm, candidate.arm, rubric.get(name))
+    testable = {name: pair for name, pair in counts.items() if all(side.observed for side in pair)}
+    matching = Matching(baseline.arm, candidate.arm)
+    same_runs = _same_runs(baseline.arm, candidate.arm)
+    tasks_suffice = all(_tasks_suffice(side.arm, matching) for side in (baseline, candidate))
+    for name, (before, after) in testable.items():
+        cells = matching.cells(name, before, after)
+        plain = tasks_suffice or not (before.adjusted or after.adjusted)
+        found = estimate(cells) if plain else adjusted_estimate(cells, before, after)
+        if same_runs:
+            found = Estimate(Difference(Pairs(0, 0, after.effective_runs)), found.tasks)
+        measure(rows[name], before, after, found, len(testable))
+    without_pass = rows.pop(WITHOUT_PASS)
+    buckets = sorted(rows.values(), key=_largest_harm_first)
+    pairing = pair_tasks(baseline.arm, candidate.arm)
+    shifts = find_shifts(baseline.arm, candidate.arm)
+    return Comparison(
+        baseline=_side(baseline),
+        candidate=_side(candidate),
+        conclusions=[*conclusions(without_pass, buckets, len(testable)), *shift_conclusions(shifts, candidate.arm.per)],
+        warnings=_warnings(baseline.arm, candidate.arm, pairing, matching),
+        tests=len(testable),
+        without_pass=without_pass,
+        buckets=buckets,
+        pairing=pairing,
+        per=candidate.arm.per if candidate.arm.runs else baseline.arm.per,
+        shifts=shifts,
+    )
+
+
+def _tasks_suffice(arm: Arm, matching: Matching) -> bool:
+    """Whether allowing for tasks is all that the arm needs: nothing is sampled, and each conversation is in one."""
+    in_tasks = arm.turns_share_tasks and not matching.single_task
+    return arm.weighted_runs is None and (arm.conversations is None or in_tasks)
+
+
+def _describe(row: Change, name: str, baseline: Arm, candidate: Arm, bucket: Bucket | None) -> None:
+    row.in_baseline = name in baseline.buckets or not baseline.runs
+    if name in candidate.buckets and candidate.buckets[name].observed != row.candidate.observed:
+        row.among_failures = rate_of(candidate.buckets[name])
+    if bucket:
+        row.title, row.fix = bucket.title or None, bucket.fix
+    if candidate.details:
+        row.evidence, row.example_runs = candidate.details.evidence.get(name), candidate.details.examples.get(name, [])
+
+
+def _absent(arm: Arm) -> Counts:
+    return Counts(unavailable={NOT_IN_RECORD: arm.runs} if arm.runs else {})
+
+
+def _same_runs(baseline: Arm, candidate: Arm) -> bool:
+    identified = baseline.fingerprint is not None
+    same_buckets = baseline.marked == (candidate.fingerprinted or candidate.marked)
+    return identified and baseline.fingerprint == candidate.fingerprint and same_buckets
+
+
+def _row(name: Measure, before: Counts, after: Counts, rubric: Mapping[str, Bucket]) -> Change:
+    recorded = [counts for counts in (after, before) if isinstance(counts, BucketCounts)]
+    bucket = None if name is None else rubric.get(name)
+    severity = next((counts.severity for counts in recorded if counts.severity), bucket.severity if bucket else None)
+    shadow = bool(recorded and recorded[0].shadow) or bool(bucket and bucket.shadow)
+    return unmeasured(name, before, after, severity, shadow)
+
+
+def _largest_harm_first(row: Change) -> tuple[int, float, str]:
+    if row.finding in ("not_comparable", "unavailable", "not_applicable"):
+        return ("not_comparable", "unavailable", "not_applicable").index(row.finding) + 1, 0, row.bucket or ""
+    return 0, -(row.change or 0), row.bucket or ""
+
+
+def _side(named: NamedArm) -> ArmSummary:
+    arm = named.arm
+    return ArmSummary(
+        named.name,
+        arm.runs,
+        len(arm.tasks),
+        arm.rubrics,
+        summarise_judge(arm.judge),
+        arm.weighted_runs,
+        arm.conversations,
+    )
+
+
+def _warnings(baseline: Arm, candidate: Arm, pairing: Pairing | None, matching: Matching) -> list[str]:
+    arms = {"baseline": baseline, "candidate": candidate}
+    warnings = [f"The {role} has no runs." for role, arm in arms.items() if not arm.runs]
+    if len(baseline.rubrics.keys() | candidate.rubrics.keys()) > 1:
+        versions = "; ".join(f"{role}: {', '.join(sorted(arm.rubrics)) or 'not given'}" for role, arm in arms.items())
+        warnings.append(f"The rubric versions differ ({versions}), so a change may be the rubric's, not the agent's.")
+    if _same_runs(baseline, candidate):
+        warnings.append("Both arms hold the same run ids with the same results. Is the candidate the right file?")
+    if matching.single_task:
+        warnings.append("The runs name only one task, so the findings hold for that task alone.")
+    elif pairing and (pairing.only_in_baseline or pairing.only_in_candidate):
+        warnings.append(
+            f"The arms ran different tasks: {plural(pairing.only_in_baseline, 'task')} only in the baseline, "
+            f"{pairing.only_in_candidate:,} only in the candidate."
+        )
+    elif not pairing and baseline.tasks and candidate.tasks:
+        warnings.append("The arms share no task, so a change may be the tasks', not the agent's.")
+    return warnings + unlike_arms(baseline, candidate)
+
+
+_HOURS_GAP, _AGENT_GAP = 0.25, 0.10
+"""The differences, as shares of an arm's runs, that are worth a warning."""
+
+
+def unlike_arms(baseline: Arm, candidate: Arm) -> list[str]:
+    before, after = baseline.behaviour, candidate.behaviour
+    if not (before and after and baseline.runs and candidate.runs):
+        return []
+    runs = baseline.runs, candidate.runs
+    return [text for text in (_hours(before, after, runs), _agents(before, after, runs)) if text]
+
+
+def _beyond_chance(first: float, second: float, runs: tuple[int, int], tests: int) -> bool:
+    return TwoSamples(first * runs[0], runs[0], second * runs[1], runs[1]).exact_p() * tests < ALPHA
+
+
+def _hours(before: Behaviour, after: Behaviour, runs: tuple[int, int]) -> str | None:
+    if not (before.times and after.times):
+        return None
+    shares = [
+        (bisect_right(before.times, time) / len(before.times), bisect_right(after.times, time) / len(after.times))
+        for time in (*before.times, *after.times)
+    ]
+    first, second = max(shares, key=lambda pair: abs(pair[0] - pair[1]))
+    if abs(first - second) <= _HOURS_GAP or not _beyond_chance(first, second, runs, len(before.times)):
+        return None
+    spans = "; ".join(
+        f"{role} {moment(times[0])} to {moment(times[-1])}, half of it by {moment(times[len(times) // 2])}"
+        for role, times in (("baseline", before.times), ("candidate", after.times))
+    )
+    return (
+        f"The arms cover different hours ({spans}), so a change may come from anything else that happened then. "
+        "`breakdown` compares over the same hours."
+    )
+
+
+def _agents(before: Behaviour, after: Behaviour, runs: tuple[int, int]) -> str | None:
+    totals = sum(before.agents.values()), sum(after.agents.values())
+    if not all(totals):
+        return None
+    shares = {
+        name: (before.agents.get(name, 0) / totals[0], after.agents.get(name, 0) / totals[1])
+        for name in sorted(before.agents.keys() | after.agents.keys())
+    }
+    gaps = {name: abs(first - second) for name, (first, second) in shares.items()}
+    name = max(gaps, key=gaps.__getitem__)
+    if sum(gaps.values()) / 2 <= _AGENT_GAP or not _beyond_chance(*shares[name], runs, len(shares)):
+        return None
+    return (
+        f"The arms differ in their mix of agents: {name or 'the unnamed agent'} has {percent(shares[name][0])} of the "
+        f"baseline's runs and {percent(shares[name][1])} of the candidate's. Compare one at a time, with --where."
+    )

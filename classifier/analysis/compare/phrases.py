@@ -1,0 +1,143 @@
+"""Changes and shifts in words, the same in every format."""
+
+from collections.abc import Sequence
+
+from classifier.analysis.compare.changes import Change
+from classifier.analysis.compare.shifts import NEW_ERROR_TYPES, SHARES, TOOL_MIX, Shift
+from classifier.analysis.render.phrases import amount, p_value, percent, reasons, share_of_runs
+from classifier.analysis.report.distribution import Rate
+from classifier.model.prose import plural
+from classifier.stats.proportions import ALPHA
+
+
+def name(row: Change) -> str:
+    return "pass rate" if row.bucket is None else row.bucket + (" (shadow)" if row.shadow else "")
+
+
+def movement(row: Change) -> str:
+    """Says how the rate moved. Both arms must have observed runs."""
+    before, after = share_of_runs(row.baseline), share_of_runs(row.candidate)
+    subject = "Runs without a pass" if row.bucket is None else name(row)
+    if not row.change:
+        return f"{subject} stayed level, {before} against {after}"
+    return f"{subject} {'rose' if row.change > 0 else 'fell'} from {before} to {after}"
+
+
+def significance(row: Change, tests: int) -> str:
+    alone, corrected = row.p_value or 0.0, row.p_corrected or 0.0
+    correction = f"corrected for {plural(tests, 'measure')}"
+    if corrected < ALPHA:
+        return f"significant ({p_value(corrected)}, {correction})"
+    small = "; the sample is too small to say much" if row.small_sample else ""
+    return f"not significant ({p_value(alone)} alone, {p_value(corrected)} {correction}){small}"
+
+
+def blind_spots(row: Change) -> str:
+    """Why the arms cannot be compared on this row."""
+    return "; ".join(
+        f"{role} {_coverage_text(figures)}"
+        for role, figures in (("baseline", row.baseline), ("candidate", row.candidate))
+    )
+
+
+def _coverage_text(figures: Rate) -> str:
+    if figures.coverage is None:
+        return (
+            f"not applicable ({reasons(figures.not_applicable_reasons)})" if figures.not_applicable else "has no runs"
+        )
+    why = f" (unavailable: {reasons(figures.unavailable_reasons)})" if figures.unavailable else ""
+    return f"coverage {percent(figures.coverage)}{why}"
+
+
+def leans_worse(row: Change) -> bool:
+    """Whether the rise would be significant if this were the only measure tested."""
+    return row.harm_bounds is not None and row.harm_bounds[0] > 0
+
+
+def conclusions(without_pass: Change, buckets: Sequence[Change], tests: int) -> list[str]:
+    compared = [row for row in buckets if row.finding in ("worse", "better", "no_clear_change")]
+    notable = [row for row in compared if row.finding != "no_clear_change" or leans_worse(row) or _is_new(row)]
+    sentences = []
+    if without_pass.change is not None and without_pass.finding != "not_comparable":
+        sentences.append(f"{movement(without_pass)}: {significance(without_pass, tests)}.")
+        sentences += _hidden_shift(without_pass, compared)
+    sentences += [f"{movement(row)}: {significance(row, tests)}." for row in notable]
+    if not compared:
+        sentences.append("No bucket can be compared.")
+    elif not notable:
+        small = " The sample is too small to show any but a very large change." * all(r.small_sample for r in compared)
+        sentences.append(f"No bucket changed significantly.{small}")
+    unlike = [name(row) for row in (without_pass, *buckets) if row.finding == "not_comparable" and row.in_baseline]
+    if unlike:
+        sentences.append(f"Not comparable, because the arms differ in what could be seen: {', '.join(unlike)}.")
+    if new := [name(row) for row in buckets if not row.in_baseline]:
+        sentences.append(f"Not comparable, because the baseline's rubric did not have them: {', '.join(new)}.")
+    return sentences
+
+
+def _is_new(row: Change) -> bool:
+    return row.baseline.failures == 0 and row.candidate.failures > 0
+
+
+def _hidden_shift(without_pass: Change, compared: Sequence[Change]) -> list[str]:
+    if without_pass.finding == "worse":
+        return []
+    if without_pass.finding == "better":
+        held = "it improved"
+    else:
+        held = "it did not change significantly" if without_pass.change else "it is the same"
+    if rose := [name(row) for row in compared if row.finding == "worse"]:
+        fell = [name(row) for row in compared if row.finding == "better"]
+        also = f" and {', '.join(fell)} fell" if fell else ""
+        return [f"The pass rate hides a shift in the failure mix: {held}, while {', '.join(rose)} rose{also}."]
+    if rose := [name(row) for row in compared if leans_worse(row)]:
+        return [
+            f"The pass rate may hide a shift in the failure mix: {held}, while {', '.join(rose)} rose, "
+            "though in too few runs to be sure."
+        ]
+    return []
+
+
+_SUBJECTS = {
+    "input_tokens": "Input tokens a {per}",
+    "output_tokens": "Output tokens a {per}",
+    "duration": "Seconds a {per}",
+    "tool_calls": "Tool calls a {per}",
+    "answers_without_call": "Answers with no tool call",
+    "refusals": "Refusals",
+}
+
+
+def figure(shift: Shift, value: float | None) -> str:
+    if value is None:
+        return "-"
+    return percent(value) if shift.name in SHARES else amount(value)
+
+
+def shift_sentence(shift: Shift, per: str) -> str:
+    """For a shift that is clear."""
+    if shift.name == NEW_ERROR_TYPES:
+        return f"The error type {shift.value} is new, in {plural(round(shift.candidate or 0), per)}."
+    subject = (
+        f"The share of calls to {shift.value}" if shift.name == TOOL_MIX else _SUBJECTS[shift.name].format(per=per)
+    )
+    facts = p_value(shift.p_corrected or 0)
+    if shift.name not in SHARES and shift.baseline:
+        facts = f"{(shift.candidate or 0) / shift.baseline - 1:+.0%}, {facts}"
+    return (
+        f"{subject} {shift.finding} from {figure(shift, shift.baseline)} to {figure(shift, shift.candidate)} ({facts})."
+    )
+
+
+def why_unmeasured(shift: Shift) -> str:
+    shown = f"{shift.baseline_runs:,} of the baseline's runs show it, and {shift.candidate_runs:,} of the candidate's"
+    return f"{shift.finding.replace('_', ' ')}: {shown}"
+
+
+def shift_conclusions(shifts: Sequence[Shift], per: str) -> list[str]:
+    """One sentence for each kind of shift. Of several tools or error types, it names the first."""
+    first: dict[str, Shift] = {}
+    for shift in shifts:
+        if shift.is_clear:
+            first.setdefault(shift.name, shift)
+    return [shift_sentence(shift, per) for shift in first.values()]

@@ -1,0 +1,254 @@
+"""A comparison, for people."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter
+
+from classifier.analysis.compare import phrases
+from classifier.analysis.compare.changes import Change, ChangeKind
+from classifier.analysis.compare.comparison import ArmSummary, Comparison
+from classifier.analysis.compare.gate import Decision, GateResult
+from classifier.analysis.compare.pairing import Attempts, Pairing, TaskResult
+from classifier.analysis.compare.phrases import figure, shift_sentence, why_unmeasured
+from classifier.analysis.render.document import Line, Mark, Report, Row, RowChart, Section, Table, Tone
+from classifier.analysis.render.phrases import percent, points, share_of_runs
+from classifier.analysis.report.distribution import Rate
+from classifier.analysis.report.findings import advice, example_line, titled
+from classifier.analysis.report.view import axis_end
+from classifier.model.prose import plural
+
+_TONES: dict[ChangeKind, Tone] = {
+    "worse": "bad",
+    "better": "good",
+    "no_clear_change": "plain",
+    "not_comparable": "warn",
+    "unavailable": "muted",
+    "not_applicable": "muted",
+}
+_RESULTS: dict[TaskResult, str] = {
+    "baseline_wins": "baseline wins",
+    "candidate_wins": "candidate wins",
+    "tie_both_failed": "tie, both failed",
+    "tie_both_passed": "tie, both passed",
+    "mixed": "mixed trials",
+    "undecided": "undecided",
+}
+_CAUSES_SHOWN = 5
+_DECISION_TONES: dict[GateResult, Tone] = {"pass": "good", "fail": "bad", "undecided": "warn"}
+
+
+def comparison_document(decision: Decision, notes: Sequence[str], tasks_shown: int) -> Report:
+    comparison = decision.comparison
+    lines = [*describe_arms(comparison), *warnings(comparison, notes)]
+    findings = Section("Findings", [*map(Line, comparison.conclusions), *ruled_out(decision)])
+    sections = [findings, _decision(decision), worse_buckets(comparison), shifts(comparison), _audit(comparison)]
+    sections += [_judges(comparison), changes(comparison)]
+    if comparison.pairing and _was_judged(comparison.pairing):
+        sections += [_results(comparison.pairing), _tasks(comparison.pairing, tasks_shown)]
+    return Report("Baseline and candidate compared", lines, [section for section in sections if section])
+
+
+def tolerance_of(decision: Decision) -> str:
+    return f"{decision.tolerance * 100:g} point{'s' * (decision.tolerance != 0.01)}"
+
+
+def ruled_out(decision: Decision) -> list[Line]:
+    names = ", ".join(decision.harm_ruled_out) or "no bucket"
+    return [Line(f"Harm beyond {tolerance_of(decision)} is ruled out for: {names}.", "muted")]
+
+
+def _decision(decision: Decision) -> Section:
+    tone = _DECISION_TONES[decision.result]
+    causes = [check for check in decision.checks if check.result == decision.result != "pass"]
+    lines = [Line(check.detail, tone) for check in causes[:_CAUSES_SHOWN]]
+    if len(causes) > _CAUSES_SHOWN:
+        lines.append(Line(f"{len(causes) - _CAUSES_SHOWN} more, which `gate` lists.", "muted"))
+    passed = Line(f"Harm beyond {tolerance_of(decision)} is ruled out on all that could be checked.", tone)
+    return Section(f"The gate's decision: {decision.result.upper()}", lines or [passed])
+
+
+def worse_buckets(comparison: Comparison) -> Section | None:
+    lines = []
+    for row in comparison.buckets:
+        if row.finding == "worse":
+            facts = ", ".join(filter(None, [row.severity, f"{points(row.change or 0)} points"]))
+            lines.append(Line(f"{titled(phrases.name(row), row.title)} ({facts})", "bad"))
+            lines += advice(row.fix, row.evidence, row.example_runs)
+    return Section("What got worse", lines) if lines else None
+
+
+def describe_arms(comparison: Comparison) -> list[Line]:
+    def describe(role: str, side: ArmSummary) -> Line:
+        tasks = f" of {plural(side.tasks, 'task')}" if side.tasks else ""
+        turns = f" in {plural(side.conversations, 'conversation')}" if side.conversations else ""
+        sampled = f", sampled from about {side.weighted_runs:,.0f}" if side.weighted_runs else ""
+        return Line(f"{role}: {plural(side.runs, comparison.per)}{turns}{tasks}{sampled}, from {side.name}", "muted")
+
+    return [describe("Baseline", comparison.baseline), describe("Candidate", comparison.candidate)]
+
+
+def warnings(comparison: Comparison, notes: Sequence[str]) -> list[Line]:
+    return [Line(f"Warning: {text}", "warn") for text in (*notes, *comparison.warnings)]
+
+
+def _audit(comparison: Comparison) -> Section:
+    rows = [comparison.without_pass, *comparison.buckets]
+    lines = [
+        Line(f"{phrases.name(row)} is not comparable: {phrases.blind_spots(row)}.", "warn")
+        for row in rows
+        if row.finding == "not_comparable" and row.in_baseline
+    ] or [Line("No difference in coverage is large enough to change a finding.")]
+    if blind := [phrases.name(row) for row in rows if row.finding == "unavailable" and row.in_baseline]:
+        lines.append(Line(f"Unavailable, and measured in neither arm: {', '.join(blind)}.", "muted"))
+    return Section("Coverage audit", lines)
+
+
+def _judges(comparison: Comparison) -> Section | None:
+    if comparison.without_pass.finding == "not_applicable":
+        return None
+    rows = []
+    for role, judge in (("baseline", comparison.baseline.judge), ("candidate", comparison.candidate.judge)):
+        cells = [
+            role,
+            "unavailable" if judge.pass_rate is None else percent(judge.pass_rate),
+            "-" if judge.mean_partial_score is None else f"{judge.mean_partial_score:.1f}%",
+            *(f"{runs:,}" for runs in (judge.passed, judge.failed, judge.not_reached, judge.unavailable)),
+        ]
+        rows.append(Row(cells, mark=None if judge.pass_rate is None else Mark(judge.pass_rate, judge.interval)))
+    columns = ["arm", "pass rate", "mean partial score", "passed", "failed", "judge not reached", "unavailable"]
+    return Section("Judge", table=Table(columns, "lrrrrrr", rows, RowChart("bars", 0, 1, ("0", "100%"))))
+
+
+def changes(comparison: Comparison) -> Section | None:
+    every = [comparison.without_pass, *comparison.buckets]
+    shown = [row for row in every if row.finding != "not_applicable" and (row.in_baseline or row.candidate.observed)]
+    if not shown:
+        return None
+    reach = axis_end(max((abs(end) for row in shown if row.interval for end in row.interval), default=1))
+    ticks = (f"-{reach * 100:.0f} better", "0", f"+{reach * 100:.0f} worse")
+    chart = RowChart("changes", -reach, reach, ticks, "Dot: the change in points. Line: its interval.")
+    method = f"Changes are in points. The 95% intervals are corrected for {plural(comparison.tests, 'measure')}"
+    if any(row.paired for row in shown):
+        method += ", and pair the runs of each task"
+    elif comparison.baseline.tasks or comparison.candidate.tasks:
+        method += " and for repeated trials"
+    sides = comparison.baseline, comparison.candidate
+    if any(side.conversations for side in sides):
+        method += ". They allow for turns of one conversation"
+    if any(side.weighted_runs for side in sides):
+        method += ". Rates are weighted for sampling"
+    lines = [Line(f"{method}.", "muted")] if comparison.tests else []
+    if any(row.among_failures for row in shown):
+        lines.append(Line("Buckets that say why a judge failed a run count passed runs as quiet here.", "muted"))
+    if excluded := [phrases.name(row) for row in comparison.buckets if row.finding == "not_applicable"]:
+        lines.append(Line(f"Not applicable to any run: {', '.join(excluded)}.", "muted"))
+    columns = ["bucket", "baseline", "candidate", "change", "interval", "coverage", "finding"]
+    return Section("Changes, largest harm first", lines, Table(columns, "lrrrrrl", list(map(_change, shown)), chart))
+
+
+def _change(row: Change) -> Row:
+    cells = ["-", "-"]
+    mark = None
+    if row.finding != "not_comparable" and row.change is not None and row.interval:
+        cells = [points(row.change), f"{points(row.interval[0])} to {points(row.interval[1])}"]
+        mark = Mark(row.change, row.interval)
+    small = row.small_sample and row.finding == "no_clear_change"
+    return Row(
+        [
+            "runs without a pass" if row.bucket is None else phrases.name(row),
+            share_of_runs(row.baseline),
+            share_of_runs(row.candidate),
+            *cells,
+            f"{_coverage(row.baseline)} / {_coverage(row.candidate)}",
+            "sample too small" if small else row.finding.replace("_", " "),
+        ],
+        _TONES[row.finding],
+        mark,
+        row.title,
+    )
+
+
+def _coverage(figures: Rate) -> str:
+    if not figures.coverage:
+        return "-" if figures.coverage is None else "none"
+    return "100%" if figures.coverage == 1 else percent(figures.coverage)
+
+
+def _was_judged(pairing: Pairing) -> bool:
+    arms = (arm for pair in pairing.tasks for arm in (pair.baseline, pair.candidate))
+    has_verdicts = any(arm.passed or arm.failed or arm.not_reached or arm.unavailable for arm in arms)
+    return has_verdicts or pairing.results["undecided"] < pairing.shared_tasks
+
+
+def _results(pairing: Pairing) -> Section:
+    rows = [
+        Row([words, f"{pairing.results[result]:,}"], mark=Mark(pairing.results[result] / pairing.shared_tasks))
+        for result, words in _RESULTS.items()
+        if result != "mixed" or pairing.results[result]
+    ]
+    lines = [Line("A win is a pass against a run without one. A partial score wins nothing.", "muted")]
+    table = Table(["result", "tasks"], "lr", rows, RowChart("bars", 0, 1, ("0", "100%")))
+    return Section(f"Paired by task: {plural(pairing.shared_tasks, 'task')} in both arms", lines, table)
+
+
+def _tasks(pairing: Pairing, limit: int) -> Section | None:
+    rows, lines = [], []
+    for result, words in _RESULTS.items():
+        if result != "tie_both_passed":
+            pairs = [pair for pair in pairing.tasks if pair.result == result][:limit]
+            rows += [Row([words, _attempts(pair.baseline), _attempts(pair.candidate), pair.task_id]) for pair in pairs]
+            if pairing.results[result] > len(pairs):
+                lines.append(Line(f"{words}: the first {len(pairs):,} of {pairing.results[result]:,}.", "muted"))
+    table = Table(["result", "baseline", "candidate", "task"], "lwww", rows)
+    return Section("Tasks that an arm did not pass", lines, table, folded=len(rows) > 20) if rows else None
+
+
+def _attempts(attempts: Attempts) -> str:
+    verdicts = {
+        "passed": attempts.passed,
+        "failed": attempts.failed,
+        "judge not reached": attempts.not_reached,
+        "verdict unavailable": attempts.unavailable,
+    }
+    text = ", ".join(f"{runs} {word}" if attempts.trials > 1 else word for word, runs in verdicts.items() if runs)
+    text = text or "no judge"
+    if attempts.mean_partial_score is not None and attempts.passed < attempts.trials:
+        text += f" at {attempts.mean_partial_score:.3g}%"
+    return f"{text} ({', '.join(attempts.buckets)})" if attempts.buckets else text
+
+
+_SHOWN_OF_A_KIND = 5
+
+
+def shifts(comparison: Comparison, with_table: bool = True) -> Section:
+    lines: list[Line] = []
+    for name, group in groupby([shift for shift in comparison.shifts if shift.is_clear], attrgetter("name")):
+        found = list(group)
+        for place, shift in enumerate(found[:_SHOWN_OF_A_KIND]):
+            lines.append(Line(shift_sentence(shift, comparison.per), "warn"))
+            lines += map(example_line, shift.examples[: 1 if place else 2])
+        if len(found) > _SHOWN_OF_A_KIND:
+            lines.append(Line(f"{len(found) - _SHOWN_OF_A_KIND:,} more of {name}, which the JSON lists.", "muted"))
+    if lines:
+        lines.append(Line("A shift fails the gate only when `gate --fail-on-shift` names it.", "muted"))
+    if level := [shift.name for shift in comparison.shifts if shift.finding == "no_clear_change"]:
+        lines.append(Line(f"No clear shift in: {', '.join(level)}."))
+    unlike = [shift for shift in comparison.shifts if shift.finding == "not_comparable"]
+    lines += [Line(f"{shift.name} is {why_unmeasured(shift)}.", "warn") for shift in unlike]
+    if blind := [shift.name for shift in comparison.shifts if shift.finding == "unavailable"]:
+        lines.append(Line(f"Unavailable, since an arm does not hold the figures: {', '.join(blind)}.", "muted"))
+    rows = [
+        Row(
+            [
+                shift.name,
+                figure(shift, shift.baseline),
+                figure(shift, shift.candidate),
+                shift.finding.replace("_", " "),
+            ],
+            "warn" if shift.is_clear else "plain",
+        )
+        for shift in comparison.shifts
+        if shift.value is None and None not in (shift.baseline, shift.candidate)
+    ]
+    table = Table([f"mean a {comparison.per}", "baseline", "candidate", "finding"], "lrrl", rows)
+    return Section("Change that no bucket covers", lines, table if rows and with_table else None)

@@ -1,0 +1,1 @@
+"""`report` and `runs`: how one arm's runs fail, and the runs themselves."""

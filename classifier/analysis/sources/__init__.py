@@ -1,0 +1,1 @@
+"""From files, topics and saved baselines to runs with their feedback."""

@@ -1,0 +1,89 @@
+"""Telling a file of records or feedback from one of traces, and reading it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Literal
+
+import msgspec
+
+from classifier.analysis.sources.baseline import FORMAT
+from classifier.config.settings.limits import LimitSettings
+from classifier.decode.compression import Chunks, peek
+from classifier.decode.jsonstream import read_json_objects
+from classifier.decode.rejections import too_large
+from classifier.model.errors import Rejected
+from classifier.tally.entries import Entry, decode_entry
+
+FileKind = Literal["record_lines", "records", "baseline", "traces", "empty"]
+Read = Iterator[tuple[int, Entry | Rejected]]
+"""Each record, or why some text is none, with its line number."""
+
+_SAMPLE_BYTES = 1 << 20
+_SAMPLE_OBJECTS = 20
+
+
+@dataclass(slots=True)
+class Sniffed:
+    kind: FileKind
+    chunks: Chunks
+    """The whole stream, from its first byte."""
+
+
+def sniff(chunks: Chunks, limits: LimitSettings) -> Sniffed:
+    """Tell from its start what a stream holds. The stream is UTF-8, or binary."""
+    head, chunks = peek(chunks, _SAMPLE_BYTES)
+    return Sniffed(_kind(head, limits), chunks)
+
+
+def read_records(sniffed: Sniffed, limits: LimitSettings) -> Read:
+    return (_read_lines if sniffed.kind == "record_lines" else _read_objects)(sniffed.chunks, limits)
+
+
+def _kind(head: bytes, limits: LimitSettings) -> FileKind:
+    text = head.removeprefix(b"\xef\xbb\xbf").strip()
+    if text in (b"", b"[]") and len(head) < _SAMPLE_BYTES:
+        return "empty"
+    objects = read_json_objects(iter([head]), limits) if _may_hold_records(text) else ()
+    for _, found in islice(objects, _SAMPLE_OBJECTS):
+        if isinstance(found, dict) and _is_record(found):
+            one_a_line = any(line.startswith(b"{") and _may_hold_records(line) for line in text.splitlines()[:100])
+            return "record_lines" if one_a_line and not text.startswith(b"[") else "records"
+    # The quotes of a trace that only mentions this would be escaped.
+    return "baseline" if f'"{FORMAT}"'.encode() in text else "traces"
+
+
+def _may_hold_records(text: bytes) -> bool:
+    return b'"buckets"' in text or (b'"feedback"' in text and b'"kind"' in text)
+
+
+def _is_record(document: dict[str, Any]) -> bool:
+    return ("buckets" in document or document.get("kind") == "feedback") and "messages" not in document
+
+
+def _read_lines(chunks: Chunks, limits: LimitSettings) -> Read:
+    """Twice as quick as the general reader, which gets only the lines that strict JSON does not settle."""
+    number, rest = 0, b""
+    try:
+        for chunk in chunks:
+            *lines, rest = (rest + chunk).split(b"\n")
+            for line in lines:
+                number += 1
+                try:
+                    yield number, decode_entry(line)
+                except Rejected:
+                    yield from ((number, found) for _, found in _read_objects(iter([line]), limits))
+            if len(rest) > limits.max_message_bytes:
+                raise too_large(limits, "the rest is not read: the line")
+    except Rejected as error:
+        yield number + 1, error
+    else:
+        yield from ((number + 1, found) for _, found in _read_objects(iter([rest]), limits))
+
+
+def _read_objects(chunks: Chunks, limits: LimitSettings) -> Read:
+    for number, found in read_json_objects(chunks, limits):
+        try:
+            yield number, found if isinstance(found, Rejected) else decode_entry(msgspec.json.encode(found))
+        except Rejected as error:
+            yield number, error

@@ -1,0 +1,276 @@
+"""Reads the sources that a command line names: records, feedback, raw traces, a topic or a saved baseline."""
+
+import glob
+import os
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from classifier.analysis.arms.counting import Counted, CountOptions, count_stored
+from classifier.analysis.sources.baseline import decode_baseline
+from classifier.analysis.sources.files import read_records, sniff
+from classifier.analysis.sources.settling import Settler
+from classifier.analysis.sources.store import RunStore, stored
+from classifier.analysis.sources.topics import read_topic
+from classifier.decode.compression import Chunks, as_utf8, is_text
+from classifier.files.reading import OnRejected, read_sources, spooled
+from classifier.files.sources import Source, find_sources, open_source
+from classifier.model.errors import Rejected, UsageError
+from classifier.model.feedback import encode_feedback
+from classifier.model.prose import plural
+from classifier.model.reasons import SKIPPED
+from classifier.model.time_range import TimeRange
+from classifier.tally.arm import Arm, Per
+from classifier.tally.details import Commonest
+from classifier.tally.entries import Entry, StoredFeedback, StoredRecord, decode_entry, seconds_of
+from classifier.tally.selection import Selection
+
+if TYPE_CHECKING:
+    from classifier.pipeline import Pipeline
+
+TOPIC_PREFIX = "kafka:"
+
+
+@dataclass(frozen=True, slots=True)
+class _CopiedPipe(Source):
+    """A pipe's traces, in a file that can be read again."""
+
+    original: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.original
+
+
+class ArmReader:
+    """Reads and counts sources. `notes` gathers what a reader of the results should know about the input."""
+
+    def __init__(
+        self,
+        pipeline: "Pipeline",
+        window: TimeRange,
+        on_rejected: OnRejected,
+        per: Per = "run",
+        feedback: Sequence[str] = (),
+    ) -> None:
+        """`feedback` names sources whose feedback is read beside every arm."""
+        self._pipeline, self._window, self._on_rejected, self._feedback = pipeline, window, on_rejected, feedback
+        self._limits = pipeline.settings.limits
+        self.rubric = {bucket.id: bucket for bucket in pipeline.rubric.buckets}
+        settler = Settler(self.rubric, pipeline.rubric.parameters.judge_name)
+        self.options = CountOptions(per, settler, pipeline.settings.http.trace_link)
+        self.notes: list[str] = []
+        self.rejected = 0
+        self.skipped: dict[str, int] = {}
+        """Raw traces that gave no run, by reason."""
+        self.read_traces = False
+        """Some files held raw traces, and not records."""
+
+    def count(
+        self, names: Sequence[str], selection: Selection, *, for_comparing: bool, baseline: Arm | None = None
+    ) -> Counted:
+        """One arm for each group. `baseline` is the arm that these will be compared with."""
+        saved: list[Arm] = []
+        with self._stored(names, selection, self._entries(names, saved)) as store:
+            if self.options.per == "conversation" and store.groups:
+                self._note_conversations(store, names)
+            options = replace(self.options, fingerprinted=baseline.marked if baseline else None)
+            counted = count_stored(store, options, for_comparing=for_comparing)
+        if not saved:
+            return counted
+        if len(saved) > 1 or counted.arms or selection.by:
+            raise UsageError(f"{self.describe(names)}: a saved baseline is one whole arm. Give it alone, with no --by.")
+        if saved[0].per != self.options.per:
+            raise UsageError(
+                f"{self.describe(names)} was saved per {saved[0].per}. Give --per {saved[0].per}, or save it again "
+                f"with --per {self.options.per}."
+            )
+        if selection.filters:
+            self.notes.append("--where does not apply to a saved baseline, which is used as it was saved.")
+        return Counted({(): saved[0]}, saved[0].runs)
+
+    @contextmanager
+    def runs(self, names: Sequence[str], selection: Selection) -> Iterator[RunStore]:
+        """The runs themselves. Here the time range selects among files' runs too, by when they ended."""
+        saved: list[Arm] = []
+        with self._stored(names, selection, self._entries(names, saved, range_for_files=True)) as store:
+            if saved:
+                raise UsageError(f"{self.describe(names)}: a saved baseline holds counts, not runs. Give records.")
+            yield store
+
+    @contextmanager
+    def _stored(self, names: Sequence[str], selection: Selection, entries: Iterator[Entry]) -> Iterator[RunStore]:
+        extra = (entry for entry in self._entries(self._feedback, []) if isinstance(entry, StoredFeedback))
+        with stored(chain(entries, extra), selection, self.options.settler) as store:
+            source = self.describe(names)
+            self.notes += [note for note in selection.notes if note not in self.notes]
+            if store.replaced:
+                repeats = plural(store.replaced, "record")
+                self.notes.append(f"{repeats} of {source} repeated an id. The last of each was counted.")
+            if not store.groups and selection.left_out:
+                self.notes.append(f"--where left out all {plural(selection.left_out, 'record')} of {source}.")
+            # Feedback that is read beside both arms holds the other arm's too, which is no cause for a warning.
+            expected = self._feedback and (store.unmatched_feedback < store.feedback or not store.groups)
+            if store.unmatched_feedback and not expected:
+                feedback = f"{store.unmatched_feedback:,} of {plural(store.feedback, 'feedback record')}"
+                self.notes.append(f"{feedback} matched no run of {source}.")
+            yield store
+
+    def _note_conversations(self, store: RunStore, names: Sequence[str]) -> None:
+        if not store.has_conversations:
+            self.notes.append(f"No run of {self.describe(names)} names a conversation, so each counts as one.")
+        elif store.sampled:
+            self.notes.append(
+                "These runs were sampled. Unless whole conversations were kept or dropped together, some lack turns, "
+                "and their rates are rough. Rates per run are not affected."
+            )
+
+    def describe(self, names: Sequence[str]) -> str:
+        shown = [self._describe(name) for name in names]
+        return ", ".join(shown) if len(shown) < 3 else f"{shown[0]} and {len(shown) - 1} more"
+
+    def _describe(self, name: str) -> str:
+        if name.startswith(TOPIC_PREFIX):
+            return f"topic {self._topic(name.removeprefix(TOPIC_PREFIX))} {self._window}".strip()
+        return "standard input" if name == "-" else Source(Path(name)).name
+
+    def _topic(self, name: str) -> str:
+        return name or self._pipeline.settings.kafka.output_topic
+
+    def _reject(self, where: str, error: Rejected) -> None:
+        self.rejected += 1
+        self._on_rejected(where, error)
+
+    def _entries(self, names: Sequence[str], saved: list[Arm], range_for_files: bool = False) -> Iterator[Entry]:
+        files = find_sources(
+            path for name in names if not name.startswith(TOPIC_PREFIX) for path in expand_pattern(name)
+        )
+        entries = self._file_entries(files, saved)
+        yield from self._in_range(entries) if range_for_files and self._window != TimeRange() else entries
+        topics = (self._topic(name.removeprefix(TOPIC_PREFIX)) for name in names if name.startswith(TOPIC_PREFIX))
+        for topic in dict.fromkeys(topics):
+            yield from read_topic(self._pipeline.settings.kafka, topic, self._window, self.notes, self._reject)
+
+    def _in_range(self, entries: Iterator[Entry]) -> Iterator[Entry]:
+        outside = 0
+        for entry in entries:
+            if isinstance(entry, StoredRecord):
+                time = seconds_of(entry.ended_at or entry.started_at)
+                if time is None or round(time * 1000) not in self._window:
+                    outside += 1
+                    continue
+            yield entry
+        if outside:
+            self.notes.append(f"{plural(outside, 'record')} with no time, or not {self._window}, left out.")
+
+    def _file_entries(self, files: list[Source], saved: list[Arm]) -> Iterator[Entry]:
+        with ExitStack() as copies:
+            traces: list[Source] = []
+            for source in files:
+                try:
+                    for line, entry in self._read(source, traces, saved, copies):
+                        if len(files) > 1 and isinstance(entry, StoredRecord):
+                            entry.source = f"{source.name}:{line}"
+                        yield entry
+                except Rejected as error:
+                    self._reject(source.name, error)
+            if traces:
+                self.read_traces = True
+                yield from self._classify(traces)
+
+    def _read(
+        self, source: Source, traces: list[Source], saved: list[Arm], copies: ExitStack
+    ) -> Iterator[tuple[int, Entry]]:
+        """Yields a file's records. Traces are kept for later, because one may be spread over several files."""
+        head, chunks = open_source(source)
+        sniffed = sniff(as_utf8(head, chunks) if is_text(head) else chunks, self._limits)
+        if sniffed.kind == "traces":
+            traces.append(source if source.size is not None else _copy(source, sniffed.chunks, copies))
+        elif sniffed.kind == "baseline":
+            saved.append(decode_baseline(b"".join(sniffed.chunks).removeprefix(b"\xef\xbb\xbf"), source.name))
+        elif sniffed.kind != "empty":
+            for line, found in read_records(sniffed, self._limits):
+                if isinstance(found, Rejected):
+                    self._reject(f"{source.name}:{line}", found)
+                else:
+                    yield line, found
+
+    def _classify(self, sources: list[Source]) -> Iterator[Entry]:
+        skipped, any_run = SkippedTraces(), False
+        with spooled(read_sources(sources, self._limits, self._reject), self._limits) as spool:
+            self.notes += [f"{note}." for note in spool.notes()]
+            for where, trace in spool.traces():
+                try:
+                    if isinstance(trace, Rejected):
+                        raise trace
+                    classified = self._pipeline.classify(trace)
+                    if classified.skipped:
+                        skipped.add(classified.skipped, classified.scopes, where)
+                    for record in classified.records:
+                        any_run = True
+                        yield decode_entry(msgspec.json.encode({**record, "source": where}))
+                    # A transcript's own judge is in its record, and as feedback would only repeat the pass rate.
+                    if classified.feedback and any(fragment.kind != "transcript" for fragment in trace):
+                        yield from map(decode_entry, map(encode_feedback, classified.feedback))
+                except Rejected as error:
+                    self._reject(where, error)
+        self.notes += skipped.notes(any_run)
+        self.skipped = dict(skipped.by_reason + Counter(self.skipped))
+
+
+def expand_pattern(name: str) -> list[str]:
+    """Expands a quoted file pattern, so that several files can be one argument."""
+    if os.path.lexists(name) or not glob.has_magic(name):
+        return [name]
+    if found := sorted(glob.glob(os.path.expanduser(name), recursive=True)):
+        return found
+    raise UsageError(f"no file matches {name!r}. Check the pattern.")
+
+
+def _copy(source: Source, chunks: Chunks, copies: ExitStack) -> Source:
+    try:
+        path = Path(copies.enter_context(tempfile.TemporaryDirectory())) / "traces"
+        with path.open("wb") as file:
+            file.writelines(chunks)
+    except OSError as error:
+        raise UsageError(
+            f"cannot write a temporary file: {error.strerror}. Point TMPDIR at a folder with room."
+        ) from None
+    return _CopiedPipe(path, original=source.name)
+
+
+_SCOPES_SHOWN = 5
+
+
+class SkippedTraces:
+    def __init__(self) -> None:
+        self.by_reason: Counter[str] = Counter()
+        self._scopes: defaultdict[str, Commonest] = defaultdict(Commonest)
+        self._first: dict[str, str] = {}
+
+    def add(self, reason: str, scopes: Sequence[str], where: str) -> None:
+        self.by_reason[reason] += 1
+        self._first.setdefault(reason, where)
+        for scope in scopes:
+            self._scopes[reason].add(scope)
+
+    def notes(self, any_run: bool) -> list[str]:
+        """Traces that are plainly no agent's are mentioned only when there is nothing else."""
+        notes = []
+        for reason, traces in self.by_reason.most_common():
+            meaning, cure = SKIPPED[reason]
+            if cure or not any_run:
+                scopes = ", ".join(filter(None, self._scopes[reason].top(_SCOPES_SHOWN)))
+                facts = f"{reason}; first in {self._first[reason]}" + (f"; scopes: {scopes}" if scopes else "")
+                like = f" that look{'s' * (traces == 1)} like an agent's" if cure else ""
+                notes.append(
+                    f"{plural(traces, 'trace')}{like} gave no run ({facts}). {meaning}. {cure and cure + '.'}".strip()
+                )
+        return notes

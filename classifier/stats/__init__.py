@@ -1,0 +1,1 @@
+"""Intervals, tests and change points, for the alerts, the page and the reports alike."""

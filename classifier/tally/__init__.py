@@ -1,0 +1,1 @@
+"""Counting records, for the counters, the page and the reports alike."""
