@@ -9,7 +9,7 @@ class MetricsSettings(SettingsSection):
     model_and_version_labels: bool = False
     """Add `model` and `version` to the labels of the `agent_*` counters."""
     max_label_sets: int = Field(500, ge=1)
-    """The most distinct label sets in one process. Runs beyond that are counted under `__overflow__`."""
+    """The most label sets in one process, of which one agent gets under half. The rest count as `__overflow__`."""
     max_tools: int = Field(50, ge=1)
     """The most tool names in one label set. Calls of further tools are counted under `__overflow__`."""
     max_evaluators: int = Field(20, ge=1)

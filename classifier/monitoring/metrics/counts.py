@@ -12,6 +12,7 @@ from classifier.monitoring.metrics.catalogue import OVERFLOW, RELEASE_LABELS, RU
 from classifier.monitoring.metrics.keys import (
     CappedNames,
     Key,
+    LabelRoom,
     LabelSet,
     Tally,
     add_costs,
@@ -30,6 +31,7 @@ class LabelSetCounts:
 
     tools: CappedNames
     evaluators: CappedNames
+    overflows: bool = False
     last_seen: float = 0.0
     tally: Tally = field(default_factory=Counter)
     last_failures: dict[str, tuple[str, float]] = field(default_factory=dict)
@@ -54,11 +56,12 @@ class CountsByLabelSet:
         self.unmatched = self._new_counts()
         """Feedback on runs that are not known. It has no labels, and takes no label set's place."""
         self._sets: dict[LabelSet, LabelSetCounts] = {}
+        self._room = LabelRoom(settings.max_label_sets)
         self._next_expiry = 0.0
 
     def add(self, record: Record, keys: Sequence[Key], fired: Sequence[str], now: float) -> None:
         counts = self._find(record["labels"], now)
-        self.overflow_runs += counts is self._sets.get(self.overflow)
+        self.overflow_runs += counts.overflows
         add_run(counts.tally, keys, record.get("sampling_weight", 1))
         add_tools(counts.tally, record, counts.tools)
         add_costs(counts.tally, record)
@@ -92,10 +95,13 @@ class CountsByLabelSet:
         label_set = tuple(map(label_value, raw))
         if label_set not in self._sets:
             self._expire(now)
-            if len(self) >= self._settings.max_label_sets:
-                label_set = self.overflow
+            label_set = self._room.fit(label_set)
+        if label_set not in self._sets and len(self) >= self._settings.max_label_sets:
+            label_set = self.overflow
         if label_set not in self._sets:
             self._sets[label_set] = self._new_counts()
+            self._sets[label_set].overflows = OVERFLOW in label_set
+            self._room.take(label_set)
         return self._sets[label_set]
 
     def _expire(self, now: float) -> None:
@@ -103,4 +109,5 @@ class CountsByLabelSet:
         if now >= self._next_expiry:
             idle = self._settings.idle_seconds
             self._sets = {key: c for key, c in self._sets.items() if now < c.last_seen + idle}
+            self._room = LabelRoom(self._settings.max_label_sets, self._sets)
             self._next_expiry = min((c.last_seen for c in self._sets.values()), default=now) + idle

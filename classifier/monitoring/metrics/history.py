@@ -21,6 +21,7 @@ from classifier.monitoring.metrics.examples import Example, Step
 from classifier.monitoring.metrics.keys import (
     CappedNames,
     Key,
+    LabelRoom,
     Tally,
     add_run,
     add_tools,
@@ -121,6 +122,7 @@ class History:
     def __init__(self, settings: MetricsSettings) -> None:
         self._settings = settings
         self._origins: dict[tuple[str, ...], _OriginHistory] = {}
+        self._room = LabelRoom(settings.max_label_sets)
         self._examples = 0
         self._next_expiry = 0.0
 
@@ -171,17 +173,21 @@ class History:
         """Past the limit an agent's new versions are counted together. Past twice the limit, new agents are."""
         self._expire(now)
         limit = self._settings.max_label_sets
+        if origin not in self._origins:
+            origin = self._room.fit(origin)
         if origin not in self._origins and len(self._origins) >= limit:
             origin = (*origin[:3], OVERFLOW, OVERFLOW, OVERFLOW)
         if origin not in self._origins and len(self._origins) >= 2 * limit:
             origin = (OVERFLOW,) * len(origin)
         if origin not in self._origins:
             self._origins[origin] = _OriginHistory(self._settings)
+            self._room.take(origin)
         return self._origins[origin]
 
     def _expire(self, now: float) -> None:
         if now >= self._next_expiry:
             self._origins = {key: each for key, each in self._origins.items() if now < each.last_seen + WEEK}
+            self._room = LabelRoom(self._settings.max_label_sets, self._origins)
             self._next_expiry = min((each.last_seen for each in self._origins.values()), default=now) + WEEK
             self._examples = sum(each.example_count() for each in self._origins.values())
 

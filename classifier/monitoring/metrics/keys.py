@@ -13,7 +13,7 @@ count of a key is its own count plus that one, and traffic with no sampler costs
 
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import compress, repeat
 from operator import itemgetter
 from typing import Any
@@ -27,6 +27,7 @@ Tally = Counter[Key]
 """Weights and seconds make some of its counts fractional."""
 LabelSet = tuple[str, ...]
 
+_FEW_SETS = 4
 _VALUE, _STATUS, _REASON = itemgetter("value"), itemgetter("measurement_status"), itemgetter("reason")
 
 
@@ -52,6 +53,34 @@ class CappedNames:
         if len(self._names) < self._limit:
             self._names.add(name)
         return name if name in self._names else OVERFLOW
+
+
+class LabelRoom:
+    """Shares a limited number of label sets out, so that an id in one agent's labels costs only that agent its detail.
+
+    A label set starts with environment, service and agent. An agent gets a further one while it has fewer than are
+    free. The last tenth is kept for agents that have few, and is not for new agents of a service that holds half.
+    """
+
+    def __init__(self, limit: int, in_use: Iterable[LabelSet] = ()) -> None:
+        self._limit = limit
+        self._held: Counter[LabelSet] = Counter()
+        """How many sets start with these labels."""
+        for labels in in_use:
+            self.take(labels)
+
+    def fit(self, labels: LabelSet) -> LabelSet:
+        """A new label set, with OVERFLOW for the labels that there is no room to tell apart."""
+        free, reserved, kept = self._limit - self._held[()], self._limit // 10, len(labels)
+        if free <= reserved and self._held[labels[:2]] > self._limit // 2:
+            kept = 2
+        of_agent = self._held[labels[:3]]
+        if of_agent:
+            kept = len(labels) if of_agent < free - (reserved if of_agent >= _FEW_SETS else 0) else 3
+        return labels[:kept] + (OVERFLOW,) * (len(labels) - kept)
+
+    def take(self, labels: LabelSet) -> None:
+        self._held.update(((), labels[:2], labels[:3]))
 
 
 class RunKeys:

@@ -101,6 +101,22 @@ def test_runs_past_the_cap_are_counted_under_the_overflow_value():
     assert total(metrics, "classifier_overflow_runs_total") == 3
 
 
+@pytest.mark.parametrize("label", ["cohort", "agent"])
+def test_an_id_in_one_agents_labels_overflows_only_there(label):
+    metrics = new_metrics()
+    metrics.count_records(record(**{"service_name": "noisy", label: f"user-{n}"}) for n in range(2000))
+    metrics.count_records(record(agent=f"quiet-{n}", cohort=cohort) for n in range(20) for cohort in "ab")
+    overflown = [s.labels for s in samples(metrics, "agent_runs_total") if "__overflow__" in s.labels.values()]
+    assert {each["service_name"] for each in overflown} == {"noisy"}
+    assert {each["agent"] for each in overflown} == {"refunds" if label == "cohort" else "__overflow__"}
+    assert total(metrics, "agent_runs_total", agent="quiet-19", cohort="b") == 1
+    assert total(metrics, "agent_runs_total", service_name="noisy") == 2000
+    assert total(metrics, "classifier_label_sets") <= 500
+    assert total(metrics, "classifier_overflow_runs_total") > 1500
+    on_the_page = [each.origin for each in metrics.snapshot().timelines]
+    assert {each.service_name for each in on_the_page if "__overflow__" in each} == {"noisy"}
+
+
 def test_an_idle_set_expires_and_frees_its_place():
     clock = Clock()
     metrics = new_metrics(clock, max_label_sets=2, idle_seconds=100)
