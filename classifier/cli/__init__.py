@@ -3,9 +3,10 @@
 import os
 import sys
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from classifier import __version__
 from classifier.model.errors import UsageError
@@ -29,6 +30,25 @@ COMMANDS = {
     "generate": "Write Prometheus rules, a Grafana dashboard or a JSON Schema.",
 }
 """Each command with its line in `--help`, which can thus list them without importing any."""
+
+
+class _PlainHelp:
+    """Leaves Python's types, such as `<bool>` and `<list[str]>`, out of the help for flags and arguments."""
+
+    def get_params(self, ctx: Any) -> Any:
+        params = super().get_params(ctx)  # type: ignore[misc]
+        for param in params:
+            if getattr(param, "is_flag", False) or param.param_type_name == "argument":
+                param.display_type_rich = lambda ctx: None
+        return params
+
+
+class _Command(_PlainHelp, TyperCommand):
+    pass
+
+
+class _Group(_PlainHelp, TyperGroup):
+    pass
 
 
 def _print_version(asked: bool) -> None:
@@ -58,7 +78,17 @@ def build_app(names: tuple[str, ...] = tuple(COMMANDS)) -> typer.Typer:
             app.add_typer(module.app, name=name)
         else:
             app.command(name)(module.command)
+    _set_help_classes(app)
     return app
+
+
+def _set_help_classes(app: typer.Typer) -> None:
+    app.info.cls = _Group
+    for command in app.registered_commands:
+        command.cls = _Command
+    for group in app.registered_groups:
+        if group.typer_instance:
+            _set_help_classes(group.typer_instance)
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import nullcontext
 
-from classifier.cli.options import ConfigOption, FeedbackOutputOption, FilesArgument, RubricOption, SetOption, start
+from classifier.cli.options import FeedbackOutputOption, FilesArgument, Shared, shared_options
 from classifier.cli.reading import Reading, by_reason
 from classifier.files.output import check_feedback_output, line_writer
 from classifier.files.stdout import write
@@ -21,15 +21,14 @@ _MAX_SCOPES = 5
 _MAX_SCOPE_LENGTH = 100
 
 
+@shared_options("rubric")
 def command(
+    shared: Shared,
     files: FilesArgument,
     feedback_output: FeedbackOutputOption = None,
-    config: ConfigOption = None,
-    rubric: RubricOption = None,
-    assignments: SetOption = None,
 ) -> None:
     """Classify trace files, and print one JSON record for each agent run."""
-    settings = start(config, rubric, assignments)
+    settings = shared.start()
     reading = Reading(files, settings.limits)
     pipeline = Pipeline(settings)
     gc.freeze()  # The rubric and the modules stay for good, so no collection need walk them.

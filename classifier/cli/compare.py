@@ -1,6 +1,6 @@
 """`trace-classifier compare`: two distributions side by side."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from msgspec.structs import asdict
@@ -10,17 +10,14 @@ from classifier.analysis.compare.comparison import compare
 from classifier.analysis.compare.gate import decide
 from classifier.analysis.compare.pairing import LISTED
 from classifier.analysis.compare.view import comparison_document
-from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
+from classifier.cli.options import FormatOption, Shared, shared_options
 from classifier.cli.reporting import (
     SOURCE_HELP,
     ArmLabelOption,
     FeedbackOption,
     Input,
     PerOption,
-    SinceOption,
     ToleranceOption,
-    UntilOption,
-    WhereOption,
     require_topic_for_range,
     tolerance_share,
     write_document,
@@ -28,10 +25,11 @@ from classifier.cli.reporting import (
 from classifier.model.errors import UsageError
 
 _TASKS_IN_TEXT = 10
-Format = Literal["text", "json", "html", "markdown"]
 
 
+@shared_options("where", "time", "rubric", "kafka")
 def command(
+    shared: Shared,
     sources: Annotated[list[str], typer.Argument(metavar="BASELINE CANDIDATE", help=SOURCE_HELP)],
     by: ArmLabelOption = None,
     baseline: Annotated[
@@ -40,20 +38,13 @@ def command(
     candidate: Annotated[
         list[str] | None, typer.Option("--candidate", metavar="VALUE", help="With --by, the candidate's value.")
     ] = None,
-    where: WhereOption = None,
     per: PerOption = "run",
     feedback: FeedbackOption = None,
     tolerance: ToleranceOption = 5,
-    style: Annotated[Format, typer.Option("--format")] = "text",
-    since: SinceOption = None,
-    until: UntilOption = None,
-    config: ConfigOption = None,
-    rubric: RubricOption = None,
-    assignments: SetOption = None,
-    bootstrap_servers: BootstrapOption = None,
+    style: FormatOption = "text",
 ) -> None:
     """Show how each bucket changed between two arms, and how sure that is."""
-    settings = start(config, rubric, assignments, {"kafka.bootstrap_servers": bootstrap_servers})
+    settings = shared.start()
     if by is None and (baseline or candidate):
         raise UsageError("--baseline and --candidate name values of --by LABEL. For files: compare BASELINE CANDIDATE.")
     if by is None and len(sources) != 2:
@@ -61,13 +52,13 @@ def command(
             f"compare takes two sources, not {len(sources)}. For an arm of several files give a folder or a quoted "
             "pattern ('old_*' 'new_*'); for two values of a label, --by LABEL; for feedback, --feedback FILE."
         )
-    require_topic_for_range(sources, since, until)
+    require_topic_for_range(sources, shared)
     allowed = tolerance_share(tolerance)
-    given = Input(settings, since, until, per, feedback)
+    given = Input(settings, shared, per, feedback)
     if by is None:
-        arms = from_sources(given.reader, sources[:1], sources[1:], where or ())
+        arms = from_sources(given.reader, sources[:1], sources[1:], shared.where or ())
     else:
-        arms = from_label(given.reader, sources, by, baseline or (), candidate or (), where or ())
+        arms = from_label(given.reader, sources, by, baseline or (), candidate or (), shared.where or ())
     decision = decide(compare(*arms, given.rubric), given.rubric, allowed, rejected=given.reader.rejected)
     if style == "json":
         gate = asdict(decision)

@@ -1,20 +1,19 @@
 """`trace-classifier dead-letters`: what the worker could not read, and sending it through again."""
 
 import sys
-import time
 from typing import Annotated, Literal
 
 import typer
 from msgspec.structs import asdict
 
 from classifier.analysis.render.document import Report, Row, Section, Table
-from classifier.cli.options import BootstrapOption, ConfigOption, start
-from classifier.cli.reporting import SinceOption, UntilOption, write_document, write_json
+from classifier.cli.options import Shared, shared_options
+from classifier.cli.reporting import write_document, write_json
 from classifier.commands.replay.letters import Letter, Listing, Resender, list_letters, read_letters
 from classifier.kafka.publisher import open_publisher
 from classifier.kafka.scan import open_scan
 from classifier.model.prose import plural
-from classifier.model.time_range import TimeRange, parse_time_range
+from classifier.model.time_range import TimeRange
 from classifier.pipeline import Pipeline
 from classifier.pipeline.stream import Stream
 
@@ -33,18 +32,16 @@ Format = Literal["text", "json"]
 
 
 @app.command("list")
+@shared_options("time", "kafka")
 def list_(
+    shared: Shared,
     reason: ReasonOption = None,
-    since: SinceOption = None,
-    until: UntilOption = None,
     limit: Annotated[int, typer.Option("--limit", min=0, metavar="N", help="How many of the newest to show.")] = 20,
     style: Annotated[Format, typer.Option("--format")] = "text",
-    config: ConfigOption = None,
-    bootstrap_servers: BootstrapOption = None,
 ) -> None:
     """Count the dead letters by reason and show the newest, without their content."""
-    kafka = start(config, flags={"kafka.bootstrap_servers": bootstrap_servers}).kafka
-    with open_scan(kafka, kafka.dead_letter_topic, parse_time_range(since, until, time.time())) as scan:
+    kafka = shared.start().kafka
+    with open_scan(kafka, kafka.dead_letter_topic, shared.window()) as scan:
         listing = list_letters(scan.topic, (letter for letter, _ in read_letters(scan, reason or ())), limit)
     if style == "json":
         write_json("dead-letters", asdict(listing))
@@ -53,19 +50,17 @@ def list_(
 
 
 @app.command()
+@shared_options("time", "kafka")
 def resend(
+    shared: Shared,
     reason: ReasonOption = None,
-    since: SinceOption = None,
-    until: UntilOption = None,
     force: Annotated[bool, typer.Option("--force", help="Also send what this command still cannot read.")] = False,
-    config: ConfigOption = None,
-    bootstrap_servers: BootstrapOption = None,
 ) -> None:
     """Put dead letters back on the input topic, with their keys. Exits with 1 if any was held back."""
-    settings = start(config, flags={"kafka.bootstrap_servers": bootstrap_servers})
+    settings = shared.start()
     kafka = settings.kafka
     with (
-        open_scan(kafka, kafka.dead_letter_topic, parse_time_range(since, until, time.time())) as scan,
+        open_scan(kafka, kafka.dead_letter_topic, shared.window()) as scan,
         open_scan(kafka, kafka.input_topic, TimeRange()) as origin,
         open_publisher(kafka, sys.maxsize) as publisher,
     ):

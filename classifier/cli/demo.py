@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from classifier.cli.options import start
+from classifier.cli.options import Shared
 from classifier.commands.demo.show import run_demo, send_for_ever
 from classifier.model.errors import UsageError
 
@@ -20,7 +20,7 @@ def command(
     ] = None,
 ) -> None:
     """Run scripted agents through a real broker and worker, and show what was found."""
-    settings = start(None, flags={"log.level": "warning"})
+    settings = Shared().start({"log.level": "warning"})
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     if send_to is None:

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from classifier.analysis.render.document import printable
-from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
+from classifier.cli.options import Shared, shared_options
 from classifier.commands.doctor import examine
 from classifier.commands.doctor.findings import CheckGroup, CheckResult
 from classifier.model.prose import plural
@@ -20,17 +20,15 @@ _INDENT = 24
 _LONGEST_TITLE = 200
 
 
+@shared_options("rubric", "kafka")
 def command(
+    shared: Shared,
     sample: Annotated[
         int, typer.Option(min=1, metavar="MESSAGES", help="How many of the newest input messages to read.")
     ] = 2000,
-    config: ConfigOption = None,
-    rubric: RubricOption = None,
-    assignments: SetOption = None,
-    bootstrap_servers: BootstrapOption = None,
 ) -> None:
     """Check the broker, topics, permissions and keys, and say what each agent's traces can show. Writes nothing."""
-    pipeline = Pipeline(start(config, rubric, assignments, {"kafka.bootstrap_servers": bootstrap_servers}))
+    pipeline = Pipeline(shared.start())
     console = Console(highlight=False, soft_wrap=True)
     levels: Counter[str] = Counter()
     for line in examine(pipeline, sample):

@@ -1,47 +1,43 @@
 """`trace-classifier explain`: one run, step by step, and the clause that decided each bucket."""
 
 import time
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from msgspec.structs import asdict
 
 from classifier.analysis.sources.reader import TOPIC_PREFIX
-from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
+from classifier.cli.options import FormatOption, Shared, shared_options
 from classifier.cli.reading import progress
-from classifier.cli.reporting import SinceOption, UntilOption, write_document, write_json
+from classifier.cli.reporting import write_document, write_json
 from classifier.cli.searching import TraceFiles
 from classifier.commands.explain.runs import Found, Piece, TraceExplainer
 from classifier.commands.explain.view import explanation_document
 from classifier.commands.finding import Wanted, not_found
 from classifier.model.errors import UsageError, did_you_mean
-from classifier.model.time_range import TimeRange, parse_time_range
+from classifier.model.time_range import TimeRange
 from classifier.pipeline import Pipeline
 
 _LENGTHS = {"json": 2000, "text": 180, "markdown": 180, "html": 600}
 _SOURCE_HELP = "Traces: files, folders, quoted patterns, - for standard input, or kafka: for the input topic."
 
 
+@shared_options("time", "rubric", "kafka")
 def command(
+    shared: Shared,
     trace_id: Annotated[
         str, typer.Argument(metavar="TRACE_ID", help="A trace id or the start of one, a record's id, or a task id.")
     ],
-    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help=_SOURCE_HELP)],
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE", help=_SOURCE_HELP)],
     buckets: Annotated[
         list[str] | None, typer.Option("--bucket", metavar="BUCKET", help="Explain only this bucket. Repeatable.")
     ] = None,
     full: Annotated[bool, typer.Option("--full", help="Show every step, and shorten no content.")] = False,
-    style: Annotated[Literal["text", "json", "markdown", "html"], typer.Option("--format")] = "text",
-    since: SinceOption = None,
-    until: UntilOption = None,
-    config: ConfigOption = None,
-    rubric: RubricOption = None,
-    assignments: SetOption = None,
-    bootstrap_servers: BootstrapOption = None,
+    style: FormatOption = "text",
 ) -> None:
     """Show one run step by step, and the clause that decided each bucket. The output holds the trace's content."""
-    settings = start(config, rubric, assignments, {"kafka.bootstrap_servers": bootstrap_servers})
-    window = parse_time_range(since, until, time.time())
+    settings = shared.start()
+    window = shared.window()
     explainer = TraceExplainer(settings, None if full else _LENGTHS[style])
     known = [bucket.id for bucket in explainer.pipeline.rubric.buckets]
     for name in buckets or ():

@@ -14,17 +14,14 @@ from classifier.analysis.compare.gate import decide, parse_shift_limits
 from classifier.analysis.compare.gate_view import gate_document
 from classifier.analysis.compare.shifts import SHIFTS
 from classifier.analysis.render.markdown import as_markdown
-from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
+from classifier.cli.options import Shared, shared_options
 from classifier.cli.reporting import (
     SOURCE_HELP,
     ArmLabelOption,
     FeedbackOption,
     Input,
     PerOption,
-    SinceOption,
     ToleranceOption,
-    UntilOption,
-    WhereOption,
     require_topic_for_range,
     tolerance_share,
     write_document,
@@ -34,8 +31,10 @@ from classifier.model.errors import UsageError
 Format = Literal["text", "json", "markdown"]
 
 
+@shared_options("where", "time", "rubric", "kafka")
 def command(
-    sources: Annotated[list[str], typer.Argument(metavar="CANDIDATE...", help=SOURCE_HELP)],
+    shared: Shared,
+    sources: Annotated[list[str], typer.Argument(metavar="CANDIDATE", help=SOURCE_HELP)],
     baseline: Annotated[
         list[str],
         typer.Option(
@@ -48,7 +47,6 @@ def command(
     candidate: Annotated[
         list[str] | None, typer.Option("--candidate", metavar="VALUE", help="With --by, the candidate's value.")
     ] = None,
-    where: WhereOption = None,
     per: PerOption = "run",
     feedback: FeedbackOption = None,
     tolerance: ToleranceOption = 5,
@@ -67,25 +65,19 @@ def command(
         Path | None, typer.Option("--summary", metavar="FILE", help="Also write a Markdown summary to this file.")
     ] = None,
     style: Annotated[Format, typer.Option("--format")] = "text",
-    since: SinceOption = None,
-    until: UntilOption = None,
-    config: ConfigOption = None,
-    rubric: RubricOption = None,
-    assignments: SetOption = None,
-    bootstrap_servers: BootstrapOption = None,
 ) -> None:
     """Decide on a release. Exits with 0 to pass, 1 for a regression, and 3 when the evidence is too thin."""
-    settings = start(config, rubric, assignments, {"kafka.bootstrap_servers": bootstrap_servers})
+    settings = shared.start()
     allowed, shift_limits = tolerance_share(tolerance), parse_shift_limits(fail_on_shift or ())
     if by is None and candidate:
         raise UsageError("--candidate names a value of --by LABEL. For files: gate CANDIDATE --baseline BASELINE.")
-    require_topic_for_range([*sources, *baseline], since, until)
-    given = Input(settings, since, until, per, feedback)
+    require_topic_for_range([*sources, *baseline], shared)
+    given = Input(settings, shared, per, feedback)
     if by is None:
         _refuse_expanded_baseline(sources, sys.argv)
-        arms = from_sources(given.reader, baseline, sources, where or ())
+        arms = from_sources(given.reader, baseline, sources, shared.where or ())
     else:
-        arms = from_label(given.reader, sources, by, baseline, candidate or (), where or ())
+        arms = from_label(given.reader, sources, by, baseline, candidate or (), shared.where or ())
     decision = decide(
         compare(*arms, given.rubric), given.rubric, allowed, ignore or (), given.reader.rejected, shift_limits
     )

@@ -2,12 +2,11 @@
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from classifier.cli.options import ConfigOption, RubricOption, SetOption, start
+from classifier.cli.options import Shared, shared_options
 from classifier.model.bucket import Bucket
 from classifier.monitoring.generated.windows import Windows
 from classifier.rubric.loading.schemas import json_schema
@@ -16,10 +15,9 @@ app = typer.Typer(help="Write Prometheus rules, a Grafana dashboard or a JSON Sc
 
 
 @app.command()
+@shared_options("rubric")
 def alerts(
-    config: ConfigOption = None,
-    rubric: RubricOption = None,
-    assignments: SetOption = None,
+    shared: Shared,
     rule_format: Annotated[
         Literal["plain", "prometheus-rule"],
         typer.Option("--format", help="A rule file, or the Prometheus Operator's resource."),
@@ -44,30 +42,34 @@ def alerts(
 
     windows = Windows.parse(short_window, long_window, baseline)
     links = Links(runbook_url, dashboard_url, page_url)
-    buckets = _buckets(config, rubric, assignments)
+    buckets = _buckets(shared)
     print(rule_file(buckets, windows, links, as_resource=rule_format == "prometheus-rule"), end="")
 
 
 @app.command()
-def dashboard(config: ConfigOption = None, rubric: RubricOption = None, assignments: SetOption = None) -> None:
+@shared_options("rubric")
+def dashboard(
+    shared: Shared,
+) -> None:
     """A Grafana dashboard for the rubric."""
     from classifier.monitoring.generated.dashboard import dashboard_json
 
-    print(dashboard_json(_buckets(config, rubric, assignments)))
+    print(dashboard_json(_buckets(shared)))
 
 
 @app.command()
 def schema(
     kind: Annotated[
-        Literal["rubric", "settings", "record", "feedback"], typer.Argument(help="What the schema describes.")
+        Literal["rubric", "settings", "record", "feedback"],
+        typer.Argument(metavar="KIND", help="rubric, settings, record or feedback."),
     ],
 ) -> None:
     """The JSON Schema of a rubric, a settings file, a record or a feedback record."""
     print(json.dumps(json_schema(kind), indent=2))
 
 
-def _buckets(config: Path | None, rubric: Path | None, assignments: list[str] | None) -> Sequence[Bucket]:
+def _buckets(shared: Shared) -> Sequence[Bucket]:
     from classifier.pipeline.rubrics import load_rubric
 
-    settings = start(config, rubric, assignments)
+    settings = shared.start()
     return load_rubric(settings.rubric, settings.parameters, settings).buckets

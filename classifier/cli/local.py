@@ -8,7 +8,7 @@ from typing import Annotated
 import structlog
 import typer
 
-from classifier.cli.options import ConfigOption, FeedbackOutputOption, RubricOption, SetOption, start
+from classifier.cli.options import FeedbackOutputOption, Shared, shared_options
 from classifier.commands.local import LocalService, serve_receiver
 from classifier.commands.local.grpc_receiver import serve_grpc
 from classifier.commands.local.output import record_writer
@@ -23,25 +23,29 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _HTTP_PORT, _GRPC_PORT = 4318, 4317
 
 
+@shared_options("rubric")
 def command(
+    shared: Shared,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Append records here instead of to stdout.")
     ] = None,
     feedback_output: FeedbackOutputOption = None,
-    host: Annotated[str, typer.Option(help="The address that receives OTLP.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="The OTLP/HTTP port; 0 takes a free one.")] = _HTTP_PORT,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address that receives OTLP.")] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(metavar="NUMBER", min=0, max=65535, help="The OTLP/HTTP port; 0 takes a free one.")
+    ] = _HTTP_PORT,
     grpc_port: Annotated[
         int | None,
         typer.Option(
-            min=0, max=65535, help="The OTLP/gRPC port, which needs the grpc extra. By default 4317, if it is free."
+            metavar="NUMBER",
+            min=0,
+            max=65535,
+            help="The OTLP/gRPC port, which needs the grpc extra. By default 4317, if it is free.",
         ),
     ] = None,
-    config: ConfigOption = None,
-    rubric: RubricOption = None,
-    assignments: SetOption = None,
 ) -> None:
     """Receive OTLP from your agent, and classify its runs with no broker."""
-    settings = start(config, rubric, assignments)
+    settings = shared.start()
     reloader = RubricReloader(settings)
     reloader.listen_for_sighup()
     pipeline = Pipeline(settings, reloader.load())

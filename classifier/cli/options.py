@@ -1,46 +1,94 @@
-"""The flags that several commands share, and the settings that they add up to."""
+"""The options that several commands share, and the settings that they add up to."""
 
-from collections.abc import Mapping, Sequence
+import functools
+import inspect
+import shlex
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from classifier.config.logs import configure_logging
 from classifier.config.settings import Settings
 from classifier.config.settings.load import load_settings, parse_assignments
+from classifier.model.time_range import TimeRange, parse_time_range
 
 FilesArgument = Annotated[
-    list[str], typer.Argument(metavar="FILE...", help="Trace files, folders of them, or - for standard input.")
+    list[str], typer.Argument(metavar="FILE", help="Trace files, folders of them, or - for standard input.")
 ]
 FeedbackOutputOption = Annotated[
     Path | None, typer.Option("--feedback-output", metavar="FILE", help="Write feedback records to this file.")
 ]
-ConfigOption = Annotated[
-    Path | None,
-    typer.Option("--config", metavar="FILE", envvar="CLASSIFIER_CONFIG", help="A YAML settings file."),
-]
-RubricOption = Annotated[
-    Path | None, typer.Option("--rubric", metavar="FILE", help="A rubric in place of the default.")
-]
-SetOption = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Set a rubric parameter; the value is YAML."),
-]
-BootstrapOption = Annotated[
-    str | None,
-    typer.Option("--bootstrap-servers", metavar="HOST:PORT", help="Kafka's addresses, comma-separated."),
-]
+FormatOption = Annotated[Literal["text", "json", "markdown", "html"], typer.Option("--format")]
 
 
-def start(
-    config: Path | None,
-    rubric: Path | None = None,
-    assignments: Sequence[str] | None = None,
-    flags: Mapping[str, Any] | None = None,
-) -> Settings:
-    """Load the settings and set up logging. `flags` maps dotted setting names to values; None is not given."""
-    given = {name: value for name, value in {"rubric": rubric, **(flags or {})}.items() if value is not None}
-    settings = load_settings(config, given, parse_assignments(assignments or ()))
-    configure_logging(settings.log)
-    return settings
+@dataclass
+class Shared:
+    """The values of the shared options. One that a command does not take is None."""
+
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LABEL=VALUE", help="Only runs with this value, or with != without it. Repeatable."),
+    ] = None
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Read from this time (UTC) or age: 2026-03-02T10:00, 7d.")
+    ] = None
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Read up to this time or age.")] = None
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", envvar="CLASSIFIER_CONFIG", help="A YAML settings file.")
+    ] = None
+    rubric: Annotated[Path | None, typer.Option(metavar="FILE", help="A rubric in place of the default.")] = None
+    assignments: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set a rubric parameter; the value is YAML.")
+    ] = None
+    bootstrap_servers: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Kafka's addresses, comma-separated.")
+    ] = None
+
+    def start(self, overrides: Mapping[str, Any] | None = None) -> Settings:
+        """Load the settings and set up logging. `overrides` maps dotted setting names to values."""
+        flags = {"rubric": self.rubric, "kafka.bootstrap_servers": self.bootstrap_servers, **(overrides or {})}
+        given = {name: value for name, value in flags.items() if value is not None}
+        settings = load_settings(self.config, given, parse_assignments(self.assignments or ()))
+        configure_logging(settings.log)
+        return settings
+
+    def window(self) -> TimeRange:
+        return parse_time_range(self.since, self.until, time.time())
+
+    def command_line(self, words: Sequence[str], flags: Mapping[str, object]) -> str:
+        """A follow-up command to copy, with these same settings. A flag's value may be None, or a list to repeat it."""
+        flags = {**flags, "--until": self.until, "--set": self.assignments, "--config": self.config}
+        flags |= {"--rubric": self.rubric, "--bootstrap-servers": self.bootstrap_servers}
+        pairs = [(flag, one) for flag, each in flags.items() for one in (each if isinstance(each, list) else [each])]
+        return shlex.join(["trace-classifier", *words, *(str(word) for pair in pairs if pair[1] for word in pair)])
+
+
+Group = Literal["where", "time", "rubric", "kafka"]
+_GROUPS = {
+    "where": {"where"},
+    "time": {"since", "until"},
+    "rubric": {"rubric", "assignments"},
+    "kafka": {"bootstrap_servers"},
+}
+
+
+def shared_options(*groups: Group) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command `--config` and the options of these groups. Their values arrive as its parameter `shared`."""
+    names = {"config"}.union(*(_GROUPS[group] for group in groups))
+    added = [option for name, option in inspect.signature(Shared).parameters.items() if name in names]
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def with_shared(**values: Any) -> None:
+            command(shared=Shared(**{name: values.pop(name) for name in names}), **values)
+
+        own = [option for name, option in inspect.signature(command).parameters.items() if name != "shared"]
+        with_shared.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]  # Typer reads it
+        with_shared.__annotations__ = {option.name: option.annotation for option in own + added}
+        return with_shared
+
+    return decorate

@@ -1,15 +1,16 @@
 """`trace-classifier publish`: files onto the input topic."""
 
-from classifier.cli.options import BootstrapOption, ConfigOption, FilesArgument, start
+from classifier.cli.options import FilesArgument, Shared, shared_options
 from classifier.cli.reading import Reading
 from classifier.kafka.publisher import open_publisher
 from classifier.model.errors import Rejected
 from classifier.model.prose import plural
 
 
-def command(files: FilesArgument, config: ConfigOption = None, bootstrap_servers: BootstrapOption = None) -> None:
+@shared_options("kafka")
+def command(shared: Shared, files: FilesArgument) -> None:
     """Put trace files on the input topic, keyed by trace id."""
-    settings = start(config, flags={"kafka.bootstrap_servers": bootstrap_servers})
+    settings = shared.start()
     reading = Reading(files, settings.limits)
     traces = 0
     with open_publisher(settings.kafka, settings.limits.max_message_bytes) as publisher:

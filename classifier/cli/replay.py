@@ -9,9 +9,8 @@ from typing import Annotated
 
 import typer
 
-from classifier.cli.options import BootstrapOption, ConfigOption, FeedbackOutputOption, RubricOption, SetOption, start
+from classifier.cli.options import FeedbackOutputOption, Shared, shared_options
 from classifier.cli.reading import Reading, by_reason, progress
-from classifier.cli.reporting import SinceOption, UntilOption
 from classifier.commands.replay import destinations
 from classifier.commands.replay.traces import Replay, Totals, with_lead_in
 from classifier.files.output import check_feedback_output
@@ -19,15 +18,14 @@ from classifier.files.stdout import write
 from classifier.kafka.scan import open_scan
 from classifier.model.errors import UsageError
 from classifier.model.prose import plural
-from classifier.model.time_range import parse_time_range
 from classifier.pipeline import Pipeline
 
 _SECONDS_BETWEEN_LINES = 10
 
 
+@shared_options("time", "rubric", "kafka")
 def command(
-    since: SinceOption = None,
-    until: UntilOption = None,
+    shared: Shared,
     output: Annotated[
         Path | None, typer.Option("--output", metavar="FILE", help="Write the records here, not to stdout.")
     ] = None,
@@ -38,15 +36,10 @@ def command(
     feedback_topic: Annotated[
         str | None, typer.Option("--feedback-topic", metavar="TOPIC", help="Write feedback records to this topic.")
     ] = None,
-    config: ConfigOption = None,
-    rubric: RubricOption = None,
-    assignments: SetOption = None,
-    bootstrap_servers: BootstrapOption = None,
 ) -> None:
     """Classify a time range of the input topic again. The live group, topics and counters are not touched."""
-    settings = start(config, rubric, assignments, {"kafka.bootstrap_servers": bootstrap_servers})
-    now = time.time()
-    window = parse_time_range(since, until, now)
+    settings = shared.start()
+    window = shared.window()
     if to_topic is not None:
         if output:
             raise UsageError("--output and --to-topic are both given. Choose one.")

@@ -8,15 +8,12 @@ import typer
 from classifier.analysis.report.distribution import describe
 from classifier.analysis.report.view import report_document
 from classifier.analysis.sources.baseline import encode_baseline
-from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
+from classifier.cli.options import Shared, shared_options
 from classifier.cli.reporting import (
     SOURCE_HELP,
     FeedbackOption,
     Input,
     PerOption,
-    SinceOption,
-    UntilOption,
-    WhereOption,
     require_topic_for_range,
     write_document,
 )
@@ -27,31 +24,26 @@ from classifier.tally.selection import Selection
 Format = Literal["text", "json", "html", "markdown", "baseline"]
 
 
+@shared_options("where", "time", "rubric", "kafka")
 def command(
-    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help=SOURCE_HELP)],
+    shared: Shared,
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE", help=SOURCE_HELP)],
     by: Annotated[
         list[str] | None, typer.Option("--by", metavar="LABEL", help="One distribution for each value. Repeatable.")
     ] = None,
-    where: WhereOption = None,
     per: PerOption = "run",
     feedback: FeedbackOption = None,
     style: Annotated[
         Format, typer.Option("--format", help="baseline saves the counts for a later gate or compare.")
     ] = "text",
-    since: SinceOption = None,
-    until: UntilOption = None,
-    config: ConfigOption = None,
-    rubric: RubricOption = None,
-    assignments: SetOption = None,
-    bootstrap_servers: BootstrapOption = None,
 ) -> None:
     """Show each bucket's rate and coverage, and what to fix first."""
-    settings = start(config, rubric, assignments, {"kafka.bootstrap_servers": bootstrap_servers})
-    selection = Selection(by or (), where or ())
+    settings = shared.start()
+    selection = Selection(by or (), shared.where or ())
     if style == "baseline" and selection.by:
         raise UsageError("a baseline is one arm. Pick it with --where, not --by.")
-    require_topic_for_range(sources, since, until)
-    given = Input(settings, since, until, per, feedback)
+    require_topic_for_range(sources, shared)
+    given = Input(settings, shared, per, feedback)
     counted = given.reader.count(sources, selection, for_comparing=style == "baseline")
     arms = counted.arms
     if style == "baseline":
@@ -64,6 +56,6 @@ def command(
         if style == "json":
             given.write_json("report", {"runs": counted.runs, "per": per, "groups": groups})
         else:
-            source = given.describe(sources, where)
+            source = given.describe(sources)
             write_document(report_document(source, groups, given.notes, counted.runs, per), style)
     given.finish()

@@ -1,9 +1,7 @@
 """What `report`, `compare`, `gate` and the other commands that read records share: flags, input and output."""
 
 import re
-import shlex
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import msgspec
@@ -14,12 +12,12 @@ from classifier.analysis.render.markdown import as_markdown
 from classifier.analysis.render.text import print_text
 from classifier.analysis.sources.reader import TOPIC_PREFIX, ArmReader
 from classifier.analysis.sources.store import RunStore
+from classifier.cli.options import Shared
 from classifier.cli.reading import Reading
 from classifier.config.settings import Settings
 from classifier.files.stdout import write
 from classifier.model.errors import UsageError, did_you_mean
 from classifier.model.prose import plural
-from classifier.model.time_range import parse_time_range
 from classifier.pipeline import Pipeline
 from classifier.tally.arm import Per
 
@@ -30,17 +28,6 @@ SOURCE_HELP = (
     "Records or traces: files, folders, quoted patterns, - for standard input, or kafka: for the output topic."
 )
 
-SinceOption = Annotated[
-    str | None,
-    typer.Option("--since", metavar="TIME", help="Read from this time (UTC) or age: 2026-03-02T10:00, 7d."),
-]
-UntilOption = Annotated[str | None, typer.Option("--until", metavar="TIME", help="Read up to this time or age.")]
-WhereOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--where", metavar="LABEL=VALUE", help="Only runs with this value, or with != without it. Repeatable."
-    ),
-]
 ArmLabelOption = Annotated[
     str | None,
     typer.Option("--by", metavar="LABEL", help="The arms are two values of this label, in one set of sources."),
@@ -61,32 +48,21 @@ def tolerance_share(points: float) -> float:
     return points / 100
 
 
-def require_topic_for_range(sources: Sequence[str], since: str | None, until: str | None) -> None:
-    if (since or until) and not any(name.startswith(TOPIC_PREFIX) for name in sources):
+def require_topic_for_range(sources: Sequence[str], shared: Shared) -> None:
+    if (shared.since or shared.until) and not any(name.startswith(TOPIC_PREFIX) for name in sources):
         raise UsageError(f"--since and --until select part of a topic. Give {TOPIC_PREFIX} as a source.")
-
-
-def command_line(words: Sequence[str], flags: Mapping[str, object]) -> str:
-    """A command to copy. A flag's value is None to leave it out, or a list to repeat it."""
-    pairs = [(flag, one) for flag, value in flags.items() for one in (value if isinstance(value, list) else [value])]
-    return shlex.join(["trace-classifier", *words, *(str(word) for pair in pairs if pair[1] for word in pair)])
 
 
 class Input:
     """The sources of one command, and the rubric in force."""
 
     def __init__(
-        self,
-        settings: Settings,
-        since: str | None,
-        until: str | None,
-        per: Per = "run",
-        feedback: Sequence[str] | None = None,
+        self, settings: Settings, shared: Shared, per: Per = "run", feedback: Sequence[str] | None = None
     ) -> None:
         if "-" in (feedback or ()):
             raise UsageError("--feedback is read once for each arm, so it cannot be standard input. Give a file.")
-        window, reject = parse_time_range(since, until, time.time()), Reading([], settings.limits).reject
-        self.reader = ArmReader(Pipeline(settings), window, reject, per, feedback or ())
+        self._shared, reject = shared, Reading([], settings.limits).reject
+        self.reader = ArmReader(Pipeline(settings), shared.window(), reject, per, feedback or ())
         self.rubric = self.reader.rubric
 
     @property
@@ -94,15 +70,16 @@ class Input:
         rejected = self.reader.rejected
         return self.reader.notes + [f"{plural(rejected, 'piece')} of input could not be read."] * bool(rejected)
 
-    def describe(self, sources: Sequence[str], where: Sequence[str] | None) -> str:
+    def describe(self, sources: Sequence[str]) -> str:
+        where = self._shared.where
         return self.reader.describe(sources) + (f" where {', '.join(where)}" if where else "")
 
-    def explain_command(self, trace_id: str, sources: Sequence[str], flags: Mapping[str, object]) -> str:
+    def explain_command(self, trace_id: str, sources: Sequence[str], bucket: str | None) -> str:
         """Records hold no steps, and a file of them does not say where its traces are."""
         files = [name for name in sources if not name.startswith(TOPIC_PREFIX)]
         traces = [name for name in files if name != "-" and self.reader.read_traces]
         traces += [TOPIC_PREFIX] * (len(files) < len(sources))
-        return command_line(["explain", trace_id, *(traces or ["TRACE_FILES"])], flags)
+        return self._shared.command_line(["explain", trace_id, *(traces or ["TRACE_FILES"])], {"--bucket": bucket})
 
     def check_bucket(self, name: str, store: RunStore) -> None:
         """A bucket may be in the records without being in the rubric in force."""

@@ -11,7 +11,7 @@ import yaml
 
 from classifier.analysis.render.document import Line, Report, Section, printable
 from classifier.analysis.render.text import print_text
-from classifier.cli.options import ConfigOption, FilesArgument, RubricOption, SetOption, start
+from classifier.cli.options import FilesArgument, Shared, shared_options
 from classifier.model.bucket import Bucket
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.prose import plural
@@ -20,21 +20,20 @@ from classifier.rubric.loading.spec import BucketSpec, Expectation
 
 app = typer.Typer(help="See, start, self-test and blind-spot-test a rubric.", no_args_is_help=True)
 
-RubricArgument = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="The same as --rubric.")]
+RubricArgument = Annotated[Path | None, typer.Argument(metavar="FILE", help="The same as --rubric.")]
 
 
 @app.command("list")
+@shared_options("rubric")
 def list_buckets(
+    shared: Shared,
     file: RubricArgument = None,
-    rubric: RubricOption = None,
-    assignments: SetOption = None,
-    config: ConfigOption = None,
     output: Annotated[Literal["text", "json"], typer.Option("--format", help="Text, or JSON for programs.")] = "text",
 ) -> None:
     """Show each bucket's rule, severity, fix and the evidence that it needs."""
     from classifier.pipeline.rubrics import check_rubric
 
-    settings = start(config, file or rubric, assignments)
+    settings = shared.start({"rubric": file} if file else None)
     checked = check_rubric(settings.rubric, settings.parameters, settings)
     loaded = checked.rubric_or_raise()
     buckets = [(bucket, checked.draft.buckets[bucket.id].spec) for bucket in loaded.buckets]
@@ -58,7 +57,7 @@ def _section(bucket: Bucket, spec: BucketSpec) -> Section:
 
 @app.command()
 def init(
-    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Where to write it; stdout if unset.")] = None,
+    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="Where to write it; stdout if unset.")] = None,
 ) -> None:
     """Write a commented starter rubric."""
     starter = (SHIPPED / "starter.yaml").read_text(encoding="utf-8")
@@ -74,13 +73,12 @@ def init(
 
 
 @app.command()
-def check(
-    file: RubricArgument = None, rubric: RubricOption = None, assignments: SetOption = None, config: ConfigOption = None
-) -> None:
+@shared_options("rubric")
+def check(shared: Shared, file: RubricArgument = None) -> None:
     """Run every case, and report every problem with its file and line. Exits 1 if there is one."""
     from classifier.pipeline.rubrics import check_rubric
 
-    settings = start(config, file or rubric, assignments)
+    settings = shared.start({"rubric": file} if file else None)
     try:
         checked = check_rubric(settings.rubric, settings.parameters, settings)
     except UsageError as error:
@@ -100,16 +98,17 @@ def check(
 
 
 @app.command("add-case")
+@shared_options()
 def add_case(
+    shared: Shared,
     bucket: Annotated[str, typer.Argument(metavar="BUCKET", help="The bucket that the case is for.")],
     trace_id: Annotated[str, typer.Argument(metavar="TRACE_ID", help="A trace, named as for `explain`.")],
-    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Trace files or folders that hold it.")],
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE", help="Trace files or folders that hold it.")],
     expect: Annotated[Expectation, typer.Option(help="What the bucket should say of this run.")],
     name: Annotated[str | None, typer.Option(metavar="TEXT", help="What the case shows, in a few words.")] = None,
     rubric: Annotated[
         Path | None, typer.Option("--rubric", metavar="FILE", help="The rubric to add it to; rubric.yaml if unset.")
     ] = None,
-    config: ConfigOption = None,
 ) -> None:
     """Save a real trace beside your rubric, and add it to a bucket's cases."""
     from classifier.cli.searching import TraceFiles
@@ -117,7 +116,7 @@ def add_case(
     from classifier.commands.finding import Wanted
     from classifier.pipeline.runs import RunReader
 
-    settings = start(config, rubric)
+    settings = shared.start({"rubric": rubric})
     path = settings.rubric or Path("rubric.yaml")
     wanted, files = Wanted(trace_id, RunReader(settings)), TraceFiles(sources, settings.limits)
     if (found := files.find(wanted)) is None:
@@ -136,9 +135,8 @@ def add_case(
 
 
 @app.command()
-def audit(
-    files: FilesArgument, rubric: RubricOption = None, assignments: SetOption = None, config: ConfigOption = None
-) -> None:
+@shared_options("rubric")
+def audit(shared: Shared, files: FilesArgument) -> None:
     """Test the rubric on your own traces. Exits 1 if hiding evidence flips a verdict, or a rule breaks."""
     from classifier.cli.reading import Reading
     from classifier.commands.audit.findings import Findings
@@ -146,7 +144,7 @@ def audit(
     from classifier.decode import build_trace
     from classifier.pipeline import Pipeline
 
-    settings = start(config, rubric, assignments)
+    settings = shared.start()
     pipeline, reading, findings = Pipeline(settings), Reading(files, settings.limits), Findings()
     for where, fragments in reading.traces("Auditing"):
         try:

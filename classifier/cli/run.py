@@ -7,7 +7,7 @@ import time
 import structlog
 
 from classifier import __version__
-from classifier.cli.options import BootstrapOption, ConfigOption, RubricOption, SetOption, start
+from classifier.cli.options import Shared, shared_options
 from classifier.monitoring.metrics import Metrics
 from classifier.monitoring.web import kafka_source, serve_status
 from classifier.pipeline import Pipeline
@@ -20,14 +20,12 @@ SHUTDOWN_SECONDS = 20
 log = structlog.get_logger()
 
 
+@shared_options("rubric", "kafka")
 def command(
-    config: ConfigOption = None,
-    rubric: RubricOption = None,
-    assignments: SetOption = None,
-    bootstrap_servers: BootstrapOption = None,
+    shared: Shared,
 ) -> None:
     """Run the Kafka worker: traces in; records, dead letters and metrics out."""
-    settings = start(config, rubric, assignments, {"kafka.bootstrap_servers": bootstrap_servers})
+    settings = shared.start()
     reloader = RubricReloader(settings)
     reloader.listen_for_sighup()
     pipeline = Pipeline(settings, reloader.load())

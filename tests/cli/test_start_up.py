@@ -1,11 +1,14 @@
 """A command imports only what it uses."""
 
+import re
 import subprocess
 import sys
 
 import pytest
+import typer.main
+from typer.testing import CliRunner
 
-from classifier.cli import COMMANDS
+from classifier.cli import COMMANDS, build_app
 from tests.support.command import run_command
 from tests.support.paths import CAPTURES
 
@@ -65,3 +68,17 @@ def test_a_misspelt_command_is_refused():
     done = run_command("clasify")
     assert done.returncode == 2
     assert "No such command" in done.stderr
+
+
+def test_no_help_shows_a_python_type():
+    app = build_app()
+
+    def every(command, words):
+        yield words
+        for name, inner in getattr(command, "commands", {}).items():
+            yield from every(inner, [*words, name])
+
+    for words in every(typer.main.get_command(app), []):
+        shown = CliRunner().invoke(app, [*words, "--help"], env={"COLUMNS": "200"}).output
+        assert "Usage" in shown
+        assert re.findall(r"<(?:bool|str|int|float|list|path)\b|\.\.\.\}", shown) == [], words
