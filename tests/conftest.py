@@ -1,18 +1,21 @@
 import gc
 import uuid
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import HealthCheck, settings
 from kafka import KafkaAdminClient
 
+from classifier.broker import NoBroker
 from tests.support.servers import unavailable
+from tests.support.shared_broker import ask_for_broker, offering_broker
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
 
+BROKER_PORT = pytest.StashKey()
 SERVER_FIXTURES = {"broker", "chromium", "secure"}
 # A test is slow if its id holds one of these.
 SLOW = (
@@ -68,14 +71,25 @@ def pytest_collection_finish():
     gc.set_threshold(50_000)
 
 
-@pytest.fixture(scope="session")
-def broker():
-    """One real Kafka for the whole test run. Tests keep apart by topic and group names."""
-    from classifier.broker import NoBroker, find_broker
+def pytest_configure(config):
+    if hasattr(config, "workerinput"):
+        config.stash[BROKER_PORT] = config.workerinput["broker_port"]
+    else:
+        stack = ExitStack()
+        config.add_cleanup(stack.close)
+        config.stash[BROKER_PORT] = stack.enter_context(offering_broker())
 
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    node.workerinput["broker_port"] = node.config.stash[BROKER_PORT]
+
+
+@pytest.fixture(scope="session")
+def broker(pytestconfig):
+    """One real Kafka for the whole test run. Tests keep apart by topic and group names."""
     try:
-        with find_broker() as found:
-            yield found
+        return ask_for_broker(pytestconfig.stash[BROKER_PORT])
     except NoBroker as error:
         unavailable(str(error))
 

@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 from classifier.analysis.render.document import Line, Report, Row, Section, Table
 from classifier.analysis.render.markdown import as_markdown
 from tests.analysis.making import HIDDEN, failing, record, runs, save
-from tests.support.command import run_command
+from tests.support.command import run_process
 
 ODD = "<img src=x onerror=alert(1)></style>[bold]*a*|`b`\x1b[2J\n# c\u202e"
 
@@ -35,7 +35,7 @@ def test_an_investigation_prints_no_control_character(cli, tmp_path, command):
 def test_piped_text_is_whole_however_narrow_the_terminal(tmp_path):
     name = "a_bucket_with_a_very_long_name_" * 4
     arms = save(tmp_path / "old", failing(9, 22, name)), save(tmp_path / "new", runs((22, {name: HIDDEN})))
-    done = run_command("compare", *arms, env={"COLUMNS": "30", "LC_ALL": "C", "PYTHONUTF8": "0"})
+    done = run_process("compare", *arms, env={"COLUMNS": "30", "LC_ALL": "C", "PYTHONUTF8": "0"})
     assert f"{name} is not comparable" in done.stdout
     assert "\x1b" not in done.stdout
 

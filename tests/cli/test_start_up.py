@@ -9,7 +9,7 @@ import typer.main
 from typer.testing import CliRunner
 
 from classifier.cli import COMMANDS, build_app
-from tests.support.command import run_command
+from tests.support.command import run_process
 from tests.support.paths import CAPTURES
 
 TRACE = CAPTURES / "pydantic_ai/loop.on.pb.gz"
@@ -56,16 +56,16 @@ def test_a_command_loads_only_what_it_uses(arguments, unused):
 
 
 def test_the_help_lists_every_command():
-    shown = run_command("--help", env={"COLUMNS": "200"}).stdout
+    shown = run_process("--help", env={"COLUMNS": "200"}).stdout
     assert [name for name, summary in COMMANDS.items() if f" {name} " not in shown or summary not in shown] == []
 
 
 def test_a_command_after_the_end_of_options_still_runs():
-    assert '"tool_loop"' in run_command("--", "classify", TRACE).stdout
+    assert '"tool_loop"' in run_process("--", "classify", TRACE).stdout
 
 
 def test_a_misspelt_command_is_refused():
-    done = run_command("clasify")
+    done = run_process("clasify")
     assert done.returncode == 2
     assert "No such command" in done.stderr
 

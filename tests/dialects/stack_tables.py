@@ -6,7 +6,7 @@ from functools import cache
 from classifier.dialects.stacks import STACKS, UNKNOWN
 from classifier.pipeline.rubrics import load_rubric
 from tests.dialects.recorded import CORE, MORE_STACKS, RECORDINGS, cases, mistakes, read, records_of, unavailable
-from tests.support.paths import CAPTURES, LATER_CAPTURES, MORE_CAPTURES
+from tests.support.paths import CAPTURES, INDEPENDENT_CAPTURES, INTEGRATION_CAPTURES
 
 MOST, SOME = 0.85, 0.35
 
@@ -22,7 +22,7 @@ def _records(path):
 
 def accuracy():
     rows = []
-    for folder in (CAPTURES, MORE_CAPTURES, LATER_CAPTURES):
+    for folder in (CAPTURES, INTEGRATION_CAPTURES, INDEPENDENT_CAPTURES):
         runs = [
             (case, r) for case in cases(folder) for r in _records(case["path"]) if r["trace_id"] == case["trace_id"]
         ]
@@ -68,7 +68,7 @@ def _coverage(folders, packs):
 
 
 def single_agents():
-    return _coverage([CAPTURES, MORE_CAPTURES, LATER_CAPTURES, MORE_STACKS], ["core"])
+    return _coverage([CAPTURES, INTEGRATION_CAPTURES, INDEPENDENT_CAPTURES, MORE_STACKS], ["core"])
 
 
 def delegation_and_retrieval():

@@ -19,7 +19,7 @@ from tests.dialects.recorded import (
     unavailable,
 )
 from tests.support.command import classify
-from tests.support.paths import CAPTURES, LATER_CAPTURES, MORE_CAPTURES, public
+from tests.support.paths import CAPTURES, INDEPENDENT_CAPTURES, INTEGRATION_CAPTURES, public
 
 CASES = cases(CAPTURES)
 
@@ -53,14 +53,16 @@ def test_a_capture_gives_one_record_and_nothing_wrong(case):
     assert record["ending"] in ({true_ending(case)} if case["content"] == "on" else {true_ending(case), "missing"})
 
 
-@pytest.mark.parametrize("case", list(map(with_known_limits, cases(MORE_CAPTURES) + cases(LATER_CAPTURES))))
+@pytest.mark.parametrize(
+    "case", list(map(with_known_limits, cases(INTEGRATION_CAPTURES) + cases(INDEPENDENT_CAPTURES)))
+)
 def test_a_further_capture_gives_one_record_and_nothing_wrong(case):
     (record,) = (record for record in records(case["path"]) if record["trace_id"] == case["trace_id"])
     assert not mistakes(record, case["fires"], case["either"])
 
 
 def test_a_capture_that_gives_no_run_gives_a_warning():
-    unread = [case for case in cases(LATER_CAPTURES) if "no run" in (known_limit(case) or "")]
+    unread = [case for case in cases(INDEPENDENT_CAPTURES) if "no run" in (known_limit(case) or "")]
     reasons = {pipeline().runs(trace)[1] for case in unread for trace in read(case["path"])}
     assert reasons == {"unrecognised_spans", "no_model_span"}
     assert all(SKIPPED[reason].cure for reason in reasons)
@@ -79,9 +81,9 @@ def own_record(case):
     [
         (CAPTURES, "on", 0.95),
         (CAPTURES, "off", 0.45),
-        (MORE_CAPTURES, "on", 0.8),
-        (MORE_CAPTURES, "off", 0.35),
-        (LATER_CAPTURES, "on", 0.8),
+        (INTEGRATION_CAPTURES, "on", 0.8),
+        (INTEGRATION_CAPTURES, "off", 0.35),
+        (INDEPENDENT_CAPTURES, "on", 0.8),
     ],
     ids=lambda value: getattr(value, "name", None),
 )
@@ -93,7 +95,7 @@ def test_recall(folder, content, target):
 
 @pytest.mark.parametrize(
     ("folder", "target"),
-    [(CAPTURES, 0.93), (MORE_CAPTURES, 0.8), (LATER_CAPTURES, 0.8)],
+    [(CAPTURES, 0.93), (INTEGRATION_CAPTURES, 0.8), (INDEPENDENT_CAPTURES, 0.8)],
     ids=["first", "more", "later"],
 )
 def test_coverage_with_content_on(folder, target):

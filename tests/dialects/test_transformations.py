@@ -8,11 +8,11 @@ import pytest
 from classifier.model.reasons import SKIPPED
 from tests.dialects import transformations
 from tests.dialects.recorded import cases, known_limit, mistakes, pipeline, read, runs_of
-from tests.support.paths import CAPTURES, LATER_CAPTURES, MORE_CAPTURES
+from tests.support.paths import CAPTURES, INDEPENDENT_CAPTURES, INTEGRATION_CAPTURES
 
 CASES = [
     case
-    for folder in (CAPTURES, MORE_CAPTURES, LATER_CAPTURES)
+    for folder in (CAPTURES, INTEGRATION_CAPTURES, INDEPENDENT_CAPTURES)
     for case in cases(folder)
     if case["scenario"] != "long_clean" and not known_limit(case)
 ]

@@ -6,9 +6,9 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 CAPTURES = ROOT / "tests" / "fixtures" / "captures"
-MORE_CAPTURES = CAPTURES.with_name("captures-more")
-LATER_CAPTURES = CAPTURES.with_name("captures-later")
-"""Recorded after the readers were written, and scored once before any was changed."""
+INTEGRATION_CAPTURES = CAPTURES.with_name("captures-integrations")
+INDEPENDENT_CAPTURES = CAPTURES.with_name("captures-independent")
+"""Recorded without a look at the readers."""
 PUBLIC = ROOT.parent / "shared" / "public"
 
 

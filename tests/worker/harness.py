@@ -17,7 +17,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from classifier.config.settings.kafka import KafkaSettings
 from classifier.kafka.keys import partition_for
-from tests.support.command import COMMAND, run_command
+from tests.support.command import COMMAND, run_process
 from tests.support.servers import free_port, wait_for
 
 QUICK = {"assembly__grace_seconds": 1, "assembly__outage_grace_seconds": 1, "kafka__session_timeout_seconds": 6}
@@ -206,7 +206,7 @@ def headers(message):
 
 def refusal(environment):
     """The one line with which the worker refuses to start."""
-    done = run_command("run", env={"CLASSIFIER_HTTP__PORT": "0", **environment}, timeout=120)
+    done = run_process("run", env={"CLASSIFIER_HTTP__PORT": "0", **environment}, timeout=120)
     assert done.returncode == 2, done.stderr
     (line,) = done.stderr.splitlines()
     return line

@@ -7,7 +7,7 @@ from urllib.request import urlopen
 import pytest
 
 from classifier.broker import ADDRESS_VARIABLE
-from tests.support.command import COMMAND, run_command
+from tests.support.command import COMMAND, run_process
 from tests.support.local import running_local
 from tests.support.servers import free_port, wait_for
 
@@ -34,7 +34,7 @@ def check_findings(text):
 def test_the_demo_tells_its_story_from_the_output_topic_and_cleans_up(broker, admin, tmp_path):
     before = set(admin.list_topics())
     variables = {ADDRESS_VARIABLE: broker.bootstrap_servers, "CLASSIFIER_HTTP__PORT": "0", "OTEL_SDK_DISABLED": "true"}
-    done = run_command("demo", env=variables, cwd=tmp_path)
+    done = run_process("demo", env=variables, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     check_findings(done.stdout)
     topic = re.search(r"read back from the topic (\S+)-records", done.stdout)[1]
@@ -80,5 +80,5 @@ def test_send_to_feeds_any_receiver_until_stopped(tmp_path):
 
 @pytest.mark.parametrize("url", ["127.0.0.1:4318", "http://127.0.0.1:port"])
 def test_send_to_refuses_what_is_no_url(url):
-    done = run_command("demo", "--send-to", url)
+    done = run_process("demo", "--send-to", url)
     assert (done.returncode, done.stderr.count("\n"), "--send-to takes the URL" in done.stderr) == (2, 1, True)

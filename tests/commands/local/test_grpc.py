@@ -8,7 +8,7 @@ import pytest
 from classifier.commands.local.grpc_receiver import serve_grpc
 from classifier.config.settings.limits import LimitSettings
 from classifier.model.errors import UsageError
-from tests.support.command import run_command
+from tests.support.command import run_command, run_process
 from tests.support.local import capture, one_span_each, running_local
 from tests.support.paths import CAPTURES
 
@@ -38,7 +38,7 @@ def test_exports_over_grpc_give_the_records_of_classify_and_bad_ones_a_named_ref
 
 def test_a_grpc_port_that_was_asked_for_and_is_taken_is_one_line():
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        done = run_command("local", "--port", 0, "--grpc-port", taken.getsockname()[1])
+        done = run_process("local", "--port", 0, "--grpc-port", taken.getsockname()[1])
     [line] = done.stderr.splitlines()
     assert (done.returncode, "already in use" in line, "--grpc-port" in line) == (2, True, True)
 

@@ -10,7 +10,7 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from tests.monitoring.unknown_spans import unrecognised_trace
-from tests.support.command import run_command
+from tests.support.command import run_command, run_process
 from tests.support.local import PROTOBUF, capture, one_span_each, running_local
 from tests.support.paths import CAPTURES
 from tests.support.servers import wait_for
@@ -104,7 +104,7 @@ def test_a_full_disk_ends_the_command_by_name(tmp_path):
 
 def test_a_taken_port_is_one_line():
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        done = run_command("local", "--port", taken.getsockname()[1], env={"CLASSIFIER_HTTP__PORT": "0"})
+        done = run_process("local", "--port", taken.getsockname()[1], env={"CLASSIFIER_HTTP__PORT": "0"})
     [line] = done.stderr.splitlines()
     assert done.returncode == 2
     assert "already in use" in line
@@ -112,7 +112,7 @@ def test_a_taken_port_is_one_line():
 
 
 def test_an_output_that_cannot_be_opened_is_one_line(tmp_path):
-    done = run_command("local", "--port", 0, "--output", tmp_path / "no" / "file", env={"CLASSIFIER_HTTP__PORT": "0"})
+    done = run_process("local", "--port", 0, "--output", tmp_path / "no" / "file", env={"CLASSIFIER_HTTP__PORT": "0"})
     [line] = done.stderr.splitlines()
     assert (done.returncode, "No such file or directory" in line) == (2, True)
 

@@ -10,7 +10,7 @@ from classifier.pipeline.rubrics import check_rubric, load_rubric
 from classifier.rubric.facts.context import RuleTimeout
 from classifier.rubric.plugins.python_rules import TIMEOUTS_BEFORE_SKIPPING
 from tests.rubric.helpers import hidden, record_of, run_of, transcript, verdict, write, write_lines
-from tests.support.command import run_command
+from tests.support.command import run_process
 
 PLUGIN = """
 import time
@@ -99,11 +99,11 @@ def test_a_witness_stands_whatever_else_is_missing(rubric_with):
 @pytest.mark.parametrize(("tool", "reason"), [("crash", "rule_error"), ("hang", "rule_timeout")])
 def test_a_broken_detector_costs_its_own_bucket_alone(rubric_with, tmp_path, tool, reason):
     runs = write_lines(tmp_path, [transcript((tool, {}, "Error: no")), transcript(("refund", {"amount": 400}, "ok"))])
-    done = run_command("classify", "--rubric", rubric_with("large_refund"), runs)
+    done = run_process("classify", "--rubric", rubric_with("large_refund"), runs)
     broken, sound = map(json.loads, done.stdout.splitlines())
     assert (verdict(broken, "large_refund"), broken["fired"]) == (reason, ["tool_error_unrecovered"])
     assert sound["fired"] == ["large_refund"]
-    audit = run_command("rubric", "audit", "--rubric", rubric_with("large_refund"), runs)
+    audit = run_process("rubric", "audit", "--rubric", rubric_with("large_refund"), runs)
     assert (audit.returncode, f"large_refund: {reason} on 1 run" in audit.stdout) == (1, True)
 
 
@@ -117,10 +117,10 @@ def test_a_detector_that_keeps_hanging_is_rested(rubric_with):
 
 def test_the_audit_finds_a_blind_detector(rubric_with, tmp_path):
     runs = write_lines(tmp_path, [transcript(("refund", {"amount": 400}, "ok"))])
-    done = run_command("rubric", "audit", "--rubric", rubric_with("blind", hide="steps"), runs)
+    done = run_process("rubric", "audit", "--rubric", rubric_with("blind", hide="steps"), runs)
     assert done.returncode == 1
     assert re.search(r"large_refund +content +fires -> quiet +1", done.stdout)
-    assert run_command("rubric", "audit", "--rubric", rubric_with("witnesses"), runs).returncode == 0
+    assert run_process("rubric", "audit", "--rubric", rubric_with("witnesses"), runs).returncode == 0
 
 
 @pytest.mark.parametrize(
