@@ -7,12 +7,12 @@ Three numbers place a step:
   steps that are no agent's: a model call that a tool makes by itself, or a harness's tool call after the run.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, Literal
 
-from classifier.model.missing import RETRIEVAL_DETAILS_MISSING, Maybe, Missing
+from classifier.model.missing import RETRIEVAL_DETAILS_MISSING, TOOL_DEFINITIONS_MISSING, Maybe, Missing
 
 Ending = Literal["answered", "budget", "provider_error", "tool_error", "paused", "handoff", "cancelled", "other_error"]
 Outcome = Literal["ok", "failed", "paused", "handoff", "cancelled", "not_run"]
@@ -28,8 +28,16 @@ def _no_attributes() -> Mapping[str, Any]:
     return NO_ATTRIBUTES
 
 
+def _no_tools() -> Missing:
+    return TOOL_DEFINITIONS_MISSING
+
+
 def _no_documents(_: Any) -> Missing:
     return RETRIEVAL_DETAILS_MISSING
+
+
+ATTACHMENT = "(attachment"
+"""Opens the text that stands for a user's image or file: `(attachment 1f0c77a2)`. A hidden one has no digest."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -52,7 +60,8 @@ class ToolCall(RunStep):
     malformed: Maybe[bool]
     """The model wrote arguments that are not JSON. A value cut by telemetry is Missing instead."""
     outcome: Maybe[Outcome]
-    """`not_run` when the run is known to have stopped before executing it."""
+    """Only `ok` did the work. `paused` waits for approval, input or sign-in; `cancelled` was declined or cut off;
+    `not_run` is for a run that is known to have stopped before executing it."""
     result: Maybe[Any]
     """Text or parsed JSON, out of any wrapper and free of per-call ids; None when there was none."""
     offered: Maybe[bool]
@@ -175,6 +184,8 @@ class Run:
     evaluations: Sequence[Evaluation] = ()
     conversation: Callable[[], Conversation] = Conversation
     """A function, since most rubrics never read it and it is the costly part."""
+    offered_tools: Callable[[], Maybe[Collection[str]]] = _no_tools
+    """The names of the tools that the top agent was given. A function, since few runs need it."""
     stopped_on_tool: bool = False
     """`ending` is budget only because the run stops at a tool request or result. The rubric may know better."""
     stop_cause: Maybe[StopCause | None] = None

@@ -154,6 +154,7 @@ def build_run(written: CaseRun) -> Run:
         sub_agents=steps.sub_agents,
         evaluations=[Evaluation(position=2 * len(written.steps), name=name, result=results[name]) for name in results],
         conversation=lambda: Conversation(messages=[*earlier.messages, *steps.messages], earlier_calls=earlier.calls),
+        offered_tools=lambda: written.tools or {call.name for call in steps.calls if isinstance(call.name, str)},
         output_type=written.output_type,
         attributes=written.attributes,
         model=written.attributes.get("gen_ai.request.model"),

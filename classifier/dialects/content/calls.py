@@ -20,10 +20,11 @@ from classifier.model.missing import (
     Maybe,
     Missing,
 )
-from classifier.model.run import Outcome, ToolCall
+from classifier.model.run import Ending, Outcome, ToolCall
 
 _WITHHELD: Final = re.compile(r"redacted|\[scrubbed|^AI SDK operation failed", re.IGNORECASE)
 _SAYS_NOTHING: Final = frozenset({"", "TOOL_ERROR", "An error occurred while running the tool."})
+_STOPPED: Final = ("budget", "provider_error", "tool_error", "other_error", "cancelled", "paused")
 _OUTCOME_KEYS: Final = ("error", "status", "isError", "is_error")
 
 
@@ -124,6 +125,16 @@ def set_outcome(
     else:
         call.error_message = CONTENT_REDACTED if texts else CONTENT_NOT_CAPTURED
         call.refusal = refusal or call.error_message
+
+
+def mark_if_cut_off(call: ToolCall, worker_ending: Maybe[Ending]) -> None:
+    """A call that ran a sub-agent did no work if that agent was stopped, whatever the call then returned."""
+    if worker_ending in _STOPPED and call.outcome != "failed":
+        call.outcome, call.error_message, call.refusal = (
+            "paused" if worker_ending == "paused" else "cancelled",
+            "",
+            None,
+        )
 
 
 def mark_without_result(call: ToolCall, outcome: Outcome) -> None:

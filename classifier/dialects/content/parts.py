@@ -1,13 +1,15 @@
 """The parts of a message, and the items of the Responses form. A kind that is not listed here is unreadable."""
 
+import re
+import zlib
 from collections.abc import Mapping
 from typing import Any, Final
 
-from classifier.dialects.content.said import APPROVAL_REQUIRED, ATTACHMENT, Request, Response, Said
+from classifier.dialects.content.said import APPROVAL_REQUIRED, Request, Response, Said
 from classifier.dialects.content.values import is_marker, label
 from classifier.dialects.content.wrappers import error_flag
 from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_REDACTED, CONTENT_UNREADABLE, Maybe
-from classifier.model.run import Role
+from classifier.model.run import ATTACHMENT, Role
 
 _TEXTS: Final = frozenset({"text", "input_text", "output_text", "refusal", "user-prompt"})
 _REQUESTS: Final = frozenset({"tool_call", "tool-call", "tool_use", "function_call", "custom_tool_call"})
@@ -33,6 +35,8 @@ _CALL_PART_KEYS: Final = ("toolUse", "function_call", "functionCall", "toolReque
 _ITEM_KEYS: Final = frozenset(
     {"type", "id", "call_id", "name", "status", "output", "outputs", "results", "result", "error"}
 )
+_DATA: Final = re.compile(r"[A-Za-z0-9+/]{20}|\w://|file[-_]\w*\d")
+"""An attachment's bytes or address, which a scrubber or a size limit may have taken out."""
 _MEDIA: Final = frozenset(
     {
         "image",
@@ -104,7 +108,7 @@ def add_part(said: Said, part: dict[str, Any]) -> None:
     elif kind.endswith("audio") and label(part.get("transcript")):
         said.add_text(part["transcript"], "\n")
     elif kind in _MEDIA:
-        add_attachment(said)
+        add_attachment(said, part)
     elif kind in _TOOL_LISTS:
         _load_tools(said, part)
     elif kind in _APPROVALS:
@@ -115,9 +119,12 @@ def add_part(said: Said, part: dict[str, Any]) -> None:
         said.unreadable, said.text = True, CONTENT_UNREADABLE
 
 
-def add_attachment(said: Said) -> None:
-    """What a model says in an image or a sound cannot be read."""
-    said.add_text(CONTENT_UNREADABLE if said.role == "assistant" else ATTACHMENT, "\n")
+def add_attachment(said: Said, part: Mapping[str, Any]) -> None:
+    """Adds a stand-in for an image, sound or file. A model's own is unreadable; a user's has a digest of its data,
+    by which one screenshot is told from the next."""
+    data = str(part)
+    digest = f" {zlib.crc32(data.encode(errors='replace')):08x}" if _DATA.search(data) else ""
+    said.add_text(CONTENT_UNREADABLE if said.role == "assistant" else f"{ATTACHMENT}{digest})", "\n")
 
 
 def _add_response(said: Said, kind: str, part: dict[str, Any]) -> None:
@@ -154,7 +161,7 @@ def _add_built_in_call(said: Said, kind: str, item: dict[str, Any]) -> None:
     output = next(filter(None, map(item.get, ("error", "output", "outputs", "results"))), None)
     has_failed = item.get("status") in ("failed", "incomplete") or bool(item.get("error"))
     if kind == "image_generation_call" and not has_failed:
-        add_attachment(said)
+        add_attachment(said, item)
     if (has_failed or output or item.get("status") == "completed") and kind != "tool_search_call":
         flagged = has_failed or (False if output is None else None)
         said.responses.append(Response(request.id, CONTENT_NOT_CAPTURED if output is None else output, flagged, name))
@@ -179,7 +186,7 @@ def _add_untyped_part(said: Said, part: dict[str, Any]) -> None:
     elif "text" in part:
         said.add_text(part["text"], "\n")
     elif not _MEDIA.isdisjoint(part):
-        add_attachment(said)
+        add_attachment(said, part)
     else:
         said.unreadable, said.text = True, CONTENT_UNREADABLE
 

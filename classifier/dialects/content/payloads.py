@@ -66,7 +66,8 @@ def reply_in(response: Any) -> Maybe[Said] | None:
         holder = holder[0]
     reply = _reply_of(holder) if type(holder) is dict else None
     if reply is not None and not isinstance(reply, Missing):
-        reply.finish = _finish(holder) or _finish(response) or reply.finish
+        if not reply.asks_for_approval:
+            reply.finish = _finish(holder) or _finish(response) or reply.finish
         reply.source = {**response, **reply.source}
     return reply
 
@@ -94,7 +95,7 @@ def _reply_of(holder: dict[str, Any]) -> Maybe[Said] | None:
 def _finish(holder: dict[str, Any]) -> Any:
     if type(details := holder.get("incomplete_details")) is dict:
         return details.get("reason")
-    if "output" in holder and holder.get("status") in ("failed", "completed", "cancelled"):
+    if "output" in holder and holder.get("status") in ("failed", "completed", "cancelled", "queued", "in_progress"):
         return None if holder["status"] == "completed" and _asks(holder["output"]) else holder["status"]
     if type(info := holder.get("generation_info") or holder.get("generationInfo")) is dict:
         holder = info

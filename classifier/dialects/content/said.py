@@ -9,8 +9,6 @@ from classifier.dialects.content.values import as_text, is_marker
 from classifier.model.missing import CONTENT_REDACTED, Maybe, Missing
 from classifier.model.run import NO_ATTRIBUTES, Role
 
-ATTACHMENT: Final = "(attachment)"
-"""Stands for a user's image or file, which has no text to read but is not nothing."""
 APPROVAL_REQUIRED: Final = "approval_required"
 """The finish reason of a reply that asks the user to allow a call."""
 

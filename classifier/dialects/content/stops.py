@@ -18,11 +18,16 @@ _SPELLINGS: dict[FinishReason, str] = {
     "error": "error failed malformed_function_call insufficient_system_resource network_error server_error",
 }
 _FINISH_REASONS = {word: reason for reason, words in _SPELLINGS.items() for word in words.split()}
-_PAUSES = frozenset({"pause_turn", "approval_required", "compaction", "cancelled"})
+_PAUSES = frozenset(
+    {"pause_turn", "approval_required", "compaction", "queued", "in_progress", "requires_action"}
+    | {"cancelled", "canceled", "aborted", "interrupted", "barge_in", "client_cancelled", "turn_detected"}
+)
+"""The reply is not over, or someone stopped it. Either way it is no fault of the model's."""
 
 _RUN_STOPS: dict[Ending, str] = {
     "answered": "end_turn stop stop_sequence user_stop agent_stop complete completed done end ended finish finished "
-    "success succeeded final_answer final_output answered submitted task_complete task_completed normal ok refusal",
+    "success succeeded final_answer final_output answered submitted task_complete task_completed normal ok refusal "
+    "agent_hangup assistant_ended_call call_ended",
     "budget": "max_steps max_turns max_tokens max_output_tokens max_iterations max_iter max_iters max_rounds "
     "max_messages max_tool_calls max_requests max_cost max_budget length budget step_budget token_budget step_limit "
     "turn_limit token_limit iteration_limit message_limit cost_limit usage_limit recursion_limit limits exit_cost "
@@ -36,9 +41,11 @@ _RUN_STOPS: dict[Ending, str] = {
     "other_error": "error errored exception failed failure crash crashed agent_error user_error unexpected_error "
     "infrastructure_error error_during_execution content_filter guardrail_intervened blocked",
     "paused": "pause_turn approval_required awaiting_approval needs_approval interrupt interrupted pause paused "
-    "suspended requires_action input_required",
+    "suspended requires_action input_required auth_required queued in_progress deferred waiting awaiting_input",
     "handoff": "handoff handed_off transfer transferred transfer_to_human escalated",
-    "cancelled": "cancel cancelled canceled aborted user_cancel user_cancelled user_canceled user_abort user_interrupt",
+    "cancelled": "cancel cancelled canceled aborted user_cancel user_cancelled user_canceled user_abort user_interrupt "
+    "user_interrupted barge_in turn_detected client_cancelled hangup hung_up user_hangup caller_hangup "
+    "customer_ended_call participant_disconnected user_disconnected client_disconnected",
 }
 _RUN_ENDINGS = {word.replace("_", ""): ending for ending, words in _RUN_STOPS.items() for word in words.split()}
 _AT_A_TOOL = frozenset({"", "tooluse", "toolcall", "toolcalls", "functioncall"})

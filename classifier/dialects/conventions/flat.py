@@ -90,7 +90,7 @@ def _message(fields: Fields, default_role: Role, no_content: Maybe[str]) -> Said
             if part.get("type", "text") == "text":
                 said.add_text(part.get("text", no_content), "\n")
             elif part["type"] in ("image", "audio"):
-                add_attachment(said)
+                add_attachment(said, part)
     elif all(request.arguments is CONTENT_NOT_CAPTURED for request in said.requests):
         said.text = no_content
     if said.role == "tool" or "tool_call_id" in fields:

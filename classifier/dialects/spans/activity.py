@@ -4,14 +4,16 @@ The model spans give the turns, and the tool spans give what ran. The histories 
 either lost, and the agent's own span is asked where those fall short.
 """
 
-from collections.abc import Container
+from collections.abc import Collection, Container
 from itertools import takewhile
 
 from msgspec import Struct, field
 
 from classifier.dialects import conventions
 from classifier.dialects.content.said import Said
+from classifier.dialects.content.tools import read_tools
 from classifier.dialects.content.truncation import Truncation
+from classifier.dialects.conventions.lookup import read_first
 from classifier.dialects.spans import histories
 from classifier.dialects.spans.agents import NO_AGENT, AgentSpans, Step
 from classifier.dialects.spans.assignment import assign_tools, fold_repeats
@@ -65,6 +67,13 @@ def read_activities(agents: list[AgentSpans], truncation: Truncation, whole: boo
     if len(activities) == 1 and _lacks_calls(activities[0]):
         activities[0].hidden_calls = SPANS_MISSING
     return activities
+
+
+def offered_tools(activities: list[Activity]) -> Maybe[Collection[str]]:
+    """The tools of these agents' last model call or, where it lists none, of its agent's span."""
+    last = next((activity for activity in reversed(activities) if activity.turns), activities[0])
+    tools = conventions.ToolLists().read(last.turns[-1].step.spans) if last.turns else None
+    return read_tools(read_first(last.agent.spans, "tools")) if tools is None else tools
 
 
 def _lacks_calls(activity: Activity) -> bool:

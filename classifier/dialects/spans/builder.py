@@ -6,12 +6,13 @@ from operator import attrgetter
 
 from classifier.config.settings.runs import RunSettings
 from classifier.dialects.content.answers import End, is_output_tool
+from classifier.dialects.content.calls import mark_if_cut_off
 from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.conventions.documents import hides_sources, read_documents
 from classifier.dialects.conventions.lookup import Conventions
 from classifier.dialects.spans import labels, sub_agents
-from classifier.dialects.spans.activity import Activity, read_activities
+from classifier.dialects.spans.activity import Activity, offered_tools, read_activities
 from classifier.dialects.spans.agents import NO_AGENT, AgentSpans, Step, sort_by_agent
 from classifier.dialects.spans.conversation import count_user_turns, read_conversation
 from classifier.dialects.spans.endings import read_end
@@ -103,6 +104,7 @@ def build_run(
     if len(own) > 1 and not agents[0].is_agent:
         run.agent_name = own[1].agent.name  # the agent that the conversation began with
     run.conversation = partial(read_conversation, own, run.conversation_id is not None)
+    run.offered_tools = partial(offered_tools, own)
     return run
 
 
@@ -152,6 +154,7 @@ def _timeline(activities: list[Activity], ends: dict[AgentSpans, End], role_key:
     by_agent = {activity.agent: activity for activity in activities}
     inspections = sub_agents.count_inspections(activities) if ends else {}
     number = max(activity.agent.number for activity in activities)
+    workers = {id(agent.via): end for agent, end in ends.items() if agent.via}
     for activity in activities:
         agent = activity.agent
         spans = agent.spans[:1] or (agent.via.spans if agent.via else [])
@@ -163,6 +166,8 @@ def _timeline(activities: list[Activity], ends: dict[AgentSpans, End], role_key:
         for placed in activity.calls:
             if placed.delegate in ends:
                 sub_agents.settle_delegation(placed.call, by_agent[placed.delegate], ends[placed.delegate])
+            if (worker := workers.get(id(placed.step))) and not worker.stopped_on_tool:
+                mark_if_cut_off(placed.call, worker.ending)
         for step in agent.retrievals:
             timeline.add(step.spans[0].start_ns, _retrieval(step, agent, has_answer))
         for node in agent.failed_creations:

@@ -52,6 +52,7 @@ def read_transcript(
         sub_agents=steps.sub_agents,
         evaluations=() if judge is None else (verdict,),
         conversation=partial(Conversation, messages=top.exchange.messages, gap=gap if whole else SPANS_MISSING),
+        offered_tools=lambda: top.exchange.tools,
         stopped_on_tool=end.stopped_on_tool,
         stop_cause=end.cause if whole else SPANS_MISSING,
         output_type="json" if wants_json or attributes.get("gen_ai.output.type") == "json" else None,

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from classifier.dialects.content.answers import End
+from classifier.dialects.content.calls import mark_if_cut_off
 from classifier.dialects.content.exchange import Exchange
 from classifier.dialects.content.history import is_summarised
 from classifier.dialects.content.labels import read_label
@@ -75,7 +76,10 @@ class Steps:
                     self.calls.append(step)
                     step.agent, step.turn = number, turn
             for source in started.get(position, ()):
-                self._add_sub_agent(source, number)
+                end = self._add_sub_agent(source, number)
+                for step in at.get(position, ()) if "tool_call_id" in source and not end.stopped_on_tool else ():
+                    if isinstance(step, ToolCall):
+                        mark_if_cut_off(step, end.ending)
             for call in harness_calls.get(position, ()):
                 self.position += 1
                 call.position, call.agent, call.turn = self.position, _NO_AGENT, turn
@@ -98,7 +102,7 @@ class Steps:
                 call.offered, call.schema = True, None  # no model chose it from a list
         return placed
 
-    def _add_sub_agent(self, source: dict[str, Any], parent: int) -> None:
+    def _add_sub_agent(self, source: dict[str, Any], parent: int) -> End:
         try:
             agent = read_agent(source, self.span_id)
         except Rejected as error:
@@ -125,6 +129,7 @@ class Steps:
         seen = sum(call.agent != _NO_AGENT for call in self.calls[earlier_calls:])
         sub_agent.inspections = seen if seen or self.hidden_calls is None else self.hidden_calls
         self.hidden_calls = self.hidden_calls if earlier_gap is None else earlier_gap
+        return agent.end
 
 
 def _sub_agents(agent: Agent) -> dict[int, list[dict[str, Any]]]:
