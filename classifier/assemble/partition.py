@@ -16,14 +16,12 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
-from classifier.assemble.clock import Clock
 from classifier.assemble.closed import Closed, close_open, close_plain
-from classifier.assemble.markers import Markers
 from classifier.assemble.open_trace import OpenTrace
 from classifier.assemble.plain import EndedSpans, PlainTrace, PlainTraces
-from classifier.assemble.state import Marker, Opened
+from classifier.assemble.state import Marker, Markers, Opened
 from classifier.assemble.triage import MAY_BE_A_RUN, Keying, Triage
-from classifier.assemble.waits import WaitsByService
+from classifier.assemble.waits import Clock, WaitsByService
 from classifier.config.settings.assembly import AssemblySettings
 from classifier.config.settings.limits import LimitSettings
 from classifier.decode.reading import TraceReader

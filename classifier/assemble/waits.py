@@ -1,9 +1,11 @@
-"""How long each service's traces wait."""
+"""How long each service's traces wait, and the clock that they wait by."""
 
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from classifier.config.settings.assembly import AssemblySettings
+
+_BLOCK = 64
 
 
 class Waits(NamedTuple):
@@ -32,3 +34,24 @@ class WaitsByService:
             if fnmatchcase(service or "", pattern):
                 return waits
         return self._general
+
+
+class Clock:
+    """Follows the messages' timestamps, ignoring outliers.
+
+    A clock that lags only makes traces wait. One that jumps ahead closes every open trace early. So each block of
+    messages moves it to the block's lower quartile, which stray timestamps on either side do not reach.
+    """
+
+    def __init__(self, time: float = 0) -> None:
+        self.time = time
+        self._block: list[float] = []
+
+    def observe(self, timestamp: float) -> None:
+        self._block.append(timestamp)
+        if len(self._block) == _BLOCK:
+            self.advance(sorted(self._block)[_BLOCK // 4])
+            self._block.clear()
+
+    def advance(self, time: float) -> None:
+        self.time = max(self.time, time)

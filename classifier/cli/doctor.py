@@ -11,7 +11,7 @@ from rich.text import Text
 from classifier.analysis.render.document import printable
 from classifier.cli.options import Shared, shared_options
 from classifier.commands.doctor import examine
-from classifier.commands.doctor.findings import CheckGroup, CheckResult
+from classifier.commands.doctor.checks import CheckGroup, CheckResult
 from classifier.model.prose import plural
 from classifier.pipeline import Pipeline
 

@@ -20,8 +20,7 @@ from classifier.pipeline import Pipeline
 from classifier.pipeline.keys import KeyCheck, shows_every_step
 from classifier.pipeline.late_feedback import LateFeedback
 from classifier.pipeline.matching import Matcher
-from classifier.pipeline.quiet import may_hold_feedback
-from classifier.pipeline.triage import NameTriage
+from classifier.pipeline.triage import NameTriage, may_hold_feedback
 
 FEEDBACK_ONLY = "feedback"
 """The `closed.reason` of a result that brings feedback and closes no trace."""

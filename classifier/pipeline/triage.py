@@ -18,7 +18,6 @@ from classifier.dialects.spans.unrecognised import AGENT_WORDS
 from classifier.dialects.stacks import STACKS
 from classifier.model.attributes import JUDGE_REQUIRED, spellings
 from classifier.model.spans import Fragment, Span
-from classifier.pipeline.quiet import may_hold_feedback
 from classifier.pipeline.runs import RunReader
 
 _FEEDBACK_WORDS = ("evaluation", "annotations.")
@@ -27,6 +26,11 @@ _WORDS = re.compile("|".join(map(re.escape, (*AGENT_WORDS, *_STEP_WORDS, *_FEEDB
 _BROWSER = re.compile(r"user[_.-]?agent")
 _MAX_NAMES = 10_000
 _LONGEST_REMEMBERED = 200
+_FEEDBACK_SIGNS = (b"evaluation.", b"annotation.", b"EVALUATOR", b"evaluator")
+
+
+def may_hold_feedback(fragment: Fragment) -> bool:
+    return any(sign in fragment.payload for sign in _FEEDBACK_SIGNS)
 
 
 class NameTriage:

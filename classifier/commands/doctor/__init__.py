@@ -6,13 +6,17 @@ from contextlib import closing
 
 from kafka.errors import KafkaError
 
-from classifier.commands.doctor.agents import check_agent
-from classifier.commands.doctor.checks import check_brokers, check_identity, check_input, check_our_topics
+from classifier.commands.doctor.checks import (
+    CheckGroup,
+    CheckResult,
+    check_brokers,
+    check_identity,
+    check_input,
+    check_our_topics,
+)
 from classifier.commands.doctor.cluster import Cluster
-from classifier.commands.doctor.findings import CheckGroup, CheckResult
-from classifier.commands.doctor.input_checks import check_sample
-from classifier.commands.doctor.sample import Sample
-from classifier.commands.doctor.tail import read_tail
+from classifier.commands.doctor.input_checks import check_agent, check_sample
+from classifier.commands.doctor.sample import Sample, read_tail
 from classifier.kafka.clients import NotAdmitted, Unreachable, make_admin
 from classifier.kafka.errors import describe
 from classifier.model.prose import plural

@@ -1,10 +1,10 @@
-"""What the facts about a cluster mean for the worker."""
+"""What a check says, and what the facts about a cluster mean for the worker."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from classifier.commands.doctor.cluster import Cluster, Topic
-from classifier.commands.doctor.findings import CheckResult
 from classifier.config.settings import Settings
 from classifier.kafka.topics import MIN_DELETE_RETENTION_MS, STATE_TOPIC_CONFIG, transactional_id
 from classifier.model.prose import plural
@@ -13,6 +13,21 @@ _INTERNAL_TOPICS = {
     "__consumer_offsets": "offsets.topic.replication.factor",
     "__transaction_state": "transaction.state.log.replication.factor",
 }
+
+
+@dataclass(frozen=True, slots=True)
+class CheckResult:
+    level: Literal["ok", "note", "warn", "fail"]
+    """`note` is for what could not be checked, or needs no action. Only `fail` sets the exit code."""
+    subject: str
+    text: str
+    remedy: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class CheckGroup:
+    title: str
+    detail: str = ""
 
 
 def check_brokers(cluster: Cluster, address: str) -> Iterator[CheckResult]:

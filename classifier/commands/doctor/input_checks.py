@@ -1,17 +1,22 @@
-"""What a sample says about the input as a whole."""
+"""What a sample says about the input as a whole, and what each agent's traces can and cannot show."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 
-from classifier.analysis.render.phrases import reasons
-from classifier.commands.doctor.findings import CheckResult
-from classifier.commands.doctor.sample import KeyCounts, Sample
+from classifier.analysis.arms.counting import count
+from classifier.analysis.render.phrases import percent, reasons
+from classifier.analysis.report.distribution import BucketRate, describe
+from classifier.commands.doctor.checks import CheckResult
+from classifier.commands.doctor.sample import AgentSample, KeyCounts, Sample
 from classifier.commands.doctor.sampling import check_sampling
 from classifier.config.settings import Settings
 from classifier.config.settings.assembly import AssemblySettings
 from classifier.model.prose import plural
-from classifier.model.reasons import SKIPPED
+from classifier.model.reasons import CURED_BY_CONTENT, REASONS, SKIPPED
+from classifier.model.record import encode_record
+from classifier.tally.entries import decode_entry
+from classifier.tally.selection import Selection
 
 _MAX_SCOPES, _LONGEST_SCOPE = 10, 128
 _KEY_BY_TRACE = (
@@ -32,11 +37,11 @@ def check_sample(sample: Sample, partitions: int, settings: Settings, now: float
         text += f"; left out: {plural(sample.unfinished, 'trace')} still open or cut by the sample"
     yield CheckResult("ok", "sample", text) if records else _no_runs(sample, text)
 
-    for reason, count in sample.rejected.most_common():
+    for reason, messages in sample.rejected.most_common():
         yield CheckResult(
             "warn" if records else "fail",
             "unreadable",
-            f"{count:,} would be dead letters ({reason}), such as {sample.first_rejections[reason]}",
+            f"{messages:,} would be dead letters ({reason}), such as {sample.first_rejections[reason]}",
             "The topic takes OTLP (the Collector's otlp_proto or otlp_json) and transcripts: see docs/inputs.md.",
         )
     yield from _check_skipped(sample)
@@ -54,12 +59,12 @@ def check_sample(sample: Sample, partitions: int, settings: Settings, now: float
 
 def _check_skipped(sample: Sample) -> Iterator[CheckResult]:
     ordinary = {}
-    for code, count in sample.skipped.most_common():
+    for code, traces in sample.skipped.most_common():
         if code not in SKIPPED or not SKIPPED[code].cure:
-            ordinary[code] = count
+            ordinary[code] = traces
             continue
         scopes = [scope[:_LONGEST_SCOPE] or "(unnamed)" for scope, _ in sample.scopes[code].most_common(_MAX_SCOPES)]
-        text = f"{plural(count, 'trace')} looked like an agent's, but gave no run ({code})"
+        text = f"{plural(traces, 'trace')} looked like an agent's, but gave no run ({code})"
         text += f", from the instrumentation scope {', '.join(scopes)}" if scopes else ""
         yield CheckResult("warn", "no run", text, f"{SKIPPED[code].meaning}. {SKIPPED[code].cure}.")
     if ordinary:
@@ -110,3 +115,31 @@ def _check_keys(keys: KeyCounts, partitions: int, assembly: AssemblySettings) ->
         text = "messages are keyed by trace id, but not hashed as the Collector's default (sarama_compat) does"
         return CheckResult("note", "keys", text, "That is fine as long as all producers of a trace hash alike.")
     return CheckResult("ok", "keys", "messages are keyed by trace id and partitioned as the Collector does")
+
+
+def check_agent(agent: AgentSample) -> Iterator[CheckResult]:
+    entries = (decode_entry(encode_record(record)) for record in agent.records)
+    [arm] = count(entries, Selection(), for_comparing=False).arms.values()
+    rows = sorted(describe(arm, {}, {}).buckets, key=lambda row: row.bucket)
+    if shown := [row.bucket for row in rows if row.coverage == 1]:
+        yield CheckResult("ok", "can show", ", ".join(shown))
+
+    by_reason: defaultdict[str, list[BucketRate]] = defaultdict(list)
+    for row in rows:
+        for reason in row.unavailable_reasons:
+            by_reason[reason].append(row)
+    for reason, hidden in sorted(by_reason.items(), key=lambda item: -len(item[1])):
+        names = ", ".join(f"{row.bucket} (coverage {percent(row.coverage or 0)})" for row in hidden)
+        yield CheckResult("warn", "cannot show", names, _explain(reason, agent))
+
+    if idle := [row.bucket for row in rows if row.coverage is None]:
+        yield CheckResult("note", "not applicable", ", ".join(idle))
+
+
+def _explain(reason: str, agent: AgentSample) -> str:
+    if reason not in REASONS:
+        return f"{reason}, a reason that the rubric gives."
+    meaning, cure = REASONS[reason]
+    if reason in CURED_BY_CONTENT:
+        return f"{meaning} ({reason}). {cure}: {agent.stack.content_switch}."
+    return f"{meaning} ({reason}). {cure}."

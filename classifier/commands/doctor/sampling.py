@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from classifier.analysis.render.phrases import percent
-from classifier.commands.doctor.findings import CheckResult
+from classifier.commands.doctor.checks import CheckResult
 from classifier.model.prose import plural
 from classifier.model.record import Record
 from classifier.model.spans import Trace

@@ -8,7 +8,7 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from classifier.commands.local.answers import logs_answer, metrics_answer, traces_answer
+from classifier.commands.local.receiver import logs_answer, metrics_answer, traces_answer
 from classifier.commands.local.service import LocalService, Stopping
 from classifier.config.settings.limits import LimitSettings
 from classifier.decode import PartlyRejected

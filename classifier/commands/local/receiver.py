@@ -1,4 +1,4 @@
-"""OTLP over HTTP: the routes, the content types and the answers that the protocol lays down."""
+"""OTLP over HTTP: the routes, the content types, and the protocol's answers, which gRPC gives too."""
 
 import re
 import zlib
@@ -8,6 +8,9 @@ from flask import Flask, Response, request
 from google.protobuf.json_format import MessageToJson
 from google.protobuf.message import Message
 from google.rpc.status_pb2 import Status
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
+from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceResponse
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 from werkzeug.exceptions import (
     BadRequest,
     Forbidden,
@@ -18,7 +21,6 @@ from werkzeug.exceptions import (
     UnsupportedMediaType,
 )
 
-from classifier.commands.local.answers import logs_answer, metrics_answer, traces_answer
 from classifier.commands.local.service import LocalService, Stopping
 from classifier.config.settings.limits import LimitSettings
 from classifier.decode import PartlyRejected
@@ -121,3 +123,26 @@ def _respond(message: Message) -> Response:
     if request.mimetype in PROTOBUF:
         return Response(message.SerializeToString(), content_type=request.mimetype)
     return Response(MessageToJson(message, indent=None), content_type=JSON)
+
+
+def traces_answer(partly: PartlyRejected | None) -> Message:
+    answer = ExportTraceServiceResponse()
+    if partly:
+        answer.partial_success.rejected_spans = partly.lost
+        answer.partial_success.error_message = str(partly)
+    return answer
+
+
+def logs_answer(partly: PartlyRejected | None) -> Message:
+    answer = ExportLogsServiceResponse()
+    if partly:
+        answer.partial_success.rejected_log_records = partly.lost
+        answer.partial_success.error_message = str(partly)
+    return answer
+
+
+def metrics_answer() -> Message:
+    """An SDK sends all its signals to one endpoint, and would log an error for each export that is refused."""
+    answer = ExportMetricsServiceResponse()
+    answer.partial_success.error_message = "metrics are discarded: only traces and logs are read"
+    return answer

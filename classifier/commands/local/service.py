@@ -1,13 +1,18 @@
 """Messages from the receiver's threads in; records and counts out."""
 
+import os
+import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from itertools import chain
+from pathlib import Path
 
 import structlog
 
-from classifier.model.errors import Rejected
+from classifier.model.errors import Rejected, UsageError
 from classifier.model.feedback import encode_feedback
 from classifier.model.reasons import SKIPPED
 from classifier.monitoring.metrics import Metrics
@@ -116,3 +121,38 @@ def _log_result(outcome: TraceResult) -> None:
         trace.warning("trace rejected", reason=outcome.rejected.reason, detail=outcome.rejected.detail)
     if outcome.late_spans:
         trace.warning("spans came after their run was recorded: raise assembly.grace_seconds", spans=outcome.late_spans)
+
+
+@contextmanager
+def record_writer(path: Path | None, flag: str = "--output") -> Iterator[Callable[[Sequence[bytes]], None]]:
+    """Writes JSON Lines, unbuffered, to the end of a file or to stdout."""
+    if path is None or str(path) == "-":
+        yield partial(_write, sys.stdout.fileno(), "stdout")
+        return
+    try:
+        file = path.open("ab", buffering=0)
+    except OSError as error:
+        raise UsageError(f"cannot write to {path}: {error.strerror}. Give {flag} another file.") from None
+    with file:
+        if _ends_mid_line(path):
+            file.write(b"\n")
+        yield partial(_write, file.fileno(), str(path))
+
+
+def _ends_mid_line(path: Path) -> bool:
+    if not path.is_file() or not path.stat().st_size or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        file.seek(-1, os.SEEK_END)
+        return file.read() != b"\n"
+
+
+def _write(descriptor: int, name: str, records: Sequence[bytes]) -> None:
+    data = memoryview(b"".join(record + b"\n" for record in records))
+    try:
+        while data:
+            data = data[os.write(descriptor, data) :]
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise UsageError(f"cannot write to {name}: {error.strerror}. Make room, or write elsewhere.") from None

@@ -2,8 +2,7 @@ import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from classifier.commands.doctor.input_checks import check_sample
-from classifier.commands.doctor.sample import Sample
-from classifier.commands.doctor.tail import SampledMessage
+from classifier.commands.doctor.sample import Sample, SampledMessage
 from classifier.config.settings import Settings
 from classifier.kafka.keys import partition_for
 from classifier.pipeline import Pipeline

@@ -5,8 +5,7 @@ import time
 
 import pytest
 
-from classifier.pipeline.deadline import run_with_deadline
-from classifier.pipeline.rubrics import check_rubric, load_rubric
+from classifier.pipeline.rubrics import check_rubric, load_rubric, run_with_deadline
 from classifier.rubric.facts.context import RuleTimeout
 from classifier.rubric.plugins.python_rules import TIMEOUTS_BEFORE_SKIPPING
 from tests.rubric.helpers import hidden, record_of, run_of, transcript, verdict, write, write_lines
