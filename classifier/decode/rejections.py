@@ -12,11 +12,13 @@ MAX_VALUE_DEPTH = 30
 class PartlyRejected(Rejected):
     """Some of a message cannot be read. `fragments` is the rest, which should be used all the same."""
 
-    def __init__(self, reason: str, detail: str, fragments: list[Fragment], lost: int) -> None:
+    def __init__(self, reason: str, detail: str, fragments: list[Fragment], lost: int, unread: bytes = b"") -> None:
         super().__init__(reason, detail)
         self.fragments = fragments
         self.lost = lost
         """The spans or log records that were refused. A JSON object that could not be read counts as one."""
+        self.unread = unread
+        """Only what was refused, as a message of its own. Empty until `cut_rejected` has cut it out."""
 
 
 def too_large(limits: LimitSettings, what: str = "the message") -> Rejected:

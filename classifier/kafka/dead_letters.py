@@ -1,6 +1,9 @@
-"""Dead letters: the original key and bytes, with headers that give the reason and the origin. Values are UTF-8."""
+"""Dead letters: the original key and the unread bytes, with UTF-8 headers that give the reason and the origin."""
 
 from dataclasses import dataclass
+
+from classifier.decode import PartlyRejected
+from classifier.model.errors import Rejected
 
 FORMAT_VERSION = 1
 
@@ -31,6 +34,14 @@ class DeadLetter:
     offset: int
     key: bytes | None
     value: bytes
+    size: int = 0
+    """Of the original, where `value` is only a part of it."""
+
+    @classmethod
+    def of_message(cls, why: Rejected, partition: int, offset: int, key: bytes | None, message: bytes) -> "DeadLetter":
+        """It holds only what could not be read, where that could be cut out."""
+        unread = why.unread if isinstance(why, PartlyRejected) else b""
+        return cls(why.reason, why.detail, partition, offset, key, unread or message, len(message))
 
     def headers(self, topic: str, payload: str) -> list[tuple[str, bytes]]:
         values = {
@@ -40,7 +51,7 @@ class DeadLetter:
             TOPIC: topic,
             PARTITION: self.partition,
             OFFSET: self.offset,
-            SIZE: len(self.value),
+            SIZE: self.size or len(self.value),
             PAYLOAD: payload,
         }
         return [(name, str(value).encode()) for name, value in values.items()]

@@ -11,6 +11,7 @@ from classifier.assemble.outline import ancestors, outside_runs
 from classifier.assemble.triage import Keying
 from classifier.decode import PartlyRejected
 from classifier.decode.otlp.skim import skim
+from classifier.decode.unread import cut_rejected
 from classifier.model.errors import Rejected
 from classifier.model.feedback import FeedbackRecord
 from classifier.model.record import Record, encode_record
@@ -72,8 +73,9 @@ class Stream:
             if len(message) <= self._max_bytes and (skimmed := skim(message, self._max_spans)):
                 return [skimmed], None
             return self.pipeline.decode(message), None
-        except PartlyRejected as error:
-            return error.fragments, error
+        except Rejected as error:
+            rejected = cut_rejected(message, error, self.pipeline.settings.limits)
+            return rejected.fragments if isinstance(rejected, PartlyRejected) else [], rejected
         except Exception as error:
             return [], _as_rejection(error)
 

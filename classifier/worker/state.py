@@ -89,7 +89,7 @@ class WorkerState:
         if offset >= partition.handled:
             batch.counts.messages += 1
             if rejected:
-                batch.add_dead_letter(DeadLetter(rejected.reason, rejected.detail, number, offset, key, value or b""))
+                batch.add_dead_letter(DeadLetter.of_message(rejected, number, offset, key, value or b""))
                 self._pending_bytes += len(value or b"") + 1000
             elif not fragments:
                 batch.counts.skipped["no_spans"] += 1

@@ -3,7 +3,10 @@
 import socket
 
 import pytest
+from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
+from classifier.decode.otlp.protobuf import groups
+from tests.assemble.feeding import classified
 from tests.support.servers import free_port, wait_for
 from tests.worker.harness import headers, refusal
 from tests.worker.traces import message, run_spans, trace_id
@@ -37,6 +40,17 @@ def test_unreadable_messages_become_dead_letters_and_the_rest_goes_on(site):
         assert worker.metric("classifier_dead_letters_total", reason=told["classifier.reason"])
     assert len(letters) + worker.metric("classifier_skipped_traces_total") == 6
     assert "private" not in worker.log
+
+
+def test_a_dead_letter_holds_the_bad_span_and_none_of_its_neighbours(site):
+    healthy, bad = run_spans(trace_id(1), answer="a private sentence"), run_spans(trace_id(2))[0]
+    bad.span_id = b""
+    site.send(trace_id(1), batch := message(*healthy[:2], bad, *healthy[2:]))
+    site.start()
+    assert site.records(1) == classified(message(*healthy))
+    (letter,) = site.read(site.dead)
+    assert [each for _, _, spans in groups(TracesData.FromString(letter.value)) for each in spans] == [bad]
+    assert headers(letter)["classifier.size"] == str(len(batch))
 
 
 def test_what_is_too_large_to_write_blocks_nothing(broker, new_site):

@@ -61,7 +61,7 @@ def _small_exports(export: memoryview) -> Iterator[bytes]:
     walked = iter(range(_MAX_ENVELOPE_FIELDS))
 
     def numbered(message: memoryview, number: int) -> Iterator[memoryview]:
-        for field in _fields(message):
+        for field in fields_of(message):
             if next(walked, None) is None:
                 raise Rejected("too_many_spans", "the message has too many spans or log events. Split it.")
             if field.number == number:
@@ -94,7 +94,7 @@ def _batches(records: Iterator[memoryview]) -> Iterator[list[bytes]]:
 def _description(parts: Iterator[memoryview]) -> bytes:
     """A resource or scope, with as many of its fields as fit. Every piece repeats it."""
     kept, room = [], _MAX_DESCRIPTION_BYTES
-    for field in islice((field for part in parts for field in _fields(part)), _MAX_DESCRIPTION_BYTES // 16):
+    for field in islice((field for part in parts for field in fields_of(part)), _MAX_DESCRIPTION_BYTES // 16):
         if len(field.body) <= room and field.number:
             kept.append(wrap(field.number, field.body))
             room -= len(field.body)
@@ -115,7 +115,7 @@ def _bounded(record: memoryview) -> bytes | memoryview:
     head.DiscardUnknownFields()
     attribute = _SPAN_ATTRIBUTE if is_span else _LOG_ATTRIBUTE
     wanted = (attribute, _SPAN_EVENT, _SPAN_LINK) if is_span else (attribute, _LOG_BODY)
-    fields = list(islice(_fields(record), _MAX_FIELDS))
+    fields = list(islice(fields_of(record), _MAX_FIELDS))
     lost = set(wanted) if len(fields) == _MAX_FIELDS else set()
     kept: dict[int, bytes] = {}
     room, parts = MAX_RECORD_BYTES, _MAX_SMALL_PARTS
@@ -151,11 +151,11 @@ def _cost(body: memoryview, is_pair: bool) -> int:
 def _text_of(body: memoryview, is_pair: bool) -> memoryview | None:
     """The text of an attribute or a value, if that is all that it holds."""
     if is_pair:
-        pair = list(islice(_fields(body), 3))
+        pair = list(islice(fields_of(body), 3))
         if [field.number for field in pair] != [1, 2]:
             return None
         body = pair[1].body
-    value = list(islice(_fields(body), 2))
+    value = list(islice(fields_of(body), 2))
     return value[0].body if [field.number for field in value] == [1] else None
 
 
@@ -165,7 +165,7 @@ def _with_text_cut(body: memoryview, room: int, *, is_pair: bool) -> memoryview:
         return body
     shorter = without_blobs(text)
     value = wrap(1, shorter if len(shorter) + _KEPT_OF_TEXT <= room else _cut(shorter))
-    return memoryview(wrap(1, next(_fields(body)).body) + wrap(2, value) if is_pair else value)
+    return memoryview(wrap(1, next(fields_of(body)).body) + wrap(2, value) if is_pair else value)
 
 
 def _cut(text: bytes | memoryview) -> bytes:
@@ -174,7 +174,7 @@ def _cut(text: bytes | memoryview) -> bytes:
     return (str(text[:_KEPT_OF_TEXT], errors="ignore") + CUT_MARK).encode()
 
 
-def _fields(message: memoryview) -> Iterator[_Field]:
+def fields_of(message: memoryview) -> Iterator[_Field]:
     """A field that holds a number is given as field 0. Raises IndexError or DecodeError where it is damaged."""
     position = 0
     while position < len(message):
