@@ -1,15 +1,16 @@
 """From a trace to its runs, by convention first, so that a stack we have never seen can be read.
 
 `conventions` finds values on spans, `content` says what they mean, and `stacks` holds each framework's quirks.
-`spans` and `transcript` put a run together from those. docs/reading.md follows one run through them.
+`spans` and `transcript` list what happened as events, and `builder` makes the run.
+docs/reading.md follows one run through them.
 """
 
 from classifier.config.settings.runs import RunSettings
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.content.values import bounded_parsing
 from classifier.dialects.conventions.lookup import Conventions
-from classifier.dialects.spans.builder import build_run
 from classifier.dialects.spans.evaluations import addressed_evaluations
+from classifier.dialects.spans.run import read_run
 from classifier.dialects.spans.span_tree import find_runs, link, unlink
 from classifier.dialects.spans.unrecognised import agent_like_scopes, why_no_run
 from classifier.dialects.transcript import read_transcript
@@ -30,7 +31,7 @@ def read_runs(trace: Trace, settings: RunSettings, conventions: Conventions) -> 
     found, skipped = find_runs(roots, checkpoint_key, settings.bare_model_calls)
     truncation = Truncation(trace.spans)
     addressed = zip(found, addressed_evaluations(trace, roots, found), strict=True)
-    runs = [build_run(trace, run_spans, own, truncation, settings, conventions) for run_spans, own in addressed]
+    runs = [read_run(trace, run_spans, own, truncation, settings, conventions) for run_spans, own in addressed]
     unlink(roots)
     for ordinal, transcript in enumerate(trace.transcripts):
         runs.append(read_transcript(trace.trace_id, transcript, ordinal, aliases, conventions.conversation_keys))

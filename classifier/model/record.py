@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 SCHEMA_VERSION = 1
 OTHER_TOOL = "(other)"
-"""In `tools`, stands for names that are hidden, that may be content, or that are past the limit of names."""
+"""In `tools` and `agents`, stands for names that are hidden, may be content, or are past the limit of names."""
 
 Status = Literal["observed", "unavailable", "not_applicable"]
 Severity = Literal["critical", "major", "minor"]
@@ -49,6 +49,17 @@ class ToolUse(TypedDict):
     error_types: dict[str, int]
 
 
+class AgentUse(TypedDict):
+    """One agent's share of a run. `calls` leave out those that only pass control. Tokens are null where not shown."""
+
+    turns: int
+    failed_turns: int
+    calls: int
+    failures: int
+    input_tokens: int | None
+    output_tokens: int | None
+
+
 class Judge(TypedDict):
     """With no verdict, `reason` is `no_judge_expected` or `judge_not_reached` (both not_applicable), or says
     what broke the measurement (unavailable)."""
@@ -65,6 +76,7 @@ class Evidence(TypedDict):
     tool: str | None
     error_type: str | None
     detail: str
+    agent: NotRequired[str | None]
     step: NotRequired[int]
     excerpt: NotRequired[str]
 
@@ -108,6 +120,7 @@ class Record(TypedDict):
     duration_seconds: NotRequired[float | None]
     sampling_weight: NotRequired[float]
     refused: NotRequired[bool | None]
+    agents: NotRequired[dict[str, AgentUse]]
 
 
 _encoder = msgspec.json.Encoder()

@@ -1,10 +1,11 @@
 """The run: one top-level agent execution, in a form that no framework shows through.
 
-Three numbers place a step:
-- `position` orders everything in the run. Steps of earlier conversation turns have negative positions.
+A run is a sequence of agents' turns, and each step is in one. These numbers place a step:
+- `position` is the step's number, from 1 and without gaps, as evidence, `explain` and the page give it. Steps of
+  earlier conversation turns count up to -1.
 - `turn` counts model calls across the run. Tool calls asked for by one reply share it, so they are parallel.
-- `agent` is 0 for the top agent, and a sub-agent's `number` for that sub-agent's steps. It is -1 for
-  steps that are no agent's: a model call that a tool makes by itself, or a harness's tool call after the run.
+- `agent` is 0 for an agent that speaks with the user, and a sub-agent's `number` for one that reports to another.
+  It is NO_AGENT for a side call, for what a tool does by itself, and for a harness's tool call.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -20,6 +21,10 @@ FinishReason = Literal["stop", "length", "tool_calls", "content_filter", "error"
 Refusal = Literal["no_such_tool", "invalid_arguments"]
 StopCause = Literal["context_overflow", "content_blocked"]
 Role = Literal["system", "user", "assistant", "tool"]
+Passing = Literal["start", "call", "handoff", "edge", "return"]
+"""How an agent got control: with the run, in another's call, by a hand-off, by a graph's edge, or back from a call."""
+
+NO_AGENT = -1
 
 NO_ATTRIBUTES: Mapping[str, Any] = MappingProxyType({})
 
@@ -41,11 +46,19 @@ ATTACHMENT = "(attachment"
 
 
 @dataclass(slots=True, kw_only=True)
-class RunStep:
+class Step:
     position: int = 0
+    span_id: str | None = None
+    agent_name: str | None = None
+    """The agent that held control. None for an agent with no name, and for the user, a harness or an evaluator."""
+    agent_turn: int | None = None
+    """Its place in the run's `agent_turns`."""
+
+
+@dataclass(slots=True, kw_only=True)
+class RunStep(Step):
     agent: int = 0
     """The agent that took the step or, for a sub-agent, that started it."""
-    span_id: str | None = None
     attributes: Mapping[str, Any] = field(default_factory=_no_attributes)
 
 
@@ -79,6 +92,8 @@ class ToolCall(RunStep):
     """Reads `result` as a search's hits. A function, since only the rubric knows which tools are searches."""
     read_only: bool | None = None
     """What the tool's definition says of it, as MCP's `readOnlyHint` does; None when it does not say."""
+    passes_control: bool = False
+    """It ran a sub-agent, or handed over to another agent of the run. The work is that agent's, and not the call's."""
     user_turn: int = 0
     """How many times the user had spoken or acted in this run before the call."""
 
@@ -128,7 +143,7 @@ class SubAgent(RunStep):
     """The task and context that it was started with, without its own system prompt."""
     answer: Maybe[str | None]
     outcome: Maybe[Outcome]
-    inspections: Maybe[int]
+    inspections: Maybe[int] = 0
     """Tool calls and retrievals by it and by the agents under it."""
     role: Maybe[str | None] = None
     """Missing when its span dropped attributes, since the role may have been among them."""
@@ -137,25 +152,32 @@ class SubAgent(RunStep):
 
 
 @dataclass(slots=True, kw_only=True)
-class Evaluation:
+class Evaluation(Step):
     """What an evaluator reported, unread: the rubric decides who is the judge and what it meant."""
 
-    position: int = 0
     name: str | None
     result: Maybe[Any]
     """Parsed JSON or text. An evaluation event gives `{"label": ..., "score": ...}`, with the keys that it has."""
     failed: bool = False
-    span_id: str | None = None
     key: str = ""
     """A digest of the evaluation as it was sent: the same for a resent one, and different for another user's."""
 
 
 @dataclass(slots=True, kw_only=True)
-class Message:
-    position: int
+class Message(Step):
     role: Role
     text: Maybe[str]
-    span_id: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class AgentTurn(RunStep):
+    """One stretch in which an agent held control. It stands at its first step, and is no step of its own."""
+
+    via: Passing
+    giver: str | None = None
+    """The agent that it got control from."""
+    worker: int = 0
+    """The `number` of the sub-agent that has its task, report and outcome; 0 for the lead."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -182,8 +204,8 @@ class Run:
     retrievals: Sequence[Retrieval] = ()
     sub_agents: Sequence[SubAgent] = ()
     evaluations: Sequence[Evaluation] = ()
-    conversation: Callable[[], Conversation] = Conversation
-    """A function, since most rubrics never read it and it is the costly part."""
+    agent_turns: Sequence[AgentTurn] = ()
+    conversation: Conversation = field(default_factory=Conversation)
     offered_tools: Callable[[], Maybe[Collection[str]]] = _no_tools
     """The names of the tools that the top agent was given. A function, since few runs need it."""
     stopped_on_tool: bool = False
@@ -216,3 +238,21 @@ class Run:
     """How many runs this one stands for, under the sampler that kept it."""
     input_tokens: int | None = None
     output_tokens: int | None = None
+
+    def steps(self) -> list[Step]:
+        """Every step in order, after those of earlier turns. A reply's words are its model call's, and no step."""
+        said = self.conversation
+        kinds = (said.messages, said.earlier_calls, self.model_calls, self.calls, self.retrievals, self.sub_agents)
+        numbered = {step.position: step for steps in (*kinds, self.evaluations) for step in steps}
+        return [numbered[position] for position in sorted(numbered)]
+
+
+def total_tokens(replies: Sequence[ModelCall]) -> tuple[int | None, int | None]:
+    """Input and output tokens. A sum that leaves out a reply would understate, but a failed call may have none."""
+    inputs = [reply.input_tokens for reply in replies if not (reply.input_tokens is None and reply.failed)]
+    outputs = [reply.output_tokens for reply in replies if not (reply.output_tokens is None and reply.failed)]
+    return _total(inputs), _total(outputs)
+
+
+def _total(counts: list[int | None]) -> int | None:
+    return sum(filter(None, counts)) if counts and None not in counts else None

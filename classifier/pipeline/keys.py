@@ -66,8 +66,10 @@ def shows_every_step(run: Run, trace: Trace) -> bool:
         return False
     if any(call.position < run.model_calls[0].position for call in run.calls):
         return False
-    conversation = run.conversation()
+    conversation = run.conversation
     if conversation.gap is None:
         # The first model call that is in sight was the answer to what the user had just said.
-        return any(said.role == "user" and said.position == 1 for said in conversation.messages)
+        return any(
+            said.role == "user" and 0 < said.position < run.model_calls[0].position for said in conversation.messages
+        )
     return first - run.start_ns <= shortest // 4

@@ -7,7 +7,7 @@ from classifier.rubric.values import as_text
 
 
 def as_run_state(run):
-    said = {message.role: message.text for message in reversed(run.conversation().messages)}
+    said = {message.role: message.text for message in reversed(run.conversation.messages)}
     state = RunState(run.trace_id, "agent", "1", input_text=said.get("user"), system_prompt=said.get("system"))
     state.exit_reason = "final_answer" if run.ending == "answered" else None
 

@@ -113,7 +113,7 @@ def test_embedded_sub_agents_are_on_the_runs_timeline():
     outer, (delegate, ask, _, edit) = run.sub_agents[0], run.calls
     assert delegate.position < outer.position < ask.position < outer.end_position < edit.position
     assert [reply.agent for reply in run.model_calls] == [0, 1, 2, 2, 1, 0, 0]
-    assert [message.text for message in run.conversation().messages] == ["Go.", "Done."]
+    assert [message.text for message in run.conversation.messages] == ["Go.", "Done."]
     assert (run.answer, run.hidden_calls) == ("Done.", None)
     assert run.trace_id == "3ba54c63ac32b2f3357d430ad1cf49e1"  # pinned: stored records have it
 

@@ -65,7 +65,7 @@ def test_trimmed_history_is_missing_context():
 
     def gap(kept):
         (trace,) = traces_in(*Standard(Agent(REPORT), history=kept).messages())
-        return pipeline().runs(trace)[0][0].conversation().gap
+        return pipeline().runs(trace)[0][0].conversation.gap
 
     assert gap(history) is None
     assert gap(history[2:]).reason == "context_missing"

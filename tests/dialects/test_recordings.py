@@ -68,7 +68,7 @@ def test_a_chats_earlier_failure_is_context_for_the_next_turn(case):
     last = runs(case)[-1]
     turns_in_history = 1 if case["stack"] == "llamaindex_oi" else 3  # that agent was run without memory
     assert "failed" not in [call.outcome for call in last.calls]
-    assert sum(message.role == "user" for message in last.conversation().messages) == turns_in_history
+    assert sum(message.role == "user" for message in last.conversation.messages) == turns_in_history
 
 
 @each("approval", content=["on"])

@@ -96,7 +96,7 @@ def add_inline_reasoning(spans, run, chance):
 def drop_shown_spans(spans, run, chance):
     """A step goes, with the spans under it, where the last model call's history still shows it."""
     replies = [call for call in run.model_calls if not call.failed]
-    if len(replies) < 2 or run.conversation().gap is not None or not isinstance(replies[-1].text, str):
+    if len(replies) < 2 or run.conversation.gap is not None or not isinstance(replies[-1].text, str):
         return None
     earlier = {step.span_id for step in (*replies, *run.calls) if step.position < replies[-1].position}
     earlier -= {replies[-1].span_id, run.span_id}

@@ -11,12 +11,14 @@ StepKind = Literal["message", "model_call", "tool_call", "retrieval", "sub_agent
 
 class Step(Struct, kw_only=True):
     position: int
-    """Its number, as in a record's evidence. Earlier turns have negative ones."""
+    """Its number, from 1, as in a record's evidence and on the page. Earlier turns have negative ones."""
     kind: StepKind
     name: str | None = None
     """The role, model, tool, sub-agent or evaluator."""
     outcome: str | None = None
     error_type: str | None = None
+    agent: str | None = None
+    """The agent that held control."""
     depth: int = 0
     """How many sub-agents deep it is."""
     span_id: str | None = None

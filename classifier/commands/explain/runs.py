@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from classifier.commands.explain.result import BucketVerdict, ExplainedRun, Explanation, Step
+from classifier.commands.explain.result import ExplainedRun, Explanation
 from classifier.commands.explain.steps import steps_of
 from classifier.commands.explain.values import shortened
 from classifier.commands.explain.verdicts import bucket_verdict, cures_for, scope_verdict
@@ -83,17 +83,17 @@ class TraceExplainer:
             measurement, detector = record["buckets"][bucket.id], self._draft.buckets[bucket.id].spec.detector
             decision = explainer.decision(bucket.id, measurement)
             buckets[bucket.id] = bucket_verdict(bucket, measurement, decision, detector, cures)
-        positions = {step.position for step in steps}
+        positions = {step.position: step for step in steps}
         for name, verdict in buckets.items():
             for clause in verdict.clauses:  # a turn with no user's message in sight has a position, and no step
                 clause.steps = [position for position in clause.steps if position in positions]
-            for step in _cited(steps, verdict):
-                step.evidence_of.append(name)
+            for position in positions.keys() & {evidence.get("step") for evidence in verdict.evidence}:
+                positions[position].evidence_of.append(name)
         unknown = {
             "ending": run.ending if record["ending"] == "missing" else None,
             "answer": run.answer,
             "calls": run.hidden_calls,
-            "messages": run.conversation().gap,
+            "messages": run.conversation.gap,
             "evaluations": run.hidden_evaluations,
         }
         return ExplainedRun(
@@ -106,23 +106,6 @@ class TraceExplainer:
             buckets=buckets,
             record=record,
         )
-
-
-def _cited(steps: Sequence[Step], verdict: BucketVerdict) -> list[Step]:
-    """The steps that a bucket's evidence points at. A call with no span shares that of the reply which asked for it."""
-    cited: dict[int, Step] = {}
-    decided = {position for clause in verdict.clauses for position in clause.steps}
-    for evidence in verdict.evidence:
-        if "step" in evidence:
-            found = [step for step in steps if step.position == evidence["step"]]
-        else:
-            found = [step for step in steps if step.span_id == evidence["span_id"] and step.kind != "message"]
-        found = [step for step in found if step.name == evidence["tool"]] or found
-        # The evidence of a missing action counts in the reference, where a step has only the same number.
-        cited |= {id(step): step for step in found if step.position in decided or not verdict.clauses}
-    if verdict.evidence and not cited:  # a turn is decided at the user's message, and cited at the reply
-        return [step for step in steps if step.position in decided and step.kind == "message"]
-    return list(cited.values())
 
 
 def _chosen(runs: list[ExplainedRun], wanted: Wanted) -> list[ExplainedRun]:

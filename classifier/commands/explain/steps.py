@@ -1,45 +1,40 @@
 """A run's steps in order, as the rules see them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from classifier.commands.explain.result import Step, StepKind
 from classifier.commands.explain.values import shortened
 from classifier.model.missing import Missing
-from classifier.model.run import Run, ToolCall
+from classifier.model.run import NO_AGENT, Message, ModelCall, Retrieval, Run, SubAgent, ToolCall
 
 _NAME_LENGTH = 100
 
 
 def steps_of(run: Run, length: int | None) -> list[Step]:
-    depths = {0: 0, -1: 0}
-    for agent in sorted(run.sub_agents, key=lambda agent: agent.position):
-        depths.setdefault(agent.number, depths.get(agent.agent, 0) + 1)
-    steps = [_step(source, kind, values, depths, length) for source, kind, values in _parts(run)]
-    return sorted(steps, key=lambda step: step.position)
-
-
-def _parts(run: Run) -> Iterator[tuple[Any, StepKind, dict[str, Any]]]:
-    conversation = run.conversation()
-    replies = {call.position for call in run.model_calls}
-    for message in conversation.messages:
-        if message.role != "assistant" or message.position not in replies:
-            yield message, "message", {"name": message.role, "text": message.text}
-    for reply in run.model_calls:
-        outcome = "failed" if reply.failed else reply.finish_reason
-        values = {"name": reply.model, "outcome": outcome, "text": reply.text, "written_calls": reply.written_calls}
-        yield reply, "model_call", values | {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
-    for call in (*conversation.earlier_calls, *run.calls):
-        yield call, "tool_call", _of_call(call)
-    for search in run.retrievals:
-        found = search.documents if isinstance(search.documents, Missing) else [one.id for one in search.documents]
-        yield search, "retrieval", {"outcome": "failed" if search.failed else "ok", "documents": found}
+    depths = {0: 0, NO_AGENT: 0}
     for agent in run.sub_agents:
-        values = {"name": agent.name, "outcome": agent.outcome, "task": agent.task, "answer": agent.answer}
-        yield agent, "sub_agent", values | {"role": agent.role, "error": agent.error_message}
-    for verdict in run.evaluations:
-        state = "failed" if verdict.failed else None
-        yield verdict, "evaluation", {"name": verdict.name, "outcome": state, "result": verdict.result}
+        depths.setdefault(agent.number, depths.get(agent.agent, 0) + 1)
+    return [_step(source, *_parts(source), depths, length) for source in run.steps()]
+
+
+def _parts(step: Any) -> tuple[StepKind, dict[str, Any]]:
+    match step:
+        case Message():
+            return "message", {"name": step.role, "text": step.text}
+        case ModelCall():
+            outcome = "failed" if step.failed else step.finish_reason
+            values = {"name": step.model, "outcome": outcome, "text": step.text, "written_calls": step.written_calls}
+            return "model_call", values | {"input_tokens": step.input_tokens, "output_tokens": step.output_tokens}
+        case ToolCall():
+            return "tool_call", _of_call(step)
+        case Retrieval():
+            found = step.documents if isinstance(step.documents, Missing) else [one.id for one in step.documents]
+            return "retrieval", {"outcome": "failed" if step.failed else "ok", "documents": found}
+        case SubAgent():
+            values = {"name": step.name, "outcome": step.outcome, "task": step.task, "answer": step.answer}
+            return "sub_agent", values | {"role": step.role, "error": step.error_message}
+    return "evaluation", {"name": step.name, "outcome": "failed" if step.failed else None, "result": step.result}
 
 
 def _of_call(call: ToolCall) -> dict[str, Any]:
@@ -65,6 +60,7 @@ def _step(source: Any, kind: StepKind, values: dict[str, Any], depths: Mapping[i
         name=name and shortened(name, _NAME_LENGTH),
         outcome=outcome,
         error_type=error_type and shortened(error_type, _NAME_LENGTH),
+        agent=source.agent_name and shortened(source.agent_name, _NAME_LENGTH),
         depth=depths.get(getattr(source, "agent", 0), 1),
         span_id=source.span_id,
         content={key: value if isinstance(value, int) else shortened(value, length) for key, value in shown.items()},

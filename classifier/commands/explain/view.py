@@ -75,16 +75,18 @@ def _steps(steps: Sequence[Step], every_step: bool) -> Iterator[Line]:
         cited = [index for index, step in enumerate(steps) if step.evidence_of]
         kept = {index + offset for index in cited for offset in range(-_ROUND_EVIDENCE, _ROUND_EVIDENCE + 1)}
         kept |= {*range(_AT_EACH_END), *range(len(steps) - _AT_EACH_END, len(steps))}
+    is_team = len({step.agent for step in steps if step.agent}) > 1
     for is_kept, group in groupby(enumerate(steps), lambda pair: pair[0] in kept):
         if is_kept:
-            yield from (line for _, step in group for line in _step(step))
+            yield from (line for _, step in group for line in _step(step, is_team))
         else:
             yield Line(f"... {plural(len(list(group)), 'step')}, which --full shows", "muted")
 
 
-def _step(step: Step) -> Iterator[Line]:
+def _step(step: Step, is_team: bool) -> Iterator[Line]:
     content, margin = dict(step.content), "| " * step.depth
-    head = " ".join(filter(None, [_KINDS.get(step.kind, step.kind), step.name]))
+    holder = f"[{step.agent}]" if is_team and step.agent else None
+    head = " ".join(filter(None, [holder, _KINDS.get(step.kind, step.kind), step.name]))
     facts = [step.outcome, step.error_type]
     if tokens := [f"{content.pop(key):,} {side}" for side in ("in", "out") if (key := f"{side}put_tokens") in content]:
         facts.append(f"tokens {' and '.join(tokens)}")

@@ -30,8 +30,6 @@ from classifier.model.run import Message, ModelCall, Role, ToolCall
 
 @dataclass(slots=True)
 class Exchange:
-    """Positions and turns count from 1."""
-
     truncation: Truncation
     tools: Maybe[Tools] = TOOL_DEFINITIONS_MISSING
     span_id: str | None = None
@@ -41,7 +39,8 @@ class Exchange:
     """The messages are a history, in which a failure may bear no mark."""
     calls: list[ToolCall] = field(default_factory=list)
     model_calls: list[ModelCall] = field(default_factory=list)
-    messages: list[Message] = field(default_factory=list)
+    steps: list[Message | ModelCall | ToolCall] = field(default_factory=list)
+    """In order. Until the builder numbers them, a call's position is its index here."""
     last_calls: list[ToolCall] = field(default_factory=list)
     """Those that the last reply asked the client to run."""
     last_finish: Any = None
@@ -50,7 +49,6 @@ class Exchange:
     hidden_calls: Missing | None = None
     unanswered: dict[int, ToolCall] = field(default_factory=dict)
     """By position."""
-    position: int = 0
     user_turn: int = 0
     spoken_to: bool = False
     """The user has spoken or acted since the last reply."""
@@ -79,14 +77,12 @@ class Exchange:
         return self
 
     def _add_message(self, role: Role, text: Maybe[str]) -> None:
-        self.position += 1
         if text != "":
-            self.messages.append(Message(position=self.position, role=role, text=text, span_id=self.span_id))
+            self.steps.append(Message(role=role, text=text, span_id=self.span_id))
 
     def _add_reply(self, reply: Said, following: Said | None) -> None:
         text = without_reasoning(reply.text) if isinstance(reply.text, str) else reply.text
         requests = reply.requests or self._written_requests(text, following)
-        self._add_message("assistant", text)
         finish = read_finish_reason(reply.finish) if reply.finish else FINISH_REASON_MISSING
         has_text = text if isinstance(text, Missing) else bool(text.strip())
         requested: Maybe[bool] = bool(requests)
@@ -98,8 +94,6 @@ class Exchange:
         self.spoken_to, self.last_finish, self.last_refused = False, reply.finish, reply.refused
         self.model_calls.append(
             ModelCall(
-                position=self.position,
-                turn=len(self.model_calls) + 1,
                 failed=finish == "error",
                 finish_reason=finish,
                 text=text,
@@ -112,6 +106,7 @@ class Exchange:
                 span_id=self.span_id,
             )
         )
+        self.steps.append(self.model_calls[-1])
         hosted = [(request, self._add_call(request, built_in=True)) for request in reply.hosted]
         for _, call in hosted if finish == "other" else ():
             calls.mark_without_result(call, "paused")
@@ -162,8 +157,7 @@ class Exchange:
 
     def _add_call(self, request: Request, built_in: bool) -> ToolCall:
         call = calls.requested_call(request)
-        self.position += 1
-        call.position, call.turn, call.user_turn = self.position, len(self.model_calls), self.user_turn
+        call.position, call.turn, call.user_turn = len(self.steps), len(self.model_calls), self.user_turn
         call.span_id, call.result = self.span_id, TOOL_OUTCOME_MISSING
         if isinstance(request.name, Missing):
             call.offered = call.schema = request.name
@@ -174,13 +168,13 @@ class Exchange:
         elif not self.tools.describe(call):
             call.offered, call.schema = (TOOL_DEFINITIONS_MISSING,) * 2 if self.tools.is_open else (False, None)
         self.calls.append(call)
+        self.steps.append(call)
         self.unanswered[call.position] = call
         return call
 
     def _add_result(self, response: Response) -> None:
         call = None if response.for_user else self._take_call(response)
         if call is not None:
-            self.position += 1
             calls.set_shown_result(call, response, self.truncation, needs_a_mark=self.needs_marks)
         elif response.id is None or response.id not in self.skipped_ids:
             content = unwrap_result(response.value)[0]

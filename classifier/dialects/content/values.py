@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Final
@@ -207,6 +207,17 @@ def _hide(value: Any, found: list[Missing], depth: int) -> Any:
 def label(value: Any) -> str | None:
     """Text that is not empty, or None."""
     return value if type(value) is str and value else None
+
+
+def read_label(attributes: Mapping[str, Any], *keys: str) -> str | None:
+    """The first of the keys that holds text or a number."""
+    for key in filter(attributes.__contains__, keys):
+        value = attributes[key]
+        if type(value) is str and value:
+            return value
+        if type(value) in (int, float) and abs(value) < 2**64:
+            return str(value)
+    return None
 
 
 def as_text(value: Any) -> str:

@@ -15,13 +15,14 @@ from classifier.dialects.content.tools import read_tools
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.conventions.lookup import read_first
 from classifier.dialects.spans import histories
-from classifier.dialects.spans.agents import NO_AGENT, AgentSpans, Step
+from classifier.dialects.spans.agents import AgentSpans, Step
 from classifier.dialects.spans.assignment import assign_tools, fold_repeats
 from classifier.dialects.spans.calls import Call, CallReader
 from classifier.dialects.spans.side_calls import set_side_calls_apart
 from classifier.dialects.spans.turns import Turn, infer_requests, read_model_calls, recover_replies
 from classifier.dialects.spans.unrecognised import adopt_tool_spans
 from classifier.model.missing import SPANS_MISSING, Maybe, Missing
+from classifier.model.run import NO_AGENT
 
 
 class Activity(Struct, eq=False):

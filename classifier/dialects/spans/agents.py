@@ -11,10 +11,8 @@ from classifier.dialects.conventions import executions
 from classifier.dialects.conventions.lookup import read, read_name_at
 from classifier.dialects.spans.nodes import Node
 from classifier.dialects.spans.span_tree import RunSpans
+from classifier.model.run import NO_AGENT
 from classifier.model.spans import Span
-
-NO_AGENT = -1
-"""The number for steps that are no agent's: a tool's own model calls, or a harness's calls after the run."""
 
 OVERLAPS_COMPARED = 32
 _SPAN = attrgetter("span")

@@ -15,7 +15,7 @@ from classifier.dialects.content.written_calls import find_written_calls, unexec
 from classifier.dialects.conventions import ToolLists, executions
 from classifier.dialects.conventions.lookup import read_first
 from classifier.dialects.spans import outcomes
-from classifier.dialects.spans.agents import NO_AGENT, AgentSpans, Step
+from classifier.dialects.spans.agents import AgentSpans, Step
 from classifier.dialects.spans.matching import pair_up, shown_result
 from classifier.dialects.spans.nodes import failed, raised
 from classifier.dialects.spans.turns import Turn
@@ -27,7 +27,7 @@ from classifier.model.missing import (
     Maybe,
     Missing,
 )
-from classifier.model.run import ToolCall
+from classifier.model.run import NO_AGENT, ToolCall
 
 REQUESTS_PARSED = 20
 _REFUSED_NAME = re.compile(

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 from itertools import islice, pairwise
+from typing import NamedTuple
 
 from classifier.dialects import conventions
+from classifier.dialects.builder import Event, History, in_sequence
 from classifier.dialects.content.exchange import Exchange
 from classifier.dialects.content.history import is_summarised, is_trimmed
 from classifier.dialects.content.said import Said
@@ -15,7 +17,7 @@ from classifier.dialects.conventions.lookup import read
 from classifier.dialects.spans.activity import Activity
 from classifier.dialects.spans.turns import Turn
 from classifier.model.missing import CONTEXT_MISSING, SPANS_MISSING, Maybe, Missing
-from classifier.model.run import Conversation, Message, ToolCall
+from classifier.model.run import Message
 from classifier.model.spans import Span
 
 _SERVER_SIDE = ("previous_response_id", "previous_response.id", "previous_message_id", "previous_interaction_id")
@@ -24,8 +26,16 @@ _SERVER_SIDE_PARAMETER = re.compile(
 )
 
 
-def read_conversation(activities: Sequence[Activity], in_a_conversation: bool) -> Conversation:
-    """`activities` are those of the top agent, which a handoff makes several."""
+class Spoken(NamedTuple):
+    history: History
+    opening: list[Message]
+    """The messages that began the run."""
+    heard: dict[Turn, list[Message]]
+    """What the user said later, by the model call that it came before."""
+
+
+def read_conversation(activities: Sequence[Activity], in_a_conversation: bool) -> Spoken:
+    """`activities` are those of the agents that speak with the user, which a hand-off makes several."""
     top = activities[0]
     turns = [turn for activity in activities for turn in activity.turns]
     spans = turns[0].step.spans if turns else top.agent.spans
@@ -44,30 +54,26 @@ def read_conversation(activities: Sequence[Activity], in_a_conversation: bool) -
     history = [] if isinstance(opening, Missing) else opening
     _add_marks(history, spans)
     own_ids = {placed.id for activity in activities for placed in activity.calls if placed.turn is None}
-    messages, earlier_calls, hidden_calls = _opening(history, instructions, own_ids, top.truncation)
+    earlier, messages, hidden_calls = _opening(history, instructions, own_ids, top.truncation)
     if gap is None and hidden_calls is not None:
         gap = CONTEXT_MISSING
     request = next((said.text for said in reversed(history) if said.is_user_speaking), None)
-    for index, turn in enumerate(turns):
-        if index:
-            news = _new_user_messages(turn, turns[index - 1])
-            if isinstance(news, Missing):
-                gap = news if gap is None or gap is CONTEXT_MISSING else gap
-            else:
-                # A history that leaves out a failed step ends with the request once more.
-                previous = turns[index - 1]
-                news = [said for said in news if said.text != request or previous.call.requested_tools is False]
-                messages += [_heard(said, turn.call.position - 1, previous) for said in news]
-        if turn.call.has_text is not False:
-            call = turn.call
-            messages.append(Message(position=call.position, role="assistant", text=call.text, span_id=call.span_id))
-    return Conversation(messages=messages, earlier_calls=earlier_calls, gap=gap)
+    heard = {}
+    for previous, turn in pairwise(turns):
+        news = _new_user_messages(turn, previous)
+        if isinstance(news, Missing):
+            gap = news if gap is None or gap is CONTEXT_MISSING else gap
+        elif news:
+            # A history that leaves out a failed step ends with the request once more.
+            is_new = previous.call.requested_tools is False
+            heard[turn] = [_heard(said, previous) for said in news if is_new or said.text != request]
+    return Spoken(History(earlier, gap), messages, heard)
 
 
-def _heard(said: Said, position: int, previous: Turn) -> Message:
-    """Some harnesses send a call's result in the user's name."""
+def _heard(said: Said, previous: Turn) -> Message:
+    """A message in the user's name. Some harnesses send a call's result so."""
     is_result = (previous.executions or previous.call.requested_tools is True) and written_result(said.text) is not None
-    return Message(position=position, role="tool" if is_result else "user", text=said.text)
+    return Message(role="tool" if is_result else "user", text=said.text)
 
 
 def _instructions(spans: Sequence[Span]) -> list[Said]:
@@ -104,23 +110,18 @@ def _add_marks(history: list[Said], spans: Sequence[Span]) -> None:
 
 def _opening(
     history: list[Said], instructions: list[Said], own_ids: set[str | None], truncation: Truncation
-) -> tuple[list[Message], list[ToolCall], Missing | None]:
-    """The user's last words, when they end the history, began this run. All before them is an earlier turn."""
+) -> tuple[list[Event], list[Message], Missing | None]:
+    """Splits the first history into earlier turns and the user's last words, which began this run if they end it."""
     end = len(history)
     while end and (history[end - 1].is_user_speaking or history[end - 1].role == "system"):
         end -= 1
+    has_prompt = any(said.role == "system" for said in history)
+    prompt = [] if has_prompt else [Message(role="system", text=said.text) for said in instructions]
+    latest = [Message(role=said.role, text=said.text) for said in history[end:]]
+    if not end:
+        return [], prompt + latest, None
     exchange = Exchange(truncation, skipped_ids=own_ids, needs_marks=True).read(history[:end])
-    earlier, calls, size = exchange.messages, exchange.calls, 1 + exchange.position
-    for message in earlier:
-        message.position -= size
-    turns = 1 + max((call.turn for call in calls), default=0)
-    for call in calls:
-        call.position, call.turn, call.user_turn = call.position - size, call.turn - turns, 0
-    if any(said.role == "system" for said in history):
-        instructions = []
-    first = [Message(position=-size if end else 0, role="system", text=said.text) for said in instructions]
-    latest = [Message(position=int(said.role == "user"), role=said.role, text=said.text) for said in history[end:]]
-    return [*first, *earlier, *latest], calls, exchange.hidden_calls
+    return in_sequence([*prompt, *exchange.steps]), latest, exchange.hidden_calls
 
 
 def _new_user_messages(turn: Turn, previous: Turn) -> Maybe[list[Said]]:

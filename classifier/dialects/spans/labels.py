@@ -1,11 +1,10 @@
-"""What describes a run, as against what happened in it: its attributes, labels and declared output format."""
+"""What describes a run, as against what happened in it: its attributes, labels, output format and weight."""
 
-from collections.abc import Sequence
-from operator import attrgetter
-from typing import Any
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, Final
 
-from classifier.dialects.content.labels import read_label, set_labels
-from classifier.dialects.content.values import label, read_value
+from classifier.dialects.content.values import label, read_label, read_value
 from classifier.dialects.conventions.lookup import Conventions, read_first, read_name_at
 from classifier.dialects.spans.agents import AgentSpans
 from classifier.dialects.spans.turns import Turn, token_count
@@ -13,6 +12,11 @@ from classifier.model.run import Run
 from classifier.model.spans import Span
 
 MAX_ANCESTORS = 64
+
+_OT_ENTRY: Final = re.compile(r"(?:^|,)\s*ot=([^,]*)")
+_THRESHOLD: Final = re.compile(r"(?:^|;)th:([0-9a-f]{1,14})\s*(?:;|$)")
+_THRESHOLD_DIGITS: Final = 14
+_LARGEST: Final = 2**56
 
 
 def read_attributes(agent: AgentSpans, first: Span) -> dict[str, Any]:
@@ -29,8 +33,7 @@ def read_attributes(agent: AgentSpans, first: Span) -> dict[str, Any]:
 
 
 def describe(run: Run, agent: AgentSpans, turns: Sequence[Turn], conventions: Conventions) -> None:
-    set_labels(run, conventions.conversation_keys)
-    spans = [*agent.spans, *(turns[0].step.spans if turns else ())]
+    """Fill in what the run's attributes leave open from its spans."""
     run.agent_name = run.agent_name or agent.name
     if not agent.tops:  # the steps of a run that lost its top may still name their agent
         steps = (span for step in (*agent.models, *agent.tools) for span in step.spans)
@@ -39,21 +42,18 @@ def describe(run: Run, agent: AgentSpans, turns: Sequence[Turn], conventions: Co
         )
     run.model = next((turn.call.model for turn in turns if turn.call.model), None)
     run.model = run.model or read_label(run.attributes, *conventions.model_keys)
-    run.conversation_id = run.conversation_id or read_name_at(spans, "conversation_id")
-    run.input_tokens = _total(run, "input_tokens", agent)
-    run.output_tokens = _total(run, "output_tokens", agent)
+    if run.input_tokens is None or run.incomplete_reason:
+        run.input_tokens = token_count(agent.spans, "input_tokens")
+    if run.output_tokens is None or run.incomplete_reason:
+        run.output_tokens = token_count(agent.spans, "output_tokens")
     _set_output_format(run, [*agent.spans, *(turns[-1].step.spans if turns else ())])
 
 
-def _total(run: Run, field: str, agent: AgentSpans) -> int | None:
-    """A sum with a part missing is no total, so the agent's own figure stands in."""
-    counts = list(map(attrgetter(field), run.model_calls))
-    if None in counts:
-        counts = [
-            count for count, call in zip(counts, run.model_calls, strict=True) if not (count is None and call.failed)
-        ]
-    whole = counts and None not in counts and run.incomplete_reason is None
-    return sum(counts) if whole else token_count(agent.spans, field)
+def conversation_id(
+    attributes: dict[str, Any], agent: AgentSpans, turns: Sequence[Turn], conventions: Conventions
+) -> str | None:
+    stated = read_label(attributes, *conventions.conversation_keys)
+    return stated or read_name_at([*agent.spans, *(turns[0].step.spans if turns else ())], "conversation_id")
 
 
 def _set_output_format(run: Run, spans: list[Span]) -> None:
@@ -67,3 +67,19 @@ def _set_output_format(run: Run, spans: list[Span]) -> None:
             schema = named.get("schema") if type(named) is dict else None
     run.output_schema = schema if type(schema) is dict else None
     run.output_type = "json" if declared or run.output_schema else None
+
+
+def sampling_weight(stated: Any, trace_states: Iterable[str]) -> float:
+    """From an attribute's value if that is a weight, else from the first tracestate that has a threshold, else 1.
+
+    OpenTelemetry's `th` is the share of traces that a sampler rejects, as a fraction in hexadecimal.
+    """
+    try:
+        if type(stated) in (int, float, str) and 1 <= float(stated) <= _LARGEST:
+            return float(stated)
+    except (ValueError, OverflowError):
+        pass
+    for state in filter(None, trace_states):
+        if (entry := _OT_ENTRY.search(state)) and (threshold := _THRESHOLD.search(entry[1])):
+            return round(_LARGEST / (_LARGEST - int(threshold[1].ljust(_THRESHOLD_DIGITS, "0"), 16)), 6)
+    return 1.0

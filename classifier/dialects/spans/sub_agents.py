@@ -10,7 +10,6 @@ from classifier.dialects.content.said import Response, Said
 from classifier.dialects.content.values import as_text, is_marker, label
 from classifier.dialects.conventions import executions
 from classifier.dialects.spans.activity import Activity
-from classifier.dialects.spans.agents import AgentSpans
 from classifier.dialects.spans.nodes import Node, raised
 from classifier.model.missing import (
     ATTRIBUTES_DROPPED,
@@ -25,24 +24,7 @@ from classifier.model.run import Outcome, SubAgent, ToolCall
 from classifier.model.spans import Span
 
 
-def count_inspections(activities: Sequence[Activity]) -> dict[AgentSpans, Maybe[int]]:
-    """Tool calls and retrievals in each agent and below it. Parents come first in `activities`."""
-    seen = dict.fromkeys((activity.agent for activity in activities), 0)
-    blind: dict[AgentSpans, Missing] = {}
-    for activity in reversed(activities):
-        agent = activity.agent
-        replies = (turn.reply for turn in activity.turns if not isinstance(turn.reply, Missing))
-        seen[agent] += len(activity.calls) + len(agent.retrievals) + sum(len(reply.hosted) for reply in replies)
-        if not activity.whole or activity.hidden_calls is not None:
-            blind[agent] = SPANS_MISSING if activity.hidden_calls is None else activity.hidden_calls
-        if agent.parent:
-            seen[agent.parent] += seen[agent]
-            if agent in blind:
-                blind[agent.parent] = blind[agent]
-    return {agent: count or blind.get(agent, 0) for agent, count in seen.items()}
-
-
-def read_sub_agent(activity: Activity, end: End, inspections: Maybe[int], role_key: str) -> SubAgent:
+def read_sub_agent(activity: Activity, end: End, role_key: str) -> SubAgent:
     agent = activity.agent
     span = agent.spans[0] if agent.tops else agent.via.spans[0] if agent.via else None
     name = agent.name if agent.tops or span is None else executions.name(span)
@@ -53,7 +35,6 @@ def read_sub_agent(activity: Activity, end: End, inspections: Maybe[int], role_k
         task=_task(activity),
         answer=end.answer,
         outcome=outcome,
-        inspections=inspections,
         role=_role([*agent.spans, *(agent.via.spans[:1] if agent.via else ())], role_key),
         error_type=end.error.type if end.error else None,
         error_message=_message(end.error) if outcome == "failed" else "",
@@ -120,7 +101,6 @@ def failed_creation(node: Node, number: int, parent: int, role_key: str) -> SubA
         task=CONTENT_NOT_CAPTURED,
         answer=None,
         outcome="failed",
-        inspections=0,
         role=_role([node.span], role_key),
         error_type=error.type if error else None,
         error_message=_message(error),

@@ -1,165 +1,159 @@
-"""The steps in a transcript that are not the top agent's: those of its `sub_agents`, and the harness's own calls.
+"""A transcript's steps as events: its own, those of its `sub_agents`, and the harness's calls.
 
-Each is read as an exchange by itself, with positions from 1. `Steps` then lays them all on the run's one timeline.
+The user wrote the file, so a message that makes no sense is refused by its number.
 """
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
+from classifier.dialects.builder import Agent, Event, in_sequence
 from classifier.dialects.content.answers import End
 from classifier.dialects.content.calls import mark_if_cut_off
 from classifier.dialects.content.exchange import Exchange
 from classifier.dialects.content.history import is_summarised
-from classifier.dialects.content.labels import read_label
+from classifier.dialects.content.messages import add_message, read_message, read_role
+from classifier.dialects.content.parts import item_role
+from classifier.dialects.content.said import Said
 from classifier.dialects.content.tools import read_tools
 from classifier.dialects.content.truncation import Truncation
+from classifier.dialects.content.values import read_label
 from classifier.dialects.transcript.ending import read_end
-from classifier.dialects.transcript.messages import from_harness, read_transcript_messages
 from classifier.model.errors import Rejected
-from classifier.model.missing import CONTENT_NOT_CAPTURED, ENDING_UNKNOWN, SPANS_MISSING, Maybe, Missing
-from classifier.model.run import Message, ModelCall, Outcome, SubAgent, ToolCall
+from classifier.model.missing import (
+    CONTENT_NOT_CAPTURED,
+    CONTENT_UNREADABLE,
+    ENDING_UNKNOWN,
+    SPANS_MISSING,
+    Maybe,
+    Missing,
+)
+from classifier.model.run import NO_AGENT, Message, ModelCall, Outcome, SubAgent, ToolCall
 
-_NO_AGENT = -1
+Source = dict[str, Any]
 
 
-@dataclass(slots=True)
-class Agent:
-    source: dict[str, Any]
+class Work(NamedTuple):
+    """What one agent's messages show."""
+
     exchange: Exchange
     end: End
-    gap: Missing | None
-    """Why some of its calls may be out of sight."""
     summarised: bool
     """A summary stands for its earlier messages."""
 
 
-def read_agent(source: dict[str, Any], span_id: str) -> Agent:
-    tools = source.get("tools")
-    exchange = Exchange(Truncation(()), read_tools(source.get("functions") if tools is None else tools), span_id)
-    messages = read_transcript_messages(source)
-    exchange.read(messages)
-    for reply in exchange.model_calls:
-        reply.model = reply.model or read_label(source, "model")
-    return Agent(
-        source, exchange, read_end(exchange, source.get("stop_reason")), exchange.hidden_calls, is_summarised(messages)
-    )
-
-
 @dataclass(slots=True)
-class Steps:
+class Events:
     span_id: str
-    calls: list[ToolCall] = field(default_factory=list)
-    model_calls: list[ModelCall] = field(default_factory=list)
-    sub_agents: list[SubAgent] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
     hidden_calls: Missing | None = None
-    position: int = 0
+    _sub_agents: int = 0
 
-    def add(self, agent: Agent, number: int = 0) -> None:
-        """Renumbers the agent's steps, with each sub-agent's after the call that started it."""
-        exchange = agent.exchange
-        self.hidden_calls = agent.gap if self.hidden_calls is None else self.hidden_calls
-        started, harness_calls = _sub_agents(agent), self._harness_calls(agent)
-        at: dict[int, list[Message | ModelCall | ToolCall]] = defaultdict(list)
-        for steps in (exchange.messages, exchange.model_calls, exchange.calls):
-            for step in steps:
-                at[step.position].append(step)
-        turn = 0
-        for position in range(exchange.position + 1):
-            self.position += position > 0
-            for step in at.get(position, ()):
-                step.position = self.position
-                if isinstance(step, ModelCall):
-                    self.model_calls.append(step)
-                    step.agent, step.turn = number, (turn := len(self.model_calls))
-                elif isinstance(step, ToolCall):
-                    self.calls.append(step)
-                    step.agent, step.turn = number, turn
-            for source in started.get(position, ()):
-                end = self._add_sub_agent(source, number)
-                for step in at.get(position, ()) if "tool_call_id" in source and not end.stopped_on_tool else ():
-                    if isinstance(step, ToolCall):
-                        mark_if_cut_off(step, end.ending)
-            for call in harness_calls.get(position, ()):
-                self.position += 1
-                call.position, call.agent, call.turn = self.position, _NO_AGENT, turn
-                self.calls.append(call)
+    def add(self, source: Source, agent: Agent) -> Work:
+        """Adds the agent's steps, with each sub-agent's after the call that started it or before the final reply."""
+        tools = source.get("functions") if source.get("tools") is None else source["tools"]
+        messages = _read_messages(source)
+        exchange = Exchange(Truncation(()), read_tools(tools), self.span_id).read(messages)
+        started = _sub_agents(source, messages, exchange)
+        end = read_end(exchange, source.get("stop_reason"))
+        agent.hidden_calls = (
+            SPANS_MISSING if agent.worker and source.get("complete") is False else exchange.hidden_calls
+        )
+        self.hidden_calls = agent.hidden_calls if self.hidden_calls is None else self.hidden_calls
 
-    def _harness_calls(self, agent: Agent) -> dict[int, list[ToolCall]]:
-        """By the position that they follow: the last before the agent's next reply."""
-        groups: dict[int, list[dict[str, Any]]] = defaultdict(list)
+        harness_calls, model = self._harness_calls(source), read_label(source, "model")
+        kept = set(map(id, exchange.calls))  # less a call that only gave the answer
+        replies, asker = 0, None
+        for event in in_sequence(exchange.steps, agent):
+            step = event.step
+            if type(step) is ModelCall:
+                for one in started.pop(None, ()) if step is exchange.model_calls[-1] else ():
+                    self._add_sub_agent(one, agent)
+                self.events += [Event(call, asker=asker) for call in harness_calls.pop(replies, ())]
+                step.agent, step.model, replies, asker = agent.number, step.model or model, replies + 1, step
+                self.events.append(event)
+            elif type(step) is ToolCall:
+                step.agent = agent.number
+                self.events += [event] if id(step) in kept else []
+                for one in started.get(step.position, ()):
+                    step.passes_control = True
+                    if not (ended := self._add_sub_agent(one, agent)).stopped_on_tool:
+                        mark_if_cut_off(step, ended.ending)
+            elif agent.worker is None:
+                self.events.append(event)
+        for one in started.get(None, ()):
+            self._add_sub_agent(one, agent)
+        self.events += [Event(call, asker=asker) for calls in harness_calls.values() for call in calls]
+        return Work(exchange, end, is_summarised(messages))
+
+    def _harness_calls(self, source: Source) -> dict[int, list[ToolCall]]:
+        """By how many replies came before them."""
+        groups: dict[int, list[Source]] = defaultdict(list)
         replies = 0
-        for message in agent.source["messages"]:
-            if from_harness(message):
-                groups[_before_reply(agent.exchange, replies)].append(message | {"requestor": None})
+        for message in source["messages"]:
+            if _from_harness(message):
+                groups[replies].append(message | {"requestor": None})
             else:
                 replies += message.get("role") == "assistant"
         placed = {}
-        for position, messages in groups.items():
+        for replies, messages in groups.items():
             exchange = Exchange(Truncation(()), span_id=self.span_id)
-            placed[position] = exchange.read(read_transcript_messages({"messages": messages})).calls
-            for call in placed[position]:
-                call.offered, call.schema = True, None  # no model chose it from a list
+            placed[replies] = exchange.read(_read_messages({"messages": messages})).calls
+            for call in placed[replies]:
+                call.agent, call.offered, call.schema = NO_AGENT, True, None  # no model chose it from a list
         return placed
 
-    def _add_sub_agent(self, source: dict[str, Any], parent: int) -> End:
+    def _add_sub_agent(self, source: Source, parent: Agent) -> End:
+        self._sub_agents += 1
+        name = read_label(source, "name")
+        worker = SubAgent(
+            agent=parent.number,
+            span_id=self.span_id,
+            number=self._sub_agents,
+            name=name or CONTENT_NOT_CAPTURED,
+            role=read_label(source, "role"),
+            task=SPANS_MISSING,
+            answer=SPANS_MISSING,
+            outcome=SPANS_MISSING,
+        )
+        agent = Agent(name, worker.number, parent, "call", parent, worker)
+        self.events.append(Event(worker, agent))
         try:
-            agent = read_agent(source, self.span_id)
+            exchange, end, _ = self.add(source, agent)
         except Rejected as error:
             raise Rejected(error.reason, f"sub_agents: {error.detail}") from None
-        whole = source.get("complete") is not False
-        agent.gap = agent.gap if whole else SPANS_MISSING
-        self.position += 1
-        sub_agent = SubAgent(
-            position=self.position,
-            agent=parent,
-            span_id=self.span_id,
-            number=len(self.sub_agents) + 1,
-            name=read_label(source, "name") or CONTENT_NOT_CAPTURED,
-            role=read_label(source, "role"),
-            task=_task(agent.exchange) if whole else SPANS_MISSING,
-            answer=agent.end.answer if whole else SPANS_MISSING,
-            outcome=_outcome(agent.end) if whole else SPANS_MISSING,
-            inspections=0,
-        )
-        self.sub_agents.append(sub_agent)
-        earlier_calls, earlier_gap, self.hidden_calls = len(self.calls), self.hidden_calls, None
-        self.add(agent, sub_agent.number)
-        sub_agent.end_position = self.position
-        seen = sum(call.agent != _NO_AGENT for call in self.calls[earlier_calls:])
-        sub_agent.inspections = seen if seen or self.hidden_calls is None else self.hidden_calls
-        self.hidden_calls = self.hidden_calls if earlier_gap is None else earlier_gap
-        return agent.end
+        self.events.append(Event(None, agent))
+        if source.get("complete") is not False:
+            worker.task, worker.answer, worker.outcome = _task(exchange), end.answer, _outcome(end)
+        return end
 
 
-def _sub_agents(agent: Agent) -> dict[int, list[dict[str, Any]]]:
-    """By the position that they follow: the call that started them or, with none, the last before the final reply."""
-    listed, exchange = agent.source.get("sub_agents") or [], agent.exchange
-    if type(listed) is not list or any(type(source) is not dict for source in listed):
+def _sub_agents(source: Source, messages: list[Said], exchange: Exchange) -> dict[int | None, list[Source]]:
+    """By the position of the call that started them; under None those that name no call."""
+    listed = source.get("sub_agents") or []
+    if type(listed) is not list or any(type(one) is not dict for one in listed):
         raise Rejected("invalid_transcript", "`sub_agents` must be a list of objects")
-    placed: dict[int, list[dict[str, Any]]] = defaultdict(list)
+    placed: dict[int | None, list[Source]] = defaultdict(list)
     if listed:
-        replies = (said for said in read_transcript_messages(agent.source) if said.role == "assistant")
+        replies = (said for said in messages if said.role == "assistant")
         ids = (request.id for said in replies for request in (*said.hosted, *said.requests))
         positions = {call_id: call.position for call_id, call in zip(ids, exchange.calls, strict=False) if call_id}
-        fallback = _before_reply(exchange, max(len(exchange.model_calls) - 1, 0))
-        for source in listed:
-            placed[positions.get(str(source.get("tool_call_id")), fallback)].append(source)
+        for one in listed:
+            placed[positions.get(str(one.get("tool_call_id")))].append(one)
     return placed
-
-
-def _before_reply(exchange: Exchange, index: int) -> int:
-    return exchange.model_calls[index].position - 1 if index < len(exchange.model_calls) else exchange.position
 
 
 def _task(exchange: Exchange) -> Maybe[str]:
     """What its user said before its first reply. With no such message, the task was not recorded."""
-    first_reply = _before_reply(exchange, 0)
-    texts = [one.text for one in exchange.messages if one.role == "user" and one.position <= first_reply]
-    hidden = next(
-        (one for one in texts if isinstance(one, Missing)), None if exchange.user_turn else CONTENT_NOT_CAPTURED
-    )
-    return "\n".join(map(str, texts)).strip() if hidden is None else hidden
+    texts = []
+    for step in exchange.steps:
+        if type(step) is not Message:
+            break
+        if step.role == "user":
+            if isinstance(step.text, Missing):
+                return step.text
+            texts.append(step.text)
+    return "\n".join(texts).strip() if exchange.user_turn else CONTENT_NOT_CAPTURED
 
 
 def _outcome(end: End) -> Maybe[Outcome]:
@@ -168,3 +162,49 @@ def _outcome(end: End) -> Maybe[Outcome]:
     if isinstance(end.ending, Missing) or end.ending in ("paused", "handoff", "cancelled"):
         return end.ending
     return "ok" if end.ending == "answered" else "failed"
+
+
+def _read_messages(transcript: Source) -> list[Said]:
+    listed = transcript.get("messages")
+    if type(listed) is not list:
+        raise Rejected("invalid_transcript", "`messages` must be a list")
+    for index, message in enumerate(listed):
+        if problem := _problem(message):
+            raise Rejected("invalid_transcript", f"messages[{index}] {problem}")
+    listed = [message for message in listed if not _from_harness(message)]
+    # Models do send null content, but users do not: where a user's is null, content was taken out.
+    if any(one.get("role") == "user" and one.get("content") is None and not _has_other_body(one) for one in listed):
+        listed = [
+            one | {"content": CONTENT_NOT_CAPTURED} if "role" in one and one.get("content") is None else one
+            for one in listed
+        ]
+    system = [{"role": "system", "content": transcript["system"]}] if transcript.get("system") else []
+    messages: list[Said] = []
+    for message in (*system, *listed):
+        said = read_message(message, "assistant") if _names_its_speaker(message) else CONTENT_UNREADABLE
+        add_message(messages, Said("system", said, unreadable=True) if isinstance(said, Missing) else said)
+    return messages
+
+
+def _from_harness(message: Source) -> bool:
+    """It is a call that the harness made with no model asking, or the result of one."""
+    return message.get("requestor") == "harness"
+
+
+def _has_other_body(message: Source) -> bool:
+    return bool(message.get("tool_calls") or message.get("parts"))
+
+
+def _names_its_speaker(message: Source) -> bool:
+    return bool(message.get("role") or read_role(message["type"]) or item_role(message["type"], "assistant"))
+
+
+def _problem(message: Any) -> str | None:
+    if type(message) is not dict or type(message.get("role") or message.get("type")) is not str:
+        return "must be an object with a `role`"
+    if message.get("role") and read_role(message["role"]) is None:
+        return "has an unknown `role`. Use system, user, assistant or tool."
+    calls = message.get("tool_calls") or {}
+    if type(calls) is not dict and not (type(calls) is list and all(type(call) is dict for call in calls)):
+        return "must have a list of objects in `tool_calls`"
+    return None

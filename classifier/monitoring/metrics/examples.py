@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from classifier.model.record import OTHER_TOOL, Evidence, Record
-from classifier.model.run import ModelCall, Retrieval, Run, RunStep, SubAgent, ToolCall
+from classifier.model.run import Evaluation, Message, ModelCall, Retrieval, Run, SubAgent, ToolCall
 
 MAX_STEPS = 24
 _KEPT_AT_EACH_END = 3
@@ -13,7 +13,7 @@ _KEPT_AT_EACH_END = 3
 
 class Step(NamedTuple):
     number: int
-    """Its place among the run's steps, from 1. A gap in the numbers is steps that were left out."""
+    """As in evidence and `explain`. A gap in the numbers is steps that were left out."""
     kind: str
     name: str
     result: str
@@ -35,32 +35,22 @@ class Example:
 
 def outline(run: Run, record: Record) -> list[Step]:
     """The run's steps in order. A long run keeps its start, its end, and the steps round its evidence."""
-    steps: list[RunStep] = [*run.model_calls, *run.calls, *run.retrievals, *run.sub_agents]
-    steps.sort(key=lambda step: step.position)
+    steps = [step for step in run.steps() if step.position > 0]
     cited: dict[int, list[str]] = {}
     for bucket, measurement in record["buckets"].items():
-        for evidence in measurement.get("evidence", ()):
-            for index in _cited(steps, evidence):
-                cited.setdefault(index, []).append(bucket)
+        for number in dict.fromkeys(evidence.get("step", 0) for evidence in measurement.get("evidence", ())):
+            if number > 0:
+                cited.setdefault(number - 1, []).append(bucket)
     ends = [index for n in range(_KEPT_AT_EACH_END) for index in (n, len(steps) - 1 - n)]
     near = [index + offset for offset in (0, -1, 1, -2, 2, -3, -4) for index in cited]
     wanted = dict.fromkeys(index for index in (*ends, *near, *range(MAX_STEPS)) if 0 <= index < len(steps))
     return [
-        Step(index + 1, *_describe(steps[index], record), steps[index].span_id, tuple(cited.get(index, ())))
+        Step(steps[index].position, *_describe(steps[index], record), steps[index].span_id, tuple(cited.get(index, ())))
         for index in sorted(list(wanted)[:MAX_STEPS])
     ]
 
 
-def _cited(steps: Sequence[RunStep], evidence: Evidence) -> list[int]:
-    if "step" in evidence:
-        return [index for index, step in enumerate(steps) if step.position == evidence["step"]]
-    found = [index for index, step in enumerate(steps) if step.span_id and step.span_id == evidence["span_id"]]
-    # A call that has no span of its own shares the span of the reply that asked for it.
-    named = [index for index in found if getattr(steps[index], "name", None) == evidence["tool"]]
-    return named or found
-
-
-def _describe(step: RunStep, record: Record) -> tuple[str, str, str, bool]:
+def _describe(step: object, record: Record) -> tuple[str, str, str, bool]:
     """A name or an error type is shown only if the record has it, since the record leaves out what may be content."""
     if isinstance(step, ToolCall):
         tools = record.get("tools", {})
@@ -72,9 +62,12 @@ def _describe(step: RunStep, record: Record) -> tuple[str, str, str, bool]:
     if isinstance(step, ModelCall):
         return "model", "", "failed" if step.failed else _reply(step), step.failed
     if isinstance(step, SubAgent):
-        return "sub-agent", "", _word(step.outcome), step.outcome == "failed"
-    failed = isinstance(step, Retrieval) and step.failed
-    return "retrieval", "", "failed" if failed else "ok", failed
+        name = step.agent_name if step.agent_name in record.get("agents", ()) else None
+        return "sub-agent", name or "", _word(step.outcome), step.outcome == "failed"
+    if isinstance(step, Message):
+        return "message", "", step.role, False
+    failed = isinstance(step, Retrieval | Evaluation) and step.failed
+    return "retrieval" if isinstance(step, Retrieval) else "evaluation", "", "failed" if failed else "ok", failed
 
 
 def _reply(call: ModelCall) -> str:

@@ -57,9 +57,9 @@ def hide(run: Run, kind: EvidenceKind, facts: Facts) -> Run:
             return replace(lost, **_LOST_ENDING, evaluations=(), output_type=None, output_schema=None)
         case "steps":
             steps: dict[str, Any] = dict.fromkeys(
-                ("calls", "model_calls", "retrievals", "sub_agents", "evaluations"), ()
+                ("calls", "model_calls", "retrievals", "sub_agents", "evaluations", "agent_turns"), ()
             )
-            return replace(run, **_LOST_ENDING, **steps, conversation=lambda: Conversation(gap=SPANS_MISSING))
+            return replace(run, **_LOST_ENDING, **steps, conversation=Conversation(gap=SPANS_MISSING))
 
 
 def _without_content(run: Run) -> Run:
@@ -76,7 +76,7 @@ def _without_content(run: Run) -> Run:
             replace(agent, task=_HIDDEN, answer=_HIDDEN, error_message="" if agent.outcome == "ok" else _HIDDEN)
             for agent in run.sub_agents
         ],
-        conversation=lambda: Conversation(gap=_HIDDEN),
+        conversation=Conversation(gap=_HIDDEN),
     )
 
 

@@ -10,8 +10,8 @@ from typing import Any
 from classifier.config.settings.runs import RunSettings
 from classifier.model.attributes import COHORT, TASK_ID
 from classifier.model.missing import Missing
-from classifier.model.record import OTHER_TOOL, SCHEMA_VERSION, SEVERITIES, Judge, Record, ToolUse, Usage
-from classifier.model.run import Run
+from classifier.model.record import OTHER_TOOL, SCHEMA_VERSION, SEVERITIES, AgentUse, Judge, Record, ToolUse, Usage
+from classifier.model.run import ModelCall, Run, total_tokens
 from classifier.rubric.engine.rubric import MeasuredRun, Rubric
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.facts.ending import ending
@@ -21,7 +21,7 @@ from classifier.rubric.facts.tools import shown_tool
 from classifier.rubric.facts.verdicts import Verdict
 from classifier.rubric.values import clean_text
 
-MAX_TOOLS, MAX_ERROR_TYPES = 100, 10
+MAX_TOOLS, MAX_AGENTS, MAX_ERROR_TYPES = 100, 100, 10
 _EPOCH, _MILLISECOND = datetime(1970, 1, 1), timedelta(milliseconds=1)
 _VALUE, _STATUS = itemgetter("value"), itemgetter("measurement_status")
 _LARGEST_EXACT = 2**53  # in a reader that holds JSON numbers as doubles
@@ -80,6 +80,7 @@ def _record(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> Rec
         "duration_seconds": _duration(run),
         "sampling_weight": run.sampling_weight,
         "refused": _refused(facts),
+        "agents": _agents(facts),
     }
 
 
@@ -108,6 +109,36 @@ def _tools(facts: Facts) -> dict[str, ToolUse]:
             if (kind := clean_text(call.error_type, 128)) and (kind in kinds or len(kinds) < MAX_ERROR_TYPES):
                 kinds[kind] = kinds.get(kind, 0) + 1
     return tools
+
+
+def _agents(facts: Facts) -> dict[str, AgentUse]:
+    """In the order of their first turns. A lone agent with no name is left out."""
+    run = facts.run
+    agents: dict[str, AgentUse] = {}
+    keys = []
+    for turn in run.agent_turns:
+        name = clean_text(turn.agent_name, 128) or OTHER_TOOL
+        keys.append(name := name if name in agents or len(agents) < MAX_AGENTS else OTHER_TOOL)
+        if name not in agents:
+            agents[name] = AgentUse(turns=0, failed_turns=0, calls=0, failures=0, input_tokens=None, output_tokens=None)
+        agents[name]["turns"] += 1
+    if keys == [OTHER_TOOL]:
+        return {}
+    for worker in run.sub_agents:
+        if worker.agent_turn is not None:
+            agents[keys[worker.agent_turn]]["failed_turns"] += worker.outcome == "failed"
+    for call in run.calls:
+        if call.agent_turn is not None and not call.passes_control:
+            use = agents[keys[call.agent_turn]]
+            use["calls"] += 1
+            use["failures"] += call.outcome == "failed"
+    replies: dict[str, list[ModelCall]] = {}
+    for reply in run.model_calls if facts.lost is None else ():
+        if reply.agent_turn is not None:
+            replies.setdefault(keys[reply.agent_turn], []).append(reply)
+    for name, own in replies.items():
+        agents[name]["input_tokens"], agents[name]["output_tokens"] = map(_count, total_tokens(own))
+    return agents
 
 
 def _duration(run: Run) -> float | None:

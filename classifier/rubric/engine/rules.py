@@ -9,10 +9,11 @@ from typing import Any
 from classifier.model.bucket import Bucket
 from classifier.model.missing import Missing
 from classifier.model.record import Evidence, Measurement, Status
-from classifier.model.run import ModelCall, ToolCall
+from classifier.model.run import ModelCall, Step, ToolCall
 from classifier.rubric.facts.context import STEP_BUDGET, Facts, RuleTimeout
 from classifier.rubric.facts.reference import ExpectedAction
 from classifier.rubric.facts.tools import shown_tool
+from classifier.rubric.facts.turns import Turn, cited_step
 from classifier.rubric.language.condition import Condition, Finding, Test, completed
 from classifier.rubric.values import as_identifier, as_text, clean_text
 
@@ -77,7 +78,9 @@ class Rule:
         findings = completed(self.condition.explain(None, facts), detail=self.bucket.description)
         for finding in islice(findings, 4 * MAX_EVIDENCE):
             piece = _evidence(finding, facts, excerpts)
-            place = (piece["span_id"], piece["tool"], piece["error_type"], piece["detail"], piece.get("step"))
+            # A transcript's steps share one span id, and like findings in it are shown once.
+            step = piece.get("step") if getattr(finding.step, "span_id", None) is None else None
+            place = (piece["span_id"], piece["tool"], piece["error_type"], piece["detail"], piece["agent"], step)
             evidence.setdefault(place, piece)
         measurement: Measurement = {
             "value": True,
@@ -93,19 +96,28 @@ class Rule:
 
 def _evidence(finding: Finding, facts: Facts, excerpts: bool) -> Evidence:
     step: Any = finding.step
+    cited = cited_step(step, facts) if isinstance(step, Turn) else step if isinstance(step, Step) else None
     evidence: Evidence = {
         "span_id": getattr(step, "span_id", None) or facts.run.span_id,
         "tool": clean_text(_tool_of(step, facts), 128),
         "error_type": clean_text(getattr(step or facts.run, "error_type", None), 128),
         "detail": clean_text(finding.detail, 300) or "",
+        "agent": clean_text(_agent_of(cited, facts), 128),
     }
-    if step is not None and step.span_id is None:
-        evidence["step"] = step.position
+    if cited is not None:
+        evidence["step"] = cited.position
     if excerpts:
         content = finding.content or (_call_content(step) if isinstance(step, ToolCall) else None)
         if content is not None and not isinstance(content, Missing):
             evidence["excerpt"] = clean_text(as_text(content), EXCERPT_LENGTH) or ""
     return evidence
+
+
+def _agent_of(step: Step | None, facts: Facts) -> str | None:
+    """Whose step or words it is. What is found of the run as a whole goes to the agent that ended it."""
+    if step is not None:
+        return step.agent_name
+    return next((turn.agent_name for turn in reversed(facts.run.agent_turns) if turn.agent == 0), None)
 
 
 def _tool_of(step: Any, facts: Facts) -> Any:

@@ -45,6 +45,7 @@ def _spawned_by(call: ToolCall) -> SubAgent:
         inspections=SPANS_MISSING,
         role=hidden if hidden is not None else as_text(given.get("role")) or None,
         agent=call.agent,
+        agent_name=call.agent_name,
         span_id=call.span_id,
     )
 

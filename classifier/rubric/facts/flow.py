@@ -21,7 +21,7 @@ class _AgentInput(NamedTuple):
 
 @per_run
 def conversation(facts: Facts) -> Conversation:
-    return facts.run.conversation()
+    return facts.run.conversation
 
 
 @per_run

@@ -39,6 +39,7 @@ def _retrieval_calls(facts: Facts) -> Items:
                     documents=_returned(call),
                     failed=call.outcome == "failed",
                     agent=call.agent,
+                    agent_name=call.agent_name,
                     span_id=call.span_id,
                     attributes=call.attributes,
                 )

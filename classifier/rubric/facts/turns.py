@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from classifier.model.missing import CONTEXT_MISSING, Maybe, Missing
-from classifier.model.run import Message, ToolCall
+from classifier.model.run import Message, Step, ToolCall
 from classifier.rubric.facts import replies
 from classifier.rubric.facts.context import Facts, Items, named, per_run
 from classifier.rubric.facts.ending import ending, last_model_call
@@ -100,6 +100,12 @@ def _at(turns: list[Turn], position: int) -> Turn:
 
 def turn_of(call: ToolCall, facts: Facts) -> Turn:
     return _at(all_turns(facts), call.position)
+
+
+def cited_step(turn: Turn, facts: Facts) -> Step | None:
+    """The step that evidence of a turn points at: its last reply or, with none, the user's message."""
+    reply = (last_model_call(facts) if turn.closes_run else None) or turn.last_reply
+    return reply or next((said for said in all_messages(facts)[0] if said.position == turn.position), None)
 
 
 def history_gap(facts: Facts) -> Missing | None:

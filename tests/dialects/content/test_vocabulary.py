@@ -11,7 +11,7 @@ from classifier.dialects.content.results import read_failure
 from classifier.dialects.content.tools import read_tools
 from classifier.dialects.content.wrappers import unwrap_result
 from classifier.dialects.content.written_calls import unexecuted_calls
-from classifier.dialects.spans.sampling import sampling_weight
+from classifier.dialects.spans.labels import sampling_weight
 from classifier.model.missing import Missing
 
 

@@ -53,7 +53,7 @@ def test_every_form_gives_the_same_run(form):
     assert (call.name, call.arguments, call.offered, call.schema) == ("refund", {"id": "A"}, True, SCHEMA)
     assert (call.outcome, call.error_message, call.turn, call.user_turn) == ("failed", "Error: no funds", 1, 1)
     assert (run.ending, run.answer, len(run.model_calls), run.hidden_calls) == ("answered", "It failed.", 2, None)
-    assert [message.text for message in run.conversation().messages] == [USER["content"], "It failed."]
+    assert [message.text for message in run.conversation.messages] == [USER["content"], "It failed."]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_a_simulated_users_calls_are_not_the_agents():
     run = read(USER, ask("a"), result("1"), acts, result("Error: no", requestor="user"), ask("a"), result("1"))
     assert [(call.name, call.outcome, call.user_turn) for call in run.calls] == [("a", "ok", 1), ("a", "ok", 2)]
     assert run.hidden_calls is None
-    assert run.conversation().messages[-1].role == "tool"
+    assert run.conversation.messages[-1].role == "tool"
 
 
 def test_a_providers_own_tool_is_offered_and_the_text_after_it_is_the_answer():
@@ -129,7 +129,7 @@ def test_what_describes_the_run():
     assert (run.service_name, run.agent_name, run.environment, run.model) == ("shop", "refunds", "prod", "m")
     assert (run.start_ns, run.end_ns) == (1772446500120000000, 1772446509871000000)
     assert [(found.name, found.result) for found in run.evaluations] == [("judge", {"reward": 0})]
-    assert run.conversation().messages[0].text == "Be kind."
+    assert run.conversation.messages[0].text == "Be kind."
     assert read(USER, judge=False).evaluations[0].result is False
     assert read(USER, complete=False).incomplete_reason == "spans_missing"
 

@@ -16,9 +16,9 @@ def steps(calls, cited, model_calls=()):
 
 
 def test_an_outline_has_only_the_names_and_error_types_that_the_record_has():
-    reply = ModelCall(position=0, failed=False, finish_reason="stop", text="4111", has_text=True, requested_tools=True)
-    calls = [call(1, outcome="failed", error_type="Timeout"), call(2, "4111"), call(3, "lookup", "failed", "card 4111")]
-    assert [(step.kind, step.name, step.result, step.cited_by) for step in steps(calls, 1, [reply])] == [
+    reply = ModelCall(position=1, failed=False, finish_reason="stop", text="4111", has_text=True, requested_tools=True)
+    calls = [call(2, outcome="failed", error_type="Timeout"), call(3, "4111"), call(4, "lookup", "failed", "card 4111")]
+    assert [(step.kind, step.name, step.result, step.cited_by) for step in steps(calls, 2, [reply])] == [
         ("model", "", "asked for tools", ()),
         ("tool", "lookup", "failed: Timeout", ("loop",)),
         ("tool", "(other)", "ok", ()),
@@ -27,6 +27,6 @@ def test_an_outline_has_only_the_names_and_error_types_that_the_record_has():
 
 
 def test_a_long_run_keeps_its_start_its_end_and_the_steps_round_its_evidence():
-    numbers = [step.number for step in steps([call(position) for position in range(500)], 299)]
+    numbers = [step.number for step in steps([call(position) for position in range(1, 501)], 300)]
     assert len(numbers) == MAX_STEPS
     assert {1, 299, 300, 301, 500} <= set(numbers)

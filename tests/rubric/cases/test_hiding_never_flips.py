@@ -104,8 +104,8 @@ def hide_at_random(run, rng):
             replace(step, **{name: CONTENT_REDACTED for name in names if rng.random() < share})
             for step in getattr(run, steps)
         ]
-    said = [replace(one, text=CONTENT_REDACTED) if rng.random() < share else one for one in run.conversation().messages]
-    run = replace(run, **changes, conversation=lambda: Conversation(messages=said))
+    said = [replace(one, text=CONTENT_REDACTED) if rng.random() < share else one for one in run.conversation.messages]
+    run = replace(run, **changes, conversation=Conversation(messages=said))
     if rng.random() < 0.2:  # the trace is closed early
         cut = rng.randint(0, 12)
         kept = {steps: [step for step in getattr(run, steps) if step.position < cut] for steps in HIDEABLE}

@@ -99,7 +99,7 @@ def test_a_parallel_call_is_not_earlier():
 def test_calls_of_earlier_turns_are_context_and_never_fire():
     run = run_of("steps: [{call: refund}]")
     earlier = replace(run.calls[0], name="verify_identity", position=-1, turn=-1)
-    run.conversation = lambda: Conversation(earlier_calls=[earlier])
+    run.conversation = Conversation(earlier_calls=[earlier])
     assert holds("{calls: {any: {name: refund, earlier_calls: {any: {name: verify_identity}}}}}", run) is True
     assert holds("{calls: {any: {name: verify_identity}}}", run) is False
 
