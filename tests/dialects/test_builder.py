@@ -4,7 +4,7 @@ from classifier.commands.explain.steps import steps_of
 from classifier.model.run import Message, ToolCall
 from classifier.monitoring.metrics.examples import outline
 from tests.dialects.recorded import pipeline
-from tests.rubric.helpers import make_run
+from tests.rubric.helpers import run_of
 from tests.support.paths import CAPTURES
 from tests.support.transcripts import read
 
@@ -16,7 +16,7 @@ STEPS = [{"user": "Refund it."}, {"call": "refund", "error": "no such order"}, {
 
 def failing_runs():
     captured = [pipeline().read_file(path)[0] for path in sorted(CAPTURES.glob("*/false_done.on.pb.gz"))]
-    return [*captured, read(*SAID), make_run({"steps": STEPS})]
+    return [*captured, read(*SAID), run_of({"steps": STEPS})]
 
 
 def test_evidence_explain_and_the_page_give_a_step_the_same_number():
@@ -33,7 +33,7 @@ def test_evidence_explain_and_the_page_give_a_step_the_same_number():
 
 
 def test_earlier_turns_count_up_to_minus_one():
-    steps = make_run({"earlier": STEPS, "steps": [{"user": "Thanks."}]}).steps()
+    steps = run_of({"earlier": STEPS, "steps": [{"user": "Thanks."}]}).steps()
     assert [(step.position, type(step)) for step in steps] == [
         (-3, Message),
         (-2, ToolCall),

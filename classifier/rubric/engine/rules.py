@@ -13,7 +13,7 @@ from classifier.model.run import ModelCall, Step, ToolCall
 from classifier.rubric.facts.context import STEP_BUDGET, Facts, RuleTimeout
 from classifier.rubric.facts.reference import ExpectedAction
 from classifier.rubric.facts.tools import shown_tool
-from classifier.rubric.facts.turns import Turn, cited_step
+from classifier.rubric.facts.turns import Turn, steps_of
 from classifier.rubric.language.condition import Condition, Finding, Test, completed
 from classifier.rubric.values import as_identifier, as_text, clean_text
 
@@ -96,13 +96,16 @@ class Rule:
 
 def _evidence(finding: Finding, facts: Facts, excerpts: bool) -> Evidence:
     step: Any = finding.step
-    cited = cited_step(step, facts) if isinstance(step, Turn) else step if isinstance(step, Step) else None
+    cited = acting = step if isinstance(step, Step) and not isinstance(step, ExpectedAction) else None
+    if isinstance(step, Turn):
+        asked, acting = steps_of(step, facts)
+        cited = asked or acting
     evidence: Evidence = {
         "span_id": getattr(step, "span_id", None) or facts.run.span_id,
         "tool": clean_text(_tool_of(step, facts), 128),
         "error_type": clean_text(getattr(step or facts.run, "error_type", None), 128),
         "detail": clean_text(finding.detail, 300) or "",
-        "agent": clean_text(_agent_of(cited, facts), 128),
+        "agent": clean_text(_agent_of(acting, facts), 128),
     }
     if cited is not None:
         evidence["step"] = cited.position

@@ -102,10 +102,10 @@ def turn_of(call: ToolCall, facts: Facts) -> Turn:
     return _at(all_turns(facts), call.position)
 
 
-def cited_step(turn: Turn, facts: Facts) -> Step | None:
-    """The step that evidence of a turn points at: its last reply or, with none, the user's message."""
-    reply = (last_model_call(facts) if turn.closes_run else None) or turn.last_reply
-    return reply or next((said for said in all_messages(facts)[0] if said.position == turn.position), None)
+def steps_of(turn: Turn, facts: Facts) -> tuple[Step | None, Step | None]:
+    """The user's message that opens the turn, and the reply that closes it, where they are in sight."""
+    asked = next((said for said in all_messages(facts)[0] if said.position == turn.position), None)
+    return asked, (last_model_call(facts) if turn.closes_run else None) or turn.last_reply
 
 
 def history_gap(facts: Facts) -> Missing | None:

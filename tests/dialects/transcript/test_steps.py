@@ -101,7 +101,7 @@ def test_what_the_transcript_does_not_say_is_missing():
     assert run.calls[0].offered is run.calls[0].schema is missing.TOOL_DEFINITIONS_MISSING
     assert run.calls[0].arguments == {"id": missing.CONTENT_REDACTED}
     assert run.model_calls[0].finish_reason is missing.FINISH_REASON_MISSING
-    assert (run.input_tokens, run.start_ns, run.evaluations) == (None, None, ())
+    assert (run.input_tokens, run.start_ns, run.evaluations) == (None, None, [])
     assert read(USER, ask("refund"), tools=[]).calls[0].offered is False
 
 
