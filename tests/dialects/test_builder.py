@@ -29,7 +29,8 @@ def test_evidence_explain_and_the_page_give_a_step_the_same_number():
         assert [step.number for step in shown] == [step.position for step in explained]
         number = record["buckets"]["hallucinated_done"]["evidence"][0]["step"]
         assert (explained[number - 1].kind, explained[number - 1].outcome) == ("tool_call", "failed")
-        assert "hallucinated_done" in shown[number - 1].cited_by and shown[number - 1].failed
+        assert "hallucinated_done" in shown[number - 1].cited_by
+        assert shown[number - 1].failed
 
 
 def test_earlier_turns_count_up_to_minus_one():
