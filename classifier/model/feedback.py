@@ -1,6 +1,7 @@
 """The feedback record: one evaluator's verdict on one run. It holds no comment text. The schema only grows."""
 
-from typing import Literal
+from hashlib import sha256
+from typing import Literal, NotRequired
 
 import msgspec
 from typing_extensions import TypedDict
@@ -18,8 +19,11 @@ EVALUATION_EVENT = "gen_ai.evaluation.result"
 EVALUATION_NAME = "gen_ai.evaluation.name"
 EVALUATION_LABEL = "gen_ai.evaluation.score.label"
 EVALUATION_SCORE = "gen_ai.evaluation.score.value"
+RESPONSE_ID = "gen_ai.response.id"
 FEEDBACK_ID = "agent.feedback.id"
 """The attribute by which a sender names an evaluation, so that sending it again at a later time counts once."""
+
+RESPONSE_TRACE_PREFIX = b"resp".hex()
 
 FeedbackVerdict = Literal["pass", "fail", "unavailable"]
 
@@ -47,6 +51,13 @@ class FeedbackRecord(TypedDict):
     outcome: Literal["flagged", "clean", "inconclusive"] | None
     fired: list[str] | None
     """The buckets that fired on the judged run. Null when it was not matched."""
+    vote: NotRequired[bool]
+    """It is a user's vote, which is the judge only if `judge_name` names it."""
+
+
+def response_trace_id(response_id: str) -> str:
+    """The stand-in trace id of an evaluation that names only a model's response, until its run is found."""
+    return RESPONSE_TRACE_PREFIX + sha256(response_id.encode(errors="replace")).hexdigest()[:24]
 
 
 def matched(feedback: FeedbackRecord, record: Record) -> FeedbackRecord:

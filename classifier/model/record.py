@@ -47,6 +47,8 @@ class ToolUse(TypedDict):
     failures: int
     unknown: int
     error_types: dict[str, int]
+    unconfirmed: NotRequired[bool]
+    """Only the model's word shows that the tool exists, so its name is no metric label."""
 
 
 class AgentUse(TypedDict):
@@ -121,6 +123,7 @@ class Record(TypedDict):
     sampling_weight: NotRequired[float]
     refused: NotRequired[bool | None]
     agents: NotRequired[dict[str, AgentUse]]
+    response_id: NotRequired[str]
 
 
 _encoder = msgspec.json.Encoder()

@@ -161,6 +161,10 @@ class Evaluation(Step):
     failed: bool = False
     key: str = ""
     """A digest of the evaluation as it was sent: the same for a resent one, and different for another user's."""
+    response_id: str | None = None
+    """The model's response that it says that it is about."""
+    named_by_span: bool = False
+    """Its name is only that of its span, which may be content."""
 
 
 @dataclass(slots=True, kw_only=True)

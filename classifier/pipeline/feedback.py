@@ -9,7 +9,7 @@ from classifier.model.missing import Missing
 from classifier.model.record import Record
 from classifier.rubric import Rubric
 from classifier.rubric.engine.records import timestamp
-from classifier.rubric.facts.evaluations import score_of, verdict_name
+from classifier.rubric.facts.evaluations import is_vote, score_of, shown_evaluator, verdict_name
 from classifier.rubric.values import clean_text
 
 UNNAMED = "(unnamed)"
@@ -36,7 +36,7 @@ def _record(found: FoundFeedback, rubric: Rubric) -> FeedbackRecord:
         "trace_id": found.trace_id,
         "span_id": found.span_id,
         "run_id": None,
-        "evaluator": clean_text(evaluation.name, MAX_NAME_LENGTH) or UNNAMED,
+        "evaluator": clean_text(shown_evaluator(evaluation, parameters), MAX_NAME_LENGTH) or UNNAMED,
         "verdict": "unavailable" if isinstance(verdict, Missing) else "pass" if verdict == "pass" else "fail",
         "reason": verdict.reason if isinstance(verdict, Missing) else None,
         "score": None if isinstance(score, Missing) else score,
@@ -44,4 +44,5 @@ def _record(found: FoundFeedback, rubric: Rubric) -> FeedbackRecord:
         "labels": None,
         "outcome": None,
         "fired": None,
+        "vote": is_vote(evaluation),
     }

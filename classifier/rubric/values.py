@@ -6,10 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from classifier.model.missing import Missing
-from classifier.rubric.patterns import searcher
 
-_IDENTIFIER = searcher((r"^[A-Za-z_$][\w.-]{0,99}$",))
-_MANY_DIGITS = searcher((r"(?:\d\D*){6}",))
 _NESTING = frozenset({dict, list, tuple})
 
 
@@ -116,11 +113,6 @@ def source_spellings(name: str) -> list[str]:
     name = plain_source(name)
     whole = name.partition("#")[0]
     return [spelling for spelling in (name, whole, whole.rpartition("/")[2]) if spelling]
-
-
-def as_identifier(name: Any) -> str | None:
-    """The name, or None if it may be content that the model wrote: prose, an address, a number or a secret."""
-    return name if isinstance(name, str) and _IDENTIFIER(name) and not _MANY_DIGITS(name) else None
 
 
 def clean_text(value: Any, length: int = 256) -> str | None:

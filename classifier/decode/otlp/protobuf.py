@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from google.protobuf.message import DecodeError, Message
-from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
+from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord, LogsData
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from classifier.config.settings.limits import LimitSettings
@@ -14,9 +14,11 @@ from classifier.decode.blobs import may_hold_blob, without_blobs
 from classifier.decode.joining import Joined
 from classifier.decode.otlp.ids import SPAN_ID_BYTES, TRACE_ID_BYTES, id_from_bytes
 from classifier.decode.otlp.pieces import PIECE_BYTES, pieces
+from classifier.decode.otlp.values import read_attributes, read_value
 from classifier.decode.otlp.wire import RawLogs, RawTraces, SignalProbe
 from classifier.decode.rejections import PartlyRejected, too_many_spans, too_many_traces, value_too_deep
 from classifier.model.errors import Rejected
+from classifier.model.feedback import EVALUATION_EVENT, EVALUATION_NAME, RESPONSE_ID, response_trace_id
 from classifier.model.spans import Fragment
 
 Export = TracesData | LogsData
@@ -181,13 +183,24 @@ def _repair_ids(export: Export) -> int:
             trace_id = id_from_bytes(record.trace_id, TRACE_ID_BYTES)
             record.trace_id = b"" if trace_id == _NO_TRACE else trace_id
             record.span_id = id_from_bytes(record.span_id, SPAN_ID_BYTES)
-            if isinstance(export, TracesData):
+            if isinstance(export, LogsData):
+                record.trace_id = record.trace_id or _stand_in_trace_id(record)
+            else:
                 parent = id_from_bytes(record.parent_span_id, SPAN_ID_BYTES)
                 if not record.trace_id or not any(record.span_id) or (any(record.parent_span_id) and not parent):
                     record.trace_id = b""
                     unplaced += 1
                 record.parent_span_id = parent
     return unplaced
+
+
+def _stand_in_trace_id(record: LogRecord) -> bytes:
+    """For an evaluation with no trace id: by the response that it names. With none it ends as unmatched feedback."""
+    body = read_value(record.body)
+    fields = (body if type(body) is dict else {}) | read_attributes(record.attributes)
+    if EVALUATION_NAME not in fields and EVALUATION_EVENT not in (record.event_name, fields.get("event.name")):
+        return b""
+    return bytes.fromhex(response_trace_id(str(fields.get(RESPONSE_ID) or (record.time_unix_nano, fields))))
 
 
 def _parse_with_care(data: bytes) -> Export:

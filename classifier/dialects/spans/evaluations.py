@@ -12,7 +12,14 @@ from classifier.dialects.conventions.flat import listed_under
 from classifier.dialects.conventions.lookup import read
 from classifier.dialects.spans.nodes import Node, failed
 from classifier.dialects.spans.span_tree import RunSpans, descend
-from classifier.model.feedback import EVALUATION_EVENT, EVALUATION_LABEL, EVALUATION_NAME, EVALUATION_SCORE, FEEDBACK_ID
+from classifier.model.feedback import (
+    EVALUATION_EVENT,
+    EVALUATION_LABEL,
+    EVALUATION_NAME,
+    EVALUATION_SCORE,
+    FEEDBACK_ID,
+    RESPONSE_ID,
+)
 from classifier.model.missing import ATTRIBUTES_DROPPED, Maybe
 from classifier.model.run import Evaluation
 from classifier.model.spans import Event, Span, Trace
@@ -80,7 +87,8 @@ def from_event(event: Event) -> Evaluation:
         result = body
     name, broke = label(fields.get(EVALUATION_NAME)), bool(fields.get("error.type"))
     key = _key(fields, event.span_id, event.time_ns, None if type(body) is dict else body)
-    return Evaluation(name=name, result=hide_scrubbed(result)[0], failed=broke, span_id=event.span_id, key=key)
+    result, response_id = hide_scrubbed(result)[0], label(fields.get(RESPONSE_ID))
+    return Evaluation(name=name, result=result, failed=broke, span_id=event.span_id, key=key, response_id=response_id)
 
 
 def _from_span(span: Span) -> Evaluation:
@@ -91,6 +99,8 @@ def _from_span(span: Span) -> Evaluation:
         failed=failed(span),
         span_id=span.span_id,
         key=_key(span.attributes, span.span_id),
+        response_id=label(span.attributes.get(RESPONSE_ID)),
+        named_by_span=EVALUATION_NAME not in span.attributes,
     )
 
 
@@ -117,7 +127,7 @@ def addressed_evaluations(
     owners: dict[object, int] = {}
     for index, run in enumerate(runs):
         for node in (*run.beside, *descend([run.top, *run.orphans] if run.top else run.orphans)):
-            owners[node.span.span_id] = owners[label(node.span.attributes.get("gen_ai.response.id"))] = index
+            owners[node.span.span_id] = owners[label(node.span.attributes.get(RESPONSE_ID))] = index
     owners.pop(None, None)
     for node in filter(may_evaluate, linking):
         targets = [span_id for trace_id, span_id in node.span.links if trace_id == trace.trace_id]
@@ -131,9 +141,8 @@ def addressed_evaluations(
     starts = [run.start_ns for run in runs]
     for event in events:
         by_time = max(bisect_right(starts, event.time_ns) - 1, 0)
-        shares[owners.get(label(event.attributes.get("gen_ai.response.id")), by_time)].append(
-            (event.time_ns, from_event(event))
-        )
+        evaluation = from_event(event)
+        shares[owners.get(evaluation.response_id, by_time)].append((event.time_ns, evaluation))
     return shares
 
 

@@ -7,6 +7,7 @@ from classifier.dialects.conventions.lookup import read
 from classifier.dialects.spans.evaluations import evaluations_on, from_event, holds_evaluations, is_evaluation
 from classifier.dialects.spans.nodes import kind_of
 from classifier.dialects.spans.unrecognised import why_no_run
+from classifier.model.feedback import response_trace_id
 from classifier.model.run import Evaluation, Run
 from classifier.model.spans import Span, Trace
 
@@ -58,6 +59,9 @@ def _of_spans(trace: Trace, runs: Sequence[Run], holders: Sequence[Span]) -> Ite
             run = owners.get((evaluation.key, span.span_id))
             if run is None and linked and not (kind in _WORK and top in tops):
                 yield FoundFeedback(evaluation, time_ns, *linked, None)
+            elif evaluation.response_id and kind not in _WORK and not runs and top in spans:
+                # The trace is the evaluator's own, so only the response says what is judged.
+                yield FoundFeedback(evaluation, time_ns, response_trace_id(evaluation.response_id), None, None)
             elif kind in _WORK:
                 yield FoundFeedback(evaluation, time_ns, trace.trace_id, span.span_id, run or tops.get(top))
             else:

@@ -20,6 +20,7 @@ from classifier.model.missing import (
     Maybe,
     Missing,
 )
+from classifier.model.names import plain_name
 from classifier.model.run import Outcome, SubAgent, ToolCall
 from classifier.model.spans import Span
 
@@ -97,7 +98,9 @@ def failed_creation(node: Node, number: int, parent: int, role_key: str) -> SubA
     error = raised(node.span)
     return SubAgent(
         number=number,
-        name=label(attributes.get("gen_ai.agent.name")) or node.span.name.removeprefix("create_agent").strip(),
+        name=label(attributes.get("gen_ai.agent.name"))
+        or plain_name(node.span.name.removeprefix("create_agent").strip())
+        or CONTENT_NOT_CAPTURED,
         task=CONTENT_NOT_CAPTURED,
         answer=None,
         outcome="failed",

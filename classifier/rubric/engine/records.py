@@ -9,15 +9,18 @@ from typing import Any
 
 from classifier.config.settings.runs import RunSettings
 from classifier.model.attributes import COHORT, TASK_ID
+from classifier.model.feedback import RESPONSE_ID
 from classifier.model.missing import Missing
+from classifier.model.names import plain_code
 from classifier.model.record import OTHER_TOOL, SCHEMA_VERSION, SEVERITIES, AgentUse, Judge, Record, ToolUse, Usage
-from classifier.model.run import ModelCall, Run, total_tokens
+from classifier.model.run import Evaluation, ModelCall, Run, ToolCall, total_tokens
 from classifier.rubric.engine.rubric import MeasuredRun, Rubric
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.facts.ending import ending
+from classifier.rubric.facts.evaluations import shown_evaluator
 from classifier.rubric.facts.judge import judge_required, judgement
 from classifier.rubric.facts.replies import closing_words
-from classifier.rubric.facts.tools import shown_tool
+from classifier.rubric.facts.tools import is_confirmed, shown_name, shown_tool
 from classifier.rubric.facts.verdicts import Verdict
 from classifier.rubric.values import clean_text
 
@@ -43,7 +46,7 @@ def _record(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> Rec
     for other in measured.alternatives:
         if _judge(other.facts) != judge:
             judge = _no_verdict(None, measured.doubt)
-    return {
+    record: Record = {
         "schema_version": SCHEMA_VERSION,
         "id": f"{run.trace_id}-{run.span_id}",
         "trace_id": run.trace_id,
@@ -82,6 +85,10 @@ def _record(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> Rec
         "refused": _refused(facts),
         "agents": _agents(facts),
     }
+    responses = (call.attributes.get(RESPONSE_ID) for call in reversed(run.model_calls) if call.agent == 0)
+    if response_id := next(filter(None, responses), None) or run.attributes.get(RESPONSE_ID):
+        record["response_id"] = clean_text(response_id) or ""
+    return record
 
 
 def _refused(facts: Facts) -> bool | None:
@@ -95,19 +102,24 @@ def _refused(facts: Facts) -> bool | None:
 
 def _tools(facts: Facts) -> dict[str, ToolUse]:
     tools: dict[str, ToolUse] = {}
+    confirmed = {OTHER_TOOL}
     for call in facts.run.calls:
         name = clean_text(shown_tool(call, facts), 128) or OTHER_TOOL
         if name not in tools:
             name = name if len(tools) < MAX_TOOLS else OTHER_TOOL
             tools.setdefault(name, {"calls": 0, "failures": 0, "unknown": 0, "error_types": {}})
         use = tools[name]
+        if name not in confirmed and is_confirmed(call, facts):
+            confirmed.add(name)
         use["calls"] += 1
         use["unknown"] += isinstance(call.outcome, Missing)
         if call.outcome == "failed":
             use["failures"] += 1
             kinds = use["error_types"]
-            if (kind := clean_text(call.error_type, 128)) and (kind in kinds or len(kinds) < MAX_ERROR_TYPES):
+            if (kind := plain_code(call.error_type)) and (kind in kinds or len(kinds) < MAX_ERROR_TYPES):
                 kinds[kind] = kinds.get(kind, 0) + 1
+    for name in tools.keys() - confirmed:
+        tools[name]["unconfirmed"] = True
     return tools
 
 
@@ -165,7 +177,8 @@ def _count(tokens: int | None) -> int | None:
 
 def _judge(facts: Facts) -> Judge:
     verdict, source = judgement(facts)
-    name = clean_text(source.name) if source else None
+    name = shown_evaluator(source, facts.parameters) if isinstance(source, Evaluation) else None
+    name = clean_text(shown_name(source, facts) if isinstance(source, ToolCall) else name)
     if isinstance(verdict, Verdict):
         return {
             "name": name,

@@ -8,6 +8,7 @@ from typing import Any
 
 from classifier.model.bucket import Bucket
 from classifier.model.missing import Missing
+from classifier.model.names import MANY_WORDS, plain_code, plain_name
 from classifier.model.record import Evidence, Measurement, Status
 from classifier.model.run import ModelCall, Step, ToolCall
 from classifier.rubric.facts.context import STEP_BUDGET, Facts, RuleTimeout
@@ -15,7 +16,7 @@ from classifier.rubric.facts.reference import ExpectedAction
 from classifier.rubric.facts.tools import shown_tool
 from classifier.rubric.facts.turns import Turn, steps_of
 from classifier.rubric.language.condition import Condition, Finding, Test, completed
-from classifier.rubric.values import as_identifier, as_text, clean_text
+from classifier.rubric.values import as_text, clean_text
 
 MAX_EVIDENCE = 5
 EXCERPT_LENGTH = 200
@@ -103,7 +104,7 @@ def _evidence(finding: Finding, facts: Facts, excerpts: bool) -> Evidence:
     evidence: Evidence = {
         "span_id": getattr(step, "span_id", None) or facts.run.span_id,
         "tool": clean_text(_tool_of(step, facts), 128),
-        "error_type": clean_text(getattr(step or facts.run, "error_type", None), 128),
+        "error_type": plain_code(getattr(step or facts.run, "error_type", None)),
         "detail": clean_text(finding.detail, 300) or "",
         "agent": clean_text(_agent_of(acting, facts), 128),
     }
@@ -128,7 +129,7 @@ def _tool_of(step: Any, facts: Facts) -> Any:
         return shown_tool(step, facts)
     if isinstance(step, ModelCall) and not isinstance(step.written_calls, Missing):
         return next(iter(step.written_calls), None)
-    return as_identifier(step.name) if isinstance(step, ExpectedAction) else None
+    return plain_name(step.name, MANY_WORDS) if isinstance(step, ExpectedAction) else None
 
 
 def _call_content(call: ToolCall) -> Any:

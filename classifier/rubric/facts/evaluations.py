@@ -6,6 +6,7 @@ from typing import Any
 from classifier.model import evaluation_labels as labels
 from classifier.model.feedback import EVALUATOR_FAILED, VERDICT_PENDING
 from classifier.model.missing import Maybe, Missing, missing
+from classifier.model.names import plain_name
 from classifier.model.run import Evaluation
 from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.facts.verdicts import LABEL_KEYS, UNPARSEABLE, Verdict, as_fields, read_verdict, share
@@ -19,7 +20,22 @@ _SAME_ANSWER = {"yes": "true", "true": "yes", "no": "false", "false": "no"}
 
 
 def may_be_judge(evaluation: Evaluation, parameters: Parameters) -> bool:
-    return parameters.judge_name is None or evaluation.name in (parameters.judge_name, TRANSCRIPT_JUDGE)
+    """The evaluator that `judge_name` names or, where it names none, any but a user's vote."""
+    if parameters.judge_name is None:
+        return not is_vote(evaluation)
+    return evaluation.name in (parameters.judge_name, TRANSCRIPT_JUDGE)
+
+
+def is_vote(evaluation: Evaluation) -> bool:
+    """By its name, or by a label such as `thumbs_down`."""
+    return evaluation.name != TRANSCRIPT_JUDGE and labels.is_vote(evaluation.name, _labels_of(evaluation))
+
+
+def shown_evaluator(evaluation: Evaluation, parameters: Parameters) -> str | None:
+    """Its name for a record. That of a span must be plain words, unless the rubric knows it."""
+    name = evaluation.name
+    is_vouched = not evaluation.named_by_span or name == parameters.judge_name or parameters.evaluator(name)
+    return name if is_vouched else plain_name(name)
 
 
 def read_evaluation(evaluation: Evaluation, parameters: Parameters) -> Maybe[Verdict | None]:
@@ -33,9 +49,10 @@ def read_evaluation(evaluation: Evaluation, parameters: Parameters) -> Maybe[Ver
     if own and (verdict := read_as_told(fields, own)):
         return verdict
     # `judge_threshold` has more as better, so it does not read the amount of a fault unless that is the named judge.
-    is_judge = may_be_judge(evaluation, parameters) and (parameters.judge_name or not topic.startswith("fault"))
-    threshold = parameters.judge_threshold if is_judge else None
+    is_scaled = may_be_judge(evaluation, parameters) if parameters.judge_name else not topic.startswith("fault")
+    threshold = parameters.judge_threshold if is_scaled else None
     score = as_number(fields.get("score"))
+    is_reversed = labels.is_reversed(evaluation.name)
     # The rubric's threshold outranks a label that only grades the score.
     tables = (labels.OUTCOMES, labels.THUMBS, labels.FAULTS, *[labels.GRADES] * (threshold is None or score is None))
 
@@ -44,8 +61,10 @@ def read_evaluation(evaluation: Evaluation, parameters: Parameters) -> Maybe[Ver
         success = labels.look_up(word, *tables)
         return labels.read_answer(word, topic) if success is None and not (own and own.has_labels) else success
 
-    read = read_verdict(fields, threshold, read_label)
-    is_amount_of_fault = topic.startswith("fault") and threshold is None
+    read = read_verdict(fields, None if is_reversed else threshold, read_label)
+    if is_reversed and read is UNPARSEABLE and score is not None and threshold is not None:
+        return Verdict(score < threshold)
+    is_amount_of_fault = topic.startswith("fault") and (threshold is None or is_reversed)
     return Verdict(read.success) if is_amount_of_fault and isinstance(read, Verdict) else read
 
 
@@ -69,11 +88,14 @@ def _labels_in(fields: Mapping[str, Any]) -> list[str]:
     return [word for label in found if isinstance(label, str | bool) and (word := labels.spelling(label))]
 
 
+def _labels_of(evaluation: Evaluation) -> list[str]:
+    fields = as_fields(evaluation.result)
+    return [] if isinstance(fields, Missing) else _labels_in(fields)
+
+
 def is_about_the_task(evaluation: Evaluation) -> bool:
     """A user's thumb, or a search for one fault such as toxicity, does not check that the task was done."""
-    fields = as_fields(evaluation.result)
-    said = [] if isinstance(fields, Missing) else _labels_in(fields)
-    is_narrow = any(labels.look_up(label, labels.THUMBS, labels.FAULTS) is not None for label in said)
+    is_narrow = any(labels.look_up(word, labels.THUMBS, labels.FAULTS) is not None for word in _labels_of(evaluation))
     return not is_narrow and labels.topic_of(evaluation.name) in ("merit", "unknown")
 
 

@@ -10,12 +10,13 @@ import msgspec
 
 from classifier.model.attributes import REFERENCE
 from classifier.model.missing import Maybe, Missing, missing
+from classifier.model.names import MANY_WORDS, plain_name
 from classifier.model.run import RunStep, ToolCall
 from classifier.rubric.facts.context import Facts, Items, named, per_run
 from classifier.rubric.facts.judge import judge_results, judgement
 from classifier.rubric.facts.tools import call_kind, tool_arguments, tool_kind, tool_name
 from classifier.rubric.logic import Truth, equal, every, first_gap, some
-from classifier.rubric.values import as_identifier, as_names, as_number, as_text, hidden_part, keys, leaves
+from classifier.rubric.values import as_names, as_number, as_text, hidden_part, keys, leaves
 
 ACTIONS, ANSWER, FAILED_CHECKS = (REFERENCE + key for key in ("actions", "answer", "failed_checks"))
 UNREADABLE = missing("attribute_unreadable")
@@ -245,9 +246,9 @@ def _listed_check(entry: Any) -> FailedCheck:
 def shown_check(check: FailedCheck, facts: Facts) -> str | None:
     """A test's name without its path and parameters. The name of a fact to be told is that fact, so it is not shown."""
     if isinstance(check.name, Missing) or named(check.group, facts.parameters.communication_checks) is True:
-        return as_identifier(check.group)
+        return plain_name(check.group)
     test = check.name.partition("[")[0].partition(" (")[0].rpartition("::")[2]
-    return as_identifier(test) or as_identifier(check.group)
+    return plain_name(test, MANY_WORDS) or plain_name(check.group)
 
 
 def _words(text: str) -> set[str]:

@@ -6,11 +6,12 @@ from itertools import pairwise
 from typing import Literal
 
 from classifier.model.missing import Maybe, Missing
+from classifier.model.names import FEW_WORDS, MANY_WORDS, plain_name
 from classifier.model.run import ToolCall
-from classifier.rubric.facts.context import Facts, named
+from classifier.rubric.facts.context import Facts, named, per_run
 from classifier.rubric.logic import Truth, equal, every, negate
 from classifier.rubric.parameters import Names
-from classifier.rubric.values import as_identifier
+from classifier.rubric.values import keys
 
 ToolKind = Literal["read", "write", "neither"]
 """`neither` is for thinking, calculating, talking to the user, handing over and ending the run."""
@@ -70,15 +71,39 @@ def tool_arguments(call: ToolCall, facts: Facts) -> object:
     return next((arguments[key] for key in _INNER_ARGUMENT_KEYS if key in arguments), {})
 
 
-def shown_name(call: ToolCall) -> Maybe[str | None]:
-    """The call's name for a record. A name that the model may have made up is kept only if it looks like an id."""
-    return call.name if call.offered is True or call.outcome == "ok" else as_identifier(call.name)
+def shown_name(call: ToolCall, facts: Facts) -> Maybe[str | None]:
+    """The call's name for a record: one that the application vouches for, or else a few plain words."""
+    return call.name if call.name in _vouched_names(facts) else plain_name(call.name)
 
 
 def shown_tool(call: ToolCall, facts: Facts) -> Maybe[str | None]:
-    """`tool_name` for a record. An inner name is an argument that the model wrote, so it too must look like an id."""
+    """`tool_name` for a record. An inner name is an argument, so even one that worked must be plain words."""
     inner = tool_name(call, facts)
-    return (inner is not call.name and as_identifier(inner)) or shown_name(call)
+    most_words = MANY_WORDS if call.outcome == "ok" else FEW_WORDS
+    return (inner is not call.name and plain_name(inner, most_words)) or shown_name(call, facts)
+
+
+def shown_key(key: object, call: ToolCall) -> str | None:
+    """An argument's key for a record: one that the tool's schema has, or else a few plain words."""
+    return plain_name(key) or (key if type(key) is str and key in keys(call.schema) else None)
+
+
+def is_confirmed(call: ToolCall, facts: Facts) -> bool:
+    """Whether more than the model's word shows that its tool exists: it is offered, or something took the call."""
+    is_wrapped = tool_name(call, facts) is not call.name
+    if call.outcome == "ok" or (not is_wrapped and call.name in _vouched_names(facts)):
+        return True
+    if is_wrapped or call.offered is False or call.outcome == "not_run":
+        return False
+    if call.outcome == "failed":
+        # Frameworks also give a span to a call of a tool that they do not have.
+        return call.refusal in (None, "invalid_arguments")
+    return bool(call.attributes) or not isinstance(call.outcome, Missing)
+
+
+@per_run
+def _vouched_names(facts: Facts) -> set[Maybe[str]]:
+    return {call.name for call in facts.run.calls if call.offered is True or call.outcome == "ok"}
 
 
 def call_kind(call: ToolCall, facts: Facts) -> Maybe[ToolKind]:

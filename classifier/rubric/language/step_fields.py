@@ -3,6 +3,7 @@
 from typing import Any, get_args
 
 from classifier.model.missing import Maybe, Missing
+from classifier.model.names import MANY_WORDS, plain_code, plain_name
 from classifier.model.run import FinishReason, ModelCall, Outcome, Refusal, Role
 from classifier.rubric.facts import (
     calls,
@@ -23,7 +24,6 @@ from classifier.rubric.facts import (
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.language.fields import Field, Getter, Subject
 from classifier.rubric.language.run_fields import CONTENT, REFERENCE, RUN_FIELDS, USAGE_MISSING
-from classifier.rubric.values import as_identifier
 
 DEFINITIONS = ("tool_definitions",)
 
@@ -43,7 +43,7 @@ def _written_call(reply: ModelCall, _: Facts) -> Maybe[str | None]:
 
 def _shown_of_sub_agent(get: Getter) -> Getter:
     """A sub-agent with no span is known only by the arguments that the model wrote for it."""
-    return lambda agent, facts: as_identifier(get(agent, facts)) if agent.number < 0 else get(agent, facts)
+    return lambda agent, facts: plain_name(get(agent, facts)) if agent.number < 0 else get(agent, facts)
 
 
 _NAME: Getter = lambda item, _: item.name  # noqa: E731
@@ -67,14 +67,19 @@ SPAN_FIELDS: dict[str, Field] = {
 }
 _OUTCOME_FIELDS: dict[str, Field] = {
     "outcome": Field("name", lambda step, _: step.outcome, "What came of it", choices=get_args(Outcome)),
-    "error_type": Field("name", lambda step, _: step.error_type, "The error's class or code"),
+    "error_type": Field(
+        "name",
+        lambda step, _: step.error_type,
+        "The error's class or code",
+        shown=lambda step, _: plain_code(step.error_type),
+    ),
     "error_message": Field("text", lambda step, _: step.error_message, "What it said on failing", CONTENT),
 }
 
 OWN_FIELDS: dict[Subject, dict[str, Field]] = {
     "run": RUN_FIELDS,
     "call": {
-        "name": Field("name", lambda call, _: call.name, "The tool", shown=lambda call, _: tools.shown_name(call)),
+        "name": Field("name", lambda call, _: call.name, "The tool", shown=tools.shown_name),
         "tool": Field(
             "name", tools.tool_name, "Its name or, for one of `wrapper_tools`, the inner tool's", shown=tools.shown_tool
         ),
@@ -131,7 +136,7 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
             reference.wrong_argument,
             "For an expected write, the first argument that differs from the reference, if any",
             (*CONTENT, *REFERENCE),
-            shown=lambda call, facts: as_identifier(reference.wrong_argument(call, facts)),
+            shown=lambda call, facts: tools.shown_key(reference.wrong_argument(call, facts), call),
         ),
     },
     "argument": {
@@ -139,7 +144,7 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
             "name",
             lambda argument, _: argument.key,
             "The nearest key above it",
-            shown=lambda argument, _: as_identifier(argument.key),
+            shown=lambda argument, _: tools.shown_key(argument.key, argument.call),
         ),
         "value": Field("json", lambda argument, _: argument.value, "The value"),
         "is_source_code": Field(
@@ -225,12 +230,14 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
         "retrieved": Field("flag", retrieval.chunk_retrieved, "It was retrieved", CONTENT),
     },
     "action": {
-        "name": Field("name", _NAME, "The tool", shown=lambda action, _: as_identifier(action.name)),
+        "name": Field("name", _NAME, "The tool", shown=lambda action, _: plain_name(action.name, MANY_WORDS)),
         "arguments": Field("json", lambda action, _: action.arguments, "The arguments that are compared"),
         "missing": Field("flag", reference.action_is_missing, "It is a write, and no call that worked stands for it"),
     },
     "evaluation": {
-        "name": Field("name", _NAME, "The evaluator"),
+        "name": Field(
+            "name", _NAME, "The evaluator", shown=lambda one, facts: evaluations.shown_evaluator(one, facts.parameters)
+        ),
         "verdict": Field(
             "name",
             lambda evaluation, facts: evaluations.verdict_name(evaluation, facts.parameters),
@@ -245,7 +252,7 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
             "name",
             lambda check, _: check.group,
             "Its group, such as `PASS_TO_PASS`",
-            shown=lambda check, _: as_identifier(check.group),
+            shown=lambda check, _: plain_name(check.group),
         ),
         "name": Field("name", _NAME, "Its name", shown=reference.shown_check),
     },
