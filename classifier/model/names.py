@@ -10,15 +10,15 @@ from typing import Any
 
 FEW_WORDS = 6
 MANY_WORDS = 14
-"""For names that a program is likely to have written, such as a test's or an error's."""
+"""For names that a program is likely to have written, such as a test's or an error's. They may have more digits too."""
 
 _LONGEST = 100
 _MOST_SPACES = 3
-_NAME = re.compile(r"[$_]*[A-Za-z][\w. -]*", re.ASCII)
+_NAME = re.compile(r"(?!.*//)[$_]*[A-Za-z][\w. :/\[\](){}-]*", re.ASCII)
 _SHORT_CODE = re.compile(r"(?:[A-Za-z]{1,8}[-_]?|-)?\d{1,5}|\d\d[A-Z\d]{3}", re.ASCII)
 """As in `404`, `-32602`, `ORA-00942` and the SQL state `42P01`."""
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_UNSPEAKABLE = re.compile(r"[^aeiouy\d]{6}|\D{21}|\d{4}")
+_UNSPEAKABLE = re.compile(r"[^aeiouy\d]{6}|\w{21}")
 _DIGIT_INSIDE = re.compile(r"[a-z]\d+[a-z]{2}|[A-Z]{5}\d+[A-Z]{2}|\d[A-Za-z]+\d")
 _SENTENCE_WORDS = frozenset(
     "am are can did do does how i is me my our please was we what when where which who why you your".split()  # noqa: SIM905
@@ -34,7 +34,7 @@ def plain_code(code: Any) -> str | None:
     """An error's class or code, if it is plain words or a short number. Otherwise None."""
     if type(code) is not str or " " in code:
         return None
-    is_plain = _SHORT_CODE.fullmatch(code) or plain_name(code.replace(":", ".").replace("$", "."), MANY_WORDS)
+    is_plain = _SHORT_CODE.fullmatch(code) or plain_name(code.replace("$", "."), MANY_WORDS)
     return code if is_plain else None
 
 
@@ -43,7 +43,8 @@ def _is_plain(name: str, most_words: int) -> bool:
     if not _NAME.fullmatch(name) or _DIGIT_INSIDE.search(name):
         return False
     words = [word.lower() for word in _WORD.findall(name)]
-    if len(words) > most_words or any(map(_UNSPEAKABLE.search, words)) or sum(map(str.isdigit, name)) > 3:
+    most_digits = 3 if most_words == FEW_WORDS else 5
+    if len(words) > most_words or sum(map(str.isdigit, name)) > most_digits or any(map(_UNSPEAKABLE.search, words)):
         return False
     if " " in name and (name.count(" ") > _MOST_SPACES or not _SENTENCE_WORDS.isdisjoint(words)):
         return False

@@ -19,7 +19,7 @@ from operator import itemgetter
 from typing import Any
 
 from classifier.model.feedback import FeedbackRecord
-from classifier.model.record import Record
+from classifier.model.record import OTHER_TOOL, Record
 from classifier.monitoring.metrics.catalogue import MAX_LABEL_LENGTH, MAX_REASONS, OVERFLOW
 
 Key = tuple[Any, ...]
@@ -53,6 +53,9 @@ class CappedNames:
         if len(self._names) < self._limit:
             self._names.add(name)
         return name if name in self._names else OVERFLOW
+
+    def __contains__(self, name: str) -> bool:
+        return label_value(name) in self._names
 
 
 class LabelRoom:
@@ -122,7 +125,8 @@ def add_run(tally: Tally, keys: Sequence[Key], weight: float) -> None:
 
 def add_tools(tally: Tally, record: Record, capped: CappedNames) -> None:
     for name, use in record.get("tools", {}).items():
-        tool = capped(name)
+        # A name that only the model wrote makes no new label, though another run may have shown that the tool exists.
+        tool = capped(name) if name in capped or not use.get("unconfirmed") else OTHER_TOOL
         tally["tool_calls", tool] += use["calls"]
         tally["tool_failures", tool] += use["failures"]
         if use["unknown"]:
