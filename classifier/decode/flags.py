@@ -1,15 +1,24 @@
-"""Reading a boolean `agent.*` attribute from a fragment, before its trace is whole."""
+"""Reading single attributes from a fragment, before its trace is whole."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import msgspec
 from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
+from classifier.decode.otlp.pieces import pieces
 from classifier.decode.otlp.protobuf import groups
 from classifier.decode.otlp.values import read_value
 from classifier.model.attributes import as_flag
+from classifier.model.feedback import RESPONSE_ID
 from classifier.model.spans import Fragment
+
+
+def response_ids(payload: bytes) -> Iterator[str]:
+    """The ids of the models' responses in a fragment of spans."""
+    for piece in pieces(payload) if RESPONSE_ID.encode() in payload else ():
+        spans = (span for _, _, spans in groups(TracesData.FromString(piece)) for span in spans)
+        yield from (pair.value.string_value for span in spans for pair in span.attributes if pair.key == RESPONSE_ID)
 
 
 def sets_flag(fragment: Fragment, keys: Sequence[str]) -> bool:

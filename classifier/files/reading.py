@@ -47,6 +47,7 @@ def spooled(fragments: Iterable[tuple[str, Fragment]], limits: LimitSettings) ->
         with closing(Spool(limits)) as spool:
             for where, fragment in fragments:
                 spool.add(where, fragment)
+            spool.join_evaluations()
             yield spool
     except sqlite3.OperationalError as error:
         raise no_room(str(error)) from None

@@ -8,7 +8,9 @@ from contextlib import suppress
 from typing import IO, Any
 
 from classifier.config.settings.limits import LimitSettings
+from classifier.decode.flags import response_ids
 from classifier.model.errors import Rejected, UsageError
+from classifier.model.feedback import RESPONSE_TRACE_PREFIX, response_trace_id
 from classifier.model.prose import plural
 from classifier.model.spans import Fragment
 
@@ -23,6 +25,7 @@ CREATE TABLE fragments (
     start INTEGER, size INTEGER, UNIQUE (trace, digest)
 );
 """
+_STAND_INS = "SELECT trace_id, position FROM traces WHERE trace_id GLOB ?"
 _OF_A_TRACE = (
     "SELECT start, size, kind, span_count, has_root, service_name FROM fragments WHERE trace = ? ORDER BY start"
 )
@@ -73,6 +76,18 @@ class Spool:
             self._payloads.flush()
         except OSError as error:
             raise no_room(str(error.strerror)) from None
+
+    def join_evaluations(self) -> None:
+        """Move each evaluation that names only a model's response into the trace that has that response."""
+        execute = self._database.execute
+        strays = dict(execute(_STAND_INS, (f"{RESPONSE_TRACE_PREFIX}*",)))
+        stored = execute("SELECT trace, start, size FROM fragments WHERE kind = 'spans'").fetchall() if strays else ()
+        for position, start, size in stored:
+            self._payloads.seek(start)
+            for response_id in response_ids(self._payloads.read(size)):
+                if (stray := strays.pop(response_trace_id(response_id), position)) != position:
+                    execute("UPDATE OR IGNORE fragments SET trace = ? WHERE trace = ?", (position, stray))
+                    execute("DELETE FROM traces WHERE position = ?", (stray,))
 
     def notes(self) -> list[str]:
         """Two runs can be alike in every byte, and only their author knows whether they are one."""

@@ -14,27 +14,42 @@ MANY_WORDS = 14
 
 _LONGEST = 100
 _MOST_SPACES = 3
-_NAME = re.compile(r"(?!.*//)[$_]*[A-Za-z][\w. :/\[\](){}-]*", re.ASCII)
+_NAME = re.compile(r"[$_]*[A-Za-z][\w.-]*", re.ASCII)
+_PUNCTUATION = re.compile(r"[ :/\[\](){}]")
 _SHORT_CODE = re.compile(r"(?:[A-Za-z]{1,8}[-_]?|-)?\d{1,5}|\d\d[A-Z\d]{3}", re.ASCII)
 """As in `404`, `-32602`, `ORA-00942` and the SQL state `42P01`."""
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _UNSPEAKABLE = re.compile(r"[^aeiouy\d]{6}|\w{21}")
-_DIGIT_INSIDE = re.compile(r"[a-z]\d+[a-z]{2}|[A-Z]{5}\d+[A-Z]{2}|\d[A-Za-z]+\d")
+_ODD_WORD = re.compile(r"^[^aeiouy]+$|[^aeiouy]{4}|q[^ul]|[jxz][^aeiouypcts]", re.IGNORECASE)
+_SEPARATOR = re.compile(r"[_.-]")
+_DIGIT_INSIDE = re.compile(r"[a-z]\d+[a-z]{2}|[A-Z]\d+[A-Z]{2}|\d[A-Za-z]+\d")
 _SENTENCE_WORDS = frozenset(
     "am are can did do does how i is me my our please was we what when where which who why you your".split()  # noqa: SIM905
 )
 
 
 def plain_name(name: Any, most_words: int = FEW_WORDS) -> str | None:
-    """The name, if it is a few plain words, as `search_web`, `getOrderV2` and `Support Agent` are. Otherwise None."""
+    """The name, if it is a few plain words, as `search_web` and `getOrderV2` are. Otherwise None."""
     return name if type(name) is str and len(name) <= _LONGEST and _is_plain(name, most_words) else None
+
+
+def plain_span_name(name: str | None) -> str | None:
+    """The same for a span, whose name may have spaces, as `Support Agent` and `POST /chat` do, but is no sentence."""
+    if (
+        not name
+        or name.count(" ") > _MOST_SPACES
+        or "//" in name
+        or not _SENTENCE_WORDS.isdisjoint(name.lower().split())
+    ):
+        return None
+    return name if plain_name(_PUNCTUATION.sub("_", name)) else None
 
 
 def plain_code(code: Any) -> str | None:
     """An error's class or code, if it is plain words or a short number. Otherwise None."""
-    if type(code) is not str or " " in code:
+    if type(code) is not str:
         return None
-    is_plain = _SHORT_CODE.fullmatch(code) or plain_name(code.replace("$", "."), MANY_WORDS)
+    is_plain = _SHORT_CODE.fullmatch(code) or plain_name(code.replace(":", ".").replace("$", "."), MANY_WORDS)
     return code if is_plain else None
 
 
@@ -46,8 +61,12 @@ def _is_plain(name: str, most_words: int) -> bool:
     most_digits = 3 if most_words == FEW_WORDS else 5
     if len(words) > most_words or sum(map(str.isdigit, name)) > most_digits or any(map(_UNSPEAKABLE.search, words)):
         return False
-    if " " in name and (name.count(" ") > _MOST_SPACES or not _SENTENCE_WORDS.isdisjoint(words)):
-        return False
-    # Random letters in both cases fall apart into scraps of one or two.
-    scraps = sum(len(word) < 3 for word in words)
-    return scraps < 3 or 2 * scraps <= len(words)
+    return not any(map(_is_random, _SEPARATOR.split(name)))
+
+
+def _is_random(part: str) -> bool:
+    """Random characters fall apart into scraps and into words that cannot be spoken, and have few vowels."""
+    words = _WORD.findall(part)
+    odd = sum(len(word) < 3 or word.isdigit() or bool(_ODD_WORD.search(word)) for word in words)
+    vowels = sum(map(part.lower().count, "aeiouy"))
+    return (odd >= 3 and 2 * odd >= len(words)) or (len(part) >= 16 and 4 * vowels < len(part) and odd > 0)

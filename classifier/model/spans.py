@@ -66,6 +66,8 @@ class Span(Struct):
     links: Sequence[tuple[str, str]] = ()
     """The trace id and span id of each span that it links to."""
     trace_state: str = ""
+    is_client: bool = False
+    """Its kind says that it is a call to another process."""
     locations: Mapping[str, Sequence[Any]] = MappingProxyType({})
     """Where the conventions keep each field on this span. The dialects fill it in."""
 

@@ -125,6 +125,7 @@ class StoredFeedback(Struct, gc=False):
     run_id: str | None = None
     reason: str | None = None
     evaluated_at: Any = None
+    vote: bool | None = None
 
 
 class _Kind(Struct):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from classifier.model.bucket import Bucket
-from classifier.model.evaluation_labels import topic_of
+from classifier.model.evaluation_labels import counts_as_judge
 from classifier.model.feedback import EVALUATOR_FAILED, VERDICT_PENDING, FeedbackVerdict
 from classifier.tally.codes import summarise
 from classifier.tally.entries import UNSTATED, StoredEvidence, StoredJudge, StoredMeasurement, StoredRecord
@@ -25,6 +25,7 @@ class LatestVerdict(NamedTuple):
     evaluator: str
     verdict: FeedbackVerdict
     reason: str | None
+    vote: bool | None = None
 
 
 def is_pending(entry: StoredRecord) -> bool:
@@ -39,7 +40,9 @@ class Settler:
 
     def settle(self, entry: StoredRecord, verdicts: Sequence[LatestVerdict]) -> StoredRecord:
         """Settles the judge and the buckets that its verdict alone decides. The others stay as they were recorded."""
-        counted = [each for each in verdicts if self._is_judge(each)]
+        counted = [
+            each for each in verdicts if counts_as_judge(each.evaluator, each.verdict, each.vote, self.judge_name)
+        ]
         if not counted:
             return entry
         decisive = min(counted, key=_rank)
@@ -54,12 +57,6 @@ class Settler:
                     entry.primary_bucket = primary = name
         entry.outcome = self._outcome(entry, passed=decisive.verdict == "pass")
         return entry
-
-    def _is_judge(self, one: LatestVerdict) -> bool:
-        if self.judge_name is not None:
-            return one.evaluator == self.judge_name
-        # That a run is free of one fault, such as toxicity, is not the verdict that it waits for.
-        return one.verdict != "pass" or not topic_of(one.evaluator).startswith("fault")
 
     def _measurement(self, name: str, decisive: LatestVerdict, waiting: StoredMeasurement) -> StoredMeasurement:
         if decisive.verdict == "unavailable":

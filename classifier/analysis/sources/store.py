@@ -28,8 +28,8 @@ _TABLES = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE runs (position, arm, id, trace, span, task, conversation, time, run);
 CREATE TABLE waiting (position, id, record);
-CREATE TABLE feedback (id UNIQUE, run, trace, span, evaluator, verdict, reason, time);
-CREATE TABLE verdicts (id, evaluator, verdict, reason);
+CREATE TABLE feedback (id UNIQUE, run, trace, span, evaluator, verdict, reason, time, vote);
+CREATE TABLE verdicts (id, evaluator, verdict, reason, vote);
 CREATE TABLE judged (id PRIMARY KEY, verdict, evaluator);
 """
 # Feedback on a whole trace goes to its last run. On an inner span, it is matched only if the trace has one run.
@@ -43,7 +43,7 @@ UPDATE feedback SET run = CASE
         (SELECT id FROM runs WHERE trace = feedback.trace AND span = feedback.span),
         (SELECT min(id) FROM runs WHERE trace = feedback.trace GROUP BY trace HAVING min(id) = max(id))
     ) END;
-INSERT INTO verdicts SELECT run, evaluator, verdict, reason FROM (
+INSERT INTO verdicts SELECT run, evaluator, verdict, reason, vote FROM (
     SELECT *, row_number() OVER (
         PARTITION BY run, evaluator ORDER BY reason IS 'evaluator_failed', time DESC, rowid DESC
     ) AS age
@@ -137,11 +137,11 @@ class RunStore:
     def _add_feedback(self, entry: StoredFeedback) -> None:
         target = (entry.run_id or None, entry.trace_id, entry.span_id or None)
         row = (id_text(entry.id), *target, entry.evaluator, entry.verdict, entry.reason, seconds_of(entry.evaluated_at))
-        self._database.execute("INSERT OR IGNORE INTO feedback VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        self._database.execute("INSERT OR IGNORE INTO feedback VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, entry.vote))
 
     def _settled_rows(self, settler: Settler) -> Iterator[tuple[Any, ...]]:
         for position, key, packed in self._database.execute("SELECT * FROM waiting"):
-            found = self._database.execute("SELECT evaluator, verdict, reason FROM verdicts WHERE id = ?", (key,))
+            found = self._database.execute("SELECT evaluator, verdict, reason, vote FROM verdicts WHERE id = ?", (key,))
             entry = msgspec.json.decode(packed, type=StoredRecord)
             yield from self._rows(position, settler.settle(entry, [LatestVerdict(*row) for row in found]))
 

@@ -11,6 +11,7 @@ from classifier.decode.otlp.protobuf import NO_SPAN, PARENT_IS_REMOTE
 from classifier.decode.otlp.values import read_attributes
 from classifier.model.spans import Attributes, Event, Span
 
+_CLIENT = OtlpSpan.SPAN_KIND_CLIENT
 _STATUSES: dict[int, Literal["ok", "error"]] = {1: "ok", 2: "error"}
 
 
@@ -53,7 +54,7 @@ def read_span(
         source.dropped_attributes_count,
         source.dropped_events_count,
     )
-    span.trace_state = source.trace_state
+    span.trace_state, span.is_client = source.trace_state, source.kind == _CLIENT
     if source.links:
         span.links = [(link.trace_id.hex(), link.span_id.hex()) for link in source.links]
     if source.flags & PARENT_IS_REMOTE:

@@ -4,13 +4,13 @@ kinds:
   values:
     agent: invoke_agent
     workflow: [invoke_workflow, invoke_graph, invoke_swarm]
-    chain: [agent_step, execute_task, execute_event_loop_cycle]
+    chain: [agent_step, execute_task, execute_event_loop_cycle, plan]
     model: [chat, generate_content, text_completion, completion, responses]
     tool: execute_tool
     retrieval: [retrieval, retrieve, vector_db_retrieve]
     create: create_agent
     guardrail: [execute_guardrail, apply_guardrail, run_guardrail]
-    other: embeddings
+    other: [embeddings, fetch_response, "*_memory", "*_memory_store"]
 fields:
   # Content is on the span, or on an event that gives the operation's details.
   messages:

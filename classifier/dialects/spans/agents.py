@@ -11,7 +11,7 @@ from classifier.dialects.conventions import executions
 from classifier.dialects.conventions.lookup import read, read_name_at
 from classifier.dialects.spans.nodes import Node
 from classifier.dialects.spans.span_tree import RunSpans
-from classifier.model.names import plain_name
+from classifier.model.names import plain_span_name
 from classifier.model.run import NO_AGENT
 from classifier.model.spans import Span
 
@@ -69,7 +69,7 @@ class AgentSpans(Struct, eq=False):
         if not tops:
             return None
         name = tops[0].span.name.removeprefix("invoke_agent").strip().removesuffix(".run")
-        return None if name == tops[0].span.attributes.get("gen_ai.request.model") else plain_name(name)
+        return None if name == tops[0].span.attributes.get("gen_ai.request.model") else plain_span_name(name)
 
 
 def sort_by_agent(

@@ -20,7 +20,7 @@ from classifier.model.missing import (
     Maybe,
     Missing,
 )
-from classifier.model.names import plain_name
+from classifier.model.names import plain_span_name
 from classifier.model.run import Outcome, SubAgent, ToolCall
 from classifier.model.spans import Span
 
@@ -99,7 +99,7 @@ def failed_creation(node: Node, number: int, parent: int, role_key: str) -> SubA
     return SubAgent(
         number=number,
         name=label(attributes.get("gen_ai.agent.name"))
-        or plain_name(node.span.name.removeprefix("create_agent").strip())
+        or plain_span_name(node.span.name.removeprefix("create_agent").strip())
         or CONTENT_NOT_CAPTURED,
         task=CONTENT_NOT_CAPTURED,
         answer=None,

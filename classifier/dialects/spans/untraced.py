@@ -19,7 +19,8 @@ def read_untraced_steps(activity: Activity) -> None:
             _add_listed(activity, Exchange(activity.truncation, skipped_ids=traced).read(steps[start:]))
     if activity.calls or agent.retrievals:
         return
-    if agent.attribute("server.address") is not None or top_error(agent.tops):
+    is_remote = agent.attribute("server.address") is not None or any(span.is_client for span in agent.spans)
+    if is_remote or top_error(agent.tops):
         activity.hidden_calls = SPANS_MISSING
     elif agent.number == 0 and isinstance(steps, Missing):
         activity.hidden_calls = steps

@@ -6,3 +6,6 @@ kinds:
 fields:
   input: {attribute: gen_ai.prompt, hidden: "{}"}
   output: {attribute: gen_ai.completion, hidden: "{}"}
+  stop_reason:
+    - {attribute: langsmith.span.status, equals: interrupted, gives: paused}
+    - {attribute: langsmith.span.status, equals: cancelled}

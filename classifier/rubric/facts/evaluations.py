@@ -6,7 +6,7 @@ from typing import Any
 from classifier.model import evaluation_labels as labels
 from classifier.model.feedback import EVALUATOR_FAILED, VERDICT_PENDING
 from classifier.model.missing import Maybe, Missing, missing
-from classifier.model.names import plain_name
+from classifier.model.names import plain_span_name
 from classifier.model.run import Evaluation
 from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.facts.verdicts import LABEL_KEYS, UNPARSEABLE, Verdict, as_fields, read_verdict, share
@@ -35,7 +35,7 @@ def shown_evaluator(evaluation: Evaluation, parameters: Parameters) -> str | Non
     """Its name for a record. That of a span must be plain words, unless the rubric knows it."""
     name = evaluation.name
     is_vouched = not evaluation.named_by_span or name == parameters.judge_name or parameters.evaluator(name)
-    return name if is_vouched else plain_name(name)
+    return name if is_vouched else plain_span_name(name)
 
 
 def read_evaluation(evaluation: Evaluation, parameters: Parameters) -> Maybe[Verdict | None]:

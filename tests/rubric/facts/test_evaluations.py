@@ -1,6 +1,7 @@
 import pytest
 
 from classifier.model.errors import UsageError
+from classifier.model.evaluation_labels import counts_as_judge
 from classifier.model.missing import Missing
 from classifier.model.run import Evaluation
 from classifier.pipeline.rubrics import load_rubric
@@ -124,11 +125,44 @@ def test_an_evaluator_may_change_its_own_verdict():
 
 
 @pytest.mark.parametrize(
-    ("evaluations", "fires"), [({"user": "thumbs_up"}, True), ({"toxicity": "pass"}, True), ({"review": "pass"}, False)]
+    ("evaluations", "success", "fires"),
+    [({"user": "thumbs_up"}, None, True), ({"toxicity": "pass"}, True, True), ({"review": "pass"}, True, False)],
 )
-def test_only_a_judge_of_the_task_clears_a_false_claim(evaluations, fires):
+def test_only_a_judge_of_the_task_clears_a_false_claim(evaluations, success, fires):
     record = record_of({"evaluations": evaluations, "steps": FALSE_CLAIM})
-    assert (record["judge"]["success"], verdict(record, "hallucinated_done")) == (True, fires)
+    assert (record["judge"]["success"], verdict(record, "hallucinated_done")) == (success, fires)
+
+
+VOTES = "thumbs user user_feedback userRating feedback csat stars was_this_helpful customer_satisfaction like downvote"
+JUDGES = "correctness user_goal_met customer_issue_resolved llm_rating correctness_feedback reviewer_feedback"
+
+
+@pytest.mark.parametrize("name", [*VOTES.split(), *JUDGES.split()])
+def test_a_vote_is_the_judge_only_when_it_is_named_in_time_and_late(name):
+    run = run_of({"evaluations": {name: "fail"}, "steps": CLAIM})
+    is_judge = name in JUDGES.split()
+    assert verdict(record_of(run), "hallucinated_done") == counts_as_judge(name, "fail", None, None) == is_judge
+    assert holds({"judge.success": False}, run, judge_name=name) is True
+    assert counts_as_judge(name, "fail", True, name)
+
+
+def test_a_thumb_is_a_vote_under_any_name():
+    record = record_of({"evaluations": {"quality": "👎"}, "steps": CLAIM})
+    assert (record["outcome"], record["judge"]["reason"]) == ("clean", "no_judge_expected")
+
+
+@pytest.mark.parametrize(
+    "name", ["user_feedback_negative", "negativeFeedback", "not_helpful", "is_bad", "unresolved", "user_dissatisfied"]
+)
+def test_a_name_may_turn_a_score_round(name):
+    assert [read(name, {"label": label}) for label in (True, "no")] == ["fail", "pass"]
+    named = {"judge_name": name, "judge_threshold": 0.5}
+    assert [read(name, {"score": score}, **named) for score in (1, 0)] == ["fail", "pass"]
+
+
+@pytest.mark.parametrize("name", ["no_negative_feedback", "positive_negative", "helpful_or_not", "not_bad"])
+def test_a_name_that_turns_twice_or_both_ways_does_not(name):
+    assert read(name, {"label": True}) == "pass"
 
 
 def test_a_thumbs_up_does_not_outrank_the_judge_tool():

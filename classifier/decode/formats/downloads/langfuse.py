@@ -1,10 +1,12 @@
 """Langfuse's traces, observations and scores. An observation is what OpenTelemetry calls a span."""
 
+import re
 from collections.abc import Iterator
 
 from classifier.decode.formats.downloads.layout import Found, FoundEvent, Layout, add_metadata
-from classifier.decode.formats.downloads.rows import Row, as_text, as_time, object_at, parsed, pick, rows_at
+from classifier.decode.formats.downloads.rows import Row, as_id, as_text, as_time, object_at, parsed, pick, rows_at
 from classifier.decode.formats.downloads.scores import evaluation
+from classifier.decode.otlp.ids import SPAN_ID_BYTES, TRACE_ID_BYTES
 
 _PREFIX = "langfuse.observation."
 _ORIGIN = ("attributes", "resourceAttributes", "scope")
@@ -15,6 +17,8 @@ _CONTENT_NAMES = {
     "mlflow.spanType": ("mlflow.spanInputs", "mlflow.spanOutputs"),
 }
 """Langfuse may move a span's input and output out of its attributes. These are where each convention had them."""
+_CUT_AT = 200
+_NUMBERED = re.compile(r"\.[0-9]+\.")
 _STEPS = ("GENERATION", "TOOL", "EMBEDDING", "RETRIEVER", "EVENT")
 
 
@@ -52,9 +56,11 @@ def _top_span(trace: Row, observations: list[Row]) -> Row:
 def _adjust_observation(row: Row, found: Found) -> None:
     attributes, kind = found.attributes, as_text(pick(row, "type")).lower()
     attributes[_PREFIX + "type"] = kind
+    _add_flat_origin(object_at(row, "metadata"), found)
     _restore_origin(attributes)
     for paths, prefix in (("metadata", _PREFIX + "metadata."), ("trace_metadata", "langfuse.trace.metadata.")):
-        add_metadata(found, {key: one for key, one in object_at(row, paths).items() if key not in _ORIGIN}, prefix)
+        own = {key: one for key, one in object_at(row, paths).items() if key.partition(".")[0] not in _ORIGIN}
+        add_metadata(found, own, prefix)
     if kind == "generation":
         _add_usage(row, attributes)
     if pick(row, "is_root_observation") is True:
@@ -64,6 +70,21 @@ def _adjust_observation(row: Row, found: Found) -> None:
         if not found.end_ns and kind != "event" and "output" in row and pick(row, "output") is None:
             found.leave_out_as_unfinished()
     found.end_ns = found.end_ns or found.start_ns
+
+
+def _add_flat_origin(metadata: Row, found: Found) -> None:
+    """Version 4 has a key for each value, as in `attributes.gen_ai.agent.name`, and by default cuts long ones."""
+    found.scope = found.scope or as_text(metadata.get("scope.name"))
+    for key, value in metadata.items():
+        origin, _, name = key.partition(".")
+        if origin == "resourceAttributes" and name:
+            found.resource[name] = value
+        elif origin == "attributes" and name and value is not None:
+            if type(value) is not str or len(value) != _CUT_AT:
+                found.attributes[name] = as_text(value) if type(value) is dict else value
+            elif name.startswith("agent.") or _NUMBERED.search(name):
+                # Any other is left out, so that the observation's whole input or output is read in its place.
+                found.attributes[name] = "[truncated]"
 
 
 def _restore_origin(attributes: Row) -> None:
@@ -87,9 +108,13 @@ def _add_usage(row: Row, attributes: Row) -> None:
 
 
 def _add_score(row: Row, found: Found) -> None:
+    subject = pick(row, "subject.kind")
+    if subject in ("trace", "observation"):  # a session's or an experiment's score judges no one run
+        found.trace_id = as_id(pick(row, "subject.id" if subject == "trace" else "subject.trace_id"), TRACE_ID_BYTES)
+        found.span_id = b"" if subject == "trace" else as_id(pick(row, "subject.id"), SPAN_ID_BYTES)
     value, label, kind = pick(row, "value"), pick(row, "string_value"), pick(row, "data_type")
     # A category's number only stands for its label. Corrections and free text judge nothing.
-    given = label or (bool(value) if kind == "BOOLEAN" else value)
+    given = label or (bool(value) if kind == "BOOLEAN" and type(value) in (int, float) else value)
     note = FoundEvent("langfuse.note", found.start_ns, {})
     score = evaluation(found.name, found.start_ns, given, identity=pick(row, "id"))
     found.events.append(note if kind in ("CORRECTION", "TEXT") else score)
@@ -127,7 +152,13 @@ OBSERVATION = Layout(
 
 SCORE = Layout(
     name="Langfuse score",
-    marks=("trace_id name value data_type", "trace_id name value observation_id", "trace_id name value source"),
+    marks=(
+        "trace_id name value data_type",
+        "trace_id name value observation_id",
+        "trace_id name value source",
+        "name value data_type source",
+        "name value subject",
+    ),
     is_span=False,
     span_id="observation_id",
     start="timestamp created_at",

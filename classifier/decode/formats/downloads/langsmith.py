@@ -1,11 +1,12 @@
 """LangSmith's runs and feedback. A run is what OpenTelemetry calls a span."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from classifier.decode.formats.downloads.layout import Found, Layout, add_metadata
-from classifier.decode.formats.downloads.rows import Row, as_id, as_text, has, object_at, pick
+from classifier.decode.formats.downloads.rows import Row, as_id, as_text, has, object_at, parsed, pick
 from classifier.decode.formats.downloads.scores import evaluation
-from classifier.decode.otlp.ids import TRACE_ID_BYTES
+from classifier.decode.otlp.ids import SPAN_ID_BYTES, TRACE_ID_BYTES
 from classifier.model.errors import Rejected
 
 _METADATA = "extra.metadata metadata custom_metadata"
@@ -22,7 +23,8 @@ _OF_KIND = {
     },
     "tool": {
         "gen_ai.tool.name": "name",
-        "gen_ai.tool.call.id": "extra.tool_call_id extra.metadata.tool_call_id outputs.output.tool_call_id",
+        "gen_ai.tool.call.id": "extra.tool_call_id extra.metadata.tool_call_id metadata.tool_call_id "
+        "outputs.output.tool_call_id",
     },
 }
 
@@ -32,7 +34,11 @@ def _adjust_run(row: Row, found: Found) -> None:
         if value := pick(row, paths):  # the server writes 0 for tokens that it was never told
             found.attributes[name] = as_text(value) if type(value) in (dict, list) else value
     add_metadata(found, object_at(row, _METADATA), "langsmith.metadata.")
-    found.trace_id = found.trace_id or as_id(_root_id(row), TRACE_ID_BYTES)
+    ancestors = _ancestors(row)
+    if ancestors and pick(row, "is_root") is not True:
+        found.parent_id = found.parent_id or as_id(ancestors[-1], SPAN_ID_BYTES)
+    root = ancestors[0] if ancestors else None if found.parent_id else pick(row, RUN.span_id)
+    found.trace_id = found.trace_id or as_id(root, TRACE_ID_BYTES)
     if found.status_message:
         found.status = "error"
     elif not found.end_ns and pick(row, "outputs") is None:
@@ -44,10 +50,11 @@ def _adjust_run(row: Row, found: Found) -> None:
             found.events.append(evaluation(name, found.end_ns, pick(stats, "avg"), *labels[: len(labels) == 1]))
 
 
-def _root_id(row: Row) -> str | None:
-    """`dotted_order` lists a run's ancestors, each as a time, Z and an id."""
-    root = as_text(pick(row, "dotted_order")).partition(".")[0].partition("Z")[2]
-    return root or (None if pick(row, RUN.parent_id) else pick(row, RUN.span_id))
+def _ancestors(row: Row) -> list[Any]:
+    """From the root down to the parent. `dotted_order` lists them and then the run, each as a time, Z and an id."""
+    ordered = [part.partition("Z")[2] for part in as_text(pick(row, "dotted_order")).split(".")[:-1]]
+    listed = parsed(pick(row, "parent_run_ids"))
+    return list(filter(None, ordered)) or (listed if type(listed) is list else [])
 
 
 def _add_feedback(row: Row, found: Found) -> None:
@@ -63,17 +70,18 @@ RUN = Layout(
     start="start_time",
     end="end_time",
     status="status",
-    status_message="error",
+    status_message="error error_preview",
     attributes={
         "langsmith.span.kind": "run_type",
+        "langsmith.span.status": "status",
         "langsmith.trace.name": "name",
         "langsmith.trace.session_name": "session_name",
         "gen_ai.prompt": "inputs",
         "gen_ai.completion": "outputs",
         "gen_ai.conversation.id": "thread_id extra.metadata.thread_id extra.metadata.session_id "
-        "extra.metadata.conversation_id",
+        "extra.metadata.conversation_id metadata.thread_id metadata.session_id metadata.conversation_id",
     },
-    resource_attributes={"service.name": "session_name extra.metadata.LANGSMITH_PROJECT"},
+    resource_attributes={"service.name": "session_name extra.metadata.LANGSMITH_PROJECT metadata.LANGSMITH_PROJECT"},
     adjust=(_adjust_run,),
 )
 
