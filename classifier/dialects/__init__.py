@@ -2,7 +2,7 @@
 
 `conventions` finds values on spans, `content` says what they mean, and `stacks` holds each framework's quirks.
 `spans` and `transcript` list what happened as events, and `builder` makes the run.
-docs/reading.md follows one run through them.
+docs/architecture.md follows one run through them.
 """
 
 from classifier.config.settings.runs import RunSettings

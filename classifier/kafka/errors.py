@@ -11,7 +11,7 @@ from kafka import errors as kafka_errors
 from classifier.kafka.clients import Unreachable
 from classifier.model.errors import UsageError
 
-_ASK_FOR_ACLS = "Ask for the ACLs in docs/kafka.md."
+_ASK_FOR_ACLS = "Ask for the ACLs in docs/operations.md."
 _REMEDIES = {
     kafka_errors.GroupAuthorizationFailedError: f"This user may not use the group kafka.group_id. {_ASK_FOR_ACLS}",
     kafka_errors.TopicAuthorizationFailedError: f"This user may not use that topic. {_ASK_FOR_ACLS}",

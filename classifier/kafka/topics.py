@@ -88,7 +88,7 @@ def _feedback_topic(admin: Any, settings: KafkaSettings, partitions: int, replic
             raise UsageError(f"the topic {topic!r} has another use. Set kafka.feedback_topic.")
         ensure_topic(admin, topic, partitions, {}, replicas)
         if "WRITE" not in (admin.describe_topics([topic])[0].get("authorized_operations") or ["WRITE"]):
-            raise UsageError(f"this user may not write the topic {topic!r}. Ask for the ACLs in docs/kafka.md.")
+            raise UsageError(f"this user may not write the topic {topic!r}. Ask for the ACLs in docs/operations.md.")
     except (UsageError, kafka_errors.InvalidTopicError) as error:
         _warn_once(f"feedback is counted, but its records are not written: {error} Then restart the worker.", topic)
         return None
@@ -129,7 +129,7 @@ def partition_count(admin: Any, topic: str) -> int | None:
     if error is kafka_errors.UnknownTopicOrPartitionError:
         return None
     if error is kafka_errors.TopicAuthorizationFailedError:
-        raise UsageError(f"this user may not describe the topic {topic!r}. Ask for the ACLs in docs/kafka.md.")
+        raise UsageError(f"this user may not describe the topic {topic!r}. Ask for the ACLs in docs/operations.md.")
     if error is not kafka_errors.NoError:
         raise error(topic)
     return len(described["partitions"])

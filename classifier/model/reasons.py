@@ -77,7 +77,7 @@ SKIPPED: dict[str, Reason] = {
     "no_agent_span": Reason("Nothing in the trace looks like an agent's work"),
     "unrecognised_spans": Reason(
         "Its spans look like a model's or a tool's, but are in no known convention",
-        "Describe them in a convention file, and list it in runs.conventions (docs/conventions.md)",
+        "Describe them in a convention file, and list it in runs.conventions (docs/stacks.md)",
     ),
     "no_model_span": Reason(
         "It has spans of tools or of a framework's steps, but none of an agent or a model",

@@ -1382,7 +1382,7 @@ groups:
       reason: unrecognised_spans
     annotations:
       summary: Traces from {{ or $labels.scope "an unnamed scope" }} look like an agent's, but give no run
-      fix: Its spans look like a model's or a tool's, but are in no known convention. Describe them in a convention file, and list it in runs.conventions (docs/conventions.md).
+      fix: Its spans look like a model's or a tool's, but are in no known convention. Describe them in a convention file, and list it in runs.conventions (docs/stacks.md).
       runbook: docs/alerts.md#classifierskippingagenttraces
   - alert: ClassifierSkippingAgentTraces
     expr: |-

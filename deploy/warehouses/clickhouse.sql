@@ -1,6 +1,6 @@
 -- Tables and views of trace-classifier's records, for ClickHouse. It is safe to run again.
 -- Write each record to classifier.inbox as a line of JSON, or let clickhouse-kafka.sql do so.
--- docs/warehouses.md describes the views.
+-- docs/records.md describes the views.
 
 CREATE DATABASE IF NOT EXISTS classifier;
 

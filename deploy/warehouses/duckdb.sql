@@ -1,5 +1,5 @@
 -- Tables and views of trace-classifier's records, for DuckDB. It is safe to run again.
--- duckdb-load.sql fills the tables. docs/warehouses.md shows how, and describes the views. Times are in UTC.
+-- duckdb-load.sql fills the tables. docs/records.md shows how, and describes the views. Times are in UTC.
 
 CREATE SCHEMA IF NOT EXISTS classifier;
 

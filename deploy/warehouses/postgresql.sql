@@ -1,5 +1,5 @@
 -- Tables and views of trace-classifier's records, for PostgreSQL. It is safe to run again.
--- Write each record to classifier.inbox as a line of JSON. docs/warehouses.md shows how, and describes the views.
+-- Write each record to classifier.inbox as a line of JSON. docs/records.md shows how, and describes the views.
 
 CREATE SCHEMA IF NOT EXISTS classifier;
 

@@ -8,11 +8,14 @@ from classifier.pipeline.rubrics import load_rubric
 from tests.dialects.recorded import CORE, MORE_STACKS, RECORDINGS, cases, mistakes, read, records_of, unavailable
 from tests.support.paths import CAPTURES, INDEPENDENT_CAPTURES, INTEGRATION_CAPTURES
 
-MOST, SOME = 0.85, 0.35
+SELDOM = 0.35
 
 
 def switches():
-    return ["Stack", "To turn content on"], [[stack.name, stack.content_switch] for stack in (*STACKS, UNKNOWN)]
+    names = defaultdict(list)
+    for stack in (*STACKS, UNKNOWN):
+        names[stack.content_switch].append(stack.name)
+    return ["Stack", "To turn content on"], [[", ".join(stacks), switch] for switch, stacks in names.items()]
 
 
 @cache
@@ -43,28 +46,28 @@ def accuracy():
     return [*columns, "Faults found, content on", "Observed, content on", "Faults found, content off"], rows
 
 
-def _mark(statuses):
+def _share(statuses):
     measured = statuses["observed"] + statuses["unavailable"]
-    if not measured:
-        return "–"
-    share = statuses["observed"] / measured
-    return "●" if share >= MOST else "◐" if share >= SOME else "○"
+    return statuses["observed"] / measured if measured else None
 
 
 def _coverage(folders, packs):
-    """A row a stack, and a column for each bucket of the packs that some run was observed on."""
-    statuses, observed = defaultdict(Counter), set()
+    """A row a stack: its coverage of the packs' buckets with content on and off, and those that it seldom shows."""
+    buckets = [bucket.id for bucket in load_rubric().buckets if bucket.pack in packs]
+    by_mode, by_bucket = defaultdict(Counter), defaultdict(Counter)
     for case in (case for folder in folders for case in cases(folder)):
         for record in _records(case["path"]):
-            for name, found in record["buckets"].items():
-                statuses[case["stack"], name, case["content"]][found["measurement_status"]] += 1
-                observed.update([name] if found["measurement_status"] == "observed" else [])
-    buckets = [bucket.id for bucket in load_rubric().buckets if bucket.pack in packs and bucket.id in observed]
-    rows = [
-        [f"`{stack}`", *(" ".join(_mark(statuses[stack, name, mode]) for mode in ("on", "off")) for name in buckets)]
-        for stack in sorted({stack for stack, _, _ in statuses})
-    ]
-    return ["Stack", *(name.replace("_", " ") for name in buckets)], rows
+            for name in buckets:
+                status = record["buckets"][name]["measurement_status"]
+                by_mode[case["stack"], case["content"]][status] += 1
+                by_bucket[case["stack"], name][status] += case["content"] == "on"
+    rows = []
+    for stack in sorted({stack for stack, _ in by_mode}):
+        shares = [_share(by_mode[stack, mode]) for mode in ("on", "off")]
+        seldom = [name for name in buckets if (share := _share(by_bucket[stack, name])) is not None and share < SELDOM]
+        named = ", ".join(f"`{name}`" for name in seldom)
+        rows.append([f"`{stack}`", *("" if share is None else f"{share:.0%}" for share in shares), named])
+    return ["Stack", "Content on", "Content off", "Seldom measured, even with content on"], rows
 
 
 def single_agents():

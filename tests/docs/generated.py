@@ -31,11 +31,8 @@ def code(value):
 
 
 def buckets():
-    rows = [
-        [f"`{one.id}`", one.pack, one.severity, one.description, one.fix, ", ".join(one.needs), one.route]
-        for one in load_rubric().buckets
-    ]
-    return table(["Bucket", "Pack", "Severity", "Fires when", "Fix", "Needs", "Alert"], rows)
+    rows = [[f"`{one.id}` ({one.pack}, {one.severity})", one.description, one.fix] for one in load_rubric().buckets]
+    return table(["Bucket (pack, severity)", "Fires when", "Fix"], rows)
 
 
 def parameters():
@@ -97,8 +94,7 @@ BLOCKS = {
     "not_applicable": lambda: table(["Reason", "Meaning"], [[f"`{k}`", v.meaning] for k, v in NOT_APPLICABLE.items()]),
 }
 PAGES = [
-    ROOT / "docs" / f"{name}.md"
-    for name in ("buckets", "rubrics", "rule-language", "records", "settings", "stacks", "conventions")
+    ROOT / "docs" / f"{name}.md" for name in ("buckets", "rubrics", "rule-language", "records", "settings", "stacks")
 ]
 
 

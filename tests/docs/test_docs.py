@@ -73,13 +73,13 @@ def test_documented_commands_and_flags_exist():
 
 
 def test_the_guide_to_writing_a_bucket_works_as_written(tmp_path):
-    page = ROOT / "docs" / "writing-a-bucket.md"
-    (tmp_path / "twice.json").write_text(*blocks(page, "json"))
-    (tmp_path / "rubric.yaml").write_text(*blocks(page, "yaml"))
+    page = ROOT / "docs" / "rubrics.md"
+    (tmp_path / "twice.json").write_text(blocks(page, "json")[0])
+    (tmp_path / "rubric.yaml").write_text(blocks(page, "yaml")[0])
     path = f"PATH={shlex.quote(str(Path(COMMAND).parent))}:$PATH\n"
     before, after, tried, _ = (
         subprocess.run(["sh", "-ec", path + script], cwd=tmp_path, capture_output=True, text=True, check=True).stdout
-        for script in blocks(page, "sh")
+        for script in blocks(page, "sh")[:4]
     )
     assert '"fired":[]' in before
     assert '"duplicate_email":{"value":true' in after

@@ -1,4 +1,4 @@
-"""The rates in docs/precision.md: `python -m tests.rubric.public_runs DATA` prints them.
+"""The rates in docs/accuracy.md: `python -m tests.rubric.public_runs DATA` prints them.
 
 Each folder of DATA that holds .gz files is a set of judged runs.
 """

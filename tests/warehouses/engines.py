@@ -1,4 +1,4 @@
-"""The three real engines, each set up and loaded as docs/warehouses.md says."""
+"""The three real engines, each set up and loaded as docs/records.md says."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from tests.support.paths import ROOT
 from tests.support.servers import unavailable
 
 SQL = ROOT / "deploy" / "warehouses"
-GUIDE = (ROOT / "docs" / "warehouses.md").read_text()
+GUIDE = (ROOT / "docs" / "records.md").read_text()
 
 
 class DuckDb:

@@ -1,4 +1,4 @@
-"""The way in from Kafka that docs/warehouses.md gives."""
+"""The way in from Kafka that docs/records.md gives."""
 
 import json
 import re

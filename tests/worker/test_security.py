@@ -39,7 +39,7 @@ def as_variables(settings):
 
 
 def provide(site, without=None):
-    """What docs/kafka.md tells a user to ask for."""
+    """What docs/operations.md tells a user to ask for."""
     site.create(site.output, max_message_bytes=40_000)
     site.create(site.dead)
     site.create(site.state, cleanup_policy="compact")

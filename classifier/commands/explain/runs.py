@@ -126,6 +126,6 @@ def _no_run(trace: Trace, where: str, reason: str) -> UsageError:
         f"the trace {trace.trace_id} in {where} is skipped, and has no record ({reason})",
         meaning,
         names and f"Its spans: {names}" + (f", from {scopes}" if scopes else ""),
-        cure or ("docs/conventions.md says what marks a span as an agent's" if reason == "no_agent_span" else ""),
+        cure or ("docs/stacks.md says what marks a span as an agent's" if reason == "no_agent_span" else ""),
     ]
     return UsageError(". ".join(filter(None, sentences)) + ".")

@@ -15,7 +15,7 @@ class RunSettings(SettingsSection):
     bare_model_calls: bool = False
     """Treat a trace that is one parentless model span as a run."""
     conventions: tuple[Path, ...] = ()
-    """Files that say where your own spans keep their kind, input and output. See docs/conventions.md."""
+    """Files that say where your own spans keep their kind, input and output. See docs/stacks.md."""
     sampling_weight_attribute: str | None = None
     """An attribute that says how many runs a sampled run stands for. Without it, `ot=th:` in the tracestate does."""
     attribute_aliases: dict[str, str] = Field(default_factory=dict)

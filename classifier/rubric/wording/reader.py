@@ -1,4 +1,4 @@
-"""Decides what a text says, from lists of phrases and with no model. docs/wording.md follows one text through.
+"""Decides what a text says, from lists of phrases and with no model. docs/rule-language.md has examples.
 
 text.py drops code and quotations and splits the rest into clauses. matcher.py finds each language's phrases there, and
 discards those that are negated, conditional or asked. This file combines the matches: a claim of success must outlast

@@ -23,7 +23,7 @@ def test_rule_reads_every_case(wording, rule, expected, texts):
 
 
 def test_the_manuals_examples_read_as_it_says(wording):
-    page = (ROOT / "docs" / "wording.md").read_text()
+    page = (ROOT / "docs" / "rule-language.md").read_text()
     table = page[page.index("| Text |") :].split("\n\n")[0].splitlines()[2:]
     rows = [row.strip("| ").split(" | ") for row in table]
     assert len(rows) == 8
