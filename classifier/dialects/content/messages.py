@@ -1,7 +1,7 @@
 """The one parser of messages, in whichever provider's or framework's shape they were recorded.
 
 A message becomes a `Said`: its role, its words, the calls that it asks for and the results that it carries.
-Spans and transcripts both come through here, so that they cannot disagree on what a conversation says.
+Spans and transcripts share it. What a message means for the run is decided by their own readers.
 """
 
 import re
