@@ -26,8 +26,7 @@ def read_runs(trace: Trace, settings: RunSettings, conventions: Conventions) -> 
     """The trace's runs in time order or, with none, why: a reason of `model.reasons.SKIPPED`."""
     aliases = settings.attribute_aliases
     checkpoint_key = aliases.get(CHECKPOINT_INDEX, CHECKPOINT_INDEX)
-    conventions.locate(trace.spans)
-    roots = link(trace.spans)
+    roots = link(trace.spans, conventions)
     found, skipped = find_runs(roots, checkpoint_key, settings.bare_model_calls)
     truncation = Truncation(trace.spans)
     addressed = zip(found, addressed_evaluations(trace, roots, found), strict=True)

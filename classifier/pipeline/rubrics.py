@@ -36,7 +36,7 @@ def check_rubric(
     """`settings` give the attribute aliases, and say how the cases' trace files are read."""
     settings = settings or Settings()
     reader = RunReader(settings)
-    own = [one.model_dump(exclude={"name", "content_switch"}) for one in reader.own_conventions]
+    own = [one.model_dump(exclude={"name", "content_switch"}, exclude_defaults=True) for one in reader.conventions.own]
     host = Host(build_run, reader.read_file, run_with_deadline, own)
     return load.check_rubric(path, parameters or {}, settings.runs.attribute_aliases, host, every_case)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from classifier.config.settings import Settings
 from classifier.decode import build_trace, decode_message
 from classifier.dialects import read_runs
-from classifier.dialects.conventions.lookup import Conventions, shipped_conventions
+from classifier.dialects.conventions.lookup import Conventions
 from classifier.dialects.conventions.spec import load_conventions
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.run import Run
@@ -18,8 +18,7 @@ class RunReader:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         own = [convention for path in settings.runs.conventions for convention in load_conventions(path)]
-        self.own_conventions = own
-        self.conventions = Conventions([*own, *shipped_conventions()])
+        self.conventions = Conventions(own)
 
     def decode(self, message: bytes) -> list[Fragment]:
         """One fragment for each trace in the message. Raises Rejected."""

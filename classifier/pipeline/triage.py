@@ -15,7 +15,7 @@ from classifier.decode.reading import read_short
 from classifier.dialects.spans.nodes import kind_of
 from classifier.dialects.spans.span_tree import descend, link, unlink
 from classifier.dialects.spans.unrecognised import AGENT_WORDS
-from classifier.dialects.stacks import STACKS
+from classifier.dialects.stacks import stacks_of
 from classifier.model.attributes import JUDGE_REQUIRED, spellings
 from classifier.model.spans import Fragment, Span
 from classifier.pipeline.runs import RunReader
@@ -41,7 +41,8 @@ class NameTriage:
         settings, self._conventions, self._always_judged = reader.settings.runs, reader.conventions, always_judged
         self._judge_keys = spellings(JUDGE_REQUIRED, settings.attribute_aliases)
         self._agent_keys = reader.conventions.kind_keys.union(self._judge_keys)
-        self._telling_scopes = reader.conventions.scopes.union(*(stack.scopes for stack in STACKS if stack.kind))
+        stacks = stacks_of(reader.conventions).all
+        self._telling_scopes = reader.conventions.scopes.union(*(stack.scopes for stack in stacks if stack.kind))
         """Under these, any name or value may give a span its kind."""
         self._filters = bool(settings.include_services or settings.exclude_services)
         self._wants = lru_cache(maxsize=1024)(lambda service: service is None or reader.wants(service))
@@ -74,8 +75,7 @@ class NameTriage:
     def _has_a_kind(self, fragment: Fragment) -> bool:
         """Asks the real reader, since a scope such as Logfire's has web spans too."""
         spans = read_short(Fragment(fragment.trace_id, "spans", fragment.payload, 0, False, None))
-        self._conventions.locate(spans)
-        roots = link(spans)
+        roots = link(spans, self._conventions)
         found = any(node.kind != "other" for node in descend(roots))
         unlink(roots)
         return found

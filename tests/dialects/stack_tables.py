@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from functools import cache
 
-from classifier.dialects.stacks import STACKS, UNKNOWN
+from classifier.dialects.conventions.lookup import Conventions
+from classifier.dialects.stacks import UNKNOWN, Stacks
 from classifier.pipeline.rubrics import load_rubric
 from tests.dialects.recorded import CORE, MORE_STACKS, RECORDINGS, cases, mistakes, read, records_of, unavailable
 from tests.support.paths import CAPTURES, INDEPENDENT_CAPTURES, INTEGRATION_CAPTURES
@@ -13,7 +14,7 @@ SELDOM = 0.35
 
 def switches():
     names = defaultdict(list)
-    for stack in (*STACKS, UNKNOWN):
+    for stack in (*Stacks(Conventions()).all, UNKNOWN):
         names[stack.content_switch].append(stack.name)
     return ["Stack", "To turn content on"], [[", ".join(stacks), switch] for switch, stacks in names.items()]
 

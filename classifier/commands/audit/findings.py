@@ -49,7 +49,7 @@ class Findings:
         measured = pipeline.rubric.measure(pipeline.runs(trace)[0])
         if not measured:
             return
-        stack = identify_stack(trace)
+        stack = identify_stack(trace, pipeline.conventions)
         for one in measured:
             self._add_run(
                 one, Instrumentation(one.facts.run.service_name or "unknown", stack.name, stack.content_switch)

@@ -100,7 +100,7 @@ class Sample:
         self.agents: dict[tuple[str, str, str], AgentSample] = {}
         """By service, agent and stack, since each stack has its own blind spots."""
         self._stream = Stream(pipeline)
-        self._limits = pipeline.settings.limits
+        self._limits, self._conventions = pipeline.settings.limits, pipeline.conventions
         self._weight_attribute = pipeline.settings.runs.sampling_weight_attribute
         self._partitions = partitions
         self._began_earlier: set[str] = set()
@@ -156,7 +156,7 @@ class Sample:
                 self.scopes[outcome.skipped].update(outcome.scopes)
             if outcome.records:
                 trace = build_trace(closed.fragments, self._limits)
-                stack = identify_stack(trace)
+                stack = identify_stack(trace, self._conventions)
                 service = outcome.records[0]["labels"]["service_name"] or ""
                 self.sampling[service].add(trace, outcome.records, self._weight_attribute)
                 for record in outcome.records:

@@ -56,7 +56,7 @@ class TraceExplainer:
             except Rejected as error:
                 raise UsageError(f"the trace {trace_id} in {found.where} cannot be read: {error}") from None
             trace.incomplete_reason = piece.incomplete_reason or trace.incomplete_reason
-            stack = identify_stack(trace)
+            stack = identify_stack(trace, pipeline.conventions)
             runs, skipped = pipeline.runs(trace)
             for measured, record in zip(pipeline.rubric.measure(runs), pipeline.records(runs), strict=True):
                 if piece.run_ids is None or record["span_id"] in piece.run_ids:

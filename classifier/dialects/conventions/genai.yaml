@@ -33,6 +33,9 @@ fields:
     - gen_ai.response.finish_reason
     - gen_ai.completion.0.finish_reason
     - gen_ai.response.stop_reason
+    - {attribute: gen_ai.response.status, equals: [queued, in_progress]}
+  # The Collector's redaction processor signs the spans that it changed.
+  scrubbed: [redaction.masked.count, redaction.masked.keys]
   error_type: error.type
   error_message: error.message
   tool_name: gen_ai.tool.name

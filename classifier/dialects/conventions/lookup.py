@@ -4,14 +4,14 @@ Spans of one instrumentation repeat the same few sets of attribute names. So the
 out once for each set, and kept on the span as its `locations`; reading a field then costs one dictionary look-up.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from classifier.dialects.content.values import label, read_value
-from classifier.dialects.conventions.spec import Convention, Fields, Kinds, Location, SpanKind, load_conventions
+from classifier.dialects.conventions.spec import Convention, Fields, Filter, Kinds, Location, SpanKind, load_conventions
 from classifier.model.spans import Span
 
 Getter = str | Callable[[Span], Any]
@@ -21,8 +21,10 @@ LONGEST_KIND = 200
 
 
 class Conventions:
-    def __init__(self, conventions: Sequence[Convention]) -> None:
-        """Earlier conventions win."""
+    def __init__(self, own: Sequence[Convention] = ()) -> None:
+        """The user's conventions and the shipped ones. Earlier ones win."""
+        self.own, self.shipped = own, shipped_conventions()
+        conventions = [*own, *self.shipped]
         self._entries = [
             (convention, field, location, getter)
             for convention in conventions
@@ -106,33 +108,45 @@ def _getters(convention: Convention) -> Iterable[tuple[str, Location, Getter]]:
 def _getter(location: Location) -> Getter:
     name = location.attribute
     is_plain = location.model_fields_set == {"attribute"}
-    return name if name and is_plain and "*" not in name else partial(_value_at, location)
+    return name if name and is_plain and "*" not in name else partial(value_at, location)
 
 
-def _value_at(location: Location, span: Span) -> Any:
+def value_at(location: Location, span: Span) -> Any:
     if location.attribute is None:
         value: Any = span.name
     elif "*" in location.attribute:
-        start, _, end = location.attribute.partition("*")
-        keys = (key for key in span.attributes if key.endswith(end) and key.startswith(start))
-        value = next((span.attributes[key] for key in keys if "." not in key[len(start) : len(key) - len(end)]), None)
+        value = next(values_like(location.attribute, span), None)
     elif location.event is None:
-        value = span.attributes[location.attribute]
+        value = span.attributes.get(location.attribute)
     else:
         value = _in_events(span, location.event, location.attribute)
-    if location.hidden and (value.decode(errors="replace") if type(value) is bytes else value) in location.hidden:
+    return None if value is None else filtered(location, value)
+
+
+def values_like(pattern: str, span: Span) -> Iterator[Any]:
+    """The values of the attributes whose names fit, where `*` stands for one part between dots."""
+    start, _, end = pattern.partition("*")
+    keys = (key for key in span.attributes if key.endswith(end) and key.startswith(start))
+    return (span.attributes[key] for key in keys if "." not in key[len(start) : len(key) - len(end)])
+
+
+def filtered(by: Filter, value: Any) -> Any:
+    """The part of the value that counts, or None."""
+    if by.hidden and (value.decode(errors="replace") if type(value) is bytes else value) in by.hidden:
         return None
-    if location.path:
-        value = _follow(value, location.path)
-    if value is None or (location.equals and str(value).lower() not in map(str.lower, location.equals)):
+    if by.path:
+        value = _follow(value, by.path)
+    if value is None or (by.equals and str(value).lower() not in map(str.lower, by.equals)):
         return None
-    if location.starts_with and not (type(value) is str and value.startswith(location.starts_with)):
+    if by.starts_with and not (type(value) is str and value.startswith(by.starts_with)):
         return None
-    if location.like:
-        start, _, end = location.like.partition("*")
+    if by.contains and by.contains not in str(value):
+        return None
+    if by.like:
+        start, _, end = by.like.partition("*")
         fits = type(value) is str and value.startswith(start) and value.endswith(end)
         value = value[len(start) : len(value) - len(end)] if fits else None
-    return value if value is None else location.gives or value
+    return value if value is None else by.gives or value
 
 
 def _follow(value: Any, path: str) -> Any:

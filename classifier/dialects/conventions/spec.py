@@ -1,13 +1,14 @@
 """The format of a convention: a YAML file that says where a family of spans keeps each thing."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from classifier.config.validation import explain
 from classifier.config.yamlfile import read_yaml
 from classifier.model.errors import UsageError
+from classifier.model.run import Ending
 
 SpanKind = Literal[
     "agent", "workflow", "chain", "model", "tool", "retrieval", "evaluator", "guardrail", "create", "other"
@@ -16,13 +17,16 @@ SpanKind = Literal[
 
 
 def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
+    return value if isinstance(value, list | tuple) else [value]
 
 
 def _words(value: Any) -> Any:
     return [str(word).lower() if isinstance(word, int) else word for word in _listed(value)]
 
 
+T = TypeVar("T")
+Listed = Annotated[tuple[T, ...], BeforeValidator(_listed)]
+"""One alone is short for a list of one."""
 Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
 
 
@@ -30,7 +34,26 @@ class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
 
-class Location(_Strict):
+class Filter(_Strict):
+    """Which part of a value counts, and when."""
+
+    path: str | None = None
+    """Keys and indexes, joined by dots, that lead into the value's JSON."""
+    like: str | None = None
+    """A pattern with one `*`. The value counts only if it fits, and is then the part that `*` stands for."""
+    starts_with: str = ""
+    """The value counts only if it is text that starts so."""
+    contains: str = ""
+    """The value counts only if it has this text in it."""
+    equals: Words = ()
+    """The value counts only if it is one of these. Case does not matter."""
+    gives: str | None = None
+    """What to take as the value, whenever there is one."""
+    hidden: Words = ()
+    """What the instrumentation writes in place of content that it withholds."""
+
+
+class Location(Filter):
     """Where a value is. An attribute's name alone is short for `{attribute: NAME}`."""
 
     attribute: str | None = None
@@ -39,18 +62,6 @@ class Location(_Strict):
     """Read the attribute from the span's event of this name, or from any event for `*`."""
     span: Literal["name"] | None = None
     """Read the span's name in place of an attribute."""
-    path: str | None = None
-    """Keys and indexes, joined by dots, that lead into the value's JSON."""
-    like: str | None = None
-    """A pattern with one `*`. The value counts only if it fits, and is then the part that `*` stands for."""
-    starts_with: str = ""
-    """The value counts only if it is text that starts so."""
-    equals: Words = ()
-    """The value counts only if it is one of these. Case does not matter."""
-    gives: str | None = None
-    """What to take as the value, whenever there is one."""
-    hidden: Words = ()
-    """What the instrumentation writes in place of content that it withholds."""
 
     @model_validator(mode="before")
     @classmethod
@@ -66,7 +77,7 @@ class Location(_Strict):
         return self
 
 
-Locations = Annotated[tuple[Location, ...], BeforeValidator(_listed)]
+Locations = Listed[Location]
 
 
 class Kinds(_Strict):
@@ -111,6 +122,8 @@ class Fields(_Strict):
     """The error's class or code"""
     error_message: Locations = ()
     """What the error said"""
+    scrubbed: Locations = ()
+    """Something that only a span has in which a scrubber replaced values"""
     purpose: Locations = ()
     """What a model call is for, such as `title` or `compaction`, which marks a side call"""
     tool_name: Locations = ()
@@ -141,6 +154,84 @@ class Fields(_Strict):
     """The JSON Schema that the answer must fit"""
 
 
+class Match(_Strict):
+    """Conditions on a span, which must all hold. `{}` fits any span."""
+
+    kind: Listed[SpanKind] = ()
+    """Its kind so far is one of these"""
+    named: Words = ()
+    """Its name is one of these, where `*` stands for any text"""
+    scope: Words = ()
+    """Its instrumentation scope is one of these"""
+    status: Listed[Literal["unset", "ok", "error"]] = ()
+    """Its status is one of these"""
+    has: Locations = ()
+    """Each of these locations has a value"""
+    failed: bool | None = None
+    """Whether it failed"""
+    dropped_attributes: bool | None = None
+    """Whether the SDK dropped some of its attributes"""
+    error_type: Words = ()
+    """It raised an error of one of these classes"""
+    parent: "Match | None" = None
+    """Its parent fits this"""
+    child: "Match | None" = None
+    """One of its children fits this"""
+    unless: Listed["Match"] = ()
+    """It fits none of these"""
+
+
+class KindRule(Match):
+    then: SpanKind
+    keeps_only: Listed[Literal[tuple(Fields.model_fields)]] = ()  # type: ignore[valid-type]
+    """The only fields that are read from the span"""
+
+
+class CallRule(Match):
+    result: Literal["none"] | Filter | None = None
+    """The call has no result, or one that passes this filter"""
+    then: Literal["paused", "handoff", "cancelled"]
+
+
+class EndingRule(Match):
+    last_model: Match = Match()
+    """The span of the agent's last model call fits this, or its own if it made none"""
+    unexecuted: bool = False
+    """That call asked for tools, and none ran"""
+    model_calls_over: Location | None = None
+    """The agent made more model calls than the number at this location"""
+    model_calls_reach: Location | None = None
+    """It made at least that many"""
+    then: Ending | Literal["unknown"]
+
+
+class Traits(_Strict):
+    """How a framework's spans differ from what the conventions lead one to expect. The first rule that fits decides."""
+
+    recognised_by: Listed[Match] = ()
+    """Matches for its spans when they come under another scope. All spans of that scope then have its traits."""
+    kinds: Listed[KindRule] = ()
+    """Matches, each with the kind that such a span has in `then`, and optionally the fields that it `keeps_only`"""
+    calls: Listed[CallRule] = ()
+    """Matches for a tool span of the last turn, with `then` as `paused`, `handoff` or `cancelled`. `result` may be
+    `none`, or a location's filters."""
+    endings: Listed[EndingRule] = ()
+    """Matches for the agent's span, with `then` as an ending or `unknown`. They may add a match for `last_model`,
+    `unexecuted: true`, and the location of a step limit in `model_calls_over` or `model_calls_reach`."""
+    unlisted_tools: str | None = None
+    """The attributes of the agent's span, with a `*`, that name tools which no list of tools has"""
+    announces_budget: bool = False
+    """It always says when a limit stopped the run, so stopping on a tool call does not show one"""
+    traces_every_request: bool = False
+    """Every tool request leaves a span or an error, so a hidden reply with neither asked for nothing"""
+    stops_on_tool_turns: bool = False
+    """Its finish reason is `stop` for a reply that asks for tools, too"""
+    replies_omit_calls: bool = False
+    """A reply's calls show only in the messages of the next model call"""
+    results_are_json: bool = False
+    """It writes every real result as JSON, so prose is an error's message"""
+
+
 class Convention(_Strict):
     format: Literal[1] = 1
     """The version of this file format."""
@@ -154,11 +245,13 @@ class Convention(_Strict):
     """It applies only to spans that have one of these attributes."""
     span_names: Words = ()
     """It applies only to spans with exactly one of these names. Of these three conditions, any one is enough."""
-    kinds: Annotated[tuple[Kinds, ...], BeforeValidator(_listed)] = ()
+    kinds: Listed[Kinds] = ()
     """`from` is a location, and `values` gives each kind the values that mean it. Case does not matter, and `*` stands
     for any text. It may be a list of such pairs."""
     fields: Fields = Fields()
     """Where each value is."""
+    traits: Traits | None = None
+    """How the framework behaves, where the general rules would misread it."""
 
     @property
     def is_general(self) -> bool:
@@ -172,6 +265,8 @@ class Convention(_Strict):
         open_ended = any(one.span or "*" in (one.attribute or "") for locations in located for one in locations)
         if open_ended and self.is_general:
             raise ValueError("to read `span: name` or an attribute with `*`, give `when`, `scopes` or `span_names`")
+        if self.traits and self.is_general and not (self.traits.recognised_by or self.kinds):
+            raise ValueError("to say whose `traits` they are, give `scopes`, `when` or `traits.recognised_by`")
         return self
 
 

@@ -19,7 +19,13 @@ from classifier.dialects.spans.agents import AgentSpans, Step
 from classifier.dialects.spans.assignment import assign_tools, fold_repeats
 from classifier.dialects.spans.calls import Call, CallReader
 from classifier.dialects.spans.side_calls import set_side_calls_apart
-from classifier.dialects.spans.turns import Turn, infer_requests, read_model_calls, recover_replies
+from classifier.dialects.spans.turns import (
+    Turn,
+    infer_requests,
+    read_model_calls,
+    recover_replies,
+    restore_omitted_calls,
+)
 from classifier.dialects.spans.unrecognised import adopt_tool_spans
 from classifier.model.missing import SPANS_MISSING, Maybe, Missing
 from classifier.model.run import NO_AGENT
@@ -87,6 +93,7 @@ def _lacks_calls(activity: Activity) -> bool:
 
 def _read_turns(agent: AgentSpans, truncation: Truncation, whole: bool) -> Activity:
     calls = read_model_calls(agent.models, agent.number, truncation)
+    restore_omitted_calls(calls, truncation)
     adopt_tool_spans(agent, calls)
     assign_tools(agent.tools, calls)
     turns, side_calls, doubtful = set_side_calls_apart(agent, calls)

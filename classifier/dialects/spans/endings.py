@@ -83,9 +83,9 @@ def _has_finish_reason(activity: Activity) -> bool:
 
 
 def _by_stack(activity: Activity) -> Maybe[Ending] | None:
-    if not activity.turns:
+    if not (activity.turns or activity.agent.tops):
         return None
-    last = activity.turns[-1].step.node
+    last = activity.turns[-1].step.node if activity.turns else activity.agent.tops[-1]
     top = activity.agent.tops[-1] if activity.agent.tops else last
     read = last.stack.ending or top.stack.ending
     return read(top, last) if read else None

@@ -1,6 +1,6 @@
 """Spans as a tree, each with its part in a run, and the traits by which one stack differs from the conventions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Final
 
@@ -30,29 +30,22 @@ _MODEL_KEYS: Final = ("gen_ai.response.finish_reasons", "gen_ai.prompt.0.role", 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Stack:
+    """A convention's `traits`, with its rules as functions. `conventions.spec.Traits` says what each means."""
+
     name: str
     content_switch: str
-    """How its user turns content capture on."""
     scopes: tuple[str, ...] = ()
-    """Its instrumentation scopes."""
-    recognises: Callable[[Span], bool] | None = None
-    """For spans that came without their scope."""
     kind: Callable[["Node"], SpanKind] | None = None
-    """Corrects what the conventions make of a span."""
     interruption: Callable[[Span, Any], Interruption | None] | None = None
-    """Sees a pause or a handoff in a tool span and its result."""
+    """Is given a tool's span and its result."""
     tool_error: Callable[[Span], Error | None] | None = None
-    """Sees a failure in a tool span that has no error."""
     ending: Callable[["Node", "Node"], Maybe[Ending] | None] | None = None
-    """Reads the ending from the top span and the last model span, where the general rules would misread it."""
-    unlisted_tools: Callable[[Span], list[str]] | None = None
-    """From the agent span, the tools that are offered though no list of tools has them."""
+    """Is given the agent's span and its last model span."""
+    unlisted_tools: Callable[[Span], Iterable[str]] | None = None
     announces_budget: bool = False
-    """It always says when a limit stopped the run, so stopping on a tool call does not show one."""
     traces_every_request: bool = False
-    """Every tool request leaves a span or an error, so a hidden reply with neither asked for nothing."""
     stops_on_tool_turns: bool = False
-    """Its finish reason is `stop` for a reply that asks for tools, too."""
+    replies_omit_calls: bool = False
 
 
 class Node(Struct, eq=False):

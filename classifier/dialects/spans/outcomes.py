@@ -10,6 +10,7 @@ from classifier.dialects.content.truncation import SHORTEST_GUESSED_LIMIT, Trunc
 from classifier.dialects.content.values import hide_scrubbed, is_marker, read_arguments
 from classifier.dialects.content.wrappers import unwrap_result
 from classifier.dialects.conventions import absent, executions
+from classifier.dialects.conventions.lookup import read
 from classifier.dialects.spans.agents import Step
 from classifier.dialects.spans.nodes import failed, raised
 from classifier.model.missing import (
@@ -22,7 +23,6 @@ from classifier.model.missing import (
 from classifier.model.run import ToolCall
 
 _PLACEHOLDER: Final = re.compile(r"[\[<{][A-Z][A-Z_]{2,}[^\]>}]{0,60}[\]>}]")
-_SCRUBBER_KEYS: Final = ("redaction.masked.count", "redaction.masked.keys", "logfire.scrubbed")
 
 
 def executed_arguments(step: Step) -> Any:
@@ -94,7 +94,7 @@ def name_bare_arguments(calls: Sequence[ToolCall]) -> None:
 def hide_masked(call: ToolCall, source: Step) -> None:
     """Where a scrubber has signed the span, its placeholders cannot be told from the model's."""
     for span in source.spans:
-        if any(map(span.attributes.get, span.attributes.keys() & _SCRUBBER_KEYS)):
+        if "scrubbed" in span.locations and read(span, "scrubbed"):
             call.arguments, hidden = hide_scrubbed(_mask(call.arguments))
             call.partly_hidden = CONTENT_REDACTED if hidden is None else hidden
             return

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 
 from msgspec import Struct, field
 
+from classifier.dialects.conventions.lookup import Conventions
 from classifier.dialects.conventions.spec import SpanKind
 from classifier.dialects.spans.nodes import Node, kind_of
-from classifier.dialects.stacks import stacks_by_scope
+from classifier.dialects.stacks import stacks_of
 from classifier.model.attributes import ROLE
+from classifier.model.feedback import RESPONSE_ID
 from classifier.model.spans import Span
 
 _CONTENT = frozenset({"call_id", "input", "output", "arguments", "reply", "messages"})
+_FETCHED = ("gen_ai.output.messages", "gen_ai.response.finish_reasons", "gen_ai.response.status")
 _ACTS: frozenset[SpanKind] = frozenset({"agent", "model"})
 _SEALED: frozenset[SpanKind] = frozenset({"evaluator", "guardrail"})
 """What happens under these is not the agent's doing."""
@@ -32,9 +35,11 @@ class RunSpans(Struct, eq=False):
     """The parent, which never came, of the tree that it is in."""
 
 
-def link(spans: Sequence[Span]) -> list[Node]:
+def link(spans: Sequence[Span], conventions: Conventions) -> list[Node]:
     """The roots of the trace's trees, in time order."""
-    stacks = stacks_by_scope(spans)
+    _add_fetched_replies(spans)
+    conventions.locate(spans)
+    stacks = stacks_of(conventions).by_scope(spans)
     nodes = {span.span_id: Node(span, kind_of(span), stacks[span.scope]) for span in spans}
     roots: list[Node] = []
     for node in nodes.values():
@@ -53,6 +58,18 @@ def link(spans: Sequence[Span]) -> list[Node]:
             if node.stack.kind:
                 node.kind = node.stack.kind(node)
     return roots
+
+
+def _add_fetched_replies(spans: Sequence[Span]) -> None:
+    """A background response is asked for in one span, and its reply comes in a later `fetch_response` span."""
+    fetches = [span for span in spans if span.attributes.get("gen_ai.operation.name") == "fetch_response"]
+    if fetches:
+        latest = {str(span.attributes.get(RESPONSE_ID)): span for span in fetches if RESPONSE_ID in span.attributes}
+        for span in spans:
+            fetch = latest.get(str(span.attributes.get(RESPONSE_ID)))
+            if fetch and span.attributes.get("gen_ai.operation.name") != "fetch_response":
+                reply = {key: fetch.attributes[key] for key in _FETCHED if key in fetch.attributes}
+                span.attributes = {**span.attributes, **reply}
 
 
 def _drop_copies(siblings: list[Node]) -> None:

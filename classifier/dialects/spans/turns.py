@@ -1,7 +1,9 @@
 """One agent's model calls, each with its reply and the tool spans that followed it."""
 
 import re
-from typing import Any
+from collections import Counter
+from itertools import pairwise
+from typing import Any, cast
 
 from msgspec import Struct, field
 
@@ -213,6 +215,25 @@ def recover_replies(agent: AgentSpans, turns: list[Turn], truncation: Truncation
     if not in_output and hidden[0] is not turns[-1]:
         _align([turn for turn in answered if turn is not turns[-1]], turns[-1].history())
     for turn in hidden:
+        _describe(turn, truncation)
+
+
+def restore_omitted_calls(turns: list[Turn], truncation: Truncation) -> None:
+    """For a stack whose replies hold only words: a reply's calls are those that the next history adds."""
+    for turn, following in pairwise(turns):
+        if not turn.step.node.stack.replies_omit_calls or turn.call.failed:
+            continue
+        before, after = turn.history(), following.history()
+        if isinstance(before, Missing) or isinstance(after, Missing):
+            turn.reply = before if isinstance(before, Missing) else cast("Missing", after)
+        else:
+            old = Counter((one.id, one.name) for said in before for one in said.requests)
+            new = []
+            for one in (one for said in after for one in said.requests):
+                old[one.id, one.name] -= 1
+                new += [one] * (old[one.id, one.name] < 0)
+            turn.reply = Said("assistant", "" if isinstance(turn.reply, Missing) else turn.reply.text, new)
+            turn.after = after[len(before) :] if len(after) > len(before) else None
         _describe(turn, truncation)
 
 

@@ -1,17 +1,24 @@
-"""The stacks that we know, by name: NAME.yaml says where one keeps its values, and NAME.py holds its quirks."""
+"""The stacks in force, made from conventions. Each YAML file here is one: where it keeps its values, and its traits."""
 
-from collections.abc import Sequence
-from importlib import import_module
-from pkgutil import iter_modules
+import re
+from collections.abc import Callable, Sequence
+from fnmatch import translate
+from functools import lru_cache, partial
+from typing import Any, cast
 
-from classifier.dialects.conventions.lookup import shipped_conventions
-from classifier.dialects.conventions.spec import Convention
-from classifier.dialects.spans.nodes import Stack
+from classifier.dialects.content.errors import Error, Interruption
+from classifier.dialects.content.printed import is_printed
+from classifier.dialects.content.stops import read_finish_reason
+from classifier.dialects.content.values import NOT_JSON, is_marker, parse
+from classifier.dialects.conventions.lookup import Conventions, filtered, read, value_at, values_like
+from classifier.dialects.conventions.spec import CallRule, Convention, EndingRule, KindRule, Match, SpanKind, Traits
+from classifier.dialects.spans.nodes import Node, Stack, failed, raised
+from classifier.model.missing import ENDING_UNKNOWN, Maybe
+from classifier.model.run import Ending
 from classifier.model.spans import Span, Trace
 
-__all__ = ["STACKS", "UNKNOWN", "Stack", "identify_stack", "stacks_by_scope"]
-
 SPANS_TRIED = 8
+_FINISH_REASONS = "gen_ai.response.finish_reasons"
 
 UNKNOWN = Stack(
     name="unknown stack",
@@ -20,41 +27,183 @@ UNKNOWN = Stack(
 )
 TRANSCRIPT = Stack(name="transcript", content_switch="include each message's content, and the `tools` list")
 
+Test = Callable[[Node], Any]
 
-def _without_quirks(convention: Convention) -> Stack:
-    keys = convention.when or [where.attribute for kinds in convention.kinds for where in kinds.source]
+
+class Stacks:
+    """Those with traits come first, since a framework may be used with the instrumentation of a model's client."""
+
+    def __init__(self, conventions: Conventions) -> None:
+        shipped = [one for one in conventions.shipped if one.traits]
+        own = [_over_shipped(one, shipped) for one in conventions.own if one.traits]
+        plain = [one for one in reversed(conventions.shipped) if one.content_switch and not one.traits]
+        described = [*own, *shipped, *plain]
+        self.all = tuple(map(_stack, described))
+        pairs = list(zip(described, self.all, strict=True))
+        self._by_scope = {scope: stack for one, stack in reversed(pairs) for scope in one.scopes}
+        self._signs = [(_needed_key(sign), _test(sign), stack) for one, stack in pairs for sign in _signs(one)]
+        self._keys = frozenset(key for key, _, _ in self._signs)
+
+    def by_scope(self, spans: Sequence[Span]) -> dict[str, Stack]:
+        """The stack behind each instrumentation scope of a trace."""
+        own: dict[str, list[Span]] = {}
+        for span in spans:
+            own.setdefault(span.scope, []).append(span)
+        return {scope: self._by_scope.get(scope) or self._recognise(own[scope][:SPANS_TRIED]) for scope in own}
+
+    def _recognise(self, spans: Sequence[Span]) -> Stack:
+        present = {None}.union(*(self._keys.intersection(span.attributes) for span in spans))
+        nodes = [Node(span, "other", UNKNOWN) for span in spans]
+        return next((stack for key, test, stack in self._signs if key in present and any(map(test, nodes))), UNKNOWN)
+
+
+stacks_of = lru_cache(maxsize=8)(Stacks)
+
+
+def identify_stack(trace: Trace, conventions: Conventions) -> Stack:
+    if trace.transcripts and not trace.spans:
+        return TRANSCRIPT
+    stacks = stacks_of(conventions)
+    found = {stack.name for stack in stacks.by_scope(trace.spans).values()}
+    return next((stack for stack in stacks.all if stack.name in found), UNKNOWN)
+
+
+def _over_shipped(own: Convention, shipped: Sequence[Convention]) -> Convention:
+    """A user's traits for a scope that we know add to ours: their rules come first, and their flags win."""
+    known = next((one for one in shipped if not set(one.scopes).isdisjoint(own.scopes)), None)
+    if not (known and known.traits and own.traits):
+        return own
+    stated = {name: getattr(own.traits, name) for name in own.traits.model_fields_set}
+    rules = {name: value + getattr(known.traits, name) for name, value in stated.items() if type(value) is tuple}
+    traits = known.traits.model_copy(update=stated | rules)
+    return own.model_copy(update={"traits": traits, "content_switch": own.content_switch or known.content_switch})
+
+
+def _stack(convention: Convention) -> Stack:
+    traits = convention.traits or Traits()
+    kinds = [(rule, _test(rule)) for rule in traits.kinds]
+    calls = [(rule, _test(rule)) for rule in traits.calls]
+    endings = [(rule, _test(rule), _test(rule.last_model)) for rule in traits.endings]
     return Stack(
         name=convention.name,
-        content_switch=convention.content_switch or "",
+        content_switch=convention.content_switch or UNKNOWN.content_switch,
         scopes=convention.scopes,
-        recognises=lambda span: any(key in span.attributes for key in keys),
+        kind=partial(_kind, kinds) if kinds else None,
+        interruption=partial(_interruption, calls) if calls else None,
+        tool_error=_unless_json if traits.results_are_json else None,
+        ending=partial(_ending, endings) if endings else None,
+        unlisted_tools=partial(values_like, traits.unlisted_tools) if traits.unlisted_tools else None,
+        announces_budget=traits.announces_budget,
+        traces_every_request=traits.traces_every_request,
+        stops_on_tool_turns=traits.stops_on_tool_turns,
+        replies_omit_calls=traits.replies_omit_calls,
     )
 
 
-_MODULES = [import_module(f"{__name__}.{module.name}") for module in iter_modules(__path__)]
-STACKS = (
-    *(value for module in _MODULES for value in vars(module).values() if isinstance(value, Stack)),
-    *(_without_quirks(convention) for convention in reversed(shipped_conventions()) if convention.content_switch),
-)
-"""Frameworks come before the instrumentations of model clients, which they may be used with."""
-
-_BY_SCOPE = {scope: stack for stack in STACKS for scope in stack.scopes}
-
-
-def stacks_by_scope(spans: Sequence[Span]) -> dict[str, Stack]:
-    """The stack behind each instrumentation scope of a trace."""
-    by_scope: dict[str, list[Span]] = {}
-    for span in spans:
-        by_scope.setdefault(span.scope, []).append(span)
-    return {scope: _BY_SCOPE.get(scope) or _recognise(own[:SPANS_TRIED]) for scope, own in by_scope.items()}
+def _signs(convention: Convention) -> Sequence[Match]:
+    """What tells its spans when they come without their scope."""
+    if convention.traits and (convention.traits.recognised_by or convention.scopes):
+        return convention.traits.recognised_by
+    keys = convention.when or [where.attribute for kinds in convention.kinds for where in kinds.source]
+    by_name = [Match(named=convention.span_names)] if convention.traits and convention.span_names else []
+    return [*by_name, *(Match.model_validate({"has": key}) for key in keys if key)]
 
 
-def _recognise(spans: Sequence[Span]) -> Stack:
-    return next((stack for stack in STACKS if stack.recognises and any(map(stack.recognises, spans))), UNKNOWN)
+def _needed_key(match: Match) -> str | None:
+    keys = (one.attribute for one in match.has if not one.event and "*" not in (one.attribute or "*"))
+    return next(keys, None)
 
 
-def identify_stack(trace: Trace) -> Stack:
-    if trace.transcripts and not trace.spans:
-        return TRANSCRIPT
-    found = {stack.name for stack in stacks_by_scope(trace.spans).values()}
-    return next((stack for stack in STACKS if stack.name in found), UNKNOWN)
+def _test(match: Match) -> Test:
+    """Holds when every condition that the match gives does. The cheap ones are tried first."""
+    tests: list[Test] = []
+    if match.kind:
+        tests.append(lambda node: node.kind in match.kind)
+    if match.named:
+        fits = re.compile("|".join(map(translate, match.named))).match
+        tests.append(lambda node: fits(node.span.name))
+    if match.scope:
+        tests.append(lambda node: node.span.scope in match.scope)
+    if match.status:
+        tests.append(lambda node: node.span.status in match.status)
+    if match.has:
+        tests.append(lambda node: None not in [value_at(location, node.span) for location in match.has])
+    if match.failed is not None:
+        tests.append(lambda node: failed(node.span) == match.failed)
+    if match.dropped_attributes is not None:
+        tests.append(lambda node: bool(node.span.dropped_attributes) == match.dropped_attributes)
+    if match.error_type:
+        tests.append(lambda node: (error := raised(node.span)) and error.type in match.error_type)
+    if match.parent:
+        above = _test(match.parent)
+        tests.append(lambda node: node.parent is not None and above(node.parent))
+    if match.child:
+        below = _test(match.child)
+        tests.append(lambda node: any(map(below, node.children)))
+    tests += [partial(_fails, _test(exception)) for exception in match.unless]
+    return tests[0] if len(tests) == 1 else partial(_passes_all, tests)
+
+
+def _fails(test: Test, node: Node) -> bool:
+    return not test(node)
+
+
+def _passes_all(tests: Sequence[Test], node: Node) -> bool:
+    for test in tests:  # noqa: SIM110 (a generator costs more than the tests)
+        if not test(node):
+            return False
+    return True
+
+
+def _kind(rules: Sequence[tuple[KindRule, Test]], node: Node) -> SpanKind:
+    for rule, test in rules:
+        if (not rule.kind or node.kind in rule.kind) and test(node):
+            if rule.keeps_only:
+                node.span.locations = {name: at for name, at in node.span.locations.items() if name in rule.keeps_only}
+            return rule.then
+    return node.kind
+
+
+def _interruption(rules: Sequence[tuple[CallRule, Test]], span: Span, result: Any) -> Interruption | None:
+    for rule, test in rules:
+        if rule.result == "none":
+            fits = result is None
+        else:
+            fits = rule.result is None or filtered(rule.result, result) is not None
+        if fits and test(Node(span, "tool", UNKNOWN)):
+            return rule.then
+    return None
+
+
+def _ending(rules: Sequence[tuple[EndingRule, Test, Test]], top: Node, last_model: Node) -> Maybe[Ending] | None:
+    for rule, of_top, of_model in rules:
+        fits = of_top(top) and of_model(last_model) and (not rule.unexecuted or _is_unexecuted(last_model))
+        if fits and _is_at_limit(rule, top):
+            return ENDING_UNKNOWN if rule.then == "unknown" else cast("Ending", rule.then)
+    return None
+
+
+def _is_unexecuted(model: Node) -> bool:
+    """It asked for tools, and no tool ran under or beside it since."""
+    if model.parent is None or read_finish_reason(model.span.attributes.get(_FINISH_REASONS)) != "tool_calls":
+        return False
+    nearby = (*model.children, *model.parent.children)
+    return not any(node.kind == "tool" and node.span.start_ns >= model.span.start_ns for node in nearby)
+
+
+def _is_at_limit(rule: EndingRule, top: Node) -> bool:
+    """Whether the top span's model calls are as many as the rule asks for, if it does."""
+    location = rule.model_calls_over or rule.model_calls_reach
+    if location is None:
+        return True
+    limit = str(value_at(location, top.span))
+    calls = sum(child.kind == "model" and not failed(child.span) for child in top.children)
+    return limit.isdecimal() and len(limit) < 16 and calls >= int(limit) + (rule.model_calls_over is not None)
+
+
+def _unless_json(span: Span) -> Error | None:
+    """The error of a tool span whose result is prose, in a stack that writes every real result as JSON."""
+    result = read(span, "result")
+    if type(result) is not str or " " not in result or result[0] == '"' or is_marker(result) or is_printed(result):
+        return None
+    return Error(None, result) if parse(result) is NOT_JSON else None

@@ -31,3 +31,7 @@
     output: response_data
     exchange: events
     model: {attribute: request_data, path: model}
+
+- name: Logfire's scrubber
+  fields:
+    scrubbed: logfire.scrubbed

@@ -10,3 +10,7 @@ fields:
   result: spring.ai.tool.call.result
   tool_schema: spring.ai.tool.definition.schema
   conversation_id: spring.ai.chat.client.conversation.id
+content_switch: set spring.ai.tools.observations.include-content=true; it never puts replies on its spans
+traits:
+  # It catches a tool's exception and records its message as the result, on a span with no error.
+  results_are_json: true
