@@ -7,7 +7,7 @@ from classifier.assemble.closed import Closed
 from classifier.assemble.partition import Partition
 from classifier.assemble.plain import EndedSpans
 from classifier.assemble.state import Marker
-from classifier.assemble.triage import Keying, Triage
+from classifier.assemble.triage import Triage
 from classifier.config.settings.assembly import AssemblySettings
 from classifier.config.settings.limits import LimitSettings
 from classifier.model.spans import Fragment
@@ -48,12 +48,12 @@ class Assembler:
         return sum(map(_MEMORY, self.partitions.values())) + sum(map(_PLAIN_MEMORY, self.partitions.values()))
 
     def add(
-        self, number: int, offset: int, timestamp: float | None, now: float, fragments: list[Fragment], keying: Keying
+        self, number: int, offset: int, timestamp: float | None, now: float, fragments: list[Fragment]
     ) -> Iterator[Closed]:
         """Take one message. The iterator must be run to its end."""
         partition = self.partitions.get(number) or self.partition(number)
         before = partition.memory + partition.plain.memory
-        yield from partition.add(offset, timestamp, now, fragments, keying, self._compress)
+        yield from partition.add(offset, timestamp, now, fragments, self._compress)
         self._unchecked += max(0, partition.memory + partition.plain.memory - before)
         if self._unchecked > self._settings.max_buffered_bytes // _CHECK_SHARE:
             self._unchecked = 0

@@ -7,7 +7,7 @@ from msgspec import Struct
 from classifier.assemble.open_trace import OpenTrace
 from classifier.assemble.plain import PlainTrace
 from classifier.assemble.state import Marker
-from classifier.assemble.triage import AGENT_LIKE, Keying
+from classifier.assemble.triage import AGENT_LIKE
 from classifier.model.spans import Fragment
 
 _INCOMPLETE_REASONS = {"max_age": "trace_too_old", "max_size": "trace_too_large", "memory": "memory_limit"}
@@ -26,7 +26,7 @@ class Closed(Struct):
     fragments: Sequence[Fragment] = ()
     incomplete_reason: str | None = None
     judge_required: bool = False
-    keying: Keying = "trace"
+    opened_at: float = 0
     earlier: Marker | None = None
     parents: Mapping[str, str | None] = {}
     stale_spans: int = 0
@@ -57,7 +57,7 @@ def close_open(partition: int, trace: OpenTrace, reason: str, time: float, read:
         fragments,
         trace.incomplete_reason or _INCOMPLETE_REASONS.get(reason),
         trace.judge_required,
-        trace.keying,
+        trace.opened_at,
         trace.earlier,
         outline.parents,
         outline.stale_spans,

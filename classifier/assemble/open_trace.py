@@ -11,7 +11,6 @@ from msgspec import Struct
 
 from classifier.assemble.outline import TraceOutline
 from classifier.assemble.state import Marker
-from classifier.assemble.triage import Keying
 from classifier.assemble.waits import Waits
 from classifier.decode.reading import SHORT_TRACE_BYTES, SHORT_TRACE_SPANS, ReadFragment, TraceReader
 from classifier.model.errors import Rejected
@@ -59,7 +58,6 @@ class OpenTrace:
     judge_required: bool = False
     awaits_parent: bool = False
     """Its grace is over, but some span's parent has not come."""
-    keying: Keying = "trace"
     incomplete_reason: str | None = None
     limit_reached: str | None = None
     """`max_size` or `memory`, once it has given up content. It then waits only for the spans that name its agent."""

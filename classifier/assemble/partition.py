@@ -20,7 +20,7 @@ from classifier.assemble.closed import Closed, close_open, close_plain
 from classifier.assemble.open_trace import OpenTrace
 from classifier.assemble.plain import EndedSpans, PlainTrace, PlainTraces
 from classifier.assemble.state import Marker, Markers, Opened
-from classifier.assemble.triage import MAY_BE_A_RUN, Keying, Triage
+from classifier.assemble.triage import MAY_BE_A_RUN, Triage
 from classifier.assemble.waits import Clock, WaitsByService
 from classifier.config.settings.assembly import AssemblySettings
 from classifier.config.settings.limits import LimitSettings
@@ -48,6 +48,10 @@ class Partition:
         """Messages before this offset have had their effects, here or in a predecessor."""
         self.postponed: tuple[float, float] = (0, 0)
         """A wait that would end between these times ends at the second."""
+        self.in_order = True
+        """False where messages of an earlier time may still come. Then only its owner moves the clock."""
+        self.lost_before = 0.0
+        """Messages from before this time may be missing."""
         self._settings, self._limits, self._triage, self._ended = settings, limits, triage, ended
         self._waits = WaitsByService(settings)
         self._deadlines: list[tuple[float, str]] = []
@@ -83,38 +87,38 @@ class Partition:
         return opened[::-1]
 
     def add(
-        self, offset: int, timestamp: float | None, now: float, fragments: list[Fragment], key: Keying, compress: bool
+        self, offset: int, timestamp: float | None, now: float, fragments: list[Fragment], compress: bool
     ) -> Iterator[Closed]:
         # A time that is missing or in the future says nothing of how long the trace was quiet.
         stamp = timestamp if timestamp and 0 < timestamp <= now else None
         time = max(self.clock.time, stamp or now)
         if offset < self.handled:
             for fragment in fragments:
-                self._refill(offset, stamp, time, fragment, key, compress)
+                self._refill(offset, stamp, time, fragment, compress)
             self.reach(offset + 1)
             return
-        if stamp:
+        if stamp and self.in_order:
             self.clock.observe(stamp)
+        passed = time if stamp and self.in_order else self.clock.time
         for fragment in fragments:
             trace, seen = self.open.get(fragment.trace_id), time
-            if trace and (closed := self._close_before(trace, fragment, time if stamp else self.clock.time)):
+            if trace and (closed := self._close_before(trace, fragment, passed)):
                 yield closed
                 trace = None
             elif trace and not stamp and now > trace.quiet_at:
                 seen = self.clock.time  # This is a backlog, where the wall clock would age the trace.
             if trace is None:
                 plain = self.plain.traces.get(fragment.trace_id)
-                if plain and self._postpone(plain.deadline) <= (time if stamp else self.clock.time):
+                if plain and self._postpone(plain.deadline) <= passed:
                     yield from self._drop(plain)
                     plain = None
-                if aside := self._set_aside(plain, offset, time, fragment, key):
+                if aside := self._set_aside(plain, offset, time, fragment):
                     if self._settings.whole_traces:
                         yield from self._drop(aside, "whole_message")
                     continue
                 trace = self._open(fragment.trace_id, offset, time, plain, compress)
-            self._hold(trace, offset, seen, key, fragment, compress)
+            self._hold(trace, offset, seen, fragment, compress)
             if self._settings.whole_traces:
-                trace.keying = "trace"
                 yield self.close(trace, "whole_message")
         self.position = self.handled = offset + 1
 
@@ -122,16 +126,6 @@ class Partition:
         """Note that there is nothing more to read before `position`."""
         self.position = max(self.position, position)
         self.handled = max(self.handled, position)
-
-    def skip_lost(self, position: int) -> int:
-        """Note that the unread messages before `position` are gone. Gives the least number of offsets that mattered."""
-        lost = max(0, position - self.handled)
-        for trace in self.open.values():
-            if trace.first_offset < position:
-                trace.incomplete_reason = "input_lost"
-                lost += not trace.stored
-        self.reach(position)
-        return lost
 
     def rewind(self, position: int) -> Iterator[Closed]:
         """Give up all that is held and start afresh at `position`."""
@@ -205,24 +199,18 @@ class Partition:
         self.memory -= trace.memory
         return close_open(self.number, trace, reason, trace.last_seen if time is None else time, read)
 
-    def _refill(
-        self, offset: int, stamp: float | None, time: float, fragment: Fragment, key: Keying, compress: bool
-    ) -> None:
+    def _refill(self, offset: int, stamp: float | None, time: float, fragment: Fragment, compress: bool) -> None:
         """Take a message again that a predecessor has handled."""
         trace = self.open.get(fragment.trace_id)
         if offset >= self._resumed.get(fragment.trace_id, self.handled):
             if trace:
-                self._hold(
-                    trace, offset, stamp if stamp and trace.opened_at <= stamp else time, key, fragment, compress
-                )
+                self._hold(trace, offset, stamp if stamp and trace.opened_at <= stamp else time, fragment, compress)
         elif not trace and fragment.trace_id not in self.markers:
             plain = self.plain.traces.get(fragment.trace_id)
-            if not self._set_aside(plain, offset, stamp or time, fragment, key) and plain:
+            if not self._set_aside(plain, offset, stamp or time, fragment) and plain:
                 self.plain.remove(plain)
 
-    def _set_aside(
-        self, plain: PlainTrace | None, offset: int, time: float, fragment: Fragment, key: Keying
-    ) -> PlainTrace | None:
+    def _set_aside(self, plain: PlainTrace | None, offset: int, time: float, fragment: Fragment) -> PlainTrace | None:
         """None when the trace has to be opened."""
         signs = self._triage.signs(fragment) | (plain.signs if plain else 0)
         if signs == MAY_BE_A_RUN or (fragment.trace_id in self.markers and self._earlier(fragment.trace_id, time)):
@@ -231,7 +219,7 @@ class Partition:
         plain.signs, plain.has_root = signs, plain.has_root or fragment.has_root
         grace, _, idle = self._waits[fragment.service_name]
         deadline = min(time + (grace if plain.has_root else idle), plain.opened_at + self._settings.max_age_seconds)
-        self.plain.add(plain, (offset, time, key, fragment), deadline)
+        self.plain.add(plain, (offset, time, fragment), deadline)
         return plain
 
     def _drop(self, plain: PlainTrace, reason: str | None = None) -> Iterable[Closed]:
@@ -258,15 +246,13 @@ class Partition:
                 self._hold(trace, *part, compress)
         return trace
 
-    def _hold(self, trace: OpenTrace, offset: int, time: float, key: Keying, part: Fragment, compress: bool) -> None:
+    def _hold(self, trace: OpenTrace, offset: int, time: float, part: Fragment, compress: bool) -> None:
         self.memory -= trace.memory
         if trace.grows_long(part, room := self._settings.max_trace_bytes, under_pressure=compress):
             trace.read_with(TraceReader(self._limits.max_trace_memory_bytes, room))
         part.judge_required = trace.judge_required or self._triage.needs_judge(part)
         trace.add(offset, part, self._waits[part.service_name], time, compress=compress)
         self.memory += trace.memory
-        if key != "trace" and part.kind != "transcript" and trace.keying != "none":
-            trace.keying = key
         self._schedule(trace)
 
     def _close_before(self, trace: OpenTrace, fragment: Fragment, time: float) -> Closed | None:

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from classifier.assemble.triage import Keying
 from classifier.decode.otlp.ids import SPAN_ID_BYTES
 from classifier.decode.otlp.skim import forget_parsed, span_columns
 from classifier.model.spans import Fragment
@@ -23,8 +22,8 @@ _MAX_ENDED_SPANS = 255
 class PlainTrace(Struct):
     trace_id: str
     opened_at: float
-    parts: list[tuple[int, float, Keying, Fragment]]
-    """Each fragment, after its message's offset, time and keying."""
+    parts: list[tuple[int, float, Fragment]]
+    """Each fragment, after its message's offset and time."""
     signs: int = 0
     has_root: bool = False
     span_ids: bytes = b""
@@ -39,8 +38,8 @@ class PlainTraces:
         self.memory = 0
         self._deadlines: list[tuple[float, str]] = []
 
-    def add(self, trace: PlainTrace, part: tuple[int, float, Keying, Fragment], deadline: float) -> None:
-        fragment = part[3]
+    def add(self, trace: PlainTrace, part: tuple[int, float, Fragment], deadline: float) -> None:
+        fragment = part[2]
         if fragment.kind == "spans" and len(trace.span_ids) < _MAX_ENDED_SPANS * SPAN_ID_BYTES:
             trace.span_ids += b"".join(span_columns(fragment).span_id[:_MAX_ENDED_SPANS])
         forget_parsed(fragment)

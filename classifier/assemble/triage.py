@@ -1,11 +1,8 @@
 """What the assembler asks about a message. The pipeline answers, since it knows the conventions and the rubric."""
 
-from typing import Literal, Protocol
+from typing import Protocol
 
 from classifier.model.spans import Fragment
-
-Keying = Literal["trace", "other", "none"]
-"""What a message is keyed by. `trace` stands for anything that keeps a trace on one partition."""
 
 AGENT_LIKE, WANTED = 1, 2
 MAY_BE_A_RUN = AGENT_LIKE | WANTED

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from classifier.config.settings.assembly import AssemblySettings
 
 _BLOCK = 64
+_BLOCK_BYTES = 512 * 1024
 
 
 class Waits(NamedTuple):
@@ -46,12 +47,15 @@ class Clock:
     def __init__(self, time: float = 0) -> None:
         self.time = time
         self._block: list[float] = []
+        self._block_bytes = 0
 
-    def observe(self, timestamp: float) -> None:
+    def observe(self, timestamp: float, size: int = 0) -> None:
+        """Large messages make a shorter block, since all that the clock lags by is held in memory."""
         self._block.append(timestamp)
-        if len(self._block) == _BLOCK:
-            self.advance(sorted(self._block)[_BLOCK // 4])
-            self._block.clear()
+        self._block_bytes += size
+        if len(self._block) == _BLOCK or (self._block_bytes > _BLOCK_BYTES and len(self._block) > 1):
+            self.advance(sorted(self._block)[len(self._block) // 4])
+            self._block, self._block_bytes = [], 0
 
     def advance(self, time: float) -> None:
         self.time = max(self.time, time)

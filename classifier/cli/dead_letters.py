@@ -64,7 +64,9 @@ def resend(
         open_scan(kafka, kafka.input_topic, TimeRange()) as origin,
         open_publisher(kafka, sys.maxsize) as publisher,
     ):
-        resender = Resender(publisher, origin, None if force else Stream(Pipeline(settings)))
+        resender = Resender(
+            publisher, origin, None if force else Stream(Pipeline(settings)), settings.kafka.repartition_topic
+        )
         for letter, message in read_letters(scan, reason or ()):
             resender.resend(letter, message)
     repeats = f"; {plural(resender.repeats, 'repeat')} left out" if resender.repeats else ""

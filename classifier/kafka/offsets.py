@@ -7,7 +7,7 @@ from typing import Any
 
 from kafka import errors as kafka_errors
 
-from classifier.kafka.patches import ask_for_ends, leader_of, request_metadata
+from classifier.kafka.patches import LATEST, ask_for_ends, leader_of, request_metadata
 
 _ANSWER_SECONDS = 2
 
@@ -20,8 +20,8 @@ class EndOffsets:
         self._silent: dict[int, Future[dict[Any, int]]] = {}
         """The last request to each broker that failed to answer in time. It is not waited for until it answers one."""
 
-    def ask(self, partitions: Iterable[Any]) -> dict[Any, int]:
-        """The end of each partition whose leader answers now. The others are left out."""
+    def ask(self, partitions: Iterable[Any], which: int = LATEST) -> dict[Any, int]:
+        """The end, or with EARLIEST the beginning, of each partition whose leader answers now."""
         wanted = list(partitions)
         by_leader = defaultdict(list)
         for partition in wanted:
@@ -32,10 +32,10 @@ class EndOffsets:
             last = self._silent.get(leader)
             if last is None or (last.done() and not last.exception()):
                 self._silent.pop(leader, None)
-                asked[leader] = ask_for_ends(self._consumer, led)
+                asked[leader] = ask_for_ends(self._consumer, led, which)
             elif last.done():
                 _raise_if_lasting(last.exception())
-                self._silent[leader] = ask_for_ends(self._consumer, led)
+                self._silent[leader] = ask_for_ends(self._consumer, led, which)
         wait(asked.values(), _ANSWER_SECONDS)
         ends: dict[Any, int] = {}
         for leader, answer in asked.items():

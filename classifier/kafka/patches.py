@@ -21,7 +21,7 @@ from kafka.protocol.frame import KafkaBytes
 from kafka.record.default_records import DefaultRecordBatch
 
 _RECEIVE_BYTES = 120 * 1024
-_LATEST = -1
+LATEST, EARLIEST = -1, -2
 _FIRST_ATTEMPT_MS = 2000
 _AVOID_SECONDS = 60
 
@@ -170,18 +170,31 @@ def request_metadata(consumer: Any) -> None:
     consumer._manager.cluster.request_update()
 
 
+def refresh_metadata(consumer: Any, node_id: int | None, timeout_ms: int) -> None:
+    """Wait for one broker's metadata."""
+    manager = consumer._manager
+    answer = manager.run(
+        manager.wait_for, manager.call_soon(manager.send, manager.cluster.metadata_request(), node_id), timeout_ms
+    )
+    manager.run(manager.cluster.update_metadata, answer)
+
+
+def topic_id(consumer: Any, topic: str) -> str | None:
+    """As far as the client knows: None if the topic does not exist, and empty if the broker has no ids."""
+    cluster = consumer._manager.cluster
+    return None if cluster.partitions_for_topic(topic) is None else str(cluster.topic_id(topic) or "")
+
+
 def leader_of(consumer: Any, partition: Any) -> int | None:
     """As far as the client knows. No request is sent."""
     leader = consumer._manager.cluster.leader_for_partition(partition)
     return None if leader is None or leader < 0 else int(leader)
 
 
-def ask_for_ends(consumer: Any, partitions: Iterable[Any]) -> Future[dict[Any, int]]:
+def ask_for_ends(consumer: Any, partitions: Iterable[Any], which: int) -> Future[dict[Any, int]]:
     """Ask once, without waiting. The answer lacks the partitions that the broker does not lead."""
     answer: Future[dict[Any, int]] = Future()
-    sent = consumer._manager.call_soon(
-        consumer._fetcher._send_list_offsets_requests, dict.fromkeys(partitions, _LATEST)
-    )
+    sent = consumer._manager.call_soon(consumer._fetcher._send_list_offsets_requests, dict.fromkeys(partitions, which))
     sent.add_callback(lambda found: answer.set_result({each: end.offset for each, end in found[0].items()}))
     sent.add_errback(answer.set_exception)
     return answer

@@ -1,8 +1,10 @@
 """Reading part of a topic once, up to where it ended when the scan began. No group is joined, nothing is committed."""
 
+import heapq
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, pairwise
 from typing import Any, Protocol
 
 from kafka import TopicPartition
@@ -42,7 +44,7 @@ class Scan:
         places = [TopicPartition(topic, number) for number in self.partitions]
         self._first = _by_number(consumer.beginning_offsets(places, self._timeout_ms))
         self._end = _by_number(consumer.end_offsets(places, self._timeout_ms))
-        self._start = self._offsets_at(window.since, self._first)
+        self._start = dict(self._offsets_at(window.since, self._first))
         self._stop = self._offsets_at(window.until, self._end)
 
     @property
@@ -53,8 +55,19 @@ class Scan:
     @property
     def trimmed(self) -> bool:
         """Whether retention may have removed messages from the start of the window."""
-        starts = (0 < self._first[number] == self._start[number] for number in self.partitions)
-        return self.window.since is not None and any(starts)
+        return self.window.since is not None and any(map(self.begins_with_a_gap, self.partitions))
+
+    def keep_newest(self, size: int) -> dict[int, range]:
+        """Narrow the scan to about this many messages, shared among the partitions. Gives each one's offsets."""
+        # The emptiest first, so that what they leave of their share goes to the others.
+        for index, number in enumerate(sorted(self.partitions, key=lambda each: self._end[each] - self._start[each])):
+            self._start[number] = max(self._start[number], self._end[number] - size // (len(self.partitions) - index))
+            size -= self._end[number] - self._start[number]
+        return {number: range(self._start[number], self._end[number]) for number in self.partitions}
+
+    def begins_with_a_gap(self, partition: int) -> bool:
+        """Whether reading begins at the first message that retention has left."""
+        return 0 < self._first[partition] == self._start[partition]
 
     def place(self, partition: int, offset: int) -> str:
         """Where a message is, in the form of `file:line`."""
@@ -72,6 +85,21 @@ class Scan:
             past = past + 1 if self.window.is_past(message.timestamp) else 0
             if past >= _PAST_THE_END_MESSAGES and not go_on():
                 return
+
+    def read_merged(
+        self, partitions: Sequence[int], go_on: Callable[[], bool] = lambda: False
+    ) -> Iterator[TopicMessage]:
+        """As `read`, from several partitions in order of time."""
+
+        def timed(partition: int) -> Iterator[tuple[int, TopicMessage]]:
+            # By the next message's time too, so that one stray timestamp does not hold its partition back.
+            for message, following in pairwise(chain(self.read(partition, go_on), [None])):
+                if message:
+                    yield min(message.timestamp, (following or message).timestamp), message
+
+        if len(partitions) == 1:
+            return self.read(partitions[0], go_on)
+        return (message for _, message in heapq.merge(*map(timed, partitions), key=lambda each: each[0]))
 
     def fetch(self, partition: int, offset: int) -> TopicMessage | None:
         """The message at an offset, if the topic still has it."""
@@ -94,14 +122,18 @@ class Scan:
 
 def read_range(consumer: Any, source: Any, position: int, end: int, stall_seconds: float) -> Iterator[Sequence[Any]]:
     """Each poll's messages, perhaps none, from `position` to at least `end`. Raises KafkaTimeoutError on a stall."""
-    consumer.assign([source])
-    consumer.seek(source, position)
-    deadline = time.monotonic() + stall_seconds
+    waited = 0.0
     while position < end:
-        yield consumer.poll(timeout_ms=50).get(source, ())
-        if (reached := consumer.position(source, timeout_ms=0) or 0) > position:
-            position, deadline = reached, time.monotonic() + stall_seconds
-        elif time.monotonic() > deadline:
+        # The consumer may have been used for another range since the last poll.
+        if consumer.assignment() != {source} or consumer.position(source, timeout_ms=0) != position:
+            consumer.assign([source])
+            consumer.seek(source, position)
+        began = time.monotonic()
+        messages = consumer.poll(timeout_ms=50).get(source, ())
+        reached = consumer.position(source, timeout_ms=0) or 0
+        position, waited = (reached, 0) if reached > position else (position, waited + time.monotonic() - began)
+        yield messages
+        if waited > stall_seconds:
             raise kafka_errors.KafkaTimeoutError(
                 f"partition {source.partition} of {source.topic} gave nothing for {stall_seconds:g} s, "
                 f"at offset {position} of {end}"

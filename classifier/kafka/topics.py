@@ -1,13 +1,14 @@
 """Checking the topics, and creating those that are ours."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 import structlog
+from kafka import TopicPartition
 from kafka import errors as kafka_errors
-from kafka.admin import ConfigResource
+from kafka.admin import ConfigResource, OffsetSpec
 
 from classifier.config.settings.kafka import KafkaSettings
 from classifier.kafka.errors import broker_reason
@@ -25,6 +26,7 @@ STATE_TOPIC_CONFIG = {
     "delete.retention.ms": str(7 * _DAY_MS),
     "min.cleanable.dirty.ratio": "0.2",
 }
+REPARTITION_TOPIC_CONFIG = {"cleanup.policy": "delete", "retention.ms": str(_DAY_MS), "segment.ms": str(_DAY_MS // 24)}
 _SAFE_REPLICAS = 3
 
 log = structlog.get_logger()
@@ -37,6 +39,12 @@ class Topics:
     """`max.message.bytes` of the topics that we write, where we may read it."""
     feedback_topic: str | None = None
     """None when it cannot be written."""
+    homes: int = 1
+    """How many partitions of the repartition topic are used."""
+    repartition_problem: str | None = None
+    """Why that topic cannot be used. Keyed input does without it."""
+    ids: dict[str, str] = field(default_factory=dict)
+    """Of the topics that the worker reads, by name. A broker before Kafka 2.8 gives empty ones."""
 
 
 def transactional_id(settings: KafkaSettings, partition: int, *, spare: bool = False) -> str:
@@ -71,13 +79,24 @@ def ensure_topics(admin: Any, settings: KafkaSettings) -> Topics:
                 ) from None
 
     feedback = _feedback_topic(admin, settings, partitions, replicas)
-    ours = [settings.output_topic, settings.dead_letter_topic, settings.state_topic]
-    configs = topic_configs(admin, [*ours, feedback] if feedback else ours)
+    read, homes, problem = [settings.input_topic, settings.state_topic], 1, None
+    try:
+        homes = _repartition_topic(admin, settings, partitions, replicas)
+        read.append(settings.repartition_topic)
+    except (UsageError, kafka_errors.InvalidTopicError) as error:
+        problem = (
+            f"input that is not keyed by trace id needs a repartition topic, and waits until there is one: {error}"
+        )
+        _warn_once(problem, settings.repartition_topic)
+    configs = topic_configs(
+        admin, [settings.output_topic, settings.dead_letter_topic, *read[1:], *filter(None, [feedback])]
+    )
     _check_state_topic(admin, settings.state_topic, configs.get(settings.state_topic, {}))
     limits = {
         topic: int(config["max.message.bytes"]) for topic, config in configs.items() if "max.message.bytes" in config
     }
-    return Topics(partitions, limits, feedback)
+    ids = {each["name"]: str(each.get("topic_id") or "") for each in admin.describe_topics(read)}
+    return Topics(partitions, limits, feedback, homes, problem, ids)
 
 
 def _feedback_topic(admin: Any, settings: KafkaSettings, partitions: int, replicas: int) -> str | None:
@@ -87,12 +106,52 @@ def _feedback_topic(admin: Any, settings: KafkaSettings, partitions: int, replic
         if topic in (settings.input_topic, settings.output_topic, settings.dead_letter_topic):
             raise UsageError(f"the topic {topic!r} has another use. Set kafka.feedback_topic.")
         ensure_topic(admin, topic, partitions, {}, replicas)
-        if "WRITE" not in (admin.describe_topics([topic])[0].get("authorized_operations") or ["WRITE"]):
-            raise UsageError(f"this user may not write the topic {topic!r}. Ask for the ACLs in docs/operations.md.")
+        _require(admin, topic, "Write")
     except (UsageError, kafka_errors.InvalidTopicError) as error:
         _warn_once(f"feedback is counted, but its records are not written: {error} Then restart the worker.", topic)
         return None
     return topic
+
+
+def _repartition_topic(admin: Any, settings: KafkaSettings, partitions: int, replicas: int) -> int:
+    """How many of its partitions to use. It is widened only while empty, since that gives traces other homes."""
+    topic = settings.repartition_topic
+    if topic in (settings.input_topic, settings.output_topic, settings.dead_letter_topic, settings.feedback_topic):
+        raise UsageError(f"the topic {topic!r} has another use. Choose another kafka.group_id.")
+    _require(admin, topic, "Read", "Write")
+    limit = topic_configs(admin, [settings.input_topic]).get(settings.input_topic, {}).get("max.message.bytes")
+    config = REPARTITION_TOPIC_CONFIG | ({"max.message.bytes": limit} if limit and int(limit) > 1 << 20 else {})
+    found = ensure_topic(admin, topic, partitions, config, replicas)
+    _require(admin, topic, "Read", "Write")
+    if found < partitions:
+        places = [TopicPartition(topic, number) for number in range(found)]
+        with suppress(kafka_errors.KafkaError):
+            first, last = (
+                {place: at.offset for place, at in admin.list_partition_offsets(dict.fromkeys(places, spec)).items()}
+                for spec in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
+            )
+            if first == last:
+                with suppress(kafka_errors.InvalidPartitionsError):  # Another worker was quicker.
+                    admin.create_partitions({topic: partitions})
+                return partitions
+        _warn_once(
+            f"the repartition topic has {found} partition(s) and the input has {partitions}, so only that many workers "
+            "classify unkeyed input: add partitions to it at a quiet time, and restart the workers",
+            topic,
+        )
+    return min(found, partitions)
+
+
+def _require(admin: Any, topic: str, *operations: str) -> None:
+    """Raises UsageError, naming the ACLs that this user lacks. Those of a topic that does not exist are not told."""
+    (described,) = admin.describe_topics([topic])
+    is_hidden = described["error_code"] == kafka_errors.TopicAuthorizationFailedError.errno
+    granted = described.get("authorized_operations")
+    if lacking := [each for each in operations if is_hidden or (granted and each.upper() not in granted)]:
+        raise UsageError(
+            f"this user may not {' or '.join(lacking).lower()} the topic {topic!r}. "
+            f"Ask for an ACL with {' and '.join(lacking)} on it."
+        )
 
 
 def _check_state_topic(admin: Any, topic: str, config: dict[str, str]) -> None:
@@ -136,7 +195,10 @@ def partition_count(admin: Any, topic: str) -> int | None:
 
 
 def ensure_topic(admin: Any, topic: str, partitions: int, config: dict[str, str], replicas: int = -1) -> int:
-    """The number of partitions that the topic has. `replicas` is for a new one; -1 is the broker's default."""
+    """The number of partitions that the topic has. `replicas` is for a new one; -1 is the broker's default.
+
+    Of `config`, only the cleanup policy is needed. Managed services refuse some settings, and those are left out.
+    """
     if found := partition_count(admin, topic):
         return found
     try:
@@ -147,10 +209,22 @@ def ensure_topic(admin: Any, topic: str, partitions: int, config: dict[str, str]
     except kafka_errors.BrokerResponseError as error:
         if isinstance(error, kafka_errors.RetriableError):
             raise
-        wanted = f"{partitions} partition(s)" + (" and cleanup.policy=compact" if config else "")
+        reason, optional = broker_reason(error), config.keys() - {"cleanup.policy"}
+        is_forbidden = isinstance(error, kafka_errors.AuthorizationError)
+        if optional and not is_forbidden:
+            refused = {name for name in optional if name in reason} or optional
+            log.warning(
+                "the broker refused a new topic, so optional settings are left out",
+                topic=topic,
+                settings=sorted(refused),
+                cause=reason,
+            )
+            rest = {name: value for name, value in config.items() if name not in refused}
+            return ensure_topic(admin, topic, partitions, rest, replicas)
+        wanted = f"{partitions} partition(s)" + (f" and cleanup.policy={config['cleanup.policy']}" if config else "")
         raise UsageError(
-            f"the topic {topic!r} does not exist and cannot be created ({broker_reason(error)}). "
-            f"Ask for it, with {wanted}."
+            f"the topic {topic!r} does not exist and cannot be created ({reason}). "
+            f"Ask for it, with {wanted}{', or for an ACL with Create on it' if is_forbidden else ''}."
         ) from None
     admin.wait_for_topics([topic])
     return partition_count(admin, topic) or partitions

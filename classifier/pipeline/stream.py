@@ -1,14 +1,13 @@
 """The pipeline over messages that arrive in time: what the worker, `local` and `replay` share. No I/O and no clock."""
 
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
 from classifier.assemble import Assembler, Closed, Marker
 from classifier.assemble.outline import ancestors, outside_runs
-from classifier.assemble.triage import Keying
 from classifier.decode import PartlyRejected
 from classifier.decode.otlp.skim import skim
 from classifier.decode.unread import cut_rejected
@@ -18,7 +17,7 @@ from classifier.model.record import Record, encode_record
 from classifier.model.run import Run
 from classifier.model.spans import Fragment
 from classifier.pipeline import Pipeline
-from classifier.pipeline.keys import KeyCheck, shows_every_step
+from classifier.pipeline.gaps import may_reach_back, shows_every_step
 from classifier.pipeline.late_feedback import LateFeedback
 from classifier.pipeline.matching import Matcher
 from classifier.pipeline.triage import NameTriage, may_hold_feedback
@@ -63,7 +62,6 @@ class Stream:
         )
         self.assembler = Assembler(pipeline.settings.assembly, pipeline.settings.limits, triage)
         self._late = LateFeedback(pipeline, self.assembler, self.matcher)
-        self.keying = KeyCheck(pipeline.settings.assembly).keying
         self._max_bytes = pipeline.settings.limits.max_message_bytes
         self._max_spans = pipeline.settings.limits.max_spans_per_trace
 
@@ -87,11 +85,10 @@ class Stream:
         partition: int = 0,
         offset: int | None = None,
         timestamp: float | None = None,
-        keying: Keying = "trace",
     ) -> Iterator[TraceResult]:
         """Take one message's fragments. Gives the traces that had to close to make way; run it to its end."""
         offset = self.assembler.partition(partition).handled if offset is None else offset
-        yield from self.conclude(self.assembler.add(partition, offset, timestamp, now, fragments, keying))
+        yield from self.conclude(self.assembler.add(partition, offset, timestamp, now, fragments))
         quiet = self._late.quiet(partition)
         for fragment in fragments:
             quiet.watch(fragment.trace_id)
@@ -149,9 +146,10 @@ class Stream:
         if closed.skipped:
             outcome.skipped = closed.skipped
             return
-        if closed.keying != "trace" and not self._came_whole(closed):
-            closed.incomplete_reason = "input_not_keyed"
         classified = self.pipeline.classify(closed.fragments, closed.incomplete_reason)
+        if self._may_have_lost_spans(closed, classified.runs):
+            closed.incomplete_reason = "input_lost"
+            classified = self.pipeline.classify(closed.fragments, closed.incomplete_reason)
         outcome.duplicate_spans, outcome.feedback = classified.duplicate_spans, classified.feedback
         outcome.runs = {run.span_id: run for run in classified.runs}
         records = classified.records
@@ -173,13 +171,15 @@ class Stream:
             outcome.records, outcome.skipped = records, classified.skipped
             outcome.scopes = classified.scopes
 
-    def _came_whole(self, closed: Closed) -> bool:
-        """Whether a trace under another key can be trusted. A verdict for it might have gone to any partition."""
-        if closed.keying == "none" or len(closed.fragments) > 1 or closed.judge_required:
+    def _may_have_lost_spans(self, closed: Closed, runs: Sequence[Run]) -> bool:
+        source = self.assembler.partition(closed.partition)
+        if not source.lost_before or closed.incomplete_reason or closed.reason == "whole_message":
+            return False
+        runs = [run for run in runs if may_reach_back(run, closed.opened_at, source.lost_before)]
+        if not runs or closed.fragments[0].kind == "transcript":
             return False
         trace = self.pipeline.trace(closed.fragments)
-        runs = self.pipeline.runs(trace)[0]
-        return closed.has_root and all(shows_every_step(run, trace) for run in runs)
+        return not all(shows_every_step(run, trace, in_order=source.in_order) for run in runs)
 
 
 def _feedback_result(partition: int, feedback: list[FeedbackRecord], time: float) -> TraceResult:

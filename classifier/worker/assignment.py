@@ -1,22 +1,24 @@
 """The partitions that the group gave this worker, and which of them can be worked on now.
 
-A partition is *available* while the leaders of its input and of its state both answer. Any other is paused: nothing
-is read, closed or committed for it, and the rest go on. It is taken over from its last owner when first available.
+A partition is *available* while the leaders of its input, its state and any pieces answer. Any other is paused:
+nothing is read, closed or committed for it, and the rest go on. It is taken over when first available.
 """
 
 from collections.abc import Callable
+from math import inf
 from typing import Any
 
 from classifier.config.settings import Settings
 from classifier.worker.clock import TOLERANCE_SECONDS, WallClock
 from classifier.worker.formats import decode_checkpoint
+from classifier.worker.intake import INPUT, PIECES, SOURCES, offsets_at, position_of
 from classifier.worker.notices import Notices
-from classifier.worker.progress import PartitionProgress
-from classifier.worker.reader import InputReader
+from classifier.worker.reader import InputReader, source_topic
 from classifier.worker.state import WorkerState
 
 _OUTAGE_SECONDS = 5
 """A partition that was not heard of for this long had an outage. It is also when a Collector's first attempt ends."""
+_SLOW_PARTITION_SECONDS = 90
 _FIRST_RETRY_SECONDS = 10
 """A producer that backs off tries again within this, plus as long as the outage lasted."""
 
@@ -27,9 +29,10 @@ class Assignment:
     ) -> None:
         self.numbers: list[int] = []
         self.available: set[int] = set()
-        self.progress = PartitionProgress()
         self._settings, self._outage_grace = settings.kafka, settings.assembly.outage_grace_seconds
         self._state, self._notices, self._clock, self._keep_alive = state, notices, clock, keep_alive
+        self._held: set[int] = set()
+        self._watermark, self._watermark_moved_at = 0.0, clock.monotonic()
         self._answered_at: dict[int, float] = {}
         self._last_answer_at: float | None = None
         """Of any partition. Like `_answered_at`, by the monotonic clock."""
@@ -44,28 +47,59 @@ class Assignment:
 
     def probe(self, reader: InputReader, *, moves_clock: bool) -> bool:
         """Ask where the partitions end, and pause or resume each by the answer. False if none answered."""
-        asked_at = self._clock.time()
+        state, asked_at = self._state, self._clock.time()
+        watermark, lost_before = self._ask_group(reader) if state.repartitions else (0, 0)
         # A worker with no partitions asks too, to know that the brokers are there.
-        asked = set(self.numbers or range(self._state.input_partitions))
-        self._state.reachable = answers = reader.ends(asked | self._state.handover_targets)
-        ends = {number: end for number, end in answers.items() if number in asked}
+        asked = set(self.numbers or range(state.topics.input_partitions))
+        state.reachable = answers = reader.ends(asked | state.handover_targets)
+        pieces = {} if state.topics.repartition_problem else reader.piece_ranges(state.topics.homes)
+        if any(pieces.values()):
+            state.begin_repartitioning()
+        silent = set(range(state.topics.homes)) - pieces.keys() if state.repartitions else set()
+        ends = {number: end for number, end in answers.items() if number in asked - silent}
         heard_at = self._clock.monotonic()
         for number in self.numbers:
             if number in ends:
                 if number not in self.available:
-                    self._resume(reader, number, ends[number])
-                self._state.commit_logs[number].state_end = reader.state_end(number)
+                    self._resume(reader, number, ends[number], pieces.get(number))
+                commit_log = state.commit_logs[number]
+                commit_log.state_end = reader.state_end(number)
+                commit_log.intake.logs[INPUT].note_end(ends[number], asked_at if moves_clock else None)
+                if state.repartitions:
+                    end = pieces.get(number, range(0)).stop
+                    commit_log.intake.note_group(end, watermark if moves_clock else 0, lost_before)
                 self._postpone_after_outage(number, heard_at - self._answered_at[number])
             elif number in self.available:
                 self.available.remove(number)
                 reader.pause(number)
+        if state.repartitions and len(pieces) == state.topics.homes and not any(pieces.values()):
+            state.end_repartitioning()
         if ends:
             self._last_answer_at = self._clock.monotonic()
             self._answered_at |= dict.fromkeys(self.available, self._last_answer_at)
-        self.progress.note_ends(ends, asked_at, moves_clock=moves_clock)
         if away := [number for number, seconds in self.paused_seconds().items() if seconds >= _OUTAGE_SECONDS]:
             self._notices.no_leader(self._settings, away)
         return bool(ends)
+
+    def read(self, reader: InputReader, polled: dict[int, list[Any]]) -> bool:
+        """Hand the polled input, and the pieces that have come, to the state. True if there were pieces."""
+        state, now = self._state, self._clock.time()
+        logs = {number: state.commit_logs[number].intake.logs for number in self.available}
+        for number, messages in polled.items():
+            logs[number][INPUT].receive(messages)
+        homes = [number for number in logs if number < state.topics.homes] if state.repartitions else []
+        pieces = reader.poll_pieces({n: logs[n][PIECES].fetched for n in homes if not logs[n][PIECES].queue})
+        for number, messages in pieces.items():
+            logs[number][PIECES].receive(messages)
+        for number, both in logs.items():
+            for source, log in enumerate(both):
+                if log.fetched < log.end and not log.queue:
+                    log.fetched = max(log.fetched, reader.position(number, source))
+            state.read(number, now)
+            if (held := bool(both[INPUT].queue) or state.must_wait(number)) != (number in self._held):
+                reader.hold(number, held=held)
+                self._held ^= {number}
+        return bool(pieces)
 
     def receive_handovers(self, reader: InputReader) -> None:
         """Take the feedback that other partitions have passed to ours."""
@@ -78,34 +112,77 @@ class Assignment:
         return {number: now - at for number, at in self._answered_at.items() if number not in self.available}
 
     def seek_after_lost_input(self, reader: InputReader, error: Any) -> None:
-        """Count the lost input and seek to what is left, when the broker no longer has the offset that we asked for."""
-        diverged = {each.partition: at for each, at in getattr(error, "divergent_offsets", {}).items()}
+        """Count the lost input and seek to what is left, when the broker no longer has an offset that we asked for."""
+        state, diverged = self._state, getattr(error, "divergent_offsets", {})
+        pieces = reader.piece_ranges(state.topics.homes) if state.repartitions else {}
         for number, end in reader.ends(self.available).items():
-            partition, beginning = self._state.commit_logs[number].partition, reader.beginning(number)
-            position = partition.position
-            if position < beginning:
-                self._notices.deleted_before_read(number, position, beginning, self._state.skip_to(number, beginning))
-            elif partition.handled > end or number in diverged:
-                self._state.rewind(
-                    number, diverged[number].offset if diverged.get(number) else beginning, self._clock.time()
-                )
-                self._notices.truncated(number, position, partition.position)
-            reader.resume(number, partition.position)
+            commit_log = state.commit_logs[number]
+            ranges = {INPUT: range(reader.beginning(number), end)} | (
+                {PIECES: pieces[number]} if number in pieces else {}
+            )
+            for source, there in ranges.items():
+                topic, log = source_topic(self._settings, source), commit_log.intake.logs[source]
+                wanted, handled = log.fetched, offsets_at(commit_log.partition.handled)[source]
+                if wanted < there.start:
+                    lost = state.skip_to(number, source, there.start)
+                    self._notices.deleted_before_read(topic, number, wanted, there.start, lost)
+                elif handled > there.stop or (topic, number) in diverged:
+                    offset = at.offset if (at := diverged.get((topic, number))) else there.start
+                    state.rewind(number, source, offset, handled - offset, self._clock.time())
+                    self._notices.truncated(topic, number, wanted, offset)
+            self._seek(reader, number)
 
-    def _resume(self, reader: InputReader, number: int, end: int) -> None:
-        if number not in self._state.commit_logs:
-            self._take_over(reader, number, end)
-        # The client keeps its position through a rebalance, whatever became of the messages before it.
-        reader.resume(number, self._state.commit_logs[number].partition.position)
+    def _ask_group(self, reader: InputReader) -> tuple[float, float]:
+        """The group's lowest watermark, and the time of its latest gap."""
+        metadata = reader.commit_metadata()
+        checkpoints = [decode_checkpoint(metadata.get(number)) for number in range(self._state.topics.input_partitions)]
+        watermarks = [each.watermark if each and each.forwarding_from is not None else 0 for each in checkpoints]
+        watermark, now = min(watermarks), self._clock.monotonic()
+        if watermark != self._watermark:
+            self._watermark, self._watermark_moved_at = watermark, now
+        elif now - self._watermark_moved_at > _SLOW_PARTITION_SECONDS:
+            self._notices.held_back([number for number, each in enumerate(watermarks) if each == watermark])
+        gaps = [inf if each.lost_before is None else each.lost_before for each in checkpoints if each]
+        return watermark, max(gaps, default=0)
+
+    def _resume(self, reader: InputReader, number: int, end: int, pieces: range | None) -> None:
+        state = self._state
+        if number not in state.commit_logs:
+            self._take_over(reader, number, end, pieces)
+        commit_log = state.commit_logs[number]
+        for source in SOURCES:
+            topic, known = source_topic(self._settings, source), commit_log.topic_ids[source]
+            current = state.topics.ids.get(topic, known)
+            if (
+                known
+                and current
+                and known != current
+                and (source == INPUT or offsets_at(commit_log.partition.handled)[source])
+            ):
+                log = commit_log.intake.logs[source]
+                state.rewind(number, source, 0, log.end - log.offset, self._clock.time())
+                self._notices.made_anew(topic, number)
+            commit_log.topic_ids[source] = current
+        self._seek(reader, number)
         self.available.add(number)
 
-    def _take_over(self, reader: InputReader, number: int, end: int) -> None:
+    def _seek(self, reader: InputReader, number: int) -> None:
+        # The client keeps its position through a rebalance, whatever became of the messages before it.
+        reader.resume(number, self._state.commit_logs[number].intake.logs[INPUT].fetched)
+        self._held.discard(number)
+
+    def _take_over(self, reader: InputReader, number: int, end: int, pieces: range | None) -> None:
         committed, now = reader.committed([number])[number], self._clock.time()
         checkpoint = decode_checkpoint(committed.metadata) if committed else None
         if committed:
-            start = committed.offset
+            offset = committed.offset
         else:
-            start = end if self._starts_at_end(reader, number) else reader.beginning(number)
+            offset = end if self._starts_at_end(reader, number) else reader.beginning(number)
+        first_piece = checkpoint.first_piece if checkpoint else pieces.start if pieces is not None else 0
+        # After a reset of the input's offsets, what other partitions forwarded is still to be read, once.
+        if not checkpoint and pieces and (read := reader.committed([number], PIECES)[number]):
+            first_piece = read.offset
+        start = position_of(offset, first_piece)
         if checkpoint and checkpoint.time > now + TOLERANCE_SECONDS:
             self._notices.committed_time_is_ahead(number, checkpoint.time - now)
 

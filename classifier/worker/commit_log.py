@@ -12,18 +12,30 @@ Invariants:
 
 import secrets
 from collections import deque
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
+from math import inf
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from classifier.assemble import Marker, Opened
+from classifier.assemble import Closed, Marker, Opened
 from classifier.kafka.dead_letters import DeadLetter
+from classifier.model.spans import Fragment
 from classifier.monitoring.metrics.pending import PendingCounts
 from classifier.pipeline.stream import Stream, TraceResult
 from classifier.worker.feedback_store import FeedbackStore, Handover
-from classifier.worker.formats import Checkpoint, decode_checkpoint, decode_entry, encode_checkpoint, encode_entries
+from classifier.worker.formats import (
+    INPUT_ID_KEY,
+    REPARTITIONED_VERSION,
+    VERSION,
+    Checkpoint,
+    decode_checkpoint,
+    decode_entry,
+    encode_checkpoint,
+    encode_entries,
+)
+from classifier.worker.intake import INPUT, PIECES, Intake, offsets_at, origin, position_of
 
 _MAX_DELETIONS = 2000
 _FEEDBACK_BYTES = 600
@@ -36,6 +48,15 @@ StateMessage = tuple[int, bytes | None, bytes | None]
 class Committed(NamedTuple):
     offset: int
     metadata: str
+
+
+class Piece(NamedTuple):
+    """One trace's share of the message at `position`, on its way to the trace's `home` partition."""
+
+    home: int
+    position: int
+    time: float
+    fragment: Fragment
 
 
 @dataclass(slots=True)
@@ -51,7 +72,10 @@ class Batch:
     close_times: list[float] = field(default_factory=list)
     state: list[tuple[bytes, bytes | None]] = field(default_factory=list)
     handovers: list[Handover] = field(default_factory=list)
+    pieces: list[Piece] = field(default_factory=list)
     commit: Committed = field(default=Committed(-1, ""))
+    piece_offset: int | None = None
+    """The offset to commit for the repartition topic, once that has been read."""
     size: int = 0
 
     def add_dead_letter(self, letter: DeadLetter) -> None:
@@ -100,7 +124,11 @@ class _EntryGroup(NamedTuple):
 class CommitLog:
     def __init__(self, stream: Stream, number: int, late_window: float, input_partitions: int) -> None:
         self.partition = stream.assembler.partition(number)
-        self.feedback = FeedbackStore(stream.matcher.partition(number))
+        self.intake = Intake(self.partition)
+        self._held = stream.matcher.partition(number)
+        self.feedback = FeedbackStore(self._held)
+        self.topic_ids = ["", ""]
+        """Of the topics that the offsets belong to. Empty where that is not known."""
         self.pending = Batch(number)
         self.attempt: Batch | None = None
         self.committed: Committed | None = None
@@ -112,30 +140,34 @@ class CommitLog:
         self._began_with = input_partitions
         self._groups: deque[_EntryGroup] = deque()
         self._handled = -1
+        self._forwarding: tuple[int | None, float] = (None, 0)
+        self._stored_input_id = ""
+        self._state_is_gone = False
+        self._repeated_until = (0, 0)
+        """After the state was lost: messages before these offsets are assembled again, but had their other effects."""
         self._kept = self._first = self._next = 0
 
     def restore(
         self, committed: Committed | None, start: int, state: Iterable[StateMessage], now: float, state_offset: int
     ) -> bool:
-        """Take over from the state partition's messages. `start` is for a group with no committed offset.
+        """Take over from the state partition's messages. `start` is the position of the committed offsets, if any.
 
         The messages are those from `state_offset` on.
-        False when the state does not match the commit. Then everything from the committed offset is handled again.
+        False when the state does not match the commit. Then everything from `start` is assembled again.
         Stored times after `now` came from a clock that was fast. They are set back, or nothing would close until then.
         """
         self.committed = committed
         self._state_offset = self.state_end = state_offset
         checkpoint = decode_checkpoint(committed.metadata) if committed else None
-        expected = checkpoint.first if checkpoint else -1
+        expected, handled = (checkpoint.first, checkpoint.handled) if checkpoint else (-1, 0)
         opened: dict[str, Opened] = {}
         if checkpoint:
-            self.partition.clock.advance(min(checkpoint.time, now))
-            if checkpoint.postponed[0] <= now:
-                self.partition.postpone(*checkpoint.postponed)
-            self._began_with = checkpoint.began_with
+            self._load(checkpoint, now)
         oldest, deleted, position = None, 0, state_offset
         for at, key, value in state:
             self.state_end, position = at, at + 1
+            if key == INPUT_ID_KEY and not committed:
+                self.topic_ids[INPUT] = (value or b"").decode(errors="replace")
             if not key or not key.isdigit() or len(key) > 19:
                 self.feedback.load(at, key or b"", value, now)
                 continue
@@ -147,7 +179,7 @@ class CommitLog:
             oldest = serial if oldest is None else oldest
             if serial == expected and (entry := decode_entry(value)):
                 expected += 1
-                self._extend(expected, entry.handled, min(entry.time, now))
+                self._extend(expected, min(entry.handled, handled), min(entry.time, now))
                 for marker in entry.closed:
                     opened.pop(marker.trace_id, None)
                     if marker.run_ids or not marker.whole:
@@ -155,23 +187,57 @@ class CommitLog:
                 opened.update((trace.trace_id, _opened_by(now, trace)) for trace in entry.opened)
 
         self.feedback.restore(position, afresh=checkpoint is None)
-        offset = committed.offset if committed else start
         consistent = checkpoint is not None and expected == checkpoint.next >= self._next
         if checkpoint and consistent:
             self._first, self._next, self._handled = checkpoint.first, checkpoint.next, checkpoint.handled
-            self.partition.resume(offset, checkpoint.handled, opened.values())
+            self.partition.resume(start, checkpoint.handled, opened.values())
         else:
             self._first = self._next = max(self._next, checkpoint.next if checkpoint else 0)
             self._groups.clear()
-            self.partition.resume(offset, offset, ())
+            self.partition.resume(start, start, ())
+            self._repeated_until = offsets_at(handled)
+            self._stored_input_id = ""
+            if start:
+                self.intake.note_gap()
+        self.intake.resume()
         self._kept = self._first if oldest is None else min(self._first, max(oldest, deleted))
         return consistent or checkpoint is None
+
+    @property
+    def first_new_offset(self) -> int:
+        return max(offsets_at(self.partition.handled)[INPUT], self._repeated_until[INPUT])
+
+    def is_new(self, position: int) -> bool:
+        """Whether the message at this position has not yet been counted, forwarded or made a dead letter."""
+        source, offset = origin(position)
+        return position >= self.partition.handled and offset >= self._repeated_until[source]
+
+    def rewind(self, source: int, offset: int) -> Iterator[Closed]:
+        """Give up the open traces, and go on at this offset of one of the logs. Run it to its end."""
+        offsets = list(offsets_at(self.partition.handled))
+        offsets[source] = offset
+        yield from self.partition.rewind(position_of(*offsets))
+        self._groups = deque(group._replace(handled=0) for group in self._groups)
+        self._repeated_until = (0, 0)
+        self.intake.resume()
+        self.intake.note_gap()
+        if self.intake.forwarding_from is not None:
+            self.intake.forwarding_from = offsets[INPUT]
+
+    def note_state_is_gone(self) -> None:
+        """The state topic was made anew. All that it held is in memory, so the next batch writes it again."""
+        self._state_is_gone, self.state_end, self.feedback.position = True, 0, 0
+        if self.attempt:
+            self.attempt.state = []
 
     def has_changes(self, reachable: Container[int]) -> bool:
         return bool(
             self.attempt
             or self.pending.size
             or self.partition.handled != self._handled
+            or self._state_is_gone
+            or self.topic_ids[INPUT] != self._stored_input_id
+            or (self.intake.forwarding_from, self.intake.watermark) != self._forwarding
             or self._kept < self._first
             or self._oldest_has_expired()
             or self.feedback.has_changes(reachable)
@@ -185,9 +251,11 @@ class CommitLog:
         if self.attempt:
             self.attempt.handovers = [each for each in self.attempt.handovers if each.target in reachable]
             return self.attempt
-        partition, batch = self.partition, self.pending
+        partition, intake, batch = self.partition, self.intake, self.pending
         self.attempt, self.pending = batch, Batch(partition.number)
-        self._handled = partition.handled
+        self._handled, self._forwarding = partition.handled, (intake.forwarding_from, intake.watermark)
+        if self._state_is_gone:
+            self._forget_what_is_stored(batch)
         while self._oldest_has_expired():
             self._first = self._groups.popleft().end
         deletions = range(self._kept, min(self._first, self._kept + _MAX_DELETIONS))
@@ -202,7 +270,13 @@ class CommitLog:
             self._extend(self._next, partition.handled, time)
         batch.state += self.feedback.changes(self.state_end, self._state_offset)
         batch.handovers = self.feedback.handovers(reachable)
+        if self._stored_input_id != self.topic_ids[INPUT]:
+            self._stored_input_id = self.topic_ids[INPUT]
+            batch.state.append((INPUT_ID_KEY, self._stored_input_id.encode()))
+        has_repartitioned = intake.forwarding_from is not None or offsets_at(partition.handled)[PIECES]
+        offset, piece_offset = offsets_at(partition.safe_offset)
         checkpoint = Checkpoint(
+            trace_classifier=REPARTITIONED_VERSION if has_repartitioned else VERSION,
             handled=partition.handled,
             time=partition.clock.time,
             first=self._first,
@@ -211,8 +285,14 @@ class CommitLog:
             commit=secrets.token_hex(8),
             state_offset=min(self._state_offset, self.feedback.first_offset),
             postponed=partition.postponed,
+            topic_ids=(self.topic_ids[INPUT], self.topic_ids[PIECES]),
+            lost_before=None if intake.lost_before == inf else intake.lost_before,
+            forwarding_from=intake.forwarding_from,
+            first_piece=piece_offset,
+            watermark=intake.watermark,
         )
-        batch.commit = Committed(partition.safe_offset, encode_checkpoint(checkpoint))
+        batch.piece_offset = piece_offset if offsets_at(partition.handled)[PIECES] else None
+        batch.commit = Committed(offset, encode_checkpoint(checkpoint))
         return batch
 
     def mark_committed(self) -> Batch:
@@ -222,6 +302,29 @@ class CommitLog:
         self.committed = batch.commit
         self.feedback.note_handed_over(batch.handovers)
         return batch
+
+    def _load(self, checkpoint: Checkpoint, now: float) -> None:
+        intake = self.intake
+        self.partition.clock.advance(min(checkpoint.time, now))
+        if checkpoint.postponed[0] <= now:
+            self.partition.postpone(*checkpoint.postponed)
+        self._began_with, self.topic_ids = checkpoint.began_with, list(checkpoint.topic_ids)
+        self._stored_input_id = self.topic_ids[INPUT]
+        intake.note_gap(inf if checkpoint.lost_before is None else min(checkpoint.lost_before, now))
+        if checkpoint.forwarding_from is not None:
+            intake.repartition(checkpoint.forwarding_from)
+            intake.watermark = min(checkpoint.watermark, now)
+            intake.clock.advance(intake.watermark)
+
+    def _forget_what_is_stored(self, batch: Batch) -> None:
+        self._state_is_gone, self._stored_input_id = False, ""
+        self._groups.clear()
+        self._kept = self._first = self._next
+        batch.closed = list(self.partition.markers.values())
+        for trace in self.partition.open.values():
+            trace.saved = False
+        position, self.feedback = self.feedback.position, FeedbackStore(self._held)
+        self.feedback.position = position
 
     def _extend(self, end: int, handled: int, time: float) -> None:
         began, offset = time, self.state_end

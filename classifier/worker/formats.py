@@ -1,7 +1,7 @@
-"""The worker's stored formats: commit metadata, and the state topic's messages. Each is JSON with a version."""
+"""The worker's stored formats: commit metadata and the state topic's messages, in JSON, and a piece's header."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -11,6 +11,12 @@ from classifier.pipeline.matching import Waiting
 from classifier.pipeline.run_memory import Block
 
 VERSION = 1
+REPARTITIONED_VERSION = 2
+"""Of a commit whose group has repartitioned, which a release that knows only the input topic must not take over."""
+INPUT_ID_KEY = b"input-topic-id"
+"""The state message that names the input topic. Kafka deletes the committed offsets, which do too, with the topic."""
+PIECE_TIME = "classifier.time"
+"""The header with the time of a piece's original. As its timestamp, that would let retention take a backlog at once."""
 _MAX_ENTRY_BYTES = 100_000
 _Stored = TypeVar("_Stored")
 
@@ -18,7 +24,7 @@ _Stored = TypeVar("_Stored")
 class NewerFormat(UsageError):
     def __init__(self, version: int) -> None:
         super().__init__(
-            f"the group's state is in format {version}, and this release reads format {VERSION}. "
+            f"the group's state is in format {version}, and this release reads format {REPARTITIONED_VERSION}. "
             "Upgrade, or use another kafka.group_id."
         )
 
@@ -42,6 +48,16 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):
     """No state entry that still matters lies before this offset of the state partition."""
     postponed: tuple[float, float] = (0, 0)
     """After an outage: waits that would end between these times end at the second."""
+    topic_ids: tuple[str, str] = ("", "")
+    """Of the input and repartition topics."""
+    lost_before: float | None = 0
+    """Input from before this time may be missing. None until the time of a gap is known."""
+    forwarding_from: int | None = None
+    """Set while the group repartitions: the input's offset at which that began."""
+    first_piece: int = 0
+    """The committed offset of the repartition topic."""
+    watermark: float = 0
+    """Input up to this time has been forwarded."""
 
 
 class StateEntry(msgspec.Struct, frozen=True, kw_only=True):
@@ -121,6 +137,11 @@ def decode_waiting(value: bytes) -> Waiting | None:
     return stored.waiting if stored else None
 
 
+def piece_time(message: Any) -> float:
+    header = dict(message.headers).get(PIECE_TIME) or b""
+    return int(header if header.isdigit() and len(header) < 20 else message.timestamp) / 1000
+
+
 def _decode(value: bytes, kind: type[_Stored]) -> _Stored | None:
     try:
         _check_version(value)
@@ -131,5 +152,5 @@ def _decode(value: bytes, kind: type[_Stored]) -> _Stored | None:
 
 def _check_version(text: str | bytes) -> None:
     version = msgspec.json.decode(text, type=_Versioned).trace_classifier
-    if version > VERSION:
+    if version > REPARTITIONED_VERSION:
         raise NewerFormat(version)

@@ -12,6 +12,7 @@ import structlog
 from kafka import errors as kafka_errors
 
 from classifier.kafka.errors import describe, is_misconfiguration
+from classifier.kafka.topics import Topics
 from classifier.model.errors import UsageError
 from classifier.monitoring.metrics import Metrics
 from classifier.pipeline import Pipeline
@@ -20,8 +21,7 @@ from classifier.worker.clients import KafkaClients
 from classifier.worker.clock import CheckedClock, WallClock
 from classifier.worker.commit_log import Batch
 from classifier.worker.formats import NewerFormat
-from classifier.worker.health import Health
-from classifier.worker.notices import Notices
+from classifier.worker.notices import Health, Notices
 from classifier.worker.reader import InputReader
 from classifier.worker.reload import RubricReloader
 from classifier.worker.state import WorkerState
@@ -30,6 +30,8 @@ from classifier.worker.writer import CommitFailed, Writer
 _POLL_SECONDS = 0.1
 _JOIN_POLL_SECONDS = 1
 _PROBE_SECONDS = 1
+_SAME_TOPIC_SECONDS = 0.25
+"""No topic is deleted, created and filled in less than this."""
 _MAX_BACKOFF_SECONDS = 2
 _CONNECT_ATTEMPTS = 3
 _NO_LEADER = "no answer from Kafka: none of this worker's partitions has a leader that answers"
@@ -60,15 +62,14 @@ class Worker:
         self.healthy, self.ready = self._health.healthy, self._health.ready
         self._notices = Notices(clock)
         self._assignment = Assignment(pipeline.settings, self._state, self._notices, self._clock, self._keep_alive)
-        self._progress = self._assignment.progress
         self._reader: InputReader | None = None
         self._writer: Writer | None = None
         self._membership: Any = None
         """The group generation of the last resync. None when another resync is needed."""
         self._size_limits: dict[str, int] = {}
-        self._stopping = self._has_joined = False
+        self._stopping = self._has_joined = self._had_pieces = False
         self._failures = 0
-        self._commit_at = self._probed_at = self._trust_wall_clock_at = 0.0
+        self._commit_at = self._probed_at = self._checked_ids_at = self._trust_wall_clock_at = 0.0
 
     def stop(self) -> None:
         """Commit what is finished and leave the rest to a successor. Safe in a signal handler or another thread."""
@@ -118,34 +119,53 @@ class Worker:
     def _step(self, reader: InputReader) -> None:
         state, assignment = self._state, self._assignment
         # A join that completes between polls is thrown away, so nothing else is done until the group is stable.
-        busy = self._membership and state.has_due(assignment.available)
+        busy = self._membership and (self._had_pieces or state.has_due(assignment.available))
         try:
             polled = reader.poll(_JOIN_POLL_SECONDS if not reader.membership else 0 if busy else _POLL_SECONDS)
+            membership = reader.membership
+            if membership is None:
+                self._membership = None
+                self._notices.waiting_for_group(self._settings)
+            elif membership != self._membership or (polled and self._topic_was_replaced(reader, next(iter(polled)))):
+                self._resync(reader, membership)
+            elif state.is_ahead_of(self._clock.time()):
+                self._start_over()
+            else:
+                self._work(reader, polled)
         except (kafka_errors.OffsetOutOfRangeError, kafka_errors.LogTruncationError) as error:
-            if self._membership and reader.membership == self._membership:
+            self._checked_ids_at = -_SAME_TOPIC_SECONDS
+            if not (membership := reader.membership):
+                self._membership = None
+            elif membership != self._membership or self._topic_was_replaced(
+                reader, min(assignment.available, default=0)
+            ):
+                self._resync(reader, membership)
+            else:
                 assignment.seek_after_lost_input(reader, error)
+
+    def _work(self, reader: InputReader, polled: dict[int, list[Any]]) -> None:
+        self._had_pieces = self._assignment.read(reader, polled)
+        if self._probe_is_due():
+            if reader.topic_ids(known := self._state.topics.ids) != known:
+                self._membership = None
                 return
-            polled = {}
-        membership = reader.membership
-        if membership is None:
-            self._membership = None
-            self._notices.waiting_for_group(self._settings)
-        elif membership != self._membership:
-            self._resync(reader, membership)
-        elif state.is_ahead_of(self._clock.time()):
-            self._start_over()
-        else:
-            for number, messages in polled.items():
-                self._handle(number, messages)
-            if self._probe_is_due():
-                self._probe(reader)
-            self._expire(reader)
-            reloader = self._reloader if self._reloader and self._reloader.due() else None
-            if state.full or reloader or not self._clock.checked or self._clock.monotonic() >= self._commit_at:
-                self._commit()
-            if reloader:
-                reloader.reload(self._pipeline, self._metrics)
-            self._update_gauges()
+            self._probe(reader)
+        for number in self._assignment.available:
+            self._state.expire(number, self._clock.time())
+        reloader = self._reloader if self._reloader and self._reloader.due() else None
+        if self._state.full or reloader or not self._clock.checked or self._clock.monotonic() >= self._commit_at:
+            self._commit()
+        if reloader:
+            reloader.reload(self._pipeline, self._metrics)
+        self._update_gauges()
+
+    def _topic_was_replaced(self, reader: InputReader, partition: int) -> bool:
+        """Asks a partition's leader. The client fetches by name, so it would read a new topic from the old offset."""
+        asked_at, known = self._clock.monotonic(), self._state.topics.ids
+        if asked_at - self._checked_ids_at < _SAME_TOPIC_SECONDS:
+            return False
+        self._checked_ids_at = asked_at
+        return reader.topic_ids(known, partition) != known
 
     def _resync(self, reader: InputReader, membership: Any) -> None:
         """Fence earlier writers, reload committed offsets, and restore partitions that another worker advanced."""
@@ -156,11 +176,11 @@ class Worker:
         self._drop_writer()
         topics = self._clients.prepare(assigned)
         self._health.heard_from_broker()
-        state.set_input_partitions(topics.input_partitions)
+        self._use_topics(reader, topics)
         self._size_limits |= topics.size_limits
         if assigned:
             self._writer = self._clients.open_writer(assigned, self._size_limits, topics.feedback_topic)
-        self._count(state.reconcile(reader.committed(assigned)))
+        self._count(state.reconcile(reader.committed(assigned), topics.ids.get(self._settings.input_topic, "")))
         answered = self._assignment.probe(reader, moves_clock=False)
         self._update_gauges()
         self._membership, self._has_joined = membership, True
@@ -171,24 +191,33 @@ class Worker:
             self._trust_wall_clock_at = self._clock.monotonic() + self._grace
         self._health.problem, self._failures = None if answered else _NO_LEADER, 0
 
+    def _use_topics(self, reader: InputReader, topics: Topics) -> None:
+        state, known = self._state, self._state.topics.ids
+        if topics.repartition_problem and (state.needs_repartition_topic or state.repartitions):
+            raise UsageError(topics.repartition_problem)
+        reader.watch(topics.ids)
+        if known and topics.ids != known:
+            reader.close_followers()
+            if topics.ids[self._settings.state_topic] != known[self._settings.state_topic]:
+                self._notices.state_replaced(self._settings)
+                for commit_log in state.commit_logs.values():
+                    commit_log.note_state_is_gone()
+            if self._settings.repartition_topic not in known:
+                reader.rejoin()  # So that the other workers learn of it.
+        state.set_topics(topics)
+
     def _keep_alive(self) -> None:
         self._health.note_loop_ran()
         self._health.heard_from_broker()
         if self._stopping:
             raise _Stopped
 
-    def _handle(self, number: int, messages: list[Any]) -> None:
-        now = self._clock.time()
-        for message in messages:
-            self._state.handle(number, message.offset, message.timestamp / 1000, message.key, message.value, now)
-        self._progress.note_message(number, min(now, messages[-1].timestamp / 1000))
-
     def _probe_is_due(self) -> bool:
         """Once a second, and sooner when a trace waits on the answer."""
         now, since = self._clock.time(), self._clock.monotonic() - self._probed_at
-        partitions = (self._state.commit_logs[number].partition for number in self._assignment.available)
+        intakes = (self._state.commit_logs[number].intake for number in self._assignment.available)
         return since >= _PROBE_SECONDS or (
-            since >= _POLL_SECONDS and any(each.has_due(now) and not self._progress.lag(each) for each in partitions)
+            since >= _POLL_SECONDS and any(each.partition.has_due(now) and not each.lag for each in intakes)
         )
 
     def _probe(self, reader: InputReader) -> None:
@@ -199,15 +228,8 @@ class Worker:
         else:
             self._health.problem = _NO_LEADER
         self._assignment.receive_handovers(reader)
+        self._had_pieces |= self._assignment.read(reader, {})
         self._probed_at = self._clock.monotonic()
-
-    def _expire(self, reader: InputReader) -> None:
-        for number in self._assignment.available:
-            partition = self._state.commit_logs[number].partition
-            if self._progress.lag(partition):
-                partition.reach(reader.position(number))
-            self._progress.advance(partition)
-            self._state.expire(number, self._clock.time())
 
     def _commit(self) -> None:
         # The broker tells its time only as the start of a transaction, so checking the clock takes one.
@@ -237,11 +259,11 @@ class Worker:
 
     def _update_gauges(self) -> None:
         assembler, now = self._state.stream.assembler, self._clock.time()
-        partitions = assembler.partitions
+        intakes = {number: each.intake for number, each in self._state.commit_logs.items()}
         self._metrics.open_traces.set(assembler.open_traces)
         self._metrics.buffered_bytes.set(assembler.buffered_bytes)
-        self._metrics.set_lag({number: self._progress.lag(each) for number, each in partitions.items()})
-        delays = [self._progress.delay(each, now) for each in partitions.values()]
+        self._metrics.set_lag({number: each.lag for number, each in intakes.items()})
+        delays = [each.delay(now) for each in intakes.values()]
         self._metrics.delay.set(max([0, *delays, *self._assignment.paused_seconds().values()]))
 
     def _recover(self, error: Exception) -> None:

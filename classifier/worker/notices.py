@@ -1,4 +1,4 @@
-"""What the worker tells its operator. Anything that can repeat is said at most once a minute."""
+"""What the worker tells its operator: its health, and its log. What can repeat is logged at most once a minute."""
 
 from typing import Any
 
@@ -7,12 +7,37 @@ import structlog
 from classifier.config.settings.kafka import KafkaSettings
 from classifier.worker.clock import WallClock
 from classifier.worker.commit_log import Batch
+from classifier.worker.intake import origin
 
 _REPEAT_SECONDS = 60
+_SILENCE_SECONDS = 10
 _SLOW_JOIN_SECONDS = 30
 _EARLY_CLOSES = {"memory": "max_buffered_bytes", "max_size": "max_trace_bytes", "max_age": "max_age_seconds"}
 
 log = structlog.get_logger()
+
+
+class Health:
+    """What `/healthz` and `/readyz` say. The poll loop writes; the web server's threads read."""
+
+    def __init__(self, stall_seconds: float, clock: WallClock) -> None:
+        self.problem: str | None = "starting"
+        self._stall_seconds, self._clock = stall_seconds, clock
+        self._ran_at = self._heard_at = self._clock.monotonic()
+
+    def note_loop_ran(self) -> None:
+        self._ran_at = self._clock.monotonic()
+
+    def heard_from_broker(self) -> None:
+        self._heard_at = self._clock.monotonic()
+
+    def healthy(self) -> str | None:
+        still = self._clock.monotonic() - self._ran_at
+        return f"the poll loop has not turned for {still:.0f} s" if still > self._stall_seconds else None
+
+    def ready(self) -> str | None:
+        silent = self._clock.monotonic() - self._heard_at
+        return self.problem or (f"no answer from Kafka for {silent:.0f} s" if silent > _SILENCE_SECONDS else None)
 
 
 class Notices:
@@ -21,7 +46,7 @@ class Notices:
         self._logged_at: dict[str, float] = {}
         self._waiting_since: float | None = None
         self._generation: int | None = None
-        self._failing = False
+        self._failing = self._told_of_keys = False
 
     def waiting_for_group(self, settings: KafkaSettings) -> None:
         self._waiting_since = self._waiting_since or self._clock.monotonic()
@@ -59,16 +84,13 @@ class Notices:
                 reason=letter.reason,
                 detail=letter.detail,
                 partition=letter.partition,
-                offset=letter.offset,
+                offset=origin(letter.offset)[1],
             )
-        if counts.unkeyed_messages:
-            self._warn(
-                "unkeyed",
-                "messages are not keyed by their trace id, so their traces may be scattered and their runs are "
-                "incomplete: set partition_traces_by_id: true on the Collector's kafka exporter, or "
-                "assembly.whole_traces if each message holds whole traces, or assembly.trust_keys if all messages "
-                "of a trace share a key",
-                partition=batch.partition,
+        if counts.unkeyed_messages and not self._told_of_keys:
+            self._told_of_keys = True
+            log.info(
+                "input that is not keyed by trace id goes through the repartition topic. "
+                "partition_traces_by_id: true on the Collector's kafka exporter would save that work"
             )
         for reason in sorted(_EARLY_CLOSES.keys() & counts.closed):
             self._warn(reason, "traces closed early, as incomplete", limit=f"assembly.{_EARLY_CLOSES[reason]}")
@@ -97,30 +119,50 @@ class Notices:
             seconds=round(seconds),
         )
 
+    def held_back(self, partitions: list[int]) -> None:
+        self._warn(
+            "held back",
+            "no run is recorded until these partitions are read on, since they may hold spans of any trace. "
+            "See to the workers that have them",
+            partitions=partitions,
+        )
+
     def state_lost(self, settings: KafkaSettings, partition: int) -> None:
         log.error(
-            "the state topic lacks entries that the last commit names, so records after the committed offset may "
-            "be repeated: keep the topic compacted, and do not delete it",
+            "the state topic lacks entries that the last commit names, so runs after the committed offset may "
+            "be recorded again: keep the topic compacted, and do not delete it",
             topic=settings.state_topic,
             partition=partition,
         )
 
-    def deleted_before_read(self, partition: int, wanted: int, found: int, lost: int) -> None:
+    def state_replaced(self, settings: KafkaSettings) -> None:
+        log.error("the state topic was deleted, and is written again from memory", topic=settings.state_topic)
+
+    def deleted_before_read(self, topic: str, partition: int, wanted: int, found: int, lost: int) -> None:
         log.error(
-            "input was lost: retention deleted messages before they were read. Lengthen the input topic's "
+            "input was lost: retention deleted messages before they were read. Lengthen the topic's "
             "retention, or add workers",
+            topic=topic,
             partition=partition,
             wanted_offset=wanted,
             earliest_offset=found,
             lost=lost,
         )
 
-    def truncated(self, partition: int, was: int, now: int) -> None:
+    def truncated(self, topic: str, partition: int, was: int, now: int) -> None:
         log.error(
             "input was lost: the partition is shorter than what was read of it, as after an unclean leader election",
+            topic=topic,
             partition=partition,
             wanted_offset=was,
             reading_from=now,
+        )
+
+    def made_anew(self, topic: str, partition: int) -> None:
+        log.error(
+            "the topic was recreated, and is read from its beginning. Any unread messages of the old one are lost",
+            topic=topic,
+            partition=partition,
         )
 
     def _warn(self, subject: str, message: str, **details: Any) -> None:

@@ -1,4 +1,4 @@
-"""The worker's reading side: its place in the group, the input, the ends of the log and the state topic."""
+"""The worker's reading side: its place in the group, the topics that it reads, and where they end."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
@@ -10,12 +10,22 @@ from kafka.coordinator.assignors.sticky.sticky_assignor import StickyPartitionAs
 from kafka.structs import MemberState
 
 from classifier.config.settings.kafka import KafkaSettings
-from classifier.kafka.clients import make_consumer
+from classifier.kafka.clients import Unreachable, make_admin, make_consumer
 from classifier.kafka.errors import client_faults
 from classifier.kafka.offsets import EndOffsets
-from classifier.kafka.patches import forget_offset_requests, load_metadata, request_rejoin
+from classifier.kafka.patches import (
+    EARLIEST,
+    forget_offset_requests,
+    leader_of,
+    load_metadata,
+    refresh_metadata,
+    request_metadata,
+    request_rejoin,
+    topic_id,
+)
 from classifier.kafka.scan import read_range
 from classifier.worker.commit_log import Committed, StateMessage
+from classifier.worker.intake import INPUT, PIECES
 
 _ASK_MS = 5000
 _CLOSE_MS = 2000
@@ -30,6 +40,52 @@ def request_timeout(settings: KafkaSettings) -> dict[str, int]:
     """A client option that gives up on a frozen broker about when the cluster does. The client's own is 30 s."""
     options = settings.client_options
     return {"request_timeout_ms": options.get("request_timeout_ms", _REQUEST_MS + options.get("fetch_max_wait_ms", 0))}
+
+
+def source_topic(settings: KafkaSettings, source: int) -> str:
+    return settings.input_topic if source == INPUT else settings.repartition_topic
+
+
+class _Follower:
+    """Reads a topic's partitions beside the input's of the same numbers, so with no part in the group."""
+
+    def __init__(self, settings: KafkaSettings, topic: str, if_gone: str) -> None:
+        self.consumer: Any = None
+        self._settings, self._topic, self._if_gone = settings, topic, if_gone
+        self._next: dict[int, int] = {}
+        self._limit = 10
+
+    def poll(self, offsets: Mapping[int, int]) -> dict[int, list[Any]]:
+        """What has been fetched of these partitions, from these offsets. It never waits."""
+        if not offsets:
+            return {}
+        self.consumer = self.consumer or make_consumer(
+            self._settings,
+            fetch_max_bytes=_POLL_BYTES,
+            auto_offset_reset=self._if_gone,
+            **request_timeout(self._settings),
+        )
+        if offsets.keys() != self._next.keys():
+            self.consumer.assign([TopicPartition(self._topic, number) for number in offsets])
+            self._next = {}
+        for number, offset in offsets.items() - self._next.items():
+            self.consumer.seek(TopicPartition(self._topic, number), offset)
+        self._next = {}  # In case the poll fails.
+        polled = _by_number(self.consumer.poll(0, self._limit))
+        self._limit = min(_STATE_MESSAGES, _next_limit(self._limit, polled))
+        self._next = {**offsets, **{number: messages[-1].offset + 1 for number, messages in polled.items()}}
+        return polled
+
+    def position(self, number: int) -> int:
+        """The next offset to read, past any transaction markers and aborted batches. 0 if it was not polled."""
+        if number in self._next:
+            found = self.consumer.position(TopicPartition(self._topic, number), timeout_ms=0)
+            self._next[number] = found or self._next[number]
+        return self._next.get(number, 0)
+
+    def close(self) -> None:
+        _close(self.consumer)
+        self.consumer, self._next = None, {}
 
 
 class InputReader:
@@ -63,14 +119,42 @@ class InputReader:
             stack.pop_all()
         self._ends = EndOffsets(self._probe)
         self._state_ends: dict[int, int] = {}
-        self._follower: Any = None
-        self._followed: dict[int, int] = {}
+        self._handovers = _Follower(settings, settings.state_topic, "earliest")
+        self._pieces = _Follower(settings, settings.repartition_topic, "none")
+        self._admin: Any = None
         self._consumer.subscribe([settings.input_topic])
 
     def close(self) -> None:
-        for consumer in filter(None, (self._consumer, self._probe, self._follower)):
-            with suppress(Exception):
-                consumer.close(autocommit=False, timeout_ms=_CLOSE_MS)
+        for consumer in (self._consumer, self._probe):
+            _close(consumer)
+        self.close_followers()
+
+    def close_followers(self) -> None:
+        """Close the clients that are opened when needed, with what they have fetched ahead."""
+        self._handovers.close()
+        self._pieces.close()
+        with suppress(Exception):
+            self._admin.close()
+        self._admin = None
+
+    @client_faults()
+    def rejoin(self) -> None:
+        request_rejoin(self._consumer)
+
+    @client_faults()
+    def watch(self, topics: Iterable[str]) -> None:
+        """Keep track of these topics' leaders and ids."""
+        load_metadata(self._probe, list(topics), _ASK_MS)
+        request_metadata(self._probe)
+
+    @client_faults()
+    def topic_ids(self, topics: Iterable[str], asking_leader_of: int | None = None) -> dict[str, str | None]:
+        """None for a topic that is gone. They may be a second old, unless an input partition's leader is asked."""
+        if asking_leader_of is None:
+            request_metadata(self._probe)
+        else:
+            refresh_metadata(self._probe, leader_of(self._consumer, self._input(asking_leader_of)), _ASK_MS)
+        return {topic: topic_id(self._probe, topic) for topic in topics}
 
     @property
     @client_faults()
@@ -90,15 +174,15 @@ class InputReader:
         if self._consumer.group_metadata().state == MemberState.REBALANCING:
             request_rejoin(self._consumer)
         try:
-            polled = self._consumer.poll(int(seconds * 1000), limit)
+            polled = _by_number(self._consumer.poll(int(seconds * 1000), limit))
         except kafka_errors.NoOffsetForPartitionError:
             return {}  # A new assignment: `pause` comes next.
-        if polled:
-            # Fetches are limited before decompression, so the count has to follow the sizes.
-            size = sum([message.serialized_value_size for messages in polled.values() for message in messages])
-            count = sum(map(len, polled.values()))
-            self._poll_messages = max(1, min(2 * limit, _POLL_BYTES * count // max(size, 1)))
-        return {partition.partition: messages for partition, messages in polled.items()}
+        self._poll_messages = _next_limit(limit, polled)
+        return polled
+
+    @client_faults()
+    def poll_pieces(self, offsets: Mapping[int, int]) -> dict[int, list[Any]]:
+        return self._pieces.poll(offsets)
 
     @client_faults()
     def pause(self, partition: int) -> None:
@@ -112,15 +196,39 @@ class InputReader:
         self._consumer.resume(self._input(partition))
 
     @client_faults()
-    def position(self, partition: int) -> int:
+    def hold(self, partition: int, *, held: bool) -> None:
+        """Stop or go on fetching the input, keeping the position."""
+        (self._consumer.pause if held else self._consumer.resume)(self._input(partition))
+
+    @client_faults()
+    def position(self, partition: int, source: int = INPUT) -> int:
         """The next offset to read, past any transaction markers and aborted batches."""
+        if source == PIECES:
+            return self._pieces.position(partition)
         return self._consumer.position(self._input(partition), timeout_ms=0) or 0
 
     @client_faults()
-    def committed(self, partitions: Iterable[int]) -> dict[int, Committed | None]:
+    def committed(self, partitions: Iterable[int], source: int = INPUT) -> dict[int, Committed | None]:
         """The group's committed offsets. It waits for those that are in an open transaction."""
         forget_offset_requests(self._consumer)
-        return {partition: self._committed(partition) for partition in partitions}
+        return {partition: self._committed(self._place(partition, source)) for partition in partitions}
+
+    def commit_metadata(self) -> dict[int, str]:
+        """Of all the input's partitions, not waiting for transactions. Nothing if the coordinator is away."""
+        settings = self._settings
+        with suppress(kafka_errors.KafkaError, Unreachable), client_faults():
+            self._admin = self._admin or make_admin(settings, **request_timeout(settings))
+            offsets = self._admin.list_group_offsets(settings.group_id)[settings.group_id]
+            return {at.partition: each.metadata for at, each in offsets.items() if at.topic == settings.input_topic}
+        self.close_followers()
+        return {}
+
+    @client_faults()
+    def piece_ranges(self, homes: int) -> dict[int, range]:
+        """The offsets that each partition of the repartition topic holds, if its leader answers."""
+        ends = self._ends.ask(self._place(number, PIECES) for number in range(homes))
+        beginnings = self._ends.ask(ends, EARLIEST) if any(ends.values()) else ends
+        return {place.partition: range(beginning, ends[place]) for place, beginning in beginnings.items()}
 
     @client_faults()
     def ends(self, partitions: Iterable[int]) -> dict[int, int]:
@@ -137,8 +245,8 @@ class InputReader:
         return self._state_ends[partition]
 
     @client_faults()
-    def beginning(self, partition: int) -> int:
-        (offset,) = self._probe.beginning_offsets([self._input(partition)], timeout_ms=_ASK_MS).values()
+    def beginning(self, partition: int, source: int = INPUT) -> int:
+        (offset,) = self._probe.beginning_offsets([self._place(partition, source)], timeout_ms=_ASK_MS).values()
         return int(offset)
 
     def state(self, partition: int, keep_alive: Callable[[], None], offset: int = 0) -> Iterator[StateMessage]:
@@ -156,40 +264,44 @@ class InputReader:
                     keep_alive()
                     yield from ((message.offset, message.key, message.value) for message in messages)
             finally:
-                consumer.close(autocommit=False, timeout_ms=_CLOSE_MS)
+                _close(consumer)
 
     @client_faults()
     def follow_state(self, positions: Mapping[int, int]) -> list[tuple[int, StateMessage]]:
         """What has been fetched of these state partitions' committed messages, from these offsets. It never waits."""
-        if not positions:
-            return []
-        if self._follower is None:
-            self._follower = make_consumer(
-                self._settings, fetch_max_bytes=_POLL_BYTES, **request_timeout(self._settings)
-            )
-        if positions != self._followed:
-            self._follower.assign(list(map(self._state, positions)))
-            for number, offset in positions.items():
-                self._follower.seek(self._state(number), offset)
-            self._followed = dict(positions)
-        polled = self._follower.poll(0, _STATE_MESSAGES)
-        self._followed |= {source.partition: messages[-1].offset + 1 for source, messages in polled.items()}
-        return [
-            (each.partition, (each.offset, each.key, each.value)) for messages in polled.values() for each in messages
-        ]
+        polled = self._handovers.poll(positions).items()
+        return [(number, (each.offset, each.key, each.value)) for number, messages in polled for each in messages]
 
-    def _committed(self, partition: int) -> Committed | None:
+    def _committed(self, place: Any) -> Committed | None:
         try:
-            found = self._consumer.committed(self._input(partition), metadata=True, timeout_ms=_ASK_MS)
+            found = self._consumer.committed(place, metadata=True, timeout_ms=_ASK_MS)
         except kafka_errors.KafkaTimeoutError:
             raise kafka_errors.KafkaTimeoutError(
-                f"no committed offset was given for partition {partition}: the group's coordinator is away, or an open "
-                "transaction holds the offset. If this lasts, see 'A hanging transaction' in docs/delivery.md."
+                f"no committed offset was given for partition {place.partition}: the group's coordinator is away, or "
+                "an open transaction holds it. If this lasts, see 'A hanging transaction' in docs/delivery.md."
             ) from None
         return Committed(found.offset, found.metadata or "") if found else None
+
+    def _place(self, partition: int, source: int) -> Any:
+        return TopicPartition(source_topic(self._settings, source), partition)
 
     def _input(self, partition: int) -> Any:
         return TopicPartition(self._settings.input_topic, partition)
 
     def _state(self, partition: int) -> Any:
         return TopicPartition(self._settings.state_topic, partition)
+
+
+def _by_number(polled: dict[Any, list[Any]]) -> dict[int, list[Any]]:
+    return {place.partition: messages for place, messages in polled.items() if messages}
+
+
+def _next_limit(limit: int, polled: dict[int, list[Any]]) -> int:
+    """How many messages to take next. Fetches are limited before decompression, so this has to follow their sizes."""
+    size = sum([message.serialized_value_size for messages in polled.values() for message in messages])
+    return max(1, min(2 * limit, _POLL_BYTES * sum(map(len, polled.values())) // max(size, 1))) if polled else limit
+
+
+def _close(consumer: Any) -> None:
+    with suppress(Exception):
+        consumer.close(autocommit=False, timeout_ms=_CLOSE_MS)

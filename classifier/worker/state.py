@@ -1,15 +1,31 @@
-"""The worker without its sockets: messages and time in, batches to commit out."""
+"""The worker without its sockets: messages and time in, batches to commit out.
 
-from collections.abc import Collection, Iterable, Mapping
+Input that is not keyed by its trace is cut into one piece a trace, and each piece is forwarded to its trace's *home*:
+the partition of the repartition topic where the Collector would have put that key. From then on the group
+*repartitions*, until that topic is empty again. A keyed message that is not at home is then forwarded too, since the
+rest of its trace may come unkeyed.
+"""
 
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+from classifier.assemble import Marker
 from classifier.kafka.dead_letters import DeadLetter
 from classifier.kafka.keys import partition_for, trace_key
+from classifier.kafka.topics import Topics
+from classifier.model.errors import UsageError
+from classifier.model.spans import Fragment
 from classifier.pipeline import Pipeline
+from classifier.pipeline.keys import is_keyed
 from classifier.pipeline.stream import Stream, TraceResult
 from classifier.worker.clock import TOLERANCE_SECONDS
-from classifier.worker.commit_log import Batch, CommitLog, Committed, StateMessage
+from classifier.worker.commit_log import Batch, CommitLog, Committed, Piece, StateMessage
+from classifier.worker.formats import piece_time
+from classifier.worker.intake import INPUT, PIECES, offsets_at, origin
 
 MAX_PENDING_BYTES = 4 * 1024 * 1024
+_AHEAD_SHARE = 4
+"""The part of the buffer that partitions may fill by being ahead of the group's slowest, as a divisor."""
 
 
 class WorkerState:
@@ -18,12 +34,14 @@ class WorkerState:
         self.commit_logs: dict[int, CommitLog] = {}
         self.reachable: Collection[int] = ()
         """The partitions, of any worker, whose state was last seen to have a leader."""
-        self.set_input_partitions(1)
+        self.repartitions = self.needs_repartition_topic = False
+        self.topics = Topics(1, {})
+        self.set_topics(self.topics)
         self._assembly = pipeline.settings.assembly
         self._pending_bytes = 0
 
-    def set_input_partitions(self, count: int) -> None:
-        self.input_partitions = count
+    def set_topics(self, topics: Topics) -> None:
+        self.topics, count = topics, topics.input_partitions
         self.stream.matcher.spread(count, lambda trace_id: partition_for(trace_key(trace_id), count))
 
     @property
@@ -41,9 +59,14 @@ class WorkerState:
 
     def is_ahead_of(self, now: float) -> bool:
         """Whether a partition's time is in the future, because the worker's clock was set back."""
-        return any(each.partition.clock.time > now + TOLERANCE_SECONDS for each in self.commit_logs.values())
+        return any(each.intake.clock.time > now + TOLERANCE_SECONDS for each in self.commit_logs.values())
 
-    def reconcile(self, committed: Mapping[int, Committed | None]) -> list[Batch]:
+    def must_wait(self, number: int) -> bool:
+        """Whether to read no more of this input partition until slower ones have caught up."""
+        room = self._assembly.max_buffered_bytes // _AHEAD_SHARE // len(self.commit_logs)
+        return self.commit_logs[number].intake.bytes_ahead > room
+
+    def reconcile(self, committed: Mapping[int, Committed | None], input_id: str = "") -> list[Batch]:
         """Drop the partitions that are no longer assigned, or that another worker has committed since we did.
 
         `committed` has Kafka's offset for each assigned partition. Returns the batches that went through
@@ -53,6 +76,8 @@ class WorkerState:
         for number, commit_log in list(self.commit_logs.items()):
             if commit_log.attempt and committed.get(number) == commit_log.attempt.commit:
                 confirmed.append(commit_log.mark_committed())
+            elif committed.get(number, ()) is None and commit_log.topic_ids[INPUT] != input_id:
+                commit_log.committed = None  # Kafka deleted the offset with its topic.
             elif number not in committed or committed[number] != commit_log.committed:
                 self.drop(number)
         return confirmed
@@ -68,37 +93,53 @@ class WorkerState:
     ) -> bool:
         if number in self.commit_logs:
             self.drop(number)
-        late_window = self._assembly.late_window_seconds
-        commit_log = self.commit_logs[number] = CommitLog(self.stream, number, late_window, self.input_partitions)
+        late_window, partitions = self._assembly.late_window_seconds, self.topics.input_partitions
+        commit_log = self.commit_logs[number] = CommitLog(self.stream, number, late_window, partitions)
         try:
             is_consistent = commit_log.restore(committed, start, state, now, state_offset)
+            if self.repartitions or commit_log.intake.forwarding_from is not None:
+                self.begin_repartitioning()
         except BaseException:
             self.drop(number)
             raise
         self.stream.matcher.make_room()
         return is_consistent
 
-    def handle(
-        self, number: int, offset: int, timestamp: float, key: bytes | None, value: bytes | None, now: float
-    ) -> None:
+    def begin_repartitioning(self) -> None:
+        """Raises UsageError, which says what is lacking, if the repartition topic cannot be used."""
+        if self.topics.repartition_problem:
+            self.needs_repartition_topic = True
+            raise UsageError(self.topics.repartition_problem)
+        self.repartitions = True
+        for each in self.commit_logs.values():
+            if each.intake.forwarding_from is None:
+                each.intake.repartition(each.first_new_offset)
+                each.partition.clock.time = 0  # Other partitions may be far behind.
+
+    def end_repartitioning(self) -> None:
+        """The repartition topic is empty. Nothing changes while a piece is on its way or in use."""
+        for each in self.commit_logs.values():
+            uses_pieces = offsets_at(each.partition.safe_offset)[PIECES] < each.intake.logs[PIECES].end
+            if uses_pieces or each.attempt or each.pending.pieces or not each.intake.has_moved:
+                return
+        self.repartitions = False
+        for each in self.commit_logs.values():
+            each.intake.repartition(None)
+
+    def read(self, number: int, now: float) -> None:
+        """Handle what has been fetched of a partition, and move its clocks."""
         commit_log = self.commit_logs[number]
-        batch, partition = commit_log.pending, commit_log.partition
-        fragments, rejected = self.stream.decode(value or b"")
-        # On one partition nothing can scatter.
-        keying = "trace" if self.input_partitions == 1 else self.stream.keying(key, fragments, timestamp)
-        if offset >= partition.handled:
-            batch.counts.messages += 1
-            if rejected:
-                batch.add_dead_letter(DeadLetter.of_message(rejected, number, offset, key, value or b""))
-                self._pending_bytes += len(value or b"") + 1000
-            elif not fragments:
-                batch.counts.skipped["no_spans"] += 1
-            if keying != "trace":
-                batch.counts.unkeyed_messages += 1
-        for outcome in self.stream.add(
-            fragments, now, partition=number, offset=offset, timestamp=timestamp, keying=keying
-        ):
-            self._add_to_batch(outcome, now)
+        partition, intake = commit_log.partition, commit_log.intake
+        for position, message in intake.take():
+            if origin(position)[0] == PIECES:
+                time, fragments = piece_time(message), self._decode(commit_log, position, message)
+            else:
+                time, fragments = self._route(commit_log, position, message, now)
+            for outcome in self.stream.add(fragments, now, partition=number, offset=position, timestamp=time):
+                self._add_to_batch(outcome, now)
+        if self.repartitions and not intake.has_moved and partition.position >= partition.handled:
+            intake.has_moved = self._move_traces(commit_log)
+        intake.advance()
 
     def postpone(self, number: int, start: float, until: float) -> None:
         """Have the waits that would end between these times end at `until`. A postponement still in force is joined."""
@@ -113,27 +154,28 @@ class WorkerState:
         """Close the partition's traces whose wait is over, until a commit is needed."""
         partition = self.commit_logs[number].partition
         # If it was the worker that was away, its whole backlog would be held, and overflow the buffer.
-        postponing = partition.postponed[1] > partition.clock.time
-        if postponing and self.stream.assembler.buffered_bytes > self._assembly.max_buffered_bytes // 2:
+        if partition.postponed[1] > partition.clock.time and (
+            self.stream.assembler.buffered_bytes > self._assembly.max_buffered_bytes // 2 or self.must_wait(number)
+        ):
             partition.postpone(0, 0)
         outcomes = self.stream.due(number)
         while not self.full and (outcome := next(outcomes, None)):
             self._add_to_batch(outcome, now)
 
-    def skip_to(self, number: int, beginning: int) -> int:
-        """Pass over unread input that retention deleted. Returns the least number of offsets that were lost."""
+    def skip_to(self, number: int, source: int, beginning: int) -> int:
+        """Pass over unread messages that retention deleted. Returns the least number of offsets that were lost."""
         commit_log = self.commit_logs[number]
-        lost = commit_log.partition.skip_lost(beginning)
+        lost = commit_log.intake.skip_lost(source, beginning)
         commit_log.pending.counts.lost_messages += lost
         commit_log.pending.size += 1
         return lost
 
-    def rewind(self, number: int, offset: int, now: float) -> None:
-        """Close the open traces and read again from `offset`, because the log was truncated there."""
+    def rewind(self, number: int, source: int, offset: int, lost: int, now: float) -> None:
+        """Close the open traces and read a log again from `offset`, because it was cut back or made anew."""
         commit_log = self.commit_logs[number]
-        commit_log.pending.counts.lost_messages += max(1, commit_log.partition.handled - offset)
+        commit_log.pending.counts.lost_messages += max(1, lost)
         commit_log.pending.size += 1
-        for outcome in self.stream.conclude(commit_log.partition.rewind(offset)):
+        for outcome in self.stream.conclude(commit_log.rewind(source, offset)):
             self._add_to_batch(outcome, now)
 
     def prepare(self, numbers: Collection[int], *, even_unchanged: bool = False) -> list[Batch]:
@@ -149,13 +191,92 @@ class WorkerState:
         """Note that these prepared batches are committed, and return them."""
         return [self.commit_logs[batch.partition].mark_committed() for batch in batches]
 
+    def drop(self, number: int) -> None:
+        """Forget the partition, as a crash would."""
+        del self.commit_logs[number]
+        self.stream.drop(number)
+
+    def _decode(self, commit_log: CommitLog, position: int, message: Any) -> list[Fragment]:
+        """Raises UsageError, before any effect, for unkeyed input that cannot be forwarded."""
+        fragments, rejected = self.stream.decode(value := message.value or b"")
+        if not self.repartitions and not self._is_keyed(message.key, fragments):
+            self.begin_repartitioning()
+        if commit_log.is_new(position):
+            batch = commit_log.pending
+            if rejected:
+                batch.add_dead_letter(DeadLetter.of_message(rejected, batch.partition, position, message.key, value))
+                self._pending_bytes += len(value) + 1000
+            elif not fragments:
+                batch.counts.skipped["no_spans"] += 1
+        return fragments
+
+    def _route(self, commit_log: CommitLog, position: int, message: Any, now: float) -> tuple[float, list[Fragment]]:
+        """Forward the pieces of an input message that belong elsewhere. Gives its time, and the fragments that stay."""
+        intake, counts, is_new = commit_log.intake, commit_log.pending.counts, commit_log.is_new(position)
+        time, fragments = message.timestamp / 1000, self._decode(commit_log, position, message)
+        if is_new:
+            if not self.repartitions and not self.topics.repartition_problem and self._is_split(commit_log, fragments):
+                self.begin_repartitioning()
+            counts.messages += 1
+            noted = intake.note_message(time, sum([len(each.payload) for each in fragments]), now)
+            time = noted if self.repartitions else time
+        if intake.forwarding_from is None or message.offset < intake.forwarding_from:
+            return time, fragments
+        keyed, staying = self._is_keyed(message.key, fragments), []
+        counts.unkeyed_messages += is_new and not keyed
+        for fragment in fragments:
+            if fragment.kind == "transcript" or (keyed and self._stays(commit_log, fragment.trace_id)):
+                staying.append(fragment)
+            elif is_new:
+                self._forward(commit_log, position, time, fragment)
+        return time, staying
+
+    def _is_keyed(self, key: bytes | None, fragments: Sequence[Fragment]) -> bool:
+        return self.topics.input_partitions == 1 or is_keyed(key, fragments, self._assembly)
+
+    def _is_split(self, commit_log: CommitLog, fragments: Sequence[Fragment]) -> bool:
+        """Whether a keyed trace is open on another partition: producers hash differently, or partitions were added."""
+        if not fragments or (trace_id := fragments[0].trace_id) in commit_log.partition.open:
+            return False
+        return any(trace_id in each.partition.open for each in self.commit_logs.values())
+
+    def _home(self, trace_id: str) -> int:
+        return partition_for(trace_key(trace_id), self.topics.homes)
+
+    def _stays(self, commit_log: CommitLog, trace_id: str) -> bool:
+        """Whether a keyed message is at home, or its trace has begun here."""
+        partition = commit_log.partition
+        is_known = trace_id in partition.open or trace_id in partition.markers
+        return is_known or self._assembly.whole_traces or self._home(trace_id) == partition.number
+
+    def _forward(self, commit_log: CommitLog, position: int, time: float, fragment: Fragment) -> None:
+        fragment.parsed = None
+        commit_log.pending.pieces.append(Piece(self._home(fragment.trace_id), position, time, fragment))
+        commit_log.pending.size += (size := len(fragment.payload) + 200)
+        self._pending_bytes += size
+
+    def _move_traces(self, commit_log: CommitLog) -> bool:
+        """Send home the traces that opened before the group began to repartition. False if a commit must come first."""
+        partition = commit_log.partition
+        for plain in list(partition.plain.traces.values()):
+            if self._home(plain.trace_id) != partition.number:
+                partition.plain.remove(plain)
+                for position, time, fragment in plain.parts:
+                    self._forward(commit_log, position, time, fragment)
+        for trace in list(partition.open.values()):
+            if self.full:
+                return False
+            has_bytes = trace.stored and all(each.payload and each.kind != "transcript" for each in trace.stored)
+            is_plain = not (trace.earlier or trace.incomplete_reason)
+            if has_bytes and is_plain and self._home(trace.trace_id) != partition.number:
+                for fragment in trace.fragments():
+                    self._forward(commit_log, trace.first_offset, trace.last_seen, fragment)
+                partition.close(trace, "idle")
+                commit_log.pending.closed.append(Marker(trace.trace_id, trace.last_seen, (), 0, True))
+        return True
+
     def _add_to_batch(self, outcome: TraceResult, now: float) -> None:
         batch = self.commit_logs[outcome.closed.partition].pending
         self._pending_bytes -= batch.size
         batch.add(outcome, now)
         self._pending_bytes += batch.size
-
-    def drop(self, number: int) -> None:
-        """Forget the partition, as a crash would."""
-        del self.commit_logs[number]
-        self.stream.drop(number)

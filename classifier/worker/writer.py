@@ -1,13 +1,14 @@
 """Committing batches in one Kafka transaction.
 
-A commit sends records, feedback, dead letters and state, checks every send, adds the input offsets, and commits. After
-any failure the Writer refuses further work. Making a new one aborts what the old one left open ("fences" it).
+A commit sends records, feedback, pieces, dead letters and state, checks every send, adds the offsets, and commits.
+After any failure the Writer refuses further work. Making a new one aborts what the old one left open ("fences" it).
 """
 
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import product
 from typing import Any, NamedTuple
@@ -21,11 +22,16 @@ from classifier.config.settings.kafka import KafkaSettings
 from classifier.kafka import dead_letters
 from classifier.kafka.clients import make_producer
 from classifier.kafka.errors import client_faults, describe
+from classifier.kafka.keys import trace_key
 from classifier.kafka.patches import close_without_waiting
+from classifier.kafka.splitting import messages_within
 from classifier.kafka.topics import transactional_id
+from classifier.model.errors import Rejected
 from classifier.model.feedback import encode_feedback
 from classifier.worker.commit_log import Batch
-from classifier.worker.reader import request_timeout
+from classifier.worker.formats import PIECE_TIME
+from classifier.worker.intake import origin
+from classifier.worker.reader import request_timeout, source_topic
 
 TRANSACTION_TIMEOUT_MS = 15_000
 _BROKER_DEFAULT_LIMIT = 1024 * 1024
@@ -148,6 +154,10 @@ class Writer:
         sent.clear()
         topic = self._settings.input_topic
         offsets = {TopicPartition(topic, batch.partition): OffsetAndMetadata(*batch.commit) for batch in batches}
+        for batch in batches:
+            if batch.piece_offset is not None:
+                place = TopicPartition(self._settings.repartition_topic, batch.partition)
+                offsets[place] = OffsetAndMetadata(batch.piece_offset, "")
         producer.send_offsets_to_transaction(offsets, membership)
         producer.commit_transaction()
 
@@ -172,6 +182,7 @@ class Writer:
             if topic := self._feedback_topic:
                 for feedback in batch.counts.feedback:
                     yield _Message(topic, encode_feedback(feedback), feedback["trace_id"].encode(), stamps)
+            yield from self._pieces(batch)
             for letter in batch.dead_letters:
                 yield self._dead_letter(letter, stamps)
             for key, value in batch.state:
@@ -179,6 +190,22 @@ class Writer:
             for handover in batch.handovers:
                 yield _Message(settings.state_topic, handover.value, handover.key, None, handover.target)
                 yield _Message(settings.state_topic, None, handover.own_key, None, batch.partition)
+
+    def _pieces(self, batch: Batch) -> Iterator[_Message]:
+        """Each piece, split to fit. One with a span that is too large even gzipped becomes a dead letter."""
+        topic = self._settings.repartition_topic
+        for piece in list(batch.pieces):
+            key, headers = trace_key(piece.fragment.trace_id), [(PIECE_TIME, b"%d" % (piece.time * 1000))]
+            try:
+                values = messages_within(piece.fragment, max(self._room(topic), ORDINARY_RECORD_BYTES))
+            except Rejected as error:
+                batch.pieces.remove(piece)
+                detail, value = f"{topic}: {error.detail}", piece.fragment.payload
+                batch.add_dead_letter(
+                    dead_letters.DeadLetter(error.reason, detail, batch.partition, piece.position, key, value)
+                )
+            else:
+                yield from (_Message(topic, value, key, headers, piece.home) for value in values)
 
     def _dead_letter(self, letter: dead_letters.DeadLetter, stamps: list[tuple[str, bytes]]) -> _Message:
         settings, key, value, payload = self._settings, letter.key, letter.value, "kept"
@@ -189,7 +216,9 @@ class Writer:
             value, payload = b"", "too_large"
         if key and len(key) > max(room, 64):
             key = None
-        return _Message(settings.dead_letter_topic, value, key, letter.headers(settings.input_topic, payload) + stamps)
+        source, offset = origin(letter.offset)
+        headers = replace(letter, offset=offset).headers(source_topic(settings, source), payload)
+        return _Message(settings.dead_letter_topic, value, key, headers + stamps)
 
     def _room(self, topic: str) -> int:
         return self._limits.get(topic, _BROKER_DEFAULT_LIMIT) - _FRAMING_BYTES

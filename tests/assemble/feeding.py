@@ -40,14 +40,14 @@ class Feeder:
         self.outcomes = []
         self._backlog_at = backlog_at
 
-    def send(self, at, *values, stamp=None, keying="trace"):
+    def send(self, at, *values, stamp=None):
         if self._backlog_at is None:
             self.drain(at)
         for value in values:
             fragments, rejected = self.stream.decode(value)
             assert rejected is None
             now, timestamp = T0 + (self._backlog_at or at), T0 + (at if stamp is None else stamp)
-            self.outcomes += self.stream.add(fragments, now, timestamp=timestamp, keying=keying)
+            self.outcomes += self.stream.add(fragments, now, timestamp=timestamp)
             self.outcomes += self.stream.due()
         return self
 

@@ -1,59 +1,65 @@
-"""Messages whose key is not their trace id."""
+"""Messages whose key is not their trace id, and runs that come after a gap in the input."""
 
 import base64
 import uuid
 
 import pytest
 
-from tests.assemble.feeding import T0, Feeder, classified
+from classifier.pipeline.keys import is_keyed
+from tests.assemble.feeding import T0, Feeder, classified, pipeline
 from tests.assemble.traffic import long_run
-from tests.worker.traces import message, run_spans, trace_id
+from tests.worker.traces import EPOCH, message, run_spans, trace_id
 
 A, B = trace_id(1), trace_id(2)
 SPANS = run_spans(A, tools=2)
 RAW = bytes.fromhex(A)
 
 
-def keying(key, value, stream=None, at=0):
-    stream = stream or Feeder().stream
-    return stream.keying(key, stream.decode(value)[0], T0 + at)
+def keyed(key, value, **assembly):
+    stages = pipeline(**assembly)
+    return is_keyed(key, stages.decode(value), stages.settings.assembly)
 
 
 @pytest.mark.parametrize(
     "key", [A.encode(), A.upper().encode(), RAW, str(uuid.UUID(A)).encode(), base64.b64encode(RAW)]
 )
 def test_a_trace_id_in_any_spelling_is_a_key(key):
-    assert keying(key, message(*SPANS)) == "trace"
+    assert keyed(key, message(*SPANS))
+    assert not keyed(key, message(*SPANS, *run_spans(B)))
 
 
-@pytest.mark.parametrize("key", [b"host-1", B.encode(), b"\xff" * 5000, RAW + b"x"])
+@pytest.mark.parametrize("key", [None, b"host-1", B.encode(), b"\xff" * 5000, RAW + b"x"])
 def test_any_other_key_is_noticed_unless_it_is_trusted(key):
-    assert keying(key, message(*SPANS)) == "other"
-    assert keying(key, message(*SPANS), Feeder(trust_keys=True).stream) == "trace"
-    assert keying(key, b'{"messages": []}') == "trace"
+    assert not keyed(key, message(*SPANS))
+    assert keyed(key, message(*SPANS), trust_keys=True) == bool(key)
+    assert keyed(key, message(*SPANS), whole_traces=True)
+    assert keyed(key, b'{"messages": []}')
 
 
-def test_a_service_that_keys_batches_by_one_of_their_traces_is_distrusted():
-    stream = Feeder().stream
-    assert keying(A.encode(), message(*SPANS, *run_spans(B)), stream) == "other"
-    assert [keying(A.encode(), message(*SPANS), stream, at) for at in (1, 1000)] == ["other", "trace"]
-    assert keying(A.encode(), message(*SPANS, service="another"), stream) == "trace"
+def after_a_gap(*values, at=0, in_order=True):
+    feeder = Feeder()
+    feeder.partition.lost_before, feeder.partition.in_order = T0, in_order
+    return feeder.send(at, *values).drain(at + 10_000).records
 
 
-@pytest.mark.parametrize(
-    "values",
-    [
-        *([message(*SPANS[start:])] for start in range(1, 6)),
-        [message(SPANS[0], *SPANS[3:])],
-        [message(*SPANS[:2]), message(*SPANS[4:])],
-        [b"".join(list(long_run(A, 4))[1:])],
-    ],
-)
-def test_a_part_of_a_run_is_never_complete(values):
-    (record,) = Feeder().send(0, *values, keying="other").drain(1000).records
-    assert (record["complete"], record["incomplete_reason"]) == (False, "input_not_keyed")
+@pytest.mark.parametrize("values", [*([message(*SPANS[start:])] for start in range(1, 6)), list(long_run(A, 4))[1:]])
+def test_a_run_that_lost_its_start_is_incomplete(values):
+    assert [record["incomplete_reason"] for record in after_a_gap(*values)] == ["input_lost"]
 
 
+@pytest.mark.parametrize("kept", [(0, 3, 4, 5), (0, 1, 4, 5), (0, 1, 2, 5)])
+def test_from_several_partitions_a_gap_may_take_any_step(kept):
+    (record,) = after_a_gap(message(*(SPANS[index] for index in kept)), in_order=False)
+    assert record["incomplete_reason"] == "input_lost"
+
+
+@pytest.mark.parametrize("in_order", [True, False])
 @pytest.mark.parametrize("value", [message(*SPANS), b"".join(long_run(A, 4))], ids=["by times", "by history"])
-def test_a_whole_trace_in_one_message_is_complete(value):
-    assert Feeder().send(0, value, keying="other").drain(10).records == classified(value)
+def test_a_run_that_shows_its_start_is_complete(value, in_order):
+    assert after_a_gap(value, in_order=in_order) == classified(value)
+
+
+@pytest.mark.parametrize(("at", "start"), [(100, 0), (10, T0 + 3 - EPOCH)], ids=["by its length", "by its own clock"])
+def test_a_run_that_began_after_the_gap_need_not_show_it(at, start):
+    slow_to_start = message(*run_spans(A, tools=2, start=start)[2:])
+    assert after_a_gap(slow_to_start, at=at) == classified(slow_to_start)

@@ -76,12 +76,8 @@ def test_span_times_never_drive_expiry():
     assert closes_at(Feeder().send(0, message(*run_spans(A, start=-1_749_999_999))), 10)
 
 
-def test_whole_traces_do_not_wait_and_need_no_key():
-    assert Feeder(whole_traces=True).send(0, WHOLE, keying="none").records == classified(WHOLE)
-
-
-def test_unkeyed_spans_are_incomplete():
-    assert Feeder().send(0, WHOLE, keying="none").drain(10).records[0]["incomplete_reason"] == "input_not_keyed"
+def test_whole_traces_do_not_wait():
+    assert Feeder(whole_traces=True).send(0, WHOLE).records == classified(WHOLE)
 
 
 def test_the_safe_offset_stays_at_the_oldest_open_trace():

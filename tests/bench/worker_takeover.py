@@ -17,11 +17,12 @@ from functools import partial
 from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
 
 from classifier.kafka.keys import partition_for
-from classifier.kafka.topics import STATE_TOPIC_CONFIG
+from classifier.kafka.topics import STATE_TOPIC_CONFIG, Topics
 from classifier.worker.state import WorkerState
 from tests.assemble.feeding import pipeline
 from tests.bench.worker_bounds import LIMIT_MB, memory_mb, rootless
 from tests.bench.worker_support import DEFAULTS, PARTITIONS, cpu_seconds, sites
+from tests.worker.simulation import kafka_message
 from tests.worker.traces import message, span, trace_id, verdict
 
 RUNS, DAY, HOUR = 1_000_000, 23.5 * 3600, 3600
@@ -45,7 +46,7 @@ def made_up_record(number, chance):
 class History:
     def __init__(self, site):
         self.site, self.state, self.chance = site, WorkerState(pipeline()), random.Random(1)
-        self.state.set_input_partitions(PARTITIONS)
+        self.state.set_topics(Topics(PARTITIONS, {}))
         options = {"linger_ms": 100, "retry_backoff_ms": 1, "transaction_timeout_ms": 600_000}
         self.producer = site.new_producer(transactional_id="history", **options)
         self.producer.init_transactions()
@@ -81,7 +82,9 @@ class History:
         }
         value = message(span(trace, self.chance.getrandbits(63) + 1, 0, "invoke_agent", 0, 1, agent))
         self.site.send(trace, value)
-        self.state.handle(number, self.state.commit_logs[number].partition.position, now, trace.encode(), value, now)
+        log = self.state.commit_logs[number].intake.logs[0]
+        log.receive([kafka_message(log.fetched, now, trace.encode(), value)])
+        self.state.read(number, now)
 
     def _commit(self, now, *, own_transaction):
         for number, log in self.state.commit_logs.items():

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.admin import ConfigResource, OffsetSpec
-from kafka.errors import RetriableError
+from kafka.errors import RetriableError, TopicAlreadyExistsError
 from prometheus_client.parser import text_string_to_metric_families
 
 from classifier.config.settings.kafka import KafkaSettings
@@ -83,6 +83,7 @@ class Site:
         self.address, self.directory, self.partitions = address, directory, partitions
         self.group, self.input, self.output, self.dead = name, f"{name}-in", f"{name}-out", f"{name}-dead"
         self.state, self.feedback = f"{name}-state", f"{name}-feedback"
+        self.repartition = f"{name}-repartition"
         self.servers, self.workers = address.split(","), []
         self.admin = KafkaAdminClient(bootstrap_servers=self.servers, reconnect_backoff_max_ms=500)
         self.create(self.input, partitions, **input_configs)
@@ -127,6 +128,20 @@ class Site:
     def create(self, topic, partitions=1, **configs):
         configs = {name.replace("_", "."): str(value) for name, value in configs.items()}
         self.admin.create_topics({topic: {"num_partitions": partitions, "configs": configs}}, wait_for_metadata=True)
+
+    def delete(self, topic):
+        self.admin.delete_topics([topic])
+
+    def recreate(self, topic, partitions):
+        self.delete(topic)
+
+        def create():
+            with suppress(TopicAlreadyExistsError):
+                return self.create(topic, partitions) or True
+
+        wait_for(create, "the deletion")
+        if "producer" in vars(self):
+            vars(self).pop("producer").close(timeout=5)
 
     def add_partitions(self, total):
         """`send` goes on using the old ones, until `partitions` is raised."""
@@ -185,9 +200,13 @@ class Site:
         ends = answer(lambda: self.admin.list_partition_offsets(latest))
         return {partition.partition: end.offset for partition, end in ends.items()}
 
-    def committed(self):
+    def committed(self, topic=None):
         offsets = answer(lambda: self.admin.list_group_offsets({self.group: None}))[self.group]
-        return {partition.partition: committed for partition, committed in offsets.items()}
+        return {
+            partition.partition: committed
+            for partition, committed in offsets.items()
+            if partition.topic == (topic or self.input)
+        }
 
 
 def answer(request):

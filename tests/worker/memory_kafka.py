@@ -48,6 +48,7 @@ class MemoryKafka:
         self.tells_time = True
         self.other_commits = {}
         """Of the assigned partitions other than 0, which are empty."""
+        self.ids = {"otlp_spans": "", "trace-classifier-state": ""}
         self.state_read = 0
         """How many state entries the last takeover read."""
 
@@ -67,7 +68,7 @@ class MemoryKafka:
         self._worker.run()
 
     def prepare(self, partitions=()):
-        return Topics(len(self.assigned), {})
+        return Topics(len(self.assigned), {}, ids=self.ids)
 
     def broker_time(self, writer):
         return self.clock.true_time() if self.tells_time else None
@@ -80,6 +81,21 @@ class MemoryKafka:
 
     def close(self):
         pass
+
+    def close_followers(self):
+        pass
+
+    def watch(self, topics):
+        pass
+
+    def topic_ids(self, topics, partition=None):
+        return self.ids
+
+    def poll_pieces(self, offsets):
+        return {}
+
+    def piece_ranges(self, homes):
+        return {0: range(0)}
 
     def poll(self, seconds):
         self.clock.sleep(seconds)
@@ -100,7 +116,7 @@ class MemoryKafka:
         if partition == 0:
             self._position = offset
 
-    def position(self, partition):
+    def position(self, partition, source):
         return self._position
 
     def beginning(self, partition):

@@ -4,8 +4,11 @@ import json
 import random
 from collections import Counter
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 
-from classifier.worker.formats import decode_checkpoint
+from classifier.kafka.topics import Topics
+from classifier.worker.formats import PIECE_TIME, decode_checkpoint
+from classifier.worker.intake import INPUT, PIECES, position_of
 from classifier.worker.state import WorkerState
 from tests.assemble.feeding import T0, pipeline
 from tests.worker.traces import linked_verdict, message, run_spans, span, trace_id, verdict
@@ -30,7 +33,8 @@ class Scenario:
     """For each evaluator, the trace whose run it must be matched to, or None."""
 
 
-def scenario(seed, traces=9):
+def scenario(seed, traces=9, *, turns=True):
+    """Without `turns`, nothing comes after a trace's wait."""
     chance, made = random.Random(seed), Scenario()
     for number in range(traces):
         trace, time = trace_id(number), chance.uniform(0, 150)
@@ -45,16 +49,30 @@ def scenario(seed, traces=9):
             gap = 90 if kind == "slow" else 9
             timed = [(time := time + chance.uniform(0, gap), message(each)) for each in spans]
             made.turns.append([value for _, value in timed])
-            if kind == "late":
+            if kind == "late" and turns:
                 timed.append((time + chance.uniform(11, 200), message(spans[0])))
                 made.late_spans += 1
-            if kind == "reused":
+            if kind == "reused" and turns:
                 *children, root = run_spans(trace, top=101, start=500)
                 made.turns.append([message(*children), message(root)])
                 timed += zip((time + 30, time + 90), made.turns[-1], strict=True)
         made.messages += [(T0 + at, number % 2, trace.encode(), value) for at, value in timed]
     made.messages.sort()
     return made
+
+
+def scattered(made, seed):
+    """The same messages, of which some lose their key and go to either partition."""
+    chance = random.Random(seed)
+    share = chance.choice([0.3, 0.7, 1])
+    for index, (time, _, _, value) in enumerate(made.messages):
+        if chance.random() < share or index == 0:
+            made.messages[index] = (time, chance.choice(PARTITIONS), None, value)
+    return made
+
+
+def kafka_message(offset, time, key, value, headers=()):
+    return SimpleNamespace(offset=offset, timestamp=time * 1000, key=key, value=value, headers=headers)
 
 
 def feedback_scenario(seed, traces=6):
@@ -89,6 +107,7 @@ class World:
         self.pipeline = pipeline(**WAITS | assembly)
         self.now = T0
         self.input = {number: [] for number in PARTITIONS}
+        self.pieces = {number: [] for number in PARTITIONS}
         self.state = {number: [] for number in PARTITIONS}
         self.committed = dict.fromkeys(PARTITIONS)
         self.records, self.dead_letters, self.feedback = [], [], []
@@ -97,27 +116,42 @@ class World:
 
     def start(self, worker=None, assigned=PARTITIONS):
         worker = worker or WorkerState(self.pipeline)
-        worker.set_input_partitions(len(PARTITIONS))
+        worker.set_topics(Topics(len(PARTITIONS), {}, homes=len(PARTITIONS)))
         worker.reachable = PARTITIONS
         self.count(worker.reconcile({number: self.committed[number] for number in assigned}))
         for number in assigned:
             if number not in worker.commit_logs:
                 checkpoint = self.committed[number] and decode_checkpoint(self.committed[number].metadata)
                 first = checkpoint.state_offset if checkpoint else 0
+                start = (
+                    position_of(self.committed[number].offset, checkpoint.first_piece if checkpoint else 0)
+                    if self.committed[number]
+                    else 0
+                )
                 assert worker.restore(
-                    number, self.committed[number], 0, self.state_from(number, first), self.now, first
+                    number, self.committed[number], start, self.state_from(number, first), self.now, first
                 )
         return worker
 
     def state_from(self, number, offset):
         return [(at, *each) for at, each in enumerate(self.state[number][offset:], offset) if each != COMPACTED]
 
-    def read(self, worker, at_most):
+    def read(self, worker, at_most, only=PARTITIONS):
+        if any(self.pieces.values()):
+            worker.begin_repartitioning()
+        checkpoints = [each and decode_checkpoint(each.metadata) for each in self.committed.values()]
+        watermark = min(each.watermark if each else 0 for each in checkpoints)
         for number, commit_log in worker.commit_logs.items():
-            for offset in range(commit_log.partition.position, len(self.input[number]))[:at_most]:
-                worker.handle(number, offset, *self.input[number][offset], self.now)
-            if commit_log.partition.position == len(self.input[number]):
-                commit_log.partition.clock.advance(self.now)
+            intake = commit_log.intake
+            for source, messages in ((INPUT, self.input[number]), (PIECES, self.pieces[number])):
+                log = intake.logs[source]
+                offsets = range(log.fetched, len(messages))[:at_most]
+                if offsets and (source == PIECES or (number in only and not worker.must_wait(number))):
+                    log.receive([kafka_message(offset, *messages[offset]) for offset in offsets])
+            intake.logs[INPUT].note_end(len(self.input[number]), self.now)
+            if worker.repartitions:
+                intake.note_group(len(self.pieces[number]), watermark, 0)
+            worker.read(number, self.now)
             commit_log.state_end = len(self.state[number])
             for each in self.state_from(number, commit_log.feedback.position):
                 commit_log.feedback.follow(*each, self.now)
@@ -128,6 +162,11 @@ class World:
             self.records += [json.loads(encoded) for encoded, _ in batch.records]
             self.dead_letters += [(letter.partition, letter.offset) for letter in batch.dead_letters]
             self.state[batch.partition] += batch.state
+            for piece in batch.pieces:
+                headers = [(PIECE_TIME, b"%d" % (piece.time * 1000))]
+                self.pieces[piece.home].append(
+                    (self.now, piece.fragment.trace_id.encode(), piece.fragment.payload, headers)
+                )
             self.feedback += batch.counts.feedback
             for handover in batch.handovers:
                 self.state[handover.target].append((handover.key, handover.value))
@@ -178,7 +217,7 @@ class World:
                 self.fail(faults[step])
             if step % commit_every == 0:
                 self.commit(self.worker)
-        for pause in (200, 400, 400, 1000):
+        for pause in (200, 400, 400, 1000) * (3 if any(self.pieces.values()) else 1):
             self.now += pause
             self.read(self.worker, None)
             self.commit(self.worker)
@@ -191,6 +230,7 @@ def totals(batch):
         records=len(counts.records),
         messages=counts.messages,
         late_spans=counts.late_spans,
+        duplicate_spans=counts.duplicate_spans,
         skipped=counts.skipped.total(),
         dead_letters=counts.dead_letters.total(),
     )

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from classifier.worker.commit_log import Committed
 from tests.assemble.feeding import classified
-from tests.worker.simulation import FAULTS, World, feedback_scenario, scenario
+from tests.worker.simulation import FAULTS, World, feedback_scenario, scattered, scenario
 
 by_id = itemgetter("id")
 many_faults = st.dictionaries(st.integers(0, 45), st.sampled_from([*FAULTS, "compact"]), max_size=25)
@@ -66,6 +66,16 @@ def test_closing_at_the_memory_cap_doubles_no_run(seed, faults, commit_every, re
     check_nothing_is_left(world, made)
 
 
+@settings(max_examples=120)
+@given(st.integers(0, 10**6), many_faults, st.integers(1, 3), st.sampled_from([None, 1, 2]))
+def test_unkeyed_input_with_many_faults(seed, faults, commit_every, read_at_most):
+    made, world = scattered(scenario(seed, turns=False), seed), World()
+    world.play(made, faults, commit_every, read_at_most)
+    assert sorted(world.records, key=by_id) == expected_records(made)
+    assert world.written["duplicate_spans"] == 0
+    check_nothing_is_left(world, made)
+
+
 def check_feedback(world, made):
     records = {record["trace_id"]: record for record in world.records}
     assert sorted(world.records, key=by_id) == expected_records(made)
@@ -112,8 +122,14 @@ def test_a_lost_state_topic_is_noticed_and_loses_no_run():
         world.read(world.worker, None)
         world.commit(world.worker)
     world.worker.reconcile({})
-    restored = [world.worker.restore(number, each, 0, [], world.now) for number, each in world.committed.items()]
+    restored = [
+        world.worker.restore(number, each, each.offset, [], world.now) for number, each in world.committed.items()
+    ]
     assert not any(restored)
     made.messages = made.messages[20:]
     world.play(made, {})
-    assert all(record in world.records for record in expected_records(made))
+    expected = expected_records(made)
+    assert {record["id"] for record in world.records} == set(map(by_id, expected))
+    assert all(record in world.records for record in expected if record["complete"])
+    assert all(record in expected for record in world.records if record["complete"])
+    assert (len(world.dead_letters), world.written["messages"]) == (made.garbage, sum(map(len, world.input.values())))

@@ -217,16 +217,13 @@ def test_a_log_that_is_shorter_than_the_committed_offset_is_loud_and_read_afresh
     first.reaches("classifier_messages_total", 5)
     committed = site.committed()[0]
     first.stop()
-    site.admin.delete_topics([site.input])
-    wait_for(lambda: not site.committed(), "the deletion")
-    site.create(site.input)
     # As after an unclean leader election, the group's offset now lies past the end.
-    site.admin.alter_group_offsets(site.group, {TopicPartition(site.input, 0): committed._replace(leader_epoch=-1)})
-    with site.new_producer() as producer:
-        site.send(trace_id(1), message(*run_spans(trace_id(1))), producer=producer)
+    past = committed._replace(offset=9, metadata=committed.metadata.replace('"handled":5', '"handled":9'))
+    site.admin.alter_group_offsets(site.group, {TopicPartition(site.input, 0): past._replace(leader_epoch=-1)})
+    site.send(trace_id(1), message(*run_spans(trace_id(1)))).get(30)
     second = site.start()
     second.reaches("agent_runs_total", 1)
-    assert second.metric("classifier_lost_messages_total") == 5
+    assert second.metric("classifier_lost_messages_total") == 9
     assert "shorter than what was read" in second.log
 
 
@@ -239,13 +236,3 @@ def test_start_from_latest_is_fixed_at_the_first_start_and_skips_nothing_of_a_ne
         site.send(trace_id(3), message(*run_spans(trace_id(3))), partition=1, producer=producer)
     site.start(kafka__start_from="latest").reaches("agent_runs_total", 2)
     assert {record["trace_id"] for record in site.records(2)} == {trace_id(2), trace_id(3)}
-
-
-def test_unkeyed_spans_are_incomplete_and_the_log_names_the_remedy(wide_site):
-    wide_site.send(None, message(*run_spans(trace_id(1))))
-    wide_site.send(None, json.dumps({"messages": [{"role": "assistant", "content": "Hello."}]}).encode())
-    worker = wide_site.start()
-    worker.reaches("agent_runs_total", 2)
-    assert {record["incomplete_reason"] for record in wide_site.records(2)} == {"input_not_keyed", None}
-    assert worker.metric("classifier_unkeyed_messages_total") == 1
-    assert "partition_traces_by_id" in worker.log

@@ -37,6 +37,12 @@ def test_commit_metadata():
 
     stored = stored[:-1] + ',"state_offset":17,"postponed":[1800000001.0,1800000061.0]}'
     checkpoint = replace(checkpoint, state_offset=17, postponed=(1800000001.0, 1800000061.0))
+    assert decode_checkpoint(stored) == checkpoint
+
+    added = {"topic_ids": ("a", "b"), "lost_before": None, "forwarding_from": 7, "first_piece": 2, "watermark": 5.5}
+    checkpoint = replace(checkpoint, trace_classifier=2, handled=42 + 3 * 2**64, **added)
+    stored = stored[:-1].replace(":1,", ":2,", 1).replace(":42,", ":55340232221128654890,")
+    stored += ',"topic_ids":["a","b"],"lost_before":null,"forwarding_from":7,"first_piece":2,"watermark":5.5}'
     assert (encode_checkpoint(checkpoint), decode_checkpoint(stored)) == (stored, checkpoint)
 
 
@@ -148,5 +154,5 @@ def test_other_programs_metadata_is_not_ours(metadata):
 
 @pytest.mark.parametrize("decode", [decode_checkpoint, decode_entry])
 def test_a_newer_format_is_refused(decode):
-    with pytest.raises(NewerFormat, match="format 2"):
-        decode('{"trace_classifier":2}')
+    with pytest.raises(NewerFormat, match="format 3"):
+        decode('{"trace_classifier":3}')

@@ -10,6 +10,7 @@ from kafka.admin import ACL, ACLOperation, ACLPermissionType, ACLResourcePattern
 
 from classifier.kafka.clients import Unreachable, make_admin
 from classifier.model.errors import UsageError
+from tests.support.servers import wait_for
 from tests.worker.harness import refusal
 from tests.worker.secure_broker import PASSWORD, USER, bearer_token
 from tests.worker.traces import message, run_spans, trace_id, verdict
@@ -42,7 +43,7 @@ def provide(site, without=None):
     """What docs/operations.md tells a user to ask for."""
     site.create(site.output, max_message_bytes=40_000)
     site.create(site.dead)
-    site.create(site.state, cleanup_policy="compact")
+    site.create(site.state, site.partitions, cleanup_policy="compact")
     grants = [
         ("TOPIC", site.input, "READ"),
         ("TOPIC", site.output, "WRITE"),
@@ -137,6 +138,27 @@ def test_with_no_right_to_the_feedback_topic_the_worker_warns_and_counts(secure,
     (warning,) = [line for line in worker.log.splitlines() if "feedback is counted" in line]
     assert cause in warning
     assert (len(own_site.records(1)), list(own_site.read(own_site.feedback))) == (1, [])
+
+
+def test_unkeyed_input_waits_for_the_acls_that_it_names_and_keyed_input_needs_none(secure, new_site):
+    site = new_site(secure.node.bootstrap_servers, 2)
+    provide(site)
+    site.send(trace_id(1), message(*run_spans(trace_id(1))))
+    worker = site.start(**as_variables(login(secure, "PLAIN")))
+    worker.reaches("agent_runs_total", 1)
+    for index, each in enumerate(run_spans(trace_id(2))):
+        site.send(None, message(each), partition=index % 2)
+
+    def names(lacking):
+        wait_for(lambda: lacking in worker.get("/readyz")[1], lacking)
+
+    names(f"the topic '{site.repartition}'. Ask for an ACL with Read and Write on it.")
+    allow(site, [("TOPIC", site.repartition, "READ")])
+    names("an ACL with Create")
+    allow(site, [("TOPIC", site.repartition, "CREATE")])
+    names("an ACL with Write on it")
+    allow(site, [("TOPIC", site.repartition, "WRITE")])
+    assert [record["complete"] for record in site.records(2)] == [True, True]
 
 
 def test_a_topic_that_may_not_be_created_is_spelled_out(secure, own_site):

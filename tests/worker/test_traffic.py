@@ -61,21 +61,6 @@ def test_heavy_messages_are_recorded_under_a_memory_cap(site):
     assert heavy.peak_memory(worker.process.pid) < heavy.WORKER_TARGET
 
 
-def test_batches_under_other_keys_give_no_false_verdict_and_a_whole_trace_is_still_measured(wide_site):
-    spans, whole = run_spans(A, tools=2), message(*run_spans(B))
-    wide_site.send("host-1", message(*spans[:4]), partition=0)
-    wide_site.send("host-2", message(*spans[4:]), partition=1)
-    wide_site.send("host-3", whole, partition=2)
-    worker = wide_site.start(assembly__idle_seconds=2)
-    records = wide_site.records(3)
-    assert [record for record in records if record["trace_id"] == B] == classified(whole)
-    assert [(each["incomplete_reason"], each["fired"]) for each in records if each["trace_id"] == A] == [
-        ("input_not_keyed", [])
-    ] * 2
-    worker.reaches("classifier_unkeyed_messages_total", 3)
-    assert "partition_traces_by_id" in worker.log
-
-
 def test_background_agents_are_recorded_without_the_long_wait(site):
     worker = site.start()
     site.send(B, message(span(B, 77, 0, "POST /jobs", 0, 1)))

@@ -7,12 +7,14 @@ from contextlib import closing
 from kafka.errors import KafkaError
 
 from classifier.commands.doctor.checks import (
+    REPARTITION_LACKING,
     CheckGroup,
     CheckResult,
     check_brokers,
     check_identity,
     check_input,
     check_our_topics,
+    check_repartition_topic,
 )
 from classifier.commands.doctor.cluster import Cluster
 from classifier.commands.doctor.input_checks import check_agent, check_sample
@@ -39,9 +41,11 @@ def examine(pipeline: Pipeline, sample_size: int) -> Iterator[CheckGroup | Check
             source = cluster.topic(settings.kafka.input_topic)
             yield from check_input(source, settings)
             yield from check_our_topics(cluster, source, settings)
+            yield from (repartition := check_repartition_topic(cluster, source, settings))
             yield from check_identity(cluster, source, settings)
+        can_forward = all(REPARTITION_LACKING not in each.text for each in repartition)
         if source.partitions and not source.leaderless and "READ" in (source.operations or ("READ",)):
-            yield from _examine_input(pipeline, source.partitions, sample_size)
+            yield from _examine_input(pipeline, source.partitions, sample_size, can_forward=can_forward)
     except (Unreachable, NotAdmitted) as error:
         yield CheckResult("fail", "broker", str(error))
     except KafkaError as error:
@@ -50,11 +54,13 @@ def examine(pipeline: Pipeline, sample_size: int) -> Iterator[CheckGroup | Check
         )
 
 
-def _examine_input(pipeline: Pipeline, partitions: int, size: int) -> Iterator[CheckGroup | CheckResult]:
+def _examine_input(
+    pipeline: Pipeline, partitions: int, size: int, *, can_forward: bool
+) -> Iterator[CheckGroup | CheckResult]:
     yield CheckGroup("Input")
     sample, now = Sample(pipeline, partitions), time.time()
-    sample.read(read_tail(pipeline.settings.kafka, partitions, size), now)
-    yield from check_sample(sample, partitions, pipeline.settings, now)
+    sample.read(read_tail(pipeline.settings.kafka, size), now)
+    yield from check_sample(sample, partitions, pipeline.settings, now, can_forward=can_forward)
     busiest = sorted(sample.agents.items(), key=lambda item: (-len(item[1].records), item[0]))
     for (service, name, stack), agent in busiest[:MAX_AGENTS]:
         about = f"{plural(len(agent.records), 'run')}, {stack}"

@@ -6,9 +6,10 @@ from typing import Literal
 
 from classifier.commands.doctor.cluster import Cluster, Topic
 from classifier.config.settings import Settings
-from classifier.kafka.topics import MIN_DELETE_RETENTION_MS, STATE_TOPIC_CONFIG, transactional_id
+from classifier.kafka.topics import MIN_DELETE_RETENTION_MS, transactional_id
 from classifier.model.prose import plural
 
+REPARTITION_LACKING = "so input that is not keyed by trace id would wait"
 _INTERNAL_TOPICS = {
     "__consumer_offsets": "offsets.topic.replication.factor",
     "__transaction_state": "transaction.state.log.replication.factor",
@@ -77,28 +78,37 @@ def check_our_topics(cluster: Cluster, source: Topic, settings: Settings) -> Ite
     kafka, partitions = settings.kafka, source.partitions or 1
     yield from _our_topic(cluster, source, "output topic", kafka.output_topic, partitions)
     yield from _our_topic(cluster, source, "dead letters", kafka.dead_letter_topic, 1)
-    yield from _our_topic(cluster, source, "state topic", kafka.state_topic, partitions, is_state=True)
+    yield from _our_topic(cluster, source, "state topic", kafka.state_topic, partitions, policy="compact")
     for result in _our_topic(cluster, source, "feedback topic", kafka.effective_feedback_topic, partitions):
         # The worker goes on without this topic.
         text = f"{result.text}, so feedback may be counted and not written"
         yield replace(result, level="warn", text=text) if result.level == "fail" else result
 
 
+def check_repartition_topic(cluster: Cluster, source: Topic, settings: Settings) -> list[CheckResult]:
+    name, partitions = settings.kafka.repartition_topic, source.partitions or 1
+    return [
+        replace(each, level="warn", text=f"{each.text}, {REPARTITION_LACKING}") if each.level == "fail" else each
+        for each in _our_topic(cluster, source, "repartition topic", name, partitions, policy="delete")
+    ]
+
+
 def _our_topic(
-    cluster: Cluster, source: Topic, subject: str, name: str, partitions: int, *, is_state: bool = False
+    cluster: Cluster, source: Topic, subject: str, name: str, partitions: int, *, policy: str | None = None
 ) -> list[CheckResult]:
+    """A topic with a cleanup `policy` is one that the worker reads too."""
     topic = cluster.topic(name)
-    problems = list(_access(subject, topic, ("READ", "WRITE") if is_state else ("WRITE",)))
+    problems = list(_access(subject, topic, ("READ", "WRITE") if policy else ("WRITE",)))
     if topic.visible and not topic.partitions:
-        if why := cluster.why_not_creatable(name, partitions, STATE_TOPIC_CONFIG if is_state else {}):
-            shape = plural(partitions, "partition") + (" and cleanup.policy=compact" if is_state else "")
+        if why := cluster.why_not_creatable(name, partitions, {"cleanup.policy": policy} if policy else {}):
+            shape = plural(partitions, "partition") + (f" and cleanup.policy={policy}" if policy else "")
             text = f"{name} does not exist and cannot be created: {why}"
             problems.append(CheckResult("fail", subject, text, f"Ask for the topic {name}, with {shape}."))
         return problems or [CheckResult("ok", subject, f"{name} does not exist yet; the worker will create it")]
     if topic.visible:
         problems += _replication(subject, topic, source)
-        problems += _state(subject, topic, partitions) if is_state else _keeps_every_message(subject, topic)
-    return problems or [_no_problem(subject, topic, "read and write" if is_state else "write")]
+        problems += _state(subject, topic, partitions) if policy == "compact" else _keeps_every_message(subject, topic)
+    return problems or [_no_problem(subject, topic, "read and write" if policy else "write")]
 
 
 def check_identity(cluster: Cluster, source: Topic, settings: Settings) -> Iterator[CheckResult]:

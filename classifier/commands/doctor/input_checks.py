@@ -11,7 +11,6 @@ from classifier.commands.doctor.checks import CheckResult
 from classifier.commands.doctor.sample import AgentSample, KeyCounts, Sample
 from classifier.commands.doctor.sampling import check_sampling
 from classifier.config.settings import Settings
-from classifier.config.settings.assembly import AssemblySettings
 from classifier.model.prose import plural
 from classifier.model.reasons import CURED_BY_CONTENT, REASONS, SKIPPED
 from classifier.model.record import encode_record
@@ -19,13 +18,11 @@ from classifier.tally.entries import decode_entry
 from classifier.tally.selection import Selection
 
 _MAX_SCOPES, _LONGEST_SCOPE = 10, 128
-_KEY_BY_TRACE = (
-    "Set partition_traces_by_id: true (and partition_logs_by_trace_id: true) on the Collector's kafka exporter. "
-    "If each message holds whole traces, set assembly.whole_traces instead."
-)
 
 
-def check_sample(sample: Sample, partitions: int, settings: Settings, now: float) -> Iterator[CheckResult]:
+def check_sample(
+    sample: Sample, partitions: int, settings: Settings, now: float, *, can_forward: bool = True
+) -> Iterator[CheckResult]:
     if not sample.messages:
         text = f"no message could be read from {settings.kafka.input_topic}, so keys and agents are not checked"
         yield CheckResult("warn", "sample", text, "Run an agent, or `trace-classifier publish` a file, and try again.")
@@ -54,7 +51,7 @@ def check_sample(sample: Sample, partitions: int, settings: Settings, now: float
             "warn", "incomplete", text, "Look for a sampler, or for dropped batches in the exporters' logs."
         )
     yield from check_sampling(sample.sampling, settings.runs.sampling_weight_attribute)
-    yield _check_keys(sample.keys, partitions, settings.assembly)
+    yield _check_keys(sample.keys, partitions, settings, can_forward=can_forward)
 
 
 def _check_skipped(sample: Sample) -> Iterator[CheckResult]:
@@ -78,39 +75,33 @@ def _no_runs(sample: Sample, text: str) -> CheckResult:
     return CheckResult("fail", "sample", text, remedy)
 
 
-def _check_keys(keys: KeyCounts, partitions: int, assembly: AssemblySettings) -> CheckResult:
-    def of_all(count: int) -> str:
-        return f"{count:,} of {plural(keys.messages, 'OTLP message')}"
-
+def _check_keys(keys: KeyCounts, partitions: int, settings: Settings, *, can_forward: bool) -> CheckResult:
     if not keys.messages:
         return CheckResult("note", "keys", "not checked: the sample has no OTLP message")
-    if assembly.whole_traces:
+    if settings.assembly.whole_traces:
         if split := sum(count > 1 for count in keys.appearances.values()):
             text = f"assembly.whole_traces is set, but {plural(split, 'trace')} came in several messages"
-            return CheckResult("fail", "keys", text, "Unset it, and key the messages by trace id.")
+            return CheckResult("fail", "keys", text, "Unset it.")
         return CheckResult("ok", "keys", "not needed: each message holds whole traces")
     if partitions == 1:
-        if keys.unkeyed:
-            text = f"{of_all(keys.unkeyed)} have no key, which is fine while the topic has one partition"
-            return CheckResult("note", "keys", text)
-        return CheckResult("ok", "keys", "every message has a key, and one partition keeps each trace together")
+        return CheckResult("ok", "keys", "not needed: one partition keeps each trace together")
     if keys.unkeyed:
-        text = f"{of_all(keys.unkeyed)} have no key, so their traces scatter and their runs are incomplete"
-        return CheckResult("fail", "keys", text, _KEY_BY_TRACE)
+        topic = settings.kafka.repartition_topic
+        text = f"{keys.unkeyed:,} of {plural(keys.messages, 'OTLP message')} are not keyed by their trace id"
+        if not can_forward:
+            return CheckResult(
+                "fail", "keys", f"{text}, and {topic} cannot be used", "See the repartition topic above."
+            )
+        saving = "partition_traces_by_id: true on the Collector's kafka exporter would save that work."
+        return CheckResult("note", "keys", f"{text}, so the worker will send them through {topic}", saving)
     if scattered := sum(len(found) > 1 for found in keys.partitions.values()):
+        text = f"{plural(scattered, 'trace')} of {len(keys.partitions):,} came on more than one partition"
+        remedy = "Give every producer one hasher, or no key. Adding partitions does this too, once."
         return CheckResult(
-            "fail",
-            "keys",
-            f"{plural(scattered, 'trace')} of {len(keys.partitions):,} came on more than one partition",
-            _KEY_BY_TRACE if keys.foreign else "Give every producer one hasher. Adding partitions does this too, once.",
+            "fail", "keys", text, "Unset assembly.trust_keys." if settings.assembly.trust_keys else remedy
         )
-    if keys.foreign and assembly.trust_keys:
+    if settings.assembly.trust_keys:
         return CheckResult("ok", "keys", "assembly.trust_keys is set, and no trace came on more than one partition")
-    if keys.foreign:
-        text = f"{of_all(keys.foreign)} are keyed by something other than their trace id"
-        text += ", so a run that comes in several messages is incomplete (input_not_keyed)"
-        remedy = f"{_KEY_BY_TRACE} If all messages of a trace share one key, set assembly.trust_keys."
-        return CheckResult("warn", "keys", text, remedy)
     if keys.hashed_otherwise:
         text = "messages are keyed by trace id, but not hashed as the Collector's default (sarama_compat) does"
         return CheckResult("note", "keys", text, "That is fine as long as all producers of a trace hash alike.")

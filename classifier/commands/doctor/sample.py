@@ -3,22 +3,21 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from dataclasses import dataclass, field
 from typing import NamedTuple
-
-from kafka import TopicPartition
 
 from classifier.commands.doctor.sampling import SamplingSigns
 from classifier.config.settings.kafka import KafkaSettings
 from classifier.decode import build_trace
 from classifier.dialects.stacks import Stack, identify_stack
-from classifier.kafka.clients import make_consumer
 from classifier.kafka.keys import partition_for, trace_key
+from classifier.kafka.scan import open_scan
 from classifier.model.errors import Rejected
 from classifier.model.record import Record
 from classifier.model.spans import Fragment
+from classifier.model.time_range import TimeRange
 from classifier.pipeline import Pipeline
+from classifier.pipeline.keys import is_keyed
 from classifier.pipeline.stream import Stream, TraceResult
 
 READ_SECONDS = 30
@@ -32,36 +31,24 @@ class SampledMessage(NamedTuple):
     value: bytes
     near_start: bool
     """It is close to where the sample begins, so its trace may have begun before that."""
+    before_others: bool = False
+    """Some partition's sample begins later, so an unkeyed trace may have a part there that was not read."""
 
 
-def read_tail(settings: KafkaSettings, partitions: int, size: int) -> Iterator[SampledMessage]:
-    """At most `size` messages, and what can be read in READ_SECONDS."""
-    with closing(make_consumer(settings)) as consumer:
-        sources = [TopicPartition(settings.input_topic, number) for number in range(partitions)]
-        consumer.assign(sources)
-        beginnings, ends = consumer.beginning_offsets(sources), consumer.end_offsets(sources)
-        starts = {}
-        # The emptiest first, so that what they leave of their share goes to the others.
-        for index, source in enumerate(sorted(sources, key=lambda each: ends[each] - beginnings[each])):
-            starts[source] = max(beginnings[source], ends[source] - size // (partitions - index))
-            size -= ends[source] - starts[source]
-            consumer.seek(source, starts[source])
-
-        deadline = time.monotonic() + READ_SECONDS
-        while time.monotonic() < deadline:
-            finished = [source for source in sources if consumer.position(source) >= ends[source]]
-            if len(finished) == partitions:
+def read_tail(settings: KafkaSettings, size: int) -> Iterator[SampledMessage]:
+    """At most `size` messages in order of time, and what can be read in READ_SECONDS."""
+    with open_scan(settings, settings.input_topic, TimeRange()) as scan:
+        kept, deadline = scan.keep_newest(size), time.monotonic() + READ_SECONDS
+        unbegun = {number for number, offsets in kept.items() if offsets and offsets.start}
+        for each in scan.read_merged(scan.partitions):
+            unbegun.discard(each.partition)
+            offsets, value = kept[each.partition], each.value or b""
+            near_start = bool(offsets.start) and each.offset < offsets.start + len(offsets) // 10
+            yield SampledMessage(
+                each.partition, each.offset, each.timestamp / 1000, each.key, value, near_start, bool(unbegun)
+            )
+            if time.monotonic() > deadline:
                 return
-            consumer.pause(*finished)
-            for source, batch in consumer.poll(200).items():
-                start, end = starts[source], ends[source]
-                margin = start + (end - start) // 10 if start else 0
-                for each in batch:
-                    if each.offset < end:
-                        value, near_start = each.value or b"", each.offset < margin
-                        yield SampledMessage(
-                            source.partition, each.offset, each.timestamp / 1000, each.key, value, near_start
-                        )
 
 
 @dataclass(slots=True)
@@ -76,8 +63,7 @@ class KeyCounts:
 
     messages: int = 0
     unkeyed: int = 0
-    foreign: int = 0
-    """Keyed by something other than their trace id."""
+    """With no key, or with another than their trace id."""
     hashed_otherwise: int = 0
     """Keyed by trace id, but not on the partition that the Collector picks."""
     partitions: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
@@ -108,8 +94,7 @@ class Sample:
     def read(self, messages: Iterable[SampledMessage], now: float) -> None:
         for message in messages:
             self._take(self._add(message, now))
-        for partition in range(self._partitions):
-            self._take(self._stream.due(partition, drained_at=now))
+        self._take(self._stream.due(drained_at=now))
         self._take(self._stream.finish())
 
     def _add(self, message: SampledMessage, now: float) -> Iterator[TraceResult]:
@@ -120,23 +105,19 @@ class Sample:
             self._reject(rejected, f"partition {message.partition}, offset {message.offset}")
         elif not fragments:
             self.skipped["no_spans"] += 1
-        if message.near_start:
+        keyed = is_keyed(message.key, fragments, self._stream.pipeline.settings.assembly)
+        if message.near_start or (message.before_others and not keyed):
             self._began_earlier.update(fragment.trace_id for fragment in fragments if fragment.kind != "transcript")
         if traced := [fragment for fragment in fragments if fragment.kind != "transcript"]:
-            self._note_key(message, traced)
-        # Taken as keyed: the keys have a check of their own, and should not hide what the traces hold.
-        return self._stream.add(
-            fragments, now, partition=message.partition, offset=message.offset, timestamp=message.timestamp
-        )
+            self._note_key(message, traced, keyed=keyed)
+        return self._stream.add(fragments, now, timestamp=message.timestamp)
 
-    def _note_key(self, message: SampledMessage, fragments: list[Fragment]) -> None:
+    def _note_key(self, message: SampledMessage, fragments: list[Fragment], *, keyed: bool) -> None:
         keys = self.keys
         keys.messages += 1
-        if not message.key:
+        if not keyed:
             keys.unkeyed += 1
-        elif any(message.key != trace_key(fragment.trace_id) for fragment in fragments):
-            keys.foreign += 1
-        elif partition_for(message.key, self._partitions) != message.partition:
+        elif partition_for(trace_key(fragments[0].trace_id), self._partitions) != message.partition:
             keys.hashed_otherwise += 1
         for fragment in fragments:
             keys.partitions[fragment.trace_id].add(message.partition)

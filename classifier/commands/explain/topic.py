@@ -21,11 +21,13 @@ from classifier.model.prose import plural
 from classifier.model.spans import Fragment
 from classifier.model.time_range import TimeRange
 from classifier.pipeline import Pipeline
+from classifier.pipeline.keys import is_keyed
 from classifier.pipeline.stream import Stream, TraceResult
 
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
 
 _LOOK_BACK_MS = (3_600_000, 86_400_000)
+_FEW_MESSAGES = 100_000
 _ID_AS_KEY = re.compile(rb"[0-9a-f]{32}")
 
 
@@ -33,7 +35,6 @@ class _Message(NamedTuple):
     timestamp: int
     partition: int
     offset: int
-    key: bytes | None
     fragments: list[Fragment]
     """All that it holds, other traces' too."""
 
@@ -42,6 +43,10 @@ class TopicSearch:
     def __init__(self, pipeline: Pipeline, topic: str, now: float, progress: Progress) -> None:
         self._pipeline, self._topic, self._now, self._progress = pipeline, topic, now, progress
         self._stream, self._partitions = Stream(pipeline), 0
+        self._gaps: dict[int, float] = {}
+        """By partition, the time of the first message that retention has left."""
+        self._seems_keyed = True
+        """Until a message is met that is not keyed by its trace."""
 
     def find(self, wanted: Wanted, window: TimeRange) -> Found | None:
         named = None if wanted.trace_id else find_trace(wanted, self._every_fragment(window))
@@ -51,7 +56,7 @@ class TopicSearch:
         results: list[TraceResult] = []
         for first in self._first_messages(trace_id, window):
             places = {message[:3]: message for message in (*self._whole(trace_id, [first]), *messages)}
-            messages = sorted(places.values(), key=lambda message: (message.partition, message.offset))
+            messages = sorted(places.values(), key=lambda message: message[:3])
             results = list(self._results(trace_id, messages))
             # Feedback or a stray span can come hours after its run, and so be met first.
             if any(record["complete"] for result in results for record in result.records):
@@ -66,7 +71,11 @@ class TopicSearch:
     def _read(self, scan: Scan, partitions: Sequence[int]) -> Iterator[TopicMessage]:
         with self._progress(f"Searching {plural(len(partitions), 'partition')} of {self._topic}", None):
             for partition in partitions:
-                yield from (message for message in scan.read(partition) if message.timestamp in scan.window)
+                for index, message in enumerate(scan.read(partition)):
+                    if index == 0 and scan.begins_with_a_gap(partition):
+                        self._gaps[partition] = message.timestamp / 1000
+                    if message.timestamp in scan.window:
+                        yield message
 
     def _every_fragment(self, window: TimeRange) -> Iterator[tuple[str, Sequence[Fragment]]]:
         with self._open(window) as scan:
@@ -87,7 +96,7 @@ class TopicSearch:
                     partitions = likely if is_likely else [n for n in scan.partitions if n not in likely]
                     found = next(self._messages(scan, partitions, trace_id), None)
                 if found:
-                    keyed = found.key == trace_key(trace_id)
+                    keyed = self._seems_keyed
                     yield found
             if keyed or len(likely) == self._partitions:
                 return
@@ -98,12 +107,11 @@ class TopicSearch:
             first, last = min(message.timestamp for message in messages), max(message.timestamp for message in messages)
             since = with_lead_in(TimeRange(first), self._pipeline.settings.assembly).since or 0
             with self._open(TimeRange(since, last + first - since + 1)) as scan:
-                keyed = all(message.key == trace_key(trace_id) for message in messages)
-                partitions = [messages[0].partition] if keyed else scan.partitions
-                found = list(self._messages(scan, partitions, trace_id))
-            if len(found) <= len(messages):
+                narrow = self._seems_keyed and scan.size > _FEW_MESSAGES
+                found = list(self._messages(scan, [messages[0].partition] if narrow else scan.partitions, trace_id))
+            if len(found) <= len(messages) and (self._seems_keyed or not narrow):
                 return messages
-            messages = found
+            messages = found or messages
 
     def _messages(self, scan: Scan, partitions: Sequence[int], trace_id: str) -> Iterator[_Message]:
         key, raw = trace_key(trace_id), bytes.fromhex(trace_id)
@@ -112,8 +120,9 @@ class TopicSearch:
             # A message under another trace's key is decoded only if it mentions ours, as a batch of several would.
             if message.key == key or not _ID_AS_KEY.fullmatch(message.key or b"") or raw in value or key in value:
                 fragments = self._stream.decode(value)[0]
+                self._seems_keyed &= is_keyed(message.key, fragments, self._pipeline.settings.assembly)
                 if any(fragment.trace_id == trace_id for fragment in fragments):
-                    yield _Message(message.timestamp, message.partition, message.offset, message.key, fragments)
+                    yield _Message(message.timestamp, message.partition, message.offset, fragments)
 
     def _assembled(self, trace_id: str, messages: list[_Message], results: list[TraceResult]) -> Found:
         where = f"{self._topic}[{messages[0].partition}]:{messages[0].offset}"
@@ -134,13 +143,13 @@ class TopicSearch:
 
     def _results(self, trace_id: str, messages: list[_Message]) -> Iterator[TraceResult]:
         stream = Stream(self._pipeline)
-        for timestamp, partition, offset, key, fragments in messages:
-            time, own = timestamp / 1000, [fragment for fragment in fragments if fragment.trace_id == trace_id]
-            keying = "trace" if self._partitions == 1 else stream.keying(key, fragments, time)
-            yield from stream.due(partition, drained_at=time)
-            yield from stream.add(own, self._now, partition=partition, offset=offset, timestamp=time, keying=keying)
-        for partition in sorted({message.partition for message in messages}):
-            yield from stream.due(partition, drained_at=self._now)
+        partitions = [messages[0].partition] if self._seems_keyed else self._gaps
+        stream.assembler.partition(0).lost_before = max((self._gaps.get(each, 0) for each in partitions), default=0)
+        for message in messages:
+            time, own = message.timestamp / 1000, [each for each in message.fragments if each.trace_id == trace_id]
+            yield from stream.due(drained_at=time)
+            yield from stream.add(own, self._now, timestamp=time)
+        yield from stream.due(drained_at=self._now)
         yield from stream.finish()
 
 

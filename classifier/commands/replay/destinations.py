@@ -26,7 +26,7 @@ Write = Callable[[str, bytes], object]
 
 def check_topic(topic: str, settings: KafkaSettings, flag: str) -> None:
     live = (settings.input_topic, settings.output_topic, settings.dead_letter_topic, settings.state_topic)
-    if topic in (*live, settings.effective_feedback_topic):
+    if topic in (*live, settings.effective_feedback_topic, settings.repartition_topic):
         raise UsageError(f"{flag} {topic} is one of the live topics, which a replay never writes. Name another.")
     if not re.fullmatch(r"[A-Za-z0-9._-]{1,249}", topic):
         raise UsageError(f"{flag} {topic!r} is no topic name. Use letters, digits, '.', '_' and '-'.")

@@ -82,17 +82,18 @@ def list_letters(topic: str, letters: Iterable[Letter], limit: int) -> Listing:
 class Resender:
     """Puts dead letters back on the input topic. With a `stream`, it holds back those that still cannot be read."""
 
-    def __init__(self, publisher: Publisher, origin: Scan, stream: Stream | None) -> None:
+    def __init__(self, publisher: Publisher, origin: Scan, stream: Stream | None, repartition_topic: str) -> None:
         self.sent = self.repeats = 0
         self.held: Counter[str] = Counter()
         self._publisher, self._origin, self._stream = publisher, origin, stream
+        self._our_topics = (None, origin.topic, repartition_topic)
         self._seen: set[bytes] = set()
 
     def resend(self, letter: Letter, message: TopicMessage) -> None:
         original = message if letter.payload == "kept" else self._original(letter)
         if letter.reason == _HOLDS_A_RECORD:
             self.held["not_a_trace"] += 1
-        elif letter.origin_topic not in (None, self._origin.topic):
+        elif letter.origin_topic not in self._our_topics:
             self.held["other_input_topic"] += 1
         elif original is None:
             self.held["payload_gone"] += 1
@@ -106,7 +107,7 @@ class Resender:
 
     def _original(self, letter: Letter) -> TopicMessage | None:
         """Fetches the message from the input topic, for a dead letter that lacks its payload."""
-        if letter.origin_partition is None or letter.origin_offset is None:
+        if letter.origin_topic != self._origin.topic or letter.origin_partition is None or letter.origin_offset is None:
             return None
         found = self._origin.fetch(letter.origin_partition, letter.origin_offset)
         # Another size means another message: the topic was made anew.

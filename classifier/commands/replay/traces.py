@@ -14,6 +14,7 @@ from classifier.kafka.scan import Scan, TopicMessage
 from classifier.model.feedback import FeedbackRecord, encode_feedback
 from classifier.model.time_range import TimeRange
 from classifier.pipeline import Pipeline
+from classifier.pipeline.keys import is_keyed
 from classifier.pipeline.matching import Matcher
 from classifier.pipeline.stream import FEEDBACK_ONLY, Stream, TraceResult
 
@@ -60,30 +61,42 @@ class Replay:
         self._on_rejected, self._on_feedback = on_rejected, on_feedback
         self._waiting_since: dict[str, float] = {}
         """By id, the feedback of earlier partitions whose run may be on a later one."""
-        self._inside: set[tuple[int, str]] = set()
-        """The offset and trace id of each buffered fragment that lies in the range."""
+        self._inside: dict[tuple[int, str], str] = {}
+        """Where each buffered fragment that lies in the range is, by its message's serial number and its trace id."""
 
     def records(self, on_message: Callable[[], None]) -> Iterator[tuple[str, bytes]]:
         """Each encoded record, with its trace id.
 
-        One partition at a time, so that each has all the memory for open traces and the order repeats.
+        Keyed input is read one partition at a time, so that each has all the memory for open traces. Otherwise any
+        partition may hold a part of a trace, and they are read together.
         """
         matcher = Matcher(self._pipeline.settings.assembly)
-        for partition in self._scan.partitions:
-            stream = Stream(self._pipeline, matcher)
-            for message in self._scan.read(partition, go_on=lambda: bool(self._inside)):
-                yield from self._keep(self._add(stream, message))
-                yield from self._keep(stream.due(partition))
+        every = self._scan.partitions
+        for partitions in [[number] for number in every] if self._is_keyed() else [every]:
+            stream, cut = Stream(self._pipeline, matcher), set(filter(self._scan.begins_with_a_gap, partitions))
+            for serial, message in enumerate(self._scan.read_merged(partitions, lambda: bool(self._inside))):
+                if message.partition in cut:
+                    cut.remove(message.partition)
+                    stream.assembler.partition(0).lost_before = message.timestamp / 1000
+                yield from self._keep(self._add(stream, serial, message))
+                yield from self._keep(stream.due())
                 if not self._window.is_past(message.timestamp):
                     on_message()
             if self._inside:
-                yield from self._keep(stream.due(partition, drained_at=self._now))
+                yield from self._keep(stream.due(drained_at=self._now))
                 yield from self._keep(stream.finish())
             elif self._on_feedback:  # feedback on another partition may judge a run from just before the range
                 read_to = self._now if self._window.until is None else min(self._now, self._window.until / 1000)
-                yield from self._keep(stream.due(partition, drained_at=read_to))
+                yield from self._keep(stream.due(drained_at=read_to))
             self._waiting_since = {one.feedback["id"]: one.since for one in matcher.partition(0).waiting.values()}
         self._write_feedback(one for one, time in matcher.finish() if self._came_inside(time))
+
+    def _is_keyed(self) -> bool:
+        """Reads up to the first message that is not."""
+        scan, decode, settings = self._scan, Stream(self._pipeline).decode, self._pipeline.settings.assembly
+        messages = (message for number in scan.partitions for message in scan.read(number))
+        keyed = (is_keyed(message.key, decode(message.value or b"")[0], settings) for message in messages)
+        return len(scan.partitions) == 1 or settings.whole_traces or all(keyed)
 
     def _came_inside(self, grace_ended: float) -> bool:
         return round((grace_ended - self._pipeline.settings.assembly.grace_seconds) * 1000) in self._window
@@ -100,22 +113,15 @@ class Replay:
                 self.totals.feedback += 1
                 self._on_feedback(one["trace_id"], encode_feedback(one))
 
-    def _add(self, stream: Stream, message: TopicMessage) -> Iterator[TraceResult]:
+    def _add(self, stream: Stream, serial: int, message: TopicMessage) -> Iterator[TraceResult]:
         fragments, rejected = stream.decode(message.value or b"")
         if message.timestamp in self._window:
             self.totals.messages += 1
-            self._inside.update((message.offset, fragment.trace_id) for fragment in fragments)
+            place = self._scan.place(message.partition, message.offset)
+            self._inside |= {(serial, fragment.trace_id): place for fragment in fragments}
             if rejected:
-                self._on_rejected(self._scan.place(message.partition, message.offset), rejected)
-        time = message.timestamp / 1000
-        return stream.add(
-            fragments,
-            self._now,
-            partition=message.partition,
-            offset=message.offset,
-            timestamp=time,
-            keying="trace" if len(self._scan.partitions) == 1 else stream.keying(message.key, fragments, time),
-        )
+                self._on_rejected(place, rejected)
+        return stream.add(fragments, self._now, offset=serial, timestamp=message.timestamp / 1000)
 
     def _keep(self, outcomes: Iterable[TraceResult]) -> Iterator[tuple[str, bytes]]:
         totals = self.totals
@@ -125,9 +131,10 @@ class Replay:
                 self._keep_feedback(outcome, self._came_inside(closed.closed_at))
                 continue
             pieces = [(offset, closed.trace_id) for offset in closed.offsets]
-            inside = [piece in self._inside for piece in pieces]
-            self._inside.difference_update(pieces)
-            self._keep_feedback(outcome, inside[0])
+            inside = [self._inside.get(piece, "") for piece in pieces]
+            for piece in pieces:
+                self._inside.pop(piece, None)
+            self._keep_feedback(outcome, bool(inside[0]))
             if not inside[0]:
                 totals.began_before += any(inside)
                 continue
@@ -139,5 +146,5 @@ class Replay:
             if outcome.skipped:
                 totals.skipped[outcome.skipped] += 1
             if outcome.rejected:
-                self._on_rejected(self._scan.place(closed.partition, closed.offsets[0]), outcome.rejected)
+                self._on_rejected(inside[0], outcome.rejected)
             yield from ((closed.trace_id, record) for record in outcome.encoded)

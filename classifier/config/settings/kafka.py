@@ -24,7 +24,7 @@ class KafkaSettings(SettingsSection):
     feedback_topic: str | None = None
     """Where feedback on recorded runs is kept; `<group id>-feedback` when unset."""
     group_id: str = "trace-classifier"
-    """The consumer group, and the prefix of transactional ids and of the state topic."""
+    """The consumer group, and the prefix of transactional ids and of the state and repartition topics."""
     start_from: Literal["earliest", "latest"] = "earliest"
     """Where a new group starts."""
     dead_letter_payloads: bool = True
@@ -74,6 +74,10 @@ class KafkaSettings(SettingsSection):
     @property
     def state_topic(self) -> str:
         return f"{self.group_id}-state"
+
+    @property
+    def repartition_topic(self) -> str:
+        return f"{self.group_id}-repartition"
 
     @property
     def effective_feedback_topic(self) -> str:

@@ -65,11 +65,11 @@ def test_every_fault_is_reported_in_one_run(broker, admin, name):
 
 
 @server
-def test_unkeyed_input_fails_and_names_the_collectors_setting(broker, admin, name):
+def test_unkeyed_input_passes_and_names_the_collectors_setting(broker, admin, name):
     messages = [(None, value, number % 2) for number, (_, value, _) in enumerate(keyed("pydantic_ai/loop.*", 2))]
     produce(broker, create_topic(admin, name, 2), [*messages, (None, b"no trace", 0)])
     done = doctor(broker.bootstrap_servers, name)
-    assert (done.returncode, found(done, "fail")) == (1, ["keys"])
+    assert (done.returncode, found(done, "fail")) == (0, [])
     assert "partition_traces_by_id: true" in done.stdout
     assert re.search(
         r"warn +unreadable +1 would be dead letters \(unknown_format\).*partition 0, offset 1", done.stdout

@@ -84,6 +84,7 @@ def test_a_user_with_no_acls_is_told_each_that_is_needed(root):
         "transactions",
     ]
     assert "Ask for Read and Write on the topic spans-state." in done.stdout
+    assert "Ask for Read and Write on the topic spans-repartition." in done.stdout
     assert "feedback topic" in found(done, "warn")
     assert "Ask for Write on the topic spans-feedback." in done.stdout
 

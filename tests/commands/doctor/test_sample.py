@@ -42,10 +42,10 @@ def sent(values, key=KEY, partition=HOME, age=5000, near_start=False):
         (sent(SPANS), {}, "ok", "as the Collector does"),
         (sent(SPANS, partition=AWAY), {}, "note", "not hashed as"),
         (sent(SPANS[:2]) + sent(SPANS[2:], partition=AWAY), {}, "fail", "more than one partition"),
-        (sent(SPANS, key=b"host-1"), {}, "warn", "something other than their trace id"),
+        (sent(SPANS, key=b"host-1"), {}, "note", "through trace-classifier-repartition"),
         (sent(SPANS, key=b"chat-1"), {"trust_keys": True}, "ok", "trust_keys"),
-        (sent(SPANS, key=None), {}, "fail", "have no key"),
-        (sent(SPANS, key=None, partition=0), {"partitions": 1}, "note", "one partition"),
+        (sent(SPANS, key=None), {}, "note", "not keyed by their trace id"),
+        (sent(SPANS, key=None, partition=0), {"partitions": 1}, "ok", "one partition"),
         (sent([DATA], key=None), {"whole_traces": True}, "ok", "not needed"),
         (sent(SPANS, key=None), {"whole_traces": True}, "fail", "several messages"),
         (sent([b'{"messages": []}'], key=None), {}, "note", "no OTLP message"),
@@ -56,7 +56,15 @@ def test_keys(examine, messages, options, level, words):
     assert (finding.level, words in finding.text) == (level, True)
 
 
-@pytest.mark.parametrize("messages", [sent(SPANS[:-1], age=1), sent(SPANS[2:], near_start=True)], ids=["open", "cut"])
+@pytest.mark.parametrize(
+    "messages",
+    [
+        sent(SPANS[:-1], age=1),
+        sent(SPANS[2:], near_start=True),
+        [each._replace(before_others=True) for each in sent(SPANS[2:], key=None)],
+    ],
+    ids=["open", "cut", "cut on another partition"],
+)
 def test_a_trace_at_an_edge_of_the_sample_is_not_held_against_its_agent(examine, messages):
     findings = examine(messages)
     assert (findings["sample"].level, "left out: 1 trace" in findings["sample"].text) == ("warn", True)

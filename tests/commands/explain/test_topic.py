@@ -26,6 +26,7 @@ def test_a_trace_is_read_whole_from_its_keys_partition_as_the_worker_read_it(sit
     [record] = (found for found in map(json.loads, cli("replay").out.splitlines()) if found["trace_id"] == trace)
 
     partitions = []
+    monkeypatch.setattr("classifier.commands.explain.topic._FEW_MESSAGES", 0)
     monkeypatch.setattr(Scan, "read", lambda scan, number: partitions.append(number) or read(scan, number))
     found = cli("explain", trace, "kafka:", "--format", "json").json()
     assert set(partitions) == {partition_for(trace.encode(), 3)}
@@ -54,5 +55,5 @@ def test_a_trace_under_another_hash_or_no_key_is_still_found(site, cli):
         assert f"From {site.input}[{partition}]:0" in cli("explain", trace_id(partition), "kafka:").out
     text = cli("explain", trace_id(9), "kafka:").out
     assert "still waiting" in text
-    assert "incomplete (input_not_keyed)" in text
+    assert "incomplete (root_missing)" in text
     assert "Retention may have removed it" in cli("explain", "f" * 32, "kafka:").err

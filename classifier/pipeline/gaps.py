@@ -1,0 +1,52 @@
+"""Whether a run may have lost spans in a gap of the input: to retention, an offset reset or lost state.
+
+Spans are exported as they end, so a gap takes a run's first steps. The rest, with its root, can look whole.
+"""
+
+from itertools import accumulate
+
+from classifier.model.run import Run
+from classifier.model.spans import Trace
+
+_EXPORT_SECONDS = 60
+"""How long a span may take to reach Kafka, through an SDK's batches, a tail sampler and retries."""
+_CLOCK_SECONDS = 2
+_ORDINARY_PAUSE_NS = 250_000_000
+
+
+def may_reach_back(run: Run, opened_at: float, lost_before: float) -> bool:
+    """Whether a run whose trace's first message came at `opened_at` may have begun before `lost_before`."""
+    if run.start_ns is None or run.end_ns is None:
+        return False
+    start, end = run.start_ns / 1e9, run.end_ns / 1e9
+    if lost_before + _CLOCK_SECONDS < start < opened_at + _CLOCK_SECONDS:
+        return False
+    # The spans' own clock may be anything, as when old traces are published, so only their duration is used.
+    return opened_at - (end - start) - _EXPORT_SECONDS <= lost_before
+
+
+def shows_every_step(run: Run, trace: Trace, *, in_order: bool) -> bool:
+    """Whether a run plainly lacks no step. If its messages came `in_order`, only its first steps are in doubt."""
+    spans = {span.span_id: span for span in trace.spans}
+    models = [spans[call.span_id] for call in run.model_calls if call.span_id in spans]
+    if run.incomplete_reason or not models or run.start_ns is None or run.end_ns is None:
+        return False
+    own = [span.span_id for span in models if span.span_id != run.span_id]
+    if len(set(own)) < len(own):
+        return False  # A turn was restored from a later call's history.
+    first_call, shortest = run.model_calls[0], min(span.end_ns - span.start_ns for span in models)
+    if any(call.position < first_call.position for call in run.calls):
+        return False
+    if not in_order:
+        parts = (
+            spans[part.span_id] for part in (*run.calls, *run.model_calls, *run.retrievals) if part.span_id in spans
+        )
+        starts, ends = zip(*sorted((span.start_ns, span.end_ns) for span in parts), strict=True)
+        pauses = (start - end for start, end in zip((*starts[1:], run.end_ns), accumulate(ends, max), strict=True))
+        if max(pauses) > max(shortest, _ORDINARY_PAUSE_NS):
+            return False
+    conversation = run.conversation
+    if conversation.gap is None:
+        # The first model call that is in sight was the answer to what the user had just said.
+        return any(said.role == "user" and 0 < said.position < first_call.position for said in conversation.messages)
+    return min(span.start_ns for span in models) - run.start_ns <= shortest // 4
