@@ -40,7 +40,7 @@ lint: install-dev
 chaos: install-dev
 	$(BIN)/python -m tests.chaos $(ARGS)
 
-bench: $(VENV)/.bench
+bench: $(VENV)/.bench  ## ARGS="captures --scale 0.1" runs one row, at a tenth of its size
 	$(BIN)/python -m tests.bench $(ARGS)
 
 install: $(VENV)/.runtime

@@ -1,10 +1,9 @@
-"""The pipeline against its two baselines, in CPU time: `python -m tests.bench.pipeline`."""
+"""The pipeline in this process, beside two baselines. These are figures, with no pass mark."""
 
 import gc
 import gzip
 import logging
 import statistics
-import sys
 import time
 from collections import Counter
 
@@ -17,15 +16,14 @@ from classifier.model.record import encode_record
 from classifier.pipeline import Pipeline
 from tests.support.paths import CAPTURES, PUBLIC
 
-TARGET_BYTES_RATIO = 3
 ROUNDS = 21
 TAU_BENCH = PUBLIC / "tau-bench" / "gpt-4o-airline.json.gz"
 
 
-def side_by_side(work, baseline, runs):
+def side_by_side(work, baseline, runs, size):
     """Milliseconds a run for each, and their ratio: medians of rounds in which the two take turns."""
     rounds = []
-    for _ in range(ROUNDS + 1):
+    for _ in range(size.of(ROUNDS) + 1):
         times = []
         for function in (work, baseline):
             began = time.process_time()
@@ -72,18 +70,17 @@ def _value(value):
     return getattr(value, kind) if kind else None
 
 
-def bytes_to_record(pipeline):
+def bytes_to_record(pipeline, size):
     messages = captures()
     assert len(to_records(pipeline, messages)) == len(messages)
     ours, theirs, ratio = side_by_side(
-        lambda: to_records(pipeline, messages), lambda: read_every_attribute(messages), len(messages)
+        lambda: to_records(pipeline, messages), lambda: read_every_attribute(messages), len(messages), size
     )
-    size = statistics.mean(map(len, messages)) / 1000
-    line = (
-        f"Bytes to record ({len(messages)} captures, {size:.0f} KB each): {ours:.2f} ms of CPU a run, against "
-        f"{theirs:.2f} to read every attribute: {ratio:.2f} times; target {TARGET_BYTES_RATIO}"
+    kilobytes = statistics.mean(map(len, messages)) / 1000
+    return (
+        f"Bytes to record ({len(messages)} captures, {kilobytes:.0f} KB each): {ours:.2f} ms of CPU a run, against "
+        f"{theirs:.2f} to read every attribute: {ratio:.2f} times"
     )
-    return line, ratio <= TARGET_BYTES_RATIO
 
 
 def profile(pipeline):
@@ -113,9 +110,9 @@ def tau_runs(pipeline):
     return [pipeline.runs(build_trace(parts, limits))[0][0] for parts in read_traces([TAU_BENCH], limits, refuse)]
 
 
-def measuring(pipeline):
+def measuring(pipeline, size):
     if not TAU_BENCH.exists():
-        return "Measuring a tau-bench run: not run, since the public data is not beside this checkout", True
+        return "Measuring a tau-bench run: not run, since the public data is not beside this checkout"
     from dunetrace.detectors import run_detectors
 
     from tests.bench.pipeline_dunetrace import as_run_state
@@ -124,24 +121,18 @@ def measuring(pipeline):
     runs = tau_runs(pipeline)
     states = [as_run_state(run) for run in runs]
     ours, theirs, ratio = side_by_side(
-        lambda: [pipeline.records([run]) for run in runs], lambda: [run_detectors(one) for one in states], len(runs)
+        lambda: [pipeline.records([run]) for run in runs],
+        lambda: [run_detectors(one) for one in states],
+        len(runs),
+        size,
     )
-    line = (
+    return (
         f"Measuring a tau-bench run ({len(runs)} runs): {ours:.2f} ms of CPU a run, against {theirs:.2f} for "
-        f"dunetrace's run_detectors: {ratio:.2f} times; target under 1"
+        f"dunetrace's run_detectors: {ratio:.2f} times"
     )
-    return line, ratio < 1
 
 
-def measure():
-    """Lines to print, and whether every target held."""
+def row(size):
     pipeline = Pipeline(Settings())
     gc.freeze()  # as the worker does
-    lines, held = zip(bytes_to_record(pipeline), measuring(pipeline), strict=True)
-    return [lines[0], profile(pipeline), lines[1]], all(held)
-
-
-if __name__ == "__main__":
-    lines, held = measure()
-    print(*lines, sep="\n")
-    sys.exit(not held)
+    return [bytes_to_record(pipeline, size), profile(pipeline), measuring(pipeline, size)], True

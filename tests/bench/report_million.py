@@ -1,22 +1,19 @@
-"""How long `report` takes over a million records, and how much memory: `python -m tests.bench.report_million`."""
+"""`report` over a million records, against the release's on the same file."""
 
-import argparse
 import json
-import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 from classifier.config.settings import Settings
 from classifier.model.record import encode_record
 from classifier.pipeline import Pipeline
-from tests.support.command import COMMAND
+from tests.bench.release import against_release, by_turns, commands, cpu_of, finished
 
-SECONDS, MEGABYTES = 60, 300
-"""The bounds for a million records."""
+RECORDS = 1_000_000
+MARK, MEGABYTES = 0.5, 300
 
 
 def write_records(path, total):
@@ -53,31 +50,22 @@ def write_records(path, total):
     return loops
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--records", type=int, default=1_000_000)
-    total = parser.parse_args().records
+def row(size):
+    total, peaks = size.of(RECORDS), {}
+
+    def report(command):
+        output, usage = finished(command, "report", path, "--by", "cohort", "--format", "json")
+        found = json.loads(output)
+        rows = [row for group in found["groups"] for row in group["buckets"] if row["bucket"] == "tool_loop"]
+        assert (found["runs"], sum(row["failures"] for row in rows)) == (total, loops)
+        peaks[command] = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+        return cpu_of(usage)
+
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "records.jsonl"
         loops = write_records(path, total)
-        started = time.monotonic()
-        with subprocess.Popen(
-            [COMMAND, "report", path, "--by", "cohort", "--format", "json"], stdout=subprocess.PIPE
-        ) as child:
-            report = json.load(child.stdout)
-            usage = os.wait4(child.pid, 0)[2]
-        seconds, size = time.monotonic() - started, path.stat().st_size
-    counted = sum(
-        row["failures"] for group in report["groups"] for row in group["buckets"] if row["bucket"] == "tool_loop"
-    )
-    assert (report["runs"], counted) == (total, loops)
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    print(
-        f"report: {total:,} records ({size / 1e9:.2f} GB) in {seconds:.1f} s, "
-        f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU, {megabytes:.0f} MB at peak"
-    )
-    return seconds > SECONDS * max(1, total / 1e6) or megabytes > MEGABYTES
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+        what = f"report on {total:,} records ({path.stat().st_size / 1e9:.2f} GB)"
+        ours, release = by_turns(size.rounds, *(partial(report, command) for command in commands()))
+    line, held = against_release(what, ours, release, "s of CPU", MARK)
+    peak = peaks[commands()[0]]
+    return [line, f"  {peak:.0f} MB at peak; at most {MEGABYTES}"], held and peak <= MEGABYTES

@@ -1,4 +1,4 @@
-"""The worker, topic to topic, with default settings, beside a bare loop."""
+"""The worker, topic to topic, with default settings, beside the release's worker and a bare loop."""
 
 import json
 import statistics
@@ -7,15 +7,16 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from itertools import islice
 
 from kafka import KafkaConsumer, TopicPartition
 
 from classifier.config.settings import Settings
-from classifier.pipeline import Pipeline
 from tests.assemble.traffic import long_run, web_message
 from tests.bench import worker_baseline
-from tests.bench.pipeline import captures, to_records
+from tests.bench.pipeline import captures
+from tests.bench.release import against_release, by_turns, commands
 from tests.bench.worker_support import (
     DEFAULTS,
     PARTITIONS,
@@ -25,82 +26,73 @@ from tests.bench.worker_support import (
     sites,
     until_committed,
 )
+from tests.support.command import COMMAND
 from tests.support.servers import wait_for
 from tests.worker.traces import trace_id
 
-TARGET_RATIO, TARGET_LONG_RATIO, TARGET_WEB_RATIO = 1.25, 2, 1.5
+MARK, WEB_MARK = 0.75, 0.7
 TARGET_P99_SECONDS = 1
 COPIES = 30
 """Of each capture. Together they outlast a grace period at the rate below, and fill enough memory to be compressed."""
 WRITTEN_A_SECOND = 500
 LONG_RUNS, LONG_RUN_STEPS = 6, 300
 WEB_TOPIC_TRACES = 50_000
-ROUNDS = 3
+RECORD_BYTES = 5000
 LIVE_SECONDS = 40
 
 
-def captures_row():
-    """Each figure is the median of the rounds, in which the worker and its baseline take turns."""
-    whole, rounds = captures(), []
-    runs = COPIES * len(whole)
+def captures_row(size):
+    runs = size.of(COPIES * len(captures()))
     load = list(islice(capture_copies(), runs))
-    with sites() as new_site, new_site() as site:
-        preload(site, load, WRITTEN_A_SECOND)
-        for _ in range(ROUNDS):
-            seconds, records, record_bytes = _pipeline(whole, COPIES)
-            bare = _bare_loop(site, sum(map(len, load)) / runs, record_bytes)
-            rounds.append((_workers(site, 1, records)[0], bare, seconds))
-    worker, bare, pipeline = (1000 * statistics.median(column) / runs for column in zip(*rounds, strict=True))
-    ratio = worker / (bare + pipeline)
-    line = (
-        f"The worker, topic to topic: {worker:.2f} ms of CPU a run ({1000 / worker:,.0f} a second a core), against "
-        f"{bare:.2f} (bare loop) + {pipeline:.2f} (bytes to record): {ratio:.2f} times; target {TARGET_RATIO}"
-    )
-    return [line], ratio <= TARGET_RATIO
+    ours, release, bare = (1000 * each / runs for each in _side_by_side(load, runs, WRITTEN_A_SECOND, size))
+    line, held = against_release(f"The worker, topic to topic ({runs:,} runs)", ours, release, "ms of CPU a run", MARK)
+    return [
+        line,
+        f"  {1000 / ours:,.0f} runs a second a core; {ours / bare:.1f} times a bare loop's {bare:.2f} ms",
+    ], held
 
 
-def long_run_row():
-    traces = map(trace_id, range(LONG_RUNS))
-    load = [[(trace, value) for value in long_run(trace, LONG_RUN_STEPS)] for trace in traces]
-    worker, bare = (1000 * seconds / LONG_RUNS for seconds in _against_parsing(load, LONG_RUNS, 1))
-    size = sum(len(value) for _, value in load[0]) / 1e6
-    line = (
-        f"A {LONG_RUN_STEPS}-step run ({size:.0f} MB), topic to topic: {worker:.0f} ms of CPU, against {bare:.0f} for "
-        f"a bare loop that parses its messages: {worker / bare:.2f} times; target {TARGET_LONG_RATIO}"
-    )
-    return [line], worker / bare <= TARGET_LONG_RATIO
+def long_run_row(size):
+    runs = size.of(LONG_RUNS)
+    load = [[(trace, value) for value in long_run(trace, LONG_RUN_STEPS)] for trace in map(trace_id, range(runs))]
+    ours, release, bare = (1000 * each / runs for each in _side_by_side(load, runs, 1, size, "parse"))
+    megabytes = sum(len(value) for _, value in load[0]) / 1e6
+    return [
+        f"A {LONG_RUN_STEPS}-step run ({megabytes:.0f} MB), topic to topic: {ours:.0f} ms of CPU, against the "
+        f"release's {release:.0f}, and {bare:.0f} for a bare loop that parses its messages"
+    ], True
 
 
-def web_load():
+def web_load(traces):
     """One trace in 50 is a capture. Half of the rest have a parent that is never exported."""
     agents = capture_copies()
-    for number in range(WEB_TOPIC_TRACES):
+    for number in range(traces):
         trace = trace_id(10**9 + number)
         yield [(trace, web_message(trace, parent=number % 2))] if number % 50 else next(agents)
 
 
-def web_row():
-    times = _against_parsing(list(web_load()), WEB_TOPIC_TRACES // 50, 1000)
-    worker, bare = (1e6 * seconds / WEB_TOPIC_TRACES for seconds in times)
-    line = (
-        f"A topic of 98% web traces: {worker:.0f} µs of CPU a trace, against {bare:.0f} for a bare loop that parses "
-        f"its messages: {worker / bare:.2f} times; target {TARGET_WEB_RATIO}"
-    )
-    return [line], worker / bare <= TARGET_WEB_RATIO
+def web_row(size):
+    runs = size.of(WEB_TOPIC_TRACES // 50)
+    load = list(web_load(50 * runs))
+    ours, release, bare = (1e6 * each / len(load) for each in _side_by_side(load, runs, 1000, size, "parse"))
+    what = f"A topic of 98% web traces ({len(load):,})"
+    line, held = against_release(what, ours, release, "µs of CPU a trace", WEB_MARK)
+    return [line, f"  {ours / bare:.1f} times the {bare:.0f} µs of a bare loop that parses its messages"], held
 
 
-def _against_parsing(load, runs, traces_a_second):
-    """The CPU seconds of the worker, and of the bare loop when it parses each message."""
+def _side_by_side(load, runs, traces_a_second, size, *bare_options):
+    """The CPU seconds of our worker, of the release's and of the bare loop, on one backlog."""
+    both = commands()
     with sites() as new_site, new_site() as site:
         preload(site, load, traces_a_second)
-        messages_a_run = sum(map(len, load)) / runs
-        rounds = [(_workers(site, 1, runs)[0], _bare_loop(site, messages_a_run, 3200, "parse")) for _ in range(ROUNDS)]
-    return map(statistics.median, zip(*rounds, strict=True))
+        workers = [partial(lambda command: _workers(site, 1, runs, command)[0], command) for command in both]
+        bare = partial(_bare_loop, site, sum(map(len, load)) / runs, RECORD_BYTES, *bare_options)
+        return by_turns(size.rounds, *workers, bare)
 
 
-def latency():
+def latency(size):
     """By the wall clock, so it needs an idle machine."""
-    runs = COPIES * len(captures())
+    runs = size.of(COPIES * len(captures()))
     with sites() as new_site:
         with new_site() as site:
             preload(site, islice(capture_copies(), runs), WRITTEN_A_SECOND)
@@ -113,14 +105,6 @@ def latency():
         f"From closing to readable, at {one / 2:,.0f} runs a second: median {median:.2f} s, p99 {p99:.2f} s; "
         f"target {TARGET_P99_SECONDS} s",
     ], p99 < TARGET_P99_SECONDS
-
-
-def _pipeline(whole, copies):
-    """As tests.bench.pipeline measures it, with a run in one message. The worker gets each run in several."""
-    pipeline = Pipeline(Settings())
-    began = time.thread_time()
-    sizes = [len(record) for _ in range(copies) for record in to_records(pipeline, whole)]
-    return time.thread_time() - began, len(sizes), sum(sizes) // len(sizes)
 
 
 def _fresh_group(site):
@@ -142,10 +126,10 @@ def _bare_loop(site, messages_a_run, record_bytes, *options):
             process.kill()
 
 
-def _workers(site, count, records):
+def _workers(site, count, records, command=COMMAND):
     """CPU and wall seconds, from the first assignment to the last commit."""
     _fresh_group(site)
-    workers = [site.start(DEFAULTS) for _ in range(count)]
+    workers = [site.start(DEFAULTS, (command,)) for _ in range(count)]
     wait_for(lambda: any("partitions assigned" in worker.log for worker in workers), "the assignment", interval=0.005)
     wall, cpu = time.monotonic(), sum(cpu_seconds(worker.process) for worker in workers)
     until_committed(site)

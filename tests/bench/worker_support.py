@@ -39,8 +39,8 @@ def capture_copies():
 
 
 def preload(site, runs, per_second, compression=None):
-    """A backlog that is stamped as if it had been written at this rate, beginning an hour ago."""
-    began = time.time() - 3600
+    """A backlog that is stamped as if it had been written at this rate, beginning two hours ago."""
+    began = time.time() - 7200
     with site.new_producer(compression_type=compression) as producer:
         sent = []
         for number, messages in enumerate(runs):
