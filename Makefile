@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # The tests start the command hundreds of times, and without bytecode each start compiles the whole package.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo broker test test-fast test-lowest lint chaos bench install install-dev lock
+.PHONY: demo broker test test-all test-fast test-lowest lint chaos bench install install-dev lock
 
 demo: install  ## ARGS=--keep-running leaves it up
 	$(BIN)/trace-classifier demo $(ARGS)
@@ -12,11 +12,16 @@ demo: install  ## ARGS=--keep-running leaves it up
 broker: install
 	$(BIN)/python -m classifier.broker $(ARGS)
 
-test: install-dev  ## more processes than cores, since the server tests mostly wait
-	$(BIN)/python -m pytest -n 4 --dist loadfile $(ARGS)
+# More processes than cores, since the server tests mostly wait.
+PYTEST := $(BIN)/python -m pytest -n 4 --dist loadfile --no-loadscope-reorder
+test: install-dev
+	$(PYTEST) $(ARGS)
+
+test-all: install-dev  ## with the whole sweeps, the fault runs and the package builds
+	$(PYTEST) -m "" $(ARGS)
 
 test-fast: install-dev  ## needs no server, and leaves out the slow tests
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not server and not slow" $(ARGS)
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not server and not slow and not full" $(ARGS)
 
 # Tests that between them use every dependency, run with each at the lowest version that pyproject.toml allows.
 LOWEST := $(VENV)/lowest

@@ -1,4 +1,5 @@
 import gc
+import random
 import uuid
 from contextlib import ExitStack, closing
 
@@ -63,6 +64,9 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.server)
         if any(part in item.nodeid for part in SLOW):
             item.add_marker(pytest.mark.slow)
+    # Server tests mostly wait, so they go first, and the others fill the cores beside the last of them.
+    waiting = {item.path for item in items if item.get_closest_marker("server")}
+    items.sort(key=lambda item: item.path not in waiting)
 
 
 def pytest_collection_finish():
@@ -100,6 +104,18 @@ def chromium():
 
     with launch_chromium() as browser:
         yield browser
+
+
+@pytest.fixture(params=["sample", pytest.param("whole", marks=pytest.mark.full)])
+def sample(request):
+    """`sample(cases, size)` is a seeded sample of a sweep's cases. The test's twin in `make test-all` gets them all."""
+
+    def choose(cases, size):
+        cases = list(cases)
+        whole = request.param == "whole" or size >= len(cases)
+        return cases if whole else random.Random(request.node.name).sample(cases, size)
+
+    return choose
 
 
 @pytest.fixture

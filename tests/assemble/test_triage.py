@@ -13,11 +13,11 @@ from classifier.files.reading import read_traces
 from classifier.pipeline import Pipeline
 from tests.assemble.feeding import Feeder, feeder_with, rubric
 from tests.assemble.traffic import web_spans
-from tests.support.paths import CAPTURES, PUBLIC
+from tests.support.paths import CAPTURES, INTEGRATION_CAPTURES
 from tests.worker.traces import message, pairs, span, trace_id, verdict
 
 A = trace_id(1)
-FOLDERS = [CAPTURES, CAPTURES.parent / "recordings", PUBLIC.parent / "captures-more", PUBLIC.parent / "cases"]
+FOLDERS = [CAPTURES, CAPTURES.parent / "recordings", INTEGRATION_CAPTURES, CAPTURES.parent / "cases"]
 
 
 def scoped(scope, *spans):
@@ -35,11 +35,10 @@ def a_span_a_message(fragment):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("folder", FOLDERS, ids=attrgetter("name"))
-def test_the_stream_gives_what_classify_gives_a_span_at_a_time(folder):
-    if not folder.exists():
-        pytest.skip(f"{folder.name} is not beside this checkout")
+def test_the_stream_gives_what_classify_gives_a_span_at_a_time(folder, sample):
     whole, compared = Pipeline(Settings(), rubric()), Counter()
-    for path in sorted(path for path in folder.rglob("*.*") if path.name.endswith((".gz", ".pb", ".json"))):
+    files = sorted(path for path in folder.rglob("*.*") if path.name.endswith((".gz", ".pb", ".json")))
+    for path in sample(files, 80):
         for fragments in read_traces([path], whole.settings.limits, lambda *_: None):
             values = [value for fragment in fragments for value in a_span_a_message(fragment)]
             expected, feeder = whole.classify(fragments), Feeder().send(0, *values).drain(1000)

@@ -17,6 +17,7 @@ from tests.worker.traces import message, run_spans, trace_id
 
 @pytest.mark.server
 @pytest.mark.timeout(900)
+@pytest.mark.full
 def test_short_chaos(tmp_path):
     try:
         done, problems = run(SHORT_RUNS, 1, tmp_path)

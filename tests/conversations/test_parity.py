@@ -81,7 +81,7 @@ def plain(messages):
     return kept
 
 
-@pytest.mark.slow
+@pytest.mark.full
 def test_the_tau_runs():
     seen = Counter()
     for number, messages in enumerate(tau_conversations()):

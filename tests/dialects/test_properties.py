@@ -40,9 +40,9 @@ def lost_a_callers_attributes(trace, hidden):
     return any(key.startswith("agent.") for span in callers for key in span.attributes)
 
 
-def flips_under(hide, seed):
+def flips_under(hide, chosen, seed):
     found, changed = {}, 0
-    for name, trace, before in baselines():
+    for name, trace, before in chosen:
         hidden = hide(trace, Random(f"{seed} {name}"))
         if not before or lost_a_callers_attributes(trace, hidden):
             continue
@@ -56,14 +56,14 @@ def flips_under(hide, seed):
 
 
 @pytest.mark.parametrize("hide", hiding.HIDINGS)
-def test_hiding_evidence_never_flips_a_verdict(hide):
-    flipped, changed = flips_under(hide, seed=1)
+def test_hiding_evidence_never_flips_a_verdict(hide, sample):
+    flipped, changed = flips_under(hide, sample(baselines(), 150), seed=1)
     assert flipped == {}
     assert changed > 10
 
 
 def test_a_loss_that_leaves_no_mark_does_flip_verdicts():
-    assert flips_under(hiding.errors_erased, seed=1)[0]
+    assert flips_under(hiding.errors_erased, baselines(), seed=1)[0]
 
 
 def one_span_each(message):
@@ -74,8 +74,8 @@ def one_span_each(message):
                 yield TracesData(resource_spans=[alone]).SerializeToString()
 
 
-def test_the_order_and_repetition_of_spans_never_change_a_record():
-    for name, (message,) in samples().items():
+def test_the_order_and_repetition_of_spans_never_change_a_record(sample):
+    for name, (message,) in sample(samples().items(), 80):
         random, parts = Random(name), list(one_span_each(message))
         parts += random.choices(parts, k=3)
         random.shuffle(parts)

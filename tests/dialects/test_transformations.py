@@ -19,8 +19,8 @@ CASES = [
 SEEDS = 2
 
 
-def transformed(transform):
-    for case in CASES:
+def transformed(transform, chosen):
+    for case in chosen:
         (trace,) = (trace for trace in read(case["path"]) if trace.trace_id == case["trace_id"])
         (run,) = runs_of(trace)
         for seed in range(SEEDS):
@@ -30,9 +30,9 @@ def transformed(transform):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("transform", transformations.ALL, ids=lambda transform: transform.__name__)
-def test_no_verdict_flips(transform):
+def test_no_verdict_flips(transform, sample):
     wrong, found, faults = {}, 0, 0
-    for case, trace in transformed(transform):
+    for case, trace in transformed(transform, sample(CASES, 150)):
         runs, skipped = pipeline().runs(trace)
         if not runs:
             # With its kinds renamed a trace may give no run, and then the user must be told why.

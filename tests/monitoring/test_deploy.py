@@ -53,6 +53,7 @@ def test_the_image_is_built_in_stages_and_does_not_run_as_root():
     assert int(dict(DOCKERFILE)["USER"].split(":")[0]) > 0
 
 
+@pytest.mark.full
 def test_the_dockerfiles_install_steps_give_a_working_command(tmp_path):
     stage = DOCKERFILE[1 : [verb for verb, _ in DOCKERFILE].index("FROM", 1)]
     let_in = re.findall(r"^!(.+)$", (ROOT / ".dockerignore").read_text(), re.MULTILINE)

@@ -40,6 +40,7 @@ def as_git_url(source):
 
 
 @pytest.mark.parametrize("packaged", [as_wheel, as_git_url])
+@pytest.mark.full
 def test_the_installed_command_has_all_its_files(packaged, source, tmp_path):
     venv = tmp_path / "venv"
     python, command = venv / "bin/python", venv / "bin/trace-classifier"

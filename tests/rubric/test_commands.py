@@ -39,10 +39,11 @@ def test_a_misspelt_set_is_refused():
     assert (done.returncode, "did you mean 'judge_required'" in done.stderr) == (2, True)
 
 
-def test_the_audit_finds_no_flip_on_the_captures():
-    done = run_command("rubric", "audit", *CAPTURES.glob("*/*.pb.gz"))
+def test_the_audit_finds_no_flip_on_the_captures(sample):
+    files = sample(sorted(CAPTURES.glob("*/*.pb.gz")), 120)
+    done = run_command("rubric", "audit", *files)
     assert done.returncode == 0, done.stdout
-    assert "on 468 runs" in done.stdout
+    assert f"on {len(files)} runs" in done.stdout
     assert "No verdict flipped." in done.stdout
 
 
@@ -74,6 +75,7 @@ def test_the_public_judged_runs(name, runs, failed, budget, unjudged):
 
 
 @pytest.mark.parametrize("rubric", [(), ("--rubric", CUSTOMER_SERVICE)], ids=["default", "customer-service"])
+@pytest.mark.full
 def test_the_audit_finds_no_flip_on_the_public_runs(rubric):
     files = [*public("tau-bench").glob("*.gz"), *public("tau2-sierra").glob("*.gz")]
     files += [*public("otel-agentevals").glob("*.json"), *public("atif-harbor-golden").glob("*.json")]

@@ -6,7 +6,7 @@ from classifier.kafka.keys import partition_for
 from tests.support.servers import wait_for
 from tests.worker.traces import linked_verdict, message, run_spans, trace_id
 
-pytestmark = pytest.mark.server
+pytestmark = [pytest.mark.server, pytest.mark.full]
 
 
 def send_run(site, number, partition, producer=None):

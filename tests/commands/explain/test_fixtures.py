@@ -35,14 +35,14 @@ def check_bucket(bucket, measurement, positions):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("folder", [path for path in FOLDERS if path.is_dir()], ids=lambda path: path.name)
-def test_every_verdict_is_the_records_and_follows_from_its_clauses(folder):
+def test_every_verdict_is_the_records_and_follows_from_its_clauses(folder, sample):
     # The second rubric brings in the buckets that apply only to judged, unattended or cited runs.
     strict = {"judge_required": True, "unattended": True, "citations_required": True}
     explained = 0
     for parameters in [{}, strict] if folder.name == "pydantic_ai" else [{}]:
         explainer = TraceExplainer(Settings(parameters=parameters), 100)
         pipeline = explainer.pipeline
-        for file in sorted([*folder.rglob("*.gz"), *folder.rglob("*.json")]):
+        for file in sample(sorted([*folder.rglob("*.gz"), *folder.rglob("*.json")]), 8):
             for trace in read_traces([file], pipeline.settings.limits, lambda where, error: pytest.fail(where)):
                 if not (records := pipeline.classify(trace).records):
                     continue
