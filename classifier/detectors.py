@@ -1,4 +1,4 @@
-"""For writing a bucket's rule in Python. docs/rubrics.md shows how one is registered.
+"""For writing a bucket's rule in Python. docs/rubrics.md has an example, and detectors.pyi every field's type.
 
 A detector takes a `Run` and gives True or False, or the steps that are at fault. Reading a value that the trace
 does not show raises `MissingEvidence`; let it pass, and the bucket is unavailable for that run.
@@ -8,11 +8,14 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias, TypeVar
 
 from classifier.model.missing import MissingEvidence
+from classifier.rubric.language.step_fields import FIELDS
 from classifier.rubric.plugins.views import View
 
 __all__ = ["MissingEvidence", "Run", "matching"]
 
 Run: TypeAlias = View
+# `Call` and the other kinds of item, for annotations.
+globals().update({subject.title().replace("_", ""): View for subject in FIELDS})
 _Item = TypeVar("_Item")
 
 

@@ -19,6 +19,7 @@ from opentelemetry.util.re import parse_env_headers
 from classifier.kafka.connection import Connection, producer_config
 from classifier.kafka.keys import trace_key
 from classifier.model.feedback import (
+    EVALUATION_COMMENT,
     EVALUATION_EVENT,
     EVALUATION_LABEL,
     EVALUATION_NAME,
@@ -29,6 +30,7 @@ from classifier.model.feedback import (
 
 _PROTOBUF = "application/x-protobuf"
 _LOGS_PATH = "/v1/logs"
+_MAX_COMMENT = 10_000
 
 
 def feedback(
@@ -37,6 +39,7 @@ def feedback(
     *,
     evaluator: str = "user",
     score: float | None = None,
+    comment: str | None = None,
     span_id: str | int | None = None,
     feedback_id: str | None = None,
     endpoint: str | None = None,
@@ -57,7 +60,7 @@ def feedback(
         raise ValueError("timeout_seconds must be above 0")
     trace = _id("trace_id", trace_id, 32)
     span = b"" if span_id is None else _id("span_id", span_id, 16)
-    message = _encode(trace, span, evaluator, verdict, score, str(feedback_id or uuid.uuid4()))
+    message = _encode(trace, span, evaluator, verdict, score, str(feedback_id or uuid.uuid4()), comment)
     if bootstrap_servers is None:
         _post(_logs_url(endpoint), message, timeout_seconds)
         return
@@ -80,7 +83,9 @@ def _id(name: str, given: str | int, digits: int) -> bytes:
     return bytes.fromhex(text)
 
 
-def _encode(trace: bytes, span: bytes, evaluator: str, verdict: Any, score: Any, feedback_id: str) -> bytes:
+def _encode(
+    trace: bytes, span: bytes, evaluator: str, verdict: Any, score: Any, feedback_id: str, comment: Any
+) -> bytes:
     if verdict is None and score is None:
         raise ValueError("give a verdict or a score")
     if score is not None and not (isinstance(score, int | float) and math.isfinite(score)):
@@ -96,6 +101,8 @@ def _encode(trace: bytes, span: bytes, evaluator: str, verdict: Any, score: Any,
     event = records.add(time_unix_nano=time.time_ns(), trace_id=trace, span_id=span)
     event.event_name = EVALUATION_EVENT
     texts = {EVALUATION_NAME: evaluator, EVALUATION_LABEL: label, FEEDBACK_ID: feedback_id}
+    if comment:
+        texts[EVALUATION_COMMENT] = str(comment)[:_MAX_COMMENT].encode(errors="replace").decode()
     for key, value in texts.items():
         if value is not None:
             event.attributes.add(key=key).value.string_value = value

@@ -14,6 +14,7 @@ from classifier.commands.doctor import examine
 from classifier.commands.doctor.checks import CheckGroup, CheckResult
 from classifier.model.prose import plural
 from classifier.pipeline import Pipeline
+from classifier.pipeline.rubrics import load_rubric
 
 _STYLES = {"ok": "green", "note": "dim", "warn": "yellow", "fail": "bold red"}
 _INDENT = 24
@@ -28,7 +29,8 @@ def command(
     ] = 2000,
 ) -> None:
     """Check the broker, topics, permissions and keys, and say what each agent's traces can show. Writes nothing."""
-    pipeline = Pipeline(shared.start())
+    settings = shared.start()
+    pipeline = Pipeline(settings, load_rubric(settings.rubric, settings.parameters, settings))
     console = Console(highlight=False, soft_wrap=True)
     levels: Counter[str] = Counter()
     for line in examine(pipeline, sample):

@@ -46,7 +46,7 @@ def command(
 ) -> None:
     """Receive OTLP from your agent, and classify its runs with no broker."""
     settings = shared.start()
-    reloader = RubricReloader(settings)
+    reloader = RubricReloader(settings, drafts=True)
     reloader.listen_for_sighup()
     pipeline = Pipeline(settings, reloader.load())
     metrics = Metrics(pipeline.rubric, settings.metrics)

@@ -35,7 +35,7 @@ def list_buckets(
 
     settings = shared.start({"rubric": file} if file else None)
     checked = check_rubric(settings.rubric, settings.parameters, settings)
-    loaded = checked.rubric_or_raise()
+    loaded = checked.rubric_or_raise(drafts=True)
     buckets = [(bucket, checked.draft.buckets[bucket.id].spec) for bucket in loaded.buckets]
     if output == "json":
         listed = [asdict(bucket) | spec.definition() for bucket, spec in buckets]

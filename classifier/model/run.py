@@ -122,6 +122,7 @@ class Document:
     sources: tuple[str, ...] = ()
     """Other names that an answer may cite it by: a URL, a file name, a title."""
     text: Maybe[str] = ""
+    metadata: Maybe[dict[str, Any]] = field(default_factory=dict)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -161,6 +162,8 @@ class Evaluation(Step):
     failed: bool = False
     key: str = ""
     """A digest of the evaluation as it was sent: the same for a resent one, and different for another user's."""
+    comment: str | None = None
+    """What the evaluator wrote. It is content, so only `explain` shows it."""
     response_id: str | None = None
     """The model's response that it says that it is about."""
     named_by_span: bool = False

@@ -12,7 +12,7 @@ from classifier.model.record import Record
 from classifier.model.run import Run
 from classifier.model.spans import Fragment
 from classifier.pipeline.feedback import feedback_records
-from classifier.pipeline.rubrics import load_rubric
+from classifier.pipeline.rubrics import try_rubric
 from classifier.pipeline.runs import RunReader
 from classifier.rubric import Rubric
 from classifier.rubric.engine.records import build_records
@@ -36,7 +36,7 @@ class Classified:
 class Pipeline(RunReader):
     def __init__(self, settings: Settings, rubric: Rubric | None = None) -> None:
         super().__init__(settings)
-        self.rubric = rubric or load_rubric(settings.rubric, settings.parameters, settings)
+        self.rubric = rubric or try_rubric(settings).rubric
 
     def classify(self, fragments: Sequence[Fragment], incomplete_reason: str | None = None) -> Classified:
         """Classify the fragments of one trace. Raises Rejected when they do not make a readable trace."""

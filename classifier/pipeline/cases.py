@@ -82,6 +82,7 @@ class _CaseEvents:
             result=step.result if outcome == "ok" else None,
             offered=self.tools is None or name in self.tools,
             schema=(self.tools or {}).get(name),
+            error_type=step.error_type,
             error_message=step.error or "",
             refusal=step.refusal or read_refusal(None, step.error or "", name),
             read_documents=as_documents,
@@ -109,7 +110,7 @@ class _CaseEvents:
 
     def _retrieval(self, step: CaseStep) -> None:
         documents = [
-            Document(id=one.id, score=RETRIEVAL_DETAILS_MISSING if one.score is None else one.score, text=one.text)
+            Document(**dict(one) | {"score": RETRIEVAL_DETAILS_MISSING if one.score is None else one.score})
             for one in step.retrieve or ()
         ]
         retrieval = Retrieval(documents=documents, failed=step.error is not None, attributes=step.attributes)

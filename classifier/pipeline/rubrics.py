@@ -2,6 +2,7 @@
 
 import ctypes
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -25,6 +26,16 @@ def load_rubric(
 ) -> Rubric:
     """Raises UsageError, with all of the rubric's problems."""
     return check_rubric(path, parameters, settings, every_case=False).rubric_or_raise()
+
+
+def try_rubric(settings: Settings) -> load.Checked:
+    """For every command but the worker. A bucket that lacks its cases gives a warning. Raises UsageError."""
+    checked = check_rubric(settings.rubric, settings.parameters, settings, every_case=False)
+    checked.rubric_or_raise(drafts=True)
+    if drafts := ", ".join(dict.fromkeys(checked.draft.lacking_cases.values())):
+        advice = "A worker will refuse this rubric until `rubric check` passes."
+        print(f"warning: these buckets lack cases, and are tried as drafts: {drafts}. {advice}", file=sys.stderr)
+    return checked
 
 
 def check_rubric(

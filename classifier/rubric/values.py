@@ -2,12 +2,18 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from classifier.model.missing import Missing
 
 _NESTING = frozenset({dict, list, tuple})
+_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+(?:'[a-z]+)?")
+_NUMBER = re.compile(r"(?<![A-Za-z\d])\d+(?:[.,]\d+)*")
+_SWAP_MARKS = str.maketrans(",.", ".,")
+_ENGLISH_NUMBER = re.compile(r"\d{1,3}(,\d{3})+(\.\d+)?|\d+(\.\d+)?")
 
 
 def leaves(value: Any) -> list[tuple[str, Any]]:
@@ -101,6 +107,17 @@ def mentions(text: str, name: str) -> int:
 def _joins(left: str, right: str) -> bool:
     # Only ASCII, because many scripts put no space round an id.
     return left.isascii() and left.isalnum() and right.isalnum()
+
+
+def words(text: str) -> list[str]:
+    """The words of a text, in lower case. In Chinese and Japanese, which put no space round one, each character."""
+    return _WORD.findall(text.casefold().replace("’", "'"))
+
+
+def numbers(text: str) -> set[float]:
+    """The numbers that a text writes out, without their signs. `1,200.50` and `1.200,50` are the same."""
+    written = (one if _ENGLISH_NUMBER.fullmatch(one) else one.translate(_SWAP_MARKS) for one in _NUMBER.findall(text))
+    return {float(one.replace(",", "")) for one in written if _ENGLISH_NUMBER.fullmatch(one)}
 
 
 def plain_source(name: str) -> str:

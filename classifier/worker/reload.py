@@ -12,7 +12,7 @@ from classifier.config.textfile import observing_reads
 from classifier.model.errors import UsageError
 from classifier.monitoring.metrics import Metrics
 from classifier.pipeline import Pipeline
-from classifier.pipeline.rubrics import load_rubric
+from classifier.pipeline.rubrics import load_rubric, try_rubric
 from classifier.rubric import Rubric
 
 _LOOK_SECONDS = 1
@@ -29,8 +29,11 @@ class RubricReloader:
     that is swapped, as in a mounted ConfigMap, and works on any file system.
     """
 
-    def __init__(self, settings: Settings, monotonic: Callable[[], float] = time.monotonic) -> None:
-        self._settings, self._monotonic = settings, monotonic
+    def __init__(
+        self, settings: Settings, monotonic: Callable[[], float] = time.monotonic, drafts: bool = False
+    ) -> None:
+        """With `drafts`, buckets that lack their cases are let through."""
+        self._settings, self._monotonic, self._drafts = settings, monotonic, drafts
         self._loaded: dict[Path, _Stamp] = {}
         self._seen: dict[Path, _Stamp] = {}
         self._look_at = 0.0
@@ -56,6 +59,8 @@ class RubricReloader:
             stamps.setdefault(path, _stamp(path))
 
         with observing_reads(watch):
+            if self._drafts:
+                return try_rubric(settings).rubric
             return load_rubric(settings.rubric, settings.parameters, settings)
 
     def due(self) -> bool:

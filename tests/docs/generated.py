@@ -9,7 +9,7 @@ from classifier.config.settings import Settings
 from classifier.dialects.conventions.spec import Convention, Fields, Location
 from classifier.model.reasons import NOT_APPLICABLE, UNAVAILABLE
 from classifier.pipeline.rubrics import load_rubric
-from classifier.rubric.language.step_fields import ORDER_FIELDS, OWN_FIELDS, SPAN_FIELDS
+from classifier.rubric.language.step_fields import FIELDS, ORDER_FIELDS, OWN_FIELDS, SPAN_FIELDS
 from classifier.rubric.loading.draft import default_parameters
 from classifier.rubric.loading.spec import BucketSpec, CaseRun, CaseStep, RubricFile
 from classifier.rubric.parameters import Parameters
@@ -98,10 +98,54 @@ PAGES = [
 ]
 
 
+STUB = ROOT / "classifier" / "detectors.pyi"
+_TYPES = {"flag": "bool", "number": "float", "name": "str", "text": "str", "json": "Any", "attributes": "Attributes"}
+_STUB_HEAD = """# Generated from the rule language's fields by `python -m tests.docs.generated`.
+# ruff: noqa: E501
+# fmt: off
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Literal, TypeVar
+
+from classifier.model.missing import MissingEvidence as MissingEvidence
+
+_Item = TypeVar("_Item")
+
+def matching(items: Iterable[_Item], test: Callable[[_Item], object]) -> Iterator[_Item]: ...
+
+class Attributes:
+    def __contains__(self, name: str) -> bool: ...
+    def __getitem__(self, name: str) -> Any: ...
+"""
+
+
+def stub():
+    """The types of what a Python detector is given. A text or a number may be null where the docs say so."""
+
+    def title(name):
+        return name.title().replace("_", "")
+
+    classes = {"Run": {"parameters": "dict[str, Any]"}}
+    for subject, own in FIELDS.items():
+        for path, field in own.items():
+            group, _, name = path.rpartition(".")
+            kind = f"Sequence[{title(field.of)}]" if field.of else _TYPES[field.kind]
+            if field.choices:
+                kind = f"Literal[{', '.join(map(json.dumps, field.choices))}]"
+            if name == "error_type" or re.search(r"null|if any|if one did|if it was", field.meaning):
+                kind += " | None"
+            if group:
+                classes[title(subject)][group] = f"_{title(group)}"
+            if not field.second_pass:
+                classes.setdefault(f"_{title(group)}" if group else title(subject), {})[name] = kind
+    bodies = {name: "".join(f"    {key}: {kind}\n" for key, kind in own.items()) for name, own in classes.items()}
+    return _STUB_HEAD + "".join(f"\nclass {name}:\n{body}" for name, body in bodies.items())
+
+
 def current(page):
     return BLOCK.sub(lambda found: found[1] + BLOCKS[found[2]]() + found[3], page.read_text(encoding="utf-8"))
 
 
 if __name__ == "__main__":
+    STUB.write_text(stub(), encoding="utf-8")
     for page in PAGES:
         page.write_text(current(page), encoding="utf-8")

@@ -36,6 +36,10 @@ def test_generated_parts_are_current(page):
     assert page.read_text(encoding="utf-8") == generated.current(page), "run python -m tests.docs.generated"
 
 
+def test_the_detectors_types_are_current():
+    assert generated.STUB.read_text(encoding="utf-8") == generated.stub(), "run python -m tests.docs.generated"
+
+
 @each_page
 def test_links_lead_somewhere(page):
     broken = []

@@ -3,6 +3,9 @@ from collections import Counter
 
 import pytest
 
+from classifier.config.settings import Settings
+from classifier.model.errors import UsageError
+from classifier.worker.reload import RubricReloader
 from tests.rubric.helpers import CUSTOMER_SERVICE, transcript, write, write_lines
 from tests.support.command import classify, run_command
 from tests.support.paths import CAPTURES, public
@@ -81,3 +84,14 @@ def test_the_audit_finds_no_flip_on_the_public_runs(rubric):
     files += [*public("otel-agentevals").glob("*.json"), *public("atif-harbor-golden").glob("*.json")]
     done = run_command("rubric", "audit", *rubric, *files)
     assert (done.returncode, "No verdict flipped." in done.stdout) == (0, True), done.stdout
+
+
+def test_a_draft_can_be_tried_but_not_given_to_a_worker(tmp_path):
+    draft = "buckets: [{id: asked, description: It asked., severity: minor, fix: Do not., rule: {ending: answered}}]"
+    rubric, runs = write(tmp_path, draft), write_lines(tmp_path, [transcript()])
+    tried = run_command("classify", runs, "--rubric", rubric)
+    assert (tried.returncode, json.loads(tried.stdout)["fired"]) == (0, ["asked"])
+    assert "tried as drafts: asked" in tried.stderr
+    assert run_command("rubric", "check", rubric).returncode == 1
+    with pytest.raises(UsageError, match="lacks a case"):
+        RubricReloader(Settings(rubric=rubric)).load()

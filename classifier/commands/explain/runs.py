@@ -17,7 +17,7 @@ from classifier.model.reasons import SKIPPED
 from classifier.model.record import Record
 from classifier.model.spans import Fragment, Trace
 from classifier.pipeline import Pipeline
-from classifier.pipeline.rubrics import check_rubric
+from classifier.pipeline.rubrics import try_rubric
 from classifier.rubric.engine.rubric import MeasuredRun
 from classifier.rubric.explaining.buckets import Explainer
 
@@ -42,8 +42,8 @@ class Found:
 class TraceExplainer:
     def __init__(self, settings: Settings, length: int | None) -> None:
         """`length` is that to which content is shortened."""
-        checked = check_rubric(settings.rubric, settings.parameters, settings, every_case=False)
-        self.pipeline = Pipeline(settings, checked.rubric_or_raise())
+        checked = try_rubric(settings)
+        self.pipeline = Pipeline(settings, checked.rubric)
         self._draft, self._length = checked.draft, length
 
     def explain(self, found: Found, wanted: Wanted) -> Explanation:

@@ -8,6 +8,7 @@ from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_REDACTED, RET
 from classifier.model.run import Document
 
 _SOURCE_KEYS = ("source", "url", "uri", "link", "title", "name", "file_name", "filename", "file_path", "path", "doc_id")
+_NOT_METADATA = ("metadata", "content", "page_content", "text")
 _LIST_KEYS = ("documents", "results", "chunks", "passages", "hits", "matches")
 
 
@@ -34,7 +35,16 @@ def _document(entry: dict[str, Any]) -> Document:
         score=_score(fields.get("score", fields.get("relevance_score"))),
         sources=tuple(name for name in names if type(name) is str and name),
         text=_text(fields.get("content", fields.get("page_content", fields.get("text"))), CONTENT_NOT_CAPTURED),
+        metadata=_metadata(metadata, fields),
     )
+
+
+def _metadata(given: Any, fields: dict[str, Any]) -> Maybe[dict[str, Any]]:
+    if isinstance(given, Missing):
+        return given
+    if type(given) is str and is_marker(given):
+        return CONTENT_REDACTED
+    return {key: value for key, value in fields.items() if key not in _NOT_METADATA}
 
 
 def _text(value: Any, otherwise: Missing) -> Maybe[str]:

@@ -13,6 +13,7 @@ from classifier.dialects.conventions.lookup import read
 from classifier.dialects.spans.nodes import Node, failed
 from classifier.dialects.spans.span_tree import RunSpans, descend
 from classifier.model.feedback import (
+    EVALUATION_COMMENT,
     EVALUATION_EVENT,
     EVALUATION_LABEL,
     EVALUATION_NAME,
@@ -70,11 +71,12 @@ def evaluations_on(span: Span, is_evaluator: bool) -> Iterator[tuple[int, Evalua
 def _listed(span: Span) -> Iterator[Evaluation]:
     """OpenInference's flattened lists of evaluations."""
     for prefix in (*_OF_A_SPAN, *_OF_A_TRACE):
-        for index, entry in enumerate(listed_under(span, prefix, ("name", *_RESULT_KEYS))):
+        for index, entry in enumerate(listed_under(span, prefix, ("name", "explanation", *_RESULT_KEYS))):
+            comment = _comment(entry.pop("explanation", None))
             key = _key(entry, span.span_id, prefix, index)
             name = label(entry.pop("name", None))
             shown = ATTRIBUTES_DROPPED if span.dropped_attributes else hide_scrubbed(entry)[0]
-            yield Evaluation(name=name, result=shown, span_id=span.span_id, key=key)
+            yield Evaluation(name=name, result=shown, span_id=span.span_id, key=key, comment=comment)
 
 
 def from_event(event: Event) -> Evaluation:
@@ -88,7 +90,15 @@ def from_event(event: Event) -> Evaluation:
     name, broke = label(fields.get(EVALUATION_NAME)), bool(fields.get("error.type"))
     key = _key(fields, event.span_id, event.time_ns, None if type(body) is dict else body)
     result, response_id = hide_scrubbed(result)[0], label(fields.get(RESPONSE_ID))
-    return Evaluation(name=name, result=result, failed=broke, span_id=event.span_id, key=key, response_id=response_id)
+    return Evaluation(
+        name=name,
+        result=result,
+        failed=broke,
+        span_id=event.span_id,
+        key=key,
+        comment=_comment(fields.get(EVALUATION_COMMENT)),
+        response_id=response_id,
+    )
 
 
 def _from_span(span: Span) -> Evaluation:
@@ -99,9 +109,14 @@ def _from_span(span: Span) -> Evaluation:
         failed=failed(span),
         span_id=span.span_id,
         key=_key(span.attributes, span.span_id),
+        comment=_comment(span.attributes.get(EVALUATION_COMMENT)),
         response_id=label(span.attributes.get(RESPONSE_ID)),
         named_by_span=EVALUATION_NAME not in span.attributes,
     )
+
+
+def _comment(value: Any) -> str | None:
+    return value if type(value) is str and value else None
 
 
 def _key(fields: Mapping[str, Any], *place: object) -> str:

@@ -11,7 +11,7 @@ from classifier.model.missing import (
     TOOL_DEFINITIONS_MISSING,
 )
 from classifier.model.run import Conversation, Run, ToolCall
-from classifier.rubric.facts.context import Facts
+from classifier.rubric.facts.context import HIDDEN_ATTRIBUTES, Facts
 from classifier.rubric.facts.judge import is_judge_call
 
 EvidenceKind = Literal[
@@ -51,9 +51,13 @@ def hide(run: Run, kind: EvidenceKind, facts: Facts) -> Run:
         case "labels":
             return replace(run, attributes={key: run.attributes[key] for key in run.attributes if key not in _LABELS})
         case "attributes":
-            return replace(run, attributes={}, hidden_attributes=SPANS_MISSING)
+            hidden: dict[str, Any] = {
+                steps: [replace(step, attributes=HIDDEN_ATTRIBUTES) for step in getattr(run, steps)]
+                for steps in ("calls", "model_calls", "retrievals", "sub_agents")
+            }
+            return replace(run, **hidden, attributes={}, hidden_attributes=SPANS_MISSING)
         case "root_span":
-            lost = hide(run, "attributes", facts)
+            lost = replace(run, attributes={}, hidden_attributes=SPANS_MISSING)
             return replace(lost, **_LOST_ENDING, evaluations=(), output_type=None, output_schema=None)
         case "steps":
             steps: dict[str, Any] = dict.fromkeys(

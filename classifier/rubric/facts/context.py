@@ -16,6 +16,9 @@ T = TypeVar("T")
 Items: TypeAlias = tuple[Sequence[Any], Missing | None]
 """The visible items, and why there may be more."""
 
+HIDDEN_ATTRIBUTES: Mapping[str, Any] = {}
+"""Stands for a step's attributes once a case has hidden them."""
+
 STEP_BUDGET = 2_000_000
 """Items that one rule may visit on one run. A count, not a time, so that every machine gives the same verdict."""
 

@@ -20,10 +20,10 @@ from classifier.rubric.language import quantifiers
 from classifier.rubric.language.candidates import narrowed
 from classifier.rubric.language.condition import Clause, Condition, Finding, all_of, any_of, completed, opposite
 from classifier.rubric.language.fields import Field, Subject
-from classifier.rubric.language.operators import COMPARISONS, OPERATORS, ValueTest
+from classifier.rubric.language.operators import COMPARISONS, OPERATORS, WITH_A_FIELD, ValueTest
 from classifier.rubric.language.paths import ATTRIBUTE_MISSING, resolve
 from classifier.rubric.logic import Truth
-from classifier.rubric.values import as_number, as_text
+from classifier.rubric.values import as_text
 
 KEYWORDS = ("all_of", "any_of", "not", "because")
 QUANTIFIERS = ("any", "all", "none", "count", "empty")
@@ -138,15 +138,14 @@ class Compiler:
         return Condition(holds, explain, Clause("test", (), at, path, field, written, other))
 
     def _against_field(self, field: Field, name: str, other: Field) -> ValueTest:
-        if name not in COMPARISONS or other.kind == "items":
-            raise ValueError(f"two fields can be compared only as values, with {', '.join(COMPARISONS)}")
-        is_ordering = "equals" not in name
+        if name not in WITH_A_FIELD or other.kind == "items":
+            raise ValueError(f"two fields can be compared only as values, with {', '.join(WITH_A_FIELD)}")
 
         def test(item: Any, facts: Facts) -> Truth:
             left, right = field.get(item, facts), other.get(item, facts)
             if isinstance(left, Missing) or isinstance(right, Missing):
                 return left if isinstance(left, Missing) else right
-            return COMPARISONS[name](as_number(right) if is_ordering else right)(left, facts)
+            return WITH_A_FIELD[name](right)(left, facts)
 
         return test
 

@@ -1,6 +1,7 @@
 """Tests of one value. Each builder takes the operand and gives a function of a value that is not Missing."""
 
 import operator
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +10,7 @@ from classifier.model.missing import Missing
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.logic import Truth, equal, negate, some
 from classifier.rubric.patterns import name_matcher, searcher
-from classifier.rubric.values import as_number, as_text, leaves
+from classifier.rubric.values import as_number, as_text, leaves, numbers, words
 
 ValueTest = Callable[[Any, Facts], Truth]
 MakeTest = Callable[[Any], ValueTest]
@@ -86,6 +87,30 @@ def _contains(operand: Any) -> ValueTest:
     return _in_any_leaf(lambda text: any(map(text.casefold().__contains__, parts)))
 
 
+def _mentions(operand: Any) -> ValueTest:
+    phrases = [f" {' '.join(words(text))} " for text in _texts(operand)]
+    if "  " in phrases:
+        raise ValueError("needs a word. `contains` can look for punctuation")
+    return _in_any_leaf(lambda text: any(map(f" {' '.join(words(text))} ".__contains__, phrases)))
+
+
+def _holding(of_text: MakeTest) -> MakeTest:
+    """Tests for another field's value. A number is found however it is written, so 12.5 is in `$12.50`."""
+
+    def build(other: Any) -> ValueTest:
+        def holds(part: Any, value: Any, facts: Facts) -> Truth:
+            if isinstance(part, Missing):
+                return part
+            text = as_text(part)
+            if (number := as_number(part)) is not None and not re.match(r"0\d", text):
+                return _in_any_leaf(lambda text: abs(number) in numbers(text))(value, facts)
+            return bool(words(text)) and of_text(text)(value, facts)
+
+        return lambda value, facts: some(holds(part, value, facts) for _, part in leaves(other))
+
+    return build
+
+
 def _flag(holds: Callable[[Any], bool]) -> MakeTest:
     def build(expected: Any) -> ValueTest:
         if not isinstance(expected, bool):
@@ -120,7 +145,16 @@ COMPARISONS: dict[str, MakeTest] = {
     "below": _ordering(operator.lt),
     "at_most": _ordering(operator.le),
 }
-"""These can also take another field as their operand."""
+
+WITH_A_FIELD: dict[str, MakeTest] = {
+    **{
+        name: build if "equals" in name else lambda other, build=build: build(as_number(other))  # type: ignore[misc]
+        for name, build in COMPARISONS.items()
+    },
+    "contains": _holding(_contains),
+    "mentions": _holding(_mentions),
+}
+"""The tests that can take another field's value as their operand."""
 
 OPERATORS: dict[str, MakeTest] = {
     **COMPARISONS,
@@ -129,6 +163,7 @@ OPERATORS: dict[str, MakeTest] = {
     "like": lambda operand: _in_any_leaf(name_matcher(_texts(operand))),
     "matches": lambda operand: _in_any_leaf(searcher(_texts(operand))),
     "contains": _contains,
+    "mentions": _mentions,
     "exists": _flag(lambda value: value is not None),
     "empty": _flag(_is_empty),
     "says": _says,

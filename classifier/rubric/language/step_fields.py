@@ -2,7 +2,7 @@
 
 from typing import Any, get_args
 
-from classifier.model.missing import Maybe, Missing
+from classifier.model.missing import SPANS_MISSING, Maybe, Missing
 from classifier.model.names import MANY_WORDS, plain_code, plain_name
 from classifier.model.run import FinishReason, ModelCall, Outcome, Refusal, Role
 from classifier.rubric.facts import (
@@ -21,7 +21,7 @@ from classifier.rubric.facts import (
     tools,
     turns,
 )
-from classifier.rubric.facts.context import Facts
+from classifier.rubric.facts.context import HIDDEN_ATTRIBUTES, Facts
 from classifier.rubric.language.fields import Field, Getter, Subject
 from classifier.rubric.language.run_fields import CONTENT, REFERENCE, RUN_FIELDS, USAGE_MISSING
 
@@ -34,6 +34,10 @@ def _tokens(name: str) -> Field:
         return USAGE_MISSING if count is None else count
 
     return Field("number", get, f"Its {name.replace('_', ' ')}")
+
+
+def _attributes(step: Any, _: Facts) -> Any:
+    return (lambda _: SPANS_MISSING) if step.attributes is HIDDEN_ATTRIBUTES else step.attributes.get
 
 
 def _written_call(reply: ModelCall, _: Facts) -> Maybe[str | None]:
@@ -62,7 +66,7 @@ ORDER_FIELDS: dict[str, Field] = {
     "previous_user_message": Field("text", flow.previous_user_message, "The user's last words before it", CONTENT),
 }
 SPAN_FIELDS: dict[str, Field] = {
-    "attributes": Field("attributes", lambda step, _: step.attributes.get, "Its span's"),
+    "attributes": Field("attributes", _attributes, "Its span's"),
     "by_sub_agent": Field("flag", lambda step, _: step.agent != 0, "A sub-agent made it"),
 }
 _OUTCOME_FIELDS: dict[str, Field] = {
@@ -219,6 +223,7 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
         "id": Field("text", lambda document, _: document.id, "Its id"),
         "score": Field("number", lambda document, _: document.score, "Its score"),
         "text": Field("text", lambda document, _: document.text, "Its text"),
+        "metadata": Field("json", lambda document, _: document.metadata, "Its metadata and its other keys"),
     },
     "citation": {
         "source": Field("text", lambda citation, _: citation, "The id, number, file or URL cited"),

@@ -104,7 +104,8 @@ class Builder:
         if spec.detector is not None:
             try:
                 if spec.id not in self.detectors:
-                    self.detectors[spec.id] = Detector(spec.detector, self.host.deadline)
+                    folder = bucket.place("detector").relative("")
+                    self.detectors[spec.id] = Detector(spec.detector, folder, self.host.deadline)
                 return self.detectors[spec.id].condition
             except ValueError as error:
                 self.draft.complain(bucket.place("detector"), str(error))

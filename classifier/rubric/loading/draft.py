@@ -34,6 +34,8 @@ class Draft:
     has_own_phrases: bool = False
     scopes: list[tuple[Scope, Place]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    lacking_cases: dict[str, str] = field(default_factory=dict)
+    """The problems that are only a case still to be written, each with its bucket."""
     known_names: set[str] = field(default_factory=set)
     """Every bucket and pack met, dropped ones too."""
     read_parameters: set[str] = field(default_factory=set)

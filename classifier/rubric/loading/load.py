@@ -31,11 +31,13 @@ class Checked:
     problems: list[str]
     warnings: list[str]
 
-    def rubric_or_raise(self) -> Rubric:
-        if len(self.problems) == 1:
-            raise UsageError(self.problems[0])
-        if self.problems:
-            raise UsageError("\n  ".join([f"the rubric has {len(self.problems)} problems:", *self.problems]))
+    def rubric_or_raise(self, drafts: bool = False) -> Rubric:
+        """With `drafts`, a bucket that only lacks cases is let through, to be tried."""
+        problems = [one for one in self.problems if not (drafts and one in self.draft.lacking_cases)]
+        if len(problems) == 1:
+            raise UsageError(problems[0])
+        if problems:
+            raise UsageError("\n  ".join([f"the rubric has {len(problems)} problems:", *problems]))
         return self.rubric
 
 
@@ -105,6 +107,7 @@ def _check_bucket(bucket: BucketDraft, builder: Builder, wording: Wording) -> No
     for expect, words in REQUIRED_CASES.items():
         if "cases" not in bucket.invalid_keys and all(case.expect != expect for case in spec.cases):
             draft.complain(bucket.place("cases"), f"{spec.id}: lacks a case with `expect: {expect}`: {words}")
+            draft.lacking_cases[draft.problems[-1]] = spec.id
 
 
 def _check_parameter_names(draft: Draft, builder: Builder) -> None:
@@ -142,7 +145,7 @@ def _version(draft: Draft, builder: Builder, parameters: list[Parameters], alias
     content = [
         ENGINE_REVISION,
         [bucket.spec.model_dump(include=deciding) for bucket in draft.buckets.values()],
-        {name: detector.fingerprint() for name, detector in builder.detectors.items()},
+        {name: detector.fingerprint for name, detector in builder.detectors.items()},
         [one.model_dump() for one in parameters],
         [scope.model_dump(exclude={"parameters"}) for scope, _ in draft.scopes],
         [{code: language.model_dump() for code, language in layer.items()} for layer in draft.phrases],

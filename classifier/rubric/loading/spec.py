@@ -33,6 +33,7 @@ class CaseDocument(FileModel):
     id: str
     score: float | None = None
     text: str = ""
+    metadata: dict[str, Any] = Field(default_factory=dict)
 
 
 class CaseStep(FileModel):
@@ -49,7 +50,7 @@ class CaseStep(FileModel):
     sub_agent: str | None = None
     """The name of a sub-agent that is started."""
     retrieve: list[CaseDocument] | None = None
-    """The documents that a retrieval returns."""
+    """The documents that a retrieval returns, each with `id`, `score`, `text` and `metadata`."""
     arguments: Any = None
     """A call's arguments. Plain text stands for malformed JSON."""
     text: str = ""
@@ -60,6 +61,8 @@ class CaseStep(FileModel):
     """A call's result, or a sub-agent's answer."""
     error: str | None = None
     """Makes the call, reply or sub-agent fail with this message."""
+    error_type: str | None = None
+    """The class or code of a call's error."""
     outcome: Outcome | None = None
     """A call's outcome, where it is neither ok nor failed."""
     refusal: Refusal | None = None
@@ -159,7 +162,7 @@ class BucketSpec(FileModel):
     rule: ConditionData | None = None
     """When it fires."""
     detector: str | None = None
-    """In place of `rule`: the name of an entry point in the group `trace_classifier.detectors`."""
+    """In place of `rule`: a Python function, as `FILE.py:NAME` or an entry point in `trace_classifier.detectors`."""
     uses: list[str] = Field(default_factory=list)
     """The rubric's own parameters that the detector reads."""
     shadow: bool = False

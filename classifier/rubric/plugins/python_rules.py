@@ -1,12 +1,16 @@
-"""Python detectors, found by entry point and made to look like any other condition."""
+"""Python detectors, found in a file or by entry point, and made to look like any other condition."""
 
 import hashlib
 import inspect
+import sys
 from collections.abc import Callable, Iterator
 from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from classifier.model.errors import did_you_mean
+from classifier.config.textfile import read_text
+from classifier.model.errors import UsageError, did_you_mean
 from classifier.model.missing import MissingEvidence, missing
 from classifier.rubric.facts.context import Facts, RuleTimeout
 from classifier.rubric.host import Deadline
@@ -17,33 +21,55 @@ from classifier.rubric.plugins.views import View, step_behind
 GROUP = "trace_classifier.detectors"
 TIMEOUTS_BEFORE_SKIPPING = 5
 RUNS_SKIPPED = 200
+Function = Callable[[View], Any]
+
+
+def _from_file(path: Path, name: str) -> tuple[Function, str]:
+    """The function and its source. The file is run afresh at each load, so a worker reloads it with the rubric."""
+    try:
+        source = read_text(path)
+    except UsageError as error:
+        raise ValueError(str(error)) from None
+    module = ModuleType(f"detectors_in_{path.stem}")
+    module.__file__, sys.modules[module.__name__] = str(path), module  # dataclasses look their module up
+    try:
+        exec(compile(source, path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise ValueError(f"{path} cannot be imported: {type(error).__name__}: {error}") from None
+    if not callable(function := vars(module).get(name)):
+        own = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
+        raise ValueError(f"{path} has no function {name!r}{did_you_mean(name, own)}. Write {path.name}:FUNCTION")
+    return function, f"{name} {source}"
+
+
+def _installed(name: str) -> tuple[Function, str]:
+    installed = entry_points(group=GROUP)
+    if name not in installed.names:
+        hint = did_you_mean(name, installed.names) or ". For a file beside the rubric, write FILE.py:FUNCTION"
+        raise ValueError(f"no installed package has the entry point {name!r} in {GROUP}{hint}")
+    try:
+        function = installed[name].load()
+    except Exception as error:
+        raise ValueError(f"the detector {name!r} cannot be imported: {type(error).__name__}: {error}") from None
+    try:
+        return function, inspect.getsource(inspect.getmodule(function) or function)
+    except (OSError, TypeError):
+        return function, getattr(function, "__qualname__", "")
 
 
 class Detector:
     """A Python rule as a Condition. One that keeps timing out is skipped for a while, to spare each run the wait."""
 
-    def __init__(self, name: str, deadline: Deadline) -> None:
-        """Loads the entry point. Raises ValueError."""
-        installed = entry_points(group=GROUP)
-        if name not in installed.names:
-            hint = did_you_mean(name, installed.names)
-            raise ValueError(f"no installed package has the entry point {name!r} in {GROUP}{hint}")
-        try:
-            self._function: Callable[[View], Any] = installed[name].load()
-        except Exception as error:
-            raise ValueError(f"the detector {name!r} cannot be imported: {type(error).__name__}: {error}") from None
+    def __init__(self, name: str, folder: Path, deadline: Deadline) -> None:
+        """`name` is `FILE.py:FUNCTION`, relative to the folder, or an entry point. Raises ValueError."""
+        file, _, function = name.rpartition(":") if ":" in name else (name, "", "")
+        self._function, source = _from_file(folder / file, function) if file.endswith(".py") else _installed(name)
+        self.fingerprint = hashlib.sha256(source.encode()).hexdigest()
+        """So that editing the detector changes the rubric's version."""
         self._deadline = deadline
         self._timeouts = 0
         self._runs_to_skip = 0
         self.condition = Condition(self._test, self._explain)
-
-    def fingerprint(self) -> str:
-        """A hash of its module's source, so that editing the detector changes the rubric's version."""
-        try:
-            source = inspect.getsource(inspect.getmodule(self._function) or self._function)
-        except (OSError, TypeError):
-            source = getattr(self._function, "__qualname__", "")
-        return hashlib.sha256(source.encode()).hexdigest()
 
     def _test(self, _: Any, facts: Facts) -> Truth:
         if self._runs_to_skip:

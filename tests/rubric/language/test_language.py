@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from classifier.dialects.content.documents import as_documents
 from classifier.model.missing import CONTENT_REDACTED
 from classifier.model.run import Conversation
 from classifier.rubric.facts.context import RuleTimeout
@@ -114,3 +115,51 @@ def test_order_rules_fit_the_step_budget_unless_they_compare_every_pair():
     assert holds("{calls: {any: {earlier_calls: {any: {outcome: failed}}}}}", run) is False
     with pytest.raises(RuleTimeout):
         holds("{calls: {any: {earlier_calls: {any: {outcome: {equals: {field: outer.name}}}}}}}", run)
+
+
+@pytest.mark.parametrize(
+    ("value", "answer", "expected"),
+    [
+        (12.5, "It costs $12.50.", True),
+        ("12.50", "Es kostet 12,5 Euro.", True),
+        (1200, "That is 1,200.00 dollars", True),
+        (1200.5, "Das sind 1.200,50 €", True),
+        (-40, "You owe 40.", True),
+        (12, "It costs $120, or 12.99 a month.", False),
+        (81, "See order A81.", False),
+        ("A-81", "Order a-81 is on its way.", True),
+        ("007", "Agent 7", False),
+        (["x1", "y2"], "Take y2.", True),
+        (None, "None of them.", False),
+        ("", "Anything", False),
+    ],
+)
+@pytest.mark.parametrize("test", ["contains", "mentions"])
+def test_a_text_can_hold_another_fields_value(test, value, answer, expected):
+    rule = {"calls": {"any": {"run.answer": {test: {"field": "result.price"}}}}}
+    run = run_of({"steps": [{"call": "quote", "result": {"price": value}}, {"say": answer}]})
+    assert holds(rule, run) is expected
+    assert holds(rule, hidden(run, "content")) == "content_not_captured"
+
+
+@pytest.mark.parametrize(
+    ("phrase", "expected"), [("late", False), ("CAN'T translate", True), ("that sorry", True), ("退款", True)]
+)
+def test_mentions_reads_whole_words(phrase, expected):
+    run = run_of({"steps": [{"say": "I can’t  translate that, sorry. 无法退款。"}]})
+    assert holds({"answer": {"mentions": phrase}}, run) is expected
+
+
+def test_a_documents_metadata_can_be_read():
+    run = run_of("steps: [{retrieve: [{id: a, metadata: {status: archived}}, {id: b}]}]")
+    rule = "{documents: {any: {metadata.status: archived}}}"
+    assert [holds(rule, run), holds(rule, hidden(run, "content"))] == [True, "content_not_captured"]
+    (found,) = as_documents([{"id": "a", "text": "Hello", "year": 2019, "metadata": '{"status": "archived"}'}])
+    assert found.metadata == {"id": "a", "year": 2019, "status": "archived"}
+
+
+@pytest.mark.parametrize("test", ["2", "{exists: true}"])
+def test_hiding_attributes_hides_those_of_steps(test):
+    rule = f"{{calls: {{any: {{attributes.retries: {test}}}}}}}"
+    assert holds(rule, hidden(run_of(SHOP), "attributes")) == "spans_missing"
+    assert holds(rule, hidden(run_of(SHOP), "root_span")) is True

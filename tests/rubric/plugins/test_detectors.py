@@ -153,3 +153,57 @@ def test_the_deadline_holds_off_the_main_thread():
     thread.start()
     thread.join()
     assert outcomes == ["done", "stopped"]
+
+
+TYPED = """
+from dataclasses import dataclass
+
+from classifier.detectors import Call, Run
+
+
+@dataclass
+class Limit:
+    amount: "int" = 100
+
+
+def is_large(call: Call) -> bool:
+    return call.name == "refund" and bool(call.arguments["amount"] > Limit().amount)
+
+
+def large(run: Run) -> list[Call]:
+    return [call for call in run.calls if is_large(call) and call.outcome == "ok"]
+"""
+
+
+def test_a_detector_can_be_a_file_beside_the_rubric(tmp_path):
+    write(tmp_path, TYPED, "rules.py")
+    path = write(tmp_path, RUBRIC % ("rules.py:large", "content"))
+    before = load_rubric(path)
+    assert record_of(LARGE, before)["fired"] == ["large_refund"]
+    write(tmp_path, TYPED.replace("100", "200"), "rules.py")
+    assert load_rubric(path).version != before.version
+
+
+@pytest.mark.parametrize(
+    ("source", "name", "words"),
+    [
+        (TYPED, "rules.py:larg", "did you mean 'large'"),
+        (TYPED, "rules.py", "Write rules.py:FUNCTION"),
+        (TYPED, "other.py:large", "other.py: cannot be read"),
+        ("def large(:", "rules.py:large", "SyntaxError"),
+        ("raise SystemExit", "rules.py:large", "cannot be imported"),
+    ],
+)
+def test_a_bad_detector_file_fails_the_check(tmp_path, source, name, words):
+    write(tmp_path, source, "rules.py")
+    (problem,) = check_rubric(write(tmp_path, RUBRIC % (name, "content"))).problems
+    assert words in problem
+
+
+@pytest.mark.slow
+def test_a_type_checker_knows_a_runs_fields(tmp_path):
+    file = write(tmp_path, TYPED + "\n\ndef wrong(run: Run) -> object:\n    return run.calls[0].nmae\n", "rules.py")
+    options = ["--strict", "--follow-imports=silent", "--cache-dir", str(tmp_path / "cache"), str(file)]
+    report = pytest.importorskip("mypy.api").run(options)[0]
+    assert '"Call" has no attribute "nmae"' in report
+    assert "Found 1 error" in report

@@ -116,7 +116,7 @@ def _add_score(row: Row, found: Found) -> None:
     # A category's number only stands for its label. Corrections and free text judge nothing.
     given = label or (bool(value) if kind == "BOOLEAN" and type(value) in (int, float) else value)
     note = FoundEvent("langfuse.note", found.start_ns, {})
-    score = evaluation(found.name, found.start_ns, given, identity=pick(row, "id"))
+    score = evaluation(found.name, found.start_ns, given, identity=pick(row, "id"), comment=pick(row, "comment"))
     found.events.append(note if kind in ("CORRECTION", "TEXT") else score)
 
 

@@ -59,7 +59,9 @@ def _ancestors(row: Row) -> list[Any]:
 
 def _add_feedback(row: Row, found: Found) -> None:
     result = pick(row, "score"), pick(row, "value")
-    found.events.append(evaluation(found.name, found.start_ns, *result, identity=pick(row, "id")))
+    found.events.append(
+        evaluation(found.name, found.start_ns, *result, identity=pick(row, "id"), comment=pick(row, "comment"))
+    )
 
 
 RUN = Layout(

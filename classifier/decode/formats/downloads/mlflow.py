@@ -51,8 +51,8 @@ def _decode_attributes(row: Row, found: Found) -> None:
 
 def _add_assessment(row: Row, found: Found) -> None:
     broke = pick(row, "feedback.error") is not None
-    value, identity = pick(row, "feedback.value"), pick(row, "assessment_id")
-    found.events.append(evaluation(found.name, found.start_ns, value, broke=broke, identity=identity))
+    value, identity, comment = pick(row, "feedback.value"), pick(row, "assessment_id"), pick(row, "rationale")
+    found.events.append(evaluation(found.name, found.start_ns, value, broke=broke, identity=identity, comment=comment))
 
 
 SPAN = replace(flat.SPAN, name="MLflow span", adjust=(*flat.SPAN.adjust, _decode_attributes))

@@ -49,7 +49,8 @@ def _add_annotations(row: Row, found: Found) -> None:
         result = pick(annotation, "result.score score"), pick(annotation, "result.label label")
         sender = pick(annotation, "identifier"), pick(annotation, "user_id"), pick(annotation, "created_at")
         identity = [found.span_id.hex(), *sender] if any(sender) else None
-        found.events.append(evaluation(pick(annotation, "name"), found.end_ns, *result, identity=identity))
+        name, comment = pick(annotation, "name"), pick(annotation, "result.explanation explanation")
+        found.events.append(evaluation(name, found.end_ns, *result, identity=identity, comment=comment))
 
 
 SPAN = replace(

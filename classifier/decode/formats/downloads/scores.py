@@ -5,12 +5,21 @@ from typing import Any
 from classifier.decode.fields import without_nulls
 from classifier.decode.formats.downloads.layout import FoundEvent
 from classifier.decode.formats.downloads.rows import as_text
-from classifier.model.feedback import EVALUATION_EVENT, EVALUATION_LABEL, EVALUATION_NAME, EVALUATION_SCORE, FEEDBACK_ID
+from classifier.model.feedback import (
+    EVALUATION_COMMENT,
+    EVALUATION_EVENT,
+    EVALUATION_LABEL,
+    EVALUATION_NAME,
+    EVALUATION_SCORE,
+    FEEDBACK_ID,
+)
 
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 
-def evaluation(name: Any, time_ns: int, *values: Any, broke: bool = False, identity: Any = None) -> FoundEvent:
+def evaluation(
+    name: Any, time_ns: int, *values: Any, broke: bool = False, identity: Any = None, comment: Any = None
+) -> FoundEvent:
     """`values` are its score and its label, in any order. `identity` is the row's own id, where it has one.
 
     True is good for `correctness` and bad for `hallucination`, so it is left as a yes, for the rubric to read.
@@ -28,6 +37,7 @@ def evaluation(name: Any, time_ns: int, *values: Any, broke: bool = False, ident
         EVALUATION_NAME: as_text(name),
         EVALUATION_SCORE: score,
         EVALUATION_LABEL: label,
+        EVALUATION_COMMENT: as_text(comment) or None,
         FEEDBACK_ID: as_text(identity) or None,
         "error.type": "evaluator_error" if broke else None,
     }
