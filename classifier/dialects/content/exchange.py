@@ -107,8 +107,13 @@ class Exchange:
             )
         )
         self.steps.append(self.model_calls[-1])
+        self.last_calls = []
+        if requests or reply.hosted:
+            self._add_calls(reply, requests, is_paused=finish == "other")
+
+    def _add_calls(self, reply: Said, requests: list[Request], is_paused: bool) -> None:
         hosted = [(request, self._add_call(request, built_in=True)) for request in reply.hosted]
-        for _, call in hosted if finish == "other" else ():
+        for _, call in hosted if is_paused else ():
             calls.mark_without_result(call, "paused")
         own = [request for request in requests if request.id is None or request.id not in self.skipped_ids]
         self.last_calls = [self._add_call(request, request.built_in) for request in own]

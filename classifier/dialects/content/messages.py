@@ -1,4 +1,4 @@
-"""The one parser of messages, in whichever provider's or framework's shape they were recorded.
+"""The parser of messages, in whichever provider's or framework's shape they were recorded.
 
 A message becomes a `Said`: its role, its words, the calls that it asks for and the results that it carries.
 Spans and transcripts share it. What a message means for the run is decided by their own readers.
@@ -9,8 +9,8 @@ from typing import Any, Final
 
 from classifier.dialects.content.parts import add_content, add_part, holds_items, item_role, read_request, read_response
 from classifier.dialects.content.said import Said
-from classifier.dialects.content.values import label, read_value
-from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_UNREADABLE, Maybe, Missing
+from classifier.dialects.content.values import is_marker, label, read_value
+from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_REDACTED, CONTENT_UNREADABLE, Maybe, Missing
 from classifier.model.run import Role
 
 _ROLES: Final[dict[str, Role]] = {
@@ -21,6 +21,7 @@ _ROLES: Final[dict[str, Role]] = {
     ),
     **dict.fromkeys(("tool", "function", "tool-response", "ipython"), "tool"),
 }
+_SPEAKERS: Final = ("system", "user", "assistant")
 _BODY_KEYS: Final = frozenset({"content", "parts", "tool_calls"})
 _PLAIN_KEYS: Final = frozenset({"role", "content", "finish_reason"})
 _CALL_KEYS: Final = ("tool_calls", "function_call", "toolCalls", "function_calls")
@@ -61,7 +62,10 @@ def read_messages(value: Any, default_role: Role) -> Maybe[list[Said]]:
         return value
     messages: list[Said] = []
     for item in value if type(value) is list else (value,):
-        said = read_message(_as_result(item, messages), default_role)
+        if type(item) is dict and type(item.get("role")) is str and item["role"] not in _ROLES:
+            said = read_message(_as_result(item, messages), default_role)
+        else:
+            said = read_message(item, default_role)
         if isinstance(said, Missing):
             return said
         if not (said.responses and is_tool_definition(item)):
@@ -69,10 +73,9 @@ def read_messages(value: Any, default_role: Role) -> Maybe[list[Said]]:
     return messages
 
 
-def _as_result(message: Any, before: list[Said]) -> Any:
+def _as_result(message: dict[str, Any], before: list[Said]) -> dict[str, Any]:
     """Some instrumentations give a result its tool's name for a role."""
-    if type(message) is not dict or type(role := message.get("role")) is not str or role in _ROLES:
-        return message
+    role = message["role"]
     asked = next((said.requests for said in reversed(before) if said.role == "assistant"), ())
     return {**message, "role": "tool", "name": role} if any(role == request.name for request in asked) else message
 
@@ -94,6 +97,8 @@ def read_message(message: Any, default_role: Role) -> Maybe[Said]:
         if type(message) is not dict:
             return message if isinstance(message, Missing) else CONTENT_UNREADABLE
     role, finish = message.get("role"), None
+    if len(message) == 2 and role in _SPEAKERS and type(text := message.get("content")) is str:
+        return Said(role, CONTENT_REDACTED if is_marker(text) else text, source=message)  # as most messages are
     if role is None:
         kind = label(message.get("type")) or ""
         if own_role := item_role(kind, default_role):

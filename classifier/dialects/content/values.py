@@ -37,8 +37,10 @@ _MARKER = r"__redacted__|[\[<](?:redacted|filtered|masked|scrubbed[^\]>]{0,80}|e
 _WHOLE_MARKER = re.compile(rf"\s*(?:{_MARKER}|redacted|\*{{3,}})\s*", re.IGNORECASE)
 _INNER_MARKER = re.compile(_MARKER, re.IGNORECASE)
 _CUT_MARK = re.compile(r"(?:\.\.\.|…)? ?[\[(<][^\[(<]{0,30}truncated[^\])>]{0,30}[\])>]\s*$|\.\.\. ?truncated$", re.I)
-_MAY_HIDE = re.compile(r"[\[<*]|__|REDACTED|(?i:runcated)|nan")
-_PLAIN_TYPES: Final = frozenset({str, int, float, bool, type(None)})
+_MAY_HIDE: Final = (
+    *("redacted", "***", "filtered", "masked", "scrubbed", "elided", "omitted", "not serializable", "truncated"),
+    *("missing(", "nan", " b'", ' b"', "[b"),  # a Missing, a NaN or bytes
+)
 _REPR_START = re.compile(r"\[*\s*(?:\{\s*'|\[\s*')")
 
 
@@ -169,11 +171,14 @@ def hide_scrubbed(value: Any) -> tuple[Maybe[Any], Missing | None]:
 
 
 def _is_plain(value: Any) -> bool:
-    """Most arguments and results are a few short words and numbers, which one search can clear."""
-    if type(value) is not dict or not _PLAIN_TYPES.issuperset(map(type, value.values())):
+    """Whether nothing in it can be scrubbed, cut or too deep. Searching its printed form is quicker than a walk."""
+    if type(value) is not dict and type(value) is not list:
         return False
-    text = " ".join(map(str, value.values()))
-    return len(text) < 200 and not _MAY_HIDE.search(text)
+    try:
+        text = repr(value).lower()
+    except (RecursionError, ValueError):
+        return False
+    return text.count("{") + text.count("[") <= MAX_DEPTH and not any(map(text.__contains__, _MAY_HIDE))
 
 
 def _hide(value: Any, found: list[Missing], depth: int) -> Any:

@@ -6,7 +6,7 @@ into the reply, and nothing ran it.
 
 import json
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Container, Iterator
 from typing import Any, Final, NamedTuple
 
 from classifier.model.missing import TOOL_DEFINITIONS_MISSING, Maybe, Missing
@@ -41,6 +41,9 @@ _MARKED_JSON: Final = re.compile(
     r"|functools\[|```tool_call",
     re.IGNORECASE,
 )
+_CUES: Final = ("{", "<", "[TOOL_", "functions.", "✿", "```tool_", "Action")
+_ARGUMENTS_OPEN: Final = re.compile(r"""\((?:\w+ ?[=:]|["')])""")
+"""Every notation has this or one of the cues, which spares most replies the long patterns."""
 _OBJECT: Final = re.compile(r'\{\s*"')
 _NAME_KEYS: Final = ("name", "tool", "tool_name", "toolName", "function", "function_name", "action", "recipient_name")
 _ARGUMENT_KEYS: Final = ("arguments", "parameters", "args", "input", "tool_input", "action_input", "params", "toolArgs")
@@ -89,7 +92,7 @@ class WrittenCall(NamedTuple):
 
 def find_written_calls(text: str) -> list[WrittenCall]:
     """Markup counts anywhere. Ordinary JSON or code counts only where it is most of what the reply says."""
-    if not any(mark in text for mark in ("{", "<", "(", "[", "Action")):
+    if not any(map(text.__contains__, _CUES)) and not _ARGUMENTS_OPEN.search(text):
         return []
     text = text[:CHARS_READ]
     marked = [
@@ -115,20 +118,20 @@ def find_written_calls(text: str) -> list[WrittenCall]:
     return [call for _, _, call in spans]
 
 
-def unexecuted_calls(text: Maybe[str], offered: Maybe[Container[str]], executed: Container[Any]) -> Maybe[list[str]]:
+def unexecuted_calls(text: Maybe[str], offered: Maybe[Collection[str]], executed: Container[Any]) -> Maybe[list[str]]:
     """The offered tools whose calls the text writes out, less those that `executed` names."""
     if isinstance(text, Missing):
         return text
     written = [call for call in find_written_calls(text) if call.name not in executed]
     if not isinstance(offered, Missing):
         names = [call.name for call in written if call.name in offered]
-        return names or [name for name in _loosely_written(text) if name in offered and name not in executed]
+        return names or [name for name in _loosely_written(text, offered) if name in offered and name not in executed]
     marked = [call.name for call in written if call.in_markup]
     return TOOL_DEFINITIONS_MISSING if written and not marked else marked
 
 
-def _loosely_written(text: str) -> list[str]:
-    if len(text) > 2 * MAX_PROSE or not any(mark in text for mark in "{(=:"):
+def _loosely_written(text: str, offered: Collection[str]) -> list[str]:
+    if len(text) > 2 * MAX_PROSE or not any(map(text.__contains__, "{(=:")) or not any(map(text.__contains__, offered)):
         return []
     names = [_bare(found[found.lastindex or 0]) for found in _NEAR_A_NAME.finditer(text)]
     return [] if not names or _ILLUSTRATES.search(text) or "description" in text else names

@@ -16,8 +16,8 @@ from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.conventions.lookup import read_first
 from classifier.dialects.spans import histories
 from classifier.dialects.spans.agents import AgentSpans, Step
-from classifier.dialects.spans.assignment import assign_tools, fold_repeats
 from classifier.dialects.spans.calls import Call, CallReader
+from classifier.dialects.spans.matching import assign_tools, fold_repeats
 from classifier.dialects.spans.side_calls import set_side_calls_apart
 from classifier.dialects.spans.turns import (
     Turn,
@@ -95,14 +95,15 @@ def _read_turns(agent: AgentSpans, truncation: Truncation, whole: bool) -> Activ
     calls = read_model_calls(agent.models, agent.number, truncation)
     restore_omitted_calls(calls, truncation)
     adopt_tool_spans(agent, calls)
-    assign_tools(agent.tools, calls)
+    early = assign_tools(agent.tools, calls)
     turns, side_calls, doubtful = set_side_calls_apart(agent, calls)
     side_calls += read_model_calls(agent.side_models, NO_AGENT, truncation) if agent.side_models else []
     for side_call in side_calls:
         side_call.call.agent = NO_AGENT
-    if whole:
-        recover_replies(agent, turns, truncation)
-    return Activity(agent, turns, assign_tools(agent.tools, turns), whole, truncation, side_calls, doubtful)
+    recovered = whole and recover_replies(agent, turns, truncation)
+    if recovered or len(turns) < len(calls):
+        early = assign_tools(agent.tools, turns)
+    return Activity(agent, turns, early, whole, truncation, side_calls, doubtful)
 
 
 def _restore_turns(activity: Activity, traced_ids: Container[str | None], is_first: bool) -> None:

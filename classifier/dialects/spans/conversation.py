@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice, pairwise
+from itertools import islice, pairwise, repeat
 from typing import NamedTuple
 
 from classifier.dialects import conventions
@@ -48,7 +48,7 @@ def read_conversation(activities: Sequence[Activity], in_a_conversation: bool) -
         is_trimmed(opening)
         or is_summarised([*instructions, *opening])
         or _is_kept_by_provider(spans)
-        or (in_a_conversation and (not turns or _is_a_window(opening, top.agent.spans)))
+        or (in_a_conversation and (not turns or _is_a_window(opening, top)))
     ):
         gap = CONTEXT_MISSING
     history = [] if isinstance(opening, Missing) else opening
@@ -84,15 +84,16 @@ def _instructions(spans: Sequence[Span]) -> list[Said]:
 def _is_kept_by_provider(spans: Sequence[Span]) -> bool:
     for span in spans:
         parameters = str(read(span, "parameters") or "")
-        if _SERVER_SIDE_PARAMETER.search(parameters) or any(key.endswith(_SERVER_SIDE) for key in span.attributes):
+        is_named = any(map(str.endswith, span.attributes, repeat(_SERVER_SIDE)))
+        if is_named or _SERVER_SIDE_PARAMETER.search(parameters):
             return True
     return False
 
 
-def _is_a_window(history: list[Said], spans: Sequence[Span]) -> bool:
+def _is_a_window(history: list[Said], activity: Activity) -> bool:
     """The agent's own input or output shows that the user spoke before the first words that the model was sent."""
     first = next((said.text for said in history if said.is_user_speaking), None)
-    for whole in (conventions.read_agent_input(spans), conventions.read_agent_output(spans)):
+    for whole in (conventions.read_agent_input(activity.agent.spans), activity.output()):
         spoken = [] if isinstance(whole, Missing) else [said.text for said in whole if said.is_user_speaking]
         if first in spoken and spoken[0] != first:
             return True
@@ -134,6 +135,8 @@ def _new_user_messages(turn: Turn, previous: Turn) -> Maybe[list[Said]]:
 
 def count_user_turns(activity: Activity) -> None:
     """A reply that asks for nothing gives the user the word. A user who cuts in shows only in the next history."""
+    if not activity.calls:
+        return
     pairs = list(pairwise(activity.turns))
     cut_in = _cut_in(pairs) if _repeats_a_call(activity) else set()
     counts: dict[Turn | None, int] = {}
@@ -155,7 +158,7 @@ def _cut_in(pairs: list[tuple[Turn, Turn]]) -> set[Turn]:
 
 def _repeats_a_call(activity: Activity) -> bool:
     """Only then is it worth parsing every history."""
-    if len(activity.calls) < 3:
+    if len(activity.calls) - len({placed.call.name for placed in activity.calls}) < 2:
         return False
     seen: dict[str, int] = {}
     for placed in activity.calls:

@@ -67,6 +67,7 @@ class Turn(Struct, eq=False):
         if history is None:
             history = conventions.read_history(next_turn.step.spans)  # not kept, since a long run has hundreds
         if isinstance(history, Missing):
+            next_turn.known_history = history
             return history
         last = max((index for index, said in enumerate(history) if said.role == "assistant"), default=None)
         if last is None and not isinstance(before := self.history(), Missing):
@@ -204,18 +205,20 @@ def _finish_in_parent(node: Node) -> str | None:
     return found[-1] if len(set(found)) == 1 else None
 
 
-def recover_replies(agent: AgentSpans, turns: list[Turn], truncation: Truncation) -> None:
-    """A reply missing from its own span may be in the last call's history, or in the agent's output."""
+def recover_replies(agent: AgentSpans, turns: list[Turn], truncation: Truncation) -> bool:
+    """Looks for hidden replies in the last call's history and in the agent's output. True if it found any."""
     hidden = [turn for turn in turns if isinstance(turn.reply, Missing) and not turn.call.failed]
     if not hidden:
-        return
+        return False
     answered = [turn for turn in turns if not turn.call.failed]
     output = conventions.read_agent_output(agent.spans)
     in_output = not isinstance(output, Missing) and output[0].role != "assistant" and _align(answered, output)
     if not in_output and hidden[0] is not turns[-1]:
         _align([turn for turn in answered if turn is not turns[-1]], turns[-1].history())
-    for turn in hidden:
+    found = [turn for turn in hidden if not isinstance(turn.reply, Missing)]
+    for turn in found:
         _describe(turn, truncation)
+    return bool(found)
 
 
 def restore_omitted_calls(turns: list[Turn], truncation: Truncation) -> None:

@@ -200,9 +200,9 @@ def _names_its_speaker(message: Source) -> bool:
 
 
 def _problem(message: Any) -> str | None:
-    if type(message) is not dict or type(message.get("role") or message.get("type")) is not str:
+    if type(message) is not dict or type((role := message.get("role")) or message.get("type")) is not str:
         return "must be an object with a `role`"
-    if message.get("role") and read_role(message["role"]) is None:
+    if role and read_role(role) is None:
         return "has an unknown `role`. Use system, user, assistant or tool."
     calls = message.get("tool_calls") or {}
     if type(calls) is not dict and not (type(calls) is list and all(type(call) is dict for call in calls)):
