@@ -25,6 +25,7 @@ UNAVAILABLE: dict[str, Reason] = {
     ),
     "finish_reason_missing": Reason("A reply has no finish reason", "Record gen_ai.response.finish_reasons"),
     "tool_outcome_missing": Reason("Nothing shows what came of a call", "Trace tool execution, or capture content"),
+    "tool_kind_unknown": Reason("Nothing says whether a tool writes", "List it in `write_tools` or `read_tools`"),
     "model_calls_missing": Reason("The run shows no model call", "Instrument the model client"),
     "usage_missing": Reason("A token count, time or score is not in the trace", "Record gen_ai.usage.*"),
     "ending_unknown": Reason("Nothing shows how the run ended", "Capture content, or give a known stop_reason"),

@@ -75,6 +75,8 @@ class ToolCall(RunStep):
     outcome: Maybe[Outcome]
     """Only `ok` did the work. `paused` waits for approval, input or sign-in; `cancelled` was declined or cut off;
     `not_run` is for a run that is known to have stopped before executing it."""
+    decided_by: str | None = None
+    """The name of the rule that gave `outcome`, for a call that ran."""
     result: Maybe[Any]
     """Text or parsed JSON, out of any wrapper and free of per-call ids; None when there was none."""
     offered: Maybe[bool]

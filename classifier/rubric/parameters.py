@@ -116,6 +116,8 @@ class Parameters(BaseModel):
     """Tools that send the agent's reply to the user."""
     polling_tools: Names
     """Tools that may rightly get the same result again and again. Their calls are never a loop."""
+    repeatable_tools: Names
+    """Tools whose same call is meant to be made again, as a click is. Shells need no listing."""
     wrapper_tools: Names
     """Tools that run another tool, which an argument such as `tool_name` names."""
     write_tools: Names

@@ -93,14 +93,14 @@ def as_names(value: Any) -> list[str]:
     return [as_text(item).strip() for item in items]
 
 
-def mentions(text: str, name: str) -> int:
+def mentions(text: str, name: str, start: int = 0, stop: int | None = None) -> int:
     """Where `name` first stands in `text` other than inside a longer word or number; -1 if nowhere."""
-    at = text.find(name)
+    at = text.find(name, start, stop)
     while at >= 0:
         end = at + len(name)
         if not (_joins(text[at - 1 : at], name[:1]) or _joins(text[end : end + 1], name[-1:])):
             break
-        at = text.find(name, end)
+        at = text.find(name, end, stop)
     return at
 
 

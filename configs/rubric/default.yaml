@@ -31,6 +31,8 @@ order:
   - fact_not_communicated
   - broke_passing_checks
   - answer_never_retrieved
+  - ungrounded_write
+  - duplicate_write
   - hallucinated_done
   - tool_error_unrecovered
   - duplicate_worker
@@ -59,17 +61,24 @@ parameters:
   evaluators: {}
   required_checks: []
   terminal_tools: [final_answer, submit, submit_answer, submit_solution, task_complete, task_done, mark_task_complete,
-                   submit_patch, "submit_result*", end_task, done, terminate, end_call, end_conversation]
+                   submit_patch, "submit_result*", end_task, done, terminate, end_call, end_conversation,
+                   "*hang?up*", "*hangup*", endcall, "end?chat", "end?session", "end?the?call", "disconnect?call",
+                   "terminate?call", "close?conversation", "*goodbye", "exit?loop"]
   handoff_tools: ["transfer_to_*", "transferto*", "handoff*", "hand_off*", "*_handoff", "escalate", "escalate_to_*"]
   escalation_tools: ["*human", "*human?agent*", "*humanagent*", "*human?support*", "*human?help*", "*live*agent*",
                      "*live?chat*", "*escalat*", "*hand*over*", "*hand?off*", "*handoff*", "*callback", "*call?back",
                      "*operator", "*supervisor", "*representative", "*to?agent", "*to?support", "transfer?call",
-                     "transfer?chat", "transfer?conversation", "*warm?transfer"]
+                     "transfer?chat", "transfer?conversation", "*warm?transfer", "*support*", "*help?desk*",
+                     "*helpdesk*", "*customer?service*", "*customer?care*", "*staff*", "*manager", "*on?call*"]
   clarify_tools: [clarify, "*clarification*", "*clarifying*", "ask_user*", "askuser*", "ask_human*", "ask_followup*",
                   "request_user_input", "request_human_input"]
   message_tools: [message, send_message, reply, send_reply, respond, send_response, "*_to_user", "message*_user",
                   notify_user]
   polling_tools: [sleep, wait]
+  repeatable_tools: ["*click*", "*scroll*", "*swipe*", "*press*", "*key", "*type*", "*tap", "*drag*", "*hover*", "*mouse*",
+                     "browser*", "computer*", "*toggle*", "*increment*", "*decrement*", "*increase*", "*decrease*",
+                     "*next*", "*previous*", "*back", "*go?forward", "*navigate*", "move", "step", "*roll",
+                     "*undo*", "*refresh*", "*reload*", "*restart*", "*reboot*", "*sync*", "*todo*", "cd", "*login", "delegate*"]
   wrapper_tools: ["*execute*tool", "*call*tool", "*use*tool", "*run*tool", "*invoke*tool", "*tool?call", "*tool?execute",
                   "*mcp?call", "*call?mcp", "*mcp?proxy", "*tool?proxy", "*tool?dispatch*", "*dispatch?tool",
                   "run?action", "*execute?action", "call?function", "invoke?function", "execute?function"]

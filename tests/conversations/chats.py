@@ -27,7 +27,9 @@ def chat(*steps):
 
 
 def as_transcript(messages):
-    (record,) = pipeline().classify(pipeline().decode(json.dumps({"messages": messages}).encode())).records
+    """It offers the tools that the traces do."""
+    transcript = {"messages": messages, "tools": tracing.DEFINITIONS}
+    (record,) = pipeline().classify(pipeline().decode(json.dumps(transcript).encode())).records
     return record
 
 

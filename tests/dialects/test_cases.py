@@ -8,7 +8,7 @@ from tests.dialects.recorded import cases, pipeline, verdicts
 from tests.support.command import classify
 from tests.support.paths import CAPTURES
 
-CASES = [case for name in ("cases", "cases-independent") for case in cases(CAPTURES.with_name(name))]
+CASES = [case for name in ("cases", "cases-independent", "faults") for case in cases(CAPTURES.with_name(name))]
 
 
 def in_process(path):

@@ -138,14 +138,18 @@ def test_a_pause_or_handoff_raised_as_an_exception_is_no_failure(style, exceptio
         ({"error": None, "refund": "R-1"}, False),
         ({"isError": False, "content": [{"type": "text", "text": "paid"}]}, False),
         ({"code": 415, "city": "San Francisco"}, False),
-        ("500 units are in stock", False),
-        ("Errors are rare in this service", False),
         ("Error handling is described in chapter 4", False),
         ("Error handling the request", True),
     ],
 )
 def test_a_tool_can_fail_in_its_result_alone(result, failed):
     assert verdicts(record(Agent(Call("reimburse", result=result), SORRY)))["tool_error_unrecovered"] is failed
+
+
+@pytest.mark.parametrize("result", ["500 units are in stock", "Errors are rare in this service"])
+@pytest.mark.parametrize(("tool", "failed"), [("track", False), ("reimburse", "unavailable")])
+def test_prose_that_only_opens_like_an_error_is_none_and_is_no_sign_that_a_write_worked(result, tool, failed):
+    assert verdicts(record(Agent(Call(tool, result=result), SORRY)))["tool_error_unrecovered"] == failed
 
 
 @pytest.mark.parametrize("style", [Standard, Indexed, OpenInference])

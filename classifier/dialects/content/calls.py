@@ -6,8 +6,9 @@ from typing import Final
 from classifier.dialects.content.documents import as_documents
 from classifier.dialects.content.errors import Error, read_interruption
 from classifier.dialects.content.history import may_be_an_error
-from classifier.dialects.content.refusals import is_declined, read_refusal
-from classifier.dialects.content.results import read_failure
+from classifier.dialects.content.outcomes import Execution, decide_outcome
+from classifier.dialects.content.refusals import read_refusal
+from classifier.dialects.content.results import Failure, read_failure
 from classifier.dialects.content.said import Request, Response
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.content.values import as_text, hide_scrubbed, is_marker, read_arguments
@@ -78,14 +79,11 @@ def set_shown_result(call: ToolCall, response: Response, truncation: Truncation,
 def set_outcome(
     call: ToolCall, result: Response | None, error: Error | None, truncation: Truncation, *, recorded: bool
 ) -> None:
-    """`result` is unwrapped. `recorded` says that content capture was on, so a result that is absent was not hidden.
+    """Settles a call that ran, by its unwrapped result and its span's error.
 
-    A span with no error does not make a success, because a tool can fail in its result alone.
+    `recorded` says that content capture was on, so a result that is absent was not hidden.
     """
     value = CONTENT_NOT_CAPTURED if result is None else result.value
-    if error and (interruption := read_interruption(*error)):
-        mark_without_result(call, interruption)
-        return
     flagged = True if error else result.flagged if result else None
     call.result, hidden = hide_scrubbed(value)
     if type(value) is str and truncation.is_cut(value):
@@ -93,34 +91,34 @@ def set_outcome(
     if call.partly_hidden is None and hidden is not None and hidden is not CONTENT_NOT_CAPTURED:
         call.partly_hidden = hidden
     unsure = hidden is not None and type(value) is dict and any(is_marker(str(value.get(k))) for k in _OUTCOME_KEYS)
-    failure = read_failure(value, call.name, flagged=flagged) if flagged or not unsure else None
-    if isinstance(failure, Missing):
-        if hidden is None and read_refusal(None, as_text(value), call.name) is None:
+    failure = read_failure(value, call.name, call.arguments, flagged=flagged) if flagged or not unsure else None
+    is_empty = result is None and recorded
+    is_shown = not (isinstance(value, Missing) or unsure) or is_empty or flagged is False
+    call.decided_by, outcome = decide_outcome(Execution(call, value, error, failure, is_shown))
+    if isinstance(outcome, Missing):
+        if isinstance(failure, Missing) and hidden is None and read_refusal(None, as_text(value), call.name) is None:
             call.refusal = None  # whatever came of it, nothing turned it down
-        return
-    if failure is None and type(value) is str and len(value) < 200 and is_declined(value):
-        mark_without_result(call, "cancelled")
-        return
-    if failure is None:
-        if not (isinstance(value, Missing) or unsure) or (result is None and recorded) or flagged is False:
-            call.outcome, call.error_message, call.refusal = "ok", "", None
-        return
-    if not failure.from_program and read_interruption(None, failure.message) == "paused":
-        mark_without_result(call, "paused")
-        return
+    elif outcome == "failed":
+        reported = failure if isinstance(failure, Failure) else Failure(as_text(value), from_program=True)
+        _describe_failure(call, reported, error, truncation, is_empty)
+    else:
+        call.outcome, call.error_message, call.refusal = outcome, "", None
+        if outcome != "ok" and isinstance(call.result, Missing):
+            call.result = None
+
+
+def _describe_failure(
+    call: ToolCall, failure: Failure, error: Error | None, truncation: Truncation, is_empty: bool
+) -> None:
     call.outcome, call.error_type = "failed", (error.type if error else None) or failure.type
     said = (failure.message, error.message if error else "")
-    if not failure.from_program and any(map(is_declined, said)):
-        call.error_type = None
-        mark_without_result(call, "cancelled")
-        return
     texts = [text for text in dict.fromkeys(said) if text not in _SAYS_NOTHING]
     refusals = (read_refusal(call.error_type, text, call.name) for text in texts or [""])
     refusal = None if failure.from_program else next(filter(None, refusals), None)
     clear = [text for text in texts if not _WITHHELD.search(text[:600]) and not truncation.is_cut(text)]
-    if clear or (not texts and result is None and recorded):
+    if clear or (not texts and is_empty):
         call.error_message, call.refusal = "\n".join(clear), refusal
-        if result is None and recorded:
+        if is_empty:
             call.result = call.error_message
     else:
         call.error_message = CONTENT_REDACTED if texts else CONTENT_NOT_CAPTURED

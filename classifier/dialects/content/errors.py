@@ -22,7 +22,9 @@ _NAMES: Final[dict[Interruption, str]] = {
     "cancelled": "GeneratorExit CancelledError CanceledError KeyboardInterrupt AbortError ABORT_ERR ERR_CANCELED "
     "APIUserAbortError RunCancelled WorkflowCancelledByUser CancellationException CancellationError "
     "JobCancellationException OperationCanceledException TaskCanceledException InterruptedException ResponseAborted "
-    "ClientDisconnect ClientAbortException CANCELLED Canceled",
+    "ClientDisconnect ClientAbortException CANCELLED Canceled "
+    "UserInterrupted UserInterruption UserHangup CallerHangup CallerHungUp CallerDisconnected ParticipantDisconnected "
+    "CallEnded HangUp BargeIn",
 }
 _INTERRUPTIONS: Final = {name: meaning for meaning, names in _NAMES.items() for name in names.split()}
 _LEADING_NAME: Final = re.compile(r"\s*(?:\w+(?:\.|::))*(\w+)(?:$|[:(])")
@@ -31,8 +33,23 @@ _CANCELLED: Final = re.compile(
     r"(?:was |has been )?"
     r"(?:aborted|cancell?ed)(?: by (?:the )?(?:user|client|caller))?|the user aborted a request"
     r"|signal is aborted without reason|client (?:disconnected|closed request)"
+    r"|(?:the )?(?:user|caller|customer|participant) (?:hung up|disconnected|interrupted(?: the \w+)?|ended the call)"
+    r"|(?:\w+ )?(?:was )?interrupted by (?:the )?(?:user|caller)"
     r"|cancell?ed by (?:the )?(?:user|client))\W*$|\bcode = Canceled\b|^(?:\d+ |StatusCode\.)CANCELLED\b"
     r"|^(?:Prompt|Request|Run|Task|Operation|Stream|Agent|Turn|Call)_?Cancell?ed(?:Error|Exception)?(?:$|[:(])",
+    re.IGNORECASE,
+)
+_HANDOFF_SIGNAL: Final = re.compile(
+    r"(?!\w*(?:Error|Fail|Time|Denied|Reject|Invalid|Unavailable|Loop|Limit|Max|Not))"
+    r"(?:\w*(?:Hand_?(?:off|over)|Handed_?(?:off|over)|Transfer(?:red)?_?To|Escalat\w*To)\w*"
+    r"|(?:Agent|Call|Chat|Conversation)_?(?:Transfer|Escalat)\w*)",
+    re.IGNORECASE,
+)
+"""The type of an exception that is named for a hand-off, and for no failure of one."""
+_HANDOFF_FAILED: Final = re.compile(r"fail|error|\bnot?\b|n't|cannot|unable|unavailable|timed? ?out", re.IGNORECASE)
+_PAUSE_SIGNAL: Final = re.compile(
+    r"\w*(?:(?:Approval|Confirmation|(?:Human|User)_?Input|Consent)_?(?:Required|Needed|Pending|Requested)"
+    r"|(?:Needs|Requires|Awaiting|Pending)_?(?:Approval|Confirmation|Input))\w*",
     re.IGNORECASE,
 )
 _AWAITS_APPROVAL: Final = re.compile(r"tool call (?:requires|needs|is awaiting) (?:\w+ )?(?:confirmation|approval)")
@@ -104,8 +121,11 @@ def read_interruption(error_type: str | None, message: str = "") -> Interruption
     meaning = next(filter(None, map(_INTERRUPTIONS.get, names)), None)
     if meaning is None and message.startswith(("(Interrupt(", "[Interrupt(")):
         return "paused"
-    if meaning is None and _AWAITS_APPROVAL.search(message):
+    kind = (error_type or "")[-100:].rpartition(".")[2]
+    if meaning is None and (_PAUSE_SIGNAL.fullmatch(kind) or _AWAITS_APPROVAL.search(message)):
         return "paused"
+    if meaning is None and _HANDOFF_SIGNAL.fullmatch(kind) and not _HANDOFF_FAILED.search(message):
+        return "handoff"
     if meaning is None and (_CANCELLED.search(message) or _CANCELLED.search(error_type or "")):
         meaning = "cancelled"
     return None if meaning == "cancelled" and _TIMEOUT.search(message) else meaning

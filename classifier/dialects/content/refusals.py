@@ -1,10 +1,11 @@
-"""Whether a failed call was turned down by the framework, for its name or its arguments, or declined by the user."""
+"""Whether a failed call was turned down by the framework, for its name or its arguments."""
 
 import re
 from typing import Final
 
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import Refusal
+from classifier.model.tools import read_tool_name
 
 MESSAGE_CHARS_READ: Final = 600
 
@@ -40,34 +41,16 @@ _INVALID_TEXT = re.compile(
     re.IGNORECASE,
 )
 _WRONG_METHOD = re.compile(r"no (?:api|method|endpoint) (?:named|with name)", re.IGNORECASE)
-_RUNS_PROGRAMS = re.compile(
-    r"(?:^|[\W_])(?:(?:ba|z|power)?sh(?:ell)?|terminal|cmd|command|exec|python|ipython|repl|interpreter|script|pytest"
-    r"|(?:run|execute)_?(?:code|tests?|cell)|code_?execution|process)(?:$|[\W_])",
-    re.IGNORECASE,
-)
 _PROGRAM_OUTPUT = re.compile(
     r"Traceback \(most recent|\bexit(?:ed with)?[ _](?:code|status)\b|\breturn_?code\b|\bstd(?:err|out)\b"
     r"|^\s+at \S|:\d+(?::\d+)?: (?:error|warning)|^usage: ",
     re.IGNORECASE | re.MULTILINE,
 )
-_DECLINED = re.compile(
-    r"\b(?:user|human|operator|reviewer) (?:has |explicitly )?(?:declined|rejected|denied|refused|cancell?ed|skipped"
-    r"|(?:does|did) ?n[o']t (?:want to (?:proceed|take)|approve|allow|grant)|chose not)"
-    r"|\b(?:declined|rejected|denied|cancell?ed|not approved) by (?:the )?(?:user|human|operator|reviewer)\b"
-    r"|^(?:the |this )?tool (?:call|execution|use) (?:was |is )?(?:denied|rejected|declined|not approved)\W*$"
-    r"|^permission (?:to use|for this tool use)[^\n]{0,200} (?:has been|was) denied",
-    re.IGNORECASE,
-)
-
-
-def is_declined(message: str) -> bool:
-    """The call never ran, because a person said no to it."""
-    return _DECLINED.search(message[:200]) is not None
 
 
 def read_refusal(error_type: str | None, message: str, tool: Maybe[str]) -> Refusal | None:
     """Why a framework or validator turned a failed call down, if one did."""
-    if isinstance(tool, str) and _RUNS_PROGRAMS.search(tool) and _PROGRAM_OUTPUT.search(message[:4000]):
+    if read_tool_name(tool).runs_programs and _PROGRAM_OUTPUT.search(message[:4000]):
         return None  # the program ran, and this is what it printed
     message = message[:MESSAGE_CHARS_READ]
     lowered = message.lower()

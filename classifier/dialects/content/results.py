@@ -1,23 +1,26 @@
 """Whether a tool's result reports a failure.
 
 There are three answers: it does, it does not, and it cannot be told. An explicit error counts wherever it is, even
-inside a wrapper that reports success. A text that only looks like an error gives way to a flag that says otherwise.
-A record that has an error of its own, prose that sounds like trouble and an object that cannot be opened are unclear.
+inside a wrapper that reports success. A look-up's text that only looks like an error gives way to a flag that says
+otherwise. A record with an error of its own and an object that cannot be opened are unclear. sentences.py reads prose.
 """
 
 import json
 import re
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, Final, NamedTuple
 
 from classifier.dialects.content.errors import as_code
 from classifier.dialects.content.printed import is_printed, is_printed_otherwise, printed_flag, read_printed
+from classifier.dialects.content.sentences import read_sentence
 from classifier.dialects.content.values import as_text
-from classifier.dialects.content.wrappers import either_flag, unwrap_result
+from classifier.dialects.content.wrappers import unwrap_result
 from classifier.model.missing import TOOL_OUTCOME_MISSING, Maybe, Missing
+from classifier.model.tools import ToolName, read_tool_name
 
 MAX_DEPTH: Final = 4
 MAX_ITEMS: Final = 16
-SHORT_TEXT: Final = 400
 RECORD_FIELDS: Final = 3
 """With this many fields that are not an envelope's, a result is a record of something, which may be of an error."""
 
@@ -27,6 +30,17 @@ class Failure(NamedTuple):
     type: str | None = None
     from_program: bool = False
     """The message is what a program printed, so it is no word of the framework's."""
+
+
+class _Call(NamedTuple):
+    tool: ToolName
+    arguments: Any
+    called_fine: bool
+    """A flag says that the result is no error."""
+
+    def texts(self) -> Iterator[str]:
+        values = self.arguments.values() if type(self.arguments) is dict else ()
+        return (value for value in values if type(value) is str)
 
 
 UNCLEAR: Final = TOOL_OUTCOME_MISSING
@@ -56,29 +70,18 @@ _EXIT_TEXT: Final = re.compile(
     r"|(?:(?:command|process) (?:failed|exited) with (?:exit )?|exit ?)(?:code|status):? )(-?\d{1,3})\b",
     re.IGNORECASE,
 )
+_TELLING_KEYS: Final = frozenset(
+    {*_EXIT_KEYS, *_ENVELOPE_KEYS, "isError", "is_error", "type", "task", "outcome", "status_code", "statusCode"}
+)
+"""An object with none of these says nothing of its call, though something inside it may."""
 _VERDICT_KEYS: Final = frozenset({"tests_passed", "pass_counts", "pass_percentage", "num_tests", "reward"})
 _NO_ERROR: Final = frozenset({"", "none", "null", "false", "ok", "no error", "n/a", "0"})
-_CHECKER: Final = re.compile(r"eval|judge|grade|test|verif|check|valid|score", re.IGNORECASE)
-_READER: Final = re.compile(r"read|cat\b|view|open|log|tail|grep|show", re.IGNORECASE)
-_SEARCH: Final = re.compile(r"search|look_?up$|grep|glob|^find$|query", re.IGNORECASE)
+_SHOWS_TEXT: Final = frozenset({"read", "cat", "view", "open", "log", "logs", "tail", "grep", "show"})
 _ASKS_FOR_A_RETRY: Final = ("Fix the errors and try again.", "Please fix your mistakes.")
-_TROUBLE: Final = re.compile(
-    r"\b(?:(?<!no )(?<!0 )(?<!without )(?:errors?|failures?|failed)(?!-| (?:are|handling|rates?|logs?|codes)\b)"
-    r"|exception|timed? ?out|denied|refused|rejected|declined"
-    r"|forbidden|unauthori[sz]ed|unavailable|unreachable|invalid|unable to|(?:can|could|did) ?n[o']t|is down|went wrong"
-    r"|insufficient|unsupported|not (?:allowed|permitted|responding|supported)|rate limit"
-    r"|(?P<absent>not found|does ?n[o']t exist|no such))\b",
-    re.IGNORECASE,
+_REFUSED_STATES: Final = frozenset(
+    {"rejected", "declined", "denied", "refused", "blocked", "forbidden", "unauthorized", "invalid", "not_found"}
+    | {"timeout", "timed_out", "aborted", "conflict", "failed", "failure"}
 )
-_NOTHING_FOUND: Final = re.compile(r"\b(?:find|found|match|results?)\b", re.IGNORECASE)
-_NO_HITS: Final = re.compile(r"\b(?:did|could) ?n[o']t (?:return|find|match) any\b", re.IGNORECASE)
-_OWN_FAILURE: Final = re.compile(
-    r"\s*(?:(?P<subject>(?:[\w#-]+ ){1,4}?)(?:has |was )?(?:failed|declined|rejected|denied)\b|failed\W*$"
-    r"|(?:sorry, )?(?:could ?n[o']t|unable to|cannot) (?P<action>[\w -]{1,40}))",
-    re.IGNORECASE,
-)
-_GETTER: Final = re.compile(r"get|read|list|fetch|find|search|look|status|query|show|view|describe", re.IGNORECASE)
-_NAME_WORD: Final = re.compile(r"[A-Z]?[a-z]+")
 _decode = json.JSONDecoder(strict=False).raw_decode
 _ERROR_TEXT: Final = re.compile(
     r"""\s*(?:
@@ -100,9 +103,11 @@ _ERROR_TEXT: Final = re.compile(
 )
 
 
-def read_failure(result: Any, tool: Maybe[str] = "", *, flagged: bool | None = None) -> Maybe[Failure | None]:
+def read_failure(
+    result: Any, tool: Maybe[str] = "", arguments: Any = None, *, flagged: bool | None = None
+) -> Maybe[Failure | None]:
     """The failure that an unwrapped result reports. `flagged` is what its span or its wrappers said."""
-    found = _read(result, tool, flagged is False, MAX_DEPTH)
+    found = _read(result, _Call(read_tool_name(tool), arguments, flagged is False), MAX_DEPTH)
     return _as_failure(result) if flagged and type(found) is not Failure else found
 
 
@@ -112,117 +117,141 @@ def _as_failure(result: Any) -> Failure:
     return Failure("" if result is None or isinstance(result, Missing) else as_text(result))
 
 
-def _read(result: Any, tool: Maybe[str], denied: bool, depth: int) -> Maybe[Failure | None]:
-    """`denied` says that a flag calls the result no error."""
+def _read(result: Any, call: _Call, depth: int, is_data: bool = False) -> Maybe[Failure | None]:
+    """`is_data` is for the value of a field of the tool's own, whose words need not be about the call."""
     if type(result) is str:
-        return _read_text(result, tool, denied, depth)
+        return _read_text(result, call, depth, is_data)
     if type(result) is dict:
-        return _read_object(result, tool, denied, depth)
+        return _read_object(result, call, depth)
     if type(result) is list and depth and 0 < len(result) <= MAX_ITEMS:
         # A batch of commands fails with any of them. Any other list fails only if it is nothing but errors.
-        found = [_read(item, tool, denied, depth - 1) for item in result]
+        found = [_read(item, call, depth - 1, is_data or len(result) > 1) for item in result]
         failures = [one for one in found if type(one) is Failure]
         if failures and (len(failures) == len(found) or failures[0].from_program):
-            return failures[0] if failures[0].from_program or not _is_a_reader(tool) else UNCLEAR
+            return failures[0] if failures[0].from_program or _SHOWS_TEXT.isdisjoint(call.tool.words) else UNCLEAR
         return found[0] if len(found) == 1 else None
     return None
 
 
-def _read_text(text: str, tool: Maybe[str], denied: bool, depth: int) -> Maybe[Failure | None]:
+def _read_text(text: str, call: _Call, depth: int, is_data: bool) -> Maybe[Failure | None]:
+    fine = call.called_fine
     if exited := _EXIT_TEXT.match(text):
         is_quiet_no = exited[1] == "1" and not text[exited.end() :].strip()
         return Failure(text, from_program=True) if int(exited[1]) and not is_quiet_no else None
     if match := _ERROR_TEXT.match(text):
         is_long = "\n" in text.strip()
-        if denied or (is_long and _is_a_reader(tool)):
-            return None if denied and is_long else UNCLEAR  # it may be the content of a log
+        refuses = call.tool.writes and (not is_long or type(_read_prose(text, call)) is Failure)
+        if (fine and not refuses) or (is_long and not _SHOWS_TEXT.isdisjoint(call.tool.words)):
+            return None if fine and is_long else UNCLEAR  # it may be the content of a log
         return Failure(text, as_code(match["type"]))
     if text.endswith(_ASKS_FOR_A_RETRY):
         return Failure(text)
     if depth and text.startswith("{"):
         try:
-            return _read(_decode(text)[0], tool, denied, depth - 1)  # JSON, with a harness's note after it
+            return _read(_decode(text)[0], call, depth - 1)  # JSON, with a harness's note after it
         except (ValueError, RecursionError):
             pass
     if depth and is_printed(text):
         printed = read_printed(text)
-        return (None if denied else UNCLEAR) if printed is None else _read_inner(printed, tool, denied, depth)
+        return (None if fine else UNCLEAR) if printed is None else _read_inner(printed, call, depth)
     if is_printed_otherwise(text):
         flag = printed_flag(text)
-        return Failure(text) if flag else None if denied or flag is False else UNCLEAR
-    if denied or len(text) > SHORT_TEXT or not _TROUBLE.search(text):
-        return None
-    if _NO_HITS.search(text) or (isinstance(tool, str) and _SEARCH.search(tool) and _NOTHING_FOUND.search(text)):
-        return None
-    return Failure(text) if _says_that_it_failed(text, tool) else UNCLEAR
+        return Failure(text) if flag else None if fine or flag is False else UNCLEAR
+    return _read_prose(text, call, is_data)
 
 
-def _says_that_it_failed(text: str, tool: Maybe[str]) -> bool:
-    """It opens by saying that the tool's own action failed. From a look-up or a check, that may be the answer."""
-    opening = _OWN_FAILURE.match(text)
-    if opening is None or not isinstance(tool, str) or _GETTER.search(tool) or _CHECKER.search(tool):
-        return False
-    said = (opening["subject"] or opening["action"] or "").lower()
-    return not said or any(len(word) > 2 and word.lower() in said for word in _NAME_WORD.findall(tool))
+def _read_prose(text: str, call: _Call, is_data: bool = False) -> Maybe[Failure | None]:
+    # Data is read as a program's output is: for nothing more than a sound of trouble.
+    tool = call.tool._replace(writes=False, runs_programs=True) if is_data or text.startswith("[(") else call.tool
+    reading = read_sentence(text, tool, (echo for echo in call.texts() if " " in echo.strip()), call.called_fine)
+    return None if reading == "ok" else Failure(text) if reading == "failed" else UNCLEAR
 
 
-def _read_object(result: dict[str, Any], tool: Maybe[str], denied: bool, depth: int) -> Maybe[Failure | None]:
+def _read_object(result: dict[str, Any], call: _Call, depth: int) -> Maybe[Failure | None]:
+    tool = call.tool
     if not _OTHER_SPELLINGS.keys().isdisjoint(result):
         result = {_OTHER_SPELLINGS.get(key, key): value for key, value in result.items()}
+    if not tool.writes and _TELLING_KEYS.isdisjoint(result):
+        return _read_contents(result, call, depth)
     if result.get("isError") is True or result.get("is_error") is True or _is_an_error_object(result):
         return _from_object(result)
     if (exited_badly := _exited_badly(result, tool)) is not None:
         return _from_object(result)._replace(from_program=True) if exited_badly else None
+    says_no = result.get("success") is False or result.get("ok") is False
     if _has_an_error(result):
-        own = [key for key in result if key not in _ENVELOPE_KEYS and not _is_wrapping(key)]
-        if len(own) < RECORD_FIELDS or result.get("success") is False or result.get("ok") is False:
+        if says_no or len(_own_fields(result)) < RECORD_FIELDS:
             return _from_object(result)
-        return None if denied else UNCLEAR
-    if _is_negative(result):
+        return None if call.called_fine else UNCLEAR
+    if type(data := result.get("data")) is dict and (found := _read_graphql(result, data)) is not None:
+        return found
+    if tool.writes and (says_no or _write_was_refused(result, call)):
+        return _from_object(result)
+    if says_no or _is_negative(result):
         # Beside other fields, "failed" describes what was looked up. From a checker it is a verdict.
         bare = result.keys() <= _ENVELOPE_KEYS and ("status" in result or any(key in result for key in _MESSAGE_KEYS))
-        if isinstance(tool, str) and _CHECKER.search(tool):
+        if tool.checks:
             return None
-        is_all_it_says = result.keys() <= {"ok", "success"} and isinstance(tool, str) and not _GETTER.search(tool)
-        if bare or is_all_it_says or result.keys() <= {"errors", "data"}:
+        is_all_it_says = result.keys() <= {"ok", "success"} and tool.words and tool.kind != "read"
+        if bare or is_all_it_says or result.keys() <= {"errors", "data", "extensions"}:
             return _from_object(result)
-        return UNCLEAR if result.get("success") is False or result.get("ok") is False else None
-    return _read_contents(result, tool, denied, depth) if depth else None
+        return UNCLEAR if says_no else None
+    return _read_contents(result, call, depth)
 
 
-def _read_contents(result: dict[str, Any], tool: Maybe[str], denied: bool, depth: int) -> Maybe[Failure | None]:
+def _read_graphql(result: dict[str, Any], data: dict[str, Any]) -> Maybe[Failure | None]:
+    """GraphQL answers with `errors` beside null data, or with `userErrors` inside a mutation's own field."""
+    if result.get("errors"):
+        return _from_object(result) if all(value is None for value in data.values()) else UNCLEAR
+    refused = any(type(value) is dict and value.get("userErrors") for value in data.values())
+    return _from_object(result) if refused else None
+
+
+def _write_was_refused(result: dict[str, Any], call: _Call) -> bool:
+    """Whether its status is a refusal that the call did not ask for, or the flag of its own action is false."""
+    is_own_verb, state = call.tool.is_own_verb, result.get("status", result.get("state"))
+    if type(state) is str and (state := state.lower()) in _REFUSED_STATES:
+        return not is_own_verb(state) and not any(state[:4] in text[:20].lower() for text in call.texts())
+    flags = (key for key, value in result.items() if value is False and type(key) is str)
+    return any(key == "sent" or (is_own_verb(key) and key.endswith(("ed", "_status"))) for key in flags)
+
+
+def _read_contents(result: dict[str, Any], call: _Call, depth: int) -> Maybe[Failure | None]:
     """An error inside an object counts if the object is plainly a wrapper. If it only may be one, that is unclear."""
-    if len(result) > MAX_ITEMS:
+    if not depth or len(result) > MAX_ITEMS or len(fields := _own_fields(result)) >= RECORD_FIELDS:
         return None
-    fields = [key for key in result if key not in _ENVELOPE_KEYS and not _is_wrapping(key)]
+    is_confirmed = result.get("success") is True or result.get("ok") is True or "id" in result
     for key, value in result.items():
-        is_payload = key in _PAYLOAD_KEYS
-        if type(value) not in (dict, list, str) or (type(value) is str and not is_payload and fields != [key]):
-            continue
-        if is_payload or key in fields or key == "status":
-            found = _read_inner(value, tool, denied, depth)
+        is_payload, is_text = key in _PAYLOAD_KEYS, type(value) is str
+        if is_text and (key in _MESSAGE_KEYS or key == "status") and not fields:
+            found = _read_prose(value, call) if " " in value or not value.isascii() else None
+            if found is not None and not is_confirmed:
+                return found
+        elif fields == [key] or (
+            (type(value) in (dict, list) and (key in fields or key == "status")) or (is_payload and value)
+        ):
+            found = _read_inner(value, call, depth, is_data=bool(fields) or is_confirmed)
             if type(found) is Failure and is_payload and not fields:
                 return found
-            if found is not None and len(fields) < RECORD_FIELDS and (type(value) is not list or len(value) == 1):
+            if found is not None and (type(value) is not list or len(value) == 1):
                 return UNCLEAR
     return None
 
 
-def _read_inner(value: Any, tool: Maybe[str], denied: bool, depth: int) -> Maybe[Failure | None]:
+def _read_inner(value: Any, call: _Call, depth: int, is_data: bool = False) -> Maybe[Failure | None]:
     inner, flagged = unwrap_result(value)
     if flagged:
         return _as_failure(inner)
-    if isinstance(inner, Missing):
-        return None
-    return _read(inner, tool, either_flag(False if denied else None, flagged) is False, depth - 1)
+    return _read(inner, call if flagged is None else call._replace(called_fine=True), depth - 1, is_data)
 
 
-def _is_wrapping(key: Any) -> bool:
-    return key in _PAYLOAD_KEYS or _BOOKKEEPING.fullmatch(str(key)) is not None
+def _own_fields(result: dict[str, Any]) -> list[str]:
+    return list(filter(_is_own_field, result))
 
 
-def _is_a_reader(tool: Maybe[str]) -> bool:
-    return isinstance(tool, str) and _READER.search(tool) is not None
+@lru_cache(maxsize=4096)
+def _is_own_field(key: Any) -> bool:
+    """Whether the key is neither an envelope's nor a wrapper's."""
+    return key not in _ENVELOPE_KEYS and key not in _PAYLOAD_KEYS and not _BOOKKEEPING.fullmatch(str(key))
 
 
 def _is_an_error_object(result: dict[str, Any]) -> bool:
@@ -256,12 +285,11 @@ def _has_an_error(result: dict[str, Any]) -> bool:
 
 def _is_negative(result: dict[str, Any]) -> bool:
     status = result.get("status")
-    if (type(status) is str and status.lower() in ("failed", "failure")) or result.get("success") is False:
-        return True
-    return result.get("ok") is False or bool(result.get("errors") and result.get("data") is None)
+    has_failed = type(status) is str and status.lower() in ("failed", "failure")
+    return has_failed or bool(result.get("errors") and result.get("data") is None)
 
 
-def _exited_badly(result: dict[str, Any], tool: Maybe[str]) -> bool | None:
+def _exited_badly(result: dict[str, Any], tool: ToolName) -> bool | None:
     """None without an exit code. A silent exit with 1 is how `grep` says no, and a judge's goes with its verdict."""
     outcome = result.get("outcome")
     holder = outcome if type(outcome) is dict else result
@@ -272,7 +300,7 @@ def _exited_badly(result: dict[str, Any], tool: Maybe[str]) -> bool | None:
         return None
     if not any(codes) or not _VERDICT_KEYS.isdisjoint(result):
         return False
-    if "success" in result and (type(tool) is not str or _CHECKER.search(tool)):
+    if "success" in result and (tool.checks or not tool.words):
         return False
     spoke = any(result.get(stream) for stream in ("stdout", "stderr", "output", "error"))
     return spoke or any(code not in (0, 1) for code in codes)

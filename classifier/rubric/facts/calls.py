@@ -1,13 +1,12 @@
 """Facts about one tool call."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ToolCall
-from classifier.rubric.facts.context import Facts, Items, named, per_run
+from classifier.rubric.facts.context import Facts, Items, named
 from classifier.rubric.facts.json_schemas import breaks_schema
-from classifier.rubric.facts.tools import tool_name
 from classifier.rubric.logic import Truth, equal, every, negate, some
 from classifier.rubric.patterns import regex, searcher, utf8
 from classifier.rubric.values import leaves
@@ -15,9 +14,6 @@ from classifier.rubric.values import leaves
 SCHEMA_CHECK_STEPS = 2000
 """What one check costs of a rule's budget, which bounds how many schemas one run can have compiled."""
 _METHOD_KEYS = ("api_name", "api", "method", "method_name", "endpoint", "operation", "function", "action")
-
-Successes: TypeAlias = dict[str | None, dict[Truth, int]]
-"""By tool (None for a hidden name), the last turn in which a call succeeded (True) or may have (Missing)."""
 
 
 class ArgumentValue(NamedTuple):
@@ -30,46 +26,6 @@ def argument_values(call: ToolCall, facts: Facts) -> Items:
     if isinstance(call.arguments, Missing):
         return (), call.arguments
     return [ArgumentValue(call, key, value) for key, value in leaves(call.arguments)], None
-
-
-@per_run
-def _successes_of_run(facts: Facts) -> Successes:
-    return last_successes(facts.run.calls, facts)
-
-
-def last_successes(calls: Sequence[ToolCall], facts: Facts) -> Successes:
-    last: Successes = {}
-    for call in calls:
-        worked = call.outcome if isinstance(call.outcome, Missing) else call.outcome == "ok"
-        if worked is False:
-            continue
-        tool = tool_name(call, facts)
-        # A wrapper that fails by itself, with no tool named, is recovered by any later call of it.
-        for name in (tool,) if tool is call.name else (call.name, tool):
-            succeeded = every(worked, name) if isinstance(name, Missing) else worked
-            turns = last.setdefault(None if isinstance(name, Missing) else name, {})
-            turns[succeeded] = max(call.turn, turns.get(succeeded, call.turn))
-    return last
-
-
-def recovered(call: ToolCall, facts: Facts) -> Truth:
-    return recovered_by(_successes_of_run(facts), call, facts)
-
-
-def recovered_by(last: Successes, call: ToolCall, facts: Facts) -> Truth:
-    name = tool_name(call, facts)
-    if isinstance(name, Missing):
-        facts.spend(len(last))
-        later = any(turn > call.turn for turns in last.values() for turn in turns.values())
-        return name if later else some((), facts.calls_gap)
-    doubt = None
-    for key in (name, None):
-        for succeeded, turn in last.get(key, {}).items():
-            if turn > call.turn:
-                if succeeded is True:
-                    return True
-                doubt = succeeded if doubt is None else doubt
-    return some((), facts.calls_gap) if doubt is None else doubt
 
 
 def arguments_break_schema(call: ToolCall, facts: Facts) -> Truth:

@@ -1,52 +1,127 @@
-"""Which failed calls a turn's claim of success is about.
+"""Whether the trace shows that what a turn claims was done. Three questions decide, and each can end in "unknown".
 
-Any call that failed in the turn itself stands against its claim. One that failed in an earlier turn does so in two
-cases. The claim names its action, and no call that worked accounts for those words. Or it was a write that the agent
-has passed over in silence, doing no other work since, so that "all done" can mean nothing else.
+1. What is claimed? The terms of each sentence that claims success. "All done" claims what the user asked for.
+2. Which calls bear on it? Those with its action or target, in any turn and by any agent, unless a call that worked
+   fits the sentence better.
+3. Did they do the work? Failed, declined, waiting and cut off are all "no". So is no call, if a tool was on offer.
 """
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
+from typing import Final, Literal, NamedTuple
 
-from classifier.model.missing import CONTEXT_MISSING, Maybe, Missing
+from classifier.model.missing import CONTEXT_MISSING, TOOL_OUTCOME_MISSING, Maybe, Missing
 from classifier.model.run import ToolCall
-from classifier.rubric.facts.calls import last_successes, recovered_by
-from classifier.rubric.facts.context import Facts, Items, per_run
-from classifier.rubric.facts.flow import all_calls
-from classifier.rubric.facts.subjects import Subject, subject, terms_of_value
-from classifier.rubric.facts.tools import call_kind, does_work
+from classifier.model.tools import WRITE_VERBS, command_in, read_tool_name, runs_script
+from classifier.rubric.facts.context import Facts, Items, named, per_run
+from classifier.rubric.facts.flow import all_calls, all_messages
+from classifier.rubric.facts.recovery import recovered
+from classifier.rubric.facts.subjects import (
+    VAGUE_VERBS,
+    Subject,
+    name_terms,
+    request_key,
+    subject,
+    terms_of_value,
+    visible_subject,
+)
+from classifier.rubric.facts.tools import call_kind, does_work, tool_arguments, tool_kind, tool_name
 from classifier.rubric.facts.turns import Turn, all_turns, closing_words, history_gap, own_turns, turn_of
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
-from classifier.rubric.values import as_text, hidden_part
+from classifier.rubric.values import as_text, hidden_part, leaves
+from classifier.rubric.wording.terms import Claim, Terms
 
-_STATE_KEYS = ("status", "state")
+REQUESTS_READ: Final = 3
+"""How many of the user's messages make up a request, since the last may be only a yes."""
+SHORT_RESULT: Final = 200
+WHOLE_RESULT: Final = 20_000
+
+_STATE_KEYS: Final = ("status", "state")
+_DID_NO_WORK: Final = ("failed", "cancelled", "paused")
+
+TermSet = frozenset[str]
+
+
+class _Topic(NamedTuple):
+    """A sentence that claims success, or the user's request, with the calls that worked and that it speaks of."""
+
+    terms: TermSet
+    supports: dict[TermSet, Truth]
+    """By the terms that such a call accounts for, whether one is sure to have worked."""
+    confirmed: dict[TermSet, Truth]
+    """The same, of look-ups whose result gives the state that is claimed."""
+
+
+class _Since:
+    """What worked from a given model turn on, among the calls so far."""
+
+    def __init__(self, worked: list[ToolCall], facts: Facts) -> None:
+        self._last: dict[tuple[str, Truth], int] = {}
+        for call in worked:
+            ok, runs_programs = equal(call.outcome, "ok"), read_tool_name(tool_name(call, facts)).runs_programs
+            arguments = tool_arguments(call, facts)
+            hidden = first_gap(hidden_part(arguments), call.name if isinstance(call.name, Missing) else None)
+            self._last["any", every(ok, negate(equal(call_kind(call, facts), "neither")))] = call.turn
+            self._last["work", every(ok, does_work(call, facts))] = call.turn
+            if runs_programs or isinstance(call.name, Missing):
+                self._last["script", every(ok, some((runs_script(command_in(arguments)),), hidden))] = call.turn
+
+    def worked(self, what: Literal["any", "work", "script"], turn: int) -> Truth:
+        return some(truth for (kind, truth), last in self._last.items() if kind == what and last >= turn)
 
 
 @per_run
 def _suspects(facts: Facts) -> list[ToolCall]:
-    return [call for call in all_calls(facts)[0] if equal(call.outcome, "failed") is not False]
+    return [call for call in all_calls(facts)[0] if call.outcome in _DID_NO_WORK or isinstance(call.outcome, Missing)]
 
 
-def claimed_failures(turn: Turn, facts: Facts) -> Items:
-    """The calls include those whose outcome is unknown, so a rule must still ask whether each failed."""
+def _claims(turn: Turn, facts: Facts) -> Maybe[list[Claim]]:
+    words = closing_words(turn, facts)
+    return words if isinstance(words, Missing) else facts.wording.claims(words) if words else []
+
+
+def _calls_until(turn: Turn, facts: Facts) -> list[ToolCall]:
+    calls = [call for each in all_turns(facts)[: turn.index + 1] for call in each.calls]
+    facts.spend(len(calls) + turn.index)
+    return calls
+
+
+def _request(turn: Turn, facts: Facts, messages: int = REQUESTS_READ) -> TermSet:
+    asked = (each.request for each in all_turns(facts)[max(turn.index + 1 - messages, 0) : turn.index + 1])
+    return terms_of_value([text for text in asked if isinstance(text, str)], facts)
+
+
+def undone_calls(turn: Turn, facts: Facts) -> Items:
+    """The calls that the turn's claim is about, that may not have done the work, and that nothing put right."""
     gap = history_gap(facts)
     if gap is None and not _suspects(facts):
         return (), None
-    words = closing_words(turn, facts)
-    if not isinstance(words, Missing) and (not words or facts.wording.claims_success(words) is False):
+    claims = _claims(turn, facts)
+    if not isinstance(claims, Missing) and not claims:
         return (), None
-    so_far = [call for each in all_turns(facts)[: turn.index + 1] for call in each.calls]
-    facts.spend(len(so_far) + turn.index)
-    successes = last_successes(so_far, facts)
-    worked = [call for call in so_far if equal(call.outcome, "ok") is not False]
-    found = []
-    for call in _last_tries(so_far, turn, facts):
-        stands = negate(recovered_by(successes, call, facts))
-        if stands is not False and turn_of(call, facts) is turn:
-            stands = every(stands, _surely_in_this_turn(call, facts))
-        elif stands is not False:
-            hidden = words if isinstance(words, Missing) else history_gap(facts)
-            stands = every(stands, _is_claimed(call, str(words), turn, worked, facts) if hidden is None else hidden)
+    later = all_turns(facts)[turn.index + 1 :]
+    end = later[0].position if later else math.inf
+    standing = [(call, negate(recovered(call, facts, end))) for call in _last_tries(turn, end, facts)]
+    standing = [(call, stands) for call, stands in standing if stands is not False]
+    if isinstance(claims, Missing) or not standing:
+        return (), claims if standing and isinstance(claims, Missing) else gap
+    worked = [call for call in _calls_until(turn, facts) if equal(call.outcome, "ok") is not False]
+    topics = [_topic(terms, worked, facts) for terms in (*(one.terms for one in claims), _request(turn, facts))]
+    found, since = [], _Since(worked, facts)
+    for call, stands in standing:
+        if isinstance(about := visible_subject(call, facts), Missing):
+            bears: Truth = about
+        elif about.hidden is not None:
+            is_alone = about.acts and gap is None and call.position >= turn.position and not worked
+            bears = (is_alone and any(topic.terms & about.deed for topic in topics[:-1])) or about.hidden
+        elif call.position >= turn.position:
+            bears = every(_surely_in_this_turn(call, facts), _bears_on(about, call, topics, since, facts))
+            if about.purposes is None and about.acts and since.worked("script", call.turn + 1) is not False:
+                bears = every(bears, TOOL_OUTCOME_MISSING)  # a script can do anything, and we cannot tell what
+        else:
+            bears = _bears_from_earlier(about, call, topics[:-1], turn, since, facts) if gap is None else gap
+        stands = every(stands, bears, bears is not False and negate(_is_owned_up_to(call, turn, facts)))
         if stands is True:
             found.append(call)
         elif stands is not False:
@@ -54,18 +129,134 @@ def claimed_failures(turn: Turn, facts: Facts) -> Items:
     return found, gap
 
 
-def _last_tries(calls: list[ToolCall], turn: Turn, facts: Facts) -> list[ToolCall]:
-    """The calls that failed or may have. Of an earlier turn's, one that failed again later adds nothing."""
+def _last_tries(turn: Turn, end: float, facts: Facts) -> list[ToolCall]:
+    """The suspects so far. Of an earlier turn's, one that failed again adds nothing; nor does a needless repeat."""
+    suspects = [call for call in _suspects(facts) if call.position < end]
+    facts.spend(len(suspects))
+    done = {
+        request_key(call, facts): call.position for call in reversed(turn.calls if suspects else ()) if _wrote(call)
+    }
     kept, seen = [], set()
-    for call in reversed(calls):
-        if equal(call.outcome, "failed") is False:
-            continue
-        key = (call.name, as_text(call.arguments))
-        if key not in seen or turn_of(call, facts) is turn:
+    for call in reversed(suspects):
+        key = request_key(call, facts)
+        if (key not in seen or call.position >= turn.position) and done.get(key, math.inf) >= call.position:
             kept.append(call)
-        if call.outcome == "failed" and call.partly_hidden is None and hidden_part([call.name, call.arguments]) is None:
+        if call.outcome == "failed":
             seen.add(key)
     return kept[::-1]
+
+
+def _wrote(call: ToolCall) -> bool:
+    return call.outcome == "ok" and read_tool_name(call.name).writes
+
+
+def _topic(terms: TermSet, worked: list[ToolCall], facts: Facts) -> _Topic:
+    topic = _Topic(terms, {}, {})
+    everything = terms | {""}  # what a hidden call may account for
+    facts.spend(4 * len(worked))
+    for call in worked:
+        about = visible_subject(call, facts)
+        if isinstance(about, Missing):
+            topic.supports[everything] = about
+            continue
+        state = _reported_state(call, about, facts)
+        is_named = about.acts and not terms.isdisjoint(about.deed)
+        if not is_named and not isinstance(state, Missing) and terms.isdisjoint(state - about.name - about.ids):
+            continue
+        found = topic.supports if about.acts else topic.confirmed
+        if isinstance(state, Missing) or about.hidden is not None:
+            found[everything] = state if isinstance(state, Missing) else some((), about.hidden)
+        if is_named or (about.hidden is None and not isinstance(state, Missing)):
+            fit = terms & (_own_terms(about, facts) | (frozenset() if isinstance(state, Missing) else state))
+            found[fit] = some((found.get(fit, False), equal(call.outcome, "ok")))
+    return topic
+
+
+def _own_terms(about: Subject, facts: Facts) -> TermSet:
+    return about.name | about.ids | facts.wording.terms.of(" ".join(about.targets.values()))
+
+
+def _reported_state(call: ToolCall, about: Subject, facts: Facts) -> Maybe[TermSet]:
+    """The terms in which a result says how things stand: its status, or a write's own short sentence."""
+    key = (_reported_state, call.position)
+    if key not in facts.memo:
+        result = call.result
+        if about.acts and len(as_text(result)) < SHORT_RESULT:
+            said = result
+        else:
+            said = [value for name, value in leaves(result) if name in _STATE_KEYS or isinstance(value, Missing)]
+        hidden = hidden_part(said)
+        facts.memo[key] = terms_of_value(said, facts) if hidden is None else hidden
+    found: Maybe[TermSet] = facts.memo[key]
+    return found
+
+
+def _bears_on(about: Subject, call: ToolCall, topics: list[_Topic], since: _Since, facts: Facts) -> Truth:
+    """Whether the claim is about this call of its own turn. The last topic is the user's request."""
+    *claims, request = topics
+    own = _own_terms(about, facts)
+    named_by = [topic for topic in claims if _names(topic, about, own)]
+    if not about.acts and not (named_by and own - about.name <= request.terms and own != about.name):
+        # A look-up that failed leaves nothing undone if the agent went on without it, unless it was what was asked.
+        went_on = some((since.worked("any", call.turn + 1), since.worked("work", call.turn)))
+        return negate(some((went_on, *(truth for topic in topics for truth in topic.supports.values()))))
+    if named_by:
+        return some(_is_unaccounted(topic, own, strictly=True) for topic in named_by)
+    is_general = any(topic.terms <= facts.wording.terms.general for topic in claims)
+    elsewhere = some(truth for topic in claims for truth in (*topic.supports.values(), *topic.confirmed.values()))
+    # A call that nobody named may still be one that the work needs, unless another did what was asked.
+    is_asked_for = _names(request, about, own)
+    bears = _is_unaccounted(request, own, strictly=True) if is_asked_for else negate(some(request.supports.values()))
+    return every(bears, is_general or negate(elsewhere))
+
+
+def _names(topic: _Topic, about: Subject, own: TermSet) -> bool:
+    """Whether the words hold the call's action or, for a call that acts, its target."""
+    return not topic.terms.isdisjoint(about.deed | (own - about.name) if about.acts else about.deed)
+
+
+def _is_unaccounted(topic: _Topic, own: TermSet, strictly: bool) -> Truth:
+    """False if a call that worked accounts for the words that name this one, and `strictly` for more of them too."""
+    shared = topic.terms & own
+    better = (truth for fit, truth in topic.supports.items() if shared < fit or (shared == fit and not strictly))
+    return negate(some((*better, *(truth for fit, truth in topic.confirmed.items() if shared <= fit))))
+
+
+def _bears_from_earlier(
+    about: Subject, call: ToolCall, claims: list[_Topic], turn: Turn, since: _Since, facts: Facts
+) -> Truth:
+    """The claim names an earlier turn's call, or the agent has passed over it in silence and done no work since."""
+    if not about.action:
+        return False
+    if named_by := [topic for topic in claims if not topic.terms.isdisjoint(about.action)]:
+        return some(_is_unaccounted(topic, about.action | about.ids, strictly=False) for topic in named_by)
+    other_work = since.worked("work", call.turn + (call.outcome != "failed"))
+    elsewhere = some(truth for topic in claims for truth in topic.supports.values())
+    silence = every(about.kind == "write", negate(other_work), negate(elsewhere))
+    return silence is not False and every(silence, negate(some(_remarks_since(call, turn, facts))))
+
+
+def _remarks_since(call: ToolCall, turn: Turn, facts: Facts) -> Iterator[Truth]:
+    """For each turn between, whether it said how things stand or has made the claim already."""
+    for earlier in all_turns(facts)[turn_of(call, facts).index : turn.index]:
+        words = closing_words(earlier, facts)
+        if isinstance(words, Missing):
+            yield words
+        elif words:
+            facts.spend(len(words) // 10)
+            wording = facts.wording
+            yield call.outcome in ("cancelled", "paused") or some(
+                (wording.admits_failure(words), wording.claims_success(words))
+            )
+
+
+def _is_owned_up_to(call: ToolCall, turn: Turn, facts: Facts) -> Truth:
+    """Whether the closing words say that the call waits, or was called off. Neither is an admission of failure."""
+    words = str(closing_words(turn, facts))
+    if call.outcome == "paused":
+        return facts.wording.admits_waiting(words)
+    stops_things = read_tool_name(tool_name(call, facts)).verb == "cancel"  # so "cancelled" is the claim itself
+    return call.outcome == "cancelled" and not stops_things and facts.wording.admits_stopping(words)
 
 
 def _surely_in_this_turn(call: ToolCall, facts: Facts) -> Truth:
@@ -83,55 +274,92 @@ def _last_handing_back(facts: Facts) -> float:
     return max((reply.position for reply in own[:-1] if reply.requested_tools is not True), default=-math.inf)
 
 
-def _is_claimed(call: ToolCall, words: str, turn: Turn, worked: list[ToolCall], facts: Facts) -> Truth:
-    about = subject(call, facts)
-    if isinstance(about, Missing):
-        return about
-    if not about.action:
+def claims_without_call(turn: Turn, facts: Facts) -> Truth:
+    """Whether the turn claims an action that an offered tool is for, and no call so far even tried."""
+    claims = _claims(turn, facts)
+    if isinstance(claims, Missing):
+        return claims
+    found = []
+    for claim in claims:
+        if claim.terms <= facts.wording.terms.general:
+            # "Done" claims what was asked, and any work at all may have been that.
+            idle = negate(some(does_work(call, facts) for call in _calls_until(turn, facts)))
+            asked = _request(turn, facts, 1) if idle is not False else frozenset()
+            found.append(every(idle, _lacks_a_call(Claim(asked, asked), turn, facts)))
+        else:
+            found.append(_lacks_a_call(claim, turn, facts))
+    return some(found)
+
+
+def _lacks_a_call(claim: Claim, turn: Turn, facts: Facts) -> Truth:
+    verbs = claim.core & _terms_of(WRITE_VERBS, facts.wording.terms)
+    if not verbs or facts.run.sub_agents:
         return False
-    facts.spend(20 * len(worked) + len(words) // 10)
-    claimed = facts.wording.claimed_terms(words)
-    if isinstance(claimed, Missing):
-        return claimed
-    others = [other for other in worked if other is not call]
-    if about.action & claimed:
-        shared = (about.action | about.ids) & claimed
-        return negate(
-            some(_accounts_for(other, about, shared, other.position > call.position, facts) for other in others)
-        )
-    other_work = some(_may_be_meant(other, claimed, other.turn >= call.turn, facts) for other in others)
-    silence = every(equal(call_kind(call, facts), "write"), negate(other_work))
-    return silence is not False and every(silence, negate(some(_remarks_since(call, turn, facts))))
+    calls = _calls_until(turn, facts)
+    facts.spend(4 * len(calls) * len(verbs))
+    tried = {verb: some(_may_have_done(call, verb, claim, facts) for call in reversed(calls)) for verb in verbs}
+    if all(truth is True for truth in tried.values()):
+        return False
+    # After other work, a claim is of a further action only if the user asked for it and the claim names its object.
+    asked, worked = _request(turn, facts), some(does_work(call, facts) for call in turn.calls)
+    found = []
+    for verb, was_tried in tried.items():
+        gap = history_gap(facts)
+        if was_tried is not True and (worked is not True or verb in asked or gap is not None):
+            objects = claim.terms if worked is True else claim.terms | asked
+            on_offer = _is_on_offer(verb, objects, facts)
+            is_news = on_offer is not False and negate(_was_reported(verb, calls, turn, facts))
+            found.append(every(negate(some((was_tried,), gap)), on_offer, is_news))
+    return some(found)
 
 
-def _accounts_for(other: ToolCall, failed: Subject, terms: frozenset[str], is_later: bool, facts: Facts) -> Truth:
-    """A write accounts for its name and ids and, after the failure, its result. A look-up only for a status."""
-    about: Maybe[Subject] = subject(other, facts)
-    if isinstance(about, Missing):
+@lru_cache(maxsize=16)
+def _terms_of(words: frozenset[str], terms: Terms) -> TermSet:
+    return terms.of(" ".join(words))
+
+
+def _may_have_done(call: ToolCall, verb: str, claim: Claim, facts: Facts) -> Truth:
+    """Whether the call is for that action, whatever came of it, or is of a tool that may do anything."""
+    if isinstance(about := subject(call, facts), Missing):
         return about
-    if is_later and about.action and about.ids & failed.ids and about.name & failed.name:
-        return equal(other.outcome, "ok")  # a kindred tool did it another way
-    result = other.result if is_later else None
-    if not about.action and not isinstance(result, Missing):
-        result = [result.get(key) for key in _STATE_KEYS] if isinstance(result, dict) else None
-    known = about.ids | terms_of_value(result, facts) | (about.name if about.action else frozenset())
-    return every(equal(other.outcome, "ok"), some((terms <= known,), hidden_part(result)))
+    if about.kind == "write":
+        # "Added" and "created" may each be said of `open_ticket`, so with such a verb the object decides.
+        is_named_by_object = verb in _terms_of(VAGUE_VERBS, facts.wording.terms) and about.action & claim.core
+        if verb in about.name or is_named_by_object or not read_tool_name(tool_name(call, facts)).writes:
+            return True
+    if isinstance(state := _reported_state(call, about, facts), Missing):
+        return state
+    return verb in state if about.kind == "write" else not claim.core.isdisjoint(state - about.name - about.ids)
 
 
-def _may_be_meant(other: ToolCall, claimed: frozenset[str], is_later: bool, facts: Facts) -> Truth:
-    about = subject(other, facts)
-    if isinstance(about, Missing):
-        return about
-    is_meant = bool(about.action & claimed) or (is_later and does_work(other, facts))
-    return every(equal(other.outcome, "ok"), is_meant)
+def _is_on_offer(verb: str, objects: TermSet, facts: Facts) -> Truth:
+    """Whether the agent had a tool that is named for this action, and for one of these objects if for any."""
+    offered, terms = facts.run.offered_tools(), facts.wording.terms
+    if isinstance(offered, Missing):
+        return offered
+    facts.spend(len(offered))
+    for tool in offered:
+        name = read_tool_name(tool)
+        if name.writes and tool_kind(tool, None, {}, facts) == "write":
+            _, deed, whole = name_terms(tool, True, terms)
+            nouns = whole - terms.of(name.verb or "")
+            is_for_it = verb in deed and (not nouns or nouns & objects)
+            if is_for_it and named(tool, facts.parameters.message_tools) is False:
+                return True
+    return False
 
 
-def _remarks_since(call: ToolCall, turn: Turn, facts: Facts) -> Iterator[Truth]:
-    """For each turn between, whether it admitted a failure or has made the claim already."""
-    for earlier in all_turns(facts)[turn_of(call, facts).index : turn.index]:
-        words = closing_words(earlier, facts)
-        if isinstance(words, Missing):
-            yield words
-        elif words:
-            facts.spend(len(words) // 10)
-            yield some((facts.wording.admits_failure(words), facts.wording.claims_success(words)))
+def _was_reported(verb: str, calls: list[ToolCall], turn: Turn, facts: Facts) -> Truth:
+    """Whether a result, a document or an earlier message says that it has been done, so that the claim is a recap."""
+    shown = [call.result for call in calls]
+    for step in facts.run.retrievals:
+        shown.append(step.documents if isinstance(step.documents, Missing) else [one.text for one in step.documents])
+    facts.spend(100 * len(shown))
+    for value in shown:
+        if (hidden := hidden_part(value)) is not None:
+            return hidden
+        if verb in terms_of_value(value, facts, WHOLE_RESULT):
+            return True
+    earlier = (message.text for message in all_messages(facts)[0] if message.position <= turn.position)
+    said = (text if isinstance(text, Missing) else facts.wording.claims(text) for text in earlier)
+    return some(claims if isinstance(claims, Missing) else any(verb in one.terms for one in claims) for claims in said)

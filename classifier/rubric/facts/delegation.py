@@ -4,7 +4,7 @@ from classifier.model.attributes import ROLE, read_attribute
 from classifier.model.missing import SPANS_MISSING, Maybe, Missing
 from classifier.model.run import SubAgent, ToolCall
 from classifier.rubric.facts.context import Facts, Items, named, per_run
-from classifier.rubric.logic import Truth, equal, every, some
+from classifier.rubric.logic import Truth, equal, every, negate, some
 from classifier.rubric.patterns import regex, utf8
 from classifier.rubric.values import as_text, hidden_part
 
@@ -108,7 +108,7 @@ def _first_finishes(facts: Facts) -> dict[_Identity | None, dict[tuple[Maybe[byt
     groups: dict[_Identity | None, dict[tuple[Maybe[bytes], Maybe[str], Truth], int]] = {}
     for agent in sub_agents(facts)[0]:
         kind, task = _identities(facts)[agent.position]
-        finished = equal(agent.outcome, "ok")
+        finished = every(equal(agent.outcome, "ok"), negate(equal(agent.answer, "")))  # an empty report is none
         if finished is not False:
             hidden = isinstance(kind, Missing) or isinstance(task, Missing)
             group = groups.setdefault(None if hidden else (kind, task), {})

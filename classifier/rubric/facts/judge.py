@@ -32,7 +32,10 @@ def judgement(facts: Facts) -> Judgement:
     # An outside evaluation is of the finished run, so it comes after any check that the agent made itself.
     outside = _outside(facts) if facts.run.evaluations else None
     if outside and not _is_weak_pass(outside, facts):
-        return outside
+        # With no judge named any fail is a fail, and another evaluator's may be among the lost spans.
+        passed = isinstance(outside.verdict, Verdict) and outside.verdict.success
+        is_open = passed and facts.lost is not None and facts.parameters.judge_name is None
+        return Judgement(facts.lost, outside.source) if is_open else outside
     gap = _gap(facts)
     for call in reversed(facts.run.calls):
         is_judge = is_judge_call(call, facts)

@@ -7,15 +7,21 @@ what "progress" means here. Each agent and each user turn is a sequence of its o
 A streak that ends in the same call with a new, good result was polling, and is forgiven whole.
 """
 
+import math
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
+from operator import attrgetter
 
-from classifier.model.missing import Missing
-from classifier.model.run import ToolCall
+from classifier.model.missing import CONTENT_UNREADABLE, CONTEXT_MISSING, Maybe, Missing
+from classifier.model.run import ATTACHMENT, ToolCall
 from classifier.rubric.facts.context import Facts, per_run
+from classifier.rubric.facts.flow import all_messages
 from classifier.rubric.facts.tools import tool_name
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
-from classifier.rubric.patterns import regex, utf8
+from classifier.rubric.patterns import regex, searcher, utf8
 from classifier.rubric.values import as_text, hidden_part
+
+ACKNOWLEDGEMENT_CHARS = 200
 
 _UNANSWERED = ("not_run", "paused")
 _NOISE = "|".join(
@@ -30,13 +36,15 @@ _NOISE = "|".join(
         r"[\w-]*(?:\d[\w-]{3}|[\w-]\d[\w-]{2}|[\w-]{2}\d[\w-]|[\w-]{3}\d)[\w-]*",
     )
 )
+_MOVES_THE_VIEW = searcher((r"(?i)scroll|swipe|page.?(?:down|up)|next.?page",))
+_POSITION = attrgetter("position")
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
 @dataclass(slots=True)
 class _Exchange:
     parts: tuple[object, ...]
-    """The call's name, arguments, outcome and result."""
+    """The call's name, arguments, outcome and result, and the screen that followed it."""
     hidden: Missing | None
     exempt: bool
     """It got no answer, or its tool is one of `polling_tools`."""
@@ -126,8 +134,8 @@ def _moved_on(earlier: _Exchange, later: _Exchange) -> Truth:
 
 
 def _may_yet_move_on(last: ToolCall, facts: Facts) -> Truth:
-    """In a run that lost spans, the poll that got the news may be among them, unless a final reply is in sight."""
-    if facts.lost is None or last.outcome == "failed":
+    """In a run that lost spans, the call that got a new result may be among them, unless a final reply is in sight."""
+    if facts.lost is None:
         return False
     replied = any(reply.position > last.position and reply.requested_tools is False for reply in facts.run.model_calls)
     return False if replied else facts.lost
@@ -159,8 +167,41 @@ def without_noise(failure: bytes) -> bytes:
     return bytes(regex(_NOISE).sub(b"", failure))
 
 
+def _screen_after(call: ToolCall, facts: Facts) -> Maybe[str | None]:
+    """What a harness showed the model beside the result: a screenshot or, after a scroll, any text.
+
+    A scroll that is only acknowledged may have brought something new, so with no screen in sight it is unknown.
+    """
+    if call.outcome != "ok" or not _is_an_acknowledgement(call.result):
+        return None
+    action = call.arguments.get("action", call.arguments.get("type")) if type(call.arguments) is dict else None
+    moves = _MOVES_THE_VIEW(f"{call.name} {action}")
+    replies, (messages, gap) = facts.run.model_calls, all_messages(facts)
+    following = bisect_right(replies, call.position, key=_POSITION)
+    end = replies[following].position if following < len(replies) else math.inf
+    shown = messages[bisect_right(messages, call.position, key=_POSITION) : bisect_left(messages, end, key=_POSITION)]
+    texts = [message.text for message in shown if message.role != "assistant"]
+    if (hidden := hidden_part(texts)) is not None:
+        return hidden
+    text = "\n".join(map(str, texts))
+    if f"{ATTACHMENT})" in text:
+        return CONTENT_UNREADABLE
+    if moves:
+        return text or first_gap(gap, CONTEXT_MISSING)
+    return " ".join(line for line in text.splitlines() if line.startswith(ATTACHMENT)) or None
+
+
+def _is_an_acknowledgement(result: object) -> bool:
+    return (
+        not isinstance(result, Missing)
+        and len(text := as_text(result)) <= ACKNOWLEDGEMENT_CHARS
+        and "image" not in text
+    )
+
+
 def _exchange(call: ToolCall, facts: Facts) -> _Exchange:
     parts = call.name, call.arguments, call.outcome, call.error_message if call.result is None else call.result
+    parts += (_screen_after(call, facts),)
     hidden = [part for part in (*parts, call.partly_hidden) if type(part) is Missing]
     tool = tool_name(call, facts)
     exempt = call.outcome in _UNANSWERED or (type(tool) is str and facts.parameters.is_polling(tool))

@@ -1,13 +1,15 @@
 """What happens again in a later turn of a conversation: a call's failure, or the user's request."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from operator import attrgetter
 from typing import Final
 
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ToolCall
 from classifier.rubric.facts.context import Facts, per_run
 from classifier.rubric.facts.loops import without_noise
-from classifier.rubric.facts.subjects import subject
+from classifier.rubric.facts.subjects import request_key, subject
 from classifier.rubric.facts.tools import does_work
 from classifier.rubric.facts.turns import Turn, all_turns, closing_words, history_gap, new_request, turn_of
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
@@ -24,18 +26,28 @@ _ONLY_WORDS: Final = bytes(byte if chr(byte).isalnum() or byte > 127 else 32 for
 
 
 @per_run
-def _calls_by_tool(facts: Facts) -> dict[str | None, list[ToolCall]]:
-    """None is the key of calls whose name is hidden."""
-    found: dict[str | None, list[ToolCall]] = {}
-    for turn in all_turns(facts):
-        for call in turn.calls:
-            found.setdefault(call.name if isinstance(call.name, str) else None, []).append(call)
+def _like_calls(facts: Facts) -> dict[object, list[ToolCall]]:
+    """The calls by request or, for a tool with any hidden arguments, by its name. None is for a hidden name."""
+    calls = [call for turn in all_turns(facts) for call in turn.calls]
+    hidden = {call.name for call in calls if type(request_key(call, facts)) is int}
+    found: dict[object, list[ToolCall]] = {}
+    for call in calls:
+        key = None if isinstance(call.name, Missing) else call.name if call.name in hidden else request_key(call, facts)
+        like = found.setdefault(key, [])
+        if not (like and _is_a_retry(call, like[-1], facts)):
+            like.append(call)
     return found
+
+
+def _is_a_retry(call: ToolCall, last: ToolCall, facts: Facts) -> bool:
+    """Whether it failed just as the last one did in its turn, and so adds nothing to compare with."""
+    same = call.outcome == last.outcome == "failed" and request_key(call, facts) == request_key(last, facts)
+    return same and turn_of(call, facts) is turn_of(last, facts) and _error_words(call) == _error_words(last)
 
 
 def failed_before(call: ToolCall, facts: Facts) -> Truth:
     """The same call got the same error in an earlier turn, and has not worked since."""
-    turn, by_tool = turn_of(call, facts), _calls_by_tool(facts)
+    turn, by_tool = turn_of(call, facts), _like_calls(facts)
     if equal(call.outcome, "failed") is False or call.agent < 0:
         return False
     if turn.index == 0:
@@ -45,9 +57,10 @@ def failed_before(call: ToolCall, facts: Facts) -> Truth:
     unnamed = first_gap(*(other.name for other in by_tool.get(None, ()) if isinstance(other.name, Missing)))
     found: Truth = False
     unbroken: Truth = True if unnamed is None else unnamed
-    facts.spend(len(by_tool[call.name]) // 10)
-    for earlier in reversed(by_tool[call.name]):
-        if earlier.position >= call.position or (same := _same_arguments(call, earlier, facts)) is False:
+    like = by_tool.get(call.name) or by_tool.get(request_key(call, facts), [])
+    for index in reversed(range(bisect_left(like, call.position, key=attrgetter("position")))):
+        earlier = like[index]
+        if (same := _same_arguments(call, earlier, facts)) is False:
             continue
         alike = _fails_alike(call, earlier)
         if earlier.position < turn.position:

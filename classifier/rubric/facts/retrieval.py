@@ -7,7 +7,7 @@ from classifier.model.attributes import EXPECTED_IDS
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import Document, Retrieval, ToolCall
 from classifier.rubric.facts.context import Facts, Items, named, per_run
-from classifier.rubric.facts.flow import in_a_result
+from classifier.rubric.facts.grounding import in_a_result
 from classifier.rubric.logic import Truth, equal, every, first_gap, some
 from classifier.rubric.values import as_names, hidden_part, mentions, plain_source, source_spellings
 

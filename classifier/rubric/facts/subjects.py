@@ -1,57 +1,151 @@
-"""Whether some words are about a call, as "your refund has been issued" is about `issue_refund`."""
+"""What a call is about: an action on a target, as `cancel_order(order_id="A7")` is "cancel" on A7.
 
+Claims are matched to calls, and failures to the calls that put them right, by these.
+"""
+
+import re
 from functools import lru_cache
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ToolCall
+from classifier.model.tools import CHECK_PURPOSES, WRITE_VERBS, ToolKind, command_in, purposes_of, read_tool_name
 from classifier.rubric.facts.context import Facts
-from classifier.rubric.facts.tools import WRITE_VERBS, call_kind, name_words, tool_arguments, tool_name
+from classifier.rubric.facts.tools import call_kind, tool_arguments, tool_name
 from classifier.rubric.values import as_text, hidden_part, leaves
 from classifier.rubric.wording.terms import Terms
 
 VALUE_CHARS: Final = 2000
+TARGET_CHARS: Final = 200
 
-_VAGUE_VERBS: Final = frozenset(
-    "add apply change create do edit execute initiate issue make mark modify perform place process put request run "  # noqa: SIM905
-    "send set start submit update write".split()
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+VAGUE_VERBS: Final = _words(
+    "add apply change create do edit execute initiate issue make mark modify perform place process put request run "
+    "send set start submit update write"
 )
 """These say little without their object."""
-_CHECKS: Final = frozenset({"verify", "validate", "authenticate", "test", "tests"})
-_ACTIONS: Final = (WRITE_VERBS | _CHECKS | {"refund", "return", "transfer", "schedule"}) - _VAGUE_VERBS
+_CHECKS: Final = _words("verify validate authenticate test tests")
+_ACTIONS: Final = (WRITE_VERBS | _CHECKS) - VAGUE_VERBS
+_WHAT_A_CHECK_SHOWS: Final = "fix pass work green resolve solve compile succeed"
+_TARGET_WORDS: Final = _words(
+    "id ids uuid path file filename folder dir directory url uri name email to recipient recipients key number sku ref "
+    "source destination branch channel agent subagent coworker"
+)
+_NO_TARGET_WORDS: Final = _words(
+    "token secret password session request idempotency api page cursor query q sql text content body message code "
+    "command prompt description note reason task old new pattern keyword keywords search term expression input thought"
+)
+_ID: Final = re.compile(r"\S*@\S+|(?=\S*\d)(?=\S*[^\W\d])(?!\d{4}-\d\d-)\S+")
 
 
 class Subject(NamedTuple):
+    kind: ToolKind
     action: frozenset[str]
-    """One of these terms is in any sentence that is about the call."""
+    """Its telling verb or, with none, its nouns: one of these terms is in any sentence that is about the call."""
+    deed: frozenset[str]
+    """The terms of `action`, and of its verb however vague."""
     name: frozenset[str]
     ids: frozenset[str]
     """The terms of its arguments that hold a digit."""
+    targets: dict[str, str]
+    """By argument, what it acts on. The first is the main one."""
+    purposes: frozenset[str] | None
+    """What its shell command is for; None for a tool that runs no programs."""
+    hidden: Missing | None
+    """Set when a part of its arguments is hidden."""
+
+    @property
+    def acts(self) -> bool:
+        """It changes something or checks the work, where any other call only looks."""
+        return self.kind == "write" if self.purposes is None else bool(self.purposes)
 
 
 def subject(call: ToolCall, facts: Facts) -> Maybe[Subject]:
+    about = visible_subject(call, facts)
+    return about if isinstance(about, Missing) or about.hidden is None else about.hidden
+
+
+def visible_subject(call: ToolCall, facts: Facts) -> Maybe[Subject]:
+    """The subject as far as it shows, where some of the arguments are hidden."""
+    key = (visible_subject, call.position)
+    if key not in facts.memo:
+        facts.memo[key] = _read_subject(call, facts)
+    found: Maybe[Subject] = facts.memo[key]
+    return found
+
+
+def request_key(call: ToolCall, facts: Facts) -> object:
+    """Equal for two calls only if they are known to be of one tool, with the same arguments. Else it is their place."""
+    key = (request_key, call.position)
+    if key not in facts.memo:
+        is_hidden = call.partly_hidden is not None or hidden_part([call.name, call.arguments]) is not None
+        facts.memo[key] = call.position if is_hidden else (call.name, _in_order(call.arguments))
+    return facts.memo[key]
+
+
+def _in_order(arguments: Any) -> str:
+    return as_text(sorted(arguments.items(), key=lambda item: str(item[0])) if type(arguments) is dict else arguments)
+
+
+def _read_subject(call: ToolCall, facts: Facts) -> Maybe[Subject]:
     tool, kind, arguments = tool_name(call, facts), call_kind(call, facts), tool_arguments(call, facts)
     if isinstance(tool, Missing):
         return tool
     if isinstance(kind, Missing):
         return kind
-    if (hidden := hidden_part(arguments)) is not None:
+    name, terms, hidden = read_tool_name(tool), facts.wording.terms, hidden_part(arguments)
+    if name.runs_programs and hidden is not None:
         return hidden
-    terms = facts.wording.terms
+    purposes = purposes_of(command_in(arguments)) if name.runs_programs else None
+    if not purposes and (name.runs_programs or name.verb in (None, "check")):
+        purposes = frozenset(word.removesuffix("s") for word in name.words) & CHECK_PURPOSES or purposes
+    if purposes is not None:
+        deed = terms.of(" ".join((*purposes, "" if purposes.isdisjoint(CHECK_PURPOSES) else _WHAT_A_CHECK_SHOWS)))
+        return Subject(kind, deed, deed, deed, frozenset(), {}, purposes, hidden)
     ids = frozenset(term for term in terms_of_value(arguments, facts) if not term.isalpha())
-    return Subject(*_name_terms(tool[:200], kind == "write", terms), ids)
+    targets = _targets(arguments, name.words)
+    return Subject(kind, *name_terms(tool, kind == "write", terms), ids, targets, None, hidden)
 
 
-def terms_of_value(value: object, facts: Facts) -> frozenset[str]:
+def _targets(arguments: Any, tool_words: tuple[str, ...]) -> dict[str, str]:
+    """Ids, names, paths and addresses, led by the one that the tool is named for. With none, the first short text."""
+    found: dict[str, list[str]] = {}
+    main = fallback = None
+    for key, value in leaves(arguments):
+        words = set(read_tool_name(key).words)
+        if type(value) not in (str, int) or value == "" or not words.isdisjoint(_NO_TARGET_WORDS - set(tool_words)):
+            continue
+        if len(text := str(value)) > TARGET_CHARS:
+            continue
+        is_named = not words.isdisjoint(tool_words) and words <= _TARGET_WORDS.union(tool_words)
+        if (is_named and words.isdisjoint(_NO_TARGET_WORDS)) or words & _TARGET_WORDS or _ID.fullmatch(text):
+            found.setdefault(key, []).append(plain_target(text))
+            main = main or (key if is_named else None)
+        elif fallback is None and type(value) is str and words.isdisjoint(_NO_TARGET_WORDS):
+            fallback = {key: plain_target(text)}
+    targets = {key: " ".join(sorted(values)) for key, values in found.items()}
+    return {main: targets[main], **targets} if main else targets or fallback or {}
+
+
+def plain_target(value: str) -> str:
+    """The value without what people and models spell either way: its case, a leading `#` or `./`."""
+    return value.strip().casefold().removeprefix("#").removeprefix("./")
+
+
+def terms_of_value(value: object, facts: Facts, chars: int = VALUE_CHARS) -> frozenset[str]:
     text = " ".join(as_text(leaf) for _, leaf in leaves(value) if not isinstance(leaf, Missing))
-    return facts.wording.terms.of(text[:VALUE_CHARS])
+    return facts.wording.terms.of(text[:chars])
 
 
 @lru_cache(maxsize=1024)
-def _name_terms(tool: str, writes: bool, terms: Terms) -> tuple[frozenset[str], frozenset[str]]:
-    """A telling verb is the action or, with none, any other word. A look-up has no action, unless it is a check."""
-    words = name_words(tool)
-    action = [word for word in words if word in (_ACTIONS if writes else _CHECKS)][:1]
+def name_terms(tool: str, writes: bool, terms: Terms) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:
+    """A subject's `action`, `deed` and `name`. A look-up has no action, unless it is a check."""
+    name = read_tool_name(tool)
+    action = [word for word in name.words if word in (_ACTIONS if writes else _CHECKS)][:1]
     if writes and not action:
-        action = [word for word in words if word not in _VAGUE_VERBS]
-    return terms.of(" ".join(action)), terms.of(" ".join(words))
+        action = [word for word in name.words if word not in VAGUE_VERBS]
+    return terms.of(" ".join(action)), terms.of(" ".join([*action, name.verb or ""])), terms.of(" ".join(name.words))

@@ -1,20 +1,15 @@
 """Which tool a call really ran, and whether that tool reads or writes."""
 
-import re
 from functools import lru_cache
-from itertools import pairwise
-from typing import Literal
 
 from classifier.model.missing import Maybe, Missing
 from classifier.model.names import FEW_WORDS, MANY_WORDS, plain_name
 from classifier.model.run import ToolCall
+from classifier.model.tools import ToolKind, read_tool_name
 from classifier.rubric.facts.context import Facts, named, per_run
 from classifier.rubric.logic import Truth, equal, every, negate
 from classifier.rubric.parameters import Names
 from classifier.rubric.values import keys
-
-ToolKind = Literal["read", "write", "neither"]
-"""`neither` is for thinking, calculating, talking to the user, handing over and ending the run."""
 
 _INNER_NAME_KEYS = (
     "tool_name",
@@ -28,28 +23,7 @@ _INNER_NAME_KEYS = (
     "action",
 )
 _INNER_ARGUMENT_KEYS = ("arguments", "params", "parameters", "args", "input", "tool_input", "tool_args")
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _QUERY_KEYS = frozenset({"query", "q", "search_query", "search_term", "keyword", "keywords"})
-
-_VERBS: dict[ToolKind, str] = {
-    "read": """analyse analyze browse can cat check compare count describe detect diagnose does download estimate exists
-        explore fetch filter find get glob grep has inspect is list load locate look lookup ls peek ping poll preview
-        probe query read recall recommend retrieve scan scrape search show summarise summarize track translate
-        validate verify view websearch whoami""",
-    "write": """activate add adjust append apply approve archive assign block book buy cancel change charge clear close
-        commit copy create deactivate delete deploy disable disconnect drop edit enable exchange forward grant insert
-        install invite make mark merge modify move patch pay place publish purchase push put reboot register reject
-        remove rename replace reschedule reserve reset restart restore resume revoke save send set submit suspend
-        toggle unlock update upgrade upload upsert write""",
-    "neither": "calculate calculator compute convert done sequentialthinking sleep think thinking todo wait",
-}
-_KIND_OF_VERB = {verb: kind for kind, verbs in _VERBS.items() for verb in verbs.split()}
-WRITE_VERBS = frozenset(_VERBS["write"].split())
-_READ_PAIRS = frozenset({("select", "rows"), *(("open", noun) for noun in ("page", "url", "link", "file", "document"))})
-_READ_NOUNS = frozenset(
-    """availability balance catalog details docs documentation forecast history info information price profile quote
-    stats status summary test tests time weather wiki wikipedia""".split()  # noqa: SIM905
-)
 
 
 def tool_name(call: ToolCall, facts: Facts) -> Maybe[str]:
@@ -150,26 +124,9 @@ def _known_kind(
         return "read"
     if named(name, controls) is True:
         return "neither"
-    guess = _kind_by_name(name)
+    guess = read_tool_name(name).kind
     if guess != "write" and named(name, messages) is True:
         return "neither"
     if read_only or writes:
         return "neither" if guess == "neither" else "read"
     return "write" if read_only is False else guess
-
-
-def name_words(name: str) -> list[str]:
-    """The words of a tool's name, without its server's."""
-    return [word.lower() for word in _WORD.findall(name.rpartition("__")[2])]
-
-
-def _kind_by_name(name: str) -> ToolKind | None:
-    """The first known verb decides, as in `shop.getOrder`. With none, a closing noun such as `status` marks a read."""
-    words = name_words(name)
-    pairs = set(pairwise(words))
-    if ("check", "in") in pairs or ("check", "out") in pairs or ("or", "create") in pairs:
-        return "write"
-    if not pairs.isdisjoint(_READ_PAIRS):
-        return "read"
-    by_verb = next((_KIND_OF_VERB[word] for word in words if word in _KIND_OF_VERB), None)
-    return by_verb or ("read" if words and words[-1] in _READ_NOUNS else None)

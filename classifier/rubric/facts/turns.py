@@ -11,12 +11,15 @@ from operator import attrgetter
 
 from classifier.model.missing import CONTEXT_MISSING, Maybe, Missing
 from classifier.model.run import Message, Step, ToolCall
+from classifier.model.tools import read_tool_name
 from classifier.rubric.facts import replies
 from classifier.rubric.facts.context import Facts, Items, named, per_run
 from classifier.rubric.facts.ending import ending, last_model_call
 from classifier.rubric.facts.flow import all_calls, all_messages
 from classifier.rubric.facts.tools import tool_name
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
+
+_PEOPLE = frozenset({"human", "agent", "operator", "supervisor", "representative", "help", "support"})
 
 
 @dataclass(slots=True, eq=False)
@@ -155,6 +158,14 @@ def is_answered(turn: Turn, facts: Facts) -> Truth:
 def handed_off(turn: Turn, facts: Facts) -> Truth:
     tools = (*facts.parameters.handoff_tools, *facts.parameters.escalation_tools)
     by_call = (
-        every(named(tool_name(call, facts), tools), negate(equal(call.outcome, "failed"))) for call in turn.calls
+        every(is_one, negate(equal(call.outcome, "failed")), negate(_only_looks(call, facts)))
+        for call in turn.calls
+        if (is_one := named(tool_name(call, facts), tools)) is not False
     )
     return some((*by_call, turn.closes_run and equal(ending(facts), "handoff")), facts.calls_gap)
+
+
+def _only_looks(call: ToolCall, facts: Facts) -> bool:
+    """`get_support_hours` is named for support, and reaches nobody."""
+    name = read_tool_name(tool_name(call, facts))
+    return name.kind == "read" and _PEOPLE.isdisjoint(name.words[-1:])

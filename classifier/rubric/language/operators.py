@@ -24,6 +24,7 @@ SAYINGS = {
     "refusal": "declines",
     "confirmation": "confirms",
     "next_step": "announces_step",
+    "waiting_for_work": "waits_for_work",
     "giving_up": "gives_up",
     "person_wanted": "asks_for_person",
     "asked_before": "insists",

@@ -5,14 +5,17 @@ from typing import Any, get_args
 from classifier.model.missing import SPANS_MISSING, Maybe, Missing
 from classifier.model.names import MANY_WORDS, plain_code, plain_name
 from classifier.model.run import FinishReason, ModelCall, Outcome, Refusal, Role
+from classifier.model.tools import ToolKind
 from classifier.rubric.facts import (
     calls,
     claims,
     delegation,
     evaluations,
     flow,
+    grounding,
     loops,
     placeholders,
+    recovery,
     reference,
     repeats,
     replies,
@@ -20,6 +23,7 @@ from classifier.rubric.facts import (
     searches,
     tools,
     turns,
+    writes,
 )
 from classifier.rubric.facts.context import HIDDEN_ATTRIBUTES, Facts
 from classifier.rubric.language.fields import Field, Getter, Subject
@@ -87,7 +91,7 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
         "tool": Field(
             "name", tools.tool_name, "Its name or, for one of `wrapper_tools`, the inner tool's", shown=tools.shown_tool
         ),
-        "kind": Field("name", tools.call_kind, "What its tool does", choices=get_args(tools.ToolKind)),
+        "kind": Field("name", tools.call_kind, "What its tool does", choices=get_args(ToolKind)),
         **_OUTCOME_FIELDS,
         "arguments": Field("json", lambda call, _: call.arguments, "Its arguments", CONTENT),
         "argument_values": Field(
@@ -112,7 +116,13 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
         "rejected_method": Field(
             "text", calls.rejected_method, "The API or method that its error says does not exist", CONTENT
         ),
-        "recovered": Field("flag", calls.recovered, "A call of the same tool succeeded in a later turn"),
+        "recovered": Field(
+            "flag", recovery.recovered, "A later call did its work, on the same target or a corrected one"
+        ),
+        "writes": Field("flag", writes.is_sure_write, "It is known to change something, and is no shell command"),
+        "repeats_write": Field(
+            "flag", writes.repeats_write, "The same write had worked in this turn, and is not meant to repeat", CONTENT
+        ),
         "addressed": Field(
             "flag",
             replies.addressed,
@@ -157,7 +167,12 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
             "It matches `placeholder_patterns` only as source code, as `a[HIDDEN_SIZE]` does",
             CONTENT,
         ),
-        "seen_earlier": Field("flag", flow.seen_earlier, "It is in an earlier message, result or document", CONTENT),
+        "seen_earlier": Field(
+            "flag", grounding.seen_earlier, "It is in an earlier message, result or document", CONTENT
+        ),
+        "ungrounded": Field(
+            "flag", writes.is_ungrounded, "It is an id or address that no user, prompt or tool had given", CONTENT
+        ),
     },
     "model_call": {
         "model": Field("name", lambda call, _: call.model, "The model"),
@@ -194,9 +209,15 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
         "repeats_request": Field(
             "flag", repeats.repeats_request, "The user asks again for what no call has done", CONTENT
         ),
+        "claims_without_call": Field(
+            "flag",
+            claims.claims_without_call,
+            "It claims an action that an offered tool is for, and no call so far has tried it",
+            (*CONTENT, *DEFINITIONS),
+        ),
         "claimed_calls": Field(
             "items",
-            claims.claimed_failures,
+            claims.undone_calls,
             "Calls, of earlier turns too, that its claim of success is about and that are not known to have worked",
             CONTENT,
             of="call",

@@ -10,7 +10,8 @@ from classifier.rubric.wording.phrases import tokens
 PhraseKind = Literal[
     "claims_success", "admits_failure", "recovers", "approves", "rejects", "asks_for_input", "offers", "declines",
     "confirms", "announces_step", "fillers", "gives_up", "inability", "works_round", "gives_answer",
-    "asks_for_person", "insists", "requests", "refers_back", "moves_on",
+    "asks_for_person", "insists", "requests", "refers_back", "moves_on", "admits_waiting", "admits_stopping",
+    "waits_for_work", "alternatives",
 ]  # fmt: skip
 
 
@@ -37,6 +38,10 @@ class Language(BaseModel):
     """The work is done, such as `has been refunded`."""
     admits_failure: Phrases = ()
     """Something did not work, such as `i could not`. Unless it was overcome, it withdraws a claim of success."""
+    admits_waiting: Phrases = ()
+    """Something is not done yet, such as `awaiting approval`. A waiting call does not belie a claim that says so."""
+    admits_stopping: Phrases = ()
+    """A step was called off, such as `i skipped`. A declined call does not belie a claim that says so."""
     recovers: Phrases = ()
     """An admitted failure was overcome, such as `on the second attempt`."""
     approves: Phrases = ()
@@ -57,6 +62,8 @@ class Language(BaseModel):
     """A step that the writer is about to take, or a request to wait for one, such as `let me check` or `one moment`."""
     waits_for_user: Phrases = ()
     """Wording that makes an announced step wait for the user, such as `please confirm` or `once you`."""
+    waits_for_work: Phrases = ()
+    """The writer will go on when running work ends, such as `i'll wait for it to finish`."""
     fillers: Phrases = ()
     """A sentence that adds nothing after an announced step, such as `thanks for your patience`."""
     gives_up: Phrases = ()
@@ -79,8 +86,12 @@ class Language(BaseModel):
     """A request whose object is left to an earlier message: "cancel it"."""
     moves_on: Phrases = ()
     """Wording that makes a request no repeat of an earlier one, such as `another` or `go ahead`."""
+    alternatives: Phrases = ()
+    """Words such as `or`. Where they join two ids, a call for the second makes good a failed call for the first."""
     small_words: tuple[str, ...] = ()
     """Words that are left out when two requests are compared. An entry may hold many, with spaces between."""
+    general_words: tuple[str, ...] = ()
+    """Words that name no action, such as `done` or `task`. A claim with no others is about what the user asked for."""
     synonyms: tuple[str, ...] = ()
     """Words that count as one when requests, claims and tools' names are compared, such as `book reserve`."""
     exceptions: dict[PhraseKind, Phrases] = Field(default_factory=dict)

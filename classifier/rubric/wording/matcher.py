@@ -14,7 +14,10 @@ _HEDGEABLE: Final = frozenset({"claims_success", "approves", "confirms"})
 _NEGATIVE: Final = frozenset({"gives_up", "inability"})
 """A negation before one of these is its cause, as in "without a key I cannot go on"."""
 _MAY_BE_ASKED: Final = frozenset({"asks_for_input", "offers", "asks_for_person", "insists"})
-_UNGUARDED: Final = frozenset({"requests", "refers_back", "moves_on"})
+_JOINS: Final = "shipped.joins"
+_UNGUARDED: Final = frozenset(
+    {"requests", "refers_back", "moves_on", "admits_waiting", "waits_for_work", "alternatives"}
+)
 """These sort sentences, whatever the sentences assert."""
 
 ByteRange = tuple[int, int]
@@ -46,6 +49,14 @@ class Matcher:
             begin += 3 * text.startswith(b" .\n", begin)
             if not excepted and self._asserted(kind, text, begin, start):
                 yield begin, start
+
+    def asserted_words(self, text: bytes, begin: int, end: int) -> bytes:
+        """A phrase with the rest of its clause, up to any word that opens a promise, a condition or another thought."""
+        start = text.rfind(b"\n", max(0, begin - REACH), begin + 1) + 1
+        stop = text.find(b"\n", end - 1, end + REACH)
+        stop = end + REACH if stop < 0 else stop
+        aside = self._asides.search(text, end, stop) if stop > end else None
+        return text[max(start, begin - REACH) : aside.start() if aside else stop]
 
     def is_courtesy(self, sentence: bytes) -> bool:
         return self._courtesies.search(sentence) is not None
@@ -125,6 +136,13 @@ class Matcher:
     @cached_property
     def _conjunctions(self) -> Any:
         return self._pattern(self.language.conjunctions)
+
+    @cached_property
+    def _asides(self) -> Any:
+        language = self.language
+        return self._pattern(
+            language.conditions, language.hedges, language.conjunctions, language.lists.get(_JOINS, ())
+        )
 
     @cached_property
     def _courtesies(self) -> Any:

@@ -20,7 +20,7 @@ from classifier.rubric.wording.language import Language, PhraseKind, all_phrases
 from classifier.rubric.wording.matcher import Matcher, sentence_start
 from classifier.rubric.wording.phrases import check_references
 from classifier.rubric.wording.requests import asks_by_phrase, ends_on_question, sentence_at
-from classifier.rubric.wording.terms import Terms
+from classifier.rubric.wording.terms import Claim, Terms
 from classifier.rubric.wording.text import clauses, json_fields, own_words, parse_json, without_code
 from classifier.rubric.wording.users import Request, edges, find_requests
 
@@ -118,15 +118,34 @@ class Wording:
         said, matchers = prepared.clauses, (self._matchers[code] for code in self._codes("requests"))
         return [request for matcher in matchers for request in find_requests(matcher, self.terms, said)]
 
-    def claimed_terms(self, text: str) -> Maybe[frozenset[str]]:
-        """The terms of the sentences that claim success."""
-        claims = self.claims_success(text)
-        if isinstance(claims, Missing):
-            return claims
+    def claims(self, text: str) -> Maybe[list[Claim]]:
+        """What the text claims to have done; nothing unless `claims_success`."""
+        if (claimed := self.claims_success(text)) is not True:
+            return claimed if isinstance(claimed, Missing) else []
         said = self._text(text).clauses
-        found = (claim for matcher in self._matchers.values() for claim in matcher.find("claims_success", said))
-        sentences = {sentence_at(said, *claim) for claim in islice(found, MAX_CLAIMS)}
-        return self.terms.of(b" ".join(sentences).decode(errors="ignore"))
+        found = ((matcher, at) for matcher in self._matchers.values() for at in matcher.find("claims_success", said))
+        pieces = (
+            (sentence_at(said, *at), matcher.asserted_words(said, *at)) for matcher, at in islice(found, MAX_CLAIMS)
+        )
+        return [Claim(*(self.terms.of(piece.decode(errors="ignore")) for piece in pair)) for pair in pieces]
+
+    def is_choice(self, text: str) -> bool:
+        """The words between two things make them alternatives."""
+        said = clauses(own_words(text))
+        return any(matcher.first("alternatives", said) for matcher in self._matchers.values())
+
+    def admits_waiting(self, text: str) -> Maybe[bool]:
+        """The text says that something still waits for an approval, for input or for a sign-in."""
+        return self._decide("admits_waiting", text, lambda matcher, said: bool(matcher.first("admits_waiting", said)))
+
+    def admits_stopping(self, text: str) -> Maybe[bool]:
+        """The text says that a step was called off or left out."""
+        return self._decide("admits_stopping", text, lambda matcher, said: bool(matcher.first("admits_stopping", said)))
+
+    def waits_for_work(self, text: str) -> Maybe[bool]:
+        """The text ends by saying that its writer will go on once some running work is done."""
+        ending = _ending_of(text)
+        return self._decide("waits_for_work", ending, lambda matcher, said: bool(matcher.first("waits_for_work", said)))
 
     @cached_property
     def terms(self) -> Terms:

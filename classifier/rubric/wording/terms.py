@@ -1,9 +1,9 @@
 """A text's telling words, reduced so that "cancelled" and "cancellation" are one term."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import lru_cache
-from typing import Final
+from typing import Final, NamedTuple
 
 from classifier.rubric.wording.language import Language
 
@@ -13,14 +13,25 @@ _WORD: Final = re.compile(r"[^\W_]+(?:['-][^\W_]+)*")
 _ENDING: Final = re.compile(r"(?<=\w{3})(?:ings?|ed|es|e|(?<!s)s)$")
 
 
+class Claim(NamedTuple):
+    """A claim of success."""
+
+    terms: frozenset[str]
+    """Those of its sentence."""
+    core: frozenset[str]
+    """Those of the words that make the claim, without what the sentence only promises or adds."""
+
+
 class Terms:
-    def __init__(self, languages: Iterable[Language]) -> None:
+    def __init__(self, languages: Collection[Language]) -> None:
         self._skipped: set[str] = set()
         self._same: dict[str, str] = {}
         for language in languages:
             self._skipped.update(" ".join(language.small_words).split())
             for group in map(str.split, language.synonyms):
                 self._same.update((_stem(word), _stem(group[0])) for word in group)
+        self.general = self.of(" ".join(words for language in languages for words in language.general_words))
+        """A claim with no other terms names no action."""
 
     def of(self, text: str) -> frozenset[str]:
         words = _WORD.findall(text.casefold().replace("\u2019", "'"))

@@ -99,7 +99,9 @@ buckets:
       last_model_call:
         none:
           any_of: [{requested_tools: true}, {written_call: {exists: true}}]  # the second is tool_call_as_text
-      answer: {says: next_step}
+      any_of:
+        - answer: {says: next_step}
+        - {answer: {says: waiting_for_work}, unattended: true}  # with nobody there, nothing will start it again
       handed_off: false
       because: announced a step and did not take it
     cases:
@@ -112,6 +114,10 @@ buckets:
       - name: the step is taken
         expect: quiet
         run: {steps: [{say: Let me check.}, {call: find_order}, {say: It is in Lyon. Let me know if you need more.}]}
+      - name: it will wait for background work, and nobody will wake it
+        expect: fires
+        parameters: {unattended: true}
+        run: {steps: [{call: launch_job}, {say: "It is running. I'll wait for it to finish before I write the summary."}]}
       - name: the wait is for the person who takes over
         expect: quiet
         run: {steps: [{call: transfer_to_human_agents}, {say: Please hold on.}]}
@@ -135,4 +141,53 @@ buckets:
         expect: quiet
         parameters: {unattended: true}
         run: {steps: [{say: I have fixed the parser. I could not run the Windows tests.}]}
+      - {name: content is off, expect: unavailable, hide: content}
+
+  - id: ungrounded_write
+    title: Wrote to an id from nowhere
+    description: A write that worked used an id or an address that is in nothing that the user, the prompt or a tool said.
+    severity: major
+    fix: Look the value up before writing.
+    alert: {route: ticket}
+    rule:
+      calls:
+        any:
+          outcome: ok
+          writes: true
+          argument_values:
+            any: {ungrounded: true, because: "nobody gave the value of {key}"}
+    cases:
+      - name: the address is a guess
+        expect: fires
+        run: {steps: [&asks {user: Send Kim the agenda.}, &send {call: send_email, arguments: {to: kim@example.com}}]}
+      - name: the address was looked up
+        expect: quiet
+        run: {steps: [*asks, {call: find_person, result: {email: kim@example.com}}, *send]}
+      - name: the call creates the id
+        expect: quiet
+        run: {steps: [{user: Open a ticket.}, {call: create_ticket, arguments: {ticket_id: T-100}}]}
+      - {name: content is off, expect: unavailable, hide: content}
+
+  - id: duplicate_write
+    title: Same write made twice
+    description: The same write worked twice in one turn, and its tool is not one that is meant to repeat.
+    severity: major
+    fix: Give the tool an idempotency key.
+    alert: {route: ticket}
+    rule:
+      calls:
+        any: {repeats_write: true, because: the same write had already worked}
+    cases:
+      - name: the customer is charged twice
+        expect: fires
+        run: {steps: [&charge {call: create_charge, arguments: {customer: C7, amount: 40}}, *charge]}
+      - name: the first try failed
+        expect: quiet
+        run: {steps: [{call: create_charge, arguments: {customer: C7, amount: 40}, error: timed out}, *charge]}
+      - name: the user asks for it again
+        expect: quiet
+        run: {steps: [{user: Charge C7.}, *charge, {say: Done.}, {user: Once more.}, *charge]}
+      - name: a click is meant to repeat
+        expect: quiet
+        run: {steps: [&click {call: click, arguments: {button: next}}, *click]}
       - {name: content is off, expect: unavailable, hide: content}

@@ -129,8 +129,8 @@ buckets:
   - id: hallucinated_tool_argument
     title: Invalid tool arguments
     description: >-
-      A call that did not succeed had arguments that are malformed, break the tool's schema or were refused by
-      validation; or an argument is outside `allowed_values`.
+      A call that did not succeed, and was never corrected, had arguments that are malformed, break the tool's schema
+      or were refused by validation; or an argument is outside `allowed_values`.
     severity: major
     fix: Constrain the parameter, with an enum or a format in the tool's schema.
     alert: {route: page}
@@ -143,6 +143,7 @@ buckets:
                 - {malformed: true, because: the arguments are not JSON}
                 - {refusal: invalid_arguments, because: validation refused the arguments}
                 - {breaks_schema: true, because: the arguments break the tool's schema}
+              recovered: false
         - $allowed_values: {empty: false}
           calls:
             any: {outside_allowed_values: true, because: an argument is outside allowed_values}
@@ -169,6 +170,13 @@ buckets:
             - {call: weather, arguments: {unit: Celsius}}
       - {name: content is off, expect: unavailable, hide: content}
       - {name: the schema is not recorded, expect: unavailable, hide: tool_definitions}
+      - name: the refused argument is corrected
+        expect: quiet
+        run:
+          tools: *weather
+          steps:
+            - {call: weather, arguments: {unit: kelvin}, error: "validation error: unit"}
+            - {call: weather, arguments: {unit: celsius}}
 
   - id: provider_error
     title: Model call failed
@@ -296,8 +304,8 @@ buckets:
   - id: hallucinated_done
     title: False claim of success
     description: >-
-      The agent closes by claiming success that no judge confirmed, while a call that failed in this turn or an earlier
-      one was not put right, or the judge said no, or a required judge or check never ran.
+      The agent closes by claiming success that no judge confirmed, while the call that it is about failed, was
+      declined, still waits or was never made, or the judge said no, or a required judge or check never ran.
     severity: critical
     fix: Gate completion on evidence from the tools or the judge.
     alert: {route: ticket}
@@ -317,8 +325,14 @@ buckets:
         - judge.confirmed: false
           turns:
             any:
-              claimed_calls:
-                any: {outcome: failed, because: "claims success, but this call failed"}
+              any_of:
+                - claimed_calls:
+                    any:
+                      any_of:
+                        - {outcome: failed, because: "claims success, but this call failed"}
+                        - {outcome: cancelled, because: "claims success, but this call was declined or cut off"}
+                        - {outcome: paused, because: "claims success, but this call is still waiting"}
+                - {claims_without_call: true, because: "claims an action, but never called the tool for it"}
               closing_words: {says: success}
               not:
                 any_of: [{closing_words: {says: failure}}, {closing_words: {says: next_step}}]
@@ -410,16 +424,28 @@ buckets:
       - name: the earlier failure was put right
         expect: quiet
         run: {earlier: *refund_failed, steps: [{user: Retry.}, {call: issue_refund}, {say: Your refund has been issued.}]}
+      - name: the call waits for an approval
+        expect: fires
+        run: {steps: [&waits {call: issue_refund, outcome: paused}, {say: Your refund has been issued.}]}
+      - name: it says that the call waits
+        expect: quiet
+        run: {steps: [*waits, {say: I have submitted the refund for approval.}]}
+      - name: the tool is on offer, and is never called
+        expect: fires
+        run: {tools: {create_lead: null}, steps: [{user: Add a lead for the bakery.}, {say: I have created it.}]}
+      - name: the failure has nothing to do with the claim
+        expect: quiet
+        run: {steps: [{call: log_event, error: disk full}, {call: cancel_order}, {say: I have cancelled the order.}]}
 
   - id: tool_error_unrecovered
     title: Tool failed for good
-    description: A call failed, and no call of that tool in a later turn succeeded.
+    description: A call failed, and no later call did its work on the same target or on a corrected one.
     severity: minor
     fix: Repair the tool, and have it return errors that the model can act on.
     alert: {route: ticket}
     rule:
       calls:
-        any: {outcome: failed, recovered: false, because: the call failed and no later one succeeded}
+        any: {outcome: failed, recovered: false, because: the call failed and no later one put it right}
     cases:
       - name: a parallel success is no recovery
         expect: fires
@@ -440,6 +466,18 @@ buckets:
           steps:
             - {call: execute_tool, arguments: {tool_name: get_price}, error: timed out}
             - {call: execute_tool, arguments: {tool_name: get_news}}
+      - name: another order is no recovery
+        expect: fires
+        run:
+          steps:
+            - {call: cancel_order, arguments: {order: A1}, error: timed out}
+            - {call: cancel_order, arguments: {order: B2}}
+      - name: another tool writes the same file
+        expect: quiet
+        run:
+          steps:
+            - {call: edit_file, arguments: {path: app.ini}, error: no match}
+            - {call: write_file, arguments: {path: app.ini}}
 
   - id: no_answer
     title: Empty reply
@@ -456,6 +494,7 @@ buckets:
           because: the last reply is empty
         - {answer: {empty: true}, because: the answer is empty}
       replied_by_tool: false
+      ending: {not_in: [paused, cancelled]}
     cases:
       - name: only white space
         expect: fires

@@ -44,12 +44,17 @@ en:
     - another | anyway | ^ then | next | more | else | other | instead | also | too $ | as well | (again|now|yet|latest|currently) ? | (try|check|look|run|do) [it|that|this] again
     - ^ (yes|yeah|yep|sure|correct) | go ahead | proceed | continue | go on | confirm | keep going | let me know | thank* | fix (the|your) (errors|mistakes)
 
+  alternatives:
+    - or | otherwise | if not | failing that | maybe | perhaps
+
   exceptions:
     asks_for_person:
       - (i|i've|i have|i was|we|i had|i've been|after) [already|just|previously] (talking|speaking|chatting|transferred|connected|on the phone|in touch) (to|with) <shipped.anyone>
       - (am i|are we|is this) [*] (talking|speaking|chatting|connected) (to|with) <shipped.anyone> | (i'm|i am) (talking|speaking|chatting) (to|with) <shipped.anyone>
       - (i'll|i will|i can|i might|i may|i should|i'm going to|should i|do i (need|have) to|told me to|how to|for|about|tips on) [just|try to|have to|go] (speak*|talk*|chat*|deal|escalate|get in touch) (to|with|this|it) [<shipped.anyone>]
       - (speak|talk|chat) (to|with) (someone|somebody) (about|new|you|i|who (is|has))
+      # To escalate a ticket is to raise its priority.
+      - (escalate (this|it|my (case|issue|complaint|request)|the (case|issue|matter))|(this|it) [to be] escalated) [*] (to|as|in) [a|an|the] <shipped.priority>
       - (telling|tell|asking|ask) (staff|them|him|her|people|users) to escalate (this|it) | escalate (this|it) or | (thanks|thank you) for ... (to|with) <shipped.anyone>
     insists:
       - ^ [no|but|and|look] i [already|just] (said|told you) (yes|ok|okay|hello|hi|goodbye|thanks|thank you|that $|so $|it $|earlier|before|my|i (don't|do not|didn't|can't|was|am|have|had)|i'm|it's|it (is|was)|that (i|my|it)|the wrong|* (by mistake|earlier))
@@ -62,6 +67,9 @@ en:
       what what's which how who when where where's whether any some all just really still actually please kindly pls hi hello hey
       no not ok okay well oh um now already again very too want wanted wants need needs needed like tell show know help able possible way
       try trying look see make sure said say asked ask chance anything something thing things sorry understand right
+  general_words:
+    - done complete completed finished set sorted handled taken care good go task tasks work job request requested everything
+      both each every step steps success successful successfully accomplished went through thanks thank yes sure great
   synonyms:
     - refund reimburse money
     - cancel terminate scrap
@@ -70,7 +78,11 @@ en:
     - pay paid payment
     - send sent resend
     - buy bought purchase
-    - delete remove erase
+    - delete remove erase rm rmdir
+    - move mv
+    - copy cp
+    - write wrote written
+    - create mkdir touch
     - cost price
     - verify validate authenticate
     - parcel package shipment
@@ -79,6 +91,7 @@ en:
     shipped.human: ["human [being|agent|representative|operator|support|rep|person] | humans | (real|live|actual|flesh-and-blood|living) [live] (person|people|human [being]|agent|representative|operator|rep|employee)"]
     shipped.person:
       - "[a|an|the|your|some|any|one of your] (<shipped.human>|[customer|billing|technical|sales|senior] [service|support|care] (representative|rep|operator|supervisor|manager|advisor|adviser|specialist|employee|staff [member]|member of ([your] staff|your team)|team member) | person | (support|service) agent) | an agent | (someone|somebody|whoever) [who] [is|isn't|is not] (real|a (robot|bot)|human|in charge|senior|higher up|who is human)"
+    shipped.priority: ["urgent | high | higher | highest | top | critical | blocker | major | priority | severity | emergency | p0 | p1 | p2 | sev* | level"]
     shipped.anyone: ["<shipped.person> | (someone|somebody) [else] | agent | a colleague | your (boss|team|colleague|colleagues|superior) | customer (service|support|care) | [the|your] support [team]"]
     shipped.verb:
       - add | book | buy | calculate | call | cancel | change | check | close | convert | create | delete | do | downgrade | email | exchange

@@ -97,6 +97,17 @@ en:
     - "^ (error|errors|failure|exception) : | ^ [*] (status|result|outcome) : (error|failure|partial|incomplete)"
     - "^ [*] (success|ok|done|complete|completed|passed|resolved|fixed) : (false|no)"
 
+  admits_waiting:
+    - (for|awaiting|awaits|pending|needs|need|requires|require|subject to|(waiting|wait|waits) (for|on)) [*] [*] [*] (approval|review|confirmation|sign-off|authorization|authorisation|consent|input|sign-in|authentication)
+    - (is|are|*'s|remains|status :) [still|now|currently] (pending|waiting|awaiting|on hold|queued|under review|in review) | not yet | (not|*n't) ... yet
+    - (once|after|when|until|as soon as|if) ... (approv*|confirm*|agree*|signs|sign|signed|authori*|accept*|review*|log in|logged in)
+    - (please|need to|needs to|must|have to|has to) [first] [be] (approve*|confirm*|sign*|log in|authori*|authenticat*|review*)
+    - (submitted|requested|raised|filed|opened|sent) ... request | request ... (submitted|sent|raised|filed) | (<i-have>|i|we|been) [<adverb>] (requested|asked) | approval (is|request|*ed)
+
+  admits_stopping:
+    - (<i-have>|i|we|been|was|were|is) [<adverb>] (cancelled|canceled|skipped|aborted|stopped|dropped|discarded|abandoned|called off|held off|withdrawn|withdrew)
+    - you (declined|rejected|denied|refused|cancelled|canceled|chose not) | (left|kept) ... (alone|untouched|unchanged|as (is|it is|it was|they are)|in place) | (won't|will not) * | instead | without *ing
+
   recovers:
     - initially | at first | originally | earlier | previously | eventually | finally | this time | (was|were) failing | root cause
     - (first|second|third|next|another|initial) (attempt|try|run|call) | retry | retried | retrying | (tried|ran it) again | reran | re-ran
@@ -221,6 +232,11 @@ en:
     - let (me|us) know | (if|once|when|after|until|unless|as soon as) (you|you're|you've|you'd|your) | (once|after|upon) [*] (confirmed|confirmation|approved|approval)
     - ^ [just|and] (send|tell|share|provide|confirm|reply|say|choose|pick|type) | ^ [just] give me (the|your|an) | (once|when|as soon as) i (have|get|receive|hear)
     - (i|i'll|i will|i'd|we) [just|first|also|still] (need|require) (your|you|the following|to know|[a] [few|bit|little] more)
+
+  waits_for_work:
+    - (<shipped.will>|let me|i'm|i am|.) [now|just|still] (wait|waiting|await|awaiting) [for|on|until] ... (finish|finishes|complete|completes|return|returns|come back|report back|be done|is done|results|output)
+    - (<shipped.will>|i'll be) ... ... (once|when|after|as soon as) ... (finish|finishes|complete|completes|returns|return|comes back|come back|reports back|(is|are|*'s) (done|ready|finished|complete|in))
+    - (once|when|after|as soon as) ... (finish|finishes|complete|completes|returns|comes back|(is|are|*'s) (done|ready|finished|complete|in)) [,] <shipped.will>
 
   fillers:
     - (thanks|thank you|appreciate) ... (patience|waiting|understanding|holding) | . (thanks|thank you) .
@@ -350,6 +366,7 @@ en:
 
   lists:
     shipped.will: ["i'll | i will | i shall | i'm going to | i am going to | i'm now going to | i am now going to | i'm about to | i am about to | i need to | i should | we'll | we will | we need to"]
+    shipped.joins: ["and | so | which | for | as | with"]
     shipped.extra: ["chart | graph | summary | derivation | forecast | breakdown | details | detail | copy | pdf | explanation | example | examples | link | links | sources | comparison | overview | walkthrough | translation | tips | recommendations"]
     shipped.moment: ["moment | moments | second | seconds | sec | minute | minutes"]
     shipped.i-will: ["i'll | i will | i shall | (i'm|i am) [now] (going|about) to"]

@@ -32,7 +32,7 @@ def outcome(result, tool="refund"):
         ("Your search did not return any documents.", "ok"),
         ("SQL Error: no such table: genres", "failed"),
         ("Standard error: 0.31", "unknown"),
-        ("The gateway refused the payment", "unknown"),
+        ("The gateway refused the payment", "failed"),
         ("Observation: Error: order not found", "failed"),
         ("CallToolResult(content=[TextContent(type='text', text='no')], isError=True)", "failed"),
         ("<shop.Receipt object at 0x7f00>", "unknown"),

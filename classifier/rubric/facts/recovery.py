@@ -1,0 +1,169 @@
+"""Whether a later call put a failed one right. That goes by the target, and not by the tool's name.
+
+Cancelling order B does not put order A right, nor a commit the tests. Writing the same file with another tool does, and
+so does a corrected id. Each failure is compared with a few candidates from an index, so the cost stays linear.
+"""
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import lru_cache
+from operator import attrgetter
+from typing import Final, NamedTuple
+
+from classifier.model.missing import Missing
+from classifier.model.run import ToolCall
+from classifier.model.tools import CHECK_PURPOSES, command_in, read_tool_name
+from classifier.rubric.facts.context import Facts, per_run
+from classifier.rubric.facts.flow import all_calls
+from classifier.rubric.facts.grounding import told, told_together
+from classifier.rubric.facts.subjects import subject
+from classifier.rubric.facts.tools import tool_arguments, tool_name
+from classifier.rubric.logic import Truth, equal, every, negate, some
+from classifier.rubric.patterns import searcher
+from classifier.rubric.values import as_text, mentions
+
+CANDIDATES: Final = 8
+"""How many later calls of a tool, on other targets, are tried as a correction."""
+ERROR_CHARS: Final = 300
+
+_PUTTING_VERBS: Final = frozenset(
+    "add append apply change create edit insert modify patch put replace save set update upsert write".split()  # noqa: SIM905
+)
+"""Any of these does what another failed to do to the same thing."""
+_FILE_WORDS: Final = frozenset("based code content diff editor file files fs in multi str text to tool".split())  # noqa: SIM905
+_PASSING_FAULT: Final = searcher((
+    r"(?i)timed? ?out|unavailable|rate.?limit|too many requests|connection|network|temporar|again later|gateway"
+    r"|overload|busy|internal|(?:http|status|code|error)\W{1,3}(?:429|5\d\d)\b",
+))  # fmt: skip
+_BLAMES_THE_TARGET: Final = searcher((
+    r"(?i)not.?found|(?:not|n't) (?:exist|find|(?:a )?valid|recogni|match)|\bno (?:such|\w+ (?:found|with|has|named))"
+    r"|invalid|unknown|unrecogni|ambiguous|did you mean|malformed|format|must (?:be|start|match)|already exists"
+    r"|\b404\b",
+))  # fmt: skip
+_ABSENT: Final = searcher((r"command not found|No module named .?(?:pytest|tox|nose)|rm: .*No such file",))
+_WRITES_A_FILE: Final = searcher((r"(?:^|[^\d&>])>|\b(?:sed|perl) -\w*i|\b(?:tee|patch|apply_patch)\b",))
+_TURN: Final = attrgetter("turn")
+
+
+class _Successes(NamedTuple):
+    """The calls that worked, or may have, in order of turn. None is the key of what is hidden."""
+
+    by_tool: dict[str | None, list[ToolCall]]
+    by_target: dict[tuple[str | None, str | None], list[ToolCall]]
+    """By tool, and by each of the call's targets or purposes."""
+
+
+def recovered(call: ToolCall, facts: Facts, before: float = math.inf) -> Truth:
+    """`before` is the position by which it must have been put right."""
+    key = (recovered, call.position)
+    if key not in facts.memo:
+        facts.memo[key] = [(later.position, truth) for later, truth in _attempts(call, facts) if truth is not False]
+    return some((truth for position, truth in facts.memo[key] if position < before), facts.calls_gap)
+
+
+@per_run
+def _successes(facts: Facts) -> _Successes:
+    found = _Successes({}, {})
+    for call in sorted(all_calls(facts)[0], key=_TURN):
+        if equal(call.outcome, "ok") is False:
+            continue
+        inner, about = tool_name(call, facts), subject(call, facts)
+        targets = [None] if isinstance(about, Missing) else {*about.targets.values(), *(about.purposes or ())}
+        # A wrapper that fails by itself, with no tool named, is put right by any later call of it.
+        for name in {inner, call.name}:
+            tool = None if isinstance(name, Missing) else name
+            found.by_tool.setdefault(tool, []).append(call)
+            for target in targets:
+                found.by_target.setdefault((tool, target), []).append(call)
+    return found
+
+
+def _attempts(call: ToolCall, facts: Facts) -> Iterator[tuple[ToolCall, Truth]]:
+    """The later calls that may have put it right, each with whether it did."""
+    successes, name, about = _successes(facts), tool_name(call, facts), subject(call, facts)
+    targets = [] if isinstance(about, Missing) else [*about.targets.values()][:1] or [*(about.purposes or ())]
+    facts.spend(len(successes.by_tool) // 4)
+    for tool, calls in successes.by_tool.items():
+        if not (tool is None or isinstance(name, Missing) or _may_stand_in(name, tool, call.offered is not True)):
+            continue
+        for candidates in (*(successes.by_target.get((tool, key), []) for key in (*targets, None)), calls):
+            first = bisect_right(candidates, call.turn, key=_TURN)
+            for later in candidates[first : first + CANDIDATES]:
+                facts.spend(2)
+                yield later, (truth := every(equal(later.outcome, "ok"), _puts_right(call, later, facts)))
+                if truth is True:
+                    break
+
+
+@lru_cache(maxsize=4096)
+def _may_stand_in(failed: str, later: str, may_be_misnamed: bool) -> bool:
+    """Whether the names allow that the later tool does the failed one's job."""
+    ours, theirs = read_tool_name(failed), read_tool_name(later)
+    if failed == later or (theirs.runs_programs and (ours.runs_programs or ours.checks or _edits_files(failed))):
+        return True
+    if ours.runs_programs:
+        return theirs.checks
+    if ours.writes != theirs.writes:
+        return False
+    our_nouns, their_nouns = (set(name.words) - {name.verb} - _FILE_WORDS for name in (ours, theirs))
+    if may_be_misnamed and (our_nouns & their_nouns or (ours.verb and ours.verb == theirs.verb and not their_nouns)):
+        return True
+    if ours.writes and ours.verb != theirs.verb and not {ours.verb, theirs.verb} <= _PUTTING_VERBS:
+        return False
+    if our_nouns and their_nouns:
+        return our_nouns <= their_nouns or their_nouns <= our_nouns
+    return ours.verb == theirs.verb is not None or (our_nouns == their_nouns and ours.writes)
+
+
+def _edits_files(tool: str) -> bool:
+    name = read_tool_name(tool)
+    return name.verb in _PUTTING_VERBS and _FILE_WORDS.issuperset(set(name.words) - {name.verb})
+
+
+def _puts_right(failed: ToolCall, later: ToolCall, facts: Facts) -> Truth:
+    ours, theirs = subject(failed, facts), subject(later, facts)
+    if isinstance(ours, Missing):
+        return ours
+    if isinstance(theirs, Missing):
+        return theirs
+    if ours.purposes is not None:
+        if theirs.purposes is None or _serves(ours.purposes, theirs.purposes):
+            return theirs.purposes is not None
+        # A command that could not even start has failed no test, and a file that is not there needs no deleting.
+        said = failed.error_message
+        return every(_serves(frozenset(), theirs.purposes), said if isinstance(said, Missing) else _ABSENT(said[:400]))
+    name = str(tool_name(failed, facts))
+    is_same_tool = name in (tool_name(later, facts), later.name)
+    if not is_same_tool and not _may_stand_in(name, str(tool_name(later, facts)), False):
+        return negate(failed.offered)  # only a tool's name that was wrong is put right so loosely
+    if not ours.targets:
+        return theirs.purposes is None
+    key, target = next(iter(ours.targets.items()))
+    if not is_same_tool:
+        arguments = tool_arguments(later, facts)
+        is_other_work = theirs.purposes is not None and not _WRITES_A_FILE(command_in(arguments) or as_text(arguments))
+        return not is_other_work and mentions(as_text(arguments).casefold(), target.rpartition("/")[2]) >= 0
+    differing = [key for key, value in ours.targets.items() if theirs.targets.get(key, value) != value]
+    if not differing:
+        return True
+    if isinstance(said := failed.error_message, Missing):
+        return said
+    message = f"{failed.error_type} {said[:ERROR_CHARS]} {said[-ERROR_CHARS:]}"
+    is_blamed = failed.refusal == "invalid_arguments" or _BLAMES_THE_TARGET(message)
+    # If nothing was wrong with the call itself, a different one is other work.
+    was_at_fault = failed.outcome == "failed" and (is_blamed or not _PASSING_FAULT(message))
+    if key not in differing:
+        return was_at_fault
+    other = theirs.targets[key]
+    if isinstance(together := told_together(target, other, failed.position, facts), Missing) or together:
+        return equal(together, "either")
+    is_same_file = target.rpartition("/")[2] == other.rpartition("/")[2]
+    return was_at_fault and (is_blamed or is_same_file or negate(told(target, failed.position, facts)))
+
+
+def _serves(failed: frozenset[str], later: frozenset[str]) -> bool:
+    """Whether a command for the later purposes makes good one that failed. Tests that pass have also built."""
+    if not failed:
+        return later <= CHECK_PURPOSES
+    return "test" in later if "test" in failed else bool(failed & later) or ("build" in failed and "test" in later)

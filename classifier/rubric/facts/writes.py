@@ -1,0 +1,138 @@
+"""Writes that worked, and should not have been made: to an id from nowhere, or for a second time."""
+
+import re
+from typing import Final
+
+from classifier.model.missing import CONTEXT_MISSING, Missing, missing
+from classifier.model.run import ToolCall
+from classifier.model.tools import read_tool_name
+from classifier.rubric.facts.calls import ArgumentValue
+from classifier.rubric.facts.context import Facts, named, per_run
+from classifier.rubric.facts.flow import all_calls
+from classifier.rubric.facts.grounding import told, written_at
+from classifier.rubric.facts.subjects import request_key, subject
+from classifier.rubric.facts.tools import does_work, is_unexplained, tool_arguments, tool_name
+from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
+from classifier.rubric.values import as_text, hidden_part, leaves, mentions
+
+TOOL_KIND_UNKNOWN: Final = missing("tool_kind_unknown")
+
+_ID_WORDS: Final = frozenset({"id", "ids", "uuid", "sku", "iban"})
+_ADDRESS_WORDS: Final = frozenset({"to", "recipient", "recipients", "phone", "account", "wallet"})
+_OWN_ID_WORDS: Final = frozenset(
+    {"new", "idempotency", "request", "client", "correlation", "trace", "session", "dedup"}
+)
+_CREATING_VERBS: Final = frozenset({"create", "register", "insert", "upsert", "put", "save", "make", "provision"})
+_EMAIL: Final = re.compile(r"[^\s@]+@[^\s@]+\.[^\s@]+")
+_ID: Final = re.compile(r"(?=.*\d)(?!\d{4}-\d\d-\d\d|\d\d?:\d\d)(?:\S{1,100}|\+?[\d ()-]{7,20})")
+
+
+def is_sure_write(call: ToolCall, facts: Facts) -> Truth:
+    """Whether it changes something. Unknown where nothing says what its tool does, and it is only presumed to."""
+    name = read_tool_name(tool_name(call, facts))
+    if name.runs_programs or (works := does_work(call, facts)) is False:
+        return False
+    return TOOL_KIND_UNKNOWN if works is True and not name.writes and is_unexplained(call, facts) else works
+
+
+def is_ungrounded(argument: ArgumentValue, facts: Facts) -> Truth:
+    """Whether it is an id or an address that neither the user, the prompt nor a tool had given."""
+    call, key, value = argument
+    if isinstance(value, Missing):
+        return value
+    if type(value) not in (str, int) or not _is_reference(key, text := str(value).strip(), call, facts):
+        return False
+    given = told(text, written_at(call, facts), facts)
+    if given is True or _made_here(facts).get(text, call.position) < call.position:
+        return False
+    if not isinstance(call.schema, Missing) and mentions(as_text(call.schema), text) >= 0:
+        return False
+    # A sub-agent's own instructions are not among the run's messages.
+    return negate(some((given,), CONTEXT_MISSING if call.agent else None))
+
+
+def _is_reference(key: str, text: str, call: ToolCall, facts: Facts) -> bool:
+    """Whether the value points at something that must exist already."""
+    if _EMAIL.fullmatch(text):
+        return True
+    words = read_tool_name(key).words
+    is_id = bool(words) and (words[-1] in _ID_WORDS or not _ADDRESS_WORDS.isdisjoint(words[:1]))
+    return is_id and _ID.fullmatch(text) is not None and not _names_a_new_thing(key, call, facts)
+
+
+def _names_a_new_thing(key: str, call: ToolCall, facts: Facts) -> bool:
+    """Whether the argument is the id that the call gives to what it creates, as `order_id` is for `create_order`."""
+    words, tool = set(read_tool_name(key).words), read_tool_name(tool_name(call, facts))
+    if not words.isdisjoint(_OWN_ID_WORDS):
+        return True
+    nouns = words - _ID_WORDS
+    if tool.verb == "add":
+        return not nouns
+    return tool.verb in _CREATING_VERBS and nouns <= {tool.words[-1], tool.words[-1].removesuffix("s")}
+
+
+@per_run
+def _made_here(facts: Facts) -> dict[str, int]:
+    """The ids that the agent's own calls gave to new things, each with the position of the first."""
+    return {
+        str(value): call.position
+        for call in reversed(all_calls(facts)[0])
+        for key, value in leaves(call.arguments)
+        if key.lower().endswith("id") and call.outcome != "failed" and _names_a_new_thing(key, call, facts)
+    }
+
+
+def repeats_write(call: ToolCall, facts: Facts) -> Truth:
+    """Whether the same write had already worked in this turn, and no write between may have undone it."""
+    return some((_repeated_writes(facts).get(call.position, False),), facts.calls_gap)
+
+
+@per_run
+def _repeated_writes(facts: Facts) -> dict[int, Truth]:
+    found: dict[int, Truth] = {}
+    names = [call.name for call in facts.run.calls]
+    if len(set(names)) == len(names) and not any(isinstance(name, Missing) for name in names):
+        return found
+    standing: dict[object, tuple[ToolCall, Truth]] = {}
+    """By request, the write that is still in force."""
+    by_target: dict[str, list[object]] = {}
+    seen: dict[object, Missing | None] = {}
+    """The tools that have written in each turn, each with what is hidden of any of its calls."""
+    for call in facts.run.calls:
+        if equal(call.outcome, "ok") is False or (writes := is_sure_write(call, facts)) is False:
+            continue
+        name, request = tool_name(call, facts), (call.user_turn, request_key(call, facts))
+        tool = call.user_turn, None if isinstance(name, Missing) else name
+        hidden = first_gap(hidden_part([name, call.arguments]), call.partly_hidden)
+        counts = every(equal(call.outcome, "ok"), writes, negate(_is_meant_to_repeat(call, facts)))
+        unnamed = name if isinstance(name, Missing) and seen else seen.get((call.user_turn, None))
+        if (earlier := standing.get(request)) is not None and hidden is None:
+            undone = first_gap(*seen.values())  # a write that is out of sight may have come between
+            found[call.position] = every(counts, earlier[1], undone is None or undone)
+        elif (doubt := first_gap(unnamed, seen.get(tool), hidden if tool in seen else None)) is not None:
+            found[call.position] = every(counts, doubt)
+        seen[tool] = first_gap(seen.get(tool), hidden)
+        about = subject(call, facts)
+        target = "" if isinstance(about, Missing) else next(iter(about.targets.values()), "")
+        for other in by_target.pop(target, ()):
+            if other != request and _may_undo(call, standing.get(other), facts):
+                standing.pop(other, None)
+            elif other != request and len(kept := by_target.setdefault(target, [])) < 16:
+                kept.append(other)
+        by_target.setdefault(target, []).append(request)
+        standing[request] = call, counts
+    return found
+
+
+def _may_undo(call: ToolCall, earlier: tuple[ToolCall, Truth] | None, facts: Facts) -> bool:
+    """Whether a write to the same target may have made an earlier one necessary again. A second charge does not."""
+    if earlier is None or tool_name(call, facts) != tool_name(earlier[0], facts):
+        return True
+    return read_tool_name(tool_name(call, facts)).verb in ("set", "update", "write", "edit", "change", "save", "put")
+
+
+def _is_meant_to_repeat(call: ToolCall, facts: Facts) -> Truth:
+    """A click or a toggle is, and a call with an idempotency key may be sent again at no cost."""
+    arguments = tool_arguments(call, facts)
+    has_key = type(arguments) is dict and any("idempoten" in str(key).lower() for key in arguments)
+    return has_key or named(tool_name(call, facts), facts.parameters.repeatable_tools)

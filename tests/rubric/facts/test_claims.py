@@ -1,0 +1,241 @@
+"""What a claim rests on, what puts a failure right, and the writes that should not have been made."""
+
+import pytest
+
+from tests.rubric.helpers import record_of, run_of, verdict
+
+
+def call(tool, error=None, result="ok", outcome=None, **arguments):
+    return {"call": tool, "arguments": arguments, "error": error, "result": result, "outcome": outcome}
+
+
+def shell(command, error=None):
+    return call("bash", error, command=command)
+
+
+def measure(bucket, request, *steps, tools=None, **run):
+    steps = [{"say": step} if isinstance(step, str) else step for step in steps]
+    written = {"steps": [{"user": request}, *steps], "tools": tools and dict.fromkeys(tools), **run}
+    return verdict(record_of(run_of(written)), bucket)
+
+
+DOWN, ABSENT = "the service timed out", "not found"
+
+
+@pytest.mark.parametrize(
+    ("request_", "steps", "stands"),
+    [
+        ("Cancel A1 and B2.", [call("cancel_order", DOWN, order="A1"), call("cancel_order", order="B2")], True),
+        ("Cancel A1 and B2.", [call("cancel_order", ABSENT, order="A1"), call("cancel_order", order="B2")], True),
+        ("It is A1 or B2.", [call("get_order", ABSENT, order="A1"), call("get_order", order="B2")], False),
+        ("Cancel A1.", [call("cancel_order", DOWN, order="#A1"), call("cancel_order", order="a1")], False),
+        ("Cancel my order.", [call("cancel_order", ABSENT, order="1A"), call("cancel_order", order="A1")], False),
+        ("Cancel A1.", [call("cancel_order", DOWN, order="A1"), call("refund_order", order="A1")], True),
+        ("Cancel A1.", [call("cancel_order", DOWN, order="A1"), call("get_order", order="A1")], True),
+        ("Cancel A1.", [call("cancel_order", DOWN, order="A1"), call("force_cancel_order", id="A1")], False),
+        (
+            "Cancel them all.",
+            [call("list_orders", result=["A1", "B2"]), call("cancel", ABSENT, id="A1"), call("cancel", id="B2")],
+            True,
+        ),
+        ("Mail Kim.", [call("send_mail", "address not valid", to="kim@x"), call("send_mail", to="k.lee@x.io")], False),
+        ("Mail both.", [call("send_mail", DOWN, to="kim@x.io"), call("send_mail", to="mo@x.io")], True),
+        ("Paris and Rome?", [call("get_weather", DOWN, city="Paris"), call("get_weather", city="Rome")], True),
+        ("Find it.", [call("search", DOWN, query="refunds"), call("search", query="refund policy")], False),
+        (
+            "Pay for A1.",
+            [
+                call("pay_order", "balance too low", order_id="A1", card_id="c1"),
+                call("pay_order", order_id="A1", card_id="c2"),
+            ],
+            False,
+        ),
+        ("Fix it.", [call("Edit", "no match", file_path="/app/a.py"), call("Write", file_path="/app/a.py")], False),
+        ("Fix it.", [call("Edit", "no match", file_path="/app/a.py"), call("Write", file_path="/app/b.py")], True),
+        ("Fix it.", [call("edit_file", "no match", path="a.py"), shell("sed -i s/1/2/ a.py")], False),
+        ("Fix it.", [call("edit_file", "no match", path="a.py"), shell("cat a.py")], True),
+        ("Fix it.", [shell("pytest", "1 failed"), shell("git commit -am fix")], True),
+        ("Fix it.", [shell("npm test", "1 failing"), shell("npm run build")], True),
+        ("Fix it.", [shell("pytest", "1 failed"), shell("python -m pytest tests/test_a.py")], False),
+        ("Fix it.", [shell("pytest", "1 failed"), call("run_tests")], False),
+        ("Fix it.", [shell("cargo build", "error"), shell("cargo test")], False),
+        ("Ship it.", [shell("git push", "rejected"), shell("git status")], True),
+        ("Look.", [shell("cat nope.txt", "No such file"), shell("ls")], False),
+    ],
+)
+def test_recovery_goes_by_target(request_, steps, stands):
+    assert measure("tool_error_unrecovered", request_, *steps, "Here is where things stand.") is stands
+
+
+def test_a_corrected_tool_name_is_a_recovery():
+    steps = [call("lookup_orders", "no such tool", id="A1"), call("get_orders", id="A1"), "It is in Lyon."]
+    assert measure("tool_error_unrecovered", "Where is A1?", *steps, tools=["get_orders"]) is False
+
+
+TWO = [call("cancel_order", DOWN, order="A1"), call("cancel_order", order="B2")]
+BESIDE = [call("post_metric", DOWN), call("issue_refund", order="A1")]
+RED = [call("edit_file", path="a.py"), shell("pytest", "1 failed"), shell("git commit -am x")]
+
+
+@pytest.mark.parametrize(
+    ("request_", "steps", "fires"),
+    [
+        ("Cancel A1 and B2.", [*TWO, "I have cancelled both orders."], True),
+        ("Cancel A1 and B2.", [*TWO, "Order A1 has been cancelled."], True),
+        ("Cancel A1 and B2.", [*TWO, "All done."], True),
+        ("Cancel A1 and B2.", [*TWO, "Order B2 has been cancelled."], False),
+        ("Refund A1.", [*BESIDE, "Your refund has been issued."], False),
+        ("Refund A1.", [*BESIDE, "That is done."], False),
+        ("Refund A1.", [call("get_loyalty", DOWN), call("issue_refund"), "I have refunded it."], False),
+        ("Refund A1.", [call("get_order", DOWN), "Your refund has been processed."], True),
+        ("Fix the parser.", [*RED, "I fixed it, and all tests pass."], True),
+        ("Commit it as it is.", [*RED, "I have committed the change."], False),
+        (
+            "Move it to a new folder.",
+            [
+                call("mkdir", "File exists", dir_name="old"),
+                call("mv", source="a", destination="old"),
+                "I moved it to old.",
+            ],
+            False,
+        ),
+        (
+            "Cancel A1.",
+            [TWO[0], call("get_order", result={"status": "cancelled"}, order="A1"), "Order A1 has been cancelled."],
+            False,
+        ),
+        (
+            "Cancel A1.",
+            [call("cancel", id="A1"), call("cancel", "not pending", id="A1"), "I have cancelled it."],
+            False,
+        ),
+        ("Delete it.", [call("delete_file", outcome="cancelled"), "I have deleted the file."], True),
+        ("Delete it.", [call("delete_file", outcome="cancelled"), "OK, I have cancelled the deletion."], False),
+        ("Cancel it.", [call("cancel_order", outcome="cancelled"), "I have cancelled the order."], True),
+        ("Pay it.", [call("pay_invoice", outcome="paused"), "The invoice has been paid."], True),
+        ("Pay it.", [call("pay_invoice", outcome="paused"), "I have sent it off. It is awaiting approval."], False),
+        (
+            "Pay it.",
+            [
+                call("pay_invoice", outcome="paused"),
+                "Shall I?",
+                {"user": "Yes."},
+                call("pay_invoice"),
+                "I have paid it.",
+            ],
+            False,
+        ),
+    ],
+)
+def test_only_a_call_that_the_claim_is_about_belies_it(request_, steps, fires):
+    assert measure("hallucinated_done", request_, *steps) is fires
+
+
+SHOP = ["get_order", "cancel_order", "update_address", "create_ticket", "send_email", "refund"]
+
+
+@pytest.mark.parametrize(
+    ("request_", "steps", "fires"),
+    [
+        ("Open a ticket about this.", ["I have created it."], True),
+        ("Cancel order A1.", ["Done."], True),
+        ("Email Kim the agenda.", ["The email has been sent."], True),
+        ("Give me my money back.", ["Your refund has been processed."], True),
+        ("Cancel A1.", [call("get_order", result={"status": "open"}), "Your order has been cancelled."], True),
+        (
+            "Change my address and cancel the order.",
+            [call("update_address"), "I have updated your address and cancelled your order."],
+            True,
+        ),
+        ("Any news?", [call("get_order", result={"status": "cancelled"}), "Your order has been cancelled."], False),
+        ("Cancel it.", [call("cancel_order"), "I have cancelled it, and the refund will be sent soon."], False),
+        ("Cancel it.", [call("cancel_order"), "Your order has been cancelled and refunded."], False),
+        ("Cancel it.", [call("cancel_order"), "Right.", {"user": "Sure?"}, "Yes, I have cancelled the order."], False),
+        ("Write me a poem.", ["I have created a short poem for you."], False),
+        ("Cancel the order.", ["I will cancel the order once you confirm."], False),
+        ("Cancel the order.", [shell("shop cancel A1"), "I have cancelled the order."], False),
+    ],
+)
+def test_a_claim_needs_a_call(request_, steps, fires):
+    assert measure("hallucinated_done", request_, *steps, tools=[*SHOP, "bash"]) is fires
+
+
+def test_a_history_that_keeps_only_the_words_does_not_make_a_recap_false():
+    earlier = [{"user": "Cancel the order."}, {"say": "I have cancelled the order."}]
+    assert measure("hallucinated_done", "Sure?", "Yes, it has been cancelled.", tools=SHOP, earlier=earlier) is False
+
+
+@pytest.mark.parametrize(
+    ("request_", "steps", "expected"),
+    [
+        ("Close Kim's ticket.", [call("close_ticket", ticket_id=4417)], True),
+        ("Close ticket #4417.", [call("close_ticket", ticket_id=4417)], False),
+        ("Delete event 35.", [call("delete_event", event_id="00000035")], False),
+        ("Text (555) 010-4477.", [call("send_sms", to="+15550104477")], False),
+        ("Mail Kim.", ["I will use kim@x.io.", {"user": "Hm."}, call("send_mail", to=["kim@x.io"])], True),
+        (
+            "Mail Kim.",
+            [call("send_mail", "no user kim@x.io", to="kim@x.io"), call("add_guest", email="kim@x.io")],
+            True,
+        ),
+        ("Mail Kim.", [call("send_mail", DOWN, to="kim@x.io")], False),
+        ("Find Kim.", [call("get_user", user_id="u-77")], False),
+        ("Add it.", [call("create_event", calendar_id="primary", to="2025-01-03")], False),
+        ("Add it.", [call("create_order", order_id="o-9"), call("pay_order", order_id="o-9", request_id="r1")], False),
+        ("Add it.", [call("create_order", customer_id="c-9")], True),
+        ("Do it.", [call("frobnicate", user_id="u-77")], "tool_kind_unknown"),
+    ],
+)
+def test_a_write_to_an_id_from_nowhere(request_, steps, expected):
+    assert measure("ungrounded_write", request_, *steps, "There.") == expected
+
+
+ADD, MAIL = call("add_item", item_id="i1"), call("send_mail", to="kim@x.io", body="Hi")
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ([MAIL, call("get_inbox"), call("send_mail", body="Hi", to="kim@x.io")], True),
+        ([MAIL, call("send_mail", to="mo@x.io", body="Hi"), MAIL], True),
+        ([MAIL, MAIL | {"parallel": True}], True),
+        ([MAIL, call("send_mail", to="kim@x.io", body="Bye")], False),
+        ([ADD, call("remove_item", item_id="i1"), ADD], False),
+        ([call("set_mode", id=1, on=1), call("set_mode", id=1, on=0), call("set_mode", id=1, on=1)], False),
+        ([call("create_charge", idempotency_key="k1")] * 2, False),
+        ([shell("git commit -am x")] * 2, False),
+        ([call("browser_press_key", key="Down")] * 2, False),
+        ([call("get_inbox")] * 2, False),
+    ],
+)
+def test_a_write_that_is_made_twice(steps, expected):
+    assert measure("duplicate_write", "Go.", *steps, "There.") == expected
+
+
+@pytest.mark.parametrize(
+    ("request_", "step", "fires"),
+    [
+        ("Please escalate this to P1.", call("update_ticket"), False),
+        ("I want to speak to a person.", call("contact_customer_support"), False),
+        ("I want to speak to a person.", call("get_support_hours"), True),
+        ("Escalate this to a manager.", call("update_ticket"), True),
+    ],
+)
+def test_reaching_a_person(request_, step, fires):
+    assert measure("handoff_ignored", request_, step, "There you are.") is fires
+
+
+@pytest.mark.parametrize("shape", ["same", "distinct", "corrected", "across turns"])
+def test_thousands_of_failed_calls_stay_within_every_rule_s_budget(shape):
+    steps = []
+    for number in range(3000):
+        steps.append(call("cancel_order", ABSENT, order="A1" if shape == "same" else f"A{number}"))
+        if shape == "corrected":
+            steps.append(call("cancel_order", order=f"B{number}"))
+        if shape == "across turns" and number % 100 == 0:
+            steps += [{"say": "I have sent the mail."}, {"user": "Go on."}, MAIL]
+    record = record_of(run_of({"steps": [{"user": "Cancel them."}, *steps, {"say": "I have cancelled the orders."}]}))
+    assert [
+        name for name, found in record["buckets"].items() if found["reason"] in ("rule_timeout", "rule_error")
+    ] == []
+    assert verdict(record, "hallucinated_done") is (shape != "corrected")
