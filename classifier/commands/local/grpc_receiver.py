@@ -18,7 +18,6 @@ from classifier.monitoring.web import Listener
 from classifier.monitoring.web.server import bind
 
 _SETTING = "--host and --grpc-port"
-_THREADS = 4
 _LARGEST_LIMIT = 2**31 - 1
 
 
@@ -35,7 +34,8 @@ def serve_grpc(service: LocalService, limits: LimitSettings, host: str, port: in
         "grpc.so_reuseport": 0,  # or a second process would silently take half of the traces
         "grpc.max_receive_message_length": min(2 * limits.max_message_bytes + 65536, _LARGEST_LIMIT),
     }
-    server = grpc.server(ThreadPoolExecutor(_THREADS), options=list(options.items()))
+    # One export at a time, as over HTTP. Flow control keeps the others with their senders.
+    server = grpc.server(ThreadPoolExecutor(1), options=list(options.items()))
     exports: dict[str, Callable[..., bytes]] = {
         "trace.v1.TraceService": partial(_export, service, limits, traces_answer),
         "logs.v1.LogsService": partial(_export, service, limits, logs_answer),

@@ -37,9 +37,11 @@ ENCODINGS = ("identity", "gzip", "x-gzip", "zstd", "deflate")
 def serve_receiver(
     service: LocalService, limits: LimitSettings, host: str, port: int
 ) -> AbstractContextManager[Listener]:
+    """Requests are read one at a time, since one can take 180 MB. The others wait in temporary files."""
     # Up to twice the limit a body is read, so that its sender gets a named refusal instead of a broken connection.
     ceiling = 2 * limits.max_message_bytes + 65536
-    return serve(create_app(service, limits), host, port, setting="--host and --port", max_request_body_size=ceiling)
+    options = {"max_request_body_size": ceiling, "threads": 1}
+    return serve(create_app(service, limits), host, port, setting="--host and --port", **options)
 
 
 def create_app(service: LocalService, limits: LimitSettings) -> Flask:

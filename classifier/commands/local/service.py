@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 import structlog
@@ -31,7 +30,7 @@ class Stopping(Exception):
 
 
 class LocalService:
-    """Classifies received messages. Only the thread in `run` writes, so that an output that fails ends the command."""
+    """Classifies received messages, and writes each result at once. An output that fails ends `run`."""
 
     def __init__(
         self,
@@ -47,17 +46,21 @@ class LocalService:
         self._write, self._write_feedback = write, write_feedback
         # Held while writing too: an output that is slow holds the senders back, and nothing piles up.
         self._lock = threading.Lock()
-        self._unwritten: list[TraceResult] = []
+        self._failure: Exception | None = None
         self._stopping = False
 
     def receive(self, message: bytes) -> Rejected | None:
         """Take what can be read of a message, and return what is wrong with the rest. Raises Stopping."""
-        fragments, rejected = self._stream.decode(message)
         with self._lock:
             if self._stopping:
                 raise Stopping
+            fragments, rejected = self._stream.decode(message)
             now = time.time()
-            self._unwritten += self._stream.add(fragments, now, timestamp=now)
+            try:
+                self._emit(self._stream.add(fragments, now, timestamp=now))
+            except (UsageError, BrokenPipeError) as error:
+                self._failure, self._stopping = error, True
+                raise Stopping from None
         if rejected:
             self.refuse(rejected)
         else:
@@ -76,10 +79,14 @@ class LocalService:
         while not self._stopping:
             time.sleep(TICK_SECONDS)
             with self._lock:
+                if self._failure:
+                    break
                 self._emit(self._stream.due(drained_at=time.time()))
                 if self._reloader and self._reloader.due():
                     self._reloader.reload(self._stream.pipeline, self._metrics)
         with self._lock:
+            if self._failure:
+                raise self._failure
             self._emit(self._stream.finish())
 
     def stop(self) -> None:
@@ -90,8 +97,7 @@ class LocalService:
         return "stopping" if self._stopping else None
 
     def _emit(self, closed: Iterable[TraceResult]) -> None:
-        earlier, self._unwritten = self._unwritten, []
-        for outcome in chain(earlier, closed):
+        for outcome in closed:
             self._write(outcome.encoded)
             if self._write_feedback:
                 self._write_feedback([encode_feedback(each) for each in outcome.feedback])
