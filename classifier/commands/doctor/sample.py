@@ -6,9 +6,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
+
 from classifier.commands.doctor.sampling import SamplingSigns
 from classifier.config.settings.kafka import KafkaSettings
 from classifier.decode import build_trace
+from classifier.decode.otlp.pieces import pieces
+from classifier.decode.otlp.protobuf import groups
 from classifier.dialects.stacks import Stack, identify_stack
 from classifier.kafka.keys import partition_for, trace_key
 from classifier.kafka.scan import open_scan
@@ -139,7 +143,7 @@ class Sample:
                 trace = build_trace(closed.fragments, self._limits)
                 stack = identify_stack(trace, self._conventions)
                 service = outcome.records[0]["labels"]["service_name"] or ""
-                self.sampling[service].add(trace, outcome.records, self._weight_attribute)
+                self.sampling[service].add(trace, outcome.records, self._weight_attribute, _of_scopes(closed.fragments))
                 for record in outcome.records:
                     name = (record["labels"]["service_name"] or "", record["labels"]["agent"] or "", stack.name)
                     self.agents.setdefault(name, AgentSample(stack)).records.append(record)
@@ -147,3 +151,10 @@ class Sample:
     def _reject(self, rejected: Rejected, where: str) -> None:
         self.rejected[rejected.reason] += 1
         self.first_rejections.setdefault(rejected.reason, f"{where}: {rejected.detail}")
+
+
+def _of_scopes(fragments: Iterable[Fragment]) -> dict[str, str]:
+    """The attributes of the spans' instrumentation scopes, which a Trace does not keep."""
+    payloads = (piece for each in fragments if each.kind == "spans" for piece in pieces(each.payload))
+    scopes = (scope for payload in payloads for _, scope, _ in groups(TracesData.FromString(payload)))
+    return {pair.key: pair.value.string_value for scope in scopes for pair in scope.attributes}

@@ -13,7 +13,7 @@ from classifier.analysis.render.phrases import percent
 from classifier.commands.doctor.checks import CheckResult
 from classifier.model.prose import plural
 from classifier.model.record import Record
-from classifier.model.spans import Trace
+from classifier.model.spans import Attributes, Trace
 
 _THRESHOLD = re.compile(r"(?:^|,)\s*ot=(?:[^,]*;)?th:[0-9a-f]")
 _OTHER_STATE = re.compile(r"(?:^|,)\s*ot=(?:[^,]*;)?(?:p|r|rv):")
@@ -27,7 +27,8 @@ _LOWEST_RATE = 1e-4
 """Ids that come out lower than this were counted up, not drawn and sampled."""
 _CURE = (
     "Rates are of the runs that were kept, and too high if failures are kept more often. Feed this topic from before "
-    "the sampler, or have it write ot=th: in the tracestate, or name its weight in runs.sampling_weight_attribute."
+    "the sampler, or have it write ot=th: in the tracestate, or name its weight in runs.sampling_weight_attribute. "
+    "The Collector's tail_sampling writes it only with --feature-gates=processor.tailsamplingprocessor.usetracestate."
 )
 
 
@@ -38,11 +39,15 @@ class SamplingSigns:
     weights: list[float] = field(default_factory=list)
     marks: set[str] = field(default_factory=set)
     """What a sampler left on traces that have no weight."""
+    marks_at_zero: set[str] = field(default_factory=set)
+    """The same on traces with `th:0`. A sampler that weighs writes that on those it always keeps, but an SDK that
+    keeps everything writes it too, and a later sampler may leave it standing."""
     has_attribute: bool = False
     ids: list[bytes] = field(default_factory=list)
     """Of traces with no weight and no error, since a tail sampler keeps errors whatever their id."""
 
-    def add(self, trace: Trace, records: Sequence[Record], weight_attribute: str | None) -> None:
+    def add(self, trace: Trace, records: Sequence[Record], weight_attribute: str | None, of_scopes: Attributes) -> None:
+        """`of_scopes` are the attributes of its instrumentation scopes, where the Collector's tail sampler writes."""
         weights = [record.get("sampling_weight", 1) for record in records]
         self.weights += weights
         attributes = {
@@ -52,13 +57,12 @@ class SamplingSigns:
         if set(weights) != {1} or weight_attribute in attributes:
             return
         states = {span.trace_state for span in trace.spans}
-        if any(map(_THRESHOLD.search, states)):
-            return
-        if any(map(_OTHER_STATE.search, states)):
+        has_threshold = any(map(_THRESHOLD.search, states))
+        if not has_threshold and any(map(_OTHER_STATE.search, states)):
             self.marks.add("an ot= tracestate with no th:")
-        self.marks.update(
+        (self.marks_at_zero if has_threshold else self.marks).update(
             f"the attribute {name[:60]}"
-            for name, value in attributes.items()
+            for name, value in {**attributes, **of_scopes}.items()
             if _SAMPLERS_ATTRIBUTE.fullmatch(name) and value not in (1, "1", "1.0")  # a rate of 1 keeps everything
         )
         if re.fullmatch("[0-9a-f]{32}", trace.trace_id) and all(span.status != "error" for span in trace.spans):
@@ -80,14 +84,14 @@ def check_sampling(by_service: dict[str, SamplingSigns], weight_attribute: str |
 
 def _check_service(name: str, signs: SamplingSigns) -> Iterator[CheckResult]:
     service = name or "(no service)"
-    if set(signs.weights) != {1}:
+    if is_weighted := set(signs.weights) != {1}:
         runs = plural(len(signs.weights), "run")
         text = f"{service} is sampled: by their weights, {runs} stand for {sum(signs.weights):,.0f}"
         remedy = (
             "Reports, the page, the dashboard and the alerts allow for it. Use agent_weighted_* in your own queries."
         )
         yield CheckResult("warn", "sampling", text, remedy)
-    marks = sorted(signs.marks)[:3]
+    marks = sorted(signs.marks if is_weighted else signs.marks | signs.marks_at_zero)[:3]
     if rate := _rate_shown_by(signs.ids):
         marks.append(f"trace ids that fit a sampler which keeps about {percent(rate)}")
     if marks:
