@@ -94,6 +94,8 @@ class Call:
     refusal: Literal["no_such_tool", "invalid_arguments"] | None
     rejected_method: str
     recovered: bool
+    writes: bool
+    repeats_write: bool
     addressed: bool
     failed_before: bool
     in_loop: bool
@@ -114,6 +116,7 @@ class Argument:
     value: Any
     is_source_code: bool
     seen_earlier: bool
+    ungrounded: bool
 
 class ModelCall:
     model: str
@@ -150,6 +153,7 @@ class Turn:
     plain_answer: bool
     handed_off: bool
     repeats_request: bool
+    claims_without_call: bool
     claimed_calls: Sequence[Call]
 
 class SubAgent:

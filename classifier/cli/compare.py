@@ -18,7 +18,6 @@ from classifier.cli.reporting import (
     Input,
     PerOption,
     ToleranceOption,
-    require_topic_for_range,
     tolerance_share,
     write_document,
 )
@@ -52,7 +51,6 @@ def command(
             f"compare takes two sources, not {len(sources)}. For an arm of several files give a folder or a quoted "
             "pattern ('old_*' 'new_*'); for two values of a label, --by LABEL; for feedback, --feedback FILE."
         )
-    require_topic_for_range(sources, shared)
     allowed = tolerance_share(tolerance)
     given = Input(settings, shared, per, feedback)
     if by is None:

@@ -22,7 +22,6 @@ from classifier.cli.reporting import (
     Input,
     PerOption,
     ToleranceOption,
-    require_topic_for_range,
     tolerance_share,
     write_document,
 )
@@ -71,7 +70,6 @@ def command(
     allowed, shift_limits = tolerance_share(tolerance), parse_shift_limits(fail_on_shift or ())
     if by is None and candidate:
         raise UsageError("--candidate names a value of --by LABEL. For files: gate CANDIDATE --baseline BASELINE.")
-    require_topic_for_range([*sources, *baseline], shared)
     given = Input(settings, shared, per, feedback)
     if by is None:
         _refuse_expanded_baseline(sources, sys.argv)

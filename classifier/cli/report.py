@@ -14,7 +14,6 @@ from classifier.cli.reporting import (
     FeedbackOption,
     Input,
     PerOption,
-    require_topic_for_range,
     write_document,
 )
 from classifier.files.stdout import write
@@ -42,7 +41,6 @@ def command(
     selection = Selection(by or (), shared.where or ())
     if style == "baseline" and selection.by:
         raise UsageError("a baseline is one arm. Pick it with --where, not --by.")
-    require_topic_for_range(sources, shared)
     given = Input(settings, shared, per, feedback)
     counted = given.reader.count(sources, selection, for_comparing=style == "baseline")
     arms = counted.arms

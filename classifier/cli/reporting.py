@@ -48,11 +48,6 @@ def tolerance_share(points: float) -> float:
     return points / 100
 
 
-def require_topic_for_range(sources: Sequence[str], shared: Shared) -> None:
-    if (shared.since or shared.until) and not any(name.startswith(TOPIC_PREFIX) for name in sources):
-        raise UsageError(f"--since and --until select part of a topic. Give {TOPIC_PREFIX} as a source.")
-
-
 class Input:
     """The sources of one command, and the rubric in force."""
 
@@ -83,7 +78,7 @@ class Input:
 
     def check_bucket(self, name: str, store: RunStore) -> None:
         """A bucket may be in the records without being in the rubric in force."""
-        known = {*self.rubric, *(bucket for bucket, _ in store.code_table.results.values())}
+        known = {name} if name in self.rubric else {*self.rubric, *store.buckets()}
         if name not in known and (store.groups or did_you_mean(name, known)):
             raise UsageError(f"--bucket {name!r}: no record or rubric has that bucket{did_you_mean(name, known)}.")
 

@@ -108,10 +108,10 @@ def is_vote(name: str | None, labels: Iterable[str] = ()) -> bool:
 
 
 def counts_as_judge(evaluator: str, verdict: str, vote: bool | None, judge_name: str | None) -> bool:
-    """For a feedback record that came after its run. `vote` is None in one that does not say."""
+    """For a feedback record that came after its run. One that does not say whether it is a vote is not."""
     if judge_name is not None:
         return evaluator == judge_name
-    if is_vote(evaluator) if vote is None else vote:
+    if vote:
         return False
     # That a run is free of one fault, such as toxicity, is not the verdict that it waits for.
     return verdict != "pass" or not topic_of(evaluator).startswith("fault") or is_reversed(evaluator)

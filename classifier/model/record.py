@@ -92,6 +92,9 @@ class Measurement(TypedDict):
     severity: NotRequired[Severity]
     evidence: NotRequired[list[Evidence]]
     shadow: NotRequired[bool]
+    on_pass: NotRequired["Measurement"]
+    on_fail: NotRequired["Measurement"]
+    """What it would be once a late verdict has come. Both are there, or neither."""
 
 
 class Record(TypedDict):

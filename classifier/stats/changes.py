@@ -1,13 +1,15 @@
-"""A one-sided test that some runs fail more than the others, added up over periods (Mantel and Haenszel).
+"""Whether some runs fail more than the others, and when a rate changed.
 
-The statistic is the weight of their failures, less what each period's own rate would give them. Its tail is that of a
-Poisson count with the same variance and skew, because the normal tail makes too much of a rare value's few failures.
+The test is one-sided, and is added up over periods (Mantel and Haenszel). The statistic is the weight of those runs'
+failures, less what each period's own rate would give them. Its tail is that of a Poisson count with the same variance
+and skew, because the normal tail makes too much of a rare value's few failures.
 """
 
 import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from classifier.stats.proportions import upper_tail
+from classifier.stats.proportions import ALPHA, upper_tail
 
 
 @dataclass(slots=True)
@@ -18,6 +20,12 @@ class Sums:
     failures: int = 0
     failed: tuple[float, float, float] = (0.0, 0.0, 0.0)
     quiet: tuple[float, float, float] = (0.0, 0.0, 0.0)
+
+    @classmethod
+    def of(cls, failures: float, runs: float) -> "Sums":
+        """Runs of weight 1."""
+        quiet = runs - failures
+        return cls(round(runs), round(failures), (failures, failures, failures), (quiet, quiet, quiet))
 
     def add(self, fired: bool, weight: float, times: int = 1) -> None:
         first, second, third = self.failed if fired else self.quiet
@@ -95,3 +103,102 @@ def compared(own: Sums, every: Sums) -> Score:
     score = Score()
     score.add_period(own, every)
     return score
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A time at which a rate changed."""
+
+    time: float
+    before: Sums
+    after: Sums
+    p_corrected: float
+
+
+StepFinder = Callable[[bool, float, float], Step | None]
+"""Finds a rise, or else a fall, among the runs from one time up to another."""
+
+
+def find_episode(find_step: StepFinder) -> tuple[Step | None, Step | None]:
+    """The rise, and the fall after it. A short episode early in the range shows only once its end is known."""
+    rise = find_step(True, -math.inf, math.inf)
+    fall = find_step(False, rise.time if rise else -math.inf, math.inf)
+    return (fall and find_step(True, -math.inf, fall.time)) or rise, fall
+
+
+def steps_in_runs(runs: Callable[[], Iterable[tuple[float, bool, float]]], design_effect: float) -> StepFinder:
+    """`runs` gives each run's time, whether it failed and its weight, in order of time, whenever it is called.
+
+    A rise is dated by its first failure, and a fall by its first quiet run.
+    """
+
+    def find_step(rising: bool, since: float, until: float) -> Step | None:
+        def cuts() -> Iterator[tuple[float, Sums]]:
+            before, earlier, is_open, last_time, was_fired = Sums(), Sums(), False, None, not rising
+            for time, fired, weight in (run for run in runs() if since <= run[0] < until):
+                if time != last_time:  # runs of one instant cannot be divided
+                    earlier, last_time, is_open = before.plus(Sums()), time, before.runs > 0
+                if is_open and fired == rising and was_fired != rising:
+                    is_open = False
+                    yield time, earlier
+                before.add(fired, weight)
+                was_fired = fired
+
+        every = Sums()
+        for time, fired, weight in runs():
+            if since <= time < until:
+                every.add(fired, weight)
+        return _best_step(cuts(), every, rising, design_effect, ALPHA)
+
+    return find_step
+
+
+def steps_in_counts(
+    times: Sequence[float], failures: Sequence[float], observed: Sequence[float], alpha: float = ALPHA
+) -> StepFinder:
+    """From running totals: the failures and the observed runs before each time. The first and last bound the range."""
+
+    def find_step(rising: bool, since: float, until: float) -> Step | None:
+        inside = [place for place, time in enumerate(times) if since <= time <= until]
+        if len(inside) < 3 or failures[inside[0]] == failures[inside[-1]]:
+            return None
+        first, last = inside[0], inside[-1]
+
+        def up_to(place: int) -> Sums:
+            return Sums.of(failures[place] - failures[first], observed[place] - observed[first])
+
+        # A cut comes where runs do, so that a quiet spell before them is not taken for the start.
+        dividing = (place for place in inside[:-1] if observed[first] < observed[place] < observed[place + 1])
+        return _best_step(((times[place], up_to(place)) for place in dividing), up_to(last), rising, 1.0, alpha)
+
+    return find_step
+
+
+def _best_step(
+    cuts: Iterable[tuple[float, Sums]], every: Sums, rising: bool, design_effect: float, alpha: float
+) -> Step | None:
+    """The cut that best divides the runs into a lower rate and a higher one, unless chance explains it.
+
+    Each cut has the runs before it. The test is corrected for the number of cuts that were tried.
+    """
+    best, best_fit, tried = None, -math.inf, 0
+    for time, before in cuts:
+        tried += 1
+        failed, quiet = before.failed[0], before.quiet[0]
+        later_failed, later_quiet = every.failed[0] - failed, every.quiet[0] - quiet
+        if (later_failed * quiet > failed * later_quiet) == rising:
+            fit = _log_likelihood(failed, quiet) + _log_likelihood(later_failed, later_quiet)
+            if fit > best_fit:
+                best, best_fit = (time, before), fit
+    if best is None:
+        return None
+    time, before = best
+    after = every.plus(before, -1)
+    p_corrected = 2 * tried * compared(after if rising else before, every).p_value(design_effect)
+    return Step(time, before, after, p_corrected) if p_corrected < alpha else None
+
+
+def _log_likelihood(failed: float, quiet: float) -> float:
+    if failed <= 1e-9 or quiet <= 1e-9:
+        return 0.0
+    return failed * math.log(failed / (failed + quiet)) + quiet * math.log(quiet / (failed + quiet))

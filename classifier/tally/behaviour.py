@@ -10,7 +10,7 @@ from msgspec import Meta, Struct, field
 from classifier.model.rates import Count, Weight
 from classifier.model.record import OTHER_TOOL
 from classifier.stats.ratios import RatioSums
-from classifier.tally.counted_run import CountedRun, Example, TraceLink, example_of
+from classifier.tally.counted_run import ERROR_TYPE, CountedRun, Example, TraceLink, example_of
 from classifier.tally.details import EXAMPLES
 
 QUANTITIES: dict[str, Callable[[CountedRun], float | None]] = {
@@ -70,8 +70,8 @@ class BehaviourTally:
                     bottoms[name] += run.weight
                     self._count_shown(name)
                     self._offer(name, value, run)
-            for tool, times in (run.tools or {}).items():
-                tool = _capped(tool, self._tools)
+            for name, use in (run.tools or {}).items():
+                tool, times = _capped(name, self._tools), use.calls or 0
                 self._tools.setdefault(tool, RatioSums())
                 calls[tool] += times * run.weight
                 self._offer(f"tool_mix {tool}", times, run)
@@ -87,11 +87,12 @@ class BehaviourTally:
         errors, agents = self._behaviour.error_types, self._behaviour.agents
         if run.tools is not None:
             self._count_shown("tools")
-        for kind in set(run.error_types):
+        for kind in sorted(run.used(ERROR_TYPE)):
             kind = _capped(kind, errors)
             errors[kind] = errors.get(kind, 0) + 1
             self._offer(f"new_error_types {kind}", 1, run)
-        agent = _capped(run.agent, agents)
+        name = "/".join([str(run.labels[label]) for label in ("service_name", "agent") if run.labels.get(label)])
+        agent = _capped(name, agents)
         agents[agent] = agents.get(agent, 0) + run.weight
 
     def _count_shown(self, name: str) -> None:

@@ -1,20 +1,20 @@
-"""A run's results as a list of integer codes, which take little room and which Counter adds quickly."""
+"""A run's results as integer codes, which take little room and which Counter adds quickly.
 
-from array import array
-from collections.abc import Sequence
-from typing import NamedTuple
+Each distinct summary and measurement gets a code the first time that this process meets it, as `sys.intern` does for
+strings. A run is its summary's code, then one code for each bucket. Codes are never saved.
+"""
 
-from msgspec import UNSET, UnsetType, structs
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from msgspec import structs
 
 from classifier.model.bucket import JUDGE_SYMPTOMS
-from classifier.tally.entries import (
-    JudgeOutcome,
-    MeasurementResult,
-    StoredJudge,
-    StoredMeasurement,
-    StoredRecord,
-    StoredRubric,
-)
+from classifier.tally.names import CappedNames
+from classifier.tally.stored import UNSTATED, JudgeOutcome, MeasurementResult, StoredMeasurement, StoredRubric
 
 FIRED, CLEAR, UNOBSERVED = "1", "0", "-"
 NOTHING_TO_EXPLAIN, JUDGE_DID_NOT_FAIL = "~", "judge_did_not_fail"
@@ -26,8 +26,13 @@ VERDICT_MARKS: dict[JudgeOutcome, str] = {
     "unavailable": "U",
     "not_expected": "-",
 }
+MAX_REASONS = 100
+"""Of one bucket. A team's own detector can give any reason."""
 _NEVER_PRIMARY = "recurrence"
-_NO_JUDGE = StoredJudge()
+
+Codes = tuple[int, ...]
+Key = tuple[Any, ...]
+"""What a tally counts: a kind, followed by its values. `tally.py` lists them."""
 
 
 class RunSummary(NamedTuple):
@@ -35,73 +40,88 @@ class RunSummary(NamedTuple):
 
     verdict: JudgeOutcome
     verdict_reason: str | None
-    outcome: str | None
-    primary: str | UnsetType | None
+    outcome: str
+    primary: str | None
     incomplete: bool
     rubric: StoredRubric | None
 
-    def filled_in(self, buckets: dict[str, StoredMeasurement]) -> "RunSummary":
-        """Derives the outcome and the primary bucket from the buckets, for a record that leaves them out."""
-        results = {name: measured.result() for name, measured in buckets.items() if not measured.shadow}
-        fired = [name for name, result in results.items() if result.fired]
-        blind = not results or any(result.status == "unavailable" for result in results.values())
-        first = next((name for name in fired if name != _NEVER_PRIMARY), None)
-        return self._replace(
-            outcome=self.outcome or ("flagged" if fired else "inconclusive" if blind else "clean"),
-            primary=first if self.primary is UNSET else self.primary,
-        )
-
-
-def summarise(entry: StoredRecord) -> RunSummary:
-    judge = entry.judge or _NO_JUDGE
-    verdict = judge.verdict()
-    reason = judge.reason if verdict == "unavailable" else None
-    summary = RunSummary(verdict, reason, entry.outcome, entry.primary_bucket, entry.complete is False, entry.rubric)
-    return summary.filled_in(entry.buckets) if summary.outcome is None or summary.primary is UNSET else summary
-
 
 class CodeTable(dict[RunSummary | tuple[str, StoredMeasurement], int]):
-    """Gives each distinct summary and measurement a code. A run is its summary's code, then one for each bucket."""
-
     def __init__(self) -> None:
         self.summaries: dict[int, RunSummary] = {}
         self.measurements: dict[int, tuple[str, StoredMeasurement]] = {}
         self.results: dict[int, tuple[str, MeasurementResult]] = {}
+        self.keys_of: dict[int, list[Key]] = {}
         self.blocking_reasons: dict[int, str] = {}
         """For each measurement that keeps a run from being `clean`, why it is unavailable."""
+        self.observed: defaultdict[str, set[int]] = defaultdict(set)
+        self.findings: set[int] = set()
+        """The measurements that flag a run."""
         self.causes: set[int] = set()
+        """The findings that can explain why a judge failed a run."""
         self.hidden_causes: set[int] = set()
         self._marks: dict[int, tuple[str, str]] = {}
+        self._reasons: defaultdict[str, CappedNames] = defaultdict(partial(CappedNames, MAX_REASONS))
+        self._lock = threading.RLock()
 
     def __missing__(self, value: RunSummary | tuple[str, StoredMeasurement]) -> int:
-        if not isinstance(value, RunSummary) and value[1].evidence is not None:
-            # Evidence differs from run to run, so keeping it would make the table grow with them.
-            return self[value[0], structs.replace(value[1], evidence=None)]
-        code = self[value] = len(self)
-        if isinstance(value, RunSummary):
-            self.summaries[code] = value
-            return code
-        name, measured = self.measurements[code] = value
+        with self._lock:
+            if isinstance(value, RunSummary):
+                self._add_summary(len(self), value)
+            else:
+                name, measured = value
+                if measured.reason and (capped := self._reasons[name](measured.reason)) != measured.reason:
+                    return self[name, structs.replace(measured, reason=capped)]
+                self._add_measurement(len(self), name, measured)
+            return self.setdefault(value, len(self))
+
+    def code(self, name: str, measured: StoredMeasurement) -> int:
+        """Leaves out the evidence, which differs from run to run and would make the table grow with them."""
+        value, status, reason = measured.value, measured.measurement_status, measured.reason
+        return self[name, StoredMeasurement(value, status, reason, measured.severity, measured.shadow)]
+
+    def _add_summary(self, code: int, summary: RunSummary) -> None:
+        self.summaries[code] = summary
+        reason = summary.verdict_reason or UNSTATED if summary.verdict == "unavailable" else ""
+        named = {"primary": summary.primary, "rubric": str(summary.rubric or "")}
+        self.keys_of[code] = [("outcome", summary.outcome), ("judge", summary.verdict, reason)]
+        self.keys_of[code] += [key for key in named.items() if key[1]] + [("incomplete",)] * summary.incomplete
+
+    def _add_measurement(self, code: int, name: str, measured: StoredMeasurement) -> None:
         status, fired, reason = result = measured.result()
-        self.results[code] = name, result
+        self.measurements[code], self.results[code] = (name, measured), (name, result)
+        self.keys_of[code] = [("measured", name, status, reason)] + [("fired", name)] * fired
         unobserved = NOTHING_TO_EXPLAIN if reason == JUDGE_DID_NOT_FAIL else UNOBSERVED
         self._marks[code] = name, FIRED if fired else CLEAR if status == "observed" else unobserved
-        if status == "unavailable" and not measured.shadow:
+        if status == "observed":
+            self.observed[name].add(code)
+        if measured.shadow:
+            return
+        if fired:
+            self.findings.add(code)
+        if status == "unavailable":
             self.blocking_reasons[code] = reason
-        if name not in JUDGE_SYMPTOMS and not measured.shadow and (fired or status == "unavailable"):
+        if name not in JUDGE_SYMPTOMS and (fired or status == "unavailable"):
             (self.causes if fired else self.hidden_causes).add(code)
-        return code
 
-    def encode(self, entry: StoredRecord) -> bytes:
-        return array("I", [self[summarise(entry)], *map(self.__getitem__, entry.buckets.items())]).tobytes()
+    def outcome(self, measured: Sequence[int]) -> str:
+        """What these measurements make of a run. With nothing measured it is not known to be clean."""
+        if not self.findings.isdisjoint(measured):
+            return "flagged"
+        in_shadow = all(self.measurements[code][1].shadow for code in measured)
+        return "inconclusive" if in_shadow or not self.blocking_reasons.keys().isdisjoint(measured) else "clean"
 
-    def by_bucket(self, codes: Sequence[int]) -> dict[str, MeasurementResult]:
+    def primary(self, measured: Iterable[int]) -> str | None:
+        fired = (self.results[code][0] for code in measured if code in self.findings)
+        return next((name for name in fired if name != _NEVER_PRIMARY), None)
+
+    def by_bucket(self, codes: Codes) -> dict[str, MeasurementResult]:
         return dict(map(self.results.__getitem__, codes[1:]))
 
-    def is_unexplained(self, codes: Sequence[int]) -> bool:
-        return self.summaries[codes[0]].verdict == "failed" and self.causes.isdisjoint(codes)
-
-    def marks(self, codes: Sequence[int], buckets: Sequence[str]) -> str:
+    def marks(self, codes: Codes, buckets: Sequence[str]) -> str:
         found = dict(map(self._marks.__getitem__, codes[1:]))
         verdict = VERDICT_MARKS[self.summaries[codes[0]].verdict]
         return verdict + "".join([found.get(name, UNOBSERVED) for name in buckets])
+
+
+CODES = CodeTable()

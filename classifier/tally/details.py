@@ -1,26 +1,28 @@
 """What reports say beyond rates: examples, what the evidence names, costs, and how feedback falls on the runs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from msgspec import Struct
 
 from classifier.stats.ratios import RatioSums
-from classifier.tally.codes import CodeTable
-from classifier.tally.counted_run import CountedRun, Example, TraceLink, example_of
+from classifier.tally.codes import CODES
+from classifier.tally.counted_run import SUB_AGENT, CountedRun, Example, TraceLink, example_of
+from classifier.tally.names import Commonest
+from classifier.tally.tally import Totals
 
 EXAMPLES = 3
 _NAMES_SHOWN = 3
 
 
-class EvidenceSummary(Struct):
-    """The commonest names in some runs' evidence, each with its runs. Part of the JSON, as are the next three."""
+class EvidenceSummary(Struct, omit_defaults=True):
+    """The commonest names in some runs' evidence, each with its runs. Part of the JSON, as are the next four."""
 
     runs: int
     tools: dict[str, int]
     error_types: dict[str, int]
     details: dict[str, int]
+    sub_agents: dict[str, int] = {}
 
 
 class Spending(Struct):
@@ -40,7 +42,19 @@ class Cost(Struct):
 
 
 class BlindSpot(Struct):
-    """Failing feedback on `clean` runs: what went wrong that no bucket sees."""
+    """The runs that a judge or feedback failed, and for which no bucket gives a cause."""
+
+    failed: int
+    unexplained: int
+    with_unavailable_buckets: int
+    """Of the unexplained runs, those on which a bucket that might have been the cause could not be measured."""
+    share: float
+    """Of the failed runs, weighted."""
+    examples: list[Example]
+
+
+class CleanFeedback(Struct):
+    """Failing feedback on `clean` runs."""
 
     clean_runs: int
     with_feedback: int
@@ -60,7 +74,8 @@ class Details(Struct):
     """Inconclusive runs whose unavailable buckets all give one reason."""
     feedback: dict[str, int]
     """Runs by the verdict of their feedback."""
-    blind_spot: BlindSpot
+    clean: CleanFeedback
+    blind_spot: BlindSpot | None
     failing_feedback: dict[str, tuple[int, float, float]]
     """By bucket: the runs that fired and got failing feedback, their weight, and that of quiet runs that got it."""
     observed_weights: dict[str, float]
@@ -70,20 +85,23 @@ class Details(Struct):
 class EvidenceTally:
     def __init__(self) -> None:
         self.runs = 0
-        self.names = {"tool": Commonest(), "error_type": Commonest(), "detail": Commonest()}
+        self._tools, self._errors, self._details, self._agents = (Commonest() for _ in range(4))
         self.examples: list[Example] = []
 
     def add(self, run: CountedRun, bucket: str, link: TraceLink | None) -> None:
         self.runs += 1
-        for part, names in self.names.items():
-            for name in dict.fromkeys([getattr(each, part) for each in run.evidence.get(bucket, ())]):
-                if name:
-                    names.add(name)
+        evidence = run.evidence.get(bucket, ())
+        self._tools.add_all([each.tool for each in evidence])
+        self._errors.add_all([each.error_type for each in evidence])
+        self._details.add_all([each.detail for each in evidence])
+        if evidence and evidence[0].agent:
+            self._agents.add_all(sorted(run.named_by(bucket, SUB_AGENT)))
         if len(self.examples) < EXAMPLES:
             add_example(self.examples, example_of(run, link, bucket))
 
     def summary(self) -> EvidenceSummary:
-        return EvidenceSummary(self.runs, *(names.top(_NAMES_SHOWN) for names in self.names.values()))
+        names = (self._tools, self._errors, self._details, self._agents)
+        return EvidenceSummary(self.runs, *(each.top(_NAMES_SHOWN) for each in names))
 
 
 def add_example(examples: list[Example], new: Example) -> None:
@@ -102,20 +120,19 @@ class _Spent:
 
 
 class DetailsTally:
-    def __init__(self, code_table: CodeTable, link: TraceLink | None, with_feedback: bool) -> None:
-        self._code_table, self._link, self._with_feedback = code_table, link, with_feedback
+    def __init__(self, link: TraceLink | None, with_feedback: bool) -> None:
+        self._link, self._with_feedback = link, with_feedback
         self._as_primary: defaultdict[str, EvidenceTally] = defaultdict(EvidenceTally)
         self._as_other: defaultdict[str, EvidenceTally] = defaultdict(EvidenceTally)
         self._spent: defaultdict[str | None, _Spent] = defaultdict(_Spent)
         self._sole_reasons: Counter[str] = Counter()
-        self._feedback: Counter[str] = Counter()
-        self._blind_spot, self._clean = BlindSpot(0, 0, 0, None, []), RatioSums()
+        self._unexplained: list[Example] = []
+        self._clean, self._clean_share = CleanFeedback(0, 0, 0, None, []), RatioSums()
         self._failing: dict[str, tuple[int, float, float]] = {}
-        self._code_weights: defaultdict[int, float] = defaultdict(float)
 
-    def add(self, run: CountedRun, codes: Sequence[int]) -> None:
-        summary = self._code_table.summaries[codes[0]]
-        primary = summary.primary or None
+    def add(self, run: CountedRun) -> None:
+        summary = run.summary
+        primary = summary.primary
         for bucket in run.evidence:
             if bucket == primary:
                 self._as_primary[bucket].add(run, bucket, self._link)
@@ -128,27 +145,26 @@ class DetailsTally:
         if run.seconds is not None:
             spent.seconds.add(run.seconds * run.weight, run.weight)
         if summary.outcome == "inconclusive":
-            reasons = set(filter(None, map(self._code_table.blocking_reasons.get, codes)))
+            reasons = set(filter(None, map(CODES.blocking_reasons.get, run.codes)))
             if len(reasons) == 1:
                 self._sole_reasons.update(reasons)
+        if len(self._unexplained) < EXAMPLES and run.unexplained:
+            judge = run.evaluator if run.feedback == "fail" else "its judge"
+            add_example(self._unexplained, example_of(run, self._link, detail=f"failed by {judge}"))
         if self._with_feedback:
-            self._add_feedback(run, codes, clean=summary.outcome == "clean" or run.clean_but_for_verdict)
+            self._add_feedback(run, clean=summary.outcome == "clean" or run.clean_but_for_verdict)
 
-    def _add_feedback(self, run: CountedRun, codes: Sequence[int], clean: bool) -> None:
-        failing, spot = run.feedback == "fail", self._blind_spot
-        for code in codes[1:]:
-            self._code_weights[code] += run.weight
-        if run.feedback:
-            self._feedback[run.feedback] += 1
+    def _add_feedback(self, run: CountedRun, clean: bool) -> None:
+        failing, spot = run.feedback == "fail", self._clean
         if clean:
             spot.clean_runs += 1
             spot.with_feedback += run.feedback in ("pass", "fail")
             spot.failing += failing
-            self._clean.add(run.weight * failing, run.weight)
+            self._clean_share.add(run.weight * failing, run.weight)
             if failing and len(spot.examples) < EXAMPLES:
                 add_example(spot.examples, example_of(run, self._link, detail=f"failed by {run.evaluator}"))
         if failing:
-            for name, (status, fired, _) in self._code_table.by_bucket(codes).items():
+            for name, (status, fired, _) in CODES.by_bucket(run.codes).items():
                 if status == "observed":
                     runs, if_fired, if_quiet = self._failing.get(name, (0, 0.0, 0.0))
                     self._failing[name] = (
@@ -157,13 +173,11 @@ class DetailsTally:
                         if_quiet + run.weight * (not fired),
                     )
 
-    def details(self) -> Details:
+    def details(self, totals: Totals) -> Details:
         tallies = self._as_other | self._as_primary
-        observed: defaultdict[str, float] = defaultdict(float)
-        for code, weight in self._code_weights.items():
-            name, result = self._code_table.results[code]
-            observed[name] += weight * (result.status == "observed")
-        self._blind_spot.share = self._clean.ratio if self._blind_spot.with_feedback else None
+        self._clean.share = self._clean_share.ratio if self._clean.with_feedback else None
+        part, hidden = totals.unexplained(), totals.count(totals.keys("failed", None, "hidden"))
+        blind_spot = BlindSpot(part.whole, part.part, hidden, part.value or 0.0, self._unexplained)
         costs = [
             Cost(name, spent.runs, _spending(spent.tokens), _spending(spent.seconds))
             for name, spent in self._spent.items()
@@ -175,34 +189,13 @@ class DetailsTally:
             primary_weights={name: spent.weight for name, spent in self._spent.items() if name},
             costs=costs,
             sole_reasons=dict(self._sole_reasons.most_common()),
-            feedback=dict(self._feedback),
-            blind_spot=self._blind_spot,
+            feedback=dict(totals.by_name("judged")),
+            clean=self._clean,
+            blind_spot=blind_spot if blind_spot.failed else None,
             failing_feedback=self._failing,
-            observed_weights=dict(observed),
+            observed_weights={name: totals.weight([("measured", name, "observed", "")]) for name in totals.fired()},
         )
 
 
 def _spending(sums: RatioSums) -> Spending | None:
     return Spending(sums.units, sums.top, sums.ratio) if sums.units else None
-
-
-_KEPT = 1000
-
-
-class Commonest:
-    """Exact for up to twice `_KEPT` names. Beyond that the rarer half is forgotten from time to time."""
-
-    def __init__(self) -> None:
-        self.counts: Counter[str] = Counter()
-        self.names = 0
-        """How many different names were added, or more once some were forgotten."""
-
-    def add(self, name: str) -> None:
-        if name not in self.counts:
-            self.names += 1
-            if len(self.counts) == 2 * _KEPT:
-                self.counts = Counter(dict(self.counts.most_common(_KEPT)))
-        self.counts[name] += 1
-
-    def top(self, limit: int) -> dict[str, int]:
-        return dict(self.counts.most_common(limit))

@@ -1,68 +1,231 @@
-"""Adds runs up into an arm's plain counts."""
+"""The one tally of runs, behind the Prometheus counters, the page and the reports.
 
-from collections import Counter
-from collections.abc import Sequence
+`Tally` is added to, taken from and merged. `Totals` reads it, by keys that are a kind followed by its values:
 
-from classifier.tally.arm import Arm, BucketCounts
-from classifier.tally.codes import CodeTable, RunSummary
-from classifier.tally.entries import UNSTATED
+    ("outcome", outcome)    ("primary", bucket)    ("judge", verdict, reason)    ("rubric", name)    ("incomplete",)
+    ("measured", bucket, status, reason)           ("fired", bucket)             ("failed", by judge, cause)
+    ("tool_calls", tool)    ("tool_failures", tool)    ("tool_unknown", tool)
+    ("agent_turns", agent)  ("agent_failed_turns", agent)                        ("agent_findings", bucket, agent)
+    ("tokens", direction, primary bucket)          ("seconds", primary bucket)   ("age",)
+    ("feedback", evaluator, outcome, verdict)      ("bucket_feedback", bucket, verdict)
+    ("judged", verdict)     ("unexplained", evaluator)
+
+A sampled run stands for more runs than itself. Those others are counted apart, under (UNSAMPLED, key), so that traffic
+with no sampler costs nothing more.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from classifier.model.rates import Counts
+from classifier.model.record import OTHER_TOOL
+from classifier.tally.codes import CODES, Key
+from classifier.tally.counted_run import SUB_AGENT, CountedRun
+from classifier.tally.names import CappedNames
+from classifier.tally.stored import StoredFeedback
 
 NOT_IN_RECORD = "not_in_record"
+OUTCOMES = ("flagged", "clean", "inconclusive")
+UNSAMPLED = "unsampled"
+
+Column = int | Key
+"""What a tally counts under: a code, which stands for several keys, or a key."""
+
+
+@dataclass(frozen=True, slots=True)
+class Names:
+    """Bounds the names that one tally keeps apart."""
+
+    tools: CappedNames
+    agents: CappedNames
+    evaluators: CappedNames
 
 
 class Tally:
-    def __init__(self, code_table: CodeTable) -> None:
-        self._code_table = code_table
-        self._counts: Counter[int] = Counter()
-        self._arm = Arm()
+    """`times` is -1 to take back what was added."""
 
-    def add(self, codes: Sequence[int], score: float | None) -> None:
-        judge, code_table = self._arm.judge, self._code_table
-        self._counts.update(codes)
-        if score is not None:
-            judge.scored += 1
-            judge.score_sum += score
-        if code_table.is_unexplained(codes):
-            judge.unexplained += 1
-            judge.unexplained_with_blind_spots += not code_table.hidden_causes.isdisjoint(codes)
+    def __init__(self, counts: Mapping[Column, float] | None = None) -> None:
+        self.counts: Any = Counter(counts)
+        """By Column. Weights and seconds make some counts fractional."""
 
-    def arm(self) -> Arm:
-        """Call once, after the last run."""
-        for code, runs in self._counts.items():
-            if code in self._code_table.measurements:
-                self._add_measurement(code, runs)
-        for code, runs in self._counts.items():
-            if code in self._code_table.summaries:
-                self._add_summary(self._code_table.summaries[code], runs)
-        for counts in self._arm.buckets.values():
-            if absent := self._arm.runs - counts.applicable - sum(counts.not_applicable.values()):
+    def add(self, run: CountedRun, times: int = 1, only_feedback: bool = False) -> None:
+        """Its results, and whether it failed with no cause."""
+        counts = self.counts
+        columns: list[Column] = [] if only_feedback else list(run.codes)
+        if run.failed:
+            hidden = not CODES.hidden_causes.isdisjoint(run.codes)
+            cause = ("hidden" if hidden else "none") if run.unexplained else "found"
+            columns.append(("failed", run.summary.verdict == "failed", cause))
+        if run.feedback:
+            columns.append(("judged", run.feedback))
+        (counts.update if times > 0 else counts.subtract)(columns)
+        if others := times * (run.weight - 1):
+            for column in columns:
+                counts[UNSAMPLED, column] += others
+
+    def add_work(self, run: CountedRun, names: Names, times: int = 1) -> None:
+        """Its tools' calls, and its agents' turns and findings."""
+        counts = self.counts
+        for name, use in (run.tools or {}).items():
+            # A name that only the model wrote makes no new label, though another run may have made it one.
+            tool = names.tools(name) if not use.unconfirmed or name in names.tools else OTHER_TOOL
+            counts["tool_calls", tool] += times * int(use.calls or 0)
+            counts["tool_failures", tool] += times * int(use.failures or 0)
+            if use.unknown:
+                counts["tool_unknown", tool] += times * int(use.unknown)
+        if run.agents:
+            for name, turns in run.agents.items():
+                counts["agent_turns", names.agents(name)] += times * int(turns.turns or 0)
+                counts["agent_failed_turns", names.agents(name)] += times * int(turns.failed_turns or 0)
+            for bucket in run.evidence:
+                for name in sorted({names.agents(name) for name in run.named_by(bucket, SUB_AGENT)}):
+                    counts["agent_findings", bucket, name] += times
+
+    def add_costs(self, run: CountedRun) -> None:
+        """A figure that the trace does not show adds no key, so that it is never exported as 0."""
+        primary = run.summary.primary or ""
+        for key, amount in (
+            (("tokens", "input", primary), run.input_tokens),
+            (("tokens", "output", primary), run.output_tokens),
+            (("seconds", primary), run.seconds),
+        ):
+            if amount is not None:
+                self.counts[key] += amount
+
+    def add_evaluation(
+        self, evaluation: StoredFeedback, outcome: str, fired: Iterable[str], names: Names, times: int = 1
+    ) -> None:
+        """`outcome` and `fired` are those of the run that it judges."""
+        self.counts["feedback", names.evaluators(evaluation.evaluator), outcome, evaluation.verdict] += times
+        for bucket in fired:
+            self.counts["bucket_feedback", bucket, evaluation.verdict] += times
+
+    def merge(self, other: "Tally") -> None:
+        self.counts.update(other.counts)
+
+
+def keys_of(column: Column) -> list[Key]:
+    if isinstance(column, int):
+        return CODES.keys_of[column]
+    return [(UNSAMPLED, key) for key in keys_of(column[1])] if column[0] == UNSAMPLED else [column]
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    """`part` of `whole` counted runs. `value` allows for sampling weights, so it can differ from their ratio."""
+
+    part: int
+    whole: int
+    value: float | None
+
+    @classmethod
+    def of(cls, part: int, whole: int) -> "Share":
+        return cls(part, whole, part / whole if whole > 0 else None)
+
+
+class Totals:
+    """A tally's figures, as they stood when this was made."""
+
+    def __init__(self, tally: Tally) -> None:
+        self.counts: dict[Key, float] = {}
+        counts, keys_of_code = self.counts, CODES.keys_of.get
+        for column, count in tally.counts.items():
+            for key in keys_of_code(column) or keys_of(column):
+                counts[key] = counts.get(key, 0) + count
+        self._by_kind: dict[str, list[Key]] = defaultdict(list)
+        for key in counts:
+            self._by_kind[key[0]].append(key)
+        self.runs = self.count(self._by_kind["outcome"])
+        self.sampled = UNSAMPLED in self._by_kind
+
+    def count(self, keys: Iterable[Key]) -> int:
+        return round(sum([self.counts.get(key, 0) for key in keys]))
+
+    def weight(self, keys: Iterable[Key]) -> float:
+        """How many runs those that were counted stand for."""
+        return sum([self.counts.get(key, 0) + self.counts.get((UNSAMPLED, key), 0) for key in keys])
+
+    def share(self, part: list[Key], whole: list[Key]) -> Share:
+        share = Share.of(self.count(part), self.count(whole))
+        if self.sampled and share.whole and self.weight(whole) > 0:
+            return Share(share.part, share.whole, round(self.weight(part) / self.weight(whole), 9))
+        return share
+
+    def keys(self, kind: str, *values: object) -> list[Key]:
+        """The keys of a kind that start with these values. None stands for any."""
+        wanted = [(place, value) for place, value in enumerate(values, 1) if value is not None]
+        return [key for key in self._by_kind[kind] if all(key[place] == value for place, value in wanted)]
+
+    def by_name(self, kind: str, *values: object) -> Counter[str]:
+        """The counts of `keys`, by their last value."""
+        return Counter({key[-1]: round(self.counts[key]) for key in self.keys(kind, *values)})
+
+    def outcome(self, name: str) -> Share:
+        return self.share([("outcome", name)], self._by_kind["outcome"])
+
+    def rate(self, bucket: str) -> Share:
+        return self.share([("fired", bucket)], [("measured", bucket, "observed", "")])
+
+    def primaries(self) -> dict[str, Share]:
+        return {key[1]: self.share([key], self._by_kind["outcome"]) for key in self._by_kind["primary"]}
+
+    def fired(self) -> Counter[str]:
+        return self.by_name("fired")
+
+    def pass_rate(self) -> Share:
+        """A run that never reached a required judge has not passed."""
+        settled: list[Key] = [("judge", verdict, "") for verdict in ("passed", "failed", "not_reached")]
+        return self.share(settled[:1], settled)
+
+    def unexplained(self) -> Share:
+        """Of the runs that a judge or feedback failed, those with no cause."""
+        failed = self._by_kind["failed"]
+        return self.share([key for key in failed if key[2] != "found"], failed)
+
+    @cached_property
+    def measurements(self) -> dict[str, Counts]:
+        """By bucket. A run whose record lacks the bucket counts as unavailable."""
+        by_bucket: dict[str, Counts] = defaultdict(Counts)
+        for key in self._by_kind["measured"]:
+            by_bucket[key[1]].add(key[2], key[3], round(self.counts[key]))
+        for key in self._by_kind["primary"]:
+            by_bucket.setdefault(key[1], Counts())
+        for name, counts in by_bucket.items():
+            counts.failures = round(self.counts.get(("fired", name), 0))
+            if (absent := self.runs - counts.applicable - sum(counts.not_applicable.values())) > 0:
                 counts.add("unavailable", NOT_IN_RECORD, absent)
-        return self._arm
+        return by_bucket
 
-    def _add_measurement(self, code: int, runs: int) -> None:
-        name, measured = self._code_table.measurements[code]
-        status, fired, reason = measured.result()
-        counts = self._arm.buckets.setdefault(name, BucketCounts())
-        counts.shadow |= bool(measured.shadow)
-        counts.severity = measured.severity or counts.severity
-        counts.add(status, reason, runs)
-        if fired:
-            counts.failures += runs
+    def tools(self) -> dict[str, tuple[int, Share]]:
+        """Each tool's calls, and its failures among the calls whose outcome is known."""
+        failures, unknown = self.by_name("tool_failures"), self.by_name("tool_unknown")
+        calls = self.by_name("tool_calls").items()
+        return {tool: (times, Share.of(failures[tool], times - unknown[tool])) for tool, times in calls}
 
-    def _add_summary(self, summary: RunSummary, runs: int) -> None:
-        arm = self._arm
-        arm.runs += runs
-        arm.incomplete += runs * summary.incomplete
-        _add(arm.outcomes, str(summary.outcome), runs)
-        if summary.rubric and str(summary.rubric):
-            _add(arm.rubrics, str(summary.rubric), runs)
-        if summary.primary:
-            arm.buckets.setdefault(summary.primary, BucketCounts()).primary += runs
-        if summary.verdict == "unavailable":
-            _add(arm.judge.unavailable, summary.verdict_reason or UNSTATED, runs)
-        else:
-            setattr(arm.judge, summary.verdict, getattr(arm.judge, summary.verdict) + runs)
+    def sub_agents(self) -> dict[str, Share]:
+        """Each one's failed turns among its turns. `by_name("agent_findings", bucket)` gives their findings."""
+        failed = self.by_name("agent_failed_turns")
+        return {agent: Share.of(failed[agent], turns) for agent, turns in self.by_name("agent_turns").items()}
 
+    def evaluators(self) -> list[str]:
+        return sorted({key[1] for key in self._by_kind["feedback"]})
 
-def _add(counts: dict[str, int], key: str, runs: int) -> None:
-    counts[key] = counts.get(key, 0) + runs
+    def feedback(self, evaluator: str | None = None, outcome: str | None = None, verdict: str | None = None) -> int:
+        return self.count(self.keys("feedback", evaluator, outcome, verdict))
+
+    def failing_feedback(self, evaluator: str | None = None, outcome: str | None = None) -> Share:
+        failed = self.feedback(evaluator, outcome, "fail")
+        return Share.of(failed, failed + self.feedback(evaluator, outcome, "pass"))
+
+    def failing_feedback_by_bucket(self) -> dict[str, tuple[Share, Share]]:
+        """For each bucket, failing feedback on the runs where it fired, and on all other runs."""
+        everything, shares = self.failing_feedback(), {}
+        for bucket in sorted({key[1] for key in self._by_kind["bucket_feedback"]}):
+            failed, passed = (self.count([("bucket_feedback", bucket, verdict)]) for verdict in ("fail", "pass"))
+            others = Share.of(everything.part - failed, everything.whole - failed - passed)
+            if failed + passed:
+                shares[bucket] = Share.of(failed, failed + passed), others
+        return shares

@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from classifier.monitoring.metrics.keys import label_value
+from classifier.tally.names import label_value
 from tests.analysis.incidents import CAUSES, SCENARIOS, at, broken_down, names, rates, traffic
 from tests.analysis.making import HIDDEN, failing, record, runs, save
 

@@ -112,7 +112,7 @@ def test_by_and_where_take_labels_attributes_and_fields(report):
         (["--by", "cohrt"], "did you mean 'cohort'"),
         (["--where", "tenant=1"], "no record has the label 'tenant'"),
         (["--where", "cohort"], "write LABEL=VALUE"),
-        (["--since", "1d"], "part of a topic"),
+        (["--since", "soon"], "is not a time"),
         (["missing.jsonl"], "No such file"),
         (["missing*.jsonl"], "no file matches"),
     ],

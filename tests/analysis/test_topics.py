@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.analysis.incidents import CAUSES, traffic
+from tests.analysis.incidents import CAUSES, at, traffic
 from tests.analysis.test_breakdown import ALERT
 from tests.analysis.test_feedback import feedback, pending
 from tests.commands.replay.conftest import site
@@ -24,7 +24,7 @@ def send(site, topic, records):
 
 def test_an_alerts_command_finds_the_cause_on_the_topic(site, cli):
     send(site, site.output, traffic(1, stuck=0.8))
-    found = cli("breakdown", "kafka:", *ALERT, "--since", "6h", "--format", "json").json()
+    found = cli("breakdown", "kafka:", *ALERT, "--since", at(0), "--format", "json").json()
     assert {(row["dimension"], row["value"]) for row in found["findings"]} == CAUSES
     assert cli("runs", "kafka:", *ALERT, "--where", "tenant=acme", "--format", "json").json()["matched"] == 30
 

@@ -1,5 +1,6 @@
 """Small rubrics and records, so that these tests do not move with the default rubric."""
 
+from itertools import count
 from types import SimpleNamespace
 
 from classifier.config.settings.metrics import MetricsSettings
@@ -14,6 +15,8 @@ def bucket(id, severity="major", route="page", **fields):
 
 
 BUCKETS = (bucket("leak", "critical"), bucket("loop"), bucket("trial", "minor", shadow=True))
+PARAMETERS = SimpleNamespace(judge_name=None)
+_serial = count()
 
 
 class Clock:
@@ -24,7 +27,7 @@ class Clock:
 
 
 def new_metrics(clock=None, buckets=BUCKETS, **settings):
-    rubric = SimpleNamespace(name="sample", version="abc123", buckets=buckets)
+    rubric = SimpleNamespace(name="sample", version="abc123", buckets=buckets, parameters=PARAMETERS)
     return Metrics(rubric, MetricsSettings(**settings), clock or Clock())
 
 
@@ -46,7 +49,7 @@ def record(results=None, *, trace_id="ab" * 16, success=None, evidence=None, fie
     blind = any(measurement["measurement_status"] == "unavailable" for measurement in live.values())
     named = {"environment": "prod", "service_name": "support", "agent": "refunds", "cohort": None}
     return {
-        "id": f"{trace_id}-{'ef' * 8}",
+        "id": f"{trace_id}-{next(_serial):016x}",
         "trace_id": trace_id,
         "span_id": "ef" * 8,
         "labels": named | {"model": "m", "version": "1"} | labels,
@@ -60,10 +63,16 @@ def record(results=None, *, trace_id="ab" * 16, success=None, evidence=None, fie
     } | (fields or {})
 
 
+def copies(one, times):
+    """So many runs like this one."""
+    return [one | {"id": f"{one['id']}-{next(_serial)}"} for _ in range(times)]
+
+
 def feedback(verdict, judged=None, evaluator="thumbs"):
     """`judged` is the run's record, or None for feedback that matches no run."""
     run = judged or {}
     return {
+        "kind": "feedback",
         "trace_id": run.get("trace_id", "00" * 16),
         "span_id": run.get("span_id"),
         "run_id": run.get("id"),

@@ -1,6 +1,5 @@
 """Adjusts an arm's rates for sampling weights, and its intervals for turns of one conversation being alike."""
 
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -10,10 +9,10 @@ from classifier.analysis.compare.measures import WITHOUT_PASS, Measure
 from classifier.model.rates import Adjusted
 from classifier.stats.ratios import RateSums, RatioSums
 from classifier.tally.arm import Arm
-from classifier.tally.codes import JUDGE_DID_NOT_FAIL, CodeTable
+from classifier.tally.codes import CODES, JUDGE_DID_NOT_FAIL, Codes
 from classifier.tally.counted_run import CountedRun
 
-_Unit = frozenset[tuple[tuple[bytes, float], int]]
+_Unit = frozenset[tuple[tuple[Codes, float], int]]
 """The codes and the weight of a unit's runs, each with how many runs had them."""
 _WITH_PASSES = " with passes"
 _BATCH = 2000
@@ -29,13 +28,16 @@ def units_of(runs: Iterable[CountedRun]) -> Iterator[Iterable[CountedRun]]:
             yield turns
 
 
-def adjust(arm: Arm, runs: Iterable[CountedRun], code_table: CodeTable) -> None:
+def adjust(arm: Arm, runs: Iterable[CountedRun]) -> None:
     """Leaves the arm as it is if its runs are unsampled and stand alone."""
-    sums, scores = _Sums(code_table), RatioSums()
+    sums, scores = (
+        _Sums({name for name, each in arm.buckets.items() if JUDGE_DID_NOT_FAIL in each.not_applicable}),
+        RatioSums(),
+    )
     batch: Counter[_Unit] = Counter()
     units, weight, sampled = 0, 0.0, False
     for unit in units_of(runs):
-        kinds: Counter[tuple[bytes, float]] = Counter()
+        kinds: Counter[tuple[Codes, float]] = Counter()
         for place, run in enumerate(unit):
             if place == 0:
                 task = run.task
@@ -65,34 +67,33 @@ def adjust(arm: Arm, runs: Iterable[CountedRun], code_table: CodeTable) -> None:
 
 
 class _Sums:
-    def __init__(self, code_table: CodeTable) -> None:
-        self._code_table = code_table
+    def __init__(self, explaining: set[str]) -> None:
+        """`explaining` are the buckets that apply only where the judge said no."""
         self._rates: defaultdict[Measure, RateSums] = defaultdict(RateSums)
         self._hidden: defaultdict[Measure, RatioSums] = defaultdict(RatioSums)
         self.unexplained = RatioSums()
-        self._explaining = {name for name, result in code_table.results.values() if result.reason == JUDGE_DID_NOT_FAIL}
+        self._explaining = explaining
 
     def drain(self, batch: Counter[_Unit]) -> None:
         for unit, times in batch.items():
             observed: defaultdict[Measure, list[tuple[bool, float, int]]] = defaultdict(list)
-            for (packed, weight), runs in sorted(unit):
-                codes = array("I", packed)
+            for (codes, weight), runs in sorted(unit):
                 for name, status, failed in self._results(codes):
                     if status == "observed":
                         observed[name].append((failed, weight, runs))
                     elif status == "unavailable":
                         self._hidden[name].add(weight, 1, runs * times)
-                if self._code_table.summaries[codes[0]].verdict == "failed":
-                    self.unexplained.add(weight * self._code_table.is_unexplained(codes), weight, runs * times)
+                if CODES.summaries[codes[0]].verdict == "failed":
+                    self.unexplained.add(weight * CODES.causes.isdisjoint(codes), weight, runs * times)
             for name, results in observed.items():
                 self._rates[name].add_unit(results, times)
         batch.clear()
 
-    def _results(self, codes: "array[int]") -> Iterator[tuple[Measure, str, bool]]:
-        verdict = self._code_table.summaries[codes[0]].verdict
+    def _results(self, codes: Codes) -> Iterator[tuple[Measure, str, bool]]:
+        verdict = CODES.summaries[codes[0]].verdict
         settled = verdict in ("passed", "failed", "not_reached")
         yield WITHOUT_PASS, "observed" if settled else verdict, verdict != "passed"
-        for name, result in self._code_table.by_bucket(codes).items():
+        for name, result in CODES.by_bucket(codes).items():
             yield name, result.status, result.fired
             if name in self._explaining:
                 passed = verdict == "passed" and result.reason == JUDGE_DID_NOT_FAIL

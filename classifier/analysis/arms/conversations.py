@@ -1,13 +1,11 @@
 """`--per conversation`: the turns of one conversation, as one run."""
 
-from array import array
-from collections import Counter
 from collections.abc import Iterator
 from typing import TypeVar
 
-from classifier.tally.codes import CodeTable, RunSummary
+from classifier.tally.codes import CODES, RunSummary
 from classifier.tally.counted_run import CountedRun
-from classifier.tally.entries import MeasurementResult
+from classifier.tally.stored import MeasurementResult, StoredToolUse
 
 T = TypeVar("T")
 # In each of these, the first that any turn has stands for the conversation.
@@ -17,19 +15,17 @@ _STATUSES = ("unavailable", "observed", "not_applicable")
 _FEEDBACK = ("fail", "pass", "unavailable", None)
 
 
-def merge_turns(turns: Iterator[CountedRun], code_table: CodeTable) -> CountedRun:
+def merge_turns(turns: Iterator[CountedRun]) -> CountedRun:
     """A bucket fires if it did on any turn, and is quiet only if no turn hides it. Its first turn lends the ids."""
     whole = next(turns)
-    summary_code, *codes = array("I", whole.codes)
-    summary = code_table.summaries[summary_code]
-    by_bucket = {code_table.results[code][0]: code for code in codes}
+    summary = whole.summary
+    by_bucket = {CODES.results[code][0]: code for code in whole.codes[1:]}
     for turn in turns:
-        summary_code, *codes = array("I", turn.codes)
-        for code in codes:
-            name, result = code_table.results[code]
-            if name not in by_bucket or _rank(result) < _rank(code_table.results[by_bucket[name]][1]):
+        for code in turn.codes[1:]:
+            name, result = CODES.results[code]
+            if name not in by_bucket or _rank(result) < _rank(CODES.results[by_bucket[name]][1]):
                 by_bucket[name] = code
-        later = code_table.summaries[summary_code]
+        later = turn.summary
         merged = _merge_summaries(summary, later, list(by_bucket))
         if merged.primary != summary.primary or (turn.feedback == "fail" and not merged.primary):
             # Examples then point to the turn where it went wrong.
@@ -39,7 +35,7 @@ def merge_turns(turns: Iterator[CountedRun], code_table: CodeTable) -> CountedRu
         )
         summary = merged
         _add_turn(whole, turn)
-    whole.codes = array("I", [code_table[summary], *by_bucket.values()]).tobytes()
+    whole.codes = (CODES[summary], *by_bucket.values())
     return whole
 
 
@@ -66,10 +62,14 @@ def _add_turn(whole: CountedRun, turn: CountedRun) -> None:
         setattr(whole, name, None if None in amounts else sum(amounts))
     whole.answered_without_call = _first((False, None, True), whole.answered_without_call, turn.answered_without_call)
     whole.refused = _first((True, None, False), whole.refused, turn.refused)
-    whole.tools = (
-        None if whole.tools is None or turn.tools is None else dict(Counter(whole.tools) + Counter(turn.tools))
-    )
-    whole.error_types = list({*whole.error_types, *turn.error_types})
+    if whole.tools is None or turn.tools is None:
+        whole.tools = None
+    else:
+        for name, use in turn.tools.items():
+            both = whole.tools.setdefault(name, StoredToolUse())
+            both.calls = (both.calls or 0) + (use.calls or 0)
+            both.error_types = (both.error_types or {}) | (use.error_types or {})
+    whole.agents = whole.agents or turn.agents
     whole.evidence = turn.evidence | whole.evidence
     whole.task = whole.task or turn.task
     whole.time = min((time for time in (whole.time, turn.time) if time is not None), default=None)

@@ -1,6 +1,5 @@
 """The runs on which a bucket was observed, each with its value for every dimension."""
 
-from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
@@ -9,13 +8,15 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from classifier.analysis.sources.store import Order, RunStore
-from classifier.tally.counted_run import CountedRun
-from classifier.tally.details import Commonest
-from classifier.tally.entries import MeasurementResult
-from classifier.tally.selection import ERROR_TYPE, TOOL, as_text
+from classifier.tally.codes import CODES
+from classifier.tally.counted_run import ERROR_TYPE, SUB_AGENT, TOOL, CountedRun
+from classifier.tally.names import Commonest
+from classifier.tally.selection import as_text
+from classifier.tally.stored import MeasurementResult
 from classifier.tally.tally import NOT_IN_RECORD
 
-EVIDENCE_DIMENSIONS = (TOOL, ERROR_TYPE)
+PARTICIPANTS = (TOOL, SUB_AGENT)
+"""The dimensions of evidence whose values a run lists whether it failed or not."""
 NOT_SET = ""
 _ABSENT = MeasurementResult("unavailable", False, NOT_IN_RECORD)
 _MAX_DIMENSIONS = 100
@@ -27,7 +28,7 @@ class Value(NamedTuple):
     dimension: str
     value: str
     in_evidence: bool = False
-    """True for the evidence's tool or error type. An attribute may have either name too."""
+    """True for the evidence's tool, error type or sub-agent. An attribute may have such a name too."""
 
 
 class Observation(NamedTuple):
@@ -49,8 +50,7 @@ class Observations:
 
     def __init__(self, store: RunStore, bucket: str) -> None:
         self._store, self.bucket = store, bucket
-        table = store.code_table
-        self.result_of = lru_cache(4096)(lambda codes: table.by_bucket(array("I", codes)).get(bucket, _ABSENT))
+        self.result_of = lru_cache(4096)(lambda codes: CODES.by_bucket(codes).get(bucket, _ABSENT))
 
     def __iter__(self) -> Iterator[Observation]:
         return self._read("time, position")
@@ -65,10 +65,8 @@ class Observations:
                 yield Observation(run, fired, labels, self._named(run) if fired else set())
 
     def _named(self, run: CountedRun) -> set[Value]:
-        evidence = run.evidence.get(self.bucket, ())
-        errors = {each.error_type for each in evidence if each.error_type} or {NOT_SET}
-        tools = {Value(TOOL, each.tool, True) for each in evidence if each.tool}
-        return tools | {Value(ERROR_TYPE, kind, True) for kind in errors}
+        named = {Value(part, name, True) for part in PARTICIPANTS for name in run.named_by(self.bucket, part)}
+        return named | {Value(ERROR_TYPE, kind, True) for kind in run.named_by(self.bucket, ERROR_TYPE) or [NOT_SET]}
 
     def design_effect(self, rate: float) -> float:
         """How many times the variance of a count of failures is raised by turns of one conversation being alike."""
@@ -107,8 +105,9 @@ class Census:
                 self._all[name, False].add(value)
                 if each.fired:
                     self._failing[name, False].add(value)
-        for tool in each.run.tools or ():
-            self._all[TOOL, True].add(tool)
+        for part in PARTICIPANTS:
+            for name in each.run.participants(part) or ():
+                self._all[part, True].add(name)
         for named in each.named:
             self._all[named.dimension, True].add(named.value)
             self._failing[named.dimension, True].add(named.value)
@@ -132,6 +131,6 @@ class Census:
         return found
 
     def sole_names(self) -> list[Value]:
-        """A tool or an error type with no other to be compared with."""
+        """A tool, an error type or a sub-agent with no other to be compared with."""
         keys = [key for key in self._failing if key[1] and self.values_in(*key) == 1]
         return [Value(name, value, True) for name, _ in keys for value in self._failing[name, True].top(1) if value]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from classifier.analysis.breakdown.observations import NOT_SET, Observation, Value
 from classifier.stats.changes import Score, Sums
-from classifier.tally.selection import TOOL
+from classifier.tally.counted_run import ERROR_TYPE
 
 _PERIODS, _LEAST_RUNS, _HOUR = 100, 20, 3600
 
@@ -67,13 +67,17 @@ class _Table:
     """One period's counts.
 
     For a label the unit is a run. For the evidence it is a chance to be named: a run gives one to each tool that it
-    called (to every tool, if its record does not list them), and a failing run gives one to each error type.
+    called (to every tool, if its record does not list them) and likewise to each agent that took a turn. A failing
+    run gives one to each error type.
     """
 
     def __init__(self, tested: dict[Value, Tested], labels: list[str], named: list[Value]) -> None:
         self._tested, self._labels = tested, labels
-        self._tools = {value.value for value in named if value.dimension == TOOL}
-        self._errors = [value for value in named if value.dimension != TOOL]
+        self._errors = [value for value in named if value.dimension == ERROR_TYPE]
+        self._participants: defaultdict[str, set[str]] = defaultdict(set)
+        for value in named:
+            if value.dimension != ERROR_TYPE:
+                self._participants[value.dimension].add(value.value)
         self.own: defaultdict[Value, Sums] = defaultdict(Sums)
         self.runs = Sums()
         self.chances: defaultdict[str, Sums] = defaultdict(Sums)
@@ -85,9 +89,9 @@ class _Table:
             if (value := Value(name, each.labels.get(name, NOT_SET))) in self._tested:
                 self.own[value].add(each.fired, weight)
         chances = set(self._errors) if each.fired else set()
-        if self._tools:
-            called = self._tools if each.run.tools is None else each.run.tools
-            chances.update(Value(TOOL, tool, True) for tool in called)
+        for dimension, tested in self._participants.items():
+            listed = each.run.participants(dimension)
+            chances.update(Value(dimension, name, True) for name in (tested if listed is None else listed))
         for value in chances | each.named:
             self.chances[value.dimension].add(value in each.named, weight)
             if value in self._tested:

@@ -18,7 +18,7 @@ class RateChange(Struct):
 
 class Concentration(Struct):
     dimension: str
-    """A label, an attribute, `tool` or `error_type`."""
+    """A label, an attribute, `tool`, `error_type` or `sub_agent`."""
     value: str | None
     """Null for the runs where the label is not set."""
     in_evidence: bool

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping
 from msgspec import structs
 
 from classifier.analysis.arms.counting import CountOptions, count_stored
-from classifier.analysis.breakdown.observations import Census, Observation, Observations, Value
-from classifier.analysis.breakdown.onset import Step, find_episode
+from classifier.analysis.breakdown.observations import PARTICIPANTS, Census, Observations, Value
 from classifier.analysis.breakdown.periods import Periods, Tested, compare_values
 from classifier.analysis.breakdown.result import Breakdown, Concentration, RateChange, SetAside
 from classifier.analysis.render.phrases import moment
@@ -15,11 +14,10 @@ from classifier.analysis.report.distribution import rate_of
 from classifier.analysis.sources.store import RunStore
 from classifier.model.bucket import Bucket
 from classifier.model.rates import Counts
-from classifier.stats.changes import Sums, compared
+from classifier.stats.changes import Step, Sums, compared, find_episode, steps_in_runs
 from classifier.stats.proportions import ALPHA
-from classifier.tally.counted_run import example_of
+from classifier.tally.counted_run import ERROR_TYPE, example_of
 from classifier.tally.details import EXAMPLES, EvidenceTally, add_example
-from classifier.tally.selection import ERROR_TYPE, TOOL
 from classifier.tally.tally import NOT_IN_RECORD
 
 _HELD = 4
@@ -52,7 +50,7 @@ class _Search:
         self._census = census = Census(observations)
         self._dimensions = census.dimensions()
         self._effect = observations.design_effect(census.failures / census.runs)
-        self._rise, fall = find_episode(lambda: observations, self._effect)
+        self._rise, fall = self._episode(None)
         result.began, result.ended = _change(self._rise), _change(fall)
         self._ended = fall.time if fall else math.inf
         seconds = (census.last or 0) - (census.first or 0)
@@ -67,7 +65,7 @@ class _Search:
         result.tests = sum(census.values_in(*key) for key in self._dimensions)
         ranked = sorted(self._tested, key=lambda value: (-self._tested[value].score.z(self._effect), value))
         standing = [value for value in ranked if self._stands_out(value)]
-        ordinary = self._ordinary_tools(standing)
+        ordinary = {value for dimension in PARTICIPANTS for value in self._ordinary(standing, dimension)}
         standing = [value for value in standing if value not in ordinary]
         found = {value: self._describe(value) for value in standing}
         self._hold_the_strongest([value for value in standing if not value.in_evidence], found)
@@ -93,12 +91,12 @@ class _Search:
         large = tested.score.compared_failures >= _LEAST_RATIO * tested.score.expected_failures
         return large and bool(value.value or not value.in_evidence) and self._p_corrected(value, tested) < ALPHA
 
-    def _ordinary_tools(self, standing: list[Value]) -> set[Value]:
-        """The tools that stand out only beside one that never fails, such as a log-in that every run calls.
+    def _ordinary(self, standing: list[Value], dimension: str) -> set[Value]:
+        """The tools, or agents, that stand out only beside one that never fails, such as a log-in that every run calls.
 
         Another tool fails about as often as such a one, and the runs that do not call it fail as much as those that do.
         """
-        rates = {value: one.own.rate for value, one in self._tested.items() if value.in_evidence and value[0] == TOOL}
+        rates = {name: one.own.rate for name, one in self._tested.items() if name.in_evidence and name[0] == dimension}
         doubtful = {
             Value(tool.value, "called"): tool
             for tool in standing
@@ -106,8 +104,11 @@ class _Search:
         }
         if not doubtful:
             return set()
-        known = (each for each in self._observations if each.run.tools is not None)
-        by_call = (each._replace(labels=dict.fromkeys(each.run.tools or (), "called")) for each in known)
+        by_call = (
+            each._replace(labels=dict.fromkeys(listed, "called"))
+            for each in self._observations
+            if (listed := each.run.participants(dimension)) is not None
+        )
         return {
             doubtful[value]
             for value, tested in compare_values(by_call, list(doubtful), self._periods).items()
@@ -120,7 +121,7 @@ class _Search:
         while labels and len(held) < _HELD:
             strongest, *labels = labels
             held.append(strongest)
-            rise = find_episode(lambda: self._with(held[-1]), self._effect)[0]
+            rise = self._episode(strongest)[0]
             found[strongest].began = _change(rise)
             if rise and len(held) == 1:
                 self._date_by(rise)
@@ -163,8 +164,14 @@ class _Search:
                 row = structs.asdict(self._describe(value))
                 yield SetAside(**row, reason="same_hours" if shared else "no_shared_hours")
 
-    def _with(self, value: Value) -> Iterator[Observation]:
-        return (each for each in self._observations if each.has(value))
+    def _episode(self, value: Value | None) -> tuple[Step | None, Step | None]:
+        """The rise and fall among the runs with this value, or among all."""
+
+        def timed() -> Iterator[tuple[float, bool, float]]:
+            chosen = (each for each in self._observations if value is None or each.has(value))
+            return ((each.run.time, each.fired, each.run.weight) for each in chosen if each.run.time is not None)
+
+        return find_episode(steps_in_runs(timed, self._effect))
 
     def _describe(self, value: Value) -> Concentration:
         tested = self._tested[value]

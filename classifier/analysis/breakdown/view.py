@@ -56,7 +56,7 @@ def _where(result: Breakdown) -> Section:
         where = "is in the evidence of" if row.in_evidence else "has"
         lines.append(Line(f"{rank}. {_name(row)} {where} {share} ({phrases.p_value(row.p_corrected)}).", "bad"))
         if row.same_hours_rate is not None and row.others_same_hours_rate is not None:
-            others = "other tools" if row.in_evidence else "other runs"
+            others = f"other {row.dimension.replace('_', '-')}s" if row.in_evidence else "other runs"
             rates = f"{percent(row.same_hours_rate)} of its runs, against {percent(row.others_same_hours_rate)}"
             lines.append(Line(f"It fails {rates} for {others} over the same hours.", indented=True))
         if row.began:

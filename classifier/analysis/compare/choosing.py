@@ -18,12 +18,12 @@ def from_sources(
     if "-" in baseline and "-" in candidate:
         raise UsageError("standard input can be only one of the arms. Put the other in a file.")
 
-    def read(names: Sequence[str], against: Arm | None = None) -> NamedArm:
-        arms = reader.count(names, Selection(where=where), for_comparing=True, baseline=against).arms
+    def read(names: Sequence[str], beside: Sequence[str], against: Arm | None = None) -> NamedArm:
+        arms = reader.count(names, Selection(where=where), for_comparing=True, baseline=against, beside=beside).arms
         return NamedArm(reader.describe(names), arms.get((), Arm()))
 
-    first = read(baseline)
-    return first, read(candidate, first.arm)
+    first = read(baseline, candidate)
+    return first, read(candidate, baseline, first.arm)
 
 
 def from_label(

@@ -12,7 +12,7 @@ from classifier.model.record import SEVERITIES
 from classifier.stats.proportions import SMALL_SAMPLE, Interval, wilson
 from classifier.tally.arm import Arm, JudgeCounts, Per
 from classifier.tally.counted_run import Example
-from classifier.tally.details import BlindSpot, Cost, Details, EvidenceSummary
+from classifier.tally.details import BlindSpot, CleanFeedback, Cost, Details, EvidenceSummary
 
 
 class BucketFeedback(Struct):
@@ -35,7 +35,7 @@ class FeedbackSummary(Struct):
     failing: int
     passing: int
     unavailable: int
-    clean: BlindSpot
+    clean: CleanFeedback
     buckets: list[BucketFeedback]
 
 
@@ -48,7 +48,7 @@ def summarise_feedback(arm: Arm) -> FeedbackSummary | None:
     rows = [_bucket(arm, details, name) for name, counts in arm.buckets.items() if counts.failures]
     rows.sort(key=lambda row: (-row.rate, row.bucket))
     settled = rows if failing or passing else []
-    return FeedbackSummary(failing + passing + unavailable, failing, passing, unavailable, details.blind_spot, settled)
+    return FeedbackSummary(failing + passing + unavailable, failing, passing, unavailable, details.clean, settled)
 
 
 def _bucket(arm: Arm, details: Details, name: str) -> BucketFeedback:
@@ -159,6 +159,8 @@ class Distribution(Struct):
     inconclusive_for_one_reason: list[SoleReason]
     costs: list[Cost]
     feedback: FeedbackSummary | None
+    blind_spot: BlindSpot | None
+    """Null when no run failed."""
 
 
 def describe(arm: Arm, labels: dict[str, str | None], rubric: Mapping[str, Bucket]) -> Distribution:
@@ -186,6 +188,7 @@ def describe(arm: Arm, labels: dict[str, str | None], rubric: Mapping[str, Bucke
         inconclusive_for_one_reason=[_sole_reason(*each) for each in details.sole_reasons.items()] if details else [],
         costs=details.costs if details else [],
         feedback=summarise_feedback(arm),
+        blind_spot=details.blind_spot if details else None,
     )
 
 

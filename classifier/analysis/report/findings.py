@@ -25,7 +25,7 @@ def example_line(example: Example) -> Line:
 
 
 def evidence_line(evidence: EvidenceSummary) -> list[Line]:
-    """Names the tools and error types that the evidence names most often, and what it says most often."""
+    """Names the agents, tools and error types that the evidence names most often, and what it says most often."""
 
     def commonest(noun: str, counts: Mapping[str, int], limit: int) -> str:
         named = [f"{name} ({runs:,} of {evidence.runs:,})" for name, runs in counts.items()][:limit]
@@ -33,6 +33,7 @@ def evidence_line(evidence: EvidenceSummary) -> list[Line]:
 
     said = {f'"{detail}"': runs for detail, runs in evidence.details.items()}
     parts = [
+        commonest("agent ", evidence.sub_agents, 2),
         commonest("tool ", evidence.tools, 2),
         commonest("error ", evidence.error_types, 1),
         commonest("", said, 1),
@@ -82,17 +83,28 @@ def feedback(group: Distribution) -> Section | None:
             f"Failing feedback on clean {group.per}s: {clean.failing:,} of {clean.clean_runs:,} ({percent(clean.share)}"
             f"{' weighted' * bool(group.weighted_runs)}; {clean.with_feedback:,} had feedback)."
         )
-        blind = " No bucket sees what went wrong in those." * bool(clean.failing)
-        lines.append(Line(text + blind, "warn" if clean.failing else "plain"))
-        for example in clean.examples:
-            line = example_line(example)
-            line.text += f", {example.detail}"
-            lines.append(line)
-    else:
-        lines.append(Line(f"No clean {group.per} has a verdict, so what the rubric misses is not measured.", "muted"))
+        lines.append(Line(text, "warn" if clean.failing else "plain"))
     columns = ["bucket", "failing feedback", "fired and failing", "when it fired", "when it did not"]
     rows = [_feedback_row(row) for row in summary.buckets]
     return Section("Feedback", lines, Table(columns, "lrrrr", rows) if rows else None)
+
+
+def blind_spot(group: Distribution) -> Section | None:
+    spot = group.blind_spot
+    if spot is None:
+        return None
+    text = f"{spot.unexplained:,} of the {plural(spot.failed, group.per)} that a judge or feedback failed have no cause"
+    text += f" ({percent(spot.share)}{' weighted' * bool(group.weighted_runs)})"
+    if spot.with_unavailable_buckets:
+        text += f"; in {spot.with_unavailable_buckets:,} of those a bucket was unavailable"
+    lines = [Line(f"{text}.", "warn" if spot.unexplained else "plain")]
+    for example in spot.examples:
+        lines.append(example_line(example))
+        lines[-1].text += f", {example.detail}"
+    if spot.unexplained:
+        advice = "`runs --where unexplained=true` lists them, and `rubric suggest` looks for a rule in their traces."
+        lines.append(Line(advice, "muted"))
+    return Section("Blind spot", lines)
 
 
 def _feedback_row(row: BucketFeedback) -> Row:

@@ -1,6 +1,5 @@
 """`runs`: the runs themselves. These classes are its JSON, so fields are only ever added."""
 
-from array import array
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,10 +13,10 @@ from classifier.model.feedback import FeedbackVerdict
 from classifier.model.prose import plural
 from classifier.model.rates import Counts
 from classifier.model.time_range import format_time
-from classifier.tally.codes import CodeTable
+from classifier.tally.codes import CODES
 from classifier.tally.counted_run import CountedRun, TraceLink, example_of
-from classifier.tally.entries import StoredEvidence
 from classifier.tally.selection import as_text
+from classifier.tally.stored import StoredEvidence
 from classifier.tally.tally import NOT_IN_RECORD
 
 
@@ -62,16 +61,15 @@ def list_runs(store: RunStore, bucket: str | None, limit: int, link: TraceLink |
         if bucket is None or bucket in run.evidence:
             listing.matched += 1
             if len(listing.runs) < limit:
-                listing.runs.append(_listed(run, store.code_table, bucket, link))
+                listing.runs.append(_listed(run, bucket, link))
         else:
-            result = store.code_table.by_bucket(array("I", run.codes)).get(bucket)
+            result = CODES.by_bucket(run.codes).get(bucket)
             counts.add(result.status if result else "unavailable", result.reason if result else NOT_IN_RECORD, 1)
     return listing
 
 
-def _listed(run: CountedRun, code_table: CodeTable, bucket: str | None, link: TraceLink | None) -> ListedRun:
-    summary = code_table.summaries[array("I", run.codes)[0]]
-    primary = summary.primary or None
+def _listed(run: CountedRun, bucket: str | None, link: TraceLink | None) -> ListedRun:
+    summary, primary = run.summary, run.summary.primary
     return ListedRun(
         trace_id=run.trace_id,
         id=run.id,
@@ -131,7 +129,8 @@ def _run(run: ListedRun, bucket: str | None) -> Section:
 
 def _evidence(evidence: StoredEvidence) -> str:
     step = None if evidence.step is None else str(evidence.step)
-    named = {"tool": evidence.tool, "error": evidence.error_type, "step": step, "span": evidence.span_id}
+    named = {"agent": evidence.agent, "tool": evidence.tool, "error": evidence.error_type}
+    named |= {"step": step, "span": evidence.span_id}
     facts = ", ".join(f"{name} {value}" for name, value in named.items() if value)
     excerpt = f': "{evidence.excerpt}"' if evidence.excerpt else ""
     return f"{evidence.detail or 'fired'}{f' ({facts})' if facts else ''}{excerpt}"

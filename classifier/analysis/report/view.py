@@ -7,7 +7,7 @@ from classifier.analysis.render import phrases
 from classifier.analysis.render.document import Line, Mark, Report, Row, RowChart, Section, Table, Tone
 from classifier.analysis.render.phrases import percent, percents
 from classifier.analysis.report.distribution import BucketRate, Distribution, JudgeSummary
-from classifier.analysis.report.findings import costs, feedback, fixes, in_shadow
+from classifier.analysis.report.findings import blind_spot, costs, feedback, fixes, in_shadow
 from classifier.model.prose import plural
 from classifier.stats.proportions import SMALL_SAMPLE
 from classifier.tally.arm import Per
@@ -28,7 +28,8 @@ def report_document(source: str, groups: Sequence[Distribution], notes: Sequence
         else:
             document.lines += _about(group)
         document.sections += filter(
-            None, [view(group) for view in (fixes, _judge, feedback, _buckets, in_shadow, _mix, costs, _blind)]
+            None,
+            [view(group) for view in (fixes, _judge, feedback, blind_spot, _buckets, in_shadow, _mix, costs, _blind)],
         )
     return document
 

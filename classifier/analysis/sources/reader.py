@@ -11,12 +11,11 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
+from msgspec import structs
 
 from classifier.analysis.arms.counting import Counted, CountOptions, count_stored
 from classifier.analysis.sources.baseline import decode_baseline
 from classifier.analysis.sources.files import read_records, sniff
-from classifier.analysis.sources.settling import Settler
 from classifier.analysis.sources.store import RunStore, stored
 from classifier.analysis.sources.topics import read_topic
 from classifier.decode.compression import Chunks, as_utf8, is_text
@@ -26,11 +25,15 @@ from classifier.model.errors import Rejected, UsageError
 from classifier.model.feedback import encode_feedback
 from classifier.model.prose import plural
 from classifier.model.reasons import SKIPPED
+from classifier.model.record import encode_record
 from classifier.model.time_range import TimeRange
 from classifier.tally.arm import Arm, Per
-from classifier.tally.details import Commonest
-from classifier.tally.entries import Entry, StoredFeedback, StoredRecord, decode_entry, seconds_of
-from classifier.tally.selection import Selection
+from classifier.tally.counted_run import CountedRun
+from classifier.tally.entries import Entry, decode_entry
+from classifier.tally.names import Commonest
+from classifier.tally.selection import FEEDBACK, Selection
+from classifier.tally.stored import StoredFeedback
+from classifier.tally.verdicts import Settler
 
 if TYPE_CHECKING:
     from classifier.pipeline import Pipeline
@@ -74,11 +77,19 @@ class ArmReader:
         """Some files held raw traces, and not records."""
 
     def count(
-        self, names: Sequence[str], selection: Selection, *, for_comparing: bool, baseline: Arm | None = None
+        self,
+        names: Sequence[str],
+        selection: Selection,
+        *,
+        for_comparing: bool,
+        baseline: Arm | None = None,
+        beside: Sequence[str] = (),
     ) -> Counted:
-        """One arm for each group. `baseline` is the arm that these will be compared with."""
+        """One arm for each group. `baseline` is the arm that these will be compared with, and `beside` the other
+        arm's sources. Files that are compared with a topic are taken whole, since the time range is meant for it."""
+        whole = _has_topic(beside) and not _has_topic(names)
         saved: list[Arm] = []
-        with self._stored(names, selection, self._entries(names, saved)) as store:
+        with self._stored(names, selection, saved, whole) as store:
             if self.options.per == "conversation" and store.groups:
                 self._note_conversations(store, names)
             options = replace(self.options, fingerprinted=baseline.marked if baseline else None)
@@ -98,24 +109,31 @@ class ArmReader:
 
     @contextmanager
     def runs(self, names: Sequence[str], selection: Selection) -> Iterator[RunStore]:
-        """The runs themselves. Here the time range selects among files' runs too, by when they ended."""
+        """The runs themselves."""
         saved: list[Arm] = []
-        with self._stored(names, selection, self._entries(names, saved, range_for_files=True)) as store:
+        with self._stored(names, selection, saved) as store:
             if saved:
                 raise UsageError(f"{self.describe(names)}: a saved baseline holds counts, not runs. Give records.")
             yield store
 
     @contextmanager
-    def _stored(self, names: Sequence[str], selection: Selection, entries: Iterator[Entry]) -> Iterator[RunStore]:
-        extra = (entry for entry in self._entries(self._feedback, []) if isinstance(entry, StoredFeedback))
-        with stored(chain(entries, extra), selection, self.options.settler) as store:
+    def _stored(
+        self, names: Sequence[str], selection: Selection, saved: list[Arm], whole: bool = False
+    ) -> Iterator[RunStore]:
+        extra = (entry for entry in self.entries(self._feedback, []) if isinstance(entry, StoredFeedback))
+        window = None if whole or self._window == TimeRange() else self._window
+        with stored(chain(self.entries(names, saved), extra), selection, self.options.settler, window) as store:
             source = self.describe(names)
             self.notes += [note for note in selection.notes if note not in self.notes]
+            if store.out_of_range and not _has_topic(names):
+                self.notes.append(f"{plural(store.out_of_range, 'record')} with no time, or not {window}, left out.")
             if store.replaced:
-                repeats = plural(store.replaced, "record")
-                self.notes.append(f"{repeats} of {source} repeated an id. The last of each was counted.")
-            if not store.groups and selection.left_out:
-                self.notes.append(f"--where left out all {plural(selection.left_out, 'record')} of {source}.")
+                kept = "The last of each was counted" + ", or the last complete one" * store.has_incomplete
+                self.notes.append(f"{plural(store.replaced, 'record')} of {source} repeated an id. {kept}.")
+            if not store.groups and store.left_out:
+                self.notes.append(f"--where left out all {plural(store.left_out, 'record')} of {source}.")
+            if FEEDBACK in selection.names and not store.feedback and not saved:
+                self.notes.append(f"No feedback was read with {source}. Give its file as a source too.")
             # Feedback that is read beside both arms holds the other arm's too, which is no cause for a warning.
             expected = self._feedback and (store.unmatched_feedback < store.feedback or not store.groups)
             if store.unmatched_feedback and not expected:
@@ -148,27 +166,15 @@ class ArmReader:
         self.rejected += 1
         self._on_rejected(where, error)
 
-    def _entries(self, names: Sequence[str], saved: list[Arm], range_for_files: bool = False) -> Iterator[Entry]:
+    def entries(self, names: Sequence[str], saved: list[Arm]) -> Iterator[Entry]:
+        """Every run and evaluation, as it is read. Runs outside the time range are among them."""
         files = find_sources(
             path for name in names if not name.startswith(TOPIC_PREFIX) for path in expand_pattern(name)
         )
-        entries = self._file_entries(files, saved)
-        yield from self._in_range(entries) if range_for_files and self._window != TimeRange() else entries
+        yield from self._file_entries(files, saved)
         topics = (self._topic(name.removeprefix(TOPIC_PREFIX)) for name in names if name.startswith(TOPIC_PREFIX))
         for topic in dict.fromkeys(topics):
             yield from read_topic(self._pipeline.settings.kafka, topic, self._window, self.notes, self._reject)
-
-    def _in_range(self, entries: Iterator[Entry]) -> Iterator[Entry]:
-        outside = 0
-        for entry in entries:
-            if isinstance(entry, StoredRecord):
-                time = seconds_of(entry.ended_at or entry.started_at)
-                if time is None or round(time * 1000) not in self._window:
-                    outside += 1
-                    continue
-            yield entry
-        if outside:
-            self.notes.append(f"{plural(outside, 'record')} with no time, or not {self._window}, left out.")
 
     def _file_entries(self, files: list[Source], saved: list[Arm]) -> Iterator[Entry]:
         with ExitStack() as copies:
@@ -176,7 +182,7 @@ class ArmReader:
             for source in files:
                 try:
                     for line, entry in self._read(source, traces, saved, copies):
-                        if len(files) > 1 and isinstance(entry, StoredRecord):
+                        if len(files) > 1 and isinstance(entry, CountedRun):
                             entry.source = f"{source.name}:{line}"
                         yield entry
                 except Rejected as error:
@@ -215,7 +221,7 @@ class ArmReader:
                         skipped.add(classified.skipped, classified.scopes, where)
                     for record in classified.records:
                         any_run = True
-                        yield decode_entry(msgspec.json.encode({**record, "source": where}))
+                        yield structs.replace(decode_entry(encode_record(record)), source=where)
                     # A transcript's own judge is in its record, and as feedback would only repeat the pass rate.
                     if classified.feedback and any(fragment.kind != "transcript" for fragment in trace):
                         yield from map(decode_entry, map(encode_feedback, classified.feedback))
@@ -223,6 +229,10 @@ class ArmReader:
                     self._reject(where, error)
         self.notes += skipped.notes(any_run)
         self.skipped = dict(skipped.by_reason + Counter(self.skipped))
+
+
+def _has_topic(names: Sequence[str]) -> bool:
+    return any(name.startswith(TOPIC_PREFIX) for name in names)
 
 
 def expand_pattern(name: str) -> list[str]:

@@ -7,24 +7,28 @@ from classifier.config.settings.kafka import KafkaSettings
 from classifier.files.reading import OnRejected
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.time_range import TimeRange
+from classifier.tally.counted_run import CountedRun
 from classifier.tally.entries import Entry, decode_entry
 
-_EARLY_FEEDBACK_MS = 3_600_000
-"""A verdict can be written before its run's record, while the worker still waits for the trace's last spans."""
+_EARLY_MS = 3_600_000
+"""How long before a run's end its record or a verdict may be dated. Clocks differ, and a verdict can come first."""
 
 
 def read_topic(
     settings: KafkaSettings, topic: str, window: TimeRange, notes: list[str], reject: OnRejected
 ) -> Iterator[Entry]:
-    """With the output topic comes the feedback topic, if there is one, up to its end: verdicts come late."""
+    """Holds every run that ended in the window, and others. With the output topic comes the feedback topic, if any.
+
+    Each is read to its end, since a backlog's records and a run's verdicts are written any time later.
+    """
     if topic == settings.input_topic:
         raise UsageError(f"{topic} holds traces, not records. Pipe `trace-classifier replay` into this command.")
     feedback = settings.effective_feedback_topic
+    written = TimeRange(None if window.since is None else max(0, window.since - _EARLY_MS))
     if topic != feedback:
-        yield from _scan(settings, topic, window, notes, reject)
+        yield from _scan(settings, topic, written, notes, reject)
     if topic == feedback or (topic == settings.output_topic and _exists(settings, feedback)):
-        since = None if window.since is None else max(0, window.since - _EARLY_FEEDBACK_MS)
-        yield from _scan(settings, feedback, TimeRange(since), notes, reject)
+        yield from _scan(settings, feedback, written, notes, reject)
 
 
 def _exists(settings: KafkaSettings, topic: str) -> bool:
@@ -50,6 +54,9 @@ def _scan(
         for message in scan:
             try:
                 if message.value is not None:
-                    yield decode_entry(message.value)
+                    entry = decode_entry(message.value)
+                    if isinstance(entry, CountedRun) and entry.ended is None:
+                        entry.ended = message.timestamp / 1000
+                    yield entry
             except Rejected as error:
                 reject(scan.place(message.partition, message.offset), error)

@@ -20,8 +20,10 @@ from classifier.model.bucket import Bucket
 from classifier.model.prose import plural
 from classifier.model.record import SEVERITIES
 from classifier.rubric import Rubric
-from classifier.tally.entries import Entry, StoredFeedback, StoredRecord
+from classifier.tally.counted_run import CountedRun
+from classifier.tally.entries import Entry
 from classifier.tally.selection import Selection
+from classifier.tally.stored import StoredFeedback
 
 SEVERITY_STYLES = {"critical": "red", "major": "yellow", "minor": "cyan"}
 BAR_CELLS_PER_UNIT = 50
@@ -91,7 +93,7 @@ def _release(console: Console, before: Distribution, after: Distribution, bucket
 
 
 def _chat(console: Console, entries: Sequence[Entry], prompts: Mapping[str, str]) -> None:
-    records = {entry.trace_id: entry for entry in entries if isinstance(entry, StoredRecord)}
+    records = {entry.trace_id: entry for entry in entries if isinstance(entry, CountedRun)}
     verdicts = {entry.trace_id: entry for entry in entries if isinstance(entry, StoredFeedback) and entry.run_id}
     _heading(console, f"3. {CHAT.name}, with one trace a turn", "a stuck conversation, and a late thumbs-down")
     table = Table(
@@ -99,10 +101,10 @@ def _chat(console: Console, entries: Sequence[Entry], prompts: Mapping[str, str]
     )
     for trace_id, prompt in prompts.items():
         record = records[trace_id]
-        found = Text(str(record.primary_bucket or record.outcome), "yellow" if record.primary_bucket else "")
+        found = Text(record.summary.primary or record.summary.outcome, "yellow" if record.summary.primary else "")
         if late := verdicts.get(trace_id):
             found.append(f"; later, feedback: {late.verdict}", "red")
-        table.add_row(str(record.conversation_id), prompt, found)
+        table.add_row(str(record.conversation), prompt, found)
     console.print(table)
     console.print("Failing feedback on a clean run shows what the rubric misses.")
 

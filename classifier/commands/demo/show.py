@@ -22,7 +22,8 @@ from classifier.config.settings.http import HttpSettings
 from classifier.kafka.clients import Unreachable
 from classifier.model.errors import UsageError
 from classifier.monitoring.web import Listener, serve_status
-from classifier.tally.entries import Entry, StoredRecord, decode_entry
+from classifier.tally.counted_run import CountedRun
+from classifier.tally.entries import Entry, decode_entry
 
 ROUND_SECONDS = 3
 PATIENCE_SECONDS = 120
@@ -54,7 +55,7 @@ def run_demo(http: HttpSettings, keep_running: bool) -> None:
                 runner.play(*play)
                 time.sleep(max(0, began + ROUND_SECONDS * number / len(plays) - time.monotonic()))
             runs += len(plays)
-        entries = _read_back(service, "records", lambda entry: isinstance(entry, StoredRecord), runs)
+        entries = _read_back(service, "records", lambda entry: isinstance(entry, CountedRun), runs)
         _say("All records are out, and then a user presses thumbs-down")
         *_, disliked = prompts
         service.send_feedback(disliked, "thumbs_down")

@@ -12,6 +12,8 @@ class MetricsSettings(SettingsSection):
     """The most label sets in one process, of which one agent gets under half. The rest count as `__overflow__`."""
     max_tools: int = Field(50, ge=1)
     """The most tool names in one label set. Calls of further tools are counted under `__overflow__`."""
+    max_sub_agents: int = Field(20, ge=1)
+    """The most sub-agent names in one label set. Further ones are counted under `__overflow__`."""
     max_evaluators: int = Field(20, ge=1)
     """The most evaluator names in one label set. Further evaluators are counted under `__overflow__`."""
     idle_seconds: float = Field(86400, gt=0)

@@ -3,9 +3,9 @@
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import msgspec
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.exposition import choose_encoder
@@ -13,27 +13,23 @@ from prometheus_client.exposition import choose_encoder
 from classifier import __version__
 from classifier.config.settings.metrics import MetricsSettings
 from classifier.model.feedback import FeedbackRecord
-from classifier.model.record import Record
+from classifier.model.record import Record, encode_record
 from classifier.monitoring.metrics import catalogue
 from classifier.monitoring.metrics.counts import CountsByLabelSet
-from classifier.monitoring.metrics.examples import Step
 from classifier.monitoring.metrics.exposition import agent_metrics_text
-from classifier.monitoring.metrics.history import History, Timeline
-from classifier.monitoring.metrics.keys import CappedNames, RunKeys
+from classifier.tally.entries import decode_entry
+from classifier.tally.history import History
+from classifier.tally.ledger import Step
+from classifier.tally.names import CappedNames
+from classifier.tally.stored import StoredFeedback
+from classifier.tally.verdicts import Settler
 
 if TYPE_CHECKING:
     from classifier.rubric import Rubric
 
 _RECORD_DELAY_BOUNDS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120)
-
-
-@dataclass(frozen=True, slots=True)
-class Snapshot:
-    """A consistent copy of what the page shows."""
-
-    taken_at: float
-    timelines: list[Timeline]
-    unmatched_feedback: int
+_LEDGER_BYTES = 24_000_000
+"""The page can list, replace and settle about the last 100,000 runs."""
 
 
 class Metrics:
@@ -44,9 +40,8 @@ class Metrics:
         self.started_at = clock()
         self._clock = clock
         self._lock = threading.Lock()
-        self._keys = RunKeys()
         self._counts = CountsByLabelSet(settings)
-        self._history = History(settings)
+        self.history = History(settings, Settler(), partial_view=True, ledger_bytes=_LEDGER_BYTES, clock=clock)
         self._scope = CappedNames(catalogue.MAX_SCOPES)
         self._lag: Mapping[int, int] = {}
         self._health = CollectorRegistry()
@@ -86,6 +81,7 @@ class Metrics:
         """Export this rubric's buckets from now on. A kept bucket's counters go on, an added one's start at 0, and a
         dropped one's series end."""
         self.rubric = rubric
+        self.history.use_settler(Settler(judge_name=rubric.parameters.judge_name))
         self._rubric_stale.set(0)
         self._rubric_info.clear()
         self._rubric_info.labels(rubric.name, rubric.version).set(1)
@@ -96,19 +92,19 @@ class Metrics:
 
     def count_records(self, records: Iterable[Record], outlines: Mapping[str, Sequence[Step]] | None = None) -> None:
         """`outlines` has the steps of runs that may become examples, by record id."""
+        runs = self.history.add(map(decode_entry, map(encode_record, records)), outlines)
         now = self._clock()
         with self._lock:
-            for record in records:
-                keys, fired = self._keys(record)
-                self._counts.add(record, keys, fired, now)
-                self._history.add(record, keys, fired, outlines.get(record["id"], ()) if outlines else (), now)
+            for run in runs:
+                self._counts.add(run, now)
 
     def count_feedback(self, records: Iterable[FeedbackRecord]) -> None:
+        evaluations = [msgspec.convert(each, StoredFeedback) for each in records]
+        self.history.add(evaluations)
         now = self._clock()
         with self._lock:
-            for feedback in records:
-                self._counts.add_feedback(feedback, now)
-                self._history.add_feedback(feedback, now)
+            for evaluation in evaluations:
+                self._counts.add_feedback(evaluation, now)
 
     def count_skipped_agent_traces(self, reason: str, scope: str, traces: int) -> None:
         with self._lock:
@@ -122,11 +118,6 @@ class Metrics:
         """Export the probes' answers, so that alerts see what the orchestrator sees."""
         self._healthy.set_function(healthy)
         self._ready.set_function(ready)
-
-    def snapshot(self) -> Snapshot:
-        now = self._clock()
-        with self._lock:
-            return Snapshot(now, self._history.copy(now), self._counts.unmatched.tally.total())
 
     def scrape(self, accept: str = "") -> tuple[bytes, str]:
         """Every metric, in the format that the Accept header asks for, and that format's content type."""
@@ -150,8 +141,8 @@ class Metrics:
             catalogue.RULE_FAILURES.name, catalogue.RULE_FAILURES.help, labels=catalogue.RULE_FAILURES.labels
         )
         with self._lock:
-            rule_failures = sorted(self._counts.rule_failures.items())
-        for labels, count in rule_failures:
+            rule_failures = self._counts.rule_failures()
+        for labels, count in rule_failures.items():
             rules.add_metric(labels, count)
         yield rules
         yield GaugeMetricFamily(catalogue.LABEL_SETS.name, catalogue.LABEL_SETS.help, len(self._counts))

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-OVERFLOW = "__overflow__"
-MAX_LABEL_LENGTH = 128
-MAX_REASONS = 100
+from classifier.tally.names import OVERFLOW as OVERFLOW
+
+MAX_RUN_AGE = 6 * 3600
 MAX_SCOPES = 50
 
 RUN_LABELS = ("environment", "service_name", "agent", "cohort")
@@ -27,6 +27,7 @@ LABEL_SOURCES = {
     "verdict": "`pass` or `fail`. Feedback can also be `unavailable`, and a weighted judge's verdict `not_reached`.",
     "evaluator": "The name that the feedback gives, such as `thumbs` or `correctness`",
     "tool": "The tool's name, as in the record's `tools`",
+    "sub_agent": "One agent of a team, its lead included, as in the record's `agents`",
     "primary_bucket": "The record's `primary_bucket`. Empty on runs that have none.",
     "direction": "`input` or `output`",
     "scope": "The instrumentation scope of the spans, which is usually the name of the library that made them",
@@ -69,6 +70,12 @@ VERDICTS = _agent("judge_verdicts_total", "Runs on which a judge gave a verdict.
 TOOL_CALLS = _agent("tool_calls_total", "Calls of a tool.", "tool")
 TOOL_FAILURES = _agent("tool_failures_total", "Calls of a tool that failed.", "tool")
 TOOL_UNKNOWN = _agent("tool_unknown_outcomes_total", "Calls of a tool whose outcome the trace does not show.", "tool")
+SUB_AGENT_TURNS = _agent("sub_agent_turns_total", "Turns that one agent of a team took.", "sub_agent")
+SUB_AGENT_FAILED_TURNS = _agent("sub_agent_failed_turns_total", "Turns of one agent that failed.", "sub_agent")
+SUB_AGENT_FINDINGS = _agent(
+    "sub_agent_findings_total", "Runs on which the bucket's evidence blames the agent.", "bucket", "sub_agent"
+)
+RUN_AGE = _agent("run_age_seconds_total", "Time from each complete run's end to its being counted, up to 6 hours.")
 TOKENS = _agent("tokens_total", "Tokens of the runs that report them.", "direction", "primary_bucket")
 SECONDS = _agent("run_seconds_total", "Duration of the runs that report it.", "primary_bucket")
 FEEDBACK = _agent("feedback_total", "Evaluations, under the judged run's labels.", "evaluator", "verdict", "outcome")

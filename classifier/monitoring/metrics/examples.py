@@ -1,36 +1,11 @@
-"""The runs that the page shows as examples, with an outline of their steps. An outline holds no content."""
+"""The outline of a run's steps, which the page shows with an example. It holds no content."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
-
-from classifier.model.record import OTHER_TOOL, Evidence, Record
+from classifier.model.record import OTHER_TOOL, Record
 from classifier.model.run import Evaluation, Message, ModelCall, Retrieval, Run, SubAgent, ToolCall
+from classifier.tally.ledger import Step
 
 MAX_STEPS = 24
 _KEPT_AT_EACH_END = 3
-
-
-class Step(NamedTuple):
-    number: int
-    """As in evidence and `explain`. A gap in the numbers is steps that were left out."""
-    kind: str
-    name: str
-    result: str
-    failed: bool
-    span_id: str | None
-    cited_by: tuple[str, ...]
-    """The buckets whose evidence points at it."""
-
-
-@dataclass(frozen=True, slots=True)
-class Example:
-    counted_at: float
-    trace_id: str
-    span_id: str | None
-    evidence: Sequence[Evidence]
-    steps: Sequence[Step] = ()
-    ending: str | None = None
 
 
 def outline(run: Run, record: Record) -> list[Step]:
@@ -62,8 +37,8 @@ def _describe(step: object, record: Record) -> tuple[str, str, str, bool]:
     if isinstance(step, ModelCall):
         return "model", "", "failed" if step.failed else _reply(step), step.failed
     if isinstance(step, SubAgent):
-        name = step.agent_name if step.agent_name in record.get("agents", ()) else None
-        return "sub-agent", name or "", _word(step.outcome), step.outcome == "failed"
+        agent = step.agent_name if step.agent_name in record.get("agents", ()) else None
+        return "sub-agent", agent or "", _word(step.outcome), step.outcome == "failed"
     if isinstance(step, Message):
         return "message", "", step.role, False
     failed = isinstance(step, Retrieval | Evaluation) and step.failed

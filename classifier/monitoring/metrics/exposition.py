@@ -11,10 +11,11 @@ from functools import lru_cache
 
 from classifier.model.bucket import Bucket
 from classifier.monitoring.metrics import catalogue
-from classifier.monitoring.metrics.counts import LabelSetCopy
-from classifier.monitoring.metrics.keys import Key, label_value
+from classifier.monitoring.metrics.counts import LabelSetCounts
+from classifier.tally.codes import Key
+from classifier.tally.names import label_value
+from classifier.tally.tally import OUTCOMES, UNSAMPLED, Totals
 
-OUTCOMES = ("flagged", "clean", "inconclusive")
 # OpenMetrics allows an exemplar's labels 128 characters in all.
 _MAX_EXEMPLAR_ID = 100
 
@@ -28,11 +29,17 @@ _METRICS = {
     "tool_calls": catalogue.TOOL_CALLS,
     "tool_failures": catalogue.TOOL_FAILURES,
     "tool_unknown": catalogue.TOOL_UNKNOWN,
+    "agent_turns": catalogue.SUB_AGENT_TURNS,
+    "agent_failed_turns": catalogue.SUB_AGENT_FAILED_TURNS,
+    "agent_findings": catalogue.SUB_AGENT_FINDINGS,
+    "age": catalogue.RUN_AGE,
     "tokens": catalogue.TOKENS,
     "seconds": catalogue.SECONDS,
     "feedback": catalogue.FEEDBACK,
     "bucket_feedback": catalogue.BUCKET_FEEDBACK,
 }
+_OF_A_BUCKET = ("measured", "fired", "primary", "bucket_feedback", "agent_findings")
+_VERDICTS = {"passed": "pass", "failed": "fail", "not_reached": "not_reached"}
 _WEIGHTED = {
     "outcome": catalogue.WEIGHTED_RUNS,
     "fired": catalogue.WEIGHTED_FAILURES,
@@ -42,7 +49,7 @@ _WEIGHTED = {
 
 
 def agent_metrics_text(
-    sets: Sequence[LabelSetCopy], label_names: Sequence[str], buckets: Sequence[Bucket], openmetrics: bool
+    sets: Sequence[LabelSetCounts], label_names: Sequence[str], buckets: Sequence[Bucket], openmetrics: bool
 ) -> str:
     """An agent's run, failure and verdict series start at 0, so that `increase()` sees their first step."""
     severities = {bucket.id: bucket.severity for bucket in buckets}
@@ -52,9 +59,9 @@ def agent_metrics_text(
     for counts in sets:
         labels = dict(zip(label_names, counts.labels, strict=True))
         templates = {metric.name: _template(metric, labels) for metric in catalogue.AGENT_METRICS}
-        has_runs = any(("outcome", outcome) in counts.tally for outcome in OUTCOMES)
+        totals = Totals(counts.tally)
         weighted: dict[Series, float] = defaultdict(float)
-        for key, count in (zeros | counts.tally if has_runs else counts.tally).items():
+        for key, count in (zeros | totals.counts if totals.runs else totals.counts).items():
             plain, estimate = series_of(key)
             if estimate and count:
                 weighted[estimate] += count
@@ -73,20 +80,26 @@ def _keys_from_zero(buckets: Sequence[Bucket]) -> list[Key]:
     return [
         *(("outcome", outcome) for outcome in OUTCOMES),
         *(("fired", bucket.id) for bucket in buckets),
-        *(("measured", bucket.id, "observed", None) for bucket in buckets),
+        *(("measured", bucket.id, "observed", "") for bucket in buckets),
         *(("primary", bucket.id) for bucket in buckets if not bucket.shadow),
-        ("judge", "pass"),
-        ("judge", "fail"),
+        ("judge", "passed", ""),
+        ("judge", "failed", ""),
+        ("age",),
     ]
 
 
 def _series(key: Key, severities: Mapping[str, str]) -> tuple[Series | None, Series | None]:
     """The plain series and the weighted one that a key counts in. A bucket that left the rubric has neither."""
-    if key[0] == "unsampled":
+    if key[0] == UNSAMPLED:
         return None, _series(key[1], severities)[1]
-    kind, values = key[0], tuple(_escape(value or "") for value in key[1:])
-    if kind in ("measured", "fired", "primary", "bucket_feedback") and key[1] not in severities:
+    kind = key[0]
+    if kind not in (*_METRICS, *_OF_A_BUCKET) or (kind in _OF_A_BUCKET and key[1] not in severities):
         return None, None
+    values = tuple(map(_escape, key[1:]))
+    if kind == "judge":
+        if key[1] not in _VERDICTS:
+            return None, None
+        values = (_VERDICTS[key[1]],)
     estimate: Series | None
     if kind == "measured":
         bucket, status, reason = values
@@ -95,7 +108,7 @@ def _series(key: Key, severities: Mapping[str, str]) -> tuple[Series | None, Ser
     estimate = (_WEIGHTED[kind].name, values) if kind in _WEIGHTED else None
     if kind == "fired":
         return (catalogue.FAILURES.name, (*values, severities[key[1]])), estimate
-    return None if key == ("judge", "not_reached") else (_METRICS[kind].name, values), estimate
+    return None if key == ("judge", "not_reached", "") else (_METRICS[kind].name, values), estimate
 
 
 def _heading(metric: catalogue.Metric, openmetrics: bool) -> str:

@@ -8,8 +8,9 @@ from classifier.model.feedback import FeedbackRecord
 from classifier.model.reasons import SKIPPED
 from classifier.model.record import Record
 from classifier.monitoring.metrics import Metrics
-from classifier.monitoring.metrics.examples import Step, outline
+from classifier.monitoring.metrics.examples import outline
 from classifier.pipeline.stream import FEEDBACK_ONLY, TraceResult
+from classifier.tally.ledger import Step
 
 _VALUE = itemgetter("value")
 

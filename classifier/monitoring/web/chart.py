@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from classifier.model.bucket import Bucket
 from classifier.model.record import SEVERITIES
-from classifier.monitoring.metrics.history import Timeline, resolution
-from classifier.monitoring.web.totals import Totals
+from classifier.tally.tally import Totals
+from classifier.tally.timeline import Timeline, resolution, totals
 
 FEW_RUNS = 20
 """A bar of fewer runs is drawn faint, and does not set the scale."""
@@ -55,11 +55,11 @@ def time_slots(timelines: Sequence[Timeline], boundary: float, end: float, now: 
     """
     first = min(timeline.times[0] for timeline in timelines)
     start = max(first, end - max(4 * (end - boundary), 300))
-    # As fine as the checkpoints of that age allow, unless so few are kept that none has been thinned out.
+    # As fine as the slices of that age allow, unless so few are kept that none has been thinned out.
     width = resolution(now - start if any(timeline.thinned for timeline in timelines) else end - start)
     start -= start % width
     edges = [start + width * n for n in range(max(1, math.floor((end - 1 - start) / width)))]
-    return [Slot(a, b, Totals(timelines, a, b)) for a, b in pairwise([*edges, max(end, edges[-1] + width)])]
+    return [Slot(a, b, totals(timelines, a, b)) for a, b in pairwise([*edges, max(end, edges[-1] + width)])]
 
 
 def mix_chart(slots: Sequence[Slot], buckets: Mapping[str, Bucket]) -> Chart:

@@ -15,13 +15,13 @@ from classifier.config.settings.http import HttpSettings
 from classifier.model.bucket import Bucket
 from classifier.monitoring.html import templates
 from classifier.monitoring.metrics import Metrics
-from classifier.monitoring.metrics.history import MISSED, Timeline
 from classifier.monitoring.web import chart, tables
 from classifier.monitoring.web.periods import Periods, usual_boundary
 from classifier.monitoring.web.process import ProcessState
 from classifier.monitoring.web.source import TraceSource
-from classifier.monitoring.web.totals import Totals
 from classifier.monitoring.web.view import LABEL_TITLES, NOT_SET, WINDOWS, View
+from classifier.tally.history import MISSED, Snapshot
+from classifier.tally.timeline import Timeline, totals
 
 
 def percent(share: float) -> str:
@@ -47,7 +47,7 @@ _templates = templates(
 def render_page(
     metrics: Metrics, view: View, settings: HttpSettings, source: TraceSource | None, problem: str | None
 ) -> Response:
-    snapshot, rubric, process = metrics.snapshot(), metrics.rubric, ProcessState(metrics)
+    snapshot, rubric, process = metrics.history.snapshot(), metrics.rubric, ProcessState(metrics)
     buckets = {bucket.id: bucket for bucket in rubric.buckets}
     timelines = [timeline for timeline in snapshot.timelines if view.includes(timeline.origin)]
     nonce = secrets.token_urlsafe(16)
@@ -71,7 +71,7 @@ def render_page(
         figures=process.figures(),
         unmatched_feedback=snapshot.unmatched_feedback,
         found=bool(timelines),
-        **(_findings(timelines, view, buckets, snapshot.taken_at) if timelines else {}),
+        **(_findings(timelines, view, buckets, snapshot) if timelines else {}),
     )
     # A lone surrogate in a trace's text cannot be encoded.
     response = Response(html.encode(errors="replace"), content_type="text/html; charset=utf-8")
@@ -97,14 +97,16 @@ def _choices(timelines: Sequence[Timeline], view: View) -> dict[str, list[str]]:
     return choices
 
 
-def _findings(timelines: Sequence[Timeline], view: View, buckets: Mapping[str, Bucket], now: float) -> dict[str, Any]:
-    bucket = buckets.get(view.bucket or "")
+def _findings(
+    timelines: Sequence[Timeline], view: View, buckets: Mapping[str, Bucket], snapshot: Snapshot
+) -> dict[str, Any]:
+    now, bucket = snapshot.taken_at, buckets.get(view.bucket or "")
     shown = bucket.id if bucket else None
-    chosen = math.floor(now) - WINDOWS[view.window] if view.window else None
+    chosen = snapshot.edge(now - WINDOWS[view.window]) if view.window else None
     agents = tables.agent_rows(timelines, buckets, shown, now, chosen)
     periods = _overall(agents, timelines, shown, now) if len(agents) > 1 else agents[0].periods
     rows = tables.bucket_rows(buckets, periods)
-    end = now if view.window else max(timeline.times[-1] for timeline in timelines)
+    end = now if view.window else max(max(timeline.times[-1], timeline.last_run) for timeline in timelines)
     slots = chart.time_slots(timelines, periods.boundary, math.floor(end) + 1, now)
     rises = [(agent, buckets[name]) for agent in agents for name in agent.rises(shown)]
     tools = periods.recent.tools()
@@ -126,7 +128,7 @@ def _findings(timelines: Sequence[Timeline], view: View, buckets: Mapping[str, B
         "tools": sorted(tools.items(), key=lambda item: (-item[1][1].part, -item[1][0], item[0])),
         "earlier_tools": periods.earlier.tools(),
         "examples": tables.examples(agents, shown or MISSED, chosen or 0),
-        "judged": Totals(timelines, chosen or 0, math.inf),
+        "judged": totals(timelines, chosen or 0, math.inf),
     }
 
 
@@ -138,4 +140,4 @@ def _overall(
     agreed = all(agent.periods.boundary == first.periods.boundary for agent in agents)
     boundary = first.periods.boundary if agreed or first.rises(shown) else usual_boundary(timelines, now)
     rises = {name: evidence for agent in agents for name, evidence in agent.periods.rises.items()}
-    return Periods(boundary, Totals(timelines, 0, boundary), Totals(timelines, boundary, math.inf), rises)
+    return Periods(boundary, totals(timelines, 0, boundary), totals(timelines, boundary, math.inf), rises)

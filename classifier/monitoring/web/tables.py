@@ -10,10 +10,10 @@ from classifier.model.bucket import Bucket
 from classifier.model.rates import Counts
 from classifier.model.reasons import REASONS, Reason
 from classifier.model.record import SEVERITIES
-from classifier.monitoring.metrics.examples import Example
-from classifier.monitoring.metrics.history import Origin, Timeline
 from classifier.monitoring.web.periods import Periods, split
-from classifier.monitoring.web.totals import Share, Totals
+from classifier.tally.ledger import KeptRun
+from classifier.tally.tally import Share, Totals
+from classifier.tally.timeline import Origin, Timeline, totals
 
 MAX_EXAMPLES_SHOWN = 12
 RELEASE_LABELS = ("version", "cohort", "model")
@@ -87,7 +87,7 @@ def rank(bucket: Bucket) -> int:
 
 def bucket_rows(buckets: Mapping[str, Bucket], periods: Periods) -> list[BucketRow]:
     """Rising buckets, then those that fired lately by severity and rate, then the least covered."""
-    measured = periods.recent.measurements()
+    measured = periods.recent.measurements
     rows = [
         BucketRow(bucket, periods.recent.rate(name), periods.earlier.rate(name), measured[name], name in periods.rises)
         for name, bucket in buckets.items()
@@ -116,11 +116,11 @@ def release_rows(timelines: Sequence[Timeline], label: str, boundary: float) -> 
     by_value: dict[str, list[Timeline]] = defaultdict(list)
     for timeline in sorted(timelines, key=lambda timeline: (-timeline.times[0], timeline.origin)):
         by_value[getattr(timeline.origin, label)].append(timeline)
-    rows = [(value, Totals(own, boundary, math.inf), Totals(own, 0, boundary)) for value, own in by_value.items()]
+    rows = [(value, totals(own, boundary, math.inf), totals(own, 0, boundary)) for value, own in by_value.items()]
     return sorted(rows, key=lambda row: not row[1].runs) if len(rows) > 1 else []
 
 
-def examples(agents: Sequence[AgentRow], bucket: str, since: float) -> list[tuple[Origin, Example]]:
+def examples(agents: Sequence[AgentRow], bucket: str, since: float) -> list[tuple[Origin, KeptRun]]:
     """Each agent's latest example, then each one's second, and so on, so that a busy agent hides no other's."""
     by_agent = [
         sorted(
@@ -128,9 +128,9 @@ def examples(agents: Sequence[AgentRow], bucket: str, since: float) -> list[tupl
                 (timeline.origin, example)
                 for timeline in agent.timelines
                 for example in reversed(timeline.examples.get(bucket, ()))
-                if example.counted_at >= since
+                if (example.run.ended or 0) >= since
             ),
-            key=lambda pair: -pair[1].counted_at,
+            key=lambda pair: -(pair[1].run.ended or 0),
         )
         for agent in agents
     ]

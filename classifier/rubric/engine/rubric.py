@@ -1,17 +1,19 @@
 """The rubric in force, and the measuring of a trace's runs against it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import product
 
 from classifier.model.bucket import Bucket
+from classifier.model.feedback import VERDICT_PENDING
 from classifier.model.missing import SPANS_MISSING, Maybe, Missing, missing
 from classifier.model.record import Measurement
 from classifier.model.run import Run
 from classifier.rubric.engine.rules import Rule, without_finding
 from classifier.rubric.facts.checkpoints import checkpoint_index, mark_recurrence
 from classifier.rubric.facts.context import STEP_BUDGET, Facts, RuleTimeout
+from classifier.rubric.facts.judge import is_pending
 from classifier.rubric.language.condition import Test
 from classifier.rubric.logic import Truth
 from classifier.rubric.parameters import Parameters
@@ -70,6 +72,15 @@ class MeasuredRun:
     doubt: Missing = SPANS_MISSING
 
 
+@dataclass(frozen=True, slots=True)
+class _Supposition:
+    """A late verdict, and the buckets that are measured as if it had come."""
+
+    passed: bool
+    buckets: Collection[str]
+    recurs: Truth
+
+
 class Rubric:
     def __init__(
         self,
@@ -106,32 +117,61 @@ class Rubric:
                     if rule.second_pass:
                         each.measurements[rule.bucket.id] = rule.measure(each.facts, excerpts)
             _keep_what_agrees(one)
+        for one in measured:
+            if is_pending(one.facts):
+                self._add_late_verdicts(one, excerpts)
         return measured
 
     def parameters_for(self, run: Run) -> Parameters:
         """Those of the scopes that the run is known to be in."""
-        facts = Facts(run, self._base.parameters, self.wording, self._aliases)
+        facts = self._facts(self._base, run)
         return self._variant_for(tuple(_in_scope(scope, facts) is True for scope in self._scopes)).parameters
 
-    def _first_pass(self, run: Run, excerpts: bool) -> MeasuredRun:
+    def _add_late_verdicts(self, measured: MeasuredRun, excerpts: bool) -> None:
+        """Records what each measurement that waits for the verdict, or that it would change, would then be."""
+        now, facts = measured.measurements, measured.facts
+        pending = {name for name, measurement in now.items() if measurement["reason"] == VERDICT_PENDING}
+        names = pending.union(bucket.id for bucket in self.buckets if "judge" in bucket.needs)
+        on_pass, on_fail = (
+            self._first_pass(facts.run, excerpts, _Supposition(passed, names, facts.recurs)).measurements
+            for passed in (True, False)
+        )
+        for name in names:
+            if name in pending or not _result(now[name]) == _result(on_pass[name]) == _result(on_fail[name]):
+                now[name] = {**now[name], "on_pass": on_pass[name], "on_fail": on_fail[name]}
+
+    def _first_pass(self, run: Run, excerpts: bool, supposed: _Supposition | None = None) -> MeasuredRun:
         if not self._scopes:
-            return self._under(self._base, run, excerpts)
-        facts = Facts(run, self._base.parameters, self.wording, self._aliases)
+            return self._under(self._base, run, excerpts, supposed)
+        facts = self._facts(self._base, run, supposed)
         truths = [_in_scope(scope, facts) for scope in self._scopes]
         doubts = [truth for truth in truths if isinstance(truth, Missing)]
         if len(doubts) > MAX_DOUBTFUL_SCOPES:
             unknown = {one.id: without_finding("unavailable", doubts[0].reason, one.shadow) for one in self.buckets}
             return MeasuredRun(facts, replace(self._base, rules=()), unknown)
         choices = product(*([truth] if isinstance(truth, bool) else [False, True] for truth in truths))
-        first, *others = (self._under(self._variant_for(choice), run, excerpts) for choice in choices)
+        first, *others = (self._under(self._variant_for(choice), run, excerpts, supposed) for choice in choices)
         if others:
             first.alternatives, first.doubt = others, doubts[0]
             _keep_what_agrees(first)
         return first
 
-    def _under(self, variant: Variant, run: Run, excerpts: bool) -> MeasuredRun:
+    def _under(self, variant: Variant, run: Run, excerpts: bool, supposed: _Supposition | None) -> MeasuredRun:
+        facts = self._facts(variant, run, supposed)
+        if supposed is None:
+            return MeasuredRun(facts, variant, variant.measure(facts, excerpts))
+        rules = [rule for rule in variant.rules if rule.bucket.id in supposed.buckets]
+        return MeasuredRun(facts, variant, {rule.bucket.id: rule.measure(facts, excerpts) for rule in rules})
+
+    def _facts(self, variant: Variant, run: Run, supposed: _Supposition | None = None) -> Facts:
         facts = Facts(run, variant.parameters, self.wording, self._aliases)
-        return MeasuredRun(facts, variant, variant.measure(facts, excerpts))
+        if supposed:
+            facts.late_verdict, facts.recurs = supposed.passed, supposed.recurs
+        return facts
+
+
+def _result(measurement: Measurement) -> tuple[bool | None, str]:
+    return measurement["value"], measurement["measurement_status"]
 
 
 def _in_scope(scope: Test, facts: Facts) -> Truth:
@@ -144,8 +184,7 @@ def _in_scope(scope: Test, facts: Facts) -> Truth:
 def _keep_what_agrees(measured: MeasuredRun) -> None:
     for other in measured.alternatives:
         for name, ours in measured.measurements.items():
-            theirs = other.measurements[name]
-            if (ours["value"], ours["measurement_status"]) != (theirs["value"], theirs["measurement_status"]):
+            if _result(ours) != _result(other.measurements[name]):
                 measured.measurements[name] = without_finding("unavailable", measured.doubt.reason, "shadow" in ours)
 
 

@@ -29,7 +29,8 @@ class RuleTimeout(BaseException):
 
 class Facts:
     __slots__ = (
-        "aliases", "budget", "calls_gap", "errors", "lost", "memo", "outer", "parameters", "recurs", "run", "wording",
+        "aliases", "budget", "calls_gap", "errors", "late_verdict", "lost", "memo", "outer", "parameters", "recurs",
+        "run", "wording",
     )  # fmt: skip
 
     def __init__(self, run: Run, parameters: Parameters, wording: Wording, aliases: Mapping[str, str]) -> None:
@@ -44,6 +45,8 @@ class Facts:
         self.outer: Any = None
         self.budget = STEP_BUDGET
         self.recurs: Truth = False
+        self.late_verdict: bool | None = None
+        """Whether a judge that is still to come is supposed to pass the run. None supposes nothing."""
 
     def spend(self, steps: int) -> None:
         self.budget -= steps

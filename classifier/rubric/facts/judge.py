@@ -42,7 +42,7 @@ def judgement(facts: Facts) -> Judgement:
         if is_judge is not False and (verdict := _of_call(call, is_judge, facts)) is not None:
             return Judgement(verdict if gap is None else gap, call)  # the agent may have called the judge again
     if facts.parameters.judge_later:
-        return Judgement(PENDING)
+        return Judgement(PENDING if facts.late_verdict is None else Verdict(facts.late_verdict))
     return outside if outside and gap is None else Judgement(gap)
 
 

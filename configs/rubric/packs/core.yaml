@@ -338,7 +338,7 @@ buckets:
                 any_of: [{closing_words: {says: failure}}, {closing_words: {says: next_step}}]
               plain_answer: false
               because: the answer claims success
-        # The verdict is asked for last, so that `verdict_pending` means that it alone decides. Reports rely on that.
+        # The verdict is asked for last, so that `verdict_pending` means that it alone decides.
         - judge.pending: true
           judge.confirmed: false
           closing_words: {says: success}

@@ -9,12 +9,16 @@ from prometheus_client.openmetrics import exposition as openmetrics
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
 from classifier.monitoring.metrics import catalogue
-from classifier.monitoring.metrics.history import MAX_CHECKPOINTS, MAX_EXAMPLES
+from classifier.rubric.values import clean_text
+from classifier.tally.history import MAX_EXAMPLES
+from classifier.tally.names import MAX_LABEL_LENGTH
+from classifier.tally.timeline import MAX_SLICES, totals
 from tests.monitoring.programs import succeeds
-from tests.monitoring.samples import Clock, feedback, new_metrics, record
+from tests.monitoring.samples import PARAMETERS, Clock, bucket, feedback, new_metrics, record
 
 USED = {
     "tools": {"refund": {"calls": 4, "failures": 2, "unknown": 1, "error_types": {}}},
+    "agents": {"lead": {"turns": 1, "failed_turns": 0}, "billing": {"turns": 2, "failed_turns": 1}},
     "usage": {"input_tokens": 100, "output_tokens": 7},
     "duration_seconds": 1.5,
 }
@@ -113,7 +117,7 @@ def test_an_id_in_one_agents_labels_overflows_only_there(label):
     assert total(metrics, "agent_runs_total", service_name="noisy") == 2000
     assert total(metrics, "classifier_label_sets") <= 500
     assert total(metrics, "classifier_overflow_runs_total") > 1500
-    on_the_page = [each.origin for each in metrics.snapshot().timelines]
+    on_the_page = [each.origin for each in metrics.history.snapshot().timelines]
     assert {each.service_name for each in on_the_page if "__overflow__" in each} == {"noisy"}
 
 
@@ -132,33 +136,38 @@ def test_an_idle_set_expires_and_frees_its_place():
 
 def test_memory_does_not_grow_with_agent_names_reasons_or_time():
     clock = Clock()
-    metrics = new_metrics(clock, max_label_sets=20, idle_seconds=1e9)
+    metrics = new_metrics(clock, (bucket("leak"), bucket("chatty")), max_label_sets=20, idle_seconds=1e9)
 
     def count(numbers):
         for n in numbers:
             clock.now += 1
-            metrics.count_records([record({"leak": True, "loop": f"reason {n}"}, agent=f"agent {n}")])
+            one = record({"leak": True}, agent=f"agent {n}")
+            one["buckets"]["chatty"] = {"value": None, "measurement_status": "unavailable", "reason": f"reason {n}"}
+            metrics.count_records([one])
+        metrics.history.flush()
         gc.collect()  # empties Python's own lists of freed tuples
 
     tracemalloc.start()
-    count(range(1000))
+    count(range(2000))
     before, _ = tracemalloc.get_traced_memory()
-    count(range(1000, 21_000))
+    count(range(2000, 12_000))
     grown = tracemalloc.get_traced_memory()[0] - before
     tracemalloc.stop()
     assert grown < 100_000
-    assert total(metrics, "agent_bucket_measurements_total", bucket="loop") == 21_000
-    timelines = metrics.snapshot().timelines
-    assert max(len(timeline.times) for timeline in timelines) <= MAX_CHECKPOINTS
-    assert sum(timeline.between(0, clock.now + 1)["outcome", "flagged"] for timeline in timelines) == 21_000
+    assert total(metrics, "agent_bucket_measurements_total", bucket="chatty") == 12_000
+    snapshot = metrics.history.snapshot()
+    assert max(len(timeline.times) for timeline in snapshot.timelines) <= MAX_SLICES * snapshot.grid.detail
+    assert totals(snapshot.timelines, 0, clock.now + 1).outcome("flagged").part == 12_000
 
 
-@pytest.mark.parametrize("name", ['quote " slash \\ line\nbreak', "lone \ud800 surrogate", "x" * 100_000, "客服 🙂"])
+@pytest.mark.parametrize(
+    "name", ['quote " slash \\ line\nbreak', clean_text("lone \ud800 surrogate"), "x" * 100_000, "客服 🙂"]
+)
 def test_any_name_gives_one_valid_bounded_label(name):
     metrics = new_metrics()
     metrics.count_records([record({"leak": True}, agent=name, trace_id=name)] * 2 + [record(agent=name + "2")])
     assert sorted(total(metrics, "agent_runs_total", agent=label) for label in agents(metrics)) == [1, 2]
-    assert max(map(len, agents(metrics))) <= catalogue.MAX_LABEL_LENGTH
+    assert max(map(len, agents(metrics))) <= MAX_LABEL_LENGTH
 
 
 def test_rule_failures_are_counted_and_outlive_their_label_set():
@@ -197,7 +206,9 @@ def test_a_new_rubric_keeps_the_counters_and_changes_the_buckets():
     metrics = new_metrics()
     metrics.count_records([record({"leak": True, "loop": True})])
     leak, loop, _ = metrics.rubric.buckets
-    metrics.use_rubric(SimpleNamespace(name="next", version="v2", buckets=[leak, replace(loop, id="added")]))
+    metrics.use_rubric(
+        SimpleNamespace(name="next", version="v2", buckets=[leak, replace(loop, id="added")], parameters=PARAMETERS)
+    )
     assert total(metrics, "agent_bucket_failures_total", bucket="leak") == 1
     assert total(metrics, "agent_bucket_failures_total", bucket="added") == 0
     for name in ("agent_bucket_failures_total", "agent_bucket_measurements_total", "agent_primary_bucket_total"):
@@ -220,7 +231,9 @@ def test_the_scrape_is_the_text_that_the_library_would_write():
     metrics = new_metrics(model_and_version_labels=True)
     name = 'a "%s" \\ %d\n客'
     used = USED | {"tools": {name: USED["tools"]["refund"]}, "sampling_weight": 2.5}
-    judged = record({"leak": True, "loop": name}, agent=name, trace_id=name, success=True, fields=used)
+    judged = record(
+        {"leak": True, "loop": name}, agent=name, trace_id=name, success=True, fields=used, evidence={"agent": name}
+    )
     metrics.count_records([judged, record({"loop": None})])
     metrics.count_feedback([feedback("fail", judged, name), feedback("pass")])
     text = metrics.scrape(OPENMETRICS)[0].decode()
@@ -296,6 +309,6 @@ def test_past_the_limit_of_examples_a_quiet_agent_keeps_its_own():
     metrics.count_records([record({"leak": True}, agent="quiet")])
     for number in range(MAX_EXAMPLES // 6 + 100):
         metrics.count_records([record({"leak": True, "loop": True}, agent=f"busy {number}")] * 3)
-    kept = {t.origin.agent: sum(map(len, t.examples.values())) for t in metrics.snapshot().timelines}
+    kept = {t.origin.agent: sum(map(len, t.examples.values())) for t in metrics.history.snapshot().timelines}
     assert kept["quiet"] == 1
     assert sum(kept.values()) <= MAX_EXAMPLES

@@ -6,10 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from classifier.config.settings.http import HttpSettings
-from classifier.monitoring.metrics.examples import Step
 from classifier.monitoring.web import kafka_source, otlp_source, serve_status
 from classifier.monitoring.web.page import percent
-from tests.monitoring.samples import Clock, bucket, feedback, new_metrics, record
+from classifier.rubric.values import clean_text
+from classifier.tally.ledger import Step
+from tests.monitoring.samples import Clock, bucket, copies, feedback, new_metrics, record
 from tests.monitoring.web.traffic import play
 
 MARKUP = '</main><img src=x onerror="window.ran=1"><script>window.ran=1</script>{{7*7}}'
@@ -115,7 +116,7 @@ class TestInChromium:
 
     def test_a_quiet_failing_agent_keeps_its_row_and_its_examples(self, visit):
         busy = [record({"leak": n % 5 == 0}, agent=f"busy {n // 50}") for n in range(2000)]
-        page = visit(counted(*[record({"leak": True}, agent="quiet")] * 8, *busy))
+        page = visit(counted(*copies(record({"leak": True}, agent="quiet"), 8), *busy))
         expect(page.locator("#agents tbody tr")).to_have_count(41)
         expect(page.locator("#agents tbody tr").first).to_contain_text("quiet")
         page.locator("#bucket-leak a").click()
@@ -153,19 +154,19 @@ class TestInChromium:
 
     def test_the_pass_rate_counts_a_judge_that_was_not_reached_as_report_does(self, visit):
         unreached = record(fields={"judge": {"success": None, "reason": "judge_not_reached"}})
-        page = visit(counted(record(success=True), record(success=False), unreached, unreached, record()))
+        page = visit(counted(record(success=True), record(success=False), *copies(unreached, 2), record()))
         expect(page.locator("#total-pass-rate .figure")).to_have_text("25%")
 
     def test_rates_are_weighted_for_sampling(self, visit):
-        page = visit(counted(*[record({"leak": True})] * 16, *[record(fields={"sampling_weight": 10})] * 98))
+        page = visit(counted(*copies(record({"leak": True}), 16), *copies(record(fields={"sampling_weight": 10}), 98)))
         expect(page.locator("#bucket-leak .recent")).to_have_text("1.6% 16 of 114")
         expect(page.locator("#summary h2")).to_contain_text("weighted for sampling")
 
     def test_failing_feedback_on_clean_runs_has_examples_and_each_bucket_its_ratio(self, visit):
-        clean, flagged = record(trace_id="c1"), record({"loop": True})
-        metrics = counted(clean, flagged)
-        verdicts = [("fail", clean)] + [("pass", clean)] * 9 + [("fail", flagged)] * 3 + [("pass", flagged)] * 2
-        metrics.count_feedback([feedback(*each) for each in [*verdicts, ("fail", None), ("unavailable", clean)]])
+        clean, flagged = copies(record(trace_id="c1"), 11), copies(record({"loop": True}), 5)
+        metrics = counted(*clean, *flagged)
+        verdicts = ["fail", *["pass"] * 9, "unavailable", *["fail"] * 3, "pass", "pass", "fail"]
+        metrics.count_feedback(map(feedback, verdicts, [*clean, *flagged, None]))
         page = visit(metrics)
         expect(page.locator("#evaluator-thumbs .on-clean")).to_have_text("10% 1 of 10")
         expect(page.locator("#feedback-loop .ratio b")).to_have_text("6.0×")
@@ -174,7 +175,7 @@ class TestInChromium:
 
     @pytest.mark.parametrize("query", ["", "?bucket=leak", "?" + urlencode({"agent": MARKUP, "bucket": MARKUP})])
     def test_text_stays_text_and_nothing_else_is_loaded(self, visit, query):
-        evidence = dict.fromkeys(("span_id", "tool", "error_type", "detail", "excerpt"), MARKUP + "\ud800")
+        evidence = dict.fromkeys(("span_id", "tool", "error_type", "detail", "excerpt"), clean_text(MARKUP + "\ud800"))
         names = dict.fromkeys(("environment", "service_name", "agent", "trace_id"), MARKUP)
         names["fields"] = {"tools": {MARKUP: {"calls": 1, "failures": 1, "unknown": 0}}}
         records = [record({"leak": True, "loop": MARKUP}, evidence=evidence, cohort=c, **names) for c in (MARKUP, "b")]
@@ -205,8 +206,10 @@ class TestInChromium:
         page.locator("#agents").get_by_role("link", name="second").focus()
         page.get_by_label("Recent means").evaluate("select => select.value = '1h'")
         page.evaluate("getSelection().selectAllChildren(document.querySelector('#total-runs b'))")
-        metrics.count_records([record({"leak": True}, agent="second")] * 4 + [record({"leak": True})] * 3 + [record()])
-        metrics.count_records([record()] * 2)
+        metrics.count_records(
+            copies(record({"leak": True}, agent="second"), 4) + copies(record({"leak": True}), 3) + [record()]
+        )
+        metrics.count_records(copies(record(), 2))
         refreshed(page)
         expect(figure(page, "#agents tbody tr")).to_have_text(["80%", "57.1%"])
         expect(page.locator("#agents").get_by_role("link", name="second")).to_be_focused()
@@ -258,7 +261,7 @@ class TestInChromium:
         expect(page.locator("#rising .change")).to_be_in_viewport(ratio=1)
 
     def test_on_a_phone_a_blind_agents_zero_says_what_it_leaves_out(self, visit):
-        page = visit(counted(*[record({"leak": "content_not_captured"})] * 3, record()))
+        page = visit(counted(*copies(record({"leak": "content_not_captured"}), 3), record()))
         expect(page.locator("#agents .narrow")).to_be_hidden()
         page.set_viewport_size({"width": 390, "height": 800})
         expect(page.locator("#agents").get_by_text("75% inconclusive")).to_be_visible()

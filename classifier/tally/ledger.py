@@ -1,0 +1,163 @@
+"""The latest runs, one by one, so that a later record or feedback can change them and a page can list them.
+
+They are compressed, in a database in memory. Past its limit of bytes, those that came first are forgotten.
+"""
+
+import json
+import sqlite3
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+import zstandard
+from msgspec import Struct
+
+from classifier.tally.counted_run import CountedRun
+from classifier.tally.stored import StoredFeedback
+from classifier.tally.verdicts import response_trace
+
+_TABLES = """
+PRAGMA journal_mode = OFF;
+PRAGMA temp_store = MEMORY;
+CREATE TABLE runs (key UNIQUE, trace, response, origin, ended, fired, unexplained, packed);
+CREATE INDEX by_trace ON runs (trace);
+CREATE INDEX by_response ON runs (response) WHERE response NOT NULL;
+CREATE INDEX blind_spot ON runs (ended) WHERE unexplained NOT NULL;
+CREATE TABLE waiting (trace, packed);
+CREATE INDEX waiting_for ON waiting (trace);
+"""
+_CHOSEN = "origin IN (SELECT value FROM json_each(:origins)) AND ended >= :since"
+_SAMPLES = 300
+"""How many runs the compression learns from."""
+
+
+class Step(NamedTuple):
+    """One line of a run's outline. It holds no content."""
+
+    number: int
+    """As in evidence and `explain`. A gap in the numbers is steps that were left out."""
+    kind: str
+    name: str
+    result: str
+    failed: bool
+    span_id: str | None
+    cited_by: tuple[str, ...]
+    """The buckets whose evidence points at it."""
+
+
+class KeptRun(Struct, array_like=True, gc=False):
+    key: int
+    origin: int | None
+    """The number of the timeline that counts it, if any does."""
+    run: CountedRun
+    evaluations: Sequence[StoredFeedback] = ()
+    """The latest of each evaluator."""
+    steps: Sequence[Step] = ()
+    recorded: bool = True
+    """False for a run that is known only from what its feedback says of it."""
+    settler: int = 0
+    """The number of the settler that applied its evaluations. A later rubric may name another judge."""
+
+    def failed_by(self) -> list[str]:
+        """The evaluators that failed it, or "" for the judge in its own record."""
+        return [each.evaluator for each in self.evaluations if each.verdict == "fail"] or [""]
+
+
+pack = msgspec.json.Encoder().encode
+unpack = msgspec.json.Decoder(KeptRun).decode
+
+
+class Ledger:
+    """Not thread-safe. Ids are held as their 64-bit hashes."""
+
+    def __init__(self, max_bytes: int) -> None:
+        self._database = sqlite3.connect(":memory:", check_same_thread=False)
+        self._database.executescript(_TABLES)
+        self.max_bytes = max_bytes
+        self._samples: list[Any] = []
+        self._compress: Callable[[bytes], bytes] = bytes
+        self._decompress: Callable[[bytes], bytes] = bytes
+        self.has_forgotten = False
+
+    def get(self, key: int) -> KeptRun | None:
+        row = self._database.execute("SELECT packed FROM runs WHERE key = ?", (key,)).fetchone()
+        return self._read(row[0]) if row else None
+
+    def put(self, packed: bytes, judged: KeptRun) -> None:
+        """Keeps the run as `packed` has it, to be found by what it is once `judged`."""
+        run, response = judged.run, response_trace(judged.run)
+        if len(self._samples) < _SAMPLES:
+            self._learn(packed)
+        unexplained = _listed(judged.failed_by()) if run.unexplained else None
+        fired = _listed(run.evidence) if judged.recorded else None
+        found_by = (hash(run.trace_id), response and hash(response), judged.origin, run.ended, fired, unexplained)
+        row = (judged.key, *found_by, self._compress(packed))
+        self._database.execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+
+    def of_trace(self, trace_id: str | None) -> list[KeptRun]:
+        query = "SELECT packed FROM runs WHERE trace = :trace OR response = :trace ORDER BY rowid"
+        return list(self._select(query, {"trace": hash(trace_id)}))
+
+    def hold(self, evaluation: StoredFeedback) -> None:
+        """Keeps an evaluation until a run of its trace comes."""
+        self._database.execute("INSERT INTO waiting VALUES (?, ?)", (hash(evaluation.trace_id), pack(evaluation)))
+
+    def release(self, trace_id: str | None) -> list[StoredFeedback]:
+        trace = (hash(trace_id),)
+        rows = self._database.execute("SELECT packed FROM waiting WHERE trace = ? ORDER BY rowid", trace).fetchall()
+        if rows:
+            self._database.execute("DELETE FROM waiting WHERE trace = ?", trace)
+        return [msgspec.json.decode(packed, type=StoredFeedback) for (packed,) in rows]
+
+    def unexplained(
+        self, origins: Collection[int], since: float, evaluator: str | None, offset: int, limit: int
+    ) -> list[KeptRun]:
+        query = f"""SELECT packed FROM runs INDEXED BY blind_spot WHERE unexplained NOT NULL AND {_CHOSEN}
+            AND instr(unexplained, :evaluator) ORDER BY ended DESC LIMIT :limit OFFSET :offset"""
+        wanted = "" if evaluator is None else _listed([evaluator])
+        chosen = {"origins": json.dumps(list(origins)), "since": since}
+        return list(self._select(query, chosen | {"evaluator": wanted, "limit": limit, "offset": offset}))
+
+    def sample(self, origins: Collection[int], since: float, bucket: str, limit: int) -> list[tuple[KeptRun, int]]:
+        """At most `limit` runs where the bucket fired and as many others, each with how many it stands for."""
+        chosen = {"origins": json.dumps(list(origins)), "since": since, "bucket": _listed([bucket])}
+        where = f"FROM runs WHERE fired NOT NULL AND {_CHOSEN}"
+        kinds = self._database.execute(f"SELECT instr(fired, :bucket) > 0, count(*) {where} GROUP BY 1", chosen)
+        sample = []
+        for fired, runs in kinds.fetchall():
+            step = -(-runs // limit)
+            query = f"SELECT packed {where} AND (instr(fired, :bucket) > 0) = {fired} AND key % {step} = 0"
+            sample += [(kept, step) for kept in self._select(query, chosen)]
+        return sample
+
+    def trim(self) -> None:
+        """Forgets the oldest fiftieth at a time, until the rest fits."""
+        while (
+            self._pragma("page_size") * (self._pragma("page_count") - self._pragma("freelist_count")) > self.max_bytes
+        ):
+            self.has_forgotten = True
+            for table in ("runs", "waiting"):
+                first, last = (f"(SELECT {end}(rowid) FROM {table})" for end in ("min", "max"))
+                self._database.execute(f"DELETE FROM {table} WHERE rowid <= {first} + ({last} - {first}) / 50")
+
+    def _pragma(self, name: str) -> int:
+        return int(self._database.execute(f"PRAGMA {name}").fetchone()[0])
+
+    def _select(self, query: str, parameters: dict[str, Any]) -> Iterator[KeptRun]:
+        return (self._read(packed) for (packed,) in self._database.execute(query, parameters))
+
+    def _read(self, packed: bytes) -> KeptRun:
+        return unpack(packed if packed.startswith(b"[") else self._decompress(packed))
+
+    def _learn(self, packed: bytes) -> None:
+        """Runs are short and alike, so they shrink only with a dictionary of what they share."""
+        self._samples.append(packed[:4096])
+        if len(self._samples) == _SAMPLES:
+            shared = zstandard.train_dictionary(16384, self._samples, k=200, d=8, level=1)
+            self._compress = zstandard.ZstdCompressor(1, shared, write_dict_id=False).compress
+            self._decompress = zstandard.ZstdDecompressor(shared).decompress
+
+
+def _listed(names: Collection[str]) -> str:
+    """Names as one text, in which `instr` finds a whole name."""
+    return "\x1f" + "\x1f".join(names) + "\x1f" if names else ""

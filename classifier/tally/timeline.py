@@ -1,0 +1,161 @@
+"""One origin's tally over time, by when its runs ended. Runs may come in any order, and may be taken back.
+
+A timeline holds running totals at the start of each slice of time, so the counts of any period are the difference of
+two arrays. Slices are a second long until there are too many. Then older ones are longer, which bounds memory.
+"""
+
+from array import array
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import starmap, zip_longest
+from operator import add
+from typing import Any, NamedTuple
+
+from classifier.tally.codes import Key
+from classifier.tally.ledger import KeptRun
+from classifier.tally.tally import Column, Tally, Totals, keys_of
+
+WEEK = 7 * 86400
+RESOLUTIONS = {15: 1, 60: 5, 300: 15, 900: 60, 3600: 300, 21600: 1800, 86400: 7200}
+RESOLUTIONS |= {WEEK << doublings: 43200 << doublings for doublings in range(13)}
+"""Up to each age, the length of a slice at the least detail. Each is a multiple of the one before."""
+MAX_SLICES = 130
+"""For each unit of detail."""
+
+Counts = Sequence[float]
+"""A count for each column. Shorter than the columns when some were first seen later."""
+
+
+class Origin(NamedTuple):
+    """A run's labels. The page has model and version whether or not the metrics do."""
+
+    environment: str
+    service_name: str
+    agent: str
+    version: str
+    cohort: str
+    model: str
+
+
+def resolution(age: float) -> int:
+    return next((seconds for limit, seconds in RESOLUTIONS.items() if age <= limit), max(RESOLUTIONS.values()))
+
+
+class Grid:
+    """Cuts time into slices that are longer the further they lie before `latest`. More `detail` makes them shorter."""
+
+    def __init__(self, latest: float, detail: int) -> None:
+        self.detail = detail
+        self._lengths = list(RESOLUTIONS.values())[::-1]
+        ages = list(RESOLUTIONS)[-2::-1]
+        self._ends = [(latest - age * detail) // size * size for age, size in zip(ages, self._lengths, strict=False)]
+
+    def start(self, time: float) -> int:
+        """The start of the slice that holds this time."""
+        length = self._lengths[bisect_right(self._ends, time)]
+        return int(time // length * length)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """A copy that never changes. `totals[i]` counts the runs that ended before `times[i]`, and the last counts all."""
+
+    origin: Origin
+    columns: Sequence[Column]
+    times: Sequence[int]
+    totals: Sequence[Counts]
+    thinned: bool
+    """Whether any slices have been joined, so that old times are known only to the grid."""
+    last_run: float
+    examples: dict[str, list[KeptRun]]
+    """The latest runs on which each bucket fired, oldest first."""
+
+    def before(self, time: float) -> Counts:
+        return self.totals[bisect_left(self.times, time)]
+
+    def between(self, start: float, end: float) -> Tally:
+        first, last = self.before(start), self.before(end)
+        pairs = zip(self.columns, zip_longest(last, first, fillvalue=0), strict=False) if first is not last else ()
+        # Weights that were added and taken back leave a trace of rounding.
+        return Tally({column: after - before for column, (after, before) in pairs if abs(after - before) > 1e-6})
+
+    @cached_property
+    def places(self) -> dict[Key, list[int]]:
+        """The columns in which each key is counted."""
+        places = defaultdict(list)
+        for place, column in enumerate(self.columns):
+            for key in keys_of(column):
+                places[key].append(place)
+        return dict(places)
+
+
+def totals(timelines: Iterable[Timeline], start: float, end: float) -> Totals:
+    """Of the slices that start in this period."""
+    merged = Tally()
+    for timeline in timelines:
+        merged.merge(timeline.between(start, end))
+    return Totals(merged)
+
+
+class Series:
+    """Some timelines' running totals at some times, one key at a time. Far quicker than `totals` of each period."""
+
+    def __init__(self, timelines: Iterable[Timeline], times: Sequence[float]) -> None:
+        self._rows = [(timeline.places, list(map(timeline.before, times))) for timeline in timelines]
+        self._length = len(times)
+
+    def __call__(self, *keys: Key) -> list[float]:
+        """How many runs with any of these keys ended before each time."""
+        columns = [
+            [row[place] if place < len(row) else 0 for row in rows]
+            for places, rows in self._rows
+            for key in keys
+            for place in places.get(key, ())
+        ]
+        return list(map(sum, zip([0] * self._length, *columns, strict=True)))
+
+
+class Slices:
+    """What a timeline is copied from. Its lists and arrays are replaced, never changed, so a copy can share them."""
+
+    def __init__(self) -> None:
+        self.columns: list[Column] = []
+        self.times: list[int] = []
+        self.totals: list[Counts] = [()]
+        self.thinned = False
+        self._since = float("-inf")
+
+    def apply(
+        self, changes: Sequence[tuple[float, Any]], count: Callable[[Tally, Any], None], grid: Grid, span: float | None
+    ) -> None:
+        """Has `count` put each change into the slice of its time. Thinning drops what is older than the `span`."""
+        changes = [change for change in changes if change[0] >= self._since]
+        starts = set(self.times).union([grid.start(time) if self.thinned else int(time // 1) for time, _ in changes])
+        if too_many := len(starts) > MAX_SLICES * grid.detail:
+            self.thinned, starts = True, set(map(grid.start, starts))
+        times = sorted(starts)
+        by_slice = defaultdict(list)
+        for time, change in changes:
+            by_slice[bisect_right(times, time) - 1].append(change)
+        running = [*(self.totals[bisect_left(self.times, time)] for time in times), self.totals[-1]]
+        added, packed = Tally(dict.fromkeys(self.columns, 0)), []
+        for place in range(min(by_slice, default=len(times)), len(times)):
+            if place in by_slice:
+                for change in by_slice[place]:
+                    count(added, change)
+                packed = list(added.counts.values())  # columns are only ever added, so each keeps its place
+            running[place + 1] = _packed(list(starmap(add, zip_longest(running[place + 1], packed, fillvalue=0))))
+        if too_many and span and (dropped := bisect_left(times, times[-1] - span)):
+            self._since, times, running = times[dropped], times[dropped:], running[dropped:]
+        self.columns, self.times, self.totals = list(added.counts), times, running
+
+
+def _packed(counts: list[float]) -> Counts:
+    """Four bytes a count, unless sampling weights have made some fractional."""
+    try:
+        return array("I", counts)
+    except (TypeError, OverflowError):
+        return array("d", counts)
