@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from classifier.decode.otlp.ids import SPAN_ID_BYTES
+from classifier.decode.fields import SPAN_ID_BYTES
 from classifier.decode.otlp.skim import forget_parsed, span_columns
 from classifier.model.spans import Fragment
 

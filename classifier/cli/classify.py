@@ -8,8 +8,7 @@ from contextlib import nullcontext
 
 from classifier.cli.options import FeedbackOutputOption, FilesArgument, Shared, shared_options
 from classifier.cli.reading import Reading, by_reason
-from classifier.files.output import check_feedback_output, line_writer
-from classifier.files.stdout import write
+from classifier.files.output import check_feedback_output, line_writer, write
 from classifier.model.errors import Rejected
 from classifier.model.feedback import encode_feedback
 from classifier.model.prose import plural

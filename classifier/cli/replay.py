@@ -13,8 +13,7 @@ from classifier.cli.options import FeedbackOutputOption, Shared, shared_options
 from classifier.cli.reading import Reading, by_reason, progress
 from classifier.commands.replay import destinations
 from classifier.commands.replay.traces import Replay, Totals, with_lead_in
-from classifier.files.output import check_feedback_output
-from classifier.files.stdout import write
+from classifier.files.output import check_feedback_output, write
 from classifier.kafka.scan import open_scan
 from classifier.model.errors import UsageError
 from classifier.model.prose import plural

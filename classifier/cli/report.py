@@ -16,7 +16,7 @@ from classifier.cli.reporting import (
     PerOption,
     write_document,
 )
-from classifier.files.stdout import write
+from classifier.files.output import write
 from classifier.model.errors import UsageError
 from classifier.tally.selection import Selection
 

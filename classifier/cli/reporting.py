@@ -15,7 +15,7 @@ from classifier.analysis.sources.store import RunStore
 from classifier.cli.options import Shared
 from classifier.cli.reading import Reading
 from classifier.config.settings import Settings
-from classifier.files.stdout import write
+from classifier.files.output import write
 from classifier.model.errors import UsageError, did_you_mean
 from classifier.model.prose import plural
 from classifier.pipeline import Pipeline

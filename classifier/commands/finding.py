@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from classifier.decode.otlp.ids import TRACE_ID_BYTES, id_from_text
+from classifier.decode.fields import TRACE_ID_BYTES, id_from_text
 from classifier.model.attributes import TASK_ID, read_attribute
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.prose import plural

@@ -2,17 +2,43 @@
 
 import json
 import re
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
+from itertools import count
 from typing import Any
 
 import msgspec
+from msgspec import Raw
 
-from classifier.decode.jsonbounds import heavy_parts, is_heavy
+from classifier.decode.blobs import without_blobs
 from classifier.decode.rejections import MAX_JSON_DEPTH, json_too_deep
 from classifier.model.errors import Rejected
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MAX_DIGITS = 4000
+MAX_WEIGHT = 48 * 1024 * 1024
+"""The most memory, by `weight`, that one parsed object takes."""
+_BATCH_WEIGHT = MAX_WEIGHT // 8
+_VALUE_WEIGHT = 100
+_LEAST_ROOM = 2048
+_MAX_MEMBERS = 100_000
+_MAX_DEPTH = 16
+_STEP = 64
+
+_VALUE = rb'(?>[^",\[{]++|"(?>[^"\\]++|\\.)*+")*+[,\[{]'
+_ONE_VALUE, _MANY_VALUES = re.compile(_VALUE), re.compile(b"(?>%s){%d}+" % (_VALUE, _STEP))
+_EMOJI = re.compile(rb"\xf0"), re.compile(rb"\\u[dD][89abAB]")
+_NOT_A_NUMBER = re.compile(rb"(?<=[:,\[ ])(?:NaN|-?Infinity)(?=\s*+[,\]}])")
+_INDEPENDENT = re.compile(
+    r"(?:resource|scope|instrumentationLibrary)_?(?:spans|logs)|log_?records|batches|spans|simulations|data|traces",
+    re.IGNORECASE,
+)
+_ENVELOPES = ("trace", "result")
+_DROPPED = {"attributes": "droppedAttributesCount", "events": "droppedEventsCount", "links": "droppedLinksCount"}
+_OTLP_VALUES = ("arrayValue", "kvlistValue", "array_value", "kvlist_value")
+_STEPS = ("messages", "tool_calls")
+
+Parse = Callable[[bytes], Any]
 
 
 class InvalidJson(Rejected):
@@ -73,3 +99,160 @@ def _without_surrogates(value: Any, depth: int) -> Any:
     if isinstance(value, list):
         return [_without_surrogates(item, depth + 1) for item in value]
     return {_without_surrogates(key, depth): _without_surrogates(item, depth + 1) for key, item in value.items()}
+
+
+def is_heavy(text: bytes) -> bool:
+    return len(text) > MAX_WEIGHT // (4 + _VALUE_WEIGHT) and weight(text) > MAX_WEIGHT
+
+
+def weight(text: bytes | Raw) -> int:
+    """About the memory that it takes once parsed. Counting stops when that is plainly too much."""
+    view, position, values = memoryview(text), 0, 1
+    for pattern, step in ((_MANY_VALUES, _STEP), (_ONE_VALUE, 1)):
+        while values * _VALUE_WEIGHT <= MAX_WEIGHT and (match := pattern.match(view, position)):
+            position, values = match.end(), values + step
+    # One emoji makes Python spend four bytes on each character of its string.
+    return values * _VALUE_WEIGHT + len(view) * (4 if any(emoji.search(view) for emoji in _EMOJI) else 2)
+
+
+def heavy_parts(text: bytes, parse: Parse, *, split: bool) -> Iterator[Any]:
+    """One value, or with `split` perhaps several. Raises Rejected, before giving any, if the text is not JSON."""
+    text = without_blobs(text)
+    try:
+        try:
+            whole = msgspec.json.decode(text, type=Raw)
+        except msgspec.DecodeError:
+            whole = msgspec.json.decode(_NOT_A_NUMBER.sub(b"null", text), type=Raw)
+    except (msgspec.DecodeError, RecursionError) as error:
+        problem = "the JSON is nested too deeply" if isinstance(error, RecursionError) else str(error)
+        raise Rejected("invalid_json", problem.replace("Input data was truncated", "the JSON is cut short")) from None
+    return _split(whole, parse, 0) if split else iter([_Pruner(parse).document(whole)])
+
+
+def _split(raw: Raw, parse: Parse, depth: int) -> Iterator[Any]:
+    members = _members(raw)
+    if type(members) is dict and members and depth < _MAX_DEPTH:
+        key = max(members, key=lambda name: len(members[name]))
+        items = (
+            _members(members[key]) if (splits := _INDEPENDENT.fullmatch(key) and "messages" not in members) else None
+        )
+        if splits and items is None:
+            raise Rejected("too_many_spans", f"`{key}` must be a list of at most {_MAX_MEMBERS:,} objects. Split it.")
+        if type(items) is list or (key in _ENVELOPES and not depth and "messages" not in members):
+            bulk = members.pop(key)
+            rest = _Pruner(parse).object(members, MAX_WEIGHT // (2 + 2 * depth), 0)
+            for part in _batches(items, parse, depth) if type(items) is list else _split(bulk, parse, depth + 1):
+                yield {**rest, key: part}
+            return
+    yield _Pruner(parse).document(raw)
+
+
+def _batches(items: list[Raw], parse: Parse, depth: int) -> Iterator[list[Any]]:
+    batch: list[Any] = []
+    room = _BATCH_WEIGHT
+    for item in items:
+        if (cost := weight(item)) > room and batch:
+            yield batch
+            batch, room = [], _BATCH_WEIGHT
+        if cost > room:
+            yield from ([part] for part in _split(item, parse, depth + 1))
+        else:
+            batch.append(parse(bytes(item)))
+            room -= cost
+    if batch or not items:
+        yield batch
+
+
+class _Pruner:
+    def __init__(self, parse: Parse) -> None:
+        self._parse = parse
+        self._lost_steps = False
+        self._spent = 0
+
+    def document(self, raw: Raw) -> Any:
+        document = self._value(raw, weight(raw), MAX_WEIGHT, 0)
+        if type(document) is not dict:
+            raise Rejected("too_large", "the JSON has too many values to read. Split it.")
+        return document | {"complete": False} if self._lost_steps else document
+
+    def object(self, members: dict[str, Raw], room: int, depth: int) -> dict[str, Any]:
+        values = self._share_out(list(members.values()), room, depth, list(members))
+        pruned = dict(zip(members, values, strict=True))
+        for key, raw in members.items():
+            if type(cut := pruned[key]) is not _Cut:
+                continue
+            self._lost_steps |= key in _STEPS
+            if key in _DROPPED or key in _STEPS:
+                pruned[key] = cut.leading if _opens(raw, b"[") else {}
+                pruned |= {_DROPPED[key]: 1} if key in _DROPPED else {}
+            else:
+                pruned[key] = None if key == "tools" else _mark(raw)
+        return pruned
+
+    def _value(self, raw: Raw, cost: int, room: int, depth: int, key: str = "") -> Any:
+        if cost <= room:
+            self._spent += cost
+            return self._parse(bytes(raw))
+        members = _members(raw) if depth < _MAX_DEPTH else None
+        if members is None or (type(members) is dict and not members.keys().isdisjoint(_OTLP_VALUES)):
+            return _Cut([])
+        if isinstance(members, dict):
+            return self.object(members, room, depth + 1) if _VALUE_WEIGHT * len(members) < room else _Cut([])
+        items, used = list(members), 0
+        for index, item in enumerate(items):
+            if (used := used + min(weight(item), _LEAST_ROOM)) > room:
+                del items[index if key in _DROPPED or key in _STEPS else 0 :]
+                break
+        values = self._share_out(items, room, depth + 1, [""] * len(items))
+        kept = [value for value in values if type(value) is not _Cut]
+        return kept if len(kept) == len(members) else _Cut(kept)
+
+    def _share_out(self, members: list[Raw], room: int, depth: int, keys: list[str]) -> list[Any]:
+        """The lightest first, each leaving a little room for every one that is still to come."""
+        costs, values = list(map(weight, members)), list[Any]([None] * len(members))
+        end, reserved = self._spent + room, sum(min(cost, _LEAST_ROOM) for cost in costs)
+        for index in sorted(range(len(members)), key=costs.__getitem__):
+            reserved -= min(costs[index], _LEAST_ROOM)
+            own = max(end - self._spent - reserved, _LEAST_ROOM if self._spent < 2 * MAX_WEIGHT else 0)
+            values[index] = self._value(members[index], costs[index], own, depth, keys[index])
+        return values
+
+
+class _Cut(msgspec.Struct):
+    """A value that does not fit."""
+
+    leading: list[Any]
+    """Of a list, the items that do."""
+
+
+def _mark(raw: Raw) -> str:
+    """The checksum keeps apart two transcripts that differ only here, since a transcript's id is its hash."""
+    return f"...[truncated by a limit {zlib.crc32(raw):08x}]"
+
+
+def _opens(raw: Raw, bracket: bytes) -> bool:
+    return memoryview(raw)[:1] == bracket
+
+
+def _members(raw: Raw) -> dict[str, Raw] | list[Raw] | None:
+    """Of an object or a list of objects, still unparsed. None for anything else, and where there are too many."""
+    seen = count()
+
+    def note(*_: object) -> None:
+        if next(seen) >= _MAX_MEMBERS:
+            raise ValueError
+
+    # A first pass counts the members, by having msgspec call back for each.
+    may_be_many = len(raw) > 2 * _MAX_MEMBERS
+    try:
+        if _opens(raw, b"{"):
+            if may_be_many:
+                key: Any = type("Key", (), {"__init__": note})
+                msgspec.json.decode(raw, type=dict[key, Raw], dec_hook=lambda kind, _: kind())
+            return msgspec.json.decode(raw, type=dict[str, Raw])
+        if may_be_many:
+            item: Any = msgspec.defstruct("Item", [], namespace={"__post_init__": note})
+            msgspec.json.decode(raw, type=list[item])
+        return msgspec.json.decode(raw, type=list[Raw])
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None

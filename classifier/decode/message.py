@@ -16,10 +16,9 @@ from classifier.decode.compression import (
     starts_as_json,
     within_limit,
 )
-from classifier.decode.formats.detection import Decoded, decode_document
-from classifier.decode.joining import Joined
+from classifier.decode.formats import Decoded, decode_document
 from classifier.decode.jsonstream import read_json_objects
-from classifier.decode.otlp.protobuf import decode_protobuf
+from classifier.decode.otlp.protobuf import Joined, decode_protobuf
 from classifier.decode.rejections import PartlyRejected, too_large
 from classifier.model.errors import Rejected
 from classifier.model.spans import Fragment

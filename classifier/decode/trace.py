@@ -7,11 +7,10 @@ from operator import attrgetter, itemgetter
 import msgspec
 
 from classifier.config.settings.limits import LimitSettings
-from classifier.decode.jsonbounds import weight
-from classifier.decode.jsontext import parse_json
+from classifier.decode.jsontext import parse_json, weight
 from classifier.decode.reading import SHORT_TRACE_BYTES, SHORT_TRACE_SPANS, SpanLogs, TraceReader, read_short
 from classifier.decode.rejections import too_many_spans
-from classifier.decode.shared import EventContent, SharedEvents
+from classifier.decode.repeats import EventContent, SharedEvents
 from classifier.model.errors import Rejected
 from classifier.model.feedback import EVALUATION_EVENT, EVALUATION_NAME
 from classifier.model.spans import Event, Fragment, Span, Trace

@@ -1,8 +1,9 @@
-"""Files that commands write records to."""
+"""Where commands write: standard output, and the files that their flags name."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from classifier.model.errors import UsageError
@@ -40,3 +41,17 @@ def line_writer(path: Path, flag: str) -> Iterator[Callable[[bytes], None]]:
     finally:
         with reported():
             file.close()
+
+
+def write(data: str | bytes) -> None:
+    """Text goes as UTF-8, whatever the locale."""
+    try:
+        sys.stdout.buffer.write(data.encode() if isinstance(data, str) else data)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        # Otherwise Python tries the same write again as it exits.
+        with suppress(OSError):
+            sys.stdout.close()
+        raise UsageError(f"cannot write the output: {error.strerror}. Send it elsewhere.") from None

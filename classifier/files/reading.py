@@ -8,16 +8,24 @@ from functools import partial
 from pathlib import Path, PurePath
 
 from classifier.config.settings.limits import LimitSettings
-from classifier.decode.compression import Chunks, as_utf8, is_length_prefixed, is_protobuf, is_text, starts_as_json
+from classifier.decode.compression import (
+    PREFIX_BYTES,
+    Chunks,
+    as_utf8,
+    is_length_prefixed,
+    is_protobuf,
+    is_text,
+    starts_as_json,
+)
 from classifier.decode.fields import WrongShape
+from classifier.decode.formats import Decoded, decode_document, decode_part, outcomes
 from classifier.decode.formats.atif import is_atif, read_atif
-from classifier.decode.formats.detection import Decoded, decode_document, decode_part, outcomes
 from classifier.decode.formats.downloads.langsmith import with_patches
 from classifier.decode.formats.refusals import refuse_file_by_name
 from classifier.decode.jsonstream import read_json_objects
 from classifier.decode.message import decode_message
+from classifier.decode.rejections import too_large
 from classifier.files.atif_runs import AtifRuns
-from classifier.files.framing import read_messages
 from classifier.files.sources import OnBytes, Source, find_sources, is_archive, not_readable, open_source
 from classifier.files.spool import Spool, no_room
 from classifier.model.errors import Rejected
@@ -27,6 +35,7 @@ OnRejected = Callable[[str, Rejected], None]
 """Is given the place (`file`, `file:line` or `file: byte N`) and the reason. Reading then goes on."""
 
 _ATIF_IN_MEMORY = 16 << 20
+_MAX_HEADER_BYTES = 11
 
 
 def read_traces(
@@ -129,3 +138,52 @@ def _read_stream(
                 yield where, outcome
     if empty:
         raise Rejected("empty", "there is nothing in it")
+
+
+def read_messages(chunks: Chunks, prefixed: bool, limits: LimitSettings) -> Iterator[tuple[int, bytes | Rejected]]:
+    """Without prefixes, each top-level field is an export by itself, so joined exports of any total size are read."""
+    buffer = bytearray()
+    offset = 0
+    damage: list[Rejected] = []
+
+    def have(size: int) -> bool:
+        try:
+            while len(buffer) < size and (chunk := next(chunks, None)) is not None:
+                buffer.extend(chunk)
+        except Rejected as error:
+            damage.append(error)
+        return len(buffer) >= size
+
+    while have(_MAX_HEADER_BYTES) or buffer:
+        start, end = (PREFIX_BYTES, PREFIX_BYTES + int.from_bytes(buffer[:4])) if prefixed else (0, _field(buffer))
+        if end <= start:
+            yield offset, Rejected("invalid_protobuf", "no message starts here, so the rest is not read")
+            return
+        if end - start > limits.max_message_bytes:
+            yield offset, too_large(limits, "the rest is not read: the message")
+            return
+        if not have(end):
+            damage.append(Rejected("invalid_protobuf", "the last message is cut short"))
+            break
+        yield offset, _take(buffer, start, end)
+        offset += end
+    if damage:
+        yield offset, damage[0]
+
+
+def _take(buffer: bytearray, start: int, end: int) -> bytes:
+    """Move a message out of the buffer, so that a large one is not held twice while it is decoded."""
+    message = bytes(memoryview(buffer)[start:end])
+    del buffer[:end]
+    return message
+
+
+def _field(buffer: bytearray) -> int:
+    """The size of the top-level field at the buffer's start, or 0 when there is none."""
+    size = 0
+    if buffer.startswith(b"\n"):
+        for index, byte in enumerate(buffer[1:_MAX_HEADER_BYTES]):
+            size |= (byte & 0x7F) << (7 * index)
+            if byte < 0x80:
+                return size + index + 2
+    return 0

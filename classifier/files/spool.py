@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 from classifier.config.settings.limits import LimitSettings
-from classifier.decode.flags import response_ids
+from classifier.decode.otlp.skim import response_ids
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.feedback import RESPONSE_TRACE_PREFIX, response_trace_id
 from classifier.model.prose import plural

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from classifier.config.settings.assembly import AssemblySettings
-from classifier.decode.otlp.ids import TRACE_ID_BYTES, id_from_text
+from classifier.decode.fields import TRACE_ID_BYTES, id_from_text
 from classifier.model.spans import Fragment
 
 _LONGEST_KEY = 64

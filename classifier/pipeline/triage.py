@@ -8,9 +8,8 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from classifier.assemble.triage import AGENT_LIKE, MAY_BE_A_RUN, WANTED
-from classifier.decode.flags import sets_flag
 from classifier.decode.otlp.pieces import PIECE_BYTES
-from classifier.decode.otlp.skim import names_in, services_in
+from classifier.decode.otlp.skim import names_in, services_in, sets_flag
 from classifier.decode.reading import read_short
 from classifier.dialects.spans.nodes import kind_of
 from classifier.dialects.spans.span_tree import descend, link, unlink

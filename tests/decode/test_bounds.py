@@ -5,7 +5,7 @@ import json
 import pytest
 
 from classifier.config.settings.limits import LimitSettings
-from classifier.decode import build_trace, decode_message, jsonbounds
+from classifier.decode import build_trace, decode_message, jsontext
 from classifier.decode.otlp.pieces import PIECE_BYTES
 from classifier.decode.otlp.skim import skim
 from classifier.model.errors import Rejected
@@ -72,15 +72,15 @@ def test_a_resource_that_every_trace_would_repeat_is_refused():
 
 @pytest.fixture
 def small_bound(monkeypatch):
-    monkeypatch.setattr(jsonbounds, "MAX_WEIGHT", 200_000)
-    monkeypatch.setattr(jsonbounds, "_BATCH_WEIGHT", 25_000)
+    monkeypatch.setattr(jsontext, "MAX_WEIGHT", 200_000)
+    monkeypatch.setattr(jsontext, "_BATCH_WEIGHT", 25_000)
 
 
 def test_a_heavy_export_is_read_in_parts_and_loses_nothing(request):
     value = heavy.KINDS["OTLP/JSON, many spans"](A, 100_000)
     whole = built(value)
     request.getfixturevalue("small_bound")
-    assert jsonbounds.is_heavy(value)
+    assert jsontext.is_heavy(value)
     assert built(value) == built(json.dumps({"trace": json.loads(value)}, indent=1).encode()) == whole
     with pytest.raises(Rejected, match="cut short"):
         decode_message(value[:-5], LIMITS)

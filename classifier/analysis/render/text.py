@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.style import Style
 
 from classifier.analysis.render.document import Line, Report, Table, Tone, printable
-from classifier.files.stdout import write
+from classifier.files.output import write
 
 _STYLES: dict[Tone | None, Style] = {
     None: Style(bold=True),

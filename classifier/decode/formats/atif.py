@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from classifier.decode.fields import WrongShape, section, sections, text, whole_number, without_nulls
-from classifier.decode.formats.conversion import function_call, trace_id_of
+from classifier.decode.formats.transcript import function_call, trace_id_of
 
 _ROLES = {"system": "system", "user": "user", "agent": "assistant"}
 _FINISHING_TOOLS = ("finish", "mark_task_complete", "task_complete", "submit")

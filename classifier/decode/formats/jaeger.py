@@ -4,9 +4,8 @@ from typing import Any
 
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
-from classifier.decode.fields import section, sections, text, whole_number
+from classifier.decode.fields import SPAN_ID_BYTES, TRACE_ID_BYTES, id_from_text, section, sections, text, whole_number
 from classifier.decode.jsontext import parse_json
-from classifier.decode.otlp.ids import SPAN_ID_BYTES, TRACE_ID_BYTES, id_from_text
 from classifier.decode.otlp.json_encoding import span_kind, status_code, write_scalar
 from classifier.model.attributes import EXPECTED_IDS, PRIOR_LABELS
 from classifier.model.errors import Rejected

@@ -11,7 +11,7 @@ from typing import Any
 import re2
 
 from classifier.decode.fields import WrongShape, section, sections, text, without_nulls
-from classifier.decode.formats.conversion import function_call, trace_id_of
+from classifier.decode.formats.transcript import function_call, trace_id_of
 from classifier.model.attributes import TASK_ID, UNATTENDED
 
 Message = dict[str, Any]

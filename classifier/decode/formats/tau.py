@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from classifier.decode.fields import section, sections, text, without_nulls
-from classifier.decode.formats.conversion import function_call, trace_id_of
+from classifier.decode.formats.transcript import function_call, trace_id_of
 from classifier.model.attributes import JUDGE_REQUIRED, TASK_ID
 
 _DOMAIN = re.compile(r"\b(airline|retail)\b", re.IGNORECASE)

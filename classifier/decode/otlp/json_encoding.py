@@ -8,8 +8,16 @@ from opentelemetry.proto.common.v1.common_pb2 import AnyValue
 from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
-from classifier.decode.fields import WrongShape, section, sections, text, whole_number
-from classifier.decode.otlp.ids import SPAN_ID_BYTES, TRACE_ID_BYTES, id_from_text
+from classifier.decode.fields import (
+    SPAN_ID_BYTES,
+    TRACE_ID_BYTES,
+    WrongShape,
+    id_from_text,
+    section,
+    sections,
+    text,
+    whole_number,
+)
 from classifier.decode.otlp.values import write_attributes, write_value
 from classifier.decode.rejections import MAX_VALUE_DEPTH, value_too_deep
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from io import BytesIO
 from operator import attrgetter
 from typing import Any
 
@@ -11,8 +12,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from classifier.config.settings.limits import LimitSettings
 from classifier.decode.blobs import may_hold_blob, without_blobs
-from classifier.decode.joining import Joined
-from classifier.decode.otlp.ids import SPAN_ID_BYTES, TRACE_ID_BYTES, id_from_bytes
+from classifier.decode.fields import SPAN_ID_BYTES, TRACE_ID_BYTES, id_from_bytes
 from classifier.decode.otlp.pieces import PIECE_BYTES, pieces
 from classifier.decode.otlp.values import read_attributes, read_value
 from classifier.decode.otlp.wire import RawLogs, RawTraces, SignalProbe
@@ -30,6 +30,7 @@ _SPAN_LISTS = ("resource_spans", "scope_spans", "spans")
 _LOG_LISTS = ("resource_logs", "scope_logs", "log_records")
 _TRACE_ID = attrgetter("trace_id")
 _METRIC_NAME = re.compile(rb"[A-Za-z][\w./:-]*")
+MAX_TRACES = 50_000
 
 
 def decode_protobuf(data: bytes, limits: LimitSettings) -> list[Fragment]:
@@ -241,3 +242,29 @@ def _rewrite_text(data: bytes, kind: type[Export], rewrite: Callable[[bytes], by
     raw = (RawTraces if kind is TracesData else RawLogs).FromString(data)
     visit(raw, kind.DESCRIPTOR)
     return kind.FromString(raw.SerializeToString())
+
+
+class Joined:
+    """One fragment for each trace and kind. Exports end to end are one export, so payloads are simply joined."""
+
+    def __init__(self, message_bytes: int, limits: LimitSettings) -> None:
+        self._room = limits.max_message_bytes + message_bytes // 8
+        self._joined: dict[object, tuple[Fragment, BytesIO]] = {}
+
+    def add(self, part: Fragment) -> None:
+        """The part is used up. Raises Rejected when the message has grown too much in being split by trace."""
+        key = len(self._joined) if part.kind == "transcript" else (part.trace_id, part.kind)
+        whole, payload = self._joined.setdefault(key, (part, BytesIO()))
+        self._room -= payload.write(part.payload)
+        if whole is not part:
+            whole.span_count += part.span_count
+            whole.has_root |= part.has_root
+            whole.service_name = (part.has_root and part.service_name) or whole.service_name or part.service_name
+        part.payload, part.parsed = b"", None
+        if self._room < 0 or len(self._joined) > MAX_TRACES:
+            raise too_many_traces()
+
+    def fragments(self) -> list[Fragment]:
+        for whole, payload in self._joined.values():
+            whole.payload = payload.getvalue()
+        return [whole for whole, _ in self._joined.values()]

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from classifier.dialects.content import calls
-from classifier.dialects.content.reasoning import without_reasoning
-from classifier.dialects.content.said import Request, Response, Said
+from classifier.dialects.content.said import Request, Response, Said, without_reasoning
 from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.tools import Tools
 from classifier.dialects.content.truncation import Truncation

@@ -1,5 +1,6 @@
-"""What the parser makes of a message, whatever its shape was."""
+"""A parsed message, its own words without inline reasoning, and whether a list of messages is a whole history."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Final
 
@@ -11,6 +12,39 @@ from classifier.model.run import NO_ATTRIBUTES, Role
 
 APPROVAL_REQUIRED: Final = "approval_required"
 """The finish reason of a reply that asks the user to allow a call."""
+MESSAGES_READ: Final = 4
+"""A summary takes the place of the oldest messages, so it is among the first."""
+SHORT_TEXT: Final = 300
+
+_EARLIER: Final = r"(?:earlier|previous|prior|older|past|preceding)"
+_TALK: Final = r"(?:conversation|chat|messages|turns|history|dialog(?:ue)?|context)"
+_SHORTENED: Final = re.compile(
+    rf"^\W{{0,4}}(?:here is |here's |this is )?(?:an? |the )?summary of (?:the |our )?(?:{_EARLIER} )?{_TALK}"
+    r"(?: history| so far| to date| earlier)?\W{0,3}(?:[:\n]|$)"
+    rf"|^\W{{0,4}}(?:{_EARLIER} )?{_TALK}[ _-](?:history[ _-])?summary\W{{0,3}}(?:[:>\]\n]|$)"
+    rf"|^\W{{0,4}}(?:\d+ )?(?:{_EARLIER} ){{0,1}}{_TALK}(?: history)? (?:were |was |ha(?:ve|s) been )?"
+    r"(?:trimmed|truncated|omitted|removed|compacted|summari[sz]ed)\b"
+    r"|^this (?:session|conversation) is (?:being )?continued from",
+    re.IGNORECASE | re.MULTILINE,
+)
+_GREETING: Final = re.compile(
+    r"\W*(?:hi|hello|hey|welcome|good (?:morning|afternoon|evening|day)"
+    r"|thank(?:s| you) for (?:call|contact|reach)ing)\b"
+    r".*\b(?:how (?:can|may) (?:i|we)|what can (?:i|we)|what brings you|ask me)\b",
+    re.IGNORECASE | re.DOTALL,
+)
+_TAGS: Final = "think|thinking|thought|reasoning|scratchpad|seed:think"
+_OPENS: Final = re.compile(
+    rf"^[ \t]*(?:<(?P<tag>{_TAGS})>|(?P<bracket>\[THINK\])|(?P<mark>◁think▷)|<\|begin_of_thought\|>"
+    r"|(?:<\|start\|>assistant)?<\|channel\|>analysis)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_CLOSES: Final = re.compile(
+    rf"</(?:{_TAGS})>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>"
+    r"|<\|end\|>(?:(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>)?",
+    re.IGNORECASE,
+)
+_TRAILING: Final = re.compile(rf"<({_TAGS})>", re.IGNORECASE)
 
 
 class Request(Struct):
@@ -91,3 +125,59 @@ class Said(Struct):
     @property
     def is_user_speaking(self) -> bool:
         return self.role == "user" and not self.responses
+
+
+def is_summarised(messages: Sequence[Said]) -> bool:
+    """A summary, a compaction or a note of their removal stands in for earlier messages."""
+    opening = messages[:MESSAGES_READ]
+    if any(said.compacted for said in opening):
+        return True
+    # A system prompt often has the summary after its own text.
+    texts = (said.text if said.role == "system" else said.text[:100] for said in opening if isinstance(said.text, str))
+    return any(_has_a_cue(text.lower()) and _SHORTENED.search(text) for text in texts)
+
+
+def _has_a_cue(text: str) -> bool:
+    """Spares a long system prompt the pattern."""
+    return any(cue in text for cue in ("summar", "trimmed", "truncated", "omitted", "removed", "compact", "continued"))
+
+
+def is_trimmed(messages: Sequence[Said]) -> bool:
+    """It opens in mid-conversation, or holds the result of a call that it does not show."""
+    spoken = [said for said in messages if said.role != "system"]
+    if not spoken:
+        return not messages
+    if not (spoken[0].is_user_speaking or _is_greeting(spoken[0])):
+        return True
+    asked = {request.id for said in messages for request in (*said.requests, *said.hosted)}
+    return any(response.id and response.id not in asked for said in messages for response in said.responses)
+
+
+def _is_greeting(said: Said) -> bool:
+    text = said.text
+    return not said.requests and isinstance(text, str) and len(text) < SHORT_TEXT and bool(_GREETING.match(text))
+
+
+def without_reasoning(text: str) -> str:
+    """The reply's own words. A block counts where it starts a line or ends the reply, and not inside a code fence."""
+    if "<" not in text and "THINK]" not in text and "◁" not in text:
+        return text
+    spoken: list[str] = []
+    done = fences = 0
+    opening, closing = _OPENS.search(text), _CLOSES.search(text)
+    if closing and closing[0] == "</think>" and not re.search("<think>|`", text[: closing.start()]):
+        done = closing.end()  # some chat templates write the opening tag themselves
+        opening = _OPENS.search(text, done)
+    while opening:
+        before = text[done : opening.start()]
+        fences += before.count("```")
+        closing = _CLOSES.search(text, opening.end())
+        if fences % 2 or (closing is None and (spoken or before.strip())):
+            break
+        spoken.append(before)
+        done = closing.end() if closing else len(text)
+        opening = _OPENS.search(text, done)
+    rest = text[done:]
+    if (last := _TRAILING.search(rest)) and rest.rstrip().endswith(f"</{last[1]}>") and "`" not in rest:
+        return "".join([*spoken, rest[: last.start()]]).strip()
+    return "".join([*spoken, rest]).strip() if done else text

@@ -125,6 +125,19 @@ _FAILED_CHECK: Final = re.compile(
     r"|\btest result: FAILED|\b(?:Failures|Errors|Failed): +[1-9]",
     re.MULTILINE,
 )
+_WORKED: Final = re.compile(
+    r"\bsuccess(?:ful(?:ly)?)?\b|^\W*(?:ok|okay|done|true|yes|none|null)\W*$"
+    r"|^(?:\S+ ){0,6}(?:verified|authenticated|confirmed|completed?|created|updated|changed|saved|sent|issued|refunded"
+    r"|booked|cancell?ed|deleted|added|scheduled|processed|submitted|transferred)\b",
+    re.IGNORECASE,
+)
+_DOUBT: Final = re.compile(
+    r"\b(?:not?|never|nothing|none of|cannot|already|only|must|be|being|needs?|if|unless|until|before|but|without"
+    r"|partial\w*|0|zero|expired?|locked)\b|n['\u2019]t\b"
+    r"|\b(?:request|operation|transaction|payment|call|task|job) (?:was |has been )?cancel",
+    re.IGNORECASE,
+)
+_IDENTIFIER: Final = re.compile(r"(?![45]\d\d$)[#$]?[\w.:/@-]*\d[\w.:/@-]*", re.ASCII)
 
 
 def is_declined(text: str) -> bool:
@@ -219,3 +232,10 @@ def _is_foreign(text: str) -> bool:
         is_sentence = len(_SMALL_WORD.findall(text)) >= (2 if text[:1].isupper() else 4)
         return is_sentence and not _ENGLISH.search(text) and not _SUCCESS.search(text) and not _REFUSAL.search(text)
     return _ACCENTED.search(text) is not None and not _ENGLISH.search(text)
+
+
+def may_be_an_error(result: object) -> bool:
+    """Whether a result with no mark could be an exception's message: any text but an id or a plain word of success."""
+    if type(result) is not str or not (text := result.strip()) or _IDENTIFIER.fullmatch(text):
+        return False
+    return len(text) > 300 or not _WORKED.search(text) or bool(_DOUBT.search(text))

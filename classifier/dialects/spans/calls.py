@@ -5,8 +5,7 @@ import re
 from msgspec import Struct, field
 
 from classifier.dialects.content.calls import mark_without_result, new_call, set_outcome, set_shown_result, unwrapped
-from classifier.dialects.content.errors import Error, is_program_fault
-from classifier.dialects.content.refusals import read_refusal
+from classifier.dialects.content.errors import Error, is_program_fault, read_refusal
 from classifier.dialects.content.said import Request, Response, Said
 from classifier.dialects.content.stops import is_handoff_tool
 from classifier.dialects.content.tools import Tools, read_tools

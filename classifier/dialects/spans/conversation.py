@@ -8,8 +8,7 @@ from typing import NamedTuple
 from classifier.dialects import conventions
 from classifier.dialects.builder import Event, History, in_sequence
 from classifier.dialects.content.exchange import Exchange
-from classifier.dialects.content.history import is_summarised, is_trimmed
-from classifier.dialects.content.said import Said
+from classifier.dialects.content.said import Said, is_summarised, is_trimmed
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.content.written_calls import written_result
 from classifier.dialects.conventions import listed

@@ -5,7 +5,7 @@ from classifier.dialects.content.answers import (
     gives_answer,
     or_empty,
 )
-from classifier.dialects.content.reasoning import without_reasoning
+from classifier.dialects.content.said import without_reasoning
 from classifier.dialects.content.written_calls import unexecuted_calls
 from classifier.dialects.spans.activity import Activity
 from classifier.dialects.spans.calls import Call

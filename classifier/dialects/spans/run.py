@@ -11,7 +11,7 @@ from classifier.dialects.content.calls import mark_if_cut_off
 from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.content.values import bounded_parsing
-from classifier.dialects.conventions.documents import hides_sources, read_documents
+from classifier.dialects.conventions.executions import hides_sources, read_documents
 from classifier.dialects.conventions.lookup import Conventions
 from classifier.dialects.spans import labels, sub_agents
 from classifier.dialects.spans.activity import Activity, offered_tools, read_activities

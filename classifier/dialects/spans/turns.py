@@ -11,8 +11,7 @@ from classifier.dialects import conventions
 from classifier.dialects.content.errors import Error, is_budget_error, is_provider_busy, is_timeout, read_interruption
 from classifier.dialects.content.exchange import read_usage
 from classifier.dialects.content.messages import as_reply
-from classifier.dialects.content.reasoning import without_reasoning
-from classifier.dialects.content.said import Said
+from classifier.dialects.content.said import Said, without_reasoning
 from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.conventions import events

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from classifier.decode.times import time_ns
+from classifier.decode.fields import time_ns
 from classifier.dialects.builder import Agent, Event, History, build_run
 from classifier.dialects.content.exchange import read_usage
 from classifier.dialects.content.values import read_label, read_value

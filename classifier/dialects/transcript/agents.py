@@ -11,10 +11,9 @@ from classifier.dialects.builder import Agent, Event, in_sequence
 from classifier.dialects.content.answers import End
 from classifier.dialects.content.calls import mark_if_cut_off
 from classifier.dialects.content.exchange import Exchange
-from classifier.dialects.content.history import is_summarised
 from classifier.dialects.content.messages import add_message, read_message, read_role
 from classifier.dialects.content.parts import item_role
-from classifier.dialects.content.said import Said
+from classifier.dialects.content.said import Said, is_summarised
 from classifier.dialects.content.tools import read_tools
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.content.values import read_label

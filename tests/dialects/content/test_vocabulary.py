@@ -6,8 +6,8 @@ import pytest
 
 from classifier.dialects.content.errors import as_code, is_budget_error, read_interruption, read_stop_cause
 from classifier.dialects.content.messages import read_messages
-from classifier.dialects.content.reasoning import without_reasoning
 from classifier.dialects.content.results import read_failure
+from classifier.dialects.content.said import without_reasoning
 from classifier.dialects.content.tools import read_tools
 from classifier.dialects.content.wrappers import unwrap_result
 from classifier.dialects.content.written_calls import unexecuted_calls

@@ -2,10 +2,19 @@
 
 from dataclasses import replace
 
-from classifier.decode.fields import whole_number
+from classifier.decode.fields import (
+    SPAN_ID_BYTES,
+    TRACE_ID_BYTES,
+    Row,
+    as_id,
+    as_text,
+    as_time,
+    object_at,
+    pick,
+    rows_at,
+    whole_number,
+)
 from classifier.decode.formats.downloads.layout import Found, FoundEvent, Layout, attributes_at
-from classifier.decode.formats.downloads.rows import Row, as_id, as_text, as_time, object_at, pick, rows_at
-from classifier.decode.otlp.ids import SPAN_ID_BYTES, TRACE_ID_BYTES
 from classifier.decode.otlp.protobuf import PARENT_IS_REMOTE
 
 _DEFAULT_ATTRIBUTE_LIMIT = 128

@@ -3,10 +3,19 @@
 import re
 from collections.abc import Iterator
 
-from classifier.decode.formats.downloads.layout import Found, FoundEvent, Layout, add_metadata
-from classifier.decode.formats.downloads.rows import Row, as_id, as_text, as_time, object_at, parsed, pick, rows_at
-from classifier.decode.formats.downloads.scores import evaluation
-from classifier.decode.otlp.ids import SPAN_ID_BYTES, TRACE_ID_BYTES
+from classifier.decode.fields import (
+    SPAN_ID_BYTES,
+    TRACE_ID_BYTES,
+    Row,
+    as_id,
+    as_text,
+    as_time,
+    object_at,
+    parsed,
+    pick,
+    rows_at,
+)
+from classifier.decode.formats.downloads.layout import Found, FoundEvent, Layout, add_metadata, evaluation
 
 _PREFIX = "langfuse.observation."
 _ORIGIN = ("attributes", "resourceAttributes", "scope")

@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from classifier.decode.formats.downloads.layout import Found, Layout, add_metadata
-from classifier.decode.formats.downloads.rows import Row, as_id, as_text, has, object_at, parsed, pick
-from classifier.decode.formats.downloads.scores import evaluation
-from classifier.decode.otlp.ids import SPAN_ID_BYTES, TRACE_ID_BYTES
+from classifier.decode.fields import SPAN_ID_BYTES, TRACE_ID_BYTES, Row, as_id, as_text, has, object_at, parsed, pick
+from classifier.decode.formats.downloads.layout import Found, Layout, add_metadata, evaluation
 from classifier.model.errors import Rejected
 
 _METADATA = "extra.metadata metadata custom_metadata"

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import msgspec
 
+from classifier.decode.fields import Row, object_at, parsed, pick, rows_at
 from classifier.decode.formats.downloads import flat
-from classifier.decode.formats.downloads.layout import Found, Layout, add_metadata
-from classifier.decode.formats.downloads.rows import Row, object_at, parsed, pick, rows_at
-from classifier.decode.formats.downloads.scores import evaluation
+from classifier.decode.formats.downloads.layout import Found, Layout, add_metadata, evaluation
 
 _JSON_STARTS = '{["-0123456789tfn'
 _INFO = "info trace_info"

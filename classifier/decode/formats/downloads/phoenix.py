@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from classifier.decode.fields import Row, as_text, pick, rows_at
 from classifier.decode.formats.downloads import flat
-from classifier.decode.formats.downloads.layout import Found
-from classifier.decode.formats.downloads.rows import Row, as_text, pick, rows_at
-from classifier.decode.formats.downloads.scores import evaluation
+from classifier.decode.formats.downloads.layout import Found, evaluation
 
 _KIND = "openinference.span.kind"
 _COLUMN = "attributes."
