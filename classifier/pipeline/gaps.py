@@ -37,16 +37,15 @@ def shows_every_step(run: Run, trace: Trace, *, in_order: bool) -> bool:
     first_call, shortest = run.model_calls[0], min(span.end_ns - span.start_ns for span in models)
     if any(call.position < first_call.position for call in run.calls):
         return False
-    if not in_order:
-        parts = (
-            spans[part.span_id] for part in (*run.calls, *run.model_calls, *run.retrievals) if part.span_id in spans
-        )
-        starts, ends = zip(*sorted((span.start_ns, span.end_ns) for span in parts), strict=True)
-        pauses = (start - end for start, end in zip((*starts[1:], run.end_ns), accumulate(ends, max), strict=True))
-        if max(pauses) > max(shortest, _ORDINARY_PAUSE_NS):
-            return False
+    parts = (*run.calls, *run.model_calls, *run.retrievals)
+    steps = sorted((spans[part.span_id].start_ns, spans[part.span_id].end_ns) for part in parts if part.span_id in spans)
+    ends = accumulate((end for _, end in steps), max)
+    pauses = [max(0, start - end) for (start, _), end in zip([*steps[1:], (run.end_ns, 0)], ends, strict=True)]
+    if not in_order and max(pauses) > max(shortest, _ORDINARY_PAUSE_NS):
+        return False
     conversation = run.conversation
     if conversation.gap is None:
         # The first model call that is in sight was the answer to what the user had just said.
         return any(said.role == "user" and 0 < said.position < first_call.position for said in conversation.messages)
-    return min(span.start_ns for span in models) - run.start_ns <= shortest // 4
+    # No model call would fit before the first that is in sight.
+    return min(span.start_ns for span in models) - run.start_ns <= min(pauses) + shortest // 2
