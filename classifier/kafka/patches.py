@@ -191,6 +191,12 @@ def leader_of(consumer: Any, partition: Any) -> int | None:
     return None if leader is None or leader < 0 else int(leader)
 
 
+def leader_epoch(consumer: Any, partition: Any) -> int:
+    """It grows with each change of leader. -1 if the client does not know it."""
+    epoch = consumer._manager.cluster.leader_epoch_for_partition(partition)
+    return -1 if epoch is None else int(epoch)
+
+
 def ask_for_ends(consumer: Any, partitions: Iterable[Any], which: int) -> Future[dict[Any, int]]:
     """Ask once, without waiting. The answer lacks the partitions that the broker does not lead."""
     answer: Future[dict[Any, int]] = Future()

@@ -35,10 +35,18 @@ def shows_every_step(run: Run, trace: Trace, *, in_order: bool) -> bool:
     if len(set(own)) < len(own):
         return False  # A turn was restored from a later call's history.
     first_call, shortest = run.model_calls[0], min(span.end_ns - span.start_ns for span in models)
+    # Google ADK and the Vercel AI SDK end a model's span after its tools' spans, so those can be lost without it.
+    has_span = {call.span_id in spans and call.span_id not in own for call in run.calls}
+    if len(has_span) > 1 or (
+        run.calls and run.calls[0].turn != first_call.turn and first_call.requested_tools is not False
+    ):
+        return False
     if any(call.position < first_call.position for call in run.calls):
         return False
     parts = (*run.calls, *run.model_calls, *run.retrievals)
-    steps = sorted((spans[part.span_id].start_ns, spans[part.span_id].end_ns) for part in parts if part.span_id in spans)
+    steps = sorted(
+        (spans[part.span_id].start_ns, spans[part.span_id].end_ns) for part in parts if part.span_id in spans
+    )
     ends = accumulate((end for _, end in steps), max)
     pauses = [max(0, start - end) for (start, _), end in zip([*steps[1:], (run.end_ns, 0)], ends, strict=True)]
     if not in_order and max(pauses) > max(shortest, _ORDINARY_PAUSE_NS):
@@ -48,4 +56,4 @@ def shows_every_step(run: Run, trace: Trace, *, in_order: bool) -> bool:
         # The first model call that is in sight was the answer to what the user had just said.
         return any(said.role == "user" and 0 < said.position < first_call.position for said in conversation.messages)
     # No model call would fit before the first that is in sight.
-    return min(span.start_ns for span in models) - run.start_ns <= min(pauses) + shortest // 2
+    return min(span.start_ns for span in models) - run.start_ns <= min(pauses) + shortest // 4

@@ -63,7 +63,7 @@ class Assignment:
                 if number not in self.available:
                     self._resume(reader, number, ends[number], pieces.get(number))
                 commit_log = state.commit_logs[number]
-                commit_log.state_end = reader.state_end(number)
+                commit_log.state_end, commit_log.leader_epoch = reader.state_end(number), reader.leader_epoch(number)
                 commit_log.intake.logs[INPUT].note_end(ends[number], asked_at if moves_clock else None)
                 if state.repartitions:
                     end = pieces.get(number, range(0)).stop
@@ -194,6 +194,8 @@ class Assignment:
         short_cut = checkpoint.state_offset if checkpoint else 0
         if not (restore(short_cut) or (short_cut and restore(0))):
             self._notices.state_lost(self._settings, number)
+        if checkpoint and 0 <= checkpoint.leader_epoch < reader.leader_epoch(number):
+            self._postpone_after_outage(number, now - checkpoint.time)
 
     def _starts_at_end(self, reader: InputReader, number: int) -> bool:
         """Whether to skip what a partition holds. `latest` is for a new group, not for partitions added later."""

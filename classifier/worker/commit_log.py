@@ -132,6 +132,7 @@ class CommitLog:
         self.pending = Batch(number)
         self.attempt: Batch | None = None
         self.committed: Committed | None = None
+        self.leader_epoch = -1
         self.state_end = 0
         """Where the state partition was last seen to end. New entries lie at or after it."""
         self._state_offset = 0
@@ -290,6 +291,7 @@ class CommitLog:
             forwarding_from=intake.forwarding_from,
             first_piece=piece_offset,
             watermark=intake.watermark,
+            leader_epoch=self.leader_epoch,
         )
         batch.piece_offset = piece_offset if offsets_at(partition.handled)[PIECES] else None
         batch.commit = Committed(offset, encode_checkpoint(checkpoint))

@@ -58,6 +58,8 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):
     """The committed offset of the repartition topic."""
     watermark: float = 0
     """Input up to this time has been forwarded."""
+    leader_epoch: int = -1
+    """Of the input partition. By another, the next owner learns of an outage that it did not see."""
 
 
 class StateEntry(msgspec.Struct, frozen=True, kw_only=True):

@@ -16,6 +16,7 @@ from classifier.kafka.offsets import EndOffsets
 from classifier.kafka.patches import (
     EARLIEST,
     forget_offset_requests,
+    leader_epoch,
     leader_of,
     load_metadata,
     refresh_metadata,
@@ -240,6 +241,9 @@ class InputReader:
             number: found[source] for number, (source, state) in pairs.items() if source in found and state in found
         }
 
+    def leader_epoch(self, partition: int) -> int:
+        return leader_epoch(self._probe, self._input(partition))
+
     def state_end(self, partition: int) -> int:
         """Where the state partition ended when `ends` last gave this partition."""
         return self._state_ends[partition]
@@ -278,7 +282,7 @@ class InputReader:
         except kafka_errors.KafkaTimeoutError:
             raise kafka_errors.KafkaTimeoutError(
                 f"no committed offset was given for partition {place.partition}: the group's coordinator is away, or "
-                "an open transaction holds it. If this lasts, see 'A hanging transaction' in docs/delivery.md."
+                "an open transaction holds the offset. If this lasts, see 'A hanging transaction' in docs/delivery.md."
             ) from None
         return Committed(found.offset, found.metadata or "") if found else None
 

@@ -18,6 +18,7 @@ from classifier.model.spans import Fragment
 from classifier.pipeline import Pipeline
 from classifier.pipeline.keys import is_keyed
 from classifier.pipeline.stream import Stream, TraceResult
+from classifier.pipeline.triage import may_hold_feedback
 from classifier.worker.clock import TOLERANCE_SECONDS
 from classifier.worker.commit_log import Batch, CommitLog, Committed, Piece, StateMessage
 from classifier.worker.formats import piece_time
@@ -41,7 +42,12 @@ class WorkerState:
         self._pending_bytes = 0
 
     def set_topics(self, topics: Topics) -> None:
-        self.topics, count = topics, topics.input_partitions
+        """Added partitions move keys, so traces that were open where the Collector put them are sent after theirs."""
+        before, self.topics, count = self.topics.input_partitions, topics, topics.input_partitions
+        if count > before and not topics.repartition_problem:
+            places = [(number, key) for number, each in self.commit_logs.items() for key in each.partition.open]
+            if places and all(partition_for(trace_key(key), before) == number for number, key in places):
+                self.begin_repartitioning()
         self.stream.matcher.spread(count, lambda trace_id: partition_for(trace_key(trace_id), count))
 
     @property
@@ -235,10 +241,16 @@ class WorkerState:
         return self.topics.input_partitions == 1 or is_keyed(key, fragments, self._assembly)
 
     def _is_split(self, commit_log: CommitLog, fragments: Sequence[Fragment]) -> bool:
-        """Whether a keyed trace is open on another partition: producers hash differently, or partitions were added."""
-        if not fragments or (trace_id := fragments[0].trace_id) in commit_log.partition.open:
+        """Whether a keyed trace has spans on another partition: producers hash differently, or partitions were added.
+
+        Feedback does not count, since it finds its run from any partition.
+        """
+        if not fragments or (first := fragments[0]).trace_id in commit_log.partition.open:
             return False
-        return any(trace_id in each.partition.open for each in self.commit_logs.values())
+        for each in self.commit_logs.values():
+            if (trace := each.partition.open.get(first.trace_id)) and any(one.kind == "spans" for one in trace.stored):
+                return first.kind == "spans" and not may_hold_feedback(first)
+        return False
 
     def _home(self, trace_id: str) -> int:
         return partition_for(trace_key(trace_id), self.topics.homes)

@@ -54,7 +54,9 @@ def run(runs, seed, directory, say=print):
         with ThreadPoolExecutor(1) as feeder:
             for step, messages in enumerate(traffic.slices(seed, runs, len(faults))):
                 say(f"{step + 1}/{len(faults)} {faults[step]}")
-                feeding = feeder.submit(_feed, site, messages, placed)
+                # The group begins to repartition with keyed traces open.
+                sent = list(traffic.unkey(messages, random.Random(seed + step))) if step else messages
+                feeding = feeder.submit(_feed, site, sent, placed)
                 time.sleep(chance.random() * SLICE_SECONDS / 2)
                 getattr(fleet, faults[step])()
                 feeding.result()
@@ -80,6 +82,7 @@ def run(runs, seed, directory, say=print):
         done = {
             "runs": len(expected),
             "messages": sum(site.ends().values()),
+            "pieces forwarded": sum(1 for _ in site.read(site.repartition)),
             "web traces": runs * traffic.WEB_TRACES_A_RUN,
             "long runs": sum(b'"coder"' in each.value for each in records),
             "rubrics used": len({json.loads(each.value)["rubric"]["name"] for each in records}),
@@ -94,7 +97,7 @@ def run(runs, seed, directory, say=print):
 
 
 def _feed(site, messages, placed):
-    """A trace stays on the partition where it began. Moved by an added partition, it would rightly be split.
+    """A key stays on the partition where it began. Moved by an added partition, a long run would be split.
 
     Late feedback goes where its key hashes to now, which is not always where its run went.
     """
@@ -102,8 +105,8 @@ def _feed(site, messages, placed):
     for index, (key, value) in enumerate(messages):
         if index % 20 == 0:
             time.sleep(max(0, began + SLICE_SECONDS * index / len(messages) - time.monotonic()))
-        partition = partition_for(key.encode(), site.partitions)
-        if traffic.LATE.encode() not in value:
+        partition = partition_for(key.encode(), site.partitions) if key else index % site.partitions
+        if key and traffic.LATE.encode() not in value:
             partition = placed.setdefault(key, partition)
         futures.append(site.send(key, value, partition=partition))
     for future in futures:
@@ -112,10 +115,16 @@ def _feed(site, messages, placed):
 
 def _keep(site, directory):
     """The broker's data goes with it, so note where and when each message was written."""
-    for topic in (site.input, site.output, site.dead, site.feedback, site.state):
+    for topic in (site.input, site.output, site.dead, site.feedback, site.state, site.repartition):
         with (directory / f"{topic}.txt").open("w") as listing:
             for message in site.read(topic):
-                print(message.key.decode(), message.partition, message.offset, message.timestamp, file=listing)
+                print(
+                    message.key and message.key.decode(),
+                    message.partition,
+                    message.offset,
+                    message.timestamp,
+                    file=listing,
+                )
 
 
 def _feedback_waits(site):
@@ -129,4 +138,8 @@ def _feedback_waits(site):
 
 
 def _all_committed(site):
-    return {number: committed.offset for number, committed in site.committed().items()} == site.ends()
+    def is_read(topic):
+        committed = site.committed(topic)
+        return all(not end or (n in committed and committed[n].offset == end) for n, end in site.ends(topic).items())
+
+    return is_read(site.input) and is_read(site.repartition)

@@ -24,6 +24,7 @@ def test_short_chaos(tmp_path):
     except NoBroker as error:
         unavailable(str(error))
     assert problems == dict.fromkeys(problems, 0)
+    assert done["pieces forwarded"] > 10_000
     assert done["garbage messages"] > 50
     assert done["feedback records"] > 500 > done["feedback with no run"] > 10
     assert (done["long runs"], done["rubrics used"]) == (3, 2)

@@ -19,12 +19,14 @@ JUDGE = "judge"
 """The service that sends late feedback. Its idle wait is short."""
 LATE = "late-review"
 """The evaluator of all feedback that is sent apart from its run."""
+HOST = "host/"
+"""Before a trace id, it makes a key that is not one."""
 RUNS_A_LONG_RUN = 1000
 LONG_RUN_STEPS = 200
 
 
 def slices(seed, runs, count):
-    """Lists of (key, value) in the order of sending."""
+    """Lists of (key, value) in the order of sending. All are keyed by their trace id; see `unkey`."""
     chance = random.Random(seed)
     ahead = defaultdict(list)
     for current in range(count):
@@ -39,6 +41,25 @@ def slices(seed, runs, count):
             if chance.random() < 1 / 250:
                 messages.append((f"{GARBAGE_KEY}{chance.getrandbits(64)}", _garbage(chance)))
         yield messages
+
+
+def unkey(messages, chance):
+    """A third of the traces lose their key on every message, and a third on some.
+
+    Most of those messages are joined into unkeyed batches. Transcripts, feedback and large ones get another key.
+    """
+    batch = b""
+    for key, value in messages:
+        share = 0 if key.startswith(GARBAGE_KEY) else (0, 0.5, 1)[int(key, 16) % 3]
+        if chance.random() >= share:
+            yield key, value
+        elif value.startswith(b"{") or LATE.encode() in value or len(value) > 4096:
+            yield HOST + key, value
+        elif len(batch := batch + value) > 8000:
+            yield None, batch
+            batch = b""
+    if batch:
+        yield None, batch
 
 
 def _run(chance, number, time):

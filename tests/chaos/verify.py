@@ -6,7 +6,9 @@ import subprocess
 from collections import Counter, defaultdict
 from itertools import product
 
-from tests.chaos.traffic import GARBAGE_KEY, LATE
+from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
+
+from tests.chaos.traffic import GARBAGE_KEY, HOST, LATE
 from tests.support.command import COMMAND
 
 SMALL_BYTES = 4096
@@ -27,16 +29,18 @@ def expectations(input_messages, directory, rubrics):
     spans, transcripts, judged = (directory / name for name in ("spans.pb", "transcripts.jsonl", "judged.pb"))
     with spans.open("wb") as protobuf, transcripts.open("wb") as lines:
         for message in input_messages:
-            if message.key.startswith(GARBAGE_KEY.encode()):
+            key = (message.key or b"").decode().removeprefix(HOST)
+            if key.startswith(GARBAGE_KEY):
                 garbage[message.partition, message.offset] = message.value
             elif message.value.startswith(b"{"):
                 lines.write(message.value + b"\n")
             elif LATE.encode() in message.value:
-                late[message.key].append(message.value)
+                late[key].append(message.value)
             else:
                 protobuf.write(framed(message.value))
-                if len(message.value) < SMALL_BYTES:
-                    small[message.key].append(message.value)
+                for trace, value in [(key, message.value)] if key else unbatched(message.value):
+                    if len(value) < SMALL_BYTES:
+                        small[trace].append(value)
     judged.write_bytes(b"".join(framed(value) for key, values in late.items() for value in small[key] + values))
     expected, feedback = defaultdict(set), {}
     for (name, text), files in product(rubrics.items(), ([spans, transcripts], [judged])):
@@ -50,6 +54,12 @@ def expectations(input_messages, directory, rubrics):
             raise RuntimeError("classify rejected some of the input")
         feedback |= {each["id"]: each for each in map(json.loads, evaluations.read_text().splitlines())}
     return dict(expected), feedback, garbage
+
+
+def unbatched(value):
+    """The messages that were joined into a batch, each of one resource and one trace."""
+    for resource in TracesData.FromString(value).resource_spans:
+        yield resource.scope_spans[0].spans[0].trace_id.hex(), TracesData(resource_spans=[resource]).SerializeToString()
 
 
 def framed(value):

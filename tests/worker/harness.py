@@ -195,8 +195,9 @@ class Site:
             partitions = admin.describe_topics([topic])[0]["partitions"]
         return [each["leader_id"] for each in sorted(partitions, key=lambda each: each["partition_index"])]
 
-    def ends(self):
-        latest = {TopicPartition(self.input, number): OffsetSpec.LATEST for number in range(self.partitions)}
+    def ends(self, topic=None):
+        count = len(self.leaders(topic)) if topic else self.partitions
+        latest = {TopicPartition(topic or self.input, number): OffsetSpec.LATEST for number in range(count)}
         ends = answer(lambda: self.admin.list_partition_offsets(latest))
         return {partition.partition: end.offset for partition, end in ends.items()}
 

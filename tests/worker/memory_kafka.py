@@ -49,7 +49,7 @@ class MemoryKafka:
         self.other_commits = {}
         """Of the assigned partitions other than 0, which are empty."""
         self.ids = {"otlp_spans": "", "trace-classifier-state": ""}
-        self.state_read = 0
+        self.epoch = self.state_read = 0
         """How many state entries the last takeover read."""
 
     def send(self, *values):
@@ -124,6 +124,9 @@ class MemoryKafka:
 
     def ends(self, partitions):
         return {number: 0 if number else len(self.input) for number in partitions if number not in self.leaderless}
+
+    def leader_epoch(self, partition):
+        return self.epoch
 
     def state_end(self, partition):
         return 0 if partition else len(self.state_entries)

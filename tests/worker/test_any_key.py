@@ -84,6 +84,20 @@ def test_a_trace_that_is_partly_keyed_by_another_hash_is_joined_and_keyed_input_
     assert sorted(site.records(20), key=by_id) == expected(traces)
 
 
+def test_traces_that_are_open_when_partitions_are_added_stay_whole(site):
+    traces = runs(12)
+    worker = site.start()
+    for trace, spans in traces.items():
+        site.send(trace, message(*spans[:-1]))
+    worker.reaches("classifier_messages_total", 12)
+    site.add_partitions(4)
+    site.partitions = 4
+    with site.new_producer() as producer:
+        for trace, spans in traces.items():
+            site.send(trace, message(spans[-1]), producer=producer)
+    assert sorted(site.records(12), key=by_id) == expected(traces)
+
+
 def test_roots_wait_for_the_partitions_of_a_worker_that_has_died(wide_site):
     site, traces = wide_site, runs(12)
     first, second = site.start(), site.start()

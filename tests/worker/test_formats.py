@@ -42,7 +42,8 @@ def test_commit_metadata():
     added = {"topic_ids": ("a", "b"), "lost_before": None, "forwarding_from": 7, "first_piece": 2, "watermark": 5.5}
     checkpoint = replace(checkpoint, trace_classifier=2, handled=42 + 3 * 2**64, **added)
     stored = stored[:-1].replace(":1,", ":2,", 1).replace(":42,", ":55340232221128654890,")
-    stored += ',"topic_ids":["a","b"],"lost_before":null,"forwarding_from":7,"first_piece":2,"watermark":5.5}'
+    stored += ',"topic_ids":["a","b"],"lost_before":null,"forwarding_from":7,"first_piece":2,"watermark":5.5'
+    stored += ',"leader_epoch":-1}'
     assert (encode_checkpoint(checkpoint), decode_checkpoint(stored)) == (stored, checkpoint)
 
 

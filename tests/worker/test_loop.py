@@ -103,6 +103,15 @@ def test_spans_that_a_producer_held_back_through_an_outage_join_their_root(kafka
     assert kafka.records == classified(*CHILDREN, ROOT)
 
 
+def test_a_worker_that_starts_after_an_outage_learns_of_it_from_the_new_leader(kafka):
+    kafka.run_worker(3)
+    kafka.clock.sleep(100)
+    kafka.epoch += 1
+    kafka.send(ROOT)
+    kafka.run_worker(120, [(150, sending(kafka, *CHILDREN))])
+    assert kafka.records == classified(*CHILDREN, ROOT)
+
+
 def test_the_wait_after_an_outage_ends_and_later_runs_wait_as_usual(kafka):
     events = [(1, setting(kafka, "leaderless", {0})), (8, setting(kafka, "leaderless", set()))]
     kafka.run_worker(60, [*events, (30, sending(kafka, *CHILDREN, ROOT))])
