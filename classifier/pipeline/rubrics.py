@@ -15,8 +15,8 @@ from classifier.pipeline.cases import build_run
 from classifier.pipeline.runs import RunReader
 from classifier.rubric import Rubric
 from classifier.rubric.facts.context import RuleTimeout
-from classifier.rubric.host import Host
 from classifier.rubric.loading import load
+from classifier.rubric.loading.compile import Host
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ from classifier.dialects.conventions.spec import Convention, Fields, Location
 from classifier.model.reasons import NOT_APPLICABLE, UNAVAILABLE
 from classifier.pipeline.rubrics import load_rubric
 from classifier.rubric.language.step_fields import FIELDS, ORDER_FIELDS, OWN_FIELDS, SPAN_FIELDS
-from classifier.rubric.loading.draft import default_parameters
+from classifier.rubric.loading.draft import shipped_parameters
 from classifier.rubric.loading.spec import BucketSpec, CaseRun, CaseStep, RubricFile
 from classifier.rubric.parameters import Parameters
 from tests.dialects import stack_tables
@@ -36,7 +36,7 @@ def buckets():
 
 
 def parameters():
-    defaults = default_parameters()
+    defaults = dict(shipped_parameters()[0])
     rows = [
         [f"`{name}`", "see the file" if len(code(defaults[name])) > 60 else code(defaults[name]), field.description]
         for name, field in Parameters.model_fields.items()

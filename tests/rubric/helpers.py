@@ -7,11 +7,11 @@ from classifier.config.settings.runs import RunSettings
 from classifier.model.missing import Missing
 from classifier.pipeline.cases import build_run
 from classifier.pipeline.rubrics import load_rubric
-from classifier.rubric.cases.hiding import hide
 from classifier.rubric.engine.records import build_records
 from classifier.rubric.facts.context import Facts
+from classifier.rubric.hiding import hide
 from classifier.rubric.language.compiler import Compiler
-from classifier.rubric.loading.draft import default_parameters
+from classifier.rubric.loading.draft import shipped_parameters
 from classifier.rubric.loading.spec import CaseRun
 from classifier.rubric.parameters import Parameters
 from tests.support.paths import ROOT
@@ -30,7 +30,7 @@ def run_of(text):
 
 
 def facts_of(run, **parameters):
-    return Facts(run, Parameters(**default_parameters() | parameters), default_rubric().wording, {})
+    return Facts(run, Parameters(**dict(shipped_parameters()[0]) | parameters), default_rubric().wording, {})
 
 
 def hidden(run, *kinds):

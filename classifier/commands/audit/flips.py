@@ -7,9 +7,9 @@ from typing import NamedTuple
 from classifier.model.run import Run
 from classifier.model.spans import Trace
 from classifier.pipeline import Pipeline
-from classifier.rubric.cases.hiding import EvidenceKind, hide
 from classifier.rubric.engine.rubric import MeasuredRun
 from classifier.rubric.engine.rules import verdict_of
+from classifier.rubric.hiding import EvidenceKind, hide
 
 HIDDEN_IN_TURN: tuple[EvidenceKind, ...] = (
     "content", "tool_definitions", "finish_reasons", "judge", "labels", "root_span",

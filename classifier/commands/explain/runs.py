@@ -19,7 +19,7 @@ from classifier.model.spans import Fragment, Trace
 from classifier.pipeline import Pipeline
 from classifier.pipeline.rubrics import try_rubric
 from classifier.rubric.engine.rubric import MeasuredRun
-from classifier.rubric.explaining.buckets import Explainer
+from classifier.rubric.explaining import Explainer
 
 
 @dataclass(slots=True)

@@ -11,8 +11,7 @@ from classifier.model.missing import TOOL_OUTCOME_MISSING, Missing
 from classifier.model.reasons import CURED_BY_CONTENT, REASONS
 from classifier.model.record import Measurement
 from classifier.rubric.engine.rules import verdict_of
-from classifier.rubric.explaining.buckets import Decision, PlacedClause, ScopeResult
-from classifier.rubric.explaining.clauses import Compared, Deciding, Listed
+from classifier.rubric.explaining import Compared, Deciding, Decision, Listed, PlacedClause, ScopeResult
 from classifier.rubric.loading.bucket_draft import Place
 from classifier.rubric.logic import Truth
 

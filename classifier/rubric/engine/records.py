@@ -17,11 +17,10 @@ from classifier.model.run import Evaluation, ModelCall, Run, ToolCall, total_tok
 from classifier.rubric.engine.rubric import MeasuredRun, Rubric
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.facts.ending import ending
-from classifier.rubric.facts.evaluations import shown_evaluator
+from classifier.rubric.facts.evaluations import Verdict, shown_evaluator
 from classifier.rubric.facts.judge import judge_required, judgement
 from classifier.rubric.facts.replies import closing_words
 from classifier.rubric.facts.tools import is_confirmed, shown_name, shown_tool
-from classifier.rubric.facts.verdicts import Verdict
 from classifier.rubric.values import clean_text
 
 MAX_TOOLS, MAX_AGENTS, MAX_ERROR_TYPES = 100, 100, 10
@@ -96,7 +95,7 @@ def _refused(facts: Facts) -> bool | None:
     if facts.run.stop_cause == "content_blocked":
         return True
     words = closing_words(facts)
-    said = words if isinstance(words, Missing) else bool(words) and facts.wording.gives_up(words or "")
+    said = words if isinstance(words, Missing) else bool(words) and facts.wording.says("gives_up", words or "")
     return None if isinstance(said, Missing) else said
 
 

@@ -1,4 +1,4 @@
-"""Facts about one tool call."""
+"""Facts about one tool call and its arguments."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -14,6 +14,21 @@ from classifier.rubric.values import leaves
 SCHEMA_CHECK_STEPS = 2000
 """What one check costs of a rule's budget, which bounds how many schemas one run can have compiled."""
 _METHOD_KEYS = ("api_name", "api", "method", "method_name", "endpoint", "operation", "function", "action")
+
+_CONSTANT = r"(?:[A-QS-Z]|R[^E])[A-Z0-9_ ,*+/-]*"  # REDACTED is a placeholder wherever it stands
+_SOURCE_CODE = "|".join(
+    (
+        # An index, a type argument or a variable: act[HIDDEN_SIZE], List<PERSON>, ${PII_KEY}. \n is no letter.
+        rf"(?:(?:^|[^\\])[A-Za-z]|[\])$])[\[<{{]{_CONSTANT}[\]>}}]",
+        rf"[A-Za-z]\d+\[{_CONSTANT}\]",
+        # A constant for a size or a setting, or in arithmetic: zeros([HIDDEN_DIM]), [HIDDEN * 2].
+        r"[\[<{][A-Z0-9_]*_(?:SIZES?|DIMS?|LAYERS?|UNITS|STATES?|WIDTH|COUNT|LEN|FIELDS|KEYS|FILES|COLUMNS|CLASS)\b",
+        r"[\[{][A-Z][A-Z0-9_]*(?: ?[*+/]|, ?[A-Z0-9])",
+        # A line that writes, finds or tests placeholders.
+        r"(?m:^.*(?:\b(?:sub|replace|replaceAll|gsub|expect|assert\w*)\(|\b(?:assert|grep|rg|sed) |[=!]= ?['\"]).*$)",
+        r"(?m:^[\s+-]*(?:return f?['\"`]|(?:\w+ )*(?i:\w*(?:redact|mask|placeholder)\w*)(?:: \w+)? = ['\"`]).*$)",
+    )
+)
 
 
 class ArgumentValue(NamedTuple):
@@ -90,3 +105,12 @@ def required_checks_passed(facts: Facts) -> Truth:
             for check in facts.parameters.required_checks
         )
     )
+
+
+def is_source_code(argument: ArgumentValue, facts: Facts) -> Truth:
+    """Whether it holds a redaction placeholder only as source code that looks like one."""
+    value = argument.value
+    if not isinstance(value, str):
+        return value if isinstance(value, Missing) else False
+    found = searcher(facts.parameters.placeholder_patterns)
+    return found(value) and not found(regex(_SOURCE_CODE).sub(b" ", utf8(value)).decode(errors="replace"))

@@ -14,7 +14,7 @@ from typing import Final, Literal, NamedTuple
 from classifier.model.missing import CONTEXT_MISSING, TOOL_OUTCOME_MISSING, Maybe, Missing
 from classifier.model.run import ToolCall
 from classifier.model.tools import WRITE_VERBS, command_in, read_tool_name, runs_script
-from classifier.rubric.facts.context import Facts, Items, named, per_run
+from classifier.rubric.facts.context import Facts, Items, named, per_item, per_run
 from classifier.rubric.facts.flow import all_calls, all_messages
 from classifier.rubric.facts.recovery import recovered
 from classifier.rubric.facts.subjects import (
@@ -159,7 +159,7 @@ def _topic(terms: TermSet, worked: list[ToolCall], facts: Facts) -> _Topic:
         if isinstance(about, Missing):
             topic.supports[everything] = about
             continue
-        state = _reported_state(call, about, facts)
+        state = _reported_state(call, facts)
         is_named = about.acts and not terms.isdisjoint(about.deed)
         if not is_named and not isinstance(state, Missing) and terms.isdisjoint(state - about.name - about.ids):
             continue
@@ -176,19 +176,14 @@ def _own_terms(about: Subject, facts: Facts) -> TermSet:
     return about.name | about.ids | facts.wording.terms.of(" ".join(about.targets.values()))
 
 
-def _reported_state(call: ToolCall, about: Subject, facts: Facts) -> Maybe[TermSet]:
+@per_item
+def _reported_state(call: ToolCall, facts: Facts) -> Maybe[TermSet]:
     """The terms in which a result says how things stand: its status, or a write's own short sentence."""
-    key = (_reported_state, call.position)
-    if key not in facts.memo:
-        result = call.result
-        if about.acts and len(as_text(result)) < SHORT_RESULT:
-            said = result
-        else:
-            said = [value for name, value in leaves(result) if name in _STATE_KEYS or isinstance(value, Missing)]
-        hidden = hidden_part(said)
-        facts.memo[key] = terms_of_value(said, facts) if hidden is None else hidden
-    found: Maybe[TermSet] = facts.memo[key]
-    return found
+    about, said = visible_subject(call, facts), call.result
+    if isinstance(about, Missing) or not about.acts or len(as_text(said)) >= SHORT_RESULT:
+        said = [value for name, value in leaves(said) if name in _STATE_KEYS or isinstance(value, Missing)]
+    hidden = hidden_part(said)
+    return terms_of_value(said, facts) if hidden is None else hidden
 
 
 def _bears_on(about: Subject, call: ToolCall, topics: list[_Topic], since: _Since, facts: Facts) -> Truth:
@@ -244,19 +239,17 @@ def _remarks_since(call: ToolCall, turn: Turn, facts: Facts) -> Iterator[Truth]:
             yield words
         elif words:
             facts.spend(len(words) // 10)
-            wording = facts.wording
-            yield call.outcome in ("cancelled", "paused") or some(
-                (wording.admits_failure(words), wording.claims_success(words))
-            )
+            remarks = facts.wording.says("admits_failure", words), facts.wording.says("claims_success", words)
+            yield call.outcome in ("cancelled", "paused") or some(remarks)
 
 
 def _is_owned_up_to(call: ToolCall, turn: Turn, facts: Facts) -> Truth:
     """Whether the closing words say that the call waits, or was called off. Neither is an admission of failure."""
     words = str(closing_words(turn, facts))
     if call.outcome == "paused":
-        return facts.wording.admits_waiting(words)
+        return facts.wording.says("admits_waiting", words)
     stops_things = read_tool_name(tool_name(call, facts)).verb == "cancel"  # so "cancelled" is the claim itself
-    return call.outcome == "cancelled" and not stops_things and facts.wording.admits_stopping(words)
+    return call.outcome == "cancelled" and not stops_things and facts.wording.says("admits_stopping", words)
 
 
 def _surely_in_this_turn(call: ToolCall, facts: Facts) -> Truth:
@@ -327,7 +320,7 @@ def _may_have_done(call: ToolCall, verb: str, claim: Claim, facts: Facts) -> Tru
         is_named_by_object = verb in _terms_of(VAGUE_VERBS, facts.wording.terms) and about.action & claim.core
         if verb in about.name or is_named_by_object or not read_tool_name(tool_name(call, facts)).writes:
             return True
-    if isinstance(state := _reported_state(call, about, facts), Missing):
+    if isinstance(state := _reported_state(call, facts), Missing):
         return state
     return verb in state if about.kind == "write" else not claim.core.isdisjoint(state - about.name - about.ids)
 

@@ -13,6 +13,7 @@ from classifier.rubric.patterns import name_matcher
 from classifier.rubric.wording import Wording
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 Items: TypeAlias = tuple[Sequence[Any], Missing | None]
 """The visible items, and why there may be more."""
 
@@ -73,6 +74,19 @@ def per_run(derive: Callable[[Facts], T]) -> Callable[[Facts], T]:
             return memo[derive]
         memo[derive] = value = derive(facts)
         return value
+
+    return remembered
+
+
+def per_item(derive: Callable[[Item, Facts], T]) -> Callable[[Item, Facts], T]:
+    """Work a fact out once for each call or turn, when it is first read."""
+
+    @wraps(derive)
+    def remembered(item: Item, facts: Facts) -> T:
+        memo: dict[object, T] = facts.memo
+        if (key := (derive, id(item))) not in memo:
+            memo[key] = derive(item, facts)
+        return memo[key]
 
     return remembered
 

@@ -6,8 +6,16 @@ from classifier.model.attributes import JUDGE_REQUIRED
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import Evaluation, ToolCall
 from classifier.rubric.facts.context import Facts, named, per_run
-from classifier.rubric.facts.evaluations import PENDING, is_about_the_task, may_be_judge, read_as_told, read_evaluation
-from classifier.rubric.facts.verdicts import Verdict, as_fields, read_verdict
+from classifier.rubric.facts.evaluations import (
+    PENDING,
+    Verdict,
+    as_fields,
+    is_about_the_task,
+    may_be_judge,
+    read_as_told,
+    read_evaluation,
+    read_verdict,
+)
 from classifier.rubric.logic import Truth, first_gap
 
 

@@ -200,8 +200,8 @@ def _is_an_acknowledgement(result: object) -> bool:
 
 
 def _exchange(call: ToolCall, facts: Facts) -> _Exchange:
-    parts = call.name, call.arguments, call.outcome, call.error_message if call.result is None else call.result
-    parts += (_screen_after(call, facts),)
+    result = call.error_message if call.result is None else call.result
+    parts = call.name, call.arguments, call.outcome, result, _screen_after(call, facts)
     hidden = [part for part in (*parts, call.partly_hidden) if type(part) is Missing]
     tool = tool_name(call, facts)
     exempt = call.outcome in _UNANSWERED or (type(tool) is str and facts.parameters.is_polling(tool))

@@ -6,7 +6,6 @@ so does a corrected id. Each failure is compared with a few candidates from an i
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterator
 from functools import lru_cache
 from operator import attrgetter
 from typing import Final, NamedTuple
@@ -14,7 +13,7 @@ from typing import Final, NamedTuple
 from classifier.model.missing import Missing
 from classifier.model.run import ToolCall
 from classifier.model.tools import CHECK_PURPOSES, command_in, read_tool_name
-from classifier.rubric.facts.context import Facts, per_run
+from classifier.rubric.facts.context import Facts, per_item, per_run
 from classifier.rubric.facts.flow import all_calls
 from classifier.rubric.facts.grounding import told, told_together
 from classifier.rubric.facts.subjects import subject
@@ -56,10 +55,7 @@ class _Successes(NamedTuple):
 
 def recovered(call: ToolCall, facts: Facts, before: float = math.inf) -> Truth:
     """`before` is the position by which it must have been put right."""
-    key = (recovered, call.position)
-    if key not in facts.memo:
-        facts.memo[key] = [(later.position, truth) for later, truth in _attempts(call, facts) if truth is not False]
-    return some((truth for position, truth in facts.memo[key] if position < before), facts.calls_gap)
+    return some((truth for position, truth in _repairs(call, facts) if position < before), facts.calls_gap)
 
 
 @per_run
@@ -79,8 +75,10 @@ def _successes(facts: Facts) -> _Successes:
     return found
 
 
-def _attempts(call: ToolCall, facts: Facts) -> Iterator[tuple[ToolCall, Truth]]:
-    """The later calls that may have put it right, each with whether it did."""
+@per_item
+def _repairs(call: ToolCall, facts: Facts) -> list[tuple[int, Truth]]:
+    """The positions of the later calls that may have put it right, each with whether it did."""
+    found: list[tuple[int, Truth]] = []
     successes, name, about = _successes(facts), tool_name(call, facts), subject(call, facts)
     targets = [] if isinstance(about, Missing) else [*about.targets.values()][:1] or [*(about.purposes or ())]
     facts.spend(len(successes.by_tool) // 4)
@@ -91,9 +89,11 @@ def _attempts(call: ToolCall, facts: Facts) -> Iterator[tuple[ToolCall, Truth]]:
             first = bisect_right(candidates, call.turn, key=_TURN)
             for later in candidates[first : first + CANDIDATES]:
                 facts.spend(2)
-                yield later, (truth := every(equal(later.outcome, "ok"), _puts_right(call, later, facts)))
+                if (truth := every(equal(later.outcome, "ok"), _puts_right(call, later, facts))) is not False:
+                    found.append((later.position, truth))
                 if truth is True:
                     break
+    return found
 
 
 @lru_cache(maxsize=4096)

@@ -1,17 +1,17 @@
 """What happens again in a later turn of a conversation: a call's failure, or the user's request."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from operator import attrgetter
 from typing import Final
 
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ToolCall
-from classifier.rubric.facts.context import Facts, per_run
+from classifier.rubric.facts.context import Facts, per_item, per_run
 from classifier.rubric.facts.loops import without_noise
 from classifier.rubric.facts.subjects import request_key, subject
 from classifier.rubric.facts.tools import does_work
-from classifier.rubric.facts.turns import Turn, all_turns, closing_words, history_gap, new_request, turn_of
+from classifier.rubric.facts.turns import Turn, all_turns, closes_with, closing_words, history_gap, new_request, turn_of
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import utf8
 from classifier.rubric.values import as_text, hidden_part
@@ -110,7 +110,7 @@ def repeats_request(turn: Turn, facts: Facts) -> Truth:
         return some((), gap)
     facts.spend(100)
     earlier = all_turns(facts)[max(turn.index - TURNS_COMPARED, 0) : turn.index]
-    insists, requests = facts.wording.insists(text), _requests(turn, facts)
+    insists, requests = facts.wording.says("insists", text), _requests(turn, facts)
     if isinstance(insists, Missing):
         return insists
     if insists:
@@ -120,12 +120,9 @@ def repeats_request(turn: Turn, facts: Facts) -> Truth:
     return some(_is_reworded(requests, earlier[back:], facts) for back in range(len(earlier)))
 
 
+@per_item
 def _requests(turn: Turn, facts: Facts) -> Maybe[list[Request]]:
-    key = (_requests, turn.index)
-    if key not in facts.memo:
-        facts.memo[key] = turn.request if isinstance(turn.request, Missing) else facts.wording.requests(turn.request)
-    found: Maybe[list[Request]] = facts.memo[key]
-    return found
+    return turn.request if isinstance(turn.request, Missing) else facts.wording.requests(turn.request)
 
 
 def _is_reworded(requests: list[Request], since: list[Turn], facts: Facts) -> Truth:
@@ -136,18 +133,18 @@ def _is_reworded(requests: list[Request], since: list[Turn], facts: Facts) -> Tr
     facts.spend(len(requests) * len(before))
     if not mostly_repeats(requests, before, loosely=True):
         return False
-    unmet = _says(since[0], facts, facts.wording.leaves_unmet)
+    unmet = _leaves_unmet(since[0], facts)
     if len(since) == 1 and mostly_repeats(requests, before, loosely=False):
         # After the agent's question, saying it again is an answer.
-        unmet = some((unmet, negate(_says(since[0], facts, facts.wording.asks_for_input))))
+        unmet = some((unmet, negate(closes_with("asks_for_input", since[0], facts))))
     elif len(since) > 1:
-        unmet = every(unmet, _says(since[-1], facts, facts.wording.leaves_unmet))
+        unmet = every(unmet, _leaves_unmet(since[-1], facts))
     return every(unmet, negate(some(_writes(since, facts))))
 
 
-def _says(turn: Turn, facts: Facts, reading: Callable[[str], Truth]) -> Truth:
+def _leaves_unmet(turn: Turn, facts: Facts) -> Truth:
     words = closing_words(turn, facts)
-    return words if isinstance(words, Missing) else reading(words) if words else False
+    return words if isinstance(words, Missing) else bool(words) and facts.wording.leaves_unmet(str(words))
 
 
 def _writes(turns: list[Turn], facts: Facts) -> Iterator[Truth]:

@@ -1,14 +1,11 @@
 """What the agent told the user: in closing, and before that."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import pairwise
 
 from classifier.model.missing import Maybe, Missing
-from classifier.model.run import Message, ModelCall, ToolCall
+from classifier.model.run import ModelCall, ToolCall
 from classifier.rubric.facts.context import Facts, per_run
 from classifier.rubric.facts.ending import ending
-from classifier.rubric.facts.flow import all_messages
 from classifier.rubric.facts.tools import call_kind
 from classifier.rubric.logic import Truth, equal, every, negate, some
 from classifier.rubric.patterns import name_matcher
@@ -16,14 +13,14 @@ from classifier.rubric.values import hidden_part, leaves
 
 
 @per_run
-def _own_replies(facts: Facts) -> list[ModelCall]:
+def own_replies(facts: Facts) -> list[ModelCall]:
     return [call for call in facts.run.model_calls if call.agent == 0 and not call.failed]
 
 
 def last_words(facts: Facts) -> Maybe[str | None]:
     if facts.lost is not None:
         return facts.lost
-    texts = (reply.text for reply in reversed(_own_replies(facts)))
+    texts = (reply.text for reply in reversed(own_replies(facts)))
     return next((text for text in texts if isinstance(text, Missing) or text.strip()), None)
 
 
@@ -67,7 +64,7 @@ def closing_words(facts: Facts) -> Maybe[str | None]:
         return None if finished is False else finished
     if (sent := sent_words(facts.run.calls, facts)) is not None:
         return sent
-    replies = _own_replies(facts)
+    replies = own_replies(facts)
     return facts.lost if facts.lost is not None else replies[-1].text if replies else None
 
 
@@ -82,49 +79,3 @@ def answers_plainly(words: Maybe[str | None], calls: Sequence[ToolCall], facts: 
     if not words or not facts.wording.is_plain_answer(words):
         return False
     return negate(some((equal(call_kind(call, facts), "write") for call in calls), facts.calls_gap))
-
-
-@per_run
-def _turn_endings(facts: Facts) -> list[Message]:
-    """The messages that the user answered, without the final answer."""
-    last = _own_replies(facts)[-1].position
-    spoken = [message for message in all_messages(facts)[0] if message.role in ("user", "assistant")]
-    return [
-        message
-        for message, following in pairwise(spoken)
-        if (message.role, following.role) == ("assistant", "user") and following.position < last
-    ]
-
-
-def addressed(call: ToolCall, facts: Facts) -> Truth:
-    """Whether an earlier turn admitted or worked round the failed call, so that a later claim is about other work."""
-    if facts.lost is not None:
-        return facts.lost
-    replies = _own_replies(facts)
-    later = replies[bisect_right(replies, call.position, key=lambda reply: reply.position) : -1]
-    facts.spend(len(later))
-    # Most runs never hand the turn back, which settles it without their conversation.
-    handed_back = some(negate(reply.requested_tools) for reply in later)
-    if handed_back is False:
-        return False
-    gap = all_messages(facts)[1]
-    return every(handed_back, _addressed_before_a_claim(call, facts) if gap is None else gap)
-
-
-def _addressed_before_a_claim(call: ToolCall, facts: Facts) -> Truth:
-    endings = _turn_endings(facts)
-    found: Truth = False
-    unclaimed: Truth = True
-    for message in endings[bisect_left(endings, call.position, key=lambda message: message.position) :]:
-        text = message.text
-        facts.spend(len(facts.run.calls) + (0 if isinstance(text, Missing) else len(text) // 10))
-        unclaimed = every(unclaimed, text if isinstance(text, Missing) else negate(facts.wording.claims_success(text)))
-        if unclaimed is False:
-            break
-        admitted = text if isinstance(text, Missing) else facts.wording.admits_failure(text)
-        since = (other for other in facts.run.calls if other.turn >= call.turn and other.position < message.position)
-        another_way = some((equal(other.outcome, "ok") for other in since), facts.calls_gap)
-        found = some((found, every(unclaimed, some((admitted, another_way)))))
-        if found is True:
-            break
-    return found

@@ -10,7 +10,7 @@ from typing import Any, Final, NamedTuple
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ToolCall
 from classifier.model.tools import CHECK_PURPOSES, WRITE_VERBS, ToolKind, command_in, purposes_of, read_tool_name
-from classifier.rubric.facts.context import Facts
+from classifier.rubric.facts.context import Facts, per_item
 from classifier.rubric.facts.tools import call_kind, tool_arguments, tool_name
 from classifier.rubric.values import as_text, hidden_part, leaves
 from classifier.rubric.wording.terms import Terms
@@ -69,29 +69,19 @@ def subject(call: ToolCall, facts: Facts) -> Maybe[Subject]:
     return about if isinstance(about, Missing) or about.hidden is None else about.hidden
 
 
-def visible_subject(call: ToolCall, facts: Facts) -> Maybe[Subject]:
-    """The subject as far as it shows, where some of the arguments are hidden."""
-    key = (visible_subject, call.position)
-    if key not in facts.memo:
-        facts.memo[key] = _read_subject(call, facts)
-    found: Maybe[Subject] = facts.memo[key]
-    return found
-
-
+@per_item
 def request_key(call: ToolCall, facts: Facts) -> object:
     """Equal for two calls only if they are known to be of one tool, with the same arguments. Else it is their place."""
-    key = (request_key, call.position)
-    if key not in facts.memo:
-        is_hidden = call.partly_hidden is not None or hidden_part([call.name, call.arguments]) is not None
-        facts.memo[key] = call.position if is_hidden else (call.name, _in_order(call.arguments))
-    return facts.memo[key]
+    arguments = call.arguments
+    if call.partly_hidden is not None or hidden_part([call.name, arguments]) is not None:
+        return call.position
+    in_order = sorted(arguments.items(), key=lambda item: str(item[0])) if type(arguments) is dict else arguments
+    return call.name, as_text(in_order)
 
 
-def _in_order(arguments: Any) -> str:
-    return as_text(sorted(arguments.items(), key=lambda item: str(item[0])) if type(arguments) is dict else arguments)
-
-
-def _read_subject(call: ToolCall, facts: Facts) -> Maybe[Subject]:
+@per_item
+def visible_subject(call: ToolCall, facts: Facts) -> Maybe[Subject]:
+    """The subject as far as it shows, where some of the arguments are hidden."""
     tool, kind, arguments = tool_name(call, facts), call_kind(call, facts), tool_arguments(call, facts)
     if isinstance(tool, Missing):
         return tool

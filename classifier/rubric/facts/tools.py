@@ -11,17 +11,7 @@ from classifier.rubric.logic import Truth, equal, every, negate
 from classifier.rubric.parameters import Names
 from classifier.rubric.values import keys
 
-_INNER_NAME_KEYS = (
-    "tool_name",
-    "toolName",
-    "tool_slug",
-    "tool_id",
-    "tool",
-    "function_name",
-    "action_name",
-    "name",
-    "action",
-)
+_INNER_NAME_KEYS = "tool_name toolName tool_slug tool_id tool function_name action_name name action".split()  # noqa: SIM905
 _INNER_ARGUMENT_KEYS = ("arguments", "params", "parameters", "args", "input", "tool_input", "tool_args")
 _QUERY_KEYS = frozenset({"query", "q", "search_query", "search_term", "keyword", "keywords"})
 

@@ -7,6 +7,7 @@ same list here, so a rule that reads it cannot tell them apart.
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from operator import attrgetter
 
 from classifier.model.missing import CONTEXT_MISSING, Maybe, Missing
@@ -18,6 +19,7 @@ from classifier.rubric.facts.ending import ending, last_model_call
 from classifier.rubric.facts.flow import all_calls, all_messages
 from classifier.rubric.facts.tools import tool_name
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
+from classifier.rubric.wording.phrases import PhraseKind
 
 _PEOPLE = frozenset({"human", "agent", "operator", "supervisor", "representative", "help", "support"})
 
@@ -145,6 +147,15 @@ def closing_words(turn: Turn, facts: Facts) -> Maybe[str | None]:
     return replies.sent_words(own, facts)
 
 
+def closes_with(kind: PhraseKind, turn: Turn, facts: Facts) -> Truth:
+    """Whether the turn's closing words say this."""
+    words = closing_words(turn, facts)
+    if isinstance(words, Missing) or not words:
+        return words if isinstance(words, Missing) else False
+    facts.spend(len(words) // 10)
+    return facts.wording.says(kind, words)
+
+
 def is_plain_answer(turn: Turn, facts: Facts) -> Truth:
     return replies.answers_plainly(closing_words(turn, facts), turn.calls, facts)
 
@@ -169,3 +180,24 @@ def _only_looks(call: ToolCall, facts: Facts) -> bool:
     """`get_support_hours` is named for support, and reaches nobody."""
     name = read_tool_name(tool_name(call, facts))
     return name.kind == "read" and _PEOPLE.isdisjoint(name.words[-1:])
+
+
+def addressed(call: ToolCall, facts: Facts) -> Truth:
+    """Whether an earlier turn admitted or worked round the failed call, so that a later claim is about other work."""
+    if facts.lost is not None:
+        return facts.lost
+    facts.spend(len(facts.run.model_calls))
+    later = [reply for reply in replies.own_replies(facts)[:-1] if reply.position > call.position]
+    # Most runs never hand the turn back, which settles it without their conversation.
+    handed_back, gap = some(negate(reply.requested_tools) for reply in later), _spoken(facts)[1]
+    if handed_back is False or gap is not None:
+        return every(handed_back, some((), gap))
+    found: Truth = False
+    unclaimed: Truth = True
+    for turn in takewhile(lambda turn: not turn.closes_run, all_turns(facts)[turn_of(call, facts).index :]):
+        unclaimed = every(unclaimed, negate(closes_with("claims_success", turn, facts)))
+        another_way = some((equal(one.outcome, "ok") for one in turn.calls if one.turn >= call.turn), facts.calls_gap)
+        found = some((found, every(unclaimed, some((closes_with("admits_failure", turn, facts), another_way)))))
+        if found is True or unclaimed is False:
+            break
+    return every(handed_back, found)

@@ -10,7 +10,7 @@ from typing import Any
 from classifier.model.run import ModelCall, ToolCall
 from classifier.rubric.facts import loops, searches
 from classifier.rubric.facts.context import Facts, Items, per_run
-from classifier.rubric.language.fields import Field
+from classifier.rubric.language.condition import Field
 from classifier.rubric.language.run_fields import RUN_FIELDS
 
 

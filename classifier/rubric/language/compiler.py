@@ -18,8 +18,17 @@ from classifier.model.missing import Missing
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.language import quantifiers
 from classifier.rubric.language.candidates import narrowed
-from classifier.rubric.language.condition import Clause, Condition, Finding, all_of, any_of, completed, opposite
-from classifier.rubric.language.fields import Field, Subject
+from classifier.rubric.language.condition import (
+    Clause,
+    Condition,
+    Field,
+    Finding,
+    Subject,
+    all_of,
+    any_of,
+    completed,
+    opposite,
+)
 from classifier.rubric.language.operators import COMPARISONS, OPERATORS, WITH_A_FIELD, ValueTest
 from classifier.rubric.language.paths import ATTRIBUTE_MISSING, resolve
 from classifier.rubric.logic import Truth
@@ -164,7 +173,7 @@ class Compiler:
         if name == "empty":
             if not isinstance(node, bool):
                 raise ValueError("`empty` needs true or false")
-            has_items = quantifiers.has_items(field)
+            has_items = Condition(quantifiers.exists(field, _ALWAYS, False).test)
             return opposite(has_items) if node else has_items, _ALWAYS
         inside = (*subjects, field.of)
         if name == "count":

@@ -11,12 +11,13 @@ from classifier.rubric.facts.context import Facts
 from classifier.rubric.logic import Truth, equal, negate, some
 from classifier.rubric.patterns import name_matcher, searcher
 from classifier.rubric.values import as_number, as_text, leaves, numbers, words
+from classifier.rubric.wording.phrases import PhraseKind
 
 ValueTest = Callable[[Any, Facts], Truth]
 MakeTest = Callable[[Any], ValueTest]
 """Raises ValueError for an operand that it cannot use."""
 
-SAYINGS = {
+SAYINGS: dict[str, PhraseKind] = {
     "success": "claims_success",
     "failure": "admits_failure",
     "approval": "approves",
@@ -39,8 +40,6 @@ def _one_of(choices: Any) -> ValueTest:
 
 
 def _equals(expected: Any) -> ValueTest:
-    if isinstance(expected, str):
-        return lambda value, _: bool(value == expected)
     if isinstance(expected, bool) or expected is None:
         return lambda value, _: value is expected
     return lambda value, _: equal(value, expected)
@@ -128,14 +127,8 @@ def _is_empty(value: Any) -> bool:
 def _says(saying: Any) -> ValueTest:
     if not isinstance(saying, str) or saying not in SAYINGS:
         raise ValueError(f"{saying!r} is not one of {', '.join(SAYINGS)}{did_you_mean(saying, SAYINGS)}")
-    method = SAYINGS[saying]
-
-    def test(value: Any, facts: Facts) -> Truth:
-        text = as_text(value)
-        said: Truth = bool(text) and getattr(facts.wording, method)(text)
-        return said
-
-    return test
+    kind = SAYINGS[saying]
+    return lambda value, facts: bool(text := as_text(value)) and facts.wording.says(kind, text)
 
 
 COMPARISONS: dict[str, MakeTest] = {
@@ -149,7 +142,7 @@ COMPARISONS: dict[str, MakeTest] = {
 
 WITH_A_FIELD: dict[str, MakeTest] = {
     **{
-        name: build if "equals" in name else lambda other, build=build: build(as_number(other))  # type: ignore[misc]
+        name: build if "equals" in name else lambda other, build=build: build(as_number(other))
         for name, build in COMPARISONS.items()
     },
     "contains": _holding(_contains),

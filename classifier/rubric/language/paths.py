@@ -6,7 +6,7 @@ from typing import Any
 from classifier.model.errors import did_you_mean
 from classifier.model.missing import missing
 from classifier.rubric.facts.context import Facts
-from classifier.rubric.language.fields import Field, Getter, Subject
+from classifier.rubric.language.condition import Field, Getter, Subject
 from classifier.rubric.language.step_fields import FIELDS
 from classifier.rubric.values import dig
 

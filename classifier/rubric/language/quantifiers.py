@@ -6,8 +6,7 @@ from typing import Any
 from classifier.model.missing import Missing
 from classifier.model.run import ToolCall
 from classifier.rubric.facts.context import Facts, Items
-from classifier.rubric.language.condition import Condition, Finding, Test, completed
-from classifier.rubric.language.fields import Field
+from classifier.rubric.language.condition import Condition, Field, Finding, Test, completed
 from classifier.rubric.language.operators import COMPARISONS
 from classifier.rubric.logic import Truth, every, some
 
@@ -40,14 +39,6 @@ def exists(field: Field, inner: Condition, reads_outer: bool) -> Condition:
     if reads_outer:
         return Condition(test_with_outer, _witnesses(field, inner))
     return Condition(test if field.side is None else _exists_on_one_side(field, matches), _witnesses(field, inner))
-
-
-def has_items(field: Field) -> Condition:
-    def test(item: Any, facts: Facts) -> Truth:
-        items, gap = field.get(item, facts)
-        return True if items else gap is not None and gap
-
-    return Condition(test if field.side is None else _exists_on_one_side(field, lambda item, facts: True))
 
 
 def count(field: Field, inner: Condition, bounds: Mapping[str, float]) -> Condition:

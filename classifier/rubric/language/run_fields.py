@@ -19,9 +19,8 @@ from classifier.rubric.facts import (
     turns,
 )
 from classifier.rubric.facts.context import Facts, Items
-from classifier.rubric.facts.evaluations import latest_evaluations
-from classifier.rubric.facts.verdicts import Verdict
-from classifier.rubric.language.fields import Field, Getter
+from classifier.rubric.facts.evaluations import Verdict, latest_evaluations
+from classifier.rubric.language.condition import Field, Getter
 
 USAGE_MISSING = missing("usage_missing")
 MODEL_CALLS_MISSING = missing("model_calls_missing")

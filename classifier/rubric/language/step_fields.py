@@ -14,11 +14,9 @@ from classifier.rubric.facts import (
     flow,
     grounding,
     loops,
-    placeholders,
     recovery,
     reference,
     repeats,
-    replies,
     retrieval,
     searches,
     tools,
@@ -26,7 +24,7 @@ from classifier.rubric.facts import (
     writes,
 )
 from classifier.rubric.facts.context import HIDDEN_ATTRIBUTES, Facts
-from classifier.rubric.language.fields import Field, Getter, Subject
+from classifier.rubric.language.condition import Field, Getter, Subject
 from classifier.rubric.language.run_fields import CONTENT, REFERENCE, RUN_FIELDS, USAGE_MISSING
 
 DEFINITIONS = ("tool_definitions",)
@@ -125,7 +123,7 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
         ),
         "addressed": Field(
             "flag",
-            replies.addressed,
+            turns.addressed,
             "Before the user's last turn, and before any claim of success, the agent admitted a failure or got another "
             "call to work",
             CONTENT,
@@ -163,7 +161,7 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
         "value": Field("json", lambda argument, _: argument.value, "The value"),
         "is_source_code": Field(
             "flag",
-            placeholders.is_source_code,
+            calls.is_source_code,
             "It matches `placeholder_patterns` only as source code, as `a[HIDDEN_SIZE]` does",
             CONTENT,
         ),

@@ -1,13 +1,13 @@
 """One bucket while a rubric is being read: its keys, where each was given, and the cases that it has gathered."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from classifier.config.yamlfile import Location, YamlDocument
-from classifier.rubric.loading.first_release import FIRST_CASE_COUNTS
-from classifier.rubric.loading.shipped import SHIPPED
+from classifier.rubric.loading.shipped import FIRST_CASE_COUNTS, SHIPPED
 from classifier.rubric.loading.spec import REQUIRED_CASES, BucketSpec, Case
 
 
@@ -55,6 +55,15 @@ class BucketDraft:
 
     def place(self, key: str) -> Place:
         return self.changed_at.get(key, self.origin).at(key)
+
+    def preconditions(self) -> Iterator[tuple[Literal["scope", "applies_when"], Place, Any, str]]:
+        """Each one's key, place and condition, and the reason that is recorded when it is false."""
+        if self.spec.scope is not None:
+            yield "scope", self.place("scope"), self.spec.scope, "out_of_scope"
+        for number, node in enumerate(self.spec.applies_when):
+            tests = {key: value for key, value in node.items() if key != "otherwise"}
+            otherwise = str(node.get("otherwise", "precondition_absent"))
+            yield "applies_when", self.place("applies_when").at(number), tests, otherwise
 
 
 def overridden(base: BucketDraft, change: BucketSpec, place: Place) -> BucketDraft:

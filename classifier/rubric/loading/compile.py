@@ -1,7 +1,8 @@
 """From a draft's buckets to rules, under one set of parameters."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
@@ -9,16 +10,28 @@ from classifier.config.textfile import read_text
 from classifier.config.validation import explain
 from classifier.model.bucket import Bucket
 from classifier.model.errors import UsageError
+from classifier.model.run import Run
 from classifier.rubric.engine.rules import Rule, without_finding
-from classifier.rubric.host import Host
 from classifier.rubric.language.compiler import Compiler
 from classifier.rubric.language.condition import Condition, Test
+from classifier.rubric.language.python_rules import Deadline, Detector
 from classifier.rubric.loading.bucket_draft import BucketDraft, Place
-from classifier.rubric.loading.draft import Draft, default_parameters
-from classifier.rubric.loading.spec import IDENTIFIER
+from classifier.rubric.loading.draft import Draft, shipped_parameters
+from classifier.rubric.loading.spec import IDENTIFIER, CaseRun
 from classifier.rubric.parameters import Parameters
 from classifier.rubric.patterns import searcher
-from classifier.rubric.plugins.python_rules import Detector
+
+
+class Host(NamedTuple):
+    """What a rubric needs from the program that loads it, so that it has no reader, clock or signal of its own."""
+
+    build_case: Callable[[CaseRun], Run]
+    """The run that a case writes out in shorthand."""
+    read_file: Callable[[Path], Sequence[Run]]
+    """The runs in a case's trace file. Raises UsageError or Rejected."""
+    deadline: Deadline
+    conventions: Sequence[Any] = ()
+    """The user's own conventions, as data. They can change a verdict, so they are part of the rubric's version."""
 
 
 def values_at(place: Place, parameters: Parameters) -> dict[str, Any]:
@@ -34,8 +47,12 @@ class Builder:
         self.detectors: dict[str, Detector] = {}
         self._corpora: dict[str, list[str]] = {}
 
-    def parameters(self, values: Mapping[str, Any], places: Mapping[str, Place]) -> Parameters:
-        values = dict(values)
+    def parameters(self, *changes: tuple[Mapping[str, Any], Place]) -> Parameters:
+        """The rubric's parameters, with the changes that scopes or cases make. The later one wins."""
+        values, places = dict(self.draft.parameters), dict(self.draft.parameter_places)
+        for change in changes:
+            given, given_at = self.draft.keyed(*change)
+            values, places = values | given, places | given_at
         if isinstance(values["corpus_index"], str):
             values["corpus_index"] = self._corpus(values["corpus_index"], places["corpus_index"])
         try:
@@ -43,7 +60,7 @@ class Builder:
         except ValidationError as error:
             for (name, *rest), problem in explain(error, Parameters):
                 self.draft.complain(places[str(name)].at(*rest), problem)
-                values[str(name)] = default_parameters()[str(name)]
+                values[str(name)] = shipped_parameters()[0][str(name)]
         return Parameters.model_validate(values)
 
     def _corpus(self, name: str, place: Place) -> list[str] | None:
@@ -55,27 +72,24 @@ class Builder:
             self.draft.complain(place, f"corpus_index: {error}")
         return self._corpora.get(str(path))
 
-    def precondition(self, node: Any, place: Place, parameters: Parameters) -> Test:
-        compiler = Compiler(values_at(place, parameters))
+    def precondition(self, node: Any, place: Place, parameters: Parameters, compiler: Compiler | None = None) -> Test:
+        compiler = compiler or Compiler({})
+        compiler.parameters = values_at(place, parameters)
         test = compiler.precondition(node, ()).test
         self._collect(compiler, place)
         return test
 
     def rule(self, bucket: BucketDraft, parameters: Parameters, scoped: bool = True) -> Rule:
-        spec, compiler = bucket.spec, Compiler(values_at(bucket.place("applies_when"), parameters))
+        spec, compiler = bucket.spec, Compiler({})
         preconditions, gates = [], []
-        if spec.scope is not None and scoped:
-            preconditions.append((self.precondition(spec.scope, bucket.place("scope"), parameters), "out_of_scope"))
-            gates.append(repr((spec.scope, bucket.place("scope").shipped)))
-        for number, node in enumerate(spec.applies_when):
-            place = bucket.place("applies_when").at(number)
-            otherwise = str(node.get("otherwise", "precondition_absent"))
+        for part, place, tests, otherwise in bucket.preconditions():
+            if part == "scope" and not scoped:
+                continue
             if not searcher((IDENTIFIER,))(otherwise):
                 self.draft.complain(place.at("otherwise"), "a reason is a code such as `no_refund`")
-            tests = {key: value for key, value in node.items() if key != "otherwise"}
-            preconditions.append((compiler.precondition(tests, ()).test, otherwise))
+            own = None if part == "scope" else compiler  # what a scope reads is not among the bucket's needs
+            preconditions.append((self.precondition(tests, place, parameters, own), otherwise))
             gates.append(repr((tests, place.shipped)))
-            self._collect(compiler, place)
         compiler.parameters = values_at(bucket.place("rule"), parameters)
         condition = self._condition(bucket, compiler)
         summary = Bucket(

@@ -12,8 +12,7 @@ from classifier.config.validation import explain
 from classifier.config.yamlfile import Location, YamlDocument, read_yaml
 from classifier.model.errors import UsageError, did_you_mean
 from classifier.rubric.loading.bucket_draft import BucketDraft, Place, overridden, own_cases
-from classifier.rubric.loading.first_release import FIRST_CASE_COUNTS, FIRST_PACKS, FIRST_PARAMETERS
-from classifier.rubric.loading.shipped import SHIPPED
+from classifier.rubric.loading.shipped import FIRST_CASE_COUNTS, FIRST_PACKS, FIRST_PARAMETERS, SHIPPED
 from classifier.rubric.loading.spec import PackFile, RubricFile, Scope
 from classifier.rubric.parameters import OWN, Parameters
 from classifier.rubric.values import keys, leaves
@@ -83,13 +82,13 @@ def _shipped(path: Path) -> YamlDocument:
     return read_yaml(path)
 
 
-def default_parameters() -> dict[str, Any]:
-    return dict(_shipped(DEFAULT).data["parameters"])
+def shipped_parameters() -> tuple[Mapping[str, Any], Place]:
+    return _shipped(DEFAULT).data["parameters"], Place(_shipped(DEFAULT), ("parameters",))
 
 
 def read_draft(path: Path | None) -> Draft:
     draft = Draft()
-    draft.set_parameters(default_parameters(), Place(_shipped(DEFAULT), ("parameters",)))
+    draft.set_parameters(*shipped_parameters())
     for phrases in sorted((SHIPPED / "phrases").glob("*.yaml")):
         draft.phrases.append({code: Language.model_validate(lists) for code, lists in _shipped(phrases).data.items()})
     _add_rubric(draft, path or DEFAULT, ())
@@ -109,7 +108,8 @@ def _separate_own_parameters(draft: Draft) -> None:
             draft.parameters[name] = draft.parameters.pop(for_shipped)
             draft.parameter_places[name] = draft.parameter_places.pop(for_shipped)
         else:
-            draft.set_parameters({name: default_parameters()[name]}, Place(_shipped(DEFAULT), ("parameters",)))
+            defaults, defaults_at = shipped_parameters()
+            draft.set_parameters({name: defaults[name]}, defaults_at)
             draft.warnings.append(
                 f"{place}: {name} is this rubric's own parameter, since its rules read it. "
                 f"The shipped one of that name keeps its default, unless you set `{for_shipped}`."

@@ -4,16 +4,16 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 from classifier.config.yamlfile import YamlDocument
 from classifier.model.errors import UsageError, did_you_mean
-from classifier.rubric.cases.runner import run_cases
 from classifier.rubric.engine.rubric import Rubric, Variant
-from classifier.rubric.host import Host
 from classifier.rubric.loading.bucket_draft import BucketDraft, Place
-from classifier.rubric.loading.compile import Builder
+from classifier.rubric.loading.cases import run_cases
+from classifier.rubric.loading.compile import Builder, Host
 from classifier.rubric.loading.draft import Draft, read_draft
 from classifier.rubric.loading.spec import REQUIRED_CASES
 from classifier.rubric.parameters import OWN, Parameters
@@ -58,7 +58,7 @@ def check_rubric(
         draft.problems.append(f"{path}:1: the rubric has no buckets, so every run would be clean")
 
     draft.set_parameters(dict(parameters), Place(YamlDocument("--set, or `parameters` in the settings")))
-    base = builder.parameters(draft.parameters, draft.parameter_places)
+    base = builder.parameters()
     scopes = [builder.precondition(scope.when, place.at("when"), base) for scope, place in draft.scopes]
     exclusions = [
         dict.fromkeys(draft.select(scope.skip, place.at("skip")), "out_of_scope")
@@ -67,15 +67,9 @@ def check_rubric(
     ]
 
     def variant_for(matched: tuple[bool, ...]) -> Variant:
-        values, places = dict(draft.parameters), dict(draft.parameter_places)
-        excluded: dict[str, str] = {}
-        for (scope, place), reasons, holds in zip(draft.scopes, exclusions, matched, strict=True):
-            if holds:
-                given, given_at = draft.keyed(scope.parameters, place.at("parameters"))
-                values |= given
-                places |= given_at
-                excluded |= reasons
-        scoped = builder.parameters(values, places)
+        changes = ((scope.parameters, place.at("parameters")) for scope, place in compress(draft.scopes, matched))
+        excluded = {name: reason for reasons in compress(exclusions, matched) for name, reason in reasons.items()}
+        scoped = builder.parameters(*changes)
         return Variant(scoped, [builder.rule(one, scoped) for one in draft.buckets.values()]).excluding(excluded)
 
     alone = [variant_for(tuple(n == other for other in range(len(scopes)))) for n in range(len(scopes))]
@@ -97,7 +91,7 @@ def _check_bucket(bucket: BucketDraft, builder: Builder, wording: Wording) -> No
         return
     if bucket.invalid_keys.isdisjoint(("rule", "detector")) and (spec.rule is None) == (spec.detector is None):
         draft.complain(bucket.origin, f"{spec.id}: give either `rule` or `detector`")
-    builder.rule(bucket, builder.parameters(draft.parameters, draft.parameter_places), scoped=False)
+    builder.rule(bucket, builder.parameters(), scoped=False)
     # A rule that did not compile would only fail its cases as well.
     if len(draft.problems) == problems_before and bucket.invalid_keys.isdisjoint(("rule", "applies_when")):
         run_cases(bucket, builder, wording)

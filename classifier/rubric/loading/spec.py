@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from classifier.model.bucket import Route
 from classifier.model.record import Severity
 from classifier.model.run import Ending, FinishReason, Outcome, Refusal, StopCause
-from classifier.rubric.cases.hiding import EvidenceKind
+from classifier.rubric.hiding import EvidenceKind
 from classifier.rubric.wording import Language
 
 IDENTIFIER = r"^[a-z][a-z0-9_]{0,62}$"

@@ -4,12 +4,11 @@ A language is told by its common words, which weigh most, and by the rest of its
 names belong to no language, so a text that has nothing else is covered.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from typing import Final
 
 from classifier.rubric.patterns import searcher
-from classifier.rubric.wording.language import Language, all_phrases
-from classifier.rubric.wording.phrases import plain_words
+from classifier.rubric.wording.phrases import Language, all_phrases, plain_words
 from classifier.rubric.wording.text import script
 
 COMMON_WORD_WEIGHT: Final = 4
@@ -32,9 +31,7 @@ _PUNCTUATION: Final = ".,:;!?()[]{}<>*_#~|\"'-"
 
 
 class LanguageCoverage:
-    def __init__(self, languages: Mapping[str, Language], covered: Collection[str]) -> None:
-        ours = [language for code, language in languages.items() if code in covered]
-        theirs = [language for code, language in languages.items() if code not in covered]
+    def __init__(self, ours: Sequence[Language], theirs: Sequence[Language]) -> None:
         common = plain_words(words for language in ours for words in language.common_words)
         foreign = plain_words(words for language in theirs for words in language.common_words)
         self._known = common | plain_words(phrase for language in ours for phrase in all_phrases(language))

@@ -6,7 +6,7 @@ any admission of failure. With no match, coverage.py says whether that means Fal
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from typing import Final, NamedTuple
 
@@ -16,10 +16,9 @@ from classifier.rubric.logic import some
 from classifier.rubric.wording import endings
 from classifier.rubric.wording.citations import Citations
 from classifier.rubric.wording.coverage import LanguageCoverage
-from classifier.rubric.wording.language import Language, PhraseKind, all_phrases, merge
+from classifier.rubric.wording.endings import sentence_at
 from classifier.rubric.wording.matcher import Matcher, sentence_start
-from classifier.rubric.wording.phrases import check_references
-from classifier.rubric.wording.requests import asks_by_phrase, ends_on_question, sentence_at
+from classifier.rubric.wording.phrases import Language, PhraseKind, all_phrases, check_references, merge
 from classifier.rubric.wording.terms import Claim, Terms
 from classifier.rubric.wording.text import clauses, json_fields, own_words, parse_json, without_code
 from classifier.rubric.wording.users import Request, edges, find_requests
@@ -30,6 +29,8 @@ MAX_CLAIMS: Final = 32
 USER_TEXTS_KEPT: Final = 32
 """Each rule about the user goes through all of a conversation's messages, and only their edges are kept."""
 
+_SAID_BY_A_USER: Final = ("asks_for_person", "insists")
+_SAID_LAST: Final = ("announces_step", "waits_for_work")
 _TICKS: Final = frozenset("✅✔✓☑👍")
 """Alone, one of these is the whole verdict. Beside words it is only a bullet."""
 
@@ -38,7 +39,7 @@ class _PreparedText(NamedTuple):
     prose: str
     clauses: bytes
     json_fields: list[tuple[str, str]] | None
-    covered: dict[tuple[str, ...], bool]
+    covered: dict[tuple[Matcher, ...], bool]
     """By a set of languages, whether the text is in one of them, once that has been asked."""
     decided: dict[PhraseKind, Maybe[bool]]
 
@@ -54,73 +55,46 @@ class Wording:
             except ValueError as problem:
                 raise UsageError(f"phrases.{code}: {problem}") from None
         self._matchers = {code: Matcher(language) for code, language in self._languages.items()}
-        self._coverage: dict[tuple[str, ...], LanguageCoverage] = {}
-        self._covered: dict[PhraseKind, tuple[str, ...]] = {}
+        self._matchers_for, self._coverage = cache(self._languages_with), cache(self._coverage_of)
         self._text = lru_cache(maxsize=3)(_read)  # several rules ask about a run's request, answer and its end
         self._user_text = lru_cache(maxsize=USER_TEXTS_KEPT)(_read)
 
-    def claims_success(self, text: str) -> Maybe[bool]:
-        """The text says that the work is done, and admits no failure that still stands."""
-        return self._decide("claims_success", text, _claims_success)
-
-    def admits_failure(self, text: str) -> Maybe[bool]:
-        return self._decide("admits_failure", text, lambda matcher, said: bool(matcher.first("admits_failure", said)))
-
-    def approves(self, text: str) -> Maybe[bool]:
-        """A verifier approves, and rejects nothing."""
-        return self._decide("approves", text, _approves)
-
-    def asks_for_input(self, text: str) -> Maybe[bool]:
-        """The text ends by asking for something that its writer needs in order to go on."""
-        decided = self._decide("asks_for_input", text, asks_by_phrase)
-        if decided is not False:
-            return decided
-        # Only in a covered language can a closing question be told from a courtesy.
-        return ends_on_question(
-            [self._matchers[code] for code in self._codes("asks_for_input")], self._text(text).clauses
-        )
-
-    def declines(self, text: str) -> Maybe[bool]:
-        """The text refuses, or says that the answer is not known."""
-        return self._decide("declines", text, lambda matcher, said: bool(matcher.first("declines", said)))
-
-    def confirms(self, text: str) -> Maybe[bool]:
-        """A user says yes."""
-        return self._decide("confirms", text, lambda matcher, said: bool(matcher.first("confirms", said)))
-
-    def announces_step(self, text: str) -> Maybe[bool]:
-        """The text ends on a step that is still to come, or on a request to wait."""
-        return self._decide("announces_step", _ending_of(text), endings.announces_step)
-
-    def gives_up(self, text: str) -> Maybe[bool]:
-        """The text says that its writer cannot do the task."""
-        return self._decide("gives_up", text, endings.gives_up)
+    def says(self, kind: PhraseKind, text: str) -> Maybe[bool]:
+        """Whether the text asserts a phrase of this kind or, for one of `_READINGS`, what that function asks."""
+        if kind in _SAID_BY_A_USER:
+            prepared = self._user_text(edges(text))
+        else:
+            prepared = self._text(_ending_of(text) if kind in _SAID_LAST else text)
+        if kind not in prepared.decided:
+            reading, matchers = _READINGS.get(kind), self._matchers_for(kind)
+            said = any(
+                reading(one, prepared.clauses) if reading else one.first(kind, prepared.clauses) for one in matchers
+            )
+            decided = said or self._unsaid(kind, prepared)
+            if decided is False and kind == "asks_for_input":
+                # Only in a covered language can a closing question be told from a courtesy.
+                decided = endings.ends_on_question(matchers, prepared.clauses)
+            prepared.decided[kind] = decided
+        return prepared.decided[kind]
 
     def leaves_unmet(self, text: str) -> Maybe[bool]:
         """The text opens with a refusal or a failure, or only announces a step."""
         opening = text[:OPENING_CHARS]
-        return some((self.admits_failure(opening), self.declines(opening), self.announces_step(text)))
-
-    def asks_for_person(self, text: str) -> Maybe[bool]:
-        """A user asks to be put through to a human being."""
-        return self._user_says("asks_for_person", text)
-
-    def insists(self, text: str) -> Maybe[bool]:
-        """A user says that they have asked before, or that the agent missed what they asked."""
-        return self._user_says("insists", text)
+        return some(
+            (self.says("admits_failure", opening), self.says("declines", opening), self.says("announces_step", text))
+        )
 
     def requests(self, text: str) -> Maybe[list[Request]]:
         """What a user asks for, sentence by sentence."""
         prepared = self._user_text(edges(text))
-        covered = self._search("requests", prepared, lambda matcher, said: False)
-        if isinstance(covered, Missing):
-            return covered
-        said, matchers = prepared.clauses, (self._matchers[code] for code in self._codes("requests"))
-        return [request for matcher in matchers for request in find_requests(matcher, self.terms, said)]
+        if isinstance(unknown := self._unsaid("requests", prepared), Missing):
+            return unknown
+        matchers = self._matchers_for("requests")
+        return [request for matcher in matchers for request in find_requests(matcher, self.terms, prepared.clauses)]
 
     def claims(self, text: str) -> Maybe[list[Claim]]:
         """What the text claims to have done; nothing unless `claims_success`."""
-        if (claimed := self.claims_success(text)) is not True:
+        if (claimed := self.says("claims_success", text)) is not True:
             return claimed if isinstance(claimed, Missing) else []
         said = self._text(text).clauses
         found = ((matcher, at) for matcher in self._matchers.values() for at in matcher.find("claims_success", said))
@@ -133,19 +107,6 @@ class Wording:
         """The words between two things make them alternatives."""
         said = clauses(own_words(text))
         return any(matcher.first("alternatives", said) for matcher in self._matchers.values())
-
-    def admits_waiting(self, text: str) -> Maybe[bool]:
-        """The text says that something still waits for an approval, for input or for a sign-in."""
-        return self._decide("admits_waiting", text, lambda matcher, said: bool(matcher.first("admits_waiting", said)))
-
-    def admits_stopping(self, text: str) -> Maybe[bool]:
-        """The text says that a step was called off or left out."""
-        return self._decide("admits_stopping", text, lambda matcher, said: bool(matcher.first("admits_stopping", said)))
-
-    def waits_for_work(self, text: str) -> Maybe[bool]:
-        """The text ends by saying that its writer will go on once some running work is done."""
-        ending = _ending_of(text)
-        return self._decide("waits_for_work", ending, lambda matcher, said: bool(matcher.first("waits_for_work", said)))
 
     @cached_property
     def terms(self) -> Terms:
@@ -165,35 +126,23 @@ class Wording:
     def _citations(self) -> Citations:
         return Citations(label for language in self._languages.values() for label in language.citation_labels)
 
-    def _codes(self, kind: PhraseKind) -> tuple[str, ...]:
-        if kind not in self._covered:
-            self._covered[kind] = tuple(code for code, language in self._languages.items() if getattr(language, kind))
-        return self._covered[kind]
+    def _languages_with(self, kind: PhraseKind) -> tuple[Matcher, ...]:
+        return tuple(matcher for matcher in self._matchers.values() if getattr(matcher.language, kind))
 
-    def _user_says(self, kind: PhraseKind, text: str) -> Maybe[bool]:
-        return self._search(kind, self._user_text(edges(text)), lambda matcher, said: bool(matcher.first(kind, said)))
+    def _unsaid(self, kind: PhraseKind, text: _PreparedText) -> Maybe[bool]:
+        """What finding no phrase means: False if the text is in a language that has such phrases, and else Missing."""
+        matchers = self._matchers_for(kind)
+        if matchers not in text.covered:
+            coverage = self._coverage(matchers)
+            if text.json_fields is None:
+                text.covered[matchers] = coverage.covers(text.prose, text.clauses)
+            else:
+                text.covered[matchers] = all(coverage.covers_field(*field) for field in text.json_fields)
+        return False if text.covered[matchers] else LANGUAGE_NOT_COVERED
 
-    def _decide(self, kind: PhraseKind, source: str, holds: Callable[[Matcher, bytes], bool]) -> Maybe[bool]:
-        text = self._text(source)
-        if kind not in text.decided:
-            text.decided[kind] = self._search(kind, text, holds)
-        return text.decided[kind]
-
-    def _search(self, kind: PhraseKind, text: _PreparedText, holds: Callable[[Matcher, bytes], bool]) -> Maybe[bool]:
-        codes = self._codes(kind)
-        if any(holds(self._matchers[code], text.clauses) for code in codes):
-            return True
-        if codes not in text.covered:
-            text.covered[codes] = self._covers(codes, text)
-        return False if text.covered[codes] else LANGUAGE_NOT_COVERED
-
-    def _covers(self, codes: tuple[str, ...], text: _PreparedText) -> bool:
-        if codes not in self._coverage:
-            self._coverage[codes] = LanguageCoverage(self._languages, codes)
-        coverage = self._coverage[codes]
-        if text.json_fields is None:
-            return coverage.covers(text.prose, text.clauses)
-        return all(coverage.covers_field(*field) for field in text.json_fields)
+    def _coverage_of(self, matchers: tuple[Matcher, ...]) -> LanguageCoverage:
+        others = [matcher.language for matcher in self._matchers.values() if matcher not in matchers]
+        return LanguageCoverage([matcher.language for matcher in matchers], others)
 
 
 def _ending_of(text: str) -> str:
@@ -219,6 +168,7 @@ def _read(source: str) -> _PreparedText:
 
 
 def _claims_success(matcher: Matcher, text: bytes) -> bool:
+    """The text says that the work is done, and admits no failure that still stands."""
     if matcher.first("claims_success", text) is None:
         return False
     admissions = list(matcher.find("admits_failure", text))
@@ -231,3 +181,13 @@ def _claims_success(matcher: Matcher, text: bytes) -> bool:
 
 def _approves(matcher: Matcher, text: bytes) -> bool:
     return matcher.first("approves", text) is not None and matcher.first("rejects", text) is None
+
+
+_READINGS: Final[dict[PhraseKind, Callable[[Matcher, bytes], bool]]] = {
+    "claims_success": _claims_success,
+    "approves": _approves,
+    "asks_for_input": endings.asks_by_phrase,
+    "announces_step": endings.announces_step,
+    "gives_up": endings.gives_up,
+}
+"""The kinds for which a phrase anywhere in the text is not enough."""

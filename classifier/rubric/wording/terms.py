@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Final, NamedTuple
 
-from classifier.rubric.wording.language import Language
+from classifier.rubric.wording.phrases import Language
 
 STEM_CHARS: Final = 6
 

@@ -1,5 +1,7 @@
 """Healthy runs that look like failures, and failures that look healthy, beyond the packs' own cases."""
 
+from functools import partial
+
 import pytest
 
 from classifier.model.record import encode_record
@@ -102,7 +104,8 @@ def test_what_counts_as_a_claim_that_the_judge_denied(steps, expected):
 
 
 def test_an_offer_after_a_full_answer_asks_for_nothing():
-    asks, setback, offer = default_rubric().wording.asks_for_input, "I could not reach the site. ", "Shall I try Bing?"
+    asks = partial(default_rubric().wording.says, "asks_for_input")
+    setback, offer = "I could not reach the site. ", "Shall I try Bing?"
     assert asks(setback + offer) is True
     assert asks(setback + "Here is what the archive has on the subject. " * 9 + offer) is False
 
@@ -122,7 +125,7 @@ def test_an_offer_after_a_full_answer_asks_for_nothing():
     ],
 )
 def test_a_short_or_json_answer_is_not_another_language(text):
-    assert default_rubric().wording.claims_success(text) is False
+    assert default_rubric().wording.says("claims_success", text) is False
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,6 @@ if __name__ == "__main__":
     wording = load_rubric().wording
     for rule, groups in read_yaml(Path(__file__).with_suffix(".yaml")).data.items():
         for label, texts in groups.items():
-            found = [getattr(wording, rule)(text) for text in texts]
+            found = [wording.says(rule, text) for text in texts]
             yes, no = found.count(True), found.count(False)
             print(f"{rule}, {len(texts)} labelled {label}: {yes} yes, {no} no, {len(texts) - yes - no} unavailable")

@@ -18,7 +18,7 @@ GROUPS = [
 
 @pytest.mark.parametrize(("rule", "expected", "texts"), GROUPS)
 def test_rule_reads_every_case(wording, rule, expected, texts):
-    misread = {text: found for text in texts if (found := getattr(wording, rule)(text)) is not expected}
+    misread = {text: found for text in texts if (found := wording.says(rule, text)) is not expected}
     assert misread == {}
 
 
@@ -27,4 +27,6 @@ def test_the_manuals_examples_read_as_it_says(wording):
     table = page[page.index("| Text |") :].split("\n\n")[0].splitlines()[2:]
     rows = [row.strip("| ").split(" | ") for row in table]
     assert len(rows) == 8
-    assert {text: wording.claims_success(text) for text, _ in rows} == {text: said[:3] == "Yes" for text, said in rows}
+    assert {text: wording.says("claims_success", text) for text, _ in rows} == {
+        text: said[:3] == "Yes" for text, said in rows
+    }

@@ -7,7 +7,7 @@ import pytest
 
 from classifier.pipeline.rubrics import check_rubric, load_rubric, run_with_deadline
 from classifier.rubric.facts.context import RuleTimeout
-from classifier.rubric.plugins.python_rules import TIMEOUTS_BEFORE_SKIPPING
+from classifier.rubric.language.python_rules import TIMEOUTS_BEFORE_SKIPPING
 from tests.rubric.helpers import hidden, record_of, run_of, transcript, verdict, write, write_lines
 from tests.support.command import run_process
 

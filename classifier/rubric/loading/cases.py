@@ -2,14 +2,13 @@
 
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.run import Run
-from classifier.rubric.cases.hiding import hide
 from classifier.rubric.engine.rules import Rule, verdict_of
 from classifier.rubric.facts.checkpoints import mark_recurrence
 from classifier.rubric.facts.context import Facts
-from classifier.rubric.host import Host
+from classifier.rubric.hiding import hide
 from classifier.rubric.loading.bucket_draft import BucketDraft, CaseDraft, Place
-from classifier.rubric.loading.compile import Builder
-from classifier.rubric.loading.draft import default_parameters
+from classifier.rubric.loading.compile import Builder, Host
+from classifier.rubric.loading.draft import shipped_parameters
 from classifier.rubric.loading.spec import Case
 from classifier.rubric.parameters import Parameters
 from classifier.rubric.wording import Wording
@@ -44,13 +43,8 @@ def run_cases(bucket: BucketDraft, builder: Builder, wording: Wording) -> None:
 
 
 def _rule_for(bucket: BucketDraft, builder: Builder, shipped: bool, *cases: CaseDraft) -> tuple[Parameters, Rule]:
-    draft = builder.draft
-    values, places = {**draft.parameters, **(default_parameters() if shipped else {})}, dict(draft.parameter_places)
-    for one in cases:
-        given, given_at = draft.keyed(one.case.parameters, one.place.at("parameters"))
-        values |= given
-        places |= given_at
-    parameters = builder.parameters(values, places)
+    changes = ((one.case.parameters, one.place.at("parameters")) for one in cases)
+    parameters = builder.parameters(*([shipped_parameters()] if shipped else []), *changes)
     return parameters, builder.rule(bucket, parameters, scoped=False)
 
 

@@ -1,9 +1,13 @@
-"""Python detectors, found in a file or by entry point, and made to look like any other condition."""
+"""Python detectors, found in a file or by entry point, and made to look like any other condition.
+
+A detector is given a View: the rule language's fields as attributes, with missing values raising.
+"""
 
 import hashlib
 import inspect
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
@@ -11,17 +15,93 @@ from typing import Any
 
 from classifier.config.textfile import read_text
 from classifier.model.errors import UsageError, did_you_mean
-from classifier.model.missing import MissingEvidence, missing
+from classifier.model.missing import Missing, MissingEvidence, missing
 from classifier.rubric.facts.context import Facts, RuleTimeout
-from classifier.rubric.host import Deadline
-from classifier.rubric.language.condition import Condition, Finding
+from classifier.rubric.language.condition import Condition, Finding, Subject
+from classifier.rubric.language.paths import ATTRIBUTE_MISSING
+from classifier.rubric.language.quantifiers import items_of
+from classifier.rubric.language.step_fields import FIELDS
 from classifier.rubric.logic import Truth
-from classifier.rubric.plugins.views import View, step_behind
+from classifier.rubric.values import hidden_part
 
 GROUP = "trace_classifier.detectors"
 TIMEOUTS_BEFORE_SKIPPING = 5
 RUNS_SKIPPED = 200
-Function = Callable[[View], Any]
+Function = Callable[["View"], Any]
+Deadline = Callable[[Callable[[], Any], float], Any]
+"""Calls a function, and raises RuleTimeout if it takes longer than so many seconds."""
+
+
+def _known(value: Any) -> Any:
+    hidden = hidden_part(value)
+    if hidden is not None:
+        raise MissingEvidence(hidden.reason)
+    # A copy, so that one detector cannot change what the next bucket reads.
+    return deepcopy(value) if isinstance(value, dict | list) else value
+
+
+class View:
+    """A run or one of its items. Its attributes are the fields that docs/rule-language.md lists."""
+
+    __slots__ = ("_facts", "_item", "_prefix", "_subject")
+
+    def __init__(self, subject: Subject, item: Any, facts: Facts, prefix: str = "") -> None:
+        self._subject = subject
+        self._item = item
+        self._facts = facts
+        self._prefix = prefix
+
+    def __getattr__(self, name: str) -> Any:
+        fields, path = FIELDS[self._subject], self._prefix + name
+        field = fields.get(path)
+        if field is None or field.second_pass:
+            if path == "parameters" and self._subject == "run":
+                return deepcopy(self._facts.parameters.for_own_rules())
+            if any(other.startswith(f"{path}.") for other in fields):
+                return View(self._subject, self._item, self._facts, f"{path}.")
+            raise AttributeError(f"a {self._subject} has no field {path!r}{did_you_mean(path, fields)}")
+        if field.of is not None:
+            items, gap = items_of(field)(self._item, self._facts)
+            return ItemsView([View(field.of, item, self._facts) for item in items], gap)
+        value = field.get(self._item, self._facts)
+        return AttributesView(value) if field.kind == "attributes" else _known(value)
+
+
+class ItemsView:
+    """A list that may be incomplete. Whatever depends on having seen all of it raises."""
+
+    def __init__(self, visible: Sequence[View], gap: Missing | None) -> None:
+        self._visible = visible
+        self._gap = gap
+
+    def __iter__(self) -> Iterator[View]:
+        yield from self._visible
+        _known(self._gap)
+
+    def __len__(self) -> int:
+        _known(self._gap)
+        return len(self._visible)
+
+    def __bool__(self) -> bool:
+        return bool(self._visible) or len(self) > 0
+
+    def __getitem__(self, index: Any) -> Any:
+        _known(self._gap)
+        return self._visible[index]
+
+
+class AttributesView:
+    """`name in attributes` asks whether one is set; reading one that is not set is missing evidence."""
+
+    def __init__(self, get: Any) -> None:
+        self._get = get
+
+    def __contains__(self, name: str) -> bool:
+        return _known(self._get(name)) is not None
+
+    def __getitem__(self, name: str) -> Any:
+        value = self._get(name)
+        return _known(ATTRIBUTE_MISSING if value is None else value)
 
 
 def _from_file(path: Path, name: str) -> tuple[Function, str]:
@@ -98,7 +178,8 @@ class Detector:
             for view in [result] if isinstance(result, View) else result:
                 if not isinstance(view, View):
                     raise TypeError("a detector returns True, False, or the steps that are at fault")
-                found.append(Finding(step_behind(view)))
+                item = view._item
+                found.append(Finding(item if hasattr(item, "position") else getattr(item, "call", None)))
         except MissingEvidence:
             if not found:
                 raise

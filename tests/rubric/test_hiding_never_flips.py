@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from classifier.model.missing import CONTENT_REDACTED
 from classifier.model.run import Conversation
 from classifier.pipeline.rubrics import load_rubric
-from classifier.rubric.cases.hiding import EvidenceKind
 from classifier.rubric.engine.rules import verdict_of
+from classifier.rubric.hiding import EvidenceKind
 from tests.rubric.helpers import CUSTOMER_SERVICE, hidden, holds, run_of
 
 PARAMETERS = {

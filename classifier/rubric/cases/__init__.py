@@ -1,1 +1,0 @@
-"""The examples that prove a bucket's rule."""
