@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from msgspec.structs import asdict
 
-from classifier.analysis.breakdown.result import Breakdown
+from classifier.analysis.breakdown import Breakdown
 from classifier.analysis.breakdown.search import break_down
 from classifier.analysis.breakdown.view import breakdown_document
 from classifier.cli.options import FormatOption, Shared, shared_options

@@ -13,7 +13,7 @@ from classifier.analysis.compare.comparison import compare
 from classifier.analysis.compare.gate import decide, parse_shift_limits
 from classifier.analysis.compare.gate_view import gate_document
 from classifier.analysis.compare.shifts import SHIFTS
-from classifier.analysis.render.markdown import as_markdown
+from classifier.analysis.render.text import as_markdown
 from classifier.cli.options import Shared, shared_options
 from classifier.cli.reporting import (
     SOURCE_HELP,

@@ -7,7 +7,7 @@ import typer
 
 from classifier.analysis.report.distribution import describe
 from classifier.analysis.report.view import report_document
-from classifier.analysis.sources.baseline import encode_baseline
+from classifier.analysis.sources.files import encode_baseline
 from classifier.cli.options import Shared, shared_options
 from classifier.cli.reporting import (
     SOURCE_HELP,

@@ -8,8 +8,7 @@ import msgspec
 import typer
 
 from classifier.analysis.render.document import Report
-from classifier.analysis.render.markdown import as_markdown
-from classifier.analysis.render.text import print_text
+from classifier.analysis.render.text import as_markdown, print_text
 from classifier.analysis.sources.reader import TOPIC_PREFIX, ArmReader
 from classifier.analysis.sources.store import RunStore
 from classifier.cli.options import Shared

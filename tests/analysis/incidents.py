@@ -4,7 +4,7 @@ import json
 import random
 from datetime import UTC, datetime, timedelta
 
-from classifier.analysis.arms.counting import CountOptions
+from classifier.analysis.arms import CountOptions
 from classifier.analysis.breakdown.search import break_down
 from classifier.analysis.sources.store import stored
 from classifier.tally.entries import decode_entry

@@ -3,7 +3,7 @@
 import json
 from itertools import count
 
-from classifier.analysis.arms.counting import count as count_entries
+from classifier.analysis.arms import count as count_entries
 from classifier.analysis.compare.comparison import NamedArm, compare
 from classifier.analysis.compare.gate import decide
 from classifier.model.bucket import Bucket

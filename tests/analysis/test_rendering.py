@@ -4,7 +4,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from classifier.analysis.render.document import Line, Report, Row, Section, Table
-from classifier.analysis.render.markdown import as_markdown
+from classifier.analysis.render.text import as_markdown
 from tests.analysis.making import HIDDEN, failing, record, runs, save
 from tests.support.command import run_process
 

@@ -5,10 +5,17 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import structs
 
-from classifier.analysis.arms.counting import CountOptions, count_stored
-from classifier.analysis.breakdown.observations import PARTICIPANTS, Census, Observations, Value
-from classifier.analysis.breakdown.periods import Periods, Tested, compare_values
-from classifier.analysis.breakdown.result import Breakdown, Concentration, RateChange, SetAside
+from classifier.analysis.arms import CountOptions, count_stored
+from classifier.analysis.breakdown import Breakdown, Concentration, RateChange, SetAside
+from classifier.analysis.breakdown.observations import (
+    PARTICIPANTS,
+    Census,
+    Observations,
+    Periods,
+    Tested,
+    Value,
+    compare_values,
+)
 from classifier.analysis.render.phrases import moment
 from classifier.analysis.report.distribution import rate_of
 from classifier.analysis.sources.store import RunStore

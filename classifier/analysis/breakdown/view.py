@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from classifier.analysis.breakdown.result import Breakdown, Concentration, RateChange, SetAside
+from classifier.analysis.breakdown import Breakdown, Concentration, RateChange, SetAside
 from classifier.analysis.render import phrases
 from classifier.analysis.render.document import Line, Report, Section
 from classifier.analysis.render.phrases import percent

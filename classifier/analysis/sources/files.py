@@ -1,4 +1,4 @@
-"""Telling a file of records or feedback from one of traces, and reading it."""
+"""Files of records, of feedback and of a saved baseline: telling them from traces, and reading them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,13 +6,16 @@ from itertools import islice
 from typing import Any, Literal
 
 import msgspec
+from msgspec import Struct, structs
 
-from classifier.analysis.sources.baseline import FORMAT
+from classifier.analysis.compare.measures import measures, task_totals
 from classifier.config.settings.limits import LimitSettings
 from classifier.decode.compression import Chunks, peek
 from classifier.decode.jsonstream import read_json_objects
 from classifier.decode.rejections import too_large
-from classifier.model.errors import Rejected
+from classifier.model.errors import Rejected, UsageError
+from classifier.model.rates import Counts
+from classifier.tally.arm import Arm
 from classifier.tally.entries import Entry, decode_entry
 
 FileKind = Literal["record_lines", "records", "baseline", "traces", "empty"]
@@ -87,3 +90,44 @@ def _read_objects(chunks: Chunks, limits: LimitSettings) -> Read:
             yield number, found if isinstance(found, Rejected) else decode_entry(msgspec.json.encode(found))
         except Rejected as error:
             yield number, error
+
+
+FORMAT = "trace-classifier/baseline"
+VERSION = 1
+
+
+class _Envelope(Struct):
+    format: str
+    schema_version: int
+    arm: msgspec.Raw
+
+
+def encode_baseline(arm: Arm) -> str:
+    saved = {"format": FORMAT, "schema_version": VERSION, "arm": structs.replace(arm, details=None)}
+    return msgspec.json.encode(saved).decode() + "\n"
+
+
+def decode_baseline(text: bytes, name: str) -> Arm:
+    try:
+        envelope = msgspec.json.decode(text, type=_Envelope)
+        if envelope.schema_version > VERSION:
+            raise UsageError(f"{name}: a baseline of version {envelope.schema_version}. Upgrade trace-classifier.")
+        arm = msgspec.json.decode(envelope.arm, type=Arm)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise UsageError(f"{name}: a damaged baseline: {error}. Save it again.") from None
+    if not _adds_up(arm):
+        raise UsageError(f"{name}: a damaged baseline: its counts do not add up. Save it again.")
+    return arm
+
+
+def _adds_up(arm: Arm) -> bool:
+    kinds = {kind for task in arm.tasks.values() for kind in task.trials}
+    if any(len(marks) != len(arm.marked) + 1 or not times for marks, times in kinds):
+        return False
+    return all(_covers(arm, counts, *task_totals(arm, name)) for name, counts in measures(arm).items())
+
+
+def _covers(arm: Arm, counts: Counts, failures: int, observed: int) -> bool:
+    """Whether an arm's counts leave room for those of its tasks."""
+    runs = counts.applicable + sum(counts.not_applicable.values())
+    return runs == arm.runs and 0 <= counts.failures - failures <= counts.observed - observed

@@ -13,9 +13,8 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from classifier.analysis.arms.counting import Counted, CountOptions, count_stored
-from classifier.analysis.sources.baseline import decode_baseline
-from classifier.analysis.sources.files import read_records, sniff
+from classifier.analysis.arms import Counted, CountOptions, count_stored
+from classifier.analysis.sources.files import decode_baseline, read_records, sniff
 from classifier.analysis.sources.store import RunStore, stored
 from classifier.analysis.sources.topics import read_topic
 from classifier.decode.compression import Chunks, as_utf8, is_text

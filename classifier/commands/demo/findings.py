@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from classifier.analysis.arms.counting import CountOptions, count
+from classifier.analysis.arms import CountOptions, count
 from classifier.analysis.breakdown.search import break_down
 from classifier.analysis.render.phrases import percent
 from classifier.analysis.report.distribution import BucketRate, Distribution, describe

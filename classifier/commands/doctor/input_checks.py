@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 
-from classifier.analysis.arms.counting import count
+from classifier.analysis.arms import count
 from classifier.analysis.render.phrases import percent, reasons
 from classifier.analysis.report.distribution import BucketRate, describe
 from classifier.commands.doctor.checks import CheckResult

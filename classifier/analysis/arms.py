@@ -1,0 +1,310 @@
+"""Counts stored runs into arms, allowing for sampling weights and for the turns of one conversation being alike."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from hashlib import blake2b
+from itertools import groupby
+from operator import attrgetter
+from typing import TypeVar
+
+from msgspec import structs
+
+from classifier.analysis.compare.measures import WITHOUT_PASS, Measure
+from classifier.analysis.sources.store import RunStore, stored
+from classifier.model.rates import Adjusted
+from classifier.stats.ratios import RateSums, RatioSums
+from classifier.tally.arm import Arm, BucketCounts, JudgeCounts, Per, Task, Trials
+from classifier.tally.behaviour import BehaviourTally
+from classifier.tally.codes import CODES, JUDGE_DID_NOT_FAIL, Codes, RunSummary
+from classifier.tally.counted_run import CountedRun, TraceLink
+from classifier.tally.details import DetailsTally
+from classifier.tally.entries import Entry
+from classifier.tally.selection import LabelValues, Selection
+from classifier.tally.stored import MeasurementResult, StoredToolUse
+from classifier.tally.tally import Tally, Totals
+from classifier.tally.verdicts import Settler
+
+_TIME_STEPS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class CountOptions:
+    per: Per = "run"
+    settler: Settler = field(default_factory=Settler)
+    link: TraceLink | None = None
+    fingerprinted: Sequence[str] | None = None
+    """The baseline's buckets, so that the same runs are still known as such after the rubric has gained some."""
+
+
+@dataclass(slots=True)
+class Counted:
+    arms: dict[LabelValues, Arm]
+    runs: int
+    """A run that is in several groups counts once."""
+
+
+def count(entries: Iterable[Entry], selection: Selection, *, for_comparing: bool) -> Counted:
+    """Counts the records, each id once, into one arm a group."""
+    options = CountOptions()
+    with stored(entries, selection, options.settler) as store:
+        return count_stored(store, options, for_comparing=for_comparing)
+
+
+def count_stored(store: RunStore, options: CountOptions, *, for_comparing: bool) -> Counted:
+    """`for_comparing` also keeps tasks' trials, the runs' behaviour and the arms' fingerprints."""
+    if options.per == "conversation":
+        store.merge_conversations(merge_turns)
+    groups = sorted(store.groups.items(), key=lambda item: [(value is None, value) for value in item[0]])
+    arms = {group: _arm(store, index, options, for_comparing) for group, index in groups}
+    return Counted(arms, store.distinct_runs())
+
+
+def _arm(store: RunStore, index: int, options: CountOptions, for_comparing: bool) -> Arm:
+    tally, details = Tally(), DetailsTally(options.link, store.feedback > 0)
+    scored, score_sum = 0, 0.0
+    for run in store.runs(index):
+        tally.add(run)
+        details.add(run)
+        if run.score is not None:
+            scored, score_sum = scored + 1, score_sum + run.score
+    totals = Totals(tally)
+    found = details.details(totals)
+    arm = Arm(
+        runs=totals.runs,
+        incomplete=totals.count([("incomplete",)]),
+        outcomes=dict(totals.by_name("outcome")),
+        rubrics=dict(totals.by_name("rubric")),
+        judge=_judge(totals, scored, score_sum),
+        buckets=_buckets(tally, totals),
+        per=options.per,
+        details=found,
+    )
+    if store.sampled or store.has_conversations:
+        adjust(arm, store.runs(index, "conversation, position"))
+    if for_comparing:
+        _add_trials(arm, store, index, options.fingerprinted)
+        behaviour = BehaviourTally(options.link)
+        for unit in units_of(store.runs(index, "conversation, position")):
+            behaviour.add_unit(unit)
+        arm.behaviour = behaviour.behaviour(store.times(index, _TIME_STEPS))
+        found.shift_examples = behaviour.examples()
+    return arm
+
+
+def _judge(totals: Totals, scored: int, score_sum: float) -> JudgeCounts:
+    passed, failed, not_reached, not_expected = (
+        totals.count([("judge", verdict, "")]) for verdict in ("passed", "failed", "not_reached", "not_expected")
+    )
+    unavailable, causes = dict(totals.by_name("judge", "unavailable")), totals.by_name("failed", True)
+    unexplained = causes["none"] + causes["hidden"]
+    return JudgeCounts(
+        passed, failed, not_reached, not_expected, unavailable, scored, score_sum, unexplained, causes["hidden"]
+    )
+
+
+def _buckets(tally: Tally, totals: Totals) -> dict[str, BucketCounts]:
+    primaries = totals.by_name("primary")
+    buckets = {
+        name: BucketCounts(**structs.asdict(counts), primary=primaries[name])
+        for name, counts in totals.measurements.items()
+    }
+    for name, measured in filter(None, map(CODES.measurements.get, tally.counts)):
+        buckets[name].shadow |= bool(measured.shadow)
+        buckets[name].severity = measured.severity or buckets[name].severity
+    return buckets
+
+
+def _add_trials(arm: Arm, store: RunStore, index: int, fingerprinted: Sequence[str] | None) -> None:
+    arm.marked = sorted(arm.buckets)
+    arm.fingerprinted = None if fingerprinted in (None, arm.marked) else list(fingerprinted or ())
+    marks = lru_cache(4096)(lambda codes: CODES.marks(codes, arm.marked))
+    shared: dict[Trials, Trials] = {}
+    fingerprint, identified = 0, True
+    for task, runs in groupby(store.runs(index, "task"), attrgetter("task")):
+        kinds: Counter[str] = Counter()
+        scored, score_sum = 0, 0.0
+        for run in runs:
+            identified &= run.id is not None
+            results = marks(run.codes)
+            if task is not None:
+                kinds[results] += 1
+            if arm.fingerprinted is not None:
+                results = CODES.marks(run.codes, arm.fingerprinted)
+            text = f"{results} {run.id}" + (f" {run.weight}" if run.weight != 1 else "")
+            fingerprint += int.from_bytes(blake2b(text.encode(), digest_size=16).digest())
+            if run.score is not None:
+                scored, score_sum = scored + 1, score_sum + run.score
+        if task is not None:
+            trials = tuple(sorted(kinds.items()))
+            arm.tasks[task] = Task(shared.setdefault(trials, trials), scored, score_sum)
+    arm.fingerprint = f"{fingerprint % 2**128:032x}" if identified else None
+
+
+_Unit = frozenset[tuple[tuple[Codes, float], int]]
+"""The codes and the weight of a unit's runs, each with how many runs had them."""
+_WITH_PASSES = " with passes"
+_BATCH = 2000
+"""Units that are alike are added once. This many different ones are held at a time."""
+
+
+def units_of(runs: Iterable[CountedRun]) -> Iterator[Iterable[CountedRun]]:
+    """Each conversation's turns, and each other run alone. The runs must be in order of conversation."""
+    for name, turns in groupby(runs, attrgetter("conversation")):
+        if name is None:
+            yield from ((run,) for run in turns)
+        else:
+            yield turns
+
+
+def adjust(arm: Arm, runs: Iterable[CountedRun]) -> None:
+    """Leaves the arm as it is if its runs are unsampled and stand alone."""
+    sums, scores = (
+        _Sums({name for name, each in arm.buckets.items() if JUDGE_DID_NOT_FAIL in each.not_applicable}),
+        RatioSums(),
+    )
+    batch: Counter[_Unit] = Counter()
+    units, weight, sampled = 0, 0.0, False
+    for unit in units_of(runs):
+        kinds: Counter[tuple[Codes, float]] = Counter()
+        for place, run in enumerate(unit):
+            if place == 0:
+                task = run.task
+            elif task is None or run.task != task:
+                arm.turns_share_tasks = False
+            kinds[run.codes, run.weight] += 1
+            weight, sampled = weight + run.weight, sampled or run.weight != 1
+            if run.score is not None:
+                scores.add(run.score * run.weight, run.weight)
+        units += 1
+        batch[frozenset(kinds.items())] += 1
+        if len(batch) == _BATCH:
+            sums.drain(batch)
+    if not sampled and units == arm.runs:
+        return
+    sums.drain(batch)
+    arm.conversations = units if units < arm.runs else None
+    arm.judge.adjusted = sums.adjusted(WITHOUT_PASS)
+    for name, counts in arm.buckets.items():
+        counts.adjusted = sums.adjusted(name)
+        if JUDGE_DID_NOT_FAIL in counts.not_applicable:
+            counts.adjusted_with_passes = sums.adjusted(name + _WITH_PASSES)
+    if sampled:
+        arm.weighted_runs = weight
+        arm.judge.weighted_score = scores.ratio if scores.units else None
+        arm.judge.weighted_unexplained_share = sums.unexplained.ratio if sums.unexplained.units else None
+
+
+class _Sums:
+    def __init__(self, explaining: set[str]) -> None:
+        """`explaining` are the buckets that apply only where the judge said no."""
+        self._rates: defaultdict[Measure, RateSums] = defaultdict(RateSums)
+        self._hidden: defaultdict[Measure, RatioSums] = defaultdict(RatioSums)
+        self.unexplained = RatioSums()
+        self._explaining = explaining
+
+    def drain(self, batch: Counter[_Unit]) -> None:
+        for unit, times in batch.items():
+            observed: defaultdict[Measure, list[tuple[bool, float, int]]] = defaultdict(list)
+            for (codes, weight), runs in sorted(unit):
+                for name, status, failed in self._results(codes):
+                    if status == "observed":
+                        observed[name].append((failed, weight, runs))
+                    elif status == "unavailable":
+                        self._hidden[name].add(weight, 1, runs * times)
+                if CODES.summaries[codes[0]].verdict == "failed":
+                    self.unexplained.add(weight * CODES.causes.isdisjoint(codes), weight, runs * times)
+            for name, results in observed.items():
+                self._rates[name].add_unit(results, times)
+        batch.clear()
+
+    def _results(self, codes: Codes) -> Iterator[tuple[Measure, str, bool]]:
+        verdict = CODES.summaries[codes[0]].verdict
+        settled = verdict in ("passed", "failed", "not_reached")
+        yield WITHOUT_PASS, "observed" if settled else verdict, verdict != "passed"
+        for name, result in CODES.by_bucket(codes).items():
+            yield name, result.status, result.fired
+            if name in self._explaining:
+                passed = verdict == "passed" and result.reason == JUDGE_DID_NOT_FAIL
+                yield name + _WITH_PASSES, "observed" if passed else result.status, result.fired
+
+    def adjusted(self, name: Measure) -> Adjusted | None:
+        if name not in self._rates:
+            return None
+        sums = self._rates[name]
+        hidden_weight = self._hidden[name].ratio * sums.runs / sums.bottom if name in self._hidden else 1.0
+        return Adjusted(min(1.0, sums.ratio), sums.effective_runs(), sums.units, hidden_weight)
+
+
+T = TypeVar("T")
+# In each of these, the first that any turn has stands for the conversation.
+_VERDICTS = ("failed", "not_reached", "unavailable", "passed", "not_expected")
+_OUTCOMES = ("flagged", "inconclusive", "clean")
+_STATUSES = ("unavailable", "observed", "not_applicable")
+_FEEDBACK = ("fail", "pass", "unavailable", None)
+
+
+def merge_turns(turns: Iterator[CountedRun]) -> CountedRun:
+    """A bucket fires if it did on any turn, and is quiet only if no turn hides it. Its first turn lends the ids."""
+    whole = next(turns)
+    summary = whole.summary
+    by_bucket = {CODES.results[code][0]: code for code in whole.codes[1:]}
+    for turn in turns:
+        for code in turn.codes[1:]:
+            name, result = CODES.results[code]
+            if name not in by_bucket or _rank(result) < _rank(CODES.results[by_bucket[name]][1]):
+                by_bucket[name] = code
+        later = turn.summary
+        merged = _merge_summaries(summary, later, list(by_bucket))
+        if merged.primary != summary.primary or (turn.feedback == "fail" and not merged.primary):
+            # Examples then point to the turn where it went wrong.
+            whole.id, whole.trace_id, whole.span_id, whole.source = turn.id, turn.trace_id, turn.span_id, turn.source
+        whole.clean_but_for_verdict = all(
+            run.clean_but_for_verdict or its.outcome == "clean" for run, its in ((whole, summary), (turn, later))
+        )
+        summary = merged
+        _add_turn(whole, turn)
+    whole.codes = (CODES[summary], *by_bucket.values())
+    return whole
+
+
+def _rank(result: MeasurementResult) -> int:
+    return -1 if result.fired else _STATUSES.index(result.status)
+
+
+def _first(order: tuple[T, ...], *values: T) -> T:
+    return min(values, key=lambda value: order.index(value) if value in order else len(order))
+
+
+def _merge_summaries(one: RunSummary, other: RunSummary, buckets: list[str]) -> RunSummary:
+    judged = one if _first(_VERDICTS, one.verdict, other.verdict) == one.verdict else other
+    return judged._replace(
+        outcome=_first(_OUTCOMES, one.outcome, other.outcome),
+        primary=_first(tuple(buckets), one.primary, other.primary),
+        incomplete=one.incomplete or other.incomplete,
+    )
+
+
+def _add_turn(whole: CountedRun, turn: CountedRun) -> None:
+    for name in ("input_tokens", "output_tokens", "seconds", "tool_calls"):
+        amounts = getattr(whole, name), getattr(turn, name)
+        setattr(whole, name, None if None in amounts else sum(amounts))
+    whole.answered_without_call = _first((False, None, True), whole.answered_without_call, turn.answered_without_call)
+    whole.refused = _first((True, None, False), whole.refused, turn.refused)
+    if whole.tools is None or turn.tools is None:
+        whole.tools = None
+    else:
+        for name, use in turn.tools.items():
+            both = whole.tools.setdefault(name, StoredToolUse())
+            both.calls = (both.calls or 0) + (use.calls or 0)
+            both.error_types = (both.error_types or {}) | (use.error_types or {})
+    whole.agents = whole.agents or turn.agents
+    whole.evidence = turn.evidence | whole.evidence
+    whole.task = whole.task or turn.task
+    whole.time = min((time for time in (whole.time, turn.time) if time is not None), default=None)
+    whole.score = min((score for score in (whole.score, turn.score) if score is not None), default=None)
+    # A conversation is seen if any turn is, so it is at least as likely to be kept as its likeliest turn.
+    whole.weight = min(whole.weight, turn.weight)
+    if _first(_FEEDBACK, whole.feedback, turn.feedback) != whole.feedback:
+        whole.feedback, whole.evaluator = turn.feedback, turn.evaluator

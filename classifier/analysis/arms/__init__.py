@@ -1,1 +1,0 @@
-"""From stored runs to arms, one for each group."""
