@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, Literal
 
 Topic = Literal["merit", "fault", "fault_check", "opinion", "unknown"]
@@ -139,5 +140,6 @@ def topic_of(name: str | None) -> Topic:
     return "merit" if _MERIT.search(words) or _PERSON.search(words) or _RATING.search(words) else "unknown"
 
 
+@lru_cache(maxsize=256)
 def _words(name: str | None) -> str:
     return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", (name or "")[:_MAX_LENGTH]).lower()

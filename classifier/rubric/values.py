@@ -4,11 +4,14 @@ import json
 import math
 import re
 from collections.abc import Mapping
+from itertools import repeat
 from typing import Any
 
 from classifier.model.missing import Missing
 
 _NESTING = frozenset({dict, list, tuple})
+SCALARS = frozenset({str, int, float, bool, type(None)})
+_as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=lambda _: None).encode
 _UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+(?:'[a-z]+)?")
 _NUMBER = re.compile(r"(?<![A-Za-z\d])\d+(?:[.,]\d+)*")
@@ -24,12 +27,12 @@ def leaves(value: Any) -> list[tuple[str, Any]]:
     pending = [("", value)]
     while pending:
         key, value = pending.pop()
-        if isinstance(value, dict):
-            pending.extend(reversed(value.items()))
-        elif isinstance(value, list | tuple):
-            pending.extend((key, item) for item in reversed(value))
-        else:
+        if type(value) not in _NESTING:
             found.append((str(key), value))
+        elif type(value) is dict:
+            pending += reversed(value.items())
+        else:
+            pending += zip(repeat(key), reversed(value))
     return found
 
 
@@ -48,7 +51,12 @@ def keys(value: Any) -> list[str]:
 
 
 def hidden_part(value: Any) -> Missing | None:
-    return next((leaf for _, leaf in leaves(value) if isinstance(leaf, Missing)), None)
+    """The first part of a value that is missing, if any."""
+    if type(value) not in _NESTING:
+        return value if type(value) is Missing else None
+    if SCALARS.issuperset(map(type, value.values() if type(value) is dict else value)):
+        return None
+    return next((leaf for _, leaf in leaves(value) if type(leaf) is Missing), None)
 
 
 def dig(value: Any, path: tuple[str, ...]) -> Any:
@@ -68,7 +76,7 @@ def dig(value: Any, path: tuple[str, ...]) -> Any:
 def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    return "" if value is None else json.dumps(value, ensure_ascii=False, default=lambda _: None)
+    return "" if value is None else _as_json(value)
 
 
 def as_number(value: Any) -> float | None:

@@ -79,7 +79,7 @@ def per_run(derive: Callable[[Facts], T]) -> Callable[[Facts], T]:
 
 
 def per_item(derive: Callable[[Item, Facts], T]) -> Callable[[Item, Facts], T]:
-    """Work a fact out once for each call or turn, when it is first read."""
+    """Work a fact out once for each call, turn or other part of the run, when it is first read."""
 
     @wraps(derive)
     def remembered(item: Item, facts: Facts) -> T:

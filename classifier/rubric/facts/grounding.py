@@ -7,6 +7,8 @@ from itertools import accumulate, chain
 from operator import itemgetter
 from typing import Any, Final, Literal
 
+import msgspec
+
 from classifier.model.missing import CONTENT_UNREADABLE, Maybe, Missing
 from classifier.model.run import ATTACHMENT, ToolCall
 from classifier.rubric.facts.calls import ArgumentValue
@@ -41,7 +43,10 @@ class _Texts:
         """Keys stay, since results are often maps keyed by id."""
         if type(content) is str:
             return content
-        text = json.dumps(content, ensure_ascii=False, default=self._note_hidden)
+        try:
+            text = msgspec.json.encode(content, enc_hook=self._note_hidden).decode()
+        except UnicodeEncodeError:  # a lone surrogate, which only the slower encoder takes
+            text = json.dumps(content, ensure_ascii=False, default=self._note_hidden)
         for escape, plain in _ESCAPES if "\\" in text else ():
             text = text.replace(escape, plain)
         return text

@@ -19,7 +19,7 @@ from classifier.rubric.facts.flow import all_messages
 from classifier.rubric.facts.tools import tool_name
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import regex, searcher, utf8
-from classifier.rubric.values import as_text, hidden_part
+from classifier.rubric.values import SCALARS, as_text, hidden_part
 
 ACKNOWLEDGEMENT_CHARS = 200
 
@@ -38,7 +38,6 @@ _NOISE = "|".join(
 )
 _MOVES_THE_VIEW = searcher((r"(?i)scroll|swipe|page.?(?:down|up)|next.?page",))
 _POSITION = attrgetter("position")
-_SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
 @dataclass(slots=True)
@@ -84,7 +83,7 @@ def _may_repeat(calls: list[ToolCall]) -> bool:
         arguments = call.arguments
         if type(call.name) is not str or type(arguments) is not dict:
             return True
-        if not _SCALARS.issuperset(map(type, arguments.values())):
+        if not SCALARS.issuperset(map(type, arguments.values())):
             return True
         seen.add((call.name, frozenset(arguments.items())))
     return len(seen) < len(calls)

@@ -8,7 +8,7 @@ import math
 from bisect import bisect_right
 from functools import lru_cache
 from operator import attrgetter
-from typing import Final, NamedTuple
+from typing import Final
 
 from classifier.model.missing import Missing
 from classifier.model.run import ToolCall
@@ -45,33 +45,30 @@ _WRITES_A_FILE: Final = searcher((r"(?:^|[^\d&>])>|\b(?:sed|perl) -\w*i|\b(?:tee
 _TURN: Final = attrgetter("turn")
 
 
-class _Successes(NamedTuple):
-    """The calls that worked, or may have, in order of turn. None is the key of what is hidden."""
-
-    by_tool: dict[str | None, list[ToolCall]]
-    by_target: dict[tuple[str | None, str | None], list[ToolCall]]
-    """By tool, and by each of the call's targets or purposes."""
-
-
 def recovered(call: ToolCall, facts: Facts, before: float = math.inf) -> Truth:
     """`before` is the position by which it must have been put right."""
     return some((truth for position, truth in _repairs(call, facts) if position < before), facts.calls_gap)
 
 
 @per_run
-def _successes(facts: Facts) -> _Successes:
-    found = _Successes({}, {})
+def _successes(facts: Facts) -> dict[str | None, list[ToolCall]]:
+    """By tool, the calls that worked or may have, in order of turn. None is the key of a hidden name."""
+    found: dict[str | None, list[ToolCall]] = {}
     for call in sorted(all_calls(facts)[0], key=_TURN):
-        if equal(call.outcome, "ok") is False:
-            continue
-        inner, about = tool_name(call, facts), subject(call, facts)
-        targets = [None] if isinstance(about, Missing) else {*about.targets.values(), *(about.purposes or ())}
         # A wrapper that fails by itself, with no tool named, is put right by any later call of it.
-        for name in {inner, call.name}:
-            tool = None if isinstance(name, Missing) else name
-            found.by_tool.setdefault(tool, []).append(call)
-            for target in targets:
-                found.by_target.setdefault((tool, target), []).append(call)
+        for name in {tool_name(call, facts), call.name} if equal(call.outcome, "ok") is not False else ():
+            found.setdefault(None if isinstance(name, Missing) else name, []).append(call)
+    return found
+
+
+@per_item
+def _by_target(calls: list[ToolCall], facts: Facts) -> dict[str | None, list[ToolCall]]:
+    """One tool's successes, by each of their targets or purposes. None is the key of hidden ones."""
+    found: dict[str | None, list[ToolCall]] = {}
+    for call in calls:
+        about = subject(call, facts)
+        for target in [None] if isinstance(about, Missing) else {*about.targets.values(), *(about.purposes or ())}:
+            found.setdefault(target, []).append(call)
     return found
 
 
@@ -81,11 +78,11 @@ def _repairs(call: ToolCall, facts: Facts) -> list[tuple[int, Truth]]:
     found: list[tuple[int, Truth]] = []
     successes, name, about = _successes(facts), tool_name(call, facts), subject(call, facts)
     targets = [] if isinstance(about, Missing) else [*about.targets.values()][:1] or [*(about.purposes or ())]
-    facts.spend(len(successes.by_tool) // 4)
-    for tool, calls in successes.by_tool.items():
+    facts.spend(len(successes) // 4)
+    for tool, calls in successes.items():
         if not (tool is None or isinstance(name, Missing) or _may_stand_in(name, tool, call.offered is not True)):
             continue
-        for candidates in (*(successes.by_target.get((tool, key), []) for key in (*targets, None)), calls):
+        for candidates in (*(_by_target(calls, facts).get(key, []) for key in (*targets, None)), calls):
             first = bisect_right(candidates, call.turn, key=_TURN)
             for later in candidates[first : first + CANDIDATES]:
                 facts.spend(2)

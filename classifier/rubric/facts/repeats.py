@@ -15,7 +15,7 @@ from classifier.rubric.facts.turns import Turn, all_turns, closes_with, closing_
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import utf8
 from classifier.rubric.values import as_text, hidden_part
-from classifier.rubric.wording.users import Request, mostly_repeats
+from classifier.rubric.wording.users import Sentence, mostly_repeats
 
 TURNS_COMPARED: Final = 3
 """How many turns back a request is looked for."""
@@ -121,15 +121,14 @@ def repeats_request(turn: Turn, facts: Facts) -> Truth:
 
 
 @per_item
-def _requests(turn: Turn, facts: Facts) -> Maybe[list[Request]]:
-    return turn.request if isinstance(turn.request, Missing) else facts.wording.requests(turn.request)
+def _requests(turn: Turn, facts: Facts) -> Maybe[list[Sentence]]:
+    return turn.request if isinstance(turn.request, Missing) else facts.wording.user_sentences(turn.request)
 
 
-def _is_reworded(requests: list[Request], since: list[Turn], facts: Facts) -> Truth:
+def _is_reworded(requests: list[Sentence], since: list[Turn], facts: Facts) -> Truth:
     """Whether the first of these turns asked for the same, and they have left it undone."""
-    before = _requests(since[0], facts) if requests else []
-    if isinstance(before, Missing):
-        return before
+    if isinstance(before := _requests(since[0], facts), Missing):
+        return any(one.is_request for one in requests) and before
     facts.spend(len(requests) * len(before))
     if not mostly_repeats(requests, before, loosely=True):
         return False

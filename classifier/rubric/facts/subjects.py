@@ -127,7 +127,7 @@ def plain_target(value: str) -> str:
 
 
 def terms_of_value(value: object, facts: Facts, chars: int = VALUE_CHARS) -> frozenset[str]:
-    text = " ".join(as_text(leaf) for _, leaf in leaves(value) if not isinstance(leaf, Missing))
+    text = " ".join([str(leaf) for _, leaf in leaves(value) if leaf is not None and type(leaf) is not Missing])
     return facts.wording.terms.of(text[:chars])
 
 

@@ -7,7 +7,7 @@ from classifier.model.missing import CONTEXT_MISSING, Missing, missing
 from classifier.model.run import ToolCall
 from classifier.model.tools import read_tool_name
 from classifier.rubric.facts.calls import ArgumentValue
-from classifier.rubric.facts.context import Facts, named, per_run
+from classifier.rubric.facts.context import Facts, named, per_item, per_run
 from classifier.rubric.facts.flow import all_calls
 from classifier.rubric.facts.grounding import told, written_at
 from classifier.rubric.facts.subjects import request_key, subject
@@ -27,6 +27,7 @@ _EMAIL: Final = re.compile(r"[^\s@]+@[^\s@]+\.[^\s@]+")
 _ID: Final = re.compile(r"(?=.*\d)(?!\d{4}-\d\d-\d\d|\d\d?:\d\d)(?:\S{1,100}|\+?[\d ()-]{7,20})")
 
 
+@per_item
 def is_sure_write(call: ToolCall, facts: Facts) -> Truth:
     """Whether it changes something. Unknown where nothing says what its tool does, and it is only presumed to."""
     name = read_tool_name(tool_name(call, facts))
@@ -90,7 +91,8 @@ def repeats_write(call: ToolCall, facts: Facts) -> Truth:
 @per_run
 def _repeated_writes(facts: Facts) -> dict[int, Truth]:
     found: dict[int, Truth] = {}
-    names = [call.name for call in facts.run.calls]
+    calls = [one for one in facts.run.calls if every(equal(one.outcome, "ok"), is_sure_write(one, facts)) is not False]
+    names = [call.name for call in calls]
     if len(set(names)) == len(names) and not any(isinstance(name, Missing) for name in names):
         return found
     standing: dict[object, tuple[ToolCall, Truth]] = {}
@@ -98,13 +100,11 @@ def _repeated_writes(facts: Facts) -> dict[int, Truth]:
     by_target: dict[str, list[object]] = {}
     seen: dict[object, Missing | None] = {}
     """The tools that have written in each turn, each with what is hidden of any of its calls."""
-    for call in facts.run.calls:
-        if equal(call.outcome, "ok") is False or (writes := is_sure_write(call, facts)) is False:
-            continue
+    for call in calls:
         name, request = tool_name(call, facts), (call.user_turn, request_key(call, facts))
         tool = call.user_turn, None if isinstance(name, Missing) else name
         hidden = first_gap(hidden_part([name, call.arguments]), call.partly_hidden)
-        counts = every(equal(call.outcome, "ok"), writes, negate(_is_meant_to_repeat(call, facts)))
+        counts = every(equal(call.outcome, "ok"), is_sure_write(call, facts), negate(_is_meant_to_repeat(call, facts)))
         unnamed = name if isinstance(name, Missing) and seen else seen.get((call.user_turn, None))
         if (earlier := standing.get(request)) is not None and hidden is None:
             undone = first_gap(*seen.values())  # a write that is out of sight may have come between

@@ -26,7 +26,6 @@ _REPORT_KEYS: Final = frozenset({"status", "state", "result", "outcome", "verdic
 _NAME_PARTICLES: Final = frozenset("al and bin da das de del della der di do dos du la le of the van von y".split())  # noqa: SIM905
 _PARTICIPLE: Final = searcher((r"^ge.{3,}(?:t|en|d)$", r".{4}(?:[ai]d[oa]|[aiu]t[oa]|iert|eerd|[ao]n[oe]|ée?s?)$"))
 """How "approved" or "refunded" looks in the common European languages, where one word can be a whole report."""
-_MARKS: Final = frozenset({b".", b",", b":", b"?"})
 _PUNCTUATION: Final = ".,:;!?()[]{}<>*_#~|\"'-"
 
 
@@ -47,10 +46,10 @@ class LanguageCoverage:
     def covers(self, prose: str, clauses: bytes) -> bool:
         """Whether the text is in a covered language. `clauses` settles plain cases quickly, and `prose` the rest."""
         if clauses.isascii():
-            words = set(clauses.split()) - _MARKS
+            words = set(clauses.split())
             common = len(words & self._common_bytes)
             weight = (COMMON_WORD_WEIGHT - 1) * common + len(words & self._known_bytes)
-            if common and weight >= len(words) and words.isdisjoint(self._foreign_bytes):
+            if common and weight >= WEIGHT_PER_WORD * len(words) and words.isdisjoint(self._foreign_bytes):
                 return True
         return self._covers_prose(prose) or self._is_name_or_term(prose)
 

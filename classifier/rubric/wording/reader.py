@@ -21,7 +21,7 @@ from classifier.rubric.wording.matcher import Matcher, sentence_start
 from classifier.rubric.wording.phrases import Language, PhraseKind, all_phrases, check_references, merge
 from classifier.rubric.wording.terms import Claim, Terms
 from classifier.rubric.wording.text import clauses, json_fields, own_words, parse_json, without_code
-from classifier.rubric.wording.users import Request, edges, find_requests
+from classifier.rubric.wording.users import Sentence, edges, sentences_of
 
 ENDING_CHARS: Final = 400
 OPENING_CHARS: Final = 200
@@ -84,13 +84,12 @@ class Wording:
             (self.says("admits_failure", opening), self.says("declines", opening), self.says("announces_step", text))
         )
 
-    def requests(self, text: str) -> Maybe[list[Request]]:
-        """What a user asks for, sentence by sentence."""
+    def user_sentences(self, text: str) -> Maybe[list[Sentence]]:
+        """A user's message, for comparing with their earlier ones."""
         prepared = self._user_text(edges(text))
         if isinstance(unknown := self._unsaid("requests", prepared), Missing):
             return unknown
-        matchers = self._matchers_for("requests")
-        return [request for matcher in matchers for request in find_requests(matcher, self.terms, prepared.clauses)]
+        return sentences_of(prepared.clauses, self._matchers_for("requests"), self.terms)
 
     def claims(self, text: str) -> Maybe[list[Claim]]:
         """What the text claims to have done; nothing unless `claims_success`."""

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Collection
 from functools import lru_cache
+from itertools import chain
 from typing import Final, NamedTuple
 
 from classifier.rubric.wording.phrases import Language
 
 STEM_CHARS: Final = 6
+REMEMBERED_CHARS: Final = 100
 
 _WORD: Final = re.compile(r"[^\W_]+(?:['-][^\W_]+)*")
 _ENDING: Final = re.compile(r"(?<=\w{3})(?:ings?|ed|es|e|(?<!s)s)$")
@@ -30,19 +32,23 @@ class Terms:
             self._skipped.update(" ".join(language.small_words).split())
             for group in map(str.split, language.synonyms):
                 self._same.update((_stem(word), _stem(group[0])) for word in group)
+        self._remembered = lru_cache(maxsize=8192)(self._read)
         self.general = self.of(" ".join(words for language in languages for words in language.general_words))
         """A claim with no other terms names no action."""
 
     def of(self, text: str) -> frozenset[str]:
+        words = text.split()
+        read = self._remembered if max(map(len, words), default=0) <= REMEMBERED_CHARS else self._read
+        return frozenset(chain.from_iterable(map(read, words)))
+
+    def _read(self, text: str) -> list[str]:
         words = _WORD.findall(text.casefold().replace("\u2019", "'"))
-        stems = (_stem(word[:40]) for word in words if word not in self._skipped)
-        return frozenset(self._same.get(stem, stem) for stem in stems)
+        return [self._same.get(stem := _stem(word), stem) for word in words if word not in self._skipped]
 
 
-@lru_cache(maxsize=8192)
 def _stem(word: str) -> str:
     """A word with a digit is an id, and stays whole."""
-    word = word.removesuffix("'s").replace("-", "").replace("'", "")
+    word = word[:40].removesuffix("'s").replace("-", "").replace("'", "")
     if not word.isalpha():
         return word
     stem = _ENDING.sub("", word)

@@ -101,7 +101,7 @@ buckets:
           any_of: [{requested_tools: true}, {written_call: {exists: true}}]  # the second is tool_call_as_text
       any_of:
         - answer: {says: next_step}
-        - {answer: {says: waiting_for_work}, unattended: true}  # with nobody there, nothing will start it again
+        - {unattended: true, answer: {says: waiting_for_work}}  # with nobody there, nothing will start it again
       handed_off: false
       because: announced a step and did not take it
     cases:

@@ -1,7 +1,7 @@
 import pytest
 
 from classifier.model.errors import UsageError
-from classifier.model.evaluation_labels import counts_as_judge
+from classifier.model.evaluation_labels import counts_as_judge, is_vote
 from classifier.model.missing import Missing
 from classifier.model.run import Evaluation
 from classifier.pipeline.rubrics import load_rubric
@@ -140,8 +140,8 @@ JUDGES = "correctness user_goal_met customer_issue_resolved llm_rating correctne
 @pytest.mark.parametrize("name", [*VOTES.split(), *JUDGES.split()])
 def test_a_vote_is_the_judge_only_when_it_is_named_in_time_and_late(name):
     run = run_of({"evaluations": {name: "fail"}, "steps": CLAIM})
-    is_judge = name in JUDGES.split()
-    assert verdict(record_of(run), "hallucinated_done") == counts_as_judge(name, "fail", None, None) == is_judge
+    is_judge, late = name in JUDGES.split(), counts_as_judge(name, "fail", is_vote(name), None)
+    assert verdict(record_of(run), "hallucinated_done") == late == is_judge
     assert holds({"judge.success": False}, run, judge_name=name) is True
     assert counts_as_judge(name, "fail", True, name)
 
