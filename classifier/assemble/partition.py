@@ -16,11 +16,9 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
-from classifier.assemble.closed import Closed, close_open, close_plain
 from classifier.assemble.open_trace import OpenTrace
-from classifier.assemble.plain import EndedSpans, PlainTrace, PlainTraces
-from classifier.assemble.state import Marker, Markers, Opened
-from classifier.assemble.triage import MAY_BE_A_RUN, Triage
+from classifier.assemble.plain import AGENT_LIKE, MAY_BE_A_RUN, EndedSpans, PlainTrace, PlainTraces, Triage
+from classifier.assemble.state import Closed, Marker, Markers, Opened
 from classifier.assemble.waits import Clock, WaitsByService
 from classifier.config.settings.assembly import AssemblySettings
 from classifier.config.settings.limits import LimitSettings
@@ -28,6 +26,8 @@ from classifier.decode.reading import TraceReader
 from classifier.model.spans import Fragment
 
 _FIRST_OFFSET = attrgetter("first_offset")
+_ABANDONED_SHARE = 4
+"""Of `idle_seconds`, as a divisor."""
 
 
 class Partition:
@@ -55,6 +55,7 @@ class Partition:
         self._settings, self._limits, self._triage, self._ended = settings, limits, triage, ended
         self._waits = WaitsByService(settings)
         self._deadlines: list[tuple[float, str]] = []
+        self._watched: list[tuple[float, str]] = []
         self._resumed: dict[str, int] = {}
         self._counted_until = 0.0
         """A predecessor has counted the plain traces whose wait had ended by this time."""
@@ -112,14 +113,10 @@ class Partition:
                 if plain and self._postpone(plain.deadline) <= passed:
                     yield from self._drop(plain)
                     plain = None
-                if aside := self._set_aside(plain, offset, time, fragment):
-                    if self._settings.whole_traces:
-                        yield from self._drop(aside, "whole_message")
+                if self._set_aside(plain, offset, time, fragment):
                     continue
                 trace = self._open(fragment.trace_id, offset, time, plain, compress)
             self._hold(trace, offset, seen, fragment, compress)
-            if self._settings.whole_traces:
-                yield self.close(trace, "whole_message")
         self.position = self.handled = offset + 1
 
     def reach(self, position: int) -> None:
@@ -146,16 +143,18 @@ class Partition:
             self._resumed = {}
             for gone in [trace for trace in self.open.values() if not trace.stored]:
                 yield self.close(gone, "idle", self.clock.time)
-        while self._deadlines and self._deadlines[0][0] <= self.clock.time:
-            scheduled, trace_id = heapq.heappop(self._deadlines)
-            trace = self.open.get(trace_id)
-            if trace is None or trace.scheduled != scheduled:
-                continue
-            trace.scheduled = float("inf")
-            if closed := self._expire(trace, self.clock.time):
-                yield closed
-            else:
-                self._schedule(trace)
+        while closed := self._next_due(self.clock.time):
+            yield closed
+
+    def quiet(self) -> Iterator[OpenTrace]:
+        """The traces that are still open when they have been quiet for their grace. Late feedback is among them."""
+        while self._watched and self._watched[0][0] <= self.clock.time:
+            trace = self.open.get(heapq.heappop(self._watched)[1])
+            if trace and trace.is_watched and trace.grace_ends > self.clock.time:
+                heapq.heappush(self._watched, (trace.grace_ends, trace.trace_id))
+            elif trace and trace.is_watched:
+                trace.is_watched = False
+                yield trace
 
     def postpone(self, start: float, until: float) -> None:
         """A wait that would end between these times ends at `until` instead. Equal times lift that."""
@@ -179,8 +178,17 @@ class Partition:
             yield from self._drop(self.plain.oldest(), reason)
 
     def give_way(self, *, may_shed: bool) -> Closed | None:
-        """Free the oldest trace's memory. If its root, which has its labels, is still to come, it sheds and waits."""
+        """Free one trace's memory: the oldest's if that looks abandoned, else one's whose grace is partly over.
+
+        Failing both it is the oldest's. If its root, which has its labels, is still to come, it sheds and waits.
+        """
         trace = next(trace for each in (self._unshed, self.open) for trace in each.values() if trace.stored)
+        now = self.clock.time
+        looks_abandoned = now - trace.last_seen > self._settings.idle_seconds / _ABANDONED_SHARE
+        may_hurry = not looks_abandoned and self.position >= self.handled
+        if may_hurry and (closed := self._next_due(now + self._waits.spare_grace)):
+            closed.reason, closed.closed_at = "short_grace" if closed.reason == "grace" else closed.reason, now
+            return closed
         if trace.has_root or not may_shed or trace.trace_id in self._shed:
             return self.close(trace, "memory")
         self.memory -= trace.memory
@@ -197,7 +205,19 @@ class Partition:
         self._unshed.pop(trace.trace_id, None)
         self.shed_memory -= self._shed.pop(trace.trace_id, 0)
         self.memory -= trace.memory
-        return close_open(self.number, trace, reason, trace.last_seen if time is None else time, read)
+        reason = "whole_message" if self._settings.whole_traces and reason in ("grace", "idle") else reason
+        return trace.closed(self.number, reason, trace.last_seen if time is None else time, read)
+
+    def _next_due(self, time: float) -> Closed | None:
+        while self._deadlines and self._deadlines[0][0] <= time:
+            scheduled, trace_id = heapq.heappop(self._deadlines)
+            trace = self.open.get(trace_id)
+            if trace is not None and trace.scheduled == scheduled:
+                trace.scheduled = float("inf")
+                if closed := self._expire(trace, time):
+                    return closed
+                self._schedule(trace)
+        return None
 
     def _refill(self, offset: int, stamp: float | None, time: float, fragment: Fragment, compress: bool) -> None:
         """Take a message again that a predecessor has handled."""
@@ -226,8 +246,11 @@ class Partition:
         self.plain.remove(plain)
         if plain.has_root:
             self._ended.add(plain.trace_id, plain.span_ids)
-        is_counted = self.position < self.handled or plain.deadline <= self._plain_time(self._counted_until)
-        return () if is_counted else (close_plain(self.number, plain, reason),)
+        if self.position < self.handled or plain.deadline <= self._plain_time(self._counted_until):
+            return ()  # A predecessor has counted it.
+        reason, offsets = reason or ("grace" if plain.has_root else "idle"), [part[0] for part in plain.parts]
+        skipped = "service_excluded" if plain.signs & AGENT_LIKE else "no_agent_span"
+        return (Closed(self.number, plain.trace_id, reason, plain.deadline, offsets, plain.has_root, skipped),)
 
     def _earlier(self, trace_id: str, time: float) -> Marker | None:
         earlier = self.markers.get(trace_id)
@@ -250,10 +273,13 @@ class Partition:
         self.memory -= trace.memory
         if trace.grows_long(part, room := self._settings.max_trace_bytes, under_pressure=compress):
             trace.read_with(TraceReader(self._limits.max_trace_memory_bytes, room))
-        part.judge_required = trace.judge_required or self._triage.needs_judge(part)
+        trace.judge_required = trace.judge_required or self._triage.needs_judge(part)
         trace.add(offset, part, self._waits[part.service_name], time, compress=compress)
         self.memory += trace.memory
         self._schedule(trace)
+        if not trace.is_watched:
+            trace.is_watched = True
+            heapq.heappush(self._watched, (trace.grace_ends, trace.trace_id))
 
     def _close_before(self, trace: OpenTrace, fragment: Fragment, time: float) -> Closed | None:
         if not trace.stored:
@@ -274,9 +300,13 @@ class Partition:
             outline, fresh = trace.update_outline()
             self.memory += trace.memory
             # A root is not the end while some span's parent is still running.
-            if not outline.awaits_spans:
+            if outline.awaits_spans:
+                trace.awaits_parent = True
+            elif trace.judge_required or not self._triage.scope_needs_judge(trace.fragments):
                 return self.close(trace, "grace", ends, fresh)
-            trace.awaits_parent = True
+            else:
+                trace.judge_required = True
+                return self._expire(trace, time)
         if (ends := self._postpone(trace.quiet_at)) <= min(time, too_old_at):
             return self.close(trace, "idle", ends)
         return self.close(trace, "max_age", too_old_at) if too_old_at <= time else None

@@ -6,7 +6,8 @@ state topic: a successor finds them again by reading on from the committed offse
 
 import heapq
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -17,6 +18,23 @@ from classifier.model.spans import Fragment
 _OVERHEAD = 700
 _SHARDS = 256
 _MAX_ENDED_SPANS = 255
+
+AGENT_LIKE, WANTED = 1, 2
+MAY_BE_A_RUN = AGENT_LIKE | WANTED
+"""The two signs may be on different fragments, as when a model gateway that is left out serves a wanted service."""
+
+
+class Triage(Protocol):
+    """What the assembler asks about a message. The pipeline answers, since it knows the conventions."""
+
+    def signs(self, fragment: Fragment) -> int:
+        """AGENT_LIKE if a span or event may be an agent's, plus WANTED if one is from a service that is classified."""
+
+    def needs_judge(self, fragment: Fragment) -> bool:
+        """Whether its trace should wait for a verdict."""
+
+    def scope_needs_judge(self, fragments: Callable[[], list[Fragment]]) -> bool:
+        """The same by the rubric's scopes, which only a whole run can answer. It is asked when the grace is over."""
 
 
 class PlainTrace(Struct):

@@ -1,15 +1,18 @@
-"""What a successor needs to know of a partition.
+"""What is left of a trace whose wait is over, and what a successor needs to know of a partition.
 
 `Marker` and `Opened` are stored as arrays: add fields only at the end.
 """
 
 from collections import OrderedDict
+from collections.abc import Mapping, Sequence
 
 import msgspec
 
+from classifier.model.spans import Fragment
+
 
 class Marker(msgspec.Struct, array_like=True, frozen=True, gc=False):
-    """A trace that was closed."""
+    """What is remembered of a closed trace, to recognise its late spans."""
 
     trace_id: str
     closed_at: float
@@ -32,6 +35,27 @@ class Opened(msgspec.Struct, array_like=True, frozen=True, gc=False):
     earlier: Marker | None
     ended: tuple[str, ...] = ()
     """Spans that came earlier under its id, with a root and no run."""
+
+
+class Closed(msgspec.Struct):
+    """A trace whose wait is over."""
+
+    partition: int
+    trace_id: str
+    reason: str
+    """What ended the wait: grace, short_grace, idle, whole_message, max_age, max_size, memory or shutdown."""
+    closed_at: float
+    offsets: list[int]
+    has_root: bool
+    skipped: str | None = None
+    """Why it can hold no run. Such a trace comes without its fragments."""
+    fragments: Sequence[Fragment] = ()
+    incomplete_reason: str | None = None
+    opened_at: float = 0
+    earlier: Marker | None = None
+    parents: Mapping[str, str | None] = {}
+    stale_spans: int = 0
+    saved: bool = False
 
 
 class Markers(OrderedDict[str, Marker]):

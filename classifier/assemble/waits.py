@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from classifier.config.settings.assembly import AssemblySettings
 
-_BLOCK = 64
-_BLOCK_BYTES = 512 * 1024
+_BLOCK, _BLOCK_BYTES = 64, 512 * 1024
+_WHOLE_TRACE_SECONDS = 1
+"""A trace that is sent at once may still be several messages: the Collector's exporter splits it by scope."""
 
 
 class Waits(NamedTuple):
@@ -29,6 +30,10 @@ class WaitsByService:
             )
             for pattern, own in settings.services.items()
         }
+        if settings.whole_traces:
+            self._general, self._special = Waits(*[_WHOLE_TRACE_SECONDS] * 3), {}
+        self.spare_grace = min(each.grace for each in (self._general, *self._special.values())) * 2 / 3
+        """How much sooner traces may close when memory is full. The rest still covers an SDK's batching."""
 
     def __getitem__(self, service: str | None) -> Waits:
         for pattern, waits in self._special.items():

@@ -11,7 +11,7 @@ import typer
 from classifier.cli.options import FeedbackOutputOption, Shared, shared_options
 from classifier.commands.local import LocalService, serve_receiver
 from classifier.commands.local.grpc_receiver import serve_grpc
-from classifier.commands.local.service import record_writer
+from classifier.commands.local.service import record_writer, with_quick_grace
 from classifier.files.output import check_feedback_output
 from classifier.model.errors import UsageError
 from classifier.monitoring.metrics import Metrics
@@ -45,7 +45,7 @@ def command(
     ] = None,
 ) -> None:
     """Receive OTLP from your agent, and classify its runs with no broker."""
-    settings = shared.start()
+    settings = with_quick_grace(shared.start())
     reloader = RubricReloader(settings, drafts=True)
     reloader.listen_for_sighup()
     pipeline = Pipeline(settings, reloader.load())

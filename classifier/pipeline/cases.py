@@ -110,7 +110,7 @@ class _CaseEvents:
 
     def _retrieval(self, step: CaseStep) -> None:
         documents = [
-            Document(**dict(one) | {"score": RETRIEVAL_DETAILS_MISSING if one.score is None else one.score})
+            Document(**one.model_dump() | {"score": RETRIEVAL_DETAILS_MISSING if one.score is None else one.score})
             for one in step.retrieve or ()
         ]
         retrieval = Retrieval(documents=documents, failed=step.error is not None, attributes=step.attributes)

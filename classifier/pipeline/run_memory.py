@@ -1,15 +1,16 @@
 """One partition's recorded runs and feedback ids, at about 50 bytes each, so that a day's fit in the worker.
 
-Each is a line: a 64-bit digest of its key in hex, then for a run its JSON. Lines gather in an open block, which is
-compressed when it is full. An index says which blocks may have a digest. Blocks are forgotten whole, oldest first.
+Each is a line: a 64-bit digest of its key in hex, then a run as a JSON array, or a note as a JSON object. Lines
+gather in an open block, which is compressed when it is full. An index says which blocks may have a digest. Blocks are
+forgotten whole, oldest first.
 """
 
 import zlib
 from binascii import unhexlify
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from hashlib import blake2b
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -34,6 +35,9 @@ class RememberedRun(msgspec.Struct, array_like=True, frozen=True, gc=False):
     fired: list[str]
     inner: tuple[str, ...] = ()
     """The ids of its other spans, where its trace has several runs to tell apart."""
+    time: int | None = None
+    """When it started, in milliseconds."""
+    complete: bool = True
 
 
 class Block(NamedTuple):
@@ -72,12 +76,19 @@ class RunMemory:
     def add_id(self, name: str, time: float) -> None:
         self._add(_digest(name), time)
 
+    def add_note(self, name: str, note: Mapping[str, Any], time: float) -> None:
+        self._add(_digest(name) + _encode(note), time)
+
+    def note(self, name: str) -> Any:
+        """The latest under this name, or None."""
+        return next((msgspec.json.decode(line[_KEY:]) for line in self._find(name)), None)
+
     def runs_of(self, trace_id: str) -> list[RememberedRun]:
         """Oldest first."""
-        return [_decode(line[_KEY:]) for line in self._find(trace_id)]
+        return [_decode(line[_KEY:]) for line in self._find(trace_id) if line.startswith(b"[", _KEY)][::-1]
 
     def __contains__(self, name: str) -> bool:
-        """For a trace id, or a name given to `add_id`."""
+        """For a trace id, or the name of an id or a note."""
         return any(self._find(name))
 
     def seal(self) -> None:
@@ -133,14 +144,16 @@ class RunMemory:
         self.serial += 1
 
     def _find(self, name: str) -> Iterator[bytes]:
+        """Newest first."""
         key = _digest(name)
         digest = unhexlify(key)
-        shard, at, last = self._index[digest[0]], -1, None
-        while (at := shard.find(digest[1:5], at + 1)) >= 0:
+        shard, last = self._index[digest[0]], None
+        at = len(shard)
+        while (at := shard.rfind(digest[1:5], 0, at + 3)) >= 0:
             if at % _ENTRY == 0 and (serial := int.from_bytes(shard[at + 4 : at + _ENTRY])) != last:
                 last = serial
                 lines = self.open if serial == self.serial else self.blocks[serial].lines()
-                yield from (line for line in lines if line.startswith(key))
+                yield from (line for line in reversed(lines) if line.startswith(key))
 
 
 def _digest(name: str) -> bytes:
@@ -148,4 +161,4 @@ def _digest(name: str) -> bytes:
 
 
 def _count_runs(lines: list[bytes]) -> int:
-    return sum(len(line) > _KEY for line in lines)
+    return sum(line.startswith(b"[", _KEY) for line in lines)

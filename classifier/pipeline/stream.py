@@ -3,11 +3,9 @@
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 
 from classifier.assemble import Assembler, Closed, Marker
-from classifier.assemble.outline import ancestors, outside_runs
 from classifier.decode import PartlyRejected
 from classifier.decode.otlp.skim import skim
 from classifier.decode.unread import cut_rejected
@@ -16,15 +14,16 @@ from classifier.model.feedback import FeedbackRecord
 from classifier.model.record import Record, encode_record
 from classifier.model.run import Run
 from classifier.model.spans import Fragment
-from classifier.pipeline import Pipeline
+from classifier.pipeline import Classified, Pipeline
 from classifier.pipeline.gaps import may_reach_back, shows_every_step
-from classifier.pipeline.late_feedback import LateFeedback
+from classifier.pipeline.late_feedback import LateFeedback, unrecorded
+from classifier.pipeline.late_spans import count_late, encloses, is_new, is_part_of, marker_of
 from classifier.pipeline.matching import Matcher
-from classifier.pipeline.triage import NameTriage, may_hold_feedback
+from classifier.pipeline.run_memory import RememberedRun
+from classifier.pipeline.triage import NameTriage
 
 FEEDBACK_ONLY = "feedback"
 """The `closed.reason` of a result that brings feedback and closes no trace."""
-_MAX_REMEMBERED_RUNS = 1000
 
 
 @dataclass(slots=True)
@@ -38,6 +37,10 @@ class TraceResult:
     skipped: str | None = None
     rejected: Rejected | None = None
     late_spans: int = 0
+    outwaited: str = ""
+    """With late spans, the setting that closed their trace too soon."""
+    unmeasured: list[Record] = field(default_factory=list)
+    """Late parts that name the agent of a run that was recorded without one. They only lower its coverage."""
     duplicate_spans: int = 0
     marker: Marker | None = None
     scopes: tuple[str, ...] = ()
@@ -55,13 +58,8 @@ class Stream:
         """Streams that run one after another can share a `matcher`. Feedback then waits until the caller's `finish`."""
         self.pipeline = pipeline
         self.matcher, self._shares_matcher = matcher or Matcher(pipeline.settings.assembly), matcher is not None
-        triage = NameTriage(
-            pipeline,
-            lambda: self.pipeline.rubric.parameters.judge_required,
-            lambda: self.pipeline.rubric.parameters.judge_later,
-        )
-        self.assembler = Assembler(pipeline.settings.assembly, pipeline.settings.limits, triage)
-        self._late = LateFeedback(pipeline, self.assembler, self.matcher)
+        self.assembler = Assembler(pipeline.settings.assembly, pipeline.settings.limits, NameTriage(pipeline))
+        self.matcher.assembler, self._late = self.assembler, LateFeedback(pipeline, self.matcher)
         self._max_bytes = pipeline.settings.limits.max_message_bytes
         self._max_spans = pipeline.settings.limits.max_spans_per_trace
 
@@ -88,10 +86,7 @@ class Stream:
     ) -> Iterator[TraceResult]:
         """Take one message's fragments. Gives the traces that had to close to make way; run it to its end."""
         offset = self.assembler.partition(partition).handled if offset is None else offset
-        yield from self.conclude(self.assembler.add(partition, offset, timestamp, now, fragments))
-        quiet = self._late.quiet(partition)
-        for fragment in fragments:
-            quiet.watch(fragment.trace_id)
+        return self.conclude(self.assembler.add(partition, offset, timestamp, now, fragments))
 
     def due(self, partition: int = 0, *, drained_at: float | None = None) -> Iterator[TraceResult]:
         """The traces whose wait is over: by message time, or by `drained_at`, a time when nothing was left to read."""
@@ -109,7 +104,7 @@ class Stream:
     def drop(self, partition: int) -> None:
         """Forget a partition, as a crash would."""
         del self.assembler.partitions[partition]
-        self._late.drop(partition)
+        self.matcher.partitions.pop(partition, None)
 
     def conclude(self, traces: Iterable[Closed]) -> Iterator[TraceResult]:
         for closed in traces:
@@ -122,7 +117,7 @@ class Stream:
                 outcome.encoded = [encode_record(record) for record in outcome.records]
             except Exception as error:
                 outcome = TraceResult(closed, rejected=_as_rejection(error))
-            outcome.marker = _marker(outcome)
+            outcome.marker = marker_of(closed, outcome.records, is_rejected=bool(outcome.rejected))
             if outcome.marker:
                 self.assembler.remember(closed.partition, outcome.marker)
             elif closed.has_root:
@@ -135,10 +130,10 @@ class Stream:
         yield from self.conclude(source.due())
         if source.position < source.handled or source.postponed[0] <= source.clock.time < source.postponed[1]:
             return
-        for due in self._late.due(number):
+        for due in self._late.due(source):
             yield from self.conclude([due]) if isinstance(due, Closed) else [_feedback_result(number, *due)]
         if not self._shares_matcher:
-            for one, time in self.matcher.due(number, self._late.sources):
+            for one, time in self.matcher.due(number):
                 yield _feedback_result(number, [one], time)
 
     def _classify(self, outcome: TraceResult) -> None:
@@ -147,29 +142,56 @@ class Stream:
             outcome.skipped = closed.skipped
             return
         classified = self.pipeline.classify(closed.fragments, closed.incomplete_reason)
-        if self._may_have_lost_spans(closed, classified.runs):
-            closed.incomplete_reason = "input_lost"
-            classified = self.pipeline.classify(closed.fragments, closed.incomplete_reason)
+        # A transcript is whole, so one that comes again after the late window is recorded again.
+        has_spans = classified.records and closed.fragments[0].kind != "transcript"
+        remembered = self.matcher.partition(closed.partition).memory.runs_of(closed.trace_id) if has_spans else []
+        if reason := self._lost_spans(closed, classified, remembered):
+            closed.incomplete_reason = reason
+            classified = self.pipeline.classify(closed.fragments, reason)
         outcome.duplicate_spans, outcome.feedback = classified.duplicate_spans, classified.feedback
         outcome.runs = {run.span_id: run for run in classified.runs}
         records = classified.records
-        if classified.feedback and closed.fragments[0].kind != "transcript":
-            records = self._late.unrecorded(closed.partition, closed.trace_id, classified)
+        if classified.feedback:
+            records = unrecorded(classified, {run.span_id for run in remembered})
         if earlier and earlier.run_ids:
-            outcome.records = [record for record in records if _is_new(record, earlier, closed)]
-            if not outcome.records and classified.feedback:
-                has_work = classified.records or classified.skipped
-                late = [each for each in closed.fragments if has_work and not may_hold_feedback(each)]
-                outcome.late_spans = sum(fragment.span_count for fragment in late)
-            elif not outcome.records:
-                outcome.late_spans = sum(fragment.span_count for fragment in closed.fragments)
-            elif closed.stale_spans < sum(fragment.span_count for fragment in closed.fragments) and not any(
-                _ran_beside(record, earlier, closed) for record in outcome.records
-            ):
-                outcome.late_spans = closed.stale_spans
+            outcome.records = [record for record in records if is_new(record, earlier, closed)]
         else:
-            outcome.records, outcome.skipped = records, classified.skipped
-            outcome.scopes = classified.scopes
+            outcome.records = [record for record in records if not is_part_of(record, remembered)]
+            if outcome.records or not records:
+                outcome.skipped, outcome.scopes = classified.skipped, classified.scopes
+                return
+        outcome.late_spans = count_late(outcome.records, closed, classified)
+        if outcome.late_spans:
+            outcome.outwaited = self._outwaited(earlier)
+        if not outcome.records and any(not run.complete for run in remembered):
+            outcome.unmeasured = self._unmeasured(closed, classified.records, remembered)
+
+    def _lost_spans(self, closed: Closed, classified: Classified, remembered: Sequence[RememberedRun]) -> str | None:
+        """Why the runs are incomplete, where only the stream can know that."""
+        if not closed.incomplete_reason and any(encloses(each, closed, remembered) for each in classified.records):
+            return "spans_missing"
+        return "input_lost" if self._may_have_lost_spans(closed, classified.runs) else None
+
+    def _outwaited(self, earlier: Marker | None) -> str:
+        if self.pipeline.settings.assembly.whole_traces:
+            return "assembly.whole_traces"
+        return "assembly.grace_seconds" if earlier and earlier.whole else "assembly.idle_seconds"
+
+    def _unmeasured(self, closed: Closed, late: list[Record], remembered: Sequence[RememberedRun]) -> list[Record]:
+        """The late runs that name an agent which their record could not. Each is given once."""
+        memory, agents = self.matcher.partition(closed.partition).memory, {run.labels["agent"] for run in remembered}
+        tops = {run.span_id for run in remembered}
+        named = {
+            each["id"]
+            for each in late
+            if each["labels"]["agent"] not in {None, *agents}
+            and (closed.has_root or each["span_id"] in tops)
+            and f"named-{each['id']}" not in memory
+        }
+        for name in sorted(named):
+            memory.add_id(f"named-{name}", closed.closed_at)
+        records = self.pipeline.classify(closed.fragments, "spans_missing").records if named else []
+        return [record for record in records if record["id"] in named]
 
     def _may_have_lost_spans(self, closed: Closed, runs: Sequence[Run]) -> bool:
         source = self.assembler.partition(closed.partition)
@@ -185,43 +207,6 @@ class Stream:
 def _feedback_result(partition: int, feedback: list[FeedbackRecord], time: float) -> TraceResult:
     """`time` is when the feedback's own wait ended."""
     return TraceResult(Closed(partition, feedback[0]["trace_id"], FEEDBACK_ONLY, time, [-1], False), feedback=feedback)
-
-
-def _ran_beside(record: Record, earlier: Marker, closed: Closed) -> bool:
-    """Whether it hangs from a span outside the recorded runs, as a request's second background agent does."""
-    above = set(ancestors(record["span_id"], closed.parents))
-    is_outside = above.isdisjoint(earlier.run_ids) and not above.isdisjoint(earlier.outside)
-    return is_outside and _milliseconds(record["started_at"]) < earlier.ended_ms
-
-
-def _is_new(record: Record, earlier: Marker, closed: Closed) -> bool:
-    """Whether a run under a trace id that already has records is another run, or only more of those."""
-    if record["span_id"] in earlier.run_ids:
-        return False
-    if _ran_beside(record, earlier, closed):
-        return True
-    later = _milliseconds(record["started_at"]) >= earlier.ended_ms
-    return (later or (closed.has_root and record["complete"])) if earlier.whole else (later and record["complete"])
-
-
-def _marker(outcome: TraceResult) -> Marker | None:
-    """None when later spans of the trace lose nothing by starting afresh."""
-    closed, records = outcome.closed, outcome.records
-    before = closed.earlier or Marker(closed.trace_id, 0, (), 0, True)
-    if records:
-        whole = all(record["complete"] for record in records)
-    else:
-        whole = before.whole and (bool(before.run_ids) or not (closed.incomplete_reason or outcome.rejected))
-    run_ids = (*before.run_ids, *(record["span_id"] for record in records))[-_MAX_REMEMBERED_RUNS:]
-    ended_ms = max([before.ended_ms, *(_milliseconds(record["ended_at"]) for record in records)])
-    if not run_ids:
-        return None if whole else Marker(closed.trace_id, closed.closed_at, (), 0, False)
-    outside = outside_runs(run_ids, closed.parents, before.outside)
-    return Marker(closed.trace_id, closed.closed_at, run_ids, ended_ms, whole, outside)
-
-
-def _milliseconds(time: str | None) -> int:
-    return round(datetime.fromisoformat(time).timestamp() * 1000) if time else 0
 
 
 def _as_rejection(error: Exception) -> Rejected:

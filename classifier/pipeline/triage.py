@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from classifier.assemble.triage import AGENT_LIKE, MAY_BE_A_RUN, WANTED
+from classifier.assemble.plain import AGENT_LIKE, MAY_BE_A_RUN, WANTED
 from classifier.decode.otlp.pieces import PIECE_BYTES
 from classifier.decode.otlp.skim import names_in, services_in, sets_flag
 from classifier.decode.reading import read_short
@@ -17,7 +17,7 @@ from classifier.dialects.spans.unrecognised import AGENT_WORDS
 from classifier.dialects.stacks import stacks_of
 from classifier.model.attributes import JUDGE_REQUIRED, spellings
 from classifier.model.spans import Fragment, Span
-from classifier.pipeline.runs import RunReader
+from classifier.pipeline import Pipeline
 
 _FEEDBACK_WORDS = ("evaluation", "annotations.")
 _STEP_WORDS = ("finishreason", "stopreason", "put.messages", "put_messages")
@@ -33,23 +33,29 @@ def may_hold_feedback(fragment: Fragment) -> bool:
 
 
 class NameTriage:
-    def __init__(
-        self, reader: RunReader, always_judged: Callable[[], bool], judged_later: Callable[[], bool] = lambda: False
-    ) -> None:
-        self._judged_later = judged_later
-        settings, self._conventions, self._always_judged = reader.settings.runs, reader.conventions, always_judged
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline, self._conventions, settings = pipeline, pipeline.conventions, pipeline.settings.runs
         self._judge_keys = spellings(JUDGE_REQUIRED, settings.attribute_aliases)
-        self._agent_keys = reader.conventions.kind_keys.union(self._judge_keys)
-        stacks = stacks_of(reader.conventions).all
-        self._telling_scopes = reader.conventions.scopes.union(*(stack.scopes for stack in stacks if stack.kind))
+        self._agent_keys = self._conventions.kind_keys.union(self._judge_keys)
+        stacks = stacks_of(self._conventions).all
+        self._telling_scopes = self._conventions.scopes.union(*(stack.scopes for stack in stacks if stack.kind))
         """Under these, any name or value may give a span its kind."""
         self._filters = bool(settings.include_services or settings.exclude_services)
-        self._wants = lru_cache(maxsize=1024)(lambda service: service is None or reader.wants(service))
+        self._wants = lru_cache(maxsize=1024)(lambda service: service is None or pipeline.wants(service))
         self._plain_names: set[str] = set()
         self._plain_span_names: set[str] = set()
 
     def needs_judge(self, fragment: Fragment) -> bool:
-        return not self._judged_later() and (self._always_judged() or sets_flag(fragment, self._judge_keys))
+        parameters = self._pipeline.rubric.parameters
+        return not parameters.judge_later and (parameters.judge_required or sets_flag(fragment, self._judge_keys))
+
+    def scope_needs_judge(self, fragments: Callable[[], list[Fragment]]) -> bool:
+        pipeline, rubric = self._pipeline, self._pipeline.rubric
+        try:
+            runs = pipeline.runs(pipeline.trace(fragments()))[0] if rubric.some_scope_requires_judge else ()
+            return any(each.judge_required and not each.judge_later for each in map(rubric.parameters_for, runs))
+        except Exception:
+            return False  # It is rejected when it closes.
 
     def signs(self, fragment: Fragment) -> int:
         if fragment.kind == "transcript" or len(fragment.payload) > PIECE_BYTES:

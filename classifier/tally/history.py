@@ -14,6 +14,7 @@ from itertools import count
 from msgspec import structs
 
 from classifier.config.settings.metrics import MetricsSettings
+from classifier.model.feedback import judged_run
 from classifier.tally.counted_run import CountedRun
 from classifier.tally.entries import Entry, decode_entry
 from classifier.tally.ledger import KeptRun, Ledger, Step, pack, unpack
@@ -21,7 +22,7 @@ from classifier.tally.names import OVERFLOW, CappedNames, LabelRoom, LabelSet, l
 from classifier.tally.stored import StoredFeedback, seconds_of
 from classifier.tally.tally import Names, Tally
 from classifier.tally.timeline import WEEK, Grid, Origin, Slices, Timeline
-from classifier.tally.verdicts import Settler, judged_run, response_trace, standing
+from classifier.tally.verdicts import Settler, response_trace, standing
 
 EXAMPLES_A_BUCKET = 3
 MAX_EXAMPLES = 3000
@@ -203,7 +204,8 @@ class History:
             old = self._ledger.get(hash(evaluation.run_id))
         else:
             kept = self._ledger.of_trace(evaluation.trace_id)
-            place = judged_run(evaluation, dict(enumerate(each.run for each in kept)))
+            runs = dict(enumerate(each.run for each in kept))
+            place = judged_run(evaluation.span_id, seconds_of(evaluation.evaluated_at), runs)
             if place is None:
                 self._unmatched += 1
                 self._ledger.hold(evaluation)

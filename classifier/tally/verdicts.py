@@ -6,7 +6,6 @@ No rule is evaluated here. The engine records what each measurement would be on 
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from msgspec import structs
 
@@ -17,21 +16,12 @@ from classifier.tally.codes import CODES
 from classifier.tally.counted_run import CountedRun
 from classifier.tally.stored import UNSTATED, StoredEvidence, StoredFeedback, StoredMeasurement, seconds_of
 
-_Id = TypeVar("_Id")
 _PACKS_THAT_WAITED = ("core", "judge", "reference", "checkpoints")
 
 
 def response_trace(run: CountedRun) -> str | None:
     """The trace id under which feedback that names only the run's response comes."""
     return run.response_id and response_trace_id(run.response_id)
-
-
-def judged_run(evaluation: StoredFeedback, runs: Mapping[_Id, CountedRun]) -> _Id | None:
-    """Which of a trace's runs an evaluation with no run id is for."""
-    if not evaluation.span_id:
-        return max(reversed(list(runs)), key=lambda key: runs[key].time or -math.inf, default=None)
-    own = (key for key, run in runs.items() if run.span_id == evaluation.span_id)
-    return next(own, next(iter(runs)) if len(runs) == 1 else None)
 
 
 def standing(evaluations: Iterable[StoredFeedback]) -> list[StoredFeedback]:

@@ -92,6 +92,8 @@ class Notices:
                 "input that is not keyed by trace id goes through the repartition topic. "
                 "partition_traces_by_id: true on the Collector's kafka exporter would save that work"
             )
+        for setting in sorted(counts.outwaited):
+            self._warn(setting, "spans came after their run was recorded", setting=setting)
         for reason in sorted(_EARLY_CLOSES.keys() & counts.closed):
             self._warn(reason, "traces closed early, as incomplete", limit=f"assembly.{_EARLY_CLOSES[reason]}")
 

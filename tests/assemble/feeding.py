@@ -8,6 +8,8 @@ from classifier.pipeline.rubrics import load_rubric
 from classifier.pipeline.stream import Stream
 
 T0 = 1_800_000_000
+SHORT_WAITS = {"grace_seconds": 10, "idle_seconds": 900, "feedback_wait_seconds": 20}
+"""What the tests' times are written for. `test_defaults.py` tries the default waits."""
 
 
 @cache
@@ -16,7 +18,7 @@ def rubric():
 
 
 def pipeline(**assembly):
-    return Pipeline(Settings(assembly=assembly), rubric())
+    return Pipeline(Settings(assembly=SHORT_WAITS | assembly), rubric())
 
 
 def classified(*messages):
@@ -74,6 +76,6 @@ class Feeder:
 
 def feeder_with(**runs):
     feeder = Feeder()
-    feeder.stream = Stream(Pipeline(Settings(runs=runs), rubric()))
+    feeder.stream = Stream(Pipeline(Settings(runs=runs, assembly=SHORT_WAITS), rubric()))
     feeder.partition = feeder.stream.assembler.partition(0)
     return feeder

@@ -55,9 +55,10 @@ def test_an_agent_that_starts_after_its_request_was_answered_is_recorded():
     assert [record["complete"] for record in feeder.records] == [True]
 
 
-def test_a_trace_is_forgotten_after_the_late_window():
-    feeder = Feeder(late_window_seconds=100).send(0, WHOLE).send(111, WHOLE).drain(200)
-    assert feeder.records == classified(WHOLE) * 2
+def test_a_run_is_recorded_again_only_when_the_feedback_window_has_forgotten_it_too():
+    feeder = Feeder(late_window_seconds=100, feedback_window_seconds=1000).send(0, WHOLE).send(111, WHOLE).drain(200)
+    assert (feeder.records, feeder.late_spans) == (classified(WHOLE), 4)
+    assert feeder.send(2000, WHOLE).drain(2100).records == classified(WHOLE) * 2
 
 
 def test_spans_sent_twice_are_counted_once():

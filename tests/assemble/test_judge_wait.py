@@ -8,11 +8,11 @@ from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 from classifier.config.settings import Settings
 from classifier.pipeline import Pipeline
 from classifier.pipeline.stream import Stream
-from tests.assemble.feeding import Feeder
+from tests.assemble.feeding import SHORT_WAITS, Feeder
 from tests.worker.traces import message, pairs, run_spans, span, trace_id, verdict
 
 A = trace_id(1)
-ALIASED = Pipeline(Settings(runs={"attribute_aliases": {"agent.judge.required": "eval.graded"}}))
+ALIASED = Pipeline(Settings(assembly=SHORT_WAITS, runs={"attribute_aliases": {"agent.judge.required": "eval.graded"}}))
 
 
 def on_root(attributes):
@@ -60,3 +60,14 @@ def test_a_verdict_that_comes_within_an_alias_s_wait_is_used():
 def test_the_rubric_s_parameter_makes_every_trace_wait():
     pipeline = Pipeline(Settings(parameters={"judge_required": True}))
     assert wait_and_rule(fed(pipeline, on_root({}))) == (120, True)
+
+
+@pytest.mark.parametrize(("agent", "wait"), [("graded", 120), ("helper", 10)])
+def test_a_scope_that_requires_the_judge_makes_only_its_own_runs_wait(tmp_path, agent, wait):
+    scope = {"when": {"agent": "graded"}, "parameters": {"judge_required": True}}
+    (tmp_path / "rubric.yaml").write_text(json.dumps({"format": 1, "scopes": [scope]}))
+    pipeline = Pipeline(Settings(assembly=SHORT_WAITS, rubric=tmp_path / "rubric.yaml"))
+    run = message(*run_spans(A, agent=agent))
+    assert wait_and_rule(fed(pipeline, run)) == (wait, agent == "graded")
+    (record,) = fed(pipeline, run).send(100, verdict(A)).drain(220).records
+    assert record["judge"]["success"] is (agent == "graded" or None)

@@ -76,8 +76,9 @@ def test_span_times_never_drive_expiry():
     assert closes_at(Feeder().send(0, message(*run_spans(A, start=-1_749_999_999))), 10)
 
 
-def test_whole_traces_do_not_wait():
-    assert Feeder(whole_traces=True).send(0, WHOLE).records == classified(WHOLE)
+def test_whole_traces_wait_only_for_the_pieces_that_were_sent_with_them():
+    feeder = Feeder(whole_traces=True).send(0, message(ROOT)).send(0.5, message(*CHILDREN)).drain(1.5)
+    assert (feeder.records, feeder.reasons) == (classified(WHOLE), ["whole_message"])
 
 
 def test_the_safe_offset_stays_at_the_oldest_open_trace():

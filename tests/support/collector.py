@@ -8,7 +8,7 @@ from tests.support.paths import ROOT
 from tests.support.servers import free_port, unavailable
 
 
-def running_collector(folder, site, port, config=ROOT / "deploy/collector.yaml"):
+def running_collector(folder, site, port, *arguments, config=ROOT / "deploy/collector.yaml"):
     """A context manager for the Collector's process, with OTLP over HTTP on `port` and its queue in `folder`."""
     try:
         binary = build_collector()
@@ -23,5 +23,5 @@ def running_collector(folder, site, port, config=ROOT / "deploy/collector.yaml")
         "KAFKA_TOPIC": site.input,
         "COLLECTOR_QUEUE_DIR": str(folder / "queue"),
     }
-    command = [binary, "--config", config, "--config", folder / "quiet.yaml"]
+    command = [binary, "--config", config, "--config", folder / "quiet.yaml", *arguments]
     return running(command, folder / "collector.log", lambda: accepts(port), environment)

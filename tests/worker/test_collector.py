@@ -1,13 +1,16 @@
-"""The shipped Collector config, on a real Collector, through a broker's restart."""
+"""The shipped Collector config, on a real Collector, through a broker's restart and behind a tail sampler."""
 
 import time
 import urllib.request
 
 import pytest
+from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from tests.assemble.feeding import classified
 from tests.support.collector import running_collector
-from tests.support.servers import free_port
+from tests.support.command import run_command
+from tests.support.paths import ROOT
+from tests.support.servers import free_port, wait_for
 from tests.worker.harness import headers
 from tests.worker.traces import message, run_spans, trace_id, verdict
 
@@ -60,3 +63,41 @@ def test_no_span_is_lost_or_late_when_the_broker_and_then_the_collector_go_down(
     assert worker.metric("classifier_late_spans_total") == 0
     for each in own_site.read(own_site.input):
         assert headers(each)["otelcol.signal"] == ("logs" if b"gen_ai.evaluation" in each.value else "traces")
+
+
+def in_two_scopes(trace, fails):
+    """As a framework and its model client are instrumented apart."""
+    *children, root = run_spans(trace, tools=3, fails=fails)
+    export = TracesData.FromString(message(root))
+    export.resource_spans[0].scope_spans.add(scope={"name": "model-client"}, spans=children)
+    return export.SerializeToString()
+
+
+@pytest.mark.parametrize(
+    ("gate", "whole_traces", "weight", "told"),
+    [("usetracestate", False, 10, "by their weights"), ("recordpolicy", True, 1, "tailsampling.policy")],
+    ids=["as we advise", "with no weights, and whole_traces"],
+)
+def test_runs_are_whole_behind_the_tail_sampler(wide_site, tmp_path, gate, whole_traces, weight, told):
+    site, failing = wide_site, set(map(trace_id, range(10)))
+    (tmp_path / "quick.yaml").write_text("processors: {tail_sampling: {decision_wait_after_root_received: 1s}}")
+    arguments = ["--config", ROOT / "deploy/tail-sampling.yaml", "--config", tmp_path / "quick.yaml"]
+    arguments.append(f"--feature-gates=processor.tailsamplingprocessor.{gate}")
+    with running_collector(tmp_path, site, port := free_port(), *arguments):
+        for trace in map(trace_id, reversed(range(100))):
+            export(port, "traces", in_two_scopes(trace, trace in failing))
+        wait_for(lambda: failing <= {each.key.decode() for each in site.read(site.input)}, "the failed runs")
+    keys = [each.key.decode() for each in site.read(site.input)]
+    assert len(keys) == 2 * len(set(keys)), "the exporter splits each trace by scope"
+    assert 12 < len(set(keys)) < 30
+
+    worker = site.start(assembly__whole_traces=whole_traces)
+    records = site.records(len(set(keys)))
+    assert sorted(record["trace_id"] for record in records) == sorted(set(keys))
+    for record in records:
+        fails = record["trace_id"] in failing
+        assert record.pop("sampling_weight", 1) == pytest.approx(1 if fails else weight, rel=0.001)
+        (expected,) = classified(in_two_scopes(record["trace_id"], fails))
+        assert record == {name: value for name, value in expected.items() if name != "sampling_weight"}
+    assert worker.metric("classifier_late_spans_total") == 0
+    assert told in " ".join(run_command("doctor", env=site.environment()).stdout.split())

@@ -32,7 +32,7 @@ def test_a_run_of_500_steps_is_measured_whole(site):
     with site.new_producer(compression_type="lz4") as producer:
         for value in long_run(A, 500, "openinference"):
             site.send(A, value, producer=producer)
-    worker = site.start({})
+    worker = site.start({}, assembly__grace_seconds=10)
     (record,) = site.records(1)
     assert (record["complete"], record["labels"]["agent"], record["usage"]["tool_calls"]) == (True, "coder", 500)
     assert record["outcome"] == "flagged"

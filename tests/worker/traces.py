@@ -100,6 +100,22 @@ def verdict(trace, top=1, *, passed=True, name="tests", service=None):
     return export.SerializeToString()
 
 
+def vote(trace, second, *, up):
+    """One user's thumb, under the same `agent.feedback.id` each time."""
+    export = LogsData.FromString(verdict(trace, None, passed=up, name="thumbs"))
+    (record,) = export.resource_logs[0].scope_logs[0].log_records
+    record.time_unix_nano += second * SECOND
+    record.attributes.extend(pairs({"agent.feedback.id": "user-1"}))
+    return export.SerializeToString()
+
+
+def response_verdict(response_id):
+    """A verdict that names no trace, only a model's response."""
+    export = LogsData.FromString(verdict("", None))
+    export.resource_logs[0].scope_logs[0].log_records[0].attributes.extend(pairs({"gen_ai.response.id": response_id}))
+    return export.SerializeToString()
+
+
 def verdict_span(trace, parent=1, *, number=900, passed=True, name="tests", **fields):
     """A span that carries a verdict as an event."""
     event = Span.Event(name="gen_ai.evaluation.result", time_unix_nano=(EPOCH + 60) * SECOND)

@@ -14,13 +14,14 @@ from typing import Any, Literal
 import msgspec
 
 from classifier.model.errors import UsageError
+from classifier.model.feedback import judged_run
 from classifier.model.time_range import TimeRange
 from classifier.tally.codes import CODES
 from classifier.tally.counted_run import CountedRun
 from classifier.tally.entries import Entry, id_text
 from classifier.tally.selection import LabelValues, Selection
-from classifier.tally.stored import StoredFeedback
-from classifier.tally.verdicts import Settler, judged_run, response_trace, standing
+from classifier.tally.stored import StoredFeedback, seconds_of
+from classifier.tally.verdicts import Settler, response_trace, standing
 
 MAX_GROUPS = 1000
 Order = Literal["position", "task", "conversation, position", "time, position", "time DESC, position"]
@@ -146,7 +147,8 @@ class RunStore:
         for trace, rows in groupby(database.execute("SELECT * FROM loose ORDER BY trace"), itemgetter(0)):
             runs = {key: _unpack(packed) for key, packed in database.execute(of_trace, {"trace": trace})}
             for _, place, packed in rows:
-                key = judged_run(_unpack_feedback(packed), runs)
+                evaluation = _unpack_feedback(packed)
+                key = judged_run(evaluation.span_id, seconds_of(evaluation.evaluated_at), runs)
                 database.execute("UPDATE feedback SET run = ? WHERE rowid = ?", (key, place))
         counts = "SELECT count(*), total(found = 0) FROM (SELECT count(run) AS found FROM feedback GROUP BY id)"
         self.feedback, self.unmatched_feedback = map(int, database.execute(counts).fetchone())

@@ -40,8 +40,8 @@ def serve_receiver(
     """Requests are read one at a time, since one can take 180 MB. The others wait in temporary files."""
     # Up to twice the limit a body is read, so that its sender gets a named refusal instead of a broken connection.
     ceiling = 2 * limits.max_message_bytes + 65536
-    options = {"max_request_body_size": ceiling, "threads": 1}
-    return serve(create_app(service, limits), host, port, setting="--host and --port", **options)
+    app = create_app(service, limits)
+    return serve(app, host, port, setting="--host and --port", max_request_body_size=ceiling, threads=1)
 
 
 def create_app(service: LocalService, limits: LimitSettings) -> Flask:

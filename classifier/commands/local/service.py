@@ -11,6 +11,7 @@ from pathlib import Path
 
 import structlog
 
+from classifier.config.settings import Settings
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.feedback import encode_feedback
 from classifier.model.reasons import SKIPPED
@@ -21,8 +22,17 @@ from classifier.pipeline.stream import Stream, TraceResult
 from classifier.worker.reload import RubricReloader
 
 TICK_SECONDS = 0.1
+_GRACE_SECONDS = 10
 
 log = structlog.get_logger()
+
+
+def with_quick_grace(settings: Settings) -> Settings:
+    """Unless it is set, the grace is short: someone is watching, and no broker is there to cause retries."""
+    if "grace_seconds" in settings.assembly.model_fields_set:
+        return settings
+    assembly = settings.assembly.model_copy(update={"grace_seconds": _GRACE_SECONDS})
+    return settings.model_copy(update={"assembly": assembly})
 
 
 class Stopping(Exception):
@@ -126,7 +136,7 @@ def _log_result(outcome: TraceResult) -> None:
     if outcome.rejected:
         trace.warning("trace rejected", reason=outcome.rejected.reason, detail=outcome.rejected.detail)
     if outcome.late_spans:
-        trace.warning("spans came after their run was recorded: raise assembly.grace_seconds", spans=outcome.late_spans)
+        trace.warning("spans came after their run was recorded", spans=outcome.late_spans, setting=outcome.outwaited)
 
 
 @contextmanager

@@ -120,10 +120,15 @@ def _comment(value: Any) -> str | None:
 
 
 def _key(fields: Mapping[str, Any], *place: object) -> str:
-    """Where and when it was recorded tell it from a like one, unless its sender gave it an id."""
+    """Where and when it was recorded tell it from a like one, unless its sender gave it an id.
+
+    Then the key starts with its series and a slash. The series is the same when the sender changes its verdict.
+    """
+    series = ""
     if fields.get(FEEDBACK_ID) not in (None, ""):
+        series = _key({}, fields[FEEDBACK_ID], fields.get(EVALUATION_NAME)) + "/"
         place, fields = (), {name: fields.get(name) for name in (FEEDBACK_ID, EVALUATION_NAME, *_RESULT_KEYS.values())}
-    return hashlib.sha256(as_text([place, sorted(fields.items())]).encode(errors="replace")).hexdigest()
+    return series + hashlib.sha256(as_text([place, sorted(fields.items())]).encode(errors="replace")).hexdigest()
 
 
 def _score(fields: Mapping[str, Any]) -> dict[str, Any]:

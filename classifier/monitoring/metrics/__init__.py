@@ -98,6 +98,12 @@ class Metrics:
             for run in runs:
                 self._counts.add(run, now)
 
+    def count_unmeasured(self, record: Record) -> None:
+        """Lower an agent's coverage by a run that was counted before its last spans told whose it was."""
+        for run in self.history.add([decode_entry(encode_record(record))]):
+            with self._lock:
+                self._counts.add_unmeasured(run, self._clock())
+
     def count_feedback(self, records: Iterable[FeedbackRecord]) -> None:
         evaluations = [msgspec.convert(each, StoredFeedback) for each in records]
         self.history.add(evaluations)

@@ -6,6 +6,7 @@ from typing import Any
 
 from classifier.config.settings.metrics import MetricsSettings
 from classifier.monitoring.metrics.catalogue import MAX_RUN_AGE, RELEASE_LABELS, RUN_LABELS
+from classifier.tally.codes import CODES
 from classifier.tally.counted_run import CountedRun
 from classifier.tally.names import OVERFLOW, CappedNames, LabelRoom, LabelSet, label_set, label_value
 from classifier.tally.stored import StoredFeedback
@@ -47,6 +48,9 @@ class CountsByLabelSet:
             counts.tally.counts["age",] += min(max(now - run.ended, 0), MAX_RUN_AGE)
         for bucket in run.evidence:
             counts.last_failures[bucket] = (run.trace_id or "", now)
+
+    def add_unmeasured(self, run: CountedRun, now: float) -> None:
+        self._find(run.labels, now).tally.counts.update(code for code in run.codes if code in CODES.blocking_reasons)
 
     def add_feedback(self, feedback: StoredFeedback, now: float) -> None:
         counts = self._find(feedback.labels, now) if feedback.labels else self._unmatched

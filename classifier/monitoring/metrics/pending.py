@@ -25,6 +25,9 @@ class PendingCounts:
     unkeyed_messages: int = 0
     lost_messages: int = 0
     late_spans: int = 0
+    outwaited: set[str] = field(default_factory=set)
+    """The settings that made those spans late."""
+    unmeasured: list[Record] = field(default_factory=list)
     duplicate_spans: int = 0
     closed: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
@@ -42,7 +45,10 @@ class PendingCounts:
             run = outcome.runs.get(record["span_id"])
             if run and any(map(_VALUE, record["buckets"].values())):
                 self.outlines[record["id"]] = outline(run, record)
-        self.late_spans += outcome.late_spans
+        if outcome.late_spans:
+            self.late_spans += outcome.late_spans
+            self.outwaited.add(outcome.outwaited)
+            self.unmeasured += outcome.unmeasured
         self.duplicate_spans += outcome.duplicate_spans
         self.closed[outcome.closed.reason] += 1
         if outcome.skipped:
@@ -53,6 +59,8 @@ class PendingCounts:
     def count_into(self, metrics: Metrics) -> None:
         metrics.count_records(self.records, self.outlines)
         metrics.count_feedback(self.feedback)
+        for record in self.unmeasured:
+            metrics.count_unmeasured(record)
         for (reason, scope), traces in self.skipped_scopes.items():
             metrics.count_skipped_agent_traces(reason, scope, traces)
         metrics.messages.inc(self.messages)

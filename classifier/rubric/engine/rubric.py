@@ -99,6 +99,8 @@ class Rubric:
         self._variant_for = lru_cache(maxsize=256)(variant_for)
         self._base = self._variant_for((False,) * len(scopes))
         self.parameters = self._base.parameters
+        alone = (self._variant_for(tuple(n == m for m in range(len(scopes)))) for n in range(len(scopes)))
+        self.some_scope_requires_judge = any(variant.parameters.judge_required for variant in alone)
         self.buckets: tuple[Bucket, ...] = tuple(rule.bucket for rule in self._base.rules)
         self.shadows = frozenset(bucket.id for bucket in self.buckets if bucket.shadow)
         self.never_primary = frozenset(rule.bucket.id for rule in self._base.rules if rule.second_pass)

@@ -4,16 +4,19 @@ import signal
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from tests.bench import heavy
 from tests.monitoring.unknown_spans import unrecognised_trace
 from tests.support.command import run_command, run_process
 from tests.support.local import PROTOBUF, capture, one_span_each, running_local
 from tests.support.paths import CAPTURES
 from tests.support.servers import wait_for
+from tests.worker.traces import trace_id
 
 LOOP = CAPTURES / "pydantic_ai" / "loop.on.pb.gz"
 NEVER = {"CLASSIFIER_ASSEMBLY__GRACE_SECONDS": "3000", "CLASSIFIER_ASSEMBLY__IDLE_SECONDS": "3000"}
@@ -142,3 +145,18 @@ def test_a_changed_rubric_is_loaded_and_a_bad_one_leaves_the_old_in_force(tmp_pa
         local.post(capture(LOOP))
         assert local.stop() == 0
     assert [json.loads(line)["rubric"]["name"] for line in local.lines()] == ["second"]
+
+
+@pytest.mark.parametrize("kind", ["one text", pytest.param("many wide spans", marks=pytest.mark.full)])
+def test_four_large_requests_at_once_stay_under_the_memory_target(tmp_path, kind):
+    bodies = [heavy.KINDS[kind](trace_id(number), heavy.SIZE) for number in range(4)]
+    with running_local(tmp_path, CLASSIFIER_ASSEMBLY__GRACE_SECONDS="1") as local, ThreadPoolExecutor(4) as pool:
+        assert [status for status, _, _ in pool.map(local.post, bodies)] == [200] * 4
+        wait_for(lambda: len(local.lines()) == 4, "their records")
+        assert heavy.peak_memory(local.process.pid) < heavy.WORKER_TARGET
+
+
+@pytest.mark.parametrize(("environment", "grace"), [({}, 10), ({"CLASSIFIER_ASSEMBLY__GRACE_SECONDS": "30"}, 30)])
+def test_the_grace_is_short_unless_it_is_set(tmp_path, environment, grace):
+    with running_local(tmp_path, **environment) as local:
+        assert json.loads(local.stderr.read_text().splitlines()[0])["grace_seconds"] == grace

@@ -1,4 +1,4 @@
-// The OpenTelemetry Collector, with only the components that deploy/collector.yaml uses.
+// The OpenTelemetry Collector, with only the components that deploy/collector.yaml uses, and the tail sampler.
 package main
 
 import (
@@ -6,6 +6,7 @@ import (
 
 	"github.com/open-telemetry/opentelemetry-collector-contrib/exporter/kafkaexporter"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/extension/storage/filestorage"
+	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/tailsamplingprocessor"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/confmap"
 	"go.opentelemetry.io/collector/confmap/provider/envprovider"
@@ -21,7 +22,7 @@ func factories() (all otelcol.Factories, err error) {
 	if all.Receivers, err = otelcol.MakeFactoryMap(otlpreceiver.NewFactory()); err != nil {
 		return all, err
 	}
-	if all.Processors, err = otelcol.MakeFactoryMap(memorylimiterprocessor.NewFactory()); err != nil {
+	if all.Processors, err = otelcol.MakeFactoryMap(memorylimiterprocessor.NewFactory(), tailsamplingprocessor.NewFactory()); err != nil {
 		return all, err
 	}
 	if all.Extensions, err = otelcol.MakeFactoryMap(filestorage.NewFactory()); err != nil {
