@@ -7,8 +7,7 @@ from classifier.assemble.partition import Partition
 from classifier.assemble.plain import EndedSpans, Triage
 from classifier.assemble.state import Closed, Marker, Opened
 from classifier.assemble.waits import Clock
-from classifier.config.settings.assembly import AssemblySettings
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import AssemblySettings, LimitSettings
 from classifier.model.spans import Fragment
 
 __all__ = ["Assembler", "Clock", "Closed", "Marker", "Opened", "Partition"]

@@ -20,8 +20,7 @@ from classifier.assemble.open_trace import OpenTrace
 from classifier.assemble.plain import AGENT_LIKE, MAY_BE_A_RUN, EndedSpans, PlainTrace, PlainTraces, Triage
 from classifier.assemble.state import Closed, Marker, Markers, Opened
 from classifier.assemble.waits import Clock, WaitsByService
-from classifier.config.settings.assembly import AssemblySettings
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import AssemblySettings, LimitSettings
 from classifier.decode.reading import TraceReader
 from classifier.model.spans import Fragment
 

@@ -3,7 +3,7 @@
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from classifier.config.settings.assembly import AssemblySettings
+from classifier.config.settings import AssemblySettings
 
 _BLOCK, _BLOCK_BYTES = 64, 512 * 1024
 _WHOLE_TRACE_SECONDS = 1

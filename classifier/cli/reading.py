@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import typer
 
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.files.reading import read_sources, spooled
 from classifier.files.sources import Source, find_sources
 from classifier.model.errors import Rejected

@@ -6,7 +6,7 @@ from classifier.analysis.sources.files import sniff
 from classifier.analysis.sources.reader import expand_pattern
 from classifier.cli.reading import Reading
 from classifier.commands.finding import FoundTrace, Wanted, find_trace, not_found
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.decode.compression import as_utf8, is_text
 from classifier.files.sources import Source, find_sources, open_source
 from classifier.model.errors import Rejected, UsageError

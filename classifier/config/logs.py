@@ -5,7 +5,7 @@ import sys
 
 import structlog
 
-from classifier.config.settings.log import LogSettings
+from classifier.config.settings import LogSettings
 
 
 def configure_logging(settings: LogSettings) -> None:

@@ -14,7 +14,7 @@ from typing import Any
 
 import zstandard
 
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.decode.rejections import too_large
 from classifier.model.errors import Rejected
 

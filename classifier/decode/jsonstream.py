@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.decode.compression import Chunks
 from classifier.decode.jsontext import InvalidJson, parse_json, parse_json_in_parts
 from classifier.decode.rejections import MAX_JSON_DEPTH, json_too_deep, too_large

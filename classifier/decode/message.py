@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.decode.compression import (
     COMPRESSED,
     HEAD_BYTES,

@@ -1,6 +1,6 @@
 """The ways in which input is refused."""
 
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.model.errors import Rejected
 from classifier.model.spans import Fragment
 

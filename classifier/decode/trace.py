@@ -6,7 +6,7 @@ from operator import attrgetter, itemgetter
 
 import msgspec
 
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.decode.jsontext import parse_json, weight
 from classifier.decode.reading import SHORT_TRACE_BYTES, SHORT_TRACE_SPANS, SpanLogs, TraceReader, read_short
 from classifier.decode.rejections import too_many_spans

@@ -12,7 +12,7 @@ import msgspec
 from google.protobuf.message import DecodeError
 from msgspec import Raw
 
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.decode.compression import as_utf8, decompressed, is_protobuf, within_limit
 from classifier.decode.message import decode_message
 from classifier.decode.otlp.pieces import fields_of, wrap

@@ -5,7 +5,7 @@
 docs/architecture.md follows one run through them.
 """
 
-from classifier.config.settings.runs import RunSettings
+from classifier.config.settings import RunSettings
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.content.values import bounded_parsing
 from classifier.dialects.conventions.lookup import Conventions

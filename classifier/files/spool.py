@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import IO, Any
 
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.decode.otlp.skim import response_ids
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.feedback import RESPONSE_TRACE_PREFIX, response_trace_id

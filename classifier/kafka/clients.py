@@ -6,7 +6,7 @@ from typing import Any
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 from kafka import errors as kafka_errors
 
-from classifier.config.settings.kafka import KafkaSettings
+from classifier.config.settings import KafkaSettings
 from classifier.kafka.patches import ConnectionManager, apply_patches
 from classifier.kafka.security import security_options
 from classifier.model.errors import UsageError, did_you_mean

@@ -7,7 +7,7 @@ from typing import Any
 
 from kafka import errors as kafka_errors
 
-from classifier.config.settings.kafka import KafkaSettings
+from classifier.config.settings import KafkaSettings
 from classifier.kafka.clients import make_admin, make_producer
 from classifier.kafka.keys import partition_for, trace_key
 from classifier.kafka.splitting import messages_within

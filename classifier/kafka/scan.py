@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from kafka import TopicPartition
 from kafka import errors as kafka_errors
 
-from classifier.config.settings.kafka import KafkaSettings
+from classifier.config.settings import KafkaSettings
 from classifier.kafka.clients import make_consumer
 from classifier.model.errors import UsageError, did_you_mean
 from classifier.model.time_range import TimeRange

@@ -14,7 +14,7 @@ from typing import Any
 from kafka.net.sasl.oauth import AbstractTokenProvider
 from pydantic import SecretStr
 
-from classifier.config.settings.kafka import KafkaSettings
+from classifier.config.settings import KafkaSettings
 from classifier.config.textfile import read_text
 from classifier.model.errors import UsageError
 

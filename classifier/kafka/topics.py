@@ -10,7 +10,7 @@ from kafka import TopicPartition
 from kafka import errors as kafka_errors
 from kafka.admin import ConfigResource, OffsetSpec
 
-from classifier.config.settings.kafka import KafkaSettings
+from classifier.config.settings import KafkaSettings
 from classifier.kafka.errors import broker_reason
 from classifier.model.errors import UsageError
 

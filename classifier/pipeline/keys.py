@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from classifier.config.settings.assembly import AssemblySettings
+from classifier.config.settings import AssemblySettings
 from classifier.decode.fields import TRACE_ID_BYTES, id_from_text
 from classifier.model.spans import Fragment
 

@@ -18,7 +18,7 @@ import msgspec
 from msgspec.structs import replace
 
 from classifier.assemble import Assembler
-from classifier.config.settings.assembly import AssemblySettings
+from classifier.config.settings import AssemblySettings
 from classifier.model.feedback import (
     MAX_INNER_SPANS,
     RESPONSE_TRACE_PREFIX,

@@ -13,7 +13,7 @@ from itertools import count
 
 from msgspec import structs
 
-from classifier.config.settings.metrics import MetricsSettings
+from classifier.config.settings import MetricsSettings
 from classifier.model.feedback import judged_run
 from classifier.tally.counted_run import CountedRun
 from classifier.tally.entries import Entry, decode_entry

@@ -6,7 +6,7 @@ from typing import Any
 
 from kafka import errors as kafka_errors
 
-from classifier.config.settings.kafka import KafkaSettings
+from classifier.config.settings import KafkaSettings
 from classifier.kafka.clients import Unreachable, make_admin
 from classifier.kafka.errors import client_faults
 from classifier.kafka.topics import Topics, ensure_topics

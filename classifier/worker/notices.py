@@ -4,7 +4,7 @@ from typing import Any
 
 import structlog
 
-from classifier.config.settings.kafka import KafkaSettings
+from classifier.config.settings import KafkaSettings
 from classifier.worker.clock import WallClock
 from classifier.worker.commit_log import Batch
 from classifier.worker.intake import origin

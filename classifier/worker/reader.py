@@ -9,7 +9,7 @@ from kafka import errors as kafka_errors
 from kafka.coordinator.assignors.sticky.sticky_assignor import StickyPartitionAssignor
 from kafka.structs import MemberState
 
-from classifier.config.settings.kafka import KafkaSettings
+from classifier.config.settings import KafkaSettings
 from classifier.kafka.clients import Unreachable, make_admin, make_consumer
 from classifier.kafka.errors import client_faults
 from classifier.kafka.offsets import EndOffsets

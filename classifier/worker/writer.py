@@ -18,7 +18,7 @@ from kafka import errors as kafka_errors
 from kafka.partitioner import DefaultPartitioner
 
 from classifier import __version__
-from classifier.config.settings.kafka import KafkaSettings
+from classifier.config.settings import KafkaSettings
 from classifier.kafka import dead_letters
 from classifier.kafka.clients import make_producer
 from classifier.kafka.errors import client_faults, describe

@@ -2,7 +2,7 @@
 
 import pytest
 
-from classifier.config.settings.assembly import AssemblySettings
+from classifier.config.settings import AssemblySettings
 from tests.assemble.feeding import SHORT_WAITS, Feeder, classified
 from tests.worker.traces import message, run_spans, span, trace_id, verdict
 

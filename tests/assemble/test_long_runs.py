@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.decode import build_trace, decode_message, trace
 from tests.assemble.feeding import Feeder, classified
 from tests.assemble.traffic import FORMS, long_run

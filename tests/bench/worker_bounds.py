@@ -10,7 +10,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from classifier.config.settings.metrics import MetricsSettings
+from classifier.config.settings import MetricsSettings
 from tests.bench.worker_support import DEFAULTS, capture_copies, cpu_seconds, preload, sites, until_committed
 from tests.worker.traces import message, run_spans, span, trace_id
 

@@ -5,8 +5,7 @@ import pytest
 from kafka import TopicPartition
 from kafka.admin import NewTopic
 
-from classifier.config.settings import Settings
-from classifier.config.settings.kafka import KafkaSettings
+from classifier.config.settings import KafkaSettings, Settings
 from classifier.kafka.clients import make_admin, make_consumer
 from classifier.kafka.keys import partition_for
 from classifier.kafka.publisher import open_publisher

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.decode import build_trace, decode_message, jsontext
 from classifier.decode.otlp.pieces import PIECE_BYTES
 from classifier.decode.otlp.skim import skim

@@ -5,7 +5,7 @@ import pytest
 import zstandard
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.decode import PartlyRejected
 from classifier.decode.rejections import MAX_JSON_DEPTH, MAX_VALUE_DEPTH
 from classifier.model.errors import Rejected

@@ -3,7 +3,7 @@
 from itertools import count
 from types import SimpleNamespace
 
-from classifier.config.settings.metrics import MetricsSettings
+from classifier.config.settings import MetricsSettings
 from classifier.model.bucket import Bucket
 from classifier.monitoring.metrics import Metrics
 

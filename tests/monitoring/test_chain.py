@@ -12,7 +12,7 @@ import pytest
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from playwright.sync_api import expect
 
-from classifier.config.settings.http import HttpSettings
+from classifier.config.settings import HttpSettings
 from classifier.kafka.keys import partition_for, trace_key
 from classifier.monitoring.web import serve_status
 from tests.monitoring.agents import Agents

@@ -3,7 +3,7 @@ from functools import cache
 
 import yaml
 
-from classifier.config.settings.runs import RunSettings
+from classifier.config.settings import RunSettings
 from classifier.model.missing import Missing
 from classifier.pipeline.cases import build_run
 from classifier.pipeline.rubrics import load_rubric

@@ -15,7 +15,7 @@ from kafka.admin import ConfigResource, OffsetSpec
 from kafka.errors import RetriableError, TopicAlreadyExistsError
 from prometheus_client.parser import text_string_to_metric_families
 
-from classifier.config.settings.kafka import KafkaSettings
+from classifier.config.settings import KafkaSettings
 from classifier.kafka.keys import partition_for
 from tests.support.command import COMMAND, run_process
 from tests.support.servers import free_port, wait_for

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from classifier.assemble import Marker, Opened
-from classifier.config.settings.kafka import KafkaSettings
+from classifier.config.settings import KafkaSettings
 from classifier.kafka.dead_letters import DeadLetter
 from classifier.kafka.topics import transactional_id
 from classifier.worker.commit_log import Committed

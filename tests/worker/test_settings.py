@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from classifier.config.settings.kafka import KafkaSettings
+from classifier.config.settings import KafkaSettings
 from classifier.config.settings.load import load_settings
 from classifier.kafka.clients import make_consumer
 from classifier.model.errors import UsageError

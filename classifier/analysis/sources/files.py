@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from classifier.analysis.compare.measures import measures, task_totals
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.decode.compression import Chunks, peek
 from classifier.decode.jsonstream import read_json_objects
 from classifier.decode.rejections import too_large

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 
-from classifier.config.settings.kafka import KafkaSettings
+from classifier.config.settings import KafkaSettings
 from classifier.files.reading import OnRejected
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.time_range import TimeRange

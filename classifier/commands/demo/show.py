@@ -18,7 +18,7 @@ from classifier.commands.demo.agents import ScriptRunner, endless_rounds, one_ro
 from classifier.commands.demo.chat import CHAT, DISLIKED, STUCK
 from classifier.commands.demo.findings import print_findings
 from classifier.commands.demo.services import Service, kafka_service, local_service
-from classifier.config.settings.http import HttpSettings
+from classifier.config.settings import HttpSettings
 from classifier.kafka.clients import Unreachable
 from classifier.model.errors import UsageError
 from classifier.monitoring.web import Listener, serve_status

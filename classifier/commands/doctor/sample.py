@@ -9,7 +9,7 @@ from typing import NamedTuple
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from classifier.commands.doctor.sampling import SamplingSigns
-from classifier.config.settings.kafka import KafkaSettings
+from classifier.config.settings import KafkaSettings
 from classifier.decode import build_trace
 from classifier.decode.otlp.pieces import pieces
 from classifier.decode.otlp.protobuf import groups

@@ -10,7 +10,7 @@ from typing import Any
 
 from classifier.commands.local.receiver import logs_answer, metrics_answer, traces_answer
 from classifier.commands.local.service import LocalService, Stopping
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.decode import PartlyRejected
 from classifier.decode.rejections import too_large
 from classifier.model.errors import Rejected, UsageError

@@ -22,7 +22,7 @@ from werkzeug.exceptions import (
 )
 
 from classifier.commands.local.service import LocalService, Stopping
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.decode import PartlyRejected
 from classifier.decode.compression import decompressed, within_limit
 from classifier.decode.rejections import too_large

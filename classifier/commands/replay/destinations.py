@@ -9,8 +9,7 @@ from pathlib import Path
 from kafka import errors as kafka_errors
 
 from classifier import __version__
-from classifier.config.settings import Settings
-from classifier.config.settings.kafka import KafkaSettings
+from classifier.config.settings import KafkaSettings, Settings
 from classifier.files.output import line_writer
 from classifier.kafka import dead_letters
 from classifier.kafka.clients import make_admin

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from classifier.config.settings.assembly import AssemblySettings
+from classifier.config.settings import AssemblySettings
 from classifier.files.reading import OnRejected
 from classifier.kafka.scan import Scan, TopicMessage
 from classifier.model.feedback import FeedbackRecord, encode_feedback

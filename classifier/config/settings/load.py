@@ -11,8 +11,7 @@ from typing import Any, get_origin
 
 from pydantic import ValidationError
 
-from classifier.config.settings import Settings
-from classifier.config.settings.base import SettingsSection
+from classifier.config.settings import Settings, SettingsSection
 from classifier.config.validation import explain
 from classifier.config.yamlfile import Location, YamlDocument, parse_yaml, read_yaml
 from classifier.model.errors import UsageError

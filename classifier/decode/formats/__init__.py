@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.decode.fields import WrongShape, sections
 from classifier.decode.formats.atif import is_atif, read_atif
 from classifier.decode.formats.downloads import read_download

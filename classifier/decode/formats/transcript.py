@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.decode.blobs import without_blobs
 from classifier.decode.jsontext import check_depth
 from classifier.decode.rejections import too_large, too_many_spans

@@ -10,7 +10,7 @@ from google.protobuf.message import DecodeError, Message
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord, LogsData
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.decode.blobs import may_hold_blob, without_blobs
 from classifier.decode.fields import SPAN_ID_BYTES, TRACE_ID_BYTES, id_from_bytes
 from classifier.decode.otlp.pieces import PIECE_BYTES, pieces

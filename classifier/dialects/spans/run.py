@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from operator import attrgetter
 
-from classifier.config.settings.runs import RunSettings
+from classifier.config.settings import RunSettings
 from classifier.dialects.builder import Agent, Event, build_run
 from classifier.dialects.content.answers import End, is_output_tool
 from classifier.dialects.content.calls import mark_if_cut_off

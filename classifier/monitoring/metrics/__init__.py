@@ -11,7 +11,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.exposition import choose_encoder
 
 from classifier import __version__
-from classifier.config.settings.metrics import MetricsSettings
+from classifier.config.settings import MetricsSettings
 from classifier.model.feedback import FeedbackRecord
 from classifier.model.record import Record, encode_record
 from classifier.monitoring.metrics import catalogue

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from classifier.config.settings.metrics import MetricsSettings
+from classifier.config.settings import MetricsSettings
 from classifier.monitoring.metrics.catalogue import MAX_RUN_AGE, RELEASE_LABELS, RUN_LABELS
 from classifier.tally.codes import CODES
 from classifier.tally.counted_run import CountedRun

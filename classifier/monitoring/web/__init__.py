@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 
 from flask import Flask, Response, request
 
-from classifier.config.settings.http import HttpSettings
+from classifier.config.settings import HttpSettings
 from classifier.monitoring.metrics import Metrics
 from classifier.monitoring.web.page import render_page
 from classifier.monitoring.web.server import Listener, serve

@@ -11,7 +11,7 @@ from typing import Any
 from flask import Response
 
 from classifier import __version__
-from classifier.config.settings.http import HttpSettings
+from classifier.config.settings import HttpSettings
 from classifier.model.bucket import Bucket
 from classifier.monitoring.html import templates
 from classifier.monitoring.metrics import Metrics

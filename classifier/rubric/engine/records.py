@@ -7,7 +7,7 @@ from itertools import compress, filterfalse
 from operator import itemgetter
 from typing import Any
 
-from classifier.config.settings.runs import RunSettings
+from classifier.config.settings import RunSettings
 from classifier.model.attributes import COHORT, TASK_ID
 from classifier.model.feedback import RESPONSE_ID
 from classifier.model.missing import Missing

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 from kafka import KafkaProducer
 
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.decode import decode_message
 from classifier.kafka.keys import partition_for
 from tests.commands.doctor.support import doctor, found

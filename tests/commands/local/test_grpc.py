@@ -6,7 +6,7 @@ import grpc
 import pytest
 
 from classifier.commands.local.grpc_receiver import serve_grpc
-from classifier.config.settings.limits import LimitSettings
+from classifier.config.settings import LimitSettings
 from classifier.model.errors import UsageError
 from tests.support.command import run_command, run_process
 from tests.support.local import capture, one_span_each, running_local

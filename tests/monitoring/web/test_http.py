@@ -7,7 +7,7 @@ from urllib.request import urlopen
 import pytest
 from pydantic import ValidationError
 
-from classifier.config.settings.http import HttpSettings
+from classifier.config.settings import HttpSettings
 from classifier.model.errors import UsageError
 from classifier.monitoring.web import create_app, serve_status
 from classifier.monitoring.web.server import MAX_CONNECTIONS

@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from classifier.config.settings.http import HttpSettings
+from classifier.config.settings import HttpSettings
 from classifier.monitoring.web import kafka_source, otlp_source, serve_status
 from classifier.monitoring.web.page import percent
 from classifier.rubric.values import clean_text

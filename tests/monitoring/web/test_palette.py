@@ -2,7 +2,7 @@ import pytest
 
 from classifier.analysis.render.document import Report
 from classifier.analysis.render.html import as_html
-from classifier.config.settings.http import HttpSettings
+from classifier.config.settings import HttpSettings
 from classifier.monitoring.web import serve_status
 from tests.monitoring.samples import new_metrics
 

@@ -5,8 +5,7 @@ from dataclasses import replace
 import jsonschema_rs
 import pytest
 
-from classifier.config.settings import Settings
-from classifier.config.settings.runs import RunSettings
+from classifier.config.settings import RunSettings, Settings
 from classifier.model.reasons import REASONS
 from classifier.model.record import encode_record
 from classifier.pipeline.rubrics import load_rubric

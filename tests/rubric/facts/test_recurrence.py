@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from classifier.config.settings.runs import RunSettings
+from classifier.config.settings import RunSettings
 from classifier.pipeline.rubrics import load_rubric
 from classifier.rubric.engine.records import build_records
 from tests.rubric.helpers import default_rubric, hidden, run_of, transcript, verdict, write_lines
