@@ -12,7 +12,7 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 
 from classifier.assemble.state import Closed, Marker
 from classifier.assemble.waits import Waits
-from classifier.decode.otlp.protobuf import groups
+from classifier.decode.otlp.wire import groups
 from classifier.decode.reading import SHORT_TRACE_BYTES, SHORT_TRACE_SPANS, ReadFragment, TraceReader, read_short
 from classifier.model.errors import Rejected
 from classifier.model.spans import Fragment, FragmentKind

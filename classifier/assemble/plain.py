@@ -12,7 +12,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from classifier.decode.fields import SPAN_ID_BYTES
-from classifier.decode.otlp.skim import forget_parsed, span_columns
+from classifier.decode.otlp.skim import columns
 from classifier.model.spans import Fragment
 
 _OVERHEAD = 700
@@ -59,8 +59,8 @@ class PlainTraces:
     def add(self, trace: PlainTrace, part: tuple[int, float, Fragment], deadline: float) -> None:
         fragment = part[2]
         if fragment.kind == "spans" and len(trace.span_ids) < _MAX_ENDED_SPANS * SPAN_ID_BYTES:
-            trace.span_ids += b"".join(span_columns(fragment).span_id[:_MAX_ENDED_SPANS])
-        forget_parsed(fragment)
+            trace.span_ids += b"".join(columns(fragment).spans.span_id[:_MAX_ENDED_SPANS])
+        fragment.parsed = None
         trace.parts.append(part)
         trace.deadline = deadline
         trace.memory += (size := len(fragment.payload) + _OVERHEAD + SPAN_ID_BYTES * fragment.span_count)

@@ -9,7 +9,6 @@ import re
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
-from itertools import chain
 from typing import Any
 
 import zstandard
@@ -30,19 +29,37 @@ _MAX_LAYERS = 3
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 
+class Buffered:
+    """A stream that is read ahead into a buffer. Where it is damaged it ends, and `damage` says why."""
+
+    def __init__(self, chunks: Chunks) -> None:
+        self.chunks, self.buffer = chunks, bytearray()
+        self.damage: Rejected | None = None
+
+    def fill(self, size: int) -> bool:
+        """Read on until the buffer has this many bytes. False if the stream ends first."""
+        try:
+            while len(self.buffer) < size and (chunk := next(self.chunks, None)) is not None:
+                self.buffer += chunk
+        except Rejected as error:
+            self.damage = error
+        return len(self.buffer) >= size
+
+
 def peek(chunks: Chunks, wanted: int = HEAD_BYTES) -> tuple[bytes, Chunks]:
     """The stream's first bytes, and the whole stream. An error after the first byte is left for the stream to raise."""
-    taken: list[bytes] = []
-    size = 0
-    try:
-        while size < wanted and (chunk := next(chunks, None)) is not None:
-            taken.append(chunk)
-            size += len(chunk)
-    except Rejected as error:
-        if not size:
-            raise
-        chunks = _failing(error)
-    return b"".join(chunk[:wanted] for chunk in taken)[:wanted], chain(taken, chunks)
+    stream = Buffered(chunks)
+    first = next(chunks, b"")
+    stream.fill(wanted - len(first))
+    taken = [first, bytes(stream.buffer)]
+    return (first[:wanted] + taken[1][:wanted])[:wanted], _resumed(taken, stream)
+
+
+def _resumed(taken: list[bytes], stream: Buffered) -> Chunks:
+    yield from filter(None, taken)
+    if stream.damage:
+        raise stream.damage
+    yield from stream.chunks
 
 
 def decompressed(chunks: Chunks) -> tuple[bytes, Chunks]:
@@ -122,9 +139,3 @@ def _inflate(chunks: Chunks, name: str, new_inflater: Callable[[], Any], step: i
         raise Rejected("invalid_compression", f"the {name} data is damaged") from None
     if inflater:
         raise Rejected("invalid_compression", f"the {name} data is cut short")
-
-
-def _failing(error: Rejected) -> Chunks:
-    """A stream that raises the error when it is read."""
-    yield from ()
-    raise error

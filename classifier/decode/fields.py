@@ -24,37 +24,44 @@ _MALFORMED = b"?"
 """Of no id's length, so that it is refused later. An empty id would pass for "no parent"."""
 Row = dict[str, Any]
 
-_UNDERSCORED = re.compile(r"_([a-z])")
 _PADDED_BASE64 = re.compile(r"[\w+/-]{10}[AEIMQUYcgkosw048]=|[\w+/-]{21}[AQgw]==", re.ASCII)
 _NUMBER = re.compile(r"[0-9]{1,20}(\.[0-9]{1,20})?")
 
 
-class WrongShape(Exception):
-    """The message names the field, never its content."""
+class WrongShape(Rejected):
+    """The detail names the field, never its content."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__("wrong_shape", detail)
 
 
-def section(holder: dict[str, Any], key: str) -> dict[str, Any]:
+def within(name: str, error: Rejected) -> Rejected:
+    """The error, with the name of what was being read before that of a field."""
+    return WrongShape(f"{name}: {error.detail}") if isinstance(error, WrongShape) else error
+
+
+def section(holder: Row, key: str) -> Row:
     value = holder.get(key)
     if not isinstance(value, dict | None):
         raise WrongShape(f"`{key}` must be an object")
     return value or {}
 
 
-def sections(holder: dict[str, Any], key: str) -> list[dict[str, Any]]:
+def sections(holder: Row, key: str) -> list[Row]:
     value = holder.get(key)
     if value is not None and not (isinstance(value, list) and all(type(item) is dict for item in value)):
         raise WrongShape(f"`{key}` must be a list of objects")
     return value or []
 
 
-def text(holder: dict[str, Any], key: str) -> str:
+def text(holder: Row, key: str) -> str:
     value = holder.get(key)
     if isinstance(value, dict | list):
         raise WrongShape(f"`{key}` must be a string")
     return "" if value is None else str(value)
 
 
-def whole_number(holder: dict[str, Any], key: str, bits: int = 64) -> int:
+def whole_number(holder: Row, key: str, bits: int = 64) -> int:
     """An unsigned number, which may be written as a string. One that does not fit is 0, which OTLP reads as unset."""
     value = holder.get(key) or 0
     try:
@@ -66,7 +73,7 @@ def whole_number(holder: dict[str, Any], key: str, bits: int = 64) -> int:
     return number if 0 <= number < 1 << bits else 0
 
 
-def without_nulls(**fields: Any) -> dict[str, Any]:
+def without_nulls(**fields: Any) -> Row:
     return {name: value for name, value in fields.items() if value is not None}
 
 
@@ -95,17 +102,20 @@ def id_from_text(text: object, size: int) -> bytes:
         return b""
     if not isinstance(text, str):
         return _MALFORMED
-    digits = text.removeprefix("0x")
-    if len(digits) == 36:
-        digits = digits.replace("-", "")
     # Base64 without its padding may consist of hex digits, but short hex is never written in upper case.
-    unpadded_base64 = len(digits) == (4 * size + 2) // 3 and digits != digits.lower()
-    if len(digits) <= 2 * size and _HEX.fullmatch(digits) and not unpadded_base64:
-        return bytes.fromhex(digits.zfill(2 * size))
+    is_unpadded_base64 = len(text.removeprefix("0x")) == (4 * size + 2) // 3 and text != text.lower()
+    if not is_unpadded_base64 and (raw := _from_hex(text, size)):
+        return raw
     try:
         return id_from_bytes(base64.b64decode(text.rstrip("=") + "==", altchars=b"-_"), size) or _MALFORMED
     except ValueError:
         return _MALFORMED
+
+
+def _from_hex(text: str, size: int) -> bytes:
+    digits = text.removeprefix("0x")
+    digits = digits.replace("-", "") if len(digits) == 36 else digits
+    return bytes.fromhex(digits.zfill(2 * size)) if len(digits) <= 2 * size and _HEX.fullmatch(digits) else b""
 
 
 def id_from_bytes(raw: bytes, size: int) -> bytes:
@@ -122,7 +132,7 @@ def id_from_bytes(raw: bytes, size: int) -> bytes:
 @cache
 def spellings(key: str) -> tuple[str, ...]:
     """A snake_case key, and the same in camelCase."""
-    return tuple(dict.fromkeys((key, _UNDERSCORED.sub(lambda letter: letter[1].upper(), key))))
+    return tuple(dict.fromkeys((key, re.sub("_([a-z])", lambda letter: letter[1].upper(), key))))
 
 
 def has(row: Row, keys: str) -> bool:
@@ -189,10 +199,8 @@ def as_id(value: Any, size: int) -> bytes:
     if type(value) not in (str, int):
         raise WrongShape("an id must be text or a whole number")
     written = str(value)
-    digits = written.removeprefix("tr-").removeprefix("0x")
-    digits = digits.replace("-", "") if len(digits) == 36 else digits
-    if len(digits) <= 2 * size and _HEX.fullmatch(digits):
-        return bytes.fromhex(digits.zfill(2 * size))
+    if raw := _from_hex(written.removeprefix("tr-"), size):
+        return raw
     if _PADDED_BASE64.fullmatch(written) and len(raw := base64.b64decode(written, altchars=b"-_")) == size:
         return raw
     return hashlib.sha256(written.encode()).digest()[:size]

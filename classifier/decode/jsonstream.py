@@ -8,8 +8,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
+
 from classifier.config.settings import LimitSettings
-from classifier.decode.compression import Chunks
+from classifier.decode.compression import Buffered, Chunks
 from classifier.decode.jsontext import InvalidJson, parse_json, parse_json_in_parts
 from classifier.decode.rejections import MAX_JSON_DEPTH, json_too_deep, too_large
 from classifier.model.errors import Rejected
@@ -18,28 +20,31 @@ from classifier.model.errors import Rejected
 _GAP = re.compile(rb"(?>[\s,\x1e\x1a]++|\xef\xbb\xbf)*+")
 _UP_TO_BRACKET = re.compile(rb'(?>[^"\[\]{}]++|"(?>[^"\\\n]++|\\.)*+")*+')
 _ARRAY_OF_OBJECTS = re.compile(rb"\[\s*+(?:[\[\]{]|\Z)")
+_TRAILING = re.compile(r"trailing characters \(byte (\d+)\)")
+_skip_object = msgspec.json.Decoder(msgspec.Struct).decode
 _LOOKAHEAD = 1024
 _SKIP_FACTOR = 16
 """How many times the size limit is passed over in search of the next object, before the rest is given up."""
 
 
-def read_json_objects(chunks: Chunks, limits: LimitSettings) -> Iterator[tuple[int, dict[str, Any] | Rejected]]:
+Numbered = Iterator[tuple[int, dict[str, Any] | Rejected]]
+
+
+def read_json_objects(chunks: Chunks, limits: LimitSettings) -> Numbered:
     """Each object, or the reason why some text is none, with its line number. The stream is UTF-8."""
     return _Reader(chunks, limits).objects()
 
 
-class _Reader:
+class _Reader(Buffered):
     def __init__(self, chunks: Chunks, limits: LimitSettings) -> None:
-        self.chunks = chunks
+        super().__init__(chunks)
         self.limits = limits
-        self.buffer = bytearray()
         self.line = 1
         self.indent: int | None = 0
         """How far into its line the buffer starts. None once something other than white space has been passed."""
         self.open_arrays = 0
-        self.damage: Rejected | None = None
 
-    def objects(self) -> Iterator[tuple[int, dict[str, Any] | Rejected]]:
+    def objects(self) -> Numbered:
         try:
             while self._skip_gap():
                 if self.buffer.startswith(b"{"):
@@ -65,30 +70,29 @@ class _Reader:
         elif self.open_arrays:
             yield self.line, Rejected("invalid_json", "the JSON is cut short: an array is never closed")
 
-    def _read_object(self) -> Iterator[tuple[int, dict[str, Any] | Rejected]]:
+    def _read_object(self) -> Numbered:
         line = self.line
-        if (whole_line := self._take_whole_line()) is not None:
-            yield from _numbered(line, whole_line)
-            return
         try:
-            end = self._find_end()
-            value = parse_json_in_parts(self._text(end))
+            end = self._strict_end() or self._find_end()
+            parts = parse_json_in_parts(bytes(memoryview(self.buffer)[:end]))
         except _Unclosed:
             yield self._explain_unclosed()
             self._resume()
-            return
         except Rejected as error:
-            yield line + (error.line - 1 if isinstance(error, InvalidJson) else 0), error
+            yield self._placed(error)
             if self._layout_agrees(end):
                 self._pass(end)
             else:
                 self._resume()
-            return
-        self._pass(end)
-        yield from _numbered(line, value)
+        else:
+            self._pass(end)
+            try:
+                yield from ((line, part) for part in parts)
+            except Rejected as error:
+                yield line, error
 
-    def _text(self, end: int) -> bytes:
-        return bytes(memoryview(self.buffer)[:end])
+    def _placed(self, error: Rejected) -> tuple[int, Rejected]:
+        return self.line + (error.line - 1 if isinstance(error, InvalidJson) else 0), error
 
     def _layout_agrees(self, end: int) -> bool:
         """One bracket too many or too few puts an object's end where its indentation does not."""
@@ -98,29 +102,21 @@ class _Reader:
         last_line = self.buffer[newline + 1 : end]
         return last_line.strip() == b"}" and not self._next_object().search(self.buffer, 0, end)
 
-    def _take_whole_line(self) -> Iterator[Any] | None:
-        """The quick way, for JSON Lines. None when the line is not exactly one object."""
-        if self.indent is None:
-            return None
-        searched = 0
-        while (end := self.buffer.find(b"\n", searched)) < 0:
-            searched = len(self.buffer)
-            if searched > self.limits.max_message_bytes or self.open_arrays:
-                return None
-            if not self._fill():
-                end = searched
-                break
-        if end > self.limits.max_message_bytes or not self.buffer[max(end - 8, 0) : end].rstrip().endswith(b"}"):
-            return None
-        try:
-            value = parse_json_in_parts(self._text(end))
-        except Rejected:
-            return None
-        self._pass(end)
-        return value
+    def _strict_end(self) -> int | None:
+        """Where the object at the buffer's start closes, if it is strict JSON. This is the quick way."""
+        while True:
+            try:
+                _skip_object(self.buffer)
+                after = len(self.buffer)
+            except (msgspec.DecodeError, RecursionError) as error:
+                if "truncated" in str(error) and self._read_on(len(self.buffer)):
+                    continue
+                after = int(trailing[1]) - 1 if (trailing := _TRAILING.search(str(error))) else 0
+            end = self.buffer.rfind(b"}", 0, after) + 1
+            return end if 0 < end <= self.limits.max_message_bytes else None
 
     def _find_end(self) -> int:
-        """Where the object at the buffer's start closes."""
+        """The same for any object, by its brackets."""
         buffer, position, depth = self.buffer, 1, 1
         while depth:
             start = position
@@ -135,7 +131,7 @@ class _Reader:
                     raise _Unclosed
             elif mark in (b"}", b"]"):
                 depth -= 1
-            elif buffer.find(b"\n", position) < 0 and self._fill(len(buffer) - position):
+            elif buffer.find(b"\n", position) < 0 and self._read_on(len(buffer) - position):
                 continue
             else:
                 raise _Unclosed
@@ -151,11 +147,9 @@ class _Reader:
             # Whatever encloses this object is cut short with it, which needs no second message.
             self.open_arrays = 0
         try:
-            parse_json(self._text(end))
-        except InvalidJson as error:
-            return self.line + error.line - 1, error
+            parse_json(bytes(memoryview(self.buffer)[:end]))
         except Rejected as error:
-            return self.line, error
+            return self._placed(error)
         if self.buffer.count(b"[", 0, end) + self.buffer.count(b"{", 0, end) > MAX_JSON_DEPTH:
             return self.line, json_too_deep()
         return self.line, Rejected("invalid_json", r"a string holds a line break, which must be written as \n")
@@ -173,7 +167,7 @@ class _Reader:
             if skipped > _SKIP_FACTOR * self.limits.max_message_bytes:
                 raise Rejected("too_large", "no further JSON object is in sight, so the rest is not read")
             self._pass(step)
-            if not self._fill():
+            if not self._read_on():
                 self._pass(len(self.buffer))
                 self.open_arrays = 0
                 return
@@ -188,7 +182,7 @@ class _Reader:
             if skipped > self.limits.max_message_bytes:
                 raise too_large(self.limits, "a stretch of white space")
             self._pass(gap, blank=True)
-            if len(self.buffer) >= _LOOKAHEAD or not self._fill():
+            if len(self.buffer) >= _LOOKAHEAD or not self._read_on():
                 return bool(self.buffer)
 
     def _pass(self, size: int, blank: bool = False) -> None:
@@ -201,32 +195,16 @@ class _Reader:
             self.indent += self.buffer.count(b" ", 0, size) + self.buffer.count(b"\t", 0, size)
         del self.buffer[:size]
 
-    def _fill(self, at_least: int = 0) -> bool:
-        """Read on. Asking for as much again as is being scanned keeps the rescanning of a long string linear."""
+    def _read_on(self, at_least: int = 0) -> bool:
+        """False at the end. Asking for as much again as is being scanned keeps rescanning a long string linear."""
         before = len(self.buffer)
-        if before > self.limits.max_message_bytes + _LOOKAHEAD:
-            return False
-        wanted = min(before + at_least, self.limits.max_message_bytes)
-        try:
-            for chunk in self.chunks:
-                self.buffer += chunk
-                if len(self.buffer) > max(before, wanted):
-                    break
-        except Rejected as error:
-            self.damage = error
+        if before <= (most := self.limits.max_message_bytes) + _LOOKAHEAD:
+            self.fill(max(before, min(before + at_least, most)) + 1)
         return len(self.buffer) > before
 
 
 class _Unclosed(Exception):
     """The object does not close: it is cut, broken or past a limit."""
-
-
-def _numbered(line: int, parts: Iterator[Any]) -> Iterator[tuple[int, dict[str, Any] | Rejected]]:
-    try:
-        for part in parts:
-            yield line, part
-    except Rejected as error:
-        yield line, error
 
 
 def _skip(pattern: re.Pattern[bytes], buffer: bytearray, position: int) -> int:

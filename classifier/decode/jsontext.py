@@ -1,9 +1,13 @@
-"""Parsing one JSON text as programs really write it."""
+"""Parsing one JSON text as programs really write it, in bounded memory: `{},` is 3 bytes of text and 72 of Python.
+
+A heavy object whose bulk is a list of independent things, such as spans, is given as several objects with a part of
+that list each. In any other, the heaviest values are replaced by a mark that reads as a value cut by telemetry.
+"""
 
 import json
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
@@ -38,8 +42,6 @@ _DROPPED = {"attributes": "droppedAttributesCount", "events": "droppedEventsCoun
 _OTLP_VALUES = ("arrayValue", "kvlistValue", "array_value", "kvlist_value")
 _STEPS = ("messages", "tool_calls")
 
-Parse = Callable[[bytes], Any]
-
 
 class InvalidJson(Rejected):
     """`line` counts from 1 within the text."""
@@ -51,12 +53,12 @@ class InvalidJson(Rejected):
 
 def parse_json(text: bytes) -> Any:
     """Text that is too heavy to parse whole loses its heaviest values."""
-    return next(heavy_parts(text, _parse, split=False)) if is_heavy(text) else _parse(text)
+    return _Pruner().document(_checked(text)) if is_heavy(text) else _parse(text)
 
 
 def parse_json_in_parts(text: bytes) -> Iterator[Any]:
     """Like `parse_json`, but a heavy export comes as several smaller ones. Taking each may raise Rejected too."""
-    return heavy_parts(text, _parse, split=True) if is_heavy(text) else iter([_parse(text)])
+    return _split(_checked(text), 0) if is_heavy(text) else iter([_parse(text)])
 
 
 def _parse(text: bytes) -> Any:
@@ -78,8 +80,8 @@ def _parse(text: bytes) -> Any:
 def check_depth(value: Any) -> None:
     level = [value]
     for _ in range(MAX_JSON_DEPTH):
-        children = (child for parent in level for child in (parent.values() if type(parent) is dict else parent))
-        level = [child for child in children if type(child) in (dict, list)]
+        parents = (parent.values() if type(parent) is dict else parent for parent in level)
+        level = [child for parent in parents for child in parent if type(child) is dict or type(child) is list]
         if not level:
             return
     raise json_too_deep()
@@ -115,39 +117,37 @@ def weight(text: bytes | Raw) -> int:
     return values * _VALUE_WEIGHT + len(view) * (4 if any(emoji.search(view) for emoji in _EMOJI) else 2)
 
 
-def heavy_parts(text: bytes, parse: Parse, *, split: bool) -> Iterator[Any]:
-    """One value, or with `split` perhaps several. Raises Rejected, before giving any, if the text is not JSON."""
+def _checked(text: bytes) -> Raw:
+    """A heavy text, still unparsed. Raises Rejected if it is not JSON."""
     text = without_blobs(text)
     try:
         try:
-            whole = msgspec.json.decode(text, type=Raw)
+            return msgspec.json.decode(text, type=Raw)
         except msgspec.DecodeError:
-            whole = msgspec.json.decode(_NOT_A_NUMBER.sub(b"null", text), type=Raw)
+            return msgspec.json.decode(_NOT_A_NUMBER.sub(b"null", text), type=Raw)
     except (msgspec.DecodeError, RecursionError) as error:
         problem = "the JSON is nested too deeply" if isinstance(error, RecursionError) else str(error)
         raise Rejected("invalid_json", problem.replace("Input data was truncated", "the JSON is cut short")) from None
-    return _split(whole, parse, 0) if split else iter([_Pruner(parse).document(whole)])
 
 
-def _split(raw: Raw, parse: Parse, depth: int) -> Iterator[Any]:
+def _split(raw: Raw, depth: int) -> Iterator[Any]:
     members = _members(raw)
     if type(members) is dict and members and depth < _MAX_DEPTH:
         key = max(members, key=lambda name: len(members[name]))
-        items = (
-            _members(members[key]) if (splits := _INDEPENDENT.fullmatch(key) and "messages" not in members) else None
-        )
+        splits = _INDEPENDENT.fullmatch(key) and "messages" not in members
+        items = _members(members[key]) if splits else None
         if splits and items is None:
             raise Rejected("too_many_spans", f"`{key}` must be a list of at most {_MAX_MEMBERS:,} objects. Split it.")
         if type(items) is list or (key in _ENVELOPES and not depth and "messages" not in members):
             bulk = members.pop(key)
-            rest = _Pruner(parse).object(members, MAX_WEIGHT // (2 + 2 * depth), 0)
-            for part in _batches(items, parse, depth) if type(items) is list else _split(bulk, parse, depth + 1):
+            rest = _Pruner().object(members, MAX_WEIGHT // (2 + 2 * depth), 0)
+            for part in _batches(items, depth) if type(items) is list else _split(bulk, depth + 1):
                 yield {**rest, key: part}
             return
-    yield _Pruner(parse).document(raw)
+    yield _Pruner().document(raw)
 
 
-def _batches(items: list[Raw], parse: Parse, depth: int) -> Iterator[list[Any]]:
+def _batches(items: list[Raw], depth: int) -> Iterator[list[Any]]:
     batch: list[Any] = []
     room = _BATCH_WEIGHT
     for item in items:
@@ -155,17 +155,16 @@ def _batches(items: list[Raw], parse: Parse, depth: int) -> Iterator[list[Any]]:
             yield batch
             batch, room = [], _BATCH_WEIGHT
         if cost > room:
-            yield from ([part] for part in _split(item, parse, depth + 1))
+            yield from ([part] for part in _split(item, depth + 1))
         else:
-            batch.append(parse(bytes(item)))
+            batch.append(_parse(bytes(item)))
             room -= cost
     if batch or not items:
         yield batch
 
 
 class _Pruner:
-    def __init__(self, parse: Parse) -> None:
-        self._parse = parse
+    def __init__(self) -> None:
         self._lost_steps = False
         self._spent = 0
 
@@ -183,16 +182,17 @@ class _Pruner:
                 continue
             self._lost_steps |= key in _STEPS
             if key in _DROPPED or key in _STEPS:
-                pruned[key] = cut.leading if _opens(raw, b"[") else {}
+                pruned[key] = cut.leading if memoryview(raw)[0] == ord("[") else {}
                 pruned |= {_DROPPED[key]: 1} if key in _DROPPED else {}
             else:
-                pruned[key] = None if key == "tools" else _mark(raw)
+                # The checksum keeps apart two transcripts that differ only here, since a transcript's id is its hash.
+                pruned[key] = None if key == "tools" else f"...[truncated by a limit {zlib.crc32(raw):08x}]"
         return pruned
 
     def _value(self, raw: Raw, cost: int, room: int, depth: int, key: str = "") -> Any:
         if cost <= room:
             self._spent += cost
-            return self._parse(bytes(raw))
+            return _parse(bytes(raw))
         members = _members(raw) if depth < _MAX_DEPTH else None
         if members is None or (type(members) is dict and not members.keys().isdisjoint(_OTLP_VALUES)):
             return _Cut([])
@@ -225,15 +225,6 @@ class _Cut(msgspec.Struct):
     """Of a list, the items that do."""
 
 
-def _mark(raw: Raw) -> str:
-    """The checksum keeps apart two transcripts that differ only here, since a transcript's id is its hash."""
-    return f"...[truncated by a limit {zlib.crc32(raw):08x}]"
-
-
-def _opens(raw: Raw, bracket: bytes) -> bool:
-    return memoryview(raw)[:1] == bracket
-
-
 def _members(raw: Raw) -> dict[str, Raw] | list[Raw] | None:
     """Of an object or a list of objects, still unparsed. None for anything else, and where there are too many."""
     seen = count()
@@ -245,7 +236,7 @@ def _members(raw: Raw) -> dict[str, Raw] | list[Raw] | None:
     # A first pass counts the members, by having msgspec call back for each.
     may_be_many = len(raw) > 2 * _MAX_MEMBERS
     try:
-        if _opens(raw, b"{"):
+        if memoryview(raw)[0] == ord("{"):
             if may_be_many:
                 key: Any = type("Key", (), {"__init__": note})
                 msgspec.json.decode(raw, type=dict[key, Raw], dec_hook=lambda kind, _: kind())

@@ -3,20 +3,21 @@
 import re
 from array import array
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from operator import attrgetter, itemgetter
 from typing import Any, Literal
 
 import msgspec
 from google.protobuf.message import DecodeError
+from opentelemetry.proto.common.v1.common_pb2 import KeyValue
 from opentelemetry.proto.trace.v1.trace_pb2 import Span as OtlpSpan
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
-from classifier.decode.otlp.pieces import PIECE_BYTES, pieces
-from classifier.decode.otlp.protobuf import NO_SPAN, PARENT_IS_REMOTE, groups
+from classifier.decode.otlp.pieces import pieces
 from classifier.decode.otlp.values import read_attributes
-from classifier.decode.otlp.wire import ShallowLogs, ShallowTraces
-from classifier.decode.repeats import BLOCK, Repeats, SharedEvents
+from classifier.decode.otlp.wire import NO_SPAN, PARENT_IS_REMOTE, ShallowLogs, ShallowTraces, groups
+from classifier.decode.repeats import Repeats, SharedEvents
 from classifier.model.errors import Rejected
 from classifier.model.spans import Attributes, Event, Fragment, Span
 
@@ -28,6 +29,7 @@ _MEASURING_BYTES = 3000
 _SPARE_ANCESTORS = 1000
 _LABELS = 64
 _LONGEST_LABEL = 256
+_LONGEST_PAIR = 5 * _LONGEST_LABEL
 _NUMBERED = re.compile(r"\.[0-9]+\.")
 _CLIENT = OtlpSpan.SPAN_KIND_CLIENT
 _STATUSES: dict[int, Literal["ok", "error"]] = {1: "ok", 2: "error"}
@@ -50,8 +52,9 @@ class ReadFragment(msgspec.Struct):
 def read_short(fragment: Fragment) -> list[Span]:
     """The spans of a fragment of a short trace. They are left on the fragment, for the next to ask."""
     if type(fragment.parsed) is not ReadFragment:
-        exports = (_parse(TracesData, fragment, piece) for piece in pieces(fragment.payload))
-        fragment.parsed = ReadFragment([span for export in exports for span in read_spans(export)])
+        fragment.parsed = ReadFragment(
+            [span for piece in pieces(fragment.payload) for span in _plain_spans(fragment, piece)]
+        )
     spans: list[Span] = fragment.parsed.spans
     return spans
 
@@ -82,8 +85,7 @@ class TraceReader:
         for part in self.parts(fragment):
             whole.spans += part.spans
             whole.logs += part.logs
-        facts = fragment.span_count, fragment.has_root, fragment.service_name, fragment.judge_required
-        return Fragment(fragment.trace_id, fragment.kind, b"", *facts, whole)
+        return replace(fragment, payload=b"", parsed=whole)
 
     def parts(self, fragment: Fragment) -> Iterator[ReadFragment]:
         """The fragment a piece at a time, for a caller that may stop early."""
@@ -116,30 +118,28 @@ class TraceReader:
         return True
 
     def _spans(self, fragment: Fragment, piece: bytes) -> Iterator[Span]:
-        repeats, shallow, index = self._repeats, None, -1
-        for batch in _parse(TracesData, fragment, piece).resource_spans:
-            described = batch.resource.attributes
-            resource = repeats.resource(batch.resource) if self._has_room() else self._labels(_texts(described))
-            for group in batch.scope_spans:
-                scope = group.scope.name
-                for source in group.spans:
-                    index += 1
-                    if not self._takes(source.span_id.hex(), source.parent_span_id.hex()):
-                        continue
-                    if not self._has_room():
-                        span = read_span(source, resource, scope, _texts(source.attributes), ())
-                        yield self._without_content(span)
-                        continue
-                    is_wide, has_events = len(source.attributes) > BLOCK, bool(source.events)
-                    if shallow is None and (is_wide or has_events):
-                        shallow = [span for _, _, own in groups(ShallowTraces.FromString(piece)) for span in own]
-                    unread: Any = shallow and shallow[index]
-                    attributes = (
-                        repeats.many_attributes(unread.attributes) if is_wide else repeats.attributes(source.attributes)
-                    )
-                    span = read_span(source, resource, scope, attributes, self._events(unread) if has_events else ())
+        repeats, last = self._repeats, None
+        for described, scope, sources in groups(_parse(ShallowTraces, fragment, piece)):
+            if described is not last:
+                last = described
+                resource = (
+                    repeats.resource(described)
+                    if self._has_room()
+                    else self._labels(read_attributes(described.attributes))
+                )
+            for source in sources:
+                if not self._takes(source.span_id.hex(), source.parent_span_id.hex()):
+                    continue
+                if self._has_room():
+                    events = self._events(source) if source.events else ()
+                    span = _span(source, resource, scope.name, repeats.attributes(source.attributes), events)
                     self._spans_size += _SPAN_BYTES + len(span.name) + len(span.status_message) + 200 * len(span.links)
                     yield span
+                else:
+                    attributes = read_attributes(
+                        [KeyValue.FromString(pair) for pair in source.attributes if len(pair) < _LONGEST_PAIR]
+                    )
+                    yield self._without_content(_span(source, resource, scope.name, attributes, ()))
 
     def _events(self, span: Any) -> SharedEvents:
         read = self._repeats.event
@@ -191,43 +191,32 @@ def _is_label(pair: tuple[str, Any]) -> bool:
     return type(value) in (str, bool, int, float) and len(key) + len(str(value)) <= _LONGEST_LABEL
 
 
-def _texts(pairs: Any) -> Attributes:
-    """Only the attributes that are not lists or maps."""
-    kinds = ((pair, pair.value.WhichOneof("value")) for pair in pairs)
-    return {pair.key: getattr(pair.value, kind) for pair, kind in kinds if kind and not kind.startswith(("arr", "kv"))}
-
-
 def _parse(schema: Any, fragment: Fragment, piece: bytes) -> Any:
-    if type(fragment.parsed) is schema and len(fragment.payload) <= PIECE_BYTES:
-        return fragment.parsed
     try:
         return schema.FromString(piece)
     except DecodeError:
         raise Rejected("invalid_protobuf", f"a part of trace {fragment.trace_id} is damaged") from None
 
 
-def read_spans(export: TracesData) -> Iterator[Span]:
-    for batch in export.resource_spans[:]:
-        resource = read_attributes(batch.resource.attributes)
-        for group in batch.scope_spans[:]:
-            scope = group.scope.name
-            for source in group.spans[:]:
-                events = _read_events(source) if source.events else ()
-                yield read_span(source, resource, scope, read_attributes(source.attributes), events)
+def _plain_spans(fragment: Fragment, piece: bytes) -> Iterator[Span]:
+    last = None
+    for described, scope, sources in groups(_parse(TracesData, fragment, piece)):
+        if described is not last:
+            last, resource = described, read_attributes(described.attributes)
+        name = scope.name
+        for source in sources[:]:
+            span = _span(source, resource, name, read_attributes(source.attributes), ())
+            if events := source.events[:]:
+                span.events = sorted((_event(event, span.span_id) for event in events), key=attrgetter("time_ns"))
+            yield span
 
 
-def _read_events(source: OtlpSpan) -> list[Event]:
-    span_id = source.span_id.hex()
-    events = [
-        Event(e.name, e.time_unix_nano, read_attributes(e.attributes), None, span_id, e.dropped_attributes_count)
-        for e in source.events[:]
-    ]
-    return sorted(events, key=attrgetter("time_ns"))
+def _event(source: Any, span_id: str) -> Event:
+    attributes = read_attributes(source.attributes)
+    return Event(source.name, source.time_unix_nano, attributes, None, span_id, source.dropped_attributes_count)
 
 
-def read_span(
-    source: OtlpSpan, resource: Attributes, scope: str, attributes: Attributes, events: Sequence[Event]
-) -> Span:
+def _span(source: OtlpSpan, resource: Attributes, scope: str, attributes: Attributes, events: Sequence[Event]) -> Span:
     """A span whose parent is remote, all zeros or itself is a root."""
     span_id, parent, status = source.span_id, source.parent_span_id, source.status
     span = Span(

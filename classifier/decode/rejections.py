@@ -34,8 +34,12 @@ def too_many_spans(limits: LimitSettings, trace_id: str) -> Rejected:
     )
 
 
-def too_many_traces() -> Rejected:
-    return Rejected("too_large", "the message holds over 50,000 traces, or is too large once split by trace. Split it.")
+def damaged_protobuf() -> Rejected:
+    return Rejected("invalid_protobuf", "the OTLP protobuf is cut short or damaged")
+
+
+def only_metrics() -> Rejected:
+    return Rejected("unknown_format", "these are OTLP metrics. Send traces, or logs that carry a trace id.")
 
 
 def json_too_deep() -> Rejected:

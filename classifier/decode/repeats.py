@@ -22,7 +22,7 @@ from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 
 from classifier.model.spans import Attributes, Event
 
-BLOCK = 64
+_BLOCK = 64
 _LONG_TEXT = 4096
 _LONG_LIST = 4
 _PART = re.compile(r".{1,1024}[^}]*\}?", re.DOTALL)
@@ -149,14 +149,14 @@ class Repeats:
         self._by_digest: dict[bytes, Any] = {}
         self._hints: dict[str, int] = {}
 
-    def attributes(self, pairs: Sequence[KeyValue]) -> Attributes:
+    def _few(self, pairs: Sequence[KeyValue]) -> Attributes:
         block = self._block(pairs)
         return SharedAttributes([block], self._hints) if SharedText in map(type, block.values()) else block
 
     def resource(self, resource: Resource) -> Attributes:
         digest = sha256(b"resource" + resource.SerializeToString()).digest()
         if digest not in self._by_digest:
-            self._keep(digest, self.attributes(resource.attributes))
+            self._keep(digest, self._few(resource.attributes))
         attributes: Attributes = self._by_digest[digest]
         return attributes
 
@@ -166,11 +166,13 @@ class Repeats:
         self.size += _CONTAINER + _ENTRY * len(labels)
         return labels
 
-    def many_attributes(self, encoded: Sequence[bytes]) -> Attributes:
+    def attributes(self, encoded: Sequence[bytes]) -> Attributes:
         """From pairs that are not parsed yet."""
+        if len(encoded) <= _BLOCK:
+            return self._few(list(map(KeyValue.FromString, encoded)))
         blocks = []
-        for number, start in enumerate(range(0, len(encoded), BLOCK)):
-            pairs = encoded[start : start + BLOCK]
+        for number, start in enumerate(range(0, len(encoded), _BLOCK)):
+            pairs = encoded[start : start + _BLOCK]
             digest = sha256(b"".join([b"block", *pairs])).digest()
             if (block := self._by_digest.get(digest)) is None:
                 block = self._keep(digest, self._block([KeyValue.FromString(pair) for pair in pairs]))
@@ -187,7 +189,7 @@ class Repeats:
         self.size += 3 * _POINTER
         content: EventContent | None = self._by_digest.get(digest)
         if content is None:
-            attributes = self.attributes([KeyValue.FromString(pair) for pair in pairs])
+            attributes = self._few(list(map(KeyValue.FromString, pairs)))
             named = name or attributes.get("event.name")
             name = self._text(named) if isinstance(named, str) else ""
             content = EventContent(name, attributes, self._body(AnyValue.FromString(body)), dropped)
@@ -196,7 +198,7 @@ class Repeats:
 
     def _body(self, body: AnyValue) -> Any:
         if body.HasField("kvlist_value"):
-            return self.attributes(body.kvlist_value.values)
+            return self._few(body.kvlist_value.values)
         return self._top_value("", body)
 
     def _block(self, pairs: Sequence[KeyValue]) -> dict[str, Any]:

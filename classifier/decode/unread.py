@@ -5,6 +5,7 @@ The message is taken apart without being understood, and each span, log event or
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -54,6 +55,7 @@ def _cut(message: bytes, rejected: Rejected, limits: LimitSettings) -> Rejected:
         if (room := room - len(alone := envelope([part]))) < 0:
             return rejected
         own, is_sound = _attempt(alone, limits)
+        own = [replace(fragment, parsed=None) for fragment in own]
         # Alone, a span with no ids can pass for a log event of no trace.
         tried.append((own, is_sound and (bool(own) or rejected.reason != "invalid_id")))
     sound = [part for part, (_, is_sound) in zip(parts, tried, strict=True) if is_sound]
@@ -73,12 +75,9 @@ def _cut(message: bytes, rejected: Rejected, limits: LimitSettings) -> Rejected:
 def _attempt(message: bytes, limits: LimitSettings) -> tuple[list[Fragment], bool]:
     """What could be read, and whether that is all."""
     try:
-        fragments, is_sound = decode_message(message, limits), True
+        return decode_message(message, limits), True
     except Rejected as error:
-        fragments, is_sound = error.fragments if isinstance(error, PartlyRejected) else [], False
-    for fragment in fragments:
-        fragment.parsed = None
-    return fragments, is_sound
+        return error.fragments if isinstance(error, PartlyRejected) else [], False
 
 
 def _joined(parts: list[tuple[_Envelope, bytes]]) -> bytes:

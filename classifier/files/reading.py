@@ -7,26 +7,22 @@ from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path, PurePath
 
+from google.protobuf.message import DecodeError
+
 from classifier.config.settings import LimitSettings
-from classifier.decode.compression import (
-    PREFIX_BYTES,
-    Chunks,
-    as_utf8,
-    is_length_prefixed,
-    is_protobuf,
-    is_text,
-    starts_as_json,
-)
-from classifier.decode.fields import WrongShape
-from classifier.decode.formats import Decoded, decode_document, decode_part, outcomes
+from classifier.decode import compression
+from classifier.decode.compression import PREFIX_BYTES, Buffered, Chunks, is_length_prefixed, is_protobuf
+from classifier.decode.fields import within
+from classifier.decode.formats import Decoded, decode_document, decode_part
 from classifier.decode.formats.atif import is_atif, read_atif
 from classifier.decode.formats.downloads.langsmith import with_patches
 from classifier.decode.formats.refusals import refuse_file_by_name
 from classifier.decode.jsonstream import read_json_objects
 from classifier.decode.message import decode_message
-from classifier.decode.rejections import too_large
+from classifier.decode.otlp.pieces import varint
+from classifier.decode.rejections import PartlyRejected, too_large
 from classifier.files.atif_runs import AtifRuns
-from classifier.files.sources import OnBytes, Source, find_sources, is_archive, not_readable, open_source
+from classifier.files.sources import OnBytes, Source, find_sources, open_source
 from classifier.files.spool import Spool, no_room
 from classifier.model.errors import Rejected
 from classifier.model.spans import Fragment
@@ -77,7 +73,7 @@ def read_sources(
             try:
                 head, chunks = open_source(source, on_bytes)
                 if source.incidental and not _may_be_traces(head):
-                    passed_over.append((source, refuse_file_by_name(head)))
+                    passed_over.append((source, refuse_file_by_name(head, archives=False)))
                 else:
                     yield from _read_stream(source, head, chunks, limits, trajectories)
             except Rejected as error:
@@ -100,7 +96,7 @@ def read_sources(
 
 
 def _may_be_traces(head: bytes) -> bool:
-    return bool(head.strip()) and (is_length_prefixed(head) or is_protobuf(head) or starts_as_json(head))
+    return bool(head.strip()) and (is_length_prefixed(head) or is_protobuf(head) or compression.starts_as_json(head))
 
 
 def _read_stream(
@@ -108,82 +104,64 @@ def _read_stream(
 ) -> Iterator[tuple[str, Decoded]]:
     if refusal := refuse_file_by_name(head):
         raise refusal
-    if is_archive(head):
-        raise not_readable(head)
     if is_length_prefixed(head) or is_protobuf(head):
-        for offset, message in read_messages(chunks, is_length_prefixed(head), limits):
-            decoded = [message] if isinstance(message, Rejected) else outcomes(partial(decode_message, message, limits))
-            for outcome in decoded:
-                yield f"{source.name}: byte {offset}", outcome
+        for offset, outcome in _read_messages(chunks, is_length_prefixed(head), limits):
+            yield f"{source.name}: byte {offset}", outcome
         return
-    if not is_text(head):
-        raise not_readable(head)
+    if not compression.is_text(head):
+        raise Rejected("unknown_format", "neither OTLP protobuf nor JSON. docs/inputs.md lists the formats.")
 
     empty = True
-    for line, document in with_patches(read_json_objects(as_utf8(head, chunks), limits)):
+    for line, document in with_patches(read_json_objects(compression.as_utf8(head, chunks), limits)):
         where, empty = f"{source.name}:{line}", False
-        if isinstance(document, Rejected):
-            yield where, document
-        elif is_atif(document):
-            try:
-                trajectories.add(document, PurePath(source.path.absolute() if source.path else "-"), where)
-            except WrongShape as error:
-                yield where, Rejected("wrong_shape", f"ATIF: {error}")
-            except Rejected as error:
-                yield where, error
-            except OSError as error:
-                raise no_room(str(error.strerror)) from None
-        else:
-            for outcome in decode_document(document, limits):
-                yield where, outcome
+        if isinstance(document, Rejected) or not is_atif(document):
+            yield from ((where, outcome) for outcome in decode_document(document, limits))
+            continue
+        try:
+            trajectories.add(document, PurePath(source.path.absolute() if source.path else "-"), where)
+        except Rejected as error:
+            yield where, within("ATIF", error)
+        except OSError as error:
+            raise no_room(str(error.strerror)) from None
     if empty:
         raise Rejected("empty", "there is nothing in it")
 
 
-def read_messages(chunks: Chunks, prefixed: bool, limits: LimitSettings) -> Iterator[tuple[int, bytes | Rejected]]:
-    """Without prefixes, each top-level field is an export by itself, so joined exports of any total size are read."""
-    buffer = bytearray()
-    offset = 0
-    damage: list[Rejected] = []
+def _read_messages(chunks: Chunks, prefixed: bool, limits: LimitSettings) -> Iterator[tuple[int, Decoded]]:
+    """A binary file's fragments, each with its message's offset.
 
-    def have(size: int) -> bool:
-        try:
-            while len(buffer) < size and (chunk := next(chunks, None)) is not None:
-                buffer.extend(chunk)
-        except Rejected as error:
-            damage.append(error)
-        return len(buffer) >= size
-
-    while have(_MAX_HEADER_BYTES) or buffer:
-        start, end = (PREFIX_BYTES, PREFIX_BYTES + int.from_bytes(buffer[:4])) if prefixed else (0, _field(buffer))
+    Without prefixes, each top-level field is an export by itself, so joined exports of any total size are read.
+    """
+    stream, offset = Buffered(chunks), 0
+    while stream.fill(_MAX_HEADER_BYTES) or stream.buffer:
+        start, end = _bounds(stream.buffer, prefixed)
         if end <= start:
-            yield offset, Rejected("invalid_protobuf", "no message starts here, so the rest is not read")
-            return
-        if end - start > limits.max_message_bytes:
-            yield offset, too_large(limits, "the rest is not read: the message")
-            return
-        if not have(end):
-            damage.append(Rejected("invalid_protobuf", "the last message is cut short"))
+            stream.damage = Rejected("invalid_protobuf", "no message starts here, so the rest is not read")
             break
-        yield offset, _take(buffer, start, end)
+        if end - start > limits.max_message_bytes:
+            stream.damage = too_large(limits, "the rest is not read: the message")
+            break
+        if not stream.fill(end):
+            stream.damage = stream.damage or Rejected("invalid_protobuf", "the last message is cut short")
+            break
+        # It leaves the buffer first, so that a large one is not held twice while it is decoded.
+        message = bytes(memoryview(stream.buffer)[start:end])
+        del stream.buffer[:end]
+        try:
+            outcomes: Sequence[Decoded] = decode_message(message, limits)
+        except Rejected as error:
+            outcomes = [error, *error.fragments] if isinstance(error, PartlyRejected) else [error]
+        yield from ((offset, outcome) for outcome in outcomes)
         offset += end
-    if damage:
-        yield offset, damage[0]
+    if stream.damage:
+        yield offset, stream.damage
 
 
-def _take(buffer: bytearray, start: int, end: int) -> bytes:
-    """Move a message out of the buffer, so that a large one is not held twice while it is decoded."""
-    message = bytes(memoryview(buffer)[start:end])
-    del buffer[:end]
-    return message
-
-
-def _field(buffer: bytearray) -> int:
-    """The size of the top-level field at the buffer's start, or 0 when there is none."""
-    size = 0
-    if buffer.startswith(b"\n"):
-        for index, byte in enumerate(buffer[1:_MAX_HEADER_BYTES]):
-            size |= (byte & 0x7F) << (7 * index)
-            if byte < 0x80:
-                return size + index + 2
-    return 0
+def _bounds(buffer: bytearray, prefixed: bool) -> tuple[int, int]:
+    """Where the buffer's first message starts and ends. It is empty where there is none."""
+    if prefixed:
+        return PREFIX_BYTES, PREFIX_BYTES + int.from_bytes(buffer[:PREFIX_BYTES])
+    try:
+        return 0, sum(varint(buffer, 1)) if buffer.startswith(b"\n") else 0
+    except DecodeError:
+        return 0, 0

@@ -15,14 +15,6 @@ OnBytes = Callable[[int], None]
 
 _CHUNK_BYTES = 1 << 20
 _DATA_NAME = re.compile(r"\.(json|jsonl|ndjson|pb|binpb|otlp)([.-][0-9]+)?(\.(gz|zstd?))*$", re.IGNORECASE)
-_ARCHIVES = (
-    (0, b"PK\x03\x04", "a zip archive"),
-    (0, b"BZh", "bzip2 data"),
-    (0, b"\xfd7zXZ", "xz data"),
-    (0, b"7z\xbc\xaf", "a 7z archive"),
-    (0, b"\x04\x22\x4d\x18", "lz4 data"),
-    (257, b"ustar", "a tar archive"),
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,18 +58,6 @@ def find_sources(paths: Iterable[str | Path]) -> list[Source]:
 def open_source(source: Source, on_bytes: OnBytes | None = None) -> tuple[bytes, Chunks]:
     """The first bytes and the whole stream, decompressed. Either may raise Rejected."""
     return decompressed(_read(source, on_bytes))
-
-
-def not_readable(head: bytes) -> Rejected:
-    """Why a stream that is neither text nor protobuf is refused."""
-    for offset, magic, name in _ARCHIVES:
-        if head.startswith(magic, offset):
-            return Rejected("unknown_format", f"this is {name}. Unpack it first; gzip and zstd are read as they are.")
-    return Rejected("unknown_format", "neither OTLP protobuf nor JSON. docs/inputs.md lists the formats.")
-
-
-def is_archive(head: bytes) -> bool:
-    return any(head.startswith(magic, offset) for offset, magic, _ in _ARCHIVES)
 
 
 def _walk(folder: Path) -> Iterator[Source]:

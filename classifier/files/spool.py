@@ -1,6 +1,5 @@
 """Gathering fragments by trace in bounded memory. No trace is known to be whole until the input ends."""
 
-import hashlib
 import sqlite3
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -21,8 +20,8 @@ PRAGMA journal_mode = OFF;
 PRAGMA cache_size = -16000;
 CREATE TABLE traces (position INTEGER PRIMARY KEY, trace_id TEXT UNIQUE, origin TEXT, size INTEGER);
 CREATE TABLE fragments (
-    trace INTEGER, digest BLOB, kind TEXT, span_count INTEGER, has_root INTEGER, service_name TEXT,
-    start INTEGER, size INTEGER, UNIQUE (trace, digest)
+    trace INTEGER, digest INTEGER, kind TEXT, span_count INTEGER, has_root INTEGER, service_name TEXT,
+    start INTEGER, size INTEGER, UNIQUE (trace, digest, size)
 );
 """
 _STAND_INS = "SELECT trace_id, position FROM traces WHERE trace_id GLOB ?"
@@ -59,9 +58,8 @@ class Spool:
         position, size = known
         if size > self._limit:
             return
-        digest = hashlib.sha256(fragment.payload).digest()[:16]
         facts = (fragment.kind, fragment.span_count, fragment.has_root, fragment.service_name)
-        row = (position, digest, *facts, self._size, len(fragment.payload))
+        row = (position, hash(fragment.payload), *facts, self._size, len(fragment.payload))
         if execute("INSERT OR IGNORE INTO fragments VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row).rowcount:
             self._write(fragment.payload)
             execute("UPDATE traces SET size = size + ? WHERE position = ?", (len(fragment.payload), position))

@@ -28,8 +28,6 @@ class Fragment:
     has_root: bool
     """A span with no parent or a remote one. A transcript is its own root."""
     service_name: str | None
-    judge_required: bool = False
-    """Whether its trace waits for a verdict. `Stream.add` sets it; decoding does not."""
     parsed: Any = None
     """The payload, already parsed. It only saves time: set it to None before holding the fragment."""
 

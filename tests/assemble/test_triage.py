@@ -30,7 +30,7 @@ def a_span_a_message(fragment):
     if fragment.kind == "transcript":
         return [fragment.payload]
     export = (TracesData if fragment.kind == "spans" else LogsData).FromString(fragment.payload)
-    return [part.SerializeToString() for part in partition(export, attrgetter("span_id")).values()]
+    return [part.SerializeToString() for _, part in partition(export, attrgetter("span_id"))]
 
 
 @pytest.mark.slow

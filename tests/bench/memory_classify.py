@@ -29,7 +29,7 @@ def write_otlp(file, size):
     templates = []
     for name in CAPTURES:
         [fragment] = decode(capture(name))
-        parts = partition(TracesData.FromString(fragment.payload), lambda span: span.parent_span_id and b"child")
+        parts = dict(partition(TracesData.FromString(fragment.payload), lambda span: span.parent_span_id and b"child"))
         lines = [json.dumps(as_json(parts[key].SerializeToString())) + "\n" for key in (b"child", b"")]
         templates.append((fragment.trace_id, *lines))
     runs = written = 0

@@ -27,7 +27,7 @@ def test_every_form_of_a_trace_gives_the_same_record(tmp_path):
     trace_id = decode(CRASH)[0].trace_id
     ids = [f"{number:032x}" for number in range(1, 5)]
     plain, otlp, jaeger, scattered = (CRASH.replace(bytes.fromhex(trace_id), bytes.fromhex(new)) for new in ids)
-    spans = partition(TracesData.FromString(scattered), lambda span: span.span_id).values()
+    spans = dict(partition(TracesData.FromString(scattered), lambda span: span.span_id)).values()
     lines = [dump(as_json(part.SerializeToString())) for part in spans]
     saved(tmp_path, plain, "1.pb")
     saved(tmp_path, json.dumps(as_json(otlp), indent=2).encode("utf-16"), "2.JSON")

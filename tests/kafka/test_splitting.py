@@ -6,7 +6,7 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 from opentelemetry.sdk.trace import TracerProvider
 
-from classifier.decode.otlp.protobuf import groups
+from classifier.decode.otlp.wire import groups
 from classifier.exporter import _values
 from classifier.kafka.splitting import split_export
 

@@ -5,7 +5,7 @@ import socket
 import pytest
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
-from classifier.decode.otlp.protobuf import groups
+from classifier.decode.otlp.wire import groups
 from tests.assemble.feeding import classified
 from tests.support.servers import free_port, wait_for
 from tests.worker.harness import headers, refusal

@@ -12,7 +12,7 @@ from classifier.commands.doctor.sampling import SamplingSigns
 from classifier.config.settings import KafkaSettings
 from classifier.decode import build_trace
 from classifier.decode.otlp.pieces import pieces
-from classifier.decode.otlp.protobuf import groups
+from classifier.decode.otlp.wire import groups
 from classifier.dialects.stacks import Stack, identify_stack
 from classifier.kafka.keys import partition_for, trace_key
 from classifier.kafka.scan import open_scan

@@ -4,18 +4,30 @@ from typing import Any
 
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
-from classifier.decode.fields import SPAN_ID_BYTES, TRACE_ID_BYTES, id_from_text, section, sections, text, whole_number
-from classifier.decode.jsontext import parse_json
-from classifier.decode.otlp.json_encoding import span_kind, status_code, write_scalar
+from classifier.decode.fields import (
+    Row,
+    parsed,
+    section,
+    sections,
+    text,
+    whole_number,
+)
+from classifier.decode.otlp.json_encoding import read_message
 from classifier.model.attributes import EXPECTED_IDS, PRIOR_LABELS
-from classifier.model.errors import Rejected
 
-_KINDS = {"int64": "int", "float64": "double", "bool": "bool", "binary": "bytes"}
+_KINDS = {"int64": "intValue", "float64": "doubleValue", "bool": "boolValue", "binary": "bytesValue"}
 # Jaeger has no arrays and stores them as JSON text. These are the ones that a reader takes for lists.
 _ARRAYS = ("gen_ai.response.finish_reasons", EXPECTED_IDS, PRIOR_LABELS)
 
 
-def read_jaeger(trace: dict[str, Any]) -> TracesData:
+def is_jaeger_download(document: Row) -> bool:
+    if type(traces := document.get("data")) is not list:
+        return False
+    marks = (type(one) is dict and "spans" in one and ("traceID" in one or "processes" in one) for one in traces)
+    return any(marks) if traces else "total" in document
+
+
+def read_jaeger(trace: Row) -> TracesData:
     export = TracesData()
     resources: dict[str, Any] = {}
     scopes: dict[tuple[str, str], Any] = {}
@@ -23,77 +35,59 @@ def read_jaeger(trace: dict[str, Any]) -> TracesData:
         process = section(source, "process") or section(section(trace, "processes"), text(source, "processID"))
         process_id = text(source, "processID") or repr(process)
         if process_id not in resources:
-            resources[process_id] = export.resource_spans.add()
-            service = {"service.name": {"value": text(process, "serviceName")}}
-            _write_tags(resources[process_id].resource.attributes, service | _tags(process, "tags"))
+            described = {"service.name": {"value": text(process, "serviceName")}} | _tags(process, "tags")
+            resources[process_id] = read_message(export.resource_spans.add(), {"resource": _attributes(described)})
         tags = _tags(source, "tags")
         scope = _take(tags, "otel.scope.name") or _take(tags, "otel.library.name")
         if (process_id, scope) not in scopes:
             scopes[process_id, scope] = resources[process_id].scope_spans.add(scope={"name": scope})
-        _write_span(scopes[process_id, scope].spans.add(), source, tags)
+        read_message(scopes[process_id, scope].spans.add(), _span(source, tags))
     return export
 
 
-def _write_span(span: Any, source: dict[str, Any], tags: dict[str, dict[str, Any]]) -> None:
-    span.trace_id = id_from_text(source.get("traceID"), TRACE_ID_BYTES)
-    span.span_id = id_from_text(source.get("spanID"), SPAN_ID_BYTES)
-    span.parent_span_id = id_from_text(_parent(source), SPAN_ID_BYTES)
-    span.name = text(source, "operationName")
-    span.kind = span_kind(_take(tags, "span.kind"))
-    span.start_time_unix_nano = _nanoseconds(whole_number(source, "startTime"))
-    span.end_time_unix_nano = _nanoseconds(whole_number(source, "startTime") + whole_number(source, "duration"))
-    failed = text(tags.get("error", {}), "value").lower() == "true"
-    if failed:
-        del tags["error"]
-    span.status.code = status_code(_take(tags, "otel.status_code") or ("ERROR" if failed else ""))
-    span.status.message = _take(tags, "otel.status_description")
-    span.dropped_attributes_count = whole_number(tags.pop("otel.dropped_attributes_count", {}), "value", 32)
-    span.dropped_events_count = whole_number(tags.pop("otel.dropped_events_count", {}), "value", 32)
-    span.trace_state = _take(tags, "w3c.tracestate")
-    _write_tags(span.attributes, tags)
-    for reference in sections(source, "references"):
-        linked = id_from_text(reference.get("spanID"), SPAN_ID_BYTES)
-        if linked != span.parent_span_id:
-            trace_id = id_from_text(reference.get("traceID"), TRACE_ID_BYTES)
-            span.links.add(trace_id=trace_id or span.trace_id, span_id=linked)
-    for log in sections(source, "logs"):
-        fields = _tags(log, "fields")
-        event = span.events.add(
-            name=_take(fields, "event"),
-            time_unix_nano=_nanoseconds(whole_number(log, "timestamp")),
-            dropped_attributes_count=whole_number(fields.pop("otel.dropped_attributes_count", {}), "value", 32),
-        )
-        _write_tags(event.attributes, fields)
+def _span(source: Row, tags: dict[str, Row]) -> Row:
+    """As OTLP/JSON. A FOLLOWS_FROM reference is a link, as is any reference to another trace."""
+    trace_id, start, references = (
+        source.get("traceID"),
+        whole_number(source, "startTime"),
+        sections(source, "references"),
+    )
+    parents = (one for one in references if one.get("refType") == "CHILD_OF" and one.get("traceID") in (None, trace_id))
+    parent = next((one.get("spanID") for one in parents), source.get("parentSpanID"))
+    links = [one for one in references if one.get("spanID") != parent]
+    failed = text(tags.get("error", {}), "value").lower() == "true" and tags.pop("error")
+    code = _take(tags, "otel.status_code") or ("ERROR" if failed else "")
+    return {
+        "traceId": trace_id,
+        "spanId": source.get("spanID"),
+        "parentSpanId": parent,
+        "name": text(source, "operationName"),
+        "kind": _take(tags, "span.kind"),
+        "startTimeUnixNano": start * 1000,
+        "endTimeUnixNano": (start + whole_number(source, "duration")) * 1000,
+        "status": {"code": code, "message": _take(tags, "otel.status_description")},
+        "droppedEventsCount": _take(tags, "otel.dropped_events_count"),
+        "traceState": _take(tags, "w3c.tracestate"),
+        "links": [{"traceId": one.get("traceID") or trace_id, "spanId": one.get("spanID")} for one in links],
+        "events": [_event(log, _tags(log, "fields")) for log in sections(source, "logs")],
+    } | _attributes(tags)
 
 
-def _parent(source: dict[str, Any]) -> object:
-    """A FOLLOWS_FROM reference is a link, as is any reference to another trace."""
-    for reference in sections(source, "references"):
-        if reference.get("refType") == "CHILD_OF" and reference.get("traceID") in (None, source.get("traceID")):
-            return reference.get("spanID")
-    return source.get("parentSpanID")
+def _event(log: Row, fields: dict[str, Row]) -> Row:
+    return {"name": _take(fields, "event"), "timeUnixNano": whole_number(log, "timestamp") * 1000} | _attributes(fields)
 
 
-def _nanoseconds(microseconds: int) -> int:
-    return microseconds * 1000 if microseconds * 1000 < 2**64 else 0
-
-
-def _tags(holder: dict[str, Any], key: str) -> dict[str, dict[str, Any]]:
+def _tags(holder: Row, key: str) -> dict[str, Row]:
     return {text(tag, "key"): tag for tag in sections(holder, key)}
 
 
-def _take(tags: dict[str, dict[str, Any]], key: str) -> str:
+def _take(tags: dict[str, Row], key: str) -> str:
     return text(tags.pop(key, {}), "value")
 
 
-def _write_tags(target: Any, tags: dict[str, dict[str, Any]]) -> None:
+def _attributes(tags: dict[str, Row]) -> Row:
+    dropped, pairs = _take(tags, "otel.dropped_attributes_count"), []
     for key, tag in tags.items():
-        value = _as_list(tag.get("value")) if key in _ARRAYS else tag.get("value")
-        write_scalar(target.add(key=key).value, _KINDS.get(text(tag, "type").lower(), "string"), value)
-
-
-def _as_list(value: object) -> object:
-    try:
-        return parse_json(value.encode()) if isinstance(value, str) and value.startswith("[") else value
-    except Rejected:
-        return value
+        value = parsed(tag.get("value"), "[") if key in _ARRAYS else tag.get("value")
+        pairs.append({"key": key, "value": {_KINDS.get(text(tag, "type").lower(), "stringValue"): value}})
+    return {"attributes": pairs, "droppedAttributesCount": dropped}

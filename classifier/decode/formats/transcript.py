@@ -1,4 +1,4 @@
-"""A whole run in one message, as a fragment."""
+"""A whole run in one message, as a fragment, and what the formats that become one share."""
 
 import hashlib
 import re
@@ -8,7 +8,6 @@ import msgspec
 
 from classifier.config.settings import LimitSettings
 from classifier.decode.blobs import without_blobs
-from classifier.decode.jsontext import check_depth
 from classifier.decode.rejections import too_large, too_many_spans
 from classifier.model.errors import Rejected
 from classifier.model.spans import Fragment
@@ -18,22 +17,19 @@ _TRACE_ID = re.compile(r"(?!0{32})[0-9a-fA-F]{32}")
 
 def transcript_fragment(transcript: dict[str, Any], limits: LimitSettings) -> Fragment:
     _check_shape(transcript)
-    check_depth(transcript)
-    # One spelling for each transcript, so that its hash and its duplicates ignore key order and white space.
-    payload = without_blobs(msgspec.json.encode(transcript, order="sorted"))
+    payload = _canonical(transcript)
     if len(payload) > limits.max_message_bytes:
         raise too_large(limits, "the transcript")
-    given = transcript.get("id")
-    if isinstance(given, str) and _TRACE_ID.fullmatch(given):
-        trace_id = given.lower()
-    else:
-        trace_id = hashlib.sha256(payload).hexdigest()[:32]
+    trace_id = trace_id_of(transcript, payload)
     if len(transcript["messages"]) > limits.max_spans_per_trace:
         raise too_many_spans(limits, trace_id)
-    attributes = transcript.get("attributes") or {}
-    service = attributes.get("service.name")
-    service = service if isinstance(service, str) else None
-    return Fragment(trace_id, "transcript", payload, 1, True, service, False)
+    service = (transcript.get("attributes") or {}).get("service.name")
+    return Fragment(trace_id, "transcript", payload, 1, True, service if isinstance(service, str) else None)
+
+
+def _canonical(transcript: dict[str, Any]) -> bytes:
+    """One spelling for each transcript, so that its hash and its duplicates ignore key order and white space."""
+    return without_blobs(msgspec.json.encode(transcript, order="sorted"))
 
 
 def _check_shape(transcript: dict[str, Any]) -> None:
@@ -51,13 +47,12 @@ def _check_shape(transcript: dict[str, Any]) -> None:
 
 def function_call(call_id: object, name: object, arguments: object) -> dict[str, Any]:
     """A tool call in OpenAI's form."""
-    written = (
-        arguments if isinstance(arguments, str | None) else msgspec.json.encode(arguments, order="sorted").decode()
-    )
-    return {"id": call_id or None, "type": "function", "function": {"name": name, "arguments": written}}
+    if not isinstance(arguments, str | None):
+        arguments = msgspec.json.encode(arguments, order="sorted").decode()
+    return {"id": call_id or None, "type": "function", "function": {"name": name, "arguments": arguments}}
 
 
-def trace_id_of(transcript: dict[str, Any]) -> str:
+def trace_id_of(transcript: dict[str, Any], canonical: bytes = b"") -> str:
     """Its `id` if that is a trace id, and else a hash of it.
 
     A converter that adds a field gives the hash without that field as the `id`, so that stored records keep their ids.
@@ -65,4 +60,4 @@ def trace_id_of(transcript: dict[str, Any]) -> str:
     given = transcript.get("id")
     if isinstance(given, str) and _TRACE_ID.fullmatch(given):
         return given.lower()
-    return hashlib.sha256(without_blobs(msgspec.json.encode(transcript, order="sorted"))).hexdigest()[:32]
+    return hashlib.sha256(canonical or _canonical(transcript)).hexdigest()[:32]

@@ -14,6 +14,7 @@ from google.protobuf.message import DecodeError
 
 from classifier.decode.blobs import without_blobs
 from classifier.decode.otlp.wire import LogHead, SpanHead
+from classifier.decode.rejections import damaged_protobuf
 from classifier.model.errors import Rejected
 
 PIECE_BYTES = 1024 * 1024
@@ -42,19 +43,22 @@ def pieces(export: bytes) -> Iterator[bytes]:
     if len(export) <= PIECE_BYTES:
         yield export
         return
-    gathered: list[bytes] = []
-    size = 0
     try:
-        for part in _small_exports(memoryview(export)):
-            if gathered and size + len(part) > PIECE_BYTES:
-                yield b"".join(gathered)
-                gathered, size = [], 0
-            gathered.append(part)
-            size += len(part)
-    except (IndexError, DecodeError):
-        raise Rejected("invalid_protobuf", "the OTLP protobuf is cut short or damaged") from None
-    if gathered:
-        yield b"".join(gathered)
+        yield from _batched(_small_exports(memoryview(export)))
+    except DecodeError:
+        raise damaged_protobuf() from None
+
+
+def _batched(parts: Iterator[bytes]) -> Iterator[bytes]:
+    """The parts, joined until one more would make more than a piece."""
+    batch = bytearray()
+    for part in parts:
+        if batch and len(batch) + len(part) > PIECE_BYTES:
+            yield bytes(batch)
+            batch.clear()
+        batch += part
+    if batch:
+        yield bytes(batch)
 
 
 def _small_exports(export: memoryview) -> Iterator[bytes]:
@@ -74,21 +78,8 @@ def _small_exports(export: memoryview) -> Iterator[bytes]:
         resource_head = _description(numbered(resource, 1))
         for scope in numbered(resource, 2):
             scope_head = _description(numbered(scope, 1))
-            for records in _batches(numbered(scope, 2)):
-                yield wrap(1, resource_head, wrap(2, scope_head, *records))
-
-
-def _batches(records: Iterator[memoryview]) -> Iterator[list[bytes]]:
-    batch: list[bytes] = []
-    size = 0
-    for record in records:
-        if batch and size + len(record) > PIECE_BYTES:
-            yield batch
-            batch, size = [], 0
-        batch.append(wrap(2, _bounded(record)))
-        size += len(batch[-1])
-    if batch:
-        yield batch
+            for records in _batched(wrap(2, _bounded(record)) for record in numbered(scope, 2)):
+                yield wrap(1, resource_head, wrap(2, scope_head, records))
 
 
 def _description(parts: Iterator[memoryview]) -> bytes:
@@ -175,14 +166,14 @@ def _cut(text: bytes | memoryview) -> bytes:
 
 
 def fields_of(message: memoryview) -> Iterator[_Field]:
-    """A field that holds a number is given as field 0. Raises IndexError or DecodeError where it is damaged."""
+    """A field that holds a number is given as field 0. Raises DecodeError where it is damaged."""
     position = 0
     while position < len(message):
-        tag, position = _varint(message, position)
+        tag, position = varint(message, position)
         if tag & 7 in _FIXED_SIZES:
             size = _FIXED_SIZES[tag & 7]
         elif tag & 7 in (0, _DELIMITED):
-            size, position = _varint(message, position)
+            size, position = varint(message, position)
             size = size if tag & 7 else 0
         else:
             raise DecodeError
@@ -192,14 +183,13 @@ def fields_of(message: memoryview) -> Iterator[_Field]:
         position += size
 
 
-def _varint(data: memoryview, position: int) -> tuple[int, int]:
+def varint(data: memoryview | bytearray, position: int) -> tuple[int, int]:
+    """The number at this position, and the position after it. Raises DecodeError."""
     value = 0
-    for shift in range(0, 70, 7):
-        byte = data[position]
-        position += 1
-        value |= (byte & 0x7F) << shift
+    for index, byte in enumerate(data[position : position + 10]):
+        value |= (byte & 0x7F) << 7 * index
         if byte < 0x80:
-            return value, position
+            return value, position + index + 1
     raise DecodeError
 
 

@@ -1,11 +1,10 @@
-"""What must be known of a message on arrival, without visiting its spans one by one.
+"""What must be known of a message on arrival, before its trace is whole, without reading its spans.
 
 The `SpanColumns` schema gathers each field of all the spans into one list. Reading a list costs far less than
 reading the spans, and the parse checks the message as strictly as the real schema does.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -15,31 +14,23 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
-from classifier.decode.blobs import MIN_BLOB
+from classifier.decode.blobs import may_hold_blob
 from classifier.decode.fields import SPAN_ID_BYTES, TRACE_ID_BYTES
-from classifier.decode.otlp.pieces import pieces
-from classifier.decode.otlp.protobuf import NO_SPAN, PARENT_IS_REMOTE, groups
+from classifier.decode.otlp.pieces import PIECE_BYTES, pieces
 from classifier.decode.otlp.values import read_value
-from classifier.decode.otlp.wire import SpanColumns
+from classifier.decode.otlp.wire import NO_SPAN, NO_TRACE, PARENT_IS_REMOTE, SpanColumns, groups
 from classifier.model.attributes import as_flag
 from classifier.model.feedback import RESPONSE_ID
 from classifier.model.spans import Fragment
 
 _ID_SIZES = {SPAN_ID_BYTES}
-_NO_TRACE = bytes(TRACE_ID_BYTES)
 _LONGEST_CACHED_RESOURCE = 8192
+_Columns = type(SpanColumns().resource_spans.scope_spans)
 
 
-@dataclass(slots=True)
-class Skimmed(Fragment):
-    """A fragment that comes with its columns, until it is held."""
-
-    columns: Any = None
-
-
-def skim(message: bytes, max_spans: int) -> Skimmed | None:
-    """None unless the message is small, and plainly the sound spans of one trace from one service."""
-    if len(message) >= MIN_BLOB or not message.startswith(b"\n"):
+def skim(message: bytes, max_spans: int) -> Fragment | None:
+    """None unless the message is plainly the sound spans of one trace from one service. `parsed` is its columns."""
+    if len(message) > PIECE_BYTES or not message.startswith(b"\n") or may_hold_blob(message):
         return None
     try:
         batches = SpanColumns.FromString(message).resource_spans
@@ -52,34 +43,23 @@ def skim(message: bytes, max_spans: int) -> Skimmed | None:
     if not (len(services) == 1 and 0 < count == len(spans.end_time_unix_nano) == len(trace_ids) <= max_spans):
         return None
     trace_id = trace_ids[0]
-    if trace_ids.count(trace_id) != count or len(trace_id) != TRACE_ID_BYTES or trace_id == _NO_TRACE:
+    if trace_ids.count(trace_id) != count or len(trace_id) != TRACE_ID_BYTES or trace_id == NO_TRACE:
         return None
-    if set(map(len, ids)) != _ID_SIZES or NO_SPAN in ids:
+    if set(map(len, ids)) != _ID_SIZES or NO_SPAN in ids or len(spans.name) > count:
         return None
     has_root = (
         len(parents) < count
         or any(map(PARENT_IS_REMOTE.__and__, spans.flags[:]))
         or any(map(bytes.__eq__, span_ids, parents))
     )
-    return Skimmed(trace_id.hex(), "spans", message, count, has_root, services.pop(), False, None, scopes)
+    return Fragment(trace_id.hex(), "spans", message, count, has_root, services.pop(), scopes)
 
 
-def span_columns(fragment: Fragment) -> Any:
-    """Each field of a fragment's spans, as a list."""
-    return _scope_columns(fragment).spans
-
-
-def _scope_columns(fragment: Fragment) -> Any:
-    if type(fragment) is Skimmed and fragment.columns is not None:
-        return fragment.columns
+def columns(fragment: Fragment) -> Any:
+    """Each field of a fragment's `scope` and `spans`, as a list."""
+    if type(fragment.parsed) is _Columns:
+        return fragment.parsed
     return SpanColumns.FromString(fragment.payload).resource_spans.scope_spans
-
-
-def forget_parsed(fragment: Fragment) -> None:
-    """Leave only the payload, before the fragment is held."""
-    fragment.parsed = None
-    if type(fragment) is Skimmed:
-        fragment.columns = None
 
 
 def names_in(fragment: Fragment) -> tuple[list[str], list[str], list[str]]:
@@ -89,7 +69,7 @@ def names_in(fragment: Fragment) -> tuple[list[str], list[str], list[str]]:
         pairs = [pair for record in records for pair in (*record.attributes, *record.body.kvlist_value.values)]
         named = [pair.value.string_value for pair in pairs if pair.key == "event.name"]
         return [], [], [*(record.event_name for record in records), *(pair.key for pair in pairs), *named]
-    spans = (scopes := _scope_columns(fragment)).spans
+    spans = (scopes := columns(fragment)).spans
     names = spans.attributes.key[:]
     if spans.HasField("events"):
         names += spans.events.name[:] + spans.events.attributes.key[:]
@@ -97,21 +77,21 @@ def names_in(fragment: Fragment) -> tuple[list[str], list[str], list[str]]:
 
 
 def services_in(fragment: Fragment) -> set[str | None]:
-    if type(fragment) is Skimmed or fragment.kind != "spans":
+    if type(fragment.parsed) is _Columns or fragment.kind != "spans":
         return {fragment.service_name}
     return set(map(_service_of, SpanColumns.FromString(fragment.payload).resource_spans.resource)) or {None}
 
 
 def _service_of(resource: bytes) -> str | None:
-    return (_cached_service if len(resource) <= _LONGEST_CACHED_RESOURCE else _read_service)(resource)
+    is_short = len(resource) <= _LONGEST_CACHED_RESOURCE
+    return _cached_service(resource) if is_short else service_name(Resource.FromString(resource))
 
 
-def _read_service(resource: bytes) -> str | None:
-    names = (pair.value.string_value for pair in Resource.FromString(resource).attributes if pair.key == "service.name")
-    return next(names, None) or None
+def service_name(resource: Resource) -> str | None:
+    return next((pair.value.string_value for pair in resource.attributes if pair.key == "service.name"), None) or None
 
 
-_cached_service = lru_cache(maxsize=1024)(_read_service)
+_cached_service = lru_cache(maxsize=1024)(lambda resource: service_name(Resource.FromString(resource)))
 
 
 def response_ids(payload: bytes) -> Iterator[str]:
@@ -128,6 +108,6 @@ def sets_flag(fragment: Fragment, keys: Sequence[str]) -> bool:
     if fragment.kind == "transcript":
         attributes = msgspec.json.decode(fragment.payload).get("attributes") or {}
         return any(as_flag(attributes.get(key)) for key in keys)
-    export = fragment.parsed or (TracesData if fragment.kind == "spans" else LogsData).FromString(fragment.payload)
+    export = (TracesData if fragment.kind == "spans" else LogsData).FromString(fragment.payload)
     holders = (holder for resource, _, records in groups(export) for holder in (resource, *records))
     return any(as_flag(read_value(pair.value)) for holder in holders for pair in holder.attributes if pair.key in keys)

@@ -1,6 +1,6 @@
-"""Other schemas for OTLP's bytes, which let protobuf do quickly what would be slow in Python."""
+"""OTLP's envelope, and other schemas for its bytes, which let protobuf do quickly what would be slow in Python."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from google.protobuf import descriptor_pool, message_factory
@@ -10,24 +10,26 @@ from opentelemetry.proto.logs.v1 import logs_pb2
 from opentelemetry.proto.resource.v1 import resource_pb2
 from opentelemetry.proto.trace.v1 import trace_pb2
 
+Export = trace_pb2.TracesData | logs_pb2.LogsData
+
+PARENT_IS_REMOTE = 0x200
+NO_SPAN, NO_TRACE = bytes(8), bytes(16)
 _BYTES = FieldDescriptorProto.TYPE_BYTES
 
 
-def _signal_probe() -> Any:
-    """A message class whose `resources.scopes.records` has the first and second field of every record.
+def list_names(export: Export) -> tuple[str, str, str]:
+    """The names of an export's three nested lists, from the outside in."""
+    is_logs = hasattr(export, "resource_logs")
+    return ("resource_logs", "scope_logs", "log_records") if is_logs else ("resource_spans", "scope_spans", "spans")
 
-    Protobuf merges the occurrences of a field that is declared singular, so only the two leaves are lists.
-    """
-    file = FileDescriptorProto(name="probe.proto", syntax="proto3")
-    message = file.message_type.add(name="Export")
-    for name, number in (("resources", 1), ("scopes", 2), ("records", 2)):
-        message.field.add(name=name, number=number, type="TYPE_MESSAGE", type_name=f".{name}", label="LABEL_OPTIONAL")
-        message = file.message_type.add(name=name)
-    for name, number in (("first", 1), ("second", 2)):
-        message.field.add(name=name, number=number, type=_BYTES, label="LABEL_REPEATED")
-    pool = descriptor_pool.DescriptorPool()
-    pool.Add(file)
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName("Export"))
+
+def groups(export: Export) -> Iterator[tuple[Any, Any, Any]]:
+    """The resource, the scope and the spans or log records of each group."""
+    batches, scopes, records = list_names(export)
+    for batch in getattr(export, batches)[:]:
+        resource = batch.resource
+        for group in getattr(batch, scopes)[:]:
+            yield resource, group.scope, getattr(group, records)
 
 
 def _variant(change: Callable[[str, FieldDescriptorProto], bool | None], *names: str) -> list[Any]:
@@ -74,6 +76,11 @@ def _columns(name: str, field: FieldDescriptorProto) -> None:
         _as_bytes(field)
 
 
+def _ids_only(name: str, field: FieldDescriptorProto) -> bool:
+    _columns(name, field)
+    return name in (*_MERGED[:3], "Span.trace_id", "Span.span_id") or field.HasField("oneof_index")
+
+
 _MERGED = (
     *("TracesData.resource_spans", "ResourceSpans.scope_spans", "ScopeSpans.spans"),
     *("Span.attributes", "Span.events", "Event.attributes"),
@@ -83,9 +90,6 @@ _GATHERED = (
     *("Span.end_time_unix_nano", "Event.name", "KeyValue.key", "InstrumentationScope.name"),
 )
 _EXPORTS = ("trace.v1.TracesData", "logs.v1.LogsData")
-
-SignalProbe = _signal_probe()
-"""Traces, logs and metrics share an envelope. The wire types of a record's fields tell them apart."""
 
 RawTraces, RawLogs = _variant(_without_text_checks, *_EXPORTS)
 """With bytes in place of strings, so that invalid UTF-8 parses."""
@@ -98,3 +102,6 @@ SpanHead, LogHead = _variant(_head_only, "trace.v1.Span", "logs.v1.LogRecord")
 
 (SpanColumns,) = _variant(_columns, "trace.v1.TracesData")
 """With all the spans merged into one, whose ids, names and attribute keys are lists."""
+
+(SignalProbe,) = _variant(_ids_only, "trace.v1.TracesData")
+"""The same with only the first two fields of each record, which parses for logs and metrics too."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from fnmatch import translate
 from functools import lru_cache, partial
-from typing import Any, cast
+from typing import Any
 
 from classifier.dialects.content.errors import Error, Interruption
 from classifier.dialects.content.printed import is_printed
@@ -179,7 +179,7 @@ def _ending(rules: Sequence[tuple[EndingRule, Test, Test]], top: Node, last_mode
     for rule, of_top, of_model in rules:
         fits = of_top(top) and of_model(last_model) and (not rule.unexecuted or _is_unexecuted(last_model))
         if fits and _is_at_limit(rule, top):
-            return ENDING_UNKNOWN if rule.then == "unknown" else cast("Ending", rule.then)
+            return ENDING_UNKNOWN if rule.then == "unknown" else rule.then
     return None
 
 

@@ -1,21 +1,20 @@
 """What tracing tools let people download, back into OTLP.
 
 Every such file is rows: one JSON object for each span, log record or score, often inside a wrapper.
-1. `wrappers` takes the rows out of a page, a trace or a tree.
-2. A `Layout`, one for each kind of row, is a table of where that row keeps a span's fields. `layout` applies it.
-3. `writing` turns what was found into OTLP, under the attribute names that the tool's own OTLP spans use.
-So a download is read by the same conventions as live traffic. To add a tool, add its layout to `wrappers.LAYOUTS`.
+1. `rows_in` takes the rows out of a page, a trace or a tree.
+2. A `Layout`, one for each kind of row, is a table of where that row keeps a span's fields.
+3. `Exports` turns what was found into OTLP, under the attribute names that the tool's own OTLP spans use.
+So a download is read by the same conventions as live traffic. To add a tool, add its layout to `LAYOUTS`.
 """
 
 from collections.abc import Iterator
 from typing import Any
 
-from classifier.decode.fields import Row, WrongShape, as_text, has, object_at, parsed, pick, rows_at
+from classifier.decode.fields import Row, as_text, has, object_at, parsed, pick, rows_at, within
 from classifier.decode.formats.downloads import flat, langfuse, langsmith, mlflow, phoenix
 from classifier.decode.formats.downloads.layout import Exports, Layout
 from classifier.decode.formats.refusals import refuse_by_name
-from classifier.decode.jsontext import check_depth
-from classifier.decode.otlp.protobuf import Export
+from classifier.decode.otlp.wire import Export
 from classifier.decode.rejections import MAX_JSON_DEPTH, json_too_deep
 from classifier.model.errors import Rejected
 
@@ -36,28 +35,23 @@ _CHILDREN = "child_runs children"
 _FOREIGN_CONTENT = ("input", "inputs", "output", "outputs", "span_data", "meta", "tags")
 
 
-def read_download(document: Row) -> Iterator[Export | Rejected]:
-    """The document's spans and events, and what is wrong with any row. Nothing at all if it is no download."""
-    check_depth(document)
-    exports = Exports()
-    unknown = 0
+def read_download(document: Row) -> list[Export | Rejected]:
+    """What is wrong with any row, and the document's spans and events. Nothing at all if it is no download."""
+    exports, problems, unknown = Exports(), [], 0
     for row in rows_in(document):
         layout = layout_of(row)
         if refusal := refuse_by_name(row, is_readable=layout is not None):
-            yield refusal
+            problems.append(refusal)
         elif layout is None:
             unknown += 1
         else:
             try:
                 exports.add(layout.read(row))
-            except WrongShape as error:
-                yield Rejected("wrong_shape", f"{layout.name}: {error}")
             except Rejected as error:
-                yield error
-    filled = exports.filled()
-    if unknown and filled:
-        yield Rejected("unknown_format", f"{unknown:,} of its rows are in no format of docs/inputs.md")
-    yield from filled
+                problems.append(within(layout.name, error))
+    if (filled := exports.filled()) and unknown:
+        problems.append(Rejected("unknown_format", f"{unknown:,} of its rows are in no format of docs/inputs.md"))
+    return [*problems, *filled]
 
 
 def layout_of(row: Row) -> Layout | None:
@@ -69,9 +63,8 @@ def layout_of(row: Row) -> Layout | None:
     if mlflow.is_span(row):
         return mlflow.SPAN
     # Some other tool's span has the same ids, but its content elsewhere. Reading it would lose that without a word.
-    return (
-        None if pick(row, layout.own_attributes) is None and any(row.get(key) for key in _FOREIGN_CONTENT) else layout
-    )
+    is_foreign = pick(row, layout.own_attributes) is None and any(map(row.get, _FOREIGN_CONTENT))
+    return None if is_foreign else layout
 
 
 def rows_in(holder: Row, depth: int = 0) -> Iterator[Row]:

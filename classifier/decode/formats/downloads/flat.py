@@ -12,19 +12,14 @@ from classifier.decode.fields import (
     object_at,
     pick,
     rows_at,
-    whole_number,
 )
 from classifier.decode.formats.downloads.layout import Found, FoundEvent, Layout, attributes_at
-from classifier.decode.otlp.protobuf import PARENT_IS_REMOTE
+from classifier.decode.otlp.json_encoding import read_message
+from classifier.decode.otlp.wire import PARENT_IS_REMOTE
 
 _DEFAULT_ATTRIBUTE_LIMIT = 128
 _TRACE_ID = "context.trace_id trace_id"
 _SPAN_ID = "context.span_id span_id"
-_SCOPE = "scope.name instrumentation_scope.name instrumentation_library.name scope_name otel_scope_name"
-
-
-def _number(row: Row, name: str, paths: str) -> int:
-    return whole_number({name: pick(row, paths)}, name, 32)
 
 
 def _add_resource(row: Row, found: Found) -> None:
@@ -34,26 +29,30 @@ def _add_resource(row: Row, found: Found) -> None:
 
 
 def _add_details(row: Row, found: Found) -> None:
-    found.kind = pick(row, "kind")
-    found.flags = _number(row, "flags", "flags") | (PARENT_IS_REMOTE if pick(row, "parent.is_remote") is True else 0)
-    state = pick(row, "trace_state context.trace_state")
-    found.trace_state = state if type(state) is str and not state.startswith("[") else ""
-    found.dropped_events = _number(row, "dropped_events_count", "dropped_events_count")
-    found.dropped_attributes = _number(row, "dropped_attributes_count", "dropped_attributes_count")
+    span, state = found.span, pick(row, "trace_state context.trace_state")
+    read_message(
+        span, {key: pick(row, key) for key in ("kind", "flags", "dropped_events_count", "dropped_attributes_count")}
+    )
+    span.flags |= PARENT_IS_REMOTE if pick(row, "parent.is_remote") is True else 0
+    span.trace_state = state if type(state) is str and not state.startswith("[") else ""
     # Where no count is kept, a span that is exactly full has most likely lost some.
     if pick(row, "dropped_attributes_count") is None and len(found.attributes) == _DEFAULT_ATTRIBUTE_LIMIT:
-        found.dropped_attributes = 1
+        span.dropped_attributes_count = 1
     for event in rows_at(row, "events span_events"):
         time_ns = as_time(pick(event, "timestamp time_unix_nano time"))
         name = as_text(pick(event, "name event_name"))
         found.events.append(FoundEvent(name, time_ns, attributes_at(event, "attributes"), pick(event, "body")))
     for link in rows_at(row, "links"):
-        found.links.append((as_id(pick(link, _TRACE_ID), TRACE_ID_BYTES), as_id(pick(link, _SPAN_ID), SPAN_ID_BYTES)))
+        span.links.add(
+            trace_id=as_id(pick(link, _TRACE_ID), TRACE_ID_BYTES), span_id=as_id(pick(link, _SPAN_ID), SPAN_ID_BYTES)
+        )
 
 
 def _add_log(row: Row, found: Found) -> None:
-    found.dropped_attributes = _number(row, "dropped_attributes", "dropped_attributes dropped_attributes_count")
-    found.events.append(FoundEvent(found.name, found.start_ns, found.attributes, row.get("body")))
+    span = read_message(
+        found.span, {"dropped_attributes_count": pick(row, "dropped_attributes dropped_attributes_count")}
+    )
+    found.events.append(FoundEvent(span.name, span.start_time_unix_nano, found.attributes, row.get("body")))
 
 
 SPAN = Layout(
@@ -73,7 +72,7 @@ SPAN = Layout(
     status="status.code status.status_code status_code otel_status_code status",
     status_message="status.message status.description status_message otel_status_message",
     own_attributes="attributes span_attributes",
-    scope=_SCOPE,
+    scope="scope.name instrumentation_scope.name instrumentation_library.name scope_name otel_scope_name",
     resource_attributes={"service.name": "service_name"},
     adjust=(_add_resource, _add_details),
 )

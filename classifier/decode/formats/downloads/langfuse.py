@@ -15,7 +15,7 @@ from classifier.decode.fields import (
     pick,
     rows_at,
 )
-from classifier.decode.formats.downloads.layout import Found, FoundEvent, Layout, add_metadata, evaluation
+from classifier.decode.formats.downloads.layout import Found, FoundEvent, Layout, add_metadata
 
 _PREFIX = "langfuse.observation."
 _ORIGIN = ("attributes", "resourceAttributes", "scope")
@@ -73,12 +73,10 @@ def _adjust_observation(row: Row, found: Found) -> None:
     if kind == "generation":
         _add_usage(row, attributes)
     if pick(row, "is_root_observation") is True:
-        found.parent_id = b""
-    if found.status != "ERROR":
-        found.status_message = ""
-        if not found.end_ns and kind != "event" and "output" in row and pick(row, "output") is None:
-            found.leave_out_as_unfinished()
-    found.end_ns = found.end_ns or found.start_ns
+        found.span.parent_span_id = b""
+    if not (has_failed := pick(row, "level") == "ERROR"):
+        found.span.status.message = ""
+    found.end(is_unfinished=not has_failed and kind != "event" and "output" in row and pick(row, "output") is None)
 
 
 def _add_flat_origin(metadata: Row, found: Found) -> None:
@@ -117,16 +115,17 @@ def _add_usage(row: Row, attributes: Row) -> None:
 
 
 def _add_score(row: Row, found: Found) -> None:
-    subject = pick(row, "subject.kind")
+    span, subject = found.span, pick(row, "subject.kind")
     if subject in ("trace", "observation"):  # a session's or an experiment's score judges no one run
-        found.trace_id = as_id(pick(row, "subject.id" if subject == "trace" else "subject.trace_id"), TRACE_ID_BYTES)
-        found.span_id = b"" if subject == "trace" else as_id(pick(row, "subject.id"), SPAN_ID_BYTES)
+        span.trace_id = as_id(pick(row, "subject.id" if subject == "trace" else "subject.trace_id"), TRACE_ID_BYTES)
+        span.span_id = b"" if subject == "trace" else as_id(pick(row, "subject.id"), SPAN_ID_BYTES)
     value, label, kind = pick(row, "value"), pick(row, "string_value"), pick(row, "data_type")
-    # A category's number only stands for its label. Corrections and free text judge nothing.
-    given = label or (bool(value) if kind == "BOOLEAN" and type(value) in (int, float) else value)
-    note = FoundEvent("langfuse.note", found.start_ns, {})
-    score = evaluation(found.name, found.start_ns, given, identity=pick(row, "id"), comment=pick(row, "comment"))
-    found.events.append(note if kind in ("CORRECTION", "TEXT") else score)
+    if kind in ("CORRECTION", "TEXT"):  # these judge nothing
+        found.events.append(FoundEvent("langfuse.note", span.start_time_unix_nano, {}))
+    else:
+        # A category's number only stands for its label.
+        given = label or (bool(value) if kind == "BOOLEAN" and type(value) in (int, float) else value)
+        found.add_evaluation(span.name, given, identity=pick(row, "id"), comment=pick(row, "comment"))
 
 
 OBSERVATION = Layout(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from classifier.decode.fields import SPAN_ID_BYTES, TRACE_ID_BYTES, Row, as_id, as_text, has, object_at, parsed, pick
-from classifier.decode.formats.downloads.layout import Found, Layout, add_metadata, evaluation
+from classifier.decode.formats.downloads.layout import Found, Layout, add_metadata, as_attribute
 from classifier.model.errors import Rejected
 
 _METADATA = "extra.metadata metadata custom_metadata"
@@ -30,22 +30,20 @@ _OF_KIND = {
 def _adjust_run(row: Row, found: Found) -> None:
     for name, paths in _OF_KIND.get(as_text(pick(row, "run_type")).lower(), {}).items():
         if value := pick(row, paths):  # the server writes 0 for tokens that it was never told
-            found.attributes[name] = as_text(value) if type(value) in (dict, list) else value
+            found.attributes[name] = as_attribute(value)
     add_metadata(found, object_at(row, _METADATA), "langsmith.metadata.")
-    ancestors = _ancestors(row)
+    span, ancestors = found.span, _ancestors(row)
     if ancestors and pick(row, "is_root") is not True:
-        found.parent_id = found.parent_id or as_id(ancestors[-1], SPAN_ID_BYTES)
-    root = ancestors[0] if ancestors else None if found.parent_id else pick(row, RUN.span_id)
-    found.trace_id = found.trace_id or as_id(root, TRACE_ID_BYTES)
-    if found.status_message:
-        found.status = "error"
-    elif not found.end_ns and pick(row, "outputs") is None:
-        found.leave_out_as_unfinished()
-    found.end_ns = found.end_ns or found.start_ns
+        span.parent_span_id = span.parent_span_id or as_id(ancestors[-1], SPAN_ID_BYTES)
+    root = ancestors[0] if ancestors else None if span.parent_span_id else pick(row, RUN.span_id)
+    span.trace_id = span.trace_id or as_id(root, TRACE_ID_BYTES)
+    if span.status.message:
+        span.status.code = span.status.STATUS_CODE_ERROR
+    found.end(is_unfinished=not span.status.message and pick(row, "outputs") is None)
     for name, stats in object_at(row, "feedback_stats").items():
         labels = list(object_at(stats, "values"))
         if labels or pick(stats, "avg") is not None:
-            found.events.append(evaluation(name, found.end_ns, pick(stats, "avg"), *labels[: len(labels) == 1]))
+            found.add_evaluation(name, pick(stats, "avg"), *labels[: len(labels) == 1])
 
 
 def _ancestors(row: Row) -> list[Any]:
@@ -57,9 +55,7 @@ def _ancestors(row: Row) -> list[Any]:
 
 def _add_feedback(row: Row, found: Found) -> None:
     result = pick(row, "score"), pick(row, "value")
-    found.events.append(
-        evaluation(found.name, found.start_ns, *result, identity=pick(row, "id"), comment=pick(row, "comment"))
-    )
+    found.add_evaluation(found.span.name, *result, identity=pick(row, "id"), comment=pick(row, "comment"))
 
 
 RUN = Layout(

@@ -7,7 +7,7 @@ import msgspec
 
 from classifier.decode.fields import Row, object_at, parsed, pick, rows_at
 from classifier.decode.formats.downloads import flat
-from classifier.decode.formats.downloads.layout import Found, Layout, add_metadata, evaluation
+from classifier.decode.formats.downloads.layout import Found, Layout, add_metadata
 
 _JSON_STARTS = '{["-0123456789tfn'
 _INFO = "info trace_info"
@@ -51,7 +51,7 @@ def _decode_attributes(row: Row, found: Found) -> None:
 def _add_assessment(row: Row, found: Found) -> None:
     broke = pick(row, "feedback.error") is not None
     value, identity, comment = pick(row, "feedback.value"), pick(row, "assessment_id"), pick(row, "rationale")
-    found.events.append(evaluation(found.name, found.start_ns, value, broke=broke, identity=identity, comment=comment))
+    found.add_evaluation(found.span.name, value, broke=broke, identity=identity, comment=comment)
 
 
 SPAN = replace(flat.SPAN, name="MLflow span", adjust=(*flat.SPAN.adjust, _decode_attributes))

@@ -6,7 +6,7 @@ from typing import Any
 
 from classifier.decode.fields import Row, as_text, pick, rows_at
 from classifier.decode.formats.downloads import flat
-from classifier.decode.formats.downloads.layout import Found, evaluation
+from classifier.decode.formats.downloads.layout import Found
 
 _KIND = "openinference.span.kind"
 _COLUMN = "attributes."
@@ -41,15 +41,13 @@ def _leaves(key: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 def _add_annotations(row: Row, found: Found) -> None:
     """They are listed on the span, or joined to its row from the annotations' own data frame."""
-    joined = (
-        [{**row, "name": row["annotation_name"]}] if pick(row, "annotation_name") and "annotation_name" in row else []
-    )
-    for annotation in rows_at(row, "annotations span_annotations") + joined:
+    name = pick(row, "annotation_name") and row.get("annotation_name")
+    for annotation in rows_at(row, "annotations span_annotations") + ([row | {"name": name}] if name else []):
         result = pick(annotation, "result.score score"), pick(annotation, "result.label label")
         sender = pick(annotation, "identifier"), pick(annotation, "user_id"), pick(annotation, "created_at")
-        identity = [found.span_id.hex(), *sender] if any(sender) else None
+        identity = [found.span.span_id.hex(), *sender] if any(sender) else None
         name, comment = pick(annotation, "name"), pick(annotation, "result.explanation explanation")
-        found.events.append(evaluation(name, found.end_ns, *result, identity=identity, comment=comment))
+        found.add_evaluation(name, *result, identity=identity, comment=comment)
 
 
 SPAN = replace(
