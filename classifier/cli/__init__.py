@@ -14,6 +14,7 @@ from classifier.model.errors import UsageError
 COMMANDS = {
     "run": "Run the Kafka worker: traces in; records, dead letters and metrics out.",
     "local": "Receive OTLP/HTTP from your agent, and classify its runs with no broker.",
+    "serve": "Serve the page from records and feedback: kafka: for the whole fleet, or files for an evaluation.",
     "doctor": "Check the cluster, and say what each agent's traces can show.",
     "demo": "Run scripted agents through a real broker and worker.",
     "classify": "Classify trace files, and print one JSON record for each agent run.",

@@ -75,7 +75,9 @@ def command(
             grpc = {"no_grpc": str(error)}  # OTLP/HTTP is enough, and a Collector may have the usual port
         records = str(output.resolve()) if output and str(output) != "-" else None
         source = otlp_source(receiver.url, grpc.get("grpc_endpoint"), records)
-        status = stack.enter_context(serve_status(metrics, settings.http, ready=service.ready, source=source))
+        status = stack.enter_context(
+            serve_status(metrics, settings.http, ready=service.ready, source=source, conventions=pipeline.conventions)
+        )
         structlog.get_logger().info(
             "listening: set OTEL_EXPORTER_OTLP_ENDPOINT to the endpoint, with protocol http/protobuf",
             endpoint=receiver.url,

@@ -33,8 +33,15 @@ def command(
     worker = Worker(pipeline, metrics, KafkaClients(settings.kafka), time, reloader)
     _stop_on_signals(worker)
     gc.freeze()  # The rubric and the modules stay for good, so no collection need walk them.
-    source = kafka_source(settings.kafka.input_topic)
-    with serve_status(metrics, settings.http, healthy=worker.healthy, ready=worker.ready, source=source) as listener:
+    source = kafka_source(settings.kafka)
+    with serve_status(
+        metrics,
+        settings.http,
+        healthy=worker.healthy,
+        ready=worker.ready,
+        source=source,
+        conventions=pipeline.conventions,
+    ) as listener:
         worker.connect()
         log.info(
             "worker started",

@@ -11,8 +11,9 @@ from classifier.dialects.content.values import bounded_parsing
 from classifier.dialects.conventions.lookup import Conventions
 from classifier.dialects.spans.evaluations import addressed_evaluations
 from classifier.dialects.spans.run import read_run
-from classifier.dialects.spans.span_tree import find_runs, link, unlink
+from classifier.dialects.spans.span_tree import descend, find_runs, link, unlink
 from classifier.dialects.spans.unrecognised import agent_like_scopes, why_no_run
+from classifier.dialects.stacks import TRANSCRIPT, first_stack
 from classifier.dialects.transcript import read_transcript
 from classifier.model.attributes import CHECKPOINT_INDEX
 from classifier.model.run import Run
@@ -31,9 +32,12 @@ def read_runs(trace: Trace, settings: RunSettings, conventions: Conventions) -> 
     truncation = Truncation(trace.spans)
     addressed = zip(found, addressed_evaluations(trace, roots, found), strict=True)
     runs = [read_run(trace, run_spans, own, truncation, settings, conventions) for run_spans, own in addressed]
+    stack = first_stack([node.stack for node in descend(roots)], conventions) if runs else TRANSCRIPT
     unlink(roots)
     for ordinal, transcript in enumerate(trace.transcripts):
         runs.append(read_transcript(trace.trace_id, transcript, ordinal, aliases, conventions.conversation_keys))
+    for run in runs:
+        run.stack = stack.name
     if not runs and skipped == "no_agent_span":
         skipped = why_no_run(trace.spans)
     return runs, None if runs else skipped

@@ -127,6 +127,7 @@ class Record(TypedDict):
     refused: NotRequired[bool | None]
     agents: NotRequired[dict[str, AgentUse]]
     response_id: NotRequired[str]
+    stack: NotRequired[str]
 
 
 _encoder = msgspec.json.Encoder()

@@ -235,6 +235,8 @@ class Run:
     """Set when the top span is lost or dropped attributes, so an attribute that is not there may have been."""
     attributes: Mapping[str, Any] = field(default_factory=_no_attributes)
     """The top span's attributes over the resource's."""
+    stack: str = field(default="", compare=False)
+    """The framework or instrumentation that traced it. No rule reads it."""
     environment: str | None = None
     service_name: str | None = None
     agent_name: str | None = None

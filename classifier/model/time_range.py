@@ -36,6 +36,12 @@ def parse_time_range(since: str | None, until: str | None, now: float) -> TimeRa
     return window
 
 
+def parse_duration(text: str) -> float | None:
+    """The seconds of a text such as `90m` or `1h30m`. None for any other text."""
+    parts = re.findall(r"([\d.]+)([a-z])", text) if _AGO.fullmatch(text) else None
+    return None if parts is None else sum(float(amount) * _SECONDS[unit] for amount, unit in parts)
+
+
 def format_time(milliseconds: int) -> str:
     time = datetime.fromtimestamp(min(max(milliseconds / 1000, 0), _LAST), UTC)
     return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
@@ -46,7 +52,7 @@ def _parse(flag: str, text: str | None, now: float) -> int | None:
         return None
     text = text.strip()
     if text == "now" or _AGO.fullmatch(text):
-        seconds = now - sum(float(amount) * _SECONDS[unit] for amount, unit in re.findall(r"([\d.]+)([a-z])", text))
+        seconds = now - (parse_duration(text) or 0)
     else:
         try:
             time = datetime.fromisoformat(text)

@@ -44,6 +44,7 @@ class RunSummary(NamedTuple):
     primary: str | None
     incomplete: bool
     rubric: StoredRubric | None
+    stack: str | None = None
 
 
 class CodeTable(dict[RunSummary | tuple[str, StoredMeasurement], int]):
@@ -83,7 +84,7 @@ class CodeTable(dict[RunSummary | tuple[str, StoredMeasurement], int]):
     def _add_summary(self, code: int, summary: RunSummary) -> None:
         self.summaries[code] = summary
         reason = summary.verdict_reason or UNSTATED if summary.verdict == "unavailable" else ""
-        named = {"primary": summary.primary, "rubric": str(summary.rubric or "")}
+        named = {"primary": summary.primary, "rubric": str(summary.rubric or ""), "stack": summary.stack}
         self.keys_of[code] = [("outcome", summary.outcome), ("judge", summary.verdict, reason)]
         self.keys_of[code] += [key for key in named.items() if key[1]] + [("incomplete",)] * summary.incomplete
 

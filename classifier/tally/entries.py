@@ -111,6 +111,7 @@ def _counted_run(record: StoredRecord) -> CountedRun:
         CODES.primary(buckets.codes) if record.primary_bucket is UNSET else record.primary_bucket or None,
         record.complete is False,
         record.rubric,
+        record.stack,
     )
     started, ended = seconds_of(record.started_at), seconds_of(record.ended_at)
     unknown_ending = usage.tool_calls is None or record.ending in (None, "missing")

@@ -7,7 +7,7 @@ late verdict settles its run. Each of these takes the run's old counts back and 
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -26,8 +26,6 @@ from classifier.tally.verdicts import Settler, response_trace, standing
 
 EXAMPLES_A_BUCKET = 3
 MAX_EXAMPLES = 3000
-MISSED = ""
-"""In place of a bucket, for examples of failed runs with no cause."""
 LEDGER_BYTES = 280_000_000
 """Holds over a million runs."""
 _MAX_TOOLS = 20
@@ -166,16 +164,25 @@ class History:
                 map(self._judged, self._ledger.unexplained(self._numbered(origins), since, evaluator, offset, limit))
             )
 
-    def sample(self, origins: Iterable[Origin], since: float, bucket: str, limit: int) -> list[CountedRun]:
-        """Runs for a breakdown of the bucket. Past `limit` where it fired, or where it did not, a weighted sample."""
+    def sample(
+        self, origins: Iterable[Origin], since: float, bucket: str, of_fired: int, of_others: int
+    ) -> Iterator[CountedRun]:
+        """Runs for a breakdown: one in `of_fired` where the bucket fired and one in `of_others`, weighted to match."""
         with self._lock:
-            sample = self._ledger.sample(self._numbered(origins), since, bucket, limit)
-        return [structs.replace(self._judged(kept).run, weight=kept.run.weight * times) for kept, times in sample]
+            numbers, places = self._numbered(origins), self._ledger.places()
+        for place in places:
+            with self._lock:  # for a short while at a time, so that no view waits
+                sample = self._ledger.sample(numbers, since, bucket, (of_fired, of_others), place)
+            for run in (self._judged(kept).run for kept in sample):
+                yield structs.replace(run, weight=run.weight * (of_fired if bucket in run.evidence else of_others))
 
     def find(self, run_id: str) -> KeptRun | None:
+        """A run that is in the ledger, or is still an example."""
         with self._lock:
-            kept = self._ledger.get(hash(run_id))
-        return kept and self._judged(kept)
+            if kept := self._ledger.get(hash(run_id)):
+                return self._judged(kept)
+            lists = (own for origin in self._by_origin.values() for own in origin.examples.values())
+            return next((kept for own in lists for kept in own if kept.run.id == run_id), None)
 
     def _numbered(self, origins: Iterable[Origin]) -> list[int]:
         return [self._by_origin[origin].number for origin in origins if origin in self._by_origin]
@@ -241,7 +248,7 @@ class History:
         run, packed = judged.run, packed or pack(judged)
         origin.waiting.append((run.ended or 0.0, (packed, times)))
         self._waiting_bytes += len(packed)
-        for bucket in [*(run.evidence if judged.recorded else ()), *[MISSED] * run.unexplained]:
+        for bucket in run.evidence if judged.recorded else ():
             before = origin.examples.get(bucket, [])
             if times > 0:
                 after = sorted([*before, judged], key=lambda each: each.run.ended or 0)[-EXAMPLES_A_BUCKET:]

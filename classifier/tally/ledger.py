@@ -22,11 +22,12 @@ PRAGMA temp_store = MEMORY;
 CREATE TABLE runs (key UNIQUE, trace, response, origin, ended, fired, unexplained, packed);
 CREATE INDEX by_trace ON runs (trace);
 CREATE INDEX by_response ON runs (response) WHERE response NOT NULL;
-CREATE INDEX blind_spot ON runs (ended) WHERE unexplained NOT NULL;
+CREATE INDEX blind_spot ON runs (ended, origin, unexplained) WHERE unexplained NOT NULL;
 CREATE TABLE waiting (trace, packed);
 CREATE INDEX waiting_for ON waiting (trace);
 """
 _CHOSEN = "origin IN (SELECT value FROM json_each(:origins)) AND ended >= :since"
+_STRETCH = 4000
 _SAMPLES = 300
 """How many runs the compression learns from."""
 
@@ -118,17 +119,19 @@ class Ledger:
         chosen = {"origins": json.dumps(list(origins)), "since": since}
         return list(self._select(query, chosen | {"evaluator": wanted, "limit": limit, "offset": offset}))
 
-    def sample(self, origins: Collection[int], since: float, bucket: str, limit: int) -> list[tuple[KeptRun, int]]:
-        """At most `limit` runs where the bucket fired and as many others, each with how many it stands for."""
+    def places(self) -> range:
+        """Where each stretch of the ledger starts."""
+        ((first, last),) = self._database.execute("SELECT (SELECT min(rowid) FROM runs), (SELECT max(rowid) FROM runs)")
+        return range(first or 1, (last or 0) + 1, _STRETCH)
+
+    def sample(
+        self, origins: Collection[int], since: float, bucket: str, one_in: tuple[int, int], place: int
+    ) -> list[KeptRun]:
+        """Of one stretch's runs, one in so many where the bucket fired, and one in so many others."""
+        query = f"""SELECT packed FROM runs WHERE rowid BETWEEN {place} AND {place + _STRETCH - 1} AND fired NOT NULL
+            AND key % (CASE WHEN instr(fired, :bucket) THEN {one_in[0]} ELSE {one_in[1]} END) = 0 AND {_CHOSEN}"""
         chosen = {"origins": json.dumps(list(origins)), "since": since, "bucket": _listed([bucket])}
-        where = f"FROM runs WHERE fired NOT NULL AND {_CHOSEN}"
-        kinds = self._database.execute(f"SELECT instr(fired, :bucket) > 0, count(*) {where} GROUP BY 1", chosen)
-        sample = []
-        for fired, runs in kinds.fetchall():
-            step = -(-runs // limit)
-            query = f"SELECT packed {where} AND (instr(fired, :bucket) > 0) = {fired} AND key % {step} = 0"
-            sample += [(kept, step) for kept in self._select(query, chosen)]
-        return sample
+        return list(self._select(query, chosen))
 
     def trim(self) -> None:
         """Forgets the oldest fiftieth at a time, until the rest fits."""

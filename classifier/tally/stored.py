@@ -116,6 +116,7 @@ class StoredRecord(Struct, gc=False):
     refused: bool | None = None
     agents: dict[str, StoredAgentUse] | None = None
     response_id: str | None = None
+    stack: str | None = None
 
 
 class StoredFeedback(Struct, gc=False):

@@ -8,7 +8,7 @@
     ("agent_turns", agent)  ("agent_failed_turns", agent)                        ("agent_findings", bucket, agent)
     ("tokens", direction, primary bucket)          ("seconds", primary bucket)   ("age",)
     ("feedback", evaluator, outcome, verdict)      ("bucket_feedback", bucket, verdict)
-    ("judged", verdict)     ("unexplained", evaluator)
+    ("judged", verdict)     ("unexplained", evaluator)     ("stack", name)
 
 A sampled run stands for more runs than itself. Those others are counted apart, under (UNSAMPLED, key), so that traffic
 with no sampler costs nothing more.

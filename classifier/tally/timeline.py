@@ -10,8 +10,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import starmap, zip_longest
-from operator import add
+from itertools import pairwise, starmap, zip_longest
+from operator import add, sub
 from typing import Any, NamedTuple
 
 from classifier.tally.codes import Key
@@ -40,10 +40,6 @@ class Origin(NamedTuple):
     model: str
 
 
-def resolution(age: float) -> int:
-    return next((seconds for limit, seconds in RESOLUTIONS.items() if age <= limit), max(RESOLUTIONS.values()))
-
-
 class Grid:
     """Cuts time into slices that are longer the further they lie before `latest`. More `detail` makes them shorter."""
 
@@ -53,9 +49,12 @@ class Grid:
         ages = list(RESOLUTIONS)[-2::-1]
         self._ends = [(latest - age * detail) // size * size for age, size in zip(ages, self._lengths, strict=False)]
 
+    def length(self, time: float) -> int:
+        return self._lengths[bisect_right(self._ends, time)]
+
     def start(self, time: float) -> int:
         """The start of the slice that holds this time."""
-        length = self._lengths[bisect_right(self._ends, time)]
+        length = self.length(time)
         return int(time // length * length)
 
 
@@ -76,12 +75,6 @@ class Timeline:
     def before(self, time: float) -> Counts:
         return self.totals[bisect_left(self.times, time)]
 
-    def between(self, start: float, end: float) -> Tally:
-        first, last = self.before(start), self.before(end)
-        pairs = zip(self.columns, zip_longest(last, first, fillvalue=0), strict=False) if first is not last else ()
-        # Weights that were added and taken back leave a trace of rounding.
-        return Tally({column: after - before for column, (after, before) in pairs if abs(after - before) > 1e-6})
-
     @cached_property
     def places(self) -> dict[Key, list[int]]:
         """The columns in which each key is counted."""
@@ -94,10 +87,22 @@ class Timeline:
 
 def totals(timelines: Iterable[Timeline], start: float, end: float) -> Totals:
     """Of the slices that start in this period."""
-    merged = Tally()
+    return period_totals(timelines, [start, end])[0]
+
+
+def period_totals(timelines: Iterable[Timeline], times: Sequence[float]) -> list[Totals]:
+    """The same from each of these times to the next."""
+    parts: dict[Column, list[Counts]] = defaultdict(list)
     for timeline in timelines:
-        merged.merge(timeline.between(start, end))
-    return Totals(merged)
+        rows = list(map(timeline.before, times))
+        if rows[0] is not rows[-1]:
+            for column, counts in zip(timeline.columns, zip_longest(*rows, fillvalue=0), strict=False):
+                parts[column].append(counts)
+    summed = (map(sum, zip(*each, strict=True)) if each[1:] else each[0] for each in parts.values())
+    running = list(zip(*summed, strict=True)) or [()] * len(times)
+    counted = (zip(parts, map(sub, last, first), strict=True) for first, last in pairwise(running))
+    # Weights that were added and taken back leave a trace of rounding.
+    return [Totals(Tally({column: count for column, count in each if abs(count) > 1e-6})) for each in counted]
 
 
 class Series:
@@ -105,7 +110,7 @@ class Series:
 
     def __init__(self, timelines: Iterable[Timeline], times: Sequence[float]) -> None:
         self._rows = [(timeline.places, list(map(timeline.before, times))) for timeline in timelines]
-        self._length = len(times)
+        self.times = times
 
     def __call__(self, *keys: Key) -> list[float]:
         """How many runs with any of these keys ended before each time."""
@@ -115,7 +120,7 @@ class Series:
             for key in keys
             for place in places.get(key, ())
         ]
-        return list(map(sum, zip([0] * self._length, *columns, strict=True)))
+        return list(map(sum, zip([0] * len(self.times), *columns, strict=True)))
 
 
 class Slices:

@@ -21,9 +21,12 @@ def breakdown_document(result: Breakdown, source: str, notes: Sequence[str], com
         steps = [*advice(result.fix, result.evidence, examples), *map(Line, commands)]
         for line in steps:
             line.indented = False
-        sections = [_where(result), Section("When it began", _when(result)), _set_aside(result), Section("Next", steps)]
-        document.sections += filter(None, sections)
+        document.sections += [*finding_sections(result), Section("Next", steps)]
     return document
+
+
+def finding_sections(result: Breakdown) -> list[Section]:
+    return list(filter(None, [_where(result), Section("When it began", _when(result)), _set_aside(result)]))
 
 
 def _rate(result: Breakdown) -> list[Line]:

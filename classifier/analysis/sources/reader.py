@@ -69,7 +69,7 @@ class ArmReader:
         settler = Settler(self.rubric, pipeline.rubric.parameters.judge_name)
         self.options = CountOptions(per, settler, pipeline.settings.http.trace_link)
         self.notes: list[str] = []
-        self.rejected = 0
+        self.rejected = self.bytes_read = 0
         self.skipped: dict[str, int] = {}
         """Raw traces that gave no run, by reason."""
         self.read_traces = False
@@ -167,13 +167,18 @@ class ArmReader:
 
     def entries(self, names: Sequence[str], saved: list[Arm]) -> Iterator[Entry]:
         """Every run and evaluation, as it is read. Runs outside the time range are among them."""
-        files = find_sources(
-            path for name in names if not name.startswith(TOPIC_PREFIX) for path in expand_pattern(name)
-        )
-        yield from self._file_entries(files, saved)
+        yield from self._file_entries(_files(names), saved)
         topics = (self._topic(name.removeprefix(TOPIC_PREFIX)) for name in names if name.startswith(TOPIC_PREFIX))
         for topic in dict.fromkeys(topics):
             yield from read_topic(self._pipeline.settings.kafka, topic, self._window, self.notes, self._reject)
+
+    def size(self, names: Sequence[str]) -> int | None:
+        """What `bytes_read` will come to, unless a pipe is read. Raises UsageError for a file that does not exist."""
+        sizes = [source.size for source in _files(names)]
+        return None if None in sizes else sum(filter(None, sizes))
+
+    def _count_bytes(self, size: int) -> None:
+        self.bytes_read += size
 
     def _file_entries(self, files: list[Source], saved: list[Arm]) -> Iterator[Entry]:
         with ExitStack() as copies:
@@ -194,7 +199,7 @@ class ArmReader:
         self, source: Source, traces: list[Source], saved: list[Arm], copies: ExitStack
     ) -> Iterator[tuple[int, Entry]]:
         """Yields a file's records. Traces are kept for later, because one may be spread over several files."""
-        head, chunks = open_source(source)
+        head, chunks = open_source(source, self._count_bytes)
         sniffed = sniff(as_utf8(head, chunks) if is_text(head) else chunks, self._limits)
         if sniffed.kind == "traces":
             traces.append(source if source.size is not None else _copy(source, sniffed.chunks, copies))
@@ -228,6 +233,10 @@ class ArmReader:
                     self._reject(where, error)
         self.notes += skipped.notes(any_run)
         self.skipped = dict(skipped.by_reason + Counter(self.skipped))
+
+
+def _files(names: Sequence[str]) -> list[Source]:
+    return find_sources(path for name in names if not name.startswith(TOPIC_PREFIX) for path in expand_pattern(name))
 
 
 def _has_topic(names: Sequence[str]) -> bool:

@@ -21,14 +21,21 @@ def read_topic(
 
     Each is read to its end, since a backlog's records and a run's verdicts are written any time later.
     """
+    beside = [name for name in topics_beside(settings, topic) if _exists(settings, name)]
+    for name in (topic, *beside):
+        yield from _scan(settings, name, written_in(window), notes, reject)
+
+
+def topics_beside(settings: KafkaSettings, topic: str) -> list[str]:
+    """Those that are read with this one, if they exist."""
     if topic == settings.input_topic:
         raise UsageError(f"{topic} holds traces, not records. Pipe `trace-classifier replay` into this command.")
-    feedback = settings.effective_feedback_topic
-    written = TimeRange(None if window.since is None else max(0, window.since - _EARLY_MS))
-    if topic != feedback:
-        yield from _scan(settings, topic, written, notes, reject)
-    if topic == feedback or (topic == settings.output_topic and _exists(settings, feedback)):
-        yield from _scan(settings, feedback, written, notes, reject)
+    return [settings.effective_feedback_topic] if topic == settings.output_topic else []
+
+
+def written_in(window: TimeRange) -> TimeRange:
+    """The times of the messages about the runs that ended in the window."""
+    return TimeRange(None if window.since is None else max(0, window.since - _EARLY_MS))
 
 
 def _exists(settings: KafkaSettings, topic: str) -> bool:

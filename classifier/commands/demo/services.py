@@ -90,7 +90,7 @@ def kafka_service(broker: Broker) -> Iterator[Service]:
             metrics,
             worker.ready,
             source=f"the topic {kafka.output_topic}",
-            traces=kafka_source(kafka.input_topic),
+            traces=kafka_source(kafka),
             hints=[
                 f"export {variables}",
                 "trace-classifier breakdown kafka: --bucket tool_loop --where agent=orders",

@@ -1,7 +1,7 @@
 """The stacks in force, made from conventions. Each YAML file here is one: where it keeps its values, and its traits."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fnmatch import translate
 from functools import lru_cache, partial
 from typing import Any
@@ -63,9 +63,19 @@ stacks_of = lru_cache(maxsize=8)(Stacks)
 def identify_stack(trace: Trace, conventions: Conventions) -> Stack:
     if trace.transcripts and not trace.spans:
         return TRANSCRIPT
-    stacks = stacks_of(conventions)
-    found = {stack.name for stack in stacks.by_scope(trace.spans).values()}
-    return next((stack for stack in stacks.all if stack.name in found), UNKNOWN)
+    return first_stack(stacks_of(conventions).by_scope(trace.spans).values(), conventions)
+
+
+def first_stack(found: Iterable[Stack], conventions: Conventions) -> Stack:
+    """Of one trace's stacks, the one to name: a framework before the instrumentation of a model's client."""
+    names = {stack.name for stack in found}
+    return next((stack for stack in stacks_of(conventions).all if stack.name in names), UNKNOWN)
+
+
+def content_switches(conventions: Conventions) -> dict[str, str]:
+    """By a stack's name, and under "" for any other."""
+    stacks = reversed((*stacks_of(conventions).all, TRANSCRIPT))
+    return {stack.name: stack.content_switch for stack in stacks} | {"": UNKNOWN.content_switch}
 
 
 def _over_shipped(own: Convention, shipped: Sequence[Convention]) -> Convention:

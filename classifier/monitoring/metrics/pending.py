@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from operator import itemgetter
 
 from classifier.model.feedback import FeedbackRecord
 from classifier.model.reasons import SKIPPED
@@ -12,14 +11,12 @@ from classifier.monitoring.metrics.examples import outline
 from classifier.pipeline.stream import FEEDBACK_ONLY, TraceResult
 from classifier.tally.ledger import Step
 
-_VALUE = itemgetter("value")
-
 
 @dataclass(slots=True)
 class PendingCounts:
     records: list[Record] = field(default_factory=list)
     outlines: dict[str, list[Step]] = field(default_factory=dict)
-    """The steps of the runs on which a bucket fired, by record id."""
+    """By record id. Any run may become an example, since failing feedback can follow."""
     feedback: list[FeedbackRecord] = field(default_factory=list)
     messages: int = 0
     unkeyed_messages: int = 0
@@ -42,8 +39,7 @@ class PendingCounts:
             return
         self.records += outcome.records
         for record in outcome.records:
-            run = outcome.runs.get(record["span_id"])
-            if run and any(map(_VALUE, record["buckets"].values())):
+            if run := outcome.runs.get(record["span_id"]):
                 self.outlines[record["id"]] = outline(run, record)
         if outcome.late_spans:
             self.late_spans += outcome.late_spans

@@ -1,4 +1,4 @@
-"""`/metrics`, `/healthz`, `/readyz` and the page at `/`."""
+"""The routes: the page at `/`, an example's `/steps`, `/healthz`, `/readyz` and a worker's `/metrics`."""
 
 import gzip
 from collections.abc import Callable
@@ -7,11 +7,12 @@ from contextlib import AbstractContextManager
 from flask import Flask, Response, request
 
 from classifier.config.settings import HttpSettings
+from classifier.dialects.conventions.lookup import Conventions
 from classifier.monitoring.metrics import Metrics
-from classifier.monitoring.web.page import render_page
+from classifier.monitoring.web.page import Page
 from classifier.monitoring.web.server import Listener, serve
-from classifier.monitoring.web.source import TraceSource, kafka_source, otlp_source
-from classifier.monitoring.web.view import BadAddress, View
+from classifier.monitoring.web.status import TraceSource, kafka_source, otlp_source, worker_status
+from classifier.monitoring.web.view import View
 
 __all__ = ["Listener", "Probe", "TraceSource", "create_app", "kafka_source", "otlp_source", "serve", "serve_status"]
 
@@ -28,19 +29,16 @@ def serve_status(
     healthy: Probe = lambda: None,
     ready: Probe = lambda: None,
     source: TraceSource | None = None,
+    conventions: Conventions | None = None,
 ) -> AbstractContextManager[Listener]:
-    """Serve the four routes until the block ends. Raises UsageError when the address cannot be had."""
-    app = create_app(metrics, settings, healthy=healthy, ready=ready, source=source)
-    setting = "CLASSIFIER_HTTP__HOST and CLASSIFIER_HTTP__PORT"
-    return serve(
-        app,
-        settings.host,
-        settings.port,
-        setting=setting,
-        probes=("/healthz", "/readyz"),
-        threads=2,
-        max_request_body_size=_MAX_REQUEST_BYTES,
-    )
+    """Serve a worker's routes until the block ends. Raises UsageError when the address cannot be had."""
+    app = create_app(metrics, settings, healthy=healthy, ready=ready, source=source, conventions=conventions)
+    return listen(app, settings, "CLASSIFIER_HTTP__HOST and CLASSIFIER_HTTP__PORT", threads=2)
+
+
+def listen(app: Flask, settings: HttpSettings, setting: str, threads: int) -> AbstractContextManager[Listener]:
+    limits = {"threads": threads, "max_request_body_size": _MAX_REQUEST_BYTES}
+    return serve(app, settings.host, settings.port, setting=setting, probes=("/healthz", "/readyz"), **limits)
 
 
 def create_app(
@@ -50,22 +48,30 @@ def create_app(
     healthy: Probe = lambda: None,
     ready: Probe = lambda: None,
     source: TraceSource | None = None,
+    conventions: Conventions | None = None,
 ) -> Flask:
-    app = Flask(__name__, static_folder=None)
+    page = Page(metrics.history, lambda: worker_status(metrics, healthy() or ready()), settings, source, conventions)
+    app = page_app(page, healthy, ready)
     metrics.watch(lambda: healthy() is None, lambda: ready() is None)
-
-    @app.get("/")
-    def page() -> Response:
-        try:
-            view = View.parse(request.args)
-        except BadAddress as error:
-            return Response(f"{error}\n", status=400, mimetype="text/plain")
-        return _compressed(render_page(metrics, view, settings, source, healthy() or ready()))
 
     @app.get("/metrics")
     def scrape() -> Response:
         body, content_type = metrics.scrape(request.headers.get("Accept", ""))
         return _compressed(Response(body, content_type=content_type))
+
+    return app
+
+
+def page_app(page: Page, healthy: Probe, ready: Probe) -> Flask:
+    app = Flask(__name__, static_folder=None)
+
+    @app.get("/")
+    def view() -> Response:
+        return _compressed(page.render(View.parse(request.args)))
+
+    @app.get("/steps")
+    def steps() -> Response:
+        return page.render_steps(request.args.get("run", ""), request.args.get("bucket"))
 
     @app.get("/healthz")
     def liveness() -> Response:

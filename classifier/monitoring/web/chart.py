@@ -3,15 +3,16 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from classifier.model.bucket import Bucket
 from classifier.model.record import SEVERITIES
+from classifier.tally.history import Snapshot
 from classifier.tally.tally import Totals
-from classifier.tally.timeline import Timeline, resolution, totals
+from classifier.tally.timeline import RESOLUTIONS, Timeline, period_totals, totals
 
 FEW_RUNS = 20
 """A bar of fewer runs is drawn faint, and does not set the scale."""
+_MAX_BARS = 30
 _SCALES = (0.05, 0.1, 0.2, 0.3, 0.5, 1.0)
 
 
@@ -48,18 +49,19 @@ class Chart:
     end: float
 
 
-def time_slots(timelines: Sequence[Timeline], boundary: float, end: float, now: float) -> list[Slot]:
-    """Slots that cover the recent period, and up to three times as long before it.
+def time_slots(timelines: Sequence[Timeline], start: float, end: float, snapshot: Snapshot) -> list[Slot]:
+    """Equal slots, more of them where there are runs enough. None is shorter than the slices that the history keeps.
 
     The last slot is still filling, and its few runs would show as a spike or a dip. So it is joined to the one before.
     """
-    first = min(timeline.times[0] for timeline in timelines)
-    start = max(first, end - max(4 * (end - boundary), 300))
-    # As fine as the slices of that age allow, unless so few are kept that none has been thinned out.
-    width = resolution(now - start if any(timeline.thinned for timeline in timelines) else end - start)
+    wanted = (end - start) / min(max(totals(timelines, start, end).runs / FEW_RUNS, 12), _MAX_BARS)
+    shortest = snapshot.grid.length(start) if any(timeline.thinned for timeline in timelines) else 1
+    unit = max([shortest, *(length for length in RESOLUTIONS.values() if length <= wanted)])
+    width = math.ceil(wanted / unit) * unit
     start -= start % width
     edges = [start + width * n for n in range(max(1, math.floor((end - 1 - start) / width)))]
-    return [Slot(a, b, totals(timelines, a, b)) for a, b in pairwise([*edges, max(end, edges[-1] + width)])]
+    edges.append(max(end, edges[-1] + width))
+    return list(map(Slot, edges, edges[1:], period_totals(timelines, edges)))
 
 
 def mix_chart(slots: Sequence[Slot], buckets: Mapping[str, Bucket]) -> Chart:

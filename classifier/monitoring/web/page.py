@@ -1,9 +1,10 @@
-"""The page at `/`: what is rising, for which agent, and example runs. One document, which loads nothing else."""
+"""The page at `/`: what is rising, for which agent, why, and example runs. It loads nothing from anywhere else."""
 
 import math
+import operator
 import secrets
-import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -11,17 +12,24 @@ from typing import Any
 from flask import Response
 
 from classifier import __version__
+from classifier.analysis.render.html import templates
 from classifier.config.settings import HttpSettings
+from classifier.dialects.conventions.lookup import Conventions
+from classifier.dialects.stacks import content_switches
 from classifier.model.bucket import Bucket
-from classifier.monitoring.html import templates
-from classifier.monitoring.metrics import Metrics
 from classifier.monitoring.web import chart, tables
+from classifier.monitoring.web.lookups import Background, Causes, FetchSteps, find_causes
 from classifier.monitoring.web.periods import Periods, usual_boundary
-from classifier.monitoring.web.process import ProcessState
-from classifier.monitoring.web.source import TraceSource
-from classifier.monitoring.web.view import LABEL_TITLES, NOT_SET, WINDOWS, View
-from classifier.tally.history import MISSED, Snapshot
+from classifier.monitoring.web.status import Status, TraceSource
+from classifier.monitoring.web.view import LABEL_TITLES, NOT_SET, RELEASE_LABELS, WINDOWS, View
+from classifier.tally.history import History, Snapshot
+from classifier.tally.tally import Totals
 from classifier.tally.timeline import Timeline, totals
+
+RUNS_A_PAGE = 20
+_QUICK_RUNS = 1500
+"""A view waits for the breakdown of so few runs."""
+_LEAST_LOOK_BACK = 6 * 3600
 
 
 def percent(share: float) -> str:
@@ -35,109 +43,149 @@ def percent(share: float) -> str:
 
 def _clock(seconds: float, now: float) -> str:
     """The time in UTC, with its date if that is not today's."""
-    form = "%H:%M:%S" if seconds // 86400 == now // 86400 else "%b %d %H:%M"
-    return datetime.fromtimestamp(seconds, UTC).strftime(form)
+    days = abs(now // 86400 - seconds // 86400)
+    form = "%Y-%m-%d %H:%M" if days > 180 else "%b %d %H:%M" if days else "%H:%M:%S"
+    return datetime.fromtimestamp(max(seconds, 0), UTC).strftime(form)
 
 
-_templates = templates(
-    "classifier.monitoring.web", percent=percent, number=lambda value: f"{value:,.0f}", shell_word=shlex.quote
-)
+_templates = templates("classifier.monitoring.web", percent=percent, number=lambda value: f"{value:,.0f}")
+_templates.tests["has"] = operator.contains
 
 
-def render_page(
-    metrics: Metrics, view: View, settings: HttpSettings, source: TraceSource | None, problem: str | None
-) -> Response:
-    snapshot, rubric, process = metrics.history.snapshot(), metrics.rubric, ProcessState(metrics)
-    buckets = {bucket.id: bucket for bucket in rubric.buckets}
-    timelines = [timeline for timeline in snapshot.timelines if view.includes(timeline.origin)]
-    nonce = secrets.token_urlsafe(16)
-    html = _templates.get_template("page.html").render(
-        nonce=nonce,
-        version=__version__,
-        rubric=rubric,
-        buckets=buckets,
-        started_at=metrics.started_at,
-        now=snapshot.taken_at,
-        clock=partial(_clock, now=snapshot.taken_at),
-        problem=problem,
-        source=source,
-        trace_link=settings.trace_link,
-        view=view,
-        titles=LABEL_TITLES,
-        windows=WINDOWS,
-        choices=_choices(snapshot.timelines, view),
-        has_runs=bool(snapshot.timelines),
-        notices=process.notices(bool(snapshot.timelines)),
-        figures=process.figures(),
-        unmatched_feedback=snapshot.unmatched_feedback,
-        found=bool(timelines),
-        **(_findings(timelines, view, buckets, snapshot) if timelines else {}),
-    )
-    # A lone surrogate in a trace's text cannot be encoded.
-    response = Response(html.encode(errors="replace"), content_type="text/html; charset=utf-8")
-    response.headers["Content-Security-Policy"] = (
-        f"default-src 'none'; style-src 'nonce-{nonce}'; script-src 'nonce-{nonce}'; connect-src 'self'; "
-        "img-src data:; base-uri 'none'; form-action 'self'"
-    )
-    response.headers["Referrer-Policy"] = "no-referrer"
-    return response
+@dataclass
+class Page:
+    history: History
+    status: Callable[[], Status]
+    settings: HttpSettings
+    source: TraceSource | None
+    conventions: Conventions | None = None
+    fetch_steps: FetchSteps | None = None
+    """For runs whose steps the history does not hold."""
+    is_live: bool = True
+    """False for files. Their runs are all "recent", unless something rose."""
+    _causes: Background[Causes] = field(default_factory=Background)
+    _steps: Background[Any] = field(default_factory=Background)
+
+    def render(self, view: View) -> Response:
+        status, snapshot = self.status(), self.history.snapshot()
+        buckets = tables.known_buckets(status.rubric.buckets, snapshot.timelines)
+        timelines = [timeline for timeline in snapshot.timelines if view.includes(timeline.origin)]
+        context = {
+            "version": __version__,
+            "status": status,
+            "buckets": buckets,
+            "now": snapshot.taken_at,
+            "clock": partial(_clock, now=snapshot.taken_at),
+            "source": self.source,
+            "fetches_steps": self.fetch_steps is not None,
+            "is_live": self.is_live,
+            "view": view,
+            "titles": LABEL_TITLES,
+            "windows": dict.fromkeys([*WINDOWS, view.window or WINDOWS[0]]),
+            "choices": _choices(snapshot.timelines, view),
+            "has_runs": bool(snapshot.timelines),
+            "unmatched_feedback": snapshot.unmatched_feedback,
+            "found": bool(timelines),
+        }
+        context |= self._findings(timelines, view, buckets, snapshot) if timelines else {}
+        return self._html("page.html", 400 if view.bad_window else 200, context)
+
+    def render_steps(self, run_id: str, bucket: str | None) -> Response:
+        """A part of the page. The status is 202 while the trace is still being looked for."""
+        kept, fetch = self.history.find(run_id), self.fetch_steps
+        if kept is None or (fetch is None and not kept.steps):
+            return self._html("steps.html", 404, {"found": "Its steps are no longer at hand."})
+        found: object = self._steps.get(run_id, partial(fetch, kept.run), wait=1) if fetch else (kept.steps, {})
+        return self._html("steps.html", 200 if found else 202, {"found": found, "run": kept.run, "bucket": bucket})
+
+    def _html(self, template: str, code: int, context: dict[str, Any]) -> Response:
+        nonce = secrets.token_urlsafe(16)
+        html = _templates.get_template(template).render(context, nonce=nonce, trace_link=self.settings.trace_link)
+        # A lone surrogate in a trace's text cannot be encoded.
+        response = Response(html.encode(errors="replace"), code, content_type="text/html; charset=utf-8")
+        response.headers["Content-Security-Policy"] = (
+            f"default-src 'none'; style-src 'nonce-{nonce}'; script-src 'nonce-{nonce}'; connect-src 'self'; "
+            "img-src data:; base-uri 'none'; form-action 'self'"
+        )
+        response.headers["Referrer-Policy"] = "no-referrer"
+        return response
+
+    def _findings(
+        self, timelines: Sequence[Timeline], view: View, buckets: Mapping[str, Bucket], snapshot: Snapshot
+    ) -> dict[str, Any]:
+        now, bucket = snapshot.taken_at, buckets.get(view.bucket or "")
+        shown = {bucket.id: bucket} if bucket else buckets
+        first, last = min(each.times[0] for each in timelines), max(each.last_run for each in timelines)
+        chosen = snapshot.edge(max(now - view.seconds, 0)) if view.seconds else None
+        since = first if chosen is None else max(chosen, first)
+
+        def usual(own: Sequence[Timeline]) -> float:
+            return usual_boundary(own, now) if self.is_live else first
+
+        agents = tables.agent_rows(timelines, shown, bucket, None if chosen is None else since, usual)
+        agreed = len({agent.periods.boundary for agent in agents}) == 1
+        boundary = agents[0].periods.boundary if agreed or agents[0].rises else usual(timelines)
+        periods = Periods.of(timelines, boundary) if len(agents) > 1 else agents[0].periods
+        changes = tables.changes(agents, buckets, since)
+        end = math.floor(max(last, boundary, now if self.is_live and chosen else 0)) + 1
+        # A bucket's chart goes back to before its episodes began, since their start may not be the boundary.
+        starts = [episode.start or first for _, _, episode in changes if bucket]
+        start = max(first, end - max(4 * (end - min([boundary, *starts])), 300))
+        slots = chart.time_slots(timelines, start, end, snapshot)
+        whole = totals(timelines, since, math.inf)
+        context = {
+            "bucket": bucket,
+            "agents": agents,
+            "periods": periods,
+            "whole": whole,
+            "since": since,
+            "last": last,
+            "changes": changes,
+            "against": tables.against_others(agents, snapshot.timelines, view, shown, since) if view.release else None,
+            "rows": tables.bucket_rows(shown, periods, agents, chosen is None and len(agents) == 1),
+            "reasons": tables.reason_rows(agents, shown, content_switches(self.conventions or Conventions([]))),
+            "chart": chart.rate_chart(slots, bucket) if bucket else chart.mix_chart(slots, buckets),
+            "trend": partial(chart.rate_chart, slots),
+            "few_runs": chart.FEW_RUNS,
+            "sub_agent_rows": tables.sub_agent_rows,
+            "feedback_rows": tables.feedback_rows(whole, shown),
+            # Versions of different agents have nothing to do with each other.
+            "releases": {
+                label: tables.release_rows(timelines, label, boundary) for label in RELEASE_LABELS if len(agents) == 1
+            },
+        }
+        if not bucket:
+            flags = view.flags(now - since + 1 if self.is_live or since > first else None)
+            return context | self._unexplained(timelines, view, whole, since) | {"flags": flags}
+        # `breakdown` dates a rise from the time before it, so it looks back further than the view.
+        back = now - min(start, now - _LEAST_LOOK_BACK) if changes or chosen else now - first
+        sampled = snapshot.edge(max(now - back, 0))
+        look_up = partial(find_causes, self.history, timelines, sampled, bucket)
+        wait = 1 if totals(timelines, sampled, math.inf).runs <= _QUICK_RUNS else 0
+        return context | {
+            "examples": tables.examples(agents, bucket.id, since),
+            "flags": view.flags(back if self.is_live or sampled > first else None),
+            "causes": self._causes.get(view.link(), look_up, wait),
+        }
+
+    def _unexplained(self, timelines: Sequence[Timeline], view: View, whole: Totals, since: float) -> dict[str, Any]:
+        count = whole.unexplained().part if view.evaluator is None else whole.by_name("unexplained")[view.evaluator]
+        pages = max(1, math.ceil(count / RUNS_A_PAGE))
+        offset = (min(view.page, pages) - 1) * RUNS_A_PAGE
+        origins, limit = [timeline.origin for timeline in timelines], min(RUNS_A_PAGE, count - offset)
+        listed = self.history.unexplained(origins, since, view.evaluator, offset, limit)
+        return {"examples": listed, "count": count, "offset": offset, "page": min(view.page, pages), "pages": pages}
 
 
 def _choices(timelines: Sequence[Timeline], view: View) -> dict[str, list[str]]:
-    """The values to offer for each label. Versions, cohorts and models are those of the chosen agent."""
-    of_agent = view.changed(**dict.fromkeys(tables.RELEASE_LABELS))
-    choices = {}
+    """The values to offer: every agent, and for each other label those that go with the labels before it."""
+    choices, origins = {}, [timeline.origin for timeline in timelines]
     for label in LABEL_TITLES:
-        origins = [t.origin for t in timelines if label not in tables.RELEASE_LABELS or of_agent.includes(t.origin)]
         values = {getattr(origin, label) or NOT_SET for origin in origins}
         if label in view.parameters:
             choices[label] = sorted({*values, view.parameters[label]})
+            if label not in RELEASE_LABELS:
+                origins = [origin for origin in origins if getattr(origin, label) == view.labels[label]]
         elif len(values) > 1 or label == "agent":
             choices[label] = sorted(values)
     return choices
-
-
-def _findings(
-    timelines: Sequence[Timeline], view: View, buckets: Mapping[str, Bucket], snapshot: Snapshot
-) -> dict[str, Any]:
-    now, bucket = snapshot.taken_at, buckets.get(view.bucket or "")
-    shown = bucket.id if bucket else None
-    chosen = snapshot.edge(now - WINDOWS[view.window]) if view.window else None
-    agents = tables.agent_rows(timelines, buckets, shown, now, chosen)
-    periods = _overall(agents, timelines, shown, now) if len(agents) > 1 else agents[0].periods
-    rows = tables.bucket_rows(buckets, periods)
-    end = now if view.window else max(max(timeline.times[-1], timeline.last_run) for timeline in timelines)
-    slots = chart.time_slots(timelines, periods.boundary, math.floor(end) + 1, now)
-    rises = [(agent, buckets[name]) for agent in agents for name in agent.rises(shown)]
-    tools = periods.recent.tools()
-    return {
-        "bucket": bucket,
-        "agents": agents,
-        "periods": periods,
-        "rises": sorted(rises, key=lambda rise: tables.rank(rise[1])),
-        "rows": rows,
-        "reasons": tables.reason_rows([row for row in rows if shown in (None, row.bucket.id)]),
-        "chart": chart.rate_chart(slots, bucket) if bucket else chart.mix_chart(slots, buckets),
-        "trend": partial(chart.rate_chart, slots),
-        "few_runs": chart.FEW_RUNS,
-        # Versions of different agents have nothing to do with each other.
-        "releases": {
-            label: tables.release_rows(timelines, label, periods.boundary)
-            for label in (tables.RELEASE_LABELS if len(agents) == 1 else ())
-        },
-        "tools": sorted(tools.items(), key=lambda item: (-item[1][1].part, -item[1][0], item[0])),
-        "earlier_tools": periods.earlier.tools(),
-        "examples": tables.examples(agents, shown or MISSED, chosen or 0),
-        "judged": totals(timelines, chosen or 0, math.inf),
-    }
-
-
-def _overall(
-    agents: Sequence[tables.AgentRow], timelines: Sequence[Timeline], shown: str | None, now: float
-) -> Periods:
-    """The periods of several agents together. They divide where the first agent's do, if that is not arbitrary."""
-    first = agents[0]
-    agreed = all(agent.periods.boundary == first.periods.boundary for agent in agents)
-    boundary = first.periods.boundary if agreed or first.rises(shown) else usual_boundary(timelines, now)
-    rises = {name: evidence for agent in agents for name, evidence in agent.periods.rises.items()}
-    return Periods(boundary, totals(timelines, 0, boundary), totals(timelines, boundary, math.inf), rises)

@@ -1,26 +1,26 @@
-"""Where "earlier" ends and "recent" begins, and which buckets rose between the two.
+"""When each of an agent's buckets rose and fell back, and where "earlier" ends and "recent" begins.
 
-A fixed window would dilute a rise that began a minute ago, and hold nothing of an agent that runs twice a day. So
-unless the reader picks a window, the boundary is the moment at which one of the agent's buckets most clearly rose.
-Where none did, it is an hour ago, moved so that both periods have runs to compare.
+A fixed window would dilute a rise that began a minute ago, and hold nothing of an agent that runs twice a day. So each
+bucket has its own change points, and unless the reader picks a window, "recent" begins at the gravest one. Where there
+is none it begins an hour ago, moved so that both periods have runs to compare.
 """
 
 import math
-from collections.abc import Collection, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from classifier.monitoring.generated.recording import MIN_FAILURES, least_rise
-from classifier.stats.changes import Sums, compared, steps_in_counts
-from classifier.tally.tally import OUTCOMES, Totals
-from classifier.tally.timeline import Series, Timeline, totals
+from classifier.monitoring.generated.recording import least_rise
+from classifier.stats.changes import StepFinder, Sums, compared, steps_in_counts
+from classifier.tally.tally import OUTCOMES, Share, Totals
+from classifier.tally.timeline import Series, Timeline, period_totals
 
 RECENT_SECONDS = 3600
-MIN_RECENT_RUNS = 30
-QUIET_AGENT_RUNS = 200
-"""A rise is looked for in the last hour, or in this many runs if that is further back."""
-MIN_EVIDENCE = 4
-"""The standard errors of a rise. It is high because many buckets and boundaries are tried."""
-_MAX_BOUNDARIES = 40
+MIN_RECENT_RUNS, MIN_FAILURES = 30, 5
+RISE_Z, FALL_Z = 4, 3
+"""In standard errors. A rise needs many because many buckets and times are tried. Its end is looked for only then."""
+_TRIED_TIMES = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,65 +28,114 @@ class Periods:
     boundary: float
     earlier: Totals
     recent: Totals
-    rises: dict[str, float]
-    """The strength of the evidence for each bucket that rose, strongest first."""
+
+    @classmethod
+    def of(cls, timelines: Sequence[Timeline], boundary: float) -> "Periods":
+        return cls(boundary, *period_totals(timelines, [-math.inf, boundary, math.inf]))
 
 
-def split(timelines: Sequence[Timeline], buckets: Collection[str], now: float, boundary: float | None) -> Periods:
-    """One agent's periods. `boundary` is the reader's choice, if any."""
-    if boundary is not None:
-        return _periods(timelines, buckets, boundary)
-    times = _boundaries(timelines)
-    runs_since = _runs_since(timelines, times)
-    in_reach = [
-        time
-        for time, runs in zip(times, [*runs_since[1:], 0], strict=True)
-        if time >= now - RECENT_SECONDS or runs < QUIET_AGENT_RUNS
-    ]
-    edges = [0, *in_reach, math.inf]
-    before, steps = Series(timelines, edges), []
+@dataclass(frozen=True, slots=True)
+class Episode:
+    """A time of more failures. `start` is None if it was so from the first run, and `end` while it goes on."""
+
+    start: float | None
+    end: float | None
+    before: Totals
+    during: Totals
+    after: Totals
+    evidence: float
+
+
+class _Times(NamedTuple):
+    since: float
+    """Where the period before the episode begins."""
+    start: float
+    end: float
+
+
+def excess(rate: Share, other: Share) -> float:
+    """By how many standard errors a rate is above another. 0 unless that is by the alerts' margin and beyond chance."""
+    if other.value is None or rate.part < MIN_FAILURES or (rate.value or 0) - other.value < least_rise(other.value):
+        return 0
+    z = _z(Sums.of(rate.part, rate.whole), Sums.of(other.part, other.whole))
+    return z if z >= RISE_Z else 0
+
+
+def find_episodes(timelines: Sequence[Timeline], buckets: Iterable[str]) -> dict[str, Episode]:
+    """The latest of each of one agent's buckets. It is found among a few times, then dated among the slices near by."""
+    slices, found = _slices(timelines), {}
+    tried = _some(slices)
+    series = Series(timelines, tried)
     for bucket in buckets:
-        failures = before(("fired", bucket))
-        if failures[-1] - failures[1] >= MIN_FAILURES:
-            observed = before(("measured", bucket, "observed", ""))
-            steps.append(steps_in_counts(edges, failures, observed)(True, 0, math.inf))
-    for step in sorted(filter(None, steps), key=lambda step: step.p_corrected):
-        if (periods := _periods(timelines, buckets, step.time)).rises:
-            return periods
-    return _periods(timelines, buckets, usual_boundary(timelines, now))
+        if rough := _latest(series, bucket):
+            near = [(tried[at - 1], tried[at + 1]) for at in map(tried.index, rough) if 0 < at < len(tried) - 1]
+            finer = {time for ends in near for time in slices[slice(*(bisect_left(slices, end) for end in ends))]}
+            since, start, end = _latest(Series(timelines, sorted(finer.union(tried))), bucket) or rough
+            before, during, after = period_totals(timelines, [since, start, end, math.inf])
+            # The search goes by counts. This goes by weighted rates, so that a change of sampling is no rise.
+            if evidence := excess(during.rate(bucket), (before if start > since else after).rate(bucket)):
+                ends = start if start > since else None, end if end < math.inf else None
+                found[bucket] = Episode(*ends, before, during, after, evidence)
+    return found
+
+
+def _latest(series: Series, bucket: str) -> _Times | None:
+    failures = series(("fired", bucket))
+    if failures[-1] - failures[0] < MIN_FAILURES:
+        return None
+    find = steps_in_counts(series.times, failures, series(("measured", bucket, "observed", "")), alpha=math.inf)
+    latest = _episode(find, -math.inf)
+    while latest and (later := _episode(find, latest.end if latest.end < math.inf else latest.start)):
+        # A further step is a new episode only after a level that lasted, or a ramp would be dated by its last step.
+        step = find(True, latest.start, math.inf)
+        if latest.end == math.inf and (later.end < math.inf or not step or step.before.runs < step.after.runs):
+            break
+        latest = later
+    return latest
+
+
+def _episode(find: StepFinder, since: float) -> _Times | None:
+    """A rise with its end, or else one that goes on, or else failures that were there from the start and stopped."""
+    rise, first_fall = find(True, since, math.inf), find(False, since, math.inf)
+    for fall in (rise and find(False, rise.time, math.inf), first_fall):
+        while fall and _z(fall.before, fall.after) >= FALL_Z:
+            start = find(True, since, fall.time)
+            if start and _is_above(start.after, start.before, RISE_Z) and not _is_above(fall.after, start.before, 2):
+                return _Times(since, start.time, fall.time)
+            fall = find(False, fall.time, math.inf)
+    if rise and _is_above(rise.after, rise.before, RISE_Z):
+        return _Times(since, rise.time, math.inf)
+    if first_fall and first_fall.after.rate <= first_fall.before.rate / 4:
+        return _Times(since, since, first_fall.time) if _is_above(first_fall.before, first_fall.after, RISE_Z) else None
+    return None
+
+
+def _is_above(runs: Sums, others: Sums, z: float) -> bool:
+    return runs.rate - others.rate >= least_rise(others.rate) and _z(runs, others) >= z
+
+
+def _z(runs: Sums, others: Sums) -> float:
+    return compared(runs, runs.plus(others)).z()
 
 
 def usual_boundary(timelines: Sequence[Timeline], now: float) -> float:
     """An hour ago, or later if that leaves most runs recent, or earlier if it leaves too few."""
-    times = _boundaries(timelines)
-    runs_since = _runs_since(timelines, times)
-    boundary, half = times[0], runs_since[0] / 2
-    for time, runs in zip(times, runs_since, strict=True):
-        if runs < MIN_RECENT_RUNS or (boundary >= now - RECENT_SECONDS and runs < half):
+    times = _some(_slices(timelines))[1:]
+    *before, total = Series(timelines, times)(*(("outcome", outcome) for outcome in OUTCOMES))
+    boundary = times[0]
+    for time, runs in zip(times, before, strict=False):
+        if total - runs < MIN_RECENT_RUNS or (boundary >= now - RECENT_SECONDS and runs - before[0] > total - runs):
             break
         boundary = time
     return boundary
 
 
-def _periods(timelines: Sequence[Timeline], buckets: Collection[str], boundary: float) -> Periods:
-    earlier, recent = totals(timelines, 0, boundary), totals(timelines, boundary, math.inf)
-    rises = {}
-    for bucket in recent.fired():
-        old, new = earlier.rate(bucket), recent.rate(bucket)
-        if bucket in buckets and old.value is not None and (new.value or 0) - old.value >= least_rise(old.value):
-            every = Sums.of(old.part + new.part, old.whole + new.whole)
-            evidence = compared(Sums.of(new.part, new.whole), every).z()
-            if evidence >= MIN_EVIDENCE and new.part >= MIN_FAILURES:
-                rises[bucket] = evidence
-    return Periods(boundary, earlier, recent, dict(sorted(rises.items(), key=lambda item: -item[1])))
+def _slices(timelines: Sequence[Timeline]) -> list[float]:
+    return sorted(set().union(*(timeline.times for timeline in timelines)))
 
 
-def _boundaries(timelines: Sequence[Timeline]) -> list[int]:
-    """The slices' starts. Where there are too many in all, an even selection of them."""
-    times = sorted({time for timeline in timelines for time in timeline.times})
-    return times[:: math.ceil(len(times) / max(_MAX_BOUNDARIES, 400 // len(timelines)))]
-
-
-def _runs_since(timelines: Sequence[Timeline], times: Sequence[float]) -> list[float]:
-    *before, now = Series(timelines, [*times, math.inf])(*(("outcome", outcome) for outcome in OUTCOMES))
-    return [now - runs for runs in before]
+def _some(slices: Sequence[float]) -> list[float]:
+    """An even selection of the slices' starts, with more of the latest, and with no limit at either end."""
+    step = math.ceil(len(slices) / _TRIED_TIMES)
+    latest = (slices[-(1 << doublings)] for doublings in range(step.bit_length()))
+    return sorted({-math.inf, *slices[::step], *latest, math.inf})

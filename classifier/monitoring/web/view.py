@@ -1,13 +1,16 @@
 """What the page is narrowed to. All of it is in the address, so that any view can be linked to."""
 
-import shlex
+import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
+from classifier.model.time_range import parse_duration
 from classifier.tally.timeline import Origin
 
-WINDOWS = {"1m": 60, "5m": 300, "15m": 900, "1h": 3600, "6h": 21600, "1d": 86400, "7d": 604800}
+WHOLE = "all"
+WINDOWS = ("1m", "5m", "15m", "1h", "6h", "1d", "7d", WHOLE)
 LABEL_TITLES = {
     "agent": "Agent",
     "service_name": "Service",
@@ -16,24 +19,22 @@ LABEL_TITLES = {
     "cohort": "Cohort",
     "model": "Model",
 }
+RELEASE_LABELS = ("version", "cohort", "model")
 NOT_SET = "(not set)"
 """Stands for an empty label, since an empty parameter means all values."""
-
-
-class BadAddress(ValueError):
-    pass
+_PARAMETERS = (*LABEL_TITLES, "bucket", "window", "evaluator", "page")
 
 
 @dataclass(frozen=True, slots=True)
 class View:
     parameters: dict[str, str]
+    bad_window: str | None = None
+    """What was given for `window`, if that is no duration."""
 
     @classmethod
     def parse(cls, query: Mapping[str, str]) -> "View":
-        view = cls({name: query[name] for name in (*LABEL_TITLES, "bucket", "window") if query.get(name)})
-        if view.window and view.window not in WINDOWS:
-            raise BadAddress(f"window must be one of {', '.join(WINDOWS)}")
-        return view
+        view = cls({name: query[name] for name in _PARAMETERS if query.get(name)})
+        return cls(view.changed(window=None).parameters, view.window) if view.window and not view.seconds else view
 
     @property
     def bucket(self) -> str | None:
@@ -44,24 +45,40 @@ class View:
         return self.parameters.get("window")
 
     @property
+    def seconds(self) -> float | None:
+        return math.inf if self.window == WHOLE else parse_duration(self.window or "")
+
+    @property
+    def evaluator(self) -> str | None:
+        """Whose unexplained failures are listed: "" for the judge in a run's own record, and None for anyone's."""
+        return "" if (name := self.parameters.get("evaluator")) == NOT_SET else name
+
+    @property
+    def page(self) -> int:
+        return int(text) if re.fullmatch("[1-9][0-9]{0,8}", text := self.parameters.get("page", "")) else 1
+
+    @property
     def labels(self) -> dict[str, str]:
         return {name: "" if v == NOT_SET else v for name, v in self.parameters.items() if name in LABEL_TITLES}
+
+    @property
+    def release(self) -> str:
+        """The version, cohort and model that are chosen, in words."""
+        return ", ".join(f"{name} {self.parameters[name]}" for name in RELEASE_LABELS if name in self.parameters)
 
     def includes(self, origin: Origin) -> bool:
         return all(getattr(origin, name) == value for name, value in self.labels.items())
 
     def changed(self, **changes: str | None) -> "View":
-        """None takes a parameter away, and "" asks for runs that lack the label."""
-        merged = {**self.parameters, **changes}
+        """None takes a parameter away, and "" asks for runs that lack the label. A list starts at its first page."""
+        merged = {**self.parameters, "page": None, **changes}
         return View({name: value or NOT_SET for name, value in merged.items() if value is not None})
 
     def link(self, **changes: str | None) -> str:
         return "?" + urlencode(self.changed(**changes).parameters, errors="replace")
 
-    def breakdown_command(self, records: str) -> str:
-        """It looks back further than the view, since `breakdown` finds the start from the time before it."""
+    def flags(self, seconds: float | None) -> list[str]:
+        """What selects the view's runs of the last `seconds` on a command line."""
         where = [word for name, value in self.labels.items() for word in ("--where", f"{name}={value}")]
-        since = {"6h": "1d", "1d": "7d", "7d": "14d"}.get(self.window or "", "6h")
-        return shlex.join(
-            ["trace-classifier", "breakdown", records, "--bucket", self.bucket or "", *where, "--since", since]
-        )
+        hours = math.ceil((seconds or 0) / 3600)
+        return [*where, "--since", f"{hours}h" if hours <= 48 else f"{math.ceil(hours / 24)}d"] if hours else where

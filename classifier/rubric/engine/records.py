@@ -26,6 +26,7 @@ from classifier.rubric.values import clean_text
 MAX_TOOLS, MAX_AGENTS, MAX_ERROR_TYPES = 100, 100, 10
 _EPOCH, _MILLISECOND = datetime(1970, 1, 1), timedelta(milliseconds=1)
 _VALUE, _STATUS = itemgetter("value"), itemgetter("measurement_status")
+_REASON, _LACKS_CONTENT = itemgetter("reason"), frozenset({"content_not_captured", "content_redacted"})
 _LARGEST_EXACT = 2**53  # in a reader that holds JSON numbers as doubles
 
 
@@ -84,6 +85,8 @@ def _record(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> Rec
         "refused": _refused(facts),
         "agents": _agents(facts),
     }
+    if unsettled and run.stack and not _LACKS_CONTENT.isdisjoint(map(_REASON, counted.values())):
+        record["stack"] = run.stack
     responses = (call.attributes.get(RESPONSE_ID) for call in reversed(run.model_calls) if call.agent == 0)
     if response_id := next(filter(None, responses), None) or run.attributes.get(RESPONSE_ID):
         record["response_id"] = clean_text(response_id) or ""

@@ -100,7 +100,7 @@ def _evidence(finding: Finding, facts: Facts, excerpts: bool) -> Evidence:
     cited = acting = step if isinstance(step, Step) and not isinstance(step, ExpectedAction) else None
     if isinstance(step, Turn):
         asked, acting = steps_of(step, facts)
-        cited = asked or acting
+        cited = acting if finding.of_reply or asked is None else asked
     evidence: Evidence = {
         "span_id": getattr(step, "span_id", None) or facts.run.span_id,
         "tool": clean_text(_tool_of(step, facts), 128),

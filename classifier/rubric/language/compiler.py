@@ -142,7 +142,7 @@ class Compiler:
         def explain(item: Any, facts: Facts) -> Iterable[Finding]:
             step = field.step(facts) if field.step else None
             content = field.get(item, facts) if field.kind in ("text", "json") else None
-            return [Finding(step, None, content)] if step or content else []
+            return [Finding(step, None, content, field.of_reply)] if step or content or field.of_reply else []
 
         return Condition(holds, explain, Clause("test", (), at, path, field, written, other))
 

@@ -34,6 +34,8 @@ class Field:
     """The items are those of `get` that come before or after the step in hand."""
     step: Callable[[Facts], Any] | None = None
     """The step that evidence points at when this field of the run decides."""
+    of_reply: bool = False
+    """For a turn's field: evidence points at the agent's reply, and not at the user's message."""
     second_pass: bool = False
     shown: Getter | None = None
     """What evidence may say in place of `get`, for a name that can hold content."""
@@ -45,6 +47,7 @@ class Finding(NamedTuple):
     step: Any = None
     detail: str | None = None
     content: Any = None
+    of_reply: bool = False
 
 
 Explain = Callable[[Any, Facts], Iterable[Finding]]
@@ -136,6 +139,6 @@ def completed(findings: Iterable[Finding], step: Any = None, detail: str | None 
     found = False
     for finding in findings:
         found = True
-        yield Finding(finding.step or step, finding.detail or detail, finding.content)
+        yield finding._replace(step=finding.step or step, detail=finding.detail or detail)
     if not found:
         yield Finding(step, detail)

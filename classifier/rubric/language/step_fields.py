@@ -198,7 +198,9 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
     },
     "turn": {
         "request": Field("text", turns.new_request, "What the user said; null if an earlier run was told it", CONTENT),
-        "closing_words": Field("text", turns.closing_words, "The agent's reply to it; null with none", CONTENT),
+        "closing_words": Field(
+            "text", turns.closing_words, "The agent's reply to it; null with none", CONTENT, of_reply=True
+        ),
         "answered": Field("flag", turns.is_answered, "It ended on a reply, and not on a pause or an error", CONTENT),
         "plain_answer": Field("flag", turns.is_plain_answer, "It wrote nothing, and closes with mere facts", CONTENT),
         "handed_off": Field(
@@ -212,6 +214,7 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
             claims.claims_without_call,
             "It claims an action that an offered tool is for, and no call so far has tried it",
             (*CONTENT, *DEFINITIONS),
+            of_reply=True,
         ),
         "claimed_calls": Field(
             "items",

@@ -2,16 +2,18 @@
 // text all stay as they are, and examples are never replaced under their reader.
 const byId = (id) => document.getElementById(id);
 const isSelected = (node) => !getSelection().isCollapsed && getSelection().containsNode(node, true);
-const isInUse = (node) => node.contains(document.activeElement) || isSelected(node);
+const holds = (node, selector) => node.matches?.(selector) || node.querySelector?.(selector);
+const isInUse = (node) => node.contains(document.activeElement) || isSelected(node) || holds(node, ".example[open]");
+const exampleIds = (node) => [...node.querySelectorAll(".example")].map((example) => example.id).join();
 
 function update(node, fresh) {
   if (node.isEqualNode(fresh)) return;
   if (node.nodeType !== Node.ELEMENT_NODE) {
     if (isSelected(node)) byId("held").hidden = false;
     else node.data = fresh.data;
-  } else if (node.hasAttribute("data-keep")) {
-    byId("newer").hidden = node.textContent === fresh.textContent;
-  } else if (node.id !== "newer" && !(node.matches("select") && isChanged(node))) {
+  } else if (node.hasAttribute("data-keep") && exampleIds(node)) {
+    byId("newer").hidden = exampleIds(node) === exampleIds(fresh) || !exampleIds(fresh);
+  } else if (!node.matches("#newer, [data-steps]") && !(node.matches("select") && isChanged(node))) {
     for (const name of new Set([...node.getAttributeNames(), ...fresh.getAttributeNames()])) {
       if (name === "open") continue;
       if (fresh.hasAttribute(name)) node.setAttribute(name, fresh.getAttribute(name));
@@ -49,7 +51,7 @@ function updateChildren(parent, fresh) {
 
 async function refresh() {
   const response = await fetch(location.href, { signal: AbortSignal.timeout(10000) });
-  if (!response.ok) throw new Error(response.statusText);
+  if (!response.ok && response.status !== 400) throw new Error(response.statusText);
   // Without the head, whose style the content security policy would refuse.
   const fresh = new DOMParser().parseFromString((await response.text()).match(/<body>.*<\/main>/s)[0], "text/html");
   byId("stale").hidden = byId("held").hidden = true;
@@ -61,14 +63,47 @@ function showStopped() {
   Object.assign(byId("status"), { className: "pill critical", textContent: "not answering" });
 }
 
+// It asks sooner while a part is still being worked out.
 let timer;
-async function keepFresh() {
-  if (!document.hidden) await refresh().catch(showStopped);
+function schedule() {
   clearTimeout(timer);
-  timer = setTimeout(keepFresh, 5000);
+  timer = setTimeout(keepFresh, document.querySelector("[aria-busy]") ? 1000 : 5000);
 }
-timer = setTimeout(keepFresh, 5000);
+async function keepFresh() {
+  if (!document.hidden) await refresh().then(fetchOpenSteps, showStopped);
+  schedule();
+}
+schedule();
 document.addEventListener("visibilitychange", keepFresh);
+
+// The server answers 202 while it is still looking for the trace. After a failure, the next refresh asks again.
+async function fetchSteps(place) {
+  place.dataset.asked = "";
+  place.textContent = "Looking for the trace…";
+  try {
+    let response;
+    do response = await fetch(place.dataset.steps);
+    while (response.status === 202 && place.closest("details").open);
+    if (response.status === 202 || response.status >= 500) throw new Error(response.statusText);
+    place.innerHTML = await response.text();
+  } catch {
+    delete place.dataset.asked;
+  }
+}
+const fetchOpenSteps = () => document.querySelectorAll("[open] > [data-steps]:not([data-asked])").forEach(fetchSteps);
+document.addEventListener("toggle", fetchOpenSteps, true);
+fetchOpenSteps();
+
+// After Back, a browser would show the choices that led away from this view.
+addEventListener("pageshow", () => byId("filters")?.reset());
+
+// A service, version or other label that came with one agent is not meant for the next.
+document.addEventListener("change", ({ target }) => {
+  if (target.name !== "agent") return;
+  for (const select of target.form.querySelectorAll("select:not([name=agent], [name=bucket], [name=window])")) {
+    if (!isChanged(select)) select.value = "";
+  }
+});
 
 // Leaves the choices that say "All" out of the address.
 document.addEventListener("formdata", ({ formData }) => {

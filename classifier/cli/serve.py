@@ -1,0 +1,66 @@
+"""`trace-classifier serve`: the page for a whole fleet, or for files."""
+
+import gc
+import shlex
+import signal
+from contextlib import suppress
+from typing import Annotated
+
+import structlog
+import typer
+
+from classifier.analysis.sources.reader import TOPIC_PREFIX
+from classifier.cli.options import Shared, shared_options
+from classifier.cli.reading import Reading
+from classifier.cli.reporting import SOURCE_HELP
+from classifier.cli.searching import TraceFiles
+from classifier.commands.explain.runs import Found, Piece
+from classifier.commands.finding import Wanted
+from classifier.commands.serve import PORT, Server
+from classifier.commands.serve.steps import StepFinder
+from classifier.pipeline import Pipeline
+
+_TRACES_HELP = "Where examples' steps are, if not in SOURCE or the input topic: trace files or kafka:TOPIC. Repeatable."
+
+
+@shared_options("rubric", "kafka")
+def command(
+    shared: Shared,
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE", help=SOURCE_HELP)],
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="Runs that ended since this time or age. By default 7d, and all of a file."),
+    ] = None,
+    traces: Annotated[list[str] | None, typer.Option(metavar="SOURCE", help=_TRACES_HELP)] = None,
+    show_content: Annotated[
+        bool, typer.Option("--show-content", help="Show messages, arguments and results to whoever opens the page.")
+    ] = False,
+    host: Annotated[str | None, typer.Option(metavar="ADDRESS", help="By default http.host, or loopback.")] = None,
+    port: Annotated[int | None, typer.Option(metavar="N", help=f"By default http.port if set, or {PORT}.")] = None,
+) -> None:
+    """Serve the page from records and feedback: kafka: for the whole fleet, or files for an evaluation."""
+    settings = shared.start({"http.host": host, "http.port": port})
+    http = (
+        settings.http if "port" in settings.http.model_fields_set else settings.http.model_copy(update={"port": PORT})
+    )
+    pipeline, start = Pipeline(settings), Shared(since=since).window().since
+    server = Server(pipeline, sources, start, Reading([], settings.limits).reject)
+    steps = _step_finder(Pipeline(settings, pipeline.rubric), sources, traces or [], show_content)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.freeze()  # The rubric and the modules stay for good, so no collection need walk them.
+    with suppress(KeyboardInterrupt), server.listen(http, steps, shlex.split(shared.command_line([], {}))[1:]) as page:
+        structlog.get_logger().info("serving the page", url=page.url)
+        server.run()
+
+
+def _step_finder(pipeline: Pipeline, sources: list[str], traces: list[str], show_content: bool) -> StepFinder:
+    limits = pipeline.settings.limits
+    own = [TOPIC_PREFIX if name.startswith(TOPIC_PREFIX) else name for name in sources if name != "-"]
+    names = [name for name in dict.fromkeys(own) if name == TOPIC_PREFIX or TraceFiles([name], limits)._sources]
+    files = TraceFiles([name for name in (*traces, *names) if not name.startswith(TOPIC_PREFIX)], limits)
+
+    def in_files(wanted: Wanted) -> Found | None:
+        trace = files.find(wanted)
+        return trace and Found(trace.where, [Piece(trace.fragments)])
+
+    return StepFinder(pipeline, [*traces, *names], in_files, show_content)
