@@ -19,7 +19,6 @@ from classifier.tally.arm import Arm, BucketCounts, JudgeCounts, Per, Task, Tria
 from classifier.tally.behaviour import BehaviourTally
 from classifier.tally.codes import CODES, JUDGE_DID_NOT_FAIL, Codes, RunSummary
 from classifier.tally.counted_run import CountedRun, TraceLink
-from classifier.tally.details import DetailsTally
 from classifier.tally.entries import Entry
 from classifier.tally.selection import LabelValues, Selection
 from classifier.tally.stored import MeasurementResult, StoredToolUse
@@ -58,26 +57,20 @@ def count_stored(store: RunStore, options: CountOptions, *, for_comparing: bool)
         store.merge_conversations(merge_turns)
     groups = sorted(store.groups.items(), key=lambda item: [(value is None, value) for value in item[0]])
     arms = {group: _arm(store, index, options, for_comparing) for group, index in groups}
-    return Counted(arms, store.distinct_runs())
+    return Counted(arms, store.counted)
 
 
 def _arm(store: RunStore, index: int, options: CountOptions, for_comparing: bool) -> Arm:
-    tally, details = Tally(), DetailsTally(options.link, store.feedback > 0)
-    scored, score_sum = 0, 0.0
-    for run in store.runs(index):
-        tally.add(run)
-        details.add(run)
-        if run.score is not None:
-            scored, score_sum = scored + 1, score_sum + run.score
-    totals = Totals(tally)
-    found = details.details(totals)
+    counted = store.tally(index)
+    totals = Totals(counted.tally)
+    found = counted.details(totals)
     arm = Arm(
         runs=totals.runs,
         incomplete=totals.count([("incomplete",)]),
         outcomes=dict(totals.by_name("outcome")),
         rubrics=dict(totals.by_name("rubric")),
-        judge=_judge(totals, scored, score_sum),
-        buckets=_buckets(tally, totals),
+        judge=_judge(totals, counted.scored, counted.score_sum),
+        buckets=_buckets(counted.tally, totals),
         per=options.per,
         details=found,
     )

@@ -1,5 +1,6 @@
 """What `report`, `compare`, `gate` and the other commands that read records share: flags, input and output."""
 
+import gc
 import re
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -58,6 +59,7 @@ class Input:
         self._shared, reject = shared, Reading([], settings.limits).reject
         self.reader = ArmReader(Pipeline(settings), shared.window(), reject, per, feedback or ())
         self.rubric = self.reader.rubric
+        gc.freeze()  # The rubric and the modules stay for good, so no collection need walk them.
 
     @property
     def notes(self) -> list[str]:

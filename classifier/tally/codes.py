@@ -78,8 +78,10 @@ class CodeTable(dict[RunSummary | tuple[str, StoredMeasurement], int]):
 
     def code(self, name: str, measured: StoredMeasurement) -> int:
         """Leaves out the evidence, which differs from run to run and would make the table grow with them."""
-        value, status, reason = measured.value, measured.measurement_status, measured.reason
-        return self[name, StoredMeasurement(value, status, reason, measured.severity, measured.shadow)]
+        if measured.evidence or measured.on_pass or measured.on_fail:
+            value, status, reason = measured.value, measured.measurement_status, measured.reason
+            measured = StoredMeasurement(value, status, reason, measured.severity, measured.shadow)
+        return self[name, measured]
 
     def _add_summary(self, code: int, summary: RunSummary) -> None:
         self.summaries[code] = summary

@@ -1,7 +1,9 @@
 """What reports say beyond rates: examples, what the evidence names, costs, and how feedback falls on the runs."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -9,7 +11,7 @@ from classifier.stats.ratios import RatioSums
 from classifier.tally.codes import CODES
 from classifier.tally.counted_run import SUB_AGENT, CountedRun, Example, TraceLink, example_of
 from classifier.tally.names import Commonest
-from classifier.tally.tally import Totals
+from classifier.tally.tally import Tally, Totals
 
 EXAMPLES = 3
 _NAMES_SHOWN = 3
@@ -85,22 +87,25 @@ class Details(Struct):
 class EvidenceTally:
     def __init__(self) -> None:
         self.runs = 0
-        self._tools, self._errors, self._details, self._agents = (Commonest() for _ in range(4))
+        self._fields = [(Commonest(), attrgetter(name)) for name in ("tool", "error_type", "detail")]
+        self._agents = Commonest()
         self.examples: list[Example] = []
 
     def add(self, run: CountedRun, bucket: str, link: TraceLink | None) -> None:
         self.runs += 1
         evidence = run.evidence.get(bucket, ())
-        self._tools.add_all([each.tool for each in evidence])
-        self._errors.add_all([each.error_type for each in evidence])
-        self._details.add_all([each.detail for each in evidence])
+        for names, read in self._fields:
+            for name in (read(evidence[0]),) if len(evidence) == 1 else dict.fromkeys(map(read, evidence)):
+                if name:
+                    names.add(name)
         if evidence and evidence[0].agent:
-            self._agents.add_all(sorted(run.named_by(bucket, SUB_AGENT)))
+            for name in sorted(run.named_by(bucket, SUB_AGENT)):
+                self._agents.add(name)
         if len(self.examples) < EXAMPLES:
             add_example(self.examples, example_of(run, link, bucket))
 
     def summary(self) -> EvidenceSummary:
-        names = (self._tools, self._errors, self._details, self._agents)
+        names = [*(names for names, _ in self._fields), self._agents]
         return EvidenceSummary(self.runs, *(each.top(_NAMES_SHOWN) for each in names))
 
 
@@ -120,8 +125,11 @@ class _Spent:
 
 
 class DetailsTally:
+    """The tally of some runs, with what reports say of them beside it."""
+
     def __init__(self, link: TraceLink | None, with_feedback: bool) -> None:
         self._link, self._with_feedback = link, with_feedback
+        self.tally, self.scored, self.score_sum = Tally(), 0, 0.0
         self._as_primary: defaultdict[str, EvidenceTally] = defaultdict(EvidenceTally)
         self._as_other: defaultdict[str, EvidenceTally] = defaultdict(EvidenceTally)
         self._spent: defaultdict[str | None, _Spent] = defaultdict(_Spent)
@@ -130,29 +138,32 @@ class DetailsTally:
         self._clean, self._clean_share = CleanFeedback(0, 0, 0, None, []), RatioSums()
         self._failing: dict[str, tuple[int, float, float]] = {}
 
-    def add(self, run: CountedRun) -> None:
-        summary = run.summary
-        primary = summary.primary
-        for bucket in run.evidence:
-            if bucket == primary:
-                self._as_primary[bucket].add(run, bucket, self._link)
-            elif bucket not in self._as_primary:
-                self._as_other[bucket].add(run, bucket, self._link)
-        spent = self._spent[primary]
-        spent.runs, spent.weight = spent.runs + 1, spent.weight + run.weight
-        if run.input_tokens is not None and run.output_tokens is not None:
-            spent.tokens.add((run.input_tokens + run.output_tokens) * run.weight, run.weight)
-        if run.seconds is not None:
-            spent.seconds.add(run.seconds * run.weight, run.weight)
-        if summary.outcome == "inconclusive":
-            reasons = set(filter(None, map(CODES.blocking_reasons.get, run.codes)))
-            if len(reasons) == 1:
-                self._sole_reasons.update(reasons)
-        if len(self._unexplained) < EXAMPLES and run.unexplained:
-            judge = run.evaluator if run.feedback == "fail" else "its judge"
-            add_example(self._unexplained, example_of(run, self._link, detail=f"failed by {judge}"))
-        if self._with_feedback:
-            self._add_feedback(run, clean=summary.outcome == "clean" or run.clean_but_for_verdict)
+    def add(self, runs: Sequence[CountedRun]) -> None:
+        self.tally.add(runs)
+        for run in runs:
+            summary, weight = CODES.summaries[run.codes[0]], run.weight
+            for bucket in run.evidence:
+                if bucket == summary.primary:
+                    self._as_primary[bucket].add(run, bucket, self._link)
+                elif bucket not in self._as_primary:
+                    self._as_other[bucket].add(run, bucket, self._link)
+            spent = self._spent[summary.primary]
+            spent.runs, spent.weight = spent.runs + 1, spent.weight + weight
+            if run.input_tokens is not None and run.output_tokens is not None:
+                spent.tokens.add((run.input_tokens + run.output_tokens) * weight, weight)
+            if run.seconds is not None:
+                spent.seconds.add(run.seconds * weight, weight)
+            if run.score is not None:
+                self.scored, self.score_sum = self.scored + 1, self.score_sum + run.score
+            if summary.outcome == "inconclusive":
+                reasons = set(filter(None, map(CODES.blocking_reasons.get, run.codes)))
+                if len(reasons) == 1:
+                    self._sole_reasons[reasons.pop()] += 1
+            if len(self._unexplained) < EXAMPLES and run.unexplained:
+                judge = run.evaluator if run.feedback == "fail" else "its judge"
+                add_example(self._unexplained, example_of(run, self._link, detail=f"failed by {judge}"))
+            if self._with_feedback:
+                self._add_feedback(run, clean=summary.outcome == "clean" or run.clean_but_for_verdict)
 
     def _add_feedback(self, run: CountedRun, clean: bool) -> None:
         failing, spot = run.feedback == "fail", self._clean

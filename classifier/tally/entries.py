@@ -1,5 +1,6 @@
 """From the JSON of a record or of feedback to what is counted."""
 
+from itertools import starmap
 from typing import Any
 
 import msgspec
@@ -9,7 +10,7 @@ from classifier.model.errors import Rejected
 from classifier.tally.codes import CODES, RunSummary
 from classifier.tally.counted_run import CountedRun
 from classifier.tally.stored import (
-    StoredEvidence,
+    OBSERVED,
     StoredFeedback,
     StoredJudge,
     StoredMeasurement,
@@ -22,6 +23,8 @@ Entry = CountedRun | StoredFeedback
 _NO_USAGE, _NO_JUDGE = StoredUsage(), StoredJudge()
 _REFUSAL_BUCKETS = frozenset({"gave_up", "content_blocked"})
 _MAX_KNOWN_TEXTS = 10_000
+_START, _BETWEEN, _END = b',"buckets":{"', b'},"', b'}},"tools":'
+_Buckets = dict[str, StoredMeasurement]
 
 
 class _Kind(Struct):
@@ -29,15 +32,20 @@ class _Kind(Struct):
 
 
 _decode_record = msgspec.json.Decoder(StoredRecord).decode
-_decode_buckets = msgspec.json.Decoder(dict[str, StoredMeasurement]).decode
+_decode_buckets = msgspec.json.Decoder(_Buckets).decode
 _known_texts: dict[bytes, int] = {}
 """The codes of measurements that hold nothing of their own run, by their JSON."""
 
 
 def decode_entry(text: bytes) -> Entry:
     try:
+        return _read_compact(text)
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        pass
+    try:
         try:
-            return _counted_run(_decode_record(text))
+            record = _decode_record(text)
+            return _counted_run(record, list(starmap(CODES.code, record.buckets.items())), record.buckets)
         except msgspec.ValidationError:
             if msgspec.json.decode(text, type=_Kind).kind != "feedback":
                 raise
@@ -52,63 +60,46 @@ def id_text(value: str | int | None) -> str | None:
     return None if value is None or value == "" else str(value)
 
 
-class _Buckets:
-    """A record's measurements: a code for each, and what the codes leave out."""
+def _read_compact(text: bytes) -> CountedRun:
+    """Cuts a record, as we write it, between its measurements, and decodes only those not seen before.
 
-    __slots__ = ("awaiting", "codes", "evidence")
+    They are most of its text, so this takes half the time. A cut in any other place leaves a piece that is not JSON,
+    which raises.
+    """
+    start, end = text.index(_START), text.rindex(_END)
+    record = _decode_record(b'%b,"buckets":{%b' % (text[:start], text[end + 1 :]))
+    if record.buckets:
+        raise ValueError("the cut was inside another field")
+    pieces = text[start + len(_START) : end].split(_BETWEEN)
+    codes: list[Any] = list(map(_known_texts.get, pieces))
+    place, decoded = 0, record.buckets
+    codes.append(None)
+    while (place := codes.index(None, place)) < len(pieces):
+        ((name, measured),) = _decode_buckets(b'{"%b}}' % pieces[place]).items()
+        decoded[name] = measured
+        codes[place] = code = CODES.code(name, measured)
+        if not measured.value and CODES.measurements[code][1] == measured and len(_known_texts) < _MAX_KNOWN_TEXTS:
+            _known_texts[pieces[place]] = code
+    return _counted_run(record, codes[:-1], decoded)
 
-    def __init__(self, text: bytes) -> None:
-        self.evidence: dict[str, tuple[StoredEvidence, ...]] = {}
-        self.awaiting: dict[str, StoredMeasurement] = {}
-        self.codes: list[Any]
-        try:
-            self._read_pieces(text)
-        except (msgspec.DecodeError, ValueError):
-            self.evidence, self.awaiting = {}, {}
-            self._read_whole(text)
 
-    def _read_whole(self, text: bytes) -> None:
-        try:
-            buckets = _decode_buckets(text)
-        except msgspec.ValidationError as error:
-            what, _, where = str(error).partition(" - at `$")
-            raise msgspec.ValidationError(f"{what} - at `$.buckets{where or '`'}") from None
-        self.codes = [self._code(name, measured) for name, measured in buckets.items()]
-
-    def _read_pieces(self, text: bytes) -> None:
-        """Cuts compact JSON between its measurements and decodes only those not seen before, in half the time.
-
-        A cut in any other place leaves a piece that is not JSON, which raises.
-        """
-        pieces = text[2:-2].split(b'},"')
-        if len(pieces) == 1 or not text.startswith(b'{"') or not text.endswith(b"}}"):
-            raise ValueError("not compact")
-        self.codes = codes = list(map(_known_texts.get, pieces))
-        place = 0
-        for _ in range(codes.count(None)):
-            place = codes.index(None, place)
-            ((name, measured),) = _decode_buckets(b'{"%b}}' % pieces[place]).items()
-            codes[place] = code = self._code(name, measured)
-            if not measured.value and CODES.measurements[code][1] == measured and len(_known_texts) < _MAX_KNOWN_TEXTS:
-                _known_texts[pieces[place]] = code
-
-    def _code(self, name: str, measured: StoredMeasurement) -> int:
-        code = CODES.code(name, measured)
-        if measured.value and CODES.results[code][1].fired:
-            self.evidence[name] = measured.evidence or ()
+def _counted_run(record: StoredRecord, codes: list[int], decoded: _Buckets) -> CountedRun:
+    """`codes` has every measurement, and `decoded` at least those that fired or await a verdict."""
+    evidence, awaiting = {}, {}
+    for name, measured in decoded.items():
+        if measured.value and measured.measurement_status in OBSERVED:
+            evidence[name] = measured.evidence or ()
         if measured.on_pass and measured.on_fail:
-            self.awaiting[name] = measured
-        return code
-
-
-def _counted_run(record: StoredRecord) -> CountedRun:
-    buckets, judge = _Buckets(bytes(record.buckets)), record.judge or _NO_JUDGE
-    usage, labels, verdict = record.usage or _NO_USAGE, record.labels or {}, judge.verdict()
+            awaiting[name] = measured
+    judge, usage, labels = record.judge or _NO_JUDGE, record.usage or _NO_USAGE, record.labels or {}
+    verdict, refused = judge.verdict(), record.refused or not _REFUSAL_BUCKETS.isdisjoint(evidence)
+    # Without the record's own field, a refusal is known only where both buckets were observed.
+    unknown_refusal = record.refused is None and any(CODES.observed[one].isdisjoint(codes) for one in _REFUSAL_BUCKETS)
     summary = RunSummary(
         verdict,
         judge.reason if verdict == "unavailable" else None,
-        record.outcome or CODES.outcome(buckets.codes),
-        CODES.primary(buckets.codes) if record.primary_bucket is UNSET else record.primary_bucket or None,
+        record.outcome or CODES.outcome(codes),
+        CODES.primary(codes) if record.primary_bucket is UNSET else record.primary_bucket or None,
         record.complete is False,
         record.rubric,
         record.stack,
@@ -116,7 +107,7 @@ def _counted_run(record: StoredRecord) -> CountedRun:
     started, ended = seconds_of(record.started_at), seconds_of(record.ended_at)
     unknown_ending = usage.tool_calls is None or record.ending in (None, "missing")
     return CountedRun(
-        codes=(CODES[summary], *buckets.codes),
+        codes=(CODES[summary], *codes),
         id=id_text(record.id),
         trace_id=record.trace_id,
         span_id=record.span_id,
@@ -126,25 +117,18 @@ def _counted_run(record: StoredRecord) -> CountedRun:
         ended=started if ended is None else ended,
         weight=record.sampling_weight or 1.0,
         score=judge.pass_percentage,
-        evidence=buckets.evidence,
-        awaiting=buckets.awaiting,
+        evidence=evidence,
+        awaiting=awaiting,
         input_tokens=usage.input_tokens,
         output_tokens=usage.output_tokens,
         seconds=record.duration_seconds,
         tool_calls=usage.tool_calls,
         ending=record.ending,
         answered_without_call=None if unknown_ending else record.ending == "answered" and not usage.tool_calls,
-        refused=_refused(record.refused, buckets),
+        refused=None if unknown_refusal else refused,
         tools=record.tools,
         agents={} if record.agents and list(record.agents) == [labels.get("agent")] else record.agents,
         labels=labels,
         attributes=record.attributes or {},
         response_id=record.response_id,
     )
-
-
-def _refused(recorded: bool | None, buckets: _Buckets) -> bool | None:
-    """Whether the run refused. Without the record's own field it is known only where both buckets were observed."""
-    if recorded is None and any(CODES.observed[name].isdisjoint(buckets.codes) for name in _REFUSAL_BUCKETS):
-        return None
-    return recorded or not _REFUSAL_BUCKETS.isdisjoint(buckets.evidence)

@@ -65,7 +65,7 @@ class _OriginHistory:
     def count(self, tally: Tally, change: tuple[bytes, int]) -> None:
         kept, times = unpack(change[0]), change[1]
         run = kept.run
-        tally.add(run, times, only_feedback=not kept.recorded)
+        tally.add([run], times, only_feedback=not kept.recorded)
         tally.add_work(run, self.names, times)
         for evaluation in kept.evaluations:
             tally.add_evaluation(evaluation, run.summary.outcome, run.evidence, self.names, times)

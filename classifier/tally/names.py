@@ -78,22 +78,16 @@ class Commonest:
     """Exact for up to twice `_KEPT` names. Beyond that the rarer half is forgotten from time to time."""
 
     def __init__(self) -> None:
-        self.counts: Counter[str] = Counter()
+        self._counts: dict[str, int] = {}
         self.names = 0
         """How many different names were added, or more once some were forgotten."""
 
     def add(self, name: str) -> None:
-        if name not in self.counts:
+        if name not in self._counts:
             self.names += 1
-            if len(self.counts) == 2 * _KEPT:
-                self.counts = Counter(dict(self.counts.most_common(_KEPT)))
-        self.counts[name] += 1
-
-    def add_all(self, names: Iterable[str | None]) -> None:
-        """Adds each name once."""
-        for name in dict.fromkeys(names):
-            if name:
-                self.add(name)
+            if len(self._counts) == 2 * _KEPT:
+                self._counts = self.top(_KEPT)
+        self._counts[name] = self._counts.get(name, 0) + 1
 
     def top(self, limit: int) -> dict[str, int]:
-        return dict(self.counts.most_common(limit))
+        return dict(Counter(self._counts).most_common(limit))

@@ -3,13 +3,15 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, NamedTuple
 
-from msgspec import UNSET, Meta, Raw, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from classifier.model.feedback import FeedbackVerdict
 from classifier.model.record import Status
 
 JudgeOutcome = Literal["passed", "failed", "not_reached", "unavailable", "not_expected"]
 UNSTATED = "reason_not_given"
+OBSERVED = (None, "observed")
+"""A value counts as observed only if its stored status agrees or is absent."""
 Amount = Annotated[float, Meta(ge=0, le=1e18)]
 
 
@@ -40,10 +42,9 @@ class StoredMeasurement(Struct, frozen=True, gc=False):
     on_fail: "StoredMeasurement | None" = None
 
     def result(self) -> MeasurementResult:
-        """The status, value and reason. A value counts as observed only if the stored status agrees or is absent."""
         if self.measurement_status == "not_applicable":
             return MeasurementResult("not_applicable", False, self.reason or UNSTATED)
-        if self.value is not None and self.measurement_status in (None, "observed"):
+        if self.value is not None and self.measurement_status in OBSERVED:
             return MeasurementResult("observed", self.value, "")
         return MeasurementResult("unavailable", False, self.reason or UNSTATED)
 
@@ -55,7 +56,7 @@ class StoredJudge(Struct, frozen=True, gc=False):
     reason: str | None = None
 
     def verdict(self) -> JudgeOutcome:
-        if self.success is not None and self.measurement_status in (None, "observed"):
+        if self.success is not None and self.measurement_status in OBSERVED:
             return "passed" if self.success else "failed"
         if self.reason == "judge_not_reached":
             return "not_reached"
@@ -92,8 +93,7 @@ class StoredAgentUse(Struct, gc=False):
 
 
 class StoredRecord(Struct, gc=False):
-    buckets: Raw
-    """`codes.read_buckets` reads and checks these."""
+    buckets: dict[str, StoredMeasurement]
     id: str | int | None = None
     trace_id: str | None = None
     conversation_id: str | int | None = None
@@ -138,8 +138,10 @@ class StoredFeedback(Struct, gc=False):
 
 def seconds_of(stamp: object) -> float | None:
     """An ISO time, in UTC unless it says otherwise, as seconds since the epoch. None for anything else."""
+    if not isinstance(stamp, str):
+        return None
     try:
-        time = datetime.fromisoformat(stamp) if isinstance(stamp, str) else None
+        time = datetime.fromisoformat(stamp)
     except ValueError:
         return None
-    return None if time is None else (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
+    return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()

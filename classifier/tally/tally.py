@@ -51,20 +51,23 @@ class Tally:
         self.counts: Any = Counter(counts)
         """By Column. Weights and seconds make some counts fractional."""
 
-    def add(self, run: CountedRun, times: int = 1, only_feedback: bool = False) -> None:
-        """Its results, and whether it failed with no cause."""
+    def add(self, runs: Iterable[CountedRun], times: int = 1, only_feedback: bool = False) -> None:
+        """Their results, and whether they failed with no cause. Many at once are quicker."""
         counts = self.counts
-        columns: list[Column] = [] if only_feedback else list(run.codes)
-        if run.failed:
-            hidden = not CODES.hidden_causes.isdisjoint(run.codes)
-            cause = ("hidden" if hidden else "none") if run.unexplained else "found"
-            columns.append(("failed", run.summary.verdict == "failed", cause))
-        if run.feedback:
-            columns.append(("judged", run.feedback))
+        columns: list[Column] = []
+        for run in runs:
+            start, by_judge = len(columns), CODES.summaries[run.codes[0]].verdict == "failed"
+            if not only_feedback:
+                columns += run.codes
+            if by_judge or run.feedback == "fail":
+                cause = "none" if CODES.hidden_causes.isdisjoint(run.codes) else "hidden"
+                columns.append(("failed", by_judge, cause if run.unexplained else "found"))
+            if run.feedback:
+                columns.append(("judged", run.feedback))
+            if run.weight != 1:
+                for column in columns[start:]:
+                    counts[UNSAMPLED, column] += times * (run.weight - 1)
         (counts.update if times > 0 else counts.subtract)(columns)
-        if others := times * (run.weight - 1):
-            for column in columns:
-                counts[UNSAMPLED, column] += others
 
     def add_work(self, run: CountedRun, names: Names, times: int = 1) -> None:
         """Its tools' calls, and its agents' turns and findings."""

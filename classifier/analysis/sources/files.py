@@ -1,5 +1,6 @@
 """Files of records, of feedback and of a saved baseline: telling them from traces, and reading them."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -69,8 +70,12 @@ def _read_lines(chunks: Chunks, limits: LimitSettings) -> Read:
     number, rest = 0, b""
     try:
         for chunk in chunks:
-            *lines, rest = (rest + chunk).split(b"\n")
-            for line in lines:
+            for line in io.BytesIO(chunk):  # quicker than split(), and copies nothing else
+                if rest:
+                    line, rest = rest + line, b""
+                if not line.endswith(b"\n"):
+                    rest = line
+                    break
                 number += 1
                 try:
                     yield number, decode_entry(line)

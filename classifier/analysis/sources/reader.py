@@ -121,7 +121,8 @@ class ArmReader:
     ) -> Iterator[RunStore]:
         extra = (entry for entry in self.entries(self._feedback, []) if isinstance(entry, StoredFeedback))
         window = None if whole or self._window == TimeRange() else self._window
-        with stored(chain(self.entries(names, saved), extra), selection, self.options.settler, window) as store:
+        entries = chain(self.entries(names, saved), extra)
+        with stored(entries, selection, self.options.settler, window, self.options.link) as store:
             source = self.describe(names)
             self.notes += [note for note in selection.notes if note not in self.notes]
             if store.out_of_range and not _has_topic(names):

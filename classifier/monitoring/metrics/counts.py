@@ -40,8 +40,8 @@ class CountsByLabelSet:
     def add(self, run: CountedRun, now: float) -> None:
         counts = self._find(run.labels, now)
         self.overflow_runs += OVERFLOW in counts.labels
-        self._all.add(run)
-        counts.tally.add(run)
+        self._all.add([run])
+        counts.tally.add([run])
         counts.tally.add_work(run, counts.names)
         counts.tally.add_costs(run)
         if run.ended is not None and not run.summary.incomplete:
