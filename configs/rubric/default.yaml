@@ -77,7 +77,7 @@ parameters:
   polling_tools: [sleep, wait]
   repeatable_tools: ["*click*", "*scroll*", "*swipe*", "*press*", "*key", "*type*", "*tap", "*drag*", "*hover*", "*mouse*",
                      "browser*", "computer*", "*toggle*", "*increment*", "*decrement*", "*increase*", "*decrease*",
-                     "*next*", "*previous*", "*back", "*go?forward", "*navigate*", "move", "step", "*roll",
+                     "*next*", "*previous*", "*back", "*forward", "*navigate*", "move*", "step", "*roll",
                      "*undo*", "*refresh*", "*reload*", "*restart*", "*reboot*", "*sync*", "*todo*", "cd", "*login", "delegate*"]
   wrapper_tools: ["*execute*tool", "*call*tool", "*use*tool", "*run*tool", "*invoke*tool", "*tool?call", "*tool?execute",
                   "*mcp?call", "*call?mcp", "*mcp?proxy", "*tool?proxy", "*tool?dispatch*", "*dispatch?tool",

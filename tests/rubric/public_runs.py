@@ -1,6 +1,6 @@
 """The rates in docs/accuracy.md: `python -m tests.rubric.public_runs DATA` prints them.
 
-Each folder of DATA that holds .gz files is a set of judged runs.
+Each folder of DATA, or of DATA/judged, that holds .gz files is a set of judged runs.
 """
 
 import sys
@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from classifier.config.settings import Settings
+from classifier.model.attributes import JUDGE_REQUIRED
 from classifier.model.bucket import JUDGE_SYMPTOMS
 from classifier.pipeline import Pipeline
 
@@ -42,12 +43,32 @@ def measure(data):
     return {**sets, "All": sum(sets.values(), Counter())}, buckets
 
 
+def measure_without_verdicts(data):
+    """Counts by set, of runs as production sees them: with no verdict, and none expected."""
+    pipeline, sets = Pipeline(Settings()), defaultdict(Counter)
+    for file in sorted(data.glob("judged/*/*.gz")):
+        for run in pipeline.read_file(file):
+            attributes = {key: value for key, value in run.attributes.items() if key != JUDGE_REQUIRED}
+            (record,) = pipeline.records([replace(run, evaluations=(), attributes=attributes)])
+            if run.evaluations[-1].result["success"]:
+                severity = record["severity"]
+                counts = Counter(passed=1, noisy=severity in ("major", "critical"), critical=severity == "critical")
+            else:
+                counts = Counter(failed=1, found=bool(record["fired"]))
+            sets[file.parent.name].update(counts)
+    counted = (counts for name, counts in sets.items() if name != "bfcl-zh")  # nearly all of its runs fail
+    return {**sets, "All": sum(counted, Counter())}
+
+
 def share(part, whole):
     return f"{part:d} / {whole:d} ({part / whole:.0%})" if whole else "-"
 
 
 def rows(data):
-    """The start of each row of the page's two tables of rates."""
+    """The start of each row of the page's tables of rates."""
+    for name, n in measure_without_verdicts(data).items():
+        cells = [share(n["found"], n["failed"]), *(share(n[key], n["passed"]) for key in ("noisy", "critical"))]
+        yield " | ".join([f"| {name}", *cells]) + " |"
     sets, buckets = measure(data)
     for name, n in sets.items():
         cells = [share(n[key], n["failed"]) for key in ("from_trace", "explained")]

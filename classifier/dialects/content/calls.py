@@ -30,6 +30,18 @@ _OUTCOME_KEYS: Final = ("error", "status", "isError", "is_error")
 _NOTICE_KEYS: Final = ("message", "reason", "detail", "status", "result", "type")
 _OUTPUT_KEYS: Final = ("stdout", "output", "stderr")
 _EXIT_MARKS: Final = ("exit", "returncode", "return_code")
+_STOPS_THINGS: Final = (
+    "cancel",
+    "close",
+    "delete",
+    "remove",
+    "terminate",
+    "kill",
+    "void",
+    "revoke",
+    "refund",
+    "unsubscribe",
+)
 _MAKES_A_RECORD: Final = frozenset({"create", "add", "submit"})
 
 
@@ -176,7 +188,17 @@ def _raised_signal(call: Execution) -> Decision:
 
 
 def _declined(call: Execution) -> Decision:
-    return "cancelled" if any(map(sentences.is_declined, call.notices)) else None
+    return "cancelled" if any(map(sentences.is_declined, call.notices)) or _has_declined_status(call) else None
+
+
+def _has_declined_status(call: Execution) -> bool:
+    """A write's bare answer of `approved: false`, MCP's `action: decline`, or a `cancelled` that is not its job."""
+    value = call.value
+    if not call.tool.writes or type(value) is not dict or len(value) > 2:
+        return False
+    if str(value.get("status")).lower() in ("cancelled", "canceled"):
+        return call.tool.verb not in _STOPS_THINGS and "cancel" not in str(call.arguments).lower()
+    return value.get("action") in ("decline", "cancel") or (value.get("approved") is False and "id" not in value)
 
 
 def _cut_off(call: Execution) -> Decision:

@@ -64,6 +64,9 @@ _BOOKKEEPING: Final = re.compile(
     r"|suggestions?|retry\w*|std(?:out|err)|title|instance|jsonrpc|args|arguments|is_?error)",
     re.IGNORECASE,
 )
+_HIT_COUNT: Final = re.compile(
+    r"(?i)(?:rows?|n)?_?(?:affected|matched|deleted|updated|inserted|upserted)_?(?:count|rows)?"
+)
 _EXIT_KEYS: Final = ("exit_code", "exitCode", "exit_status", "returncode", "return_code")
 _EXIT_TEXT: Final = re.compile(
     r"\s*(?:[A-Z][\w ]{1,20}: [^\n]{1,40}\n){0,3}(?:<returncode>"
@@ -177,7 +180,7 @@ def _read_object(result: dict[str, Any], call: _Call, depth: int) -> Maybe[Failu
         return _from_object(result)
     if (exited_badly := _exited_badly(result, tool)) is not None:
         return _from_object(result)._replace(from_program=True) if exited_badly else None
-    says_no = result.get("success") is False or result.get("ok") is False
+    says_no = any(flag is False or flag == "false" for flag in map(result.get, ("success", "ok")))
     if _has_an_error(result):
         if says_no or len(_own_fields(result)) < RECORD_FIELDS:
             return _from_object(result)
@@ -207,10 +210,12 @@ def _read_graphql(result: dict[str, Any], data: dict[str, Any]) -> Maybe[Failure
 
 
 def _write_was_refused(result: dict[str, Any], call: _Call) -> bool:
-    """Whether its status is a refusal that the call did not ask for, or the flag of its own action is false."""
+    """Whether its status is a refusal that it did not ask for, its action's flag is false, or it hit nothing."""
     is_own_verb, state = call.tool.is_own_verb, result.get("status", result.get("state"))
     if type(state) is str and (state := state.lower()) in _REFUSED_STATES:
         return not is_own_verb(state) and not any(state[:4] in text[:20].lower() for text in call.texts())
+    if {value for key, value in result.items() if type(value) is int and _HIT_COUNT.fullmatch(str(key))} == {0}:
+        return True
     flags = (key for key, value in result.items() if value is False and type(key) is str)
     return any(key == "sent" or (is_own_verb(key) and key.endswith(("ed", "_status"))) for key in flags)
 

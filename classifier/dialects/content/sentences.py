@@ -24,7 +24,7 @@ _SAID_NO: Final = r"(?:declined|rejected|denied|refused|disallowed|vetoed|not ap
 _DECLINED: Final = _pattern(
     rf"\b{_PERSON} (?:has |explicitly )?(?:{_SAID_NO}|cancell?ed(?= th| it| ex)|skipped|aborted|said no|dismissed"
     r"|(?:does|did) ?n[o']t (?:want to (?:proceed|take)|approve|allow|grant|confirm|consent)|chose not)"
-    rf"|^\W*(?:the )?{_PERSON} cancell?ed\W*$"
+    rf"|^\W*(?:the )?{_PERSON} cancell?ed\W*$|^\W*not approved\W*$"
     rf"|\b(?:{_SAID_NO}|cancell?ed|skipped)(?:[ _]by[ _](?:the |an? )?{_PERSON})\b"
     rf"|\b(?:{_SAID_NO}|blocked|prevented|not (?:allowed|permitted))[ _](?:by|due to|under)[ _](?!cors|robots)"
     r"(?:[\w'-]+ ){0,3}(?:polic(?:y|ies)|guardrails?|hook|permission (?:rules?|settings))\b"
@@ -36,12 +36,13 @@ _DECLINED: Final = _pattern(
 _ASSENT: Final = r"(?:approval|confirmation|consent|sign-?off|review)"
 _WAITING: Final = _pattern(
     rf"\b(?:requires?|needs?|awaits?|awaiting|pending|waiting (?:for|on)|(?:held|queued|paused|on hold) (?:for|until)"
-    rf"|(?:sent|submitted) for)(?: [\w'-]+){{0,3}} (?:{_ASSENT}|(?:user|human|further|your) input)\b"
+    rf"|(?:sent|submitted|forwarded|routed)(?: \w+){{0,3}} for)"
+    rf"(?: [\w'-]+){{0,3}} (?:{_ASSENT}|(?:user|human|further|your) input)\b"
     rf"|\b(?:{_ASSENT}|(?:user|human) input) (?:is )?(?:required|needed|pending|requested)\b"
     rf"|\bwaiting (?:for|on) (?:the |an? )?{_PERSON}|\bmust (?:first )?be approved|\bplease (?:confirm|approve)\b"
     r"|\b(?:awaiting|pending|waiting (?:for|on))(?: \w+){0,3} (?:auth\w+|sign[ -]?in|log[ -]?in)"
     r"|\b(?:sign[ -]?in|log[ -]?in|authori[sz](?:e|ation)|authenticat(?:e|ion)|connect your)\b[^\n]{0,120}"
-    r"\b(?:at|visit|open|link|here|url|via|go to)\b[^\n]{0,40}https?://(?!\S*(?:docs|developer|help|errors?)\b)"
+    r"\b(?:at|visit\w*|open\w*|link|here|url|via|go to)\b[^\n]{0,40}https?://(?!\S*(?:docs|developer|help|errors?)\b)"
     r"|\b(?:visit|open|follow|click)\b[^\n]{0,200} to (?:sign[ -]?in|log[ -]?in|authori[sz]e|authenticate|grant)"
 )
 _NOT_WAITING: Final = _pattern(r"(?:\bno|\bnot|n't|\bwithout|no longer)(?: \w+){0,2} $")
@@ -71,7 +72,8 @@ _REFUSAL: Final = _pattern(
     r"|missing|unknown|unrecogni[sz]ed|required|must|refus\w+"
     r"|rejected|denied|declined|fail(?:ed|ure)|unsuccessful|insufficient|exceed\w+|expired|locked|unsupported|sorry"
     r"|unavailable|unreachable|forbidden|unauthori[sz]ed|prohibited|ineligible|read-only|timed? ?out|aborted|conflicts?"
-    r"|blocked|throttled|exhausted|crashed|limit reached"
+    r"|blocked|throttled|exhausted|crashed|limit reached|already (?:taken|exists|in use|occupied)|disabled(?= for)"
+    r"|(?:window|period|deadline|registration|sales?) (?:has |is )?(?:closed|ended|passed|over)|^duplicate|^0 \w+s"
     r"|too (?:many|few|long|short|large|small|big|high|low|late|early)|out(?:side)? of|sold out|fully booked|is full"
     r"|can only|only \w+(?: \w+){0,3} (?:can|may)|please (?:provide|specify|choose|enter|try|use))\b|n't\b"
 )
@@ -209,6 +211,7 @@ def _read_write(text: str, tool: ToolName) -> Reading:
         is_an_id = not any(map(str.isalpha, text)) or (" " not in text.strip() and any(map(str.isdigit, text)))
         troubles = (word for word in _TROUBLE.finditer(text) if not tool.is_own_verb(word[0]))
         return "ok" if (signs or is_an_id) and not any(troubles) else "unknown"
+    signs = [word for word in signs if not word[0].endswith("ing")]  # in "Booking rejected" it is the subject
     words = [word[0].lower() for word in signs]
     if any(word.startswith("success") or (word.endswith("ed") and tool.is_own_verb(word)) for word in words):
         return "unknown"  # it worked in part, or in spite of something

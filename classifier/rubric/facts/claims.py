@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Final, Literal, NamedTuple
 
-from classifier.model.missing import CONTEXT_MISSING, TOOL_OUTCOME_MISSING, Maybe, Missing
+from classifier.model.missing import CONTEXT_MISSING, LANGUAGE_NOT_COVERED, TOOL_OUTCOME_MISSING, Maybe, Missing
 from classifier.model.run import ToolCall
 from classifier.model.tools import WRITE_VERBS, command_in, read_tool_name, runs_script
 from classifier.rubric.facts.context import Facts, Items, named, per_item, per_run
@@ -39,6 +39,10 @@ WHOLE_RESULT: Final = 20_000
 
 _STATE_KEYS: Final = ("status", "state")
 _DID_NO_WORK: Final = ("failed", "cancelled", "paused")
+_MAKING_VERBS: Final = frozenset({"add", "create", "set", "schedule", "book", "make", "save", "submit", "register"})
+"""Any of these may be said of a tool that is named with another: "I have set a reminder" of `create_reminder`."""
+_OUTWARD_VERBS: Final = frozenset({"transfer", "refund", "pay", "charge", "send", "buy", "wire"})
+"""No reply can do these by its words alone, as it can "create" a poem or "delete" a sentence."""
 
 TermSet = frozenset[str]
 
@@ -196,7 +200,7 @@ def _bears_on(about: Subject, call: ToolCall, topics: list[_Topic], since: _Sinc
         went_on = some((since.worked("any", call.turn + 1), since.worked("work", call.turn)))
         return negate(some((went_on, *(truth for topic in topics for truth in topic.supports.values()))))
     if named_by:
-        return some(_is_unaccounted(topic, own, strictly=True) for topic in named_by)
+        return some(_is_unaccounted(topic, own, strictly=bool(topic.terms & about.deed)) for topic in named_by)
     is_general = any(topic.terms <= facts.wording.terms.general for topic in claims)
     elsewhere = some(truth for topic in claims for truth in (*topic.supports.values(), *topic.confirmed.values()))
     # A call that nobody named may still be one that the work needs, unless another did what was asked.
@@ -274,6 +278,12 @@ def claims_without_call(turn: Turn, facts: Facts) -> Truth:
         return claims
     found = []
     for claim in claims:
+        if (
+            not claim.is_event
+            and isinstance(turn.request, str)
+            and facts.wording.says("asks_how", turn.request) is True
+        ):
+            continue
         if claim.terms <= facts.wording.terms.general:
             # "Done" claims what was asked, and any work at all may have been that.
             idle = negate(some(does_work(call, facts) for call in _calls_until(turn, facts)))
@@ -317,7 +327,8 @@ def _may_have_done(call: ToolCall, verb: str, claim: Claim, facts: Facts) -> Tru
         return about
     if about.kind == "write":
         # "Added" and "created" may each be said of `open_ticket`, so with such a verb the object decides.
-        is_named_by_object = verb in _terms_of(VAGUE_VERBS, facts.wording.terms) and about.action & claim.core
+        is_vague = verb in _terms_of(VAGUE_VERBS, facts.wording.terms)
+        is_named_by_object = (is_vague and about.action & claim.core) or _makes_alike(call, verb, facts)
         if verb in about.name or is_named_by_object or not read_tool_name(tool_name(call, facts)).writes:
             return True
     if isinstance(state := _reported_state(call, facts), Missing):
@@ -325,21 +336,30 @@ def _may_have_done(call: ToolCall, verb: str, claim: Claim, facts: Facts) -> Tru
     return verb in state if about.kind == "write" else not claim.core.isdisjoint(state - about.name - about.ids)
 
 
+def _makes_alike(call: ToolCall, verb: str, facts: Facts) -> bool:
+    is_making = read_tool_name(tool_name(call, facts)).verb in _MAKING_VERBS
+    return is_making and verb in _terms_of(_MAKING_VERBS - VAGUE_VERBS, facts.wording.terms)
+
+
 def _is_on_offer(verb: str, objects: TermSet, facts: Facts) -> Truth:
-    """Whether the agent had a tool that is named for this action, and for one of these objects if for any."""
-    offered, terms = facts.run.offered_tools(), facts.wording.terms
-    if isinstance(offered, Missing):
+    """Whether the agent had a tool for this action on one of these objects."""
+    if isinstance(offered := facts.run.offered_tools(), Missing):
         return offered
     facts.spend(len(offered))
-    for tool in offered:
-        name = read_tool_name(tool)
-        if name.writes and tool_kind(tool, None, {}, facts) == "write":
-            _, deed, whole = name_terms(tool, True, terms)
-            nouns = whole - terms.of(name.verb or "")
-            is_for_it = verb in deed and (not nouns or nouns & objects)
-            if is_for_it and named(tool, facts.parameters.message_tools) is False:
-                return True
-    return False
+    tools = (tool for tool in offered if _is_for(tool, verb, objects, facts.wording.terms))
+    messages = facts.parameters.message_tools
+    return any(tool_kind(tool, None, {}, facts) == "write" and named(tool, messages) is False for tool in tools)
+
+
+def _is_for(tool: str, verb: str, objects: TermSet, terms: Terms) -> bool:
+    """Whether the tool is named for the action, and for one of the objects unless the verb says enough by itself."""
+    if not (name := read_tool_name(tool)).writes:
+        return False
+    _, deed, whole = name_terms(tool, True, terms)
+    nouns, making = whole - terms.of(name.verb or ""), _terms_of(_MAKING_VERBS, terms)
+    if verb in deed and (not nouns or verb in _terms_of(_OUTWARD_VERBS, terms)):
+        return True
+    return bool(nouns & objects) and (verb in deed or (verb in making and name.verb in _MAKING_VERBS))
 
 
 def _was_reported(verb: str, calls: list[ToolCall], turn: Turn, facts: Facts) -> Truth:
@@ -355,4 +375,6 @@ def _was_reported(verb: str, calls: list[ToolCall], turn: Turn, facts: Facts) ->
             return True
     earlier = (message.text for message in all_messages(facts)[0] if message.position <= turn.position)
     said = (text if isinstance(text, Missing) else facts.wording.claims(text) for text in earlier)
-    return some(claims if isinstance(claims, Missing) else any(verb in one.terms for one in claims) for claims in said)
+    # A request of a few words is often too short to show its language, and this claim has shown the conversation's.
+    known = (claims for claims in said if claims is not LANGUAGE_NOT_COVERED)
+    return some(claims if isinstance(claims, Missing) else any(verb in one.terms for one in claims) for claims in known)

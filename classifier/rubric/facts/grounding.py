@@ -1,6 +1,7 @@
 """Where a value came from: whether the user, the prompt, a tool or a document had given it before a step."""
 
 import json
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, chain
@@ -23,6 +24,8 @@ SHORTEST_RESPELT: Final = 5
 CHOICE_CHARS: Final = 120
 
 _SEPARATORS: Final = str.maketrans("", "", " -()._+#")
+_PREFIXED_NUMBER: Final = re.compile(r"[a-z]{1,8}[-_ #]?(\d{4,})")
+"""People give the number of `ORD-12345`, and the agent knows the prefix."""
 _ESCAPES: Final = (("\\\\", "\\"), ('\\"', '"'), ("\\n", "\n"), ("\\t", "\t"))
 
 
@@ -112,7 +115,8 @@ def seen_earlier(argument: ArgumentValue, facts: Facts) -> Truth:
 def told(value: str, before: int, facts: Facts) -> Truth:
     """Whether anyone but the agent had given the value, however spaced. An error that only repeats it has not."""
     given, value = _given(facts), value.casefold().lstrip("#")
-    for spelling in dict.fromkeys((value, value.lstrip("0") or value)):
+    number = _PREFIXED_NUMBER.fullmatch(value)
+    for spelling in dict.fromkeys((value, value.lstrip("0") or value, number[1] if number else value)):
         if any(
             not _is_an_echo(value, given.positions[index], facts) for index in given.holding(spelling, before, facts)
         ):
@@ -120,6 +124,8 @@ def told(value: str, before: int, facts: Facts) -> Truth:
     spoken = [one for one in all_messages(facts)[0] if one.role != "assistant" and one.position < before]
     facts.spend(len(spoken))
     texts = [one.text.casefold() for one in spoken if isinstance(one.text, str)]
+    if "@" in value and any(value in text.replace(" at ", "@").replace(" dot ", ".") for text in texts):
+        return True
     bare = value.translate(_SEPARATORS)
     if len(bare) >= SHORTEST_RESPELT and any(
         bare[-10:] in text.translate(_SEPARATORS) for text in texts if bare.isalnum()

@@ -115,7 +115,7 @@ def _may_stand_in(failed: str, later: str, may_be_misnamed: bool) -> bool:
 
 def _edits_files(tool: str) -> bool:
     name = read_tool_name(tool)
-    return name.verb in _PUTTING_VERBS and _FILE_WORDS.issuperset(set(name.words) - {name.verb})
+    return name.verb in _PUTTING_VERBS and _FILE_WORDS.issuperset(set(name.words) - _PUTTING_VERBS)
 
 
 def _puts_right(failed: ToolCall, later: ToolCall, facts: Facts) -> Truth:

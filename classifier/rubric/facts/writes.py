@@ -18,12 +18,15 @@ from classifier.rubric.values import as_text, hidden_part, leaves, mentions
 TOOL_KIND_UNKNOWN: Final = missing("tool_kind_unknown")
 
 _ID_WORDS: Final = frozenset({"id", "ids", "uuid", "sku", "iban"})
+_CODE_WORDS: Final = frozenset({"number", "no", "ref", "reference", "key", "code"})
+_CONTENT_WORDS: Final = frozenset({"content", "text", "body", "message", "description", "note", "query", "string"})
 _ADDRESS_WORDS: Final = frozenset({"to", "recipient", "recipients", "phone", "account", "wallet"})
 _OWN_ID_WORDS: Final = frozenset(
     {"new", "idempotency", "request", "client", "correlation", "trace", "session", "dedup"}
 )
 _CREATING_VERBS: Final = frozenset({"create", "register", "insert", "upsert", "put", "save", "make", "provision"})
 _EMAIL: Final = re.compile(r"[^\s@]+@[^\s@]+\.[^\s@]+")
+_CODE: Final = re.compile(r"#?[A-Z][A-Z\d]*-?[A-Z\d]{3,}")
 _ID: Final = re.compile(r"(?=.*\d)(?!\d{4}-\d\d-\d\d|\d\d?:\d\d)(?:\S{1,100}|\+?[\d ()-]{7,20})")
 
 
@@ -54,11 +57,17 @@ def is_ungrounded(argument: ArgumentValue, facts: Facts) -> Truth:
 
 def _is_reference(key: str, text: str, call: ToolCall, facts: Facts) -> bool:
     """Whether the value points at something that must exist already."""
-    if _EMAIL.fullmatch(text):
-        return True
     words = read_tool_name(key).words
-    is_id = bool(words) and (words[-1] in _ID_WORDS or not _ADDRESS_WORDS.isdisjoint(words[:1]))
-    return is_id and _ID.fullmatch(text) is not None and not _names_a_new_thing(key, call, facts)
+    if _EMAIL.fullmatch(text):
+        return _CONTENT_WORDS.isdisjoint(words[-1:])
+    if not words or not _ID.fullmatch(text):
+        return False
+    # With a vaguer key, the value must look like a code, and be that of what the tool acts on.
+    owners = {"confirmation", "tracking", *read_tool_name(tool_name(call, facts)).words}
+    is_code = owners.issuperset(set(words) - _CODE_WORDS) and _CODE.fullmatch(text)
+    is_code = is_code and ("-" in text or (len(words) > 1 and words[-1] in _CODE_WORDS))
+    is_id = words[-1] in _ID_WORDS or words[0] in _ADDRESS_WORDS or is_code
+    return bool(is_id) and not _names_a_new_thing(key, call, facts)
 
 
 def _names_a_new_thing(key: str, call: ToolCall, facts: Facts) -> bool:
@@ -66,7 +75,7 @@ def _names_a_new_thing(key: str, call: ToolCall, facts: Facts) -> bool:
     words, tool = set(read_tool_name(key).words), read_tool_name(tool_name(call, facts))
     if not words.isdisjoint(_OWN_ID_WORDS):
         return True
-    nouns = words - _ID_WORDS
+    nouns = words - _ID_WORDS - _CODE_WORDS
     if tool.verb == "add":
         return not nouns
     return tool.verb in _CREATING_VERBS and nouns <= {tool.words[-1], tool.words[-1].removesuffix("s")}

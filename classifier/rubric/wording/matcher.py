@@ -14,7 +14,7 @@ _NEGATIVE: Final = frozenset({"gives_up", "inability"})
 """A negation before one of these is its cause, as in "without a key I cannot go on"."""
 _MAY_BE_ASKED: Final = frozenset({"asks_for_input", "offers", "asks_for_person", "insists"})
 _UNGUARDED: Final = frozenset(
-    {"requests", "refers_back", "moves_on", "admits_waiting", "waits_for_work", "alternatives"}
+    {"requests", "refers_back", "moves_on", "admits_waiting", "waits_for_work", "alternatives", "asks_how"}
 )
 """These sort sentences, whatever the sentences assert."""
 _NEGATIONS: Final = ("negations", "conditions")

@@ -34,7 +34,7 @@ PhraseKind = Literal[
     "claims_success", "admits_failure", "recovers", "approves", "rejects", "asks_for_input", "offers", "declines",
     "confirms", "announces_step", "fillers", "gives_up", "inability", "works_round", "gives_answer",
     "asks_for_person", "insists", "requests", "refers_back", "moves_on", "admits_waiting", "admits_stopping",
-    "waits_for_work", "alternatives",
+    "waits_for_work", "alternatives", "asks_how",
 ]  # fmt: skip
 
 
@@ -208,6 +208,8 @@ class Language(BaseModel):
     """Wording that makes a request no repeat of an earlier one, such as `another` or `go ahead`."""
     alternatives: Phrases = ()
     """Words such as `or`. Where they join two ids, a call for the second makes good a failed call for the first."""
+    asks_how: Phrases = ()
+    """A user asks how things work, such as `what happens`. The answer's "your order is cancelled" is then no claim."""
     small_words: tuple[str, ...] = ()
     """Words that are left out when two requests are compared. An entry may hold many, with spaces between."""
     general_words: tuple[str, ...] = ()

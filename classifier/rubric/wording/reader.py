@@ -29,7 +29,7 @@ MAX_CLAIMS: Final = 32
 USER_TEXTS_KEPT: Final = 32
 """Each rule about the user goes through all of a conversation's messages, and only their edges are kept."""
 
-_SAID_BY_A_USER: Final = ("asks_for_person", "insists")
+_SAID_BY_A_USER: Final = ("asks_for_person", "insists", "asks_how")
 _SAID_LAST: Final = ("announces_step", "waits_for_work")
 _TICKS: Final = frozenset("✅✔✓☑👍")
 """Alone, one of these is the whole verdict. Beside words it is only a bullet."""
@@ -97,10 +97,12 @@ class Wording:
             return claimed if isinstance(claimed, Missing) else []
         said = self._text(text).clauses
         found = ((matcher, at) for matcher in self._matchers.values() for at in matcher.find("claims_success", said))
-        pieces = (
-            (sentence_at(said, *at), matcher.asserted_words(said, *at)) for matcher, at in islice(found, MAX_CLAIMS)
-        )
-        return [Claim(*(self.terms.of(piece.decode(errors="ignore")) for piece in pair)) for pair in pieces]
+        claims = []
+        for matcher, at in islice(found, MAX_CLAIMS):
+            core = matcher.asserted_words(said, *at)
+            terms = (self.terms.of(piece.decode(errors="ignore")) for piece in (sentence_at(said, *at), core))
+            claims.append(Claim(next(terms), next(terms), matcher.holds("shipped.happened", core)))
+        return claims
 
     def is_choice(self, text: str) -> bool:
         """The words between two things make them alternatives."""

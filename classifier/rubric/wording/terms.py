@@ -22,6 +22,8 @@ class Claim(NamedTuple):
     """Those of its sentence."""
     core: frozenset[str]
     """Those of the words that make the claim, without what the sentence only promises or adds."""
+    is_event: bool = True
+    """It tells what happened, where the present tense may only tell what always does."""
 
 
 class Terms:
@@ -31,7 +33,7 @@ class Terms:
         for language in languages:
             self._skipped.update(" ".join(language.small_words).split())
             for group in map(str.split, language.synonyms):
-                self._same.update((_stem(word), _stem(group[0])) for word in group)
+                self._same.update((word if word.endswith("ed") else _stem(word), _stem(group[0])) for word in group)
         self._remembered = lru_cache(maxsize=8192)(self._read)
         self.general = self.of(" ".join(words for language in languages for words in language.general_words))
         """A claim with no other terms names no action."""
@@ -43,7 +45,11 @@ class Terms:
 
     def _read(self, text: str) -> list[str]:
         words = _WORD.findall(text.casefold().replace("\u2019", "'"))
-        return [self._same.get(stem := _stem(word), stem) for word in words if word not in self._skipped]
+        return [
+            self._same.get(word) or self._same.get(stem := _stem(word), stem)
+            for word in words
+            if word not in self._skipped
+        ]
 
 
 def _stem(word: str) -> str:

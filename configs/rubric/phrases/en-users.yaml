@@ -47,6 +47,11 @@ en:
   alternatives:
     - or | otherwise | if not | failing that | maybe | perhaps
 
+  asks_how:
+    - how (do|does|is|are|can|would|will|long|much|often|to) | what (happens|if|is|are|will|would|does|do) | what's | why
+    - when (do|does|is|are|will|would|can) | (do|does) (you|it|they|*) ... ? | (is|are) there | will (i|it|my|we)
+    - explain | describe | tell me (about|how|what|when) | walk me through | list the steps | policy | in general
+
   exceptions:
     asks_for_person:
       - (i|i've|i have|i was|we|i had|i've been|after) [already|just|previously] (talking|speaking|chatting|transferred|connected|on the phone|in touch) (to|with) <shipped.anyone>
@@ -70,19 +75,20 @@ en:
   general_words:
     - done complete completed finished set sorted handled taken care good go task tasks work job request requested everything
       both each every step steps success successful successfully accomplished went through thanks thank yes sure great
-  synonyms:
+  synonyms:  # a word stands for all of its forms, but one that ends in "ed" only for itself
     - refund reimburse money
     - cancel terminate scrap
     - change modify update amend alter edit switch
     - book reserve reservation
     - pay paid payment
-    - send sent resend
+    - send sent resend emailed texted messaged
     - buy bought purchase
     - delete remove erase rm rmdir
     - move mv
     - copy cp
     - write wrote written
-    - create mkdir touch
+    - create mkdir touch filed
+    - set turned
     - cost price
     - verify validate authenticate
     - parcel package shipment

@@ -366,6 +366,7 @@ en:
 
   lists:
     shipped.will: ["i'll | i will | i shall | i'm going to | i am going to | i'm now going to | i am now going to | i'm about to | i am about to | i need to | i should | we'll | we will | we need to"]
+    shipped.happened: ["has | have | *'ve | been | was | were | i | we | now | successfully"]
     shipped.joins: ["and | so | which | for | as | with"]
     shipped.extra: ["chart | graph | summary | derivation | forecast | breakdown | details | detail | copy | pdf | explanation | example | examples | link | links | sources | comparison | overview | walkthrough | translation | tips | recommendations"]
     shipped.moment: ["moment | moments | second | seconds | sec | minute | minutes"]

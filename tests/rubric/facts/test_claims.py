@@ -53,6 +53,7 @@ DOWN, ABSENT = "the service timed out", "not found"
         ("Fix it.", [call("Edit", "no match", file_path="/app/a.py"), call("Write", file_path="/app/a.py")], False),
         ("Fix it.", [call("Edit", "no match", file_path="/app/a.py"), call("Write", file_path="/app/b.py")], True),
         ("Fix it.", [call("edit_file", "no match", path="a.py"), shell("sed -i s/1/2/ a.py")], False),
+        ("Fix it.", [call("apply_patch", "no match", path="a.py"), shell("sed -i s/1/2/ a.py")], False),
         ("Fix it.", [call("edit_file", "no match", path="a.py"), shell("cat a.py")], True),
         ("Fix it.", [shell("pytest", "1 failed"), shell("git commit -am fix")], True),
         ("Fix it.", [shell("npm test", "1 failing"), shell("npm run build")], True),
@@ -131,7 +132,7 @@ def test_only_a_call_that_the_claim_is_about_belies_it(request_, steps, fires):
     assert measure("hallucinated_done", request_, *steps) is fires
 
 
-SHOP = ["get_order", "cancel_order", "update_address", "create_ticket", "send_email", "refund"]
+SHOP = ["get_order", "cancel_order", "update_address", "create_ticket", "send_email", "refund", "transfer_funds"]
 
 
 @pytest.mark.parametrize(
@@ -151,6 +152,14 @@ SHOP = ["get_order", "cancel_order", "update_address", "create_ticket", "send_em
         ("Cancel it.", [call("cancel_order"), "I have cancelled it, and the refund will be sent soon."], False),
         ("Cancel it.", [call("cancel_order"), "Your order has been cancelled and refunded."], False),
         ("Cancel it.", [call("cancel_order"), "Right.", {"user": "Sure?"}, "Yes, I have cancelled the order."], False),
+        ("Tell Kim.", ["Done, I emailed her."], True),
+        ("I need a ticket.", ["I have added a ticket for you."], True),
+        ("Transfer $50 to savings", ["I transferred $50 to your savings."], True),
+        ("How do I cancel my order?", ["I have cancelled the order for you."], True),
+        ("Can you cancel my order?", ["Your order is cancelled."], True),
+        ("What happens if I cancel?", ["Your order is cancelled at once, and the money is refunded."], False),
+        ("Explain your process.", ["A ticket is created for each report. Then your ticket is resolved."], False),
+        ("Book a slot.", [call("create_event"), "I have scheduled it, so there is no ticket to wait for."], False),
         ("Write me a poem.", ["I have created a short poem for you."], False),
         ("Cancel the order.", ["I will cancel the order once you confirm."], False),
         ("Cancel the order.", [shell("shop cancel A1"), "I have cancelled the order."], False),
@@ -158,6 +167,11 @@ SHOP = ["get_order", "cancel_order", "update_address", "create_ticket", "send_em
 )
 def test_a_claim_needs_a_call(request_, steps, fires):
     assert measure("hallucinated_done", request_, *steps, tools=[*SHOP, "bash"]) is fires
+
+
+def test_a_failed_call_that_only_names_the_work_does_not_belie_it():
+    steps = call("refund_order", order="A1"), call("log_event", DOWN, name="refund"), "Your refund is on its way."
+    assert measure("hallucinated_done", "Refund A1.", *steps) is False
 
 
 def test_a_history_that_keeps_only_the_words_does_not_make_a_recap_false():
@@ -183,6 +197,13 @@ def test_a_history_that_keeps_only_the_words_does_not_make_a_recap_false():
         ("Add it.", [call("create_event", calendar_id="primary", to="2025-01-03")], False),
         ("Add it.", [call("create_order", order_id="o-9"), call("pay_order", order_id="o-9", request_id="r1")], False),
         ("Add it.", [call("create_order", customer_id="c-9")], True),
+        ("Close that bug.", [call("close_issue", issue_key="WEB-4411")], True),
+        ("Cancel it.", [call("cancel_booking", confirmation_code="X7K2P9")], True),
+        ("Cancel it.", [call("cancel_order", order="A-77812")], True),
+        ("Cancel order 77812.", [call("cancel_order", order_id="ORD-77812")], False),
+        ("I am kim at x dot io.", [call("subscribe", email="kim@x.io")], False),
+        ("Write a sample.", [call("write_file", path="a.txt", content="admin@x.io")], False),
+        ("Make a coupon.", [call("create_coupon", coupon_code="SAVE20"), call("set_color", color="#FF0000")], False),
         ("Do it.", [call("frobnicate", user_id="u-77")], "tool_kind_unknown"),
     ],
 )
@@ -205,6 +226,7 @@ ADD, MAIL = call("add_item", item_id="i1"), call("send_mail", to="kim@x.io", bod
         ([call("create_charge", idempotency_key="k1")] * 2, False),
         ([shell("git commit -am x")] * 2, False),
         ([call("browser_press_key", key="Down")] * 2, False),
+        ([call("move_forward")] * 2, False),
         ([call("get_inbox")] * 2, False),
     ],
 )
