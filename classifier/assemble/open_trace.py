@@ -212,4 +212,5 @@ class OpenTrace:
         closed.incomplete_reason = self.incomplete_reason or _INCOMPLETE_REASONS.get(reason)
         closed.opened_at, closed.earlier, closed.saved = self.opened_at, self.earlier, self.saved
         closed.parents, closed.stale_spans = outline.parents, outline.stale_spans
+        closed.size = max(self.memory, self.payload_bytes)
         return closed

@@ -56,6 +56,8 @@ class Closed(msgspec.Struct):
     parents: Mapping[str, str | None] = {}
     stale_spans: int = 0
     saved: bool = False
+    size: int = 0
+    """About how many bytes its fragments take."""
 
 
 class Markers(OrderedDict[str, Marker]):

@@ -2,20 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from classifier.config.settings import Settings
 from classifier.dialects import agent_like_scopes
-from classifier.dialects.spans.feedback import find_feedback, only_carries_feedback
+from classifier.dialects.spans.feedback import FoundFeedback, find_feedback, only_carries_feedback
 from classifier.model.feedback import FeedbackRecord
 from classifier.model.reasons import SKIPPED
 from classifier.model.record import Record
 from classifier.model.run import Run
-from classifier.model.spans import Fragment
+from classifier.model.spans import Fragment, Trace
 from classifier.pipeline.feedback import feedback_records
 from classifier.pipeline.rubrics import try_rubric
 from classifier.pipeline.runs import RunReader
 from classifier.rubric import Rubric
 from classifier.rubric.engine.records import build_records
+
+_Given = tuple[Sequence[Fragment], str | None]
+"""A trace's fragments, and why it is known to be incomplete."""
 
 
 @dataclass(slots=True)
@@ -40,8 +44,32 @@ class Pipeline(RunReader):
 
     def classify(self, fragments: Sequence[Fragment], incomplete_reason: str | None = None) -> Classified:
         """Classify the fragments of one trace. Raises Rejected when they do not make a readable trace."""
-        trace = self.trace(fragments)
-        trace.incomplete_reason = incomplete_reason or trace.incomplete_reason
+        return self._measure(self._read(self._build((fragments, incomplete_reason))))
+
+    def classify_many(self, traces: Sequence[_Given]) -> list[Classified | Exception]:
+        """What `classify` gives or raises for each of a few dozen small traces.
+
+        Each stage takes them all in turn, which is quicker because its code stays in the processor's cache.
+        """
+        results: list[Any] = list(traces)
+        for stage in (self._build, self._read, self._measure):
+            for index, result in enumerate(results):
+                try:
+                    results[index] = result if isinstance(result, Exception) else stage(result)
+                except Exception as error:
+                    results[index] = error
+        return results
+
+    def records(self, runs: Sequence[Run]) -> list[Record]:
+        """The records of one trace's runs, which are measured together because checkpoints see each other."""
+        return build_records(runs, self.rubric, self.settings.runs)
+
+    def _build(self, given: _Given) -> Trace:
+        trace = self.trace(given[0])
+        trace.incomplete_reason = given[1] or trace.incomplete_reason
+        return trace
+
+    def _read(self, trace: Trace) -> tuple[Classified, list[FoundFeedback]]:
         runs, skipped = self.runs(trace)
         found = find_feedback(trace, runs)
         if skipped == "service_excluded":
@@ -49,10 +77,10 @@ class Pipeline(RunReader):
         elif found and skipped and only_carries_feedback(trace, skipped):
             skipped = None
         scopes = agent_like_scopes(trace.spans) if skipped and SKIPPED[skipped].cure else ()
-        records = self.records(runs)
-        feedback = feedback_records(found, records, self.rubric) if found else []
-        return Classified(records, skipped, trace.duplicate_spans, scopes, runs, feedback)
+        return Classified([], skipped, trace.duplicate_spans, scopes, runs), found
 
-    def records(self, runs: Sequence[Run]) -> list[Record]:
-        """The records of one trace's runs, which are measured together because checkpoints see each other."""
-        return build_records(runs, self.rubric, self.settings.runs)
+    def _measure(self, read: tuple[Classified, list[FoundFeedback]]) -> Classified:
+        classified, found = read
+        classified.records = self.records(classified.runs)
+        classified.feedback = feedback_records(found, classified.records, self.rubric) if found else []
+        return classified

@@ -40,11 +40,8 @@ class LateFeedback:
                     yield settled, time
 
     def match(self, closed: Closed, records: list[Record], feedback: list[FeedbackRecord]) -> list[FeedbackRecord]:
-        """Remember a closed trace's new records. Gives the feedback that is settled by that, or by the trace's own."""
+        """The feedback that is settled by a closed trace: its own, and what waited for its new records."""
         matcher, number, time = self._matcher, closed.partition, closed.closed_at
-        if records:
-            is_one_of_several = len(records) > 1 or bool(closed.earlier and closed.earlier.run_ids)
-            matcher.remember(number, records, closed.parents if is_one_of_several else {}, time)
         if feedback:
             written = {record["id"] for record in records}
             offered = [one if one["run_id"] in written else _unmatched(one) for one in feedback]

@@ -1,11 +1,12 @@
 """The pipeline over messages that arrive in time: what the worker, `local` and `replay` share. No I/O and no clock."""
 
 import traceback
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from classifier.assemble import Assembler, Closed, Marker
+from msgspec import Struct
+
+from classifier.assemble import Assembler, Closed, Marker, Partition
 from classifier.decode import PartlyRejected
 from classifier.decode.otlp.skim import skim
 from classifier.decode.unread import cut_rejected
@@ -24,30 +25,31 @@ from classifier.pipeline.triage import NameTriage
 
 FEEDBACK_ONLY = "feedback"
 """The `closed.reason` of a result that brings feedback and closes no trace."""
+_BATCH_BYTES, _LEAST_TRACE_BYTES = 1024 * 1024, 4096
+"""Traces that are due are classified together, up to this size."""
 
 
-@dataclass(slots=True)
-class TraceResult:
+class TraceResult(Struct):
     """What came of one closed trace: records, or one of a skip, late spans and a rejection; and any feedback."""
 
     closed: Closed
-    records: list[Record] = field(default_factory=list)
-    encoded: list[bytes] = field(default_factory=list)
+    records: list[Record] = []
+    encoded: list[bytes] = []
     """The records as they are written."""
     skipped: str | None = None
     rejected: Rejected | None = None
     late_spans: int = 0
     outwaited: str = ""
     """With late spans, the setting that closed their trace too soon."""
-    unmeasured: list[Record] = field(default_factory=list)
+    unmeasured: list[Record] = []
     """Late parts that name the agent of a run that was recorded without one. They only lower its coverage."""
     duplicate_spans: int = 0
     marker: Marker | None = None
     scopes: tuple[str, ...] = ()
     """For a skipped trace that looks like an agent's, its instrumentation scopes."""
-    runs: dict[str, Run] = field(default_factory=dict)
+    runs: dict[str, Run] = {}
     """By span id. They hold the trace's content, so they are not to be kept."""
-    feedback: list[FeedbackRecord] = field(default_factory=list)
+    feedback: list[FeedbackRecord] = []
     """Each evaluation comes out once, matched if its run is known. It need not be of this trace."""
 
 
@@ -88,12 +90,19 @@ class Stream:
         offset = self.assembler.partition(partition).handled if offset is None else offset
         return self.conclude(self.assembler.add(partition, offset, timestamp, now, fragments))
 
-    def due(self, partition: int = 0, *, drained_at: float | None = None) -> Iterator[TraceResult]:
-        """The traces whose wait is over: by message time, or by `drained_at`, a time when nothing was left to read."""
+    def due(
+        self, partition: int = 0, *, drained_at: float | None = None, is_full: Callable[[], bool] = bool
+    ) -> Iterator[TraceResult]:
+        """The traces whose wait is over: by message time, or by `drained_at`, a time when nothing was left to read.
+
+        Run it to its end. It ends early, leaving the rest for the next call, soon after `is_full` says so.
+        """
         source = self.assembler.partition(partition)
         if drained_at is not None:
             source.clock.advance(drained_at)
-        return self._due(partition)
+        batches = self._due(source)
+        while not is_full() and (batch := next(batches, None)):
+            yield from batch
 
     def finish(self) -> Iterator[TraceResult]:
         """Every open trace, as it stands, and the feedback that still waits."""
@@ -107,41 +116,61 @@ class Stream:
         self.matcher.partitions.pop(partition, None)
 
     def conclude(self, traces: Iterable[Closed]) -> Iterator[TraceResult]:
+        """One at a time, since the assembler may need each one's marker before it gives the next."""
         for closed in traces:
-            if closed.skipped and closed.offsets:
-                yield TraceResult(closed, skipped=closed.skipped)
-                continue
-            outcome = TraceResult(closed)
+            yield from self._conclude([closed])
+
+    def _due(self, source: Partition) -> Iterator[list[TraceResult]]:
+        batch, size = [], 0
+        for closed in source.due():
+            batch.append(closed)
+            if (size := size + closed.size + _LEAST_TRACE_BYTES) >= _BATCH_BYTES:
+                yield self._conclude(batch)
+                batch, size = [], 0
+        if batch:
+            yield self._conclude(batch)
+        if source.position < source.handled or source.postponed[0] <= source.clock.time < source.postponed[1]:
+            return
+        for due in self._late.due(source):
+            yield self._conclude([due]) if isinstance(due, Closed) else [_feedback_result(source.number, *due)]
+        if not self._shares_matcher:
+            for one, time in self.matcher.due(source.number):
+                yield [_feedback_result(source.number, [one], time)]
+
+    def _conclude(self, traces: list[Closed]) -> list[TraceResult]:
+        outcomes = [TraceResult(closed, skipped=closed.skipped) for closed in traces]
+        # Those that were set aside leave nothing behind.
+        if not (opened := [each for each in outcomes if not (each.skipped and each.closed.offsets)]):
+            return outcomes
+        held = [each for each in opened if not each.skipped]
+        results = self.pipeline.classify_many([(each.closed.fragments, each.closed.incomplete_reason) for each in held])
+        for outcome, classified in zip(held, results, strict=True):
             try:
-                self._classify(outcome)
+                if isinstance(classified, Exception):
+                    raise classified
+                self._keep_new(outcome, classified)
                 outcome.encoded = [encode_record(record) for record in outcome.records]
             except Exception as error:
-                outcome = TraceResult(closed, rejected=_as_rejection(error))
+                outcome.rejected, outcome.records, outcome.feedback = _as_rejection(error), [], []
+                outcome.skipped, outcome.late_spans = None, 0
+        for outcome in opened:
+            closed = outcome.closed
             outcome.marker = marker_of(closed, outcome.records, is_rejected=bool(outcome.rejected))
             if outcome.marker:
                 self.assembler.remember(closed.partition, outcome.marker)
             elif closed.has_root:
                 self.assembler.ended.add(closed.trace_id, bytes.fromhex("".join(closed.parents)))
-            outcome.feedback = self._late.match(closed, outcome.records, outcome.feedback)
-            yield outcome
+            if outcome.records:
+                is_one_of_several = len(outcome.records) > 1 or bool(closed.earlier and closed.earlier.run_ids)
+                parents = closed.parents if is_one_of_several else {}
+                self.matcher.remember(closed.partition, outcome.records, parents, closed.closed_at)
+        for outcome in opened:  # Only now, since one trace's feedback may be for another's run.
+            outcome.feedback = self._late.match(outcome.closed, outcome.records, outcome.feedback)
+        return outcomes
 
-    def _due(self, number: int) -> Iterator[TraceResult]:
-        source = self.assembler.partition(number)
-        yield from self.conclude(source.due())
-        if source.position < source.handled or source.postponed[0] <= source.clock.time < source.postponed[1]:
-            return
-        for due in self._late.due(source):
-            yield from self.conclude([due]) if isinstance(due, Closed) else [_feedback_result(number, *due)]
-        if not self._shares_matcher:
-            for one, time in self.matcher.due(number):
-                yield _feedback_result(number, [one], time)
-
-    def _classify(self, outcome: TraceResult) -> None:
+    def _keep_new(self, outcome: TraceResult, classified: Classified) -> None:
+        """Fill the outcome with the runs that were not recorded before, and count the rest as late."""
         closed, earlier = outcome.closed, outcome.closed.earlier
-        if closed.skipped:
-            outcome.skipped = closed.skipped
-            return
-        classified = self.pipeline.classify(closed.fragments, closed.incomplete_reason)
         # A transcript is whole, so one that comes again after the late window is recorded again.
         has_spans = classified.records and closed.fragments[0].kind != "transcript"
         remembered = self.matcher.partition(closed.partition).memory.runs_of(closed.trace_id) if has_spans else []

@@ -164,8 +164,7 @@ class WorkerState:
             self.stream.assembler.buffered_bytes > self._assembly.max_buffered_bytes // 2 or self.must_wait(number)
         ):
             partition.postpone(0, 0)
-        outcomes = self.stream.due(number)
-        while not self.full and (outcome := next(outcomes, None)):
+        for outcome in self.stream.due(number, is_full=lambda: self.full):
             self._add_to_batch(outcome, now)
 
     def skip_to(self, number: int, source: int, beginning: int) -> int:
