@@ -2,7 +2,6 @@
 
 import gc
 import sys
-from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import nullcontext
 
@@ -15,6 +14,7 @@ from classifier.model.prose import plural
 from classifier.model.reasons import SKIPPED
 from classifier.model.record import encode_record
 from classifier.pipeline import Pipeline
+from classifier.pipeline.runs import SkippedTraces
 
 _MAX_SCOPES = 5
 _MAX_SCOPE_LENGTH = 100
@@ -40,8 +40,7 @@ def command(
 def _classify(reading: Reading, pipeline: Pipeline, write_feedback: Callable[[bytes], None] | None) -> str:
     """Returns the summary."""
     traces = records = feedback = unwritten = 0
-    skipped: Counter[str] = Counter()
-    scopes: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    skipped = SkippedTraces()
     # Records on the same terminal would tear the bar, and show progress well enough.
     for where, fragments in reading.traces(None if sys.stdout.isatty() else "Classifying"):
         try:
@@ -60,24 +59,23 @@ def _classify(reading: Reading, pipeline: Pipeline, write_feedback: Callable[[by
             records += len(classified.records)
             write(b"".join(encode_record(record) + b"\n" for record in classified.records))
         elif classified.skipped:
-            skipped[classified.skipped] += 1
-            scopes[classified.skipped].update(classified.scopes)
-    for reason, count in sorted(skipped.items()):
+            skipped.add(classified.skipped, classified.scopes)
+    for reason, count in sorted(skipped.by_reason.items()):
         if SKIPPED[reason].cure:
-            print(_warning(reason, count, scopes[reason]), file=sys.stderr)
+            print(_warning(reason, count, skipped.scopes(reason)), file=sys.stderr)
     parts = [f"{plural(records, 'record')} from {plural(traces, 'trace')}"]
     if write_feedback:
         parts.append(plural(feedback, "feedback record"))
     if unwritten:
         parts.append(f"{plural(unwritten, 'evaluation')} of runs elsewhere, which --feedback-output would write")
-    if skipped:
-        parts.append(f"skipped {by_reason(skipped, 'trace')}")
+    if skipped.by_reason:
+        parts.append(f"skipped {by_reason(skipped.by_reason, 'trace')}")
     return "; ".join(parts)
 
 
-def _warning(reason: str, count: int, scopes: Counter[str]) -> str:
+def _warning(reason: str, count: int, scopes: list[str]) -> str:
     """For traces that look like an agent's and gave no run. A scope's name is the trace's own text, so it is quoted."""
-    names = [ascii(name[:_MAX_SCOPE_LENGTH]) for name, _ in scopes.most_common(_MAX_SCOPES + 1) if name]
+    names = [ascii(name[:_MAX_SCOPE_LENGTH]) for name in scopes[: _MAX_SCOPES + 1]]
     listed = ", ".join(names[:_MAX_SCOPES] + ["..."] * (len(names) > _MAX_SCOPES)) or "not named"
     meaning, cure = SKIPPED[reason]
     return (

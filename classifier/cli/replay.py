@@ -103,6 +103,6 @@ def _summary(totals: Totals, source: str) -> str:
         (totals.late_spans, "span", "came late"),
     )
     parts += [f"{plural(number, noun)} {what}" for number, noun, what in details if number]
-    if totals.skipped:
-        parts.append(f"skipped {by_reason(totals.skipped, 'trace')}")
+    if totals.skipped.by_reason:
+        parts.append(f"skipped {by_reason(totals.skipped.by_reason, 'trace')}")
     return "; ".join(parts)

@@ -212,7 +212,7 @@ class WorkerState:
                 batch.add_dead_letter(DeadLetter.of_message(rejected, batch.partition, position, message.key, value))
                 self._pending_bytes += len(value) + 1000
             elif not fragments:
-                batch.counts.skipped["no_spans"] += 1
+                batch.counts.skipped.add("no_spans")
         return fragments
 
     def _route(self, commit_log: CommitLog, position: int, message: Any, now: float) -> tuple[float, list[Fragment]]:

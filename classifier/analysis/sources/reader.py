@@ -3,7 +3,7 @@
 import glob
 import os
 import tempfile
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -26,10 +26,10 @@ from classifier.model.prose import plural
 from classifier.model.reasons import SKIPPED
 from classifier.model.record import encode_record
 from classifier.model.time_range import TimeRange
+from classifier.pipeline.runs import SkippedTraces
 from classifier.tally.arm import Arm, Per
 from classifier.tally.counted_run import CountedRun
 from classifier.tally.entries import Entry, decode_entry
-from classifier.tally.names import Commonest
 from classifier.tally.selection import FEEDBACK, Selection
 from classifier.tally.stored import StoredFeedback
 from classifier.tally.verdicts import Settler
@@ -232,7 +232,7 @@ class ArmReader:
                         yield from map(decode_entry, map(encode_feedback, classified.feedback))
                 except Rejected as error:
                     self._reject(where, error)
-        self.notes += skipped.notes(any_run)
+        self.notes += _skipped_notes(skipped, any_run)
         self.skipped = dict(skipped.by_reason + Counter(self.skipped))
 
 
@@ -268,28 +268,12 @@ def _copy(source: Source, chunks: Chunks, copies: ExitStack) -> Source:
 _SCOPES_SHOWN = 5
 
 
-class SkippedTraces:
-    def __init__(self) -> None:
-        self.by_reason: Counter[str] = Counter()
-        self._scopes: defaultdict[str, Commonest] = defaultdict(Commonest)
-        self._first: dict[str, str] = {}
-
-    def add(self, reason: str, scopes: Sequence[str], where: str) -> None:
-        self.by_reason[reason] += 1
-        self._first.setdefault(reason, where)
-        for scope in scopes:
-            self._scopes[reason].add(scope)
-
-    def notes(self, any_run: bool) -> list[str]:
-        """Traces that are plainly no agent's are mentioned only when there is nothing else."""
-        notes = []
-        for reason, traces in self.by_reason.most_common():
-            meaning, cure = SKIPPED[reason]
-            if cure or not any_run:
-                scopes = ", ".join(filter(None, self._scopes[reason].top(_SCOPES_SHOWN)))
-                facts = f"{reason}; first in {self._first[reason]}" + (f"; scopes: {scopes}" if scopes else "")
-                like = f" that look{'s' * (traces == 1)} like an agent's" if cure else ""
-                notes.append(
-                    f"{plural(traces, 'trace')}{like} gave no run ({facts}). {meaning}. {cure and cure + '.'}".strip()
-                )
-        return notes
+def _skipped_notes(skipped: SkippedTraces, any_run: bool) -> Iterator[str]:
+    """Traces that are plainly no agent's are mentioned only when there is nothing else."""
+    for reason, traces in skipped.by_reason.most_common():
+        meaning, cure = SKIPPED[reason]
+        if cure or not any_run:
+            scopes = ", ".join(skipped.scopes(reason)[:_SCOPES_SHOWN])
+            facts = f"{reason}; first in {skipped.first[reason]}" + (f"; scopes: {scopes}" if scopes else "")
+            like = f" that look{'s' * (traces == 1)} like an agent's" if cure else ""
+            yield f"{plural(traces, 'trace')}{like} gave no run ({facts}). {meaning}. {cure and cure + '.'}".strip()

@@ -56,11 +56,11 @@ def check_sample(
 
 def _check_skipped(sample: Sample) -> Iterator[CheckResult]:
     ordinary = {}
-    for code, traces in sample.skipped.most_common():
+    for code, traces in sample.skipped.by_reason.most_common():
         if code not in SKIPPED or not SKIPPED[code].cure:
             ordinary[code] = traces
             continue
-        scopes = [scope[:_LONGEST_SCOPE] or "(unnamed)" for scope, _ in sample.scopes[code].most_common(_MAX_SCOPES)]
+        scopes = [scope[:_LONGEST_SCOPE] for scope in sample.skipped.scopes(code)[:_MAX_SCOPES]]
         text = f"{plural(traces, 'trace')} looked like an agent's, but gave no run ({code})"
         text += f", from the instrumentation scope {', '.join(scopes)}" if scopes else ""
         yield CheckResult("warn", "no run", text, f"{SKIPPED[code].meaning}. {SKIPPED[code].cure}.")

@@ -22,6 +22,7 @@ from classifier.model.spans import Fragment
 from classifier.model.time_range import TimeRange
 from classifier.pipeline import Pipeline
 from classifier.pipeline.keys import is_keyed
+from classifier.pipeline.runs import SkippedTraces
 from classifier.pipeline.stream import Stream, TraceResult
 
 READ_SECONDS = 30
@@ -82,9 +83,7 @@ class Sample:
         self.keys = KeyCounts()
         self.rejected: Counter[str] = Counter()
         self.first_rejections: dict[str, str] = {}
-        self.skipped: Counter[str] = Counter()
-        self.scopes: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        """The instrumentation scopes of skipped traces, by reason."""
+        self.skipped = SkippedTraces()
         self.sampling: defaultdict[str, SamplingSigns] = defaultdict(SamplingSigns)
         """By service."""
         self.agents: dict[tuple[str, str, str], AgentSample] = {}
@@ -108,7 +107,7 @@ class Sample:
         if rejected:
             self._reject(rejected, f"partition {message.partition}, offset {message.offset}")
         elif not fragments:
-            self.skipped["no_spans"] += 1
+            self.skipped.add("no_spans")
         keyed = is_keyed(message.key, fragments, self._stream.pipeline.settings.assembly)
         if message.near_start or (message.before_others and not keyed):
             self._began_earlier.update(fragment.trace_id for fragment in fragments if fragment.kind != "transcript")
@@ -137,8 +136,7 @@ class Sample:
             if outcome.rejected:
                 self._reject(outcome.rejected, f"trace {closed.trace_id}")
             if outcome.skipped:
-                self.skipped[outcome.skipped] += 1
-                self.scopes[outcome.skipped].update(outcome.scopes)
+                self.skipped.add(outcome.skipped, outcome.scopes)
             if outcome.records:
                 trace = build_trace(closed.fragments, self._limits)
                 stack = identify_stack(trace, self._conventions)

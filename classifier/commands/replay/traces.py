@@ -4,7 +4,6 @@ A trace belongs to the range that holds its first message, so ranges that meet g
 those are, reading starts before the range. To have them whole, it goes on past the range until they have closed.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -16,6 +15,7 @@ from classifier.model.time_range import TimeRange
 from classifier.pipeline import Pipeline
 from classifier.pipeline.keys import is_keyed
 from classifier.pipeline.matching import Matcher
+from classifier.pipeline.runs import SkippedTraces
 from classifier.pipeline.stream import FEEDBACK_ONLY, Stream, TraceResult
 
 
@@ -25,7 +25,7 @@ class Totals:
     records: int = 0
     feedback: int = 0
     incomplete: int = 0
-    skipped: Counter[str] = field(default_factory=Counter)
+    skipped: SkippedTraces = field(default_factory=SkippedTraces)
     late_spans: int = 0
     began_before: int = 0
     """Traces with messages in the range that belong to an earlier one."""
@@ -144,7 +144,7 @@ class Replay:
             totals.records += len(outcome.records)
             totals.incomplete += sum(not record["complete"] for record in outcome.records)
             if outcome.skipped:
-                totals.skipped[outcome.skipped] += 1
+                totals.skipped.add(outcome.skipped)
             if outcome.rejected:
                 self._on_rejected(inside[0], outcome.rejected)
             yield from ((closed.trace_id, record) for record in outcome.encoded)

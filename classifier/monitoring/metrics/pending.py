@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from classifier.model.feedback import FeedbackRecord
-from classifier.model.reasons import SKIPPED
 from classifier.model.record import Record
 from classifier.monitoring.metrics import Metrics
 from classifier.monitoring.metrics.examples import outline
+from classifier.pipeline.runs import SkippedTraces
 from classifier.pipeline.stream import FEEDBACK_ONLY, TraceResult
 from classifier.tally.ledger import Step
 
@@ -27,9 +27,7 @@ class PendingCounts:
     unmeasured: list[Record] = field(default_factory=list)
     duplicate_spans: int = 0
     closed: Counter[str] = field(default_factory=Counter)
-    skipped: Counter[str] = field(default_factory=Counter)
-    skipped_scopes: Counter[tuple[str, str]] = field(default_factory=Counter)
-    """Skipped traces that look like an agent's, by reason and instrumentation scope."""
+    skipped: SkippedTraces = field(default_factory=SkippedTraces)
     dead_letters: Counter[str] = field(default_factory=Counter)
 
     def add(self, outcome: TraceResult) -> None:
@@ -48,16 +46,14 @@ class PendingCounts:
         self.duplicate_spans += outcome.duplicate_spans
         self.closed[outcome.closed.reason] += 1
         if outcome.skipped:
-            self.skipped[outcome.skipped] += 1
-            if outcome.skipped in SKIPPED and SKIPPED[outcome.skipped].cure:
-                self.skipped_scopes.update((outcome.skipped, scope) for scope in outcome.scopes or ("",))
+            self.skipped.add(outcome.skipped, outcome.scopes)
 
     def count_into(self, metrics: Metrics) -> None:
         metrics.count_records(self.records, self.outlines)
         metrics.count_feedback(self.feedback)
         for record in self.unmeasured:
             metrics.count_unmeasured(record)
-        for (reason, scope), traces in self.skipped_scopes.items():
+        for (reason, scope), traces in self.skipped.by_scope.items():
             metrics.count_skipped_agent_traces(reason, scope, traces)
         metrics.messages.inc(self.messages)
         metrics.unkeyed_messages.inc(self.unkeyed_messages)
@@ -66,7 +62,7 @@ class PendingCounts:
         metrics.duplicate_spans.inc(self.duplicate_spans)
         for counter, counts in (
             (metrics.traces_closed, self.closed),
-            (metrics.skipped_traces, self.skipped),
+            (metrics.skipped_traces, self.skipped.by_reason),
             (metrics.dead_letters, self.dead_letters),
         ):
             for reason, count in counts.items():
