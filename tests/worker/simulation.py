@@ -231,6 +231,6 @@ def totals(batch):
         messages=counts.messages,
         late_spans=counts.late_spans,
         duplicate_spans=counts.duplicate_spans,
-        skipped=counts.skipped.total(),
+        skipped=counts.skipped.by_reason.total(),
         dead_letters=counts.dead_letters.total(),
     )

@@ -47,7 +47,7 @@ def backlog():
     yield 1000, whole(FAILING, tools=1000, fails=True)
     for user in range(USERS):
         yield 600, whole(trace_id(1000 + user), agent="leaky", tools=0, root={"agent.cohort": f"user-{user}"})
-    yield from [(8 * MINUTE, verdict(AWAITED, name="early")), (8 * MINUTE, linked_verdict(trace_id(99), AWAITED))]
+    yield from [(8 * MINUTE, verdict(AWAITED, name="early", service="live")), (8 * MINUTE, linked_verdict(trace_id(99), AWAITED))]
     yield 40, whole(QUIET, agent="quiet", root={"agent.cohort": "control"})
 
 
@@ -60,10 +60,10 @@ def seen(broker, tmp_path_factory):
         site.producer.flush()
         # Only the one run that is sent live has a short grace.
         worker = site.start({}, assembly__services="{live: {grace_seconds: 1}}")
-        worker.reaches("agent_runs_total", USERS + 10)
+        site.records(USERS + 10)
         site.send(AWAITED, message(*run_spans(AWAITED), service="live"))
-        worker.reaches("agent_feedback_total", 8)
         records, feedback = site.records(USERS + 11), site.feedback_records(8)
+        worker.reaches("agent_feedback_total", 8)
         yield SimpleNamespace(
             site=site,
             worker=worker,
