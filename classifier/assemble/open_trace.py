@@ -185,7 +185,7 @@ class OpenTrace:
 
     @property
     def grace_ends(self) -> float:
-        return self.last_seen + (self.waits.grace if self.waits else 0)
+        return self.last_seen + (self.waits.grace_seconds if self.waits else 0)
 
     def fragments(self, start: int = 0) -> list[Fragment]:
         """Build the fragments anew, so that what is parsed into them does not stay in memory."""

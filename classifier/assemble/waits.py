@@ -11,9 +11,9 @@ _WHOLE_TRACE_SECONDS = 1
 
 
 class Waits(NamedTuple):
-    grace: float
-    judge_grace: float
-    idle: float
+    grace_seconds: float
+    judge_grace_seconds: float
+    idle_seconds: float
 
     def longest(self, other: "Waits") -> "Waits":
         return self if other is self else Waits(*map(max, self, other))
@@ -21,18 +21,14 @@ class Waits(NamedTuple):
 
 class WaitsByService:
     def __init__(self, settings: AssemblySettings) -> None:
-        self._general = general = Waits(settings.grace_seconds, settings.judge_grace_seconds, settings.idle_seconds)
+        self._general = Waits(settings.grace_seconds, settings.judge_grace_seconds, settings.idle_seconds)
         self._special = {
-            pattern: Waits(
-                general.grace if own.grace_seconds is None else own.grace_seconds,
-                general.judge_grace if own.judge_grace_seconds is None else own.judge_grace_seconds,
-                general.idle if own.idle_seconds is None else own.idle_seconds,
-            )
+            pattern: self._general._replace(**own.model_dump(exclude_none=True))
             for pattern, own in settings.services.items()
         }
         if settings.whole_traces:
             self._general, self._special = Waits(*[_WHOLE_TRACE_SECONDS] * 3), {}
-        self.spare_grace = min(each.grace for each in (self._general, *self._special.values())) * 2 / 3
+        self.spare_grace = min(each.grace_seconds for each in (self._general, *self._special.values())) * 2 / 3
         """How much sooner traces may close when memory is full. The rest still covers an SDK's batching."""
 
     def __getitem__(self, service: str | None) -> Waits:

@@ -9,9 +9,9 @@ import structlog
 import typer
 
 from classifier.cli.options import FeedbackOutputOption, Shared, shared_options
-from classifier.commands.local import LocalService, serve_receiver
+from classifier.commands.local import LocalService, record_writer, with_quick_grace
 from classifier.commands.local.grpc_receiver import serve_grpc
-from classifier.commands.local.service import record_writer, with_quick_grace
+from classifier.commands.local.receiver import serve_receiver
 from classifier.files.output import check_feedback_output
 from classifier.model.errors import UsageError
 from classifier.monitoring.metrics import Metrics

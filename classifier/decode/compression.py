@@ -70,9 +70,9 @@ def decompressed(chunks: Chunks) -> tuple[bytes, Chunks]:
             break
         # Neither library bounds its output in every case, so each is fed no more than can grow to about 16 MB.
         if head.startswith(GZIP):
-            chunks = _inflate(chunks, "gzip", lambda: zlib.decompressobj(16 + zlib.MAX_WBITS), 16 * 1024)
+            chunks = inflate(chunks, "gzip", lambda: zlib.decompressobj(16 + zlib.MAX_WBITS), 16 * 1024)
         else:
-            chunks = _inflate(chunks, "zstd", zstandard.ZstdDecompressor().decompressobj, 512)
+            chunks = inflate(chunks, "zstd", zstandard.ZstdDecompressor().decompressobj, 512)
         head, chunks = peek(chunks)
     return head, chunks
 
@@ -122,7 +122,7 @@ def starts_as_json(head: bytes) -> bool:
     return bool(re.match(r"[\s\x1e\ufeff]*+(\{|\[\s*+[\[\]{]|\[?\s*+\Z)", start))
 
 
-def _inflate(chunks: Chunks, name: str, new_inflater: Callable[[], Any], step: int) -> Chunks:
+def inflate(chunks: Chunks, name: str, new_inflater: Callable[[], Any], step: int) -> Chunks:
     inflater = None
     try:
         for chunk in chunks:

@@ -109,10 +109,8 @@ class _CaseEvents:
         self.events.append(Event(worker, agent))
 
     def _retrieval(self, step: CaseStep) -> None:
-        documents = [
-            Document(**one.model_dump() | {"score": RETRIEVAL_DETAILS_MISSING if one.score is None else one.score})
-            for one in step.retrieve or ()
-        ]
+        unscored: dict[str, Any] = {"score": RETRIEVAL_DETAILS_MISSING}
+        documents = [Document(**unscored | one.model_dump(exclude_none=True)) for one in step.retrieve or ()]
         retrieval = Retrieval(documents=documents, failed=step.error is not None, attributes=step.attributes)
         self.events.append(Event(retrieval, self.agent))
 

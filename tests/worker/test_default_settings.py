@@ -47,7 +47,10 @@ def backlog():
     yield 1000, whole(FAILING, tools=1000, fails=True)
     for user in range(USERS):
         yield 600, whole(trace_id(1000 + user), agent="leaky", tools=0, root={"agent.cohort": f"user-{user}"})
-    yield from [(8 * MINUTE, verdict(AWAITED, name="early", service="live")), (8 * MINUTE, linked_verdict(trace_id(99), AWAITED))]
+    yield from [
+        (8 * MINUTE, verdict(AWAITED, name="early", service="live")),
+        (8 * MINUTE, linked_verdict(trace_id(99), AWAITED)),
+    ]
     yield 40, whole(QUIET, agent="quiet", root={"agent.cohort": "control"})
 
 

@@ -17,7 +17,8 @@ from opentelemetry.sdk.trace.export import SpanExporter
 
 from classifier.broker import Broker
 from classifier.broker.base import LOOPBACK
-from classifier.commands.local import LocalService, serve_receiver
+from classifier.commands.local import LocalService
+from classifier.commands.local.receiver import serve_receiver
 from classifier.config.settings import KafkaSettings, Settings
 from classifier.exporter import KafkaSpanExporter
 from classifier.kafka.clients import make_admin, make_consumer

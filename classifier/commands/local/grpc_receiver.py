@@ -1,24 +1,23 @@
 """OTLP over gRPC, which is many SDKs' default. It needs the `grpc` extra."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from classifier.commands.local.receiver import logs_answer, metrics_answer, traces_answer
-from classifier.commands.local.service import LocalService, Stopping
+from classifier.commands.local import LocalService, Stopping
+from classifier.commands.local.receiver import answer
 from classifier.config.settings import LimitSettings
-from classifier.decode import PartlyRejected
-from classifier.decode.rejections import too_large
 from classifier.model.errors import Rejected, UsageError
 from classifier.monitoring.web import Listener
 from classifier.monitoring.web.server import bind
 
 _SETTING = "--host and --grpc-port"
 _LARGEST_LIMIT = 2**31 - 1
+_SERVICES = {"traces": "trace.v1.TraceService", "logs": "logs.v1.LogsService", "metrics": "metrics.v1.MetricsService"}
 
 
 @contextmanager
@@ -36,20 +35,11 @@ def serve_grpc(service: LocalService, limits: LimitSettings, host: str, port: in
     }
     # One export at a time, as over HTTP. Flow control keeps the others with their senders.
     server = grpc.server(ThreadPoolExecutor(1), options=list(options.items()))
-    exports: dict[str, Callable[..., bytes]] = {
-        "trace.v1.TraceService": partial(_export, service, limits, traces_answer),
-        "logs.v1.LogsService": partial(_export, service, limits, logs_answer),
-        "metrics.v1.MetricsService": lambda *_: metrics_answer().SerializeToString(),
-    }
-    server.add_generic_rpc_handlers(
-        [
-            # With no deserializer the request stays bytes, which the pipeline reads as it does any message.
-            grpc.method_handlers_generic_handler(
-                f"opentelemetry.proto.collector.{name}", {"Export": grpc.unary_unary_rpc_method_handler(export)}
-            )
-            for name, export in exports.items()
-        ]
-    )
+    for signal, name in _SERVICES.items():
+        # With no deserializer the request stays bytes, which the pipeline reads as it does any message.
+        methods = {"Export": grpc.unary_unary_rpc_method_handler(partial(_export, service, signal))}
+        handler = grpc.method_handlers_generic_handler(f"opentelemetry.proto.collector.{name}", methods)
+        server.add_generic_rpc_handlers([handler])
     try:
         bound = server.add_insecure_port(f"[{host}]:{port}" if ":" in host else f"{host}:{port}")
     except RuntimeError:
@@ -61,20 +51,14 @@ def serve_grpc(service: LocalService, limits: LimitSettings, host: str, port: in
         server.stop(grace=5).wait()
 
 
-def _export(
-    service: LocalService, limits: LimitSettings, answer: Callable[[Any], Any], body: bytes, context: Any
-) -> bytes:
+def _export(service: LocalService, signal: str, body: bytes, context: Any) -> bytes:
     from grpc import StatusCode
 
-    rejected: Rejected | None = None
-    if len(body) > limits.max_message_bytes:
-        service.refuse(rejected := too_large(limits))
-    elif body:
-        try:
-            rejected = service.receive(body)
-        except Stopping:
-            context.abort(StatusCode.UNAVAILABLE, "the receiver is stopping")
-    if rejected and not (isinstance(rejected, PartlyRejected) and rejected.fragments):
+    try:
+        partly = service.receive(body) if body and signal != "metrics" else None
+    except Stopping:
+        context.abort(StatusCode.UNAVAILABLE, "the receiver is stopping")
+    except Rejected as error:
         # Not RESOURCE_EXHAUSTED for a large one, since some SDKs would send it again.
-        context.abort(StatusCode.INVALID_ARGUMENT, str(rejected))
-    return bytes(answer(rejected).SerializeToString())
+        context.abort(StatusCode.INVALID_ARGUMENT, str(error))
+    return answer(signal, partly).SerializeToString()

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from flask import Flask, Response, request
@@ -21,10 +22,10 @@ from werkzeug.exceptions import (
     UnsupportedMediaType,
 )
 
-from classifier.commands.local.service import LocalService, Stopping
+from classifier.commands.local import LocalService, Stopping
 from classifier.config.settings import LimitSettings
 from classifier.decode import PartlyRejected
-from classifier.decode.compression import decompressed, within_limit
+from classifier.decode.compression import decompressed, inflate, within_limit
 from classifier.decode.rejections import too_large
 from classifier.model.errors import Rejected
 from classifier.monitoring.web import Listener, serve
@@ -32,6 +33,10 @@ from classifier.monitoring.web import Listener, serve
 JSON = "application/json"
 PROTOBUF = ("application/x-protobuf", "application/protobuf")
 ENCODINGS = ("identity", "gzip", "x-gzip", "zstd", "deflate")
+_RESPONSES: dict[str, tuple[Callable[..., Message], str]] = {
+    "traces": (ExportTraceServiceResponse, "rejected_spans"),
+    "logs": (ExportLogsServiceResponse, "rejected_log_records"),
+}
 
 
 def serve_receiver(
@@ -53,17 +58,9 @@ def create_app(service: LocalService, limits: LimitSettings) -> Flask:
         if "Origin" in request.headers:
             raise Forbidden("requests from web pages are not accepted")
 
-    @app.post("/v1/traces")
-    def traces() -> Response:
-        return _respond(traces_answer(_take(service, limits)))
-
-    @app.post("/v1/logs")
-    def logs() -> Response:
-        return _respond(logs_answer(_take(service, limits)))
-
-    @app.post("/v1/metrics")
-    def metrics() -> Response:
-        return _respond(metrics_answer())
+    @app.post("/v1/<any(traces, logs, metrics):signal>")
+    def export(signal: str) -> Response:
+        return _respond(answer(signal, None if signal == "metrics" else _take(service, limits)))
 
     @app.errorhandler(HTTPException)
     def as_status(error: HTTPException) -> Response:
@@ -82,37 +79,25 @@ def _take(service: LocalService, limits: LimitSettings) -> PartlyRejected | None
         detail = f"send {PROTOBUF[0]} or {JSON}, plain or with Content-Encoding gzip, deflate or zstd"
         service.refuse(Rejected("unknown_format", detail))
         raise UnsupportedMediaType(detail)
-    rejected: Rejected | None
     try:
-        body = _body(encoding, limits)
+        body = _body(service, encoding, limits)
+        return None if _is_empty_export(body) else service.receive(body)
+    except Stopping:
+        raise ServiceUnavailable("the receiver is stopping", retry_after=1) from None
     except Rejected as error:
-        service.refuse(rejected := error)
-    else:
-        try:
-            rejected = None if _is_empty_export(body) else service.receive(body)
-        except Stopping:
-            raise ServiceUnavailable("the receiver is stopping", retry_after=1) from None
-    if rejected is None or (isinstance(rejected, PartlyRejected) and rejected.fragments):
-        return rejected
-    raise (RequestEntityTooLarge if rejected.reason == "too_large" else BadRequest)(str(rejected))
+        raise (RequestEntityTooLarge if error.reason == "too_large" else BadRequest)(str(error)) from None
 
 
-def _body(encoding: str, limits: LimitSettings) -> bytes:
-    if (request.content_length or 0) > limits.max_message_bytes:
-        raise too_large(limits)
-    body = request.get_data(cache=False)
-    if encoding != "deflate":
-        return b"".join(within_limit(decompressed(iter([body]))[1], limits))
-    inflater = zlib.decompressobj()
+def _body(service: LocalService, encoding: str, limits: LimitSettings) -> bytes:
     try:
-        body = inflater.decompress(body, limits.max_message_bytes + 1)
-    except zlib.error:
-        raise Rejected("invalid_compression", "the deflate data is damaged") from None
-    if len(body) > limits.max_message_bytes:
-        raise too_large(limits, "the message, once decompressed,")
-    if not inflater.eof:
-        raise Rejected("invalid_compression", "the deflate data is cut short")
-    return body
+        if (request.content_length or 0) > limits.max_message_bytes:
+            raise too_large(limits)
+        body = iter([request.get_data(cache=False)])
+        plain = inflate(body, encoding, zlib.decompressobj, 16384) if encoding == "deflate" else decompressed(body)[1]
+        return b"".join(within_limit(plain, limits))
+    except Rejected as error:
+        service.refuse(error)
+        raise
 
 
 def _is_empty_export(body: bytes) -> bool:
@@ -127,24 +112,11 @@ def _respond(message: Message) -> Response:
     return Response(MessageToJson(message, indent=None), content_type=JSON)
 
 
-def traces_answer(partly: PartlyRejected | None) -> Message:
-    answer = ExportTraceServiceResponse()
-    if partly:
-        answer.partial_success.rejected_spans = partly.lost
-        answer.partial_success.error_message = str(partly)
-    return answer
-
-
-def logs_answer(partly: PartlyRejected | None) -> Message:
-    answer = ExportLogsServiceResponse()
-    if partly:
-        answer.partial_success.rejected_log_records = partly.lost
-        answer.partial_success.error_message = str(partly)
-    return answer
-
-
-def metrics_answer() -> Message:
-    """An SDK sends all its signals to one endpoint, and would log an error for each export that is refused."""
-    answer = ExportMetricsServiceResponse()
-    answer.partial_success.error_message = "metrics are discarded: only traces and logs are read"
-    return answer
+def answer(signal: str, partly: PartlyRejected | None) -> Message:
+    """Metrics are accepted, since an SDK sends all its signals to one endpoint and would log each refusal."""
+    if signal == "metrics":
+        discarded = ExportMetricsServiceResponse()
+        discarded.partial_success.error_message = "metrics are discarded: only traces and logs are read"
+        return discarded
+    response, lost = _RESPONSES[signal]
+    return response(partial_success=partly and {lost: partly.lost, "error_message": str(partly)})

@@ -59,7 +59,7 @@ def test_the_docs_thumbs_button_reaches_the_counters_the_page_and_the_report(tmp
     [counted] = [line for line in metrics if line.startswith("agent_feedback_total") and line.endswith(" 1.0")]
     assert all(part in counted for part in ('agent="guide"', 'evaluator="thumbs"', 'outcome="clean"', 'verdict="fail"'))
     assert "classifier_late_spans_total 0.0" in metrics
-    assert record["trace_id"] in page.partition("Clean runs that got failing feedback")[2]
+    assert record["trace_id"] in page.partition("Failed runs with no cause")[2]
     assert "Failing feedback on clean runs: 1 of 1" in run_command("report", local.stdout, written).stdout
 
 

@@ -11,8 +11,8 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
     ExportTraceServiceResponse,
 )
 
+from classifier.commands.local import LocalService
 from classifier.commands.local.receiver import create_app
-from classifier.commands.local.service import LocalService
 from classifier.config.settings import Settings
 from classifier.monitoring.metrics import Metrics
 from classifier.pipeline import Pipeline
