@@ -47,6 +47,9 @@ CREATE TABLE IF NOT EXISTS classifier.stored_runs (
     record String CODEC(ZSTD)
 ) ENGINE = ReplacingMergeTree ORDER BY id;
 
+-- An incomplete record may be only the tail of a run, so it is kept apart and does not replace a complete one.
+ALTER TABLE classifier.stored_runs ADD COLUMN IF NOT EXISTS incomplete Bool, MODIFY ORDER BY (id, incomplete);
+
 CREATE TABLE IF NOT EXISTS classifier.stored_feedback (
     id String,
     trace_id String,
@@ -59,7 +62,11 @@ CREATE TABLE IF NOT EXISTS classifier.stored_feedback (
     evaluated_at Nullable(DateTime64(3, 'UTC'))
 ) ENGINE = ReplacingMergeTree ORDER BY id;
 
+-- The query is set in a second step, which also changes a view that is in use without losing a line.
 CREATE MATERIALIZED VIEW IF NOT EXISTS classifier.store_runs TO classifier.stored_runs AS
+SELECT line AS record FROM classifier.inbox WHERE false;
+
+ALTER TABLE classifier.store_runs MODIFY QUERY
 SELECT
     JSONExtract(line, 'id', 'String') AS id,
     JSONExtract(line, 'trace_id', 'String') AS trace_id,
@@ -92,7 +99,8 @@ SELECT
         measurement_status String, value Nullable(Bool), reason Nullable(String), shadow Bool
     ))') AS buckets,
     JSONExtract(line, 'tools', 'Map(String, Tuple(calls Int64, failures Int64, unknown Int64))') AS tools,
-    line AS record
+    line AS record,
+    NOT ifNull(complete, true) AS incomplete
 FROM classifier.inbox
 WHERE JSONHas(line, 'buckets');
 
@@ -110,22 +118,41 @@ SELECT
 FROM classifier.inbox
 WHERE JSONExtractString(line, 'kind') = 'feedback';
 
-CREATE OR REPLACE VIEW classifier.runs AS SELECT * EXCEPT (buckets, tools) FROM classifier.stored_runs FINAL;
+CREATE OR REPLACE VIEW classifier.stored_latest AS
+SELECT * EXCEPT (incomplete)
+FROM classifier.stored_runs FINAL
+WHERE NOT incomplete OR id NOT IN (
+    SELECT id FROM classifier.stored_runs
+    WHERE NOT incomplete AND id IN (SELECT id FROM classifier.stored_runs WHERE incomplete)
+);
+
+CREATE OR REPLACE VIEW classifier.runs AS SELECT * EXCEPT (buckets, tools) FROM classifier.stored_latest;
 
 CREATE OR REPLACE VIEW classifier.feedback AS SELECT * FROM classifier.stored_feedback FINAL;
 
 CREATE OR REPLACE VIEW classifier.measurements AS
 SELECT id AS run_id, trace_id, started_at, sampling_weight,
        environment, service_name, agent, cohort, model, version, rubric_version,
-       bucket, m.measurement_status AS status, m.value AS fired, m.reason AS reason, m.shadow AS shadow
-FROM classifier.stored_runs FINAL
+       bucket, m.measurement_status AS status, m.value AS fired, m.reason AS reason, m.shadow AS shadow,
+       if(fired, JSONExtract(record, 'buckets', bucket, 'evidence', 1, 'agent', 'Nullable(String)'), NULL) AS sub_agent
+FROM classifier.stored_latest
 ARRAY JOIN mapKeys(buckets) AS bucket, mapValues(buckets) AS m;
 
 CREATE OR REPLACE VIEW classifier.tools AS
 SELECT id AS run_id, started_at, sampling_weight, service_name, agent, version,
        tool, t.calls AS calls, t.failures AS failures, t.unknown AS unknown
-FROM classifier.stored_runs FINAL
+FROM classifier.stored_latest
 ARRAY JOIN mapKeys(tools) AS tool, mapValues(tools) AS t;
+
+CREATE OR REPLACE VIEW classifier.sub_agents AS
+SELECT id AS run_id, started_at, sampling_weight, service_name, agent, version, a.1 AS sub_agent,
+       a.2.1 AS turns, a.2.2 AS failed_turns, a.2.3 AS calls, a.2.4 AS failures,
+       a.2.5 AS input_tokens, a.2.6 AS output_tokens
+FROM classifier.stored_latest
+ARRAY JOIN JSONExtractKeysAndValues(record, 'agents', 'Tuple(
+    turns Int64, failed_turns Int64, calls Int64, failures Int64,
+    input_tokens Nullable(Int64), output_tokens Nullable(Int64)
+)') AS a;
 
 -- Feedback that names no run is joined to every run of its trace.
 -- Each column of feedback is nullable, so that a run with none has nulls whatever join_use_nulls is set to.

@@ -3,9 +3,10 @@
 
 BEGIN;
 
--- Of the lines with one id, the last stands.
+-- Of the lines with one id, the last stands. An incomplete record may be only the tail of a run,
+-- so it does not replace a complete one.
 CREATE OR REPLACE TEMPORARY TABLE incoming AS
-SELECT arg_max(json, line) AS r
+SELECT arg_max(json, ((json ->> 'complete') IS DISTINCT FROM 'false', line)) AS r
 FROM (SELECT json, row_number() OVER () AS line FROM read_ndjson_objects(getvariable('records')))
 GROUP BY json ->> 'kind', json ->> 'id';
 
@@ -21,7 +22,10 @@ SELECT r ->> 'id', r ->> 'trace_id', r ->> 'span_id', r ->> 'conversation_id', r
        r ->> '$.usage.input_tokens', r ->> '$.usage.output_tokens',
        r
 FROM incoming
-WHERE json_exists(r, '$.buckets');
+WHERE json_exists(r, '$.buckets') AND (
+    (r ->> 'complete') IS DISTINCT FROM 'false'
+    OR (r ->> 'id') NOT IN (SELECT id FROM classifier.runs WHERE complete IS NOT FALSE)
+);
 
 INSERT OR REPLACE INTO classifier.feedback
 SELECT r ->> 'id', r ->> 'trace_id', r ->> 'span_id', r ->> 'run_id', r ->> 'evaluator',

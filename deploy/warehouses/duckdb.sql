@@ -52,13 +52,15 @@ SELECT * EXCLUDE (b),
        b.value.measurement_status AS status,
        b.value.value AS fired,
        b.value.reason AS reason,
-       coalesce(b.value.shadow, false) AS shadow
+       coalesce(b.value.shadow, false) AS shadow,
+       b.value.evidence[1].agent AS sub_agent
 FROM (
     SELECT id AS run_id, trace_id, started_at, sampling_weight,
            environment, service_name, agent, cohort, model, version, rubric_version,
            unnest(map_entries(json_transform(
                record -> 'buckets',
-               '"MAP(VARCHAR, STRUCT(measurement_status VARCHAR, value BOOLEAN, reason VARCHAR, shadow BOOLEAN))"'
+               '"MAP(VARCHAR, STRUCT(measurement_status VARCHAR, value BOOLEAN, reason VARCHAR, shadow BOOLEAN, '
+               || 'evidence STRUCT(agent VARCHAR)[]))"'
            ))) AS b
     FROM classifier.runs
 );
@@ -70,6 +72,18 @@ FROM (
            unnest(map_entries(json_transform(
                record -> 'tools', '"MAP(VARCHAR, STRUCT(calls BIGINT, failures BIGINT, unknown BIGINT))"'
            ))) AS t
+    FROM classifier.runs
+);
+
+CREATE OR REPLACE VIEW classifier.sub_agents AS
+SELECT * EXCLUDE (a), a.key AS sub_agent, unnest(a.value)
+FROM (
+    SELECT id AS run_id, started_at, sampling_weight, service_name, agent, version,
+           unnest(map_entries(json_transform(
+               record -> 'agents',
+               '"MAP(VARCHAR, STRUCT(turns BIGINT, failed_turns BIGINT, calls BIGINT, failures BIGINT, '
+               || 'input_tokens BIGINT, output_tokens BIGINT))"'
+           ))) AS a
     FROM classifier.runs
 );
 

@@ -50,6 +50,7 @@ CREATE TABLE IF NOT EXISTS classifier.feedback (
 CREATE INDEX IF NOT EXISTS feedback_trace_id ON classifier.feedback (trace_id);
 
 -- The inbox holds nothing. Its trigger stores each line, in place of any row with the same id.
+-- An incomplete record may be only the tail of a run, so it does not replace a complete one.
 CREATE OR REPLACE VIEW classifier.inbox AS SELECT NULL::text AS line WHERE false;
 
 CREATE OR REPLACE FUNCTION classifier.store_line() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -61,7 +62,8 @@ BEGIN
         DELETE FROM classifier.feedback WHERE id = r ->> 'id';
         INSERT INTO classifier.feedback SELECT * FROM jsonb_populate_record(NULL::classifier.feedback, r);
     ELSIF r -> 'buckets' IS NOT NULL THEN
-        DELETE FROM classifier.runs WHERE id = r ->> 'id';
+        DELETE FROM classifier.runs
+        WHERE id = r ->> 'id' AND (complete IS FALSE OR (r ->> 'complete')::boolean IS NOT FALSE);
         INSERT INTO classifier.runs SELECT * FROM jsonb_populate_record(
             NULL::classifier.runs,
             r || (r -> 'labels') || (r -> 'usage') || jsonb_build_object(
@@ -71,7 +73,7 @@ BEGIN
                 'judge_success', r #> '{judge,success}',
                 'record', r
             )
-        );
+        ) ON CONFLICT (id) DO NOTHING;
     END IF;
     RETURN NEW;
 END $$;
@@ -86,7 +88,8 @@ SELECT r.id AS run_id, r.trace_id, r.started_at, r.sampling_weight,
        b.value ->> 'measurement_status' AS status,
        (b.value ->> 'value')::boolean AS fired,
        b.value ->> 'reason' AS reason,
-       coalesce((b.value ->> 'shadow')::boolean, false) AS shadow
+       coalesce((b.value ->> 'shadow')::boolean, false) AS shadow,
+       b.value #>> '{evidence,0,agent}' AS sub_agent
 FROM classifier.runs AS r, jsonb_each(r.record -> 'buckets') AS b;
 
 CREATE OR REPLACE VIEW classifier.tools AS
@@ -96,6 +99,12 @@ SELECT r.id AS run_id, r.started_at, r.sampling_weight, r.service_name, r.agent,
        (t.value ->> 'failures')::bigint AS failures,
        (t.value ->> 'unknown')::bigint AS unknown
 FROM classifier.runs AS r, jsonb_each(r.record -> 'tools') AS t;
+
+CREATE OR REPLACE VIEW classifier.sub_agents AS
+SELECT r.id AS run_id, r.started_at, r.sampling_weight, r.service_name, r.agent, r.version, a.key AS sub_agent, u.*
+FROM classifier.runs AS r, jsonb_each(r.record -> 'agents') AS a, jsonb_to_record(a.value) AS u (
+    turns bigint, failed_turns bigint, calls bigint, failures bigint, input_tokens bigint, output_tokens bigint
+);
 
 -- Feedback that names no run is joined to every run of its trace.
 CREATE OR REPLACE VIEW classifier.runs_with_feedback AS

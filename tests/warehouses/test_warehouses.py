@@ -32,6 +32,10 @@ def records():
     found[2]["labels"]["agent"] = ODD_NAME
     found[2]["attributes"] = {"tenant": "a\0b"}
     found[2]["tools"] = {ODD_NAME: {"calls": 3, "failures": 2, "unknown": 1, "error_types": {}}}
+    use = {"turns": 3, "failed_turns": 1, "calls": 5, "failures": 2, "input_tokens": None, "output_tokens": 7}
+    found[2]["agents"] = {ODD_NAME: use, "lead": use | {"turns": 1, "input_tokens": 9}}
+    del found[4]["agents"]
+    found[5]["complete"] = False
     found[3] |= {"trace_id": found[2]["trace_id"], "id": f"{found[2]['trace_id']}-{found[3]['span_id']}"}
     return found
 
@@ -57,11 +61,16 @@ def feedback(name, record, matched, verdict, score=None):
 
 @pytest.fixture(scope="module", params=["duckdb", "clickhouse", "postgresql"])
 def warehouse(request, records, tmp_path_factory):
-    """It is given outdated versions of the records first, in an earlier load and earlier in the same load."""
+    """It is given outdated versions of the records first, in an earlier load and earlier in the same load.
+
+    Then come incomplete versions of the complete ones, in the same load and in a later one.
+    """
     folder = tmp_path_factory.mktemp(request.param)
     fired = {"value": True, "measurement_status": "observed", "reason": None}
     stale = {"buckets": {"withdrawn": fired}, "started_at": "2020-01-01T00:00:00.000Z", "task_id": "stale"}
     outdated = [record | stale for record in records]
+    outdated[6]["complete"] = False
+    tails = [record | stale | {"complete": False} for record in records if record["complete"]]
     verdicts = [
         feedback("matched", records[2], True, "fail", 0.0),
         feedback("by trace", records[2], False, "pass", 0.9),
@@ -71,8 +80,10 @@ def warehouse(request, records, tmp_path_factory):
     with getattr(engines, request.param)() as engine:
         engine.create()
         engine.load(saved(folder / "first.jsonl", [*outdated, feedback("matched", records[2], True, "pass", 1)]))
-        engine.load(saved(folder / "replay.jsonl", [*outdated[:9], *verdicts, {"kind": "later", "id": "1"}, *records]))
+        replay = [*outdated[:9], *verdicts, {"kind": "later", "id": "1"}, *records, *tails[:3]]
+        engine.load(saved(folder / "replay.jsonl", replay))
         engine.create()
+        engine.load(saved(folder / "tails.jsonl", tails[2:]))
         yield engine
 
 
@@ -145,6 +156,22 @@ def test_tools(warehouse, records):
         (record["id"], tool): (use["calls"], use["failures"], use["unknown"])
         for record in records
         for tool, use in record.get("tools", {}).items()
+    }
+
+
+def test_sub_agents_and_the_one_at_fault(warehouse, records):
+    columns = ", ".join(records[2]["agents"]["lead"])
+    rows = warehouse.rows(f"SELECT run_id, sub_agent, {columns} FROM classifier.sub_agents")
+    assert {(row.pop("run_id"), row.pop("sub_agent")): row for row in rows} == {
+        (record["id"], name): use for record in records for name, use in record.get("agents", {}).items()
+    }
+    rows = warehouse.rows("SELECT run_id, bucket, sub_agent FROM classifier.measurements WHERE sub_agent IS NOT NULL")
+    assert rows
+    assert {(row["run_id"], row["bucket"], row["sub_agent"]) for row in rows} == {
+        (record["id"], bucket, agent)
+        for record in records
+        for bucket in record["fired"]
+        if (agent := record["buckets"][bucket]["evidence"][0].get("agent"))
     }
 
 
