@@ -111,7 +111,7 @@ def test_the_false_discovery_rate_is_at_most_one_in_twenty(scenario):
 
 
 def test_without_periods_the_canary_would_be_blamed(monkeypatch):
-    monkeypatch.setattr("classifier.analysis.breakdown.periods.Periods.ends", lambda *_: False)
+    monkeypatch.setattr("classifier.analysis.breakdown.observations.Periods.ends", lambda *_: False)
     assert ("version", "1.8") in names(broken_down(traffic(1, late_rate=0.15)).findings)
 
 
@@ -175,3 +175,26 @@ def test_tools_error_types_and_primary_buckets_select_and_split(cli, tmp_path):
         assert listed["matched"] == expected
     save(path, [record({"tool_loop": False}, tools=tools, attributes={"tool": "mine"}) for _ in range(3)])
     assert sizes("tool") == {"mine": 3}
+
+
+def test_the_sub_agent_that_the_evidence_blames_is_named_and_selects_its_runs(cli, tmp_path):
+    def team(culprit, *workers):
+        evidence = [{"agent": culprit, "detail": "gave up"}, {"agent": "lead", "detail": "built on it"}]
+        fired = {"value": True, "measurement_status": "observed", "evidence": evidence}
+        agents = {name: {"turns": 1} for name in ("lead", *workers)}
+        return record({"tool_loop": fired if culprit else False}, agents=agents)
+
+    kinds = [(30, "billing", "billing", "orders"), (2, "orders", "billing", "orders"), (100, None, "billing", "orders")]
+    records = [team(*kind) for times, *kind in [*kinds, (50, None, "orders")] for _ in range(times)]
+    records.append(record({"tool_loop": False}, labels={"agent": "alone"}, agents={"alone": {"turns": 1}}))
+    path = save(tmp_path / "records.jsonl", records)
+    found = cli("breakdown", path, "--bucket", "tool_loop", "--format", "json").json()
+    assert [(row["dimension"], row["value"], row["failures"]) for row in found["findings"]] == [
+        ("sub_agent", "billing", 30)
+    ]
+    for name, matched in (("billing", 30), ("orders", 2), ("lead", 0)):
+        listed = cli("runs", path, "--bucket", "tool_loop", "--where", f"sub_agent={name}", "--format", "json")
+        assert listed.json()["matched"] == matched
+    groups = cli("report", path, "--by", "sub_agent", "--format", "json").json()["groups"]
+    sizes = {group["labels"]["sub_agent"]: group["runs"] for group in groups}
+    assert sizes == {"billing": 132, "lead": 182, "orders": 182, None: 1}

@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 
 from classifier.model.feedback import FeedbackRecord
-from tests.analysis.making import failing, record, save
+from tests.analysis.making import HIDDEN, failing, record, save
 
 _serial = count()
 PENDING = {"success": None, "measurement_status": "unavailable", "reason": "verdict_pending"}
@@ -134,3 +134,39 @@ def test_feedback_that_cannot_be_read_is_named(cli, tmp_path):
     run = pending()
     done = cli("report", save(tmp_path / "mixed", [run, feedback(run, "maybe"), feedback(run, "pass")]))
     assert (done.code, "mixed:2" in done.err, "$.verdict" in done.err, "1 passed" in done.out) == (1, True, True, True)
+
+
+def test_the_last_of_up_down_up_stands(report):
+    run = record({"tool_loop": False})
+    up, down, again = (feedback(run, verdict, minute=n) for n, verdict in enumerate(("pass", "fail", "pass")))
+    for votes in ([up, down, again], [again, down, up], [up, down, again | {"id": up["id"]}]):
+        group, _ = report([run], votes)
+        assert (group["feedback"]["passing"], group["feedback"]["failing"], group["blind_spot"]) == (1, 0, None)
+
+
+def test_the_blind_spot_is_every_failed_run_without_a_cause(report, cli, tmp_path):
+    clean, hidden, explained, liked, silent = (record({"tool_loop": s}) for s in (False, HIDDEN, True, False, False))
+    judged = record({"tool_loop": False, "true_tgc_fail": True}, False)
+    records = [clean, hidden, explained, liked, silent, judged]
+    verdicts = [*(feedback(run, "fail") for run in records[:3]), feedback(liked, "pass")]
+    group, text = report(records, verdicts)
+    assert [group["blind_spot"][key] for key in ("failed", "unexplained", "with_unavailable_buckets")] == [4, 3, 1]
+    assert "3 of the 4 runs that a judge or feedback failed have no cause" in text
+
+    def listed(condition):
+        found = cli("runs", tmp_path, "--where", condition, "--format", "json").json()["runs"]
+        return [records.index(next(each for each in records if each["id"] == run["id"])) for run in found]
+
+    assert listed("unexplained=true") == [0, 1, 5]
+    assert listed("feedback=fail") == [0, 1, 2]
+    assert listed("feedback=") == [4, 5]
+    found = cli("breakdown", tmp_path, "--bucket", "tool_loop", "--where", "feedback=fail", "--format", "json").json()
+    assert (found["runs"], found["rate"]["failures"]) == (3, 1)
+    compared = cli("compare", tmp_path, tmp_path, "--where", "unexplained=true", "--format", "json").json()
+    assert compared["baseline"]["runs"] == 3
+    assert "choose from fail, pass" in cli("report", tmp_path, "--where", "feedback=down").err
+
+
+def test_a_users_own_attribute_named_feedback_keeps_its_meaning(report):
+    records = [record({"tool_loop": False}, attributes={"feedback": value}) for value in ("asked", "asked", "no")]
+    assert report(records, [], "--where", "feedback=asked")[0]["runs"] == 2

@@ -199,3 +199,24 @@ def test_each_primary_bucket_has_its_cost_and_an_absent_figure_is_not_zero(repor
         (None, None),
     ]
     assert re.search(r"tool_loop +3 +2,000 \(in 2\) +1,000 +5 \(in 2\) +2.5", text)
+
+
+def test_an_incomplete_record_never_replaces_a_complete_one(report):
+    whole = record({"tool_loop": True}, cohort="a")
+    tail, earlier = (record({"tool_loop": state}, id=whole["id"], complete=False) for state in (HIDDEN, True))
+    for records in ([whole, tail], [tail, whole]):
+        for flags in ([], ["--by", "cohort"], ["--by", "outcome"]):
+            (group,), _ = report(records, *flags)
+            assert (group["runs"], group["incomplete"], by_name(group)["tool_loop"]["failures"]) == (1, 0, 1)
+    (group,), _ = report([earlier, tail])
+    assert (group["runs"], group["outcomes"]["inconclusive"]) == (1, 1)
+
+
+def test_a_time_range_goes_by_when_runs_ended(report):
+    times = [("09:50", "10:05"), ("10:55", "11:05"), ("09:00", "09:30")]
+    records = [
+        record({"tool_loop": not place}, started_at=f"2026-03-02T{start}Z", ended_at=f"2026-03-02T{end}Z")
+        for place, (start, end) in enumerate(times)
+    ]
+    (group,), text = report(records, "--since", "2026-03-02T10:00Z", "--until", "2026-03-02T11:00Z")
+    assert (group["runs"], by_name(group)["tool_loop"]["failures"], "2 records" in text) == (1, 1, True)

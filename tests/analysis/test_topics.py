@@ -1,10 +1,12 @@
 """Records and feedback, read from a real broker."""
 
 import json
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from tests.analysis.incidents import CAUSES, at, traffic
+from tests.analysis.making import record
 from tests.analysis.test_breakdown import ALERT
 from tests.analysis.test_feedback import feedback, pending
 from tests.commands.replay.conftest import site
@@ -36,3 +38,13 @@ def test_the_feedback_topic_is_read_once_it_exists(site, cli):
     assert f"{site.group}-feedback" not in site.admin.list_topics()
     send(site, f"{site.group}-feedback", [feedback(records[0], "pass"), feedback(records[1], "fail")])
     assert cli("report", "kafka:", "--since", "1h", "--format", "json").json()["groups"][0]["judge"]["pass_rate"] == 0.5
+
+
+def test_a_backlog_does_not_count_in_the_hour_that_it_was_written_in(site, cli):
+    def ended(hours, looped):
+        return record({"tool_loop": looped}, ended_at=(datetime.now(UTC) - timedelta(hours=hours)).isoformat())
+
+    send(site, site.output, [ended(3, True), ended(3, True), ended(0.5, False)])
+    for flags, expected in ((["--since", "1h"], (1, 0)), (["--since", "4h", "--until", "2h"], (2, 2))):
+        (group,) = cli("report", "kafka:", *flags, "--format", "json").json()["groups"]
+        assert (group["runs"], group["outcomes"]["flagged"]) == expected

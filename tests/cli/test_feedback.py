@@ -204,6 +204,41 @@ def test_a_judge_that_comes_later_settles_the_report(tmp_path):
     assert (report["feedback"]["clean"]["failing"], report["feedback"]["clean"]["with_feedback"]) == (1, 2)
 
 
+OWN_BUCKET = """
+format: 1
+buckets:
+  - id: rejected_without_lookup
+    description: The judge failed a run that called no tool.
+    fix: Look it up.
+    severity: major
+    rule: {judge.success: false, calls: {count: {at_most: 0}}}
+"""
+
+
+@pytest.mark.parametrize("label", ["pass", "fail"])
+def test_a_late_verdict_gives_what_it_would_have_in_time_for_a_users_bucket_too(tmp_path, label):
+    own, later = ("--rubric", write(tmp_path, OWN_BUCKET)), ("--set", "judge_later=true")
+    runs = [whole_run(0, "The task is complete."), whole_run(1), message(*run_spans(trace_id(2)))]
+    verdicts = [logged(trace_id(number), dict(zip(DOWN, ("correctness", label), strict=True))) for number in range(3)]
+    records = run_command("classify", saved(tmp_path / "runs", *runs), *own, *later).stdout
+    waiting = json.loads(records.splitlines()[0])["buckets"]["rejected_without_lookup"]
+    assert (waiting["reason"], waiting["on_pass"]["value"], waiting["on_fail"]["value"]) == (
+        "verdict_pending",
+        False,
+        True,
+    )
+    # The rubric is not given again: the records say all that settling them takes.
+    late = reported(write(tmp_path, records, "records.jsonl"), saved(tmp_path / "late", *verdicts))
+    timely = reported(saved(tmp_path / "together", *runs, *verdicts), *own, *later)
+
+    def results(report):
+        keys = ("failures", "observed", "primary", "unavailable_reasons", "not_applicable")
+        return report["outcomes"], {row["bucket"]: [row[key] for key in keys] for row in report["buckets"]}
+
+    assert results(late) == results(timely)
+    assert results(late)[1]["rejected_without_lookup"][:2] == [2 * (label == "fail"), 3]
+
+
 @pytest.mark.parametrize("name", ["langsmith_runs.jsonl", "mlflow_trace.json", "langfuse_rows.jsonl"])
 def test_a_downloads_scores_are_feedback(name):
     assert reported(ROOT / "tests/decode/downloads" / name)["feedback"]["failing"] == 1

@@ -1,6 +1,7 @@
 import gc
 import tracemalloc
 from dataclasses import replace
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
@@ -312,3 +313,34 @@ def test_past_the_limit_of_examples_a_quiet_agent_keeps_its_own():
     kept = {t.origin.agent: sum(map(len, t.examples.values())) for t in metrics.history.snapshot().timelines}
     assert kept["quiet"] == 1
     assert sum(kept.values()) <= MAX_EXAMPLES
+
+
+def test_sub_agents_have_their_turns_and_findings_under_capped_names():
+    metrics = new_metrics(max_sub_agents=2)
+    extra = {"agents": {"lead": {"turns": 1}, "third": {"turns": 4}}}
+    alone = {"agents": {"refunds": {"turns": 1, "failed_turns": 1}}}
+    blamed = [(USED, "billing"), (extra, "third"), (alone, "refunds")]
+    metrics.count_records([record({"loop": True}, evidence={"agent": name}, fields=each) for each, name in blamed])
+
+    def by_agent(name, **labels):
+        return {s.labels["sub_agent"]: s.value for s in samples(metrics, f"agent_sub_agent_{name}_total", **labels)}
+
+    assert by_agent("turns") == {"lead": 2, "billing": 2, "__overflow__": 4}
+    assert by_agent("failed_turns") == {"lead": 0, "billing": 1, "__overflow__": 0}
+    assert by_agent("findings", bucket="loop") == {"billing": 1, "__overflow__": 1}
+
+
+def test_the_age_of_runs_is_added_up_within_its_bounds():
+    clock = Clock()
+    metrics = new_metrics(clock)
+    for age, complete in ((90, True), (-30, True), (86400, True), (3900, False)):
+        ended = datetime.fromtimestamp(clock.now - age, UTC).isoformat()
+        metrics.count_records([record(fields={"ended_at": ended, "complete": complete})])
+    assert total(metrics, "agent_run_age_seconds_total") == 90 + catalogue.MAX_RUN_AGE
+
+
+def test_an_incomplete_repeat_of_a_complete_record_is_not_counted():
+    metrics, whole = new_metrics(), record({"loop": True})
+    metrics.count_records([whole])
+    metrics.count_records([record({"loop": "spans_missing"}, fields={"id": whole["id"], "complete": False})])
+    assert (total(metrics, "agent_runs_total"), total(metrics, "agent_runs_total", outcome="flagged")) == (1, 1)
