@@ -10,13 +10,13 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Final
 
-from classifier.model.missing import Missing
+from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ToolCall
 from classifier.model.tools import CHECK_PURPOSES, command_in, read_tool_name
 from classifier.rubric.facts.context import Facts, per_item, per_run
 from classifier.rubric.facts.flow import all_calls
 from classifier.rubric.facts.grounding import told, told_together
-from classifier.rubric.facts.subjects import subject
+from classifier.rubric.facts.subjects import Subject, subject
 from classifier.rubric.facts.tools import tool_arguments, tool_name
 from classifier.rubric.logic import Truth, equal, every, negate, some
 from classifier.rubric.patterns import searcher
@@ -42,6 +42,7 @@ _BLAMES_THE_TARGET: Final = searcher((
 ))  # fmt: skip
 _ABSENT: Final = searcher((r"command not found|No module named .?(?:pytest|tox|nose)|rm: .*No such file",))
 _WRITES_A_FILE: Final = searcher((r"(?:^|[^\d&>])>|\b(?:sed|perl) -\w*i|\b(?:tee|patch|apply_patch)\b",))
+_FILE_NAME: Final = searcher((r"^[^\s@:]+\.[a-z]{1,5}$",))
 _TURN: Final = attrgetter("turn")
 
 
@@ -78,9 +79,12 @@ def _repairs(call: ToolCall, facts: Facts) -> list[tuple[int, Truth]]:
     found: list[tuple[int, Truth]] = []
     successes, name, about = _successes(facts), tool_name(call, facts), subject(call, facts)
     targets = [] if isinstance(about, Missing) else [*about.targets.values()][:1] or [*(about.purposes or ())]
+    is_file = _acts_on_a_file(about)
     facts.spend(len(successes) // 4)
     for tool, calls in successes.items():
-        if not (tool is None or isinstance(name, Missing) or _may_stand_in(name, tool, call.offered is not True)):
+        if not (
+            tool is None or isinstance(name, Missing) or _may_stand_in(name, tool, call.offered is not True, is_file)
+        ):
             continue
         for candidates in (*(_by_target(calls, facts).get(key, []) for key in (*targets, None)), calls):
             first = bisect_right(candidates, call.turn, key=_TURN)
@@ -94,10 +98,12 @@ def _repairs(call: ToolCall, facts: Facts) -> list[tuple[int, Truth]]:
 
 
 @lru_cache(maxsize=4096)
-def _may_stand_in(failed: str, later: str, may_be_misnamed: bool) -> bool:
+def _may_stand_in(failed: str, later: str, may_be_misnamed: bool, is_file: bool) -> bool:
     """Whether the names allow that the later tool does the failed one's job."""
     ours, theirs = read_tool_name(failed), read_tool_name(later)
-    if failed == later or (theirs.runs_programs and (ours.runs_programs or ours.checks or _edits_files(failed))):
+    if failed == later or (theirs.runs_programs and (ours.runs_programs or ours.checks)):
+        return True
+    if is_file and ours.verb in _PUTTING_VERBS and (theirs.runs_programs or theirs.verb in _PUTTING_VERBS):
         return True
     if ours.runs_programs:
         return theirs.checks
@@ -109,13 +115,14 @@ def _may_stand_in(failed: str, later: str, may_be_misnamed: bool) -> bool:
     if ours.writes and ours.verb != theirs.verb and not {ours.verb, theirs.verb} <= _PUTTING_VERBS:
         return False
     if our_nouns and their_nouns:
-        return our_nouns <= their_nouns or their_nouns <= our_nouns
+        is_like_look_up = ours.kind == "read" and ours.words[:3] == theirs.words[:3] and ours.verb == ours.words[0]
+        return our_nouns <= their_nouns or their_nouns <= our_nouns or is_like_look_up
     return ours.verb == theirs.verb is not None or (our_nouns == their_nouns and ours.writes)
 
 
-def _edits_files(tool: str) -> bool:
-    name = read_tool_name(tool)
-    return name.verb in _PUTTING_VERBS and _FILE_WORDS.issuperset(set(name.words) - _PUTTING_VERBS)
+def _acts_on_a_file(about: Maybe[Subject]) -> bool:
+    key, target = ("", "") if isinstance(about, Missing) else next(iter(about.targets.items()), ("", ""))
+    return "file" in key.lower() or "path" in key.lower() or _FILE_NAME(target)
 
 
 def _puts_right(failed: ToolCall, later: ToolCall, facts: Facts) -> Truth:
@@ -132,7 +139,7 @@ def _puts_right(failed: ToolCall, later: ToolCall, facts: Facts) -> Truth:
         return every(_serves(frozenset(), theirs.purposes), said if isinstance(said, Missing) else _ABSENT(said[:400]))
     name = str(tool_name(failed, facts))
     is_same_tool = name in (tool_name(later, facts), later.name)
-    if not is_same_tool and not _may_stand_in(name, str(tool_name(later, facts)), False):
+    if not is_same_tool and not _may_stand_in(name, str(tool_name(later, facts)), False, _acts_on_a_file(ours)):
         return negate(failed.offered)  # only a tool's name that was wrong is put right so loosely
     if not ours.targets:
         return theirs.purposes is None
@@ -140,7 +147,8 @@ def _puts_right(failed: ToolCall, later: ToolCall, facts: Facts) -> Truth:
     if not is_same_tool:
         arguments = tool_arguments(later, facts)
         is_other_work = theirs.purposes is not None and not _WRITES_A_FILE(command_in(arguments) or as_text(arguments))
-        return not is_other_work and mentions(as_text(arguments).casefold(), target.rpartition("/")[2]) >= 0
+        text = as_text(arguments).casefold()
+        return not is_other_work and all(mentions(text, part.rpartition("/")[2]) >= 0 for part in target.split())
     differing = [key for key, value in ours.targets.items() if theirs.targets.get(key, value) != value]
     if not differing:
         return True
