@@ -26,8 +26,8 @@ COMMANDS = {
     "gate": "Decide on a release, and say so in the exit code.",
     "breakdown": "Say where a bucket's failures concentrate, and when they began.",
     "runs": "List the runs where a bucket fired, with their evidence and links.",
-    "explain": "Show one run step by step, and the clause that decided each bucket.",
-    "rubric": "See, start, self-test and blind-spot-test a rubric.",
+    "explain": "Show runs step by step, and the clause that decided each bucket.",
+    "rubric": "Find, write, test and compare buckets.",
     "generate": "Write Prometheus rules, a Grafana dashboard or a JSON Schema.",
 }
 """Each command with its line in `--help`, which can thus list them without importing any."""

@@ -1,76 +1,57 @@
-"""`trace-classifier explain`: one run, step by step, and the clause that decided each bucket."""
+"""`trace-classifier explain`: a run step by step, and the clause that decided each bucket."""
 
-import time
+import glob
+import os
 from typing import Annotated
 
 import typer
 from msgspec.structs import asdict
 
+from classifier.analysis.render.document import Report, Section
 from classifier.analysis.sources.reader import TOPIC_PREFIX
-from classifier.cli.options import FormatOption, Shared, shared_options
-from classifier.cli.reading import progress
+from classifier.cli.options import FormatOption, Shared, TracesArgument, shared_options
 from classifier.cli.reporting import write_document, write_json
-from classifier.cli.searching import TraceFiles
-from classifier.commands.explain.runs import Found, Piece, TraceExplainer
+from classifier.cli.traces import Traces
+from classifier.commands.explain import TraceExplainer
 from classifier.commands.explain.view import explanation_document
-from classifier.commands.finding import Wanted, not_found
+from classifier.commands.finding import Wanted
 from classifier.model.errors import UsageError, did_you_mean
-from classifier.model.time_range import TimeRange
-from classifier.pipeline import Pipeline
+from classifier.model.prose import plural
 
 _LENGTHS = {"json": 2000, "text": 180, "markdown": 180, "html": 600}
-_SOURCE_HELP = "Traces: files, folders, quoted patterns, - for standard input, or kafka: for the input topic."
+_ID_HELP = "A trace id or the start of one, a record's id, or a task id. Several may come before the sources."
 
 
 @shared_options("time", "rubric", "kafka")
 def command(
     shared: Shared,
-    trace_id: Annotated[
-        str, typer.Argument(metavar="TRACE_ID", help="A trace id or the start of one, a record's id, or a task id.")
-    ],
-    sources: Annotated[list[str], typer.Argument(metavar="SOURCE", help=_SOURCE_HELP)],
+    trace_id: Annotated[str, typer.Argument(metavar="TRACE_ID", help=_ID_HELP)],
+    sources: TracesArgument,
     buckets: Annotated[
         list[str] | None, typer.Option("--bucket", metavar="BUCKET", help="Explain only this bucket. Repeatable.")
     ] = None,
     full: Annotated[bool, typer.Option("--full", help="Show every step, and shorten no content.")] = False,
     style: FormatOption = "text",
 ) -> None:
-    """Show one run step by step, and the clause that decided each bucket. The output holds the trace's content."""
-    settings = shared.start()
-    window = shared.window()
-    explainer = TraceExplainer(settings, None if full else _LENGTHS[style])
+    """Show runs step by step, and the clause that decided each bucket. The output holds the traces' content."""
+    explainer = TraceExplainer(shared.start(), None if full else _LENGTHS[style])
     known = [bucket.id for bucket in explainer.pipeline.rubric.buckets]
     for name in buckets or ():
         if name not in known:
             raise UsageError(f"--bucket {name!r}: the rubric has no such bucket{did_you_mean(name, known)}.")
-    wanted = Wanted(trace_id, explainer.pipeline)
-    explanation = explainer.explain(_find(wanted, sources, window, explainer.pipeline), wanted)
-    for run in explanation.runs if buckets else ():
+    first_source = next((place for place, word in enumerate(sources) if _is_source(word)), len(sources) - 1)
+    wanted = [Wanted(text, explainer.pipeline) for text in dict.fromkeys([trace_id, *sources[:first_source]])]
+    with Traces(sources[first_source:], explainer.pipeline, shared.window()) as traces:
+        explanations = [explainer.explain(traces.find(one), one, traces.feedback_on) for one in wanted]
+    for run in (run for one in explanations for run in one.runs) if buckets else ():
         run.buckets = {name: run.buckets[name] for name in buckets or ()}
     if style == "json":
-        write_json("explain", asdict(explanation))
-    else:
-        write_document(explanation_document(explanation, every_step=full), style)
+        write_json("explain", {"traces": explanations} if first_source else asdict(explanations[0]))
+        return
+    documents = [explanation_document(one, every_step=full) for one in explanations]
+    sections = [part for one in documents for part in (Section(one.title, one.lines, major=True), *one.sections)]
+    write_document(Report(plural(len(wanted), "trace"), [], sections) if documents[1:] else documents[0], style)
 
 
-def _find(wanted: Wanted, sources: list[str], window: TimeRange, pipeline: Pipeline) -> Found:
-    """Files are searched first, and then each topic."""
-    kafka = pipeline.settings.kafka
-    paths = [name for name in sources if not name.startswith(TOPIC_PREFIX)]
-    topics = [name.removeprefix(TOPIC_PREFIX) or kafka.input_topic for name in sources if name not in paths]
-    if paths:
-        files = TraceFiles(paths, pipeline.settings.limits)
-        if trace := files.find(wanted):
-            return Found(trace.where, [Piece(trace.fragments)], files.notes())
-        if not topics:
-            raise files.not_found(wanted, f", or {TOPIC_PREFIX} for the input topic")
-
-    from classifier.commands.explain.topic import TopicSearch  # files have no use for the Kafka client
-
-    for topic in topics:
-        if topic in (kafka.output_topic, kafka.effective_feedback_topic):
-            raise UsageError(f"{topic} holds records, which have no steps. Give {TOPIC_PREFIX} for the input topic.")
-        if found := TopicSearch(pipeline, topic, time.time(), progress).find(wanted, window):
-            return found
-    hint = "Widen --since and --until." if window != TimeRange() else "Retention may have removed it."
-    raise not_found(wanted, f"the topic {', '.join(topics)} {window}".strip(), hint)
+def _is_source(word: str) -> bool:
+    return word == "-" or word.startswith(TOPIC_PREFIX) or glob.has_magic(word) or os.path.lexists(word)

@@ -19,6 +19,12 @@ from classifier.model.time_range import TimeRange, parse_time_range
 FilesArgument = Annotated[
     list[str], typer.Argument(metavar="FILE", help="Trace files, folders of them, or - for standard input.")
 ]
+TracesArgument = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="SOURCE", help="Traces: files, folders, quoted patterns, - for standard input, or kafka: for the topic."
+    ),
+]
 FeedbackOutputOption = Annotated[
     Path | None, typer.Option("--feedback-output", metavar="FILE", help="Write feedback records to this file.")
 ]

@@ -1,4 +1,4 @@
-"""What `classify` and `publish` share: reading files into traces, with rejections and progress on stderr."""
+"""Reading files into traces, with rejections and progress on stderr."""
 
 import re
 import sys
@@ -11,6 +11,7 @@ import typer
 from classifier.config.settings import LimitSettings
 from classifier.files.reading import read_sources, spooled
 from classifier.files.sources import Source, find_sources
+from classifier.files.spool import Spool
 from classifier.model.errors import Rejected
 from classifier.model.prose import plural
 from classifier.model.spans import Fragment
@@ -31,17 +32,13 @@ class Reading:
         self._last_refusal = "", ""
         self._notes: list[str] = []
         self._passed_over: list[Source] = []
+        self._last_spool: Spool | None = None
 
     def traces(self, activity: str | None) -> Iterator[tuple[str, Sequence[Fragment]]]:
         """Each trace, with where it first appeared. `activity` labels their progress bar; None shows none."""
-        with spooled(self._fragments(), self._limits) as spool, progress(activity, len(spool)) as advance:
+        with spooled(self._fragments(), self._limits) as spool:
             self._notes += spool.notes()
-            for where, trace in spool.traces():
-                if isinstance(trace, Rejected):
-                    self.reject(where, trace)
-                else:
-                    yield where, trace
-                advance(1)
+            yield from self._each(spool, activity)
 
     def reject(self, where: str, error: Rejected) -> None:
         file = _PLACE_IN_FILE.sub("", where)
@@ -66,6 +63,17 @@ class Reading:
         print("; ".join(parts), file=sys.stderr)
         if self._rejected_by_reason:
             raise typer.Exit(1)
+
+    def _each(self, spool: Spool, activity: str | None) -> Iterator[tuple[str, Sequence[Fragment]]]:
+        """A spool may be gone through again. What it rejects is reported once."""
+        is_first, self._last_spool = spool is not self._last_spool, spool
+        with progress(activity, len(spool)) as advance:
+            for where, trace in spool.traces():
+                if not isinstance(trace, Rejected):
+                    yield where, trace
+                elif is_first:
+                    self.reject(where, trace)
+                advance(1)
 
     def _fragments(self) -> Iterator[tuple[str, Fragment]]:
         sizes = [source.size for source in self._sources]

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,14 +11,14 @@ import yaml
 
 from classifier.analysis.render.document import Line, Report, Section, printable
 from classifier.analysis.render.text import print_text
-from classifier.cli.options import FilesArgument, Shared, shared_options
+from classifier.cli.options import FormatOption, Shared, TracesArgument, shared_options
 from classifier.model.bucket import Bucket
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.prose import plural
 from classifier.rubric.loading.shipped import SHIPPED
 from classifier.rubric.loading.spec import BucketSpec, Expectation
 
-app = typer.Typer(help="See, start, self-test and blind-spot-test a rubric.", no_args_is_help=True)
+app = typer.Typer(help="Find, write, test and compare buckets.", no_args_is_help=True)
 
 RubricArgument = Annotated[Path | None, typer.Argument(metavar="FILE", help="The same as --rubric.")]
 
@@ -98,12 +98,12 @@ def check(shared: Shared, file: RubricArgument = None) -> None:
 
 
 @app.command("add-case")
-@shared_options()
+@shared_options("time", "kafka")
 def add_case(
     shared: Shared,
     bucket: Annotated[str, typer.Argument(metavar="BUCKET", help="The bucket that the case is for.")],
     trace_id: Annotated[str, typer.Argument(metavar="TRACE_ID", help="A trace, named as for `explain`.")],
-    sources: Annotated[list[str], typer.Argument(metavar="SOURCE", help="Trace files or folders that hold it.")],
+    sources: TracesArgument,
     expect: Annotated[Expectation, typer.Option(help="What the bucket should say of this run.")],
     name: Annotated[str | None, typer.Option(metavar="TEXT", help="What the case shows, in a few words.")] = None,
     rubric: Annotated[
@@ -111,19 +111,20 @@ def add_case(
     ] = None,
 ) -> None:
     """Save a real trace beside your rubric, and add it to a bucket's cases."""
-    from classifier.cli.searching import TraceFiles
+    from classifier.cli.traces import Traces
     from classifier.commands import add_case as command
     from classifier.commands.finding import Wanted
-    from classifier.pipeline.runs import RunReader
+    from classifier.pipeline import Pipeline
 
     settings = shared.start({"rubric": rubric})
     path = settings.rubric or Path("rubric.yaml")
-    wanted, files = Wanted(trace_id, RunReader(settings)), TraceFiles(sources, settings.limits)
-    if (found := files.find(wanted)) is None:
-        raise files.not_found(wanted)
+    # The rubric may not load until it has this case, so the search goes by the default.
+    pipeline = Pipeline(settings.model_copy(update={"rubric": None, "parameters": {}}))
+    with Traces(sources, pipeline, shared.window()) as traces:
+        found = traces.find(wanted := Wanted(trace_id, pipeline))
     case = {"name": name or f"trace {trace_id}", "expect": expect}
     try:
-        added = command.add_case(path, bucket, found.fragments, wanted.span_id, case, settings)
+        added = command.add_case(path, bucket, found, wanted.span_id, case, settings)
     except Rejected as error:
         raise UsageError(f"the trace {trace_id} cannot be read: {error}") from None
     print(f"Added the case to {bucket} in {path}.")
@@ -135,24 +136,81 @@ def add_case(
 
 
 @app.command()
-@shared_options("rubric")
-def audit(shared: Shared, files: FilesArgument) -> None:
+@shared_options("time", "rubric", "kafka")
+def audit(shared: Shared, sources: TracesArgument) -> None:
     """Test the rubric on your own traces. Exits 1 if hiding evidence flips a verdict, or a rule breaks."""
-    from classifier.cli.reading import Reading
-    from classifier.commands.audit.findings import Findings
-    from classifier.commands.audit.view import describe
-    from classifier.decode import build_trace
+    from classifier.cli.traces import Traces
+    from classifier.commands.audit import Findings, describe
     from classifier.pipeline import Pipeline
 
-    settings = shared.start()
-    pipeline, reading, findings = Pipeline(settings), Reading(files, settings.limits), Findings()
-    for where, fragments in reading.traces("Auditing"):
-        try:
-            findings.add(build_trace(fragments, settings.limits), pipeline)
-        except Rejected as error:
-            reading.reject(where, error)
+    pipeline, findings = Pipeline(shared.start()), Findings()
+    with Traces(sources, pipeline, shared.window()) as traces:
+        for trace, runs in traces.runs("Auditing"):
+            findings.add(trace, runs, pipeline)
     if findings.runs:
         print_text(describe(findings, pipeline.rubric))
-    reading.finish(f"audited {plural(findings.runs, 'run')}" if findings.runs else "the input holds no run to audit")
+    traces.finish(f"audited {plural(findings.runs, 'run')}" if findings.runs else "the input holds no run to audit")
     if findings.flips or findings.breaks or not findings.runs:
         raise typer.Exit(1)
+
+
+@app.command()
+@shared_options("time", "kafka")
+def diff(
+    shared: Shared,
+    old: Annotated[str, typer.Argument(metavar="OLD", help="A rubric file, or `default` for the shipped rubric.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The same.")],
+    sources: TracesArgument,
+    style: FormatOption = "text",
+) -> None:
+    """Say which runs change verdict or primary bucket between two rubrics."""
+    from classifier.cli.reporting import write_document, write_json
+    from classifier.cli.traces import Traces
+    from classifier.commands.diff import Changes
+    from classifier.pipeline import Pipeline
+
+    settings, changes = shared.start(), Changes()
+    paths = [None if name == "default" else Path(name) for name in (old, new)]
+    before, after = (Pipeline(settings.model_copy(update={"rubric": path})) for path in paths)
+    with Traces(sources, after, shared.window()) as traces:
+        for _, runs in traces.runs("Classifying"):
+            for records in zip(before.records(runs), after.records(runs), strict=True):
+                changes.add(*records)
+
+    def explain(trace_id: str, bucket: str | None) -> str:
+        having = paths[bucket is None or any(one.id == bucket for one in after.rubric.buckets)]
+        return replace(shared, rubric=having).command_line(["explain", trace_id, *sources], {"--bucket": bucket})
+
+    stamps = [{"name": one.rubric.name, "version": one.rubric.version} for one in (before, after)]
+    if style == "json":
+        write_json("rubric-diff", {"old": stamps[0], "new": stamps[1], **changes.as_json()})
+    elif changes.runs:
+        names = f"From {old} ({stamps[0]['version']}) to {new} ({stamps[1]['version']})"
+        write_document(changes.document(names, explain), style)
+    traces.finish(f"compared {plural(changes.runs, 'run')}" if changes.runs else "the input holds no run to compare")
+    if not changes.runs:
+        raise typer.Exit(1)
+
+
+@app.command()
+@shared_options("where", "time", "rubric", "kafka")
+def suggest(
+    shared: Shared,
+    sources: TracesArgument,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the rules here, as a rubric with new shadow buckets.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite the --output file.")] = False,
+    against: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SOURCE", help="Find what the runs do that this baseline's did not. Repeatable."),
+    ] = None,
+    against_where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LABEL=VALUE", help="Selects the baseline's runs, in place of --where. Repeatable."),
+    ] = None,
+) -> None:
+    """Find short rules for the failed runs that no bucket explains, and test them on runs held out."""
+    from classifier.cli.suggest import run_suggest
+
+    run_suggest(shared, sources, output, force, against or [], against_where or [])

@@ -13,9 +13,8 @@ from classifier.analysis.sources.reader import TOPIC_PREFIX
 from classifier.cli.options import Shared, shared_options
 from classifier.cli.reading import Reading
 from classifier.cli.reporting import SOURCE_HELP
-from classifier.cli.searching import TraceFiles
-from classifier.commands.explain.runs import Found, Piece
-from classifier.commands.finding import Wanted
+from classifier.cli.traces import Traces
+from classifier.commands.finding import Found, Wanted
 from classifier.commands.serve import PORT, Server
 from classifier.commands.serve.steps import StepFinder
 from classifier.pipeline import Pipeline
@@ -54,13 +53,12 @@ def command(
 
 
 def _step_finder(pipeline: Pipeline, sources: list[str], traces: list[str], show_content: bool) -> StepFinder:
-    limits = pipeline.settings.limits
     own = [TOPIC_PREFIX if name.startswith(TOPIC_PREFIX) else name for name in sources if name != "-"]
-    names = [name for name in dict.fromkeys(own) if name == TOPIC_PREFIX or TraceFiles([name], limits)._sources]
-    files = TraceFiles([name for name in (*traces, *names) if not name.startswith(TOPIC_PREFIX)], limits)
+    names = [name for name in dict.fromkeys(own) if name == TOPIC_PREFIX or Traces([name], pipeline).has_files]
+    files = [name for name in (*traces, *names) if not name.startswith(TOPIC_PREFIX)]
 
     def in_files(wanted: Wanted) -> Found | None:
-        trace = files.find(wanted)
-        return trace and Found(trace.where, [Piece(trace.fragments)])
+        with Traces(files, pipeline) as source:
+            return source.in_files(wanted)
 
     return StepFinder(pipeline, [*traces, *names], in_files, show_content)

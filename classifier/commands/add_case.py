@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from classifier.commands.finding import Found
 from classifier.config.settings import Settings
 from classifier.config.textfile import read_text
 from classifier.model.errors import UsageError, did_you_mean
@@ -26,7 +27,7 @@ class AddedCase(NamedTuple):
 def add_case(
     rubric: Path,
     bucket: str,
-    fragments: Sequence[Fragment],
+    found: Found,
     span_id: str | None,
     case: dict[str, str],
     settings: Settings,
@@ -35,6 +36,7 @@ def add_case(
     draft = check_rubric(rubric if rubric.exists() else None, settings.parameters, settings).draft
     if bucket not in draft.buckets:
         raise UsageError(f"the rubric has no bucket {bucket!r}{did_you_mean(bucket, draft.buckets)}")
+    fragments = list({one.payload: one for piece in found.pieces for one in piece.fragments}.values())
     trace_id, reader = fragments[0].trace_id, RunReader(settings)
     span_ids = [run.span_id for run in reader.runs(reader.trace(fragments))[0]]
     if not span_ids:

@@ -19,11 +19,23 @@ _PART_OF_ID = re.compile(r"[0-9a-f]{4,31}")
 _PLAIN = re.compile(r"[\w .:/-]*[a-z_][\w .:/-]*", re.ASCII | re.IGNORECASE)
 """Text that every encoding stores as it is. A number may be stored as one, and JSON escapes other characters."""
 _MAX_LISTED = 10
+Placed = tuple[str, Sequence[Fragment]]
+"""A trace, or a part of one, after where it is."""
 
 
-class FoundTrace(NamedTuple):
-    where: str
+class Piece(NamedTuple):
+    """Fragments that are classified together. On a topic, a trace that paused or was split may have several."""
+
     fragments: Sequence[Fragment]
+    incomplete_reason: str | None = None
+    run_ids: Sequence[str] | None = None
+    """The span ids of the runs that the worker gives a record for; None for all."""
+
+
+class Found(NamedTuple):
+    where: str
+    pieces: list[Piece]
+    notes: Sequence[str] = ()
 
 
 class Wanted:
@@ -73,15 +85,15 @@ class Wanted:
         return clean_text(read_attribute(attributes, TASK_ID, aliases)) == self.text
 
 
-def find_trace(wanted: Wanted, traces: Iterable[tuple[str, Sequence[Fragment]]]) -> FoundTrace | None:
-    """The best match among traces, or their parts, and where each is. Raises UsageError when several match as well."""
+def find_trace(wanted: Wanted, traces: Iterable[Placed]) -> Placed | None:
+    """The best match among traces, or their parts. Raises UsageError when several match as well."""
     best, first, places = 1, None, dict[str, str]()
     for where, fragments in traces:
         rank = wanted.rank(fragments)
         if rank > best:
             best, first, places = rank, None, {}
         if rank == best:
-            first = first or FoundTrace(where, list(fragments))
+            first = first or (where, list(fragments))
             places.setdefault(fragments[0].trace_id, where)
     if len(places) > 1:
         listed = [f"{trace_id}  in {where}" for trace_id, where in list(places.items())[:_MAX_LISTED]]

@@ -1,9 +1,11 @@
 """What `explain` says. These classes are its JSON, so fields are only ever added."""
 
+import json
 from typing import Any, Literal
 
 from msgspec import Struct, field
 
+from classifier.model.missing import Missing
 from classifier.model.record import Evidence, Record, RubricStamp
 
 StepKind = Literal["message", "model_call", "tool_call", "retrieval", "sub_agent", "evaluation"]
@@ -83,6 +85,14 @@ class ScopeVerdict(Struct):
     skip: list[str]
 
 
+class Feedback(Struct):
+    evaluator: str
+    verdict: str
+    evaluated_at: str | None
+    comment: str | None
+    """Null also where only a feedback record was read, since it holds none."""
+
+
 class ExplainedRun(Struct, kw_only=True):
     id: str
     steps: list[Step]
@@ -93,6 +103,8 @@ class ExplainedRun(Struct, kw_only=True):
     scopes: list[ScopeVerdict]
     buckets: dict[str, BucketVerdict]
     record: Record
+    feedback: list[Feedback] = field(default_factory=list)
+    """Its evaluations, in time or late, oldest first."""
 
 
 class Explanation(Struct, kw_only=True):
@@ -104,3 +116,18 @@ class Explanation(Struct, kw_only=True):
     rubric: RubricStamp
     notes: list[str]
     runs: list[ExplainedRun]
+
+
+def shortened(value: Any, length: int | None, quoted: bool = False) -> str:
+    """Valid Unicode, whose middle is left out past `length`: a traceback and a reply both end with their point."""
+    text = value if isinstance(value, str) and not quoted else json.dumps(value, ensure_ascii=False, default=_stand_in)
+    if length is not None and len(text) > length + 30:
+        head, tail = length * 2 // 3, length // 3
+        text = f"{text[:head]} [... {len(text) - head - tail:,} characters ...] {text[-tail:]}"
+    return text.encode("utf-8", "replace").decode()
+
+
+def _stand_in(value: Any) -> str:
+    return (
+        f"[{value.reason}]" if isinstance(value, Missing) else value.hex() if isinstance(value, bytes) else str(value)
+    )

@@ -4,8 +4,7 @@ import traceback
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from classifier.commands.explain.result import BucketVerdict, Clause, Parameter, ScopeVerdict, Step
-from classifier.commands.explain.values import shortened
+from classifier.commands.explain.result import BucketVerdict, Clause, Parameter, ScopeVerdict, Step, shortened
 from classifier.model.bucket import Bucket
 from classifier.model.missing import TOOL_OUTCOME_MISSING, Missing
 from classifier.model.reasons import CURED_BY_CONTENT, REASONS

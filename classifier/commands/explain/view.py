@@ -6,7 +6,15 @@ from itertools import groupby
 
 from classifier.analysis.render.document import Line, Report, Section, Tone
 from classifier.analysis.report.findings import titled
-from classifier.commands.explain.result import BucketVerdict, Clause, ExplainedRun, Explanation, ScopeVerdict, Step
+from classifier.commands.explain.result import (
+    BucketVerdict,
+    Clause,
+    ExplainedRun,
+    Explanation,
+    Feedback,
+    ScopeVerdict,
+    Step,
+)
 from classifier.model.prose import plural
 from classifier.model.reasons import REASONS
 from classifier.rubric.loading.shipped import SHIPPED
@@ -15,6 +23,11 @@ from classifier.tally.selection import as_text
 MAX_STEPS = 80
 _AT_EACH_END, _ROUND_EVIDENCE, _STEPS_NAMED = 15, 4, 6
 _KINDS = {"model_call": "model", "tool_call": "tool", "sub_agent": "sub-agent", "message": ""}
+_IN_WORDS = {
+    "offered": "the model was not given this tool",
+    "refusal": "turned down as {}",
+    "written_calls": "writes calls as text, which nothing ran: {}",
+}
 _PARTS = {
     "waive": "a scope waives it",
     "skip": "a scope skips it",
@@ -61,6 +74,7 @@ def _sections(run: ExplainedRun, every_step: bool) -> Iterator[Section]:
 
     yield Section("Earlier turns", list(_steps([step for step in run.steps if step.position < 0], every_step)))
     yield Section("Steps", [*_steps([step for step in run.steps if step.position >= 0], every_step), *_ending(run)])
+    yield Section("Feedback", [line for one in run.feedback for line in _feedback(one)])
     yield Section("Scopes", [line for scope in run.scopes for line in _scope(scope)])
     yield Section("Fired", [line for name, bucket in having("fires") for line in _fired(name, bucket)])
     yield Section("Could not be measured", list(_unavailable(having("unavailable"))))
@@ -97,10 +111,9 @@ def _step(step: Step, is_team: bool) -> Iterator[Line]:
     tone: Tone = "bad" if cited else "warn" if step.outcome == "failed" else "plain"
     yield Line(f"{step.position:>3} {margin}{head}{cited}", tone)
     for key, value in content.items():
-        yield Line(f"   {margin}{key}: {as_text(value)}", "muted", indented=True)
-    if step.missing:
-        names = {"outcome": "finish reason"} if step.kind == "model_call" else {}
-        unknown = _by_reason({names.get(key, key): reason for key, reason in step.missing.items()})
+        yield Line(f"   {margin}{_IN_WORDS.get(key, key + ': {}').format(as_text(value))}", "muted", indented=True)
+    names = {"outcome": "finish reason"} if step.kind == "model_call" else {}
+    if unknown := _by_reason({names.get(key, key): why for key, why in step.missing.items() if key not in _IN_WORDS}):
         yield Line(f"   {margin}unknown: {unknown}", "muted", indented=True)
 
 
@@ -119,6 +132,13 @@ def _ending(run: ExplainedRun) -> Iterator[Line]:
         yield Line(f"Judge: {said}" + (f", by the evaluator {judge['name']!r}" if judge["name"] else ""))
     if run.missing:
         yield Line(f"Not all in sight: {_by_reason(run.missing)}", "warn")
+
+
+def _feedback(given: Feedback) -> Iterator[Line]:
+    at = f" at {given.evaluated_at}" if given.evaluated_at else ""
+    yield Line(f"{given.evaluator}: {given.verdict}{at}", "bad" if given.verdict == "fail" else "plain")
+    if given.comment:
+        yield Line(f"comment: {given.comment}", indented=True)
 
 
 def _scope(scope: ScopeVerdict) -> Iterator[Line]:
@@ -141,7 +161,7 @@ def _fired(name: str, bucket: BucketVerdict) -> Iterator[Line]:
     for clause in bucket.clauses:
         yield Line(_clause(clause), indented=True)
         if clause.parameters and "`" in clause.meaning:
-            yield Line(f"  {clause.meaning}", "muted", indented=True)
+            yield Line(f"  The field's meaning: {clause.meaning}", "muted", indented=True)
         for one in clause.parameters:
             yield Line(f"  {one.name} = {one.value}  [{_place(one.file, one.line)}]", "muted", indented=True)
     yield Line(f"Fix: {bucket.fix}", indented=True)

@@ -1,3 +1,4 @@
+import json
 import shlex
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from classifier.commands.demo.scripts import ScriptedCall
 from tests.rubric.helpers import transcript, write, write_lines
 from tests.support.command import run_command
 from tests.support.paths import CAPTURES
-from tests.worker.traces import message, run_spans, span, trace_id
+from tests.worker.traces import linked_verdict, message, run_spans, span, trace_id
 
 FIRST, SECOND = "abcd1" + "0" * 27, "abcd2" + "0" * 27
 LOOP = [("search", {"q": "x"}, "the same")] * 3
@@ -153,3 +154,15 @@ def test_a_bucket_about_a_turn_is_pinned_on_the_users_message(cli, tmp_path):
     assert (
         "user: Get me a human, please.  <- handoff_ignored" in cli("explain", FIRST, write_lines(tmp_path, [run])).out
     )
+
+
+def test_several_ids_are_explained_in_turn_with_the_feedback_in_other_files(cli, tmp_path):
+    for number in (1, 2):
+        (tmp_path / f"{number}.pb").write_bytes(message(*run_spans(trace_id(number))))
+    (tmp_path / "review.pb").write_bytes(linked_verdict(trace_id(9), trace_id(1), passed=False))
+    thumb = {"kind": "feedback", "trace_id": trace_id(2), "evaluator": "thumbs", "verdict": "pass"}
+    (tmp_path / "feedback.jsonl").write_text(json.dumps(thumb))
+    found = cli("explain", trace_id(2), trace_id(1), tmp_path, "--format", "json").json()["traces"]
+    given = [[(one["evaluator"], one["verdict"]) for one in trace["runs"][0]["feedback"]] for trace in found]
+    assert given == [[("thumbs", "pass")], [("tests", "fail")]]
+    assert "no trace or task 'nothing'" in cli("explain", trace_id(1), "nothing", tmp_path).err

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from classifier.commands.explain.runs import Found, Piece, TraceExplainer
+from classifier.commands.explain import TraceExplainer
 from classifier.commands.explain.view import explanation_document
-from classifier.commands.finding import Wanted
+from classifier.commands.finding import Found, Piece, Wanted
 from classifier.config.settings import Settings
 from classifier.files.reading import read_traces
 from tests.support.paths import CAPTURES

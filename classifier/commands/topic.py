@@ -1,19 +1,19 @@
-"""Finding a trace on the input topic, and gathering it as the worker did.
+"""Reading the input topic: a time range of it, or one trace, gathered as the worker did.
 
-A topic can be far too long to read, so the search starts where the trace most likely is: in the partition of its key,
+A topic can be far too long to read, so a search starts where the trace most likely is: in the partition of its key,
 and in the last hour. Once a message of it is found, the time round that message is read again for the rest.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from kafka.partitioner.default import murmur2
 
-from classifier.commands.explain.runs import Found, Piece
-from classifier.commands.finding import Wanted, find_trace
+from classifier.commands.finding import Found, Piece, Wanted, find_trace
 from classifier.commands.replay.traces import with_lead_in
+from classifier.files.reading import OnRejected
 from classifier.kafka.keys import partition_for, trace_key
 from classifier.kafka.scan import Scan, TopicMessage, open_scan
 from classifier.model.errors import UsageError
@@ -23,6 +23,7 @@ from classifier.model.time_range import TimeRange
 from classifier.pipeline import Pipeline
 from classifier.pipeline.keys import is_keyed
 from classifier.pipeline.stream import Stream, TraceResult
+from classifier.pipeline.triage import may_hold_feedback
 
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
 
@@ -41,7 +42,7 @@ class _Message(NamedTuple):
 
 class TopicSearch:
     def __init__(self, pipeline: Pipeline, topic: str, now: float, progress: Progress) -> None:
-        self._pipeline, self._topic, self._now, self._progress = pipeline, topic, now, progress
+        self._pipeline, self.name, self._now, self._progress = pipeline, topic, now, progress
         self._stream, self._partitions = Stream(pipeline), 0
         self._gaps: dict[int, float] = {}
         """By partition, the time of the first message that retention has left."""
@@ -49,8 +50,9 @@ class TopicSearch:
         """Until a message is met that is not keyed by its trace."""
 
     def find(self, wanted: Wanted, window: TimeRange) -> Found | None:
-        named = None if wanted.trace_id else find_trace(wanted, self._every_fragment(window))
-        if (trace_id := named.fragments[0].trace_id if named else wanted.trace_id) is None:
+        every = ((place, [fragment]) for place, _, fragment in self._every_fragment(window))
+        named = None if wanted.trace_id else find_trace(wanted, every)
+        if (trace_id := named[1][0].trace_id if named else wanted.trace_id) is None:
             return None
         messages: list[_Message] = []
         results: list[TraceResult] = []
@@ -65,23 +67,51 @@ class TopicSearch:
                 break
         return self._assembled(trace_id, messages, results) if messages else None
 
+    def fragments(self, window: TimeRange, reject: OnRejected) -> Iterator[tuple[str, Fragment]]:
+        """All that a run which ended in the window may be made of, and the feedback that has come since."""
+        since = with_lead_in(window, self._pipeline.settings.assembly).since
+        until = window.until and with_lead_in(TimeRange(window.until), self._pipeline.settings.assembly).since
+        spans = TimeRange(None, window.until and 2 * window.until - (until or 0))
+        for place, timestamp, fragment in self._every_fragment(TimeRange(since), reject):
+            if timestamp in spans or may_hold_feedback(fragment):
+                yield place, fragment
+
+    def naming(self, trace_ids: Collection[str], since: int | None) -> Iterator[list[Fragment]]:
+        """The later evaluations that are in, or name, one of the traces. Of a long topic, their partitions are read."""
+        raw = [bytes.fromhex(one) for one in trace_ids]
+        with self._open(with_lead_in(TimeRange(since), self._pipeline.settings.assembly)) as scan:
+            likely = {number for one in trace_ids for number in _likely_partitions(one, len(scan.partitions))}
+            narrow = self._seems_keyed and scan.size > _FEW_MESSAGES
+            for message in self._read(scan, sorted(likely) if narrow else scan.partitions):
+                for fragment in filter(may_hold_feedback, self._stream.decode(message.value or b"")[0]):
+                    if fragment.trace_id in trace_ids or any(one in fragment.payload for one in raw):
+                        yield [fragment]
+
     def _open(self, window: TimeRange) -> AbstractContextManager[Scan]:
-        return open_scan(self._pipeline.settings.kafka, self._topic, window)
+        return open_scan(self._pipeline.settings.kafka, self.name, window)
 
     def _read(self, scan: Scan, partitions: Sequence[int]) -> Iterator[TopicMessage]:
-        with self._progress(f"Searching {plural(len(partitions), 'partition')} of {self._topic}", None):
+        with self._progress(f"Reading {plural(len(partitions), 'partition')} of {self.name}", scan.size) as advance:
             for partition in partitions:
                 for index, message in enumerate(scan.read(partition)):
+                    advance(1)
                     if index == 0 and scan.begins_with_a_gap(partition):
                         self._gaps[partition] = message.timestamp / 1000
                     if message.timestamp in scan.window:
                         yield message
 
-    def _every_fragment(self, window: TimeRange) -> Iterator[tuple[str, Sequence[Fragment]]]:
+    def _every_fragment(
+        self, window: TimeRange, reject: OnRejected | None = None
+    ) -> Iterator[tuple[str, int, Fragment]]:
         with self._open(window) as scan:
             for message in self._read(scan, scan.partitions):
-                for fragment in self._stream.decode(message.value or b"")[0]:
-                    yield scan.place(message.partition, message.offset), [fragment]
+                place, (fragments, rejected) = (
+                    scan.place(message.partition, message.offset),
+                    self._stream.decode(message.value or b""),
+                )
+                if rejected and reject:
+                    reject(place, rejected)
+                yield from ((place, message.timestamp, fragment) for fragment in fragments)
 
     def _first_messages(self, trace_id: str, window: TimeRange) -> Iterator[_Message]:
         """The trace's first message in each stretch that has one, the likeliest stretch first."""
@@ -125,7 +155,7 @@ class TopicSearch:
                     yield _Message(message.timestamp, message.partition, message.offset, fragments)
 
     def _assembled(self, trace_id: str, messages: list[_Message], results: list[TraceResult]) -> Found:
-        where = f"{self._topic}[{messages[0].partition}]:{messages[0].offset}"
+        where = f"{self.name}[{messages[0].partition}]:{messages[0].offset}"
         recorded = [result for result in results if result.records]
         if not recorded and (rejected := next((result.rejected for result in results if result.rejected), None)):
             raise UsageError(f"the trace {trace_id} in {where} cannot be read: {rejected}")
@@ -134,12 +164,12 @@ class TopicSearch:
             for one in recorded
         ]
         own = [fragment for message in messages for fragment in message.fragments if fragment.trace_id == trace_id]
-        found = Found(where, pieces or [Piece(own)])
+        notes = []
         if late := sum(result.late_spans for result in results):
-            found.notes.append(f"{plural(late, 'span')} came after the wait was over, too late for the record.")
+            notes.append(f"{plural(late, 'span')} came after the wait was over, too late for the record.")
         if any(result.closed.reason == "shutdown" for result in results):
-            found.notes.append("The worker is still waiting for more of this trace, so its record may differ.")
-        return found
+            notes.append("The worker is still waiting for more of this trace, so its record may differ.")
+        return Found(where, pieces or [Piece(own)], notes)
 
     def _results(self, trace_id: str, messages: list[_Message]) -> Iterator[TraceResult]:
         stream = Stream(self._pipeline)

@@ -1,0 +1,299 @@
+"""Searching the terms for rules, and testing each on runs that it was not found on.
+
+A rule's score is its evidence, the log of the likelihood ratio for "these runs fail more than the rest", less the log
+of the number of rules like it that were tried. So a positive score has paid for the search, and each further term must
+pay for itself. Rules are taken one at a time, the purest first, and then each is chosen again with the others' runs set
+aside, so that one rule stands for one cause. The whole search is then repeated without each fold of the tasks in turn.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import and_, itemgetter, or_
+from typing import NamedTuple
+
+from classifier.analysis.suggest.index import places_of
+from classifier.analysis.suggest.terms import Rule, Slot, Term
+from classifier.stats.proportions import ALPHA, wilson
+
+FOLDS = 4
+MAX_RULES = 8
+MIN_FAILURES = 5
+_ODDS_RATIO, _RATED_ODDS_RATIO, _SURE_ODDS_RATIO = 4, 6, 2
+"""The least by which a rule multiplies the odds of failing: of all runs, of those with a verdict, and beyond doubt."""
+_PRECISION_POWER = 6
+_SEED_FAILURES = 3
+"""One of several wordings may have this few."""
+_MIN_SCORE = 1.0
+_SLACK = 3.0
+"""How far short a score may be at first, while the other causes still count among the rest."""
+_BEAM, _FINALISTS, _MAX_ALTERNATIVES = 5, 40, 8
+_Scored = tuple[float, Rule]
+
+
+@dataclass
+class Labels:
+    """Sets of runs, as bits."""
+
+    every: int
+    failed: int
+    passed: int
+    """A run that is in neither has no verdict."""
+    agents: Sequence[int]
+    folds: Sequence[int]
+    groups: Sequence[int]
+    """For each run, the number that it shares with those of its task or conversation."""
+    thinning: float = 1.0
+    """How many times more thinly the other runs were sampled than the failed ones."""
+
+    def __post_init__(self) -> None:
+        self.rated = self.failed | self.passed
+        self.correlation = self._correlation()
+
+    def _correlation(self) -> float:
+        """How alike the verdicts of two runs of one group are, from 0 to 1."""
+        sizes, failures = (Counter(self.groups[n] for n in places_of(runs)) for runs in (self.every, self.failed))
+        rate = failures.total() / sizes.total()
+        pairs = sum(size * (size - 1) for size in sizes.values()) * rate * (1 - rate)
+        products = sum(
+            (failures[group] - size * rate) ** 2 - failures[group] * (1 - 2 * rate) - size * rate**2
+            for group, size in sizes.items()
+        )
+        return min(1.0, max(0.0, products / pairs)) if pairs else 0.0
+
+    def design_effect(self, runs: int) -> float:
+        """How many of these runs are worth one independent run."""
+        if self.correlation < 0.01 or not runs:
+            return 1.0
+        sizes = Counter(self.groups[n] for n in places_of(runs))
+        return 1 + self.correlation * (sum(size * size for size in sizes.values()) / sizes.total() - 1)
+
+    def share_failed(self, runs: int) -> float:
+        return (runs & self.failed).bit_count() / (runs.bit_count() or 1)
+
+    def background(self, runs: int, among: int) -> tuple[float, int]:
+        """The failure rate and the number of the other runs of the same agents, weighted by the agents' part in `runs`.
+
+        Otherwise any tool of an agent that fails more, or whose users complain more, would look like a cause.
+        """
+        expected, others = 0.0, 0
+        for agent in self.agents:
+            if own := agent & runs:
+                rest = agent & among & ~runs
+                expected += own.bit_count() * self.share_failed(rest or own)
+                others += rest.bit_count()
+        return expected / (runs.bit_count() or 1), others
+
+    def hold_apart(self, fired: int, among: int, rules: int) -> bool:
+        """Whether the held-out runs on which one of so many rules fired fail clearly more than the rest.
+
+        Where some runs passed, that must be so among those with a verdict too: its runs may only be rated more often.
+        """
+        for scope, least in ((among, 1), (among & self.rated, _SURE_ODDS_RATIO))[: 2 if self.passed else 1]:
+            effect, rate = self.design_effect(fired & scope), self.background(fired & scope, scope)[0]
+            failures, runs = (fired & scope & self.failed).bit_count() / effect, (fired & scope).bit_count() / effect
+            if failures < _SEED_FAILURES or not _has_odds(wilson(failures, runs, ALPHA / rules)[0], rate, least):
+                return False
+        return True
+
+
+class Finding(NamedTuple):
+    rule: Rule
+    runs: int
+    held_out: int
+    """The runs on which it fired when it was found without their fold."""
+    among: int
+    """The runs that are left once the other rules' are set aside."""
+
+
+def runs_of(rule: Rule) -> int:
+    return reduce(and_, (term.runs for term in rule))
+
+
+def _union(sets: Iterable[int]) -> int:
+    return reduce(or_, sets, 0)
+
+
+def _fit(failures: float, runs: float) -> float:
+    rest = runs - failures
+    return failures * math.log(failures / runs) + rest * math.log(rest / runs) if failures > 0 and rest > 0 else 0.0
+
+
+def _evidence(failures: float, runs: float, all_failures: float, all_runs: float) -> float:
+    if failures * all_runs <= all_failures * runs:
+        return 0.0
+    return _fit(failures, runs) + _fit(all_failures - failures, all_runs - runs) - _fit(all_failures, all_runs)
+
+
+def _has_odds(rate: float, other: float, ratio: float) -> bool:
+    return rate > other and rate * (1 - other) >= ratio * other * (1 - rate)
+
+
+class Search:
+    def __init__(self, terms: list[Term], alternatives: dict[Slot, list[Term]], labels: Labels) -> None:
+        self._terms, self._alternatives, self._labels = terms, alternatives, labels
+        self._tools = [term.runs for term in terms if term.slot.test == "present"]
+
+    def findings(self, among: int) -> list[Finding]:
+        rules = self._rules(among)
+        while rules:
+            scores = [self._score(rule, self._without_others(rules, rule, among)) for rule in rules]
+            if min(scores) >= _MIN_SCORE:
+                break
+            del rules[scores.index(min(scores))]
+        held_out = [0] * len(rules)
+        for fold in self._labels.folds if rules else ():
+            seen = among & ~fold
+            found = [runs_of(rule) for rule in self._rules(seen)]
+            for number, runs in enumerate(map(runs_of, rules)):
+                # One rule may have come out in parts.
+                parts = [one for one in found if 2 * (one & runs & seen).bit_count() > (one & seen).bit_count()]
+                held_out[number] |= _union(parts) & fold & among
+        findings = [
+            Finding(rule, runs_of(rule) & among, fired, self._without_others(rules, rule, among))
+            for rule, fired in zip(rules, held_out, strict=True)
+        ]
+        findings = [one for one in findings if self._labels.hold_apart(one.held_out, one.among, len(rules))]
+        # Where few failures are reported, only the best rule shows what share a true cause reaches.
+        best = max((self._labels.share_failed(one.runs) for one in findings), default=0)
+        return [one for one in findings if self._labels.share_failed(one.runs) >= best / 3]
+
+    @staticmethod
+    def _without_others(rules: Sequence[Rule], rule: Rule, among: int) -> int:
+        return among & ~_union(runs_of(other) for other in rules if other is not rule)
+
+    def _rules(self, among: int) -> list[Rule]:
+        rules: list[Rule] = []
+        tried: list[Rule] = []
+        left = among
+        while len(rules) < MAX_RULES:
+            finalists = self._finalists(left)
+            tried += finalists
+            scored = [(self._score(rule, left) + _SLACK, rule) for rule in finalists]
+            ranked = [
+                (score * self._labels.share_failed(runs_of(rule) & left) * self._weight(rule, left), rule)
+                for score, rule in scored
+                if score > 0
+            ]
+            if not ranked:
+                break
+            rules.append(max(ranked, key=itemgetter(0))[1])
+            left &= ~runs_of(rules[-1])
+        for rule in rules[::-1]:
+            left, place = self._without_others(rules, rule, among), rules.index(rule)
+            likely = self._best(((self._rough_score(one, left), one) for one in tried), 10)
+            choices = [rule, *likely, *self._widened(rule, left)]
+            rules[place] = max(choices, key=lambda one: (self._score(one, left) + _SLACK) * self._weight(one, left))
+        return rules
+
+    def _score(self, rule: Rule, among: int) -> float:
+        labels, runs = self._labels, runs_of(rule) & among
+        failures, size = (runs & labels.failed).bit_count(), runs.bit_count()
+        rate, others = labels.background(runs, among)
+        if failures < MIN_FAILURES or not _has_odds(failures / size, rate, _ODDS_RATIO):
+            return -math.inf
+        # Its runs may only be rated more often than others.
+        if passes := (runs & labels.passed).bit_count():
+            rated = among & labels.rated
+            if failures < passes * labels.thinning or not _has_odds(
+                failures / (failures + passes), labels.background(runs & rated, rated)[0], _RATED_ODDS_RATIO
+            ):
+                return -math.inf
+        evidence = _evidence(failures, size, failures + rate * others, size + others)
+        return evidence / labels.design_effect(runs) - sum(term.cost for term in rule)
+
+    def _weight(self, rule: Rule, among: int) -> float:
+        """Counts against a rule that surely fires on runs that passed. Only where most runs have a verdict, as under a
+        judge, since a rule that avoided the few stray thumbs up would lose a part of its cause."""
+        labels, runs = self._labels, runs_of(rule) & among & self._labels.rated
+        if not runs or 2 * labels.rated.bit_count() < labels.every.bit_count():
+            return 1.0
+        return wilson((runs & labels.failed).bit_count(), runs.bit_count(), 0.1)[1] ** _PRECISION_POWER
+
+    def _rough_score(self, rule: Rule, among: int) -> float:
+        """Takes the runs as independent, and as those of one agent."""
+        runs, failed = runs_of(rule) & among, among & self._labels.failed
+        evidence = _evidence((runs & failed).bit_count(), runs.bit_count(), failed.bit_count(), among.bit_count())
+        return evidence - sum(term.cost for term in rule)
+
+    @staticmethod
+    def _best(scored: Iterable[_Scored], count: int) -> list[Rule]:
+        """The highest scores, passing over a rule that has nearly the runs of a better one."""
+        best: dict[int, Rule] = {}
+        for _, rule in sorted(scored, key=itemgetter(0), reverse=True):
+            runs = runs_of(rule)
+            if all((runs ^ other).bit_count() > 0.03 * runs.bit_count() for other in best):
+                best[runs] = rule
+                if len(best) == count:
+                    break
+        return list(best.values())
+
+    def _finalists(self, among: int) -> list[Rule]:
+        """A beam search over rules of up to three terms."""
+        failed = among & self._labels.failed
+        terms = [term for term in self._terms if (term.runs & failed).bit_count() >= _SEED_FAILURES]
+        singles = self._narrowed((), terms, among)
+        seeds = self._best(singles, _BEAM)
+        seeds += self._best(
+            (one for one in singles if one[1][0].slot.test != "mentions" and one[1] not in seeds), _BEAM
+        )
+        pairs = [pair for seed in seeds for pair in self._narrowed(seed, terms, among)]
+        triples = [triple for seed in self._best(pairs, 2) for triple in self._narrowed(seed, terms, among)]
+        finalists = self._best(singles, _FINALISTS // 2) + self._best(pairs + triples, _FINALISTS // 2)
+        narrow = [one for one in singles if one[1][0].slot in self._alternatives and not one[1][0].negated]
+        purest = self._best(((s * self._labels.share_failed(r[0].runs & among), r) for s, r in narrow if s > 0), 2)
+        widened = [*self._best(narrow, 3), *purest, *self._best(pairs, 2)]
+        return finalists + [wider for rule in widened for wider in self._widened(rule, among)]
+
+    def _narrowed(self, rule: Rule, terms: list[Term], among: int) -> list[_Scored]:
+        """The rule with one more term, wherever that term pays for itself."""
+        runs, cost = among & runs_of(rule) if rule else among, sum(term.cost for term in rule)
+        failed = runs & self._labels.failed
+        totals = (among & self._labels.failed).bit_count(), among.bit_count()
+        floor = self._rough_score(rule, among) + cost if rule else -math.inf
+        at_best: dict[int, float] = {}
+        found = []
+        for term in terms:
+            failures = (term.runs & failed).bit_count()
+            if failures not in at_best:
+                at_best[failures] = _evidence(failures, failures, *totals) if failures >= _SEED_FAILURES else -math.inf
+            if at_best[failures] - term.cost > floor:
+                evidence = _evidence(failures, (term.runs & runs).bit_count(), *totals)
+                if evidence and evidence - term.cost > floor:
+                    found.append((evidence - term.cost - cost, (*rule, term)))
+        return found
+
+    def _widened(self, rule: Rule, among: int) -> Iterable[Rule]:
+        """The rule with other values or wordings beside one term's, for as long as each pays for itself."""
+        labels = self._labels
+        totals = (among & labels.failed).bit_count(), among.bit_count()
+        for place, term in enumerate(rule):
+            choices = [] if term.negated else self._alternatives.get(term.slot, [])
+            scope = reduce(and_, (other.runs for other in rule if other is not term), among)
+            while choices and len(term.values) < _MAX_ALTERNATIVES:
+                runs, price = term.runs & scope, math.log(len(self._alternatives[term.slot]) + 1)
+                failures, size, outside = (runs & labels.failed).bit_count(), runs.bit_count(), scope & ~runs
+                least, gains, failed = _evidence(failures, size, *totals) + price, [], outside & labels.failed
+                for other in choices:
+                    if (more := (other.runs & failed).bit_count()) > 1:
+                        added = (other.runs & outside).bit_count()
+                        gain = _evidence(failures + more, size + added, *totals)
+                        if gain > least and 2 * more * size >= failures * added:
+                            gains.append((gain, other))
+                choices = [other for _, other in sorted(gains, key=itemgetter(0), reverse=True)]
+                best = next((one for one in choices if term.slot.owner or self._alike(runs, one.runs & outside)), None)
+                if best is None:
+                    break
+                term = Term(term.slot, (*term.values, *best.values), term.runs | best.runs, term.cost + price)
+            if term is not rule[place]:
+                yield (*rule[:place], term, *rule[place + 1 :])
+
+    def _alike(self, runs: int, others: int) -> bool:
+        """Whether two sets of runs call much the same tools, so that two wordings may well have one cause."""
+        sizes = runs.bit_count() or 1, others.bit_count()
+        shares = (
+            ((runs & tool).bit_count() / sizes[0], (others & tool).bit_count() / sizes[1]) for tool in self._tools
+        )
+        return all(abs(one - other) < 0.6 for one, other in shares)

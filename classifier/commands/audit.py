@@ -1,0 +1,229 @@
+"""Testing a rubric on real traces: for verdicts that rest on missing evidence, and for buckets that say little.
+
+Each kind of evidence is hidden in turn. A verdict may become unavailable; any other change is a flip.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import NamedTuple
+
+from classifier.analysis.render.document import Line, Report, Row, Section, Table
+from classifier.analysis.render.phrases import percent
+from classifier.dialects.stacks import identify_stack
+from classifier.model.bucket import JUDGE_SYMPTOMS
+from classifier.model.prose import plural
+from classifier.model.rates import Counts
+from classifier.model.reasons import CURED_BY_CONTENT, REASONS
+from classifier.model.run import Run
+from classifier.model.spans import Trace
+from classifier.pipeline import Pipeline
+from classifier.rubric import Rubric
+from classifier.rubric.engine.rubric import MeasuredRun
+from classifier.rubric.engine.rules import verdict_of
+from classifier.rubric.facts.judge import judge_success
+from classifier.rubric.hiding import EvidenceKind, hide
+
+HIDDEN_IN_TURN: tuple[EvidenceKind, ...] = (
+    "content", "tool_definitions", "finish_reasons", "judge", "labels", "root_span",
+)  # fmt: skip
+
+ENOUGH_EXAMPLES = 10
+TOGETHER_SHARE = 0.9
+TOGETHER_LEAST = 5
+
+
+class Flip(NamedTuple):
+    bucket: str
+    hidden: EvidenceKind
+    before: str
+    after: str
+
+
+def find_flips(trace: Trace, measured: Sequence[MeasuredRun], pipeline: Pipeline) -> Iterator[tuple[Flip, Run]]:
+    originals = {one.facts.run.span_id: one for one in measured}
+    for kind in HIDDEN_IN_TURN:
+        for hidden in pipeline.rubric.measure(_without(kind, trace, measured, pipeline)):
+            # Without its root, a sub-agent becomes a run of its own, which has no original.
+            if (original := originals.get(hidden.facts.run.span_id)) is None:
+                continue
+            for bucket, measurement in hidden.measurements.items():
+                before, after = verdict_of(original.measurements[bucket]), verdict_of(measurement)
+                if after not in (before, "unavailable"):
+                    yield Flip(bucket, kind, before, after), original.facts.run
+
+
+def _without(kind: EvidenceKind, trace: Trace, measured: Sequence[MeasuredRun], pipeline: Pipeline) -> list[Run]:
+    parents = {span.parent_id for span in trace.spans}
+    roots = [span for span in trace.spans if span.parent_id is None]
+    if kind != "root_span" or not roots:
+        return [hide(one.facts.run, kind, one.facts) for one in measured]
+    # The span is really taken out, so that the reading of the trace is tested too. One with no child leaves no mark.
+    kept = [span for span in trace.spans if span.parent_id is not None or span.span_id not in parents]
+    return pipeline.runs(replace(trace, spans=kept))[0]
+
+
+class Instrumentation(NamedTuple):
+    """Runs that share their instrumentation, and so their blind spots."""
+
+    service: str
+    stack: str
+    content_switch: str
+
+
+@dataclass
+class Findings:
+    runs: int = 0
+    flips: Counter[Flip] = field(default_factory=Counter)
+    breaks: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By bucket and reason, the runs on which a rule raised or timed out."""
+    examples: dict[object, str] = field(default_factory=dict)
+    """For each flip and break, where it was first seen."""
+    verdicts: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    observed: Counter[tuple[Instrumentation, str]] = field(default_factory=Counter)
+    unavailable: defaultdict[tuple[Instrumentation, str], Counter[str]] = field(
+        default_factory=lambda: defaultdict(Counter)
+    )
+    pairs: Counter[tuple[str, str]] = field(default_factory=Counter)
+    judge_failures: int = 0
+    unexplained: int = 0
+
+    def add(self, trace: Trace, runs: Sequence[Run], pipeline: Pipeline) -> None:
+        measured = pipeline.rubric.measure(runs)
+        stack = identify_stack(trace, pipeline.conventions)
+        for one in measured:
+            self._add_run(
+                one, Instrumentation(one.facts.run.service_name or "unknown", stack.name, stack.content_switch)
+            )
+        if any(each["reason"] == "rule_timeout" for one in measured for each in one.measurements.values()):
+            return  # it would only time out again for each kind of evidence
+        for flip, run in find_flips(trace, measured, pipeline):
+            self.flips[flip] += 1
+            self.examples.setdefault(flip, f"trace {run.trace_id}")
+
+    def _add_run(self, measured: MeasuredRun, source: Instrumentation) -> None:
+        self.runs += 1
+        for bucket, measurement in measured.measurements.items():
+            verdict, reason = verdict_of(measurement), measurement["reason"] or ""
+            self.verdicts[bucket][verdict] += 1
+            if verdict == "unavailable":
+                self.unavailable[source, bucket][reason] += 1
+            elif verdict != "not_applicable":
+                self.observed[source, bucket] += 1
+            if reason in ("rule_error", "rule_timeout"):
+                error = measured.facts.errors.get(bucket)
+                cause = f": {type(error).__name__}: {str(error)[:200]}" if error else ""
+                self.breaks[bucket, reason] += 1
+                self.examples.setdefault((bucket, reason), f"trace {measured.facts.run.trace_id}{cause}")
+        fired = {name: one for name, one in measured.measurements.items() if one["value"]}
+        self.pairs.update(combinations(fired, 2))
+        if judge_success(measured.facts) is False:
+            self.judge_failures += 1
+            self.unexplained += all(name in JUDGE_SYMPTOMS or "shadow" in one for name, one in fired.items())
+
+    def blind_spots(self) -> dict[tuple[Instrumentation, str], dict[str, float]]:
+        """By source and commonest reason, the buckets that are mostly unavailable, each with its coverage.
+
+        "Never" alone would miss most: with content off, one run with no tool call settles nearly every bucket.
+        """
+        blind: dict[tuple[Instrumentation, str], dict[str, float]] = {}
+        for (source, bucket), reasons in self.unavailable.items():
+            counts = Counts(observed=self.observed[source, bucket], unavailable=reasons)
+            if counts.observed < counts.hidden:
+                reason = reasons.most_common(1)[0][0]
+                blind.setdefault((source, reason), {})[bucket] = counts.coverage or 0.0
+        return dict(sorted(blind.items()))
+
+    def nearly_always_together(self) -> list[tuple[str, str, int, int]]:
+        """Each pair, with the runs on which both fired and on which either did."""
+        found = []
+        for (first, second), both in self.pairs.most_common():
+            either = self.verdicts[first]["fires"] + self.verdicts[second]["fires"] - both
+            if both >= TOGETHER_LEAST and both >= TOGETHER_SHARE * either:
+                found.append((first, second, both, either))
+        return found
+
+    def too_few_examples(self) -> dict[str, Counter[str]]:
+        return {
+            bucket: counts
+            for bucket, counts in self.verdicts.items()
+            if counts["fires"] < ENOUGH_EXAMPLES and counts["fires"] + counts["quiet"]
+        }
+
+    def never_applicable(self) -> list[str]:
+        return [bucket for bucket, counts in self.verdicts.items() if counts["not_applicable"] == self.runs]
+
+
+def describe(findings: Findings, rubric: Rubric) -> Report:
+    sections = [
+        _flips(findings),
+        _section("Rules that broke", _breaks(findings)),
+        _section("Never observed, or on under half of the runs", _blind_spots(findings)),
+        _section("Nearly always fire together", _pairs(findings)),
+        _thin(findings),
+        _section("Never applied", [Line(", ".join(names))] if (names := findings.never_applicable()) else []),
+        Section("Judge failures", [Line(_unexplained(findings))]),
+    ]
+    title = f"Audit of rubric {rubric.name} ({rubric.version}) on {plural(findings.runs, 'run')}"
+    return Report(title, [Line(f"Hidden in turn: {', '.join(HIDDEN_IN_TURN)}", "muted")], sections)
+
+
+def _section(title: str, lines: list[Line]) -> Section:
+    return Section(title, lines or [Line("None.", "muted")])
+
+
+def _flips(findings: Findings) -> Section:
+    if not findings.flips:
+        return Section("Flips", [Line("No verdict flipped.", "good")])
+    rows = [
+        Row([flip.bucket, flip.hidden, f"{flip.before} -> {flip.after}", f"{runs:,}", findings.examples[flip]], "bad")
+        for flip, runs in findings.flips.most_common()
+    ]
+    advice = Line("These verdicts flipped instead of becoming unavailable: the rule reads missing evidence as a value.")
+    return Section("Flips", [advice], Table(["bucket", "hidden", "flip", "runs", "example"], "lllrl", rows))
+
+
+def _breaks(findings: Findings) -> list[Line]:
+    return [
+        Line(f"{bucket}: {reason} on {plural(runs, 'run')}, such as {findings.examples[bucket, reason]}", "bad")
+        for (bucket, reason), runs in findings.breaks.most_common()
+    ]
+
+
+def _blind_spots(findings: Findings) -> list[Line]:
+    lines = []
+    for (source, reason), buckets in findings.blind_spots().items():
+        names = (f"{name} ({percent(coverage) if coverage else 'never'})" for name, coverage in buckets.items())
+        lines.append(Line(f"{source.service} ({source.stack}), {reason}: {', '.join(names)}", "warn"))
+        lines.append(Line(f"  Cure: {_cure(source, reason)}"))
+    return lines
+
+
+def _cure(source: Instrumentation, reason: str) -> str:
+    cure = REASONS[reason].cure if reason in REASONS else "see the detector that gives this reason"
+    return f"{cure}: {source.content_switch}" if reason in CURED_BY_CONTENT else cure
+
+
+def _pairs(findings: Findings) -> list[Line]:
+    return [
+        Line(f"{first} and {second}: both on {both:,} of the {either:,} runs on which either fired", "warn")
+        for first, second, both, either in findings.nearly_always_together()
+    ]
+
+
+def _thin(findings: Findings) -> Section:
+    title = f"Too few examples (fewer than {ENOUGH_EXAMPLES} firings)"
+    rows = [
+        Row([bucket, f"{counts['fires']:,}", f"{counts['fires'] + counts['quiet']:,}"])
+        for bucket, counts in findings.too_few_examples().items()
+    ]
+    return Section(title, table=Table(["bucket", "fired", "observed"], "lrr", rows)) if rows else _section(title, [])
+
+
+def _unexplained(findings: Findings) -> str:
+    if not findings.judge_failures:
+        return "The judge failed no run, or there is no judge."
+    share = percent(findings.unexplained / findings.judge_failures)
+    failures = plural(findings.judge_failures, "judge failure")
+    return f"Unexplained by any cause: {findings.unexplained:,} of {failures} ({share})."

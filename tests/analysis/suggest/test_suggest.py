@@ -1,0 +1,210 @@
+import json
+
+import pytest
+import yaml
+
+from classifier.analysis.suggest.cases import Cases
+from classifier.analysis.suggest.index import Index
+from classifier.analysis.suggest.terms import name_of, sentence_of
+from classifier.config.settings import Settings
+from classifier.pipeline import Pipeline
+from classifier.rubric.facts.context import Facts
+from tests.analysis.suggest import worlds
+from tests.analysis.suggest.worlds import Story, save, simulate
+from tests.support.command import classify, run_command, run_process
+
+
+def suggest(*arguments, **options):
+    done = run_command("rubric", "suggest", *arguments, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def rules_in(file):
+    return [bucket["rule"] for bucket in yaml.safe_load(file.read_text())["buckets"]]
+
+
+def judged(path, tell, runs=120):
+    """Saves the runs that `tell(story, number)` writes. It returns whether the run failed, and may add attributes."""
+    with path.open("w") as file:
+        for number in range(runs):
+            story = Story(worlds.random.Random(number), ())
+            story.attributes = {}
+            story.user(f"Request {number}.")
+            failed = tell(story, number)
+            if story.messages[-1]["role"] != "assistant":
+                story.say("Here you are.")
+            run = {"messages": story.messages, "judge": {"success": not failed}, "attributes": story.attributes}
+            print(json.dumps(run), file=file)
+    return path
+
+
+def stale(story, number):
+    story.call("get_rate", {}, {"fresh": number % 5 != 0, "account": f"secret {number}"})
+    story.call("get_news", {}, "nothing new")
+    return number % 5 == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("world", "thumbs"),
+    [
+        (worlds.shop, worlds.NOISY),
+        pytest.param(worlds.operations, worlds.DOWN_ONLY, marks=pytest.mark.full),
+        pytest.param(worlds.travel, worlds.NOISY, marks=pytest.mark.full),
+    ],
+)
+def test_each_of_four_unknown_faults_gets_one_bucket_that_finds_it_in_fresh_traffic(world, thumbs, tmp_path):
+    save(tmp_path / "seen", simulate(world, 1500, 1), thumbs)
+    faults, output = save(tmp_path / "fresh", simulate(world, 500, 2)), tmp_path / "found.yaml"
+    suggest(tmp_path / "seen", "--output", output)
+    assert run_command("rubric", "check", output).returncode == 0
+    names, records = worlds.suggested(output), classify(tmp_path / "fresh", "--rubric", output)
+    found, false_alarms = worlds.scores(records, faults, names)
+    assert (len(names), len(found)) == (4, 4)
+    assert min(found.values()) >= 0.9
+    assert false_alarms <= 0.01
+    assert not any({*names} & {*record["fired"]} for record in records)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.full) for seed in range(1, 6))])
+def test_random_thumbs_give_nothing(seed, tmp_path):
+    save(tmp_path, simulate(worlds.travel, 500, seed), worlds.RANDOM, seed)
+    assert "nothing is suggested" in suggest(tmp_path, "--output", tmp_path / "found.yaml")
+    assert not (tmp_path / "found.yaml").exists()
+
+
+@pytest.mark.parametrize("world", worlds.FAULTS)
+def test_every_term_holds_where_the_engine_says_that_its_rule_does(world):
+    pipeline, index = Pipeline(Settings()), Index(40)
+    runs = [pipeline.classify(pipeline.decode(json.dumps(run).encode())).runs[0] for run, _ in simulate(world, 40, 0)]
+    facts = [Facts(run, pipeline.rubric.parameters, pipeline.rubric.wording, {}) for run in runs]
+    for place, one in enumerate(facts):
+        index.add(place, one)
+    terms = index.terms()[0]
+    assert len(terms) > 40
+    for term in terms:
+        cases = Cases((term,), pipeline.rubric)
+        assert sum((cases.fires(one) is True) << n for n, one in enumerate(facts)) == term.runs, sentence_of((term,))
+        assert name_of((term,), ()).isidentifier()
+
+
+def test_it_reports_a_rule_and_writes_cases_of_only_what_the_rule_needs(tmp_path):
+    text = suggest(judged(tmp_path / "runs.jsonl", stale).name, "--output", "found.yaml", cwd=tmp_path)
+    assert "The `result.fresh` of `get_rate` is false." in text
+    assert "It would explain 24 failures, and fires on 0 other runs" in text
+    assert "Held-out precision 100% (86% to 100%)" in text
+    for words in ("where failures are, not why", "0 of 24 unexplained failures", "come from real traces"):
+        assert words in text
+    [bucket] = yaml.safe_load((tmp_path / "found.yaml").read_text())["buckets"]
+    assert [case.get("run") for case in bucket["cases"]] == [
+        *({"steps": [{"call": "get_rate", "result": {"fresh": fresh}}]} for fresh in (False, True)),
+        None,
+    ]
+    command = next(line for line in text.splitlines() if "trace-classifier explain" in line).split()[1:]
+    assert '"fresh": false' in run_command(*command, cwd=tmp_path).stdout
+
+
+def test_the_same_runs_give_the_same_file_in_any_order_and_under_any_hash_seed(tmp_path):
+    lines = judged(tmp_path / "runs.jsonl", stale).read_text().splitlines(keepends=True)
+    suggest(tmp_path / "runs.jsonl", "--output", tmp_path / "a.yaml")
+    words = "rubric", "suggest", "-", "--output", tmp_path / "b.yaml"
+    assert run_process(*words, stdin="".join(lines[::-1]), env={"PYTHONHASHSEED": "7"}).returncode == 0
+    assert (tmp_path / "a.yaml").read_bytes() == (tmp_path / "b.yaml").read_bytes()
+
+
+def test_the_file_extends_the_rubric_in_force_and_nothing_is_overwritten_unasked(tmp_path):
+    runs, own, output = judged(tmp_path / "runs.jsonl", stale), tmp_path / "own.yaml", tmp_path / "out" / "found.yaml"
+    own.write_text("drop: [tool_loop]\n")
+    assert "folder that exists" in run_command("rubric", "suggest", runs, "--output", output).stderr
+    output.parent.mkdir()
+    output.write_text("mine")
+    for flags in ([output], [own, "--force"], [runs, "--force"]):
+        assert run_command("rubric", "suggest", runs, "--rubric", own, "--output", *flags).returncode == 2
+    assert (output.read_text(), own.read_text()) == ("mine", "drop: [tool_loop]\n")
+    suggest(runs, "--rubric", own, "--output", output, "--force")
+    buckets = classify(runs, "--rubric", output)[0]["buckets"]
+    assert ("tool_loop" in buckets, buckets["get_rate_fresh_false"]["value"]) == (False, True)
+    assert "Your shadow buckets fire on 24 failures" in suggest(runs, "--rubric", output)
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        lambda failed: {"customer": "Olga Petrova" if failed else "Sam Okafor"},
+        lambda failed: {"to": "olga@example.com" if failed else "sam@example.com"},
+        lambda failed: {"query": "Olga" if failed else "Sam"},
+        lambda failed: {"account": "ACC-7731" if failed else "ACC-1204", "tenant_id": 7 if failed else 3},
+        lambda failed: {"when": "2026-03-02" if failed else "2026-03-01", "created_at": 1_000 + failed},
+        lambda failed: {"reward": float(not failed), "verdict": "bad" if failed else "good"},
+    ],
+)
+def test_no_rule_rests_on_a_name_an_id_a_time_or_the_verdict(marks, tmp_path):
+    def tell(story, number):
+        story.user(f"It is about {json.dumps(marks(number % 5 == 0))}")
+        story.call("get_record", marks(number % 5 == 0), marks(number % 5 == 0))
+        story.say("Thank you, Olga." if number % 5 == 0 else "Thank you, Sam.")
+        return number % 5 == 0
+
+    assert "nothing is suggested" in suggest(judged(tmp_path / "runs.jsonl", tell))
+
+
+@pytest.mark.parametrize("link", ["agent.task.id", "gen_ai.conversation.id"])
+def test_a_rule_that_holds_on_one_task_or_conversation_alone_is_not_suggested(link, tmp_path):
+    def tell(story, number):
+        story.attributes[link] = f"group {number % 5}"
+        return stale(story, number)
+
+    assert "nothing is suggested" in suggest(judged(tmp_path / "runs.jsonl", tell))
+
+
+def test_an_agent_that_fails_more_does_not_make_its_tools_a_cause(tmp_path):
+    def tell(story, number):
+        story.attributes["service.name"] = name = "hard" if number % 2 else "easy"
+        story.call(f"get_{name}", {}, "fine")
+        return name == "hard" and number % 10 != 1
+
+    assert "nothing is suggested" in suggest(judged(tmp_path / "runs.jsonl", tell))
+
+
+def test_a_phrase_is_counted_in_the_middle_of_long_texts_too(tmp_path):
+    def tell(story, number):
+        padding = "all is well. " * 60 * (number % 5 != 0)
+        story.call("get_page", {}, f"{padding}this page is outdated. {padding}")
+        return number % 5 == 0
+
+    assert "outdated" not in suggest(judged(tmp_path / "runs.jsonl", tell))
+
+
+def test_past_the_limit_it_samples_and_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr("classifier.cli.suggest.MAX_OTHERS", 40)
+    text = suggest(judged(tmp_path / "runs.jsonl", stale))
+    assert "a sample was searched, and is counted below: 24 unexplained failures and 40 others" in text
+    assert "get_rate_fresh_false" in text
+
+
+def test_against_finds_what_a_candidate_does_anew_with_no_verdicts(tmp_path):
+    def arm(version, faults):
+        for run, fault in simulate(worlds.operations, 400, version, faults):
+            yield run | {"attributes": {"service.name": version, "service.version": version}}, fault
+
+    save(tmp_path / "old", arm("1", ["partial_search"]))
+    save(tmp_path / "new", arm("2", ["partial_search", "empty_promise", "unchecked_edit"]))
+    suggest(tmp_path / "new", "--against", tmp_path / "old", "--output", tmp_path / "a.yaml")
+    assert {"calls": {"any": {"tool": "edit_config", "later_calls": {"none": {"tool": "run_checks"}}}}} in rules_in(
+        tmp_path / "a.yaml"
+    )
+    assert "search_wiki" not in str(rules_in(tmp_path / "a.yaml"))
+    flags = "--where", "version=2", "--against-where", "version=1", "--output", tmp_path / "b.yaml"
+    suggest(tmp_path / "new", tmp_path / "old", *flags)
+    assert rules_in(tmp_path / "b.yaml") == rules_in(tmp_path / "a.yaml")
+
+
+def test_it_says_what_the_input_lacks(tmp_path):
+    save(tmp_path / "unjudged", simulate(worlds.shop, 10, 0))
+    assert "and there are 0. A run has failed when its judge or its feedback" in suggest(tmp_path / "unjudged")
+    runs = judged(tmp_path / "runs.jsonl", stale, 40)
+    assert "Give the others too" in suggest(runs, "--where", "unexplained=true")
+    (tmp_path / "records.jsonl").write_text(run_command("classify", runs).stdout)
+    assert "holds records, not traces" in run_command("rubric", "suggest", tmp_path / "records.jsonl").stderr
