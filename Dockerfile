@@ -13,7 +13,7 @@ COPY --from=build /opt/venv /opt/venv
 ENV PATH=/opt/venv/bin:$PATH PYTHONUNBUFFERED=1 CLASSIFIER_HTTP__HOST=0.0.0.0
 # A number, so that Kubernetes can verify runAsNonRoot.
 USER 10001:10001
-EXPOSE 9464
+EXPOSE 9464 9465
 HEALTHCHECK --interval=15s --timeout=10s --start-period=30s \
     CMD ["python", "-c", "import os, urllib.request as u; u.build_opener(u.ProxyHandler({})).open('http://127.0.0.1:%s/healthz' % os.environ.get('CLASSIFIER_HTTP__PORT', 9464), timeout=5)"]
 ENTRYPOINT ["trace-classifier"]

@@ -68,6 +68,18 @@ services:
     depends_on:
       input-topic: {condition: service_completed_successfully}
 
+  # The page for all workers. Alerts link to it.
+  page:
+    build: ..
+    command: [serve, "kafka:"]
+    environment:
+      CLASSIFIER_KAFKA__BOOTSTRAP_SERVERS: kafka:19092
+      CLASSIFIER_HTTP__PORT: 9465
+    ports: ["127.0.0.1:9465:9465"]
+    read_only: true
+    restart: unless-stopped
+    depends_on: [worker]
+
   agents:
     build: ..
     command: [demo, --send-to, "http://collector:4318"]

@@ -2,6 +2,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - worker
+  - page
   - monitoring  # needs the Prometheus Operator
   - scaling  # needs KEDA
 labels:

@@ -6,7 +6,7 @@
 import argparse
 import sys
 
-from tests.bench import classify_file, pipeline, report_million, worker
+from tests.bench import classify_file, pipeline, report_million, serve_million, worker
 from tests.bench.release import Size
 
 ROWS = {
@@ -15,6 +15,7 @@ ROWS = {
     "worker": worker.captures_row,
     "web": worker.web_row,
     "report": report_million.row,
+    "serve": serve_million.row,
     "bytes": pipeline.row,
     "long": worker.long_run_row,
 }

@@ -16,8 +16,11 @@ RECORDS = 1_000_000
 MARK, MEGABYTES = 0.5, 300
 
 
-def write_records(path, total):
-    """Full records of the default rubric. Ids, tasks, scores and buckets are drawn anew for each, so none repeats."""
+def write_records(path, total, finish=lambda number, record: [record]):
+    """Full records of the default rubric. Ids, tasks, scores and buckets are drawn anew for each, so none repeats.
+
+    `finish` gives the lines to write for each.
+    """
     chance, pipeline = random.Random(1), Pipeline(Settings())
     transcript = {"messages": [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hello"}]}
     (template,) = pipeline.classify(pipeline.decode(json.dumps(transcript).encode())).records
@@ -46,7 +49,7 @@ def write_records(path, total):
                 "primary_bucket": fired[0] if fired else None,
                 "buckets": buckets,
             }
-            file.write(encode_record(record) + b"\n")
+            file.writelines(encode_record(line) + b"\n" for line in finish(number, record))
     return loops
 
 

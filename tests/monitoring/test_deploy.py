@@ -18,6 +18,7 @@ from classifier import __version__
 from classifier.broker.container import IMAGE
 from classifier.cli import build_app
 from classifier.cli.run import SHUTDOWN_SECONDS
+from classifier.commands.serve import PORT
 from classifier.config.settings.load import load_settings
 from classifier.monitoring.metrics import catalogue
 from tests.monitoring.programs import succeeds
@@ -45,7 +46,8 @@ def services():
 
 @pytest.fixture(scope="module")
 def resources():
-    return {each["kind"]: each for each in yaml.safe_load_all(succeeds("kubectl", "kustomize", DEPLOY / "kubernetes"))}
+    built = yaml.safe_load_all(succeeds("kubectl", "kustomize", DEPLOY / "kubernetes"))
+    return {"page " * each["metadata"]["name"].endswith("-page") + each["kind"]: each for each in built}
 
 
 def test_the_image_is_built_in_stages_and_does_not_run_as_root():
@@ -95,6 +97,12 @@ class TestCompose:
         assert settings.kafka.input_topic in services["input-topic"]["command"]
         assert accepted_by_the_command(services["agents"]["command"])["send_to"]
 
+    def test_the_page_reads_the_workers_broker_and_is_published_where_it_listens(self, services):
+        page, worker = (load_settings(environment=services[name]["environment"]) for name in ("page", "worker"))
+        assert accepted_by_the_command(services["page"]["command"])["sources"] == ["kafka:"]
+        assert (page.kafka, page.http.port) == (worker.kafka, PORT)
+        assert [(port["target"], int(port["published"])) for port in services["page"]["ports"]] == [(PORT, PORT)]
+
     def test_the_versions_are_those_that_the_tests_run(self, services):
         assert services["kafka"]["image"] == services["input-topic"]["image"] == IMAGE
         version = services["collector"]["image"].split(":")[1]
@@ -109,7 +117,9 @@ class TestCompose:
 
 @pytest.mark.server
 class TestKubernetes:
-    @pytest.mark.parametrize("kind", ["ConfigMap", "Deployment", "PodDisruptionBudget", "Service"])
+    @pytest.mark.parametrize(
+        "kind", ["ConfigMap", "Deployment", "PodDisruptionBudget", "Service", "page Deployment", "page Service"]
+    )
     def test_the_resource_fits_its_schema(self, resources, kind):
         kubernetes_validate.validate(resources[kind], "1.31", strict=True)
 
@@ -127,6 +137,15 @@ class TestKubernetes:
         assert worker["ports"][0]["containerPort"] == settings.http.port
         assert worker["image"] == f"trace-classifier:{__version__}"
         assert pod["terminationGracePeriodSeconds"] > SHUTDOWN_SECONDS
+
+    def test_the_page_has_the_workers_settings_and_is_not_taken_for_a_worker(self, resources):
+        pod, worker = (resources[kind]["spec"]["template"] for kind in ("page Deployment", "Deployment"))
+        (page,), service = pod["spec"]["containers"], resources["page Service"]["spec"]
+        assert pod["spec"]["volumes"] == worker["spec"]["volumes"][:2]
+        assert page["image"] == worker["spec"]["containers"][0]["image"]
+        assert accepted_by_the_command(page["args"])["port"] == page["ports"][0]["containerPort"] == PORT
+        assert service["selector"] == pod["metadata"]["labels"] != worker["metadata"]["labels"]
+        assert service["ports"][0]["name"] != resources["ServiceMonitor"]["spec"]["endpoints"][0]["port"]
 
     def test_the_monitor_and_the_scaler_point_at_the_worker(self, resources):
         service, monitor, scaler = resources["Service"], resources["ServiceMonitor"], resources["ScaledObject"]

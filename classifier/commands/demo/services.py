@@ -4,7 +4,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from queue import Empty, SimpleQueue
@@ -19,11 +19,13 @@ from classifier.broker import Broker
 from classifier.broker.base import LOOPBACK
 from classifier.commands.local import LocalService
 from classifier.commands.local.receiver import serve_receiver
-from classifier.config.settings import KafkaSettings, Settings
+from classifier.commands.serve import Server
+from classifier.commands.serve.steps import StepFinder
+from classifier.config.settings import HttpSettings, KafkaSettings, Settings
 from classifier.exporter import KafkaSpanExporter
 from classifier.kafka.clients import make_admin, make_consumer
 from classifier.monitoring.metrics import Metrics
-from classifier.monitoring.web import Probe, TraceSource, kafka_source, otlp_source
+from classifier.monitoring.web import Listener, Probe, TraceSource, kafka_source, otlp_source
 from classifier.pipeline import Pipeline
 from classifier.sending import feedback
 from classifier.worker.clients import KafkaClients
@@ -56,6 +58,8 @@ class Service:
     traces: TraceSource
     hints: Sequence[str]
     """Commands to try while it stays up."""
+    serve_fleet: Callable[[HttpSettings], AbstractContextManager[Listener]] | None = None
+    """Starts the page of `serve`, which needs the topics."""
 
 
 @contextmanager
@@ -73,6 +77,8 @@ def kafka_service(broker: Broker) -> Iterator[Service]:
         worker = Worker(pipeline, metrics, KafkaClients(kafka), time)
         worker.connect()
         running = stack.enter_context(_in_background(worker.run, worker.stop))
+        server = Server(pipeline, ["kafka:"], None, lambda where, error: None)
+        stack.enter_context(_in_background(server.run, server.stop))
         reader = stack.enter_context(closing(make_consumer(kafka)))
         reader.assign([TopicPartition(name, 0) for name in outputs])
 
@@ -97,6 +103,11 @@ def kafka_service(broker: Broker) -> Iterator[Service]:
                 "trace-classifier breakdown kafka: --bucket tool_loop --where agent=orders",
                 "trace-classifier doctor",
             ],
+            serve_fleet=partial(
+                server.listen,
+                steps=StepFinder(Pipeline(pipeline.settings, pipeline.rubric), ["kafka:"]),
+                flags=["--bootstrap-servers", kafka.bootstrap_servers],
+            ),
         )
 
 
@@ -154,6 +165,7 @@ def _remove_topics_and_group(admin: Any, kafka: KafkaSettings) -> None:
             kafka.output_topic,
             kafka.dead_letter_topic,
             kafka.state_topic,
+            kafka.repartition_topic,
             kafka.effective_feedback_topic,
         ]
         admin.delete_topics(topics, raise_errors=False)

@@ -3,7 +3,8 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import partial
 from urllib.parse import urlsplit
 
 from kafka.errors import KafkaError
@@ -18,6 +19,7 @@ from classifier.commands.demo.agents import ScriptRunner, endless_rounds, one_ro
 from classifier.commands.demo.chat import CHAT, DISLIKED, STUCK
 from classifier.commands.demo.findings import print_findings
 from classifier.commands.demo.services import Service, kafka_service, local_service
+from classifier.commands.serve import PORT
 from classifier.config.settings import HttpSettings
 from classifier.kafka.clients import Unreachable
 from classifier.model.errors import UsageError
@@ -41,10 +43,13 @@ def run_demo(http: HttpSettings, keep_running: bool) -> None:
 
     with ExitStack() as stack:
         service = _start_service(stack)
-        page = _serve_page(stack, service, http)
+        own_page = partial(serve_status, service.metrics, ready=service.ready, source=service.traces)
+        page = worker = _listen(stack, own_page, http, may_move="port" not in http.model_fields_set)
+        if service.serve_fleet:
+            page = _listen(stack, service.serve_fleet, http.model_copy(update={"port": http.port and PORT}), True)
         runner = stack.enter_context(_script_runner(service.exporter))
         stack.callback(_say, "Cleaning up")
-        _say(f"The page and /metrics are at {page.url}")
+        _say(f"The page is at {page.url}, and the metrics at {worker.url}/metrics")
         prompts = runner.converse(CHAT, "c-1", STUCK) | runner.converse(CHAT, "c-2", [DISLIKED])
         runs = len(prompts)
         for released in (False, True):
@@ -105,13 +110,19 @@ def _start_service(stack: ExitStack) -> Service:
     return service
 
 
-def _serve_page(stack: ExitStack, service: Service, http: HttpSettings) -> Listener:
+def _listen(
+    stack: ExitStack,
+    serve: Callable[[HttpSettings], AbstractContextManager[Listener]],
+    http: HttpSettings,
+    may_move: bool,
+) -> Listener:
+    """With `may_move`, a port that is taken gives way to a free one."""
     try:
-        return stack.enter_context(serve_status(service.metrics, http, ready=service.ready, source=service.traces))
+        return stack.enter_context(serve(http))
     except UsageError:
-        if "port" in http.model_fields_set:
+        if not may_move:
             raise
-        return _serve_page(stack, service, http.model_copy(update={"port": 0}))
+        return stack.enter_context(serve(http.model_copy(update={"port": 0})))
 
 
 @contextmanager

@@ -3,7 +3,7 @@ kafka:
   bootstrap_servers: kafka:9093
   security_protocol: SASL_SSL
   sasl_mechanism: SCRAM-SHA-512
-  # This user needs the ACLs of docs/operations.md, which include Write on the topic trace-classifier-feedback.
+  # This user needs the ACLs of docs/operations.md, for the workers and for the page.
   sasl_username: trace-classifier
   sasl_password_file: /etc/kafka-secret/password
   ssl_ca_file: /etc/kafka-secret/ca.crt

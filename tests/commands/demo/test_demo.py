@@ -40,6 +40,7 @@ def test_the_demo_tells_its_story_from_the_output_topic_and_cleans_up(broker, ad
     topic = re.search(r"read back from the topic (\S+)-records", done.stdout)[1]
     wait_for(lambda: not [name for name in set(admin.list_topics()) - before if topic in name], "the topics to go")
     assert "warning" not in done.stderr
+    assert len(set(re.search(r"The page is at (\S+), and the metrics at (\S+)/metrics", done.stderr).groups())) == 2
 
 
 def test_with_no_broker_it_says_so_and_runs_through_local_until_stopped(tmp_path):
