@@ -86,7 +86,7 @@ def find_causes(history: History, timelines: Sequence[Timeline], since: float, b
     every = math.ceil(fired / SAMPLE) or 1, math.ceil((counts.runs - fired) / SAMPLE) or 1
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute("PRAGMA temp_store = MEMORY")
-        store = RunStore(database, Selection(bucket=bucket.id), None)
+        store = RunStore(database, Selection(bucket=bucket.id), None, None)
         store.fill(history.sample([timeline.origin for timeline in timelines], since, bucket.id, *every), Settler())
         result = break_down(store, bucket.id, {bucket.id: bucket}, CountOptions())
     examples = []
