@@ -15,8 +15,7 @@ from classifier.analysis.compare.measures import WITHOUT_PASS, Measure
 from classifier.analysis.sources.store import RunStore, stored
 from classifier.model.rates import Adjusted
 from classifier.stats.ratios import RateSums, RatioSums
-from classifier.tally.arm import Arm, BucketCounts, JudgeCounts, Per, Task, Trials
-from classifier.tally.behaviour import BehaviourTally
+from classifier.tally.arm import Arm, BehaviourTally, BucketCounts, JudgeCounts, Per, Task, Trials
 from classifier.tally.codes import CODES, JUDGE_DID_NOT_FAIL, Codes, RunSummary
 from classifier.tally.counted_run import CountedRun, TraceLink
 from classifier.tally.entries import Entry
@@ -26,6 +25,17 @@ from classifier.tally.tally import Tally, Totals
 from classifier.tally.verdicts import Settler
 
 _TIME_STEPS = 20
+_Unit = frozenset[tuple[tuple[Codes, float], int]]
+"""The codes and the weight of a unit's runs, each with how many runs had them."""
+_WITH_PASSES = " with passes"
+_BATCH = 2000
+"""Units that are alike are added once. This many different ones are held at a time."""
+T = TypeVar("T")
+# In each of these, the first that any turn has stands for the conversation.
+_VERDICTS = ("failed", "not_reached", "unavailable", "passed", "not_expected")
+_OUTCOMES = ("flagged", "inconclusive", "clean")
+_STATUSES = ("unavailable", "observed", "not_applicable")
+_FEEDBACK = ("fail", "pass", "unavailable", None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,13 +145,6 @@ def _add_trials(arm: Arm, store: RunStore, index: int, fingerprinted: Sequence[s
     arm.fingerprint = f"{fingerprint % 2**128:032x}" if identified else None
 
 
-_Unit = frozenset[tuple[tuple[Codes, float], int]]
-"""The codes and the weight of a unit's runs, each with how many runs had them."""
-_WITH_PASSES = " with passes"
-_BATCH = 2000
-"""Units that are alike are added once. This many different ones are held at a time."""
-
-
 def units_of(runs: Iterable[CountedRun]) -> Iterator[Iterable[CountedRun]]:
     """Each conversation's turns, and each other run alone. The runs must be in order of conversation."""
     for name, turns in groupby(runs, attrgetter("conversation")):
@@ -228,14 +231,6 @@ class _Sums:
         sums = self._rates[name]
         hidden_weight = self._hidden[name].ratio * sums.runs / sums.bottom if name in self._hidden else 1.0
         return Adjusted(min(1.0, sums.ratio), sums.effective_runs(), sums.units, hidden_weight)
-
-
-T = TypeVar("T")
-# In each of these, the first that any turn has stands for the conversation.
-_VERDICTS = ("failed", "not_reached", "unavailable", "passed", "not_expected")
-_OUTCOMES = ("flagged", "inconclusive", "clean")
-_STATUSES = ("unavailable", "observed", "not_applicable")
-_FEEDBACK = ("fail", "pass", "unavailable", None)
 
 
 def merge_turns(turns: Iterator[CountedRun]) -> CountedRun:

@@ -24,6 +24,8 @@ class Source:
     size: int | None = None
     incidental: bool = False
     """Found in a folder, under a name that does not say that it is data. It may well be a README."""
+    begun: Chunks | None = None
+    """The whole stream of a pipe that has been looked into, and so cannot be opened again."""
 
     @property
     def name(self) -> str:
@@ -57,7 +59,7 @@ def find_sources(paths: Iterable[str | Path]) -> list[Source]:
 
 def open_source(source: Source, on_bytes: OnBytes | None = None) -> tuple[bytes, Chunks]:
     """The first bytes and the whole stream, decompressed. Either may raise Rejected."""
-    return decompressed(_read(source, on_bytes))
+    return decompressed(source.begun or _read(source, on_bytes))
 
 
 def _walk(folder: Path) -> Iterator[Source]:

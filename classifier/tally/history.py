@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
+from weakref import WeakValueDictionary
 
 from msgspec import structs
 
@@ -18,7 +19,7 @@ from classifier.model.feedback import judged_run
 from classifier.tally.counted_run import CountedRun
 from classifier.tally.entries import Entry, decode_entry
 from classifier.tally.ledger import KeptRun, Ledger, Step, pack, unpack
-from classifier.tally.names import OVERFLOW, CappedNames, LabelRoom, LabelSet, label_set, label_value
+from classifier.tally.names import CappedNames, LabelSet, LabelSets
 from classifier.tally.stored import StoredFeedback, seconds_of
 from classifier.tally.tally import Names, Tally
 from classifier.tally.timeline import WEEK, Grid, Origin, Slices, Timeline
@@ -60,7 +61,7 @@ class _OriginHistory:
         self.waiting: list[tuple[float, tuple[bytes, int]]] = []
         """Packed runs to add or take back. Each pass over the slices then serves many."""
         self.examples: dict[str, list[KeptRun]] = {}
-        self.last_seen = self.last_run = 0.0
+        self.last_run = 0.0
 
     def count(self, tally: Tally, change: tuple[bytes, int]) -> None:
         kept, times = unpack(change[0]), change[1]
@@ -95,11 +96,11 @@ class History:
     ) -> None:
         self._settings, self._settlers, self._span, self._clock = settings, [settler], span, clock
         self._partial_view, self._ledger, self._lock = partial_view, Ledger(ledger_bytes), threading.RLock()
-        self._by_origin: dict[LabelSet, _OriginHistory] = {}
-        self._by_number: dict[int | None, _OriginHistory] = {}
-        self._room, self._numbers = LabelRoom(settings.max_label_sets), count()
+        limit, self._numbers = settings.max_label_sets, count()
+        self._origins = LabelSets(self._new_origin, limit, span or math.inf, spare=limit)
+        self._by_number: WeakValueDictionary[int | None, _OriginHistory] = WeakValueDictionary()
         self._examples = self._waiting_bytes = self._unmatched = 0
-        self._latest, self._detail, self._next_expiry = 0.0, _MAX_DETAIL, 0.0
+        self._latest, self._detail = 0.0, _MAX_DETAIL
 
     def add(self, entries: Iterable[Entry], outlines: Mapping[str, Sequence[Step]] | None = None) -> list[CountedRun]:
         """Takes a batch, of up to some thousands. Returns its runs, but for incomplete repeats of complete ones."""
@@ -130,10 +131,10 @@ class History:
     def flush(self) -> Grid:
         """Brings the timelines up to date. A snapshot does so too, and is quicker if this was done before."""
         with self._lock:
-            self._expire(self._clock())
-            detail = max(1, min(self._detail, _SHARED_DETAIL // (len(self._by_origin) or 1)))
+            self._origins.expire(self._clock())
+            detail = max(1, min(self._detail, _SHARED_DETAIL // (len(self._origins.sets) or 1)))
             grid = Grid(self._latest, detail)
-            for each in self._by_origin.values():
+            for each in self._origins.sets.values():
                 if each.waiting or detail < self._detail:
                     each.slices.apply(each.waiting, each.count, grid, self._span)
                     each.waiting = []
@@ -150,7 +151,7 @@ class History:
                     each.last_run,
                     dict(each.examples),
                 )
-                for each in self._by_origin.values()
+                for each in self._origins.sets.values()
                 if each.slices.times
             ]
             return Snapshot(self._clock(), timelines, self._unmatched, self._latest, self._ledger.has_forgotten, grid)
@@ -181,11 +182,11 @@ class History:
         with self._lock:
             if kept := self._ledger.get(hash(run_id)):
                 return self._judged(kept)
-            lists = (own for origin in self._by_origin.values() for own in origin.examples.values())
+            lists = (own for origin in self._origins.sets.values() for own in origin.examples.values())
             return next((kept for own in lists for kept in own if kept.run.id == run_id), None)
 
     def _numbered(self, origins: Iterable[Origin]) -> list[int]:
-        return [self._by_origin[origin].number for origin in origins if origin in self._by_origin]
+        return [self._origins.sets[origin].number for origin in origins if origin in self._origins.sets]
 
     def _judged(self, kept: KeptRun) -> KeptRun:
         if not kept.evaluations:
@@ -261,42 +262,20 @@ class History:
 
     def _make_room(self) -> None:
         """Drops a tenth of the examples, from the origins that have most, so that a quiet agent keeps its own."""
-        for origin in sorted(self._by_origin.values(), key=_OriginHistory.example_count, reverse=True):
+        origins = sorted(self._origins.sets.values(), key=_OriginHistory.example_count, reverse=True)
+        self._examples = sum(map(_OriginHistory.example_count, origins))  # some origins may have expired
+        for origin in origins:
+            if self._examples <= MAX_EXAMPLES * 0.9:
+                return
             for _ in range((origin.example_count() + 1) // 2):
                 bucket = max(origin.examples, key=lambda name: len(origin.examples[name]))
                 origin.examples[bucket] = origin.examples[bucket][1:]
                 self._examples -= 1
-            if self._examples <= MAX_EXAMPLES * 0.9:
-                return
 
     def _origin(self, run: CountedRun, now: float) -> _OriginHistory:
-        labels = label_set(run.labels, Origin._fields)
-        origin = self._by_origin.get(labels) or self._admit(tuple(map(label_value, labels)), now)
-        origin.last_seen = now
+        return self._origins.find(run.labels, Origin._fields, now)
+
+    def _new_origin(self, labels: LabelSet) -> _OriginHistory:
+        origin = _OriginHistory(next(self._numbers), Origin(*labels), self._settings)
+        self._by_number[origin.number] = origin
         return origin
-
-    def _admit(self, labels: LabelSet, now: float) -> _OriginHistory:
-        """Past the limit an agent's new versions are counted together. Past twice the limit, new agents are."""
-        self._expire(now)
-        known, limit = self._by_origin, self._settings.max_label_sets
-        if labels not in known:
-            labels = self._room.fit(labels)
-        if labels not in known and len(known) >= limit:
-            labels = (*labels[:3], OVERFLOW, OVERFLOW, OVERFLOW)
-        if labels not in known and len(known) >= 2 * limit:
-            labels = (OVERFLOW,) * len(labels)
-        if labels not in known:
-            origin = known[labels] = _OriginHistory(next(self._numbers), Origin(*labels), self._settings)
-            origin.last_seen, self._by_number[origin.number] = now, origin
-            self._room.take(labels)
-        return known[labels]
-
-    def _expire(self, now: float) -> None:
-        """Drops the origins of which nothing has come for the whole span."""
-        if self._span and now >= self._next_expiry:
-            kept = [each for each in self._by_origin.values() if now < each.last_seen + self._span]
-            self._by_origin = {each.origin: each for each in kept}
-            self._by_number = {each.number: each for each in kept}
-            self._room = LabelRoom(self._settings.max_label_sets, self._by_origin)
-            self._next_expiry = min((each.last_seen for each in kept), default=now) + self._span
-            self._examples = sum(each.example_count() for each in kept)

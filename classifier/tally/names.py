@@ -2,8 +2,8 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Generic, TypeVar
 
 OVERFLOW = "__overflow__"
 MAX_LABEL_LENGTH = 128
@@ -11,6 +11,7 @@ _KEPT = 1000
 _FEW_SETS = 4
 
 LabelSet = tuple[str, ...]
+_Counts = TypeVar("_Counts")
 
 
 def label_value(text: str) -> str:
@@ -21,10 +22,6 @@ def label_value(text: str) -> str:
     if len(text) <= MAX_LABEL_LENGTH:
         return encoded.decode()
     return f"{encoded.decode()[: MAX_LABEL_LENGTH - 9]}~{zlib.crc32(encoded):08x}"
-
-
-def label_set(labels: Mapping[str, Any], names: Iterable[str]) -> LabelSet:
-    return tuple([str(labels.get(name) or "") for name in names])
 
 
 class CappedNames:
@@ -46,32 +43,63 @@ class CappedNames:
         return label_value(name) in self._names
 
 
-class LabelRoom:
-    """Shares a limited number of label sets out, so that an id in one agent's labels costs only that agent its detail.
+class LabelSets(Generic[_Counts]):
+    """Counts for a bounded number of label sets, shared out so that an id in one agent's labels costs only that agent
+    its detail. A set is dropped once it has been idle for `idle` seconds.
 
     A label set starts with environment, service and agent. An agent gets a further one while it has fewer than are
     free. The last tenth is kept for agents that have few, and is not for new agents of a service that holds half.
+    Past the limit, `spare` more sets tell only agents apart. Then every label is OVERFLOW.
     """
 
-    def __init__(self, limit: int, in_use: Iterable[LabelSet] = ()) -> None:
-        self._limit = limit
+    def __init__(self, new: Callable[[LabelSet], _Counts], limit: int, idle: float, spare: int = 0) -> None:
+        self._new, self._limit, self._idle, self._spare = new, limit, idle, spare
+        self.sets: dict[LabelSet, _Counts] = {}
+        self._last_seen: dict[LabelSet, float] = {}
         self._held: Counter[LabelSet] = Counter()
         """How many sets start with these labels."""
-        for labels in in_use:
-            self.take(labels)
+        self._next_expiry = 0.0
 
-    def fit(self, labels: LabelSet) -> LabelSet:
+    def find(self, labels: Mapping[str, Any], names: Iterable[str], now: float) -> _Counts:
+        key = tuple([str(labels.get(name) or "") for name in names])
+        if key not in self.sets:
+            key = tuple(map(label_value, key))
+        if key not in self.sets:
+            self.expire(now)
+            key = self._fit(key)
+        if key not in self.sets:
+            self.sets[key] = self._new(key)
+            self._held.update(((), key[:2], key[:3]))
+        self._last_seen[key] = now
+        return self.sets[key]
+
+    def expire(self, now: float) -> None:
+        # Nothing can be due before the oldest set is, so a flood of new names does not scan the table each time.
+        if now >= self._next_expiry:
+            self._last_seen = {key: seen for key, seen in self._last_seen.items() if now < seen + self._idle}
+            self.sets = {key: self.sets[key] for key in self._last_seen}
+            self._held = Counter(key[:length] for key in self.sets for length in (0, 2, 3))
+            self._next_expiry = min(self._last_seen.values(), default=now) + self._idle
+
+    def __len__(self) -> int:
+        """Leaves out the set whose labels are all OVERFLOW."""
+        return len(self.sets) - self._held[(OVERFLOW,) * 3]
+
+    def _fit(self, labels: LabelSet) -> LabelSet:
         """A new label set, with OVERFLOW for the labels that there is no room to tell apart."""
         free, reserved, kept = self._limit - self._held[()], self._limit // 10, len(labels)
-        if free <= reserved and self._held[labels[:2]] > self._limit // 2:
-            kept = 2
-        of_agent = self._held[labels[:3]]
-        if of_agent:
+        if of_agent := self._held[labels[:3]]:
             kept = len(labels) if of_agent < free - (reserved if of_agent >= _FEW_SETS else 0) else 3
-        return labels[:kept] + (OVERFLOW,) * (len(labels) - kept)
+        elif free <= reserved and self._held[labels[:2]] > self._limit // 2:
+            kept = 2
+        for most, fewer in ((self._limit, 3), (self._limit + self._spare, 0)):
+            if len(self) >= most and _cut(labels, kept) not in self.sets:
+                kept = min(kept, fewer)
+        return _cut(labels, kept)
 
-    def take(self, labels: LabelSet) -> None:
-        self._held.update(((), labels[:2], labels[:3]))
+
+def _cut(labels: LabelSet, kept: int) -> LabelSet:
+    return labels[:kept] + (OVERFLOW,) * (len(labels) - kept)
 
 
 class Commonest:

@@ -8,7 +8,7 @@ from classifier.monitoring.generated.dashboard import dashboard_json
 from classifier.monitoring.generated.links import Links
 from classifier.monitoring.generated.rules import rule_file
 from classifier.monitoring.metrics import catalogue
-from tests.monitoring.generated import COMMANDS, REFERENCE, fresh
+from tests.monitoring.generated import COMMANDS, LABEL_SOURCES, REFERENCE, fresh
 from tests.monitoring.programs import succeeds
 from tests.monitoring.promtool import DEFAULT_WINDOWS
 from tests.monitoring.samples import bucket
@@ -29,7 +29,7 @@ def test_the_committed_copy_is_current(path):
 
 def test_every_label_has_a_source():
     own = {label for metric in catalogue.AGENT_METRICS + catalogue.WORKER_METRICS for label in metric.labels}
-    assert set(catalogue.LABEL_SOURCES) == {*own, *catalogue.RUN_LABELS, *catalogue.RELEASE_LABELS}
+    assert set(LABEL_SOURCES) == {*own, *catalogue.RUN_LABELS, *catalogue.RELEASE_LABELS}
 
 
 def test_every_alert_has_routing_a_fix_and_a_runbook_entry():

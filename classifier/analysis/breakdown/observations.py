@@ -24,6 +24,7 @@ _ABSENT = MeasurementResult("unavailable", False, NOT_IN_RECORD)
 _MAX_DIMENSIONS = 100
 _TESTED_VALUES = 50
 """Of each dimension, the values with the most failures are tested. The correction counts all."""
+_PERIODS, _LEAST_RUNS, _HOUR = 100, 20, 3600
 
 
 class Value(NamedTuple):
@@ -136,9 +137,6 @@ class Census:
         """A tool, an error type or a sub-agent with no other to be compared with."""
         keys = [key for key in self._failing if key[1] and self.values_in(*key) == 1]
         return [Value(name, value, True) for name, _ in keys for value in self._failing[name, True].top(1) if value]
-
-
-_PERIODS, _LEAST_RUNS, _HOUR = 100, 20, 3600
 
 
 @dataclass(slots=True)

@@ -18,8 +18,7 @@ from classifier.model.bucket import Bucket
 from classifier.model.prose import plural
 from classifier.model.rates import Counts
 from classifier.stats.proportions import ALPHA, Difference, Pairs, TwoSamples
-from classifier.tally.arm import Arm, BucketCounts, Per
-from classifier.tally.behaviour import Behaviour
+from classifier.tally.arm import Arm, Behaviour, BucketCounts, Per
 from classifier.tally.tally import NOT_IN_RECORD
 
 

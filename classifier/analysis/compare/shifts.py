@@ -7,8 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from classifier.stats.proportions import ALPHA, Difference, TwoSamples, upper_tail
-from classifier.tally.arm import Arm
-from classifier.tally.behaviour import MAX_NAMES, OTHER, QUANTITIES, Behaviour, Mean
+from classifier.tally.arm import MAX_NAMES, OTHER, QUANTITIES, Arm, Behaviour, Mean
 from classifier.tally.counted_run import Example
 
 ShiftKind = Literal["rose", "fell", "new", "no_clear_change", "not_comparable", "unavailable"]

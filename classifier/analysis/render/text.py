@@ -20,6 +20,10 @@ _STYLES: dict[Tone | None, Style] = {
     "good": Style(color="green"),
     "warn": Style(color="yellow"),
 }
+# A word of these characters means nothing to Markdown. Any other goes in a code span, where links, mentions,
+# issue references, emoji and HTML are all inert.
+_INERT = re.compile(r"(?:[^\W_]|(?<=[^\W_])_(?=[^\W_])|[-+%(),;=?'/]|\.(?![^\W\d])|:$)+|<")
+_LIST_MARKER = re.compile(r"\d+[.)](?= |$)|[-+]")
 
 
 def print_text(document: Report) -> None:
@@ -53,12 +57,6 @@ def _table(table: Table) -> Iterator[tuple[str, Tone | None]]:
         padding = [" " * (width - cell_len(cell)) for cell, width in zip(cells, widths, strict=True)]
         padded = zip(cells, padding, table.alignment, strict=True)
         yield "  " + "  ".join(pad + cell if how == "r" else cell + pad for cell, pad, how in padded).rstrip(), tone
-
-
-# A word of these characters means nothing to Markdown. Any other goes in a code span, where links, mentions,
-# issue references, emoji and HTML are all inert.
-_INERT = re.compile(r"(?:[^\W_]|(?<=[^\W_])_(?=[^\W_])|[-+%(),;=?'/]|\.(?![^\W\d])|:$)+|<")
-_LIST_MARKER = re.compile(r"\d+[.)](?= |$)|[-+]")
 
 
 def as_markdown(document: Report) -> str:

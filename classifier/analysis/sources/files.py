@@ -2,9 +2,8 @@
 
 import io
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct, structs
@@ -25,10 +24,11 @@ Read = Iterator[tuple[int, Entry | Rejected]]
 
 _SAMPLE_BYTES = 1 << 20
 _SAMPLE_OBJECTS = 20
+FORMAT = "trace-classifier/baseline"
+VERSION = 1
 
 
-@dataclass(slots=True)
-class Sniffed:
+class Sniffed(NamedTuple):
     kind: FileKind
     chunks: Chunks
     """The whole stream, from its first byte."""
@@ -95,10 +95,6 @@ def _read_objects(chunks: Chunks, limits: LimitSettings) -> Read:
             yield number, found if isinstance(found, Rejected) else decode_entry(msgspec.json.encode(found))
         except Rejected as error:
             yield number, error
-
-
-FORMAT = "trace-classifier/baseline"
-VERSION = 1
 
 
 class _Envelope(Struct):

@@ -2,11 +2,10 @@
 
 import glob
 import os
-import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,10 +13,10 @@ from typing import TYPE_CHECKING
 from msgspec import structs
 
 from classifier.analysis.arms import Counted, CountOptions, count_stored
-from classifier.analysis.sources.files import decode_baseline, read_records, sniff
+from classifier.analysis.sources.files import Read, decode_baseline, read_records, sniff
 from classifier.analysis.sources.store import RunStore, stored
 from classifier.analysis.sources.topics import read_topic
-from classifier.decode.compression import Chunks, as_utf8, is_text
+from classifier.decode.compression import as_utf8, is_text
 from classifier.files.reading import OnRejected, read_sources, spooled
 from classifier.files.sources import Source, find_sources, open_source
 from classifier.model.errors import Rejected, UsageError
@@ -38,17 +37,7 @@ if TYPE_CHECKING:
     from classifier.pipeline import Pipeline
 
 TOPIC_PREFIX = "kafka:"
-
-
-@dataclass(frozen=True, slots=True)
-class _CopiedPipe(Source):
-    """A pipe's traces, in a file that can be read again."""
-
-    original: str = ""
-
-    @property
-    def name(self) -> str:
-        return self.original
+_SCOPES_SHOWN = 5
 
 
 class ArmReader:
@@ -182,36 +171,31 @@ class ArmReader:
         self.bytes_read += size
 
     def _file_entries(self, files: list[Source], saved: list[Arm]) -> Iterator[Entry]:
-        with ExitStack() as copies:
-            traces: list[Source] = []
-            for source in files:
-                try:
-                    for line, entry in self._read(source, traces, saved, copies):
-                        if len(files) > 1 and isinstance(entry, CountedRun):
-                            entry.source = f"{source.name}:{line}"
-                        yield entry
-                except Rejected as error:
-                    self._reject(source.name, error)
-            if traces:
-                self.read_traces = True
-                yield from self._classify(traces)
+        traces: list[Source] = []
+        for source in files:
+            try:
+                head, chunks = open_source(source, self._count_bytes)
+                kind, chunks = sniffed = sniff(as_utf8(head, chunks) if is_text(head) else chunks, self._limits)
+                if kind == "traces":  # kept for later, because a trace may be spread over several files
+                    traces.append(source if source.size is not None else replace(source, begun=chunks))
+                elif kind == "baseline":
+                    saved.append(decode_baseline(b"".join(chunks).removeprefix(b"\xef\xbb\xbf"), source.name))
+                elif kind != "empty":
+                    yield from self._records(source, read_records(sniffed, self._limits), len(files) > 1)
+            except Rejected as error:
+                self._reject(source.name, error)
+        if traces:
+            self.read_traces = True
+            yield from self._classify(traces)
 
-    def _read(
-        self, source: Source, traces: list[Source], saved: list[Arm], copies: ExitStack
-    ) -> Iterator[tuple[int, Entry]]:
-        """Yields a file's records. Traces are kept for later, because one may be spread over several files."""
-        head, chunks = open_source(source, self._count_bytes)
-        sniffed = sniff(as_utf8(head, chunks) if is_text(head) else chunks, self._limits)
-        if sniffed.kind == "traces":
-            traces.append(source if source.size is not None else _copy(source, sniffed.chunks, copies))
-        elif sniffed.kind == "baseline":
-            saved.append(decode_baseline(b"".join(sniffed.chunks).removeprefix(b"\xef\xbb\xbf"), source.name))
-        elif sniffed.kind != "empty":
-            for line, found in read_records(sniffed, self._limits):
-                if isinstance(found, Rejected):
-                    self._reject(f"{source.name}:{line}", found)
-                else:
-                    yield line, found
+    def _records(self, source: Source, read: Read, with_places: bool) -> Iterator[Entry]:
+        for line, found in read:
+            if isinstance(found, Rejected):
+                self._reject(f"{source.name}:{line}", found)
+                continue
+            if with_places and isinstance(found, CountedRun):
+                found.source = f"{source.name}:{line}"
+            yield found
 
     def _classify(self, sources: list[Source]) -> Iterator[Entry]:
         skipped, any_run = SkippedTraces(), False
@@ -251,21 +235,6 @@ def expand_pattern(name: str) -> list[str]:
     if found := sorted(glob.glob(os.path.expanduser(name), recursive=True)):
         return found
     raise UsageError(f"no file matches {name!r}. Check the pattern.")
-
-
-def _copy(source: Source, chunks: Chunks, copies: ExitStack) -> Source:
-    try:
-        path = Path(copies.enter_context(tempfile.TemporaryDirectory())) / "traces"
-        with path.open("wb") as file:
-            file.writelines(chunks)
-    except OSError as error:
-        raise UsageError(
-            f"cannot write a temporary file: {error.strerror}. Point TMPDIR at a folder with room."
-        ) from None
-    return _CopiedPipe(path, original=source.name)
-
-
-_SCOPES_SHOWN = 5
 
 
 def _skipped_notes(skipped: SkippedTraces, any_run: bool) -> Iterator[str]:

@@ -15,8 +15,7 @@ from classifier.config.settings import MetricsSettings
 from classifier.model.feedback import FeedbackRecord
 from classifier.model.record import Record, encode_record
 from classifier.monitoring.metrics import catalogue
-from classifier.monitoring.metrics.counts import CountsByLabelSet
-from classifier.monitoring.metrics.exposition import agent_metrics_text
+from classifier.monitoring.metrics.counts import CountsByLabelSet, agent_metrics_text
 from classifier.tally.entries import decode_entry
 from classifier.tally.history import History
 from classifier.tally.ledger import Step
@@ -151,7 +150,7 @@ class Metrics:
         for labels, count in rule_failures.items():
             rules.add_metric(labels, count)
         yield rules
-        yield GaugeMetricFamily(catalogue.LABEL_SETS.name, catalogue.LABEL_SETS.help, len(self._counts))
+        yield GaugeMetricFamily(catalogue.LABEL_SETS.name, catalogue.LABEL_SETS.help, len(self._counts.by_labels))
         yield CounterMetricFamily(
             catalogue.OVERFLOW_RUNS.name, catalogue.OVERFLOW_RUNS.help, self._counts.overflow_runs
         )

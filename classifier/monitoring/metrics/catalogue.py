@@ -11,33 +11,6 @@ MAX_SCOPES = 50
 RUN_LABELS = ("environment", "service_name", "agent", "cohort")
 RELEASE_LABELS = ("model", "version")
 
-LABEL_SOURCES = {
-    "environment": "The resource's `deployment.environment.name`, or the older `deployment.environment`",
-    "service_name": "The resource's `service.name`",
-    "agent": "`gen_ai.agent.name` on the run's top span, or the name that its stack gives the agent",
-    "cohort": "`agent.cohort` on the run's top span, then on the resource",
-    "model": "The model that the run called. Only with `metrics.model_and_version_labels`.",
-    "version": "`gen_ai.agent.version`, or else `service.version`. Only with `metrics.model_and_version_labels`.",
-    "outcome": "The record's `outcome`: `flagged`, `clean` or `inconclusive`. On feedback, that of the judged run, "
-    "or `unmatched` when the run is not known.",
-    "bucket": "The bucket's id in the rubric",
-    "severity": "The bucket's severity in the rubric: `critical`, `major` or `minor`",
-    "status": "The measurement's `measurement_status`: `observed`, `unavailable` or `not_applicable`",
-    "reason": "A short code for the cause. Empty on an observed measurement.",
-    "verdict": "`pass` or `fail`. Feedback can also be `unavailable`, and a weighted judge's verdict `not_reached`.",
-    "evaluator": "The name that the feedback gives, such as `thumbs` or `correctness`",
-    "tool": "The tool's name, as in the record's `tools`",
-    "sub_agent": "One agent of a team, its lead included, as in the record's `agents`",
-    "primary_bucket": "The record's `primary_bucket`. Empty on runs that have none.",
-    "direction": "`input` or `output`",
-    "scope": "The instrumentation scope of the spans, which is usually the name of the library that made them",
-    "result": "`loaded`, or `failed` when the old rubric stayed in force",
-    "partition": "The input topic's partition number",
-    "rubric": "The rubric's name",
-    "rubric_version": "The hash that records carry as `rubric.version`",
-    "product_version": "What `trace-classifier --version` prints",
-}
-
 
 @dataclass(frozen=True, slots=True)
 class Metric:

@@ -1,23 +1,62 @@
-"""The tallies behind the `agent_*` metrics, one for each label set. Not thread-safe."""
+"""The tallies behind the `agent_*` metrics, one for each label set, and their text in a scrape. Not thread-safe.
 
-from collections.abc import Mapping
+They are nearly all of a scrape: 100,000 series at 500 label sets. prometheus-client sorts and escapes every label of
+every series, which takes the worker's one core for seconds. Here a label set's labels are escaped once, into a
+template for each metric. A test checks that the library would write the same text.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from classifier.config.settings import MetricsSettings
+from classifier.model.bucket import Bucket
+from classifier.monitoring.metrics import catalogue
 from classifier.monitoring.metrics.catalogue import MAX_RUN_AGE, RELEASE_LABELS, RUN_LABELS
-from classifier.tally.codes import CODES
+from classifier.tally.codes import CODES, Key
 from classifier.tally.counted_run import CountedRun
-from classifier.tally.names import OVERFLOW, CappedNames, LabelRoom, LabelSet, label_set, label_value
+from classifier.tally.names import OVERFLOW, CappedNames, LabelSet, LabelSets, label_value
 from classifier.tally.stored import StoredFeedback
-from classifier.tally.tally import Names, Tally, Totals
+from classifier.tally.tally import OUTCOMES, UNSAMPLED, Names, Tally, Totals
+
+# OpenMetrics allows an exemplar's labels 128 characters in all.
+_MAX_EXEMPLAR_ID = 100
+
+Series = tuple[str, tuple[str, ...]]
+"""A metric's name, and the escaped values of its own labels in the order of their names."""
+
+_METRICS = {
+    "outcome": catalogue.RUNS,
+    "primary": catalogue.PRIMARY,
+    "judge": catalogue.VERDICTS,
+    "tool_calls": catalogue.TOOL_CALLS,
+    "tool_failures": catalogue.TOOL_FAILURES,
+    "tool_unknown": catalogue.TOOL_UNKNOWN,
+    "agent_turns": catalogue.SUB_AGENT_TURNS,
+    "agent_failed_turns": catalogue.SUB_AGENT_FAILED_TURNS,
+    "agent_findings": catalogue.SUB_AGENT_FINDINGS,
+    "age": catalogue.RUN_AGE,
+    "tokens": catalogue.TOKENS,
+    "seconds": catalogue.SECONDS,
+    "feedback": catalogue.FEEDBACK,
+    "bucket_feedback": catalogue.BUCKET_FEEDBACK,
+}
+_OF_A_BUCKET = ("measured", "fired", "primary", "bucket_feedback", "agent_findings")
+_VERDICTS = {"passed": "pass", "failed": "fail", "not_reached": "not_reached"}
+_WEIGHTED = {
+    "outcome": catalogue.WEIGHTED_RUNS,
+    "fired": catalogue.WEIGHTED_FAILURES,
+    "primary": catalogue.WEIGHTED_PRIMARY,
+    "judge": catalogue.WEIGHTED_VERDICTS,
+}
 
 
 @dataclass(slots=True)
 class LabelSetCounts:
     labels: LabelSet
     names: Names
-    last_seen: float = 0.0
     tally: Tally = field(default_factory=Tally)
     last_failures: dict[str, tuple[str, float]] = field(default_factory=dict)
     """The trace id and time of each bucket's latest failure."""
@@ -26,16 +65,13 @@ class LabelSetCounts:
 class CountsByLabelSet:
     def __init__(self, settings: MetricsSettings) -> None:
         self.label_names = RUN_LABELS + (RELEASE_LABELS if settings.model_and_version_labels else ())
-        self.overflow: LabelSet = (OVERFLOW,) * len(self.label_names)
         self.overflow_runs = 0
         self._settings = settings
         self._all = Tally()
         """Kept apart from the sets, so that it never falls when one expires."""
         self._unmatched = self._new_counts(("",) * len(self.label_names))
         """Feedback on runs that are not known. It has no labels, and takes no label set's place."""
-        self._sets: dict[LabelSet, LabelSetCounts] = {}
-        self._room = LabelRoom(settings.max_label_sets)
-        self._next_expiry = 0.0
+        self.by_labels = LabelSets(self._new_counts, settings.max_label_sets, settings.idle_seconds)
 
     def add(self, run: CountedRun, now: float) -> None:
         counts = self._find(run.labels, now)
@@ -63,40 +99,97 @@ class CountsByLabelSet:
         return {(key[1], key[3]): totals.counts[key] for key in sorted(failed)}
 
     def copy(self, now: float) -> list[LabelSetCounts]:
-        self._expire(now)
+        self.by_labels.expire(now)
         return [
             replace(each, tally=Tally(each.tally.counts), last_failures=dict(each.last_failures))
-            for each in (*self._sets.values(), self._unmatched)
+            for each in (*self.by_labels.sets.values(), self._unmatched)
         ]
-
-    def __len__(self) -> int:
-        return len(self._sets) - (self.overflow in self._sets)
 
     def _new_counts(self, labels: LabelSet) -> LabelSetCounts:
         limits = (self._settings.max_tools, self._settings.max_sub_agents, self._settings.max_evaluators)
         return LabelSetCounts(labels, Names(*map(CappedNames, limits)))
 
     def _find(self, labels: Mapping[str, Any], now: float) -> LabelSetCounts:
-        raw = label_set(labels, self.label_names)
-        counts = self._sets.get(raw) or self._admit(tuple(map(label_value, raw)), now)
-        counts.last_seen = now
-        return counts
+        return self.by_labels.find(labels, self.label_names, now)
 
-    def _admit(self, labels: LabelSet, now: float) -> LabelSetCounts:
-        if labels not in self._sets:
-            self._expire(now)
-            labels = self._room.fit(labels)
-        if labels not in self._sets and len(self) >= self._settings.max_label_sets:
-            labels = self.overflow
-        if labels not in self._sets:
-            self._sets[labels] = self._new_counts(labels)
-            self._room.take(labels)
-        return self._sets[labels]
 
-    def _expire(self, now: float) -> None:
-        # Nothing can be due before the oldest set is, so a flood of new names does not scan the table each time.
-        if now >= self._next_expiry:
-            idle = self._settings.idle_seconds
-            self._sets = {key: c for key, c in self._sets.items() if now < c.last_seen + idle}
-            self._room = LabelRoom(self._settings.max_label_sets, self._sets)
-            self._next_expiry = min((c.last_seen for c in self._sets.values()), default=now) + idle
+def agent_metrics_text(
+    sets: Sequence[LabelSetCounts], label_names: Sequence[str], buckets: Sequence[Bucket], openmetrics: bool
+) -> str:
+    """An agent's run, failure and verdict series start at 0, so that `increase()` sees their first step."""
+    severities = {bucket.id: bucket.severity for bucket in buckets}
+    series_of = lru_cache(None)(lambda key: _series(key, severities))
+    zeros = dict.fromkeys(_keys_from_zero(buckets), 0)
+    lines = {metric.name: [_heading(metric, openmetrics)] for metric in catalogue.AGENT_METRICS}
+    for counts in sets:
+        labels = dict(zip(label_names, counts.labels, strict=True))
+        templates = {metric.name: _template(metric, labels) for metric in catalogue.AGENT_METRICS}
+        totals = Totals(counts.tally)
+        weighted: dict[Series, float] = defaultdict(float)
+        for key, count in (zeros | totals.counts if totals.runs else totals.counts).items():
+            plain, estimate = series_of(key)
+            if estimate and count:
+                weighted[estimate] += count
+            if plain:
+                name, values = plain
+                line = templates[name] % (*values, float(count))
+                if openmetrics and count and key[0] == "fired":
+                    line = _with_exemplar(line, *counts.last_failures[key[1]])
+                lines[name].append(line)
+        for (name, values), total in weighted.items():
+            lines[name].append(templates[name] % (*values, total))
+    return "".join(["".join(family) for family in lines.values()])
+
+
+def _keys_from_zero(buckets: Sequence[Bucket]) -> list[Key]:
+    return [
+        *(("outcome", outcome) for outcome in OUTCOMES),
+        *(("fired", bucket.id) for bucket in buckets),
+        *(("measured", bucket.id, "observed", "") for bucket in buckets),
+        *(("primary", bucket.id) for bucket in buckets if not bucket.shadow),
+        ("judge", "passed", ""),
+        ("judge", "failed", ""),
+        ("age",),
+    ]
+
+
+def _series(key: Key, severities: Mapping[str, str]) -> tuple[Series | None, Series | None]:
+    """The plain series and the weighted one that a key counts in. A bucket that left the rubric has neither."""
+    if key[0] == UNSAMPLED:
+        return None, _series(key[1], severities)[1]
+    kind = key[0]
+    if kind not in (*_METRICS, *_OF_A_BUCKET) or (kind in _OF_A_BUCKET and key[1] not in severities):
+        return None, None
+    values = tuple(map(_escape, key[1:]))
+    if kind == "judge":
+        if key[1] not in _VERDICTS:
+            return None, None
+        values = (_VERDICTS[key[1]],)
+    estimate: Series | None
+    if kind == "measured":
+        bucket, status, reason = values
+        estimate = None if status == "not_applicable" else (catalogue.WEIGHTED_MEASUREMENTS.name, (bucket, status))
+        return (catalogue.MEASUREMENTS.name, (bucket, reason, status)), estimate
+    estimate = (_WEIGHTED[kind].name, values) if kind in _WEIGHTED else None
+    if kind == "fired":
+        return (catalogue.FAILURES.name, (*values, severities[key[1]])), estimate
+    return None if key == ("judge", "not_reached", "") else (_METRICS[kind].name, values), estimate
+
+
+def _heading(metric: catalogue.Metric, openmetrics: bool) -> str:
+    name = metric.name.removesuffix("_total") if openmetrics else metric.name
+    return f"# HELP {name} {metric.help}\n# TYPE {name} counter\n"
+
+
+def _template(metric: catalogue.Metric, labels: dict[str, str]) -> str:
+    values = {name: _escape(value).replace("%", "%%") for name, value in labels.items()}
+    pairs = sorted((values | dict.fromkeys(metric.labels, "%s")).items())
+    return metric.name + "{" + ",".join([f'{name}="{value}"' for name, value in pairs]) + "} %r\n"
+
+
+def _with_exemplar(line: str, trace_id: str, time: float) -> str:
+    return f'{line[:-1]} # {{trace_id="{_escape(label_value(trace_id)[:_MAX_EXEMPLAR_ID])}"}} 1.0 {time}\n'
+
+
+def _escape(value: str) -> str:
+    return value.replace("\\", r"\\").replace("\n", r"\n").replace('"', r"\"")
