@@ -6,6 +6,7 @@ docs/architecture.md follows one run through them.
 """
 
 from classifier.config.settings import RunSettings
+from classifier.dialects.content import words
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.content.values import bounded_parsing
 from classifier.dialects.conventions.lookup import Conventions
@@ -22,9 +23,17 @@ from classifier.model.spans import Trace
 __all__ = ["agent_like_scopes", "read_runs"]
 
 
-@bounded_parsing()
 def read_runs(trace: Trace, settings: RunSettings, conventions: Conventions) -> tuple[list[Run], str | None]:
     """The trace's runs in time order or, with none, why: a reason of `model.reasons.SKIPPED`."""
+    token = words.in_force.set(conventions.vocabulary)
+    try:
+        with bounded_parsing():
+            return _read_runs(trace, settings, conventions)
+    finally:
+        words.in_force.reset(token)
+
+
+def _read_runs(trace: Trace, settings: RunSettings, conventions: Conventions) -> tuple[list[Run], str | None]:
     aliases = settings.attribute_aliases
     checkpoint_key = aliases.get(CHECKPOINT_INDEX, CHECKPOINT_INDEX)
     roots = link(trace.spans, conventions)

@@ -9,7 +9,7 @@ from tests.decode.forms import export, span
 from tests.support.command import classify, run_command
 from tests.support.paths import ROOT
 
-CONVENTION, SETTINGS = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "stacks.md").read_text(), re.DOTALL)
+CONVENTION, SETTINGS, _ = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "stacks.md").read_text(), re.DOTALL)
 CALL = {"id": "c1", "type": "function", "function": {"name": "refund", "arguments": '{"order": "A7"}'}}
 ASKED = [{"role": "user", "content": "Refund order A7."}]
 TOOLS = [{"type": "function", "function": {"name": "refund", "parameters": {"type": "object"}}}]

@@ -6,7 +6,7 @@ import re
 from pydantic import BaseModel
 
 from classifier.config.settings import Settings
-from classifier.dialects.conventions.spec import Convention, Fields, Location
+from classifier.dialects.conventions.spec import Convention, Fields, Location, Match, Traits, WordTables
 from classifier.model.reasons import NOT_APPLICABLE, UNAVAILABLE
 from classifier.pipeline.rubrics import load_rubric
 from classifier.rubric.language.step_fields import FIELDS, ORDER_FIELDS, OWN_FIELDS, SPAN_FIELDS
@@ -89,6 +89,9 @@ BLOCKS = {
     "convention_keys": lambda: keys(Convention),
     "convention_fields": lambda: keys(Fields),
     "convention_location": lambda: keys(Location),
+    "convention_words": lambda: keys(WordTables),
+    "convention_traits": lambda: keys(Traits),
+    "convention_match": lambda: keys(Match),
     "settings": lambda: table(["Setting", "Default", "Meaning"], settings_rows(Settings(), "")),
     "unavailable": lambda: table(["Reason", "Meaning", "Cure"], [[f"`{k}`", *v] for k, v in UNAVAILABLE.items()]),
     "not_applicable": lambda: table(["Reason", "Meaning"], [[f"`{k}`", v.meaning] for k, v in NOT_APPLICABLE.items()]),

@@ -6,23 +6,14 @@ from typing import Final, NamedTuple
 
 from classifier.dialects.content.errors import Error
 from classifier.dialects.content.values import as_text
+from classifier.dialects.content.words import meaning
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import Ending, StopCause, ToolCall
 
-_ENDING_TOOLS: Final = frozenset(
-    {"finish", "attempt_completion", "submit", "submit_answer", "submit_final_answer", "task_complete", "task_done"}
-    | {"mark_task_complete", "complete_task", "finish_task"}
-)
 _OUTPUT_LIKE: Final = re.compile(
     r"[A-Z][A-Za-z0-9]*$|json$|(?:extract|respond|format|structured)|.*_?(?:output|response)$"
 )
 _ANSWER_KEYS: Final = ("answer", "message", "result", "response", "summary", "final_answer")
-_LIMIT_NOTICES: Final = (
-    "Agent stopped due to ",
-    "Sorry, need more steps",
-    "Model call limits exceeded",
-    "Total tool call limit (",
-)
 
 
 class End(NamedTuple):
@@ -35,21 +26,19 @@ class End(NamedTuple):
 
 def answered(answer: Maybe[str | None]) -> End:
     """The end of a run that stopped with these words. A framework's own notice of its limit is no answer."""
-    is_notice = isinstance(answer, str) and answer.startswith(_LIMIT_NOTICES)
+    is_notice = isinstance(answer, str) and meaning("results", answer) == "budget"
     return End("budget", None) if is_notice else End("answered", answer)
 
 
 def is_output_tool(name: Maybe[str]) -> bool:
     """The framework adds this tool to take the answer, so calling it is the answer and not a tool call."""
-    return isinstance(name, str) and (name in ("final_answer", "set_model_response") or name.startswith("final_result"))
+    return isinstance(name, str) and meaning("tools", name) == "output"
 
 
 def gives_answer(call: ToolCall) -> bool:
     """The call ends the run with its answer."""
     name = call.name
-    return (
-        isinstance(name, str) and (is_output_tool(name) or name.lower() in _ENDING_TOOLS) and call.outcome != "failed"
-    )
+    return isinstance(name, str) and meaning("tools", name) in ("output", "ending") and call.outcome != "failed"
 
 
 def may_be_output(calls: Sequence[ToolCall], words: Maybe[str]) -> bool:

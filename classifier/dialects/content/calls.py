@@ -1,16 +1,16 @@
 """A tool call, from its request to its outcome, whichever source showed them."""
 
-import re
 from collections.abc import Callable
 from typing import Any, Final
 
 from classifier.dialects.content import sentences
 from classifier.dialects.content.documents import as_documents
-from classifier.dialects.content.errors import Error, read_interruption, read_refusal
+from classifier.dialects.content.errors import Error, is_withheld, read_interruption, read_refusal
 from classifier.dialects.content.results import Failure, read_failure
 from classifier.dialects.content.said import Request, Response
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.content.values import as_text, hide_scrubbed, is_marker, read_arguments
+from classifier.dialects.content.words import meaning
 from classifier.dialects.content.wrappers import either_flag, unwrap_result
 from classifier.model.missing import (
     CONTENT_NOT_CAPTURED,
@@ -23,8 +23,6 @@ from classifier.model.missing import (
 from classifier.model.run import Ending, Outcome, ToolCall
 from classifier.model.tools import CHECK_PURPOSES, command_in, purposes_of, read_tool_name
 
-_WITHHELD: Final = re.compile(r"redacted|\[scrubbed|^AI SDK operation failed", re.IGNORECASE)
-_SAYS_NOTHING: Final = frozenset({"", "TOOL_ERROR", "An error occurred while running the tool."})
 _STOPPED: Final = ("budget", "provider_error", "tool_error", "other_error", "cancelled", "paused")
 _OUTCOME_KEYS: Final = ("error", "status", "isError", "is_error")
 _NOTICE_KEYS: Final = ("message", "reason", "detail", "status", "result", "type")
@@ -128,10 +126,10 @@ def _describe_failure(
 ) -> None:
     call.outcome, call.error_type = "failed", (error.type if error else None) or failure.type
     said = (failure.message, error.message if error else "")
-    texts = [text for text in dict.fromkeys(said) if text not in _SAYS_NOTHING]
+    texts = [text for text in dict.fromkeys(said) if text and meaning("messages", text) != "uninformative"]
     refusals = (read_refusal(call.error_type, text, call.name) for text in texts or [""])
     refusal = None if failure.from_program else next(filter(None, refusals), None)
-    clear = [text for text in texts if not _WITHHELD.search(text[:600]) and not truncation.is_cut(text)]
+    clear = [text for text in texts if not is_withheld(text) and not truncation.is_cut(text)]
     if clear or (not texts and is_empty):
         call.error_message, call.refusal = "\n".join(clear), refusal
         if is_empty:

@@ -1,8 +1,12 @@
-"""What an exception means: frameworks also pause, hand off, cancel and reach their limits by raising."""
+"""What an error means: frameworks also pause, hand off, cancel, refuse calls and reach their limits by raising.
+
+The patterns here are plain English. What only one framework or provider says is among its convention's `words`.
+"""
 
 import re
 from typing import Final, Literal, NamedTuple
 
+from classifier.dialects.content.words import meaning
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import Refusal, StopCause
 from classifier.model.tools import read_tool_name
@@ -21,7 +25,6 @@ _NO_SUCH_TOOL = [
         r"(?:not found|not registered|not defined|not part of|does not exist|doesn't exist|unknown)",
         rf"\b(?:tool|function) (?:was )?not (?:found|registered)(?:$|[:.] ?)(?:\{{'tool_name': )?{_NAME}",
         rf"\bno (?:tool|function) (?:named|called|with (?:the )?name|found (?:for|with name)):? {_NAME}",
-        rf"\bno tool ?callback found for tool name:? {_NAME}",
         rf"(?:^|\s){_NAME} is not a (?:valid|known|registered) (?:tool|function)",
     )
 ]
@@ -34,12 +37,11 @@ _INVALID_TYPE = re.compile(
 _INVALID_TEXT = re.compile(
     r"validation ?errors?\b|validation failed|failed (?:schema )?validation|InvalidTool(?:Input|Arguments)"
     r"|invalid (?:json )?(?:input|arguments?|parameters?|params) (?:for|to) (?:the )?(?:tool|function)"
-    r"|invalid (?:tool )?(?:arguments|parameters|params)\b|error invoking tool \S+ with kwargs"
+    r"|invalid (?:tool )?(?:arguments|parameters|params)\b"
     r"|missing \d+ required (?:positional|keyword-only) argument|unexpected keyword argument"
-    r"|missing required (?:argument|parameter)|mandatory input parameters|is a required property"
+    r"|missing required (?:argument|parameter)|is a required property"
     r"|\"msg\": \"(?:input should|field required)|tool's input schema|did not match (?:the )?expected schema"
-    r"|argument \S+ (?:is required|has type)|(?:parse|parsing) (?:the )?tool (?:call )?(?:arguments|input)"
-    r"|cannot deserialize value of type",
+    r"|argument \S+ (?:is required|has type)|(?:parse|parsing) (?:the )?tool (?:call )?(?:arguments|input)",
     re.IGNORECASE,
 )
 _WRONG_METHOD = re.compile(r"no (?:api|method|endpoint) (?:named|with name)", re.IGNORECASE)
@@ -55,18 +57,7 @@ class Error(NamedTuple):
     message: str
 
 
-_NAMES: Final[dict[Interruption, str]] = {
-    "paused": "GraphInterrupt NodeInterrupt Interrupt InterruptException ApprovalRequired CallDeferred "
-    "HumanFeedbackPending ToolInterruptError",
-    "handoff": "ParentCommand",
-    "cancelled": "GeneratorExit CancelledError CanceledError KeyboardInterrupt AbortError ABORT_ERR ERR_CANCELED "
-    "APIUserAbortError RunCancelled WorkflowCancelledByUser CancellationException CancellationError "
-    "JobCancellationException OperationCanceledException TaskCanceledException InterruptedException ResponseAborted "
-    "ClientDisconnect ClientAbortException CANCELLED Canceled "
-    "UserInterrupted UserInterruption UserHangup CallerHangup CallerHungUp CallerDisconnected ParticipantDisconnected "
-    "CallEnded HangUp BargeIn",
-}
-_INTERRUPTIONS: Final = {name: meaning for meaning, names in _NAMES.items() for name in names.split()}
+_SIGNALS: Final = ("paused", "handoff", "cancelled")
 _LEADING_NAME: Final = re.compile(r"\s*(?:\w+(?:\.|::))*(\w+)(?:$|[:(])")
 _CANCELLED: Final = re.compile(
     r"(?:^|: )(?:context cancell?ed|(?:th(?:e|is) |a )?(?:operation|request|task(?: \d+)?|stream|run) "
@@ -93,9 +84,10 @@ _PAUSE_SIGNAL: Final = re.compile(
     re.IGNORECASE,
 )
 _AWAITS_APPROVAL: Final = re.compile(r"tool call (?:requires|needs|is awaiting) (?:\w+ )?(?:confirmation|approval)")
+_WITHHELD: Final = re.compile(r"redacted|\[scrubbed", re.IGNORECASE)
 _TIMEOUT: Final = re.compile(r"timed?[ _]?out|deadline", re.IGNORECASE)
 _BUDGET_TYPE: Final = re.compile(
-    r"Max_?(?:Agent_?)?(?:Turns|Steps|Iter|Rounds)|UsageLimit|GraphRecursion|Calls?Limit|(?:Step|Turn|Iteration)s?_?Limit"
+    r"Max_?(?:Agent_?)?(?:Turns|Steps|Iter|Rounds)|Calls?Limit|(?:Step|Turn|Iteration)s?_?Limit"
     r"|Budget_?(?:Exceeded|Exhausted)|TooMany(?:Steps|Turns|Iterations)",
     re.IGNORECASE,
 )
@@ -121,16 +113,15 @@ _CAUSES: Final[dict[StopCause, re.Pattern[str]]] = {
         r"|token limit of)"
         r"|(?:prompt|input|request|conversation|messages?) (?:is |are )?too (?:long|large)(?! for \S+ in org)"
         r"|(?:input|prompt) token count[^\n]{0,40}exceeds|too many (?:input|prompt|total) tokens|reduce the length of"
-        r"|range of input length|exceed\w* (?:the )?model(?:'s)? (?:max\w* )?token limit|input length (?:and|exceeds)"
-        r"|input tokens exceed|too large for model with|(?:not fit|longer than)[^\n]{0,30}context",
+        r"|exceed\w* (?:the )?model(?:'s)? (?:max\w* )?token limit|input length (?:and|exceeds)|input tokens exceed"
+        r"|(?:not fit|longer than)[^\n]{0,30}context",
         re.IGNORECASE,
     ),
     "content_blocked": re.compile(
-        r"content[ _]?(?:filter|policy|management policy|moderation|blocked)|ResponsibleAI|prohibited[ _]content"
-        r"|tripwire|guardrail[ _]?(?:\w+ )?(?:interven|block|trigger|violat)"
+        r"content[ _]?(?:filter|policy|moderation|blocked)|prohibited[ _]content"
+        r"|guardrail[ _]?(?:\w+ )?(?:interven|block|trigger|violat)|flagged (?:as|for|by)"
         r"|blocked (?:by|due to|for) (?:\w+ ){0,2}(?:guardrail|safety|polic|filter)"
-        r"|(?:our|the) (?:safety system|usage polic)|BlockedPrompt|ModelRefusal|data_?inspection_?failed"
-        r"|content exists risk|inappropriate content|(?:sensitive|unsafe|high.risk) content|flagged (?:as|for|by)",
+        r"|(?:inappropriate|sensitive|unsafe|high.risk) content|(?:our|the) (?:safety system|usage polic)",
         re.IGNORECASE,
     ),
 }
@@ -158,22 +149,27 @@ def read_interruption(error_type: str | None, message: str = "") -> Interruption
     """The name is the type, or leads the message. A cancellation that a timeout caused is a failure."""
     message = message[:200]
     names = (match[1] for text in (error_type or "", message) if (match := _LEADING_NAME.match(text)))
-    meaning = next(filter(None, map(_INTERRUPTIONS.get, names)), None)
-    if meaning is None and message.startswith(("(Interrupt(", "[Interrupt(")):
-        return "paused"
-    kind = (error_type or "")[-100:].rpartition(".")[2]
-    if meaning is None and (_PAUSE_SIGNAL.fullmatch(kind) or _AWAITS_APPROVAL.search(message)):
-        return "paused"
-    if meaning is None and _HANDOFF_SIGNAL.fullmatch(kind) and not _HANDOFF_FAILED.search(message):
-        return "handoff"
-    if meaning is None and (_CANCELLED.search(message) or _CANCELLED.search(error_type or "")):
-        meaning = "cancelled"
-    return None if meaning == "cancelled" and _TIMEOUT.search(message) else meaning
+    said = (*(meaning("errors", name) for name in names), meaning("messages", message))
+    signal: Interruption | None = next((one for one in said if one in _SIGNALS), None)
+    if signal is None:
+        kind = (error_type or "")[-100:].rpartition(".")[2]
+        if _PAUSE_SIGNAL.fullmatch(kind) or _AWAITS_APPROVAL.search(message):
+            return "paused"
+        if _HANDOFF_SIGNAL.fullmatch(kind) and not _HANDOFF_FAILED.search(message):
+            return "handoff"
+        signal = "cancelled" if _CANCELLED.search(message) or _CANCELLED.search(error_type or "") else None
+    return None if signal == "cancelled" and _TIMEOUT.search(message) else signal
+
+
+def is_withheld(message: str) -> bool:
+    """Whether a scrubber, or the SDK itself, put this message in place of the real one."""
+    return _WITHHELD.search(message, 0, CHARS_READ) is not None or meaning("messages", message) == "withheld"
 
 
 def is_budget_error(error_type: str | None, message: str) -> bool:
     """The error says that a limit on steps or tokens for the run was reached."""
-    return bool(_BUDGET_TYPE.search(error_type or "") or _BUDGET_TEXT.search(message[:300]))
+    kind = error_type or ""
+    return meaning("errors", kind) == "budget" or bool(_BUDGET_TYPE.search(kind) or _BUDGET_TEXT.search(message[:300]))
 
 
 def is_time_limit(error: Error) -> bool:
@@ -200,9 +196,11 @@ def is_provider_busy(error_type: str | None) -> bool:
     return _PROVIDER_BUSY.search(error_type or "") is not None
 
 
-def read_stop_cause(text: str) -> StopCause | None:
-    """From an error's type and message, or from a stop reason."""
-    return next((cause for cause, pattern in _CAUSES.items() if pattern.search(text[:CHARS_READ])), None)
+def read_stop_cause(message: str, error_type: str | None = None) -> StopCause | None:
+    """From an error, or from a stop reason."""
+    text = f"{error_type or ''} {message}"[:CHARS_READ]
+    said = meaning("messages", message), meaning("messages", error_type or "")
+    return next((cause for cause, pattern in _CAUSES.items() if cause in said or pattern.search(text)), None)
 
 
 def read_refusal(error_type: str | None, message: str, tool: Maybe[str]) -> Refusal | None:
@@ -218,8 +216,9 @@ def read_refusal(error_type: str | None, message: str, tool: Maybe[str]) -> Refu
             if isinstance(tool, Missing) or named == tool or (not named and "tool" in match[0].lower()):
                 return "no_such_tool"
             return None
-    if error_type and _NO_SUCH_TOOL_TYPE.search(error_type):
+    said = meaning("messages", message)
+    if said == "no_such_tool" or _NO_SUCH_TOOL_TYPE.search(error_type or ""):
         return "no_such_tool"
-    if (error_type and _INVALID_TYPE.search(error_type)) or _INVALID_TEXT.search(message):
+    if said == "invalid_arguments" or _INVALID_TYPE.search(error_type or "") or _INVALID_TEXT.search(message):
         return None if _WRONG_METHOD.search(message) else "invalid_arguments"
     return None

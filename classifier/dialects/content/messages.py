@@ -10,17 +10,10 @@ from typing import Any, Final
 from classifier.dialects.content.parts import add_content, add_part, holds_items, item_role, read_request, read_response
 from classifier.dialects.content.said import Said
 from classifier.dialects.content.values import is_marker, label, read_value
+from classifier.dialects.content.words import meaning
 from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_REDACTED, CONTENT_UNREADABLE, Maybe, Missing
 from classifier.model.run import Role
 
-_ROLES: Final[dict[str, Role]] = {
-    **dict.fromkeys(("system", "developer"), "system"),
-    **dict.fromkeys(("user", "human", "request"), "user"),
-    **dict.fromkeys(
-        ("assistant", "ai", "model", "agent", "bot", "chatbot", "aimessagechunk", "tool-call", "response"), "assistant"
-    ),
-    **dict.fromkeys(("tool", "function", "tool-response", "ipython"), "tool"),
-}
 _SPEAKERS: Final = ("system", "user", "assistant")
 _BODY_KEYS: Final = frozenset({"content", "parts", "tool_calls"})
 _PLAIN_KEYS: Final = frozenset({"role", "content", "finish_reason"})
@@ -32,12 +25,12 @@ _CALL_LIKE: Final = re.compile(
 
 def read_role(role: Any) -> Role | None:
     """Also from a printed enum, such as `MessageRole.USER`."""
-    return (_ROLES.get(role) or _ROLES.get(role.rpartition(".")[2].lower())) if type(role) is str else None
+    return (meaning("roles", role) or meaning("roles", role.rpartition(".")[2].lower())) if type(role) is str else None
 
 
 def role_in_key(message: dict[str, Any]) -> Role | None:
     """The role of a message that is written as `{role: content}`."""
-    return None if len(message) != 1 else "assistant" if "tools" in message else _ROLES.get(next(iter(message)))
+    return None if len(message) != 1 else "assistant" if "tools" in message else meaning("roles", str(*message))
 
 
 def is_tool_definition(message: Any) -> bool:
@@ -62,7 +55,7 @@ def read_messages(value: Any, default_role: Role) -> Maybe[list[Said]]:
         return value
     messages: list[Said] = []
     for item in value if type(value) is list else (value,):
-        if type(item) is dict and type(item.get("role")) is str and item["role"] not in _ROLES:
+        if type(item) is dict and type(item.get("role")) is str and not meaning("roles", item["role"]):
             said = read_message(_as_result(item, messages), default_role)
         else:
             said = read_message(item, default_role)

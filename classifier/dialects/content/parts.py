@@ -1,4 +1,4 @@
-"""The parts of a message, and the items of the Responses form. A kind that is not listed here is unreadable."""
+"""The parts of a message, and the items of the Responses form. A type that no convention lists is unreadable."""
 
 import re
 import zlib
@@ -7,28 +7,16 @@ from typing import Any, Final
 
 from classifier.dialects.content.said import APPROVAL_REQUIRED, Request, Response, Said
 from classifier.dialects.content.values import is_marker, label
+from classifier.dialects.content.words import meaning
 from classifier.dialects.content.wrappers import error_flag
 from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_REDACTED, CONTENT_UNREADABLE, Maybe
 from classifier.model.run import ATTACHMENT, Role
 
-_TEXTS: Final = frozenset({"text", "input_text", "output_text", "refusal", "user-prompt"})
-_REQUESTS: Final = frozenset({"tool_call", "tool-call", "tool_use", "function_call", "custom_tool_call"})
-_NESTED_REQUESTS: Final = frozenset({"function", "custom"})
-_RESPONSE_ENDINGS: Final = (
-    "_call_response",
-    "_call_output",
-    "tool_result",
-    "tool-result",
-    "tool_search_output",
-    "tool-return",
-)
-_UNSPOKEN: Final = frozenset(
-    {"reasoning", "thinking", "redacted_thinking", "redacted-reasoning", "reasoning_content", "compaction"}
-    | {"step-start", "source", "source-url", "source-document", "mcp_approval_response", "tool-approval-response"}
-    | {"system-prompt"}
-)
-_TOOL_LISTS: Final = frozenset({"mcp_list_tools", "additional_tools", "tool_search_output"})
-_APPROVALS: Final = frozenset({"mcp_approval_request", "tool-approval-request"})
+_ITEM_ROLES: Final[dict[str, Role]] = {
+    "result": "tool",
+    **dict.fromkeys(("approval", "tool_list"), "system"),
+    **dict.fromkeys(("call", "provider_call", "built_in_call", "approval_request", "summary", "unspoken"), "assistant"),
+}
 _ARGUMENT_KEYS: Final = ("arguments", "args", "input", "parameters", "params", "tool_input", "toolInput", "tool_kwargs")
 _NAME_KEYS: Final = ("name", "toolName", "tool_name", "function", "tool", "function_name", "tool.name")
 _CALL_PART_KEYS: Final = ("toolUse", "function_call", "functionCall", "toolRequest", "tool_call")
@@ -37,41 +25,18 @@ _ITEM_KEYS: Final = frozenset(
 )
 _DATA: Final = re.compile(r"[A-Za-z0-9+/]{20}|\w://|file[-_]\w*\d")
 """An attachment's bytes or address, which a scrubber or a size limit may have taken out."""
-_MEDIA: Final = frozenset(
-    {
-        "image",
-        "image_url",
-        "input_image",
-        "audio",
-        "input_audio",
-        "output_audio",
-        "video",
-        "file",
-        "input_file",
-        "document",
-        "binary",
-    }
-    | {"search_result", "blob", "uri", "inline_data", "inlineData", "file_data", "fileData", "media"}
-    | {"container_upload", "image-url", "audio-url", "video-url", "document-url"}
-)
 
 
 def item_role(kind: str, speaker: Role) -> Role | None:
     """Whose a part is when it stands by itself in a list of messages; None for a kind that cannot."""
-    if kind.endswith(_RESPONSE_ENDINGS):
-        return "tool"
-    if kind.endswith("approval_response") or kind in _TOOL_LISTS:
-        return "system"
-    if kind in _REQUESTS or kind in _UNSPOKEN or kind in _APPROVALS or kind.endswith(("_call", "_tool_use")):
-        return "assistant"
-    return speaker if kind in _TEXTS else None
+    return speaker if (means := meaning("parts", kind)) == "text" else _ITEM_ROLES.get(means)
 
 
 def holds_items(content: Any) -> bool:
     """It is a tool call, or a list of a reply's calls and messages, and so no text of the reply's own."""
     first = content[0] if type(content) is list and content else content
     kind = label(first.get("type")) if type(first) is dict else None
-    return kind in _REQUESTS or kind == "reasoning" or (kind == "message" and "role" in first)
+    return meaning("parts", kind or "") == "call" or kind == "reasoning" or (kind == "message" and "role" in first)
 
 
 def add_content(said: Said, content: Any) -> None:
@@ -90,33 +55,34 @@ def add_part(said: Said, part: dict[str, Any]) -> None:
     kind = part.get("type") or part.get("part_kind") or part.get("block_type")
     if type(kind) is not str:
         _add_untyped_part(said, part)
-    elif kind in _TEXTS:
+        return
+    if (means := meaning("parts", kind)) == "text":
         text = _first(part, "content", "text", "refusal")
         said.add_text(CONTENT_NOT_CAPTURED if text is None else text, "\n")
         said.refused |= kind == "refusal"
-    elif kind in _REQUESTS or kind in _NESTED_REQUESTS:
-        hosted = part.get("builtin") or part.get("providerExecuted")
+    elif means in ("call", "provider_call") or kind in ("function", "custom"):
+        hosted = means == "provider_call" or part.get("builtin") or part.get("providerExecuted")
         (said.hosted if hosted else said.requests).append(read_request(part))
-    elif kind.endswith(_RESPONSE_ENDINGS):
-        _add_response(said, kind, part)
-    elif kind == "retry-prompt":
-        _add_retry(said, part)
-    elif kind.endswith(("_tool_use", "builtin-tool-call")):
-        said.hosted.append(read_request(part))
-    elif kind.endswith("_call"):
+    elif means == "result":
+        value = _first(part, "response", "result", "output", "content", "tools", kind)
+        is_empty = kind == "tool_result" and value is CONTENT_NOT_CAPTURED  # Anthropic leaves an empty result out
+        said.responses.append(read_response(part, None if is_empty else value))
+    elif means == "retry":
+        if part.get("tool_name"):  # with no tool's name, it is the model's answer that was not accepted
+            said.responses.append(read_response({**part, "is_error": True}, part.get("content")))
+    elif means == "built_in_call":
         _add_built_in_call(said, kind, part)
     elif kind.endswith("audio") and label(part.get("transcript")):
         said.add_text(part["transcript"], "\n")
-    elif kind in _MEDIA:
+    elif means == "attachment":
         add_attachment(said, part)
-    elif kind in _TOOL_LISTS:
-        _load_tools(said, part)
-    elif kind in _APPROVALS:
+    elif means == "approval_request":
         said.finish = APPROVAL_REQUIRED
-    elif kind == "compaction":
-        said.compacted = True
-    elif kind not in _UNSPOKEN:
+    elif means is None:
         said.unreadable, said.text = True, CONTENT_UNREADABLE
+    said.compacted |= means == "summary"
+    if means in ("result", "tool_list") and type(tools := part.get("tools")) is list:
+        said.loaded_tools = (*said.loaded_tools, *tools)
 
 
 def add_attachment(said: Said, part: Mapping[str, Any]) -> None:
@@ -125,26 +91,6 @@ def add_attachment(said: Said, part: Mapping[str, Any]) -> None:
     data = str(part)
     digest = f" {zlib.crc32(data.encode(errors='replace')):08x}" if _DATA.search(data) else ""
     said.add_text(CONTENT_UNREADABLE if said.role == "assistant" else f"{ATTACHMENT}{digest})", "\n")
-
-
-def _add_response(said: Said, kind: str, part: dict[str, Any]) -> None:
-    absent = None if kind == "tool_result" else CONTENT_NOT_CAPTURED  # Anthropic leaves an empty result out
-    value = next(
-        (part[key] for key in ("response", "result", "output", "content", "tools", kind) if key in part), absent
-    )
-    said.responses.append(read_response(part, value))
-    _load_tools(said, part)
-
-
-def _add_retry(said: Said, part: dict[str, Any]) -> None:
-    """It tells the model that a call failed or, with no tool's name, that its answer was not accepted."""
-    if part.get("tool_name"):
-        said.responses.append(read_response({**part, "is_error": True}, part.get("content")))
-
-
-def _load_tools(said: Said, part: dict[str, Any]) -> None:
-    if type(tools := part.get("tools")) is list:
-        said.loaded_tools = (*said.loaded_tools, *tools)
 
 
 def _add_built_in_call(said: Said, kind: str, item: dict[str, Any]) -> None:
@@ -185,7 +131,7 @@ def _add_untyped_part(said: Said, part: dict[str, Any]) -> None:
         return
     elif "text" in part:
         said.add_text(part["text"], "\n")
-    elif not _MEDIA.isdisjoint(part):
+    elif any(meaning("parts", str(key)) == "attachment" for key in part):
         add_attachment(said, part)
     else:
         said.unreadable, said.text = True, CONTENT_UNREADABLE

@@ -15,6 +15,7 @@ from classifier.dialects.content.errors import as_code
 from classifier.dialects.content.printed import is_printed, is_printed_otherwise, printed_flag, read_printed
 from classifier.dialects.content.sentences import read_sentence
 from classifier.dialects.content.values import as_text
+from classifier.dialects.content.words import meaning
 from classifier.dialects.content.wrappers import unwrap_result
 from classifier.model.missing import TOOL_OUTCOME_MISSING, Maybe, Missing
 from classifier.model.tools import ToolName, read_tool_name
@@ -80,7 +81,6 @@ _TELLING_KEYS: Final = frozenset(
 _VERDICT_KEYS: Final = frozenset({"tests_passed", "pass_counts", "pass_percentage", "num_tests", "reward"})
 _NO_ERROR: Final = frozenset({"", "none", "null", "false", "ok", "no error", "n/a", "0"})
 _SHOWS_TEXT: Final = frozenset({"read", "cat", "view", "open", "log", "logs", "tail", "grep", "show"})
-_ASKS_FOR_A_RETRY: Final = ("Fix the errors and try again.", "Please fix your mistakes.")
 _REFUSED_STATES: Final = frozenset(
     {"rejected", "declined", "denied", "refused", "blocked", "forbidden", "unauthorized", "invalid", "not_found"}
     | {"timeout", "timed_out", "aborted", "conflict", "failed", "failure"}
@@ -138,6 +138,8 @@ def _read(result: Any, call: _Call, depth: int, is_data: bool = False) -> Maybe[
 
 def _read_text(text: str, call: _Call, depth: int, is_data: bool) -> Maybe[Failure | None]:
     fine = call.called_fine
+    if (said := meaning("results", text)) == "ok":
+        return None
     if exited := _EXIT_TEXT.match(text):
         is_quiet_no = exited[1] == "1" and not text[exited.end() :].strip()
         return Failure(text, from_program=True) if int(exited[1]) and not is_quiet_no else None
@@ -147,7 +149,7 @@ def _read_text(text: str, call: _Call, depth: int, is_data: bool) -> Maybe[Failu
         if (fine and not refuses) or (is_long and not _SHOWS_TEXT.isdisjoint(call.tool.words)):
             return None if fine and is_long else UNCLEAR  # it may be the content of a log
         return Failure(text, as_code(match["type"]))
-    if text.endswith(_ASKS_FOR_A_RETRY):
+    if said == "failed":
         return Failure(text)
     if depth and text.startswith("{"):
         try:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import Final, Literal
 
+from classifier.dialects.content.words import meaning
 from classifier.model.tools import ToolName
 
 Reading = Literal["ok", "failed", "unknown"]
@@ -54,7 +55,7 @@ _WAITING_STATUS: Final = _pattern(
 _CUT_OFF: Final = _pattern(
     r"^\W*(?:(?:the )?(?:sub-?)?agent|worker)\b[^.\n]{0,40}\b(?:stopped|reached|hit|exceeded|ran out|cut off)\b"
     r"[^.\n]{0,40}\b(?:limit|max\w*|turns|steps|iterations|budget)"
-    r"|^\W*(?:reached (?:the )?)?max(?:imum)?[ _](?:number of )?(?:turns|steps|iterations)\b|^sorry, need more steps"
+    r"|^\W*(?:reached (?:the )?)?max(?:imum)?[ _](?:number of )?(?:turns|steps|iterations)\b"
 )
 
 _COMPLAINT: Final = _pattern(
@@ -161,7 +162,7 @@ def is_waiting_status(status: str) -> bool:
 
 def is_cut_off(text: str) -> bool:
     """Whether it is a framework's notice that the agent behind the call reached its limit."""
-    return _CUT_OFF.search(text[:200]) is not None
+    return _CUT_OFF.search(text[:200]) is not None or meaning("results", text) == "budget"
 
 
 def ends_in_failure(output: str) -> bool:
@@ -239,6 +240,11 @@ def _is_foreign(text: str) -> bool:
 
 def may_be_an_error(result: object) -> bool:
     """Whether a result with no mark could be an exception's message: any text but an id or a plain word of success."""
-    if type(result) is not str or not (text := result.strip()) or _IDENTIFIER.fullmatch(text):
+    if (
+        type(result) is not str
+        or not (text := result.strip())
+        or _IDENTIFIER.fullmatch(text)
+        or meaning("results", text) == "ok"
+    ):
         return False
     return len(text) > 300 or not _WORKED.search(text) or bool(_DOUBT.search(text))

@@ -5,12 +5,12 @@ out once for each set, and kept on the span as its `locations`; reading a field 
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from classifier.dialects.content.values import label, read_value
+from classifier.dialects.content.words import Vocabulary, glob
 from classifier.dialects.conventions.spec import Convention, Fields, Filter, Kinds, Location, SpanKind, load_conventions
 from classifier.model.spans import Span
 
@@ -25,6 +25,7 @@ class Conventions:
         """The user's conventions and the shipped ones. Earlier ones win."""
         self.own, self.shipped = own, shipped_conventions()
         conventions = [*own, *self.shipped]
+        self.vocabulary = Vocabulary(*([vars(one.words) for one in layer] for layer in (own, self.shipped)))
         self._entries = [
             (convention, field, location, getter)
             for convention in conventions
@@ -183,19 +184,13 @@ def _kind_at(getter: Getter, named: Callable[[str], SpanKind | None], span: Span
 
 def _kind_named(kinds: Kinds, value: str) -> SpanKind | None:
     value = value.strip('"').lower()
-    matching = (kind for kind, words in kinds.values.items() for word in words if fnmatchcase(value, word.lower()))
-    return next(matching, None)
+    return next((kind for kind, words in kinds.values.items() if glob(tuple(map(str.lower, words)))(value)), None)
 
 
 @cache
 def shipped_conventions() -> tuple[Convention, ...]:
     """Those that say which spans they are for come first, then the general ones, then the other stacks'."""
     dialects = Path(__file__).parents[1]
-    found = [
-        one for room in ("conventions", "stacks") for path in _files(dialects / room) for one in load_conventions(path)
-    ]
+    paths = [*sorted(dialects.glob("conventions/*.yaml")), *sorted(dialects.glob("stacks/*.yaml"))]
+    found = [one for path in paths for one in load_conventions(path)]
     return tuple(sorted(found, key=lambda one: one.is_general))
-
-
-def _files(folder: Path) -> list[Path]:
-    return sorted(folder.glob("*.yaml"))

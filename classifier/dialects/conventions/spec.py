@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from classifier.config.validation import explain
 from classifier.config.yamlfile import read_yaml
 from classifier.model.errors import UsageError
-from classifier.model.run import Ending
+from classifier.model.run import Ending, FinishReason, Refusal, Role, StopCause
 
 SpanKind = Literal[
     "agent", "workflow", "chain", "model", "tool", "retrieval", "evaluator", "guardrail", "create", "other"
@@ -232,6 +232,33 @@ class Traits(_Strict):
     """It writes every real result as JSON, so prose is an error's message"""
 
 
+_Signal = Literal["paused", "handoff", "cancelled"]
+_Part = Literal["text", "call", "result", "attachment", "unspoken", "summary", "retry", "tool_list"]
+_ProviderPart = Literal["provider_call", "built_in_call", "approval_request", "approval"]
+
+
+class WordTables(_Strict):
+    """Each table gives a meaning the words that have it, in which `*` stands for any text."""
+
+    errors: dict[Literal[_Signal, "budget"], Words] = {}
+    """Exception classes that mean `paused`, `handoff`, `cancelled` or `budget`"""
+    messages: dict[Literal[_Signal, StopCause, Refusal, "withheld", "uninformative"], Words] = {}
+    """Error messages that mean `paused`, `handoff`, `cancelled`, `context_overflow`, `content_blocked`, `no_such_tool`
+    or `invalid_arguments`, or are `withheld` or `uninformative`"""
+    results: dict[Literal["ok", "failed", "budget"], Words] = {}
+    """Texts that tools return, as `ok` or `failed`, and the notices of a spent `budget` that stand in for an answer"""
+    tools: dict[Literal["output", "ending", "handoff"], Words] = {}
+    """Tools that only take the `output`, are a call `ending` the run, or make a `handoff`"""
+    stop_reasons: dict[Ending, Words] = {}
+    """A run's stop reasons, by its `ending`"""
+    finish_reasons: dict[FinishReason, Words] = {}
+    """A reply's finish reasons, by its `finish_reason`"""
+    roles: dict[Role, Words] = {}
+    """Names for `system`, `user`, `assistant` and `tool`"""
+    parts: dict[Literal[_Part, _ProviderPart], Words] = {}
+    """The types of a message's parts, as `text`, `call`, `result`, `attachment` or `unspoken`"""
+
+
 class Convention(_Strict):
     format: Literal[1] = 1
     """The version of this file format."""
@@ -252,6 +279,8 @@ class Convention(_Strict):
     """Where each value is."""
     traits: Traits | None = None
     """How the framework behaves, where the general rules would misread it."""
+    words: WordTables = WordTables()
+    """What it calls things. These hold for every trace and transcript, whichever spans the convention is for."""
 
     @property
     def is_general(self) -> bool:

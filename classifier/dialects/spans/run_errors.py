@@ -11,6 +11,7 @@ from classifier.dialects.content.errors import (
     is_provider_busy,
     is_time_limit,
     is_timeout,
+    is_withheld,
     names_another_cause,
     read_interruption,
     read_stop_cause,
@@ -34,7 +35,6 @@ from classifier.model.run import Ending, StopCause
 
 _GENERIC_TYPES: Final = frozenset({None, "Error", "Exception", "RuntimeError", "ValueError", "_OTHER"})
 _PROVIDER_LIKE: Final = re.compile(r"RateLimit|API\w*Error|Overloaded|Throttl|Model\w*Error|\b429\b|rate limit")
-_WITHHELD: Final = re.compile(r"redacted|^AI SDK operation failed", re.IGNORECASE)
 
 
 def top_error(tops: Sequence[Node]) -> Error | None:
@@ -60,9 +60,9 @@ def ending_by_error(activity: Activity, error: Error) -> Maybe[Ending]:
         return SPANS_MISSING
     if _follows_its_cause(activity, error):
         return ENDING_UNKNOWN  # what looked like a fallback may have been a side call
-    if last is None and read_stop_cause(f"{error.type} {error.message}") == "context_overflow":
+    if last is None and read_stop_cause(error.message, error.type) == "context_overflow":
         return "provider_error"
-    vague = error.type in _GENERIC_TYPES and (not error.message or _WITHHELD.search(error.message) is not None)
+    vague = error.type in _GENERIC_TYPES and (not error.message or is_withheld(error.message))
     if not vague and any(_caused(error, placed) for placed in activity.last_calls()):
         return "tool_error"
     if is_time_limit(error):
@@ -131,7 +131,7 @@ def stop_cause(activity: Activity, ending: Maybe[Ending], error: Error | None) -
     if not activity.whole:
         return SPANS_MISSING
     errors = [one for one in (error, last.error if last else None) if one] if ending != "tool_error" else []
-    causes = [read_stop_cause(f"{one.type} {one.message}") for one in errors]
+    causes = [read_stop_cause(one.message, one.type) for one in errors]
     causes.append(stated_cause(read_first(activity.agent.spans, "stop_reason")))
     if last:
         reply = None if isinstance(last.reply, Missing) else last.reply
@@ -140,7 +140,7 @@ def stop_cause(activity: Activity, ending: Maybe[Ending], error: Error | None) -
     if cause := next(filter(None, causes), None):
         return cause
     if ending == "provider_error" and not any(_is_explained(one) for one in errors):
-        has_words = any(one.message and not _WITHHELD.search(one.message) for one in errors)
+        has_words = any(one.message and not is_withheld(one.message) for one in errors)
         return CONTENT_UNREADABLE if has_words else CONTENT_NOT_CAPTURED
     return ending if isinstance(ending, Missing) else None
 

@@ -1,8 +1,6 @@
 """The stacks in force, made from conventions. Each YAML file here is one: where it keeps its values, and its traits."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
-from fnmatch import translate
+from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
@@ -10,6 +8,7 @@ from classifier.dialects.content.errors import Error, Interruption
 from classifier.dialects.content.printed import is_printed
 from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.values import NOT_JSON, is_marker, parse
+from classifier.dialects.content.words import glob
 from classifier.dialects.conventions.lookup import Conventions, filtered, read, value_at, values_like
 from classifier.dialects.conventions.spec import CallRule, Convention, EndingRule, KindRule, Match, SpanKind, Traits
 from classifier.dialects.spans.nodes import Node, Stack, failed, raised
@@ -27,8 +26,6 @@ UNKNOWN = Stack(
 )
 TRANSCRIPT = Stack(name="transcript", content_switch="include each message's content, and the `tools` list")
 
-Test = Callable[[Node], Any]
-
 
 class Stacks:
     """Those with traits come first, since a framework may be used with the instrumentation of a model's client."""
@@ -41,7 +38,7 @@ class Stacks:
         self.all = tuple(map(_stack, described))
         pairs = list(zip(described, self.all, strict=True))
         self._by_scope = {scope: stack for one, stack in reversed(pairs) for scope in one.scopes}
-        self._signs = [(_needed_key(sign), _test(sign), stack) for one, stack in pairs for sign in _signs(one)]
+        self._signs = [(_needed_key(sign), sign, stack) for one, stack in pairs for sign in _signs(one)]
         self._keys = frozenset(key for key, _, _ in self._signs)
 
     def by_scope(self, spans: Sequence[Span]) -> dict[str, Stack]:
@@ -54,7 +51,8 @@ class Stacks:
     def _recognise(self, spans: Sequence[Span]) -> Stack:
         present = {None}.union(*(self._keys.intersection(span.attributes) for span in spans))
         nodes = [Node(span, "other", UNKNOWN) for span in spans]
-        return next((stack for key, test, stack in self._signs if key in present and any(map(test, nodes))), UNKNOWN)
+        signs = ((sign, stack) for key, sign, stack in self._signs if key in present)
+        return next((stack for sign, stack in signs for node in nodes if _fits(sign, node)), UNKNOWN)
 
 
 stacks_of = lru_cache(maxsize=8)(Stacks)
@@ -91,17 +89,14 @@ def _over_shipped(own: Convention, shipped: Sequence[Convention]) -> Convention:
 
 def _stack(convention: Convention) -> Stack:
     traits = convention.traits or Traits()
-    kinds = [(rule, _test(rule)) for rule in traits.kinds]
-    calls = [(rule, _test(rule)) for rule in traits.calls]
-    endings = [(rule, _test(rule), _test(rule.last_model)) for rule in traits.endings]
     return Stack(
         name=convention.name,
         content_switch=convention.content_switch or UNKNOWN.content_switch,
         scopes=convention.scopes,
-        kind=partial(_kind, kinds) if kinds else None,
-        interruption=partial(_interruption, calls) if calls else None,
+        kind=partial(_kind, traits.kinds) if traits.kinds else None,
+        interruption=partial(_interruption, traits.calls) if traits.calls else None,
         tool_error=_unless_json if traits.results_are_json else None,
-        ending=partial(_ending, endings) if endings else None,
+        ending=partial(_ending, traits.endings) if traits.endings else None,
         unlisted_tools=partial(values_like, traits.unlisted_tools) if traits.unlisted_tools else None,
         announces_budget=traits.announces_budget,
         traces_every_request=traits.traces_every_request,
@@ -124,71 +119,48 @@ def _needed_key(match: Match) -> str | None:
     return next(keys, None)
 
 
-def _test(match: Match) -> Test:
-    """Holds when every condition that the match gives does. The cheap ones are tried first."""
-    tests: list[Test] = []
-    if match.kind:
-        tests.append(lambda node: node.kind in match.kind)
-    if match.named:
-        fits = re.compile("|".join(map(translate, match.named))).match
-        tests.append(lambda node: fits(node.span.name))
-    if match.scope:
-        tests.append(lambda node: node.span.scope in match.scope)
-    if match.status:
-        tests.append(lambda node: node.span.status in match.status)
-    if match.has:
-        tests.append(lambda node: None not in [value_at(location, node.span) for location in match.has])
-    if match.failed is not None:
-        tests.append(lambda node: failed(node.span) == match.failed)
-    if match.dropped_attributes is not None:
-        tests.append(lambda node: bool(node.span.dropped_attributes) == match.dropped_attributes)
-    if match.error_type:
-        tests.append(lambda node: (error := raised(node.span)) and error.type in match.error_type)
-    if match.parent:
-        above = _test(match.parent)
-        tests.append(lambda node: node.parent is not None and above(node.parent))
-    if match.child:
-        below = _test(match.child)
-        tests.append(lambda node: any(map(below, node.children)))
-    tests += [partial(_fails, _test(exception)) for exception in match.unless]
-    return tests[0] if len(tests) == 1 else partial(_passes_all, tests)
+def _fits(match: Match, node: Node) -> bool:
+    """Whether every condition that the match gives holds. The cheap ones are tried first."""
+    span = node.span
+    return not (
+        (match.kind and node.kind not in match.kind)
+        or (match.named and not glob(match.named)(span.name))
+        or (match.scope and span.scope not in match.scope)
+        or (match.status and span.status not in match.status)
+        or (match.has and None in [value_at(location, span) for location in match.has])
+        or (match.failed is not None and failed(span) != match.failed)
+        or (match.dropped_attributes is not None and bool(span.dropped_attributes) != match.dropped_attributes)
+        or (match.error_type and not ((error := raised(span)) and error.type in match.error_type))
+        or (match.parent and not (node.parent and _fits(match.parent, node.parent)))
+        or (match.child and not any(map(partial(_fits, match.child), node.children)))
+        or (match.unless and any(_fits(exception, node) for exception in match.unless))
+    )
 
 
-def _fails(test: Test, node: Node) -> bool:
-    return not test(node)
-
-
-def _passes_all(tests: Sequence[Test], node: Node) -> bool:
-    for test in tests:  # noqa: SIM110 (a generator costs more than the tests)
-        if not test(node):
-            return False
-    return True
-
-
-def _kind(rules: Sequence[tuple[KindRule, Test]], node: Node) -> SpanKind:
-    for rule, test in rules:
-        if (not rule.kind or node.kind in rule.kind) and test(node):
+def _kind(rules: Sequence[KindRule], node: Node) -> SpanKind:
+    for rule in rules:
+        if (not rule.kind or node.kind in rule.kind) and _fits(rule, node):
             if rule.keeps_only:
                 node.span.locations = {name: at for name, at in node.span.locations.items() if name in rule.keeps_only}
             return rule.then
     return node.kind
 
 
-def _interruption(rules: Sequence[tuple[CallRule, Test]], span: Span, result: Any) -> Interruption | None:
-    for rule, test in rules:
+def _interruption(rules: Sequence[CallRule], span: Span, result: Any) -> Interruption | None:
+    for rule in rules:
         if rule.result == "none":
             fits = result is None
         else:
             fits = rule.result is None or filtered(rule.result, result) is not None
-        if fits and test(Node(span, "tool", UNKNOWN)):
+        if fits and _fits(rule, Node(span, "tool", UNKNOWN)):
             return rule.then
     return None
 
 
-def _ending(rules: Sequence[tuple[EndingRule, Test, Test]], top: Node, last_model: Node) -> Maybe[Ending] | None:
-    for rule, of_top, of_model in rules:
-        fits = of_top(top) and of_model(last_model) and (not rule.unexecuted or _is_unexecuted(last_model))
-        if fits and _is_at_limit(rule, top):
+def _ending(rules: Sequence[EndingRule], top: Node, last_model: Node) -> Maybe[Ending] | None:
+    for rule in rules:
+        fits = _fits(rule, top) and _fits(rule.last_model, last_model) and _is_at_limit(rule, top)
+        if fits and (not rule.unexecuted or _is_unexecuted(last_model)):
             return ENDING_UNKNOWN if rule.then == "unknown" else rule.then
     return None
 

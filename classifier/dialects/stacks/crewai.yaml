@@ -27,3 +27,7 @@
         then: budget
       # It also goes without tools to put an answer into a declared form.
       - {failed: false, child: *had_tools, last_model: {unless: *had_tools}, then: unknown}
+
+- name: CrewAI
+  words:
+    errors: {paused: HumanFeedbackPending}

@@ -14,3 +14,5 @@ fields:
   input_tokens: {attribute: genkit:output, path: usage.inputTokens}
   output_tokens: {attribute: genkit:output, path: usage.outputTokens}
   conversation_id: genkit:sessionId
+words:
+  errors: {paused: ToolInterruptError}

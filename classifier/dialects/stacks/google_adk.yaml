@@ -23,3 +23,8 @@
     announces_budget: true
     traces_every_request: true
     stops_on_tool_turns: true
+
+- name: Google ADK
+  words:
+    messages: {invalid_arguments: "*mandatory input parameters*"}
+    tools: {output: set_model_response}

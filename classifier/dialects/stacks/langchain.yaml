@@ -37,3 +37,17 @@
     recognised_by: {has: langsmith.span.kind}
     kinds: {kind: chain, child: *loop, then: agent}
     announces_budget: true
+
+- name: LangChain and LangGraph
+  words:
+    errors:
+      paused: [GraphInterrupt, NodeInterrupt, Interrupt]
+      handoff: ParentCommand
+      budget: "*GraphRecursion*"
+    messages:
+      paused: ["(Interrupt(*", "[Interrupt(*"]
+      invalid_arguments: "*Error invoking tool * with kwargs*"
+    results:
+      failed: "*Please fix your mistakes."
+      budget: [Agent stopped due to *, "Sorry, need more steps*", Model call limits exceeded*]
+    roles: {assistant: aimessagechunk}

@@ -6,3 +6,5 @@ traits:
   # It marks every method of a model's client as a model call.
   kinds: {named: "*._prepare_*", then: other}
   announces_budget: true
+words:
+  errors: {cancelled: WorkflowCancelledByUser}

@@ -32,3 +32,9 @@
     announces_budget: true
     traces_every_request: true
     stops_on_tool_turns: true
+
+- name: OpenAI Agents
+  words:
+    messages:
+      content_blocked: ["*tripwire*", "*ModelRefusal*"]
+      uninformative: An error occurred while running the tool.

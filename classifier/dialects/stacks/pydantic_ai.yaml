@@ -15,3 +15,17 @@
     calls: {has: {attribute: pydantic_ai.tool.deferral.name, equals: [ApprovalRequired, CallDeferred]}, then: paused}
     endings: {has: {attribute: final_result, starts_with: '{"calls":', contains: '"approvals":'}, then: paused}
     announces_budget: true
+
+- name: pydantic-ai
+  words:
+    errors: {paused: [ApprovalRequired, CallDeferred], budget: "*UsageLimit*"}
+    results: {failed: "*Fix the errors and try again."}
+    tools: {output: final_result*}
+    roles: {user: request, assistant: response}
+    parts:
+      text: user-prompt
+      result: "*tool-return"
+      retry: retry-prompt
+      provider_call: "*builtin-tool-call"
+      attachment: [image-url, audio-url, video-url, document-url]
+      unspoken: system-prompt

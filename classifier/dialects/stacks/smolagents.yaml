@@ -14,3 +14,8 @@
       - {last_model: {parent: {error_type: AgentGenerationError, unless: {kind: agent}}}, then: provider_error}
     unlisted_tools: smolagents.managed_agents.*.name
     announces_budget: true
+
+- name: smolagents
+  words:
+    tools: {output: final_answer}
+    roles: {assistant: tool-call, tool: tool-response}

@@ -14,3 +14,8 @@ content_switch: set spring.ai.tools.observations.include-content=true; it never 
 traits:
   # It catches a tool's exception and records its message as the result, on a span with no error.
   results_are_json: true
+words:
+  messages:
+    no_such_tool: ["*No ToolCallback found for tool name*", "*No tool callback found for tool name*"]
+    invalid_arguments: "*Cannot deserialize value of type*"
+  results: {budget: "Total tool call limit (*"}

@@ -25,3 +25,7 @@
             child: {failed: false, has: {attribute: gen_ai.tool.description, starts_with: "IMPORTANT: This Structured"}}
         then: answered
     announces_budget: true
+
+- name: Strands Agents
+  words:
+    errors: {paused: InterruptException}

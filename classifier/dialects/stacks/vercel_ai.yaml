@@ -31,3 +31,12 @@
     # It shows its step limit only by stopping on a tool call. It stops so for approval and for a tool that the
     # client runs too, but then executes nothing.
     endings: {failed: false, unexecuted: true, then: unknown}
+
+- name: Vercel AI SDK
+  words:
+    messages: {withheld: AI SDK operation failed*}
+    parts:
+      call: tool-call
+      result: "*tool-result"
+      approval_request: tool-approval-request
+      unspoken: [redacted-reasoning, step-start, source, source-url, source-document, tool-approval-response]
