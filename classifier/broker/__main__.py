@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from classifier.broker.finder import new_broker
+from classifier.broker import new_broker
 from classifier.model.errors import UsageError
 
 

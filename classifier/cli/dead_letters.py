@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from classifier.analysis.render.document import Report, Row, Section, Table
 from classifier.cli.options import Shared, shared_options
 from classifier.cli.reporting import write_document, write_json
-from classifier.commands.replay.letters import Letter, Listing, Resender, list_letters, read_letters
+from classifier.commands.dead_letters import Letter, Listing, Resender, list_letters, read_letters
 from classifier.kafka.publisher import open_publisher
 from classifier.kafka.scan import open_scan
 from classifier.model.prose import plural

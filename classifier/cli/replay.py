@@ -1,25 +1,35 @@
 """`trace-classifier replay`: a past time range of the input topic, classified again."""
 
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from kafka import errors as kafka_errors
 
 from classifier.cli.options import FeedbackOutputOption, Shared, shared_options
 from classifier.cli.reading import Reading, by_reason, progress
-from classifier.commands.replay import destinations
-from classifier.commands.replay.traces import Replay, Totals, with_lead_in
-from classifier.files.output import check_feedback_output, write
+from classifier.commands.replay import Replay, Totals, with_lead_in
+from classifier.config.settings import KafkaSettings, Settings
+from classifier.files.output import check_feedback_output, line_writer, write
+from classifier.kafka import dead_letters
+from classifier.kafka.clients import make_admin
+from classifier.kafka.keys import trace_key
+from classifier.kafka.publisher import open_publisher
 from classifier.kafka.scan import open_scan
+from classifier.kafka.topics import ensure_topic
 from classifier.model.errors import UsageError
 from classifier.model.prose import plural
 from classifier.pipeline import Pipeline
 
 _SECONDS_BETWEEN_LINES = 10
+
+Write = Callable[[str, bytes], object]
+"""Takes a trace id and an encoded record."""
 
 
 @shared_options("time", "rubric", "kafka")
@@ -42,28 +52,28 @@ def command(
     if to_topic is not None:
         if output:
             raise UsageError("--output and --to-topic are both given. Choose one.")
-        destinations.check_topic(to_topic, settings.kafka, "--to-topic")
+        _check_topic(to_topic, settings.kafka, "--to-topic")
     if feedback_topic is not None:
         if feedback_output or feedback_topic == to_topic:
             raise UsageError("give --feedback-topic a topic of its own, and no --feedback-output.")
-        destinations.check_topic(feedback_topic, settings.kafka, "--feedback-topic")
+        _check_topic(feedback_topic, settings.kafka, "--feedback-topic")
     check_feedback_output(feedback_output, [output])
     pipeline, reading = Pipeline(settings), Reading([], settings.limits)
     with open_scan(settings.kafka, settings.kafka.input_topic, with_lead_in(window, settings.assembly)) as scan:
         if scan.trimmed:
             print("warning: retention may have cut the traces at the start of this range", file=sys.stderr)
-        destination: AbstractContextManager[destinations.Write]
+        destination: AbstractContextManager[Write]
         if to_topic is not None:
-            destination = destinations.to_topic(to_topic, len(scan.partitions), settings)
+            destination = _to_topic(to_topic, len(scan.partitions), settings)
         elif output and str(output) != "-":
-            destination = destinations.to_file(output, "--output")
+            destination = _to_file(output, "--output")
         else:
             destination = nullcontext(lambda _, record: write(record + b"\n"))
-        beside: AbstractContextManager[destinations.Write | None] = nullcontext()
+        beside: AbstractContextManager[Write | None] = nullcontext()
         if feedback_topic is not None:
-            beside = destinations.to_topic(feedback_topic, len(scan.partitions), settings)
+            beside = _to_topic(feedback_topic, len(scan.partitions), settings)
         elif feedback_output:
-            beside = destinations.to_file(feedback_output, "--feedback-output")
+            beside = _to_file(feedback_output, "--feedback-output")
         with destination as send, beside as send_feedback:
             replay = Replay(pipeline, scan, window, time.time(), reading.reject, send_feedback)
             with _progress(scan.size, replay.totals, bar=bool(to_topic or output)) as advance:
@@ -106,3 +116,30 @@ def _summary(totals: Totals, source: str) -> str:
     if totals.skipped.by_reason:
         parts.append(f"skipped {by_reason(totals.skipped.by_reason, 'trace')}")
     return "; ".join(parts)
+
+
+def _check_topic(topic: str, settings: KafkaSettings, flag: str) -> None:
+    live = (settings.input_topic, settings.output_topic, settings.dead_letter_topic, settings.state_topic)
+    if topic in (*live, settings.effective_feedback_topic, settings.repartition_topic):
+        raise UsageError(f"{flag} {topic} is one of the live topics, which a replay never writes. Name another.")
+    if not re.fullmatch(r"[A-Za-z0-9._-]{1,249}", topic):
+        raise UsageError(f"{flag} {topic!r} is no topic name. Use letters, digits, '.', '_' and '-'.")
+
+
+@contextmanager
+def _to_file(path: Path, flag: str) -> Iterator[Write]:
+    with line_writer(path, flag) as write:
+        yield lambda _, record: write(record)
+
+
+@contextmanager
+def _to_topic(topic: str, partitions: int, settings: Settings) -> Iterator[Write]:
+    """Creates the topic where it is missing. On a normal exit the broker has acknowledged every record."""
+    try:
+        with closing(make_admin(settings.kafka)) as admin:
+            ensure_topic(admin, topic, partitions, {})
+    except kafka_errors.KafkaError as error:
+        raise UsageError(f"cannot prepare the topic {topic}: {type(error).__name__}. Check the broker.") from None
+    elsewhere = settings.kafka.model_copy(update={"input_topic": topic})
+    with open_publisher(elsewhere, settings.limits.max_message_bytes) as publisher:
+        yield lambda trace_id, record: publisher.send(record, trace_key(trace_id), dead_letters.stamps())

@@ -11,8 +11,7 @@ from classifier.cli.options import Shared, shared_options
 from classifier.monitoring.metrics import Metrics
 from classifier.monitoring.web import kafka_source, serve_status
 from classifier.pipeline import Pipeline
-from classifier.worker.clients import KafkaClients
-from classifier.worker.loop import Worker
+from classifier.worker.loop import KafkaClients, Worker
 from classifier.worker.reload import RubricReloader
 
 SHUTDOWN_SECONDS = 20

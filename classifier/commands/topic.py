@@ -12,16 +12,15 @@ from typing import NamedTuple
 from kafka.partitioner.default import murmur2
 
 from classifier.commands.finding import Found, Piece, Wanted, find_trace
-from classifier.commands.replay.traces import with_lead_in
+from classifier.commands.replay import with_lead_in
 from classifier.files.reading import OnRejected
-from classifier.kafka.keys import partition_for, trace_key
+from classifier.kafka.keys import is_keyed, partition_for, trace_key
 from classifier.kafka.scan import Scan, TopicMessage, open_scan
 from classifier.model.errors import UsageError
 from classifier.model.prose import plural
 from classifier.model.spans import Fragment
 from classifier.model.time_range import TimeRange
 from classifier.pipeline import Pipeline
-from classifier.pipeline.keys import is_keyed
 from classifier.pipeline.stream import Stream, TraceResult
 from classifier.pipeline.triage import may_hold_feedback
 

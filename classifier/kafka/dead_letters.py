@@ -1,9 +1,12 @@
 """Dead letters: the original key and the unread bytes, with UTF-8 headers that give the reason and the origin."""
 
+import time
 from dataclasses import dataclass
 
+from classifier import __version__
 from classifier.decode import PartlyRejected
 from classifier.model.errors import Rejected
+from classifier.model.time_range import format_time
 
 FORMAT_VERSION = 1
 
@@ -17,13 +20,15 @@ SIZE = "classifier.size"
 """The original's length in bytes."""
 PAYLOAD = "classifier.payload"
 """`kept`, or why the value is empty: `withheld` (by the setting) or `too_large`."""
-VERSION = "classifier.version"
-"""The product's version. Records have this header too."""
-WRITTEN_AT = "classifier.written_at"
-"""RFC 3339, in UTC. Records have this header too."""
 
 MAX_HEADER_BYTES = 1024
 _MAX_DETAIL = 300
+
+
+def stamps() -> list[tuple[str, bytes]]:
+    """The headers that dead letters share with records: the product's version, and the time in RFC 3339."""
+    now = format_time(round(time.time() * 1000))
+    return [("classifier.version", __version__.encode()), ("classifier.written_at", now.encode())]
 
 
 @dataclass(slots=True)

@@ -11,7 +11,7 @@ from classifier.config.settings import KafkaSettings
 from classifier.kafka.clients import make_admin, make_producer
 from classifier.kafka.keys import partition_for, trace_key
 from classifier.kafka.splitting import messages_within
-from classifier.kafka.topics import topic_configs
+from classifier.kafka.topics import read_configs
 from classifier.model.errors import UsageError
 from classifier.model.spans import Fragment
 
@@ -26,7 +26,7 @@ def open_publisher(settings: KafkaSettings, max_message_bytes: int) -> Iterator[
     """On a normal exit the broker has acknowledged everything. Raises UsageError where it has not."""
     config: dict[str, str] = {}
     with make_admin(settings) as admin, suppress(kafka_errors.KafkaError):
-        config = topic_configs(admin, [settings.input_topic]).get(settings.input_topic, {})
+        config = read_configs(admin, "topic", settings.input_topic)
     topic_limit = int(config.get("max.message.bytes", _USUAL_MESSAGE_LIMIT))
     limit = min(topic_limit, max_message_bytes, settings.client_options.get("max_request_size", 2**31))
     producer = make_producer(

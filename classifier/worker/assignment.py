@@ -8,6 +8,8 @@ from collections.abc import Callable
 from math import inf
 from typing import Any
 
+import structlog
+
 from classifier.config.settings import Settings
 from classifier.worker.clock import TOLERANCE_SECONDS, WallClock
 from classifier.worker.formats import decode_checkpoint
@@ -21,6 +23,8 @@ _OUTAGE_SECONDS = 5
 _SLOW_PARTITION_SECONDS = 90
 _FIRST_RETRY_SECONDS = 10
 """A producer that backs off tries again within this, plus as long as the outage lasted."""
+
+logger = structlog.get_logger()
 
 
 class Assignment:
@@ -78,7 +82,12 @@ class Assignment:
             self._last_answer_at = self._clock.monotonic()
             self._answered_at |= dict.fromkeys(self.available, self._last_answer_at)
         if away := [number for number, seconds in self.paused_seconds().items() if seconds >= _OUTAGE_SECONDS]:
-            self._notices.no_leader(self._settings, away)
+            self._notices.warn(
+                "leader",
+                "partitions have no leader that answers, in one of these topics. They wait, and the others go on",
+                partitions=away,
+                topics=[self._settings.input_topic, self._settings.state_topic],
+            )
         return bool(ends)
 
     def read(self, reader: InputReader, polled: dict[int, list[Any]]) -> bool:
@@ -117,19 +126,29 @@ class Assignment:
         pieces = reader.piece_ranges(state.topics.homes) if state.repartitions else {}
         for number, end in reader.ends(self.available).items():
             commit_log = state.commit_logs[number]
-            ranges = {INPUT: range(reader.beginning(number), end)} | (
-                {PIECES: pieces[number]} if number in pieces else {}
-            )
+            ranges = {INPUT: range(reader.beginning(number), end), PIECES: pieces.get(number)}
             for source, there in ranges.items():
                 topic, log = source_topic(self._settings, source), commit_log.intake.logs[source]
-                wanted, handled = log.fetched, offsets_at(commit_log.partition.handled)[source]
-                if wanted < there.start:
+                handled = offsets_at(commit_log.partition.handled)[source]
+                error_log = logger.bind(topic=topic, partition=number, wanted_offset=log.fetched).error
+                if there is None:
+                    continue
+                if log.fetched < there.start:
                     lost = state.skip_to(number, source, there.start)
-                    self._notices.deleted_before_read(topic, number, wanted, there.start, lost)
+                    error_log(
+                        "input was lost: retention deleted messages before they were read. Lengthen the topic's "
+                        "retention, or add workers",
+                        earliest_offset=there.start,
+                        lost=lost,
+                    )
                 elif handled > there.stop or (topic, number) in diverged:
                     offset = at.offset if (at := diverged.get((topic, number))) else there.start
                     state.rewind(number, source, offset, handled - offset, self._clock.time())
-                    self._notices.truncated(topic, number, wanted, offset)
+                    error_log(
+                        "input was lost: the partition is shorter than what was read of it, as after an unclean "
+                        "leader election",
+                        reading_from=offset,
+                    )
             self._seek(reader, number)
 
     def _ask_group(self, reader: InputReader) -> tuple[float, float]:
@@ -141,7 +160,12 @@ class Assignment:
         if watermark != self._watermark:
             self._watermark, self._watermark_moved_at = watermark, now
         elif now - self._watermark_moved_at > _SLOW_PARTITION_SECONDS:
-            self._notices.held_back([number for number, each in enumerate(watermarks) if each == watermark])
+            self._notices.warn(
+                "held back",
+                "no run is recorded until these partitions are read on, since they may hold spans of any trace. "
+                "See to the workers that have them",
+                partitions=[number for number, each in enumerate(watermarks) if each == watermark],
+            )
         gaps = [inf if each.lost_before is None else each.lost_before for each in checkpoints if each]
         return watermark, max(gaps, default=0)
 
@@ -153,15 +177,13 @@ class Assignment:
         for source in SOURCES:
             topic, known = source_topic(self._settings, source), commit_log.topic_ids[source]
             current = state.topics.ids.get(topic, known)
-            if (
-                known
-                and current
-                and known != current
-                and (source == INPUT or offsets_at(commit_log.partition.handled)[source])
-            ):
+            was_read = source == INPUT or offsets_at(commit_log.partition.handled)[source]
+            if was_read and known and current and known != current:
                 log = commit_log.intake.logs[source]
                 state.rewind(number, source, 0, log.end - log.offset, self._clock.time())
-                self._notices.made_anew(topic, number)
+                logger.bind(topic=topic, partition=number).error(
+                    "the topic was recreated, and is read from its beginning. Unread messages of the old one are lost"
+                )
             commit_log.topic_ids[source] = current
         self._seek(reader, number)
         self.available.add(number)
@@ -184,7 +206,10 @@ class Assignment:
             first_piece = read.offset
         start = position_of(offset, first_piece)
         if checkpoint and checkpoint.time > now + TOLERANCE_SECONDS:
-            self._notices.committed_time_is_ahead(number, checkpoint.time - now)
+            logger.bind(partition=number, seconds=round(checkpoint.time - now)).warning(
+                "the partition's committed time is in the future, and is set back: the clock of its last worker was "
+                "fast, or this one's is slow"
+            )
 
         def restore(state_offset: int) -> bool:
             entries = reader.state(number, self._keep_alive, state_offset)
@@ -193,7 +218,10 @@ class Assignment:
         # The offset is only a short cut, and is wrong if the state topic was copied or made again.
         short_cut = checkpoint.state_offset if checkpoint else 0
         if not (restore(short_cut) or (short_cut and restore(0))):
-            self._notices.state_lost(self._settings, number)
+            logger.bind(topic=self._settings.state_topic, partition=number).error(
+                "the state topic lacks entries that the last commit names, so runs after the committed offset may "
+                "be recorded again: keep the topic compacted, and do not delete it"
+            )
         if checkpoint and 0 <= checkpoint.leader_epoch < reader.leader_epoch(number):
             self._postpone_after_outage(number, now - checkpoint.time)
 
@@ -210,4 +238,5 @@ class Assignment:
         if outage >= _OUTAGE_SECONDS and self._outage_grace:
             now, wait = self._clock.time(), min(self._outage_grace, _FIRST_RETRY_SECONDS + outage)
             self._state.postpone(number, now - outage, now + wait)
-            self._notices.waiting_after_outage(outage, wait)
+            text = "Kafka was not heard from for a while, so traces wait longer for what producers held back"
+            self._notices.warn("outage", text, outage_seconds=round(outage), wait_seconds=round(wait))

@@ -5,27 +5,28 @@ time, commits records, state and offsets in one transaction. After a rebalance o
 reloads what Kafka says is committed. docs/delivery.md says what happens when each step fails.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import structlog
 from kafka import errors as kafka_errors
 
-from classifier.kafka.errors import describe, is_misconfiguration
-from classifier.kafka.topics import Topics
+from classifier.config.settings import KafkaSettings
+from classifier.kafka.clients import Unreachable, client_faults, describe, is_misconfiguration, make_admin
+from classifier.kafka.topics import Topics, ensure_topics
 from classifier.model.errors import UsageError
 from classifier.monitoring.metrics import Metrics
 from classifier.pipeline import Pipeline
 from classifier.worker.assignment import Assignment
-from classifier.worker.clients import KafkaClients
 from classifier.worker.clock import CheckedClock, WallClock
 from classifier.worker.commit_log import Batch
 from classifier.worker.formats import NewerFormat
 from classifier.worker.notices import Health, Notices
-from classifier.worker.reader import InputReader
+from classifier.worker.reader import InputReader, request_timeout
 from classifier.worker.reload import RubricReloader
 from classifier.worker.state import WorkerState
-from classifier.worker.writer import CommitFailed, Writer
+from classifier.worker.writer import CommitFailed, Writer, fence
 
 _POLL_SECONDS = 0.1
 _JOIN_POLL_SECONDS = 1
@@ -37,6 +38,44 @@ _CONNECT_ATTEMPTS = 3
 _NO_LEADER = "no answer from Kafka: none of this worker's partitions has a leader that answers"
 
 log = structlog.get_logger()
+
+
+class KafkaClients:
+    """The worker's ways to Kafka. A test can give it a log in memory instead."""
+
+    def __init__(self, settings: KafkaSettings) -> None:
+        self._settings = settings
+        self._spare_id = False
+
+    @client_faults()
+    def prepare(self, partitions: Sequence[int] = ()) -> Topics:
+        """Check and create the topics, and abort what these input partitions' earlier owners left open."""
+        with self._admin() as admin:
+            topics = ensure_topics(admin, self._settings)
+            if partitions:
+                fence(self._settings, admin, partitions)
+        return topics
+
+    def open_reader(self) -> InputReader:
+        return InputReader(self._settings)
+
+    def open_writer(self, partitions: list[int], size_limits: dict[str, int], feedback_topic: str | None) -> Writer:
+        try:
+            return Writer(self._settings, partitions[0], size_limits, feedback_topic, spare=self._spare_id)
+        except CommitFailed:
+            self._spare_id = not self._spare_id
+            raise
+
+    def broker_time(self, writer: Writer) -> float | None:
+        """When the writer's last transaction began, by the broker's clock. None if the broker does not say."""
+        with suppress(kafka_errors.KafkaError, Unreachable), client_faults(), self._admin() as admin:
+            (transaction,) = admin.describe_transactions([writer.transactional_id]).values()
+            if transaction.transaction_start_time_ms > 0:
+                return float(transaction.transaction_start_time_ms / 1000)
+        return None
+
+    def _admin(self) -> Any:
+        return make_admin(self._settings, **request_timeout(self._settings))
 
 
 class _Stopped(BaseException):
@@ -199,7 +238,9 @@ class Worker:
         if known and topics.ids != known:
             reader.close_followers()
             if topics.ids[self._settings.state_topic] != known[self._settings.state_topic]:
-                self._notices.state_replaced(self._settings)
+                log.error(
+                    "the state topic was deleted, and is written again from memory", topic=self._settings.state_topic
+                )
                 for commit_log in state.commit_logs.values():
                     commit_log.note_state_is_gone()
             if self._settings.repartition_topic not in known:

@@ -51,7 +51,7 @@ class Notices:
     def waiting_for_group(self, settings: KafkaSettings) -> None:
         self._waiting_since = self._waiting_since or self._clock.monotonic()
         if self._clock.monotonic() - self._waiting_since > _SLOW_JOIN_SECONDS:
-            self._warn(
+            self.warn(
                 "group",
                 "still waiting to join the group: a member is slow to rejoin, the broker is away, "
                 "or it has fewer nodes than its offsets.topic.replication.factor",
@@ -73,12 +73,12 @@ class Notices:
 
     def kafka_failed(self, cause: str) -> None:
         self._failing = True
-        self._warn(f"failure {cause[:40]}", "Kafka failed; nothing is lost, and the worker will try again", cause=cause)
+        self.warn(f"failure {cause[:40]}", "Kafka failed; nothing is lost, and the worker will try again", cause=cause)
 
     def committed(self, batch: Batch) -> None:
         counts = batch.counts
         for letter in batch.dead_letters:
-            self._warn(
+            self.warn(
                 letter.reason,
                 "dead letter",
                 reason=letter.reason,
@@ -93,81 +93,11 @@ class Notices:
                 "partition_traces_by_id: true on the Collector's kafka exporter would save that work"
             )
         for setting in sorted(counts.outwaited):
-            self._warn(setting, "spans came after their run was recorded", setting=setting)
+            self.warn(setting, "spans came after their run was recorded", setting=setting)
         for reason in sorted(_EARLY_CLOSES.keys() & counts.closed):
-            self._warn(reason, "traces closed early, as incomplete", limit=f"assembly.{_EARLY_CLOSES[reason]}")
+            self.warn(reason, "traces closed early, as incomplete", limit=f"assembly.{_EARLY_CLOSES[reason]}")
 
-    def no_leader(self, settings: KafkaSettings, partitions: list[int]) -> None:
-        self._warn(
-            "leader",
-            "partitions have no leader that answers, in one of these topics. They wait, and the others go on",
-            partitions=partitions,
-            topics=[settings.input_topic, settings.state_topic],
-        )
-
-    def waiting_after_outage(self, outage: float, wait: float) -> None:
-        self._warn(
-            "outage",
-            "Kafka was not heard from for a while, so traces wait longer for what producers held back",
-            outage_seconds=round(outage),
-            wait_seconds=round(wait),
-        )
-
-    def committed_time_is_ahead(self, partition: int, seconds: float) -> None:
-        log.warning(
-            "the partition's committed time is in the future, and is set back: the clock of its last worker was "
-            "fast, or this one's is slow",
-            partition=partition,
-            seconds=round(seconds),
-        )
-
-    def held_back(self, partitions: list[int]) -> None:
-        self._warn(
-            "held back",
-            "no run is recorded until these partitions are read on, since they may hold spans of any trace. "
-            "See to the workers that have them",
-            partitions=partitions,
-        )
-
-    def state_lost(self, settings: KafkaSettings, partition: int) -> None:
-        log.error(
-            "the state topic lacks entries that the last commit names, so runs after the committed offset may "
-            "be recorded again: keep the topic compacted, and do not delete it",
-            topic=settings.state_topic,
-            partition=partition,
-        )
-
-    def state_replaced(self, settings: KafkaSettings) -> None:
-        log.error("the state topic was deleted, and is written again from memory", topic=settings.state_topic)
-
-    def deleted_before_read(self, topic: str, partition: int, wanted: int, found: int, lost: int) -> None:
-        log.error(
-            "input was lost: retention deleted messages before they were read. Lengthen the topic's "
-            "retention, or add workers",
-            topic=topic,
-            partition=partition,
-            wanted_offset=wanted,
-            earliest_offset=found,
-            lost=lost,
-        )
-
-    def truncated(self, topic: str, partition: int, was: int, now: int) -> None:
-        log.error(
-            "input was lost: the partition is shorter than what was read of it, as after an unclean leader election",
-            topic=topic,
-            partition=partition,
-            wanted_offset=was,
-            reading_from=now,
-        )
-
-    def made_anew(self, topic: str, partition: int) -> None:
-        log.error(
-            "the topic was recreated, and is read from its beginning. Any unread messages of the old one are lost",
-            topic=topic,
-            partition=partition,
-        )
-
-    def _warn(self, subject: str, message: str, **details: Any) -> None:
+    def warn(self, subject: str, message: str, **details: Any) -> None:
         now = self._clock.monotonic()
         if subject not in self._logged_at or now - self._logged_at[subject] >= _REPEAT_SECONDS:
             self._logged_at[subject] = now

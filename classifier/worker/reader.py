@@ -1,6 +1,8 @@
 """The worker's reading side: its place in the group, the topics that it reads, and where they end."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, wait
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -10,23 +12,13 @@ from kafka.coordinator.assignors.sticky.sticky_assignor import StickyPartitionAs
 from kafka.structs import MemberState
 
 from classifier.config.settings import KafkaSettings
-from classifier.kafka.clients import Unreachable, make_admin, make_consumer
-from classifier.kafka.errors import client_faults
-from classifier.kafka.offsets import EndOffsets
-from classifier.kafka.patches import (
-    EARLIEST,
-    forget_offset_requests,
-    leader_epoch,
-    leader_of,
-    load_metadata,
-    refresh_metadata,
-    request_metadata,
-    request_rejoin,
-    topic_id,
-)
+from classifier.kafka import patches
+from classifier.kafka.clients import Unreachable, client_faults, make_admin, make_consumer
 from classifier.kafka.scan import read_range
 from classifier.worker.commit_log import Committed, StateMessage
 from classifier.worker.intake import INPUT, PIECES
+
+_ANSWER_SECONDS = 2
 
 _ASK_MS = 5000
 _CLOSE_MS = 2000
@@ -35,6 +27,43 @@ _POLL_BYTES = 8 * 1024 * 1024
 _POLL_MESSAGES = 500
 _STATE_MESSAGES = 20_000
 _REQUEST_MS = 10_000
+
+
+class EndOffsets:
+    """Asks where partitions end. The client's own way gives all or nothing, and waits for its slowest broker."""
+
+    def __init__(self, consumer: Any) -> None:
+        self._consumer = consumer
+        self._silent: dict[int, Future[dict[Any, int]]] = {}
+        """The last request to each broker that failed to answer in time. It is not waited for until it answers one."""
+
+    def ask(self, partitions: Iterable[Any], which: int = patches.LATEST) -> dict[Any, int]:
+        """The end, or with EARLIEST the beginning, of each partition whose leader answers now."""
+        wanted = list(partitions)
+        by_leader = defaultdict(list)
+        for partition in wanted:
+            if (leader := patches.leader_of(self._consumer, partition)) is not None:
+                by_leader[leader].append(partition)
+        asked = {}
+        for leader, led in by_leader.items():
+            last = self._silent.get(leader)
+            if last is None or (last.done() and not last.exception()):
+                self._silent.pop(leader, None)
+                asked[leader] = patches.ask_for_ends(self._consumer, led, which)
+            elif last.done():
+                if (error := last.exception()) and not isinstance(error, kafka_errors.RetriableError):
+                    raise error
+                self._silent[leader] = patches.ask_for_ends(self._consumer, led, which)
+        wait(asked.values(), _ANSWER_SECONDS)
+        ends: dict[Any, int] = {}
+        for leader, answer in asked.items():
+            if answer.done() and not answer.exception():
+                ends |= answer.result()
+            else:
+                self._silent[leader] = answer
+        if len(ends) < len(wanted):
+            patches.request_metadata(self._consumer)  # Leaders may have moved, or partitions been added.
+        return ends
 
 
 def request_timeout(settings: KafkaSettings) -> dict[str, int]:
@@ -108,7 +137,7 @@ class InputReader:
             # It reads uncommitted, so that its ends lie past any transaction that is still open.
             self._probe = make_consumer(settings, isolation_level="read_uncommitted", **request_timeout(settings))
             stack.callback(self._probe.close)
-            load_metadata(self._probe, [settings.input_topic, settings.state_topic], _ASK_MS)
+            patches.load_metadata(self._probe, [settings.input_topic, settings.state_topic], _ASK_MS)
             self._consumer = make_consumer(
                 settings,
                 **{name: value for name, value in tuning.items() if name not in settings.client_options},
@@ -140,22 +169,24 @@ class InputReader:
 
     @client_faults()
     def rejoin(self) -> None:
-        request_rejoin(self._consumer)
+        patches.request_rejoin(self._consumer)
 
     @client_faults()
     def watch(self, topics: Iterable[str]) -> None:
         """Keep track of these topics' leaders and ids."""
-        load_metadata(self._probe, list(topics), _ASK_MS)
-        request_metadata(self._probe)
+        patches.load_metadata(self._probe, list(topics), _ASK_MS)
+        patches.request_metadata(self._probe)
 
     @client_faults()
     def topic_ids(self, topics: Iterable[str], asking_leader_of: int | None = None) -> dict[str, str | None]:
         """None for a topic that is gone. They may be a second old, unless an input partition's leader is asked."""
         if asking_leader_of is None:
-            request_metadata(self._probe)
+            patches.request_metadata(self._probe)
         else:
-            refresh_metadata(self._probe, leader_of(self._consumer, self._input(asking_leader_of)), _ASK_MS)
-        return {topic: topic_id(self._probe, topic) for topic in topics}
+            patches.refresh_metadata(
+                self._probe, patches.leader_of(self._consumer, self._input(asking_leader_of)), _ASK_MS
+            )
+        return {topic: patches.topic_id(self._probe, topic) for topic in topics}
 
     @property
     @client_faults()
@@ -173,7 +204,7 @@ class InputReader:
     def poll(self, seconds: float) -> dict[int, list[Any]]:
         limit = min(self._poll_messages, self._settings.client_options.get("max_poll_records") or _POLL_MESSAGES)
         if self._consumer.group_metadata().state == MemberState.REBALANCING:
-            request_rejoin(self._consumer)
+            patches.request_rejoin(self._consumer)
         try:
             polled = _by_number(self._consumer.poll(int(seconds * 1000), limit))
         except kafka_errors.NoOffsetForPartitionError:
@@ -211,7 +242,7 @@ class InputReader:
     @client_faults()
     def committed(self, partitions: Iterable[int], source: int = INPUT) -> dict[int, Committed | None]:
         """The group's committed offsets. It waits for those that are in an open transaction."""
-        forget_offset_requests(self._consumer)
+        patches.forget_offset_requests(self._consumer)
         return {partition: self._committed(self._place(partition, source)) for partition in partitions}
 
     def commit_metadata(self) -> dict[int, str]:
@@ -228,7 +259,7 @@ class InputReader:
     def piece_ranges(self, homes: int) -> dict[int, range]:
         """The offsets that each partition of the repartition topic holds, if its leader answers."""
         ends = self._ends.ask(self._place(number, PIECES) for number in range(homes))
-        beginnings = self._ends.ask(ends, EARLIEST) if any(ends.values()) else ends
+        beginnings = self._ends.ask(ends, patches.EARLIEST) if any(ends.values()) else ends
         return {place.partition: range(beginning, ends[place]) for place, beginning in beginnings.items()}
 
     @client_faults()
@@ -242,15 +273,15 @@ class InputReader:
         }
 
     def leader_epoch(self, partition: int) -> int:
-        return leader_epoch(self._probe, self._input(partition))
+        return patches.leader_epoch(self._probe, self._input(partition))
 
     def state_end(self, partition: int) -> int:
         """Where the state partition ended when `ends` last gave this partition."""
         return self._state_ends[partition]
 
     @client_faults()
-    def beginning(self, partition: int, source: int = INPUT) -> int:
-        (offset,) = self._probe.beginning_offsets([self._place(partition, source)], timeout_ms=_ASK_MS).values()
+    def beginning(self, partition: int) -> int:
+        (offset,) = self._probe.beginning_offsets([self._input(partition)], timeout_ms=_ASK_MS).values()
         return int(offset)
 
     def state(self, partition: int, keep_alive: Callable[[], None], offset: int = 0) -> Iterator[StateMessage]:

@@ -11,12 +11,11 @@ from typing import Any
 
 from classifier.assemble import Marker
 from classifier.kafka.dead_letters import DeadLetter
-from classifier.kafka.keys import partition_for, trace_key
+from classifier.kafka.keys import is_keyed, partition_for, trace_key
 from classifier.kafka.topics import Topics
 from classifier.model.errors import UsageError
 from classifier.model.spans import Fragment
 from classifier.pipeline import Pipeline
-from classifier.pipeline.keys import is_keyed
 from classifier.pipeline.stream import Stream, TraceResult
 from classifier.pipeline.triage import may_hold_feedback
 from classifier.worker.clock import TOLERANCE_SECONDS

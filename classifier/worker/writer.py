@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -17,11 +16,9 @@ from kafka import OffsetAndMetadata, TopicPartition
 from kafka import errors as kafka_errors
 from kafka.partitioner import DefaultPartitioner
 
-from classifier import __version__
 from classifier.config.settings import KafkaSettings
 from classifier.kafka import dead_letters
-from classifier.kafka.clients import make_producer
-from classifier.kafka.errors import client_faults, describe
+from classifier.kafka.clients import client_faults, describe, make_producer
 from classifier.kafka.keys import trace_key
 from classifier.kafka.patches import close_without_waiting
 from classifier.kafka.splitting import messages_within
@@ -172,9 +169,7 @@ class Writer:
             raise CommitFailed(f"writing to {message.topic!r} failed: {describe(error)}")
 
     def _messages(self, batches: Sequence[Batch]) -> Iterator[_Message]:
-        settings = self._settings
-        written_at = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-        stamps = [(dead_letters.VERSION, __version__.encode()), (dead_letters.WRITTEN_AT, written_at.encode())]
+        settings, stamps = self._settings, dead_letters.stamps()
         for batch in batches:
             batch.refuse_records_over(max(self._room(settings.output_topic), ORDINARY_RECORD_BYTES))
             for record, (encoded, _) in zip(batch.counts.records, batch.records, strict=True):

@@ -1,11 +1,10 @@
 """Messages whose key is not their trace id, and runs that come after a gap in the input."""
 
 import base64
-import uuid
 
 import pytest
 
-from classifier.pipeline.keys import is_keyed
+from classifier.kafka.keys import is_keyed
 from tests.assemble.feeding import T0, Feeder, classified, pipeline
 from tests.assemble.traffic import long_run
 from tests.worker.traces import EPOCH, message, run_spans, trace_id
@@ -20,15 +19,13 @@ def keyed(key, value, **assembly):
     return is_keyed(key, stages.decode(value), stages.settings.assembly)
 
 
-@pytest.mark.parametrize(
-    "key", [A.encode(), A.upper().encode(), RAW, str(uuid.UUID(A)).encode(), base64.b64encode(RAW)]
-)
-def test_a_trace_id_in_any_spelling_is_a_key(key):
+@pytest.mark.parametrize("key", [A.encode(), A.upper().encode(), RAW])
+def test_a_trace_id_in_hex_or_as_bytes_is_a_key(key):
     assert keyed(key, message(*SPANS))
     assert not keyed(key, message(*SPANS, *run_spans(B)))
 
 
-@pytest.mark.parametrize("key", [None, b"host-1", B.encode(), b"\xff" * 5000, RAW + b"x"])
+@pytest.mark.parametrize("key", [None, b"host-1", B.encode(), b"\xff" * 5000, RAW + b"x", base64.b64encode(RAW)])
 def test_any_other_key_is_noticed_unless_it_is_trusted(key):
     assert not keyed(key, message(*SPANS))
     assert keyed(key, message(*SPANS), trust_keys=True) == bool(key)

@@ -9,9 +9,8 @@ import psutil
 import pytest
 from kafka import KafkaAdminClient
 
-from classifier.broker import ADDRESS_VARIABLE, NoBroker, container, find_broker
-from classifier.broker.base import silently
-from classifier.broker.jars import find_java, kafka_jars
+from classifier.broker import ADDRESS_VARIABLE, NoBroker, find_broker
+from classifier.broker.jar_broker import find_java, kafka_jars, silently
 from classifier.model.errors import UsageError
 from tests.support.sdk import FAILURE, SUCCESS, exporting, finished_spans
 from tests.support.servers import wait_for
@@ -24,7 +23,7 @@ def install(tmp_path, monkeypatch):
     (tmp_path / "bin").mkdir()
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setattr(container, "find_spec", lambda name: None)
+    monkeypatch.setattr("classifier.broker.find_spec", lambda name: None)
     for variable in ("JAVA_HOME", ADDRESS_VARIABLE):
         monkeypatch.delenv(variable, raising=False)
 

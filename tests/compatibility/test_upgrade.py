@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from classifier.kafka.topics import topic_configs
+from classifier.kafka.topics import read_configs
 from classifier.worker.commit_log import Committed
 from tests.assemble.feeding import classified
 from tests.compatibility.surface import PINNED
@@ -89,7 +89,7 @@ def test_a_real_group_is_upgraded(broker, tmp_path, release, released_command):
     with closing(Site(broker.bootstrap_servers, tmp_path)) as site:
         # The second release sets a web trace aside, and does not count it as open.
         leave_open_traces(site, released_command, 3 if release == FIRST else 2)
-        kept = topic_configs(site.admin, [site.state])[site.state]["delete.retention.ms"]
+        kept = read_configs(site.admin, "topic", site.state)["delete.retention.ms"]
         assert kept == ("600000" if release == FIRST else "604800000")
         for key, value in AFTER:
             site.send(key, value)
@@ -101,7 +101,7 @@ def test_a_real_group_is_upgraded(broker, tmp_path, release, released_command):
         assert first["trace_id"] == DONE
         assert by_trace(later) == by_trace(classified(*SLOW_CHILDREN, SLOW_ROOT) + classified(JUDGED_RUN))
         assert (len(list(site.read(site.dead))), new.metric("classifier_messages_total")) == (1, len(AFTER))
-        assert topic_configs(site.admin, [site.state])[site.state]["delete.retention.ms"] == "604800000"
+        assert read_configs(site.admin, "topic", site.state)["delete.retention.ms"] == "604800000"
 
         # The first release kept no labels of its runs, so feedback on one of those is written unmatched.
         site.send(SLOW, verdict(SLOW))

@@ -15,7 +15,7 @@ import typer
 import yaml
 
 from classifier import __version__
-from classifier.broker.container import IMAGE
+from classifier.broker import IMAGE
 from classifier.cli import build_app
 from classifier.cli.run import SHUTDOWN_SECONDS
 from classifier.commands.serve import PORT

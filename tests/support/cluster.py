@@ -9,8 +9,7 @@ from kafka import KafkaAdminClient
 from kafka.errors import KafkaError
 
 from classifier.broker import JarBroker
-from classifier.broker.base import LOOPBACK, free_port
-from classifier.broker.jar_broker import QUICK_START, new_cluster_id
+from classifier.broker.jar_broker import LOOPBACK, QUICK_START, free_port, new_cluster_id
 from tests.support.servers import wait_for
 
 NODES = (1, 2, 3)

@@ -10,7 +10,7 @@ import pytest
 from kafka.partitioner.default import murmur2
 
 from classifier.kafka.keys import partition_for
-from classifier.kafka.topics import topic_configs
+from classifier.kafka.topics import read_configs
 from tests.assemble.feeding import T0, classified
 from tests.support.command import run_command
 from tests.support.servers import wait_for
@@ -50,7 +50,7 @@ def test_unkeyed_batches_give_the_records_of_classify_to_the_worker_replay_expla
     ] * 2
     site.send(None, verdict(trace_id(5), passed=False), partition=3)
     assert site.feedback_records(1)[0]["run_id"] == expected(runs(1, 5))[0]["id"]
-    assert topic_configs(site.admin, [site.repartition])[site.repartition]["retention.ms"] == "86400000"
+    assert read_configs(site.admin, "topic", site.repartition)["retention.ms"] == "86400000"
     wait_for(lambda: {n: each.offset for n, each in site.committed().items()} == site.ends(), "the last commit")
     assert (worker.stop(), len(site.records(100))) == (0, 100)
 

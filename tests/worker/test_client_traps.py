@@ -17,9 +17,8 @@ from classifier.config.settings import Settings
 from classifier.kafka.topics import ensure_topics
 from classifier.monitoring.metrics import Metrics
 from classifier.pipeline import Pipeline
-from classifier.worker.clients import KafkaClients
 from classifier.worker.commit_log import Batch, Committed
-from classifier.worker.loop import Worker
+from classifier.worker.loop import KafkaClients, Worker
 from classifier.worker.reader import InputReader
 from classifier.worker.state import WorkerState
 from classifier.worker.writer import CommitFailed, Writer, fence

@@ -10,8 +10,7 @@ from classifier.model.errors import UsageError
 from classifier.monitoring.metrics import Metrics
 from classifier.monitoring.web import create_app
 from classifier.pipeline import Pipeline
-from classifier.worker.clients import KafkaClients
-from classifier.worker.loop import Worker
+from classifier.worker.loop import KafkaClients, Worker
 from tests.assemble.feeding import rubric
 from tests.support.servers import wait_for
 from tests.worker.traces import message, run_spans, trace_id
@@ -51,7 +50,7 @@ def test_a_connection_that_breaks_at_start_up_is_tried_again_until_the_timeout(s
         attempts.append(1)
         raise KafkaConnectionError("reset by peer")
 
-    monkeypatch.setattr("classifier.worker.clients.ensure_topics", broken)
+    monkeypatch.setattr("classifier.worker.loop.ensure_topics", broken)
     pipeline = Pipeline(Settings(kafka=site.kafka_settings(connect_timeout_seconds=3)))
     with pytest.raises(UsageError, match="reset by peer"):
         Worker(

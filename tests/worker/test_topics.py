@@ -7,7 +7,7 @@ from kafka.errors import KafkaError, PolicyViolationError
 from structlog.testing import capture_logs
 
 from classifier.kafka.clients import make_producer
-from classifier.kafka.topics import STATE_TOPIC_CONFIG, ensure_topic, ensure_topics, topic_configs
+from classifier.kafka.topics import STATE_TOPIC_CONFIG, ensure_topic, ensure_topics, read_configs
 from classifier.model.errors import UsageError
 from tests.support.servers import wait_for
 
@@ -15,7 +15,7 @@ WEEK_MS = "604800000"
 
 
 def retention(site):
-    return topic_configs(site.admin, [site.state]).get(site.state, {}).get("delete.retention.ms")
+    return read_configs(site.admin, "topic", site.state).get("delete.retention.ms")
 
 
 def test_a_new_state_topic_keeps_deletions_for_a_week(site):
@@ -27,7 +27,7 @@ def test_the_ten_minutes_that_we_once_set_are_raised_and_nothing_else_changes(si
     site.create(site.state, cleanup_policy="compact", delete_retention_ms=600_000, segment_ms=123_456)
     ensure_topics(site.admin, site.kafka_settings())
     wait_for(lambda: retention(site) == WEEK_MS, "the new retention")
-    config = topic_configs(site.admin, [site.state])[site.state]
+    config = read_configs(site.admin, "topic", site.state)
     assert (config["cleanup.policy"], config["segment.ms"]) == ("compact", "123456")
 
 
@@ -43,7 +43,7 @@ def test_an_operator_s_own_short_retention_is_kept_and_warned_of_once(site):
 def test_an_optional_setting_that_the_broker_refuses_is_left_out(site, monkeypatch):
     monkeypatch.setitem(STATE_TOPIC_CONFIG, "segment.ms", "refused")
     ensure_topics(site.admin, site.kafka_settings())
-    config = topic_configs(site.admin, [site.state])[site.state]
+    config = read_configs(site.admin, "topic", site.state)
     assert (config["cleanup.policy"], config["delete.retention.ms"]) == ("compact", WEEK_MS)
 
 
@@ -55,7 +55,7 @@ def test_a_refusal_that_names_no_setting_leaves_only_the_cleanup_policy(site, mo
 
     monkeypatch.setattr(site.admin, "create_topics", create_topics)
     assert ensure_topics(site.admin, site.kafka_settings()).repartition_problem is None
-    assert topic_configs(site.admin, [site.state])[site.state]["cleanup.policy"] == "compact"
+    assert read_configs(site.admin, "topic", site.state)["cleanup.policy"] == "compact"
 
 
 @pytest.mark.parametrize(("in_use", "homes"), [(False, 3), (True, 1)])

@@ -16,7 +16,7 @@ from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExport
 from opentelemetry.sdk.trace.export import SpanExporter
 
 from classifier.broker import Broker
-from classifier.broker.base import LOOPBACK
+from classifier.broker.jar_broker import LOOPBACK
 from classifier.commands.local import LocalService
 from classifier.commands.local.receiver import serve_receiver
 from classifier.commands.serve import Server
@@ -28,8 +28,7 @@ from classifier.monitoring.metrics import Metrics
 from classifier.monitoring.web import Listener, Probe, TraceSource, kafka_source, otlp_source
 from classifier.pipeline import Pipeline
 from classifier.sending import feedback
-from classifier.worker.clients import KafkaClients
-from classifier.worker.loop import Worker
+from classifier.worker.loop import KafkaClients, Worker
 
 PARTITIONS = 4
 POLL_SECONDS = 0.2

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from rich.console import Console
 
 from classifier.broker import ADDRESS_VARIABLE, NoBroker, find_broker
-from classifier.broker.base import LOOPBACK
+from classifier.broker.jar_broker import LOOPBACK
 from classifier.commands.demo.agents import ScriptRunner, endless_rounds, one_round
 from classifier.commands.demo.chat import CHAT, DISLIKED, STUCK
 from classifier.commands.demo.findings import print_findings

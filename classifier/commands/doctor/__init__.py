@@ -6,21 +6,12 @@ from contextlib import closing
 
 from kafka.errors import KafkaError
 
-from classifier.commands.doctor.checks import (
-    REPARTITION_LACKING,
-    CheckGroup,
-    CheckResult,
-    check_brokers,
-    check_identity,
-    check_input,
-    check_our_topics,
-    check_repartition_topic,
-)
+from classifier.commands.doctor import checks
+from classifier.commands.doctor.checks import CheckGroup, CheckResult
 from classifier.commands.doctor.cluster import Cluster
 from classifier.commands.doctor.input_checks import check_agent, check_sample
 from classifier.commands.doctor.sample import Sample, read_tail
-from classifier.kafka.clients import NotAdmitted, Unreachable, make_admin
-from classifier.kafka.errors import describe
+from classifier.kafka.clients import NotAdmitted, Unreachable, describe, make_admin
 from classifier.model.prose import plural
 from classifier.pipeline import Pipeline
 
@@ -35,16 +26,15 @@ def examine(pipeline: Pipeline, sample_size: int) -> Iterator[CheckGroup | Check
     try:
         with closing(make_admin(settings.kafka, request_timeout_ms=timeout_ms)) as admin:
             cluster = Cluster(admin)
-            yield from check_brokers(cluster, settings.kafka.bootstrap_servers)
+            yield from checks.check_brokers(cluster, settings.kafka.bootstrap_servers)
             if not all(node.reachable for node in cluster.nodes):
                 return
             source = cluster.topic(settings.kafka.input_topic)
-            yield from check_input(source, settings)
-            yield from check_our_topics(cluster, source, settings)
-            yield from (repartition := check_repartition_topic(cluster, source, settings))
-            yield from check_identity(cluster, source, settings)
-        can_forward = all(REPARTITION_LACKING not in each.text for each in repartition)
-        if source.partitions and not source.leaderless and "READ" in (source.operations or ("READ",)):
+            yield from checks.check_input(source, settings)
+            yield from (ours := list(checks.check_our_topics(cluster, source, settings)))
+            yield from checks.check_identity(cluster, source, settings)
+        can_forward = all(checks.REPARTITION_LACKING not in each.text for each in ours)
+        if source.partitions and not source.leaderless and not source.lacks(["Read"]):
             yield from _examine_input(pipeline, source.partitions, sample_size, can_forward=can_forward)
     except (Unreachable, NotAdmitted) as error:
         yield CheckResult("fail", "broker", str(error))
@@ -58,7 +48,7 @@ def _examine_input(
     pipeline: Pipeline, partitions: int, size: int, *, can_forward: bool
 ) -> Iterator[CheckGroup | CheckResult]:
     yield CheckGroup("Input")
-    sample, now = Sample(pipeline, partitions), time.time()
+    sample, now = Sample(pipeline), time.time()
     sample.read(read_tail(pipeline.settings.kafka, size), now)
     yield from check_sample(sample, partitions, pipeline.settings, now, can_forward=can_forward)
     busiest = sorted(sample.agents.items(), key=lambda item: (-len(item[1].records), item[0]))

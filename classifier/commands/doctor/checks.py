@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from classifier.commands.doctor.cluster import Cluster, Topic
+from classifier.commands.doctor.cluster import Cluster
 from classifier.config.settings import Settings
-from classifier.kafka.topics import MIN_DELETE_RETENTION_MS, transactional_id
+from classifier.kafka.topics import MIN_DELETE_RETENTION_MS, Topic, transactional_id
 from classifier.model.prose import plural
 
 REPARTITION_LACKING = "so input that is not keyed by trace id would wait"
@@ -60,7 +60,7 @@ def check_input(topic: Topic, settings: Settings) -> Iterator[CheckResult]:
         remedy = "Create it, or set kafka.input_topic (CLASSIFIER_KAFKA__INPUT_TOPIC) to the topic that has the traces."
         yield CheckResult("fail", subject, f"{topic.name} does not exist", remedy)
         return
-    problems = list(_access(subject, topic, ("READ",)))
+    problems = list(_access(subject, topic, ("Read",)))
     policy = topic.configs.get("cleanup.policy", "delete")
     if "compact" in policy:
         text = f"{topic.name} is compacted, which keeps only the last message of each trace"
@@ -79,18 +79,13 @@ def check_our_topics(cluster: Cluster, source: Topic, settings: Settings) -> Ite
     yield from _our_topic(cluster, source, "output topic", kafka.output_topic, partitions)
     yield from _our_topic(cluster, source, "dead letters", kafka.dead_letter_topic, 1)
     yield from _our_topic(cluster, source, "state topic", kafka.state_topic, partitions, policy="compact")
-    for result in _our_topic(cluster, source, "feedback topic", kafka.effective_feedback_topic, partitions):
-        # The worker goes on without this topic.
-        text = f"{result.text}, so feedback may be counted and not written"
-        yield replace(result, level="warn", text=text) if result.level == "fail" else result
-
-
-def check_repartition_topic(cluster: Cluster, source: Topic, settings: Settings) -> list[CheckResult]:
-    name, partitions = settings.kafka.repartition_topic, source.partitions or 1
-    return [
-        replace(each, level="warn", text=f"{each.text}, {REPARTITION_LACKING}") if each.level == "fail" else each
-        for each in _our_topic(cluster, source, "repartition topic", name, partitions, policy="delete")
-    ]
+    # The worker starts without these two.
+    for subject, name, policy, effect in (
+        ("feedback topic", kafka.effective_feedback_topic, None, "so feedback may be counted and not written"),
+        ("repartition topic", kafka.repartition_topic, "delete", REPARTITION_LACKING),
+    ):
+        for each in _our_topic(cluster, source, subject, name, partitions, policy=policy):
+            yield replace(each, level="warn", text=f"{each.text}, {effect}") if each.level == "fail" else each
 
 
 def _our_topic(
@@ -98,7 +93,7 @@ def _our_topic(
 ) -> list[CheckResult]:
     """A topic with a cleanup `policy` is one that the worker reads too."""
     topic = cluster.topic(name)
-    problems = list(_access(subject, topic, ("READ", "WRITE") if policy else ("WRITE",)))
+    problems = list(_access(subject, topic, ("Read", "Write") if policy else ("Write",)))
     if topic.visible and not topic.partitions:
         if why := cluster.why_not_creatable(name, partitions, {"cleanup.policy": policy} if policy else {}):
             shape = plural(partitions, "partition") + (f" and cleanup.policy={policy}" if policy else "")
@@ -134,8 +129,7 @@ def check_identity(cluster: Cluster, source: Topic, settings: Settings) -> Itera
 
 
 def _access(subject: str, topic: Topic, needed: tuple[str, ...]) -> Iterator[CheckResult]:
-    granted = topic.operations if topic.visible else frozenset()
-    if lacking := [operation.title() for operation in needed if granted is not None and operation not in granted]:
+    if lacking := topic.lacks(needed):
         names = " and ".join(lacking)
         text = f"this user may not {' or '.join(lacking).lower() if topic.visible else 'see'} {topic.name}"
         yield CheckResult("fail", subject, text, f"Ask for {names} on the topic {topic.name}.")

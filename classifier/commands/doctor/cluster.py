@@ -5,17 +5,15 @@ No coordinator is looked up, since on a new cluster that creates Kafka's interna
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from kafka import errors
-from kafka.admin import ACLOperation, ConfigResource, ConfigResourceType
+from kafka.admin import ACLOperation
 from kafka.protocol.admin import DescribeGroupsRequest, DescribeTransactionsRequest
 
 from classifier.kafka.patches import known_brokers, send_to_broker
-
-Operations = frozenset[str]
-"""What the principal may do, such as READ."""
+from classifier.kafka.topics import Topic, describe_topic, read_configs
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,25 +24,9 @@ class BrokerNode:
 
 
 @dataclass(frozen=True, slots=True)
-class Topic:
-    name: str
-    visible: bool = True
-    """False when the principal may not even learn whether it exists."""
-    partitions: int = 0
-    """0 when it does not exist."""
-    leaderless: tuple[int, ...] = ()
-    """The partitions that have no leader."""
-    replicas: int = 0
-    operations: Operations | None = None
-    """None when the broker does not say."""
-    configs: Mapping[str, str] = field(default_factory=dict)
-    """Empty when they may not be read."""
-
-
-@dataclass(frozen=True, slots=True)
 class ConsumerGroup:
     visible: bool = True
-    operations: Operations | None = None
+    operations: frozenset[str] | None = None
     members: int | None = None
 
 
@@ -58,21 +40,10 @@ class Cluster:
         ]
 
     def topic(self, name: str) -> Topic:
-        [found] = self._admin.describe_topics([name])
-        if found["error_code"] == errors.TopicAuthorizationFailedError.errno:
-            return Topic(name, visible=False)
-        partitions, operations = found["partitions"], found.get("authorized_operations")
-        return Topic(
-            name,
-            partitions=len(partitions),
-            leaderless=tuple(sorted(each["partition_index"] for each in partitions if each["leader_id"] < 0)),
-            replicas=min((len(partition["replica_nodes"]) for partition in partitions), default=0),
-            operations=frozenset(operations) if operations else None,
-            configs=self._configs(ConfigResourceType.TOPIC, name) if partitions else {},
-        )
+        return describe_topic(self._admin, name)
 
     def broker_configs(self) -> Mapping[str, str]:
-        return self._configs(ConfigResourceType.BROKER, str(next(node.id for node in self.nodes if node.reachable)))
+        return read_configs(self._admin, "broker", str(self.nodes[0].id))
 
     def why_not_creatable(self, name: str, partitions: int, configs: Mapping[str, str]) -> str | None:
         """The broker's answer to a dry run."""
@@ -111,13 +82,7 @@ class Cluster:
             return False
         return True
 
-    def _configs(self, kind: Any, name: str) -> Mapping[str, str]:
-        described = self._admin.describe_configs([ConfigResource(kind, name)], config_filter="all")
-        entries = described.get(kind.name.lower(), {}).get(name, {})
-        return {key: entry["value"] for key, entry in entries.items() if entry["value"] is not None}
-
     def _ask_each(self, request: Any) -> Iterator[Any]:
         for node in self.nodes:
-            if node.reachable:
-                with suppress(errors.IncompatibleBrokerVersion):
-                    yield send_to_broker(self._admin, request, node.id)
+            with suppress(errors.IncompatibleBrokerVersion):
+                yield send_to_broker(self._admin, request, node.id)

@@ -79,33 +79,27 @@ def _check_keys(keys: KeyCounts, partitions: int, settings: Settings, *, can_for
     if not keys.messages:
         return CheckResult("note", "keys", "not checked: the sample has no OTLP message")
     if settings.assembly.whole_traces:
-        if split := sum(count > 1 for count in keys.appearances.values()):
+        if split := sum(len(each) > 1 for each in keys.partitions.values()):
             text = f"assembly.whole_traces is set, but {plural(split, 'trace')} came in several messages"
             return CheckResult("fail", "keys", text, "Unset it.")
         return CheckResult("ok", "keys", "not needed: each message holds whole traces")
     if partitions == 1:
         return CheckResult("ok", "keys", "not needed: one partition keeps each trace together")
     if keys.unkeyed:
-        topic = settings.kafka.repartition_topic
         text = f"{keys.unkeyed:,} of {plural(keys.messages, 'OTLP message')} are not keyed by their trace id"
-        if not can_forward:
-            return CheckResult(
-                "fail", "keys", f"{text}, and {topic} cannot be used", "See the repartition topic above."
-            )
         saving = "partition_traces_by_id: true on the Collector's kafka exporter would save that work."
-        return CheckResult("note", "keys", f"{text}, so the worker will send them through {topic}", saving)
-    if scattered := sum(len(found) > 1 for found in keys.partitions.values()):
+    elif scattered := sum(len(set(each)) > 1 for each in keys.partitions.values()):
         text = f"{plural(scattered, 'trace')} of {len(keys.partitions):,} came on more than one partition"
-        remedy = "Give every producer one hasher, or no key. Adding partitions does this too, once."
-        return CheckResult(
-            "fail", "keys", text, "Unset assembly.trust_keys." if settings.assembly.trust_keys else remedy
-        )
-    if settings.assembly.trust_keys:
-        return CheckResult("ok", "keys", "assembly.trust_keys is set, and no trace came on more than one partition")
-    if keys.hashed_otherwise:
-        text = "messages are keyed by trace id, but not hashed as the Collector's default (sarama_compat) does"
-        return CheckResult("note", "keys", text, "That is fine as long as all producers of a trace hash alike.")
-    return CheckResult("ok", "keys", "messages are keyed by trace id and partitioned as the Collector does")
+        saving = "Giving every producer one hasher would save that work."
+        if settings.assembly.trust_keys:
+            return CheckResult("fail", "keys", text, "Unset assembly.trust_keys.")
+    else:
+        how = "assembly.trust_keys is set" if settings.assembly.trust_keys else "messages are keyed by trace id"
+        return CheckResult("ok", "keys", f"{how}, and no trace came on more than one partition")
+    topic = settings.kafka.repartition_topic
+    if not can_forward:
+        return CheckResult("fail", "keys", f"{text}, and {topic} cannot be used", "See the repartition topic above.")
+    return CheckResult("note", "keys", f"{text}, so the worker will send them through {topic}", saving)
 
 
 def check_agent(agent: AgentSample) -> Iterator[CheckResult]:

@@ -13,15 +13,15 @@ from classifier.config.settings import KafkaSettings
 from classifier.decode import build_trace
 from classifier.decode.otlp.pieces import pieces
 from classifier.decode.otlp.wire import groups
-from classifier.dialects.stacks import Stack, identify_stack
-from classifier.kafka.keys import partition_for, trace_key
+from classifier.dialects.spans.nodes import Stack
+from classifier.dialects.stacks import identify_stack
+from classifier.kafka.keys import is_keyed
 from classifier.kafka.scan import open_scan
 from classifier.model.errors import Rejected
 from classifier.model.record import Record
 from classifier.model.spans import Fragment
 from classifier.model.time_range import TimeRange
 from classifier.pipeline import Pipeline
-from classifier.pipeline.keys import is_keyed
 from classifier.pipeline.runs import SkippedTraces
 from classifier.pipeline.stream import Stream, TraceResult
 
@@ -69,15 +69,12 @@ class KeyCounts:
     messages: int = 0
     unkeyed: int = 0
     """With no key, or with another than their trace id."""
-    hashed_otherwise: int = 0
-    """Keyed by trace id, but not on the partition that the Collector picks."""
-    partitions: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
-    appearances: Counter[str] = field(default_factory=Counter)
-    """How many messages each trace's spans came in."""
+    partitions: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    """By trace, where each of its messages was."""
 
 
 class Sample:
-    def __init__(self, pipeline: Pipeline, partitions: int) -> None:
+    def __init__(self, pipeline: Pipeline) -> None:
         self.messages = self.late_spans = self.unfinished = 0
         self.newest = 0.0
         self.keys = KeyCounts()
@@ -91,7 +88,6 @@ class Sample:
         self._stream = Stream(pipeline)
         self._limits, self._conventions = pipeline.settings.limits, pipeline.conventions
         self._weight_attribute = pipeline.settings.runs.sampling_weight_attribute
-        self._partitions = partitions
         self._began_earlier: set[str] = set()
 
     def read(self, messages: Iterable[SampledMessage], now: float) -> None:
@@ -111,20 +107,12 @@ class Sample:
         keyed = is_keyed(message.key, fragments, self._stream.pipeline.settings.assembly)
         if message.near_start or (message.before_others and not keyed):
             self._began_earlier.update(fragment.trace_id for fragment in fragments if fragment.kind != "transcript")
-        if traced := [fragment for fragment in fragments if fragment.kind != "transcript"]:
-            self._note_key(message, traced, keyed=keyed)
+        if traces := [fragment.trace_id for fragment in fragments if fragment.kind != "transcript"]:
+            self.keys.messages += 1
+            self.keys.unkeyed += not keyed
+            for trace_id in traces:
+                self.keys.partitions[trace_id].append(message.partition)
         return self._stream.add(fragments, now, timestamp=message.timestamp)
-
-    def _note_key(self, message: SampledMessage, fragments: list[Fragment], *, keyed: bool) -> None:
-        keys = self.keys
-        keys.messages += 1
-        if not keyed:
-            keys.unkeyed += 1
-        elif partition_for(trace_key(fragments[0].trace_id), self._partitions) != message.partition:
-            keys.hashed_otherwise += 1
-        for fragment in fragments:
-            keys.partitions[fragment.trace_id].add(message.partition)
-            keys.appearances[fragment.trace_id] += 1
 
     def _take(self, outcomes: Iterable[TraceResult]) -> None:
         for outcome in outcomes:

@@ -3,8 +3,8 @@
 from types import SimpleNamespace
 
 from classifier.commands.doctor.checks import check_input, check_our_topics
-from classifier.commands.doctor.cluster import Topic
 from classifier.config.settings import Settings
+from classifier.kafka.topics import Topic
 
 SOURCE = Topic("spans", partitions=4, replicas=3)
 

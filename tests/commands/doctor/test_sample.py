@@ -25,7 +25,7 @@ def examine():
 
     def examine(messages, partitions=4, **assembly):
         settings = Settings.model_validate({"assembly": assembly})
-        sample = Sample(Pipeline(settings, rubric), partitions)
+        sample = Sample(Pipeline(settings, rubric))
         sample.read([message._replace(offset=offset) for offset, message in enumerate(messages)], NOW)
         return {finding.subject: finding for finding in check_sample(sample, partitions, settings, NOW)}
 
@@ -39,9 +39,10 @@ def sent(values, key=KEY, partition=HOME, age=5000, near_start=False):
 @pytest.mark.parametrize(
     ("messages", "options", "level", "words"),
     [
-        (sent(SPANS), {}, "ok", "as the Collector does"),
-        (sent(SPANS, partition=AWAY), {}, "note", "not hashed as"),
-        (sent(SPANS[:2]) + sent(SPANS[2:], partition=AWAY), {}, "fail", "more than one partition"),
+        (sent(SPANS), {}, "ok", "keyed by trace id"),
+        (sent(SPANS, partition=AWAY), {}, "ok", "keyed by trace id"),
+        (sent(SPANS[:2]) + sent(SPANS[2:], partition=AWAY), {}, "note", "more than one partition"),
+        (sent(SPANS[:2]) + sent(SPANS[2:], partition=AWAY), {"trust_keys": True}, "fail", "more than one partition"),
         (sent(SPANS, key=b"host-1"), {}, "note", "through trace-classifier-repartition"),
         (sent(SPANS, key=b"chat-1"), {"trust_keys": True}, "ok", "trust_keys"),
         (sent(SPANS, key=None), {}, "note", "not keyed by their trace id"),

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 
 from classifier.config.settings import AssemblySettings
 from classifier.files.reading import OnRejected
+from classifier.kafka.keys import is_keyed
 from classifier.kafka.scan import Scan, TopicMessage
 from classifier.model.feedback import FeedbackRecord, encode_feedback
 from classifier.model.time_range import TimeRange
 from classifier.pipeline import Pipeline
-from classifier.pipeline.keys import is_keyed
 from classifier.pipeline.matching import Matcher
 from classifier.pipeline.runs import SkippedTraces
 from classifier.pipeline.stream import FEEDBACK_ONLY, Stream, TraceResult

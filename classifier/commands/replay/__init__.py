@@ -1,1 +1,0 @@
-"""Going over past messages again: a time range of the input topic, and the dead letters."""
