@@ -27,7 +27,8 @@ class KafkaSpanExporter(SpanExporter):
     """Publishes OTLP protobuf, one trace a message, keyed and partitioned as the OpenTelemetry Collector does.
 
     `export` succeeds only once the broker has acknowledged every span, waits about `timeout_seconds` at most,
-    and never raises. While the broker is known to be away it fails at once, and a thread reconnects.
+    and never raises. While the broker is known to be away it fails at once and keeps up to 32 MB of spans,
+    which a thread sends when it has reconnected.
     A trace's spans are split over messages of at most `max_message_bytes`. A span too large for one message
     loses its largest attributes and events, and counts them as dropped.
     `producer_options` go to kafka-python's `KafkaProducer`: TLS and SASL settings, for example.
@@ -65,7 +66,7 @@ class KafkaSpanExporter(SpanExporter):
         return SpanExportResult.FAILURE if unencodable else SpanExportResult.SUCCESS
 
     def force_flush(self, timeout_millis: int = 30_000) -> bool:
-        """Nothing is held back between exports."""
+        """Nothing is held back while the broker answers."""
         return True
 
     def shutdown(self) -> None:

@@ -95,6 +95,13 @@ def test_a_broker_that_never_answers_is_waited_for_once(caplog, monkeypatch):
     assert f"no connection to {address}" in caplog.text
 
 
+def test_what_is_kept_during_an_outage_is_bounded():
+    with exporting(f"127.0.0.1:{free_port()}", timeout_seconds=0.2) as exporter:
+        for _ in range(50):
+            assert exporter.export(finished_spans(children=1, attributes={"text": "x" * 900_000})) is FAILURE
+        assert 30 << 20 < sum(len(value) for _, value in exporter._connection()._unsent) <= 32 << 20
+
+
 OUTAGE = """
 import gc, sys, threading, psutil
 from tests.support.sdk import FAILURE, exporting, finished_spans

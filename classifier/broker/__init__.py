@@ -6,26 +6,15 @@ from contextlib import ExitStack, closing, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
-from classifier.broker.jar_broker import (
-    KAFKA_VERSION,
-    LOOPBACK,
-    ONE_NODE_PROPERTIES,
-    Broker,
-    JarBroker,
-    NoBroker,
-    Progress,
-    free_port,
-    require_free,
-    silently,
-)
+from classifier.broker import jar_broker
+from classifier.broker.jar_broker import LOOPBACK, Broker, JarBroker, NoBroker, Progress, free_port, silently
 
 __all__ = ["ADDRESS_VARIABLE", "Broker", "JarBroker", "NoBroker", "find_broker", "free_port"]
 
 ADDRESS_VARIABLE = "TRACE_CLASSIFIER_BROKER"
 
-IMAGE = f"apache/kafka:{KAFKA_VERSION}"
+IMAGE = f"apache/kafka:{jar_broker.KAFKA_VERSION}"
 DEFAULT_SOCKET = Path("/var/run/docker.sock")
-START_SECONDS = 180
 
 
 @contextmanager
@@ -45,21 +34,21 @@ def new_broker(port: int, progress: Progress = silently) -> Iterator[Broker]:
         except NoBroker as no_container:
             try:
                 node = JarBroker(port=port, progress=progress)
-                progress(f"Starting Apache Kafka {KAFKA_VERSION}")
+                progress(f"Starting Apache Kafka {jar_broker.KAFKA_VERSION}")
                 address, how = stack.enter_context(node).bootstrap_servers, "from its jars"
             except NoBroker as no_jars:
                 raise NoBroker(
                     f"no Kafka can be started here: {no_container}, and {no_jars}. "
                     f"Start Docker, install Java 17 and Maven, or set {ADDRESS_VARIABLE} to a broker's HOST:PORT"
                 ) from None
-        yield Broker(address, f"Apache Kafka {KAFKA_VERSION}, {how}")
+        yield Broker(address, f"Apache Kafka {jar_broker.KAFKA_VERSION}, {how}")
 
 
 @contextmanager
 def container_broker(port: int, progress: Progress) -> Iterator[str]:
     """The node's address. testcontainers' reaper removes the container should this process be killed."""
     _require_engine()
-    require_free(port)
+    jar_broker.require_free(port)
     from testcontainers.core.container import DockerContainer
     from testcontainers.core.wait_strategies import LogMessageWaitStrategy
 
@@ -68,7 +57,9 @@ def container_broker(port: int, progress: Progress) -> Iterator[str]:
         try:
             container = DockerContainer(IMAGE).with_envs(**container_environment(port))
             container.ports["9092/tcp"] = (LOOPBACK, port)  # with_bind_ports would publish on every interface
-            container.waiting_for(LogMessageWaitStrategy("Kafka Server started").with_startup_timeout(START_SECONDS))
+            container.waiting_for(
+                LogMessageWaitStrategy("Kafka Server started").with_startup_timeout(jar_broker.START_SECONDS)
+            )
             stack.callback(container.stop)
             container.start()
         except Exception as error:  # the Docker SDK, requests and testcontainers each raise their own
@@ -79,7 +70,7 @@ def container_broker(port: int, progress: Progress) -> Iterator[str]:
 def container_environment(port: int) -> dict[str, str]:
     """server.properties, spelled as the image takes them."""
     properties = {
-        **ONE_NODE_PROPERTIES,
+        **jar_broker.ONE_NODE_PROPERTIES,
         "listeners": "HOST://:9092,INSIDE://:19092,CONTROLLER://:9093",
         "advertised.listeners": f"HOST://{LOOPBACK}:{port},INSIDE://localhost:19092",
         "listener.security.protocol.map": "HOST:PLAINTEXT,INSIDE:PLAINTEXT,CONTROLLER:PLAINTEXT",

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from classifier.config.settings import AssemblySettings
 from classifier.files.reading import OnRejected
-from classifier.kafka.keys import is_keyed
+from classifier.kafka.keys import HASHERS, hashers_that_fit, is_keyed
 from classifier.kafka.scan import Scan, TopicMessage
 from classifier.model.feedback import FeedbackRecord, encode_feedback
 from classifier.model.time_range import TimeRange
@@ -92,11 +92,18 @@ class Replay:
         self._write_feedback(one for one, time in matcher.finish() if self._came_inside(time))
 
     def _is_keyed(self) -> bool:
-        """Reads up to the first message that is not."""
+        """Whether each trace is on one partition: keyed by its id, under one hasher. Reads until that is in doubt."""
         scan, decode, settings = self._scan, Stream(self._pipeline).decode, self._pipeline.settings.assembly
-        messages = (message for number in scan.partitions for message in scan.read(number))
-        keyed = (is_keyed(message.key, decode(message.value or b"")[0], settings) for message in messages)
-        return len(scan.partitions) == 1 or settings.whole_traces or all(keyed)
+        hashers, count = HASHERS, len(scan.partitions)
+        if count == 1 or settings.whole_traces:
+            return True
+        for message in (message for number in scan.partitions for message in scan.read(number)):
+            fragments = decode(message.value or b"")[0]
+            if any(each.kind == "spans" for each in fragments):
+                hashers = hashers_that_fit(hashers, message.key or b"", message.partition, count)
+            if not hashers or not is_keyed(message.key, fragments, settings):
+                return False
+        return True
 
     def _came_inside(self, grace_ended: float) -> bool:
         return round((grace_ended - self._pipeline.settings.assembly.grace_seconds) * 1000) in self._window

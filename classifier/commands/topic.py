@@ -9,12 +9,10 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
-from kafka.partitioner.default import murmur2
-
 from classifier.commands.finding import Found, Piece, Wanted, find_trace
 from classifier.commands.replay import with_lead_in
 from classifier.files.reading import OnRejected
-from classifier.kafka.keys import is_keyed, partition_for, trace_key
+from classifier.kafka.keys import HASHERS, is_keyed, trace_key
 from classifier.kafka.scan import Scan, TopicMessage, open_scan
 from classifier.model.errors import UsageError
 from classifier.model.prose import plural
@@ -137,7 +135,8 @@ class TopicSearch:
             since = with_lead_in(TimeRange(first), self._pipeline.settings.assembly).since or 0
             with self._open(TimeRange(since, last + first - since + 1)) as scan:
                 narrow = self._seems_keyed and scan.size > _FEW_MESSAGES
-                found = list(self._messages(scan, [messages[0].partition] if narrow else scan.partitions, trace_id))
+                near = {messages[0].partition, *_likely_partitions(trace_id, self._partitions)}
+                found = list(self._messages(scan, sorted(near) if narrow else scan.partitions, trace_id))
             if len(found) <= len(messages) and (self._seems_keyed or not narrow):
                 return messages
             messages = found or messages
@@ -183,6 +182,5 @@ class TopicSearch:
 
 
 def _likely_partitions(trace_id: str, partitions: int) -> list[int]:
-    """Where the Collector and our exporter put the key, and where Kafka's own clients do."""
-    key = trace_key(trace_id)
-    return list(dict.fromkeys([partition_for(key, partitions), (murmur2(key) & 0x7FFFFFFF) % partitions]))
+    """Where the Collector and our exporter put the key, and where Kafka's usual clients do."""
+    return list(dict.fromkeys(hasher(trace_key(trace_id), partitions) for hasher in HASHERS))

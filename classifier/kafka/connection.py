@@ -3,8 +3,10 @@
 import gc
 import threading
 import time
+from bisect import bisect
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 
 from kafka import KafkaProducer
@@ -14,6 +16,9 @@ from classifier.kafka.keys import partition_for
 from classifier.kafka.patches import apply_auto_create_option, cancel_close_at_exit
 
 _RETRY_SECONDS = 1.0
+_MAX_UNSENT_BYTES = 32 << 20
+_OVERHEAD_BYTES = 1024
+"""Counted for each kept message, so that there are never many."""
 
 
 def producer_config(
@@ -44,12 +49,17 @@ def producer_config(
 
 
 class Connection:
-    """One process's producer. Connecting can block for long, so a thread does it."""
+    """One process's producer. Connecting can block for long, so a thread does it.
+
+    What cannot be sent for want of a broker is kept, and goes first when there is one. A run whose middle was lost
+    would look whole.
+    """
 
     def __init__(self, options: Mapping[str, Any], topic: str) -> None:
         self._options = options
         self._topic = topic
         self._producer: Any = None
+        self._unsent: list[tuple[bytes, bytes]] = []
         self._cause = "still connecting"
         self._lock = threading.Lock()
         self._tried = threading.Event()
@@ -60,8 +70,14 @@ class Connection:
         deadline = time.monotonic() + timeout
         self._tried.wait(timeout)
         self._tried.set()
-        if (producer := self._producer) is None:
-            raise ConnectionError(f"no connection to {','.join(self._options['bootstrap_servers'])} ({self._cause})")
+        with self._lock:
+            messages, self._unsent = [*self._unsent, *messages], []
+            if (producer := self._producer) is None:
+                self._keep(messages)
+                raise ConnectionError(
+                    f"no connection to {','.join(self._options['bootstrap_servers'])} ({self._cause})"
+                )
+        acknowledged = 0
         try:
             partitions = len(producer.partitions_for(self._topic))
             sends = [
@@ -70,9 +86,14 @@ class Connection:
             ]
             for send in sends:
                 send.get(max(0.001, deadline - time.monotonic()))
+                acknowledged += 1
         except KafkaError as error:
             if isinstance(error, KafkaTimeoutError) or error.retriable:
-                self._give_up_on(producer, str(error))
+                with self._lock:
+                    self._keep([*messages[acknowledged:], *self._unsent])
+                    if self._producer is producer:
+                        self._producer, self._cause = None, str(error)
+                        self._connect_in_background(producer)
             raise
 
     def close(self) -> None:
@@ -81,11 +102,9 @@ class Connection:
             producer, self._producer = self._producer, None
         _close(producer, 1)
 
-    def _give_up_on(self, producer: Any, cause: str) -> None:
-        with self._lock:
-            if self._producer is producer:
-                self._producer, self._cause = None, cause
-                self._connect_in_background(producer)
+    def _keep(self, messages: Sequence[tuple[bytes, bytes]]) -> None:
+        sizes = list(accumulate(len(value) + _OVERHEAD_BYTES for _, value in messages))
+        self._unsent = list(messages[: bisect(sizes, _MAX_UNSENT_BYTES)])
 
     def _connect_in_background(self, stale: Any) -> None:
         threading.Thread(target=self._connect, args=(stale,), name="KafkaSpanExporter", daemon=True).start()
@@ -104,10 +123,12 @@ class Connection:
                 self._cause = str(error) or type(error).__name__
             else:
                 with self._lock:
-                    if not self._closed.is_set():
-                        self._producer = producer
-                        self._tried.set()
-                        return
+                    self._producer = None if self._closed.is_set() else producer
+                self._tried.set()
+                with suppress(Exception):
+                    self.publish((), self._options["delivery_timeout_ms"] / 1000)
+                if not self._closed.is_set():
+                    return
             self._tried.set()
             _close(producer, 1)
             gc.collect()  # kafka-python leaves the sockets of a failed start open, in reference cycles

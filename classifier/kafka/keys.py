@@ -46,6 +46,8 @@ def hashers_that_fit(hashers: Iterable[Hasher], key: bytes, partition: int, part
 
 def is_keyed(key: bytes | None, fragments: Sequence[Fragment], settings: "AssemblySettings") -> bool:
     """Whether a message's key is its one trace's id, in hex or as bytes. A transcript is whole, and needs no key."""
+    if len(fragments) == 1 and key == fragments[0].trace_id.encode():
+        return True
     traces = {fragment.trace_id for fragment in fragments if fragment.kind != "transcript"}
     if not traces or settings.whole_traces:
         return True

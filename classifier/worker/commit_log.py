@@ -67,6 +67,8 @@ class Batch:
     counts: PendingCounts = field(default_factory=PendingCounts)
     records: list[tuple[bytes, int]] = field(default_factory=list)
     """For each of `counts.records`: its bytes, and the offset of its trace's first message."""
+    repeats: set[str] = field(default_factory=set)
+    """The ids of records that are written, in case they never were, but were already counted."""
     dead_letters: list[DeadLetter] = field(default_factory=list)
     closed: list[Marker] = field(default_factory=list)
     close_times: list[float] = field(default_factory=list)
@@ -144,8 +146,9 @@ class CommitLog:
         self._forwarding: tuple[int | None, float] = (None, 0)
         self._stored_input_id = ""
         self._state_is_gone = False
-        self._repeated_until = (0, 0)
+        self.repeated_until = (0, 0)
         """After the state was lost: messages before these offsets are assembled again, but had their other effects."""
+        self._counted_until = 0.0
         self._kept = self._first = self._next = 0
 
     def restore(
@@ -164,7 +167,7 @@ class CommitLog:
         opened: dict[str, Opened] = {}
         if checkpoint:
             self._load(checkpoint, now)
-        oldest, deleted, position = None, 0, state_offset
+        oldest, deleted, position, last = None, 0, state_offset, b""
         for at, key, value in state:
             self.state_end, position = at, at + 1
             if key == INPUT_ID_KEY and not committed:
@@ -177,7 +180,7 @@ class CommitLog:
             if value is None:
                 deleted = max(deleted, serial + 1)
                 continue
-            oldest = serial if oldest is None else oldest
+            oldest, last = serial if oldest is None else oldest, value
             if serial == expected and (entry := decode_entry(value)):
                 expected += 1
                 self._extend(expected, min(entry.handled, handled), min(entry.time, now))
@@ -196,22 +199,25 @@ class CommitLog:
             self._first = self._next = max(self._next, checkpoint.next if checkpoint else 0)
             self._groups.clear()
             self.partition.resume(start, start, ())
-            self._repeated_until = offsets_at(handled)
+            self.repeated_until = offsets_at(handled)
             self._stored_input_id = ""
+            self._counted_until = stored.time if (stored := checkpoint or decode_entry(last)) else 0
+            self.partition.clock.time = 0  # So that what is read again closes when it did before.
             if start:
                 self.intake.note_gap()
         self.intake.resume()
         self._kept = self._first if oldest is None else min(self._first, max(oldest, deleted))
         return consistent or checkpoint is None
 
-    @property
-    def first_new_offset(self) -> int:
-        return max(offsets_at(self.partition.handled)[INPUT], self._repeated_until[INPUT])
+    def was_counted(self, closed: Closed) -> bool:
+        """Whether a trace was closed before, by an owner whose state was lost or whose offsets were reset.
 
-    def is_new(self, position: int) -> bool:
-        """Whether the message at this position has not yet been counted, forwarded or made a dead letter."""
-        source, offset = origin(position)
-        return position >= self.partition.handled and offset >= self._repeated_until[source]
+        After a reset, runs are meant to count again, but not the tails of those that it cut.
+        """
+        if closed.closed_at > self._counted_until:
+            return False
+        source, offset = origin(closed.offsets[-1])
+        return closed.incomplete_reason == "input_lost" or offset < self.repeated_until[source]
 
     def rewind(self, source: int, offset: int) -> Iterator[Closed]:
         """Give up the open traces, and go on at this offset of one of the logs. Run it to its end."""
@@ -219,7 +225,7 @@ class CommitLog:
         offsets[source] = offset
         yield from self.partition.rewind(position_of(*offsets))
         self._groups = deque(group._replace(handled=0) for group in self._groups)
-        self._repeated_until = (0, 0)
+        self.repeated_until, self._counted_until = (0, 0), 0
         self.intake.resume()
         self.intake.note_gap()
         if self.intake.forwarding_from is not None:
@@ -302,6 +308,7 @@ class CommitLog:
         assert self.attempt
         batch, self.attempt = self.attempt, None
         self.committed = batch.commit
+        batch.counts.records = [record for record in batch.counts.records if record["id"] not in batch.repeats]
         self.feedback.note_handed_over(batch.handovers)
         return batch
 

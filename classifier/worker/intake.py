@@ -14,6 +14,7 @@ from math import inf
 from typing import Any
 
 from classifier.assemble import Clock, Partition
+from classifier.model.spans import Fragment
 
 INPUT, PIECES = SOURCES = (0, 1)
 _IS_PIECE = 1 << 63
@@ -98,15 +99,15 @@ class Intake:
         stops |= {(at, piece + 1) for at, piece in (offsets_at(each) for each in opened if each & _IS_PIECE)}
         self._stops = deque(sorted(stops))
 
-    def take(self) -> Iterator[tuple[int, Any]]:
-        """The fetched messages whose turn it is, each with its position. One that fails comes again."""
+    def take(self) -> Iterator[tuple[int, int, Any]]:
+        """The fetched messages whose turn it is, each after its source and position. One that fails comes again."""
         inputs, pieces = self.logs
         while True:
             limits = self._stops[0] if self._stops else (inf, inf)
-            for log, limit, flag in zip(self.logs, limits, (0, _IS_PIECE), strict=True):
+            for source, log, limit in zip(SOURCES, self.logs, limits, strict=True):
                 while log.queue and log.queue[0].offset < limit:
                     log.offset = log.queue[0].offset
-                    yield pieces.offset << 64 | flag | inputs.offset, log.queue[0]
+                    yield source, pieces.offset << 64 | source * _IS_PIECE | inputs.offset, log.queue[0]
                     log.queue.popleft()
                 log.offset = int(min(limit, log.queue[0].offset if log.queue else log.fetched))
             self.partition.reach(position_of(inputs.offset, pieces.offset))
@@ -114,17 +115,18 @@ class Intake:
                 return
             self._stops.popleft()
 
-    def note_message(self, timestamp: float, size: int, now: float) -> float:
-        """Note a new message of the input. Gives its time, as the assembler would take it."""
+    def note_message(self, timestamp: float, fragments: Sequence[Fragment], now: float) -> float:
+        """Note a new message of the input. Gives the time to assemble it by."""
         stamp = timestamp if 0 < timestamp <= now else None
         self._read_until = time = max(self.clock.time, stamp or now)
         if self.lost_before == inf:
             self.note_gap(time)
-        if self.forwarding_from is not None:
-            self._ahead.append((self.clock.time, self._taken_bytes))
-            self._taken_bytes += size
-            if stamp:
-                self.clock.observe(stamp, size)
+        if self.forwarding_from is None:
+            return timestamp
+        self._ahead.append((self.clock.time, self._taken_bytes))
+        self._taken_bytes += (size := sum(len(each.payload) for each in fragments))
+        if stamp:
+            self.clock.observe(stamp, size)
         return time
 
     def repartition(self, forwarding_from: int | None) -> None:

@@ -33,6 +33,8 @@ _JOIN_POLL_SECONDS = 1
 _PROBE_SECONDS = 1
 _SAME_TOPIC_SECONDS = 0.25
 """No topic is deleted, created and filled in less than this."""
+_BEHIND_SECONDS = 60
+"""This far behind, a record's delay hardly depends on the commits, so fewer are made."""
 _MAX_BACKOFF_SECONDS = 2
 _CONNECT_ATTEMPTS = 3
 _NO_LEADER = "no answer from Kafka: none of this worker's partitions has a leader that answers"
@@ -106,7 +108,7 @@ class Worker:
         self._membership: Any = None
         """The group generation of the last resync. None when another resync is needed."""
         self._size_limits: dict[str, int] = {}
-        self._stopping = self._has_joined = self._had_pieces = False
+        self._stopping = self._has_joined = self._had_pieces = self._is_behind = False
         self._failures = 0
         self._commit_at = self._probed_at = self._checked_ids_at = self._trust_wall_clock_at = 0.0
 
@@ -276,7 +278,7 @@ class Worker:
         # The broker tells its time only as the start of a transaction, so checking the clock takes one.
         checking, began = not self._clock.checked, self._clock.monotonic()
         if self._writer and (batches := self._state.prepare(self._assignment.available, even_unchanged=checking)):
-            self._commit_at = began + self._settings.commit_interval_seconds
+            self._commit_at = began + self._settings.commit_interval_seconds * (4 if self._is_behind else 1)
             self._writer.commit(batches, self._membership)
             self._metrics.commits.inc()
             self._count(self._state.mark_committed(batches))
@@ -305,6 +307,7 @@ class Worker:
         self._metrics.buffered_bytes.set(assembler.buffered_bytes)
         self._metrics.set_lag({number: each.lag for number, each in intakes.items()})
         delays = [each.delay(now) for each in intakes.values()]
+        self._is_behind = max(delays, default=0) > _BEHIND_SECONDS
         self._metrics.delay.set(max([0, *delays, *self._assignment.paused_seconds().values()]))
 
     def _recover(self, error: Exception) -> None:

@@ -6,12 +6,12 @@ the partition of the repartition topic where the Collector would have put that k
 rest of its trace may come unkeyed.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from classifier.assemble import Marker
 from classifier.kafka.dead_letters import DeadLetter
-from classifier.kafka.keys import is_keyed, partition_for, trace_key
+from classifier.kafka.keys import HASHERS, hashers_that_fit, is_keyed, partition_for, trace_key
 from classifier.kafka.topics import Topics
 from classifier.model.errors import UsageError
 from classifier.model.spans import Fragment
@@ -21,7 +21,7 @@ from classifier.pipeline.triage import may_hold_feedback
 from classifier.worker.clock import TOLERANCE_SECONDS
 from classifier.worker.commit_log import Batch, CommitLog, Committed, Piece, StateMessage
 from classifier.worker.formats import piece_time
-from classifier.worker.intake import INPUT, PIECES, offsets_at, origin
+from classifier.worker.intake import INPUT, PIECES, offsets_at
 
 MAX_PENDING_BYTES = 4 * 1024 * 1024
 _AHEAD_SHARE = 4
@@ -39,6 +39,7 @@ class WorkerState:
         self.set_topics(self.topics)
         self._assembly = pipeline.settings.assembly
         self._pending_bytes = 0
+        self._hashers = list(HASHERS)
 
     def set_topics(self, topics: Topics) -> None:
         """Added partitions move keys, so traces that were open where the Collector put them are sent after theirs."""
@@ -118,7 +119,7 @@ class WorkerState:
         self.repartitions = True
         for each in self.commit_logs.values():
             if each.intake.forwarding_from is None:
-                each.intake.repartition(each.first_new_offset)
+                each.intake.repartition(max(offsets_at(each.partition.handled)[INPUT], each.repeated_until[INPUT]))
                 each.partition.clock.time = 0  # Other partitions may be far behind.
 
     def end_repartitioning(self) -> None:
@@ -135,13 +136,13 @@ class WorkerState:
         """Handle what has been fetched of a partition, and move its clocks."""
         commit_log = self.commit_logs[number]
         partition, intake = commit_log.partition, commit_log.intake
-        for position, message in intake.take():
-            if origin(position)[0] == PIECES:
-                time, fragments = piece_time(message), self._decode(commit_log, position, message)
-            else:
-                time, fragments = self._route(commit_log, position, message, now)
+        for source, position, message in intake.take():
+            time, fragments = self._route(commit_log, source, position, message, now)
+            before = len(partition.open)
             for outcome in self.stream.add(fragments, now, partition=number, offset=position, timestamp=time):
                 self._add_to_batch(outcome, now)
+            if len(partition.open) > before and not self.repartitions and self._may_be_split(number, fragments[0]):
+                self.begin_repartitioning()
         if self.repartitions and not intake.has_moved and partition.position >= partition.handled:
             intake.has_moved = self._move_traces(commit_log)
         intake.advance()
@@ -200,34 +201,35 @@ class WorkerState:
         del self.commit_logs[number]
         self.stream.drop(number)
 
-    def _decode(self, commit_log: CommitLog, position: int, message: Any) -> list[Fragment]:
-        """Raises UsageError, before any effect, for unkeyed input that cannot be forwarded."""
-        fragments, rejected = self.stream.decode(value := message.value or b"")
-        if not self.repartitions and not self._is_keyed(message.key, fragments):
-            self.begin_repartitioning()
-        if commit_log.is_new(position):
-            batch = commit_log.pending
-            if rejected:
-                batch.add_dead_letter(DeadLetter.of_message(rejected, batch.partition, position, message.key, value))
-                self._pending_bytes += len(value) + 1000
-            elif not fragments:
-                batch.counts.skipped.add("no_spans")
-        return fragments
+    def _route(
+        self, commit_log: CommitLog, source: int, position: int, message: Any, now: float
+    ) -> tuple[float, list[Fragment]]:
+        """Decode a message, and forward the pieces that belong elsewhere. Gives its time, and the fragments that stay.
 
-    def _route(self, commit_log: CommitLog, position: int, message: Any, now: float) -> tuple[float, list[Fragment]]:
-        """Forward the pieces of an input message that belong elsewhere. Gives its time, and the fragments that stay."""
-        intake, counts, is_new = commit_log.intake, commit_log.pending.counts, commit_log.is_new(position)
-        time, fragments = message.timestamp / 1000, self._decode(commit_log, position, message)
-        if is_new:
-            if not self.repartitions and not self.topics.repartition_problem and self._is_split(commit_log, fragments):
-                self.begin_repartitioning()
-            counts.messages += 1
-            noted = intake.note_message(time, sum([len(each.payload) for each in fragments]), now)
-            time = noted if self.repartitions else time
+        Raises UsageError, before any effect, for unkeyed input that cannot be forwarded.
+        """
+        intake, batch = commit_log.intake, commit_log.pending
+        fragments, rejected = self.stream.decode(value := message.value or b"")
+        keyed = is_keyed(message.key, fragments, self._assembly) or self.topics.input_partitions == 1
+        if not keyed and not self.repartitions:
+            self.begin_repartitioning()
+        is_unhandled = position >= commit_log.partition.handled
+        is_new = is_unhandled and message.offset >= commit_log.repeated_until[source]
+        if is_new and rejected:
+            batch.add_dead_letter(DeadLetter.of_message(rejected, batch.partition, position, message.key, value))
+            self._pending_bytes += len(value) + 1000
+        elif is_new and not fragments:
+            batch.counts.skipped.add("no_spans")
+        if source == PIECES:
+            return piece_time(message), fragments
+        batch.counts.messages += is_new
+        time = message.timestamp / 1000
+        if is_unhandled:
+            time = intake.note_message(time, fragments, now)
         if intake.forwarding_from is None or message.offset < intake.forwarding_from:
             return time, fragments
-        keyed, staying = self._is_keyed(message.key, fragments), []
-        counts.unkeyed_messages += is_new and not keyed
+        batch.counts.unkeyed_messages += is_new and not keyed
+        staying = []
         for fragment in fragments:
             if fragment.kind == "transcript" or (keyed and self._stays(commit_log, fragment.trace_id)):
                 staying.append(fragment)
@@ -235,20 +237,22 @@ class WorkerState:
                 self._forward(commit_log, position, time, fragment)
         return time, staying
 
-    def _is_keyed(self, key: bytes | None, fragments: Sequence[Fragment]) -> bool:
-        return self.topics.input_partitions == 1 or is_keyed(key, fragments, self._assembly)
+    def _may_be_split(self, number: int, first: Fragment) -> bool:
+        """Whether a keyed trace that has just opened may have spans on another partition.
 
-    def _is_split(self, commit_log: CommitLog, fragments: Sequence[Fragment]) -> bool:
-        """Whether a keyed trace has spans on another partition: producers hash differently, or partitions were added.
-
-        Feedback does not count, since it finds its run from any partition.
+        Producers may hash differently, or partitions were added. Feedback does not count, since it finds its run.
         """
-        if not fragments or (first := fragments[0]).trace_id in commit_log.partition.open:
+        if self.topics.repartition_problem or first.kind != "spans":
             return False
-        for each in self.commit_logs.values():
-            if (trace := each.partition.open.get(first.trace_id)) and any(one.kind == "spans" for one in trace.stored):
-                return first.kind == "spans" and not may_hold_feedback(first)
-        return False
+        if len(self.commit_logs) == 1 and not self._assembly.trust_keys:  # No other partition is in sight.
+            key, count = trace_key(first.trace_id), self.topics.input_partitions
+            fitting = hashers_that_fit(self._hashers, key, number, count)
+            if fitting != self._hashers and not may_hold_feedback(first) and not self._assembly.whole_traces:
+                self._hashers = fitting or list(HASHERS)
+                return not fitting
+        others = (each.partition.open.get(first.trace_id) for at, each in self.commit_logs.items() if at != number)
+        is_elsewhere = any(part.kind == "spans" for trace in filter(None, others) for part in trace.stored)
+        return is_elsewhere and not may_hold_feedback(first)
 
     def _home(self, trace_id: str) -> int:
         return partition_for(trace_key(trace_id), self.topics.homes)
@@ -276,9 +280,15 @@ class WorkerState:
         for trace in list(partition.open.values()):
             if self.full:
                 return False
-            has_bytes = trace.stored and all(each.payload and each.kind != "transcript" for each in trace.stored)
-            is_plain = not (trace.earlier or trace.incomplete_reason)
-            if has_bytes and is_plain and self._home(trace.trace_id) != partition.number:
+            if (
+                not trace.stored
+                or trace.stored[0].kind == "transcript"
+                or self._home(trace.trace_id) == partition.number
+            ):
+                continue
+            if not all(each.payload for each in trace.stored):  # A long trace is held without its bytes.
+                commit_log.intake.note_gap(max(commit_log.intake.lost_before, trace.last_seen))
+            elif not (trace.earlier or trace.incomplete_reason):
                 for fragment in trace.fragments():
                     self._forward(commit_log, trace.first_offset, trace.last_seen, fragment)
                 partition.close(trace, "idle")
@@ -286,7 +296,10 @@ class WorkerState:
         return True
 
     def _add_to_batch(self, outcome: TraceResult, now: float) -> None:
-        batch = self.commit_logs[outcome.closed.partition].pending
+        commit_log = self.commit_logs[outcome.closed.partition]
+        batch = commit_log.pending
+        if outcome.records and commit_log.was_counted(outcome.closed):
+            batch.repeats.update(record["id"] for record in outcome.records)
         self._pending_bytes -= batch.size
         batch.add(outcome, now)
         self._pending_bytes += batch.size

@@ -12,7 +12,7 @@ from kafka import KafkaAdminClient
 from classifier.broker import ADDRESS_VARIABLE, NoBroker, find_broker
 from classifier.broker.jar_broker import find_java, kafka_jars, silently
 from classifier.model.errors import UsageError
-from tests.support.sdk import FAILURE, SUCCESS, exporting, finished_spans
+from tests.support.sdk import FAILURE, SUCCESS, exporting, finished_spans, spans_in
 from tests.support.servers import wait_for
 from tests.support.topics import create_topic, jar_broker, read_topic
 
@@ -76,19 +76,20 @@ def test_a_taken_port_is_named():
 
 
 @pytest.mark.server
-def test_data_outlives_a_kill_and_the_exporter_finds_its_way_back():
+def test_data_outlives_a_kill_and_the_exporter_sends_what_it_kept():
     with jar_broker() as node:
         with closing(KafkaAdminClient(bootstrap_servers=node.bootstrap_servers)) as admin:
             create_topic(admin, "spans")
         with exporting(node.bootstrap_servers, "spans", timeout_seconds=3) as exporter:
             wait_for(lambda: exporter.export(finished_spans(child_name="before")) is SUCCESS, "the first export")
             node.kill()
-            assert exporter.export(finished_spans()) is FAILURE
+            for name in ("during-1", "during-2"):
+                assert exporter.export(finished_spans(child_name=name)) is FAILURE
             node.start()
+            wait_for(lambda: b"during-2" in read_topic(node.bootstrap_servers, "spans")[-1].value, "the kept spans")
             wait_for(lambda: exporter.export(finished_spans(child_name="after")) is SUCCESS, "the reconnection")
-        messages = read_topic(node.bootstrap_servers, "spans")
-        assert b"before" in messages[0].value
-        assert b"after" in messages[-1].value
+        names = [spans_in(message)[0].name for message in read_topic(node.bootstrap_servers, "spans")]
+        assert list(dict.fromkeys(names)) == ["before", "during-1", "during-2", "after"]
         pid = node.pid
     assert not psutil.pid_exists(pid)
     assert not node.directory.exists()

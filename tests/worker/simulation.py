@@ -141,6 +141,7 @@ class World:
             worker.begin_repartitioning()
         checkpoints = [each and decode_checkpoint(each.metadata) for each in self.committed.values()]
         watermark = min(each.watermark if each else 0 for each in checkpoints)
+        lost_before = max(each.lost_before or 0 if each else 0 for each in checkpoints)
         for number, commit_log in worker.commit_logs.items():
             intake = commit_log.intake
             for source, messages in ((INPUT, self.input[number]), (PIECES, self.pieces[number])):
@@ -150,7 +151,7 @@ class World:
                     log.receive([kafka_message(offset, *messages[offset]) for offset in offsets])
             intake.logs[INPUT].note_end(len(self.input[number]), self.now)
             if worker.repartitions:
-                intake.note_group(len(self.pieces[number]), watermark, 0)
+                intake.note_group(len(self.pieces[number]), watermark, lost_before)
             worker.read(number, self.now)
             commit_log.state_end = len(self.state[number])
             for each in self.state_from(number, commit_log.feedback.position):

@@ -9,9 +9,10 @@ from operator import itemgetter
 import pytest
 from kafka.partitioner.default import murmur2
 
-from classifier.kafka.keys import partition_for
+from classifier.kafka.keys import HASHERS, partition_for
 from classifier.kafka.topics import read_configs
 from tests.assemble.feeding import T0, classified
+from tests.assemble.traffic import long_run
 from tests.support.command import run_command
 from tests.support.servers import wait_for
 from tests.worker.harness import headers
@@ -84,7 +85,7 @@ def test_a_trace_that_is_partly_keyed_by_another_hash_is_joined_and_keyed_input_
     assert sorted(site.records(20), key=by_id) == expected(traces)
 
 
-def test_traces_that_are_open_when_partitions_are_added_stay_whole(site):
+def test_traces_that_are_open_when_partitions_are_added_stay_whole(site, tmp_path):
     traces = runs(12)
     worker = site.start()
     for trace, spans in traces.items():
@@ -96,6 +97,8 @@ def test_traces_that_are_open_when_partitions_are_added_stay_whole(site):
         for trace, spans in traces.items():
             site.send(trace, message(spans[-1]), producer=producer)
     assert sorted(site.records(12), key=by_id) == expected(traces)
+    run_command("replay", "--output", output := tmp_path / "replayed.jsonl", env=site.environment())
+    assert sorted(map(json.loads, output.read_text().splitlines()), key=by_id) == expected(traces)
 
 
 def test_roots_wait_for_the_partitions_of_a_worker_that_has_died(wide_site):
@@ -151,15 +154,32 @@ def test_a_backlog_is_joined_in_bounded_memory_however_unevenly_it_is_read(slow)
     assert [record["complete"] for record in world.records] == [True] * 1000
 
 
-def test_producers_that_hash_the_trace_id_differently_are_noticed():
-    world, traces = World(), runs(10)
+@pytest.mark.parametrize("shares", [[(0, 1)], [(0,), (1,)]], ids=["one worker", "one partition each"])
+@pytest.mark.parametrize("hashers", [(0, 1), (1, 2), (1, 1), (2, 2)])
+def test_producers_that_hash_the_trace_id_differently_are_noticed(shares, hashers):
+    world, traces = World(), runs(20)
+    workers = [world.start(assigned=share) for share in shares]
     for trace, spans in traces.items():
-        world.input[0].append((T0, trace.encode(), message(*spans[:2])))
-        world.input[1].append((T0, trace.encode(), message(*spans[2:])))
-    for world.now in range(T0, T0 + 200, 40):
+        for hasher, part in zip(hashers, (spans[:2], spans[2:]), strict=True):
+            world.input[HASHERS[hasher](trace.encode(), 2)].append((T0, trace.encode(), message(*part)))
+    for world.now in range(T0, T0 + 40, 4):
+        for worker in workers:
+            world.read(worker, None)
+            world.commit(worker)
+    assert sorted(world.records, key=by_id) == expected(traces)
+    assert any(world.pieces.values()) == (hashers[0] != hashers[1])
+
+
+def test_a_long_run_whose_start_cannot_follow_it_to_its_home_is_incomplete():
+    world, trace = World(), trace_id(1)
+    *head, tail, root = long_run(trace, 100)
+    away = 1 - partition_for(trace.encode(), 2)
+    world.input[away] += [(T0, trace.encode(), value) for value in head]
+    for world.now in range(T0, T0 + 400, 20):
         world.read(world.worker, None)
         world.commit(world.worker)
-    assert sorted(world.records, key=by_id) == expected(traces)
+        world.input[away] += [(T0 + 1, None, tail), (T0 + 1, None, root)] * (world.now == T0)
+    assert {record["complete"] for record in world.records} == {False}
 
 
 def test_keyed_input_at_home_is_not_forwarded_beside_unkeyed_input():

@@ -67,13 +67,31 @@ def test_a_run_that_is_read_again_from_its_tail_is_incomplete_and_replaces_nothi
     else:
         site.admin.alter_group_offsets(site.group, {TopicPartition(site.input, 0): OffsetAndMetadata(1, "", -1)})
     site.send(OPEN, message(OPEN_ROOT))
-    site.start()
+    second = site.start()
     right, *later = site.records(3)
     assert [right] == classified(HEAD, TAIL)
     assert {each["id"]: each["incomplete_reason"] for each in later} == {
         right["id"]: "input_lost",
         f"{OPEN}-{1:016x}": None,
     }
+    second.reaches("classifier_traces_closed_total", 2)
+    assert second.metric("agent_runs_total") == 1
+    listed = run_command("runs", "kafka:", "--bucket", "tool_loop", env=site.environment())
+    assert ("tool_loop" in right["fired"], LOOP in listed.stdout) == (True, True)
+
+
+def test_a_whole_run_that_is_read_again_after_the_state_was_lost_is_not_counted_again(site):
+    site.send(OPEN, message(*OPEN_CHILDREN))
+    site.send(WHOLE, message(*run_spans(WHOLE)))
+    first = site.start()
+    first.reaches("agent_runs_total", 1)
+    first.stop()
+    site.delete(site.state)
+    site.send(OPEN, message(OPEN_ROOT))
+    second = site.start()
+    before, again, _ = site.records(3)
+    second.reaches("classifier_traces_closed_total", 2)
+    assert (again, second.metric("agent_runs_total")) == (before, 1)
 
 
 def test_a_run_whose_first_messages_retention_took_unread_is_incomplete(site, tmp_path):

@@ -47,15 +47,17 @@ def test_an_optional_setting_that_the_broker_refuses_is_left_out(site, monkeypat
     assert (config["cleanup.policy"], config["delete.retention.ms"]) == ("compact", WEEK_MS)
 
 
-def test_a_refusal_that_names_no_setting_leaves_only_the_cleanup_policy(site, monkeypatch):
+@pytest.mark.parametrize("allowed", [set(), {"retention.ms", "delete.retention.ms"}])
+def test_a_refusal_that_names_no_setting_costs_the_least_needed_first(site, monkeypatch, allowed):
     def create_topics(topics, create=site.admin.create_topics):
-        if any(each["configs"].keys() - {"cleanup.policy"} for each in topics.values()):
+        if any(each["configs"].keys() - {"cleanup.policy"} - allowed for each in topics.values()):
             raise PolicyViolationError("Request parameters do not satisfy the configured policy.")
         return create(topics)
 
     monkeypatch.setattr(site.admin, "create_topics", create_topics)
     assert ensure_topics(site.admin, site.kafka_settings()).repartition_problem is None
     assert read_configs(site.admin, "topic", site.state)["cleanup.policy"] == "compact"
+    assert read_configs(site.admin, "topic", site.repartition)["retention.ms"] == ("86400000" if allowed else WEEK_MS)
 
 
 @pytest.mark.parametrize(("in_use", "homes"), [(False, 3), (True, 1)])

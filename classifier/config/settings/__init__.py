@@ -39,7 +39,7 @@ class KafkaSettings(SettingsSection):
     dead_letter_payloads: bool = True
     """Keep the original bytes in a dead letter. They may hold prompts and personal data."""
     commit_interval_seconds: float = Field(0.25, gt=0, le=60)
-    """The longest that a finished record waits for its transaction to begin."""
+    """The longest that a finished record waits for its transaction to begin; four times that in a backlog."""
     connect_timeout_seconds: float = Field(10, gt=0)
     """How long a command tries to reach a broker before it gives up. A running worker never gives up."""
     session_timeout_seconds: float = Field(10, ge=1)

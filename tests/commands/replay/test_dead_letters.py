@@ -29,7 +29,7 @@ def test_a_workers_dead_letter_becomes_a_record_after_a_fix(site, cli):
     )
     site.start()
     assert [record["trace_id"] for record in site.records(1)] == [trace_id(0)]
-    assert cli("report", "kafka:", "--since", "1h", "--format", "json").json()["runs"] == 1
+    assert cli("report", "kafka:", "--format", "json").json()["runs"] == 1
 
 
 def bury(site, value, offset=0, payload="kept", reason="invalid_json", detail=""):
