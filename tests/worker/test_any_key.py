@@ -25,7 +25,7 @@ by_id = itemgetter("id")
 def runs(count, first=0):
     """By trace id. One in five is a loop of failing calls."""
     numbers = range(first, first + count)
-    return {trace_id(n): run_spans(trace_id(n), tools=1 if n % 5 else 6, fails=not n % 5) for n in numbers}
+    return {trace_id(n): run_spans(trace_id(n), tools=1 if n % 5 else 6, fails=not n % 5, loops=True) for n in numbers}
 
 
 def mixed_batches(traces):
@@ -45,6 +45,7 @@ def test_unkeyed_batches_give_the_records_of_classify_to_the_worker_replay_expla
         site.send(None, value, partition=index % 4)
     worker = site.start()
     assert sorted(site.records(100), key=by_id) == expected(traces)
+    assert sum("tool_loop" in record["fired"] for record in site.records(100)) == 20
     worker.reaches("agent_runs_total", 100)
     assert [worker.metric(f"classifier_{name}_total") for name in ("messages", "unkeyed_messages")] == [
         len(batches)

@@ -13,7 +13,7 @@ from tests.worker.test_any_key import by_id, expected, mixed_batches, runs
 from tests.worker.traces import message, run_spans, trace_id, verdict
 
 LOOP, OPEN, WHOLE = map(trace_id, (1001, 1002, 1003))
-LOOP_SPANS = run_spans(LOOP, tools=7, fails=True)
+LOOP_SPANS = run_spans(LOOP, tools=7, fails=True, loops=True)
 HEAD, TAIL = message(*LOOP_SPANS[:12]), message(*LOOP_SPANS[12:])
 *OPEN_CHILDREN, OPEN_ROOT = run_spans(OPEN)
 

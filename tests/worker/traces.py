@@ -39,7 +39,18 @@ def span(trace, number, parent, name, start, end, attributes=None, **fields):
 
 
 def run_spans(
-    trace, *, tools=1, top=1, parent=0, start=0, agent="helper", fails=False, answer="Done.", root=None, **fields
+    trace,
+    *,
+    tools=1,
+    top=1,
+    parent=0,
+    start=0,
+    agent="helper",
+    fails=False,
+    loops=False,
+    answer="Done.",
+    root=None,
+    **fields,
 ):
     """A model call and a tool call for each of `tools`, a last model call, and then the top span."""
     spans = []
@@ -60,14 +71,19 @@ def run_spans(
         add("chat small", attributes)
 
     for step in range(tools):
-        call = {"type": "tool_call", "id": f"call-{step}", "name": "lookup", "arguments": {"page": step}}
+        call = {
+            "type": "tool_call",
+            "id": f"call-{step}",
+            "name": "lookup",
+            "arguments": {"page": 0 if loops else step},
+        }
         chat(call, "tool_call")
         attributes = {
             "gen_ai.operation.name": "execute_tool",
             "gen_ai.tool.name": "lookup",
             "gen_ai.tool.call.id": call["id"],
             "gen_ai.tool.call.arguments": json.dumps(call["arguments"]),
-            "gen_ai.tool.call.result": f"page {step}",
+            "gen_ai.tool.call.result": f"page {0 if loops else step}",
         }
         add("execute_tool lookup", attributes, status=Status(code=Status.STATUS_CODE_ERROR if fails else 0))
     chat({"type": "text", "content": answer}, "stop")
