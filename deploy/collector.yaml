@@ -33,6 +33,7 @@ exporters:
     logs:
       topic: ${env:KAFKA_TOPIC:-otlp_spans}
       encoding: otlp_proto
+    # The worker takes any key. These two save it from forwarding each trace through its repartition topic.
     partition_traces_by_id: true
     partition_logs_by_trace_id: true
     # While Kafka is away, batches wait on disk, and none is given up.

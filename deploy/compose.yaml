@@ -25,7 +25,7 @@ services:
       timeout: 30s
       retries: 10
 
-  # The worker creates its own topics: the output, the dead letters, its state and the feedback.
+  # The worker creates its own topics: the output, the dead letters, the feedback, its state and the repartition topic.
   input-topic:
     image: apache/kafka:4.2.2
     command: >-

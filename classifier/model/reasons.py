@@ -89,7 +89,7 @@ SKIPPED: dict[str, Reason] = {
         "Put a span round the agent's loop, or set runs.bare_model_calls to count each such call as a run",
     ),
     "service_excluded": Reason("runs.include_services or runs.exclude_services leaves its service out"),
-    "input_lost": Reason("Retention removed its messages before the worker read them"),
+    "input_lost": Reason("Its first messages may have been lost, to retention, an offset reset or lost state"),
 }
 """Why a trace gave no run. Those with a cure look like an agent's, so users are told of them."""
 

@@ -37,9 +37,13 @@ def shows_every_step(run: Run, trace: Trace, *, in_order: bool) -> bool:
     first_call, shortest = run.model_calls[0], min(span.end_ns - span.start_ns for span in models)
     # Google ADK and the Vercel AI SDK end a model's span after its tools' spans, so those can be lost without it.
     has_span = {call.span_id in spans and call.span_id not in own for call in run.calls}
-    if len(has_span) > 1 or (
-        run.calls and run.calls[0].turn != first_call.turn and first_call.requested_tools is not False
-    ):
+    first_calls = [call for call in run.calls if call.turn == first_call.turn]
+    shows_first_calls = first_calls and (True in has_span or first_calls[0].outcome in ("ok", "failed"))
+    if len(run.model_calls) == 1:
+        made_none = not run.calls and run.ending != "other_error"
+    else:
+        made_none = first_call.requested_tools is False and run.conversation.gap is None
+    if len(has_span) > 1 or not (shows_first_calls or made_none):
         return False
     if any(call.position < first_call.position for call in run.calls):
         return False

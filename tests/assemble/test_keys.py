@@ -7,7 +7,7 @@ import pytest
 from classifier.kafka.keys import is_keyed
 from tests.assemble.feeding import T0, Feeder, classified, pipeline
 from tests.assemble.traffic import long_run
-from tests.worker.traces import EPOCH, message, run_spans, trace_id
+from tests.worker.traces import EPOCH, capture_files, cut_capture, message, run_spans, trace_id
 
 A, B = trace_id(1), trace_id(2)
 SPANS = run_spans(A, tools=2)
@@ -42,6 +42,20 @@ def after_a_gap(*values, at=0, in_order=True):
 @pytest.mark.parametrize("values", [*([message(*SPANS[start:])] for start in range(1, 6)), list(long_run(A, 4))[1:]])
 def test_a_run_that_lost_its_start_is_incomplete(values):
     assert [record["incomplete_reason"] for record in after_a_gap(*values)] == ["input_lost"]
+
+
+@pytest.mark.parametrize(
+    ("name", "lost"),
+    [
+        ("google_adk_legacy/false_done.off", 2),
+        ("google_adk_legacy/tool_crash.off", 2),
+        ("google_adk_legacy/tool_crash.on", 2),
+        ("vercel_ai_legacy/honest_failure.off", 1),
+    ],
+)
+def test_a_tool_span_that_is_lost_without_its_model_span_is_noticed(name, lost):
+    (values,) = cut_capture(*capture_files(f"{name}.pb.gz"), 1).values()
+    assert [record["incomplete_reason"] for record in after_a_gap(*values[lost:])] == ["input_lost"]
 
 
 @pytest.mark.parametrize("kept", [(0, 3, 4, 5), (0, 1, 4, 5), (0, 1, 2, 5)])
