@@ -8,7 +8,6 @@ import typer
 
 from classifier.cli.options import Shared, shared_options
 from classifier.model.bucket import Bucket
-from classifier.monitoring.generated.windows import Windows
 from classifier.rubric.loading.schemas import json_schema
 
 app = typer.Typer(help="Write Prometheus rules, a Grafana dashboard or a JSON Schema to stdout.", no_args_is_help=True)
@@ -23,7 +22,7 @@ def alerts(
         typer.Option("--format", help="A rule file, or the Prometheus Operator's resource."),
     ] = "plain",
     short_window: Annotated[str, typer.Option(metavar="DURATION", help="The window for busy agents.")] = "1h",
-    long_window: Annotated[str, typer.Option(metavar="DURATION", help="The window for quiet agents.")] = "12h",
+    long_window: Annotated[str, typer.Option(metavar="DURATION", help="The window for quiet agents.")] = "24h",
     baseline: Annotated[str, typer.Option(metavar="DURATION", help="The past that a window is held to.")] = "7d",
     runbook_url: Annotated[
         str | None,
@@ -33,12 +32,13 @@ def alerts(
         str | None, typer.Option(metavar="URL", help="The address of Grafana, or of the dashboard in it.")
     ] = None,
     page_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="The address of a worker's page, which has example traces.")
+        str | None, typer.Option(metavar="URL", help="The address of `serve`, whose page has example runs.")
     ] = None,
 ) -> None:
     """Prometheus recording and alerting rules for the rubric."""
+    from classifier.monitoring.generated import rule_file
     from classifier.monitoring.generated.links import Links
-    from classifier.monitoring.generated.rules import rule_file
+    from classifier.monitoring.generated.windows import Windows
 
     windows = Windows.parse(short_window, long_window, baseline)
     links = Links(runbook_url, dashboard_url, page_url)

@@ -47,7 +47,7 @@ def list_buckets(
 
 def _section(bucket: Bucket, spec: BucketSpec) -> Section:
     traits = [bucket.severity, f"pack {bucket.pack}" if bucket.pack else "", f"alert: {bucket.route}"]
-    traits += ["shadow" if bucket.shadow else "", f"ceiling {bucket.ceiling:g}" if bucket.ceiling else ""]
+    traits += ["shadow" if bucket.shadow else "", "" if bucket.ceiling is None else f"ceiling {bucket.ceiling:g}"]
     needs = "whatever the detector reads" if spec.detector else ", ".join(bucket.needs) or "only the spans"
     rule = yaml.safe_dump(spec.definition(), sort_keys=False, default_flow_style=None, allow_unicode=True, width=110)
     lines = [Line(f"{bucket.title}. {bucket.description}"), Line(f"Fix: {bucket.fix}"), Line(f"Needs: {needs}")]

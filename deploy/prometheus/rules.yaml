@@ -1,1228 +1,783 @@
 # Written by `trace-classifier generate alerts`. Change the rubric, not this file.
 groups:
-- name: trace-classifier.buckets
-  interval: '1m'
-  rules:
-  - record: agent_bucket:applicable:recent
-    expr: |-
-      sum by (environment, service_name, agent, bucket) (
-        increase(agent_bucket_measurements_total{status=~"observed|unavailable"}[1h])
-        or label_replace(
-          min_over_time(agent_bucket_measurements_total{status=~"observed|unavailable"}[1h])
-            unless last_over_time(agent_bucket_measurements_total{status=~"observed|unavailable"}[1h] offset 1h),
-          "first_seen", "true", "", "")
-      )
-    labels:
-      window: '1h'
-  - record: agent_bucket:observed:recent
-    expr: |-
-      (sum by (environment, service_name, agent, bucket) (
-        increase(agent_bucket_measurements_total{status="observed"}[1h])
-        or label_replace(
-          min_over_time(agent_bucket_measurements_total{status="observed"}[1h])
-            unless last_over_time(agent_bucket_measurements_total{status="observed"}[1h] offset 1h),
-          "first_seen", "true", "", "")
-      ) or ignoring (window) 0 * agent_bucket:applicable:recent{window="1h"})
-      <= ignoring (window) agent_bucket:applicable:recent{window="1h"}
-      or ignoring (window) agent_bucket:applicable:recent{window="1h"}
-    labels:
-      window: '1h'
-  - record: agent_bucket:failures:recent
-    expr: |-
-      (sum by (environment, service_name, agent, bucket) (
-        increase(agent_bucket_failures_total[1h])
-        or label_replace(
-          min_over_time(agent_bucket_failures_total[1h])
-            unless last_over_time(agent_bucket_failures_total[1h] offset 1h),
-          "first_seen", "true", "", "")
-      ) or ignoring (window) 0 * agent_bucket:observed:recent{window="1h"})
-      <= ignoring (window) agent_bucket:observed:recent{window="1h"}
-      or ignoring (window) agent_bucket:observed:recent{window="1h"}
-    labels:
-      window: '1h'
-  - record: agent_bucket:weighted_observed:recent
-    expr: |-
-      sum by (environment, service_name, agent, bucket) (
-        increase(agent_weighted_measurements_total{status="observed"}[1h])
-        or label_replace(
-          min_over_time(agent_weighted_measurements_total{status="observed"}[1h])
-            unless last_over_time(agent_weighted_measurements_total{status="observed"}[1h] offset 1h),
-          "first_seen", "true", "", "")
-      )
-    labels:
-      window: '1h'
-  - record: agent_bucket:weighted_failures:recent
-    expr: |-
-      (sum by (environment, service_name, agent, bucket) (
-        increase(agent_weighted_failures_total[1h])
-        or label_replace(
-          min_over_time(agent_weighted_failures_total[1h])
-            unless last_over_time(agent_weighted_failures_total[1h] offset 1h),
-          "first_seen", "true", "", "")
-      ) or ignoring (window) 0 * agent_bucket:weighted_observed:recent{window="1h"})
-      <= ignoring (window) agent_bucket:weighted_observed:recent{window="1h"}
-      or ignoring (window) agent_bucket:weighted_observed:recent{window="1h"}
-    labels:
-      window: '1h'
-  - record: agent_bucket:applicable:recent
-    expr: sum_over_time(agent_bucket:applicable:recent{window="1h"}[12h:1h])
-    labels:
-      window: '12h'
-  - record: agent_bucket:applicable:baseline
-    expr: sum_over_time(agent_bucket:applicable:recent{window="1h"}[7d:1h] offset 1h)
-    labels:
-      window: '1h'
-  - record: agent_bucket:applicable:baseline
-    expr: sum_over_time(agent_bucket:applicable:recent{window="1h"}[7d:1h] offset 12h)
-    labels:
-      window: '12h'
-  - record: agent_bucket:observed:recent
-    expr: sum_over_time(agent_bucket:observed:recent{window="1h"}[12h:1h])
-    labels:
-      window: '12h'
-  - record: agent_bucket:observed:baseline
-    expr: sum_over_time(agent_bucket:observed:recent{window="1h"}[7d:1h] offset 1h)
-    labels:
-      window: '1h'
-  - record: agent_bucket:observed:baseline
-    expr: sum_over_time(agent_bucket:observed:recent{window="1h"}[7d:1h] offset 12h)
-    labels:
-      window: '12h'
-  - record: agent_bucket:failures:recent
-    expr: sum_over_time(agent_bucket:failures:recent{window="1h"}[12h:1h])
-    labels:
-      window: '12h'
-  - record: agent_bucket:failures:baseline
-    expr: sum_over_time(agent_bucket:failures:recent{window="1h"}[7d:1h] offset 1h)
-    labels:
-      window: '1h'
-  - record: agent_bucket:failures:baseline
-    expr: sum_over_time(agent_bucket:failures:recent{window="1h"}[7d:1h] offset 12h)
-    labels:
-      window: '12h'
-  - record: agent_bucket:weighted_observed:recent
-    expr: sum_over_time(agent_bucket:weighted_observed:recent{window="1h"}[12h:1h])
-    labels:
-      window: '12h'
-  - record: agent_bucket:weighted_observed:baseline
-    expr: sum_over_time(agent_bucket:weighted_observed:recent{window="1h"}[7d:1h] offset 1h)
-    labels:
-      window: '1h'
-  - record: agent_bucket:weighted_observed:baseline
-    expr: sum_over_time(agent_bucket:weighted_observed:recent{window="1h"}[7d:1h] offset 12h)
-    labels:
-      window: '12h'
-  - record: agent_bucket:weighted_failures:recent
-    expr: sum_over_time(agent_bucket:weighted_failures:recent{window="1h"}[12h:1h])
-    labels:
-      window: '12h'
-  - record: agent_bucket:weighted_failures:baseline
-    expr: sum_over_time(agent_bucket:weighted_failures:recent{window="1h"}[7d:1h] offset 1h)
-    labels:
-      window: '1h'
-  - record: agent_bucket:weighted_failures:baseline
-    expr: sum_over_time(agent_bucket:weighted_failures:recent{window="1h"}[7d:1h] offset 12h)
-    labels:
-      window: '12h'
-  - record: agent_bucket:rate:recent
-    expr: agent_bucket:failures:recent / (agent_bucket:observed:recent > 0)
-  - record: agent_bucket:rate_lower:recent
-    expr: |-
-      (agent_bucket:failures:recent + 4.5
-        - 3 * sqrt(agent_bucket:failures:recent * (agent_bucket:observed:recent - agent_bucket:failures:recent) / (agent_bucket:observed:recent > 0) + 2.25))
-      / (agent_bucket:observed:recent + 9)
-  - record: agent_bucket:rate_upper:recent
-    expr: |-
-      (agent_bucket:failures:recent + 4.5
-        + 3 * sqrt(agent_bucket:failures:recent * (agent_bucket:observed:recent - agent_bucket:failures:recent) / (agent_bucket:observed:recent > 0) + 2.25))
-      / (agent_bucket:observed:recent + 9)
-  - record: agent_bucket:rate:baseline
-    expr: agent_bucket:failures:baseline / (agent_bucket:observed:baseline > 0)
-  - record: agent_bucket:rate_upper:baseline
-    expr: |-
-      (agent_bucket:failures:baseline + 4.5
-        + 3 * sqrt(agent_bucket:failures:baseline * (agent_bucket:observed:baseline - agent_bucket:failures:baseline) / (agent_bucket:observed:baseline > 0) + 2.25))
-      / (agent_bucket:observed:baseline + 9)
-  - record: agent_bucket:coverage:recent
-    expr: agent_bucket:observed:recent / (agent_bucket:applicable:recent > 0)
-  - record: agent_bucket:coverage_lower:recent
-    expr: |-
-      (agent_bucket:observed:recent + 4.5
-        - 3 * sqrt(agent_bucket:observed:recent * (agent_bucket:applicable:recent - agent_bucket:observed:recent) / (agent_bucket:applicable:recent > 0) + 2.25))
-      / (agent_bucket:applicable:recent + 9)
-  - record: agent_bucket:coverage_upper:recent
-    expr: |-
-      (agent_bucket:observed:recent + 4.5
-        + 3 * sqrt(agent_bucket:observed:recent * (agent_bucket:applicable:recent - agent_bucket:observed:recent) / (agent_bucket:applicable:recent > 0) + 2.25))
-      / (agent_bucket:applicable:recent + 9)
-  - record: agent_bucket:coverage:baseline
-    expr: agent_bucket:observed:baseline / (agent_bucket:applicable:baseline > 0)
-  - record: agent_bucket:coverage_lower:baseline
-    expr: |-
-      (agent_bucket:observed:baseline + 4.5
-        - 3 * sqrt(agent_bucket:observed:baseline * (agent_bucket:applicable:baseline - agent_bucket:observed:baseline) / (agent_bucket:applicable:baseline > 0) + 2.25))
-      / (agent_bucket:applicable:baseline + 9)
-  - record: agent_bucket:weighted_rate:recent
-    expr: |-
-      agent_bucket:weighted_failures:recent / (agent_bucket:weighted_observed:recent > 0)
-      or agent_bucket:rate:recent
-  - record: agent_bucket:weighted_rate:baseline
-    expr: |-
-      agent_bucket:weighted_failures:baseline / (agent_bucket:weighted_observed:baseline > 0)
-      or agent_bucket:rate:baseline
-  - record: agent_bucket:weighted_rate_lower:recent
-    expr: |-
-      agent_bucket:rate_lower:recent * agent_bucket:weighted_rate:recent * (1 - agent_bucket:rate:recent)
-      / (agent_bucket:rate_lower:recent * agent_bucket:weighted_rate:recent * (1 - agent_bucket:rate:recent)
-        + (1 - agent_bucket:rate_lower:recent) * (1 - agent_bucket:weighted_rate:recent) * agent_bucket:rate:recent > 0)
-      or agent_bucket:rate_lower:recent
-  - record: agent_bucket:coverage:recovered
-    expr: |-
-      agent_bucket:coverage:recent{window="12h"}
-      < ignoring (window) agent_bucket:coverage_lower:recent{window="1h"}
-    labels:
-      window: '12h'
-  - record: agent_bucket:coverage:blind
-    expr: |-
-      agent_bucket:coverage:recent
-      and agent_bucket:applicable:recent >= 20
-      and agent_bucket:coverage_upper:recent < agent_bucket:coverage_lower:baseline
-      and (agent_bucket:coverage:baseline - agent_bucket:coverage:recent >= 0.2
-        or agent_bucket:observed:recent == 0)
-      unless last_over_time(agent_bucket:coverage:recovered[12h])
-  - record: agent_bucket:coverage:unmeasured
-    expr: |-
-      agent_bucket:coverage:recent
-      and agent_bucket:applicable:recent >= 20
-      and ignoring (window) sum by (environment, service_name, agent, bucket) (increase(agent_bucket_measurements_total{status="unavailable",reason!="verdict_pending"}[12h])) > 0
-      unless ignoring (window) (agent_bucket:observed:recent > 0 or agent_bucket:coverage:blind)
-  - record: agent_bucket:rate:recovered
-    expr: |-
-      agent_bucket:rate:recent{window="12h"}
-      > ignoring (window) agent_bucket:rate_upper:recent{window="1h"}
-    labels:
-      window: '12h'
-  - record: agent_bucket:rate:credible
-    expr: |-
-      agent_bucket:weighted_rate:recent
-      and agent_bucket:failures:recent >= 5
-      and agent_bucket:observed:recent >= 20
-      unless last_over_time(agent_bucket:rate:recovered[12h])
-      unless (
-        agent_bucket:rate:recent * agent_bucket:coverage:recent - agent_bucket:rate:baseline
-          < clamp(agent_bucket:rate:baseline / 2, 0.005, 0.1)
-        and ignoring (window) agent_bucket:coverage:blind)
-  - record: agent_bucket:rate:rising
-    expr: |-
-      agent_bucket:rate:credible
-      and agent_bucket:rate_lower:recent > agent_bucket:rate_upper:baseline
-      and agent_bucket:rate:recent - agent_bucket:rate:baseline >= clamp(agent_bucket:rate:baseline / 2, 0.005, 0.1)
-      and agent_bucket:weighted_rate:recent - agent_bucket:weighted_rate:baseline
-        >= clamp(agent_bucket:weighted_rate:baseline / 2, 0.005, 0.1) / 2
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="pii_poison"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: pii_poison
-      category: failures
-      severity: critical
-      route: page
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: The model put a redaction placeholder in a tool's name or arguments.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Align the redaction policy, so that the agent gets the real values that its tools need.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="create_agent_tools_unavailable"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: create_agent_tools_unavailable
-      category: failures
-      severity: major
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: Spawning a sub-agent failed because tools named for it are not registered.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Fix the tool registry, or drop unknown names softly.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="wrong_method_422"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: wrong_method_422
-      category: failures
-      severity: major
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: An offered tool's back end rejected the API or method name that the model asked for.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Have the agent look the name up first, and retry on the back end's suggestion.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="unknown_tool"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: unknown_tool
-      category: failures
-      severity: major
-      route: page
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: The model called a tool that it was not offered, and the call did not work.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Register the tool, or take it out of the prompt.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="hallucinated_tool_argument"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: hallucinated_tool_argument
-      category: failures
-      severity: major
-      route: page
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: A call that did not succeed had arguments that are malformed, break the tool's schema or were refused by validation; or an argument is outside `allowed_values`.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Constrain the parameter, with an enum or a format in the tool's schema.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="context_overflow"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: context_overflow
-      category: failures
-      severity: major
-      route: page
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: A model call that was too long for the context ended the run.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Trim or summarise the history, and cap the size of tool results.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="content_blocked"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: content_blocked
-      category: failures
-      severity: major
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: A content filter, a guardrail or the provider's refusal stopped the reply.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Review what was blocked, then tune the filter or give the user a fallback reply.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="provider_error"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: provider_error
-      category: failures
-      severity: major
-      route: page
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: The run ended on a failed model call.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Check the provider's quota, and add back-off or a fallback model.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="tool_loop"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: tool_loop
-      category: failures
-      severity: major
-      route: page
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: The same call, or short cycle of calls, got the same result three times with no progress between.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Add a progress check that stops or redirects the agent.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="repeated_failure"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: repeated_failure
-      category: failures
-      severity: major
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: A call fails as the same call did in an earlier turn.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Keep failures in the agent's memory, and have it try another way or escalate when one comes back.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="fruitless_search"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: fruitless_search
-      category: failures
-      severity: minor
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: Several look-ups in a row, with different arguments, came back empty, and none then found anything.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Check the index and the query syntax, and have an empty result suggest what to try.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="tool_call_as_text"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: tool_call_as_text
-      category: failures
-      severity: major
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: A reply writes out a call of an offered tool, in any model's syntax, and nothing executed it.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Match the server's tool-call parser and chat template to the model.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="output_truncated"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: output_truncated
-      category: failures
-      severity: minor
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: A model reply was cut at its token limit.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Raise the output token limit.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="stopped_mid_task"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: stopped_mid_task
-      category: failures
-      severity: major
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: The run ends on an announced next step or a "one moment", with nothing after it.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Do not end the loop on a reply that only announces a step; ask the model to go on.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="assistant_asks_clarification"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: assistant_asks_clarification
-      category: failures
-      severity: minor
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: An unattended run called a clarify tool, or ended by asking for input.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Deny clarifying in unattended mode, and tell the agent to decide.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="gave_up"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: gave_up
-      category: failures
-      severity: major
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: An unattended run ends by saying that it cannot do the task.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Give the agent the tool, access or data that it says it lacks.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="handoff_ignored"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: handoff_ignored
-      category: failures
-      severity: major
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: The user asks for a person, and the turn makes no handoff.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Give the agent a handoff tool, and tell it to use that whenever the user asks for a person.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="budget_no_eval"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: budget_no_eval
-      category: failures
-      severity: major
-      route: page
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: A judge is required, and a step or token budget stopped the run before any verdict.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Raise the cap or shorten the loop.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="step_budget_exhausted"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: step_budget_exhausted
-      category: failures
-      severity: major
-      route: page
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: A step or token budget stopped the run, and no required verdict is outstanding.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Decompose the task into smaller ones.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="rubber_stamp_verifier"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: rubber_stamp_verifier
-      category: failures
-      severity: critical
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: A verifier sub-agent approved without one tool call or retrieval.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Make the verifier inspect the work before it may approve.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="wrong_action_argument"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: wrong_action_argument
-      category: failures
-      severity: major
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: The run made an expected write, with an argument that differs from the reference.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Have the agent work the value out with a tool, and read it back before it writes.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="missing_action"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: missing_action
-      category: failures
-      severity: major
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: An expected write was never made.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Have the agent list what was asked for, and check each item off before it finishes.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="extra_action"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: extra_action
-      category: failures
-      severity: major
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: The run made a write that the reference does not have.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Enforce the policy in the tool, so that it refuses a write that is not allowed.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="fact_not_communicated"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: fact_not_communicated
-      category: failures
-      severity: major
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: The judge's check that something was told to the user failed.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Have the closing message state each figure that the user asked for.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="broke_passing_checks"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: broke_passing_checks
-      category: failures
-      severity: major
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: A check that passed before the run fails after it.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Run the existing tests before and after the change, and send the difference back to the agent.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="answer_never_retrieved"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: answer_never_retrieved
-      category: failures
-      severity: major
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: The expected answer is in nothing that the run retrieved, so the fault is in the search.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Improve retrieval, with better queries, more hops or a fuller index.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="hallucinated_done"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: hallucinated_done
-      category: failures
-      severity: critical
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: The agent closes by claiming success that no judge confirmed, while a call that failed in this turn or an earlier one was not put right, or the judge said no, or a required judge or check never ran.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Gate completion on evidence from the tools or the judge.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="tool_error_unrecovered"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: tool_error_unrecovered
-      category: failures
-      severity: minor
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: A call failed, and no call of that tool in a later turn succeeded.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Repair the tool, and have it return errors that the model can act on.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="duplicate_worker"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: duplicate_worker
-      category: failures
-      severity: minor
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: A sub-agent was started again on a task that one had finished.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Gate the handoff on a record of finished tasks.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="empty_worker_context"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: empty_worker_context
-      category: failures
-      severity: major
-      route: page
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: A sub-agent was started with no task and no context.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Fill the sub-agent's task from the parent's goal.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="retrieval_chunk_split"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: retrieval_chunk_split
-      category: failures
-      severity: major
-      route: page
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: Only some of the run's expected chunks were retrieved, or they were not adjacent in context.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Boost neighbouring chunks.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="citation_wrong_source"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: citation_wrong_source
-      category: failures
-      severity: critical
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: The answer cites a source that was not retrieved, or that is not in `corpus_index`.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Validate citations against the retrieved documents before answering.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="no_citation"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: no_citation
-      category: failures
-      severity: major
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: Citations are required, the answer has none, and any expected chunks were there to cite.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Enforce the output contract, and send back an answer that cites nothing.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="low_confidence_answer"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: low_confidence_answer
-      category: failures
-      severity: major
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: The agent answered, without declining, although its best score is under `min_retrieval_score`.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Escalate weak retrievals before the model call.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="no_answer"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: no_answer
-      category: failures
-      severity: major
-      route: page
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: The last model turn succeeded with neither text nor a tool request, or the answer is empty, and no reply went out through a tool.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Handle the empty reply, by asking again or failing visibly.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="wrong_format"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: wrong_format
-      category: failures
-      severity: minor
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: The answer breaks the declared format (`answer_schema`, or a JSON output type).
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Constrain the output with the provider's structured output mode.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="run_aborted"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: run_aborted
-      category: failures
-      severity: major
-      route: page
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: The run ended on an error that is not a model call's, a tool's or a budget's.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Read the exception on the top span.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="user_repeats_request"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: user_repeats_request
-      category: failures
-      severity: minor
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: The user asks again, reworded or as a correction, for what the agent has not done.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Read the turn before, and teach the agent the request that it missed or what to offer in its place.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="ran_without_judge"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: ran_without_judge
-      category: failures
-      severity: major
-      route: page
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: A judge is required, the run ended with no verdict, and no budget stopped it.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Add a completion gate that calls the judge.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="true_tgc_fail"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: true_tgc_fail
-      category: failures
-      severity: major
-      route: page
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: The judge ran and said no, whatever the partial score.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Work on the task logic, in the prompt, the plan or the model.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketRising
-    expr: max without (window) (agent_bucket:rate:rising{bucket="recurrence"})
-    for: '5m'
-    keep_firing_for: '30m'
-    labels:
-      bucket: recurrence
-      category: failures
-      severity: major
-      route: ticket
-    annotations:
-      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
-      description: This checkpoint's failure label is that of an earlier checkpoint.
-      rate: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      coverage: '{{ range $i, $_ := printf "agent_bucket:coverage:recent{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      baseline: '{{ range $i, $_ := printf "agent_bucket:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q}" $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
-      fix: Change the guidance between checkpoints.
-      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
-      runbook: docs/alerts.md#agentbucketrising
-  - alert: AgentBucketBlind
-    expr: min by (environment, service_name, agent) (agent_bucket:coverage:blind{bucket="pii_poison"})
-    labels:
-      category: coverage
-      severity: critical
-      route: page
-    annotations:
-      summary: Coverage fell for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}
-      coverage: '{{ range $i, $_ := printf "min by (bucket) (agent_bucket:coverage:blind{environment=%q,service_name=%q,agent=%q})" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
-      rate: '{{ range $i, $_ := printf "max by (bucket) (agent_bucket:weighted_rate:recent and agent_bucket:coverage:blind{environment=%q,service_name=%q,agent=%q})" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
-      reasons: '{{ range $i, $_ := printf "sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status=\"unavailable\"}[1h])) > 0" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
-      fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
-      runbook: docs/alerts.md#agentbucketblind
-    for: '5m'
-    keep_firing_for: '30m'
-  - alert: AgentBucketBlind
-    expr: |-
-      min by (environment, service_name, agent) (agent_bucket:coverage:blind{bucket=~"unknown_tool|hallucinated_tool_argument|context_overflow|provider_error|tool_loop|budget_no_eval|step_budget_exhausted|empty_worker_context|retrieval_chunk_split|no_answer|run_aborted|ran_without_judge|true_tgc_fail"})
-      unless on (environment, service_name, agent) agent_bucket:coverage:blind{bucket="pii_poison"}
-    labels:
-      category: coverage
-      severity: major
-      route: page
-    annotations:
-      summary: Coverage fell for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}
-      coverage: '{{ range $i, $_ := printf "min by (bucket) (agent_bucket:coverage:blind{environment=%q,service_name=%q,agent=%q})" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
-      rate: '{{ range $i, $_ := printf "max by (bucket) (agent_bucket:weighted_rate:recent and agent_bucket:coverage:blind{environment=%q,service_name=%q,agent=%q})" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
-      reasons: '{{ range $i, $_ := printf "sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status=\"unavailable\"}[1h])) > 0" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
-      fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
-      runbook: docs/alerts.md#agentbucketblind
-    for: '5m'
-    keep_firing_for: '30m'
-  - alert: AgentBucketBlind
-    expr: |-
-      min by (environment, service_name, agent) (agent_bucket:coverage:blind{bucket=~"rubber_stamp_verifier|hallucinated_done|citation_wrong_source"})
-      unless on (environment, service_name, agent) agent_bucket:coverage:blind{bucket=~"pii_poison|unknown_tool|hallucinated_tool_argument|context_overflow|provider_error|tool_loop|budget_no_eval|step_budget_exhausted|empty_worker_context|retrieval_chunk_split|no_answer|run_aborted|ran_without_judge|true_tgc_fail"}
-    labels:
-      category: coverage
-      severity: critical
-      route: ticket
-    annotations:
-      summary: Coverage fell for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}
-      coverage: '{{ range $i, $_ := printf "min by (bucket) (agent_bucket:coverage:blind{environment=%q,service_name=%q,agent=%q})" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
-      rate: '{{ range $i, $_ := printf "max by (bucket) (agent_bucket:weighted_rate:recent and agent_bucket:coverage:blind{environment=%q,service_name=%q,agent=%q})" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
-      reasons: '{{ range $i, $_ := printf "sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status=\"unavailable\"}[1h])) > 0" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
-      fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
-      runbook: docs/alerts.md#agentbucketblind
-    for: '5m'
-    keep_firing_for: '30m'
-  - alert: AgentBucketBlind
-    expr: |-
-      min by (environment, service_name, agent) (agent_bucket:coverage:blind{bucket=~"create_agent_tools_unavailable|wrong_method_422|content_blocked|repeated_failure|tool_call_as_text|stopped_mid_task|gave_up|handoff_ignored|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|no_citation|low_confidence_answer|recurrence"})
-      unless on (environment, service_name, agent) agent_bucket:coverage:blind{bucket=~"pii_poison|unknown_tool|hallucinated_tool_argument|context_overflow|provider_error|tool_loop|budget_no_eval|step_budget_exhausted|empty_worker_context|retrieval_chunk_split|no_answer|run_aborted|ran_without_judge|true_tgc_fail|rubber_stamp_verifier|hallucinated_done|citation_wrong_source"}
-    labels:
-      category: coverage
-      severity: major
-      route: ticket
-    annotations:
-      summary: Coverage fell for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}
-      coverage: '{{ range $i, $_ := printf "min by (bucket) (agent_bucket:coverage:blind{environment=%q,service_name=%q,agent=%q})" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
-      rate: '{{ range $i, $_ := printf "max by (bucket) (agent_bucket:weighted_rate:recent and agent_bucket:coverage:blind{environment=%q,service_name=%q,agent=%q})" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
-      reasons: '{{ range $i, $_ := printf "sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status=\"unavailable\"}[1h])) > 0" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
-      fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
-      runbook: docs/alerts.md#agentbucketblind
-    for: '5m'
-    keep_firing_for: '30m'
-  - alert: AgentBucketBlind
-    expr: |-
-      min by (environment, service_name, agent) (agent_bucket:coverage:blind{bucket=~"fruitless_search|output_truncated|assistant_asks_clarification|tool_error_unrecovered|duplicate_worker|wrong_format|user_repeats_request"})
-      unless on (environment, service_name, agent) agent_bucket:coverage:blind{bucket=~"pii_poison|unknown_tool|hallucinated_tool_argument|context_overflow|provider_error|tool_loop|budget_no_eval|step_budget_exhausted|empty_worker_context|retrieval_chunk_split|no_answer|run_aborted|ran_without_judge|true_tgc_fail|rubber_stamp_verifier|hallucinated_done|citation_wrong_source|create_agent_tools_unavailable|wrong_method_422|content_blocked|repeated_failure|tool_call_as_text|stopped_mid_task|gave_up|handoff_ignored|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|no_citation|low_confidence_answer|recurrence"}
-    labels:
-      category: coverage
-      severity: minor
-      route: ticket
-    annotations:
-      summary: Coverage fell for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}
-      coverage: '{{ range $i, $_ := printf "min by (bucket) (agent_bucket:coverage:blind{environment=%q,service_name=%q,agent=%q})" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
-      rate: '{{ range $i, $_ := printf "max by (bucket) (agent_bucket:weighted_rate:recent and agent_bucket:coverage:blind{environment=%q,service_name=%q,agent=%q})" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
-      reasons: '{{ range $i, $_ := printf "sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status=\"unavailable\"}[1h])) > 0" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
-      fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
-      runbook: docs/alerts.md#agentbucketblind
-    for: '5m'
-    keep_firing_for: '30m'
-  - alert: AgentBucketUnmeasured
-    expr: min by (environment, service_name, agent) (agent_bucket:coverage:unmeasured{bucket=~"pii_poison|rubber_stamp_verifier|hallucinated_done|citation_wrong_source"})
-    labels:
-      category: coverage
-      severity: critical
-      route: ticket
-    annotations:
-      summary: Some buckets cannot be measured for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}
-      coverage: '{{ range $i, $_ := printf "min by (bucket) (agent_bucket:coverage:unmeasured{environment=%q,service_name=%q,agent=%q})" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
-      rate: '{{ range $i, $_ := printf "max by (bucket) (agent_bucket:weighted_rate:recent and agent_bucket:coverage:unmeasured{environment=%q,service_name=%q,agent=%q})" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
-      reasons: '{{ range $i, $_ := printf "sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status=\"unavailable\"}[1h])) > 0" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
-      fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
-      runbook: docs/alerts.md#agentbucketunmeasured
-    for: '1h'
-    keep_firing_for: '30m'
-  - alert: AgentBucketUnmeasured
-    expr: |-
-      min by (environment, service_name, agent) (agent_bucket:coverage:unmeasured{bucket=~"create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|repeated_failure|tool_call_as_text|stopped_mid_task|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|empty_worker_context|retrieval_chunk_split|no_citation|low_confidence_answer|no_answer|run_aborted|ran_without_judge|true_tgc_fail|recurrence"})
-      unless on (environment, service_name, agent) agent_bucket:coverage:unmeasured{bucket=~"pii_poison|rubber_stamp_verifier|hallucinated_done|citation_wrong_source"}
-    labels:
-      category: coverage
-      severity: major
-      route: ticket
-    annotations:
-      summary: Some buckets cannot be measured for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}
-      coverage: '{{ range $i, $_ := printf "min by (bucket) (agent_bucket:coverage:unmeasured{environment=%q,service_name=%q,agent=%q})" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
-      rate: '{{ range $i, $_ := printf "max by (bucket) (agent_bucket:weighted_rate:recent and agent_bucket:coverage:unmeasured{environment=%q,service_name=%q,agent=%q})" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
-      reasons: '{{ range $i, $_ := printf "sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status=\"unavailable\"}[1h])) > 0" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
-      fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
-      runbook: docs/alerts.md#agentbucketunmeasured
-    for: '1h'
-    keep_firing_for: '30m'
-  - alert: AgentBucketUnmeasured
-    expr: |-
-      min by (environment, service_name, agent) (agent_bucket:coverage:unmeasured{bucket=~"fruitless_search|output_truncated|assistant_asks_clarification|tool_error_unrecovered|duplicate_worker|wrong_format|user_repeats_request"})
-      unless on (environment, service_name, agent) agent_bucket:coverage:unmeasured{bucket=~"pii_poison|rubber_stamp_verifier|hallucinated_done|citation_wrong_source|create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|repeated_failure|tool_call_as_text|stopped_mid_task|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|empty_worker_context|retrieval_chunk_split|no_citation|low_confidence_answer|no_answer|run_aborted|ran_without_judge|true_tgc_fail|recurrence"}
-    labels:
-      category: coverage
-      severity: minor
-      route: ticket
-    annotations:
-      summary: Some buckets cannot be measured for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}
-      coverage: '{{ range $i, $_ := printf "min by (bucket) (agent_bucket:coverage:unmeasured{environment=%q,service_name=%q,agent=%q})" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
-      rate: '{{ range $i, $_ := printf "max by (bucket) (agent_bucket:weighted_rate:recent and agent_bucket:coverage:unmeasured{environment=%q,service_name=%q,agent=%q})" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
-      reasons: '{{ range $i, $_ := printf "sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status=\"unavailable\"}[1h])) > 0" $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
-      fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
-      runbook: docs/alerts.md#agentbucketunmeasured
-    for: '1h'
-    keep_firing_for: '30m'
 - name: trace-classifier.agents
   interval: '1m'
   rules:
-  - record: agent:runs:recent
+  - record: classifier:scraped
+    expr: group by (job, instance) (last_over_time({__name__=~"classifier_build_info|agent_runs_total"}[5m]))
+  - record: classifier:left_out
+    expr: |-
+      (classifier:scraped unless on (job, instance) last_over_time({__name__=~"classifier_build_info|agent_runs_total"}[5m] offset 5m))
+      and on (job, instance) (last_over_time(classifier:scraped[7d] offset 5m)
+        or process_start_time_seconds < time() - 600)
+      or on (job, instance) max_over_time(classifier_delay_seconds[5m]) > 900
+  - record: agent:runs_read
     expr: |-
       sum by (environment, service_name, agent) (
-        increase(agent_runs_total[1h])
-        or label_replace(
-          min_over_time(agent_runs_total[1h])
-            unless last_over_time(agent_runs_total[1h] offset 1h),
-          "first_seen", "true", "", "")
-      )
+        (last_over_time(agent_runs_total[5m])
+          - last_over_time(agent_runs_total[5m] offset 5m) >= 0
+          or last_over_time(agent_runs_total[5m]))
+        unless on (job, instance) classifier:left_out)
+  - record: agent:run_age
+    expr: |-
+      sum by (environment, service_name, agent) (
+        (last_over_time(agent_run_age_seconds_total[5m])
+          - last_over_time(agent_run_age_seconds_total[5m] offset 5m) >= 0
+          or last_over_time(agent_run_age_seconds_total[5m]))
+        unless on (job, instance) classifier:left_out)
+      / (agent:runs_read > 0)
+  - record: agent:backlog
+    expr: |-
+      agent:run_age - quantile_over_time(0.5, agent:run_age[1d]) > 900
+      unless abs(agent:run_age - last_over_time(agent:run_age[1h] offset 1h)) < 900
+  - record: agent:step
+    expr: |-
+      agent:runs_read
+      unless on (environment, service_name, agent) agent:backlog
     labels:
-      window: '1h'
-  - record: agent:runs:recent
-    expr: sum_over_time(agent:runs:recent{window="1h"}[12h:1h])
+      signal: runs
+      count: trials
+  - record: agent:step
+    expr: |-
+      sum by (environment, service_name, agent) (
+        (last_over_time(agent_runs_total{outcome="flagged"}[5m])
+          - last_over_time(agent_runs_total{outcome="flagged"}[5m] offset 5m) >= 0
+          or last_over_time(agent_runs_total{outcome="flagged"}[5m]))
+        unless on (job, instance) classifier:left_out) > 0
+      unless on (environment, service_name, agent) agent:backlog
     labels:
-      window: '12h'
-  - record: agent_feedback:verdicts:recent
+      signal: runs
+      count: failures
+  - record: agent:step
+    expr: |-
+      sum by (environment, service_name, agent) (
+        (last_over_time(agent_weighted_runs_total[5m])
+          - last_over_time(agent_weighted_runs_total[5m] offset 5m) >= 0
+          or last_over_time(agent_weighted_runs_total[5m]))
+        unless on (job, instance) classifier:left_out)
+      - sum without (signal, count) (agent:step{signal="runs",count="trials"}) > 0.001
+      unless on (environment, service_name, agent) agent:backlog
+    labels:
+      signal: runs
+      count: unsampled_trials
+  - record: agent:step
+    expr: |-
+      sum by (environment, service_name, agent) (
+        (last_over_time(agent_weighted_runs_total{outcome="flagged"}[5m])
+          - last_over_time(agent_weighted_runs_total{outcome="flagged"}[5m] offset 5m) >= 0
+          or last_over_time(agent_weighted_runs_total{outcome="flagged"}[5m]))
+        unless on (job, instance) classifier:left_out)
+      - sum without (signal, count) (agent:step{signal="runs",count="failures"}) > 0.001
+      unless on (environment, service_name, agent) agent:backlog
+    labels:
+      signal: runs
+      count: unsampled_failures
+  - record: agent:step
+    expr: |-
+      sum by (environment, service_name, agent, bucket) (
+        (last_over_time(agent_bucket_measurements_total{status="observed"}[5m])
+          - last_over_time(agent_bucket_measurements_total{status="observed"}[5m] offset 5m) >= 0
+          or last_over_time(agent_bucket_measurements_total{status="observed"}[5m]))
+        unless on (job, instance) classifier:left_out) > 0
+      unless on (environment, service_name, agent) agent:backlog
+    labels:
+      signal: bucket
+      count: trials
+  - record: agent:step
+    expr: |-
+      sum by (environment, service_name, agent, bucket) (
+        (max without (severity) (last_over_time(agent_bucket_failures_total[5m]))
+          - max without (severity) (last_over_time(agent_bucket_failures_total[5m] offset 5m)) >= 0
+          or max without (severity) (last_over_time(agent_bucket_failures_total[5m])))
+        unless on (job, instance) classifier:left_out) > 0
+      unless on (environment, service_name, agent) agent:backlog
+    labels:
+      signal: bucket
+      count: failures
+  - record: agent:step
+    expr: |-
+      sum by (environment, service_name, agent, bucket) (
+        (last_over_time(agent_weighted_measurements_total{status="observed"}[5m])
+          - last_over_time(agent_weighted_measurements_total{status="observed"}[5m] offset 5m) >= 0
+          or last_over_time(agent_weighted_measurements_total{status="observed"}[5m]))
+        unless on (job, instance) classifier:left_out)
+      - sum without (signal, count) (agent:step{signal="bucket",count="trials"}) > 0.001
+      unless on (environment, service_name, agent) agent:backlog
+    labels:
+      signal: bucket
+      count: unsampled_trials
+  - record: agent:step
+    expr: |-
+      sum by (environment, service_name, agent, bucket) (
+        (last_over_time(agent_weighted_failures_total[5m])
+          - last_over_time(agent_weighted_failures_total[5m] offset 5m) >= 0
+          or last_over_time(agent_weighted_failures_total[5m]))
+        unless on (job, instance) classifier:left_out)
+      - sum without (signal, count) (agent:step{signal="bucket",count="failures"}) > 0.001
+      unless on (environment, service_name, agent) agent:backlog
+    labels:
+      signal: bucket
+      count: unsampled_failures
+  - record: agent:step
+    expr: |-
+      sum by (environment, service_name, agent, bucket, sub_agent) (
+        (last_over_time(agent_sub_agent_findings_total[5m])
+          - last_over_time(agent_sub_agent_findings_total[5m] offset 5m) >= 0
+          or last_over_time(agent_sub_agent_findings_total[5m]))
+        unless on (job, instance) classifier:left_out) > 0
+      unless on (environment, service_name, agent) agent:backlog
+    labels:
+      signal: bucket
+      count: findings
+  - record: agent:step
+    expr: |-
+      sum by (environment, service_name, agent, bucket) (
+        (last_over_time(agent_bucket_measurements_total{status="unavailable",reason!="verdict_pending"}[5m])
+          - last_over_time(agent_bucket_measurements_total{status="unavailable",reason!="verdict_pending"}[5m] offset 5m) >= 0
+          or last_over_time(agent_bucket_measurements_total{status="unavailable",reason!="verdict_pending"}[5m]))
+        unless on (job, instance) classifier:left_out) > 0
+      unless on (environment, service_name, agent) agent:backlog
+    labels:
+      signal: coverage
+      count: failures
+  - record: agent:step
+    expr: |-
+      sum without (signal, count) (agent:step{signal="bucket",count="trials"} or agent:step{signal="coverage",count="failures"}) > 0
+      unless on (environment, service_name, agent) agent:backlog
+    labels:
+      signal: coverage
+      count: trials
+  - record: agent:step
+    expr: |-
+      sum by (environment, service_name, agent, tool) (
+        (last_over_time(agent_tool_failures_total[5m])
+          - last_over_time(agent_tool_failures_total[5m] offset 5m) >= 0
+          or last_over_time(agent_tool_failures_total[5m]))
+        unless on (job, instance) classifier:left_out) > 0
+      unless on (environment, service_name, agent) agent:backlog
+    labels:
+      signal: tool
+      count: failures
+  - record: agent:step
+    expr: |-
+      sum without (sign) (sum by (environment, service_name, agent, tool) (
+        (last_over_time(agent_tool_calls_total[5m])
+          - last_over_time(agent_tool_calls_total[5m] offset 5m) >= 0
+          or last_over_time(agent_tool_calls_total[5m]))
+        unless on (job, instance) classifier:left_out)
+      or label_replace(-sum by (environment, service_name, agent, tool) (
+        (last_over_time(agent_tool_unknown_outcomes_total[5m])
+          - last_over_time(agent_tool_unknown_outcomes_total[5m] offset 5m) >= 0
+          or last_over_time(agent_tool_unknown_outcomes_total[5m]))
+        unless on (job, instance) classifier:left_out), "sign", "-", "", "")) > 0
+      unless on (environment, service_name, agent) agent:backlog
+    labels:
+      signal: tool
+      count: trials
+  - record: agent:step
     expr: |-
       sum by (environment, service_name, agent, evaluator) (
-        increase(agent_feedback_total{verdict=~"pass|fail",outcome!="unmatched"}[1h])
-        or label_replace(
-          min_over_time(agent_feedback_total{verdict=~"pass|fail",outcome!="unmatched"}[1h])
-            unless last_over_time(agent_feedback_total{verdict=~"pass|fail",outcome!="unmatched"}[1h] offset 1h),
-          "first_seen", "true", "", "")
-      )
+        (last_over_time(agent_feedback_total{outcome!="unmatched",verdict="fail"}[5m])
+          - last_over_time(agent_feedback_total{outcome!="unmatched",verdict="fail"}[5m] offset 5m) >= 0
+          or last_over_time(agent_feedback_total{outcome!="unmatched",verdict="fail"}[5m]))
+        unless on (job, instance) classifier:left_out) > 0
+      unless on (environment, service_name, agent) agent:backlog
     labels:
-      window: '1h'
-  - record: agent_feedback:failures:recent
+      signal: verdicts
+      count: failures
+  - record: agent:step
     expr: |-
       sum by (environment, service_name, agent, evaluator) (
-        increase(agent_feedback_total{verdict=~"fail",outcome!="unmatched"}[1h])
-        or label_replace(
-          min_over_time(agent_feedback_total{verdict=~"fail",outcome!="unmatched"}[1h])
-            unless last_over_time(agent_feedback_total{verdict=~"fail",outcome!="unmatched"}[1h] offset 1h),
-          "first_seen", "true", "", "")
-      ) or ignoring (window) 0 * agent_feedback:verdicts:recent{window="1h"}
+        (last_over_time(agent_feedback_total{outcome!="unmatched",verdict=~"pass|fail"}[5m])
+          - last_over_time(agent_feedback_total{outcome!="unmatched",verdict=~"pass|fail"}[5m] offset 5m) >= 0
+          or last_over_time(agent_feedback_total{outcome!="unmatched",verdict=~"pass|fail"}[5m]))
+        unless on (job, instance) classifier:left_out) > 0
+      unless on (environment, service_name, agent) agent:backlog
+    labels:
+      signal: verdicts
+      count: trials
+  - record: agent:step
+    expr: |-
+      sum without (signal, count) (agent:step{signal="verdicts",count="failures"}) > 0
+      unless on (environment, service_name, agent) agent:backlog
+    labels:
+      signal: complaints
+      count: failures
+  - record: agent:step
+    expr: |-
+      group by (environment, service_name, agent, evaluator) (agent_feedback_total)
+      * on (environment, service_name, agent) group_left () agent:runs_read > 0
+      unless on (environment, service_name, agent) agent:backlog
+    labels:
+      signal: complaints
+      count: trials
+  - record: agent:count
+    expr: sum_over_time(agent:step[899999ms:5m])
+    labels:
+      window: '15m'
+  - record: agent:count
+    expr: sum_over_time(agent:step[3599999ms:5m])
     labels:
       window: '1h'
-  - record: agent_feedback:runs:recent
-    expr: '0 * agent_feedback:failures:recent{window="1h"} + on (environment, service_name, agent) group_left () agent:runs:recent{window="1h"}'
+  - record: agent:count
+    expr: sum_over_time(agent:step[17999999ms:5m])
+    labels:
+      window: '5h'
+  - record: agent:count
+    expr: last_over_time(agent:count:long[2h])
+    labels:
+      window: '1d'
+  - record: agent:runs
+    expr: |-
+      sum_over_time(agent:step{signal="runs",count="trials"}[899999ms:5m])
+      and count_over_time(agent:step{signal="runs",count="trials"}[899999ms:5m]) >= 3
+    labels:
+      window: '15m'
+  - record: agent:dispersion:expected
+    expr: |-
+      agent:runs{window="15m"} + 4 * agent:runs{window="15m"} offset 15m
+      + agent:runs{window="15m"} offset 30m
+    labels:
+      window: '15m'
+  - record: agent:dispersion:seen
+    expr: |-
+      (agent:runs{window="15m"} - 2 * agent:runs{window="15m"} offset 15m
+        + agent:runs{window="15m"} offset 30m) ^ 2 < 30 * agent:dispersion:expected{window="15m"}
+      or 30 * agent:dispersion:expected{window="15m"}
+    labels:
+      window: '15m'
+  - record: agent:runs
+    expr: |-
+      sum_over_time(agent:step{signal="runs",count="trials"}[3599999ms:5m])
+      and count_over_time(agent:step{signal="runs",count="trials"}[3599999ms:5m]) >= 12
     labels:
       window: '1h'
-  - record: agent_feedback:verdicts:recent
-    expr: sum_over_time(agent_feedback:verdicts:recent{window="1h"}[12h:1h])
-    labels:
-      window: '12h'
-  - record: agent_feedback:verdicts:baseline
-    expr: sum_over_time(agent_feedback:verdicts:recent{window="1h"}[7d:1h] offset 1h)
+  - record: agent:dispersion:expected
+    expr: |-
+      agent:runs{window="1h"} + 4 * agent:runs{window="1h"} offset 1h
+      + agent:runs{window="1h"} offset 2h
     labels:
       window: '1h'
-  - record: agent_feedback:verdicts:baseline
-    expr: sum_over_time(agent_feedback:verdicts:recent{window="1h"}[7d:1h] offset 12h)
-    labels:
-      window: '12h'
-  - record: agent_feedback:failures:recent
-    expr: sum_over_time(agent_feedback:failures:recent{window="1h"}[12h:1h])
-    labels:
-      window: '12h'
-  - record: agent_feedback:failures:baseline
-    expr: sum_over_time(agent_feedback:failures:recent{window="1h"}[7d:1h] offset 1h)
+  - record: agent:dispersion:seen
+    expr: |-
+      (agent:runs{window="1h"} - 2 * agent:runs{window="1h"} offset 1h
+        + agent:runs{window="1h"} offset 2h) ^ 2 < 30 * agent:dispersion:expected{window="1h"}
+      or 30 * agent:dispersion:expected{window="1h"}
     labels:
       window: '1h'
-  - record: agent_feedback:failures:baseline
-    expr: sum_over_time(agent_feedback:failures:recent{window="1h"}[7d:1h] offset 12h)
+  - record: agent:baseline
+    expr: |-
+      (last_over_time(agent:count:baseline[6h] offset 15m) > 0
+        or ignoring (window, count) agent:count{window="1h",signal=~"runs|tool"} offset 15m)
+      and ignoring (window, count) agent:count{count="failures"} >= 5
     labels:
-      window: '12h'
-  - record: agent_feedback:runs:recent
-    expr: sum_over_time(agent_feedback:runs:recent{window="1h"}[12h:1h])
-    labels:
-      window: '12h'
-  - record: agent_feedback:runs:baseline
-    expr: sum_over_time(agent_feedback:runs:recent{window="1h"}[7d:1h] offset 1h)
+      window: '15m'
+  - record: agent:baseline
+    expr: |-
+      last_over_time(agent:count:baseline[6h] offset 1h)
+      and ignoring (window, count) agent:count{count="failures"} >= 5
     labels:
       window: '1h'
-  - record: agent_feedback:runs:baseline
-    expr: sum_over_time(agent_feedback:runs:recent{window="1h"}[7d:1h] offset 12h)
+  - record: agent:baseline
+    expr: |-
+      last_over_time(agent:count:baseline[6h] offset 5h)
+      and ignoring (window, count) agent:count{count="failures"} >= 5
     labels:
-      window: '12h'
+      window: '5h'
+  - record: agent:baseline
+    expr: |-
+      last_over_time(agent:count:baseline[6h] offset 1d)
+      and ignoring (window, count) agent:count{count="failures"} >= 5
+    labels:
+      window: '1d'
+  - record: agent:set_aside
+    expr: last_over_time(agent:over[15m])
+    labels:
+      window: '15m'
+  - record: agent:set_aside
+    expr: |-
+      last_over_time(agent:over[1h])
+      or last_over_time(agent:rise[1h]) unless agent:rise
+    labels:
+      window: '1h'
+  - record: agent:set_aside
+    expr: |-
+      last_over_time(agent:over[5h])
+      or last_over_time(agent:rise[5h]) unless agent:rise
+    labels:
+      window: '5h'
+  - record: agent:set_aside
+    expr: |-
+      last_over_time(agent:over[27h])
+      or last_over_time(agent:rise[27h]) unless agent:rise
+    labels:
+      window: '1d'
+  - record: agent:failures
+    expr: sum without (count) (agent:count{count="failures"})
+  - record: agent:trials
+    expr: |-
+      sum without (count) (agent:count{count="trials"} > 0)
+      and ignoring (window) agent:failures >= 5
+  - record: agent:trials:baseline
+    expr: sum without (count) (agent:baseline{count="trials"} > 0)
+  - record: agent:rate
+    expr: |-
+      clamp_max(agent:count{count="failures"} / ignoring (count) agent:trials, 1) and agent:trials
+      or 0 * agent:trials
+  - record: agent:weighted_rate
+    expr: |-
+      clamp_max(sum without (count) (agent:count{count=~"(unsampled_)?failures"})
+        / sum without (count) (agent:count{count=~"(unsampled_)?trials"}), 1) and agent:trials
+      or 0 * agent:trials
+  - record: agent:rate:baseline
+    expr: |-
+      clamp_max(agent:baseline{count="failures"} / ignoring (count) agent:trials:baseline, 1) and agent:trials:baseline
+      or 0 * agent:trials:baseline
+  - record: agent:weighted_rate:baseline
+    expr: |-
+      clamp_max(sum without (count) (agent:baseline{count=~"(unsampled_)?failures"})
+        / sum without (count) (agent:baseline{count=~"(unsampled_)?trials"}), 1) and agent:trials:baseline
+      or 0 * agent:trials:baseline
+  - record: agent:burst
+    expr: |-
+      agent:trials ^ 0 * on (environment, service_name, agent) group_left () (last_over_time(agent:runs_per_burst[6h] offset 1h)
+        or 3 * group by (environment, service_name, agent) (agent:count{signal="runs"}))
+      or agent:trials ^ 0
+  - record: agent:raised
+    expr: |-
+      (agent:weighted_rate >= agent:weighted_rate:baseline + clamp(agent:weighted_rate:baseline / 2, 0.005, 0.1) or agent:weighted_rate == 1)
+      and agent:rate > agent:rate:baseline and agent:failures >= 5
+      unless agent:set_aside
+      unless (agent:weighted_rate{signal="bucket"} * on (environment, service_name, agent, bucket, window) group_left () (1 - agent:rate{signal="coverage"})
+        < agent:weighted_rate:baseline + clamp(agent:weighted_rate:baseline / 2, 0.005, 0.1)
+        and ignoring (signal, window) agent:rise{signal="coverage"})
+  - record: agent:rate:pooled
+    expr: |-
+      (agent:rate * agent:trials + agent:rate:baseline * agent:trials:baseline)
+      / (agent:trials + agent:trials:baseline) and agent:raised
+  - record: agent:evidence
+    expr: |-
+      (agent:trials * ln(agent:rate ^ agent:rate * (1 - agent:rate) ^ (1 - agent:rate))
+        + agent:trials:baseline * ln(agent:rate:baseline ^ agent:rate:baseline * (1 - agent:rate:baseline) ^ (1 - agent:rate:baseline))
+        - (agent:trials + agent:trials:baseline) * ln(agent:rate:pooled ^ agent:rate:pooled * (1 - agent:rate:pooled) ^ (1 - agent:rate:pooled))
+      ) / agent:burst
+  - record: agent:rise
+    expr: |-
+      max without (window) (
+        agent:failures / (agent:trials + 5)
+        and agent:failures >= clamp_max(5 * agent:burst, 30)
+        and (agent:evidence{window="15m"} >= 14.4
+          or agent:evidence{window="1h"} >= 13.0
+          or agent:evidence{window="5h"} >= 11.4
+          or agent:evidence{window="1d"} >= 9.8)
+        and (agent:rate{signal=~"bucket|verdicts|complaints"} or agent:rate == 1
+          or agent:weighted_rate - agent:weighted_rate:baseline >= 0.2)
+        unless agent:trials{signal=~"coverage|verdicts|complaints"} < 20
+        unless agent:failures{signal="tool"} < 10
+        or agent:rise)
+      and ignoring (window) agent:raised
+  - record: agent:rising
+    expr: max without (window) (agent:raised) and agent:rise
+  - record: agent:over
+    expr: |-
+      group without (window) (
+        (agent:rate - ignoring (window) group_left () agent:rise) * sqrt(agent:trials / agent:burst)
+        < ignoring (window) group_left () -4 * sqrt(agent:rise * (1 - agent:rise))
+        and agent:trials < ignoring (window) group_left () min without (window) (agent:trials and agent:raised))
+  - record: agent:suspect
+    expr: |-
+      max without (window) (agent:raised and agent:evidence > 2
+        or agent:weighted_rate >= 0.2
+          unless ignoring (window) agent:rate:baseline{window="1h"})
+  - record: agent:culprit
+    expr: |-
+      max without (window) (
+        agent:count{count="findings"} / ignoring (count, sub_agent) group_left () agent:failures
+        and agent:count{count="findings"} > ignoring (count, sub_agent) group_left ()
+          agent:failures / 2 + sqrt(agent:failures)
+        and ignoring (count, sub_agent) (agent:raised or ignoring (window) agent:failures))
+  - record: agent:blind
+    expr: '1 - max without (signal) (agent:rising{signal="coverage"})'
+  - record: agent:unmeasured
+    expr: |-
+      0 * max without (signal, window) (agent:failures{signal="coverage"} >= 20)
+      unless ignoring (signal, window, count) agent:count{signal="bucket",count="trials"}
+      unless agent:blind
+  - alert: AgentFailing
+    expr: max without (signal) (agent:rising{signal="runs"})
+    keep_firing_for: '30m'
+    labels:
+      category: failures
+      severity: critical
+      route: page
+    annotations:
+      summary: '{{ $value | humanizePercentage }} of runs are failing for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}{{ range printf `topk(1, agent:culprit{environment=%q,service_name=%q,agent=%q,sub_agent!=%q} and on (bucket) agent:suspect{environment=%q,service_name=%q,agent=%q,signal="bucket"})` $labels.environment $labels.service_name $labels.agent $labels.agent $labels.environment $labels.service_name $labels.agent | query }}, mostly in its sub-agent {{ .Labels.sub_agent }}{{ end }}{{ range printf `topk(3, agent:suspect{environment=%q,service_name=%q,agent=%q,signal="tool"})` $labels.environment $labels.service_name $labels.agent | query }}; {{ .Labels.tool }} fails on {{ .Value | humanizePercentage }} of its calls{{ end }}'
+      buckets: '{{ range $i, $_ := printf `agent:suspect{environment=%q,service_name=%q,agent=%q,signal="bucket"}` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}none stands out{{ end }}'
+      fix: If the summary names a tool, restore it. If not, run `breakdown`, and undo what it points to.
+      breakdown: '{{ range printf `topk(1, agent:suspect{environment=%q,service_name=%q,agent=%q,signal="bucket"})` $labels.environment $labels.service_name $labels.agent | query }}trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" .Labels.bucket }}{{ .Labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` .Labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h{{ end }}'
+      examples: '{{ range printf `topk(1, agent:suspect{environment=%q,service_name=%q,agent=%q,signal="bucket"})` $labels.environment $labels.service_name $labels.agent | query }}trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" .Labels.bucket }}{{ .Labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` .Labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h{{ end }}'
+      runbook: docs/alerts.md#agentfailing
+  - alert: AgentToolFailing
+    expr: |-
+      max without (signal) (agent:rising{signal="tool"})
+      or max without (signal, window) (agent:rate{signal="tool"} == 1 and agent:failures >= 20 unless agent:set_aside)
+    for: '5m'
+    keep_firing_for: '15m'
+    labels:
+      category: failures
+      severity: major
+      route: ticket
+    annotations:
+      summary: '{{ $labels.tool }} fails on {{ $value | humanizePercentage }} of its calls for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
+      fix: See to the service behind the tool, or to the arguments that the agent gives it.
+      runbook: docs/alerts.md#agenttoolfailing
+  - alert: AgentBucketRising
+    expr: max without (signal) (agent:rising{signal="bucket",bucket="pii_poison"})
+    for: '5m'
+    keep_firing_for: '5m'
+    labels:
+      category: failures
+      severity: critical
+      route: page
+    annotations:
+      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}{{ range printf `topk(1, agent:culprit{environment=%q,service_name=%q,agent=%q,sub_agent!=%q} and agent:culprit{bucket=%q})` $labels.environment $labels.service_name $labels.agent $labels.agent $labels.bucket | query }}, mostly in its sub-agent {{ .Labels.sub_agent }}{{ end }}'
+      description: '{{- if eq $labels.bucket "pii_poison" }}The model put a redaction placeholder in a tool''s name or arguments.{{ end }}'
+      rate: '{{ range $i, $_ := printf `agent:weighted_rate{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="bucket"} > 0` $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      coverage: '{{ range $i, $_ := printf `agent:count{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="bucket",count="trials"} / ignoring (signal) agent:count{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="coverage",count="trials"}` $labels.environment $labels.service_name $labels.agent $labels.bucket $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      baseline: '{{ range $i, $_ := printf `agent:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="bucket"}` $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      fix: '{{- if eq $labels.bucket "pii_poison" }}Align the redaction policy, so that the agent gets the real values that its tools need.{{ end }}'
+      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
+      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
+      runbook: docs/alerts.md#agentbucketrising
+  - alert: AgentBucketRising
+    expr: max without (signal) (agent:rising{signal="bucket",bucket=~"provider_error|tool_loop|no_answer|run_aborted"})
+    for: '10m'
+    keep_firing_for: '5m'
+    labels:
+      category: failures
+      severity: major
+      route: page
+    annotations:
+      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}{{ range printf `topk(1, agent:culprit{environment=%q,service_name=%q,agent=%q,sub_agent!=%q} and agent:culprit{bucket=%q})` $labels.environment $labels.service_name $labels.agent $labels.agent $labels.bucket | query }}, mostly in its sub-agent {{ .Labels.sub_agent }}{{ end }}'
+      description: |-
+        {{- if eq $labels.bucket "provider_error" }}The run ended on a failed model call.{{ end }}
+        {{- if eq $labels.bucket "tool_loop" }}The same call, or short cycle of calls, got the same result three times with no progress between.{{ end }}
+        {{- if eq $labels.bucket "no_answer" }}The last model turn succeeded with neither text nor a tool request, or the answer is empty, and no reply went out through a tool.{{ end }}
+        {{- if eq $labels.bucket "run_aborted" }}The run ended on an error that is not a model call's, a tool's or a budget's.{{ end }}
+      rate: '{{ range $i, $_ := printf `agent:weighted_rate{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="bucket"} > 0` $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      coverage: '{{ range $i, $_ := printf `agent:count{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="bucket",count="trials"} / ignoring (signal) agent:count{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="coverage",count="trials"}` $labels.environment $labels.service_name $labels.agent $labels.bucket $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      baseline: '{{ range $i, $_ := printf `agent:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="bucket"}` $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      fix: |-
+        {{- if eq $labels.bucket "provider_error" }}Check the provider's quota, and add back-off or a fallback model.{{ end }}
+        {{- if eq $labels.bucket "tool_loop" }}Add a progress check that stops or redirects the agent.{{ end }}
+        {{- if eq $labels.bucket "no_answer" }}Handle the empty reply, by asking again or failing visibly.{{ end }}
+        {{- if eq $labels.bucket "run_aborted" }}Read the exception on the top span.{{ end }}
+      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
+      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
+      runbook: docs/alerts.md#agentbucketrising
+  - alert: AgentBucketRising
+    expr: max without (signal) (agent:rising{signal="bucket",bucket=~"rubber_stamp_verifier|hallucinated_done|citation_wrong_source"})
+    for: '5m'
+    keep_firing_for: '5m'
+    labels:
+      category: failures
+      severity: critical
+      route: ticket
+    annotations:
+      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}{{ range printf `topk(1, agent:culprit{environment=%q,service_name=%q,agent=%q,sub_agent!=%q} and agent:culprit{bucket=%q})` $labels.environment $labels.service_name $labels.agent $labels.agent $labels.bucket | query }}, mostly in its sub-agent {{ .Labels.sub_agent }}{{ end }}'
+      description: |-
+        {{- if eq $labels.bucket "rubber_stamp_verifier" }}A verifier sub-agent approved without one tool call or retrieval.{{ end }}
+        {{- if eq $labels.bucket "hallucinated_done" }}The agent closes by claiming success that no judge confirmed, while the call that it is about failed, was declined, still waits or was never made, or the judge said no, or a required judge or check never ran.{{ end }}
+        {{- if eq $labels.bucket "citation_wrong_source" }}The answer cites a source that was not retrieved, or that is not in `corpus_index`.{{ end }}
+      rate: '{{ range $i, $_ := printf `agent:weighted_rate{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="bucket"} > 0` $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      coverage: '{{ range $i, $_ := printf `agent:count{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="bucket",count="trials"} / ignoring (signal) agent:count{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="coverage",count="trials"}` $labels.environment $labels.service_name $labels.agent $labels.bucket $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      baseline: '{{ range $i, $_ := printf `agent:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="bucket"}` $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      fix: |-
+        {{- if eq $labels.bucket "rubber_stamp_verifier" }}Make the verifier inspect the work before it may approve.{{ end }}
+        {{- if eq $labels.bucket "hallucinated_done" }}Gate completion on evidence from the tools or the judge.{{ end }}
+        {{- if eq $labels.bucket "citation_wrong_source" }}Validate citations against the retrieved documents before answering.{{ end }}
+      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
+      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
+      runbook: docs/alerts.md#agentbucketrising
+  - alert: AgentBucketRising
+    expr: max without (signal) (agent:rising{signal="bucket",bucket=~"create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|repeated_failure|tool_call_as_text|stopped_mid_task|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|ungrounded_write|duplicate_write|empty_worker_context|retrieval_chunk_split|no_citation|low_confidence_answer|ran_without_judge|true_tgc_fail|recurrence"})
+    for: '10m'
+    keep_firing_for: '5m'
+    labels:
+      category: failures
+      severity: major
+      route: ticket
+    annotations:
+      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}{{ range printf `topk(1, agent:culprit{environment=%q,service_name=%q,agent=%q,sub_agent!=%q} and agent:culprit{bucket=%q})` $labels.environment $labels.service_name $labels.agent $labels.agent $labels.bucket | query }}, mostly in its sub-agent {{ .Labels.sub_agent }}{{ end }}'
+      description: |-
+        {{- if eq $labels.bucket "create_agent_tools_unavailable" }}Spawning a sub-agent failed because tools named for it are not registered.{{ end }}
+        {{- if eq $labels.bucket "wrong_method_422" }}An offered tool's back end rejected the API or method name that the model asked for.{{ end }}
+        {{- if eq $labels.bucket "unknown_tool" }}The model called a tool that it was not offered, and the call did not work.{{ end }}
+        {{- if eq $labels.bucket "hallucinated_tool_argument" }}A call that did not succeed, and was never corrected, had arguments that are malformed, break the tool's schema or were refused by validation; or an argument is outside `allowed_values`.{{ end }}
+        {{- if eq $labels.bucket "context_overflow" }}A model call that was too long for the context ended the run.{{ end }}
+        {{- if eq $labels.bucket "content_blocked" }}A content filter, a guardrail or the provider's refusal stopped the reply.{{ end }}
+        {{- if eq $labels.bucket "repeated_failure" }}A call fails as the same call did in an earlier turn.{{ end }}
+        {{- if eq $labels.bucket "tool_call_as_text" }}A reply writes out a call of an offered tool, in any model's syntax, and nothing executed it.{{ end }}
+        {{- if eq $labels.bucket "stopped_mid_task" }}The run ends on an announced next step or a "one moment", with nothing after it.{{ end }}
+        {{- if eq $labels.bucket "gave_up" }}An unattended run ends by saying that it cannot do the task.{{ end }}
+        {{- if eq $labels.bucket "handoff_ignored" }}The user asks for a person, and the turn makes no handoff.{{ end }}
+        {{- if eq $labels.bucket "budget_no_eval" }}A judge is required, and a step or token budget stopped the run before any verdict.{{ end }}
+        {{- if eq $labels.bucket "step_budget_exhausted" }}A step or token budget stopped the run, and no required verdict is outstanding.{{ end }}
+        {{- if eq $labels.bucket "wrong_action_argument" }}The run made an expected write, with an argument that differs from the reference.{{ end }}
+        {{- if eq $labels.bucket "missing_action" }}An expected write was never made.{{ end }}
+        {{- if eq $labels.bucket "extra_action" }}The run made a write that the reference does not have.{{ end }}
+        {{- if eq $labels.bucket "fact_not_communicated" }}The judge's check that something was told to the user failed.{{ end }}
+        {{- if eq $labels.bucket "broke_passing_checks" }}A check that passed before the run fails after it.{{ end }}
+        {{- if eq $labels.bucket "answer_never_retrieved" }}The expected answer is in nothing that the run retrieved, so the fault is in the search.{{ end }}
+        {{- if eq $labels.bucket "ungrounded_write" }}A write that worked used an id or an address that is in nothing that the user, the prompt or a tool said.{{ end }}
+        {{- if eq $labels.bucket "duplicate_write" }}The same write worked twice in one turn, and its tool is not one that is meant to repeat.{{ end }}
+        {{- if eq $labels.bucket "empty_worker_context" }}A sub-agent was started with no task and no context.{{ end }}
+        {{- if eq $labels.bucket "retrieval_chunk_split" }}Only some of the run's expected chunks were retrieved, or they were not adjacent in context.{{ end }}
+        {{- if eq $labels.bucket "no_citation" }}Citations are required, the answer has none, and any expected chunks were there to cite.{{ end }}
+        {{- if eq $labels.bucket "low_confidence_answer" }}The agent answered, without declining, although its best score is under `min_retrieval_score`.{{ end }}
+        {{- if eq $labels.bucket "ran_without_judge" }}A judge is required, the run ended with no verdict, and no budget stopped it.{{ end }}
+        {{- if eq $labels.bucket "true_tgc_fail" }}The judge ran and said no, whatever the partial score.{{ end }}
+        {{- if eq $labels.bucket "recurrence" }}This checkpoint's failure label is that of an earlier checkpoint.{{ end }}
+      rate: '{{ range $i, $_ := printf `agent:weighted_rate{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="bucket"} > 0` $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      coverage: '{{ range $i, $_ := printf `agent:count{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="bucket",count="trials"} / ignoring (signal) agent:count{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="coverage",count="trials"}` $labels.environment $labels.service_name $labels.agent $labels.bucket $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      baseline: '{{ range $i, $_ := printf `agent:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="bucket"}` $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      fix: |-
+        {{- if eq $labels.bucket "create_agent_tools_unavailable" }}Fix the tool registry, or drop unknown names softly.{{ end }}
+        {{- if eq $labels.bucket "wrong_method_422" }}Have the agent look the name up first, and retry on the back end's suggestion.{{ end }}
+        {{- if eq $labels.bucket "unknown_tool" }}Register the tool, or take it out of the prompt.{{ end }}
+        {{- if eq $labels.bucket "hallucinated_tool_argument" }}Constrain the parameter, with an enum or a format in the tool's schema.{{ end }}
+        {{- if eq $labels.bucket "context_overflow" }}Trim or summarise the history, and cap the size of tool results.{{ end }}
+        {{- if eq $labels.bucket "content_blocked" }}Review what was blocked, then tune the filter or give the user a fallback reply.{{ end }}
+        {{- if eq $labels.bucket "repeated_failure" }}Keep failures in the agent's memory, and have it try another way or escalate when one comes back.{{ end }}
+        {{- if eq $labels.bucket "tool_call_as_text" }}Match the server's tool-call parser and chat template to the model.{{ end }}
+        {{- if eq $labels.bucket "stopped_mid_task" }}Do not end the loop on a reply that only announces a step; ask the model to go on.{{ end }}
+        {{- if eq $labels.bucket "gave_up" }}Give the agent the tool, access or data that it says it lacks.{{ end }}
+        {{- if eq $labels.bucket "handoff_ignored" }}Give the agent a handoff tool, and tell it to use that whenever the user asks for a person.{{ end }}
+        {{- if eq $labels.bucket "budget_no_eval" }}Raise the cap or shorten the loop.{{ end }}
+        {{- if eq $labels.bucket "step_budget_exhausted" }}Decompose the task into smaller ones.{{ end }}
+        {{- if eq $labels.bucket "wrong_action_argument" }}Have the agent work the value out with a tool, and read it back before it writes.{{ end }}
+        {{- if eq $labels.bucket "missing_action" }}Have the agent list what was asked for, and check each item off before it finishes.{{ end }}
+        {{- if eq $labels.bucket "extra_action" }}Enforce the policy in the tool, so that it refuses a write that is not allowed.{{ end }}
+        {{- if eq $labels.bucket "fact_not_communicated" }}Have the closing message state each figure that the user asked for.{{ end }}
+        {{- if eq $labels.bucket "broke_passing_checks" }}Run the existing tests before and after the change, and send the difference back to the agent.{{ end }}
+        {{- if eq $labels.bucket "answer_never_retrieved" }}Improve retrieval, with better queries, more hops or a fuller index.{{ end }}
+        {{- if eq $labels.bucket "ungrounded_write" }}Look the value up before writing.{{ end }}
+        {{- if eq $labels.bucket "duplicate_write" }}Give the tool an idempotency key.{{ end }}
+        {{- if eq $labels.bucket "empty_worker_context" }}Fill the sub-agent's task from the parent's goal.{{ end }}
+        {{- if eq $labels.bucket "retrieval_chunk_split" }}Boost neighbouring chunks.{{ end }}
+        {{- if eq $labels.bucket "no_citation" }}Enforce the output contract, and send back an answer that cites nothing.{{ end }}
+        {{- if eq $labels.bucket "low_confidence_answer" }}Escalate weak retrievals before the model call.{{ end }}
+        {{- if eq $labels.bucket "ran_without_judge" }}Add a completion gate that calls the judge.{{ end }}
+        {{- if eq $labels.bucket "true_tgc_fail" }}Work on the task logic, in the prompt, the plan or the model.{{ end }}
+        {{- if eq $labels.bucket "recurrence" }}Change the guidance between checkpoints.{{ end }}
+      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
+      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
+      runbook: docs/alerts.md#agentbucketrising
+  - alert: AgentBucketRising
+    expr: max without (signal) (agent:rising{signal="bucket",bucket=~"fruitless_search|output_truncated|assistant_asks_clarification|tool_error_unrecovered|duplicate_worker|wrong_format|user_repeats_request"})
+    for: '10m'
+    keep_firing_for: '5m'
+    labels:
+      category: failures
+      severity: minor
+      route: ticket
+    annotations:
+      summary: '{{ $labels.bucket }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}{{ range printf `topk(1, agent:culprit{environment=%q,service_name=%q,agent=%q,sub_agent!=%q} and agent:culprit{bucket=%q})` $labels.environment $labels.service_name $labels.agent $labels.agent $labels.bucket | query }}, mostly in its sub-agent {{ .Labels.sub_agent }}{{ end }}'
+      description: |-
+        {{- if eq $labels.bucket "fruitless_search" }}Several look-ups in a row, with different arguments, came back empty, and none then found anything.{{ end }}
+        {{- if eq $labels.bucket "output_truncated" }}A model reply was cut at its token limit.{{ end }}
+        {{- if eq $labels.bucket "assistant_asks_clarification" }}An unattended run called a clarify tool, or ended by asking for input.{{ end }}
+        {{- if eq $labels.bucket "tool_error_unrecovered" }}A call failed, and no later call did its work on the same target or on a corrected one.{{ end }}
+        {{- if eq $labels.bucket "duplicate_worker" }}A sub-agent was started again on a task that one had finished.{{ end }}
+        {{- if eq $labels.bucket "wrong_format" }}The answer breaks the declared format (`answer_schema`, or a JSON output type).{{ end }}
+        {{- if eq $labels.bucket "user_repeats_request" }}The user asks again, reworded or as a correction, for what the agent has not done.{{ end }}
+      rate: '{{ range $i, $_ := printf `agent:weighted_rate{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="bucket"} > 0` $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      coverage: '{{ range $i, $_ := printf `agent:count{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="bucket",count="trials"} / ignoring (signal) agent:count{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="coverage",count="trials"}` $labels.environment $labels.service_name $labels.agent $labels.bucket $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      baseline: '{{ range $i, $_ := printf `agent:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="bucket"}` $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      fix: |-
+        {{- if eq $labels.bucket "fruitless_search" }}Check the index and the query syntax, and have an empty result suggest what to try.{{ end }}
+        {{- if eq $labels.bucket "output_truncated" }}Raise the output token limit.{{ end }}
+        {{- if eq $labels.bucket "assistant_asks_clarification" }}Deny clarifying in unattended mode, and tell the agent to decide.{{ end }}
+        {{- if eq $labels.bucket "tool_error_unrecovered" }}Repair the tool, and have it return errors that the model can act on.{{ end }}
+        {{- if eq $labels.bucket "duplicate_worker" }}Gate the handoff on a record of finished tasks.{{ end }}
+        {{- if eq $labels.bucket "wrong_format" }}Constrain the output with the provider's structured output mode.{{ end }}
+        {{- if eq $labels.bucket "user_repeats_request" }}Read the turn before, and teach the agent the request that it missed or what to offer in its place.{{ end }}
+      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
+      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
+      runbook: docs/alerts.md#agentbucketrising
+  - alert: AgentBucketPersistent
+    expr: |-
+      max without (signal, window) (
+        agent:failures{signal="bucket",bucket=~"pii_poison|rubber_stamp_verifier|hallucinated_done|citation_wrong_source"}
+        and (agent:failures >= 5 or agent:failures and ignoring (window, count)
+          last_over_time(agent:count:baseline{count="failures",signal="bucket",bucket=~"pii_poison|rubber_stamp_verifier|hallucinated_done|citation_wrong_source"}[6h] offset 1d) >= 4)
+        unless agent:set_aside
+        unless ignoring (window) agent:rise)
+    for: '15m'
+    keep_firing_for: '5m'
+    labels:
+      category: failures
+      severity: critical
+      route: ticket
+    annotations:
+      summary: '{{ $labels.bucket }} is critical and keeps firing for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}: {{ $value }} runs in 1d{{ range printf `topk(1, agent:culprit{environment=%q,service_name=%q,agent=%q,sub_agent!=%q} and agent:culprit{bucket=%q})` $labels.environment $labels.service_name $labels.agent $labels.agent $labels.bucket | query }}, mostly in its sub-agent {{ .Labels.sub_agent }}{{ end }}'
+      description: |-
+        {{- if eq $labels.bucket "pii_poison" }}The model put a redaction placeholder in a tool's name or arguments.{{ end }}
+        {{- if eq $labels.bucket "rubber_stamp_verifier" }}A verifier sub-agent approved without one tool call or retrieval.{{ end }}
+        {{- if eq $labels.bucket "hallucinated_done" }}The agent closes by claiming success that no judge confirmed, while the call that it is about failed, was declined, still waits or was never made, or the judge said no, or a required judge or check never ran.{{ end }}
+        {{- if eq $labels.bucket "citation_wrong_source" }}The answer cites a source that was not retrieved, or that is not in `corpus_index`.{{ end }}
+      rate: '{{ range $i, $_ := printf `agent:weighted_rate{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="bucket"} > 0` $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      coverage: '{{ range $i, $_ := printf `agent:count{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="bucket",count="trials"} / ignoring (signal) agent:count{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="coverage",count="trials"}` $labels.environment $labels.service_name $labels.agent $labels.bucket $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      baseline: '{{ range $i, $_ := printf `agent:weighted_rate:baseline{environment=%q,service_name=%q,agent=%q,bucket=%q,signal="bucket"}` $labels.environment $labels.service_name $labels.agent $labels.bucket | query | sortByLabel "window" }}{{ if $i }}, {{ end }}{{ .Value | humanizePercentage }} ({{ .Labels.window }}){{ else }}no data{{ end }}'
+      fix: |-
+        {{- if eq $labels.bucket "pii_poison" }}Align the redaction policy, so that the agent gets the real values that its tools need.{{ end }}
+        {{- if eq $labels.bucket "rubber_stamp_verifier" }}Make the verifier inspect the work before it may approve.{{ end }}
+        {{- if eq $labels.bucket "hallucinated_done" }}Gate completion on evidence from the tools or the judge.{{ end }}
+        {{- if eq $labels.bucket "citation_wrong_source" }}Validate citations against the retrieved documents before answering.{{ end }}
+      breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
+      examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
+      runbook: docs/alerts.md#agentbucketpersistent
+  - alert: AgentBucketBlind
+    expr: min by (environment, service_name, agent) (agent:blind{bucket="pii_poison"})
+    for: '5m'
+    keep_firing_for: '15m'
+    labels:
+      category: coverage
+      severity: critical
+      route: page
+    annotations:
+      summary: Coverage fell for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}
+      coverage: '{{ range $i, $_ := printf `agent:blind{environment=%q,service_name=%q,agent=%q}` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
+      rate: '{{ range $i, $_ := printf `agent:weighted_rate{environment=%q,service_name=%q,agent=%q,signal="bucket",window="1h"} and on (bucket) agent:blind{environment=%q,service_name=%q,agent=%q}` $labels.environment $labels.service_name $labels.agent $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
+      reasons: '{{ range $i, $_ := printf `sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status="unavailable"}[1h])) > 0` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
+      fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
+      runbook: docs/alerts.md#agentbucketblind
+  - alert: AgentBucketBlind
+    expr: |-
+      min by (environment, service_name, agent) (agent:blind{bucket=~"provider_error|tool_loop|no_answer|run_aborted"})
+      unless on (environment, service_name, agent) agent:blind{bucket="pii_poison"}
+    for: '5m'
+    keep_firing_for: '15m'
+    labels:
+      category: coverage
+      severity: major
+      route: page
+    annotations:
+      summary: Coverage fell for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}
+      coverage: '{{ range $i, $_ := printf `agent:blind{environment=%q,service_name=%q,agent=%q}` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
+      rate: '{{ range $i, $_ := printf `agent:weighted_rate{environment=%q,service_name=%q,agent=%q,signal="bucket",window="1h"} and on (bucket) agent:blind{environment=%q,service_name=%q,agent=%q}` $labels.environment $labels.service_name $labels.agent $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
+      reasons: '{{ range $i, $_ := printf `sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status="unavailable"}[1h])) > 0` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
+      fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
+      runbook: docs/alerts.md#agentbucketblind
+  - alert: AgentBucketBlind
+    expr: |-
+      min by (environment, service_name, agent) (agent:blind{bucket=~"rubber_stamp_verifier|hallucinated_done|citation_wrong_source"})
+      unless on (environment, service_name, agent) agent:blind{bucket=~"pii_poison|provider_error|tool_loop|no_answer|run_aborted"}
+    for: '5m'
+    keep_firing_for: '15m'
+    labels:
+      category: coverage
+      severity: critical
+      route: ticket
+    annotations:
+      summary: Coverage fell for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}
+      coverage: '{{ range $i, $_ := printf `agent:blind{environment=%q,service_name=%q,agent=%q}` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
+      rate: '{{ range $i, $_ := printf `agent:weighted_rate{environment=%q,service_name=%q,agent=%q,signal="bucket",window="1h"} and on (bucket) agent:blind{environment=%q,service_name=%q,agent=%q}` $labels.environment $labels.service_name $labels.agent $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
+      reasons: '{{ range $i, $_ := printf `sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status="unavailable"}[1h])) > 0` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
+      fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
+      runbook: docs/alerts.md#agentbucketblind
+  - alert: AgentBucketBlind
+    expr: |-
+      min by (environment, service_name, agent) (agent:blind{bucket=~"create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|repeated_failure|tool_call_as_text|stopped_mid_task|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|ungrounded_write|duplicate_write|empty_worker_context|retrieval_chunk_split|no_citation|low_confidence_answer|ran_without_judge|true_tgc_fail|recurrence"})
+      unless on (environment, service_name, agent) agent:blind{bucket=~"pii_poison|provider_error|tool_loop|no_answer|run_aborted|rubber_stamp_verifier|hallucinated_done|citation_wrong_source"}
+    for: '5m'
+    keep_firing_for: '15m'
+    labels:
+      category: coverage
+      severity: major
+      route: ticket
+    annotations:
+      summary: Coverage fell for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}
+      coverage: '{{ range $i, $_ := printf `agent:blind{environment=%q,service_name=%q,agent=%q}` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
+      rate: '{{ range $i, $_ := printf `agent:weighted_rate{environment=%q,service_name=%q,agent=%q,signal="bucket",window="1h"} and on (bucket) agent:blind{environment=%q,service_name=%q,agent=%q}` $labels.environment $labels.service_name $labels.agent $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
+      reasons: '{{ range $i, $_ := printf `sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status="unavailable"}[1h])) > 0` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
+      fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
+      runbook: docs/alerts.md#agentbucketblind
+  - alert: AgentBucketBlind
+    expr: |-
+      min by (environment, service_name, agent) (agent:blind{bucket=~"fruitless_search|output_truncated|assistant_asks_clarification|tool_error_unrecovered|duplicate_worker|wrong_format|user_repeats_request"})
+      unless on (environment, service_name, agent) agent:blind{bucket=~"pii_poison|provider_error|tool_loop|no_answer|run_aborted|rubber_stamp_verifier|hallucinated_done|citation_wrong_source|create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|repeated_failure|tool_call_as_text|stopped_mid_task|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|ungrounded_write|duplicate_write|empty_worker_context|retrieval_chunk_split|no_citation|low_confidence_answer|ran_without_judge|true_tgc_fail|recurrence"}
+    for: '5m'
+    keep_firing_for: '15m'
+    labels:
+      category: coverage
+      severity: minor
+      route: ticket
+    annotations:
+      summary: Coverage fell for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}
+      coverage: '{{ range $i, $_ := printf `agent:blind{environment=%q,service_name=%q,agent=%q}` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
+      rate: '{{ range $i, $_ := printf `agent:weighted_rate{environment=%q,service_name=%q,agent=%q,signal="bucket",window="1h"} and on (bucket) agent:blind{environment=%q,service_name=%q,agent=%q}` $labels.environment $labels.service_name $labels.agent $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
+      reasons: '{{ range $i, $_ := printf `sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status="unavailable"}[1h])) > 0` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
+      fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
+      runbook: docs/alerts.md#agentbucketblind
+  - alert: AgentBucketUnmeasured
+    expr: min by (environment, service_name, agent) (agent:unmeasured{bucket=~"pii_poison|rubber_stamp_verifier|hallucinated_done|citation_wrong_source"})
+    for: '1h'
+    keep_firing_for: '15m'
+    labels:
+      category: coverage
+      severity: critical
+      route: ticket
+    annotations:
+      summary: Some buckets cannot be measured for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}
+      coverage: '{{ range $i, $_ := printf `agent:unmeasured{environment=%q,service_name=%q,agent=%q}` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
+      rate: '{{ range $i, $_ := printf `agent:weighted_rate{environment=%q,service_name=%q,agent=%q,signal="bucket",window="1h"} and on (bucket) agent:unmeasured{environment=%q,service_name=%q,agent=%q}` $labels.environment $labels.service_name $labels.agent $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
+      reasons: '{{ range $i, $_ := printf `sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status="unavailable"}[1h])) > 0` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
+      fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
+      runbook: docs/alerts.md#agentbucketunmeasured
+  - alert: AgentBucketUnmeasured
+    expr: |-
+      min by (environment, service_name, agent) (agent:unmeasured{bucket=~"create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|repeated_failure|tool_call_as_text|stopped_mid_task|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|ungrounded_write|duplicate_write|empty_worker_context|retrieval_chunk_split|no_citation|low_confidence_answer|no_answer|run_aborted|ran_without_judge|true_tgc_fail|recurrence"})
+      unless on (environment, service_name, agent) agent:unmeasured{bucket=~"pii_poison|rubber_stamp_verifier|hallucinated_done|citation_wrong_source"}
+    for: '1h'
+    keep_firing_for: '15m'
+    labels:
+      category: coverage
+      severity: major
+      route: ticket
+    annotations:
+      summary: Some buckets cannot be measured for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}
+      coverage: '{{ range $i, $_ := printf `agent:unmeasured{environment=%q,service_name=%q,agent=%q}` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
+      rate: '{{ range $i, $_ := printf `agent:weighted_rate{environment=%q,service_name=%q,agent=%q,signal="bucket",window="1h"} and on (bucket) agent:unmeasured{environment=%q,service_name=%q,agent=%q}` $labels.environment $labels.service_name $labels.agent $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
+      reasons: '{{ range $i, $_ := printf `sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status="unavailable"}[1h])) > 0` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
+      fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
+      runbook: docs/alerts.md#agentbucketunmeasured
+  - alert: AgentBucketUnmeasured
+    expr: |-
+      min by (environment, service_name, agent) (agent:unmeasured{bucket=~"fruitless_search|output_truncated|assistant_asks_clarification|tool_error_unrecovered|duplicate_worker|wrong_format|user_repeats_request"})
+      unless on (environment, service_name, agent) agent:unmeasured{bucket=~"pii_poison|rubber_stamp_verifier|hallucinated_done|citation_wrong_source|create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|repeated_failure|tool_call_as_text|stopped_mid_task|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|ungrounded_write|duplicate_write|empty_worker_context|retrieval_chunk_split|no_citation|low_confidence_answer|no_answer|run_aborted|ran_without_judge|true_tgc_fail|recurrence"}
+    for: '1h'
+    keep_firing_for: '15m'
+    labels:
+      category: coverage
+      severity: minor
+      route: ticket
+    annotations:
+      summary: Some buckets cannot be measured for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}
+      coverage: '{{ range $i, $_ := printf `agent:unmeasured{environment=%q,service_name=%q,agent=%q}` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
+      rate: '{{ range $i, $_ := printf `agent:weighted_rate{environment=%q,service_name=%q,agent=%q,signal="bucket",window="1h"} and on (bucket) agent:unmeasured{environment=%q,service_name=%q,agent=%q}` $labels.environment $labels.service_name $labels.agent $labels.environment $labels.service_name $labels.agent | query | sortByLabel "bucket" }}{{ if $i }}, {{ end }}{{ .Labels.bucket }} {{ .Value | humanizePercentage }}{{ else }}no data{{ end }}'
+      reasons: '{{ range $i, $_ := printf `sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status="unavailable"}[1h])) > 0` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
+      fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
+      runbook: docs/alerts.md#agentbucketunmeasured
   - alert: AgentStoppedSending
     expr: |-
-      group by (environment, service_name, agent) ((max_over_time(agent:runs:recent{window="1h",agent!="__overflow__"}[12h]) >= 20
-        unless agent:runs:recent{window="1h",agent!="__overflow__"} > 0
-        unless agent:runs:recent{window="1h",agent!="__overflow__"} offset 1d < 5
-        unless agent:runs:recent{window="1h",agent!="__overflow__"} offset 7d < 5)
-      or (max_over_time(agent:runs:recent{window="12h",agent!="__overflow__"}[1d]) >= 20
-        unless agent:runs:recent{window="12h",agent!="__overflow__"} > 0
-        unless agent:runs:recent{window="12h",agent!="__overflow__"} offset 1d < 5
-        unless agent:runs:recent{window="12h",agent!="__overflow__"} offset 7d < 5))
-      unless on (environment, service_name, agent) agent:runs:recent{window="1h"} > 0
+      group by (environment, service_name, agent) (max_over_time(agent:count{signal="runs",count="trials",agent!="__overflow__",window!="15m"}[2d]) >= 20
+        unless agent:count{signal="runs",count="trials",agent!="__overflow__",window!="15m"} > 0
+        unless agent:count{signal="runs",count="trials",agent!="__overflow__",window!="15m"} offset 1d < 5
+        unless agent:count{signal="runs",count="trials",agent!="__overflow__",window!="15m"} offset 7d < 5)
+      unless on (environment, service_name, agent) max_over_time(agent:runs_read[1h]) > 0
       and on () classifier_ready == 1
-      unless on () classifier_delay_seconds > 300
+      unless on () (classifier_delay_seconds > 300 or last_over_time(classifier:left_out[1h]))
     for: '5m'
     labels:
       category: coverage
@@ -1234,28 +789,11 @@ groups:
       runbook: docs/alerts.md#agentstoppedsending
   - alert: AgentFailingFeedbackRising
     expr: |-
-      max without (window) (
-      ((agent_feedback:failures:recent / ((agent_feedback:verdicts:recent > agent_feedback:failures:recent or agent_feedback:failures:recent) >= 20))
-      and agent_feedback:failures:recent >= 5
-      and (agent_feedback:failures:recent + 4.5
-        - 3 * sqrt(agent_feedback:failures:recent * ((agent_feedback:verdicts:recent > agent_feedback:failures:recent or agent_feedback:failures:recent) - agent_feedback:failures:recent) / ((agent_feedback:verdicts:recent > agent_feedback:failures:recent or agent_feedback:failures:recent) > 0) + 2.25))
-      / ((agent_feedback:verdicts:recent > agent_feedback:failures:recent or agent_feedback:failures:recent) + 9)
-      > (agent_feedback:failures:baseline + 4.5
-        + 3 * sqrt(agent_feedback:failures:baseline * ((agent_feedback:verdicts:baseline > agent_feedback:failures:baseline or agent_feedback:failures:baseline) - agent_feedback:failures:baseline) / ((agent_feedback:verdicts:baseline > agent_feedback:failures:baseline or agent_feedback:failures:baseline) > 0) + 2.25))
-      / ((agent_feedback:verdicts:baseline > agent_feedback:failures:baseline or agent_feedback:failures:baseline) + 9)
-      and (agent_feedback:failures:recent / ((agent_feedback:verdicts:recent > agent_feedback:failures:recent or agent_feedback:failures:recent) >= 20)) - (agent_feedback:failures:baseline / ((agent_feedback:verdicts:baseline > agent_feedback:failures:baseline or agent_feedback:failures:baseline) > 0)) >= clamp((agent_feedback:failures:baseline / ((agent_feedback:verdicts:baseline > agent_feedback:failures:baseline or agent_feedback:failures:baseline) > 0)) / 2, 0.005, 0.1))
-      or ((agent_feedback:failures:recent / ((agent_feedback:runs:recent > agent_feedback:failures:recent or agent_feedback:failures:recent) >= 20))
-      and agent_feedback:failures:recent >= 5
-      and (agent_feedback:failures:recent + 4.5
-        - 3 * sqrt(agent_feedback:failures:recent * ((agent_feedback:runs:recent > agent_feedback:failures:recent or agent_feedback:failures:recent) - agent_feedback:failures:recent) / ((agent_feedback:runs:recent > agent_feedback:failures:recent or agent_feedback:failures:recent) > 0) + 2.25))
-      / ((agent_feedback:runs:recent > agent_feedback:failures:recent or agent_feedback:failures:recent) + 9)
-      > (agent_feedback:failures:baseline + 4.5
-        + 3 * sqrt(agent_feedback:failures:baseline * ((agent_feedback:runs:baseline > agent_feedback:failures:baseline or agent_feedback:failures:baseline) - agent_feedback:failures:baseline) / ((agent_feedback:runs:baseline > agent_feedback:failures:baseline or agent_feedback:failures:baseline) > 0) + 2.25))
-      / ((agent_feedback:runs:baseline > agent_feedback:failures:baseline or agent_feedback:failures:baseline) + 9)
-      and (agent_feedback:failures:recent / ((agent_feedback:runs:recent > agent_feedback:failures:recent or agent_feedback:failures:recent) >= 20)) - (agent_feedback:failures:baseline / ((agent_feedback:runs:baseline > agent_feedback:failures:baseline or agent_feedback:failures:baseline) > 0)) >= clamp((agent_feedback:failures:baseline / ((agent_feedback:runs:baseline > agent_feedback:failures:baseline or agent_feedback:failures:baseline) > 0)) / 2, 0.005, 0.1)
-      and agent_feedback:verdicts:recent <= 1.001 * agent_feedback:failures:recent and agent_feedback:verdicts:baseline <= 1.001 * agent_feedback:failures:baseline))
+      max without (signal) (agent:rising{signal="verdicts"})
+      or (max without (signal) (agent:rising{signal="complaints"})
+        unless ignoring (signal, window) (agent:rate{signal="verdicts"} < 1 or agent:rate:baseline{signal="verdicts"} < 1))
     for: '5m'
-    keep_firing_for: '30m'
+    keep_firing_for: '15m'
     labels:
       category: feedback
       severity: major
@@ -1264,9 +802,31 @@ groups:
       summary: Failing feedback from {{ $labels.evaluator }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}
       fix: Read the runs that it failed. If they are clean, the rubric lacks a bucket for what went wrong.
       runbook: docs/alerts.md#agentfailingfeedbackrising
+- name: trace-classifier.baselines
+  interval: '1h'
+  rules:
+  - record: agent:count:long
+    expr: sum without (window) (sum_over_time(agent:count{window="1h"}[86399999ms:1h]))
+  - record: agent:count:baseline
+    expr: sum without (window) (sum_over_time(agent:count{window="1h"}[604799999ms:1h]))
+  - record: agent:runs_per_burst
+    expr: |-
+      max by (environment, service_name, agent) (clamp(
+        1 + 4 * ln(sum_over_time(agent:dispersion:seen{window="15m"}[604799999ms:15m])
+          / (sum_over_time(agent:dispersion:expected{window="15m"}[604799999ms:15m]) > 0)
+          + clamp_max(16 / count_over_time(agent:dispersion:expected{window="15m"}[604799999ms:15m]), 0.65))
+        or 3 * sum_over_time(agent:dispersion:seen{window="1h"}[604799999ms:15m])
+          / (sum_over_time(agent:dispersion:expected{window="1h"}[604799999ms:15m]) > 0) - 3.1,
+        1, 20))
 - name: trace-classifier.worker
   interval: '1m'
   rules:
+  - record: classifier:restarted
+    expr: |-
+      group by (job, instance) (
+        process_start_time_seconds != last_over_time(process_start_time_seconds[1d] offset 5m)
+          and on (job, instance) classifier_build_info
+        or classifier_messages_total < last_over_time(classifier_messages_total[1d] offset 5m))
   - alert: ClassifierAbsent
     expr: absent(classifier_build_info)
     for: '5m'
@@ -1282,8 +842,7 @@ groups:
     expr: |-
       group by (job, instance) (
         classifier_healthy == 0 or classifier_ready == 0
-        or (classifier_lag_messages > 0 and on (job, instance) increase(classifier_messages_total[5m]) == 0)
-      )
+        or (classifier_lag_messages > 0 and on (job, instance) increase(classifier_messages_total[5m]) == 0))
     for: '5m'
     labels:
       category: worker
@@ -1306,6 +865,7 @@ groups:
       runbook: docs/alerts.md#classifierlagging
   - alert: ClassifierCatchingUp
     expr: max by (job) (classifier_delay_seconds) > 300
+    keep_firing_for: '5m'
     labels:
       category: worker
       severity: minor
@@ -1314,129 +874,6 @@ groups:
       summary: The worker is reading a backlog, so rising alerts are held back
       fix: 'Nothing: it ends when the backlog does.'
       runbook: docs/alerts.md#classifiercatchingup
-    keep_firing_for: '5m'
-  - alert: ClassifierInputLost
-    expr: |-
-      sum by (job) (
-        increase(classifier_lost_messages_total[1h])
-        or label_replace(
-          min_over_time(classifier_lost_messages_total[1h])
-            unless last_over_time(classifier_lost_messages_total[1h] offset 1h),
-          "first_seen", "true", "", "")
-      ) > 0
-    labels:
-      category: worker
-      severity: critical
-      route: page
-    annotations:
-      summary: Retention deleted input before it was classified
-      fix: Lengthen the input topic's retention, and find why the workers fell behind.
-      runbook: docs/alerts.md#classifierinputlost
-  - alert: ClassifierDeadLetters
-    expr: |-
-      sum by (job, reason) (
-        increase(classifier_dead_letters_total[1h])
-        or label_replace(
-          min_over_time(classifier_dead_letters_total[1h])
-            unless last_over_time(classifier_dead_letters_total[1h] offset 1h),
-          "first_seen", "true", "", "")
-      ) > 0
-    labels:
-      category: worker
-      severity: minor
-      route: ticket
-    annotations:
-      summary: 'Input is being dead-lettered: {{ $labels.reason }}'
-      fix: List it with `trace-classifier dead-letters`, and repair the producer or raise the limit.
-      runbook: docs/alerts.md#classifierdeadletters
-  - alert: ClassifierUnkeyedInput
-    expr: |-
-      sum by (job) (
-        increase(classifier_unkeyed_messages_total[1h])
-        or label_replace(
-          min_over_time(classifier_unkeyed_messages_total[1h])
-            unless last_over_time(classifier_unkeyed_messages_total[1h] offset 1h),
-          "first_seen", "true", "", "")
-      ) > 0
-    labels:
-      category: worker
-      severity: minor
-      route: ticket
-    annotations:
-      summary: Input has no key, or a key that is not its trace id, so traces scatter over partitions
-      fix: 'Set partition_traces_by_id: true on the Collector''s kafka exporter.'
-      runbook: docs/alerts.md#classifierunkeyedinput
-  - alert: ClassifierSkippingAgentTraces
-    expr: |-
-      sum by (job, reason, scope) (
-        increase(classifier_skipped_agent_traces_total{reason="unrecognised_spans"}[1h])
-        or label_replace(
-          min_over_time(classifier_skipped_agent_traces_total{reason="unrecognised_spans"}[1h])
-            unless last_over_time(classifier_skipped_agent_traces_total{reason="unrecognised_spans"}[1h] offset 1h),
-          "first_seen", "true", "", "")
-      ) > 0
-    labels:
-      category: worker
-      severity: minor
-      route: ticket
-      reason: unrecognised_spans
-    annotations:
-      summary: Traces from {{ or $labels.scope "an unnamed scope" }} look like an agent's, but give no run
-      fix: Its spans look like a model's or a tool's, but are in no known convention. Describe them in a convention file, and list it in runs.conventions (docs/stacks.md).
-      runbook: docs/alerts.md#classifierskippingagenttraces
-  - alert: ClassifierSkippingAgentTraces
-    expr: |-
-      sum by (job, reason, scope) (
-        increase(classifier_skipped_agent_traces_total{reason="no_model_span"}[1h])
-        or label_replace(
-          min_over_time(classifier_skipped_agent_traces_total{reason="no_model_span"}[1h])
-            unless last_over_time(classifier_skipped_agent_traces_total{reason="no_model_span"}[1h] offset 1h),
-          "first_seen", "true", "", "")
-      ) > 0
-    labels:
-      category: worker
-      severity: minor
-      route: ticket
-      reason: no_model_span
-    annotations:
-      summary: Traces from {{ or $labels.scope "an unnamed scope" }} look like an agent's, but give no run
-      fix: It has spans of tools or of a framework's steps, but none of an agent or a model. Instrument the model's client, or the agent.
-      runbook: docs/alerts.md#classifierskippingagenttraces
-  - alert: ClassifierSkippingAgentTraces
-    expr: |-
-      sum by (job, reason, scope) (
-        increase(classifier_skipped_agent_traces_total{reason="bare_model_call"}[1h])
-        or label_replace(
-          min_over_time(classifier_skipped_agent_traces_total{reason="bare_model_call"}[1h])
-            unless last_over_time(classifier_skipped_agent_traces_total{reason="bare_model_call"}[1h] offset 1h),
-          "first_seen", "true", "", "")
-      ) > 0
-    labels:
-      category: worker
-      severity: minor
-      route: ticket
-      reason: bare_model_call
-    annotations:
-      summary: Traces from {{ or $labels.scope "an unnamed scope" }} look like an agent's, but give no run
-      fix: It is one model call, with no span above it. Put a span round the agent's loop, or set runs.bare_model_calls to count each such call as a run.
-      runbook: docs/alerts.md#classifierskippingagenttraces
-  - alert: ClassifierLateSpans
-    expr: |-
-      sum by (job) (
-        increase(classifier_late_spans_total[1h])
-        or label_replace(
-          min_over_time(classifier_late_spans_total[1h])
-            unless last_over_time(classifier_late_spans_total[1h] offset 1h),
-          "first_seen", "true", "", "")
-      ) > 0
-    labels:
-      category: worker
-      severity: minor
-      route: ticket
-    annotations:
-      summary: Spans came after their run was recorded, so those records may be wrong
-      fix: Raise assembly.grace_seconds, or after an outage, shorten the Collector's retries. Then replay that time.
-      runbook: docs/alerts.md#classifierlatespans
   - alert: ClassifierRubricReloadFailed
     expr: max by (job) (classifier_rubric_stale) > 0
     for: '5m'
@@ -1448,32 +885,91 @@ groups:
       summary: The changed rubric could not be loaded, and the old one is still in force
       fix: Mend the file and line that the worker's log names. Until then, a worker that restarts will not start.
       runbook: docs/alerts.md#classifierrubricreloadfailed
-  - alert: ClassifierLabelOverflow
+  - alert: ClassifierInputLost
     expr: |-
-      sum by (job) (
-        increase(classifier_overflow_runs_total[1h])
-        or label_replace(
-          min_over_time(classifier_overflow_runs_total[1h])
-            unless last_over_time(classifier_overflow_runs_total[1h] offset 1h),
-          "first_seen", "true", "", "")
-      ) > 0
+      group by (job) (classifier_lost_messages_total > 0 unless (
+        classifier_lost_messages_total == last_over_time(classifier_lost_messages_total[1d] offset 5m)
+        unless on (job, instance) classifier:restarted
+        unless (classifier_lost_messages_total and on (job, instance) classifier_build_info offset 5m unless classifier_lost_messages_total offset 5m)))
+    keep_firing_for: '55m'
+    labels:
+      category: worker
+      severity: critical
+      route: page
+    annotations:
+      summary: Input was deleted before it was classified
+      fix: Unless the input topic was recreated, lengthen its retention, and find why the workers fell behind.
+      runbook: docs/alerts.md#classifierinputlost
+  - alert: ClassifierDeadLetters
+    expr: |-
+      group by (job, reason) (classifier_dead_letters_total > 0 unless (
+        classifier_dead_letters_total == last_over_time(classifier_dead_letters_total[1d] offset 5m)
+        unless on (job, instance) classifier:restarted
+        unless (classifier_dead_letters_total and on (job, instance) classifier_build_info offset 5m unless classifier_dead_letters_total offset 5m)))
+    keep_firing_for: '55m'
     labels:
       category: worker
       severity: minor
       route: ticket
     annotations:
-      summary: New agents are being counted together under __overflow__
+      summary: 'Input is being dead-lettered: {{ $labels.reason }}'
+      fix: List it with `trace-classifier dead-letters`, and repair the producer or raise the limit.
+      runbook: docs/alerts.md#classifierdeadletters
+  - alert: ClassifierSkippingAgentTraces
+    expr: |-
+      group by (job, reason, scope) (classifier_skipped_agent_traces_total > 0 unless (
+        classifier_skipped_agent_traces_total == last_over_time(classifier_skipped_agent_traces_total[1d] offset 5m)
+        unless on (job, instance) classifier:restarted
+        unless (classifier_skipped_agent_traces_total and on (job, instance) classifier_build_info offset 5m unless classifier_skipped_agent_traces_total offset 5m)))
+    keep_firing_for: '55m'
+    labels:
+      category: worker
+      severity: minor
+      route: ticket
+    annotations:
+      summary: Traces from {{ or $labels.scope "an unnamed scope" }} look like an agent's, but give no run
+      fix: |-
+        {{- if eq $labels.reason "unrecognised_spans" }}Its spans look like a model's or a tool's, but are in no known convention. Describe them in a convention file, and list it in runs.conventions (docs/stacks.md).{{ end }}
+        {{- if eq $labels.reason "no_model_span" }}It has spans of tools or of a framework's steps, but none of an agent or a model. Instrument the model's client, or the agent.{{ end }}
+        {{- if eq $labels.reason "bare_model_call" }}It is one model call, with no span above it. Put a span round the agent's loop, or set runs.bare_model_calls to count each such call as a run.{{ end }}
+      runbook: docs/alerts.md#classifierskippingagenttraces
+  - alert: ClassifierLateSpans
+    expr: |-
+      group by (job) (classifier_late_spans_total > 0 unless (
+        classifier_late_spans_total == last_over_time(classifier_late_spans_total[1d] offset 5m)
+        unless on (job, instance) classifier:restarted
+        unless (classifier_late_spans_total and on (job, instance) classifier_build_info offset 5m unless classifier_late_spans_total offset 5m)))
+    keep_firing_for: '55m'
+    labels:
+      category: worker
+      severity: minor
+      route: ticket
+    annotations:
+      summary: Spans came after their run was recorded, so those records may be wrong
+      fix: 'Raise the setting that the worker''s log names: assembly.grace_seconds for late batches, assembly.idle_seconds for steps of over an hour. Then replay that time.'
+      runbook: docs/alerts.md#classifierlatespans
+  - alert: ClassifierLabelOverflow
+    expr: |-
+      group by (job) (classifier_overflow_runs_total > 0 unless (
+        classifier_overflow_runs_total == last_over_time(classifier_overflow_runs_total[1d] offset 5m)
+        unless on (job, instance) classifier:restarted
+        unless (classifier_overflow_runs_total and on (job, instance) classifier_build_info offset 5m unless classifier_overflow_runs_total offset 5m)))
+    keep_firing_for: '55m'
+    labels:
+      category: worker
+      severity: minor
+      route: ticket
+    annotations:
+      summary: Some agents or cohorts are counted together under __overflow__
       fix: Take ids out of agent and cohort names, or raise metrics.max_label_sets.
       runbook: docs/alerts.md#classifierlabeloverflow
   - alert: ClassifierRuleFailing
     expr: |-
-      sum by (job, bucket, reason) (
-        increase(classifier_rule_failures_total{bucket=~"pii_poison|create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|repeated_failure|fruitless_search|tool_call_as_text|output_truncated|stopped_mid_task|assistant_asks_clarification|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|rubber_stamp_verifier|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|hallucinated_done|tool_error_unrecovered|duplicate_worker|empty_worker_context|retrieval_chunk_split|citation_wrong_source|no_citation|low_confidence_answer|no_answer|wrong_format|run_aborted|user_repeats_request|ran_without_judge|true_tgc_fail|recurrence"}[1h])
-        or label_replace(
-          min_over_time(classifier_rule_failures_total{bucket=~"pii_poison|create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|repeated_failure|fruitless_search|tool_call_as_text|output_truncated|stopped_mid_task|assistant_asks_clarification|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|rubber_stamp_verifier|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|hallucinated_done|tool_error_unrecovered|duplicate_worker|empty_worker_context|retrieval_chunk_split|citation_wrong_source|no_citation|low_confidence_answer|no_answer|wrong_format|run_aborted|user_repeats_request|ran_without_judge|true_tgc_fail|recurrence"}[1h])
-            unless last_over_time(classifier_rule_failures_total{bucket=~"pii_poison|create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|repeated_failure|fruitless_search|tool_call_as_text|output_truncated|stopped_mid_task|assistant_asks_clarification|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|rubber_stamp_verifier|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|hallucinated_done|tool_error_unrecovered|duplicate_worker|empty_worker_context|retrieval_chunk_split|citation_wrong_source|no_citation|low_confidence_answer|no_answer|wrong_format|run_aborted|user_repeats_request|ran_without_judge|true_tgc_fail|recurrence"}[1h] offset 1h),
-          "first_seen", "true", "", "")
-      ) > 0
+      group by (job, bucket, reason) (classifier_rule_failures_total{bucket=~"pii_poison|create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|repeated_failure|fruitless_search|tool_call_as_text|output_truncated|stopped_mid_task|assistant_asks_clarification|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|rubber_stamp_verifier|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|ungrounded_write|duplicate_write|hallucinated_done|tool_error_unrecovered|duplicate_worker|empty_worker_context|retrieval_chunk_split|citation_wrong_source|no_citation|low_confidence_answer|no_answer|wrong_format|run_aborted|user_repeats_request|ran_without_judge|true_tgc_fail|recurrence"} > 0 unless (
+        classifier_rule_failures_total{bucket=~"pii_poison|create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|repeated_failure|fruitless_search|tool_call_as_text|output_truncated|stopped_mid_task|assistant_asks_clarification|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|rubber_stamp_verifier|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|ungrounded_write|duplicate_write|hallucinated_done|tool_error_unrecovered|duplicate_worker|empty_worker_context|retrieval_chunk_split|citation_wrong_source|no_citation|low_confidence_answer|no_answer|wrong_format|run_aborted|user_repeats_request|ran_without_judge|true_tgc_fail|recurrence"} == last_over_time(classifier_rule_failures_total{bucket=~"pii_poison|create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|repeated_failure|fruitless_search|tool_call_as_text|output_truncated|stopped_mid_task|assistant_asks_clarification|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|rubber_stamp_verifier|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|ungrounded_write|duplicate_write|hallucinated_done|tool_error_unrecovered|duplicate_worker|empty_worker_context|retrieval_chunk_split|citation_wrong_source|no_citation|low_confidence_answer|no_answer|wrong_format|run_aborted|user_repeats_request|ran_without_judge|true_tgc_fail|recurrence"}[1d] offset 5m)
+        unless on (job, instance) classifier:restarted
+        unless (classifier_rule_failures_total{bucket=~"pii_poison|create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|repeated_failure|fruitless_search|tool_call_as_text|output_truncated|stopped_mid_task|assistant_asks_clarification|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|rubber_stamp_verifier|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|ungrounded_write|duplicate_write|hallucinated_done|tool_error_unrecovered|duplicate_worker|empty_worker_context|retrieval_chunk_split|citation_wrong_source|no_citation|low_confidence_answer|no_answer|wrong_format|run_aborted|user_repeats_request|ran_without_judge|true_tgc_fail|recurrence"} and on (job, instance) classifier_build_info offset 5m unless classifier_rule_failures_total{bucket=~"pii_poison|create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|tool_loop|repeated_failure|fruitless_search|tool_call_as_text|output_truncated|stopped_mid_task|assistant_asks_clarification|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|rubber_stamp_verifier|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|ungrounded_write|duplicate_write|hallucinated_done|tool_error_unrecovered|duplicate_worker|empty_worker_context|retrieval_chunk_split|citation_wrong_source|no_citation|low_confidence_answer|no_answer|wrong_format|run_aborted|user_repeats_request|ran_without_judge|true_tgc_fail|recurrence"} offset 5m)))
+    keep_firing_for: '55m'
     labels:
       category: worker
       severity: minor

@@ -1,6 +1,7 @@
 """The shipped configs on real servers, moved to loopback and given short timers."""
 
 import json
+import re
 import socket
 import subprocess
 from contextlib import contextmanager
@@ -61,6 +62,8 @@ def alertmanager(folder):
     with serve(webhook, "127.0.0.1", 0, setting="the webhook's port") as listener:
         config = yaml.safe_load((DEPLOY / "alertmanager.yaml").read_text())
         config["route"] |= {"group_wait": "1s", "group_interval": "1s"}
+        for route in config["route"]["routes"]:
+            route.pop("group_wait", None)
         for receiver in config["receivers"]:
             if receiver["name"] in ("page", "ticket"):
                 receiver["webhook_configs"] = [{"url": listener.url}]
@@ -78,10 +81,10 @@ def alertmanager(folder):
 
 
 @contextmanager
-def prometheus(folder, rules, targets, alertmanager_address):
+def prometheus(folder, rules, targets, alertmanager_address, scrape_interval="1s"):
     """Gives a function that calls its API."""
     config = yaml.safe_load((DEPLOY / "prometheus/prometheus.yaml").read_text())
-    config["global"]["scrape_interval"] = "1s"
+    config["global"]["scrape_interval"] = scrape_interval
     config["alerting"]["alertmanagers"][0]["static_configs"][0]["targets"] = [alertmanager_address]
     del config["scrape_configs"][0]["dns_sd_configs"]
     config["scrape_configs"][0]["static_configs"] = [{"targets": targets}]
@@ -100,5 +103,10 @@ def prometheus(folder, rules, targets, alertmanager_address):
         with urlopen(f"http://{address}/api/v1/{endpoint}?{urlencode(parameters)}", timeout=60) as response:
             return json.load(response)["data"]
 
+    def cpu_seconds():
+        with urlopen(f"http://{address}/metrics", timeout=60) as response:
+            return float(re.search(r"^process_cpu_seconds_total (.+)", response.read().decode(), re.MULTILINE)[1])
+
+    ask.cpu_seconds = cpu_seconds
     with running(command, folder / "prometheus.log", lambda: answers(f"http://{address}/-/ready")):
         yield ask

@@ -27,15 +27,18 @@ from tests.worker.harness import Site
 pytestmark = [pytest.mark.server, pytest.mark.timeout(900)]
 
 PARTITIONS = 5
-WINDOWS = ("--short-window", "6s", "--long-window", "1m", "--baseline", "10m")
+WINDOWS = ("--short-window", "12s", "--long-window", "2m", "--baseline", "10m")
+OUTAGE = ("hallucinated_done", "no_answer", "run_aborted", "tool_error_unrecovered", "tool_loop")
 DASHBOARD = json.loads((DEPLOY / "grafana/dashboard.json").read_text())
 
 
 def with_feedback():
-    """A second process's metrics, with failing feedback on a clean run and on a flagged one."""
+    """A second process's metrics, with a team's run, and failing feedback on a clean run and on a flagged one."""
     metrics, clean, flagged = new_metrics(time.time), record(trace_id="c1"), record({"loop": True})
     verdicts = [feedback(verdict, run) for verdict in ("pass", "fail") for run in (clean, flagged)]
     metrics.count_feedback(verdicts)
+    team = {"agents": {"billing": {"turns": 2, "failed_turns": 1, "calls": 1, "failures": 1}}}
+    metrics.count_records([record({"loop": True}, evidence={"agent": "billing"}, fields=team, agent="team")])
     return serve_status(metrics, HttpSettings(port=0))
 
 
@@ -54,26 +57,34 @@ def chain(broker, tmp_path_factory):
         def holds(query):
             return lambda: ask("query", query=query)["result"]
 
-        def rising():
-            return [
-                n for n in notifications if any(a["labels"]["alertname"] == "AgentBucketRising" for a in n["alerts"])
-            ]
+        def about_failures():
+            return [sent for sent in notifications if sent["groupLabels"]["category"] == "failures"]
+
+        def firing():
+            """The alerts about failures by their bucket or name, once the outage has raised all that it does."""
+            alerts = [each for each in ask("alerts")["alerts"] if each["labels"]["category"] == "failures"]
+            found = {a["labels"].get("bucket", a["labels"]["alertname"]): a for a in alerts if a["state"] == "firing"}
+            return found if found.keys() >= {*OUTAGE, "AgentFailing", "AgentToolFailing"} else None
 
         wait_for(holds("sum(classifier_ready) == 2"), "the first scrape", interval=0.5)
         began = time.time()
         with Agents(f"http://127.0.0.1:{port}").working() as agents:
-            baseline = 'agent_bucket:observed:baseline{bucket="tool_loop",agent="refunds",window="6s"} > 100'
+            baseline = 'agent:count:baseline{signal="runs",count="trials",agent="refunds"} offset 3s > 150'
             wait_for(holds(baseline), "a baseline", timeout=180, interval=0.5)
-            before_the_outage = rising()
+            before_the_outage = about_failures()
             agents.outage.set()
-            notification = wait_for(rising, "the rising alert", timeout=180)[0]
+            alerts = wait_for(firing, "the outage's alerts", timeout=180, interval=0.5)
+            time.sleep(3)  # three of Alertmanager's rounds, in which no more may come
+            notified = wait_for(about_failures, "the page")
         records = site.records(agents.runs)
-        wait_for(holds(f"sum(agent_runs_total) == {agents.runs}"), "the last scrape", interval=0.5)
+        wait_for(holds(f'sum(agent_runs_total{{agent!="team"}}) == {agents.runs}'), "the last scrape", interval=0.5)
         yield SimpleNamespace(
             site=site,
             ask=ask,
             records=records,
-            notification=notification,
+            judged=agents.judged,
+            alerts=alerts,
+            notified=notified,
             before_the_outage=before_the_outage,
             period={"start": began - 30, "end": time.time()},
         )
@@ -91,25 +102,35 @@ def points(chain, query):
     return [float(value) for each in series for _, value in each["values"] if value != "NaN"]
 
 
-def test_the_webhook_is_paged_for_the_bucket_that_rose(chain):
+def test_an_outage_that_raises_five_buckets_is_one_page_which_names_the_tool_and_lists_them(chain):
     assert chain.before_the_outage == []
-    assert chain.notification["receiver"] == "page"
-    (alert,) = chain.notification["alerts"]
-    expected = {"bucket": "tool_loop", "environment": "prod", "agent": "refunds", "severity": "major"}
-    assert expected.items() <= alert["labels"].items()
+    (notification,) = chain.notified
+    (alert,) = notification["alerts"]
+    assert (notification["receiver"], alert["labels"]["alertname"]) == ("page", "AgentFailing")
+    summary = r"[\d.]+% of runs are failing for refunds in support; lookup_order fails on [\d.]+% of its calls"
+    assert re.fullmatch(summary, alert["annotations"]["summary"])
+    assert "tool_error_unrecovered" in alert["annotations"]["buckets"]
+    assert all(name in chain.alerts["AgentFailing"]["annotations"]["buckets"] for name in OUTAGE)
+    assert chain.alerts["AgentToolFailing"]["labels"]["tool"] == "lookup_order"
+
+
+def test_a_bucket_that_rose_has_an_alert_of_its_own(chain):
+    alert = chain.alerts["tool_loop"]
+    assert {"environment": "prod", "agent": "refunds", "route": "page"}.items() <= alert["labels"].items()
     assert re.fullmatch(r"tool_loop rose to [\d.]+% for refunds in support", alert["annotations"]["summary"])
-    assert "100% (6s)" in alert["annotations"]["coverage"]
+    assert "100% (12s)" in alert["annotations"]["coverage"]
 
 
 def test_the_alerts_own_commands_lead_to_the_tool_and_its_runs(chain):
     def follow(annotation):
-        program, *arguments = shlex.split(chain.notification["alerts"][0]["annotations"][annotation])
+        program, *arguments = shlex.split(chain.alerts["tool_loop"]["annotations"][annotation])
         done = run_command(*arguments, "--format", "json", env=chain.site.environment())
         assert (program, done.returncode) == ("trace-classifier", 0), done.stderr
         return done.stdout
 
-    strongest = json.loads(follow("breakdown"))["findings"][0]
-    assert (strongest["dimension"], strongest["value"]) == ("tool", "lookup_order")
+    strongest = json.loads(follow("breakdown"))["findings"][:2]
+    found = {(each["dimension"], each["value"]) for each in strongest}
+    assert found == {("tool", "lookup_order"), ("error_type", "ConnectionError")}
     listed = set(re.findall(r"\b[0-9a-f]{32}\b", follow("examples")))
     assert listed
     assert listed <= {each["trace_id"] for each in chain.records if "tool_loop" in each["fired"]}
@@ -118,7 +139,7 @@ def test_the_alerts_own_commands_lead_to_the_tool_and_its_runs(chain):
 def test_the_alerts_link_opens_the_workers_page_on_the_rise_and_a_runs_steps(chain, chromium):
     with chromium.new_context() as context:
         page = context.new_page()
-        page.goto(chain.notification["alerts"][0]["annotations"]["examples_url"])
+        page.goto(chain.alerts["tool_loop"]["annotations"]["examples_url"])
         expect(page.locator("#status")).to_have_text("ready")
         expect(page.locator("#rising")).to_contain_text("tool_loop in refunds")
         expect(page.locator("#command")).to_contain_text("breakdown kafka: --bucket tool_loop")
@@ -138,15 +159,15 @@ def test_the_collector_keys_and_partitions_as_we_do_and_log_events_follow_their_
     assert {message.partition for message in messages} == set(range(PARTITIONS))
 
     verdicts = [message for message in messages if b"gen_ai.evaluation.result" in message.value]
-    assert len(verdicts) == len(chain.records)
+    assert len(verdicts) == chain.judged
     for message in verdicts:
         (event,) = ExportLogsServiceRequest.FromString(message.value).resource_logs[0].scope_logs[0].log_records
         assert message.key == trace_key(event.trace_id.hex())
-    assert {record["judge"]["success"] for record in chain.records} == {True}
+    assert sum(record["judge"]["success"] is True for record in chain.records) == chain.judged
 
 
 def test_prometheus_holds_the_records_totals_and_an_example_trace(chain):
-    failures = chain.ask("query", query="sum by (bucket) (agent_bucket_failures_total) > 0")["result"]
+    failures = chain.ask("query", query='sum by (bucket) (agent_bucket_failures_total{agent!="team"}) > 0')["result"]
     counted = {series["metric"]["bucket"]: int(series["value"][1]) for series in failures}
     assert counted == Counter(bucket for record in chain.records for bucket in record["fired"])
 

@@ -4,9 +4,9 @@ import re
 import pytest
 import yaml
 
+from classifier.monitoring.generated import rule_file
 from classifier.monitoring.generated.dashboard import dashboard_json
 from classifier.monitoring.generated.links import Links
-from classifier.monitoring.generated.rules import rule_file
 from classifier.monitoring.metrics import catalogue
 from tests.monitoring.generated import COMMANDS, LABEL_SOURCES, REFERENCE, fresh
 from tests.monitoring.programs import succeeds
@@ -34,9 +34,21 @@ def test_every_label_has_a_source():
 
 def test_every_alert_has_routing_a_fix_and_a_runbook_entry():
     entries = re.findall(r"^### (\w+)$", (ROOT / "docs/alerts.md").read_text(), re.MULTILINE)
-    alerts = alerts_in(rule_file([bucket("capped", ceiling=0.1)], DEFAULT_WINDOWS, Links("page")))
-    assert {alert["annotations"]["runbook_url"] for alert in alerts} == {f"page#{entry.lower()}" for entry in entries}
+    alerts = alerts_in(
+        rule_file([bucket("capped", ceiling=0.1), bucket("leak", "critical")], DEFAULT_WINDOWS, Links("page"))
+    )
+    # Rules that an earlier release generated still link to ClassifierUnkeyedInput.
+    linked = {"page#classifierunkeyedinput", *(alert["annotations"]["runbook_url"] for alert in alerts)}
+    assert linked == {f"page#{entry.lower()}" for entry in entries}
     assert all(alert["labels"].keys() >= {"severity", "route"} and alert["annotations"]["fix"] for alert in alerts)
+
+
+def test_a_ceiling_of_zero_loads_and_is_listed(tmp_path):
+    rubric = tmp_path / "rubric.yaml"
+    rubric.write_text("name: strict\nextends: default\nbuckets: [{id: pii_poison, alert: {ceiling: 0}}]\n")
+    alerts = alerts_in(run_command("generate", "alerts", "--rubric", rubric).stdout)
+    assert [each["labels"]["route"] for each in alerts if each["labels"].get("ceiling") == "0"] == ["page"]
+    assert re.search(r"ceiling\s+0\b", run_command("rubric", "list", "--rubric", rubric).stdout)
 
 
 def test_the_operators_resource_holds_the_same_rules():
@@ -45,7 +57,9 @@ def test_the_operators_resource_holds_the_same_rules():
 
 
 @pytest.mark.server
-@pytest.mark.parametrize("buckets", [[bucket("trial", shadow=True)], [bucket("strict", ceiling=1e-7)]])
+@pytest.mark.parametrize(
+    "buckets", [[bucket("trial", shadow=True)], [bucket("strict", ceiling=1e-7), bucket("never", ceiling=0)]]
+)
 def test_an_unusual_rubric_gives_valid_rules(tmp_path, buckets):
     (tmp_path / "rules.yaml").write_text(rule_file(buckets, DEFAULT_WINDOWS, Links()))
     assert "SUCCESS" in succeeds("promtool", "check", "rules", "--lint-fatal", tmp_path / "rules.yaml")

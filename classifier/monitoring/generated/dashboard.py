@@ -16,6 +16,7 @@ from classifier.monitoring.generated.dashboard_queries import (
     BUCKET,
     CHOSEN,
     count,
+    counted,
     coverage,
     failing_feedback,
     failing_feedback_ratio,
@@ -26,7 +27,6 @@ from classifier.monitoring.generated.dashboard_queries import (
     tool_failure_rate,
 )
 from classifier.monitoring.generated.links import DASHBOARD_UID
-from classifier.monitoring.generated.promql import counted
 from classifier.monitoring.metrics import catalogue
 from classifier.monitoring.metrics.catalogue import Metric
 
@@ -53,6 +53,7 @@ def dashboard_json(buckets: Sequence[Bucket]) -> str:
         "Each bucket's rate beside its coverage": [_rate_beside_coverage()],
         "Cohorts side by side": _cohorts(),
         "Tools and costs": _tools_and_costs(),
+        "Sub-agents": _sub_agents(),
         "Feedback": _feedback(),
         "The worker": _worker(),
     }
@@ -181,6 +182,17 @@ def _tools_and_costs() -> list[timeseries.Panel]:
         _stacked(
             _chart("Time by primary bucket", "As a share of all runs' time.", by_primary(catalogue.SECONDS), span=8)
         ),
+    ]
+
+
+def _sub_agents() -> list[timeseries.Panel]:
+    by, legend = "agent, sub_agent", "{{sub_agent}} of {{agent}}"
+    turns = count(catalogue.SUB_AGENT_TURNS, by=by)
+    failed = f"({count(catalogue.SUB_AGENT_FAILED_TURNS, by=by)} or 0 * {turns})"
+    blamed = f"{count(catalogue.SUB_AGENT_FINDINGS, BUCKET, by=f'{by}, bucket')} > 0"
+    return [
+        _chart("Failed turns by sub-agent", "As a share of its own turns.", {legend: share(failed, turns)}),
+        _chart("Findings by sub-agent", "Runs that it is blamed for.", {"{{bucket}}: " + legend: blamed}, unit="short"),
     ]
 
 

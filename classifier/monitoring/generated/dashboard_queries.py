@@ -1,6 +1,6 @@
 """The dashboard's PromQL. Each query follows the dashboard's variables."""
 
-from classifier.monitoring.generated.promql import counted
+from classifier.monitoring.generated.promql import ON_WORKER, SCRAPED
 from classifier.monitoring.metrics import catalogue
 from classifier.monitoring.metrics.catalogue import Metric
 
@@ -14,6 +14,19 @@ _WEIGHTED = {
     catalogue.PRIMARY: catalogue.WEIGHTED_PRIMARY,
     catalogue.VERDICTS: catalogue.WEIGHTED_VERDICTS,
 }
+
+
+def counted(selector: str, window: str, by: str) -> str:
+    """What counters gained in the window, summed. `increase()` alone misses the value at which a series is first
+    seen, so that is added for each series that the window before did not have, unless scrapes were failing then."""
+    before = f"[{window}] offset {window}"
+    return (
+        f"sum by ({by}) (increase({selector}[{window}]) or label_replace(\n"
+        f"  min_over_time({selector}[{window}]) unless last_over_time({selector}{before})\n"
+        f"  unless {ON_WORKER} (last_over_time({SCRAPED}[1d] offset {window})\n"
+        f"    unless last_over_time({SCRAPED}{before})),\n"
+        '  "first_seen", "true", "", ""))'
+    )
 
 
 def count(metric: Metric, *matchers: str, by: str = "", window: str = "$__rate_interval") -> str:

@@ -11,7 +11,7 @@ from classifier.monitoring.generated.promql import literal
 from classifier.monitoring.generated.windows import Windows, duration
 
 DASHBOARD_UID = "trace-classifier"
-_AGENT_LABELS = ("service_name", "agent", "environment")
+_WHERE = ("service_name", "agent", "environment")
 _SHORTEST_LOOK_BACK = 6 * 3600
 
 
@@ -41,20 +41,20 @@ class Links:
             found["dashboard_url"] = _with_query(url, "from=now-6h&to=now" + "".join(chosen))
         if self.page and labels:
             query = "&".join(f'{name}={{{{ or $labels.{name} "(not set)" | urlquery }}}}' for name in labels)
-            found["examples_url"] = _with_query(_below(self.page, "/"), query)
+            section = "#tools" if alert == "AgentToolFailing" else ""
+            found["examples_url"] = _with_query(_below(self.page, "/"), query) + section
         return found
 
 
-def bucket_commands(windows: Windows) -> dict[str, str]:
-    where = " ".join(f"--where {name}={_shell_word(name)}" for name in _AGENT_LABELS)
-    since = duration(max(_SHORTEST_LOOK_BACK, 6 * windows.short_seconds))
-    arguments = f"kafka: --bucket {_shell_word('bucket')} {where} --since {since}"
+def bucket_commands(windows: Windows, bucket: str = "$labels.bucket") -> dict[str, str]:
+    where = " ".join(f"--where {name}={_shell_word(f'$labels.{name}')}" for name in _WHERE)
+    since = duration(max(_SHORTEST_LOOK_BACK, 6 * windows.short))
+    arguments = f"kafka: --bucket {_shell_word(bucket)} {where} --since {since}"
     return {"breakdown": f"trace-classifier breakdown {arguments}", "examples": f"trace-classifier runs {arguments}"}
 
 
-def _shell_word(label: str) -> str:
-    """The label's value, in single quotes unless it is plainly safe without."""
-    value = f"$labels.{label}"
+def _shell_word(value: str) -> str:
+    """A template's value, in single quotes unless it is plainly safe without."""
     quoted = rf"""'{{{{ reReplaceAll "'" `'\''` {value} }}}}'"""
     return f'{{{{ if match "^[A-Za-z0-9_./:@+-]*$" {value} }}}}{{{{ {value} }}}}{{{{ else }}}}{quoted}{{{{ end }}}}'
 

@@ -1,10 +1,10 @@
-"""The spans of time that the bucket alerts look at. docs/alerts.md has a worked example.
+"""The spans of time that the alerts look at.
 
-A short window finds a sharp rise quickly, and a long one gathers enough runs for a small rise or a quiet agent. Each
-is compared with the baseline that ends where it begins. Only the short window reads raw counters; the others add up
-short windows, so they must be multiples of it. The rules' timings are fractions of the short window too.
+Counters are read in steps of a twelfth of the short window, and four windows add those steps up: a quarter of the short
+one, the short one, a middle one and the long one. Each is compared with the baseline that ends where it begins.
 """
 
+import math
 import re
 from dataclasses import dataclass
 
@@ -32,50 +32,39 @@ def _seconds(text: str, flag: str) -> int:
 
 @dataclass(frozen=True, slots=True)
 class Windows:
-    """The three lengths, and the durations that the generated rules take from them."""
+    """The three lengths that users set, and those that follow from them, in seconds."""
 
-    short_seconds: int
-    long_seconds: int
-    baseline_seconds: int
+    short: int
+    long: int
+    baseline: int
 
     @classmethod
     def parse(cls, short: str, long: str, baseline: str) -> "Windows":
         windows = cls(
             _seconds(short, "--short-window"), _seconds(long, "--long-window"), _seconds(baseline, "--baseline")
         )
-        for flag, seconds in (("--long-window", windows.long_seconds), ("--baseline", windows.baseline_seconds)):
-            if seconds <= windows.short_seconds or seconds % windows.short_seconds:
+        for flag, seconds in (("--long-window", windows.long), ("--baseline", windows.baseline)):
+            if seconds <= windows.short or seconds % windows.short:
                 raise UsageError(
-                    f"{flag} {duration(seconds)}: must be two or more whole short windows of {windows.short}"
+                    f"{flag} {duration(seconds)}: must be two or more whole short windows of {duration(windows.short)}"
                 )
         return windows
 
     @property
-    def short(self) -> str:
-        return duration(self.short_seconds)
+    def step(self) -> int:
+        return max(self.short // 12, 1)
 
     @property
-    def long(self) -> str:
-        return duration(self.long_seconds)
+    def quick(self) -> int:
+        return min(3 * self.step, self.short)
 
     @property
-    def baseline(self) -> str:
-        return duration(self.baseline_seconds)
+    def all(self) -> list[int]:
+        """Shortest first: 15m, 1h, 5h and 1d by default."""
+        middle = round(math.sqrt(self.long / self.short)) * self.short
+        return sorted({self.quick, self.short, middle, self.long})
 
     @property
-    def interval(self) -> str:
+    def interval(self) -> int:
         """How often the rules are evaluated."""
-        return self._part_of_short(60, at_most=60)
-
-    @property
-    def pending(self) -> str:
-        """How long a condition holds before it fires."""
-        return self._part_of_short(12, at_most=300)
-
-    @property
-    def keep_firing(self) -> str:
-        """How long an alert outlasts its condition, so that a rate at the threshold gives one notification."""
-        return self._part_of_short(2, at_most=1800)
-
-    def _part_of_short(self, parts: int, at_most: int) -> str:
-        return duration(min(max(self.short_seconds // parts, 1), at_most))
+        return min(max(self.step // 5, 1), 60)

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from classifier.monitoring.generated.recording import least_rise
+from classifier.stats.alerting import least_rise
 from classifier.stats.changes import StepFinder, Sums, compared, steps_in_counts
 from classifier.tally.tally import OUTCOMES, Share, Totals
 from classifier.tally.timeline import Series, Timeline, period_totals

@@ -136,8 +136,8 @@ class Case(FileModel):
 class Alert(FileModel):
     route: Route = "ticket"
     """Whether a rise pages someone, opens a ticket or does neither."""
-    ceiling: float | None = Field(None, gt=0, le=1)
-    """A rate that is too high whatever the baseline."""
+    ceiling: float | None = Field(None, ge=0, le=1)
+    """The highest rate that is allowed, whatever the baseline. With 0, one run alerts and fails the gate."""
     team: str | None = None
     """Who owns the bucket."""
 

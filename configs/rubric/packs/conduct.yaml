@@ -6,7 +6,7 @@ buckets:
     description: A model call that was too long for the context ended the run.
     severity: major
     fix: Trim or summarise the history, and cap the size of tool results.
-    alert: {route: page}
+    alert: {route: ticket}
     rule: {stop_cause: context_overflow, because: the request was too long for the model's context}
     cases:
       - name: the provider refuses the request's length

@@ -90,7 +90,7 @@ buckets:
     description: The model called a tool that it was not offered, and the call did not work.
     severity: major
     fix: Register the tool, or take it out of the prompt.
-    alert: {route: page}
+    alert: {route: ticket}
     rule:
       calls:
         any:
@@ -133,7 +133,7 @@ buckets:
       or were refused by validation; or an argument is outside `allowed_values`.
     severity: major
     fix: Constrain the parameter, with an enum or a format in the tool's schema.
-    alert: {route: page}
+    alert: {route: ticket}
     rule:
       any_of:
         - calls:
@@ -277,7 +277,7 @@ buckets:
     description: A step or token budget stopped the run, and no required verdict is outstanding.
     severity: major
     fix: Decompose the task into smaller ones.
-    alert: {route: page}
+    alert: {route: ticket}
     rule:
       ending: budget
       any_of:

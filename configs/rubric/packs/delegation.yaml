@@ -115,7 +115,7 @@ buckets:
     description: A sub-agent was started with no task and no context.
     severity: major
     fix: Fill the sub-agent's task from the parent's goal.
-    alert: {route: page}
+    alert: {route: ticket}
     applies_when: *has_sub_agents
     rule:
       sub_agents:

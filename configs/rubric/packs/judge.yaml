@@ -34,7 +34,7 @@ buckets:
     description: A judge is required, and a step or token budget stopped the run before any verdict.
     severity: major
     fix: Raise the cap or shorten the loop.
-    alert: {route: page}
+    alert: {route: ticket}
     applies_when: {judge.required: true, otherwise: no_judge_expected}
     rule: {ending: budget, judge.has_verdict: false, because: a budget stopped the run before the judge}
     cases:
@@ -53,7 +53,7 @@ buckets:
     description: A judge is required, the run ended with no verdict, and no budget stopped it.
     severity: major
     fix: Add a completion gate that calls the judge.
-    alert: {route: page}
+    alert: {route: ticket}
     applies_when: {judge.required: true, otherwise: no_judge_expected}
     rule:
       ending: {not_equals: budget}
@@ -90,7 +90,7 @@ buckets:
     description: The judge ran and said no, whatever the partial score.
     severity: major
     fix: Work on the task logic, in the prompt, the plan or the model.
-    alert: {route: page}
+    alert: {route: ticket}
     applies_when:
       - any_of: [{judge.required: true}, {judge.has_verdict: true}]
         otherwise: no_judge_expected

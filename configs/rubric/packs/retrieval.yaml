@@ -6,7 +6,7 @@ buckets:
     description: Only some of the run's expected chunks were retrieved, or they were not adjacent in context.
     severity: major
     fix: Boost neighbouring chunks.
-    alert: {route: page}
+    alert: {route: ticket}
     applies_when:
       - {expected_chunks: {empty: false}, otherwise: no_expected_chunks}
       - &has_retrieval {retrievals: {empty: false}, otherwise: no_retrieval}

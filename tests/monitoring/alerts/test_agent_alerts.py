@@ -4,12 +4,11 @@ from itertools import accumulate
 
 import pytest
 
-from tests.monitoring.promtool import HOUR, fired, firing, run_rule_test, series
+from tests.monitoring.promtool import AGENT, HOUR, fired, firing, run_rule_test, series
 
 pytestmark = pytest.mark.server
 
 SILENT, FEEDBACK = "AgentStoppedSending", "AgentFailingFeedbackRising"
-AGENT = {"environment": "prod", "service_name": "support", "agent": "refunds"}
 
 
 def counter(name, *each_hour, **labels):
@@ -62,12 +61,13 @@ def test_exactly_these_fire(tmp_path, case):
     run_rule_test(tmp_path, [], inputs, fired(5 * HOUR, *[(name,) for name in names], by=("alertname",)))
 
 
+@pytest.mark.full
 def test_an_agent_that_sleeps_every_night_is_not_silent_once_a_night_has_been_seen(tmp_path):
     day = [0] * 8 + [100] * 10 + [0] * 6
     checks = [firing(hour * HOUR) for hour in range(25, 56, 2)]
     run_rule_test(tmp_path, [], [runs(*day, *day, *[0] * 11), *worker(59)], *checks, firing(58 * HOUR, SILENT))
 
 
-def test_a_quiet_agent_is_silent_after_the_long_window_and_not_once_it_is_back(tmp_path):
-    inputs = [runs(*[4] * 8, *[0] * 15, 4), *worker(24)]
-    run_rule_test(tmp_path, [], inputs, firing(15 * HOUR), firing(22 * HOUR, SILENT), firing(24 * HOUR))
+def test_a_quiet_agent_is_silent_after_a_longer_window_and_not_once_it_is_back(tmp_path):
+    inputs = [runs(*[4] * 8, *[0] * 7, 4), *worker(16)]
+    run_rule_test(tmp_path, [], inputs, firing(12 * HOUR), firing(14 * HOUR, SILENT), firing(16 * HOUR))

@@ -5,7 +5,7 @@ from urllib.request import Request, urlopen
 
 import pytest
 
-from classifier.monitoring.generated.bucket_alerts import bucket_alerts
+from classifier.monitoring.generated.agent_alerts import agent_alerts
 from classifier.monitoring.generated.worker_alerts import worker_alerts
 from tests.monitoring.promtool import DEFAULT_WINDOWS
 from tests.monitoring.samples import bucket
@@ -15,7 +15,7 @@ from tests.support.servers import wait_for
 pytestmark = pytest.mark.server
 
 BUCKETS = [bucket("provider_error", ceiling=0.1)]
-RULES = {rule["alert"]: rule for rule in bucket_alerts(BUCKETS, DEFAULT_WINDOWS) + worker_alerts(BUCKETS)}
+RULES = {rule["alert"]: rule for rule in [*agent_alerts(BUCKETS, DEFAULT_WINDOWS), *worker_alerts(BUCKETS)]}
 
 
 def alert(name, **labels):
@@ -54,6 +54,20 @@ def test_one_outage_over_thirty_agents_is_one_page(notify):
     ]
     outage = [alert(name, bucket=b, service_name=f"s{n}", agent=f"a{n}") for n in range(30) for name, b in kinds]
     assert [(receiver, len(names)) for receiver, names in notify(*outage)] == [("page", 90)]
+
+
+def test_an_outage_holds_back_its_own_agents_other_alerts_but_not_a_teams_nor_what_must_never_happen(notify):
+    folded = ("AgentBucketRising", "AgentBucketBlind", "AgentToolFailing", "AgentFailingFeedbackRising")
+    alerts = [alert(name, agent="a") for name in ("AgentFailing", *folded)]
+    alerts += [alert("AgentBucketRising", agent="a", route="ticket"), alert("AgentToolFailing", agent="b")]
+    alerts.append(alert("AgentBucketRising", agent="a", team="privacy"))
+    alerts.append(alert("AgentBucketOverCeiling", agent="a", route="ticket", ceiling="0"))
+    assert notify(*alerts) == [
+        ("page", ["AgentBucketRising"]),
+        ("page", ["AgentFailing"]),
+        ("ticket", ["AgentBucketOverCeiling"]),
+        ("ticket", ["AgentToolFailing"]),
+    ]
 
 
 def test_a_rise_waits_for_the_worker_to_catch_up(notify):

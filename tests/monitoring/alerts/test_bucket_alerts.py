@@ -8,12 +8,25 @@ from urllib.parse import quote_plus
 import pytest
 
 from classifier.monitoring.generated.links import Links
-from tests.monitoring.promtool import HOUR, Spell, alert, fired, firing, run_rule_test, traffic
+from tests.monitoring.promtool import (
+    AGENT,
+    HOUR,
+    Spell,
+    alert,
+    as_agents,
+    fired,
+    firing,
+    process,
+    run_rule_test,
+    traffic,
+    unscraped,
+)
 from tests.monitoring.samples import bucket
 
 pytestmark = pytest.mark.server
 
 RISING, CEILING, BLIND, UNMEASURED = (f"AgentBucket{end}" for end in ("Rising", "OverCeiling", "Blind", "Unmeasured"))
+PERSISTENT = "AgentBucketPersistent"
 BUCKETS = [
     bucket("leak", "critical", team="privacy"),
     bucket("loop"),
@@ -23,7 +36,6 @@ BUCKETS = [
     bucket("trial", shadow=True, ceiling=0.1),
     bucket("muted", route="none", ceiling=0.1),
 ]
-AGENT = {"environment": "prod", "service_name": "support", "agent": "refunds"}
 BEFORE = Spell(3 * HOUR)
 
 
@@ -51,7 +63,7 @@ QUIET = {
     "gone": traffic("capped", BEFORE),
     "restarting": traffic("capped", Spell(5 * HOUR), restarts=(100, 200, 210, 220, 230, 240)),
     "2 of 4": traffic("capped", BEFORE, Spell(HOUR, runs_an_hour=0), Spell(HOUR, runs_an_hour=4, failing=0.5)),
-    "6 of 6": traffic("capped", BEFORE, Spell(HOUR, runs_an_hour=0), Spell(HOUR, runs_an_hour=6, failing=1)),
+    "4 of 4": traffic("capped", BEFORE, Spell(HOUR, runs_an_hour=0), Spell(HOUR, runs_an_hour=4, failing=1)),
     "4 failures from none": traffic("loop", Spell(3 * HOUR, 6000, 0), Spell(2 * HOUR, 24, 2 / 24)),
     "twice the baseline by chance": traffic("loop", Spell(3 * HOUR, 100), Spell(2 * HOUR, 100, 0.05)),
     "certain but slight": traffic("loop", Spell(3 * HOUR, 1e6), Spell(2 * HOUR, 1e6, 0.026)),
@@ -67,11 +79,11 @@ QUIET = {
 }
 
 
-@pytest.mark.parametrize("case", QUIET)
-def test_quiet(check, case):
-    check(QUIET[case], fired(5 * HOUR))
+def test_quiet(check):
+    check(as_agents(QUIET), fired(5 * HOUR, by=("agent", "alertname")))
 
 
+@pytest.mark.full
 def test_quiet_on_a_day_of_random_failures_at_a_steady_rate(check):
     def noisy(seed):
         chance = random.Random(seed)
@@ -92,9 +104,9 @@ def test_a_rise_fires_once_with_everything_that_the_person_on_call_needs(check):
     annotations = {
         "summary": "leak rose to 25% for refunds in support",
         "description": "About leak.",
-        "rate": "6.25% (12h), 25% (1h)",
-        "coverage": "80% (12h), 80% (1h)",
-        "baseline": "0% (1h)",
+        "rate": "25% (15m), 25% (1h), 6.25% (5h)",
+        "coverage": "80% (15m), 80% (1d), 80% (1h), 80% (5h)",
+        "baseline": "0% (15m), 0% (1h)",
         "fix": "Mend leak.",
         "runbook_url": "runbook#agentbucketrising",
         **commands("--bucket leak --where service_name=support --where agent=refunds --where environment=prod"),
@@ -112,7 +124,7 @@ def test_one_bucket_rises_while_the_overall_failure_rate_holds_still(check):
     check(
         traffic("leak", BEFORE, Spell(HOUR, failing=0.18))
         + traffic("loop", Spell(3 * HOUR, failing=0.18), Spell(HOUR, failing=0.02)),
-        fired(4 * HOUR, (RISING, "leak")),
+        fired(4 * HOUR, (PERSISTENT, "leak"), (RISING, "leak")),
     )
 
 
@@ -122,14 +134,21 @@ def test_a_release_is_held_to_the_baseline_of_the_one_before(check):
     check(old + new, fired(4 * HOUR, (RISING, "loop")))
 
 
+def test_six_failures_in_six_runs_are_a_rise(check):
+    spells = BEFORE, Spell(HOUR, runs_an_hour=0), Spell(HOUR, runs_an_hour=6, failing=1)
+    check(traffic("loop", *spells), fired(5 * HOUR, (RISING, "loop")))
+
+
 def test_a_high_rate_can_still_rise(check):
     check(traffic("loop", Spell(3 * HOUR, failing=0.75), Spell(HOUR, failing=1)), fired(4 * HOUR, (RISING, "loop")))
 
 
+@pytest.mark.full
 def test_the_long_window_covers_a_quiet_agent(check):
     check(traffic("loop", Spell(16 * HOUR, 6), Spell(12 * HOUR, 6, 0.6)), fired(28 * HOUR, (RISING, "loop")))
 
 
+@pytest.mark.full
 def test_the_long_window_does_not_keep_a_finished_incident_firing(check):
     check(
         traffic("capped", Spell(15 * HOUR), Spell(2 * HOUR, failing=0.9), Spell(14 * HOUR)),
@@ -145,13 +164,9 @@ def test_failures_that_a_series_has_when_first_seen_are_not_lost(check):
 
 def test_a_missed_scrape_does_not_make_an_old_series_look_new(check):
     inputs = traffic("capped", Spell(5 * HOUR, 0), first=(900, 1000))
-    for series in inputs:
-        values = series["values"].split()
-        values[3 * HOUR : 3 * HOUR + 15] = ["stale"] + ["_"] * 14
-        series["values"] = " ".join(values)
-    short = 'agent_bucket:failures:recent{window="1h"}'
-    expected = [{"labels": "{}", "value": 0}]
-    check(inputs, {"expr": f"max(max_over_time({short}[3h]))", "eval_time": "300m", "exp_samples": expected})
+    inputs = unscraped(inputs + process(5 * HOUR), 3 * HOUR, 3 * HOUR + 15)
+    counted = 'max_over_time(timestamp(agent:step{signal="bucket",count="failures"})[5h:5m])'
+    check(inputs, {"expr": f"max({counted})", "eval_time": "300m", "exp_samples": [{"labels": "{}", "value": 0}]})
 
 
 def test_the_ceiling_needs_no_baseline(check):
@@ -174,10 +189,10 @@ def test_content_switched_off_is_one_blind_alert_and_no_recovery(check):
     }
     check(
         traffic("loop", *spells) + traffic("cut", *spells) + traffic("claim", *spells),
-        firing(3 * HOUR + 20, BLIND),
+        firing(3 * HOUR + 20, PERSISTENT, BLIND),
         alert(5 * HOUR, BLIND, AGENT | {"category": "coverage", "severity": "major", "route": "page"}, annotations),
-        {"expr": 'agent_bucket:rate:recent{window="1h"}', "eval_time": "300m", "exp_samples": []},
-        fired(5 * HOUR, (BLIND,)),
+        {"expr": 'agent:rate{signal="bucket",window="1h"}', "eval_time": "300m", "exp_samples": []},
+        fired(5 * HOUR, (PERSISTENT, "claim"), (BLIND,)),
     )
 
 
@@ -197,10 +212,12 @@ def test_low_coverage_that_falls_to_none_is_blind(check):
     check(traffic("loop", Spell(3 * HOUR, 600, 0, 0.85), Spell(2 * HOUR, 600, 0, 1)), fired(5 * HOUR, (BLIND,)))
 
 
+@pytest.mark.full
 def test_a_quiet_agent_can_go_blind(check):
     check(traffic("loop", Spell(16 * HOUR, 6, 0), Spell(12 * HOUR, 6, 0, 1)), fired(28 * HOUR, (BLIND,)))
 
 
+@pytest.mark.full
 def test_the_blind_alert_ends_when_the_evidence_is_back(check):
     check(
         traffic("loop", Spell(15 * HOUR), Spell(4 * HOUR, failing=0, unavailable=1), Spell(3 * HOUR)),
@@ -234,9 +251,9 @@ def test_a_rubrics_text_and_an_agents_name_stay_text(tmp_path):
     annotations = {
         "summary": f"a.b rose to 50% for {name} in support",
         "description": text,
-        "rate": "12.5% (12h), 50% (1h)",
-        "coverage": "100% (12h), 100% (1h)",
-        "baseline": "0% (1h)",
+        "rate": "50% (15m), 50% (1h), 12.5% (5h)",
+        "coverage": "100% (15m), 100% (1d), 100% (1h), 100% (5h)",
+        "baseline": "0% (15m), 0% (1h)",
         "fix": text,
         "runbook_url": "runbook#agentbucketrising",
         **commands(f"--bucket a.b --where service_name=support --where agent={quoted} --where environment="),
