@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
 
 from grafana_foundation_sdk.builders import common, dashboard, prometheus, text, timeseries
@@ -12,26 +12,25 @@ from grafana_foundation_sdk.models import dashboard as model
 from grafana_foundation_sdk.models.text import TextMode
 
 from classifier.model.bucket import Bucket
-from classifier.monitoring.generated.dashboard_queries import (
-    BUCKET,
-    CHOSEN,
-    count,
-    counted,
-    coverage,
-    failing_feedback,
-    failing_feedback_ratio,
-    pass_rate,
-    rate,
-    share,
-    share_of_runs,
-    tool_failure_rate,
-)
 from classifier.monitoring.generated.links import DASHBOARD_UID
+from classifier.monitoring.generated.promql import ON_WORKER, SCRAPED
 from classifier.monitoring.metrics import catalogue
 from classifier.monitoring.metrics.catalogue import Metric
 
 _SOURCE = styles.DataSourceRef(type_val="prometheus", uid="${datasource}")
 _ALL = model.VariableOption(text="All", value="$__all")
+
+_CHOSEN = ",".join(f'{label}=~"${label}"' for label in catalogue.RUN_LABELS)
+_BUCKET = 'bucket=~"$bucket"'
+_OBSERVED, _APPLICABLE = 'status="observed"', 'status=~"observed|unavailable"'
+_JUDGED, _FAILED = 'verdict=~"pass|fail"', 'verdict="fail"'
+_WEIGHTED = {
+    catalogue.RUNS: catalogue.WEIGHTED_RUNS,
+    catalogue.FAILURES: catalogue.WEIGHTED_FAILURES,
+    catalogue.MEASUREMENTS: catalogue.WEIGHTED_MEASUREMENTS,
+    catalogue.PRIMARY: catalogue.WEIGHTED_PRIMARY,
+    catalogue.VERDICTS: catalogue.WEIGHTED_VERDICTS,
+}
 
 
 def dashboard_json(buckets: Sequence[Bucket]) -> str:
@@ -48,19 +47,18 @@ def dashboard_json(buckets: Sequence[Bucket]) -> str:
     for label in catalogue.RUN_LABELS:
         board.with_variable(_label_variable(label))
     board.with_variable(_bucket_variable(buckets))
-    rows = {
-        "The mix": _mix(),
-        "Each bucket's rate beside its coverage": [_rate_beside_coverage()],
-        "Cohorts side by side": _cohorts(),
-        "Tools and costs": _tools_and_costs(),
-        "Sub-agents": _sub_agents(),
-        "Feedback": _feedback(),
-        "The worker": _worker(),
-    }
-    for title, panels in rows.items():
+    for title, across, panels in (
+        ("The mix", 2, _mix()),
+        ("Each bucket's rate beside its coverage", 4, [_rate_beside_coverage()]),
+        ("Cohorts side by side", 3, _cohorts()),
+        ("Tools and costs", 3, _tools_and_costs()),
+        ("Sub-agents", 2, _sub_agents()),
+        ("Feedback", 4, _feedback()),
+        ("The worker", 4, _worker()),
+    ):
         board.with_row(dashboard.Row(title))
         for panel in panels:
-            board.with_panel(panel)
+            board.with_panel(panel.span(24 // across))
     board.with_row(dashboard.Row("The rubric")).with_panel(_fixes(buckets))
 
     document = json.loads(JSONEncoder().encode(board.build()))
@@ -101,38 +99,19 @@ def _rubric_changes() -> dashboard.AnnotationQuery:
     )
 
 
-def _mix() -> list[timeseries.Panel]:
-    unavailable = count(catalogue.MEASUREMENTS, BUCKET, 'status="unavailable"', by="reason")
-    applicable = count(catalogue.MEASUREMENTS, BUCKET, 'status=~"observed|unavailable"')
-    failures = f"sum by (bucket) (rate({catalogue.FAILURES.name}{{{CHOSEN},{BUCKET}}}[$__rate_interval])) > 0"
-    return [
-        _stacked(
-            _chart(
-                "Primary bucket mix",
-                "Each flagged run under its primary bucket, as a share of all runs. Weighted for sampling.",
-                {"{{bucket}}": share_of_runs(catalogue.PRIMARY, BUCKET, by="bucket")},
-            )
-        ),
-        _chart(
-            "Outcomes and the judge's pass rate",
-            "These can hold still while the mix changes. Inconclusive runs are not clean.",
-            {"{{outcome}}": share_of_runs(catalogue.RUNS, by="outcome"), "pass rate": pass_rate()},
-        ),
-        _stacked(
-            _chart(
-                "Why measurements are unavailable",
-                "Unavailable measurements by reason, as a share of all that apply.",
-                {"{{reason}}": share(f"({unavailable} > 0)", applicable, "on () group_left () ")},
-            )
-        ),
-        _chart(
-            "Failures, with example traces",
-            "Each dot is an exemplar that holds a trace id.",
-            {"{{bucket}}": failures},
-            unit="ops",
-            exemplars=True,
-        ),
-    ]
+def _mix() -> Iterator[timeseries.Panel]:
+    mix = {"{{bucket}}": _share_of_runs(catalogue.PRIMARY, _BUCKET, by="bucket")}
+    about = "Each flagged run under its primary bucket, as a share of all runs. Weighted for sampling."
+    yield _stacked(_chart("Primary bucket mix", about, mix))
+    outcomes = {"{{outcome}}": _share_of_runs(catalogue.RUNS, by="outcome"), "pass rate": _pass_rate()}
+    about = "These can hold still while the mix changes. Inconclusive runs are not clean."
+    yield _chart("Outcomes and the judge's pass rate", about, outcomes)
+    unavailable = _count(catalogue.MEASUREMENTS, _BUCKET, 'status="unavailable"', by="reason")
+    reasons = {"{{reason}}": _part(f"({unavailable} > 0)", _count(catalogue.MEASUREMENTS, _BUCKET, _APPLICABLE))}
+    yield _stacked(_chart("Why measurements are unavailable", "As a share of all that apply.", reasons))
+    failures = f"sum by (bucket) (rate({catalogue.FAILURES.name}{{{_CHOSEN},{_BUCKET}}}[$__rate_interval])) > 0"
+    about = "Each dot is an exemplar that holds a trace id."
+    yield _chart("Failures, with example traces", about, {"{{bucket}}": failures}, "ops", exemplars=True)
 
 
 def _rate_beside_coverage() -> timeseries.Panel:
@@ -142,13 +121,9 @@ def _rate_beside_coverage() -> timeseries.Panel:
         "max": 1,
         "color": {"mode": "fixed", "fixedColor": "blue"},
     }
+    about = "Rate: failures / observed. Coverage (right axis): observed / (observed + unavailable)."
     return (
-        _chart(
-            "$bucket",
-            "Rate: failures / observed. Coverage (right axis): observed / (observed + unavailable).",
-            {"rate": rate("bucket"), "coverage": coverage("bucket")},
-            span=6,
-        )
+        _chart("$bucket", about, {"rate": _rate("bucket"), "coverage": _coverage("bucket")})
         .color_scheme(dashboard.FieldColor().mode(model.FieldColorModeId.FIXED).fixed_color("red"))
         .override_by_name("coverage", [model.DynamicConfigValue(key, value) for key, value in coverage_style.items()])
         .repeat("bucket")
@@ -157,74 +132,45 @@ def _rate_beside_coverage() -> timeseries.Panel:
     )
 
 
-def _cohorts() -> list[timeseries.Panel]:
+def _cohorts() -> Iterator[timeseries.Panel]:
     by, legend = "cohort, bucket", "{{bucket}}: {{cohort}}"
     # Buckets that fired in no cohort would bury the rest.
-    fired = f"\nand on (bucket) {count(catalogue.FAILURES, BUCKET, by='bucket')} > 0"
-    return [
-        _chart("Rate by cohort", "For buckets that fired in any cohort.", {legend: rate(by) + fired}, span=8),
-        _chart("Coverage by cohort", "Rates compare only where these agree.", {legend: coverage(by) + fired}, span=8),
-        _chart("Pass rate by cohort", "As in `report`.", {"{{cohort}}": pass_rate("cohort")}, span=8),
-    ]
+    fired = f"\nand on (bucket) {_count(catalogue.FAILURES, _BUCKET, by='bucket')} > 0"
+    yield _chart("Rate by cohort", "For buckets that fired in any cohort.", {legend: _rate(by) + fired})
+    yield _chart("Coverage by cohort", "Rates compare only where these agree.", {legend: _coverage(by) + fired})
+    yield _chart("Pass rate by cohort", "As in `report`.", {"{{cohort}}": _pass_rate("cohort")})
 
 
-def _tools_and_costs() -> list[timeseries.Panel]:
-    def by_primary(metric: Metric) -> dict[str, str]:
-        total = count(metric, by="primary_bucket")
-        named = f'label_replace({total}, "primary_bucket", "none", "primary_bucket", "")'
-        return {"{{primary_bucket}}": share(named, count(metric), "on () group_left () ")}
-
-    return [
-        _chart(
-            "Failed calls by tool", "Of the calls whose outcome is known.", {"{{tool}}": tool_failure_rate()}, span=8
-        ),
-        _stacked(_chart("Tokens by primary bucket", "As a share of all tokens.", by_primary(catalogue.TOKENS), span=8)),
-        _stacked(
-            _chart("Time by primary bucket", "As a share of all runs' time.", by_primary(catalogue.SECONDS), span=8)
-        ),
-    ]
+def _tools_and_costs() -> Iterator[timeseries.Panel]:
+    calls, unknown = (_count(metric, by="tool") for metric in (catalogue.TOOL_CALLS, catalogue.TOOL_UNKNOWN))
+    failed = _share(_count(catalogue.TOOL_FAILURES, by="tool"), f"({calls} - {unknown} or {calls})")
+    yield _chart("Failed calls by tool", "Of the calls whose outcome is known.", {"{{tool}}": failed})
+    for cost, metric in (("Tokens", catalogue.TOKENS), ("Time", catalogue.SECONDS)):
+        named = f'label_replace({_count(metric, by="primary_bucket")}, "primary_bucket", "none", "primary_bucket", "")'
+        shares = {"{{primary_bucket}}": _part(named, _count(metric))}
+        yield _stacked(_chart(f"{cost} by primary bucket", "As a share of that of all runs.", shares))
 
 
-def _sub_agents() -> list[timeseries.Panel]:
+def _sub_agents() -> Iterator[timeseries.Panel]:
     by, legend = "agent, sub_agent", "{{sub_agent}} of {{agent}}"
-    turns = count(catalogue.SUB_AGENT_TURNS, by=by)
-    failed = f"({count(catalogue.SUB_AGENT_FAILED_TURNS, by=by)} or 0 * {turns})"
-    blamed = f"{count(catalogue.SUB_AGENT_FINDINGS, BUCKET, by=f'{by}, bucket')} > 0"
-    return [
-        _chart("Failed turns by sub-agent", "As a share of its own turns.", {legend: share(failed, turns)}),
-        _chart("Findings by sub-agent", "Runs that it is blamed for.", {"{{bucket}}: " + legend: blamed}, unit="short"),
-    ]
+    turns = _count(catalogue.SUB_AGENT_TURNS, by=by)
+    failed = _share(f"({_count(catalogue.SUB_AGENT_FAILED_TURNS, by=by)} or 0 * {turns})", turns)
+    yield _chart("Failed turns by sub-agent", "As a share of its own turns.", {legend: failed})
+    blamed = f"{_count(catalogue.SUB_AGENT_FINDINGS, _BUCKET, by=f'{by}, bucket')} > 0"
+    yield _chart("Findings by sub-agent", "Runs that it is blamed for.", {"{{bucket}}: " + legend: blamed}, "short")
 
 
-def _feedback() -> list[timeseries.Panel]:
-    return [
-        _chart(
-            "Failing feedback on clean runs",
-            "Failures that no bucket saw, as a share of the verdicts on clean runs. A worker's page has examples.",
-            {"{{evaluator}}": failing_feedback('outcome="clean"', by="evaluator")},
-            span=6,
-        ),
-        _chart(
-            "Failing feedback by outcome",
-            "As a share of the verdicts on runs with that outcome.",
-            {"{{outcome}}": failing_feedback(by="outcome")},
-            span=6,
-        ),
-        _chart(
-            "How much more often a bucket's runs are failed",
-            "Failing feedback where the bucket fired, over that on other runs, in the time range before each point.",
-            {"{{bucket}}": failing_feedback_ratio()},
-            unit="suffix:×",
-            span=6,
-        ),
-        _chart(
-            "Feedback received",
-            "`unmatched` is feedback on a run that no worker knows. It shows only while the run labels are All.",
-            {"{{verdict}} on {{outcome}}": count(catalogue.FEEDBACK, by="verdict, outcome")},
-            unit="short",
-            span=6,
-        ),
-    ]
+def _feedback() -> Iterator[timeseries.Panel]:
+    missed = {"{{evaluator}}": _failing_feedback('outcome="clean"', by="evaluator")}
+    about = "Failures that no bucket saw, as a share of the verdicts on clean runs. The page has examples."
+    yield _chart("Failing feedback on clean runs", about, missed)
+    about = "As a share of the verdicts on runs with that outcome."
+    yield _chart("Failing feedback by outcome", about, {"{{outcome}}": _failing_feedback(by="outcome")})
+    about = "Failing feedback where the bucket fired, over that on other runs, in the time range before each point."
+    yield _chart("How much more often a bucket's runs are failed", about, {"{{bucket}}": _feedback_ratio()}, "suffix:×")
+    received = {"{{verdict}} on {{outcome}}": _count(catalogue.FEEDBACK, by="verdict, outcome")}
+    about = "`unmatched` is feedback on a run that no worker knows. It shows only while the run labels are All."
+    yield _chart("Feedback received", about, received, "short")
 
 
 def _worker() -> list[timeseries.Panel]:
@@ -233,14 +179,14 @@ def _worker() -> list[timeseries.Panel]:
 
     def by_reason(metric: Metric) -> str:
         # The zero is there only while a worker is.
-        gained = counted(metric.name, "$__rate_interval", "reason")
+        gained = _counted(metric.name, "$__rate_interval", "reason")
         return f'{gained}\nor on () label_replace(0 * {per_second(catalogue.MESSAGES)}, "reason", "none", "", "")'
 
     slowest = f"histogram_quantile(0.99, sum by (le) (rate({catalogue.RECORD_DELAY.name}_bucket[$__rate_interval])))"
     irregular = {
         "late spans": catalogue.LATE_SPANS,
         "duplicate spans": catalogue.DUPLICATE_SPANS,
-        "unkeyed messages": catalogue.UNKEYED,
+        "repartitioned messages": catalogue.UNKEYED,
         "lost messages": catalogue.LOST,
         "failed commits": catalogue.COMMIT_FAILURES,
         "overflow runs": catalogue.OVERFLOW_RUNS,
@@ -259,19 +205,13 @@ def _worker() -> list[timeseries.Panel]:
         ("Oddities", "ops", {legend: per_second(metric) for legend, metric in irregular.items()}),
         ("Label sets", "short", {"{{instance}}": catalogue.LABEL_SETS.name}),
     ]
-    return [_chart(title, "", queries, unit=unit, span=6) for title, unit, queries in charts]
+    return [_chart(title, "", queries, unit) for title, unit, queries in charts]
 
 
 def _chart(
-    title: str,
-    description: str,
-    queries_by_legend: dict[str, str],
-    *,
-    unit: str = "percentunit",
-    span: int = 12,
-    exemplars: bool = False,
+    title: str, description: str, queries_by_legend: dict[str, str], unit: str = "percentunit", exemplars: bool = False
 ) -> timeseries.Panel:
-    panel = timeseries.Panel().title(title).description(description).datasource(_SOURCE).span(span).height(8)
+    panel = timeseries.Panel().title(title).description(description).datasource(_SOURCE).height(8)
     panel.unit(unit).min(0).interval("1m").no_value("No data").span_nulls(False)
     panel.legend(common.VizLegendOptions().show_legend(True))
     for name, (legend, expr) in zip(ascii_uppercase, queries_by_legend.items(), strict=False):
@@ -297,3 +237,70 @@ def _fixes(buckets: Sequence[Bucket]) -> text.Panel:
     ]
     table = f"<table>{''.join(rows)}</table>"
     return text.Panel().title("Buckets and their fixes").mode(TextMode.HTML).content(table).span(24).height(16)
+
+
+def _counted(selector: str, window: str, by: str) -> str:
+    """What counters gained in the window, summed. `increase()` alone misses the value at which a series is first
+    seen, so that is added for each series that the window before did not have, unless scrapes were failing then."""
+    before = f"[{window}] offset {window}"
+    return (
+        f"sum by ({by}) (increase({selector}[{window}]) or label_replace(\n"
+        f"  min_over_time({selector}[{window}]) unless last_over_time({selector}{before})\n"
+        f"  unless {ON_WORKER} (last_over_time({SCRAPED}[1d] offset {window})\n"
+        f"    unless last_over_time({SCRAPED}{before})),\n"
+        '  "first_seen", "true", "", ""))'
+    )
+
+
+def _count(metric: Metric, *matchers: str, by: str = "", window: str = "$__rate_interval") -> str:
+    return _counted(f"{metric.name}{{{','.join([_CHOSEN, *matchers])}}}", window, by)
+
+
+def _weighted(metric: Metric, *matchers: str, by: str = "") -> str:
+    """The weighted count. The plain one stands in where that is 0, and so has no series."""
+    return f"({_count(_WEIGHTED[metric], *matchers, by=by)}\nor {_count(metric, *matchers, by=by)})"
+
+
+def _share(part: str, whole: str) -> str:
+    """No value where the whole is 0, so that a blind or idle spell is a gap and not a healthy 0%."""
+    return f"{part}\n/ ({whole} > 0)"
+
+
+def _part(parts: str, total: str) -> str:
+    return f"{parts}\n/ on () group_left () ({total} > 0)"
+
+
+def _rate(by: str) -> str:
+    return _share(
+        _weighted(catalogue.FAILURES, _BUCKET, by=by), _weighted(catalogue.MEASUREMENTS, _BUCKET, _OBSERVED, by=by)
+    )
+
+
+def _coverage(by: str) -> str:
+    applicable = _weighted(catalogue.MEASUREMENTS, _BUCKET, _APPLICABLE, by=by)
+    return _share(_weighted(catalogue.MEASUREMENTS, _BUCKET, _OBSERVED, by=by), applicable)
+
+
+def _share_of_runs(metric: Metric, *matchers: str, by: str) -> str:
+    return _part(f"({_weighted(metric, *matchers, by=by)} > 0)", _weighted(catalogue.RUNS))
+
+
+def _pass_rate(by: str = "") -> str:
+    return _share(_weighted(catalogue.VERDICTS, 'verdict="pass"', by=by), _weighted(catalogue.VERDICTS, by=by))
+
+
+def _failing_feedback(*matchers: str, by: str) -> str:
+    verdicts = _count(catalogue.FEEDBACK, *matchers, _JUDGED, by=by)
+    return _share(f"({_count(catalogue.FEEDBACK, *matchers, _FAILED, by=by)} or 0 * {verdicts})", verdicts)
+
+
+def _feedback_ratio() -> str:
+    """Over the dashboard's whole range, since feedback is too sparse for a ratio of each minute."""
+
+    def on_bucket_and_others(verdict: str) -> tuple[str, str]:
+        own = _count(catalogue.BUCKET_FEEDBACK, _BUCKET, verdict, by="bucket", window="$__range")
+        everything = _count(catalogue.FEEDBACK, 'outcome!="unmatched"', verdict, window="$__range")
+        return own, f"(scalar({everything}) - {own})"
+
+    (failed, others_failed), (judged, others_judged) = on_bucket_and_others(_FAILED), on_bucket_and_others(_JUDGED)
+    return _share(f"({_share(failed, judged)})", f"({_share(others_failed, others_judged)})")
