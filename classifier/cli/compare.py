@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from classifier.analysis.compare.choosing import from_label, from_sources
 from classifier.analysis.compare.comparison import compare
 from classifier.analysis.compare.gate import decide
-from classifier.analysis.compare.pairing import LISTED
+from classifier.analysis.compare.measures import LISTED
 from classifier.analysis.compare.view import comparison_document
 from classifier.cli.options import FormatOption, Shared, shared_options
 from classifier.cli.reporting import (

@@ -11,8 +11,8 @@ from msgspec.structs import asdict
 from classifier.analysis.compare.choosing import from_label, from_sources
 from classifier.analysis.compare.comparison import compare
 from classifier.analysis.compare.gate import decide, parse_shift_limits
-from classifier.analysis.compare.gate_view import gate_document
 from classifier.analysis.compare.shifts import SHIFTS
+from classifier.analysis.compare.view import gate_document
 from classifier.analysis.render.text import as_markdown
 from classifier.cli.options import Shared, shared_options
 from classifier.cli.reporting import (
@@ -58,7 +58,12 @@ def command(
         ),
     ] = None,
     ignore: Annotated[
-        list[str] | None, typer.Option("--ignore", metavar="BUCKET", help="Show it, but do not gate on it. Repeatable.")
+        list[str] | None,
+        typer.Option(
+            "--ignore",
+            metavar="NAME",
+            help="Do not gate on this bucket, or on refusals, answers_without_call or pass_rate. Repeatable.",
+        ),
     ] = None,
     summary: Annotated[
         Path | None, typer.Option("--summary", metavar="FILE", help="Also write a Markdown summary to this file.")

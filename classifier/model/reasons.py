@@ -38,7 +38,7 @@ UNAVAILABLE: dict[str, Reason] = {
         "Report `success`, describe the evaluator in `evaluators`, or set judge_name or judge_threshold",
     ),
     "evaluator_failed": Reason("The evaluator ended with an error", "Repair the evaluator"),
-    "verdict_pending": Reason("The judge comes later (`judge_later`)", "Give `report` the feedback beside the records"),
+    "verdict_pending": Reason("The judge comes later (`judge_later`)", "Give its feedback beside the records"),
     "judge_infrastructure_failure": Reason("The judge said that its own set-up failed", "Repair the judge"),
     "judge_ran_no_tests": Reason("The judge had no tests to run", "Give the task tests"),
     "required_failure_label_missing": Reason(

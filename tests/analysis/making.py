@@ -18,6 +18,7 @@ _JUDGES = {
     False: (False, "observed", None),
     None: (None, "not_applicable", "no_judge_expected"),
     "not_reached": (None, "not_applicable", "judge_not_reached"),
+    "pending": (None, "unavailable", "verdict_pending"),
     "broken": (None, "unavailable", "judge_result_unparseable"),
 }
 

@@ -123,7 +123,7 @@ def test_the_gate_and_a_baseline_go_by_late_verdicts(cli, tmp_path):
         feedback(run, "fail" if arm and n < 30 else "pass") for arm in (0, 1) for n, run in enumerate(arms[arm])
     ]
     late = save(tmp_path / "late", verdicts)
-    assert cli("gate", new, "--baseline", old).code == 0
+    assert cli("gate", new, "--baseline", old).code == 3
     assert "pass rate is significantly worse" in cli("gate", new, "--baseline", old, "--feedback", late).out
     assert "matched no run" not in cli("compare", old, new, "--feedback", late).out
     (tmp_path / "saved").write_text(cli("report", old, late, "--format", "baseline").out)

@@ -122,6 +122,17 @@ def test_the_comparison_page_puts_harm_right_of_zero(show, tmp_path):
 
 
 @pytest.mark.server
+def test_a_phone_shows_the_decision_and_its_cause_without_scrolling(show, tmp_path):
+    old, new = (save(tmp_path / (name * 200), failing(loops, 200)) for name, loops in (("a", 2), ("b", 40)))
+    page = show("compare", old, new)
+    page.set_viewport_size({"width": 390, "height": 664})
+    heading, cause = page.locator("h1"), page.locator("main p").first
+    assert (heading.inner_text(), cause.inner_text()[:14]) == ("The gate's decision: FAIL", "tool_loop rose")
+    assert cause.bounding_box()["y"] + cause.bounding_box()["height"] < 300
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+@pytest.mark.server
 @pytest.mark.parametrize("command", ["report", "compare"])
 def test_markup_in_a_record_is_text_on_the_page(show, tmp_path, command):
     page = show(command, save(tmp_path / "r", odd_records()), "--by", "cohort")

@@ -7,12 +7,13 @@ from msgspec import Struct
 from classifier.analysis.compare.trials import Estimate
 from classifier.analysis.report.distribution import Rate, rate_of
 from classifier.model.rates import Counts
-from classifier.stats.proportions import ALPHA, SMALL_SAMPLE, Interval, TwoSamples
+from classifier.stats.proportions import ALPHA, SMALL_SAMPLE, Interval, Pairs, TwoSamples
 from classifier.tally.counted_run import Example
 from classifier.tally.details import EvidenceSummary
 
 ChangeKind = Literal["worse", "better", "no_clear_change", "not_comparable", "unavailable", "not_applicable"]
 _MATERIAL_SHIFT = 0.05
+_NEGLIGIBLE_GAP, _PLAIN_GAP = 0.01, 0.25
 
 
 class Change(Struct):
@@ -28,7 +29,7 @@ class Change(Struct):
     coverage_gap: float
     change: float | None = None
     interval: Interval | None = None
-    """Holds for all the measures together."""
+    """Holds for all its `tests` together."""
     p_value: float | None = None
     p_corrected: float | None = None
     harm_bounds: Interval | None = None
@@ -47,6 +48,21 @@ class Change(Struct):
     evidence: EvidenceSummary | None = None
     example_runs: list[Example] = []
     """The candidate's, as is `evidence`."""
+    tests: int = 0
+    """How many measures its interval and p-value are corrected for. Critical buckets are a family of their own."""
+    table: TwoSamples | Pairs | None = None
+    """The counts that were tested, scaled down for repeated trials, conversations and sampling."""
+    new_in_tasks: list[str] = []
+    """For a critical bucket, the first tasks on which it fired in the candidate and not in the baseline."""
+
+    @property
+    def is_critical_rise(self) -> bool:
+        return self.severity == "critical" and (self.change or 0) > 0
+
+    @property
+    def leans_worse(self) -> bool:
+        """Whether the rise would be significant if this were the only measure tested."""
+        return self.harm_bounds is not None and self.harm_bounds[0] > 0
 
 
 def unmeasured(bucket: str | None, before: Counts, after: Counts, severity: str | None, shadow: bool) -> Change:
@@ -60,10 +76,11 @@ def unmeasured(bucket: str | None, before: Counts, after: Counts, severity: str 
 
 
 def measure(row: Change, before: Counts, after: Counts, estimate: Estimate, tests: int) -> None:
-    """Fill in a row on which both arms observed runs. `tests` is how many such rows there are."""
+    """Fill in a row on which both arms observed runs. `tests` is how many to correct for."""
     difference = estimate.difference
     row.change = (after.rate or 0.0) - (before.rate or 0.0)
-    row.paired, row.units = estimate.paired, estimate.tasks
+    row.table, row.tests, row.units = difference.table, tests, estimate.tasks
+    row.paired = isinstance(row.table, Pairs)
     row.small_sample = estimate.tasks < SMALL_SAMPLE
     row.p_value = difference.p_value()
     row.p_corrected = min(1.0, row.p_value * tests)
@@ -82,10 +99,6 @@ def measure(row: Change, before: Counts, after: Counts, estimate: Estimate, test
         row.finding = "not_comparable"
     least, most = difference.interval(ALPHA)
     row.harm_bounds = max(-1.0, least + down), min(1.0, most + up)
-
-
-_NEGLIGIBLE_GAP = 0.01
-_PLAIN_GAP = 0.25
 
 
 def coverage_gap(before: Counts, after: Counts) -> float:

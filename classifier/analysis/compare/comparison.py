@@ -7,8 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from classifier.analysis.compare.changes import Change, measure, unmeasured
-from classifier.analysis.compare.measures import WITHOUT_PASS, Matching, Measure, measures_against
-from classifier.analysis.compare.pairing import Pairing, pair_tasks
+from classifier.analysis.compare.measures import WITHOUT_PASS, Matching, Measure, Pairing, measures_against
 from classifier.analysis.compare.phrases import conclusions, shift_conclusions
 from classifier.analysis.compare.shifts import Shift, find_shifts
 from classifier.analysis.compare.trials import Estimate, adjusted_estimate, estimate
@@ -20,6 +19,11 @@ from classifier.model.rates import Counts
 from classifier.stats.proportions import ALPHA, Difference, Pairs, TwoSamples
 from classifier.tally.arm import Arm, Behaviour, BucketCounts, Per
 from classifier.tally.tally import NOT_IN_RECORD
+
+_FEWEST_SIGNIFICANT = 6
+_HOURS_GAP, _AGENT_GAP = 0.25, 0.10
+"""The differences, as shares of an arm's runs, that are worth a warning."""
+_UNTESTED = ("not_comparable", "unavailable", "not_applicable")
 
 
 class NamedArm(NamedTuple):
@@ -43,10 +47,10 @@ class Comparison(Struct):
     conclusions: list[str]
     warnings: list[str]
     tests: int
-    """How many measures the intervals and p-values are corrected for."""
+    """How many measures were tested."""
     without_pass: Change
     buckets: list[Change]
-    """Largest harm first."""
+    """Largest harm first: those that are worse, then critical ones that rose, then the rest."""
     pairing: Pairing | None
     per: Per
     shifts: list[Shift]
@@ -63,6 +67,12 @@ def compare(baseline: NamedArm, candidate: NamedArm, rubric: Mapping[str, Bucket
         if name is not None:
             _describe(row, name, baseline.arm, candidate.arm, rubric.get(name))
     testable = {name: pair for name, pair in counts.items() if all(side.observed for side in pair)}
+    # The many lesser buckets must not hide a critical one, nor those that fired too seldom to be significant (Tarone).
+    critical = {
+        name
+        for name, (before, after) in testable.items()
+        if rows[name].severity == "critical" and before.failures + after.failures >= _FEWEST_SIGNIFICANT
+    }
     matching = Matching(baseline.arm, candidate.arm)
     same_runs = _same_runs(baseline.arm, candidate.arm)
     tasks_suffice = all(_tasks_suffice(side.arm, matching) for side in (baseline, candidate))
@@ -72,15 +82,18 @@ def compare(baseline: NamedArm, candidate: NamedArm, rubric: Mapping[str, Bucket
         found = estimate(cells) if plain else adjusted_estimate(cells, before, after)
         if same_runs:
             found = Estimate(Difference(Pairs(0, 0, after.effective_runs)), found.tasks)
-        measure(rows[name], before, after, found, len(testable))
+        is_critical = rows[name].severity == "critical"
+        measure(rows[name], before, after, found, len(critical | {name} if is_critical else testable))
+        if name and is_critical:
+            rows[name].new_in_tasks = matching.newly_failing(name)
     without_pass = rows.pop(WITHOUT_PASS)
     buckets = sorted(rows.values(), key=_largest_harm_first)
-    pairing = pair_tasks(baseline.arm, candidate.arm)
+    pairing = matching.pairing()
     shifts = find_shifts(baseline.arm, candidate.arm)
     return Comparison(
         baseline=_side(baseline),
         candidate=_side(candidate),
-        conclusions=[*conclusions(without_pass, buckets, len(testable)), *shift_conclusions(shifts, candidate.arm.per)],
+        conclusions=[*conclusions(without_pass, buckets), *shift_conclusions(shifts, candidate.arm.per)],
         warnings=_warnings(baseline.arm, candidate.arm, pairing, matching),
         tests=len(testable),
         without_pass=without_pass,
@@ -125,23 +138,18 @@ def _row(name: Measure, before: Counts, after: Counts, rubric: Mapping[str, Buck
     return unmeasured(name, before, after, severity, shadow)
 
 
-def _largest_harm_first(row: Change) -> tuple[int, float, str]:
-    if row.finding in ("not_comparable", "unavailable", "not_applicable"):
-        return ("not_comparable", "unavailable", "not_applicable").index(row.finding) + 1, 0, row.bucket or ""
-    return 0, -(row.change or 0), row.bucket or ""
+def _largest_harm_first(row: Change) -> tuple[int, bool, bool, float, str]:
+    if row.finding in _UNTESTED:
+        return _UNTESTED.index(row.finding) + 1, False, False, 0, row.bucket or ""
+    # In runs, since one failure among the few runs that a bucket applies to is many points.
+    added = (row.change or 0) * row.candidate.observed
+    return 0, row.finding != "worse", not row.is_critical_rise, -added, row.bucket or ""
 
 
 def _side(named: NamedArm) -> ArmSummary:
     arm = named.arm
-    return ArmSummary(
-        named.name,
-        arm.runs,
-        len(arm.tasks),
-        arm.rubrics,
-        summarise_judge(arm.judge),
-        arm.weighted_runs,
-        arm.conversations,
-    )
+    judge = summarise_judge(arm.judge)
+    return ArmSummary(named.name, arm.runs, len(arm.tasks), arm.rubrics, judge, arm.weighted_runs, arm.conversations)
 
 
 def _warnings(baseline: Arm, candidate: Arm, pairing: Pairing | None, matching: Matching) -> list[str]:
@@ -161,19 +169,13 @@ def _warnings(baseline: Arm, candidate: Arm, pairing: Pairing | None, matching: 
         )
     elif not pairing and baseline.tasks and candidate.tasks:
         warnings.append("The arms share no task, so a change may be the tasks', not the agent's.")
-    return warnings + unlike_arms(baseline, candidate)
-
-
-_HOURS_GAP, _AGENT_GAP = 0.25, 0.10
-"""The differences, as shares of an arm's runs, that are worth a warning."""
-
-
-def unlike_arms(baseline: Arm, candidate: Arm) -> list[str]:
-    before, after = baseline.behaviour, candidate.behaviour
-    if not (before and after and baseline.runs and candidate.runs):
-        return []
-    runs = baseline.runs, candidate.runs
-    return [text for text in (_hours(before, after, runs), _agents(before, after, runs)) if text]
+    before, after, runs = baseline.behaviour, candidate.behaviour, (baseline.runs, candidate.runs)
+    if not (before and after and all(runs)):
+        return warnings
+    # Two runs of one task list are always made at different times, and no traffic differs between them.
+    one_list = pairing and pairing.shared_tasks > max(pairing.only_in_baseline, pairing.only_in_candidate)
+    unlike = None if one_list else _hours(before, after, runs), _agents(before, after, runs)
+    return [*warnings, *filter(None, unlike)]
 
 
 def _beyond_chance(first: float, second: float, runs: tuple[int, int], tests: int) -> bool:

@@ -4,9 +4,12 @@ A failure needs evidence of harm, corrected for the number of measures. A pass n
 measure, which takes no correction: each one more can only make a pass harder.
 """
 
+import math
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Mapping, Sequence
-from typing import Literal
+from dataclasses import astuple
+from typing import Literal, get_args
 
 from msgspec import Struct
 
@@ -19,11 +22,19 @@ from classifier.analysis.render.phrases import percent, points, share_of_runs
 from classifier.model.bucket import Bucket
 from classifier.model.errors import UsageError, did_you_mean
 from classifier.model.prose import plural
-from classifier.stats.proportions import ALPHA, SMALL_SAMPLE, wilson
+from classifier.model.reasons import UNAVAILABLE
+from classifier.stats.proportions import ALPHA, SMALL_SAMPLE, Difference, wilson
 
 GateResult = Literal["fail", "undecided", "pass", "not_checked"]
-_CheckFields = tuple[GateResult, str, str]
+"""Gravest first."""
 EXIT_CODES: dict[GateResult, int] = {"pass": 0, "fail": 1, "undecided": 3}
+PASS_RATE = "pass_rate"
+"""Its name in --ignore."""
+_GATED_SHIFTS = ("refusals", "answers_without_call")
+"""An agent that does nothing fires no bucket, so these fail the gate unasked."""
+_CRITICAL_SHARE = 0.2
+"""Of the tolerance."""
+_GROWTH = [1.05**power for power in range(1, 200)]
 _RARE = 0.25
 """A measure observed on no more than this share of the runs will seldom have a sample of its own."""
 
@@ -35,7 +46,9 @@ class Check(Struct):
     reason: str
     detail: str
     shift: str | None = None
-    """Set on the checks that --fail-on-shift asks for."""
+    """Set on the check of a shift."""
+    more_needed: int | None = None
+    """About how many more tasks, or else runs, in each arm would settle it, if the rates hold."""
 
 
 class Decision(Struct):
@@ -46,6 +59,8 @@ class Decision(Struct):
     comparison: Comparison
     harm_ruled_out: list[str]
     """The buckets, and `pass rate`, on which harm beyond the tolerance is ruled out."""
+    next_steps: list[str]
+    """What would settle the checks that are undecided."""
 
 
 def decide(
@@ -56,7 +71,8 @@ def decide(
     rejected: int = 0,
     shift_limits: Mapping[str, float] | None = None,
 ) -> Decision:
-    known = {*rubric, *(row.bucket for row in comparison.buckets if row.bucket)}
+    rows = {row.bucket: row for row in (comparison.without_pass, *comparison.buckets)}
+    known = {*rubric, *filter(None, rows), PASS_RATE, *_GATED_SHIFTS}
     for name in ignored:
         if name not in known:
             raise UsageError(f"--ignore {name!r}: there is no such bucket{did_you_mean(name, known)}.")
@@ -64,21 +80,49 @@ def decide(
     if rejected:
         detail = f"{plural(rejected, 'piece')} of input could not be read; stderr names them."
         checks.append(Check(None, "fail", "input_rejected", detail))
-    rules = _Checker(comparison, tolerance)
-    for row in (comparison.without_pass, *comparison.buckets):
+    for row in rows.values():
         bucket = rubric.get(row.bucket) if row.bucket else None
-        if row.shadow or row.bucket in ignored:
+        if row.shadow or (row.bucket or PASS_RATE) in ignored:
             shown = phrases.movement(row) if row.change is not None else f"{phrases.name(row)}: {_rates(row)}"
             checks.append(Check(row.bucket, "not_checked", "shadow" if row.shadow else "ignored", f"{shown}."))
         else:
-            checks += rules.checks(row, bucket.ceiling if bucket else None)
+            checks += _Checker(comparison, row, tolerance).checks(bucket.ceiling if bucket else None)
     if all(check.result == "not_checked" for check in checks):
         checks.append(Check(None, "undecided", "nothing_measured", _nothing_measured(comparison)))
     ruled_out = [check.bucket or "pass rate" for check in checks if check.reason == "harm_ruled_out"]
-    checks += [_shift_check(comparison, name, limit) for name, limit in (shift_limits or {}).items()]
-    order: tuple[GateResult, ...] = ("fail", "undecided", "pass", "not_checked")
-    checks.sort(key=lambda check: order.index(check.result))
-    return Decision(checks[0].result, EXIT_CODES[checks[0].result], tolerance, checks, comparison, ruled_out)
+    asked = shift_limits or {}
+    checks += [_shift_check(comparison, name, limit) for name, limit in asked.items()]
+    unasked = (_shift_check(comparison, name, tolerance) for name in _GATED_SHIFTS if name not in {*asked, *ignored})
+    checks += [check for check in unasked if check.result == "fail"]
+    checks.sort(key=lambda check: get_args(GateResult).index(check.result))
+    result, steps = checks[0].result, _next_steps(checks, rows, comparison)
+    return Decision(result, EXIT_CODES[result], tolerance, checks, comparison, ruled_out, steps)
+
+
+def _next_steps(checks: Sequence[Check], rows: Mapping[str | None, Change], comparison: Comparison) -> list[str]:
+    """The evidence that is missing, a sentence for each cause, and then the sample that is."""
+    hidden: dict[str, list[str]] = {}
+    for check in checks:
+        if check.result == "undecided" and not check.more_needed:
+            for cure in _cures(
+                check, list(rows.values()) if check.reason == "nothing_measured" else [rows[check.bucket]]
+            ):
+                hidden.setdefault(cure, []).append(check.shift or check.bucket or "the pass rate")
+    steps = [f"{cure} (for {', '.join(names)})." for cure, names in hidden.items()]
+    if more := max(check.more_needed or 0 for check in checks):
+        unit = "task" if comparison.candidate.tasks > 1 else comparison.per
+        steps.append(f"About {plural(more, f'more {unit}')} in each arm would settle it, if the rates hold.")
+    return steps
+
+
+def _cures(check: Check, rows: Sequence[Change]) -> list[str]:
+    if check.shift:
+        return ["Give both arms runs that show the figure, or drop --fail-on-shift"]
+    reasons = dict.fromkeys(
+        why for row in rows for arm in (row.candidate, row.baseline) for why in arm.unavailable_reasons
+    )
+    cures = [f"{UNAVAILABLE[why].meaning}. {UNAVAILABLE[why].cure}" for why in reasons if why in UNAVAILABLE]
+    return cures or ["Run the same work under the same rubric in both arms, or --ignore what no longer applies"]
 
 
 def parse_shift_limits(flags: Sequence[str]) -> dict[str, float]:
@@ -120,84 +164,112 @@ def _nothing_measured(comparison: Comparison) -> str:
     return "No bucket and no verdict was observed on enough runs of both arms."
 
 
-class _Checker:
-    def __init__(self, comparison: Comparison, tolerance: float) -> None:
-        self._comparison = comparison
-        self._tolerance = tolerance
+def _tolerance_of(row: Change, tolerance: float) -> float:
+    """A critical bucket that rose is held to a fifth. Unless the rise looks real, its baseline's rate is added, since
+    that many failures come and go by chance."""
+    if not row.is_critical_rise:
+        return tolerance
+    return min(tolerance, tolerance * _CRITICAL_SHARE + (0 if row.leans_worse else row.baseline.rate or 0))
 
-    def checks(self, row: Change, ceiling: float | None) -> list[Check]:
-        failures = []
+
+class _Checker:
+    """The checks of one measure."""
+
+    def __init__(self, comparison: Comparison, row: Change, tolerance: float) -> None:
+        self._baseline, self._candidate, self._row = comparison.baseline, comparison.candidate, row
+        self._tolerance = _tolerance_of(row, tolerance)
+
+    def checks(self, ceiling: float | None) -> list[Check]:
+        row, failures = self._row, []
         if row.finding == "worse":
-            detail = f"{phrases.movement(row)}: {phrases.significance(row, self._comparison.tests)}."
-            if row.bucket is None:
-                detail = f"The pass rate is significantly worse. {detail}"
+            lead = "" if row.bucket else "The pass rate is significantly worse. "
+            detail = f"{lead}{phrases.movement(row)}: {phrases.significance(row)}."
             failures.append(Check(row.bucket, "fail", "significantly_worse", detail))
         own = row.among_failures or row.candidate  # the rate that alerts hold against the ceiling
         if ceiling is not None and own.rate is not None and own.rate > ceiling:
-            over = f"{share_of_runs(own)}, over its ceiling of {ceiling * 100:g}%"
-            failures.append(Check(row.bucket, "fail", "over_ceiling", f"{row.bucket} is at {over}."))
-        if failures or not (self._comparison.baseline.runs and self._comparison.candidate.runs):
+            detail = f"{row.bucket} is at {share_of_runs(own)}, over its ceiling of {ceiling * 100:g}%."
+            failures.append(Check(row.bucket, "fail", "over_ceiling", detail))
+        if failures or not (self._baseline.runs and self._candidate.runs):
             return failures
-        return [Check(row.bucket, *self._rule_out_harm(row))]
+        check, waiting = self._rule_out_harm(), row.candidate.unavailable / self._candidate.runs
+        if check.result == "not_checked" and row.bucket is None and waiting > self._tolerance:
+            return [self._check("undecided", "verdicts_missing", f"lacks verdicts: {phrases.blind_spots(row)}")]
+        return [check]
 
-    def _rule_out_harm(self, row: Change) -> _CheckFields:
-        name, sight = phrases.name(row), phrases.blind_spots(row)
+    def _check(self, result: GateResult, reason: str, predicate: str) -> Check:
+        return Check(self._row.bucket, result, reason, f"{phrases.name(self._row)} {predicate}.")
+
+    def _rule_out_harm(self) -> Check:
+        row, sight, (before, after) = self._row, phrases.blind_spots(self._row), self._shares()
         if not row.in_baseline:
-            now = share_of_runs(row.candidate)
-            return "not_checked", "not_in_baseline", f"{name} is not in the baseline. In the candidate: {now}."
+            now = f"is not in the baseline. In the candidate: {share_of_runs(row.candidate)}"
+            return self._check("not_checked", "not_in_baseline", now)
         if row.finding == "not_applicable":
-            return "not_checked", "not_applicable", f"{name} applies to no run."
+            return self._check("not_checked", "not_applicable", "applies to no run")
         if row.finding == "unavailable":
-            return "not_checked", "unavailable", f"{name} is unavailable: {sight}."
+            return self._check("not_checked", "unavailable", f"is unavailable: {sight}")
         if not row.candidate.observed:
-            rare = row.coverage_gap == 0 and max(self._shares(row)) <= self._tolerance
-            return _few_runs(row) if rare else _coverage_lost(row, sight)
+            return self._few_runs() if row.coverage_gap == 0 and before <= self._tolerance else self._lost(sight)
         if row.harm_bounds is None:
-            return self._without_baseline(row)
-        most, (before, after) = row.harm_bounds[1], self._shares(row)
+            return self._without_baseline()
+        most = row.harm_bounds[1]
         if most <= self._tolerance and not row.small_sample:
-            return "pass", "harm_ruled_out", f"{phrases.movement(row)}: at worst {points(most)} points."
+            return Check(
+                row.bucket, "pass", "harm_ruled_out", f"{phrases.movement(row)}: at worst {points(most)} points."
+            )
         if row.finding == "not_comparable" and row.coverage_gap < 0:
-            return _coverage_lost(row, sight)
+            return self._lost(sight)
         if row.finding == "not_comparable":
-            return "undecided", "not_comparable", f"{name} is not comparable: {sight}."
+            return self._check("undecided", "not_comparable", f"is not comparable: {sight}")
         if before > _RARE and after < before * _RARE:
-            return _coverage_lost(row, f"observed on {percent(before)} of runs, now {percent(after)}")
-        if self._is_rare(row, most) and not phrases.leans_worse(row):
-            return _few_runs(row)
+            return self._lost(f"observed on {percent(before)} of runs, now {percent(after)}")
+        if self._is_rare(most) and not row.leans_worse:
+            return self._few_runs()
         doubt = f"harm of up to {most * 100:.1f} points is not ruled out"
         if most <= self._tolerance:
             doubt = f"fewer than {SMALL_SAMPLE} independent runs, conversations or tasks"
-        return "undecided", "too_few_samples", f"{phrases.movement(row)}. Too few samples: {doubt}."
+        elif row.is_critical_rise:
+            doubt += f", and this critical bucket is held to {self._tolerance * 100:.1f}"
+        detail = f"{phrases.movement(row)}. Too few samples: {doubt}."
+        return Check(row.bucket, "undecided", "too_few_samples", detail, more_needed=self._more_needed())
 
-    def _without_baseline(self, row: Change) -> _CheckFields:
+    def _more_needed(self) -> int:
+        """Grows the table that was tested until it would pass or fail. The answer has two significant digits."""
+        row, table = self._row, self._row.table
+        assert table is not None
+
+        def settles(growth: float) -> bool:
+            grown = Difference(type(table)(*(count * growth for count in astuple(table))))
+            passes = grown.interval(ALPHA)[1] <= self._tolerance and row.units * growth >= SMALL_SAMPLE
+            return passes or (table.change > 0 and grown.p_value() * row.tests < ALPHA)
+
+        growth = _GROWTH[bisect_left(_GROWTH, True, hi=len(_GROWTH) - 1, key=settles)]
+        more = math.ceil((growth - 1) * (self._candidate.tasks if self._candidate.tasks > 1 else self._candidate.runs))
+        return int(float(f"{more:.2g}"))
+
+    def _without_baseline(self) -> Check:
         """Checks a measure that the baseline never observed, taking the candidate's whole rate as possible harm."""
-        name, figures = phrases.name(row), row.candidate
+        row, figures = self._row, self._row.candidate
         most = wilson((figures.rate or 0) * figures.effective_runs, figures.effective_runs, ALPHA)[1]
         if most <= self._tolerance and not figures.small_sample:
-            return "pass", "harm_ruled_out", f"{name} has no baseline, but fails at most {percent(most)}."
+            return self._check("pass", "harm_ruled_out", f"has no baseline, but fails at most {percent(most)}")
         as_blind_as_before = bool(row.baseline.unavailable) and row.coverage_gap == 0
-        if self._is_rare(row, most) and (as_blind_as_before or not figures.failures):
-            return _few_runs(row)
-        detail = f"{name} is not comparable: {phrases.blind_spots(row)}. It fails {share_of_runs(figures)}."
-        return "undecided", "not_comparable", detail
+        if self._is_rare(most) and (as_blind_as_before or not figures.failures):
+            return self._few_runs()
+        unlike = f"is not comparable: {phrases.blind_spots(row)}. It fails {share_of_runs(figures)}"
+        return self._check("undecided", "not_comparable", unlike)
 
-    def _shares(self, row: Change) -> tuple[float, float]:
+    def _shares(self) -> tuple[float, float]:
         """Of each arm's runs, those on which the measure was observed."""
-        return (
-            row.baseline.observed / self._comparison.baseline.runs,
-            row.candidate.observed / self._comparison.candidate.runs,
-        )
+        return self._row.baseline.observed / self._baseline.runs, self._row.candidate.observed / self._candidate.runs
 
-    def _is_rare(self, row: Change, harm: float) -> bool:
+    def _is_rare(self, harm: float) -> bool:
         """Whether it touches so few runs that even this harm, spread over all of them, is within the tolerance."""
-        share = max(self._shares(row))
+        share = max(self._shares())
         return share <= _RARE and harm * share <= self._tolerance
 
+    def _few_runs(self) -> Check:
+        return self._check("not_checked", "few_runs", f"was observed on too few runs to check: {_rates(self._row)}")
 
-def _few_runs(row: Change) -> _CheckFields:
-    return "not_checked", "few_runs", f"{phrases.name(row)} was observed on too few runs to check: {_rates(row)}."
-
-
-def _coverage_lost(row: Change, how: str) -> _CheckFields:
-    return "undecided", "coverage_lost", f"{phrases.name(row)} is not comparable, having lost its coverage: {how}."
+    def _lost(self, how: str) -> Check:
+        return self._check("undecided", "coverage_lost", f"is not comparable, having lost its coverage: {how}")

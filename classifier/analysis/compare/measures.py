@@ -1,10 +1,14 @@
-"""What is compared: the buckets, and the runs without a pass. Each can be read off an arm, or off a task's trials."""
+"""Two arms side by side: each measure's counts, and each task's results. The structs are part of `compare`'s JSON.
+
+The measures are the buckets, and the runs without a pass.
+"""
 
 from collections import Counter
 from collections.abc import Callable
 from functools import cache
+from typing import Literal, get_args
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from classifier.analysis.compare.trials import Cell
 from classifier.model.rates import Counts
@@ -15,6 +19,38 @@ Measure = str | None
 """A bucket's id, or WITHOUT_PASS."""
 WITHOUT_PASS: Measure = None
 _NO_JUDGE = "no_judge_expected"
+_TASKS_NAMED = 10
+
+TaskResult = Literal["baseline_wins", "candidate_wins", "mixed", "tie_both_failed", "undecided", "tie_both_passed"]
+LISTED = 1000
+
+
+class Attempts(Struct):
+    """One arm's trials of a task."""
+
+    trials: int
+    passed: int
+    failed: int
+    not_reached: int
+    unavailable: int
+    mean_partial_score: float | None
+    buckets: list[str]
+
+
+class TaskPair(Struct):
+    task_id: str
+    result: TaskResult
+    baseline: Attempts
+    candidate: Attempts
+
+
+class Pairing(Struct):
+    shared_tasks: int
+    only_in_baseline: int
+    only_in_candidate: int
+    results: dict[TaskResult, int]
+    tasks: list[TaskPair]
+    """Up to LISTED of each result."""
 
 
 def measures(arm: Arm) -> dict[Measure, Counts]:
@@ -24,7 +60,7 @@ def measures(arm: Arm) -> dict[Measure, Counts]:
 
 def measures_against(arm: Arm, other: Arm) -> dict[Measure, Counts]:
     """The arm's measures, with an unjudged run counted as unavailable where the other arm judged such runs."""
-    own, theirs = measures(arm) | with_passes(arm, other), measures(other) | with_passes(other, arm)
+    own, theirs = _with_passes(arm, other), _with_passes(other, arm)
     lost = _unjudged(arm, other) if other.judge.not_expected else arm.judge.not_expected
     for name, counts in own.items():
         moved = min(lost, counts.not_applicable.get(_NO_JUDGE, 0))
@@ -35,21 +71,21 @@ def measures_against(arm: Arm, other: Arm) -> dict[Measure, Counts]:
     return own
 
 
-def with_passes(arm: Arm, other: Arm) -> dict[Measure, Counts]:
-    """The buckets that apply only where the judge said no, with passed runs counted as quiet.
+def _with_passes(arm: Arm, other: Arm) -> dict[Measure, Counts]:
+    """Each measure's counts. A bucket that applies only where the judge said no counts passed runs as quiet.
 
-    Their own rates are shares of the failures, which rise when failures of another kind are fixed.
+    Its own rate is a share of the failures, which rises when failures of another kind are fixed.
     """
-    widened: dict[Measure, Counts] = {}
+    found = measures(arm)
     for name, counts in arm.buckets.items():
         passes = min(arm.judge.passed, counts.not_applicable.get(JUDGE_DID_NOT_FAIL, 0))
         never_failed = not arm.judge.failed and name in other.buckets and other.buckets[name].observed
         if passes and (counts.observed or never_failed):
             excluded = dict(Counter(counts.not_applicable) - Counter({JUDGE_DID_NOT_FAIL: passes}))
-            widened[name] = structs.replace(
+            found[name] = structs.replace(
                 counts, observed=counts.observed + passes, not_applicable=excluded, adjusted=counts.adjusted_with_passes
             )
-    return widened
+    return found
 
 
 def _unjudged(arm: Arm, other: Arm) -> int:
@@ -116,6 +152,59 @@ class Matching:
         cells[Cell(0, 0, 0, 1)] += after.observed - tasked.after_runs - failed_after
         return +cells
 
+    def newly_failing(self, bucket: str) -> list[str]:
+        """The first tasks on which the bucket fired in the candidate, and not in the baseline."""
+        before, after = reader(self._baseline, bucket), reader(self._candidate, bucket)
+        fired = (name for name, task in self._candidate.tasks.items() if after(task.trials)[0])
+        return sorted(name for name in fired if not before(_trials(self._baseline, name))[0])[:_TASKS_NAMED]
+
+    def pairing(self) -> Pairing | None:
+        """The tasks that both arms ran, one against one."""
+        baseline, candidate = self._baseline, self._candidate
+        if not (shared := sorted(baseline.tasks.keys() & candidate.tasks.keys())):
+            return None
+        before, after = reader(baseline, WITHOUT_PASS), reader(candidate, WITHOUT_PASS)
+        names: dict[TaskResult, list[str]] = {result: [] for result in get_args(TaskResult)}
+        for name in shared:
+            names[_result(*before(baseline.tasks[name].trials), *after(candidate.tasks[name].trials))].append(name)
+        tasks = [
+            TaskPair(name, result, _attempts(baseline, name), _attempts(candidate, name))
+            for result, found in names.items()
+            for name in found[:LISTED]
+        ]
+        results = {result: len(found) for result, found in names.items()}
+        return Pairing(
+            len(shared), len(baseline.tasks) - len(shared), len(candidate.tasks) - len(shared), results, tasks
+        )
+
 
 def _trials(arm: Arm, name: str) -> Trials:
     return arm.tasks[name].trials if name in arm.tasks else ()
+
+
+def _result(failed_before: int, settled_before: int, failed_after: int, settled_after: int) -> TaskResult:
+    """Which arm won the task. Partial scores play no part: only a judge's yes is a pass."""
+    if not settled_before or not settled_after:
+        return "undecided"
+    if 0 < failed_before < settled_before or 0 < failed_after < settled_after:
+        return "mixed"
+    if failed_before:
+        return "tie_both_failed" if failed_after else "candidate_wins"
+    return "baseline_wins" if failed_after else "tie_both_passed"
+
+
+def _attempts(arm: Arm, name: str) -> Attempts:
+    task, verdicts = arm.tasks[name], Counter[str]()
+    for marks, times in task.trials:
+        verdicts[marks[0]] += times
+    return Attempts(
+        trials=verdicts.total(),
+        passed=verdicts[VERDICT_MARKS["passed"]],
+        failed=verdicts[VERDICT_MARKS["failed"]],
+        not_reached=verdicts[VERDICT_MARKS["not_reached"]],
+        unavailable=verdicts[VERDICT_MARKS["unavailable"]],
+        mean_partial_score=task.score_sum / task.scored if task.scored else None,
+        buckets=[
+            name for place, name in enumerate(arm.marked, 1) if any(marks[place] == FIRED for marks, _ in task.trials)
+        ],
+    )

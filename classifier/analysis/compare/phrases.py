@@ -23,9 +23,9 @@ def movement(row: Change) -> str:
     return f"{subject} {'rose' if row.change > 0 else 'fell'} from {before} to {after}"
 
 
-def significance(row: Change, tests: int) -> str:
+def significance(row: Change) -> str:
     alone, corrected = row.p_value or 0.0, row.p_corrected or 0.0
-    correction = f"corrected for {plural(tests, 'measure')}"
+    correction = f"corrected for {plural(row.tests, 'measure')}"
     if corrected < ALPHA:
         return f"significant ({p_value(corrected)}, {correction})"
     small = "; the sample is too small to say much" if row.small_sample else ""
@@ -49,19 +49,14 @@ def _coverage_text(figures: Rate) -> str:
     return f"coverage {percent(figures.coverage)}{why}"
 
 
-def leans_worse(row: Change) -> bool:
-    """Whether the rise would be significant if this were the only measure tested."""
-    return row.harm_bounds is not None and row.harm_bounds[0] > 0
-
-
-def conclusions(without_pass: Change, buckets: Sequence[Change], tests: int) -> list[str]:
+def conclusions(without_pass: Change, buckets: Sequence[Change]) -> list[str]:
     compared = [row for row in buckets if row.finding in ("worse", "better", "no_clear_change")]
-    notable = [row for row in compared if row.finding != "no_clear_change" or leans_worse(row) or _is_new(row)]
+    notable = [row for row in compared if row.finding != "no_clear_change" or row.leans_worse or _stands_out(row)]
     sentences = []
     if without_pass.change is not None and without_pass.finding != "not_comparable":
-        sentences.append(f"{movement(without_pass)}: {significance(without_pass, tests)}.")
+        sentences.append(f"{movement(without_pass)}: {significance(without_pass)}.")
         sentences += _hidden_shift(without_pass, compared)
-    sentences += [f"{movement(row)}: {significance(row, tests)}." for row in notable]
+    sentences += [f"{movement(row)}: {significance(row)}." for row in notable]
     if not compared:
         sentences.append("No bucket can be compared.")
     elif not notable:
@@ -75,8 +70,8 @@ def conclusions(without_pass: Change, buckets: Sequence[Change], tests: int) -> 
     return sentences
 
 
-def _is_new(row: Change) -> bool:
-    return row.baseline.failures == 0 and row.candidate.failures > 0
+def _stands_out(row: Change) -> bool:
+    return row.is_critical_rise or row.baseline.failures == 0 < row.candidate.failures
 
 
 def _hidden_shift(without_pass: Change, compared: Sequence[Change]) -> list[str]:
@@ -90,7 +85,7 @@ def _hidden_shift(without_pass: Change, compared: Sequence[Change]) -> list[str]
         fell = [name(row) for row in compared if row.finding == "better"]
         also = f" and {', '.join(fell)} fell" if fell else ""
         return [f"The pass rate hides a shift in the failure mix: {held}, while {', '.join(rose)} rose{also}."]
-    if rose := [name(row) for row in compared if leans_worse(row)]:
+    if rose := [name(row) for row in compared if row.leans_worse]:
         return [
             f"The pass rate may hide a shift in the failure mix: {held}, while {', '.join(rose)} rose, "
             "though in too few runs to be sure."

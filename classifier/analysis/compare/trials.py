@@ -6,7 +6,6 @@ the noise. With one trial a task these are exactly the textbook tables.
 """
 
 from collections import Counter
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from classifier.model.rates import Counts
@@ -22,15 +21,10 @@ class Cell(NamedTuple):
     after_runs: int
 
 
-@dataclass(frozen=True, slots=True)
-class Estimate:
+class Estimate(NamedTuple):
     difference: Difference
     tasks: int
     """The independent units in the smaller arm."""
-
-    @property
-    def paired(self) -> bool:
-        return isinstance(self.difference.table, Pairs)
 
 
 class _ArmTotals:

@@ -1,6 +1,7 @@
-"""A comparison, for people."""
+"""A comparison and a release decision, for people."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
 
@@ -8,7 +9,7 @@ from classifier.analysis.compare import phrases
 from classifier.analysis.compare.changes import Change, ChangeKind
 from classifier.analysis.compare.comparison import ArmSummary, Comparison
 from classifier.analysis.compare.gate import Decision, GateResult
-from classifier.analysis.compare.pairing import Attempts, Pairing, TaskResult
+from classifier.analysis.compare.measures import Attempts, Pairing, TaskResult
 from classifier.analysis.compare.phrases import figure, shift_sentence, why_unmeasured
 from classifier.analysis.render.document import Line, Mark, Report, Row, RowChart, Section, Table, Tone
 from classifier.analysis.render.phrases import percent, points, share_of_runs
@@ -16,6 +17,7 @@ from classifier.analysis.report.distribution import Rate
 from classifier.analysis.report.findings import advice, example_line, titled
 from classifier.analysis.report.view import axis_end
 from classifier.model.prose import plural
+from classifier.stats.proportions import Interval
 
 _TONES: dict[ChangeKind, Tone] = {
     "worse": "bad",
@@ -33,62 +35,96 @@ _RESULTS: dict[TaskResult, str] = {
     "mixed": "mixed trials",
     "undecided": "undecided",
 }
-_CAUSES_SHOWN = 5
-_DECISION_TONES: dict[GateResult, Tone] = {"pass": "good", "fail": "bad", "undecided": "warn"}
+_SHOWN_OF_A_KIND = 5
+_GATE: dict[GateResult, tuple[str, Tone]] = {
+    "fail": ("Failed", "bad"),
+    "undecided": ("Undecided", "warn"),
+    "not_checked": ("Not checked", "muted"),
+    "pass": ("Passed", "muted"),
+}
 
 
 def comparison_document(decision: Decision, notes: Sequence[str], tasks_shown: int) -> Report:
-    comparison = decision.comparison
-    lines = [*describe_arms(comparison), *warnings(comparison, notes)]
-    findings = Section("Findings", [*map(Line, comparison.conclusions), *ruled_out(decision)])
-    sections = [findings, _decision(decision), worse_buckets(comparison), shifts(comparison), _audit(comparison)]
-    sections += [_judges(comparison), changes(comparison)]
+    """The decision and its causes come first, so that a phone shows them without scrolling."""
+    comparison, tone = decision.comparison, _GATE[decision.result][1]
+    causes = [check for check in decision.checks if check.result == decision.result != "pass"]
+    lines = [Line(check.detail, tone) for check in causes[:_SHOWN_OF_A_KIND]]
+    if len(causes) > _SHOWN_OF_A_KIND:
+        lines.append(Line(f"{len(causes) - _SHOWN_OF_A_KIND} more, which `gate` lists.", "muted"))
+    lines = lines or [Line(f"{_harm(decision)} is ruled out on all that could be checked.", "good")]
+    lines += [*_next_steps(decision), *_arms(comparison, notes)]
+    findings = Section("Findings", [*map(Line, comparison.conclusions), _ruled_out(decision)])
+    sections = [_worse(decision), findings, _shifts(comparison), _audit(comparison), _judges(comparison)]
+    sections.append(_changes(decision))
     if comparison.pairing and _was_judged(comparison.pairing):
         sections += [_results(comparison.pairing), _tasks(comparison.pairing, tasks_shown)]
-    return Report("Baseline and candidate compared", lines, [section for section in sections if section])
+    return Report(f"The gate's decision: {decision.result.upper()}", lines, list(filter(None, sections)))
 
 
-def tolerance_of(decision: Decision) -> str:
-    return f"{decision.tolerance * 100:g} point{'s' * (decision.tolerance != 0.01)}"
+def gate_document(decision: Decision, notes: Sequence[str], with_table: bool) -> Report:
+    """What holds the release up comes first, so that a log shows the cause."""
+    comparison = decision.comparison
+    checks = [check for check in decision.checks if check.reason not in ("not_applicable", "not_in_baseline")]
+    lines = {kind: [Line(one.detail, _GATE[kind][1]) for one in checks if one.result == kind] for kind in _GATE}
+    lines["undecided"] += _next_steps(decision)
+    scope = " on all that could be checked" if lines["not_checked"] else ""
+    lines["not_checked"] += _new_buckets(comparison)
+    lines["pass"] = [_ruled_out(decision)] * bool(decision.harm_ruled_out)
+    lines["pass"] += [Line(check.detail, "muted") for check in checks if check.reason == "no_shift"]
+    sections = [Section(title, lines[kind]) if lines[kind] else None for kind, (title, _) in _GATE.items()]
+    sections[2:2] = [_worse(decision), _shifts(comparison, with_table)]
+    if with_table and (table := _changes(decision)):
+        sections.append(replace(table, folded=True))
+    claims = {"pass": f". {_harm(decision)} is ruled out{scope}.", "undecided": ". Harm is not ruled out."}
+    title = f"Gate: {decision.result.upper()}{claims.get(decision.result, '')}"
+    return Report(title, _arms(comparison, notes), list(filter(None, sections)))
 
 
-def ruled_out(decision: Decision) -> list[Line]:
-    names = ", ".join(decision.harm_ruled_out) or "no bucket"
-    return [Line(f"Harm beyond {tolerance_of(decision)} is ruled out for: {names}.", "muted")]
+def _harm(decision: Decision) -> str:
+    return f"Harm beyond {decision.tolerance * 100:g} point{'s' * (decision.tolerance != 0.01)}"
 
 
-def _decision(decision: Decision) -> Section:
-    tone = _DECISION_TONES[decision.result]
-    causes = [check for check in decision.checks if check.result == decision.result != "pass"]
-    lines = [Line(check.detail, tone) for check in causes[:_CAUSES_SHOWN]]
-    if len(causes) > _CAUSES_SHOWN:
-        lines.append(Line(f"{len(causes) - _CAUSES_SHOWN} more, which `gate` lists.", "muted"))
-    passed = Line(f"Harm beyond {tolerance_of(decision)} is ruled out on all that could be checked.", tone)
-    return Section(f"The gate's decision: {decision.result.upper()}", lines or [passed])
+def _ruled_out(decision: Decision) -> Line:
+    return Line(f"{_harm(decision)} is ruled out for: {', '.join(decision.harm_ruled_out) or 'no bucket'}.", "muted")
 
 
-def worse_buckets(comparison: Comparison) -> Section | None:
-    lines = []
-    for row in comparison.buckets:
-        if row.finding == "worse":
-            facts = ", ".join(filter(None, [row.severity, f"{points(row.change or 0)} points"]))
-            lines.append(Line(f"{titled(phrases.name(row), row.title)} ({facts})", "bad"))
-            lines += advice(row.fix, row.evidence, row.example_runs)
+def _next_steps(decision: Decision) -> list[Line]:
+    return [Line(f"Next: {step}") for step in decision.next_steps if decision.result == "undecided"]
+
+
+def _new_buckets(comparison: Comparison) -> list[Line]:
+    rows = [row for row in comparison.buckets if not row.in_baseline and not row.shadow]
+    names = ", ".join(sorted(map(phrases.name, rows)))
+    lead = Line(
+        f"Not in the baseline, whose rubric did not have them: {names}. Save it again to gate on them.", "muted"
+    )
+    fired = [f"{row.bucket} is at {share_of_runs(row.candidate)}." for row in rows if row.candidate.failures]
+    return [lead] * bool(rows) + [Line(text, "warn", indented=True) for text in fired]
+
+
+def _worse(decision: Decision) -> Section | None:
+    """Names the runs of each bucket that is worse, over its ceiling, or critical and risen."""
+    lines, failed = [], {check.bucket for check in decision.checks if check.result == "fail"}
+    for row in decision.comparison.buckets:
+        is_sure = row.finding == "worse" or row.bucket in failed
+        if is_sure or row.is_critical_rise:
+            facts = [row.severity, row.change and f"{points(row.change)} points", not is_sure and "may be chance"]
+            title = f"{titled(phrases.name(row), row.title)} ({', '.join(str(fact) for fact in facts if fact)})"
+            lines += [Line(title, "bad" if is_sure else "warn"), *advice(row.fix, row.evidence, row.example_runs)]
+            if row.new_in_tasks:
+                lines.append(Line(f"New in tasks: {', '.join(row.new_in_tasks)}", indented=True))
     return Section("What got worse", lines) if lines else None
 
 
-def describe_arms(comparison: Comparison) -> list[Line]:
+def _arms(comparison: Comparison, notes: Sequence[str]) -> list[Line]:
     def describe(role: str, side: ArmSummary) -> Line:
         tasks = f" of {plural(side.tasks, 'task')}" if side.tasks else ""
         turns = f" in {plural(side.conversations, 'conversation')}" if side.conversations else ""
         sampled = f", sampled from about {side.weighted_runs:,.0f}" if side.weighted_runs else ""
         return Line(f"{role}: {plural(side.runs, comparison.per)}{turns}{tasks}{sampled}, from {side.name}", "muted")
 
-    return [describe("Baseline", comparison.baseline), describe("Candidate", comparison.candidate)]
-
-
-def warnings(comparison: Comparison, notes: Sequence[str]) -> list[Line]:
-    return [Line(f"Warning: {text}", "warn") for text in (*notes, *comparison.warnings)]
+    warnings = [Line(f"Warning: {text}", "warn") for text in (*notes, *comparison.warnings)]
+    return [describe("Baseline", comparison.baseline), describe("Candidate", comparison.candidate), *warnings]
 
 
 def _audit(comparison: Comparison) -> Section:
@@ -119,19 +155,23 @@ def _judges(comparison: Comparison) -> Section | None:
     return Section("Judge", table=Table(columns, "lrrrrrr", rows, RowChart("bars", 0, 1, ("0", "100%"))))
 
 
-def changes(comparison: Comparison) -> Section | None:
+def _changes(decision: Decision) -> Section | None:
+    comparison = decision.comparison
     every = [comparison.without_pass, *comparison.buckets]
     shown = [row for row in every if row.finding != "not_applicable" and (row.in_baseline or row.candidate.observed)]
     if not shown:
         return None
-    reach = axis_end(max((abs(end) for row in shown if row.interval for end in row.interval), default=1))
+    reach = axis_end(max((abs(end) for row in shown for end in _limits(row) or ()), default=1))
     ticks = (f"-{reach * 100:.0f} better", "0", f"+{reach * 100:.0f} worse")
     chart = RowChart("changes", -reach, reach, ticks, "Dot: the change in points. Line: its interval.")
-    method = f"Changes are in points. The 95% intervals are corrected for {plural(comparison.tests, 'measure')}"
+    method = (
+        "Changes are in points. An interval's upper end is the one-sided 95% limit that the gate holds to the "
+        f"tolerance. Its lower end is corrected for {plural(comparison.tests, 'measure')}, or for the critical ones"
+    )
     if any(row.paired for row in shown):
-        method += ", and pair the runs of each task"
+        method += ". They pair the runs of each task"
     elif comparison.baseline.tasks or comparison.candidate.tasks:
-        method += " and for repeated trials"
+        method += ". They allow for repeated trials"
     sides = comparison.baseline, comparison.candidate
     if any(side.conversations for side in sides):
         method += ". They allow for turns of one conversation"
@@ -143,16 +183,24 @@ def changes(comparison: Comparison) -> Section | None:
     if excluded := [phrases.name(row) for row in comparison.buckets if row.finding == "not_applicable"]:
         lines.append(Line(f"Not applicable to any run: {', '.join(excluded)}.", "muted"))
     columns = ["bucket", "baseline", "candidate", "change", "interval", "coverage", "finding"]
-    return Section("Changes, largest harm first", lines, Table(columns, "lrrrrrl", list(map(_change, shown)), chart))
+    unchecked = {check.bucket for check in decision.checks if check.reason in ("few_runs", "ignored", "shadow")}
+    rows = [_change(row, row.bucket in unchecked) for row in shown]
+    return Section("Changes, largest harm first", lines, Table(columns, "lrrrrrl", rows, chart))
 
 
-def _change(row: Change) -> Row:
-    cells = ["-", "-"]
-    mark = None
-    if row.finding != "not_comparable" and row.change is not None and row.interval:
-        cells = [points(row.change), f"{points(row.interval[0])} to {points(row.interval[1])}"]
-        mark = Mark(row.change, row.interval)
-    small = row.small_sample and row.finding == "no_clear_change"
+def _limits(row: Change) -> Interval | None:
+    """The two limits that decide: a rise is significant by the lower, and harm is ruled out by the upper."""
+    if row.finding == "not_comparable" or not (row.interval and row.harm_bounds):
+        return None
+    return row.interval[0], max(row.harm_bounds[1], min(row.interval[1], 0))
+
+
+def _change(row: Change, is_unchecked: bool) -> Row:
+    cells, mark = ["-", "-"], None
+    if limits := _limits(row):
+        cells = [points(row.change or 0), f"{points(limits[0])} to {points(limits[1])}"]
+        mark = Mark(row.change or 0, limits)
+    finding = "sample too small" if row.small_sample and row.finding == "no_clear_change" else row.finding
     return Row(
         [
             "runs without a pass" if row.bucket is None else phrases.name(row),
@@ -160,7 +208,7 @@ def _change(row: Change) -> Row:
             share_of_runs(row.candidate),
             *cells,
             f"{_coverage(row.baseline)} / {_coverage(row.candidate)}",
-            "sample too small" if small else row.finding.replace("_", " "),
+            finding.replace("_", " ") + ", not checked" * is_unchecked,
         ],
         _TONES[row.finding],
         mark,
@@ -217,10 +265,7 @@ def _attempts(attempts: Attempts) -> str:
     return f"{text} ({', '.join(attempts.buckets)})" if attempts.buckets else text
 
 
-_SHOWN_OF_A_KIND = 5
-
-
-def shifts(comparison: Comparison, with_table: bool = True) -> Section:
+def _shifts(comparison: Comparison, with_table: bool = True) -> Section:
     lines: list[Line] = []
     for name, group in groupby([shift for shift in comparison.shifts if shift.is_clear], attrgetter("name")):
         found = list(group)
@@ -230,7 +275,8 @@ def shifts(comparison: Comparison, with_table: bool = True) -> Section:
         if len(found) > _SHOWN_OF_A_KIND:
             lines.append(Line(f"{len(found) - _SHOWN_OF_A_KIND:,} more of {name}, which the JSON lists.", "muted"))
     if lines:
-        lines.append(Line("A shift fails the gate only when `gate --fail-on-shift` names it.", "muted"))
+        gated = "A large rise in refusals or in answers without a call fails the gate"
+        lines.append(Line(f"{gated}, as does a shift that `gate --fail-on-shift` names.", "muted"))
     if level := [shift.name for shift in comparison.shifts if shift.finding == "no_clear_change"]:
         lines.append(Line(f"No clear shift in: {', '.join(level)}."))
     unlike = [shift for shift in comparison.shifts if shift.finding == "not_comparable"]
