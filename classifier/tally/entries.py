@@ -10,7 +10,7 @@ from classifier.model.errors import Rejected
 from classifier.tally.codes import CODES, RunSummary
 from classifier.tally.counted_run import CountedRun
 from classifier.tally.stored import (
-    OBSERVED,
+    StoredEvidence,
     StoredFeedback,
     StoredJudge,
     StoredMeasurement,
@@ -33,8 +33,10 @@ class _Kind(Struct):
 
 _decode_record = msgspec.json.Decoder(StoredRecord).decode
 _decode_buckets = msgspec.json.Decoder(_Buckets).decode
+_decode_evidence = msgspec.json.Decoder(tuple[StoredEvidence, ...]).decode
 _known_texts: dict[bytes, int] = {}
-"""The codes of measurements that hold nothing of their own run, by their JSON."""
+_known_findings: dict[bytes, int] = {}
+"""The codes of measurements by their JSON: of those that did not fire, and of those that did, up to their evidence."""
 
 
 def decode_entry(text: bytes) -> Entry:
@@ -44,8 +46,7 @@ def decode_entry(text: bytes) -> Entry:
         pass
     try:
         try:
-            record = _decode_record(text)
-            return _counted_run(record, list(starmap(CODES.code, record.buckets.items())), record.buckets)
+            return _read_whole(text)
         except msgspec.ValidationError:
             if msgspec.json.decode(text, type=_Kind).kind != "feedback":
                 raise
@@ -71,26 +72,41 @@ def _read_compact(text: bytes) -> CountedRun:
     if record.buckets:
         raise ValueError("the cut was inside another field")
     pieces = text[start + len(_START) : end].split(_BETWEEN)
-    codes: list[Any] = list(map(_known_texts.get, pieces))
-    place, decoded = 0, record.buckets
-    codes.append(None)
+    codes: list[Any] = [*map(_known_texts.get, pieces), None]  # the last ends the search for unknown ones
+    place, evidence = 0, {}
     while (place := codes.index(None, place)) < len(pieces):
-        ((name, measured),) = _decode_buckets(b'{"%b}}' % pieces[place]).items()
-        decoded[name] = measured
-        codes[place] = code = CODES.code(name, measured)
-        if not measured.value and CODES.measurements[code][1] == measured and len(_known_texts) < _MAX_KNOWN_TEXTS:
-            _known_texts[pieces[place]] = code
-    return _counted_run(record, codes[:-1], decoded)
+        result, _, cited = pieces[place].partition(b',"evidence":')
+        codes[place] = code = _known_findings.get(result) or _learn(result)
+        name, (_, fired, _) = CODES.results[code]
+        entries = _decode_evidence(cited) if cited else ()
+        if fired:
+            evidence[name] = entries
+    codes.pop()
+    return _counted_run(record, codes, evidence, {})
 
 
-def _counted_run(record: StoredRecord, codes: list[int], decoded: _Buckets) -> CountedRun:
-    """`codes` has every measurement, and `decoded` at least those that fired or await a verdict."""
-    evidence, awaiting = {}, {}
-    for name, measured in decoded.items():
-        if measured.value and measured.measurement_status in OBSERVED:
-            evidence[name] = measured.evidence or ()
-        if measured.on_pass and measured.on_fail:
-            awaiting[name] = measured
+def _learn(piece: bytes) -> int:
+    ((name, measured),) = _decode_buckets(b'{"%b}}' % piece).items()
+    code = CODES.code(name, measured)
+    if CODES.measurements[code][1] != measured:
+        raise ValueError("the code leaves something out")
+    known = _known_findings if measured.value else _known_texts
+    if len(known) < _MAX_KNOWN_TEXTS:
+        known[piece] = code
+    return code
+
+
+def _read_whole(text: bytes) -> CountedRun:
+    record = _decode_record(text)
+    buckets = record.buckets.items()
+    evidence = {name: each.evidence or () for name, each in buckets if each.value and each.result().fired}
+    awaiting = {name: each for name, each in buckets if each.on_pass and each.on_fail}
+    return _counted_run(record, list(starmap(CODES.code, buckets)), evidence, awaiting)
+
+
+def _counted_run(
+    record: StoredRecord, codes: list[int], evidence: dict[str, tuple[StoredEvidence, ...]], awaiting: _Buckets
+) -> CountedRun:
     judge, usage, labels = record.judge or _NO_JUDGE, record.usage or _NO_USAGE, record.labels or {}
     verdict, refused = judge.verdict(), record.refused or not _REFUSAL_BUCKETS.isdisjoint(evidence)
     # Without the record's own field, a refusal is known only where both buckets were observed.

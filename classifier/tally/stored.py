@@ -10,7 +10,7 @@ from classifier.model.record import Status
 
 JudgeOutcome = Literal["passed", "failed", "not_reached", "unavailable", "not_expected"]
 UNSTATED = "reason_not_given"
-OBSERVED = (None, "observed")
+_OBSERVED = (None, "observed")
 """A value counts as observed only if its stored status agrees or is absent."""
 Amount = Annotated[float, Meta(ge=0, le=1e18)]
 
@@ -44,7 +44,7 @@ class StoredMeasurement(Struct, frozen=True, gc=False):
     def result(self) -> MeasurementResult:
         if self.measurement_status == "not_applicable":
             return MeasurementResult("not_applicable", False, self.reason or UNSTATED)
-        if self.value is not None and self.measurement_status in OBSERVED:
+        if self.value is not None and self.measurement_status in _OBSERVED:
             return MeasurementResult("observed", self.value, "")
         return MeasurementResult("unavailable", False, self.reason or UNSTATED)
 
@@ -56,7 +56,7 @@ class StoredJudge(Struct, frozen=True, gc=False):
     reason: str | None = None
 
     def verdict(self) -> JudgeOutcome:
-        if self.success is not None and self.measurement_status in OBSERVED:
+        if self.success is not None and self.measurement_status in _OBSERVED:
             return "passed" if self.success else "failed"
         if self.reason == "judge_not_reached":
             return "not_reached"
@@ -92,24 +92,26 @@ class StoredAgentUse(Struct, gc=False):
     failed_turns: Amount | None = None
 
 
-class StoredRecord(Struct, gc=False):
-    buckets: dict[str, StoredMeasurement]
+class StoredRecord(Struct, kw_only=True, gc=False):
+    """Its fields are in the order in which they are written, which decodes quickest."""
+
     id: str | int | None = None
     trace_id: str | None = None
+    span_id: str | None = None
     conversation_id: str | int | None = None
     task_id: str | int | None = None
+    started_at: Any = None
+    ended_at: Any = None
     labels: dict[str, Any] | None = None
     attributes: dict[str, Any] | None = None
     rubric: StoredRubric | None = None
     complete: bool | None = None
     ending: str | None = None
+    usage: StoredUsage | None = None
     judge: StoredJudge | None = None
     outcome: str | None = None
     primary_bucket: str | UnsetType | None = UNSET
-    span_id: str | None = None
-    started_at: Any = None
-    ended_at: Any = None
-    usage: StoredUsage | None = None
+    buckets: dict[str, StoredMeasurement]
     tools: dict[str, StoredToolUse] | None = None
     duration_seconds: Amount | None = None
     sampling_weight: Annotated[float, Meta(ge=1e-9, le=1e18)] | None = None

@@ -212,6 +212,11 @@ def test_an_incomplete_record_never_replaces_a_complete_one(report):
     assert (group["runs"], group["outcomes"]["inconclusive"]) == (1, 1)
 
 
+def test_an_attribute_of_any_size_survives_the_temporary_file(report):
+    run = record({"tool_loop": True}, attributes={"order": 2**70})
+    assert [group["labels"] for group in report([run, run], "--by", "order")[0]] == [{"order": str(2**70)}]
+
+
 def test_a_time_range_goes_by_when_runs_ended(report):
     times = [("09:50", "10:05"), ("10:55", "11:05"), ("09:00", "09:30")]
     records = [

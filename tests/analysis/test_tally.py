@@ -30,6 +30,8 @@ def test_a_record_is_read_the_same_with_or_without_spaces(later):
         records[0] | {"attributes": {"a": 1, "buckets": {"inner": QUIET, "other": QUIET}}},
         records[0] | {"attributes": {"a": ',"buckets":{"x":{"value":true}},"tools":'}},
         records[0] | {"buckets": {'a},"b': QUIET, "c": QUIET | {"value": True, "evidence": [{"detail": "d},"}]}}},
+        records[0] | {"buckets": {"a": QUIET | {"value": True}, "b": QUIET | {"evidence": [{"detail": "unused"}]}}},
+        records[0] | {"buckets": {"a": QUIET | {"value": True, "evidence": [{"detail": "d"}], "shadow": True}}},
         records[0] | {"buckets": {}},
         records[0] | {"later": {"a": {}, "b": {"c": {}}, "tools": 1}},
     ]

@@ -26,7 +26,7 @@ from classifier.tally.stored import StoredFeedback, seconds_of
 from classifier.tally.verdicts import Settler, response_trace, standing
 
 MAX_GROUPS = 1000
-_BATCH = 128
+_BATCH = 512
 Order = Literal["position", "task", "conversation, position", "time, position", "time DESC, position"]
 
 # A run that was not selected has a negative arm, since feedback must still be able to find it.
@@ -48,9 +48,10 @@ DELETE FROM runs WHERE arm >= 0 AND rowid IN (SELECT place FROM (
     FROM runs WHERE id IN (SELECT id FROM runs GROUP BY id HAVING count(*) > 1)
 ) WHERE stale)
 """
+_Batch = list[tuple[int, list[int], CountedRun]]
+"""Each run with its position and its arms."""
 _pack = msgspec.json.Encoder().encode
 _unpack = msgspec.json.Decoder(CountedRun).decode
-_unpack_batch = msgspec.json.Decoder(list[tuple[int, list[int], CountedRun]]).decode
 _unpack_feedback = msgspec.json.Decoder(StoredFeedback).decode
 
 
@@ -151,7 +152,7 @@ class RunStore:
                 self.counted += arm >= 0
         ids = _pack([hash(run.id or position) for position, _, run in placed])
         database.execute("INSERT INTO ids SELECT value FROM json_each(?)", (ids.decode(),))
-        database.execute("INSERT INTO batches VALUES (?)", (_pack(placed),))
+        database.execute("INSERT INTO batches VALUES (?)", (_pack_batch(placed),))
         for arm, runs in by_arm.items():
             self._sizes[arm] += len(runs)
             if arm >= 0 and self._as_read is not None:
@@ -210,6 +211,18 @@ class RunStore:
             for position, packed in records.items():
                 run = settler.judged(_unpack(packed), evaluations)
                 database.executemany(_ADD_RUN, [_row(position, arm, run) for arm in self._arms(run)])
+
+
+def _pack_batch(batch: _Batch) -> bytes:
+    """MessagePack is smaller and quicker, but holds no integer of over 64 bits, which an attribute may be."""
+    try:
+        return msgspec.msgpack.encode(batch)
+    except OverflowError:
+        return _pack(batch)
+
+
+def _unpack_batch(packed: bytes) -> _Batch:
+    return (msgspec.json.decode if packed.startswith(b"[") else msgspec.msgpack.decode)(packed, type=_Batch)
 
 
 def _row(position: int, arm: int, run: CountedRun) -> tuple[Any, ...]:
