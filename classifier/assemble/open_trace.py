@@ -26,7 +26,7 @@ _SHED_TRACE_BYTES = 32 * 1024
 _INCOMPLETE_REASONS = {"max_age": "trace_too_old", "max_size": "trace_too_large", "memory": "memory_limit"}
 
 
-class StoredFragment(Struct):
+class StoredFragment(Struct, gc=False):
     """What is kept of a fragment while its trace waits."""
 
     offset: int

@@ -37,7 +37,7 @@ class Triage(Protocol):
         """The same by the rubric's scopes, which only a whole run can answer. It is asked when the grace is over."""
 
 
-class PlainTrace(Struct):
+class PlainTrace(Struct, gc=False):
     trace_id: str
     opened_at: float
     parts: list[tuple[int, float, Fragment]]

@@ -111,11 +111,11 @@ class Matcher:
         serial, inner = memory.serial, _inner_spans(records, parents) if parents else {}
         for record in records:
             trace_id, top = record["trace_id"], record["span_id"]
+            if response_id := record.get("response_id"):  # First, so that it is never remembered without its run.
+                memory.add_note(response_trace_id(response_id), {"trace_id": trace_id, "span_id": top}, time)
             judged = record["labels"], record["outcome"], record["fired"]
             started = milliseconds(record["started_at"] or record["ended_at"])
             memory.add_run(trace_id, RememberedRun(top, *judged, inner.get(top, ()), started, record["complete"]), time)
-            if response_id := record.get("response_id"):
-                memory.add_note(response_trace_id(response_id), {"trace_id": trace_id, "span_id": top}, time)
         if memory.serial != serial:
             self.make_room()
 

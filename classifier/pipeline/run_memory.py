@@ -1,4 +1,4 @@
-"""One partition's recorded runs and feedback ids, at about 50 bytes each, so that a day's fit in the worker.
+"""One partition's recorded runs and feedback ids, at 50 to 100 bytes a run, so that a day's fit in the worker.
 
 Each is a line: a 64-bit digest of its key in hex, then a run as a JSON array, or a note as a JSON object. Lines
 gather in an open block, which is compressed when it is full. An index says which blocks may have a digest. Blocks are

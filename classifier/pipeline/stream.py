@@ -191,7 +191,7 @@ class Stream:
                 return
         outcome.late_spans = count_late(outcome.records, closed, classified)
         if outcome.late_spans:
-            outcome.outwaited = self._outwaited(earlier)
+            outcome.outwaited = self._outwaited(closed)
         if not outcome.records and any(not run.complete for run in remembered):
             outcome.unmeasured = self._unmeasured(closed, classified.records, remembered)
 
@@ -201,10 +201,12 @@ class Stream:
             return "spans_missing"
         return "input_lost" if self._may_have_lost_spans(closed, classified.runs) else None
 
-    def _outwaited(self, earlier: Marker | None) -> str:
+    def _outwaited(self, closed: Closed) -> str:
+        """Spans that had ended when their run was recorded were held up on the way. Others were still running."""
         if self.pipeline.settings.assembly.whole_traces:
             return "assembly.whole_traces"
-        return "assembly.grace_seconds" if earlier and earlier.whole else "assembly.idle_seconds"
+        was_held_up = closed.earlier and (closed.earlier.whole or closed.stale_spans == len(closed.parents))
+        return "assembly.grace_seconds" if was_held_up else "assembly.idle_seconds"
 
     def _unmeasured(self, closed: Closed, late: list[Record], remembered: Sequence[RememberedRun]) -> list[Record]:
         """The late runs that name an agent which their record could not. Each is given once."""

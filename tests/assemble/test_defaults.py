@@ -59,8 +59,9 @@ def test_a_batch_that_is_retried_is_waited_for(delay):
     assert with_defaults().send(0, TAIL).send(delay, HEAD).drain(delay + 30).records == classified(HEAD, TAIL)
 
 
-def test_a_batch_that_comes_later_still_blames_the_grace():
-    feeder = with_defaults().send(0, TAIL).send(45, HEAD).drain(100)
+@pytest.mark.parametrize("late", [3, len(CHILDREN)], ids=["some steps", "every step"])
+def test_a_batch_that_comes_later_still_blames_the_grace(late):
+    feeder = with_defaults().send(0, message(*CHILDREN[late:], ROOT)).send(45, message(*CHILDREN[:late])).drain(100)
     assert [outcome.outwaited for outcome in feeder.outcomes] == ["", "assembly.grace_seconds"]
 
 

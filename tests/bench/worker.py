@@ -33,7 +33,7 @@ from tests.worker.traces import trace_id
 MARK, WEB_MARK = 0.75, 0.7
 TARGET_P99_SECONDS = 1
 COPIES = 30
-"""Of each capture. Together they outlast a grace period at the rate below, and fill enough memory to be compressed."""
+"""Of each capture. Together they take about a grace period at the rate below, and are many enough to be compressed."""
 WRITTEN_A_SECOND = 500
 LONG_RUNS, LONG_RUN_STEPS = 6, 300
 WEB_TOPIC_TRACES = 50_000

@@ -12,6 +12,7 @@ import random
 import sys
 import time
 from contextlib import closing
+from datetime import UTC, datetime
 from functools import partial
 
 from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
@@ -23,7 +24,7 @@ from tests.assemble.feeding import pipeline
 from tests.bench.worker_bounds import LIMIT_MB, memory_mb, rootless
 from tests.bench.worker_support import DEFAULTS, PARTITIONS, cpu_seconds, sites
 from tests.worker.simulation import kafka_message
-from tests.worker.traces import message, span, trace_id, verdict
+from tests.worker.traces import EPOCH, message, span, trace_id, verdict
 
 RUNS, DAY, HOUR = 1_000_000, 23.5 * 3600, 3600
 LIMIT_SECONDS = 60
@@ -39,8 +40,9 @@ def made_up_record(number, chance):
     labels = {"environment": "production", "service_name": f"service-{agent % 20}", "agent": f"agent-{agent}"}
     labels |= {"cohort": None, "model": f"large-model-{agent % 7}", "version": f"1.{agent % 11}.0"}
     outcome = "flagged" if fired else chance.choice(["clean", "inconclusive"])
-    span_id = chance.randbytes(8).hex()
-    return {"trace_id": trace_id(number), "span_id": span_id, "labels": labels, "outcome": outcome, "fired": fired}
+    ids = {"trace_id": trace_id(number), "span_id": chance.randbytes(8).hex(), "response_id": f"resp-{number}"}
+    started = datetime.fromtimestamp(EPOCH + number / 12 + chance.random(), UTC).isoformat()
+    return ids | {"labels": labels, "outcome": outcome, "fired": fired, "started_at": started, "complete": True}
 
 
 class History:
