@@ -15,6 +15,8 @@ from classifier.worker.loop import KafkaClients, Worker
 from classifier.worker.reload import RubricReloader
 
 SHUTDOWN_SECONDS = 20
+_YOUNG_OBJECTS = 50_000
+"""More than a batch of traces makes. At Python's 700, collections walk every batch and free nothing."""
 
 log = structlog.get_logger()
 
@@ -32,6 +34,7 @@ def command(
     worker = Worker(pipeline, metrics, KafkaClients(settings.kafka), time, reloader)
     _stop_on_signals(worker)
     gc.freeze()  # The rubric and the modules stay for good, so no collection need walk them.
+    gc.set_threshold(_YOUNG_OBJECTS)
     source = kafka_source(settings.kafka)
     with serve_status(
         metrics,
