@@ -14,7 +14,6 @@ from classifier.cli.options import Shared, shared_options
 from classifier.cli.reading import Reading
 from classifier.cli.reporting import SOURCE_HELP
 from classifier.cli.traces import Traces
-from classifier.commands.finding import Found, Wanted
 from classifier.commands.serve import PORT, Server
 from classifier.commands.serve.steps import StepFinder
 from classifier.pipeline import Pipeline
@@ -39,9 +38,7 @@ def command(
 ) -> None:
     """Serve the page from records and feedback: kafka: for the whole fleet, or files for an evaluation."""
     settings = shared.start({"http.host": host, "http.port": port})
-    http = (
-        settings.http if "port" in settings.http.model_fields_set else settings.http.model_copy(update={"port": PORT})
-    )
+    http = settings.http.model_copy(update={} if "port" in settings.http.model_fields_set else {"port": PORT})
     pipeline, start = Pipeline(settings), Shared(since=since).window().since
     server = Server(pipeline, sources, start, Reading([], settings.limits).reject)
     steps = _step_finder(Pipeline(settings, pipeline.rubric), sources, traces or [], show_content)
@@ -55,10 +52,5 @@ def command(
 def _step_finder(pipeline: Pipeline, sources: list[str], traces: list[str], show_content: bool) -> StepFinder:
     own = [TOPIC_PREFIX if name.startswith(TOPIC_PREFIX) else name for name in sources if name != "-"]
     names = [name for name in dict.fromkeys(own) if name == TOPIC_PREFIX or Traces([name], pipeline).has_files]
-    files = [name for name in (*traces, *names) if not name.startswith(TOPIC_PREFIX)]
-
-    def in_files(wanted: Wanted) -> Found | None:
-        with Traces(files, pipeline) as source:
-            return source.in_files(wanted)
-
-    return StepFinder(pipeline, [*traces, *names], in_files, show_content)
+    files = Traces([name for name in (*traces, *names) if not name.startswith(TOPIC_PREFIX)], pipeline)
+    return StepFinder(pipeline, [*traces, *names], files.in_files, show_content)

@@ -39,7 +39,7 @@ class Spool:
         self.repeated_transcripts = 0
         self._limit = limits.max_trace_bytes
         # An unnamed database lives in its cache, overflows into an unlinked temporary file, and leaves nothing behind.
-        self._database = sqlite3.connect("")
+        self._database = sqlite3.connect("", check_same_thread=False)  # `serve` looks from one thread after another
         self._database.executescript(_SCHEMA)
         # Payloads go end to end in a plain file, which is several times quicker than a database's pages.
         self._payloads = tempfile.SpooledTemporaryFile(_UNSPILLED_BYTES)  # noqa: SIM115

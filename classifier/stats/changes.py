@@ -6,6 +6,7 @@ and skew, because the normal tail makes too much of a rare value's few failures.
 """
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -117,6 +118,8 @@ class Step:
 
 StepFinder = Callable[[bool, float, float], Step | None]
 """Finds a rise, or else a fall, among the runs from one time up to another."""
+_Cut = tuple[float, float, float, Sums | None]
+"""A time, the weights of the failed and the quiet runs before it, and their sums unless each run weighs 1."""
 
 
 def find_episode(find_step: StepFinder) -> tuple[Step | None, Step | None]:
@@ -133,14 +136,14 @@ def steps_in_runs(runs: Callable[[], Iterable[tuple[float, bool, float]]], desig
     """
 
     def find_step(rising: bool, since: float, until: float) -> Step | None:
-        def cuts() -> Iterator[tuple[float, Sums]]:
+        def cuts() -> Iterator[_Cut]:
             before, earlier, is_open, last_time, was_fired = Sums(), Sums(), False, None, not rising
             for time, fired, weight in (run for run in runs() if since <= run[0] < until):
                 if time != last_time:  # runs of one instant cannot be divided
                     earlier, last_time, is_open = before.plus(Sums()), time, before.runs > 0
                 if is_open and fired == rising and was_fired != rising:
                     is_open = False
-                    yield time, earlier
+                    yield time, earlier.failed[0], earlier.quiet[0], earlier
                 before.add(fired, weight)
                 was_fired = fired
 
@@ -159,40 +162,34 @@ def steps_in_counts(
     """From running totals: the failures and the observed runs before each time. The first and last bound the range."""
 
     def find_step(rising: bool, since: float, until: float) -> Step | None:
-        inside = [place for place, time in enumerate(times) if since <= time <= until]
-        if len(inside) < 3 or failures[inside[0]] == failures[inside[-1]]:
+        first, last = bisect_left(times, since), bisect_right(times, until) - 1
+        if last - first < 2 or failures[first] == failures[last]:
             return None
-        first, last = inside[0], inside[-1]
-
-        def up_to(place: int) -> Sums:
-            return Sums.of(failures[place] - failures[first], observed[place] - observed[first])
-
+        failed, runs = failures[first], observed[first]
         # A cut comes where runs do, so that a quiet spell before them is not taken for the start.
-        dividing = (place for place in inside[:-1] if observed[first] < observed[place] < observed[place + 1])
-        return _best_step(((times[place], up_to(place)) for place in dividing), up_to(last), rising, 1.0, alpha)
+        rows = zip(times[first:last], failures[first:last], observed[first:last], observed[first + 1 :], strict=False)
+        cuts = [(time, f - failed, n - runs - f + failed, None) for time, f, n, later in rows if runs < n < later]
+        return _best_step(cuts, Sums.of(failures[last] - failed, observed[last] - runs), rising, 1.0, alpha)
 
     return find_step
 
 
-def _best_step(
-    cuts: Iterable[tuple[float, Sums]], every: Sums, rising: bool, design_effect: float, alpha: float
-) -> Step | None:
+def _best_step(cuts: Iterable[_Cut], every: Sums, rising: bool, design_effect: float, alpha: float) -> Step | None:
     """The cut that best divides the runs into a lower rate and a higher one, unless chance explains it.
 
-    Each cut has the runs before it. The test is corrected for the number of cuts that were tried.
+    The test is corrected for the number of cuts that were tried.
     """
-    best, best_fit, tried = None, -math.inf, 0
-    for time, before in cuts:
+    best, best_fit, tried, all_failed, all_quiet = None, -math.inf, 0, every.failed[0], every.quiet[0]
+    for cut in cuts:
         tried += 1
-        failed, quiet = before.failed[0], before.quiet[0]
-        later_failed, later_quiet = every.failed[0] - failed, every.quiet[0] - quiet
-        if (later_failed * quiet > failed * later_quiet) == rising:
-            fit = _log_likelihood(failed, quiet) + _log_likelihood(later_failed, later_quiet)
+        _, failed, quiet, _ = cut
+        if (all_failed * quiet > failed * all_quiet) == rising:
+            fit = _log_likelihood(failed, quiet) + _log_likelihood(all_failed - failed, all_quiet - quiet)
             if fit > best_fit:
-                best, best_fit = (time, before), fit
+                best, best_fit = cut, fit
     if best is None:
         return None
-    time, before = best
+    time, before = best[0], best[3] or Sums.of(best[1], best[1] + best[2])
     after = every.plus(before, -1)
     p_corrected = 2 * tried * compared(after if rising else before, every).p_value(design_effect)
     return Step(time, before, after, p_corrected) if p_corrected < alpha else None

@@ -7,9 +7,11 @@ late verdict settles its run. Each of these takes the run's old counts back and 
 import math
 import threading
 import time
+from bisect import insort
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
+from operator import itemgetter
 from weakref import WeakValueDictionary
 
 from msgspec import structs
@@ -18,19 +20,20 @@ from classifier.config.settings import MetricsSettings
 from classifier.model.feedback import judged_run
 from classifier.tally.counted_run import CountedRun
 from classifier.tally.entries import Entry, decode_entry
-from classifier.tally.ledger import KeptRun, Ledger, Step, pack, unpack
+from classifier.tally.ledger import KeptRun, Ledger, Step, pack
 from classifier.tally.names import CappedNames, LabelSet, LabelSets
 from classifier.tally.stored import StoredFeedback, seconds_of
 from classifier.tally.tally import Names, Tally
 from classifier.tally.timeline import WEEK, Grid, Origin, Slices, Timeline
 from classifier.tally.verdicts import Settler, response_trace, standing
 
-EXAMPLES_A_BUCKET = 3
-MAX_EXAMPLES = 3000
+EXAMPLES_A_BUCKET, _FEW_ORIGINS = 3, 100
+"""Of each origin. With more origins than these, each keeps one example a bucket."""
 LEDGER_BYTES = 280_000_000
 """Holds over a million runs."""
 _MAX_TOOLS = 20
-_MAX_WAITING_BYTES = 24_000_000
+_MAX_WAITING_BYTES = 10_000_000
+"""As they are packed, which is about a quarter of what they take."""
 _MAX_DETAIL, _SHARED_DETAIL = 16, 400
 """Few origins get short slices, and many share the same memory."""
 
@@ -58,24 +61,24 @@ class _OriginHistory:
         self.number, self.origin, self.slices = number, origin, Slices()
         limits = (min(settings.max_tools, _MAX_TOOLS), settings.max_sub_agents, settings.max_evaluators)
         self.names = Names(*map(CappedNames, limits))
-        self.waiting: list[tuple[float, tuple[bytes, int]]] = []
-        """Packed runs to add or take back. Each pass over the slices then serves many."""
-        self.examples: dict[str, list[KeptRun]] = {}
+        self.waiting: list[tuple[float, tuple[KeptRun, int]]] = []
+        """Runs to add or take back. Each pass over the slices then serves many."""
+        self.examples: dict[str, list[tuple[float, int, bytes]]] = {}
+        """The end, the key and the ledger's bytes of the latest runs on which each bucket fired, oldest first."""
         self.last_run = 0.0
 
-    def count(self, tally: Tally, change: tuple[bytes, int]) -> None:
-        kept, times = unpack(change[0]), change[1]
-        run = kept.run
-        tally.add([run], times, only_feedback=not kept.recorded)
-        tally.add_work(run, self.names, times)
-        for evaluation in kept.evaluations:
-            tally.add_evaluation(evaluation, run.summary.outcome, run.evidence, self.names, times)
-        if run.unexplained:
-            for evaluator in kept.failed_by():
-                tally.counts["unexplained", evaluator and self.names.evaluators(evaluator)] += times
-
-    def example_count(self) -> int:
-        return sum(map(len, self.examples.values()))
+    def count(self, tally: Tally, changes: Sequence[tuple[KeptRun, int]]) -> None:
+        tally.add([kept.run for kept, times in changes if times > 0 and kept.recorded])
+        for kept, times in changes:
+            run = kept.run
+            if times < 0 or not kept.recorded:
+                tally.add([run], times, only_feedback=not kept.recorded)
+            tally.add_work(run, self.names, times)
+            for evaluation in kept.evaluations:
+                tally.add_evaluation(evaluation, run.summary.outcome, run.evidence, self.names, times)
+            if run.unexplained:
+                for evaluator in kept.failed_by():
+                    tally.counts["unexplained", evaluator and self.names.evaluators(evaluator)] += times
 
 
 class History:
@@ -99,7 +102,7 @@ class History:
         limit, self._numbers = settings.max_label_sets, count()
         self._origins = LabelSets(self._new_origin, limit, span or math.inf, spare=limit)
         self._by_number: WeakValueDictionary[int | None, _OriginHistory] = WeakValueDictionary()
-        self._examples = self._waiting_bytes = self._unmatched = 0
+        self._waiting_bytes = self._unmatched = 0
         self._latest, self._detail = 0.0, _MAX_DETAIL
 
     def add(self, entries: Iterable[Entry], outlines: Mapping[str, Sequence[Step]] | None = None) -> list[CountedRun]:
@@ -120,7 +123,7 @@ class History:
                 self._add_evaluation(evaluation, now)
             self._ledger.trim()
             if self._waiting_bytes > min(_MAX_WAITING_BYTES, self._ledger.max_bytes // 10):
-                self.flush()
+                self.flush(share=0.5)
             return counted
 
     def use_settler(self, settler: Settler) -> None:
@@ -128,33 +131,36 @@ class History:
         with self._lock:
             self._settlers.append(settler)
 
-    def flush(self) -> Grid:
-        """Brings the timelines up to date. A snapshot does so too, and is quicker if this was done before."""
+    def flush(self, share: float = 1) -> Grid:
+        """Brings the timelines up to date. A snapshot does so too, and is quicker if this was done before.
+
+        While old runs are read, the latest would get short slices that are soon joined. A `share` leaves those waiting.
+        """
         with self._lock:
             self._origins.expire(self._clock())
             detail = max(1, min(self._detail, _SHARED_DETAIL // (len(self._origins.sets) or 1)))
             grid = Grid(self._latest, detail)
             for each in self._origins.sets.values():
                 if each.waiting or detail < self._detail:
-                    each.slices.apply(each.waiting, each.count, grid, self._span)
-                    each.waiting = []
-            self._detail, self._waiting_bytes = detail, 0
+                    due = math.ceil(len(each.waiting) * share)
+                    each.slices.apply(each.waiting[:due], each.count, grid, self._span)
+                    del each.waiting[:due]
+            self._detail, self._waiting_bytes = detail, round(self._waiting_bytes * (1 - share))
             return grid
 
     def snapshot(self) -> Snapshot:
         with self._lock:
             grid = self.flush()
-            timelines = [
-                Timeline(
-                    each.origin,
-                    *(each.slices.columns, each.slices.times, each.slices.totals, each.slices.thinned),
-                    each.last_run,
-                    dict(each.examples),
-                )
-                for each in self._origins.sets.values()
-                if each.slices.times
-            ]
+            held = self._origins.sets.values()
+            timelines = [each.slices.copy(each.origin, each.last_run) for each in held if each.slices.times]
             return Snapshot(self._clock(), timelines, self._unmatched, self._latest, self._ledger.has_forgotten, grid)
+
+    def examples(self, origins: Iterable[Origin], since: float, bucket: str, limit: int) -> list[KeptRun]:
+        """The latest runs on which the bucket fired, newest first. They outlast the ledger."""
+        with self._lock:
+            lists = (self._by_number[number].examples.get(bucket, ()) for number in self._numbered(origins))
+            latest = sorted(chain(*lists), key=itemgetter(0))[::-1][:limit]
+            return [self._judged(self._ledger.read(kept)) for ended, _, kept in latest if ended >= since]
 
     def unexplained(
         self, origins: Iterable[Origin], since: float, evaluator: str | None = None, offset: int = 0, limit: int = 20
@@ -180,10 +186,13 @@ class History:
     def find(self, run_id: str) -> KeptRun | None:
         """A run that is in the ledger, or is still an example."""
         with self._lock:
-            if kept := self._ledger.get(hash(run_id)):
-                return self._judged(kept)
-            lists = (own for origin in self._origins.sets.values() for own in origin.examples.values())
-            return next((kept for own in lists for kept in own if kept.run.id == run_id), None)
+            key, lists = (
+                hash(run_id),
+                (own for origin in self._origins.sets.values() for own in origin.examples.values()),
+            )
+            examples = (self._ledger.read(kept) for own in lists for _, its_key, kept in own if its_key == key)
+            kept = self._ledger.get(key) or next(examples, None)
+            return kept and self._judged(kept)
 
     def _numbered(self, origins: Iterable[Origin]) -> list[int]:
         return [self._origins.sets[origin].number for origin in origins if origin in self._origins.sets]
@@ -236,41 +245,21 @@ class History:
         return KeptRun(hash(run.id), self._origin(run, now).number if counts else None, run, recorded=False)
 
     def _replace(self, old: KeptRun | None, new: KeptRun) -> None:
-        if old:
-            self._count(self._judged(old), -1)
+        if old and (origin := self._by_number.get(old.origin)):
+            old = self._judged(old)
+            origin.waiting.append((old.run.ended or 0.0, (old, -1)))
+            for bucket in old.run.evidence.keys() & origin.examples.keys():
+                origin.examples[bucket] = [each for each in origin.examples[bucket] if each[1] != old.key]
         new.settler = len(self._settlers) - 1
         packed, judged = pack(new), self._judged(new)
-        self._ledger.put(packed, judged)
-        self._count(judged, 1, packed if judged is new else None)
-
-    def _count(self, judged: KeptRun, times: int, packed: bytes | None = None) -> None:
-        if not (origin := self._by_number.get(judged.origin)):
-            return
-        run, packed = judged.run, packed or pack(judged)
-        origin.waiting.append((run.ended or 0.0, (packed, times)))
-        self._waiting_bytes += len(packed)
-        for bucket in run.evidence if judged.recorded else ():
-            before = origin.examples.get(bucket, [])
-            if times > 0:
-                after = sorted([*before, judged], key=lambda each: each.run.ended or 0)[-EXAMPLES_A_BUCKET:]
-            else:
-                after = [each for each in before if each.key != judged.key]
-            origin.examples[bucket] = after
-            self._examples += len(after) - len(before)
-        if self._examples > MAX_EXAMPLES:
-            self._make_room()
-
-    def _make_room(self) -> None:
-        """Drops a tenth of the examples, from the origins that have most, so that a quiet agent keeps its own."""
-        origins = sorted(self._origins.sets.values(), key=_OriginHistory.example_count, reverse=True)
-        self._examples = sum(map(_OriginHistory.example_count, origins))  # some origins may have expired
-        for origin in origins:
-            if self._examples <= MAX_EXAMPLES * 0.9:
-                return
-            for _ in range((origin.example_count() + 1) // 2):
-                bucket = max(origin.examples, key=lambda name: len(origin.examples[name]))
-                origin.examples[bucket] = origin.examples[bucket][1:]
-                self._examples -= 1
+        example = (new.run.ended or 0.0, new.key, self._ledger.put(packed, judged))
+        self._waiting_bytes += len(packed) * (2 if old else 1)
+        if origin := self._by_number.get(new.origin):
+            origin.waiting.append((example[0], (judged, 1)))
+            for bucket in judged.run.evidence if new.recorded else ():
+                latest = origin.examples.setdefault(bucket, [])
+                insort(latest, example, key=itemgetter(0))
+                del latest[: -EXAMPLES_A_BUCKET if len(self._origins.sets) <= _FEW_ORIGINS else -1]
 
     def _origin(self, run: CountedRun, now: float) -> _OriginHistory:
         return self._origins.find(run.labels, Origin._fields, now)

@@ -65,7 +65,7 @@ class KeptRun(Struct, array_like=True, gc=False):
 
 
 pack = msgspec.json.Encoder().encode
-unpack = msgspec.json.Decoder(KeptRun).decode
+_unpack = msgspec.json.Decoder(KeptRun).decode
 
 
 class Ledger:
@@ -82,18 +82,21 @@ class Ledger:
 
     def get(self, key: int) -> KeptRun | None:
         row = self._database.execute("SELECT packed FROM runs WHERE key = ?", (key,)).fetchone()
-        return self._read(row[0]) if row else None
+        return self.read(row[0]) if row else None
 
-    def put(self, packed: bytes, judged: KeptRun) -> None:
-        """Keeps the run as `packed` has it, to be found by what it is once `judged`."""
+    def put(self, packed: bytes, judged: KeptRun) -> bytes:
+        """Keeps the run as `packed` has it, to be found by what it is once `judged`. Gives bytes for `read`."""
         run, response = judged.run, response_trace(judged.run)
         if len(self._samples) < _SAMPLES:
             self._learn(packed)
         unexplained = _listed(judged.failed_by()) if run.unexplained else None
         fired = _listed(run.evidence) if judged.recorded else None
         found_by = (hash(run.trace_id), response and hash(response), judged.origin, run.ended, fired, unexplained)
-        row = (judged.key, *found_by, self._compress(packed))
+        # zstandard leaves its output in a buffer as long as the input, which an example would hold on to.
+        kept = bytes(memoryview(self._compress(packed)))
+        row = (judged.key, *found_by, kept)
         self._database.execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        return kept
 
     def of_trace(self, trace_id: str | None) -> list[KeptRun]:
         query = "SELECT packed FROM runs WHERE trace = :trace OR response = :trace ORDER BY rowid"
@@ -147,10 +150,10 @@ class Ledger:
         return int(self._database.execute(f"PRAGMA {name}").fetchone()[0])
 
     def _select(self, query: str, parameters: dict[str, Any]) -> Iterator[KeptRun]:
-        return (self._read(packed) for (packed,) in self._database.execute(query, parameters))
+        return (self.read(packed) for (packed,) in self._database.execute(query, parameters))
 
-    def _read(self, packed: bytes) -> KeptRun:
-        return unpack(packed if packed.startswith(b"[") else self._decompress(packed))
+    def read(self, packed: bytes) -> KeptRun:
+        return _unpack(packed if packed.startswith(b"[") else self._decompress(packed))
 
     def _learn(self, packed: bytes) -> None:
         """Runs are short and alike, so they shrink only with a dictionary of what they share."""

@@ -7,16 +7,14 @@ two arrays. Slices are a second long until there are too many. Then older ones a
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise, starmap, zip_longest
 from operator import add, sub
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from classifier.tally.codes import Key
-from classifier.tally.ledger import KeptRun
-from classifier.tally.tally import Column, Tally, Totals, keys_of
+from classifier.tally.tally import OUTCOMES, UNSAMPLED, Column, Tally, Totals, keys_of
 
 WEEK = 7 * 86400
 RESOLUTIONS = {15: 1, 60: 5, 300: 15, 900: 60, 3600: 300, 21600: 1800, 86400: 7200}
@@ -25,7 +23,7 @@ RESOLUTIONS |= {WEEK << doublings: 43200 << doublings for doublings in range(13)
 MAX_SLICES = 130
 """For each unit of detail."""
 
-Counts = Sequence[float]
+Counts: TypeAlias = "array[Any]"
 """A count for each column. Shorter than the columns when some were first seen later."""
 
 
@@ -66,23 +64,21 @@ class Timeline:
     columns: Sequence[Column]
     times: Sequence[int]
     totals: Sequence[Counts]
+    places: Mapping[Key, Sequence[int]]
+    """The columns in which each key is counted."""
     thinned: bool
     """Whether any slices have been joined, so that old times are known only to the grid."""
     last_run: float
-    examples: dict[str, list[KeptRun]]
-    """The latest runs on which each bucket fired, oldest first."""
 
-    def before(self, time: float) -> Counts:
-        return self.totals[bisect_left(self.times, time)]
-
-    @cached_property
-    def places(self) -> dict[Key, list[int]]:
-        """The columns in which each key is counted."""
-        places = defaultdict(list)
-        for place, column in enumerate(self.columns):
-            for key in keys_of(column):
-                places[key].append(place)
-        return dict(places)
+    def table(self, times: Sequence[float]) -> Counts:
+        """The totals before each time, end to end and equally long, so that a column is a slice with a step."""
+        rows = [self.totals[bisect_left(self.times, time)] for time in times]
+        kind = "d" if any(row.typecode == "d" for row in rows) else "I"
+        table, zeros = array(kind), array(kind, [0]) * len(self.columns)
+        for row in rows:
+            table += row if row.typecode == kind else array(kind, row)
+            table += zeros[len(row) :]
+        return table
 
 
 def totals(timelines: Iterable[Timeline], start: float, end: float) -> Totals:
@@ -90,14 +86,15 @@ def totals(timelines: Iterable[Timeline], start: float, end: float) -> Totals:
     return period_totals(timelines, [start, end])[0]
 
 
-def period_totals(timelines: Iterable[Timeline], times: Sequence[float]) -> list[Totals]:
-    """The same from each of these times to the next."""
+def period_totals(timelines: Iterable[Timeline], times: Sequence[float], only: Sequence[Key] = ()) -> list[Totals]:
+    """The same from each of these times to the next. With `only`, other keys may be left out, which is quicker."""
     parts: dict[Column, list[Counts]] = defaultdict(list)
     for timeline in timelines:
-        rows = list(map(timeline.before, times))
-        if rows[0] is not rows[-1]:
-            for column, counts in zip(timeline.columns, zip_longest(*rows, fillvalue=0), strict=False):
-                parts[column].append(counts)
+        if timeline.times[-1] >= times[0] and timeline.times[0] < times[-1]:
+            table, columns, width = timeline.table(times), timeline.columns, len(timeline.columns)
+            wanted = {at for key in only for each in (key, (UNSAMPLED, key)) for at in timeline.places.get(each, ())}
+            for place in wanted if only else range(width):
+                parts[columns[place]].append(table[place::width])
     summed = (map(sum, zip(*each, strict=True)) if each[1:] else each[0] for each in parts.values())
     running = list(zip(*summed, strict=True)) or [()] * len(times)
     counted = (zip(parts, map(sub, last, first), strict=True) for first, last in pairwise(running))
@@ -109,18 +106,21 @@ class Series:
     """Some timelines' running totals at some times, one key at a time. Far quicker than `totals` of each period."""
 
     def __init__(self, timelines: Iterable[Timeline], times: Sequence[float]) -> None:
-        self._rows = [(timeline.places, list(map(timeline.before, times))) for timeline in timelines]
+        self._tables = [(each.places, each.table(times), len(each.columns)) for each in timelines]
         self.times = times
 
     def __call__(self, *keys: Key) -> list[float]:
         """How many runs with any of these keys ended before each time."""
         columns = [
-            [row[place] if place < len(row) else 0 for row in rows]
-            for places, rows in self._rows
+            table[place::width]
+            for places, table, width in self._tables
             for key in keys
             for place in places.get(key, ())
         ]
         return list(map(sum, zip([0] * len(self.times), *columns, strict=True)))
+
+    def runs(self) -> list[float]:
+        return self(*(("outcome", outcome) for outcome in OUTCOMES))
 
 
 class Slices:
@@ -129,14 +129,22 @@ class Slices:
     def __init__(self) -> None:
         self.columns: list[Column] = []
         self.times: list[int] = []
-        self.totals: list[Counts] = [()]
+        self.totals: list[Counts] = [array("I")]
+        self.places: dict[Key, tuple[int, ...]] = {}
         self.thinned = False
         self._since = float("-inf")
 
+    def copy(self, origin: Origin, last_run: float) -> Timeline:
+        return Timeline(origin, self.columns, self.times, self.totals, self.places, self.thinned, last_run)
+
     def apply(
-        self, changes: Sequence[tuple[float, Any]], count: Callable[[Tally, Any], None], grid: Grid, span: float | None
+        self,
+        changes: Sequence[tuple[float, Any]],
+        count: Callable[[Tally, list[Any]], None],
+        grid: Grid,
+        span: float | None,
     ) -> None:
-        """Has `count` put each change into the slice of its time. Thinning drops what is older than the `span`."""
+        """Has `count` put the changes into the slices of their times. Thinning drops what is older than the `span`."""
         changes = [change for change in changes if change[0] >= self._since]
         starts = set(self.times).union([grid.start(time) if self.thinned else int(time // 1) for time, _ in changes])
         if too_many := len(starts) > MAX_SLICES * grid.detail:
@@ -149,12 +157,15 @@ class Slices:
         added, packed = Tally(dict.fromkeys(self.columns, 0)), []
         for place in range(min(by_slice, default=len(times)), len(times)):
             if place in by_slice:
-                for change in by_slice[place]:
-                    count(added, change)
+                count(added, by_slice[place])
                 packed = list(added.counts.values())  # columns are only ever added, so each keeps its place
             running[place + 1] = _packed(list(starmap(add, zip_longest(running[place + 1], packed, fillvalue=0))))
         if too_many and span and (dropped := bisect_left(times, times[-1] - span)):
             self._since, times, running = times[dropped], times[dropped:], running[dropped:]
+        if new := list(enumerate(added.counts))[len(self.columns) :]:
+            self.places = dict(self.places)
+            for place, key in ((place, key) for place, column in new for key in keys_of(column)):
+                self.places[key] = (*self.places.get(key, ()), place)
         self.columns, self.times, self.totals = list(added.counts), times, running
 
 

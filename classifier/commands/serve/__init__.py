@@ -17,7 +17,7 @@ from classifier.model.errors import Rejected, UsageError
 from classifier.model.prose import plural
 from classifier.model.time_range import TimeRange
 from classifier.monitoring.web import Listener, listen, page_app
-from classifier.monitoring.web.page import Page
+from classifier.monitoring.web.page import Page, compile_templates
 from classifier.monitoring.web.status import Notice, Status, TraceSource, kafka_source
 from classifier.pipeline import Pipeline
 from classifier.tally.arm import Arm
@@ -63,6 +63,7 @@ class Server:
             ways = {"The files hold no run in the time range. Check them and --since, or make records:": remedy}
         scope = f"The runs{' of all workers' * is_live} in {self._reader.describe(self._names)}"
         source = TraceSource(f"{scope}, by when they ended.", ways, self._names, steps.sources, flags)
+        compile_templates()
         page = Page(self.history, self.status, http, source, pipeline.conventions, steps, is_live)
         return listen(page_app(page, lambda: None, self.ready), http, "--host and --port", threads=8)
 

@@ -8,7 +8,7 @@ from classifier.model.bucket import Bucket
 from classifier.model.record import SEVERITIES
 from classifier.tally.history import Snapshot
 from classifier.tally.tally import Totals
-from classifier.tally.timeline import RESOLUTIONS, Timeline, period_totals, totals
+from classifier.tally.timeline import RESOLUTIONS, Series, Timeline, period_totals
 
 FEW_RUNS = 20
 """A bar of fewer runs is drawn faint, and does not set the scale."""
@@ -49,19 +49,23 @@ class Chart:
     end: float
 
 
-def time_slots(timelines: Sequence[Timeline], start: float, end: float, snapshot: Snapshot) -> list[Slot]:
+def time_slots(
+    timelines: Sequence[Timeline], start: float, end: float, snapshot: Snapshot, bucket: Bucket | None
+) -> list[Slot]:
     """Equal slots, more of them where there are runs enough. None is shorter than the slices that the history keeps.
 
     The last slot is still filling, and its few runs would show as a spike or a dip. So it is joined to the one before.
     """
-    wanted = (end - start) / min(max(totals(timelines, start, end).runs / FEW_RUNS, 12), _MAX_BARS)
+    before, after = Series(timelines, [start, end]).runs()
+    wanted = (end - start) / min(max((after - before) / FEW_RUNS, 12), _MAX_BARS)
     shortest = snapshot.grid.length(start) if any(timeline.thinned for timeline in timelines) else 1
     unit = max([shortest, *(length for length in RESOLUTIONS.values() if length <= wanted)])
     width = math.ceil(wanted / unit) * unit
     start -= start % width
     edges = [start + width * n for n in range(max(1, math.floor((end - 1 - start) / width)))]
     edges.append(max(end, edges[-1] + width))
-    return list(map(Slot, edges, edges[1:], period_totals(timelines, edges)))
+    only = [("fired", bucket.id), ("measured", bucket.id, "observed", "")] if bucket else []
+    return list(map(Slot, edges, edges[1:], period_totals(timelines, edges, only)))
 
 
 def mix_chart(slots: Sequence[Slot], buckets: Mapping[str, Bucket]) -> Chart:

@@ -19,12 +19,12 @@ from classifier.dialects.stacks import content_switches
 from classifier.model.bucket import Bucket
 from classifier.monitoring.web import chart, tables
 from classifier.monitoring.web.lookups import Background, Causes, FetchSteps, find_causes
-from classifier.monitoring.web.periods import Periods, usual_boundary
+from classifier.monitoring.web.periods import Periods, times_to_try, usual_boundary
 from classifier.monitoring.web.status import Status, TraceSource
 from classifier.monitoring.web.view import LABEL_TITLES, NOT_SET, RELEASE_LABELS, WINDOWS, View
 from classifier.tally.history import History, Snapshot
 from classifier.tally.tally import Totals
-from classifier.tally.timeline import Timeline, totals
+from classifier.tally.timeline import Series, Timeline
 
 RUNS_A_PAGE = 20
 _QUICK_RUNS = 1500
@@ -50,6 +50,12 @@ def _clock(seconds: float, now: float) -> str:
 
 _templates = templates("classifier.monitoring.web", percent=percent, number=lambda value: f"{value:,.0f}")
 _templates.tests["has"] = operator.contains
+
+
+def compile_templates() -> None:
+    """The first view would otherwise have to."""
+    for name in _templates.list_templates():
+        _templates.get_template(name)
 
 
 @dataclass
@@ -119,20 +125,21 @@ class Page:
         chosen = snapshot.edge(max(now - view.seconds, 0)) if view.seconds else None
         since = first if chosen is None else max(chosen, first)
 
-        def usual(own: Sequence[Timeline]) -> float:
-            return usual_boundary(own, now) if self.is_live else first
+        def usual(series: Series) -> float:
+            return usual_boundary(series, now) if self.is_live else first
 
         agents = tables.agent_rows(timelines, shown, bucket, None if chosen is None else since, usual)
-        agreed = len({agent.periods.boundary for agent in agents}) == 1
-        boundary = agents[0].periods.boundary if agreed or agents[0].rises else usual(timelines)
+        boundary = agents[0].periods.boundary
+        if not agents[0].rises and any(agent.periods.boundary != boundary for agent in agents):
+            boundary = usual(Series(timelines, times_to_try(timelines, len(agents))))
         periods = Periods.of(timelines, boundary) if len(agents) > 1 else agents[0].periods
         changes = tables.changes(agents, buckets, since)
         end = math.floor(max(last, boundary, now if self.is_live and chosen else 0)) + 1
         # A bucket's chart goes back to before its episodes began, since their start may not be the boundary.
         starts = [episode.start or first for _, _, episode in changes if bucket]
         start = max(first, end - max(4 * (end - min([boundary, *starts])), 300))
-        slots = chart.time_slots(timelines, start, end, snapshot)
-        whole = totals(timelines, since, math.inf)
+        slots = chart.time_slots(timelines, start, end, snapshot, bucket)
+        whole = periods.recent if chosen is not None else periods.whole()
         context = {
             "bucket": bucket,
             "agents": agents,
@@ -161,11 +168,11 @@ class Page:
         back = now - min(start, now - _LEAST_LOOK_BACK) if changes or chosen else now - first
         sampled = snapshot.edge(max(now - back, 0))
         look_up = partial(find_causes, self.history, timelines, sampled, bucket)
-        wait = 1 if totals(timelines, sampled, math.inf).runs <= _QUICK_RUNS else 0
+        before, after = Series(timelines, [sampled, math.inf]).runs()
         return context | {
-            "examples": tables.examples(agents, bucket.id, since),
+            "examples": tables.examples(self.history, agents, bucket.id, since),
             "flags": view.flags(back if self.is_live or sampled > first else None),
-            "causes": self._causes.get(view.link(), look_up, wait),
+            "causes": self._causes.get(view.link(), look_up, wait=1 if after - before <= _QUICK_RUNS else 0),
         }
 
     def _unexplained(self, timelines: Sequence[Timeline], view: View, whole: Totals, since: float) -> dict[str, Any]:

@@ -13,14 +13,15 @@ from typing import NamedTuple
 
 from classifier.stats.alerting import least_rise
 from classifier.stats.changes import StepFinder, Sums, compared, steps_in_counts
-from classifier.tally.tally import OUTCOMES, Share, Totals
+from classifier.tally.tally import Share, Tally, Totals
 from classifier.tally.timeline import Series, Timeline, period_totals
 
 RECENT_SECONDS = 3600
 MIN_RECENT_RUNS, MIN_FAILURES = 30, 5
 RISE_Z, FALL_Z = 4, 3
 """In standard errors. A rise needs many because many buckets and times are tried. Its end is looked for only then."""
-_TRIED_TIMES = 40
+_MOST_TIMES, _LEAST_TIMES, _SHARED_TIMES = 40, 12, 320
+"""How many times are tried for each agent. Many agents share a number, so that their view stays quick."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,12 @@ class Periods:
     @classmethod
     def of(cls, timelines: Sequence[Timeline], boundary: float) -> "Periods":
         return cls(boundary, *period_totals(timelines, [-math.inf, boundary, math.inf]))
+
+    def whole(self) -> Totals:
+        both = Tally()
+        for each in (self.earlier, self.recent):
+            both.counts.update(each.counts)
+        return Totals(both)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,11 +68,17 @@ def excess(rate: Share, other: Share) -> float:
     return z if z >= RISE_Z else 0
 
 
-def find_episodes(timelines: Sequence[Timeline], buckets: Iterable[str]) -> dict[str, Episode]:
-    """The latest of each of one agent's buckets. It is found among a few times, then dated among the slices near by."""
-    slices, found = _slices(timelines), {}
-    tried = _some(slices)
-    series = Series(timelines, tried)
+def times_to_try(timelines: Sequence[Timeline], agents: int = 1) -> list[float]:
+    """An even selection of the slices' starts, with more of the latest, and with no limit at either end."""
+    slices = _slices(timelines)
+    step = math.ceil(len(slices) / min(max(_SHARED_TIMES // agents, _LEAST_TIMES), _MOST_TIMES))
+    latest = (slices[-(1 << doublings)] for doublings in range(step.bit_length()))
+    return sorted({-math.inf, *slices[::step], *latest, math.inf})
+
+
+def find_episodes(timelines: Sequence[Timeline], series: Series, buckets: Iterable[str]) -> dict[str, Episode]:
+    """The latest of each of one agent's buckets. It is found among the series' times, then dated to a slice near by."""
+    slices, tried, found = _slices(timelines), series.times, {}
     for bucket in buckets:
         if rough := _latest(series, bucket):
             near = [(tried[at - 1], tried[at + 1]) for at in map(tried.index, rough) if 0 < at < len(tried) - 1]
@@ -118,10 +131,9 @@ def _z(runs: Sums, others: Sums) -> float:
     return compared(runs, runs.plus(others)).z()
 
 
-def usual_boundary(timelines: Sequence[Timeline], now: float) -> float:
+def usual_boundary(series: Series, now: float) -> float:
     """An hour ago, or later if that leaves most runs recent, or earlier if it leaves too few."""
-    times = _some(_slices(timelines))[1:]
-    *before, total = Series(timelines, times)(*(("outcome", outcome) for outcome in OUTCOMES))
+    times, (_, *before, total) = series.times[1:], series.runs()
     boundary = times[0]
     for time, runs in zip(times, before, strict=False):
         if total - runs < MIN_RECENT_RUNS or (boundary >= now - RECENT_SECONDS and runs - before[0] > total - runs):
@@ -132,10 +144,3 @@ def usual_boundary(timelines: Sequence[Timeline], now: float) -> float:
 
 def _slices(timelines: Sequence[Timeline]) -> list[float]:
     return sorted(set().union(*(timeline.times for timeline in timelines)))
-
-
-def _some(slices: Sequence[float]) -> list[float]:
-    """An even selection of the slices' starts, with more of the latest, and with no limit at either end."""
-    step = math.ceil(len(slices) / _TRIED_TIMES)
-    latest = (slices[-(1 << doublings)] for doublings in range(step.bit_length()))
-    return sorted({-math.inf, *slices[::step], *latest, math.inf})

@@ -4,20 +4,21 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
 from classifier.model.bucket import Bucket
 from classifier.model.reasons import CURED_BY_CONTENT, REASONS, Reason
 from classifier.model.record import SEVERITIES
 from classifier.monitoring.web.chart import FEW_RUNS
-from classifier.monitoring.web.periods import Episode, Periods, excess, find_episodes
+from classifier.monitoring.web.periods import Episode, Periods, excess, find_episodes, times_to_try
 from classifier.monitoring.web.view import View
 from classifier.stats.changes import Sums, compared
 from classifier.stats.proportions import ALPHA
 from classifier.tally.codes import CODES
+from classifier.tally.history import History
 from classifier.tally.ledger import KeptRun
 from classifier.tally.tally import Share, Totals
-from classifier.tally.timeline import Origin, Timeline, period_totals, totals
+from classifier.tally.timeline import Origin, Series, Timeline, period_totals, totals
 
 MAX_EXAMPLES_SHOWN = 12
 
@@ -61,7 +62,7 @@ def agent_rows(
     buckets: Mapping[str, Bucket],
     chosen: Bucket | None,
     boundary: float | None,
-    usual: Callable[[Sequence[Timeline]], float],
+    usual: Callable[[Series], float],
 ) -> list[AgentRow]:
     """Every agent: those with a rise first, and then by recent rate. `boundary` is the reader's choice, if any."""
     by_agent: dict[tuple[str, ...], list[Timeline]] = defaultdict(list)
@@ -69,11 +70,12 @@ def agent_rows(
         by_agent[timeline.origin[:3]].append(timeline)
 
     def row(agent: tuple[str, ...], own: list[Timeline]) -> AgentRow:
-        episodes = find_episodes(own, buckets)
+        series = Series(own, times_to_try(own, len(by_agent)))
+        episodes = find_episodes(own, series, buckets)
         rises = sorted(episodes, key=lambda name: (rank(buckets[name]), -episodes[name].evidence))
         rises = [name for name in rises if episodes[name].end is None]
         change = episodes[rises[0]].start if rises else episodes[chosen.id].end if chosen and episodes else None
-        periods = Periods.of(own, boundary if boundary is not None else change or usual(own))
+        periods = Periods.of(own, boundary if boundary is not None else change or usual(series))
         labels = dict(zip(Origin._fields, agent, strict=False))
         return AgentRow(labels, own, periods, episodes, rises, max(timeline.last_run for timeline in own))
 
@@ -197,9 +199,9 @@ def feedback_rows(whole: Totals, buckets: Mapping[str, Bucket]) -> list[tuple[Bu
     return sorted(rows, key=lambda row: (not row[4], -row[3], -row[1].part))
 
 
-def examples(agents: Sequence[AgentRow], bucket: str, since: float) -> list[KeptRun]:
+def examples(history: History, agents: Sequence[AgentRow], bucket: str, since: float) -> list[KeptRun]:
     """Each agent's latest example, then each one's second, and so on, so that a busy agent hides no other's."""
-    by_agent = [[kept for each in agent.timelines for kept in each.examples.get(bucket, ())] for agent in agents]
-    latest = (sorted(own, key=lambda kept: kept.run.ended or 0)[::-1] for own in by_agent)
-    by_turns = [kept for kept in chain(*zip_longest(*latest)) if kept and (kept.run.ended or 0) >= since]
-    return by_turns[:MAX_EXAMPLES_SHOWN]
+    origins = ([each.origin for each in agent.timelines] for agent in agents)
+    latest = (history.examples(own, since, bucket, MAX_EXAMPLES_SHOWN) for own in origins)
+    by_turns = chain(*zip_longest(*islice(filter(None, latest), MAX_EXAMPLES_SHOWN)))
+    return list(filter(None, by_turns))[:MAX_EXAMPLES_SHOWN]

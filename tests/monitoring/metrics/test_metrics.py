@@ -9,11 +9,15 @@ from prometheus_client import generate_latest
 from prometheus_client.openmetrics import exposition as openmetrics
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
+from classifier.config.settings import MetricsSettings
+from classifier.model.record import encode_record
 from classifier.monitoring.metrics import catalogue
 from classifier.rubric.values import clean_text
-from classifier.tally.history import MAX_EXAMPLES
+from classifier.tally.entries import decode_entry
+from classifier.tally.history import History
 from classifier.tally.names import MAX_LABEL_LENGTH
 from classifier.tally.timeline import MAX_SLICES, totals
+from classifier.tally.verdicts import Settler
 from tests.monitoring.programs import succeeds
 from tests.monitoring.samples import PARAMETERS, Clock, bucket, feedback, new_metrics, record
 
@@ -305,14 +309,16 @@ def test_scopes_of_skipped_traces_are_capped():
     assert total(metrics, "classifier_skipped_agent_traces_total", scope="__overflow__") == 10
 
 
-def test_past_the_limit_of_examples_a_quiet_agent_keeps_its_own():
-    metrics = new_metrics(max_label_sets=2000)
-    metrics.count_records([record({"leak": True}, agent="quiet")])
-    for number in range(MAX_EXAMPLES // 6 + 100):
-        metrics.count_records([record({"leak": True, "loop": True}, agent=f"busy {number}")] * 3)
-    kept = {t.origin.agent: sum(map(len, t.examples.values())) for t in metrics.history.snapshot().timelines}
-    assert kept["quiet"] == 1
-    assert sum(kept.values()) <= MAX_EXAMPLES
+def test_a_quiet_agents_example_outlasts_the_ledger_and_many_agents_keep_one_each():
+    history, quiet = History(MetricsSettings(), Settler(), ledger_bytes=100_000), record({"leak": True}, agent="quiet")
+    busy = (record({"leak": True}, agent=f"busy {number % 150}") for number in range(900))
+    for each in (quiet, *busy):
+        history.add([decode_entry(encode_record(each))])
+    snapshot = history.snapshot()
+    examples = history.examples([each.origin for each in snapshot.timelines], 0, "leak", 1000)
+    assert snapshot.has_forgotten
+    assert (len(examples), examples[-1].run.id) == (151, quiet["id"])
+    assert history.find(quiet["id"]) == examples[-1]
 
 
 def test_sub_agents_have_their_turns_and_findings_under_capped_names():
