@@ -20,7 +20,7 @@ from classifier.config.settings import MetricsSettings
 from classifier.model.feedback import judged_run
 from classifier.tally.counted_run import CountedRun
 from classifier.tally.entries import Entry, decode_entry
-from classifier.tally.ledger import KeptRun, Ledger, Step, pack
+from classifier.tally.ledger import KeptRun, Ledger, Step, pack, unpack
 from classifier.tally.names import CappedNames, LabelSet, LabelSets
 from classifier.tally.stored import StoredFeedback, seconds_of
 from classifier.tally.tally import Names, Tally
@@ -29,13 +29,13 @@ from classifier.tally.verdicts import Settler, response_trace, standing
 
 EXAMPLES_A_BUCKET, _FEW_ORIGINS = 3, 100
 """Of each origin. With more origins than these, each keeps one example a bucket."""
-LEDGER_BYTES = 280_000_000
-"""Holds over a million runs."""
+LEDGER_BYTES = 215_000_000
+"""Holds about a million runs."""
 _MAX_TOOLS = 20
-_MAX_WAITING_BYTES = 10_000_000
+_MAX_WAITING_BYTES = 8_000_000
 """As they are packed, which is about a quarter of what they take."""
-_MAX_DETAIL, _SHARED_DETAIL = 16, 400
-"""Few origins get short slices, and many share the same memory."""
+_SLICE_BYTES, _MOST_DETAIL, _LEAST_DETAIL = 50_000_000, 16.0, 0.125
+"""Slices are made longer whenever all origins' together take more than these bytes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,7 @@ class _OriginHistory:
         self.waiting: list[tuple[float, tuple[KeptRun, int]]] = []
         """Runs to add or take back. Each pass over the slices then serves many."""
         self.examples: dict[str, list[tuple[float, int, bytes]]] = {}
-        """The end, the key and the ledger's bytes of the latest runs on which each bucket fired, oldest first."""
+        """The end, the key and the packed form of the latest runs on which each bucket fired, oldest first."""
         self.last_run = 0.0
 
     def count(self, tally: Tally, changes: Sequence[tuple[KeptRun, int]]) -> None:
@@ -103,7 +103,7 @@ class History:
         self._origins = LabelSets(self._new_origin, limit, span or math.inf, spare=limit)
         self._by_number: WeakValueDictionary[int | None, _OriginHistory] = WeakValueDictionary()
         self._waiting_bytes = self._unmatched = 0
-        self._latest, self._detail = 0.0, _MAX_DETAIL
+        self._latest, self._detail = 0.0, _MOST_DETAIL
 
     def add(self, entries: Iterable[Entry], outlines: Mapping[str, Sequence[Step]] | None = None) -> list[CountedRun]:
         """Takes a batch, of up to some thousands. Returns its runs, but for incomplete repeats of complete ones."""
@@ -138,14 +138,21 @@ class History:
         """
         with self._lock:
             self._origins.expire(self._clock())
-            detail = max(1, min(self._detail, _SHARED_DETAIL // (len(self._origins.sets) or 1)))
-            grid = Grid(self._latest, detail)
-            for each in self._origins.sets.values():
-                if each.waiting or detail < self._detail:
-                    due = math.ceil(len(each.waiting) * share)
+            grid, origins = Grid(self._latest, self._detail), self._origins.sets.values()
+            size = sum(each.slices.size() for each in origins)
+            for each in origins:
+                if due := math.ceil(len(each.waiting) * share):
+                    size -= each.slices.size()
                     each.slices.apply(each.waiting[:due], each.count, grid, self._span)
+                    size += each.slices.size()
                     del each.waiting[:due]
-            self._detail, self._waiting_bytes = detail, round(self._waiting_bytes * (1 - share))
+                while size > _SLICE_BYTES and self._detail > _LEAST_DETAIL:
+                    self._detail /= 2
+                    grid = Grid(self._latest, self._detail)
+                    for other in origins:
+                        other.slices.apply([], other.count, grid, self._span)
+                    size = sum(other.slices.size() for other in origins)
+            self._waiting_bytes = round(self._waiting_bytes * (1 - share))
             return grid
 
     def snapshot(self) -> Snapshot:
@@ -160,7 +167,7 @@ class History:
         with self._lock:
             lists = (self._by_number[number].examples.get(bucket, ()) for number in self._numbered(origins))
             latest = sorted(chain(*lists), key=itemgetter(0))[::-1][:limit]
-            return [self._judged(self._ledger.read(kept)) for ended, _, kept in latest if ended >= since]
+            return [self._judged(unpack(kept)) for ended, _, kept in latest if ended >= since]
 
     def unexplained(
         self, origins: Iterable[Origin], since: float, evaluator: str | None = None, offset: int = 0, limit: int = 20
@@ -190,7 +197,7 @@ class History:
                 hash(run_id),
                 (own for origin in self._origins.sets.values() for own in origin.examples.values()),
             )
-            examples = (self._ledger.read(kept) for own in lists for _, its_key, kept in own if its_key == key)
+            examples = (unpack(kept) for own in lists for _, its_key, kept in own if its_key == key)
             kept = self._ledger.get(key) or next(examples, None)
             return kept and self._judged(kept)
 
@@ -252,7 +259,8 @@ class History:
                 origin.examples[bucket] = [each for each in origin.examples[bucket] if each[1] != old.key]
         new.settler = len(self._settlers) - 1
         packed, judged = pack(new), self._judged(new)
-        example = (new.run.ended or 0.0, new.key, self._ledger.put(packed, judged))
+        self._ledger.put(packed, judged)
+        example = (new.run.ended or 0.0, new.key, packed)
         self._waiting_bytes += len(packed) * (2 if old else 1)
         if origin := self._by_number.get(new.origin):
             origin.waiting.append((example[0], (judged, 1)))

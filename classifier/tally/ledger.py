@@ -1,11 +1,13 @@
 """The latest runs, one by one, so that a later record or feedback can change them and a page can list them.
 
-They are compressed, in a database in memory. Past its limit of bytes, those that came first are forgotten.
+They are compressed by the block, and a database in memory says where each one is. Past the limit of bytes, those that
+came first are forgotten.
 """
 
 import json
 import sqlite3
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import msgspec
@@ -19,7 +21,7 @@ from classifier.tally.verdicts import response_trace
 _TABLES = """
 PRAGMA journal_mode = OFF;
 PRAGMA temp_store = MEMORY;
-CREATE TABLE runs (key UNIQUE, trace, response, origin, ended, fired, unexplained, packed);
+CREATE TABLE runs (place INTEGER PRIMARY KEY, key UNIQUE, trace, response, origin, ended, fired, unexplained);
 CREATE INDEX by_trace ON runs (trace);
 CREATE INDEX by_response ON runs (response) WHERE response NOT NULL;
 CREATE INDEX blind_spot ON runs (ended, origin, unexplained) WHERE unexplained NOT NULL;
@@ -27,9 +29,7 @@ CREATE TABLE waiting (trace, packed);
 CREATE INDEX waiting_for ON waiting (trace);
 """
 _CHOSEN = "origin IN (SELECT value FROM json_each(:origins)) AND ended >= :since"
-_STRETCH = 4000
-_SAMPLES = 300
-"""How many runs the compression learns from."""
+_BLOCK, _STRETCH = 32, 1000
 
 
 class Step(NamedTuple):
@@ -65,7 +65,7 @@ class KeptRun(Struct, array_like=True, gc=False):
 
 
 pack = msgspec.json.Encoder().encode
-_unpack = msgspec.json.Decoder(KeptRun).decode
+unpack = msgspec.json.Decoder(KeptRun).decode
 
 
 class Ledger:
@@ -75,32 +75,36 @@ class Ledger:
         self._database = sqlite3.connect(":memory:", check_same_thread=False)
         self._database.executescript(_TABLES)
         self.max_bytes = max_bytes
-        self._samples: list[Any] = []
-        self._compress: Callable[[bytes], bytes] = bytes
-        self._decompress: Callable[[bytes], bytes] = bytes
+        self._blocks: dict[int, bytes] = {}
+        """Packed runs, one a line. A run's `place` counts through them all. One that was replaced has no row."""
+        self._open_block: list[bytes] = []
+        self._first = self._next = self._block_bytes = 0
+        self._compress, self._decompress = zstandard.ZstdCompressor(1).compress, zstandard.ZstdDecompressor().decompress
         self.has_forgotten = False
 
     def get(self, key: int) -> KeptRun | None:
-        row = self._database.execute("SELECT packed FROM runs WHERE key = ?", (key,)).fetchone()
-        return self.read(row[0]) if row else None
+        row = self._database.execute("SELECT place FROM runs WHERE key = ?", (key,)).fetchone()
+        return self._read(row[0]) if row else None
 
-    def put(self, packed: bytes, judged: KeptRun) -> bytes:
-        """Keeps the run as `packed` has it, to be found by what it is once `judged`. Gives bytes for `read`."""
+    def put(self, packed: bytes, judged: KeptRun) -> None:
+        """Keeps the run as `packed` has it, to be found by what it is once `judged`."""
         run, response = judged.run, response_trace(judged.run)
-        if len(self._samples) < _SAMPLES:
-            self._learn(packed)
         unexplained = _listed(judged.failed_by()) if run.unexplained else None
         fired = _listed(run.evidence) if judged.recorded else None
         found_by = (hash(run.trace_id), response and hash(response), judged.origin, run.ended, fired, unexplained)
-        # zstandard leaves its output in a buffer as long as the input, which an example would hold on to.
-        kept = bytes(memoryview(self._compress(packed)))
-        row = (judged.key, *found_by, kept)
-        self._database.execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
-        return kept
+        self._database.execute(
+            "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (self._next, judged.key, *found_by)
+        )
+        self._open_block.append(packed)
+        if len(self._open_block) == _BLOCK:
+            # A copy, since zstandard leaves its output in a buffer as long as the input.
+            block = self._blocks[self._next // _BLOCK] = bytes(memoryview(self._compress(b"\n".join(self._open_block))))
+            self._open_block, self._block_bytes = [], self._block_bytes + len(block)
+        self._next += 1
 
     def of_trace(self, trace_id: str | None) -> list[KeptRun]:
-        query = "SELECT packed FROM runs WHERE trace = :trace OR response = :trace ORDER BY rowid"
-        return list(self._select(query, {"trace": hash(trace_id)}))
+        query = "SELECT place FROM runs WHERE trace = :trace OR response = :trace ORDER BY place"
+        return self._select(query, {"trace": hash(trace_id)})
 
     def hold(self, evaluation: StoredFeedback) -> None:
         """Keeps an evaluation until a run of its trace comes."""
@@ -116,52 +120,49 @@ class Ledger:
     def unexplained(
         self, origins: Collection[int], since: float, evaluator: str | None, offset: int, limit: int
     ) -> list[KeptRun]:
-        query = f"""SELECT packed FROM runs INDEXED BY blind_spot WHERE unexplained NOT NULL AND {_CHOSEN}
+        query = f"""SELECT place FROM runs INDEXED BY blind_spot WHERE unexplained NOT NULL AND {_CHOSEN}
             AND instr(unexplained, :evaluator) ORDER BY ended DESC LIMIT :limit OFFSET :offset"""
         wanted = "" if evaluator is None else _listed([evaluator])
         chosen = {"origins": json.dumps(list(origins)), "since": since}
-        return list(self._select(query, chosen | {"evaluator": wanted, "limit": limit, "offset": offset}))
+        return self._select(query, chosen | {"evaluator": wanted, "limit": limit, "offset": offset})
 
     def places(self) -> range:
         """Where each stretch of the ledger starts."""
-        ((first, last),) = self._database.execute("SELECT (SELECT min(rowid) FROM runs), (SELECT max(rowid) FROM runs)")
-        return range(first or 1, (last or 0) + 1, _STRETCH)
+        return range(self._first, self._next, _STRETCH)
 
     def sample(
         self, origins: Collection[int], since: float, bucket: str, one_in: tuple[int, int], place: int
     ) -> list[KeptRun]:
         """Of one stretch's runs, one in so many where the bucket fired, and one in so many others."""
-        query = f"""SELECT packed FROM runs WHERE rowid BETWEEN {place} AND {place + _STRETCH - 1} AND fired NOT NULL
+        query = f"""SELECT place FROM runs WHERE place BETWEEN {place} AND {place + _STRETCH - 1} AND fired NOT NULL
             AND key % (CASE WHEN instr(fired, :bucket) THEN {one_in[0]} ELSE {one_in[1]} END) = 0 AND {_CHOSEN}"""
         chosen = {"origins": json.dumps(list(origins)), "since": since, "bucket": _listed([bucket])}
-        return list(self._select(query, chosen))
+        return self._select(query, chosen)
 
     def trim(self) -> None:
         """Forgets the oldest fiftieth at a time, until the rest fits."""
-        while (
-            self._pragma("page_size") * (self._pragma("page_count") - self._pragma("freelist_count")) > self.max_bytes
-        ):
+        while self._size() > self.max_bytes:
             self.has_forgotten = True
-            for table in ("runs", "waiting"):
-                first, last = (f"(SELECT {end}(rowid) FROM {table})" for end in ("min", "max"))
-                self._database.execute(f"DELETE FROM {table} WHERE rowid <= {first} + ({last} - {first}) / 50")
+            for number in list(islice(self._blocks, len(self._blocks) // 50 + 1)):
+                self._block_bytes -= len(self._blocks.pop(number))
+                self._first = (number + 1) * _BLOCK
+            self._database.execute("DELETE FROM runs WHERE place < ?", (self._first,))
+            first, last = (f"(SELECT {end}(rowid) FROM waiting)" for end in ("min", "max"))
+            held = self._database.execute(f"DELETE FROM waiting WHERE rowid <= {first} + ({last} - {first}) / 50")
+            if not held.rowcount and not self._blocks:
+                return
 
-    def _pragma(self, name: str) -> int:
-        return int(self._database.execute(f"PRAGMA {name}").fetchone()[0])
+    def _size(self) -> int:
+        names = ("page_size", "page_count", "freelist_count")
+        size, pages, free = (int(self._database.execute(f"PRAGMA {name}").fetchone()[0]) for name in names)
+        return size * (pages - free) + self._block_bytes
 
-    def _select(self, query: str, parameters: dict[str, Any]) -> Iterator[KeptRun]:
-        return (self.read(packed) for (packed,) in self._database.execute(query, parameters))
+    def _select(self, query: str, parameters: dict[str, Any]) -> list[KeptRun]:
+        return [self._read(place) for (place,) in self._database.execute(query, parameters)]
 
-    def read(self, packed: bytes) -> KeptRun:
-        return _unpack(packed if packed.startswith(b"[") else self._decompress(packed))
-
-    def _learn(self, packed: bytes) -> None:
-        """Runs are short and alike, so they shrink only with a dictionary of what they share."""
-        self._samples.append(packed[:4096])
-        if len(self._samples) == _SAMPLES:
-            shared = zstandard.train_dictionary(16384, self._samples, k=200, d=8, level=1)
-            self._compress = zstandard.ZstdCompressor(1, shared, write_dict_id=False).compress
-            self._decompress = zstandard.ZstdDecompressor(shared).decompress
+    def _read(self, place: int) -> KeptRun:
+        block = self._blocks.get(place // _BLOCK)
+        return unpack((self._decompress(block).split(b"\n") if block else self._open_block)[place % _BLOCK])
 
 
 def _listed(names: Collection[str]) -> str:

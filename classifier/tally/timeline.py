@@ -4,6 +4,7 @@ A timeline holds running totals at the start of each slice of time, so the count
 two arrays. Slices are a second long until there are too many. Then older ones are longer, which bounds memory.
 """
 
+import sys
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -19,7 +20,7 @@ from classifier.tally.tally import OUTCOMES, UNSAMPLED, Column, Tally, Totals, k
 WEEK = 7 * 86400
 RESOLUTIONS = {15: 1, 60: 5, 300: 15, 900: 60, 3600: 300, 21600: 1800, 86400: 7200}
 RESOLUTIONS |= {WEEK << doublings: 43200 << doublings for doublings in range(13)}
-"""Up to each age, the length of a slice at the least detail. Each is a multiple of the one before."""
+"""Up to each age, the length of a slice at a detail of 1. Each is a multiple of the one before."""
 MAX_SLICES = 130
 """For each unit of detail."""
 
@@ -41,7 +42,7 @@ class Origin(NamedTuple):
 class Grid:
     """Cuts time into slices that are longer the further they lie before `latest`. More `detail` makes them shorter."""
 
-    def __init__(self, latest: float, detail: int) -> None:
+    def __init__(self, latest: float, detail: float) -> None:
         self.detail = detail
         self._lengths = list(RESOLUTIONS.values())[::-1]
         ages = list(RESOLUTIONS)[-2::-1]
@@ -133,6 +134,10 @@ class Slices:
         self.places: dict[Key, tuple[int, ...]] = {}
         self.thinned = False
         self._since = float("-inf")
+
+    def size(self) -> int:
+        """In bytes, at most."""
+        return len(self.totals) * sys.getsizeof(self.totals[-1])
 
     def copy(self, origin: Origin, last_run: float) -> Timeline:
         return Timeline(origin, self.columns, self.times, self.totals, self.places, self.thinned, last_run)

@@ -62,10 +62,12 @@ def served(path, total):
 
         try:
             assert json.loads(server.stderr.readline())["records"] == total
-            catching_up, slowest = cpu(), max(view(query)[1] for query in VIEWS)
+            catching_up, slowest = cpu(), 0
+            for query in VIEWS:
+                slowest = max(slowest, view(query)[1])
+                while "bucket" in query and "Where it concentrates" not in view(query)[0]:
+                    time.sleep(2)
             assert f'<b class="figure">{total:,}</b>' in view("?window=all")[0]
-            while "Where it concentrates" not in view("?bucket=tool_loop")[0]:
-                time.sleep(1)
         finally:
             server.terminate()
             usage = os.wait4(server.pid, 0)[2]
