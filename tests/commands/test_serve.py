@@ -130,6 +130,26 @@ def test_over_two_workers_and_a_restart_it_gives_the_figures_that_report_gives(b
         assert restarted.stop() == 0
 
 
+@pytest.mark.full
+def test_it_follows_partitions_that_are_added_and_a_topic_that_is_made_again(broker, tmp_path, serve):
+    with closing(Site(broker.bootstrap_servers, tmp_path)) as site:
+        site.create(site.output)
+        server = serve("kafka:", environment=site.environment()).until_ready()
+
+        def arrives(partition, runs, total):
+            with closing(site.new_producer()) as producer:
+                for each in copies(record(fields=ago(5)), runs):
+                    producer.send(site.output, json.dumps(each).encode(), partition=partition).get(60)
+            wait_for(lambda: f'<b class="figure">{total}</b>' in server.get("/?window=all")[1], f"{total} runs")
+
+        arrives(0, 5, total=5)
+        site.admin.create_partitions({site.output: 2})
+        arrives(1, 1, total=6)
+        site.recreate(site.output, 1)
+        arrives(0, 2, total=8)
+        assert site.feedback not in site.admin.list_topics()
+
+
 def test_files_give_the_figures_that_report_gives_whatever_their_age_and_rubric(tmp_path, serve, page):
     old = [record({"leak": n % 5 == 0, "loop": n % 7 == 0 and "spans_missing"}, fields=ago(4e7 + n)) for n in range(50)]
     timeless = copies(record(), 30) + copies(record({"loop": True}), 30)

@@ -12,13 +12,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from classifier.stats.alerting import least_rise
-from classifier.stats.changes import StepFinder, Sums, compared, steps_in_counts
+from classifier.stats.changes import Step, StepFinder, Sums, compared, steps_in_counts
 from classifier.tally.tally import Share, Tally, Totals
 from classifier.tally.timeline import Series, Timeline, period_totals
 
 RECENT_SECONDS = 3600
 MIN_RECENT_RUNS, MIN_FAILURES = 30, 5
-RISE_Z, FALL_Z = 4, 3
+RISE_Z, FALL_Z = 4, 2.5
 """In standard errors. A rise needs many because many buckets and times are tried. Its end is looked for only then."""
 _MOST_TIMES, _LEAST_TIMES, _SHARED_TIMES = 40, 12, 320
 """How many times are tried for each agent. Many agents share a number, so that their view stays quick."""
@@ -113,7 +113,7 @@ def _episode(find: StepFinder, since: float) -> _Times | None:
     for fall in (rise and find(False, rise.time, math.inf), first_fall):
         while fall and _z(fall.before, fall.after) >= FALL_Z:
             start = find(True, since, fall.time)
-            if start and _is_above(start.after, start.before, RISE_Z) and not _is_above(fall.after, start.before, 2):
+            if start and _is_above(start.after, start.before, RISE_Z) and _is_back(fall.after, start):
                 return _Times(since, start.time, fall.time)
             fall = find(False, fall.time, math.inf)
     if rise and _is_above(rise.after, rise.before, RISE_Z):
@@ -121,6 +121,12 @@ def _episode(find: StepFinder, since: float) -> _Times | None:
     if first_fall and first_fall.after.rate <= first_fall.before.rate / 4:
         return _Times(since, since, first_fall.time) if _is_above(first_fall.before, first_fall.after, RISE_Z) else None
     return None
+
+
+def _is_back(after: Sums, rise: Step) -> bool:
+    """Whether the rate may be at its old level again, or has lost nine tenths of its rise."""
+    left = after.rate - rise.before.rate
+    return left < (rise.after.rate - rise.before.rate) / 10 or not _is_above(after, rise.before, 2)
 
 
 def _is_above(runs: Sums, others: Sums, z: float) -> bool:
