@@ -13,7 +13,7 @@ MANY_WORDS = 14
 """For names that a program is likely to have written, such as a test's or an error's. They may have more digits too."""
 
 _LONGEST = 100
-_MOST_SPACES = 3
+_MOST_SPAN_WORDS = 4
 _NAME = re.compile(r"[$_]*[A-Za-z][\w.-]*", re.ASCII)
 _PUNCTUATION = re.compile(r"[ :/\[\](){}]")
 _SHORT_CODE = re.compile(r"(?:[A-Za-z]{1,8}[-_]?|-)?\d{1,5}|\d\d[A-Z\d]{3}", re.ASCII)
@@ -23,6 +23,7 @@ _UNSPEAKABLE = re.compile(r"[^aeiouy\d]{6}|\w{21}")
 _ODD_WORD = re.compile(r"^[^aeiouy]+$|[^aeiouy]{4}|q[^ul]|[jxz][^aeiouypcts]", re.IGNORECASE)
 _SEPARATOR = re.compile(r"[_.-]")
 _DIGIT_INSIDE = re.compile(r"[a-z]\d+[a-z]{2}|[A-Z]\d+[A-Z]{2}|\d[A-Za-z]+\d")
+_PROGRAM = re.compile(r"agent|assistant|bot\b|chain|crew|graph|pipeline|workflow|\brun\b|judge|eval", re.IGNORECASE)
 _SENTENCE_WORDS = frozenset(
     "am are can did do does how i is me my our please was we what when where which who why you your".split()  # noqa: SIM905
 )
@@ -35,12 +36,16 @@ def plain_name(name: Any, most_words: int = FEW_WORDS) -> str | None:
 
 def plain_span_name(name: str | None) -> str | None:
     """The same for a span, whose name may have spaces, as `Support Agent` and `POST /chat` do, but is no sentence."""
+    words = (name or "").split()
     if (
         not name
-        or name.count(" ") > _MOST_SPACES
+        or len(words) > _MOST_SPAN_WORDS
         or "//" in name
-        or not _SENTENCE_WORDS.isdisjoint(name.lower().split())
+        or not _SENTENCE_WORDS.isdisjoint(map(str.lower, words))
     ):
+        return None
+    # Three words are enough for a request, in any language. A title is not one, nor is what names a program.
+    if len(words) > 2 and any(word.islower() for word in words) and not _PROGRAM.search(name):
         return None
     return name if plain_name(_PUNCTUATION.sub("_", name)) else None
 

@@ -50,6 +50,9 @@ documents:
   - name: an MLflow trace without its spans
     keys: [trace_location, info data, request_id experiment_id]
     instead: Fetch it with mlflow.get_trace, and save its to_json().
+  - name: a LangSmith run without its type
+    keys: [parent_run_ids id, is_root id]
+    instead: Add RUN_TYPE, INPUTS and OUTPUTS to the query's `selects`.
   - name: the second half of a LangSmith run
     keys: [dotted_order id]
     instead: Put it in one file with its first half, the `post`.

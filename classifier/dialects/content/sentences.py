@@ -66,6 +66,8 @@ _COMPLAINT: Final = _pattern(
     r"|\bnothing (?:was|has been) (?:changed|done|saved|written|sent)\b"
 )
 """What any tool may say of a request that it turns down, and none says as its data."""
+_NO_SUCH_TOOL: Final = _pattern(r"\S{1,100} is not a (?:valid|known|registered) (?:tool|function)\b")
+"""The framework's own words, however long the list of tools after them, and whatever kind of tool the name suggests."""
 _BAD_VALUE: Final = _pattern(r"\bnot (?:a )?valid\b|^\W*(?:invalid|missing) \w|\byou (?:are not|do not have) \w+")
 _REFUSAL: Final = _pattern(
     r"\b(?:not|cannot|unable|never|nothing|no (?:such|longer|permission|access|changes?"
@@ -93,7 +95,9 @@ _SUCCESS: Final = _pattern(
     r"|will|way)\b|^\W*(?:\w+ing\b|(?:none|null)\W*$)|\b(?:id|number|ref|reference)\b\W+(?:is )?\S*\d"
     r"|[\u2705\u2713\u2714]"
 )
-_SETBACK: Final = _pattern(r"skipped|ignored|interrupted|dropped|suspended|disabled|stalled|occurred|something|pending")
+_SETBACK: Final = _pattern(
+    r"skipped|cancell?ed|ignored|interrupted|dropped|suspended|disabled|stalled|occurred|something|pending"
+)
 """These look like signs of success, but are so only from the tool that is named for them."""
 _UNDOES: Final = _pattern(
     r"(?:\b(?:not?|never|nothing|cannot|be|being|already|to|if|until|only|fully)|n't)(?: \w+){0,2} $"
@@ -172,6 +176,8 @@ def ends_in_failure(output: str) -> bool:
 
 def read_sentence(text: str, tool: ToolName, echoes: Iterable[str], called_fine: bool) -> Reading:
     """Reads a result in prose. `echoes` are the call's arguments, and `called_fine` is a flag that denies an error."""
+    if _NO_SUCH_TOOL.match(text):
+        return "failed"
     if len(text) > SHORT_TEXT:
         opening = _SENTENCE_END.split(text[:SHORT_TEXT], 1)[0]
         refuses = tool.writes and len(opening) < 120 and read_sentence(opening, tool, echoes, called_fine) == "failed"

@@ -33,7 +33,7 @@ fields:
     - gen_ai.response.finish_reason
     - gen_ai.completion.0.finish_reason
     - gen_ai.response.stop_reason
-    - {attribute: gen_ai.response.status, equals: [queued, in_progress]}
+    - {attribute: gen_ai.response.status, equals: [queued, in_progress, failed, cancelled]}
   # The Collector's redaction processor signs the spans that it changed.
   scrubbed: [redaction.masked.count, redaction.masked.keys]
   error_type: error.type

@@ -64,11 +64,13 @@ def _add_fetched_replies(spans: Sequence[Span]) -> None:
     """A background response is asked for in one span, and its reply comes in a later `fetch_response` span."""
     fetches = [span for span in spans if span.attributes.get("gen_ai.operation.name") == "fetch_response"]
     if fetches:
-        latest = {str(span.attributes.get(RESPONSE_ID)): span for span in fetches if RESPONSE_ID in span.attributes}
+        replies: dict[object, dict[str, object]] = {}
+        for fetch in fetches:  # a later poll that failed has nothing, and takes nothing away
+            own = replies.setdefault(str(fetch.attributes.get(RESPONSE_ID, id(fetch))), {})
+            own |= {key: fetch.attributes[key] for key in _FETCHED if key in fetch.attributes}
         for span in spans:
-            fetch = latest.get(str(span.attributes.get(RESPONSE_ID)))
-            if fetch and span.attributes.get("gen_ai.operation.name") != "fetch_response":
-                reply = {key: fetch.attributes[key] for key in _FETCHED if key in fetch.attributes}
+            reply = replies.get(str(span.attributes.get(RESPONSE_ID)))
+            if reply and span.attributes.get("gen_ai.operation.name") != "fetch_response":
                 span.attributes = {**span.attributes, **reply}
 
 

@@ -17,10 +17,11 @@ def read_untraced_steps(activity: Activity) -> None:
         traced = {placed.id for placed in activity.calls}
         if None not in traced:
             _add_listed(activity, Exchange(activity.truncation, skipped_ids=traced).read(steps[start:]))
-    if activity.calls or agent.retrievals:
+    # Some frameworks call every agent's span a client's, so beside calls only an address shows a remote agent.
+    has_address = agent.attribute("server.address") is not None
+    if (activity.calls or agent.retrievals) and not (has_address and all(placed.step for placed in activity.calls)):
         return
-    is_remote = agent.attribute("server.address") is not None or any(span.is_client for span in agent.spans)
-    if is_remote or top_error(agent.tops):
+    if has_address or any(span.is_client for span in agent.spans) or top_error(agent.tops):
         activity.hidden_calls = SPANS_MISSING
     elif agent.number == 0 and isinstance(steps, Missing):
         activity.hidden_calls = steps

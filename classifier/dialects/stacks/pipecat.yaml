@@ -10,11 +10,16 @@
   when: tool_count
   kinds:
     from: gen_ai.operation.name
-    values: {other: [stt, tts]}
+    # A speech-to-speech service has a span for each event, of which the request for a call is the model's.
+    values: {model: [llm_response, llm_tool_call], tool: llm_tool_result, other: [stt, tts, llm_setup, llm_request]}
   fields:
     messages: input
     reply_text: output
     tools: tools
+    finish_reason: [{attribute: function_calls.count, gives: tool_calls}, {attribute: tool.call_id, gives: tool_calls}]
+    tool_name: tool.function_name
+    call_id: tool.call_id
+    result: tool.result
 
 - name: Pipecat
   scopes: pipecat.turn

@@ -3,7 +3,18 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from classifier.decode.fields import SPAN_ID_BYTES, TRACE_ID_BYTES, Row, as_id, as_text, has, object_at, parsed, pick
+from classifier.decode.fields import (
+    SPAN_ID_BYTES,
+    TRACE_ID_BYTES,
+    Row,
+    WrongShape,
+    as_id,
+    as_text,
+    has,
+    object_at,
+    parsed,
+    pick,
+)
 from classifier.decode.formats.downloads.layout import Found, Layout, add_metadata, as_attribute
 from classifier.model.errors import Rejected
 
@@ -35,11 +46,14 @@ def _adjust_run(row: Row, found: Found) -> None:
     span, ancestors = found.span, _ancestors(row)
     if ancestors and pick(row, "is_root") is not True:
         span.parent_span_id = span.parent_span_id or as_id(ancestors[-1], SPAN_ID_BYTES)
+    if pick(row, "is_root") is False and not span.parent_span_id:
+        raise WrongShape("`parent_run_ids` is missing. Add PARENT_RUN_IDS to the query's `selects`.")
     root = ancestors[0] if ancestors else None if span.parent_span_id else pick(row, RUN.span_id)
     span.trace_id = span.trace_id or as_id(root, TRACE_ID_BYTES)
     if span.status.message:
         span.status.code = span.status.STATUS_CODE_ERROR
-    found.end(is_unfinished=not span.status.message and pick(row, "outputs") is None)
+    has_ended = span.status.code or as_text(pick(row, "status")).lower() == "success"
+    found.end(is_unfinished=not has_ended and pick(row, "outputs") is None)
     for name, stats in object_at(row, "feedback_stats").items():
         labels = list(object_at(stats, "values"))
         if labels or pick(stats, "avg") is not None:
