@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 
 from classifier.cli.options import FeedbackOutputOption, FilesArgument, Shared, shared_options
@@ -13,9 +13,12 @@ from classifier.model.feedback import encode_feedback
 from classifier.model.prose import plural
 from classifier.model.reasons import SKIPPED
 from classifier.model.record import encode_record
+from classifier.model.spans import Fragment
 from classifier.pipeline import Pipeline
 from classifier.pipeline.runs import SkippedTraces
 
+_Placed = tuple[str, Sequence[Fragment]]
+_BATCH_BYTES = 1024 * 1024
 _MAX_SCOPES = 5
 _MAX_SCOPE_LENGTH = 100
 
@@ -42,24 +45,29 @@ def _classify(reading: Reading, pipeline: Pipeline, write_feedback: Callable[[by
     traces = records = feedback = unwritten = 0
     skipped = SkippedTraces()
     # Records on the same terminal would tear the bar, and show progress well enough.
-    for where, fragments in reading.traces(None if sys.stdout.isatty() else "Classifying"):
-        try:
-            classified = pipeline.classify(fragments)
-        except Rejected as error:
-            reading.reject(where, error)
-            continue
-        if write_feedback:
-            feedback += len(classified.feedback)
-            for each in classified.feedback:
-                write_feedback(encode_feedback(each))
-        else:
-            unwritten += sum(each["run_id"] is None for each in classified.feedback)
-        if classified.records:
-            traces += 1
-            records += len(classified.records)
-            write(b"".join(encode_record(record) + b"\n" for record in classified.records))
-        elif classified.skipped:
-            skipped.add(classified.skipped, classified.scopes)
+    for batch in _batches(reading.traces(None if sys.stdout.isatty() else "Classifying")):
+        lines = []
+        for (where, _), classified in zip(
+            batch, pipeline.classify_many([(own, None) for _, own in batch]), strict=True
+        ):
+            if isinstance(classified, Rejected):
+                reading.reject(where, classified)
+                continue
+            if isinstance(classified, Exception):
+                raise classified
+            if write_feedback:
+                feedback += len(classified.feedback)
+                for each in classified.feedback:
+                    write_feedback(encode_feedback(each))
+            else:
+                unwritten += sum(each["run_id"] is None for each in classified.feedback)
+            if classified.records:
+                traces += 1
+                lines += [encode_record(record) + b"\n" for record in classified.records]
+            elif classified.skipped:
+                skipped.add(classified.skipped, classified.scopes)
+        records += len(lines)
+        write(b"".join(lines))
     for reason, count in sorted(skipped.by_reason.items()):
         if SKIPPED[reason].cure:
             print(_warning(reason, count, skipped.scopes(reason)), file=sys.stderr)
@@ -71,6 +79,18 @@ def _classify(reading: Reading, pipeline: Pipeline, write_feedback: Callable[[by
     if skipped.by_reason:
         parts.append(f"skipped {by_reason(skipped.by_reason, 'trace')}")
     return "; ".join(parts)
+
+
+def _batches(traces: Iterator[_Placed]) -> Iterator[list[_Placed]]:
+    """One stage over many traces is quicker than all the stages over each. A trace that stayed on disk is large."""
+    batch, size = [], 0
+    for where, fragments in traces:
+        batch.append((where, fragments))
+        size += sum(len(one.payload) + 4096 for one in fragments) if type(fragments) is list else _BATCH_BYTES
+        if size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    yield batch
 
 
 def _warning(reason: str, count: int, scopes: list[str]) -> str:

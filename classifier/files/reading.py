@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 from google.protobuf.message import DecodeError
 
 from classifier.config.settings import LimitSettings
-from classifier.decode import compression
+from classifier.decode import compression, decode_message
 from classifier.decode.compression import PREFIX_BYTES, Buffered, Chunks, is_length_prefixed, is_protobuf
 from classifier.decode.fields import within
 from classifier.decode.formats import Decoded, decode_document, decode_part
@@ -18,7 +18,6 @@ from classifier.decode.formats.atif import is_atif, read_atif
 from classifier.decode.formats.downloads.langsmith import with_patches
 from classifier.decode.formats.refusals import refuse_file_by_name
 from classifier.decode.jsonstream import read_json_objects
-from classifier.decode.message import decode_message
 from classifier.decode.otlp.pieces import varint
 from classifier.decode.rejections import PartlyRejected, too_large
 from classifier.files.atif_runs import AtifRuns

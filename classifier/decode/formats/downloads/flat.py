@@ -1,6 +1,8 @@
-"""OpenTelemetry spans and log records, one an object: console output, CloudWatch, Strands Evals and any-agent."""
+"""OpenTelemetry spans and log records, one an object. MLflow's traces hold such spans, with every value as JSON."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+
+import msgspec
 
 from classifier.decode.fields import (
     SPAN_ID_BYTES,
@@ -10,16 +12,19 @@ from classifier.decode.fields import (
     as_text,
     as_time,
     object_at,
+    parsed,
     pick,
     rows_at,
 )
-from classifier.decode.formats.downloads.layout import Found, FoundEvent, Layout, attributes_at
+from classifier.decode.formats.downloads.layout import Found, FoundEvent, add_metadata, attributes_at
 from classifier.decode.otlp.json_encoding import read_message
 from classifier.decode.otlp.wire import PARENT_IS_REMOTE
 
 _DEFAULT_ATTRIBUTE_LIMIT = 128
 _TRACE_ID = "context.trace_id trace_id"
 _SPAN_ID = "context.span_id span_id"
+_PARENT_ID = "parent_span_id parent_id parent.span_id parent_span_context.span_id"
+_JSON_STARTS = '{["-0123456789tfn'
 
 
 def _add_resource(row: Row, found: Found) -> None:
@@ -28,7 +33,8 @@ def _add_resource(row: Row, found: Found) -> None:
     found.resource |= attributes_at(row, "resource.attributes" if is_wrapped else "resource resource_attributes")
 
 
-def _add_details(row: Row, found: Found) -> None:
+def add_details(row: Row, found: Found) -> None:
+    _add_resource(row, found)
     span, state = found.span, pick(row, "trace_state context.trace_state")
     read_message(
         span, {key: pick(row, key) for key in ("kind", "flags", "dropped_events_count", "dropped_attributes_count")}
@@ -46,44 +52,54 @@ def _add_details(row: Row, found: Found) -> None:
         span.links.add(
             trace_id=as_id(pick(link, _TRACE_ID), TRACE_ID_BYTES), span_id=as_id(pick(link, _SPAN_ID), SPAN_ID_BYTES)
         )
+    if _is_mlflows(row):
+        _decode_mlflows(row, found)
 
 
-def _add_log(row: Row, found: Found) -> None:
+def add_log(row: Row, found: Found) -> None:
+    _add_resource(row, found)
     span = read_message(
         found.span, {"dropped_attributes_count": pick(row, "dropped_attributes dropped_attributes_count")}
     )
     found.events.append(FoundEvent(span.name, span.start_time_unix_nano, found.attributes, row.get("body")))
 
 
-SPAN = Layout(
-    name="span",
-    marks=(
-        "context start_time",
-        "trace_id span_id start_time",
-        "trace_id span_id start_time_unix_nano",
-        "trace_id span_id start_timestamp",
-    ),
-    trace_id=_TRACE_ID,
-    span_id=_SPAN_ID,
-    parent_id="parent_span_id parent_id parent.span_id parent_span_context.span_id",
-    span_name="name span_name",
-    start="start_time_unix_nano start_time start_timestamp",
-    end="end_time_unix_nano end_time end_timestamp",
-    status="status.code status.status_code status_code otel_status_code status",
-    status_message="status.message status.description status_message otel_status_message",
-    own_attributes="attributes span_attributes",
-    scope="scope.name instrumentation_scope.name instrumentation_library.name scope_name otel_scope_name",
-    resource_attributes={"service.name": "service_name"},
-    adjust=(_add_resource, _add_details),
-)
+def _is_mlflows(row: Row) -> bool:
+    """MLflow writes this attribute on every span."""
+    attributes = row.get("attributes")
+    names = attributes if type(attributes) is dict else [pair.get("key") for pair in rows_at(row, "attributes")]
+    return "mlflow.traceRequestId" in names
 
-LOG = replace(
-    SPAN,
-    name="log record",
-    marks=("body trace_id severity_number", "body trace_id time_unix_nano"),
-    is_span=False,
-    span_name="event_name",
-    start="timestamp time_unix_nano",
-    end="observed_timestamp observed_time_unix_nano",
-    adjust=(_add_resource, _add_log),
-)
+
+def mlflow_rows(trace: Row) -> Iterator[Row]:
+    """An MLflow trace's spans, the root with the trace's `info` beside it, and then its assessments."""
+    info = object_at(trace, "info trace_info") or trace
+    trace_id = None
+    for span in rows_at(trace, "data.spans spans"):
+        trace_id = pick(span, _TRACE_ID)
+        yield span if pick(span, _PARENT_ID) else {**span, "info": info}
+    for assessment in rows_at(info, "assessments") if trace_id else ():
+        # An expectation is no verdict, and a verdict that a person has overridden is marked invalid.
+        if pick(assessment, "feedback") is not None and assessment.get("valid") is not False:
+            yield {"assessment_name": assessment.get("name"), **assessment, "trace_id": trace_id}
+
+
+def _decode_mlflows(row: Row, found: Found) -> None:
+    """MLflow's own attributes stay JSON, as in its OTLP. The others were plain before it stored them."""
+    is_encoded = type(row.get("attributes")) is dict  # the REST API gives OTLP's typed values instead
+    for key, value in found.attributes.items():
+        if not key.startswith("mlflow."):
+            found.attributes[key] = parsed(value, _JSON_STARTS) if is_encoded else value
+        elif type(value) is not str:
+            found.attributes[key] = msgspec.json.encode(value).decode()
+    metadata = object_at(row, "info.trace_metadata info.request_metadata")
+    if session := metadata.get("mlflow.trace.session"):
+        found.attributes.setdefault("session.id", session)
+    own = {key: value for key, value in (metadata | object_at(row, "info.tags")).items() if key[:7] != "mlflow."}
+    add_metadata(found, own, "mlflow.traceTag.")
+
+
+def add_assessment(row: Row, found: Found) -> None:
+    broke = pick(row, "feedback.error") is not None
+    value, identity, comment = pick(row, "feedback.value"), pick(row, "assessment_id"), pick(row, "rationale")
+    found.add_evaluation(found.span.name, value, broke=broke, identity=identity, comment=comment)

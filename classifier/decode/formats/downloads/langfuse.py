@@ -15,7 +15,7 @@ from classifier.decode.fields import (
     pick,
     rows_at,
 )
-from classifier.decode.formats.downloads.layout import Found, FoundEvent, Layout, add_metadata
+from classifier.decode.formats.downloads.layout import Found, FoundEvent, add_metadata
 
 _PREFIX = "langfuse.observation."
 _ORIGIN = ("attributes", "resourceAttributes", "scope")
@@ -37,7 +37,7 @@ def trace_rows(trace: Row, observations: list[Row]) -> Iterator[Row]:
     whole |= {"trace_name": pick(trace, "name"), "trace_metadata": pick(trace, "metadata")}
     whole |= {key: parsed(pick(trace, key), '"') for key in ("input", "output")}
     ids = {as_text(pick(row, "id")) for row in observations}
-    tops = [row for row in observations if as_text(pick(row, OBSERVATION.parent_id)) not in ids]
+    tops = [row for row in observations if as_text(pick(row, "parent_observation_id")) not in ids]
     if len(tops) == 1 and as_text(pick(tops[0], "type")).upper() not in _STEPS:
         # Its parent, if it names one, is a span that was never sent to Langfuse.
         top = {**whole, **{key: value for key, value in tops[0].items() if value is not None}}
@@ -46,7 +46,7 @@ def trace_rows(trace: Row, observations: list[Row]) -> Iterator[Row]:
         # Older SDKs hang observations straight under the trace.
         top = whole | _top_span(trace, observations)
         adopted = {"parent_observation_id": top["id"], "is_root_observation": False}
-        rows = [top, *(row if pick(row, OBSERVATION.parent_id) else row | adopted for row in observations)]
+        rows = [top, *(row if pick(row, "parent_observation_id") else row | adopted for row in observations)]
     for row in (*rows, *rows_at(trace, "scores")):
         yield {"trace_id": pick(trace, "id") or pick(observations[0], "trace_id"), **row}
 
@@ -62,7 +62,7 @@ def _top_span(trace: Row, observations: list[Row]) -> Row:
     }
 
 
-def _adjust_observation(row: Row, found: Found) -> None:
+def adjust_observation(row: Row, found: Found) -> None:
     attributes, kind = found.attributes, as_text(pick(row, "type")).lower()
     attributes[_PREFIX + "type"] = kind
     _add_flat_origin(object_at(row, "metadata"), found)
@@ -114,7 +114,7 @@ def _add_usage(row: Row, attributes: Row) -> None:
             attributes.setdefault(f"gen_ai.usage.{side}_tokens", total)
 
 
-def _add_score(row: Row, found: Found) -> None:
+def add_score(row: Row, found: Found) -> None:
     span, subject = found.span, pick(row, "subject.kind")
     if subject in ("trace", "observation"):  # a session's or an experiment's score judges no one run
         span.trace_id = as_id(pick(row, "subject.id" if subject == "trace" else "subject.trace_id"), TRACE_ID_BYTES)
@@ -126,49 +126,3 @@ def _add_score(row: Row, found: Found) -> None:
         # A category's number only stands for its label.
         given = label or (bool(value) if kind == "BOOLEAN" and type(value) in (int, float) else value)
         found.add_evaluation(span.name, given, identity=pick(row, "id"), comment=pick(row, "comment"))
-
-
-OBSERVATION = Layout(
-    name="Langfuse observation",
-    marks=("id trace_id type start_time",),
-    span_id="id",
-    parent_id="parent_observation_id",
-    start="start_time",
-    end="end_time",
-    status="level",
-    status_message="status_message",
-    own_attributes="metadata.attributes",
-    resource="metadata.resource_attributes",
-    scope="metadata.scope.name",
-    attributes={
-        _PREFIX + "input": "input",
-        _PREFIX + "output": "output",
-        _PREFIX + "level": "level",
-        _PREFIX + "status_message": "status_message",
-        _PREFIX + "model.name": "model provided_model_name",
-        _PREFIX + "model.parameters": "model_parameters",
-        _PREFIX + "usage_details": "usage_details",
-        "langfuse.trace.name": "trace_name",
-        "langfuse.environment": "environment",
-        "langfuse.release": "release",
-        "langfuse.version": "version",
-        "session.id": "session_id",
-        "user.id": "user_id",
-    },
-    adjust=(_adjust_observation,),
-)
-
-SCORE = Layout(
-    name="Langfuse score",
-    marks=(
-        "trace_id name value data_type",
-        "trace_id name value observation_id",
-        "trace_id name value source",
-        "name value data_type source",
-        "name value subject",
-    ),
-    is_span=False,
-    span_id="observation_id",
-    start="timestamp created_at",
-    adjust=(_add_score,),
-)

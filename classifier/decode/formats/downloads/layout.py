@@ -1,9 +1,9 @@
 """The table that says where a kind of row keeps a span's fields, and what is found by it as OTLP."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from msgspec import Struct
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord, LogsData
 from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 from opentelemetry.proto.trace.v1.trace_pb2 import Span as OtlpSpan
@@ -37,8 +37,7 @@ class FoundEvent(NamedTuple):
     body: Any = None
 
 
-@dataclass(slots=True)
-class Found:
+class Found(Struct):
     """What one row holds: a span, or only events about one."""
 
     is_span: bool
@@ -47,7 +46,7 @@ class Found:
     attributes: Row
     resource: Row
     scope: str
-    events: list[FoundEvent] = field(default_factory=list)
+    events: list[FoundEvent] = []
 
     def end(self, is_unfinished: bool) -> None:
         """Settles a row with no end time. No exporter sends a span that is still open, so an event stands in for one,
@@ -86,18 +85,16 @@ class Found:
         self.events.append(FoundEvent(feedback.EVALUATION_EVENT, time_ns, without_nulls(**attributes)))
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Layout:
-    """Each field is paths for `fields.pick`: alternatives with spaces between them, in snake_case."""
+class Layout(Struct, kw_only=True, forbid_unknown_fields=True):
+    """An entry of `layouts.yaml`. Each text is paths for `fields.pick`."""
 
-    name: str
     marks: tuple[str, ...]
     """A row is of this kind if it has all the keys of any one of these."""
     is_span: bool = True
     trace_id: str = "trace_id"
     span_id: str
     parent_id: str = ""
-    span_name: str = "name"
+    name: str = "name"
     start: str
     end: str = ""
     status: str = ""
@@ -105,11 +102,12 @@ class Layout:
     own_attributes: str = ""
     resource: str = ""
     scope: str = ""
-    attributes: Mapping[str, str] = field(default_factory=dict)
+    attributes: dict[str, str] = {}
     """An attribute's name, and where its value is. The span's own attribute of that name stands."""
-    resource_attributes: Mapping[str, str] = field(default_factory=dict)
-    adjust: tuple[Callable[[Row, Found], None], ...] = ()
-    """What a table cannot say."""
+    resource_attributes: dict[str, str] = {}
+    kind: str = ""
+    attributes_of_kind: dict[str, dict[str, str]] = {}
+    """More attributes, by the row's `kind`. Here a server writes 0 for what it was never told."""
 
     def fits(self, row: Row) -> bool:
         return any(has(row, keys) for keys in self.marks)
@@ -119,17 +117,16 @@ class Layout:
             trace_id=as_id(pick(row, self.trace_id), TRACE_ID_BYTES),
             span_id=as_id(pick(row, self.span_id), SPAN_ID_BYTES),
             parent_span_id=as_id(pick(row, self.parent_id), SPAN_ID_BYTES),
-            name=as_text(pick(row, self.span_name)),
+            name=as_text(pick(row, self.name)),
             start_time_unix_nano=as_time(pick(row, self.start)),
             end_time_unix_nano=as_time(pick(row, self.end)),
         )
         read_message(span.status, {"code": pick(row, self.status), "message": as_text(pick(row, self.status_message))})
         attributes = _picked(row, self.attributes) | attributes_at(row, self.own_attributes)
+        of_kind = self.attributes_of_kind.get(as_text(pick(row, self.kind)).lower(), {})
+        attributes |= _picked(row, {name: paths for name, paths in of_kind.items() if pick(row, paths)})
         resource = _picked(row, self.resource_attributes) | attributes_at(row, self.resource)
-        found = Found(self.is_span, span, attributes, resource, as_text(pick(row, self.scope)))
-        for adjust in self.adjust:
-            adjust(row, found)
-        return found
+        return Found(self.is_span, span, attributes, resource, as_text(pick(row, self.scope)))
 
 
 def attributes_at(row: Row, paths: str) -> Row:
@@ -142,20 +139,20 @@ def attributes_at(row: Row, paths: str) -> Row:
     return dict(written or {})
 
 
-def as_attribute(value: Any) -> Any:
+def _as_attribute(value: Any) -> Any:
     """Objects become JSON text, as SDKs write them. That also frees them of the limit on an attribute's depth."""
     return as_text(value) if type(value) in (dict, list) else value
 
 
 def _picked(row: Row, table: Mapping[str, str]) -> Row:
-    return without_nulls(**{name: as_attribute(pick(row, paths)) for name, paths in table.items()})
+    return without_nulls(**{name: _as_attribute(pick(row, paths)) for name, paths in table.items()})
 
 
 def add_metadata(found: Found, metadata: Row, prefix: str) -> None:
     """Metadata is how these tools' users set anything, so an `agent.*` key there also counts as that attribute."""
     for key, value in metadata.items():
         if value is not None:
-            found.attributes.setdefault(prefix + key, as_attribute(value))
+            found.attributes.setdefault(prefix + key, _as_attribute(value))
             if key.startswith("agent."):
                 found.attributes.setdefault(key, value)
 

@@ -1,11 +1,10 @@
 """Phoenix's spans: from its API or client, or as the rows of its data frame. They become OpenInference spans."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from classifier.decode.fields import Row, as_text, pick, rows_at
-from classifier.decode.formats.downloads import flat
+from classifier.decode.formats.downloads.flat import add_details
 from classifier.decode.formats.downloads.layout import Found
 
 _KIND = "openinference.span.kind"
@@ -18,7 +17,9 @@ _WHOLE_VALUES = (
 )
 
 
-def _flatten(row: Row, found: Found) -> None:
+def adjust_span(row: Row, found: Found) -> None:
+    add_details(row, found)
+    _add_annotations(row, found)
     columns = {key.removeprefix(_COLUMN): value for key, value in row.items() if key.startswith(_COLUMN)}
     found.attributes = dict(pair for item in (columns | found.attributes).items() for pair in _leaves(*item))
     kind = as_text(pick(row, "span_kind")).upper()
@@ -48,11 +49,3 @@ def _add_annotations(row: Row, found: Found) -> None:
         identity = [found.span.span_id.hex(), *sender] if any(sender) else None
         name, comment = pick(annotation, "name"), pick(annotation, "result.explanation explanation")
         found.add_evaluation(name, *result, identity=identity, comment=comment)
-
-
-SPAN = replace(
-    flat.SPAN,
-    name="Phoenix span",
-    marks=("context span_kind start_time", "context.trace_id start_time", "trace_id span_id span_kind start_time"),
-    adjust=(*flat.SPAN.adjust, _flatten, _add_annotations),
-)
