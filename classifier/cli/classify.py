@@ -34,6 +34,7 @@ def command(
     reading = Reading(files, settings.limits)
     pipeline = Pipeline(settings)
     gc.freeze()  # The rubric and the modules stay for good, so no collection need walk them.
+    gc.set_threshold(20_000)  # A batch of traces is freed before then, and makes hardly any cycles.
     check_feedback_output(feedback_output, reading.paths)
     with line_writer(feedback_output, "--feedback-output") if feedback_output else nullcontext() as write_feedback:
         summary = _classify(reading, pipeline, write_feedback)

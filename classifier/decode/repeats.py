@@ -192,14 +192,12 @@ class Repeats:
             attributes = self._few(list(map(KeyValue.FromString, pairs)))
             named = name or attributes.get("event.name")
             name = self._text(named) if isinstance(named, str) else ""
-            content = EventContent(name, attributes, self._body(AnyValue.FromString(body)), dropped)
-            self._keep(digest, content)
+            value = AnyValue.FromString(body)
+            read = (
+                self._few(value.kvlist_value.values) if value.HasField("kvlist_value") else self._top_value("", value)
+            )
+            content = self._keep(digest, EventContent(name, attributes, read, dropped))
         return content
-
-    def _body(self, body: AnyValue) -> Any:
-        if body.HasField("kvlist_value"):
-            return self._few(body.kvlist_value.values)
-        return self._top_value("", body)
 
     def _block(self, pairs: Sequence[KeyValue]) -> dict[str, Any]:
         self.size += _CONTAINER + _ENTRY * len(pairs)

@@ -64,15 +64,14 @@ def requested_call(request: Request) -> ToolCall:
     """A call of which only the request is known yet."""
     call = new_call(request.name, 0)
     arguments, call.malformed = read_arguments(request.arguments, intact=request.intact)
-    call.arguments, call.partly_hidden = (
-        (arguments, None) if isinstance(arguments, Missing) else hide_scrubbed(arguments)
-    )
+    call.arguments, hidden = hide_scrubbed(arguments, request.arguments)
+    call.partly_hidden = None if isinstance(arguments, Missing) else hidden
     return call
 
 
 def unwrapped(response: Response) -> Response:
     value, flagged = unwrap_result(response.value)
-    return Response(response.id, value, either_flag(flagged, response.flagged))
+    return Response(response.id, value, either_flag(flagged, response.flagged), written=response.value)
 
 
 def set_shown_result(call: ToolCall, response: Response, truncation: Truncation, *, needs_a_mark: bool = False) -> None:
@@ -99,7 +98,7 @@ def set_outcome(
     """
     value = CONTENT_NOT_CAPTURED if result is None else result.value
     flagged = True if error else result.flagged if result else None
-    call.result, hidden = hide_scrubbed(value)
+    call.result, hidden = hide_scrubbed(value, result and result.written)
     if type(value) is str and truncation.is_cut(value):
         hidden = CONTENT_TRUNCATED
     if call.partly_hidden is None and hidden is not None and hidden is not CONTENT_NOT_CAPTURED:

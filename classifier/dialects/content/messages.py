@@ -55,10 +55,9 @@ def read_messages(value: Any, default_role: Role) -> Maybe[list[Said]]:
         return value
     messages: list[Said] = []
     for item in value if type(value) is list else (value,):
-        if type(item) is dict and type(item.get("role")) is str and not meaning("roles", item["role"]):
-            said = read_message(_as_result(item, messages), default_role)
-        else:
-            said = read_message(item, default_role)
+        role = item.get("role") if type(item) is dict else None
+        is_odd = type(role) is str and role not in _SPEAKERS and not meaning("roles", role)
+        said = read_message(_as_result(item, messages) if is_odd else item, default_role)
         if isinstance(said, Missing):
             return said
         if not (said.responses and is_tool_definition(item)):

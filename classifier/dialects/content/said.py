@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, Final
 
 from msgspec import Struct, field
@@ -18,6 +19,8 @@ SHORT_TEXT: Final = 300
 
 _EARLIER: Final = r"(?:earlier|previous|prior|older|past|preceding)"
 _TALK: Final = r"(?:conversation|chat|messages|turns|history|dialog(?:ue)?|context)"
+_SUMMARY_CUES: Final = ("summar", "trimmed", "truncated", "omitted", "removed", "compact", "continued")
+_LONGEST_REMEMBERED: Final = 100_000
 _SHORTENED: Final = re.compile(
     rf"^\W{{0,4}}(?:here is |here's |this is )?(?:an? |the )?summary of (?:the |our )?(?:{_EARLIER} )?{_TALK}"
     r"(?: history| so far| to date| earlier)?\W{0,3}(?:[:\n]|$)"
@@ -73,6 +76,8 @@ class Response(Struct):
     """False for a bare `id`, which may be the message's own and not the call's."""
     for_user: bool = False
     """It answers a call that a simulated user made."""
+    written: Any = None
+    """What an unwrapped value was recorded as."""
 
 
 class Said(Struct):
@@ -134,12 +139,16 @@ def is_summarised(messages: Sequence[Said]) -> bool:
         return True
     # A system prompt often has the summary after its own text.
     texts = (said.text if said.role == "system" else said.text[:100] for said in opening if isinstance(said.text, str))
-    return any(_has_a_cue(text.lower()) and _SHORTENED.search(text) for text in texts)
+    return any((_remembered if len(text) < _LONGEST_REMEMBERED else _is_a_summary)(text) for text in texts)
 
 
-def _has_a_cue(text: str) -> bool:
-    """Spares a long system prompt the pattern."""
-    return any(cue in text for cue in ("summar", "trimmed", "truncated", "omitted", "removed", "compact", "continued"))
+def _is_a_summary(text: str) -> bool:
+    lowered = text.lower()
+    return any(cue in lowered for cue in _SUMMARY_CUES) and _SHORTENED.search(text) is not None
+
+
+_remembered = lru_cache(maxsize=64)(_is_a_summary)
+"""An agent's runs nearly all have the same system prompt."""
 
 
 def is_trimmed(messages: Sequence[Said]) -> bool:

@@ -42,7 +42,7 @@ class Tools(dict[str, Maybe[Schema | None]]):
         if type(definition) is not dict:
             return False
         kind = definition.get("type")
-        if type(kind) is str and any(word in kind for word in _STANDS_FOR_MORE):
+        if type(kind) is str and kind != "function" and any(word in kind for word in _STANDS_FOR_MORE):
             self.is_open = True
         group = definition.get("function_declarations") or definition.get("functionDeclarations")
         if type(group := group or definition.get("tools")) is list:

@@ -37,10 +37,9 @@ _MARKER = r"__redacted__|[\[<](?:redacted|filtered|masked|scrubbed[^\]>]{0,80}|e
 _WHOLE_MARKER = re.compile(rf"\s*(?:{_MARKER}|redacted|\*{{3,}})\s*", re.IGNORECASE)
 _INNER_MARKER = re.compile(_MARKER, re.IGNORECASE)
 _CUT_MARK = re.compile(r"(?:\.\.\.|…)? ?[\[(<][^\[(<]{0,30}truncated[^\])>]{0,30}[\])>]\s*$|\.\.\. ?truncated$", re.I)
-_MAY_HIDE: Final = (
-    *("redacted", "***", "filtered", "masked", "scrubbed", "elided", "omitted", "not serializable", "truncated"),
-    *("missing(", "nan", " b'", ' b"', "[b"),  # a Missing, a NaN or bytes
-)
+_MAY_HIDE: Final = ("redacted", "***", "filtered", "masked", "scrubbed", "elided", "omitted", "serializ", "truncated")
+_ODD: Final = ("missing(", "nan", " b'", ' b"', "[b")
+"""How a Missing, a NaN and bytes are printed. No text parses into those."""
 _REPR_START = re.compile(r"\[*\s*(?:\{\s*'|\[\s*')")
 
 
@@ -161,24 +160,25 @@ def read_arguments(value: Any, *, intact: bool) -> tuple[Maybe[Any], Maybe[bool]
     return arguments, False
 
 
-def hide_scrubbed(value: Any) -> tuple[Maybe[Any], Missing | None]:
-    """The value with Missing in place of each scrubbed, cut or too deeply nested part, and one such reason."""
-    if _is_plain(value):
+def hide_scrubbed(value: Any, written: Any = None) -> tuple[Maybe[Any], Missing | None]:
+    """The value with Missing in place of each scrubbed, cut or too deeply nested part, and one such reason.
+
+    `written` is what the value was parsed from, where the caller has it.
+    """
+    if (type(value) is dict or type(value) is list) and _is_plain(value, written):
         return value, None
     found: list[Missing] = []
     cleaned = _hide(value, found, MAX_DEPTH)
     return cleaned, found[0] if found else None
 
 
-def _is_plain(value: Any) -> bool:
-    """Whether nothing in it can be scrubbed, cut or too deep. Searching its printed form is quicker than a walk."""
-    if type(value) is not dict and type(value) is not list:
-        return False
+def _is_plain(value: Any, written: Any) -> bool:
+    """Whether nothing in it can be scrubbed, cut or too deep. Searching its text is quicker than a walk."""
     try:
-        text = repr(value).lower()
+        text, cues = (written.lower(), _MAY_HIDE) if type(written) is str else (repr(value).lower(), _MAY_HIDE + _ODD)
     except (RecursionError, ValueError):
         return False
-    return text.count("{") + text.count("[") <= MAX_DEPTH and not any(map(text.__contains__, _MAY_HIDE))
+    return text.count("{") + text.count("[") <= MAX_DEPTH and not any(map(text.__contains__, cues))
 
 
 def _hide(value: Any, found: list[Missing], depth: int) -> Any:

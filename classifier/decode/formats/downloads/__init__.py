@@ -16,7 +16,7 @@ import msgspec
 
 from classifier.config.yamlfile import read_yaml
 from classifier.decode.fields import Row, as_text, has, object_at, parsed, pick, rows_at, within
-from classifier.decode.formats.downloads import flat, langfuse, langsmith, phoenix
+from classifier.decode.formats.downloads import flat, langfuse, langsmith
 from classifier.decode.formats.downloads.layout import Exports, Layout
 from classifier.decode.formats.refusals import refuse_by_name
 from classifier.decode.otlp.wire import Export
@@ -28,7 +28,7 @@ _ADJUSTMENTS = {
     "LangSmith feedback": langsmith.add_feedback,
     "Langfuse observation": langfuse.adjust_observation,
     "Langfuse score": langfuse.add_score,
-    "Phoenix span": phoenix.adjust_span,
+    "Phoenix span": flat.add_phoenix_details,
     "span": flat.add_details,
     "log record": flat.add_log,
     "MLflow assessment": flat.add_assessment,

@@ -1,6 +1,10 @@
-"""OpenTelemetry spans and log records, one an object. MLflow's traces hold such spans, with every value as JSON."""
+"""OpenTelemetry spans and log records, one an object, and the two tools that store them so.
+
+MLflow writes every attribute's value as JSON. Phoenix nests dotted names, and its spans become OpenInference's.
+"""
 
 from collections.abc import Iterator
+from typing import Any
 
 import msgspec
 
@@ -25,6 +29,14 @@ _TRACE_ID = "context.trace_id trace_id"
 _SPAN_ID = "context.span_id span_id"
 _PARENT_ID = "parent_span_id parent_id parent.span_id parent_span_context.span_id"
 _JSON_STARTS = '{["-0123456789tfn'
+_KIND = "openinference.span.kind"
+_COLUMN = "attributes."
+_MAX_NAME_LENGTH = 200
+# Phoenix stores dotted names as nested objects. Under these endings, an object is the attribute's value instead.
+_WHOLE_VALUES = (
+    *("metadata", ".value", "parameters", "json_schema", "arguments", "variables", ".result"),
+    *(".messages", ".definitions", "system_instructions", "gen_ai.retrieval.documents", "agent.reference.actions"),
+)
 
 
 def _add_resource(row: Row, found: Found) -> None:
@@ -52,8 +64,8 @@ def add_details(row: Row, found: Found) -> None:
         span.links.add(
             trace_id=as_id(pick(link, _TRACE_ID), TRACE_ID_BYTES), span_id=as_id(pick(link, _SPAN_ID), SPAN_ID_BYTES)
         )
-    if _is_mlflows(row):
-        _decode_mlflows(row, found)
+    if _is_from_mlflow(row):
+        _decode_mlflow_values(row, found)
 
 
 def add_log(row: Row, found: Found) -> None:
@@ -64,7 +76,7 @@ def add_log(row: Row, found: Found) -> None:
     found.events.append(FoundEvent(span.name, span.start_time_unix_nano, found.attributes, row.get("body")))
 
 
-def _is_mlflows(row: Row) -> bool:
+def _is_from_mlflow(row: Row) -> bool:
     """MLflow writes this attribute on every span."""
     attributes = row.get("attributes")
     names = attributes if type(attributes) is dict else [pair.get("key") for pair in rows_at(row, "attributes")]
@@ -84,7 +96,7 @@ def mlflow_rows(trace: Row) -> Iterator[Row]:
             yield {"assessment_name": assessment.get("name"), **assessment, "trace_id": trace_id}
 
 
-def _decode_mlflows(row: Row, found: Found) -> None:
+def _decode_mlflow_values(row: Row, found: Found) -> None:
     """MLflow's own attributes stay JSON, as in its OTLP. The others were plain before it stored them."""
     is_encoded = type(row.get("attributes")) is dict  # the REST API gives OTLP's typed values instead
     for key, value in found.attributes.items():
@@ -103,3 +115,37 @@ def add_assessment(row: Row, found: Found) -> None:
     broke = pick(row, "feedback.error") is not None
     value, identity, comment = pick(row, "feedback.value"), pick(row, "assessment_id"), pick(row, "rationale")
     found.add_evaluation(found.span.name, value, broke=broke, identity=identity, comment=comment)
+
+
+def add_phoenix_details(row: Row, found: Found) -> None:
+    add_details(row, found)
+    _add_annotations(row, found)
+    columns = {key.removeprefix(_COLUMN): value for key, value in row.items() if key.startswith(_COLUMN)}
+    found.attributes = dict(pair for item in (columns | found.attributes).items() for pair in _leaves(*item))
+    kind = as_text(pick(row, "span_kind")).upper()
+    if kind not in ("", "UNKNOWN"):
+        found.attributes.setdefault(_KIND, kind)
+
+
+def _leaves(key: str, value: Any) -> Iterator[tuple[str, Any]]:
+    is_nested = type(value) is dict or (type(value) is list and any(type(item) is dict for item in value))
+    if is_nested and (key.endswith(_WHOLE_VALUES) or len(key) > _MAX_NAME_LENGTH):
+        yield key, as_text(value)
+    elif is_nested:
+        for name, item in value.items() if type(value) is dict else enumerate(value):
+            yield from _leaves(f"{key}.{name}", item)
+    elif type(value) is float and value.is_integer():  # a column with gaps holds its counts as floats
+        yield key, int(value)
+    elif value is not None and value == value:
+        yield key, value
+
+
+def _add_annotations(row: Row, found: Found) -> None:
+    """They are listed on the span, or joined to its row from the annotations' own data frame."""
+    name = pick(row, "annotation_name") and row.get("annotation_name")
+    for annotation in rows_at(row, "annotations span_annotations") + ([row | {"name": name}] if name else []):
+        result = pick(annotation, "result.score score"), pick(annotation, "result.label label")
+        sender = pick(annotation, "identifier"), pick(annotation, "user_id"), pick(annotation, "created_at")
+        identity = [found.span.span_id.hex(), *sender] if any(sender) else None
+        name, comment = pick(annotation, "name"), pick(annotation, "result.explanation explanation")
+        found.add_evaluation(name, *result, identity=identity, comment=comment)
