@@ -22,6 +22,7 @@ _UP_TO_BRACKET = re.compile(rb'(?>[^"\[\]{}]++|"(?>[^"\\\n]++|\\.)*+")*+')
 _ARRAY_OF_OBJECTS = re.compile(rb"\[\s*+(?:[\[\]{]|\Z)")
 _TRAILING = re.compile(r"trailing characters \(byte (\d+)\)")
 _skip_object = msgspec.json.Decoder(msgspec.Struct).decode
+_NOT_JSON = {b"`": ". Remove the code fence.", **dict.fromkeys((b"/", b"#"), ". JSON has no comments.")}
 _LOOKAHEAD = 1024
 _SKIP_FACTOR = 16
 """How many times the size limit is passed over in search of the next object, before the rest is given up."""
@@ -60,7 +61,8 @@ class _Reader(Buffered):
                     self.open_arrays -= 1
                     self._pass(1)
                 else:
-                    yield self.line, Rejected("invalid_json", "expected a JSON object, which starts with {")
+                    found = _NOT_JSON.get(bytes(self.buffer[:1]), "")
+                    yield self.line, Rejected("invalid_json", f"expected a JSON object, which starts with {{{found}")
                     self._resume()
         except Rejected as error:
             yield self.line, error

@@ -74,6 +74,8 @@ def _parse(text: bytes) -> Any:
         if error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated"):
             raise InvalidJson("the JSON is cut short", error.doc.rstrip().count("\n") + 1) from None
         problem = error.msg.removesuffix(" at").removesuffix(" (decode using utf-8-sig)")
+        if error.doc[error.pos] in "]}" and error.doc[: error.pos].rstrip().endswith(","):
+            problem = "a comma after the last item, before the bracket"
         raise InvalidJson(f"{problem[0].lower()}{problem[1:]} at column {error.colno}", error.lineno) from None
 
 

@@ -13,6 +13,7 @@ from classifier.model.errors import Rejected
 from classifier.model.spans import Fragment
 
 _TRACE_ID = re.compile(r"(?!0{32})[0-9a-fA-F]{32}")
+_KINDS = {"tools": (list, "a list"), "attributes": (dict, "an object"), "complete": (bool, "true or false")}
 
 
 def transcript_fragment(transcript: dict[str, Any], limits: LimitSettings) -> Fragment:
@@ -39,10 +40,9 @@ def _check_shape(transcript: dict[str, Any]) -> None:
     for index, message in enumerate(messages):
         if not isinstance(message, dict) or not isinstance(message.get("role") or message.get("type"), str):
             raise Rejected("invalid_transcript", f"messages[{index}] must be an object with a `role`")
-    if not isinstance(transcript.get("tools"), list | None):
-        raise Rejected("invalid_transcript", "`tools` must be a list")
-    if not isinstance(transcript.get("attributes"), dict | None):
-        raise Rejected("invalid_transcript", "`attributes` must be an object")
+    for key, (kind, name) in _KINDS.items():
+        if not isinstance(transcript.get(key), kind | None):
+            raise Rejected("invalid_transcript", f"`{key}` must be {name}")
 
 
 def function_call(call_id: object, name: object, arguments: object) -> dict[str, Any]:

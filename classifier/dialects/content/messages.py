@@ -25,7 +25,11 @@ _CALL_LIKE: Final = re.compile(
 
 def read_role(role: Any) -> Role | None:
     """Also from a printed enum, such as `MessageRole.USER`."""
-    return (meaning("roles", role) or meaning("roles", role.rpartition(".")[2].lower())) if type(role) is str else None
+    return (
+        (meaning("roles", role) or meaning("roles", role.rpartition(".")[2].strip().lower()))
+        if type(role) is str
+        else None
+    )
 
 
 def role_in_key(message: dict[str, Any]) -> Role | None:

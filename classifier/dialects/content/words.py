@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from fnmatch import translate
 from functools import cache, lru_cache
 from typing import Any
+from unicodedata import normalize
 
 Tables = Mapping[str, Mapping[str, Sequence[str]]]
 """By table and meaning, the words."""
@@ -24,6 +25,7 @@ def glob(words: tuple[str, ...]) -> Callable[[str], Any]:
 def _plain(table: str, text: str) -> str:
     if table.endswith("_reasons"):
         return _SEPARATORS.sub("", text.lower())
+    text = normalize("NFC", text)
     return text if table in _CASE_MATTERS else text.lower()
 
 

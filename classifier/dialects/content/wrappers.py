@@ -48,9 +48,13 @@ def either_flag(first: bool | None, second: bool | None) -> bool | None:
 
 
 def error_flag(wrapper: Any) -> bool | None:
-    """What a message, part or wrapper says of the result in it. A status of success is only many a default."""
+    """Whether a wrapper marks its result as an error. A success status is ignored: many SDKs set it by default."""
     flag = wrapper.get("is_error", wrapper.get("isError"))
-    if flag is True or wrapper.get("error") is True or wrapper.get("status", wrapper.get("outcome")) in _FAILED:
+    if (
+        flag in (True, "true", "True")
+        or wrapper.get("error") is True
+        or wrapper.get("status", wrapper.get("outcome")) in _FAILED
+    ):
         return True
     return False if flag is False else None
 
