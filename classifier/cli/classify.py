@@ -30,7 +30,7 @@ def command(
     feedback_output: FeedbackOutputOption = None,
 ) -> None:
     """Classify trace files, and print one JSON record for each agent run."""
-    settings = shared.start()
+    settings = shared.start(logs=False)
     reading = Reading(files, settings.limits)
     pipeline = Pipeline(settings)
     gc.freeze()  # The rubric and the modules stay for good, so no collection need walk them.

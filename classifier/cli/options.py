@@ -11,7 +11,6 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from classifier.config.logs import configure_logging
 from classifier.config.settings import Settings
 from classifier.config.settings.load import load_settings, parse_assignments
 from classifier.model.time_range import TimeRange, parse_time_range
@@ -54,12 +53,15 @@ class Shared:
         str | None, typer.Option(metavar="HOST:PORT", help="Kafka's addresses, comma-separated.")
     ] = None
 
-    def start(self, overrides: Mapping[str, Any] | None = None) -> Settings:
+    def start(self, overrides: Mapping[str, Any] | None = None, *, logs: bool = True) -> Settings:
         """Load the settings and set up logging. `overrides` maps dotted setting names to values."""
         flags = {"rubric": self.rubric, "kafka.bootstrap_servers": self.bootstrap_servers, **(overrides or {})}
         given = {name: value for name, value in flags.items() if value is not None}
         settings = load_settings(self.config, given, parse_assignments(self.assignments or ()))
-        configure_logging(settings.log)
+        if logs:
+            from classifier.config.logs import configure_logging  # a seventh of the start-up, for a command with no log
+
+            configure_logging(settings.log)
         return settings
 
     def window(self) -> TimeRange:

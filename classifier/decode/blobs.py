@@ -14,7 +14,7 @@ _Text = TypeVar("_Text", bytes, memoryview)
 
 
 def may_hold_blob(data: bytes | memoryview) -> bool:
-    """Never false for data that holds one: a blob is long enough to cover one of the sampled windows."""
+    """A quick test that misses no blob, since each is long enough to cover one of the sampled windows."""
     step = MIN_BLOB - _WINDOW
     return any(_SAMPLE.match(data, start) for start in range(step, len(data), step))
 

@@ -98,7 +98,7 @@ def within_limit(chunks: Chunks, limits: LimitSettings) -> deque[bytes]:
 
 
 def is_protobuf(head: bytes) -> bool:
-    """An export starts with a byte that is also a line feed, but only protobuf goes on to control characters."""
+    """Whether it is an OTLP export. Its first byte is also a line feed, but text has no control characters."""
     is_wide_text = head[1:4:2] == b"\0\0"  # UTF-16 or UTF-32 that starts with a blank line
     return head.startswith(b"\n") and not is_wide_text and bool(_CONTROL.search(head, 0, HEAD_BYTES))
 
@@ -109,7 +109,7 @@ def is_length_prefixed(head: bytes) -> bool:
 
 
 def is_text(head: bytes) -> bool:
-    """Binary data has zeros too, so UTF-16 or UTF-32 with no byte order mark must start with ASCII."""
+    """Whether the stream is text. Binary data has zeros too, so UTF-16 or UTF-32 with no mark must start with ASCII."""
     encoding = json.detect_encoding(head)
     start = head[:64].decode(encoding, errors="replace")
     if encoding.endswith(("-le", "-be")) and (is_length_prefixed(head) or not start[:2].isascii()):

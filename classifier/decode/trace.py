@@ -117,7 +117,7 @@ def _in_order(parts: list[SpanLogs]) -> SharedEvents:
 
 
 def _once_each(loose: list[SharedEvents], limits: LimitSettings, trace_id: str) -> list[Event]:
-    """A long trace need not have its repeats spelt out, but for evaluations: two users may well say the same."""
+    """A long trace's loose events, each content once. Every evaluation is kept, since two users may say the same."""
     latest: dict[object, tuple[EventContent, int, str | None]] = {}
     for events in loose:
         for content, time in zip(events.contents, events.times, strict=True):

@@ -88,7 +88,7 @@ class Spool:
                     execute("DELETE FROM traces WHERE position = ?", (stray,))
 
     def notes(self) -> list[str]:
-        """Two runs can be alike in every byte, and only their author knows whether they are one."""
+        """A note on transcripts that were left out as repeats, since two real runs can be alike in every byte."""
         note = f"{plural(self.repeated_transcripts, 'exact repeat')} of a transcript left out (give each run an id)"
         return [note] if self.repeated_transcripts else []
 

@@ -1,10 +1,10 @@
 """OTLP's envelope, and other schemas for its bytes, which let protobuf do quickly what would be slow in Python."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 from google.protobuf import descriptor_pool, message_factory
-from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from opentelemetry.proto.common.v1 import common_pb2
 from opentelemetry.proto.logs.v1 import logs_pb2
 from opentelemetry.proto.resource.v1 import resource_pb2
@@ -14,7 +14,17 @@ Export = trace_pb2.TracesData | logs_pb2.LogsData
 
 PARENT_IS_REMOTE = 0x200
 NO_SPAN, NO_TRACE = bytes(8), bytes(16)
-_BYTES = FieldDescriptorProto.TYPE_BYTES
+_TRACES, _LOGS = "trace.v1.TracesData", "logs.v1.LogsData"
+_CONTENT = ("Span.attributes", "Event.attributes", "LogRecord.attributes", "LogRecord.body")
+# Protobuf merges the occurrences of a field that is declared singular, and gathers those of one declared repeated.
+_MERGED = (
+    *("TracesData.resource_spans", "ResourceSpans.scope_spans", "ScopeSpans.spans"),
+    *("Span.attributes", "Span.events", "Event.attributes"),
+)
+_GATHERED = (
+    *("ResourceSpans.resource", "Span.trace_id", "Span.span_id", "Span.parent_span_id", "Span.name", "Span.flags"),
+    *("Span.end_time_unix_nano", "Event.name", "KeyValue.key", "InstrumentationScope.name"),
+)
 
 
 def list_names(export: Export) -> tuple[str, str, str]:
@@ -32,8 +42,14 @@ def groups(export: Export) -> Iterator[tuple[Any, Any, Any]]:
             yield resource, group.scope, getattr(group, records)
 
 
-def _variant(change: Callable[[str, FieldDescriptorProto], bool | None], *names: str) -> list[Any]:
-    """Classes from OTLP's own schema, after `change` has seen each field. Where it returns False, the field goes."""
+def _variant(
+    *names: str,
+    left_out: Container[str] = (),
+    as_bytes: Container[str] = (),
+    checks_text: bool = True,
+    in_columns: bool = False,
+) -> list[Any]:
+    """Classes from OTLP's own schema, with some of its fields changed."""
     pool = descriptor_pool.DescriptorPool()
     for module in (common_pb2, resource_pb2, trace_pb2, logs_pb2):
         file = FileDescriptorProto.FromString(module.DESCRIPTOR.serialized_pb)
@@ -41,67 +57,32 @@ def _variant(change: Callable[[str, FieldDescriptorProto], bool | None], *names:
         for message in messages:
             messages.extend(message.nested_type)
             for field in list(message.field):
-                if change(f"{message.name}.{field.name}", field) is False:
+                name = f"{message.name}.{field.name}"
+                if name in as_bytes or (field.type == field.TYPE_STRING and not checks_text):
+                    field.type = field.TYPE_BYTES
+                    field.ClearField("type_name")
+                if in_columns and name in _MERGED + _GATHERED:
+                    field.label = field.LABEL_OPTIONAL if name in _MERGED else field.LABEL_REPEATED
+                if name in left_out:
                     message.field.remove(field)
         pool.Add(file)
     return [message_factory.GetMessageClass(pool.FindMessageTypeByName(f"opentelemetry.proto.{n}")) for n in names]
 
 
-def _as_bytes(field: FieldDescriptorProto) -> None:
-    field.type = _BYTES
-    field.ClearField("type_name")
-
-
-def _without_text_checks(_: str, field: FieldDescriptorProto) -> None:
-    if field.type == field.TYPE_STRING:
-        field.type = _BYTES
-
-
-def _head_only(name: str, field: FieldDescriptorProto) -> bool:
-    _without_text_checks(name, field)
-    return name not in ("Span.attributes", "Span.events", "Span.links", "LogRecord.attributes", "LogRecord.body")
-
-
-def _shallow(name: str, field: FieldDescriptorProto) -> None:
-    if name in ("Span.attributes", "Event.attributes", "LogRecord.attributes", "LogRecord.body"):
-        _as_bytes(field)
-
-
-def _columns(name: str, field: FieldDescriptorProto) -> None:
-    if name in _MERGED:
-        field.label = field.LABEL_OPTIONAL
-    elif name in _GATHERED:
-        field.label = field.LABEL_REPEATED
-    if name == "ResourceSpans.resource":
-        _as_bytes(field)
-
-
-def _ids_only(name: str, field: FieldDescriptorProto) -> bool:
-    _columns(name, field)
-    return name in (*_MERGED[:3], "Span.trace_id", "Span.span_id") or field.HasField("oneof_index")
-
-
-_MERGED = (
-    *("TracesData.resource_spans", "ResourceSpans.scope_spans", "ScopeSpans.spans"),
-    *("Span.attributes", "Span.events", "Event.attributes"),
-)
-_GATHERED = (
-    *("ResourceSpans.resource", "Span.trace_id", "Span.span_id", "Span.parent_span_id", "Span.name", "Span.flags"),
-    *("Span.end_time_unix_nano", "Event.name", "KeyValue.key", "InstrumentationScope.name"),
-)
-_EXPORTS = ("trace.v1.TracesData", "logs.v1.LogsData")
-
-RawTraces, RawLogs = _variant(_without_text_checks, *_EXPORTS)
+RawTraces, RawLogs = _variant(_TRACES, _LOGS, checks_text=False)
 """With bytes in place of strings, so that invalid UTF-8 parses."""
 
-ShallowTraces, ShallowLogs = _variant(_shallow, *_EXPORTS)
+ShallowTraces, ShallowLogs = _variant(_TRACES, _LOGS, as_bytes=_CONTENT)
 """With attributes and bodies left as bytes, so that a repeat is recognised without being read."""
 
-SpanHead, LogHead = _variant(_head_only, "trace.v1.Span", "logs.v1.LogRecord")
+SpanHead, LogHead = _variant(
+    "trace.v1.Span", "logs.v1.LogRecord", left_out=(*_CONTENT, "Span.events", "Span.links"), checks_text=False
+)
 """A record without its lists and its body."""
 
-(SpanColumns,) = _variant(_columns, "trace.v1.TracesData")
+(SpanColumns,) = _variant(_TRACES, as_bytes=["ResourceSpans.resource"], in_columns=True)
 """With all the spans merged into one, whose ids, names and attribute keys are lists."""
 
-(SignalProbe,) = _variant(_ids_only, "trace.v1.TracesData")
+_AFTER_IDS = [f"Span.{field.name}" for field in trace_pb2.Span.DESCRIPTOR.fields if field.number > 2]
+(SignalProbe,) = _variant(_TRACES, left_out=[*_AFTER_IDS, "ResourceSpans.resource"], checks_text=False, in_columns=True)
 """The same with only the first two fields of each record, which parses for logs and metrics too."""

@@ -12,7 +12,7 @@ SHORTEST_GUESSED_LIMIT: Final = 64
 
 
 class Truncation:
-    """A cut value is as long as the trace's longest, so the search nearly always ends at the first few values."""
+    """Tells whether a text was cut. A cut one is as long as the trace's longest, so a longer one ends the search."""
 
     def __init__(self, spans: Sequence[Span]) -> None:
         self._unread = _strings(spans)
