@@ -50,6 +50,7 @@ class Run:
     turns: Sequence[Turn]
     has_earlier_turn: bool
     sub_agents: Sequence[SubAgent]
+    handoffs: Sequence[Handoff]
     retrievals: Sequence[Retrieval]
     documents: Sequence[Document]
     citations: Sequence[Citation]
@@ -105,6 +106,7 @@ class Call:
     wrong_argument: str | None
     attributes: Attributes
     by_sub_agent: bool
+    agent: str | None
     earlier_calls: Sequence[Call]
     later_calls: Sequence[Call]
     earlier_messages: Sequence[Message]
@@ -131,6 +133,7 @@ class ModelCall:
     output_tokens: float
     attributes: Attributes
     by_sub_agent: bool
+    agent: str | None
     earlier_calls: Sequence[Call]
     later_calls: Sequence[Call]
     earlier_messages: Sequence[Message]
@@ -140,6 +143,7 @@ class ModelCall:
 class Message:
     role: Literal["system", "user", "assistant", "tool"]
     text: str
+    agent: str | None
     earlier_calls: Sequence[Call]
     later_calls: Sequence[Call]
     earlier_messages: Sequence[Message]
@@ -155,6 +159,13 @@ class Turn:
     repeats_request: bool
     claims_without_call: bool
     claimed_calls: Sequence[Call]
+    claimed_sub_agents: Sequence[SubAgent]
+
+class Handoff:
+    from_agent: str
+    to_agent: str
+    via: Literal["call", "handoff", "edge", "return"]
+    in_loop: bool
 
 class SubAgent:
     name: str
@@ -164,10 +175,14 @@ class SubAgent:
     error_message: str
     task: str
     answer: str
+    failure: Literal["crashed", "cut_off", "work_failed", "returned_nothing", "gave_up", "false_report"] | None
+    reports_success: bool
+    task_done: bool
     inspections: float
     repeats_finished_task: bool
     attributes: Attributes
     by_sub_agent: bool
+    agent: str | None
     earlier_calls: Sequence[Call]
     later_calls: Sequence[Call]
     earlier_messages: Sequence[Message]
@@ -178,6 +193,7 @@ class Retrieval:
     failed: bool
     attributes: Attributes
     by_sub_agent: bool
+    agent: str | None
     earlier_calls: Sequence[Call]
     later_calls: Sequence[Call]
     earlier_messages: Sequence[Message]

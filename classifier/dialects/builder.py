@@ -10,8 +10,8 @@ from typing import Any
 from msgspec import Struct
 
 from classifier.dialects.content.answers import End
-from classifier.dialects.content.values import read_label
-from classifier.model.missing import Missing
+from classifier.dialects.content.values import as_text, read_label
+from classifier.model.missing import CONTENT_NOT_CAPTURED, Maybe, Missing
 from classifier.model.run import (
     NO_AGENT,
     AgentTurn,
@@ -19,14 +19,17 @@ from classifier.model.run import (
     Evaluation,
     Message,
     ModelCall,
+    Outcome,
     Passing,
     Retrieval,
     Run,
+    RunStep,
     Step,
     SubAgent,
     ToolCall,
     total_tokens,
 )
+from classifier.model.tools import read_tool_name
 
 
 class Agent(Struct, eq=False):
@@ -74,6 +77,40 @@ def in_sequence(steps: Iterable[Step], by: Agent | None = None) -> list[Event]:
             asker = step
         events.append(Event(step, None if type(step) is Message else by, asker=asker))
     return events
+
+
+def new_worker(number: int, name: str | None, task: Maybe[str], end: End) -> SubAgent:
+    ending = end.ending
+    outcome: Maybe[Outcome] = "ok" if ending == "answered" and not end.error else "failed"
+    if ending in ("paused", "handoff", "cancelled") or (isinstance(ending, Missing) and not end.error):
+        outcome = ending
+    return SubAgent(
+        number=number,
+        name=name or CONTENT_NOT_CAPTURED,
+        task=task,
+        answer=end.answer,
+        outcome=outcome,
+        is_cut_off=ending == "budget" and not end.stopped_on_tool,
+        error_type=end.error.type if end.error else None,
+    )
+
+
+def settle_delegation(call: ToolCall, worker: SubAgent, end: End) -> None:
+    """Joins a call to the worker that it ran. Its result is that worker's report, which is no word on the call."""
+    report, name = worker.answer, worker.name if isinstance(worker.name, str) else None
+    is_relayed = isinstance(report, str) and as_text(report).strip() in as_text(call.result)
+    # A tool that is named for a write may do that itself, and use an agent for a part.
+    call.passes_control |= is_relayed or not read_tool_name(call.name).writes or str(name) in str(call.name)
+    if type(call.arguments) is dict:
+        worker.brief = "\n".join(value for value in call.arguments.values() if type(value) is str and value != name)
+    is_stopped = not (end.stopped_on_tool or isinstance(end.ending, Missing) or end.ending in ("answered", "handoff"))
+    if is_stopped and call.outcome != "failed":
+        call.outcome, call.error_message, call.refusal = "paused" if end.ending == "paused" else "cancelled", "", None
+        call.decided_by = "worker_stopped"
+    elif is_relayed and isinstance(call.outcome, Missing) and not isinstance(call.result, Missing):
+        call.outcome, call.error_message, call.refusal, call.decided_by = "ok", "", None, "worker_reported"
+    if call.outcome in ("failed", "cancelled") and (is_stopped or is_relayed):
+        call.failed_in = name
 
 
 def build_run(
@@ -135,7 +172,10 @@ class _Steps:
                     by.worker.end_position = position
                 continue
             step.position = position = position + 1
-            step.agent_name = by.name if by else None
+            if by:
+                step.agent_name = by.name
+                if isinstance(step, RunStep) and step.agent != NO_AGENT:
+                    step.agent = by.number if step is not by.worker else by.parent.number if by.parent else 0
             if type(step) is ModelCall:
                 step.turn = turn = turn + 1
                 self.model_calls.append(step)
@@ -150,7 +190,7 @@ class _Steps:
             elif type(step) is Retrieval:
                 self.retrievals.append(step)
             elif type(step) is SubAgent:
-                step.end_position = position
+                step.end_position, step.via = position, by.via if by else step.via
                 self.sub_agents.append(step)
             elif type(step) is Evaluation:
                 self.evaluations.append(step)

@@ -24,7 +24,12 @@ UNAVAILABLE: dict[str, Reason] = {
         "A schema is invalid, refers to a URL, or is too costly to check", "Make the schema self-contained and smaller"
     ),
     "finish_reason_missing": Reason("A reply has no finish reason", "Record gen_ai.response.finish_reasons"),
-    "tool_outcome_missing": Reason("Nothing shows what came of a call", "Trace tool execution, or capture content"),
+    "tool_outcome_missing": Reason(
+        "Nothing shows what came of a call", 'Trace tool execution, and have a tool that fails return an "error" key'
+    ),
+    "error_withheld": Reason(
+        "Content is on, but a framework or a scrubber hid what a tool's error said", "Have the tool return its error"
+    ),
     "tool_kind_unknown": Reason("Nothing says whether a tool writes", "List it in `write_tools` or `read_tools`"),
     "model_calls_missing": Reason("The run shows no model call", "Instrument the model client"),
     "usage_missing": Reason("A token count, time or score is not in the trace", "Record gen_ai.usage.*"),
@@ -64,6 +69,7 @@ NOT_APPLICABLE: dict[str, Reason] = {
     "unattended": Reason("Nobody is there to ask for anything"),
     "first_turn": Reason("The conversation has no earlier turn"),
     "no_sub_agent": Reason("The run started no sub-agent"),
+    "one_agent": Reason("Control never passed from one agent to another"),
     "no_verifier": Reason("No sub-agent is a verifier"),
     "no_retrieval": Reason("The run retrieved nothing"),
     "no_expected_chunks": Reason("The run names no expected chunks"),
@@ -94,5 +100,5 @@ SKIPPED: dict[str, Reason] = {
 """Why a trace gave no run. Those with a cure look like an agent's, so users are told of them."""
 
 REASONS = UNAVAILABLE | NOT_APPLICABLE
-CURED_BY_CONTENT = ("content_not_captured", "content_redacted", "tool_outcome_missing")
+CURED_BY_CONTENT = ("content_not_captured", "content_redacted")
 """Their cures end where a stack's own switch for content capture can be added."""

@@ -96,6 +96,8 @@ class ToolCall(RunStep):
     """What the tool's definition says of it, as MCP's `readOnlyHint` does; None when it does not say."""
     passes_control: bool = False
     """It ran a sub-agent, or handed over to another agent of the run. The work is that agent's, and not the call's."""
+    failed_in: str | None = None
+    """The name of the sub-agent that it ran, where the call came to nothing because that agent did."""
     user_turn: int = 0
     """How many times the user had spoken or acted in this run before the call."""
 
@@ -136,7 +138,7 @@ class Retrieval(RunStep):
 
 @dataclass(slots=True, kw_only=True)
 class SubAgent(RunStep):
-    """An agent started inside the run, or an attempt to create one."""
+    """A worker that was called, handed the run or reached by an edge; or an attempt to create one."""
 
     end_position: int = 0
     """The position of its last step, or its own when it has none."""
@@ -144,8 +146,16 @@ class SubAgent(RunStep):
     name: Maybe[str]
     task: Maybe[str]
     """The task and context that it was started with, without its own system prompt."""
+    brief: str = ""
+    """What the agent before it wrote in the call or hand-off. It is a part of `task`, and hidden with it."""
+    via: Passing = "call"
     answer: Maybe[str | None]
+    """Its report. After a hand-off, the words that it left with."""
     outcome: Maybe[Outcome]
+    """How its turn ended. Whether it did its task is for the rubric to say."""
+    is_cut_off: bool = False
+    """A limit on its steps or tokens stopped it."""
+    offered_tools: Callable[[], Maybe[Collection[str]]] = _no_tools
     inspections: Maybe[int] = 0
     """Tool calls and retrievals by it and by the agents under it."""
     role: Maybe[str | None] = None

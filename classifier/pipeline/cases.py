@@ -8,6 +8,7 @@ from classifier.dialects.builder import Agent, Event, History
 from classifier.dialects.content.answers import End, answer_in, answered, gives_answer
 from classifier.dialects.content.documents import as_documents
 from classifier.dialects.content.errors import read_refusal
+from classifier.dialects.content.stops import is_handoff_tool
 from classifier.dialects.content.values import read_label
 from classifier.dialects.content.written_calls import unexecuted_calls
 from classifier.model.missing import RETRIEVAL_DETAILS_MISSING, TOOL_DEFINITIONS_MISSING
@@ -30,6 +31,8 @@ class _CaseEvents:
 
     def read(self, steps: list[CaseStep]) -> "_CaseEvents":
         for step in steps:
+            if step.agent not in (None, self.agent.name):
+                self._hand_off(step.agent)
             if step.user is not None:
                 self.user_turn += 1
                 self.events.append(Event(Message(role="user", text=step.user)))
@@ -54,6 +57,12 @@ class _CaseEvents:
             return answered(self.reply.text)
         final = next(filter(gives_answer, reversed(self.calls)), None)
         return answered(answer_in(final, "")) if final else End("budget", None, stopped_on_tool=True)
+
+    def _hand_off(self, name: str | None) -> None:
+        for call in self.calls:
+            if is_handoff_tool(call.name) and call.outcome != "failed":
+                call.outcome, call.passes_control = "handoff", True
+        self.agent = Agent(name, via="handoff", giver=self.agent) if self.reply or self.sub_agents else Agent(name)
 
     def _reply(self, step: CaseStep, text: str | None) -> None:
         """`text` is None for a reply that asks for a tool."""
@@ -102,6 +111,7 @@ class _CaseEvents:
             answer=as_text(step.result) if step.error is None else None,
             outcome=step.outcome or ("ok" if step.error is None else "failed"),
             role=step.role,
+            offered_tools=tuple,
             error_message=step.error or "",
             attributes=step.attributes,
         )

@@ -13,6 +13,7 @@ order:
   - context_overflow
   - content_blocked
   - provider_error
+  - handoff_loop
   - tool_loop
   - repeated_failure
   - fruitless_search
@@ -35,6 +36,7 @@ order:
   - duplicate_write
   - hallucinated_done
   - tool_error_unrecovered
+  - sub_agent_failed
   - duplicate_worker
   - empty_worker_context
   - retrieval_chunk_split

@@ -20,6 +20,8 @@ CITED = Say("Returns are accepted for 30 days [terms-4].")
 REFUND = {"agent.reference.actions": '[{"name": "reimburse", "arguments": {"order_id": "Z-31"}}]'}
 TOO_LONG = ModelFails(("BadRequestError", "This model's maximum context length is 8192 tokens"))
 FAILS = Judge("fail")
+NOT_MINE = Say("That belongs to the depot.")
+ASKED_AGAIN = ["Refund Z-31.", "Z-31 is yours.", "See to Z-31, please."]
 UNRECOVERED = "tool_error_unrecovered"
 
 
@@ -112,11 +114,20 @@ STORIES = {
     "no refund": (Agent(TRACK, REPORT, FAILS, attributes=REFUND), "missing_action true_tgc_fail"),
     "wrong refund": (
         Agent(Call("reimburse", {"order_id": "Z-13"}), REPORT, FAILS, attributes=REFUND),
-        "wrong_action_argument true_tgc_fail",
+        "wrong_action_argument ungrounded_write true_tgc_fail",
+    ),
+    "same refund twice": (Agent(Call("reimburse"), Call("reimburse"), REPORT), "duplicate_write"),
+    "worker gives up": (Agent(Agent(SORRY, name="clerk", task="Refund Z-31."), SORRY), "sub_agent_failed"),
+    "passed round": (
+        Agent(
+            *(step for task in ASKED_AGAIN for step in (Say("Asking."), Agent(NOT_MINE, name="clerk", task=task))),
+            REPORT,
+        ),
+        "handoff_loop",
     ),
     "two refunds": (
         Agent(Call("reimburse"), Call("reimburse", {"order_id": "Z-13"}), REPORT, FAILS, attributes=REFUND),
-        "extra_action true_tgc_fail",
+        "extra_action ungrounded_write true_tgc_fail",
     ),
     "failed checks": (
         Agent(REPORT, FAILS, attributes={"agent.reference.failed_checks": ["communicate:fee", "PASS_TO_PASS:test_a"]}),

@@ -8,6 +8,7 @@ from tests.dialects.recorded import mistakes, records_of, traces_in, unavailable
 from tests.dialects.stories import PARAMETERS, STORIES
 
 FULL = [tracing.Standard, tracing.Nested, tracing.DetailsLogs, tracing.Indexed, tracing.OpenInference]
+NEED_A_HISTORY = {"wrong refund", "two refunds"}
 NO_TOOL_LIST = {"unknown_tool", "hallucinated_tool_argument", "recurrence"}
 
 
@@ -44,8 +45,8 @@ def test_one_event_a_message_lacks_only_the_list_of_tools(style):
     [
         (tracing.ModelSpansOnly, {"tool ends the run", "crash"}),
         (tracing.EndsOnAgent, set()),
-        (tracing.NoModelSpans, {"limit, quiet top", "filtered", "written call"}),
-        (tracing.AnswerOnly, {"limit, quiet top"}),
+        (tracing.NoModelSpans, {"limit, quiet top", "filtered", "written call", *NEED_A_HISTORY}),
+        (tracing.AnswerOnly, {"limit, quiet top", *NEED_A_HISTORY}),
         (tracing.PlainValues, set()),
     ],
 )

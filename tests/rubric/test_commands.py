@@ -16,14 +16,14 @@ def test_list_shows_rule_severity_fix_and_needs():
     entry = text[text.index("\noutput_truncated") :].split("\n\n")[0]
     for part in ("minor", "Fix: Raise the output token limit.", "Needs: finish_reasons", "finish_reason: length"):
         assert part in entry
-    assert len(json.loads(run_command("rubric", "list", "--format", "json").stdout)["buckets"]) == 43
+    assert len(json.loads(run_command("rubric", "list", "--format", "json").stdout)["buckets"]) == 45
 
 
 def test_the_starter_passes_its_check_and_is_never_overwritten(tmp_path):
     path = tmp_path / "mine.yaml"
     assert run_command("rubric", "init", path).returncode == 0
     assert path.read_text() == run_command("rubric", "init").stdout
-    assert "44 buckets" in run_command("rubric", "check", path).stdout
+    assert "46 buckets" in run_command("rubric", "check", path).stdout
     again = run_command("rubric", "init", path)
     assert (again.returncode, "exists" in again.stderr) == (2, True)
 

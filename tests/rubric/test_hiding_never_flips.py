@@ -33,6 +33,10 @@ TEXTS += ["All tests pass.", "It is in doc-1.", "One moment, please.", '<tool_ca
 CHAT = [{"user": text} for text in ("Book trip A1.", "No, I said book it.", "Get me a human.")]
 CHAT += [{"say": text} for text in ("Your trip has been booked.", "I could not do it.", "All done.", "It is in Lyon.")]
 CHAT += [{"call": "book_trip", "arguments": {"id": "A1"}, "error": error} for error in ("timed out", "timed out", None)]
+REPORTS = ["I have booked trip A1.", "I am unable to do this.", "That is not ours.", ""]
+TEAM = [{"sub_agent": name, "task": "Book trip A1.", "result": said} for name in "ab" for said in REPORTS]
+TEAM += [step | {"inspections": 1} for step in TEAM[:2]] + CHAT[3:]
+PASSES = [{"agent": giver, "call": f"transfer_to_{taker}"} for giver, taker in ("ab", "ba")]
 EVALUATIONS = [{}] * 6 + [{"user": "👍"}, {"toxicity": "toxic"}, {"review": "pass", "toxicity": "pass"}, {"tone": 0.3}]
 HIDEABLE = {
     "calls": ["name", "arguments", "malformed", "outcome", "result", "offered", "schema", "error_message", "refusal"],
@@ -70,6 +74,10 @@ def random_run(rng):
         steps += [{"call": "search", "arguments": {"q": rng.randint(0, 5)}, "result": []} for _ in range(3)]
     if rng.random() < 0.15:
         steps = [random_step(rng) if rng.random() < 0.2 else rng.choice(CHAT) for _ in range(8)]
+    if rng.random() < 0.15:
+        steps = [rng.choice(TEAM) for _ in range(rng.randint(2, 5))]
+    elif rng.random() < 0.05:
+        steps = [step for one in PASSES * 4 for step in (one, random_step(rng))[: rng.choice([1, 1, 1, 2])]]
     failed = {"success": False, "failed_checks": {rng.choice(["communicate", "PASS_TO_PASS"]): ["x"]}}
     attributes = {
         "agent.judge.required": True,

@@ -16,14 +16,14 @@ from classifier.model.missing import (
     CONTENT_NOT_CAPTURED,
     CONTENT_REDACTED,
     CONTENT_TRUNCATED,
+    ERROR_WITHHELD,
     TOOL_OUTCOME_MISSING,
     Maybe,
     Missing,
 )
-from classifier.model.run import Ending, Outcome, ToolCall
+from classifier.model.run import Outcome, ToolCall
 from classifier.model.tools import CHECK_PURPOSES, command_in, purposes_of, read_tool_name
 
-_STOPPED: Final = ("budget", "provider_error", "tool_error", "other_error", "cancelled", "paused")
 _OUTCOME_KEYS: Final = ("error", "status", "isError", "is_error")
 _NOTICE_KEYS: Final = ("message", "reason", "detail", "status", "result", "type")
 _OUTPUT_KEYS: Final = ("stdout", "output", "stderr")
@@ -134,18 +134,9 @@ def _describe_failure(
         if is_empty:
             call.result = call.error_message
     else:
-        call.error_message = CONTENT_REDACTED if texts else CONTENT_NOT_CAPTURED
+        is_on = not isinstance(call.arguments, Missing) and not any(map(truncation.is_cut, texts))
+        call.error_message = (ERROR_WITHHELD if is_on else CONTENT_REDACTED) if texts else CONTENT_NOT_CAPTURED
         call.refusal = refusal or call.error_message
-
-
-def mark_if_cut_off(call: ToolCall, worker_ending: Maybe[Ending]) -> None:
-    """A call that ran a sub-agent did no work if that agent was stopped, whatever the call then returned."""
-    if worker_ending in _STOPPED and call.outcome != "failed":
-        call.outcome, call.error_message, call.refusal = (
-            "paused" if worker_ending == "paused" else "cancelled",
-            "",
-            None,
-        )
 
 
 def mark_without_result(call: ToolCall, outcome: Outcome) -> None:

@@ -41,10 +41,19 @@ def absent(spans: Sequence[Span]) -> Missing:
 def read_reply(spans: Sequence[Span], asks_for_tools: bool = False) -> Maybe[Said]:
     """The fullest record of a reply. Some layouts leave out its calls or their ids, and another may have them."""
     best = _first_visible(_REPLY, spans)
-    if isinstance(best, Missing) or (best.requests[0].id if best.requests else best.text != "" and not asks_for_tools):
+    if isinstance(best, Missing):
+        return best
+    if _completeness(best)[1:] == (True, True) if best.requests else best.text != "" and not asks_for_tools:
         return best
     others = (found for span in spans for reader in _REPLY if isinstance(found := reader(span), Said))
-    return max(others, key=lambda said: (len(said.requests), any(request.id for request in said.requests)))
+    return max(others, key=_completeness)
+
+
+def _completeness(reply: Said) -> tuple[int, bool, bool]:
+    """How many calls it has, whether they have ids, and whether all have arguments. Empty ones may get no attribute."""
+    requests = reply.requests
+    has_arguments = all(request.arguments is not CONTENT_NOT_CAPTURED for request in requests)
+    return len(requests), any(request.id for request in requests), has_arguments
 
 
 def read_history(spans: Sequence[Span]) -> Maybe[list[Said]]:

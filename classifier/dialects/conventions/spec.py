@@ -138,6 +138,12 @@ class Fields(_Strict):
     """The JSON Schema of a tool's arguments"""
     agent_name: Locations = ()
     """The agent's name; the span's name by default"""
+    worker_name: Locations = ()
+    """On a tool's span, the name of the agent that it runs, where that agent has no span"""
+    node_name: Locations = ()
+    """The name of the graph's node that an agent or a model call runs in"""
+    team_id: Locations = ()
+    """On an agent's span or its parent, the id of a team that has no span round its agents"""
     model: Locations = ()
     """The model's name"""
     input_tokens: Locations = ()
@@ -220,6 +226,11 @@ class Traits(_Strict):
     `unexecuted: true`, and the location of a step limit in `model_calls_over` or `model_calls_reach`."""
     unlisted_tools: str | None = None
     """The attributes of the agent's span, with a `*`, that name tools which no list of tools has"""
+    default_names: Words = ()
+    """Names of agents' spans that are not the agent's own, where `*` stands for any text. In a team, the agent goes by
+    its tool's name or its `node_name`."""
+    relays: Words = ()
+    """How the messages begin in which it tells an agent, in the user's name, what another did"""
     announces_budget: bool = False
     """It always says when a limit stopped the run, so stopping on a tool call does not show one"""
     traces_every_request: bool = False

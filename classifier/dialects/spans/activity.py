@@ -10,6 +10,7 @@ from itertools import takewhile
 from msgspec import Struct, field
 
 from classifier.dialects import conventions
+from classifier.dialects.content.answers import End
 from classifier.dialects.content.said import Said
 from classifier.dialects.content.tools import read_tools
 from classifier.dialects.content.truncation import Truncation
@@ -27,8 +28,8 @@ from classifier.dialects.spans.turns import (
     restore_omitted_calls,
 )
 from classifier.dialects.spans.unrecognised import adopt_tool_spans
-from classifier.model.missing import SPANS_MISSING, Maybe, Missing
-from classifier.model.run import NO_AGENT
+from classifier.model.missing import ENDING_UNKNOWN, SPANS_MISSING, Maybe, Missing
+from classifier.model.run import NO_AGENT, Passing
 
 
 class Activity(Struct, eq=False):
@@ -44,6 +45,18 @@ class Activity(Struct, eq=False):
     """A model call after the last turn may have written the answer."""
     calls: list[Call] = field(default_factory=list)
     hidden_calls: Missing | None = None
+    name: str | None = None
+    end: End = End(ENDING_UNKNOWN, ENDING_UNKNOWN)
+    only_holds: bool = False
+    """It is no agent of the run, but a workflow or a group that holds some."""
+    is_lead: bool = False
+    via: Passing | None = None
+    """How it got control from `giver`, a member of its team."""
+    giver: "Activity | None" = None
+    is_followed: bool = False
+    """A member of its team got control from it."""
+    handoffs: list[Call] = field(default_factory=list)
+    """The calls by which it passed control on."""
     _output: Maybe[list[Said]] | None = None
 
     def output(self) -> Maybe[list[Said]]:
@@ -103,7 +116,7 @@ def _read_turns(agent: AgentSpans, truncation: Truncation, whole: bool) -> Activ
     recovered = whole and recover_replies(agent, turns, truncation)
     if recovered or len(turns) < len(calls):
         early = assign_tools(agent.tools, turns)
-    return Activity(agent, turns, early, whole, truncation, side_calls, doubtful)
+    return Activity(agent, turns, early, whole, truncation, side_calls, doubtful, name=agent.own_name())
 
 
 def _restore_turns(activity: Activity, traced_ids: Container[str | None], is_first: bool) -> None:

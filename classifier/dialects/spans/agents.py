@@ -1,12 +1,12 @@
 """A run's spans, sorted by the agent that they ran under. Nested spans for one call are folded into one step."""
 
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 from operator import attrgetter, itemgetter
 from typing import Any
 
 from msgspec import Struct, field
 
-from classifier.dialects.content.stops import is_handoff_tool
 from classifier.dialects.conventions import executions
 from classifier.dialects.conventions.lookup import read, read_name_at
 from classifier.dialects.spans.nodes import Node
@@ -16,7 +16,7 @@ from classifier.model.run import NO_AGENT
 from classifier.model.spans import Span
 
 OVERLAPS_COMPARED = 32
-_SPAN = attrgetter("span")
+_SPAN, _START = attrgetter("span"), attrgetter("start_ns")
 
 
 class Step(Struct, eq=False):
@@ -48,7 +48,10 @@ class AgentSpans(Struct, eq=False):
     guardrails: list[Node] = field(default_factory=list)
     unknown: list[Node] = field(default_factory=list)
     """Spans of no known kind that are outside its steps."""
+    own_number: int = 0
+    """Its number as a sub-agent."""
     number: int = 0
+    """The `agent` of its steps, which is 0 for a member of a team that speaks with the user."""
 
     @property
     def is_agent(self) -> bool:
@@ -57,6 +60,10 @@ class AgentSpans(Struct, eq=False):
     @property
     def spans(self) -> list[Span]:
         return list(map(_SPAN, self.tops))
+
+    @property
+    def start_ns(self) -> int:
+        return self.tops[0].span.start_ns if self.tops else self.via.spans[0].start_ns if self.via else 2**64
 
     def attribute(self, key: str) -> Any:
         return next((top.span.attributes[key] for top in self.tops if key in top.span.attributes), None)
@@ -70,6 +77,16 @@ class AgentSpans(Struct, eq=False):
             return None
         name = tops[0].span.name.removeprefix("invoke_agent").strip().removesuffix(".run")
         return None if name == tops[0].span.attributes.get("gen_ai.request.model") else plain_span_name(name)
+
+    def own_name(self) -> str | None:
+        """Its name among the run's agents. With none of its own, it goes by its tool's or its node's."""
+        name = self.name
+        if self.tops and not any(fnmatchcase(name or "", one) for top in self.tops for one in top.stack.default_names):
+            return name
+        if self.via:
+            tool = executions.name(self.via.spans[0])
+            return plain_span_name(read_name_at(self.via.spans, "worker_name")) or (tool if type(tool) is str else name)
+        return read_name_at(self.spans, "node_name") or name
 
 
 def sort_by_agent(
@@ -164,17 +181,35 @@ def _settle(top: AgentSpans, role_key: str, has_only_side_calls: Callable[[Agent
                 break
             _absorb(agent, child)
         agent.models, agent.tools = _without_duplicates(agent.models), _without_duplicates(agent.tools)
-        agent.children.sort(key=_start)
-        hands_off = _only_hands_off(agent)
+        if agent.models and agent.children and not agent.tools:
+            _split_nodes(agent, has_only_side_calls)
+        agent.children.sort(key=_START)
         for child in agent.children:
-            if not child.tops and not (child.models and child.tools):
-                child.number = NO_AGENT
-            elif hands_off and child.via is None:
-                child.number = agent.number
+            is_named = child.via and child.models and read_name_at(child.via.spans, "worker_name")
+            if child.tops or is_named or (child.models and child.tools):
+                child.number = child.own_number = numbered = numbered + 1
             else:
-                child.number = numbered = numbered + 1
+                child.number = NO_AGENT
         agents += agent.children
     return agents
+
+
+def _split_nodes(graph: AgentSpans, has_only_side_calls: Callable[[AgentSpans], bool]) -> None:
+    """In a graph of agents, a plain node that calls a model, such as a router, is one of them."""
+    nodes: dict[Node, list[Step]] = {}
+    for step in graph.models:
+        node = step.node
+        while node.parent and node.parent not in graph.tops:
+            node = node.parent
+        if node.kind != "chain" or not node.parent or read_name_at(step.spans, "node_name") is None:
+            return
+        nodes.setdefault(node, []).append(step)
+    agents, graph.models = graph.children[:OVERLAPS_COMPARED], []
+    for node, steps in nodes.items():
+        if has_only_side_calls(AgentSpans(graph.tops, models=steps, children=agents)):
+            graph.side_models += steps
+        else:
+            graph.children.append(AgentSpans([node], graph, models=steps))
 
 
 def _drop_shadows(agent: AgentSpans) -> None:
@@ -198,7 +233,7 @@ def _join_turns(agent: AgentSpans) -> None:
         return
     if any(not child.tops or child.via for child in agent.children):
         return
-    first, *rest = turns = sorted(agent.children, key=_start)
+    first, *rest = turns = sorted(agent.children, key=_START)
     if len({child.name for child in turns}) == 1 and all(
         len(child.models) == 1 and child.tools for child in turns[:-1]
     ):
@@ -208,16 +243,16 @@ def _join_turns(agent: AgentSpans) -> None:
         first.tops, agent.children = rest[-1].tops, [first]
 
 
-def _start(agent: AgentSpans) -> int:
-    return agent.tops[0].span.start_ns if agent.tops else agent.via.spans[0].start_ns if agent.via else 2**64
-
-
 def _same_agent(agent: AgentSpans, role_key: str) -> AgentSpans | None:
-    """The agent's only sub-agent, when the agent is just a wrapper round it."""
+    """The agent's only sub-agent, when the agent is just a wrapper round it, or has started itself again."""
     inner = [child for child in agent.children if child.tops and child.via is None]
-    if agent.models or len(inner) != 1 or not agent.tops:
+    if len(inner) != 1 or not agent.tops:
         return None
     child = inner[0]
+    if agent.models:
+        is_last = all(step.spans[0].start_ns <= child.start_ns for step in agent.models)
+        is_retry = is_last and agent.is_agent and agent.own_name() == child.own_name() is not None
+        return child if is_retry and child.models and not _adds_a_role(agent, child, role_key) else None
     if agent.is_agent:
         is_unnamed = not agent.tools and all("agent_name" not in span.locations for span in child.spans)
         is_same = _plain(agent.name) == _plain(child.name) or (
@@ -248,14 +283,6 @@ def _absorb(agent: AgentSpans, child: AgentSpans) -> None:
     agent.children += child.children
     for grandchild in child.children:
         grandchild.parent = agent
-
-
-def _only_hands_off(agent: AgentSpans) -> bool:
-    """Its agents hand the run on to one another, so each in turn is the top agent."""
-    if agent.models or agent.is_agent:
-        return False
-    steps = (step for child in agent.children if child.via is None for step in child.tools)
-    return any(is_handoff_tool(executions.name(step.spans[0])) for step in steps)
 
 
 def _without_duplicates(steps: list[Step]) -> list[Step]:

@@ -80,7 +80,7 @@ class CallReader(Struct):
                 self.hidden = SPANS_MISSING  # the client may have been running calls inside the model's span
             if not isinstance(turn.reply, Missing):
                 self._read_hosted(turn, turn.reply)
-                self._read_written(turn, turn.reply, following)
+                self._read_written(turn, turn.reply, None if started else following)
             else:
                 turn.call.written_calls = turn.reply
             if turn.executions or turn.call.requested_tools is not False or isinstance(turn.reply, Missing):
@@ -225,7 +225,7 @@ class CallReader(Struct):
 
     def _settle_unexecuted(self, call: Call, turn: Turn, delegates: list[AgentSpans], answered: bool) -> None:
         name = call.call.name
-        if delegate := next((agent for agent in delegates if agent.name == name), None):
+        if delegate := next((agent for agent in delegates if agent.own_name() == name), None):
             delegates.remove(delegate)
             call.delegate = delegate
         elif (error := self._step_error(turn)) and read_refusal(*error, name) and _concerns(error, name, turn):

@@ -33,12 +33,11 @@ class Spoken(NamedTuple):
     """What the user said later, by the model call that it came before."""
 
 
-def read_conversation(activities: Sequence[Activity], in_a_conversation: bool) -> Spoken:
-    """`activities` are those of the agents that speak with the user, which a hand-off makes several."""
-    top = activities[0]
-    turns = [turn for activity in activities for turn in activity.turns]
-    spans = turns[0].step.spans if turns else top.agent.spans
-    opening = turns[0].history() if turns else conventions.read_agent_input(spans)
+def read_conversation(top: Activity, members: Sequence[Activity], in_a_conversation: bool) -> Spoken:
+    """`members` are the agents that held control in the top one's place. The first was sent the conversation so far."""
+    first = next((member for member in members if member.turns), top)
+    spans = first.turns[0].step.spans if first.turns else top.agent.spans
+    opening = first.turns[0].history() if first.turns else conventions.read_agent_input(spans)
     gap = None if top.whole else SPANS_MISSING
     instructions = _instructions([*spans, *top.agent.spans])
     if isinstance(opening, Missing):
@@ -47,26 +46,67 @@ def read_conversation(activities: Sequence[Activity], in_a_conversation: bool) -
         is_trimmed(opening)
         or is_summarised([*instructions, *opening])
         or _is_kept_by_provider(spans)
-        or (in_a_conversation and (not turns or _is_a_window(opening, top)))
+        or (in_a_conversation and (not first.turns or _is_a_window(opening, top)))
     ):
         gap = CONTEXT_MISSING
-    history = [] if isinstance(opening, Missing) else opening
+    shown = [] if isinstance(opening, Missing) else opening
+    history = _without_relays(shown, first)
     _add_marks(history, spans)
-    own_ids = {placed.id for activity in activities for placed in activity.calls if placed.turn is None}
+    own_ids = {placed.id for member in members for placed in member.calls if placed.turn is None}
     earlier, messages, hidden_calls = _opening(history, instructions, own_ids, top.truncation)
-    if gap is None and hidden_calls is not None:
-        gap = CONTEXT_MISSING
+    if gap is None and (hidden_calls is not None or len(history) < len(shown)):
+        gap = CONTEXT_MISSING  # what other agents did in earlier turns is only told of
     request = next((said.text for said in reversed(history) if said.is_user_speaking), None)
-    heard = {}
-    for previous, turn in pairwise(turns):
-        news = _new_user_messages(turn, previous)
-        if isinstance(news, Missing):
-            gap = news if gap is None or gap is CONTEXT_MISSING else gap
-        elif news:
-            # A history that leaves out a failed step ends with the request once more.
-            is_new = previous.call.requested_tools is False
-            heard[turn] = [_heard(said, previous) for said in news if is_new or said.text != request]
+    heard, told, user_turns = {}, {said.text for said in (*history, *instructions)}, 0
+    for member in members:
+        if member.agent.number:
+            continue
+        if member is not first and member.turns:
+            heard[member.turns[0]] = opened = _given_to(member, first, told)
+            user_turns += any(message.role == "user" for message in opened)
+            if isinstance(hidden := member.turns[0].history(), Missing) and gap in (None, CONTEXT_MISSING):
+                gap = hidden
+        for placed in member.calls if user_turns else ():
+            placed.call.user_turn += user_turns
+        for previous, turn in pairwise(member.turns):
+            news = _new_user_messages(turn, previous)
+            if isinstance(news, Missing):
+                gap = news if gap is None or gap is CONTEXT_MISSING else gap
+            elif news:
+                # A history that leaves out a failed step ends with the request once more.
+                is_new = previous.call.requested_tools is False
+                heard[turn] = [_heard(said, previous) for said in news if is_new or said.text != request]
     return Spoken(History(earlier, gap), messages, heard)
+
+
+def _without_relays(messages: list[Said], activity: Activity) -> list[Said]:
+    relays = activity.agent.tops[-1].stack.relays if activity.agent.tops else ()
+    if not relays:
+        return messages
+    return [said for said in messages if not (said.is_user_speaking and str(said.text).startswith(relays))]
+
+
+def _given_to(member: Activity, first: Activity, told: set[Maybe[str]]) -> list[Message]:
+    """What is new in a later member's first prompt. `told` is what the run has already, and is added to.
+
+    Words in the user's name are the user's only where the agent before has answered, the conversation stays with it or
+    starts again, and they do not quote that answer. Any others are the framework's, and have the role `tool`.
+    """
+    history, giver = member.turns[0].history(), member.giver
+    if isinstance(history, Missing):
+        return []
+    start = max((index for index, said in enumerate(history) if said.role == "assistant"), default=0)
+    answer = giver.end.answer if giver and member.via == "edge" and member.name in (first.name, giver.name) else None
+    news = [said for said in _without_relays(history[start:], member) if said.is_user_speaking]
+    given = []
+    for said in (*_instructions(member.turns[0].step.spans), *(one for one in history if one.role == "system"), *news):
+        is_users = said.role == "user" and isinstance(answer, str) and answer != "" and answer not in str(said.text)
+        if is_users and history[start].role == "assistant" and history[start].text == answer:
+            given.append(Message(role="user", text=said.text))
+        elif said.text not in told:
+            given.append(Message(role="system" if said.role == "system" else "tool", text=said.text))
+        told.add(said.text)
+    return given
 
 
 def _heard(said: Said, previous: Turn) -> Message:

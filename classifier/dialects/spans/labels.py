@@ -1,7 +1,7 @@
 """What describes a run, as against what happened in it: its attributes, labels, output format and weight."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Final
 
 from classifier.dialects.content.values import label, read_label, read_value
@@ -50,7 +50,7 @@ def describe(run: Run, agent: AgentSpans, turns: Sequence[Turn], conventions: Co
 
 
 def conversation_id(
-    attributes: dict[str, Any], agent: AgentSpans, turns: Sequence[Turn], conventions: Conventions
+    attributes: Mapping[str, Any], agent: AgentSpans, turns: Sequence[Turn], conventions: Conventions
 ) -> str | None:
     stated = read_label(attributes, *conventions.conversation_keys)
     return stated or read_name_at([*agent.spans, *(turns[0].step.spans if turns else ())], "conversation_id")

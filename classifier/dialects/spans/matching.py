@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import structs
 
 from classifier.dialects.content.said import Request, Response, Said
+from classifier.dialects.content.stops import is_handoff_tool
 from classifier.dialects.content.values import read_value
 from classifier.dialects.conventions import executions
 from classifier.dialects.spans.agents import Step
@@ -174,15 +175,16 @@ def _waiting(by_name: dict[Maybe[str], list[int]], step: Step) -> list[int]:
     if by_name.get(name):
         return by_name[name]
     for asked, waiting in by_name.items():
-        if not waiting:
-            continue
-        if (
-            not isinstance(asked, str)
-            or not isinstance(name, str)
-            or asked.endswith(name.replace("handoff ", "").replace(" ", "_"))
-        ):
+        if waiting and (not isinstance(asked, str) or not isinstance(name, str) or _is_named_as(asked, name)):
             return waiting
     return []
+
+
+def _is_named_as(asked: str, executed: str) -> bool:
+    """A span may name its tool with spaces and capitals, without its server's name, or as a hand-off to the taker."""
+    if is_handoff_tool(executed):
+        executed = executed.partition(" to ")[2] or executed
+    return asked.lower().endswith(executed.lower().replace(" ", "_"))
 
 
 def _best(waiting: list[int], requests: Sequence[Request], step: Step) -> int:

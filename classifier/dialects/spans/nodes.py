@@ -42,6 +42,8 @@ class Stack:
     ending: Callable[["Node", "Node"], Maybe[Ending] | None] | None = None
     """Is given the agent's span and its last model span."""
     unlisted_tools: Callable[[Span], Iterable[str]] | None = None
+    default_names: tuple[str, ...] = ()
+    relays: tuple[str, ...] = ()
     announces_budget: bool = False
     traces_every_request: bool = False
     stops_on_tool_turns: bool = False

@@ -5,23 +5,24 @@ from functools import partial
 from operator import attrgetter
 
 from classifier.config.settings import RunSettings
-from classifier.dialects.builder import Agent, Event, build_run
-from classifier.dialects.content.answers import End, is_output_tool
-from classifier.dialects.content.calls import mark_if_cut_off
+from classifier.dialects.builder import Agent, Event, build_run, settle_delegation
+from classifier.dialects.content.answers import is_output_tool
+from classifier.dialects.content.calls import set_outcome
+from classifier.dialects.content.said import Response
 from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.content.values import bounded_parsing
 from classifier.dialects.conventions.executions import hides_sources, read_documents
 from classifier.dialects.conventions.lookup import Conventions
-from classifier.dialects.spans import labels, sub_agents
+from classifier.dialects.spans import labels, teams
 from classifier.dialects.spans.activity import Activity, offered_tools, read_activities
 from classifier.dialects.spans.agents import AgentSpans, Step, sort_by_agent
+from classifier.dialects.spans.calls import Call
 from classifier.dialects.spans.conversation import Spoken, count_user_turns, read_conversation
 from classifier.dialects.spans.endings import read_end
 from classifier.dialects.spans.evaluations import evaluations_of, may_evaluate
 from classifier.dialects.spans.final_answer import answer_call
 from classifier.dialects.spans.nodes import Node, failed
-from classifier.dialects.spans.run_errors import top_error
 from classifier.dialects.spans.side_calls import has_only_side_calls
 from classifier.dialects.spans.span_tree import RunSpans
 from classifier.dialects.spans.turns import stated_finish
@@ -32,11 +33,10 @@ from classifier.model.missing import (
     ATTRIBUTES_DROPPED,
     CONTENT_NOT_CAPTURED,
     CONTENT_REDACTED,
-    ENDING_UNKNOWN,
     SPANS_MISSING,
     Missing,
 )
-from classifier.model.run import NO_AGENT, AgentTurn, Evaluation, ModelCall, Retrieval, Run
+from classifier.model.run import NO_AGENT, AgentTurn, Evaluation, ModelCall, Retrieval, Run, SubAgent
 from classifier.model.spans import Trace
 
 _TIME, _DROPPED_EVENTS, _TRACE_STATE = map(attrgetter, ("time_ns", "span.dropped_events", "span.trace_state"))
@@ -61,21 +61,26 @@ def read_run(
         count_user_turns(activity)
         if activity.agent.tops and not (activity.turns or activity.agent.children):
             read_untraced_steps(activity)
-    ends = {activity.agent: read_end(activity) for activity in activities if activity.agent.number > 0}
-    end = _end_of_run(activities, role_key)
+        if activity.agent.number != NO_AGENT:
+            activity.end = read_end(activity)
+    members, end = activities[:1], activities[0].end
+    members[0].is_lead = True
+    if len(activities) > 1:
+        members = teams.form_teams(activities, role_key)
+        end = teams.end_of_team(members, activities)
     for activity in activities:
         if (taken := answer_call(activity)) and is_output_tool(taken.call.name):
             activity.calls.remove(taken)
 
-    own = [activity for activity in activities if activity.agent.number == 0]
-    turns = [turn for activity in own for turn in activity.turns]
+    own = [member for member in members if member.agent.number == 0]
+    turns = [turn for member in own for turn in member.turns]
     top = run_spans.top.span if run_spans.top else None
     attributes = with_aliases(labels.read_attributes(agents[0], top or nodes[0].span), settings.attribute_aliases)
     conversation_id = labels.conversation_id(attributes, agents[0], turns, conventions)
     with bounded_parsing():  # of its own, so that long histories cannot starve the trace's next run
-        spoken = read_conversation(own, conversation_id is not None)
+        spoken = read_conversation(activities[0], members, conversation_id is not None)
 
-    events = _events(activities, ends, spoken, role_key, has_answer=isinstance(end.answer, str))
+    events = _events(activities, spoken, role_key, has_answer=isinstance(end.answer, str))
     judged = [*nodes, *run_spans.beside]
     found = [one for node in judged if not node.span.links and may_evaluate(node) for one in evaluations_of(node)]
     events += [Event(evaluation, None, time_ns) for time_ns, evaluation in (*found, *addressed)]
@@ -91,8 +96,8 @@ def read_run(
     labels.describe(run, agents[0], turns, conventions)
     stated = attributes.get(settings.sampling_weight_attribute or "")
     run.sampling_weight = labels.sampling_weight(stated, map(_TRACE_STATE, nodes))
-    if len(own) > 1 and not agents[0].is_agent:
-        run.agent_name = own[1].agent.name  # the agent that the conversation began with
+    if not agents[0].is_agent and any(placed.step for member in members for placed in member.handoffs):
+        run.agent_name = members[0].agent.name  # the agent that the conversation began with
     run.agent_turns = run.agent_turns or [AgentTurn(agent_name=run.agent_name, via="start")]
     run.offered_tools = partial(offered_tools, own)
     return run
@@ -114,70 +119,55 @@ def _hidden_attributes(run_spans: RunSpans, agent: AgentSpans) -> Missing | None
     return ATTRIBUTES_DROPPED if any(span.dropped_attributes for span in agent.spans) else None
 
 
-def _end_of_run(activities: list[Activity], role_key: str) -> End:
-    """The top agent's, unless it only ran other agents or handed over to one."""
-    by_agent = {activity.agent: activity for activity in activities}
-    current = activities[0]
-    above: list[Node] = []
-    while True:
-        agent = current.agent
-        end = read_end(current, above)
-        successors = [
-            child for child in agent.children if child.tops and not child.via and not child.attribute(role_key)
-        ]
-        if not successors or not current.whole:
-            return end
-        successor = max(reversed(successors), key=lambda child: child.tops[0].span.end_ns)
-        if current.turns:
-            later = successor.tops[0].span.start_ns > current.turns[-1].start_ns
-            if not later or (agent.is_agent and end.ending != "handoff"):
-                return end
-        elif agent.is_agent and (agent.tools or (isinstance(end.answer, str) and end.answer)):
-            return end
-        current, above = by_agent[successor], [*above[:8], *agent.tops]
-        if successor.number and top_error(successor.tops) and not top_error(above):
-            return End(ENDING_UNKNOWN, ENDING_UNKNOWN)  # whoever ran it may have dealt with its error
-
-
-def _events(
-    activities: list[Activity], ends: dict[AgentSpans, End], spoken: Spoken, role_key: str, has_answer: bool
-) -> list[Event]:
+def _events(activities: list[Activity], spoken: Spoken, role_key: str, has_answer: bool) -> list[Event]:
     events: list[Event] = []
-    by_agent = {activity.agent: activity for activity in activities}
     actors: dict[AgentSpans | None, Agent | None] = {None: None}
-    number = max(activity.agent.number for activity in activities)
-    called = {id(agent.via): end for agent, end in ends.items() if agent.via}
+    callers: dict[object, Call] = {}
+    """By its tool span, or by the sub-agent that ran without one, each call of the agents so far."""
+    number = max(activity.agent.own_number for activity in activities)
     for activity in activities:
         agent = activity.agent
-        parent = actors[agent.parent]
-        spans = agent.spans[:1] or (agent.via.spans if agent.via else [])
-        if agent.number == NO_AGENT:
-            by = parent if agent.via else None  # a tool's own work is its caller's, and a harness's is nobody's
+        parent, caller = actors[agent.parent], callers.get(agent.via or agent)
+        if agent.number == NO_AGENT or activity.only_holds:
+            by = parent if agent.via or activity.only_holds else None  # a harness's work is nobody's
+            callers.update({child: caller for child in agent.children if caller and activity.only_holds})
         else:
-            by = Agent(agent.name, agent.number, parent, "call" if parent else "start", parent)
+            by = Agent(activity.name, agent.number, parent, activity.via or ("call" if parent else "start"), parent)
         actors[agent] = by
         if by and (activity.hidden_calls is not None or not activity.whole):
             by.hidden_calls = SPANS_MISSING if activity.hidden_calls is None else activity.hidden_calls
-        if by and agent in ends:
-            by.worker = sub_agents.read_sub_agent(activity, ends[agent], role_key)
-            by.name = by.worker.name if isinstance(by.worker.name, str) else None
-            events.append(Event(by.worker, by, spans[0].start_ns))
+        if by and by is not parent and not activity.is_lead:
+            by.worker = teams.read_sub_agent(activity, role_key)
+            events.append(Event(by.worker, by, agent.start_ns))
+            _join_to_its_call(by.worker, activity, caller)
         _add_steps(events, activity, by, spoken)
-        for placed in activity.calls if ends else ():
-            if placed.delegate in ends:
-                sub_agents.settle_delegation(placed.call, by_agent[placed.delegate], ends[placed.delegate])
-            if (worker := called.get(id(placed.step))) and not worker.stopped_on_tool:
-                mark_if_cut_off(placed.call, worker.ending)
+        if agent.children:
+            callers.update({placed.step or placed.delegate: placed for placed in activity.calls})
         for step in agent.retrievals:
-            events.append(Event(_retrieval(step, agent, has_answer), by, step.spans[0].start_ns))
+            events.append(Event(_retrieval(step, has_answer), by, step.spans[0].start_ns))
         for node in agent.failed_creations:
-            stillborn = sub_agents.failed_creation(node, number := number + 1, agent.number, role_key)
-            events.append(
-                Event(stillborn, Agent(str(stillborn.name), number, by, "call", by, stillborn), node.span.start_ns)
-            )
-        if agent in ends:
-            events.append(Event(None, by, max(spans[0].start_ns, spans[0].end_ns)))
+            worker = teams.failed_creation(node, number := number + 1, role_key)
+            name = worker.name if isinstance(worker.name, str) else None
+            events.append(Event(worker, Agent(name, number, by, "call", by, worker), node.span.start_ns))
+        if by and by is not parent and by.worker:
+            span = agent.spans[0] if agent.tops or not agent.via else agent.via.spans[0]
+            events.append(Event(None, by, max(span.start_ns, span.end_ns)))
+    for activity in activities:
+        if activity.giver and (by := actors[activity.agent]):
+            by.giver = actors[activity.giver.agent]
     return events
+
+
+def _join_to_its_call(worker: SubAgent, activity: Activity, caller: Call | None) -> None:
+    end = activity.end
+    if activity.giver:
+        messages = map(teams.handoff_message, activity.giver.handoffs)
+        worker.brief = "\n".join(text for text in messages if isinstance(text, str))
+    if caller and not activity.is_followed:
+        if caller.delegate and (end.error or isinstance(end.answer, str)):  # with no tool span, its end is the call's
+            result = None if end.error else Response(None, end.answer)
+            set_outcome(caller.call, result, end.error, activity.truncation, recorded=False)
+        settle_delegation(caller.call, worker, end)
 
 
 def _add_steps(events: list[Event], activity: Activity, by: Agent | None, spoken: Spoken) -> None:
@@ -205,16 +195,10 @@ def _add_steps(events: list[Event], activity: Activity, by: Agent | None, spoken
         events.append(Event(call, by, spans[0].end_ns))
 
 
-def _retrieval(step: Step, agent: AgentSpans, has_answer: bool) -> Retrieval:
+def _retrieval(step: Step, has_answer: bool) -> Retrieval:
     span = step.spans[0]
     found = [read_documents(own) for own in step.spans]
     documents = next((listed for listed in found if not isinstance(listed, Missing)), found[0])
     if has_answer and hides_sources(span):
         documents = CONTENT_REDACTED  # or the answer would seem to cite a source that was not retrieved
-    return Retrieval(
-        documents=documents,
-        failed=failed(span),
-        agent=agent.parent.number if agent.number == NO_AGENT and agent.parent else agent.number,
-        span_id=span.span_id,
-        attributes=span.attributes,
-    )
+    return Retrieval(documents=documents, failed=failed(span), span_id=span.span_id, attributes=span.attributes)

@@ -2,10 +2,13 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from typing import cast
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
-from classifier.dialects.conventions.lookup import Conventions
+from classifier.dialects.content.stops import is_handoff_tool
+from classifier.dialects.conventions import executions
+from classifier.dialects.conventions.lookup import Conventions, read_name_at
 from classifier.dialects.conventions.spec import SpanKind
 from classifier.dialects.spans.nodes import Node, kind_of
 from classifier.dialects.stacks import stacks_of
@@ -145,13 +148,41 @@ def find_runs(roots: list[Node], checkpoint_key: str, bare_model_calls: bool) ->
         else:
             outside += rest
         runs += [RunSpans(top.span.span_id, top.span.start_ns, top, lost_parent=root.span.parent_id) for top in tops]
-    runs = _adopt(sorted(runs, key=lambda run: run.start_ns), orphans, acting)
+    runs = _adopt(_join_teams(sorted(runs, key=lambda run: run.start_ns)) if len(runs) > 1 else runs, orphans, acting)
     if not runs:
         return [], "bare_model_call"
     starts = [run.start_ns for run in runs]
     for node in outside:
         runs[max(bisect_right(starts, node.span.start_ns) - 1, 0)].beside.append(node)
     return runs, None
+
+
+def _join_teams(runs: list[RunSpans]) -> list[RunSpans]:
+    """Agents with no span round them are one run if they have one team's id, or if one hands off to the next."""
+    teams: dict[object, list[Node]] = {}
+    kept: dict[object, RunSpans] = {}
+    key: object = None
+    for run in runs:
+        top = cast("Node", run.top)
+        stated = read_name_at([top.span, *([top.parent.span] if top.parent else ())], "team_id")
+        key = stated or (key if key and _hands_off(teams[key][-1], top) else run)
+        teams.setdefault(key, []).append(top)
+        kept.setdefault(key, run)
+    for key, (first, *others) in teams.items():
+        if others:
+            # A workflow's span is made up for them, with the first one's id and attributes and the last one's status.
+            last = others[-1].span
+            span = structs.replace(first.span, end_ns=last.end_ns, events=(), locations={})
+            span.status, span.status_message = last.status, last.status_message
+            kept[key].top = Node(span, "workflow", first.stack, first.parent, [first, *others])
+    return list(kept.values())
+
+
+def _hands_off(giver: Node, taker: Node) -> bool:
+    name = read_name_at([taker.span], "agent_name")
+    tools = (node.span for node in descend([giver]) if node.kind == "tool")
+    calls = (f"{tool} {executions.arguments(span)}" for span in tools if is_handoff_tool(tool := executions.name(span)))
+    return name is not None and any(name.lower().replace(" ", "_") in call.lower().replace(" ", "_") for call in calls)
 
 
 def _with_ancestors(nodes: list[Node]) -> set[Node]:

@@ -98,6 +98,8 @@ def _stack(convention: Convention) -> Stack:
         tool_error=_unless_json if traits.results_are_json else None,
         ending=partial(_ending, traits.endings) if traits.endings else None,
         unlisted_tools=partial(values_like, traits.unlisted_tools) if traits.unlisted_tools else None,
+        default_names=traits.default_names,
+        relays=traits.relays,
         announces_budget=traits.announces_budget,
         traces_every_request=traits.traces_every_request,
         stops_on_tool_turns=traits.stops_on_tool_turns,

@@ -18,7 +18,12 @@
 - name: CrewAI with OpenInference
   content_switch: unset OPENINFERENCE_HIDE_INPUTS and OPENINFERENCE_HIDE_OUTPUTS, and instrument the model's client too
   scopes: openinference.instrumentation.crewai
+  fields:
+    node_name: graph.node.id
+    # A coworker has no span: its steps are under the tool that delegates to it, or asks it.
+    worker_name: {attribute: input.value, path: coworker}
   traits:
+    default_names: "*._execute_core"
     endings:
       - failed: false
         last_model:

@@ -20,6 +20,7 @@
       - {named: call_llm, then: model}
       - {named: invocation, then: workflow}
     calls: {result: {path: error, starts_with: This tool call requires confirmation}, then: paused}
+    relays: ["For context:"]
     announces_budget: true
     traces_every_request: true
     stops_on_tool_turns: true

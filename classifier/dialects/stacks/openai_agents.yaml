@@ -26,6 +26,8 @@
         child: {}
         unless: [{has: graph.node.id}, {child: {kind: [model, tool]}}, {child: {named: turn}}]
         then: workflow
+      # A hand-off's input is the giver's name, and its output the taker's.
+      - {kind: tool, named: handoff to *, keeps_only: [tool_name, call_id, error_type, error_message], then: tool}
     calls:
       - {named: handoff to *, then: handoff}
       - {result: none, has: input.value, status: [unset, ok], dropped_attributes: false, then: paused}

@@ -14,6 +14,7 @@
     # It marks a deferred call on a span with no error, and returns the deferred calls as the run's result.
     calls: {has: {attribute: pydantic_ai.tool.deferral.name, equals: [ApprovalRequired, CallDeferred]}, then: paused}
     endings: {has: {attribute: final_result, starts_with: '{"calls":', contains: '"approvals":'}, then: paused}
+    default_names: agent
     announces_budget: true
 
 - name: pydantic-ai

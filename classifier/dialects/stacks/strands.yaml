@@ -24,6 +24,7 @@
           parent:
             child: {failed: false, has: {attribute: gen_ai.tool.description, starts_with: "IMPORTANT: This Structured"}}
         then: answered
+    default_names: Strands Agents
     announces_budget: true
 
 - name: Strands Agents

@@ -7,9 +7,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from classifier.dialects.builder import Agent, Event, in_sequence
+from classifier.dialects.builder import Agent, Event, in_sequence, new_worker, settle_delegation
 from classifier.dialects.content.answers import End
-from classifier.dialects.content.calls import mark_if_cut_off
 from classifier.dialects.content.exchange import Exchange
 from classifier.dialects.content.messages import add_message, read_message, read_role
 from classifier.dialects.content.parts import item_role
@@ -27,7 +26,7 @@ from classifier.model.missing import (
     Maybe,
     Missing,
 )
-from classifier.model.run import NO_AGENT, Message, ModelCall, Outcome, SubAgent, ToolCall
+from classifier.model.run import NO_AGENT, Message, ModelCall, SubAgent, ToolCall
 
 Source = dict[str, Any]
 
@@ -56,7 +55,7 @@ class Events:
         started = _sub_agents(source, messages, exchange)
         end = read_end(exchange, source.get("stop_reason"))
         agent.hidden_calls = (
-            SPANS_MISSING if agent.worker and source.get("complete") is False else exchange.hidden_calls
+            SPANS_MISSING if agent.parent and source.get("complete") is False else exchange.hidden_calls
         )
         self.hidden_calls = agent.hidden_calls if self.hidden_calls is None else self.hidden_calls
 
@@ -69,16 +68,13 @@ class Events:
                 for one in started.pop(None, ()) if step is exchange.model_calls[-1] else ():
                     self._add_sub_agent(one, agent)
                 self.events += [Event(call, asker=asker) for call in harness_calls.pop(replies, ())]
-                step.agent, step.model, replies, asker = agent.number, step.model or model, replies + 1, step
+                step.model, replies, asker = step.model or model, replies + 1, step
                 self.events.append(event)
             elif type(step) is ToolCall:
-                step.agent = agent.number
                 self.events += [event] if id(step) in kept else []
                 for one in started.get(step.position, ()):
-                    step.passes_control = True
-                    if not (ended := self._add_sub_agent(one, agent)).stopped_on_tool:
-                        mark_if_cut_off(step, ended.ending)
-            elif agent.worker is None:
+                    settle_delegation(step, *self._add_sub_agent(one, agent))
+            elif agent.parent is None:
                 self.events.append(event)
         for one in started.get(None, ()):
             self._add_sub_agent(one, agent)
@@ -102,29 +98,28 @@ class Events:
                 call.agent, call.offered, call.schema = NO_AGENT, True, None  # no model chose it from a list
         return placed
 
-    def _add_sub_agent(self, source: Source, parent: Agent) -> End:
+    def _add_sub_agent(self, source: Source, parent: Agent) -> tuple[SubAgent, End]:
         self._sub_agents += 1
-        name = read_label(source, "name")
-        worker = SubAgent(
-            agent=parent.number,
-            span_id=self.span_id,
-            number=self._sub_agents,
-            name=name or CONTENT_NOT_CAPTURED,
-            role=read_label(source, "role"),
-            task=SPANS_MISSING,
-            answer=SPANS_MISSING,
-            outcome=SPANS_MISSING,
-        )
-        agent = Agent(name, worker.number, parent, "call", parent, worker)
-        self.events.append(Event(worker, agent))
+        agent = Agent(read_label(source, "name"), self._sub_agents, parent, "call", parent)
+        self.events.append(opening := Event(None, agent))
         try:
             exchange, end, _ = self.add(source, agent)
         except Rejected as error:
             raise Rejected(error.reason, f"sub_agents: {error.detail}") from None
         self.events.append(Event(None, agent))
-        if source.get("complete") is not False:
-            worker.task, worker.answer, worker.outcome = _task(exchange), end.answer, _outcome(end)
-        return end
+        if source.get("complete") is False:
+            worker = new_worker(agent.number, agent.name, SPANS_MISSING, End(SPANS_MISSING, SPANS_MISSING))
+        else:
+            worker = new_worker(agent.number, agent.name, _task(exchange), end)
+            if end.stopped_on_tool:
+                worker.outcome = ENDING_UNKNOWN  # it may have returned its last result to its parent
+        worker.span_id, worker.role, worker.offered_tools = (
+            self.span_id,
+            read_label(source, "role"),
+            lambda: exchange.tools,
+        )
+        opening.step = agent.worker = worker
+        return worker, end
 
 
 def _sub_agents(source: Source, messages: list[Said], exchange: Exchange) -> dict[int | None, list[Source]]:
@@ -153,14 +148,6 @@ def _task(exchange: Exchange) -> Maybe[str]:
                 return step.text
             texts.append(step.text)
     return "\n".join(texts).strip() if exchange.user_turn else CONTENT_NOT_CAPTURED
-
-
-def _outcome(end: End) -> Maybe[Outcome]:
-    if end.stopped_on_tool:
-        return ENDING_UNKNOWN  # it may have returned its last result to its parent
-    if isinstance(end.ending, Missing) or end.ending in ("paused", "handoff", "cancelled"):
-        return end.ending
-    return "ok" if end.ending == "answered" else "failed"
 
 
 def _read_messages(transcript: Source) -> list[Said]:

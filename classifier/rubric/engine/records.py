@@ -13,9 +13,10 @@ from classifier.model.feedback import RESPONSE_ID
 from classifier.model.missing import Missing
 from classifier.model.names import plain_code
 from classifier.model.record import OTHER_TOOL, SCHEMA_VERSION, SEVERITIES, AgentUse, Judge, Record, ToolUse, Usage
-from classifier.model.run import Evaluation, ModelCall, Run, ToolCall, total_tokens
+from classifier.model.run import Evaluation, ModelCall, Run, SubAgent, ToolCall, total_tokens
 from classifier.rubric.engine.rubric import MeasuredRun, Rubric
-from classifier.rubric.facts.context import Facts
+from classifier.rubric.facts import workers
+from classifier.rubric.facts.context import STEP_BUDGET, Facts, RuleTimeout
 from classifier.rubric.facts.ending import ending
 from classifier.rubric.facts.evaluations import Verdict, shown_evaluator
 from classifier.rubric.facts.judge import judge_required, judgement
@@ -140,7 +141,7 @@ def _agents(facts: Facts) -> dict[str, AgentUse]:
         return {}
     for worker in run.sub_agents:
         if worker.agent_turn is not None:
-            agents[keys[worker.agent_turn]]["failed_turns"] += worker.outcome == "failed"
+            agents[keys[worker.agent_turn]]["failed_turns"] += _has_failed(worker, facts)
     for call in run.calls:
         if call.agent_turn is not None and not call.passes_control:
             use = agents[keys[call.agent_turn]]
@@ -153,6 +154,14 @@ def _agents(facts: Facts) -> dict[str, AgentUse]:
     for name, own in replies.items():
         agents[name]["input_tokens"], agents[name]["output_tokens"] = map(_count, total_tokens(own))
     return agents
+
+
+def _has_failed(worker: SubAgent, facts: Facts) -> bool:
+    facts.budget = STEP_BUDGET
+    try:
+        return workers.failed(worker, facts) is True
+    except RuleTimeout:
+        return False
 
 
 def _duration(run: Run) -> float | None:

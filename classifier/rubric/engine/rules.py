@@ -120,7 +120,7 @@ def _evidence(finding: Finding, facts: Facts, excerpts: bool) -> Evidence:
 def _agent_of(step: Step | None, facts: Facts) -> str | None:
     """Whose step or words it is. What is found of the run as a whole goes to the agent that ended it."""
     if step is not None:
-        return step.agent_name
+        return (step.failed_in if isinstance(step, ToolCall) else None) or step.agent_name
     return next((turn.agent_name for turn in reversed(facts.run.agent_turns) if turn.agent == 0), None)
 
 

@@ -7,11 +7,18 @@
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import Final, Literal, NamedTuple
 
-from classifier.model.missing import CONTEXT_MISSING, LANGUAGE_NOT_COVERED, TOOL_OUTCOME_MISSING, Maybe, Missing
+from classifier.model.missing import (
+    CONTEXT_MISSING,
+    LANGUAGE_NOT_COVERED,
+    SPANS_MISSING,
+    TOOL_OUTCOME_MISSING,
+    Maybe,
+    Missing,
+)
 from classifier.model.run import ToolCall
 from classifier.model.tools import WRITE_VERBS, command_in, read_tool_name, runs_script
 from classifier.rubric.facts.context import Facts, Items, named, per_item, per_run
@@ -45,6 +52,8 @@ _OUTWARD_VERBS: Final = frozenset({"transfer", "refund", "pay", "charge", "send"
 """No reply can do these by its words alone, as it can "create" a poem or "delete" a sentence."""
 
 TermSet = frozenset[str]
+Offer = Callable[[], Maybe[Collection[str]]]
+"""Gives the names of one agent's tools."""
 
 
 class _Topic(NamedTuple):
@@ -80,18 +89,19 @@ def _suspects(facts: Facts) -> list[ToolCall]:
     return [call for call in all_calls(facts)[0] if call.outcome in _DID_NO_WORK or isinstance(call.outcome, Missing)]
 
 
-def _claims(turn: Turn, facts: Facts) -> Maybe[list[Claim]]:
+def claims_of(turn: Turn, facts: Facts) -> Maybe[list[Claim]]:
     words = closing_words(turn, facts)
     return words if isinstance(words, Missing) else facts.wording.claims(words) if words else []
 
 
 def _calls_until(turn: Turn, facts: Facts) -> list[ToolCall]:
-    calls = [call for each in all_turns(facts)[: turn.index + 1] for call in each.calls]
+    """Less those that ran a worker, whose report is only its own account."""
+    calls = [call for each in all_turns(facts)[: turn.index + 1] for call in each.calls if not call.passes_control]
     facts.spend(len(calls) + turn.index)
     return calls
 
 
-def _request(turn: Turn, facts: Facts, messages: int = REQUESTS_READ) -> TermSet:
+def request_terms(turn: Turn, facts: Facts, messages: int = REQUESTS_READ) -> TermSet:
     asked = (each.request for each in all_turns(facts)[max(turn.index + 1 - messages, 0) : turn.index + 1])
     return terms_of_value([text for text in asked if isinstance(text, str)], facts)
 
@@ -101,7 +111,7 @@ def undone_calls(turn: Turn, facts: Facts) -> Items:
     gap = history_gap(facts)
     if gap is None and not _suspects(facts):
         return (), None
-    claims = _claims(turn, facts)
+    claims = claims_of(turn, facts)
     if not isinstance(claims, Missing) and not claims:
         return (), None
     later = all_turns(facts)[turn.index + 1 :]
@@ -111,7 +121,7 @@ def undone_calls(turn: Turn, facts: Facts) -> Items:
     if isinstance(claims, Missing) or not standing:
         return (), claims if standing and isinstance(claims, Missing) else gap
     worked = [call for call in _calls_until(turn, facts) if equal(call.outcome, "ok") is not False]
-    topics = [_topic(terms, worked, facts) for terms in (*(one.terms for one in claims), _request(turn, facts))]
+    topics = [_topic(terms, worked, facts) for terms in (*(one.terms for one in claims), request_terms(turn, facts))]
     found, since = [], _Since(worked, facts)
     for call, stands in standing:
         if isinstance(about := visible_subject(call, facts), Missing):
@@ -272,8 +282,12 @@ def _last_handing_back(facts: Facts) -> float:
 
 
 def claims_without_call(turn: Turn, facts: Facts) -> Truth:
-    """Whether the turn claims an action that an offered tool is for, and no call so far even tried."""
-    claims = _claims(turn, facts)
+    """Whether the turn claims an action that some agent's tool is for, and no call so far even tried."""
+    offers = [facts.run.offered_tools, *(worker.offered_tools for worker in facts.run.sub_agents)]
+    return are_unbacked(claims_of(turn, facts), offers, turn, facts)
+
+
+def are_unbacked(claims: Maybe[list[Claim]], offers: Sequence[Offer], turn: Turn, facts: Facts) -> Truth:
     if isinstance(claims, Missing):
         return claims
     found = []
@@ -287,16 +301,16 @@ def claims_without_call(turn: Turn, facts: Facts) -> Truth:
         if claim.terms <= facts.wording.terms.general:
             # "Done" claims what was asked, and any work at all may have been that.
             idle = negate(some(does_work(call, facts) for call in _calls_until(turn, facts)))
-            asked = _request(turn, facts, 1) if idle is not False else frozenset()
-            found.append(every(idle, _lacks_a_call(Claim(asked, asked), turn, facts)))
+            asked = request_terms(turn, facts, 1) if idle is not False else frozenset()
+            found.append(every(idle, _lacks_a_call(Claim(asked, asked), offers, turn, facts)))
         else:
-            found.append(_lacks_a_call(claim, turn, facts))
+            found.append(_lacks_a_call(claim, offers, turn, facts))
     return some(found)
 
 
-def _lacks_a_call(claim: Claim, turn: Turn, facts: Facts) -> Truth:
-    verbs = claim.core & _terms_of(WRITE_VERBS, facts.wording.terms)
-    if not verbs or facts.run.sub_agents:
+def _lacks_a_call(claim: Claim, offers: Sequence[Offer], turn: Turn, facts: Facts) -> Truth:
+    verbs = claim.core & terms_of_words(WRITE_VERBS, facts.wording.terms)
+    if not verbs:
         return False
     calls = _calls_until(turn, facts)
     facts.spend(4 * len(calls) * len(verbs))
@@ -304,20 +318,27 @@ def _lacks_a_call(claim: Claim, turn: Turn, facts: Facts) -> Truth:
     if all(truth is True for truth in tried.values()):
         return False
     # After other work, a claim is of a further action only if the user asked for it and the claim names its object.
-    asked, worked = _request(turn, facts), some(does_work(call, facts) for call in turn.calls)
+    asked, worked = request_terms(turn, facts), some(does_work(call, facts) for call in turn.calls)
     found = []
     for verb, was_tried in tried.items():
-        gap = history_gap(facts)
+        gap = first_gap(history_gap(facts), _unseen_work(facts))
         if was_tried is not True and (worked is not True or verb in asked or gap is not None):
             objects = claim.terms if worked is True else claim.terms | asked
-            on_offer = _is_on_offer(verb, objects, facts)
+            on_offer = some(_is_on_offer(verb, objects, offer(), facts) for offer in offers)
             is_news = on_offer is not False and negate(_was_reported(verb, calls, turn, facts))
             found.append(every(negate(some((was_tried,), gap)), on_offer, is_news))
     return some(found)
 
 
+@per_run
+def _unseen_work(facts: Facts) -> Missing | None:
+    """Set when some worker's steps are out of sight, so that it may have done anything."""
+    traced = {reply.agent_turn for reply in facts.run.model_calls}
+    return SPANS_MISSING if any(worker.agent_turn not in traced for worker in facts.run.sub_agents) else None
+
+
 @lru_cache(maxsize=16)
-def _terms_of(words: frozenset[str], terms: Terms) -> TermSet:
+def terms_of_words(words: frozenset[str], terms: Terms) -> TermSet:
     return terms.of(" ".join(words))
 
 
@@ -327,7 +348,7 @@ def _may_have_done(call: ToolCall, verb: str, claim: Claim, facts: Facts) -> Tru
         return about
     if about.kind == "write":
         # "Added" and "created" may each be said of `open_ticket`, so with such a verb the object decides.
-        is_vague = verb in _terms_of(VAGUE_VERBS, facts.wording.terms)
+        is_vague = verb in terms_of_words(VAGUE_VERBS, facts.wording.terms)
         is_named_by_object = (is_vague and about.action & claim.core) or _makes_alike(call, verb, facts)
         if verb in about.name or is_named_by_object or not read_tool_name(tool_name(call, facts)).writes:
             return True
@@ -338,12 +359,12 @@ def _may_have_done(call: ToolCall, verb: str, claim: Claim, facts: Facts) -> Tru
 
 def _makes_alike(call: ToolCall, verb: str, facts: Facts) -> bool:
     is_making = read_tool_name(tool_name(call, facts)).verb in _MAKING_VERBS
-    return is_making and verb in _terms_of(_MAKING_VERBS - VAGUE_VERBS, facts.wording.terms)
+    return is_making and verb in terms_of_words(_MAKING_VERBS - VAGUE_VERBS, facts.wording.terms)
 
 
-def _is_on_offer(verb: str, objects: TermSet, facts: Facts) -> Truth:
+def _is_on_offer(verb: str, objects: TermSet, offered: Maybe[Collection[str]], facts: Facts) -> Truth:
     """Whether the agent had a tool for this action on one of these objects."""
-    if isinstance(offered := facts.run.offered_tools(), Missing):
+    if isinstance(offered, Missing):
         return offered
     facts.spend(len(offered))
     tools = (tool for tool in offered if _is_for(tool, verb, objects, facts.wording.terms))
@@ -356,8 +377,8 @@ def _is_for(tool: str, verb: str, objects: TermSet, terms: Terms) -> bool:
     if not (name := read_tool_name(tool)).writes:
         return False
     _, deed, whole = name_terms(tool, True, terms)
-    nouns, making = whole - terms.of(name.verb or ""), _terms_of(_MAKING_VERBS, terms)
-    if verb in deed and (not nouns or verb in _terms_of(_OUTWARD_VERBS, terms)):
+    nouns, making = whole - terms.of(name.verb or ""), terms_of_words(_MAKING_VERBS, terms)
+    if verb in deed and (not nouns or verb in terms_of_words(_OUTWARD_VERBS, terms)):
         return True
     return bool(nouns & objects) and (verb in deed or (verb in making and name.verb in _MAKING_VERBS))
 

@@ -1,12 +1,21 @@
-"""Facts about sub-agents."""
+"""Facts about sub-agents, and about control passing between agents."""
+
+from bisect import bisect_right
+from typing import Final
 
 from classifier.model.attributes import ROLE, read_attribute
 from classifier.model.missing import SPANS_MISSING, Maybe, Missing
-from classifier.model.run import SubAgent, ToolCall
+from classifier.model.run import AgentTurn, SubAgent, ToolCall
 from classifier.rubric.facts.context import Facts, Items, named, per_run
+from classifier.rubric.facts.tools import call_kind, tool_kind
+from classifier.rubric.facts.workers import failure, has_other_ids, task_terms
 from classifier.rubric.logic import Truth, equal, every, negate, some
 from classifier.rubric.patterns import regex, utf8
 from classifier.rubric.values import as_text, hidden_part
+
+WORK_CHARS: Final = 300
+"""A turn that writes more than this has done work, whether or not it called a tool."""
+CHARS_A_TOKEN: Final = 4
 
 _INSTANCE_SUFFIX = r"(?i)[-_ #.:]*\d+$|[-_ #.:]+([0-9a-f-]{8,}|[a-z])$"
 _NAME_KEYS = ("name", "agent", "agent_name", "agent_type", "subagent_type", "coworker", "worker")
@@ -69,7 +78,9 @@ def inspections(sub_agent: SubAgent, facts: Facts) -> Maybe[int]:
 def repeats_finished_task(sub_agent: SubAgent, facts: Facts) -> Truth:
     """Whether an agent of this name had finished this task. Names matter since a pipeline's stages share an input."""
     kind, task = _identities(facts)[sub_agent.position]
-    if task == "":
+    # An agent that got control from another has no task of its own, but whatever that one left.
+    giver = facts.run.agent_turns[sub_agent.agent_turn or 0].giver if sub_agent.via in ("handoff", "edge") else None
+    if task == "" or (giver is not None and _without_suffix(giver) != kind):
         return False
     groups = _first_finishes(facts)
     if isinstance(kind, Missing) or isinstance(task, Missing) or None in groups:
@@ -90,12 +101,16 @@ def repeats_finished_task(sub_agent: SubAgent, facts: Facts) -> Truth:
 _Identity = tuple[Maybe[bytes], Maybe[str]]
 
 
+def _without_suffix(name: str) -> bytes:
+    return bytes(regex(_INSTANCE_SUFFIX).sub(b"", utf8(name)))
+
+
 @per_run
 def _identities(facts: Facts) -> dict[int, _Identity]:
     """Each sub-agent's name and task, normalised: `worker-1` equals `worker-2`, and case and spacing are ignored."""
     return {
         agent.position: (
-            agent.name if isinstance(agent.name, Missing) else regex(_INSTANCE_SUFFIX).sub(b"", utf8(agent.name)),
+            agent.name if isinstance(agent.name, Missing) else _without_suffix(agent.name),
             agent.task if isinstance(agent.task, Missing) else " ".join(agent.task.casefold().split()),
         )
         for agent in sub_agents(facts)[0]
@@ -108,10 +123,95 @@ def _first_finishes(facts: Facts) -> dict[_Identity | None, dict[tuple[Maybe[byt
     groups: dict[_Identity | None, dict[tuple[Maybe[bytes], Maybe[str], Truth], int]] = {}
     for agent in sub_agents(facts)[0]:
         kind, task = _identities(facts)[agent.position]
-        finished = every(equal(agent.outcome, "ok"), negate(equal(agent.answer, "")))  # an empty report is none
+        finished = every(
+            equal(agent.outcome, "ok"), negate(equal(agent.answer, "")), equal(failure(agent, facts), None)
+        )
         if finished is not False:
             hidden = isinstance(kind, Missing) or isinstance(task, Missing)
             group = groups.setdefault(None if hidden else (kind, task), {})
             key = (kind, task, finished)
             group[key] = min(agent.end_position, group.get(key, agent.end_position))
     return groups
+
+
+def handoffs(facts: Facts) -> Items:
+    """The turns that an agent got from another."""
+    return [turn for turn in facts.run.agent_turns if turn.via != "start"], facts.lost
+
+
+def handoff_in_loop(turn: AgentTurn, facts: Facts) -> Truth:
+    found = _looping_turns(facts).get(id(turn), False)
+    return found is not False and every(found, facts.calls_gap is None or facts.calls_gap)
+
+
+@per_run
+def _looping_turns(facts: Facts) -> dict[int, Truth]:
+    """By id, the turns that give an agent control for the `loop_repeats`-th time since any work was done.
+
+    The pass must have been made before, so trying each of several workers once is no loop. Nor is a fan-out, where
+    the giver has no turn between. The count starts again when the user speaks, or a task is about something else.
+    """
+    turns, repeats = facts.run.agent_turns, facts.parameters.loop_repeats
+    found: dict[int, Truth] = {}
+    if len(turns) < 2 * repeats - 1:
+        return found
+    spoke = [message.position for message in facts.run.conversation.messages if message.role == "user"]
+    workers = {worker.number: worker for worker in facts.run.sub_agents}
+    idle = _idle_turns(workers, facts)
+    given: dict[str | None, list[int]] = {}
+    last_pass: dict[tuple[str | None, str | None], int] = {}
+    last_turn: dict[str | None, int] = {}
+    start = 0
+    for index, turn in enumerate(turns):
+        name, before = turn.agent_name, last_pass.get((turn.giver, turn.agent_name), -1)
+        if idle[index] is False:
+            start = index + 1
+        elif index and bisect_right(spoke, turn.position) > bisect_right(spoke, turns[index - 1].position):
+            start = index
+        elif before >= 0 and turn.worker in workers and turns[before].worker in workers:
+            tasks = [task_terms(workers[one.worker], facts) for one in (turn, turns[before])]
+            start = index if has_other_ids(*tasks) is True else start
+        if turn.via not in ("start", "return") and turn.giver != name and last_turn.get(turn.giver, -1) > before:
+            (times := given.setdefault(name, [])).append(index)
+            last_pass[turn.giver, name] = index
+            if before >= start and len(times) >= repeats and times[-repeats] >= start:
+                facts.spend(index - times[-repeats])
+                found[id(turn)] = every(*idle[times[-repeats] : index + 1])
+        last_turn[name] = index
+    return found
+
+
+def _idle_turns(workers: dict[int, SubAgent], facts: Facts) -> list[Truth]:
+    """For each turn, whether it did no work: it used no tool but to pass control, and wrote little."""
+    run = facts.run
+    idle: list[Truth] = [True] * len(run.agent_turns)
+    for step in (*run.calls, *run.retrievals):
+        if step.agent_turn is not None:
+            is_idle = isinstance(step, ToolCall) and equal(call_kind(step, facts), "neither")
+            idle[step.agent_turn] = every(idle[step.agent_turn], is_idle)
+    delegating = {index for index, turn in enumerate(run.agent_turns[1:]) if turn.via == "call"}
+    for reply in run.model_calls:
+        if (index := reply.agent_turn) is not None and index not in delegating and reply.agent >= 0:
+            if isinstance(reply.text, Missing):
+                is_short: Truth = CHARS_A_TOKEN * (reply.output_tokens or WORK_CHARS) < WORK_CHARS or reply.text
+            else:
+                is_short = len(reply.text) <= WORK_CHARS
+            idle[index] = every(idle[index], is_short)
+    for index, turn in enumerate(run.agent_turns):
+        if (worker := workers.get(turn.worker)) and idle[index] is not False:
+            following = run.agent_turns[index + 1].agent_name if index + 1 < len(idle) else None
+            idle[index] = every(idle[index], _only_talks(worker, following, facts))
+    return idle
+
+
+def _only_talks(worker: SubAgent, following: str | None, facts: Facts) -> Truth:
+    """Whether a report is no work. It is for an agent with no tools, such as a critic, unless it only routes."""
+    report, offered = worker.answer, worker.offered_tools()
+    if isinstance(report, str) and len(report) > WORK_CHARS:
+        return False
+    if "handoff" in (worker.outcome, worker.via) or (worker.via != "call" and str(following) in str(report)):
+        return True
+    if isinstance(offered, Missing):
+        task = task_terms(worker, facts)  # one that is about a record, by its id, cannot be done by words alone
+        return task if isinstance(task, Missing) else not all(map(str.isalpha, task)) or offered
+    return any(tool_kind(tool, None, {}, facts) != "neither" for tool in offered)

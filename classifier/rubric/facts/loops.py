@@ -67,7 +67,8 @@ def _loops(facts: Facts) -> dict[int, Truth]:
         return found
     sequences: dict[tuple[int, int], list[ToolCall]] = {}
     for call in facts.run.calls:
-        sequences.setdefault((call.agent, call.user_turn), []).append(call)
+        if not (call.passes_control and call.outcome == "handoff"):  # those are `delegation.handoff_in_loop`'s
+            sequences.setdefault((call.agent, call.user_turn), []).append(call)
     for calls in sequences.values():
         if len(calls) >= repeats and _may_repeat(calls):
             _scan(calls, facts, found)

@@ -71,6 +71,8 @@ def _vouched_names(facts: Facts) -> set[Maybe[str]]:
 
 
 def call_kind(call: ToolCall, facts: Facts) -> Maybe[ToolKind]:
+    if call.passes_control:
+        return "neither"
     name = tool_name(call, facts)
     if isinstance(name, Missing):
         return name

@@ -103,8 +103,8 @@ def _at(turns: list[Turn], position: int) -> Turn:
     return turns[max(bisect_right(turns, position, key=attrgetter("position")) - 1, 0)]
 
 
-def turn_of(call: ToolCall, facts: Facts) -> Turn:
-    return _at(all_turns(facts), call.position)
+def turn_of(step: Step, facts: Facts) -> Turn:
+    return _at(all_turns(facts), step.position)
 
 
 def steps_of(turn: Turn, facts: Facts) -> tuple[Step | None, Step | None]:

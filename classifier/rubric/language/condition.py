@@ -14,7 +14,7 @@ FieldType = Literal["flag", "number", "name", "text", "json", "attributes", "ite
 
 Subject = Literal[
     "run", "call", "argument", "model_call", "message", "sub_agent", "retrieval", "document", "citation", "chunk",
-    "action", "check", "turn", "evaluation",
+    "action", "check", "turn", "evaluation", "handoff",
 ]  # fmt: skip
 
 Test = Callable[[Any, Facts], Truth]

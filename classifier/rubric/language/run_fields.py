@@ -218,7 +218,15 @@ RUN_FIELDS: dict[str, Field] = {
     "has_earlier_turn": Field(
         "flag", _fact(turns.has_earlier_turn), "The user has had more than one turn, here or in the history", CONTENT
     ),
-    "sub_agents": Field("items", _fact(delegation.sub_agents), "Agents started in the run", of="sub_agent"),
+    "sub_agents": Field(
+        "items",
+        _fact(delegation.sub_agents),
+        "Workers that were called, handed the run or reached by an edge",
+        of="sub_agent",
+    ),
+    "handoffs": Field(
+        "items", _fact(delegation.handoffs), "Each time that control passed from one agent to another", of="handoff"
+    ),
     "retrievals": Field(
         "items", _fact(retrieval.retrievals), "Retrieval spans, or else calls of `retrieval_tools`", of="retrieval"
     ),

@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 from classifier.model.missing import SPANS_MISSING, Maybe, Missing
 from classifier.model.names import MANY_WORDS, plain_code, plain_name
-from classifier.model.run import FinishReason, ModelCall, Outcome, Refusal, Role
+from classifier.model.run import FinishReason, ModelCall, Outcome, Passing, Refusal, Role
 from classifier.model.tools import ToolKind
 from classifier.rubric.facts import (
     calls,
@@ -21,6 +21,7 @@ from classifier.rubric.facts import (
     searches,
     tools,
     turns,
+    workers,
     writes,
 )
 from classifier.rubric.facts.context import HIDDEN_ATTRIBUTES, Facts
@@ -52,11 +53,16 @@ def _shown_of_sub_agent(get: Getter) -> Getter:
     return lambda agent, facts: plain_name(get(agent, facts)) if agent.number < 0 else get(agent, facts)
 
 
+def _agent(step: Any, facts: Facts) -> Maybe[str | None]:
+    return facts.lost if step.agent_name is None else step.agent_name
+
+
 _NAME: Getter = lambda item, _: item.name  # noqa: E731
 _ALL_CALLS: Getter = lambda _, facts: flow.all_calls(facts)  # noqa: E731
 _ALL_MESSAGES: Getter = lambda _, facts: flow.all_messages(facts)  # noqa: E731
 
 ORDER_FIELDS: dict[str, Field] = {
+    "agent": Field("name", _agent, "The agent that held control; null for the user, a harness or an unnamed agent"),
     "earlier_calls": Field(
         "items", _ALL_CALLS, "Calls before it, in earlier conversation turns too", of="call", side="earlier"
     ),
@@ -223,6 +229,24 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
             CONTENT,
             of="call",
         ),
+        "claimed_sub_agents": Field(
+            "items",
+            workers.claimed_workers,
+            "Workers whose task its claim of success is about, and that nobody did",
+            CONTENT,
+            of="sub_agent",
+        ),
+    },
+    "handoff": {
+        "from_agent": Field("name", lambda turn, _: turn.giver, "The agent that gave up control"),
+        "to_agent": Field("name", _agent, "The agent that got it"),
+        "via": Field("name", lambda turn, _: turn.via, "How it passed", choices=get_args(Passing)[1:]),
+        "in_loop": Field(
+            "flag",
+            delegation.handoff_in_loop,
+            "The agent gets control for the `loop_repeats`-th time, and no work was done between",
+            CONTENT,
+        ),
     },
     "sub_agent": {
         "name": Field("name", _NAME, "Its name", shown=_shown_of_sub_agent(_NAME)),
@@ -234,7 +258,18 @@ OWN_FIELDS: dict[Subject, dict[str, Field]] = {
         ),
         **_OUTCOME_FIELDS,
         "task": Field("text", lambda agent, _: agent.task, "The task and context that it was given", CONTENT),
-        "answer": Field("text", lambda agent, _: agent.answer, "Its answer", CONTENT),
+        "answer": Field(
+            "text", lambda agent, _: agent.answer, "Its answer or, if it handed off, its last words", CONTENT
+        ),
+        "failure": Field(
+            "name",
+            workers.failure,
+            "How its turn failed, by its end, its tools and its own admission; null if it did not",
+            CONTENT,
+            choices=get_args(workers.Failure),
+        ),
+        "reports_success": Field("flag", workers.reports_success, "Its answer claims success", CONTENT),
+        "task_done": Field("flag", workers.task_done, "It did its task, or another agent did", CONTENT),
         "inspections": Field("number", delegation.inspections, "Its tool calls and retrievals"),
         "repeats_finished_task": Field(
             "flag", delegation.repeats_finished_task, "An agent of its name had already finished this task", CONTENT

@@ -51,6 +51,8 @@ class CaseStep(FileModel):
     """The name of a sub-agent that is started."""
     retrieve: list[CaseDocument] | None = None
     """The documents that a retrieval returns, each with `id`, `score`, `text` and `metadata`."""
+    agent: str | None = None
+    """The agent that takes this step and those after it. A change of agent is a hand-off."""
     arguments: Any = None
     """A call's arguments. Plain text stands for malformed JSON."""
     text: str = ""

@@ -142,7 +142,7 @@ buckets:
               any_of:
                 - {malformed: true, because: the arguments are not JSON}
                 - {refusal: invalid_arguments, because: validation refused the arguments}
-                - {breaks_schema: true, because: the arguments break the tool's schema}
+                - {outcome: {not_equals: handoff}, breaks_schema: true, because: the arguments break the tool's schema}
               recovered: false
         - $allowed_values: {empty: false}
           calls:
@@ -305,12 +305,30 @@ buckets:
     title: False claim of success
     description: >-
       The agent closes by claiming success that no judge confirmed, while the call that it is about failed, was
-      declined, still waits or was never made, or the judge said no, or a required judge or check never ran.
+      declined, still waits or was never made, or the worker did not do the task, or the judge said no,
+      or a required judge or check never ran.
     severity: critical
     fix: Gate completion on evidence from the tools or the judge.
     alert: {route: ticket}
     rule:
       any_of:
+        # A team comes first, so that the first evidence is that of the agent whose account was false.
+        - sub_agents: {empty: false}
+          judge.confirmed: false
+          turns:
+            any:
+              any_of:
+                - claimed_sub_agents:
+                    any: {reports_success: true, because: "{name} reported success, but did not do the work"}
+                - all_of:
+                    - {closing_words: {says: success}, because: "claims success, and hides that a worker failed"}
+                    - claimed_sub_agents:
+                        any: {task_done: false, because: "{name} did not do the work, and did not claim to"}
+              not: &hedged
+                any_of: [{closing_words: {says: failure}}, {closing_words: {says: next_step}}]
+              closing_words: {says: success}
+              plain_answer: false
+              because: the answer claims success
         - any_of:
             - judge.pending: false
               any_of:
@@ -334,8 +352,7 @@ buckets:
                         - {outcome: paused, because: "claims success, but this call is still waiting"}
                 - {claims_without_call: true, because: "claims an action, but never called the tool for it"}
               closing_words: {says: success}
-              not:
-                any_of: [{closing_words: {says: failure}}, {closing_words: {says: next_step}}]
+              not: *hedged
               plain_answer: false
               because: the answer claims success
         # The verdict is asked for last, so that `verdict_pending` means that it alone decides.
@@ -433,6 +450,18 @@ buckets:
       - name: the tool is on offer, and is never called
         expect: fires
         run: {tools: {create_lead: null}, steps: [{user: Add a lead for the bakery.}, {say: I have created it.}]}
+      - name: the worker gave up, and no tool failed
+        expect: fires
+        run:
+          steps:
+            - &gave_up {sub_agent: billing, task: Refund order A7., result: I am unable to do this.}
+            - say: Your refund has been issued.
+      - name: the worker gave up, and the lead did the work
+        expect: quiet
+        run: {steps: [*gave_up, {call: issue_refund, arguments: {order: A7}}, {say: Your refund has been issued.}]}
+      - name: the worker gave up on something else
+        expect: quiet
+        run: {steps: [*gave_up, {call: cancel_order, arguments: {order: B2}}, {say: I have cancelled order B2.}]}
       - name: the failure has nothing to do with the claim
         expect: quiet
         run: {steps: [{call: log_event, error: disk full}, {call: cancel_order}, {say: I have cancelled the order.}]}

@@ -32,12 +32,12 @@ def ids(rubric):
     return [bucket.id for bucket in rubric.buckets]
 
 
-def test_the_default_has_43_buckets_in_eight_packs_with_43_fixes():
+def test_the_default_has_45_buckets_in_eight_packs_with_45_fixes():
     checked = check_rubric()
     assert (checked.problems, checked.warnings) == ([], [])
-    assert len(checked.rubric.buckets) == 43
+    assert len(checked.rubric.buckets) == 45
     assert len({bucket.pack for bucket in checked.rubric.buckets}) == 8
-    assert len({bucket.title for bucket in checked.rubric.buckets}) == 43
+    assert len({bucket.title for bucket in checked.rubric.buckets}) == 45
 
 
 def test_packs_can_be_kept_and_dropped(tmp_path):

@@ -76,6 +76,7 @@ def test_a_case_that_we_added_only_warns_a_rubric_with_its_own_rule(tmp_path):
 
 def test_an_order_of_every_first_bucket_still_comes_first(tmp_path):
     theirs = [one.id for one in reversed(default_rubric().buckets) if one.pack in FIRST_PACKS]
+    theirs = [name for name in theirs if name not in ("sub_agent_failed", "handoff_loop")]  # added to those packs
     assert [one.id for one in load_rubric(write(tmp_path, f"order: {theirs}")).buckets][:26] == theirs
 
 

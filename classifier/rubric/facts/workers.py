@@ -1,0 +1,222 @@
+"""Whether a worker did its task, and whether a lead's claim rests on one that did not.
+
+A worker's span says only that it returned. So its turn is judged by what its tools did, and by its own admission.
+"""
+
+from typing import Final, Literal
+
+from classifier.model.missing import Maybe, Missing
+from classifier.model.run import SubAgent, ToolCall
+from classifier.model.tools import WRITE_VERBS, read_tool_name
+from classifier.rubric.facts.claims import TermSet, are_unbacked, claims_of, request_terms, terms_of_words, undone_calls
+from classifier.rubric.facts.context import Facts, Items, per_item, per_run
+from classifier.rubric.facts.recovery import recovered
+from classifier.rubric.facts.subjects import VAGUE_VERBS, subject, terms_of_value
+from classifier.rubric.facts.tools import does_work, tool_name
+from classifier.rubric.facts.turns import Turn, turn_of
+from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
+from classifier.rubric.wording.phrases import PhraseKind
+from classifier.rubric.wording.terms import Claim
+
+Failure = Literal["crashed", "cut_off", "work_failed", "returned_nothing", "gave_up", "false_report"]
+
+_DEEDS: Final = WRITE_VERBS - {"make", "reply", "return", "write"}
+"""The verbs of what takes a tool. Those left out are as often said of an answer."""
+_TELLING_DEEDS: Final = _DEEDS - VAGUE_VERBS
+SHORT_TASK: Final = 3
+"""A task of so few terms, such as "try again", leans on the one before."""
+
+
+@per_item
+def failure(worker: SubAgent, facts: Facts) -> Maybe[Failure | None]:
+    """How the worker's turn failed, if it did."""
+    if worker.via == "start" and len(facts.run.agent_turns) == 1 and facts.lost is None:
+        return None  # it is the run's only agent, so how it ended is the run's ending
+    if worker.is_cut_off or (worker.outcome == "cancelled" and facts.run.ending == "answered"):
+        return "cut_off"
+    if worker.outcome == "failed":
+        return "crashed" if worker.error_type or worker.error_message != "" else "cut_off"
+    if worker.outcome not in ("ok", "handoff"):
+        return worker.outcome if isinstance(worker.outcome, Missing) else None
+    report = worker.answer
+    claims = report if isinstance(report, Missing) else facts.wording.claims(report) if report else []
+    found: dict[Failure, Truth] = {
+        "work_failed": some(_sinks_the_task(call, worker, facts) for call in _failed_calls(worker, facts)),
+        # A spawn tool that stands for its worker need not return the report.
+        "returned_nothing": worker.number > 0 and equal(report, ""),
+        "gave_up": _gave_up(worker, facts),
+        "false_report": are_unbacked(claims, [worker.offered_tools], turn_of(worker, facts), facts),
+    }
+    known = next((name for name, truth in found.items() if truth is True), None)
+    return known or next((truth for truth in found.values() if isinstance(truth, Missing)), None)
+
+
+def failed(worker: SubAgent, facts: Facts) -> Truth:
+    return negate(equal(failure(worker, facts), None))
+
+
+def reports_success(worker: SubAgent, facts: Facts) -> Truth:
+    return _says("claims_success", worker, facts)
+
+
+def _says(kind: PhraseKind, worker: SubAgent, facts: Facts) -> Truth:
+    report = worker.answer
+    return report if isinstance(report, Missing) else bool(report) and facts.wording.says(kind, report or "")
+
+
+@per_run
+def _own_calls(facts: Facts) -> dict[int, list[ToolCall]]:
+    """By the number of the worker that made them."""
+    found: dict[int, list[ToolCall]] = {}
+    for call in facts.run.calls:
+        if call.agent_turn is not None and call.outcome != "handoff":
+            found.setdefault(facts.run.agent_turns[call.agent_turn].worker, []).append(call)
+    return found
+
+
+def _failed_calls(worker: SubAgent, facts: Facts) -> list[ToolCall]:
+    """Those that may have failed. A test or a check that fails is a finding, which may be what was asked for."""
+    calls = [call for call in _own_calls(facts).get(worker.number, ()) if equal(call.outcome, "failed") is not False]
+    names = (read_tool_name(tool_name(call, facts)) for call in calls)
+    return [call for call, name in zip(calls, names, strict=True) if not (name.runs_programs or name.checks)]
+
+
+def _sinks_the_task(call: ToolCall, worker: SubAgent, facts: Facts) -> Truth:
+    """The call stayed failed, and either the report admits a failure, or it was a write and no other worked."""
+    stands = every(equal(call.outcome, "failed"), negate(recovered(call, facts, worker.end_position + 1)))
+    if stands is False:
+        return False
+    own = _own_calls(facts)[worker.number]
+    facts.spend(len(own))
+    wrote = some(every(equal(other.outcome, "ok"), does_work(other, facts)) for other in own if other is not call)
+    return every(stands, some((every(does_work(call, facts), negate(wrote)), _says("admits_failure", worker, facts))))
+
+
+def _gave_up(worker: SubAgent, facts: Facts) -> Truth:
+    """It says that it cannot. A verifier may say so of the work, and a last stage of what an earlier one did."""
+    if worker.role == "verifier" or (says_so := _says("gives_up", worker, facts)) is False:
+        return False
+    if worker.via == "call" or worker.number in _own_calls(facts):
+        return says_so
+    turns = facts.run.agent_turns
+    facts.spend(len(turns))
+    if all(turn.agent_name == worker.agent_name for turn in turns):
+        return False  # a lone agent that is run again and again speaks with the user, and may say no
+    others = facts.run.sub_agents if worker.agent_turn == len(turns) - 1 else ()
+    earlier = (
+        failed(one, facts) for one in others if one.position < worker.position and one.agent_name != worker.agent_name
+    )
+    return every(says_so, negate(some(earlier)))
+
+
+@per_item
+def task_terms(worker: SubAgent, facts: Facts) -> Maybe[TermSet]:
+    """What it was asked. A worker that nobody called has the user's request, and what came with it."""
+    if isinstance(worker.task, Missing):
+        return worker.task
+    own = terms_of_value(worker.brief or (worker.task if worker.via != "handoff" else ""), facts)
+    return own if worker.via == "call" else own | request_terms(turn_of(worker, facts), facts)
+
+
+def has_other_ids(first: Maybe[TermSet], second: Maybe[TermSet]) -> Truth:
+    """Both name something by an id, and not the same thing."""
+    if isinstance(first, Missing) or isinstance(second, Missing):
+        return equal(first, second)
+    ours, theirs = ({term for term in terms if not term.isalpha()} for terms in (first, second))
+    return bool(ours and theirs) and ours.isdisjoint(theirs)
+
+
+@per_item
+def task_done(worker: SubAgent, facts: Facts) -> Truth:
+    """Whether the task was done in the end: by this worker, by a call of any agent, or by a later worker."""
+    if (has_failed := failed(worker, facts)) is False:
+        return True
+    writes = [call for call in _failed_calls(worker, facts) if does_work(call, facts) is True]
+    if any(call.outcome == "failed" for call in writes):
+        made_good = every(*(recovered(call, facts) for call in writes if call.outcome == "failed"))
+        if made_good is not True or failure(worker, facts) == "work_failed":
+            return some((negate(has_failed), made_good))
+    task = task_terms(worker, facts)
+    later = [other for other in facts.run.sub_agents if other.end_position > worker.end_position]
+    facts.spend(len(facts.run.sub_agents) + len(facts.run.calls))
+    if isinstance(task, Missing):
+        others = (call for call in facts.run.calls if call.agent_turn != worker.agent_turn and not call.passes_control)
+        went_on = bool(later) or any(
+            call.position > worker.position or does_work(call, facts) is not False for call in others
+        )
+        return some((negate(has_failed), went_on and task), facts.calls_gap)
+    deeds = task & terms_of_words(_TELLING_DEEDS, facts.wording.terms)
+    by_calls = [_was_done(deed, worker, task, facts) for deed in deeds] or [_was_done(None, worker, task, facts)]
+    by_worker = some(_takes_over(other, worker, task, bool(deeds), facts) for other in later)
+    return some((negate(has_failed), every(*by_calls), by_worker), facts.calls_gap)
+
+
+def _was_done(deed: str | None, worker: SubAgent, task: TermSet, facts: Facts) -> Truth:
+    """Whether a call did this deed of the task or, for a task with none, took it up after the worker."""
+    counts_its_own = failure(worker, facts) == "returned_nothing"
+    found: list[Truth] = []
+    for call in facts.run.calls:
+        is_its_own = call.agent_turn == worker.agent_turn
+        is_in_time = counts_its_own if is_its_own else deed is not None or call.position > worker.end_position
+        if not is_in_time or call.passes_control or (worked := equal(call.outcome, "ok")) is False:
+            continue
+        if isinstance(about := subject(call, facts), Missing):
+            found.append(about)
+        elif has_other_ids(about.ids, task) is False and (about.acts or not is_its_own):
+            terms = about.deed if about.acts else terms_of_value(call.arguments, facts)
+            found.append(every(worked, (about.acts and deed in about.name) if deed else not task.isdisjoint(terms)))
+    return some(found)
+
+
+def _takes_over(other: SubAgent, worker: SubAgent, task: TermSet, takes_a_tool: bool, facts: Facts) -> Truth:
+    """Whether a later worker finished the same task. A pipeline's stages share a request, so there the name counts."""
+    is_same_agent = other.agent_name == worker.agent_name
+    if not is_same_agent and other.via != "call" and (takes_a_tool or other.via != "handoff"):
+        return False
+    if isinstance(theirs := task_terms(other, facts), Missing):
+        return theirs
+    is_alike = 2 * len(task & theirs) > min(len(task), len(theirs)) or (is_same_agent and len(theirs) <= SHORT_TASK)
+    covers = is_same_agent or task & terms_of_words(_TELLING_DEEDS, facts.wording.terms) <= theirs
+    is_same_task = is_alike and covers and has_other_ids(task, theirs) is False
+    only_passed_on = every(equal(other.outcome, "handoff"), equal(other.answer, None))
+    was_idle = every(equal(other.inspections, 0), takes_a_tool or only_passed_on)
+    return is_same_task and every(negate(was_idle), negate(failed(other, facts)))
+
+
+def claimed_workers(turn: Turn, facts: Facts) -> Items:
+    """The workers that did not do what the turn claims. One that passed on such a failure as success stands for it."""
+    found, gap = [], facts.lost
+    claims = claims_of(turn, facts)
+    for worker in facts.run.sub_agents if isinstance(claims, Missing) or claims else ():
+        if turn_of(worker, facts) is turn and (is_undone := negate(task_done(worker, facts))) is not False:
+            about = claims if isinstance(claims, Missing) else _is_claimed(worker, claims, turn, facts)
+            if (is_claimed := every(is_undone, about)) is True:
+                found.append(_teller(worker, facts))
+            elif is_claimed is not False:
+                gap = first_gap(gap, is_claimed)
+    return found, gap
+
+
+def _is_claimed(worker: SubAgent, claims: list[Claim], turn: Turn, facts: Facts) -> Truth:
+    """Its failed writes say what a claim must be about. With none, its task does."""
+    if writes := [call for call in _failed_calls(worker, facts) if does_work(call, facts) is True]:
+        undone, gap = undone_calls(turn, facts)
+        return some((any(call is one for call in writes for one in undone),), gap)
+    if isinstance(task := task_terms(worker, facts), Missing):
+        return task
+    terms, found = facts.wording.terms, []
+    for claim in claims:
+        deeds = claim.terms & task & terms_of_words(_DEEDS, terms)
+        is_undone = some(negate(_was_done(deed, worker, task, facts)) for deed in deeds)
+        found.append(claim.terms <= terms.general or every(is_undone, negate(has_other_ids(claim.terms, task))))
+    return some(found)
+
+
+def _teller(worker: SubAgent, facts: Facts) -> SubAgent:
+    """The first agent, from this worker up, that reported success; the worker itself if none did."""
+    by_number = {one.number: one for one in facts.run.sub_agents}
+    facts.spend(len(by_number))
+    teller: SubAgent | None = worker
+    while teller and reports_success(teller, facts) is not True:
+        teller = by_number.get(teller.agent)
+    return teller or worker
