@@ -63,8 +63,10 @@ WEIGHTED_VERDICTS = _agent(
 
 MESSAGES = _worker("messages_total", "counter", "Input messages handled, dead letters included.")
 DEAD_LETTERS = _worker("dead_letters_total", "counter", "Input that could not be read.", "reason")
-UNKEYED = _worker("unkeyed_messages_total", "counter", "Messages whose key is missing or is not their trace id.")
-LOST = _worker("lost_messages_total", "counter", "Input offsets that retention deleted before they were handled.")
+UNKEYED = _worker("unkeyed_messages_total", "counter", "Messages that were not keyed by trace, and were repartitioned.")
+LOST = _worker(
+    "lost_messages_total", "counter", "Input offsets that were deleted, or lost with their topic, unhandled."
+)
 LATE_SPANS = _worker("late_spans_total", "counter", "Spans that came after their run was recorded.")
 DUPLICATE_SPANS = _worker("duplicate_spans_total", "counter", "Spans that were sent again and ignored.")
 SKIPPED = _worker("skipped_traces_total", "counter", "Traces that gave no record.", "reason")
