@@ -48,3 +48,4 @@ def test_a_backlog_does_not_count_in_the_hour_that_it_was_written_in(site, cli):
     for flags, expected in ((["--since", "1h"], (1, 0)), (["--since", "4h", "--until", "2h"], (2, 2))):
         (group,) = cli("report", "kafka:", *flags, "--format", "json").json()["groups"]
         assert (group["runs"], group["outcomes"]["flagged"]) == expected
+    assert "3 records left out" in cli("report", "kafka:", "--since", "10m").out

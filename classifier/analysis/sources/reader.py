@@ -114,8 +114,10 @@ class ArmReader:
         with stored(entries, selection, self.options.settler, window, self.options.link) as store:
             source = self.describe(names)
             self.notes += [note for note in selection.notes if note not in self.notes]
-            if store.out_of_range and not _has_topic(names):
-                self.notes.append(f"{plural(store.out_of_range, 'record')} with no time, or not {window}, left out.")
+            # A topic is read from before the range, so there its other runs are worth a word only if it has none.
+            if store.out_of_range and not (_has_topic(names) and store.groups):
+                left_out = plural(store.out_of_range, "record")
+                self.notes.append(f"{left_out} left out, whose runs have no time or did not end {window}.")
             if store.replaced:
                 kept = "The last of each was counted" + ", or the last complete one" * store.has_incomplete
                 self.notes.append(f"{plural(store.replaced, 'record')} of {source} repeated an id. {kept}.")

@@ -1,10 +1,11 @@
-"""Runs and feedback in a temporary database, so that memory does not grow with their number.
+"""Runs and feedback in a temporary database, so that a run takes only eight bytes of memory.
 
 Runs are counted as they are read, and put aside by the batch. They get a row each only when they must be sorted, when
 feedback must be matched to them, or when two records have one id. In the last two cases they are counted anew.
 """
 
 import sqlite3
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -35,7 +36,6 @@ _TABLES = """
 PRAGMA journal_mode = OFF;
 PRAGMA page_size = 16384;
 CREATE TABLE batches (runs);
-CREATE TABLE ids (hash);
 CREATE TABLE runs (position, arm, id, complete, trace, response, task, conversation, time, run);
 CREATE TABLE feedback (id, run, trace, evaluation);
 """
@@ -67,6 +67,8 @@ class RunStore:
         """Records that another with the same id took the place of."""
         self.left_out = self.out_of_range = self.feedback = self.unmatched_feedback = 0
         self.sampled = self.has_conversations = self.has_incomplete = self._has_rows = False
+        self._ids = [array("q") for _ in range(256)]
+        """The hashes of the ids, in parts that are small enough to search for repeats one at a time."""
         self._sizes: Counter[int] = Counter()
         self._as_read: dict[int, DetailsTally] | None = defaultdict(lambda: DetailsTally(link, with_feedback=False))
 
@@ -79,7 +81,7 @@ class RunStore:
             self._make_rows()
             self._match_feedback()
             self._apply_feedback(settler)
-        if database.execute("SELECT 1 FROM ids GROUP BY hash HAVING count(*) > 1").fetchone():
+        if any(len(set(hashes)) < len(hashes) for hashes in self._ids):
             self._make_rows()
             self.has_incomplete = bool(database.execute("SELECT 1 FROM runs WHERE NOT complete").fetchone())
             scope = "id" if self._selection.goes_by_results else "arm, id"
@@ -150,8 +152,8 @@ class RunStore:
                 for arm in arms:
                     by_arm[arm].append(entry)
                 self.counted += arm >= 0
-        ids = _pack([hash(run.id or position) for position, _, run in placed])
-        database.execute("INSERT INTO ids SELECT value FROM json_each(?)", (ids.decode(),))
+                key = hash(entry.id or position)
+                self._ids[key % len(self._ids)].append(key)
         database.execute("INSERT INTO batches VALUES (?)", (_pack_batch(placed),))
         for arm, runs in by_arm.items():
             self._sizes[arm] += len(runs)
