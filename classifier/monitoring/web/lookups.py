@@ -27,7 +27,7 @@ from classifier.tally.verdicts import Settler
 
 SAMPLE = 5000
 """Past this many runs on which the bucket fired, or on which it did not, a breakdown takes a sample of those."""
-_KEPT_RESULTS = 40
+_KEPT_RESULTS, _STALE_SECONDS = 40, 60
 _REST = 20
 """A result stands for this many times as long as it took, which bounds the share of time that look-ups take."""
 
@@ -44,12 +44,13 @@ class Background(Generic[_T]):
         self._busy = threading.Lock()
 
     def get(self, key: Hashable, look_up: Callable[[], _T], wait: float) -> _T | str | None:
-        """The latest result, or why the look-up failed, or None while there is neither."""
+        """A recent result, or why the look-up failed, or None while there is neither."""
         if self._is_due(key) and self._busy.acquire(timeout=wait):
             thread = threading.Thread(target=self._run, args=(key, look_up), name="look-up", daemon=True)
             thread.start()
             thread.join(wait)
-        return self._results.get(key, (0, None))[1]
+        due, result = self._results.get(key, (0, None))
+        return result if time.monotonic() < due + _STALE_SECONDS else None
 
     def _is_due(self, key: Hashable) -> bool:
         return self._results.get(key, (-math.inf,))[0] <= time.monotonic()

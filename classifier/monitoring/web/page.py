@@ -169,10 +169,11 @@ class Page:
         sampled = snapshot.edge(max(now - back, 0))
         look_up = partial(find_causes, self.history, timelines, sampled, bucket)
         before, after = Series(timelines, [sampled, math.inf]).runs()
+        key, wait = (view.link(), self.status().catching_up), 1 if after - before <= _QUICK_RUNS else 0
         return context | {
             "examples": tables.examples(self.history, agents, bucket.id, since),
             "flags": view.flags(back if self.is_live or sampled > first else None),
-            "causes": self._causes.get(view.link(), look_up, wait=1 if after - before <= _QUICK_RUNS else 0),
+            "causes": self._causes.get(key, look_up, wait),
         }
 
     def _unexplained(self, timelines: Sequence[Timeline], view: View, whole: Totals, since: float) -> dict[str, Any]:
