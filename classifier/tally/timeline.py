@@ -10,7 +10,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, starmap, zip_longest
+from itertools import islice, pairwise, repeat, starmap, zip_longest
 from operator import add, sub
 from typing import Any, NamedTuple, TypeAlias
 
@@ -158,16 +158,21 @@ class Slices:
         by_slice = defaultdict(list)
         for time, change in changes:
             by_slice[bisect_right(times, time) - 1].append(change)
-        running = [*(self.totals[bisect_left(self.times, time)] for time in times), self.totals[-1]]
-        added, packed = Tally(dict.fromkeys(self.columns, 0)), []
+        running = [*map(self.totals.__getitem__, map(bisect_left, repeat(self.times), times)), self.totals[-1]]
+        added, is_whole = Tally(dict.fromkeys(self.columns, 0)), False
         for place in range(min(by_slice, default=len(times)), len(times)):
+            # From the last of the old slices on, `added` takes their totals in, which spares a sum for each new one.
+            if not is_whole and running[place + 1] is self.totals[-1]:
+                added.counts.update(dict(zip(self.columns, self.totals[-1], strict=False)))
+                is_whole = True
             if place in by_slice:
                 count(added, by_slice[place])
-                packed = list(added.counts.values())  # columns are only ever added, so each keeps its place
-            running[place + 1] = _packed(list(starmap(add, zip_longest(running[place + 1], packed, fillvalue=0))))
+            counts = added.counts.values()  # columns are only ever added, so each keeps its place
+            sums = counts if is_whole else starmap(add, zip_longest(running[place + 1], counts, fillvalue=0))
+            running[place + 1] = _packed(list(sums))
         if too_many and span and (dropped := bisect_left(times, times[-1] - span)):
             self._since, times, running = times[dropped], times[dropped:], running[dropped:]
-        if new := list(enumerate(added.counts))[len(self.columns) :]:
+        if new := list(enumerate(islice(added.counts, len(self.columns), None), len(self.columns))):
             self.places = dict(self.places)
             for place, key in ((place, key) for place, column in new for key in keys_of(column)):
                 self.places[key] = (*self.places.get(key, ()), place)

@@ -152,8 +152,7 @@ def reason_rows(
     found: dict[str, ReasonRow] = {}
     for agent in agents:
         recent = agent.periods.recent
-        # Records name their stack where content is missing. An unknown outcome alone does not show that it is off.
-        stacks = recent.by_name("stack") or [""] * bool(recent.keys("measured", None, None, CURED_BY_CONTENT[0]))
+        stacks = recent.by_name("stack") or [""]
         for _, name, _, code in recent.keys("measured", None, "unavailable"):
             if name in buckets:
                 reason = REASONS.get(code, Reason("A reason that your rubric gives"))

@@ -12,6 +12,7 @@ from classifier.model.attributes import COHORT, TASK_ID
 from classifier.model.feedback import RESPONSE_ID
 from classifier.model.missing import Missing
 from classifier.model.names import plain_code
+from classifier.model.reasons import CURED_BY_CONTENT
 from classifier.model.record import OTHER_TOOL, SCHEMA_VERSION, SEVERITIES, AgentUse, Judge, Record, ToolUse, Usage
 from classifier.model.run import Evaluation, ModelCall, Run, SubAgent, ToolCall, total_tokens
 from classifier.rubric.engine.rubric import MeasuredRun, Rubric
@@ -27,7 +28,7 @@ from classifier.rubric.values import clean_text
 MAX_TOOLS, MAX_AGENTS, MAX_ERROR_TYPES = 100, 100, 10
 _EPOCH, _MILLISECOND = datetime(1970, 1, 1), timedelta(milliseconds=1)
 _VALUE, _STATUS = itemgetter("value"), itemgetter("measurement_status")
-_REASON, _LACKS_CONTENT = itemgetter("reason"), frozenset({"content_not_captured", "content_redacted"})
+_REASON, _LACKS_CONTENT = itemgetter("reason"), frozenset(CURED_BY_CONTENT)
 _LARGEST_EXACT = 2**53  # in a reader that holds JSON numbers as doubles
 
 
