@@ -68,6 +68,7 @@ _BOOKKEEPING: Final = re.compile(
 _HIT_COUNT: Final = re.compile(
     r"(?i)(?:rows?|n)?_?(?:affected|matched|deleted|updated|inserted|upserted)_?(?:count|rows)?"
 )
+_PRINTED_EXCEPTION: Final = re.compile(r"""[A-Z]\w{1,80}\((['"])(.{1,400})\1\)""")
 _EXIT_KEYS: Final = ("exit_code", "exitCode", "exit_status", "returncode", "return_code")
 _EXIT_TEXT: Final = re.compile(
     r"\s*(?:[A-Z][\w ]{1,20}: [^\n]{1,40}\n){0,3}(?:<returncode>"
@@ -168,7 +169,8 @@ def _read_text(text: str, call: _Call, depth: int, is_data: bool) -> Maybe[Failu
 def _read_prose(text: str, call: _Call, is_data: bool = False) -> Maybe[Failure | None]:
     # Data is read as a program's output is: for nothing more than a sound of trouble.
     tool = call.tool._replace(writes=False, runs_programs=True) if is_data or text.startswith("[(") else call.tool
-    reading = read_sentence(text, tool, (echo for echo in call.texts() if " " in echo.strip()), call.called_fine)
+    words = raised[2] if text.endswith(")") and (raised := _PRINTED_EXCEPTION.fullmatch(text)) else text
+    reading = read_sentence(words, tool, (echo for echo in call.texts() if " " in echo.strip()), call.called_fine)
     return None if reading == "ok" else Failure(text) if reading == "failed" else UNCLEAR
 
 

@@ -40,6 +40,7 @@ REFUSALS = [
     ("book_seat", "Booking rejected by the airline"),
     ("book_seat", "Booking window closed."),
     ("book_seat", "Duplicate booking"),
+    ("refund", "OrderNotFound('order B-404 not found')"),
     ("update_rows", "0 rows affected"),
     ("get_visits", "End date not provided."),
     ("crm", "Stage not valid."),
