@@ -7,7 +7,7 @@ import base64
 import hashlib
 import re
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import msgspec
@@ -190,7 +190,7 @@ def as_text(value: Any) -> str:
     return "" if value is None else value if type(value) is str else msgspec.json.encode(value).decode()
 
 
-def as_id(value: Any, size: int) -> bytes:
+def _as_id(value: Any, size: int) -> bytes:
     """An OTLP id of `size` bytes. One that is no such id, as a UUID is none for a span, is hashed into one."""
     if value is None:
         return b""
@@ -204,6 +204,9 @@ def as_id(value: Any, size: int) -> bytes:
     if _PADDED_BASE64.fullmatch(written) and len(raw := base64.b64decode(written, altchars=b"-_")) == size:
         return raw
     return hashlib.sha256(written.encode()).digest()[:size]
+
+
+as_trace_id, as_span_id = partial(_as_id, size=TRACE_ID_BYTES), partial(_as_id, size=SPAN_ID_BYTES)
 
 
 def as_time(value: Any) -> int:

@@ -2,10 +2,10 @@
 
 import re
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 from typing import Any, Literal
 
 import msgspec
@@ -31,6 +31,7 @@ _LABELS = 64
 _LONGEST_LABEL = 256
 _LONGEST_PAIR = 5 * _LONGEST_LABEL
 _NUMBERED = re.compile(r"\.[0-9]+\.")
+_TIME = attrgetter("time_unix_nano")
 _CLIENT = OtlpSpan.SPAN_KIND_CLIENT
 _STATUSES: dict[int, Literal["ok", "error"]] = {1: "ok", 2: "error"}
 
@@ -52,9 +53,7 @@ class ReadFragment(msgspec.Struct):
 def read_short(fragment: Fragment) -> list[Span]:
     """The spans of a fragment of a short trace. They are left on the fragment, for the next to ask."""
     if type(fragment.parsed) is not ReadFragment:
-        fragment.parsed = ReadFragment(
-            [span for piece in pieces(fragment.payload) for span in _plain_spans(fragment, piece)]
-        )
+        fragment.parsed = ReadFragment(list(_plain_spans(fragment)))
     spans: list[Span] = fragment.parsed.spans
     return spans
 
@@ -81,24 +80,15 @@ class TraceReader:
 
     def read(self, fragment: Fragment) -> Fragment:
         """The fragment, read and without its payload. Raises Rejected."""
-        whole = ReadFragment()
-        for part in self.parts(fragment):
-            whole.spans += part.spans
-            whole.logs += part.logs
-        return replace(fragment, payload=b"", parsed=whole)
-
-    def parts(self, fragment: Fragment) -> Iterator[ReadFragment]:
-        """The fragment a piece at a time, for a caller that may stop early."""
-        if type(fragment.parsed) is ReadFragment and not fragment.payload:
-            taken = (span for span in fragment.parsed.spans if self._takes(span.span_id, span.parent_id))
+        if type(earlier := fragment.parsed) is ReadFragment and not fragment.payload:
+            taken = (span for span in earlier.spans if self._takes(span.span_id, span.parent_id))
             spans = [span if self._has_room() else self._without_content(span) for span in taken]
-            yield ReadFragment(spans, fragment.parsed.logs if self._has_room() else [])
-            return
-        for piece in pieces(fragment.payload):
-            if fragment.kind == "logs":
-                yield ReadFragment(logs=self._logs(_parse(ShallowLogs, fragment, piece)) if self._has_room() else [])
-            else:
-                yield ReadFragment(list(self._spans(fragment, piece)))
+            read = ReadFragment(spans, earlier.logs if self._has_room() else [])
+        elif fragment.kind == "logs":
+            read = ReadFragment(logs=self._logs(fragment))
+        else:
+            read = ReadFragment(list(self._spans(fragment)))
+        return replace(fragment, payload=b"", parsed=read)
 
     def _has_room(self) -> bool:
         self.lost_content |= self.size >= self._room or self._is_full()
@@ -117,53 +107,40 @@ class TraceReader:
         self._parents.add(parent_id)
         return True
 
-    def _spans(self, fragment: Fragment, piece: bytes) -> Iterator[Span]:
-        repeats, last = self._repeats, None
-        for described, scope, sources in groups(_parse(ShallowTraces, fragment, piece)):
+    def _spans(self, fragment: Fragment) -> Iterator[Span]:
+        last = None
+        for described, scope, sources in _groups(ShallowTraces, fragment):
             if described is not last:
-                last = described
-                resource = (
-                    repeats.resource(described)
-                    if self._has_room()
-                    else self._labels(read_attributes(described.attributes))
-                )
+                last, has_room = described, self._has_room()
+                resource = self._repeats.resource(last) if has_room else self._labels(read_attributes(last.attributes))
             for source in sources:
                 if not self._takes(source.span_id.hex(), source.parent_span_id.hex()):
                     continue
                 if self._has_room():
-                    events = self._events(source) if source.events else ()
-                    span = _span(source, resource, scope.name, repeats.attributes(source.attributes), events)
+                    span = _span(source, resource, scope.name, self._repeats.attributes(source.attributes))
+                    span.events = self._events(source) if source.events else ()
                     self._spans_size += _SPAN_BYTES + len(span.name) + len(span.status_message) + 200 * len(span.links)
                     yield span
                 else:
-                    attributes = read_attributes(
-                        [KeyValue.FromString(pair) for pair in source.attributes if len(pair) < _LONGEST_PAIR]
-                    )
-                    yield self._without_content(_span(source, resource, scope.name, attributes, ()))
+                    short = [KeyValue.FromString(pair) for pair in source.attributes if len(pair) < _LONGEST_PAIR]
+                    yield self._without_content(_span(source, resource, scope.name, read_attributes(short)))
 
     def _events(self, span: Any) -> SharedEvents:
-        read = self._repeats.event
-        timed = [
-            (e.time_unix_nano, read(e.name, e.attributes[:], b"", e.dropped_attributes_count)) for e in span.events
-        ]
-        timed.sort(key=itemgetter(0))
-        return SharedEvents(span.span_id.hex(), map(itemgetter(0), timed), map(itemgetter(1), timed))
+        events = sorted(span.events, key=_TIME)
+        contents = (self._repeats.event(event.name, event, b"") for event in events)
+        return SharedEvents(span.span_id.hex(), map(_TIME, events), contents)
 
-    def _logs(self, export: Any) -> list[SpanLogs]:
+    def _logs(self, fragment: Fragment) -> list[SpanLogs]:
         by_span: dict[bytes, SpanLogs] = {}
-        read = self._repeats.event
-        for _, _, records in groups(export):
-            for record in records:
+        for _, _, records in _groups(ShallowLogs, fragment):
+            for record in records if self._has_room() else ():
                 if (own := by_span.get(span_id := record.span_id)) is None:
                     named = span_id.hex() if any(span_id) else None
                     own = by_span[span_id] = SpanLogs(SharedEvents(named, (), ()), array("Q"))
                     self._spans_size += _SPAN_BYTES
-                observed = record.observed_time_unix_nano
-                own.observed.append(observed)
+                own.observed.append(observed := record.observed_time_unix_nano)
                 own.events.times.append(record.time_unix_nano or observed)
-                own.events.contents.append(
-                    read(record.event_name, record.attributes[:], record.body, record.dropped_attributes_count)
-                )
+                own.events.contents.append(self._repeats.event(record.event_name, record, record.body))
         return list(by_span.values())
 
     def _without_content(self, span: Span) -> Span:
@@ -191,23 +168,24 @@ def _is_label(pair: tuple[str, Any]) -> bool:
     return type(value) in (str, bool, int, float) and len(key) + len(str(value)) <= _LONGEST_LABEL
 
 
-def _parse(schema: Any, fragment: Fragment, piece: bytes) -> Any:
+def _groups(schema: Any, fragment: Fragment) -> Iterator[tuple[Any, Any, Any]]:
     try:
-        return schema.FromString(piece)
+        for piece in pieces(fragment.payload):
+            yield from groups(schema.FromString(piece))
     except DecodeError:
         raise Rejected("invalid_protobuf", f"a part of trace {fragment.trace_id} is damaged") from None
 
 
-def _plain_spans(fragment: Fragment, piece: bytes) -> Iterator[Span]:
+def _plain_spans(fragment: Fragment) -> Iterator[Span]:
     last = None
-    for described, scope, sources in groups(_parse(TracesData, fragment, piece)):
+    for described, scope, sources in _groups(TracesData, fragment):
         if described is not last:
             last, resource = described, read_attributes(described.attributes)
         name = scope.name
         for source in sources[:]:
-            span = _span(source, resource, name, read_attributes(source.attributes), ())
+            span = _span(source, resource, name, read_attributes(source.attributes))
             if events := source.events[:]:
-                span.events = sorted((_event(event, span.span_id) for event in events), key=attrgetter("time_ns"))
+                span.events = [_event(event, span.span_id) for event in sorted(events, key=_TIME)]
             yield span
 
 
@@ -216,8 +194,8 @@ def _event(source: Any, span_id: str) -> Event:
     return Event(source.name, source.time_unix_nano, attributes, None, span_id, source.dropped_attributes_count)
 
 
-def _span(source: OtlpSpan, resource: Attributes, scope: str, attributes: Attributes, events: Sequence[Event]) -> Span:
-    """A span whose parent is remote, all zeros or itself is a root."""
+def _span(source: OtlpSpan, resource: Attributes, scope: str, attributes: Attributes) -> Span:
+    """Without its events. A span whose parent is remote, all zeros or itself is a root."""
     span_id, parent, status = source.span_id, source.parent_span_id, source.status
     span = Span(
         span_id.hex(),
@@ -230,7 +208,7 @@ def _span(source: OtlpSpan, resource: Attributes, scope: str, attributes: Attrib
         attributes,
         resource,
         scope,
-        events,
+        (),
         source.dropped_attributes_count,
         source.dropped_events_count,
     )

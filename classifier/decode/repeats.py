@@ -183,8 +183,9 @@ class Repeats:
         self.size += _POINTER * len(blocks)
         return SharedAttributes(blocks, self._hints)
 
-    def event(self, name: str, pairs: list[bytes], body: bytes, dropped: int) -> EventContent:
+    def event(self, name: str, source: Any, body: bytes) -> EventContent:
         """From parts that are not parsed yet. The size allows for the caller's keeping a time and a place for it."""
+        pairs, dropped = source.attributes[:], source.dropped_attributes_count
         digest = sha256(b"".join([b"event%d,%d," % (dropped, len(body)), body, name.encode(), *pairs])).digest()
         self.size += 3 * _POINTER
         content: EventContent | None = self._by_digest.get(digest)

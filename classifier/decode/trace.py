@@ -47,10 +47,10 @@ class _Builder:
             self._add_spans(read_short(fragment))
             return
         reader = self._reader = self._reader or TraceReader(self._limits.max_trace_memory_bytes)
-        for part in reader.parts(fragment):
-            self._add_spans(part.spans)
-            for logs in part.logs:
-                self._logs.setdefault(logs.events.span_id, []).append(logs)
+        read = reader.read(fragment).parsed
+        self._add_spans(read.spans)
+        for logs in read.logs:
+            self._logs.setdefault(logs.events.span_id, []).append(logs)
         if reader.lost_content:
             self._trace.incomplete_reason = "trace_too_large"
 

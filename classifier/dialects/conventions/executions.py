@@ -1,4 +1,4 @@
-"""What a tool span says of its call. A reader gives None for a value that is not there."""
+"""What a tool span says of its call, and a retrieval span of its documents. None is a value that is not there."""
 
 from typing import Any
 

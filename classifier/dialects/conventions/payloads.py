@@ -1,4 +1,4 @@
-"""A span's whole `input` and `output`, read as a model call's or as an agent's."""
+"""A span's whole `input` and `output`: a request and a response as a provider serialises them, or an agent's own."""
 
 import re
 from typing import Any, Final
@@ -13,16 +13,7 @@ from classifier.model.missing import CONTENT_UNREADABLE, Maybe, Missing
 from classifier.model.spans import Span
 
 _OBJECT_REPR = re.compile(r"<[\w.]+ object|[A-Za-z_]\w*\(\s*\w+=")
-_ANSWER_KEYS = (
-    "structured_response",
-    "final_output",
-    "final_answer",
-    "answer",
-    "output",
-    "raw",
-    "result",
-    "response",
-)
+_ANSWER_KEYS = ("structured_response", "final_output", "final_answer", "answer", "output", "raw", "result", "response")
 _TASK_KEYS = ("task", "input", "prompt", "user_prompt", "user_msg", "query", "question", "request")
 _ALTERNATIVES: Final = ("choices", "candidates", "generations")
 _FINISH_KEYS: Final = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
@@ -30,11 +21,11 @@ _REPLY_KEYS: Final = frozenset({"role", "tool_calls", "toolCalls", "parts"})
 
 
 def reply(span: Span) -> Maybe[Said] | None:
-    value = opened(read(span, "output"))
+    value = _opened(read(span, "output"))
     if value is None or isinstance(value, Missing):
         return value
     if type(value) is not str:
-        found = reply_in(value)
+        found = _reply_in(value)
         return CONTENT_UNREADABLE if found is None and value else found
     # Bare text is the reply's words, and says nothing of the tools that it asked for.
     plain = value and not span.dropped_attributes and "llm.output_messages.0.message.role" not in span.attributes
@@ -42,10 +33,10 @@ def reply(span: Span) -> Maybe[Said] | None:
 
 
 def history(span: Span) -> Maybe[list[Said]] | None:
-    value = opened(read(span, "input"))
+    value = _opened(read(span, "input"))
     if isinstance(value, Missing):
         return value
-    messages = messages_in(value)
+    messages = _messages_in(value)
     return None if messages is None else read_messages(messages, "user")
 
 
@@ -53,7 +44,7 @@ def tools(span: Span) -> Any:
     raw = read(span, "input")
     if type(raw) is str and not any(word in raw for word in ("tools", "functions", '"parameters"', "input_schema")):
         return None
-    return tools_in(opened(raw))
+    return _tools_in(_opened(raw))
 
 
 def exchange_reply(span: Span) -> Maybe[Said] | None:
@@ -96,7 +87,7 @@ def output(span: Span) -> Maybe[list[Said]] | None:
                 return [Said("assistant", as_text(value[key]))]
         if "role" in value:
             return read_messages([value], "assistant")
-    if (messages := messages_in(value)) is not None:
+    if (messages := _messages_in(value)) is not None:
         return read_messages(messages, "assistant")
     if type(value) is str:
         return CONTENT_UNREADABLE if _OBJECT_REPR.match(value) else [Said("assistant", value)]
@@ -114,7 +105,7 @@ def agent_input(span: Span) -> Maybe[list[Said]] | None:
         value = next(iter(value["args"]), value["kwargs"])
     if type(value) is dict:
         value = value.get("inputs") or value.get("input_args") or value
-    if (messages := messages_in(value)) is not None:
+    if (messages := _messages_in(value)) is not None:
         return read_messages(messages, "user")
     if type(value) is list and len(value) == 1 and type(value[0]) is str:
         value = value[0]
@@ -124,7 +115,7 @@ def agent_input(span: Span) -> Maybe[list[Said]] | None:
     return [Said("user", as_text(value or ""))]
 
 
-def opened(value: Any) -> Any:
+def _opened(value: Any) -> Any:
     """Out of its JSON or, for a printed object, out of Python's notation."""
     value = read_value(value)
     if type(value) is str and is_printed(value):
@@ -133,10 +124,10 @@ def opened(value: Any) -> Any:
     return value
 
 
-def messages_in(value: Any) -> list[Any] | None:
+def _messages_in(value: Any) -> list[Any] | None:
     """The list of messages that a request or a graph's state holds, if it has one."""
     if type(value) is dict:
-        if type(inner := value.get("kwargs") or value.get("request") or opened(value.get("prompt"))) is dict:
+        if type(inner := value.get("kwargs") or value.get("request") or _opened(value.get("prompt"))) is dict:
             value = inner
         value = value.get("messages") or value.get("contents") or value.get("input") or value.get("prompt")
     if type(value) is list and len(value) == 1 and type(value[0]) is list:
@@ -146,26 +137,26 @@ def messages_in(value: Any) -> list[Any] | None:
     return value if is_message else None
 
 
-def tools_in(request: Any) -> Any:
+def _tools_in(request: Any) -> Any:
     """The definitions of the tools that a request offers, or None."""
     if type(request) is list:
         return [message["content"] for message in request if is_tool_definition(message)] or None
     if type(request) is not dict:
         return None
     holder = (
-        request.get("config") or request.get("toolConfig") or request.get("kwargs") or opened(request.get("prompt"))
+        request.get("config") or request.get("toolConfig") or request.get("kwargs") or _opened(request.get("prompt"))
     )
     return request.get("tools") or request.get("functions") or (holder.get("tools") if type(holder) is dict else None)
 
 
-def reply_in(response: Any) -> Maybe[Said] | None:
+def _reply_in(response: Any) -> Maybe[Said] | None:
     """The reply in a parsed response; None when it is in no shape that we know. Of several choices, the first."""
     if type(response) is list:
         first = read_value(response[0]) if response else None
         if type(first) is not dict:
             return None
         if "index" in first and "message" in first:
-            return reply_in({"choices": response})
+            return _reply_in({"choices": response})
         return as_reply(read_messages(response, "assistant"))
     if type(response) is not dict:
         return None
@@ -186,11 +177,8 @@ def _reply_of(holder: dict[str, Any]) -> Maybe[Said] | None:
     output = holder.get("output")
     if type(output) is list and (output or "status" in holder):
         return as_reply(read_messages(output, "assistant")) if all(type(item) is dict for item in output) else None
-    for inner in (
-        holder.get("message"),
-        holder.get("content"),
-        output.get("message") if type(output) is dict else None,
-    ):
+    nested = output.get("message") if type(output) is dict else None
+    for inner in (holder.get("message"), holder.get("content"), nested):
         if type(inner) is dict:
             known = "role" in inner or "type" in inner
             return as_reply(read_messages([inner if known else {"role": "assistant", **inner}], "assistant"))

@@ -8,18 +8,7 @@ from typing import Any
 
 import msgspec
 
-from classifier.decode.fields import (
-    SPAN_ID_BYTES,
-    TRACE_ID_BYTES,
-    Row,
-    as_id,
-    as_text,
-    as_time,
-    object_at,
-    parsed,
-    pick,
-    rows_at,
-)
+from classifier.decode.fields import Row, as_span_id, as_text, as_time, as_trace_id, object_at, parsed, pick, rows_at
 from classifier.decode.formats.downloads.layout import Found, FoundEvent, add_metadata, attributes_at
 from classifier.decode.otlp.json_encoding import read_message
 from classifier.decode.otlp.wire import PARENT_IS_REMOTE
@@ -28,8 +17,8 @@ _DEFAULT_ATTRIBUTE_LIMIT = 128
 _TRACE_ID = "context.trace_id trace_id"
 _SPAN_ID = "context.span_id span_id"
 _PARENT_ID = "parent_span_id parent_id parent.span_id parent_span_context.span_id"
+_NUMBERS = ("kind", "flags", "dropped_events_count", "dropped_attributes_count")
 _JSON_STARTS = '{["-0123456789tfn'
-_KIND = "openinference.span.kind"
 _COLUMN = "attributes."
 _MAX_NAME_LENGTH = 200
 # Phoenix stores dotted names as nested objects. Under these endings, an object is the attribute's value instead.
@@ -48,9 +37,7 @@ def _add_resource(row: Row, found: Found) -> None:
 def add_details(row: Row, found: Found) -> None:
     _add_resource(row, found)
     span, state = found.span, pick(row, "trace_state context.trace_state")
-    read_message(
-        span, {key: pick(row, key) for key in ("kind", "flags", "dropped_events_count", "dropped_attributes_count")}
-    )
+    read_message(span, {key: pick(row, key) for key in _NUMBERS})
     span.flags |= PARENT_IS_REMOTE if pick(row, "parent.is_remote") is True else 0
     span.trace_state = state if type(state) is str and not state.startswith("[") else ""
     # Where no count is kept, a span that is exactly full has most likely lost some.
@@ -61,18 +48,15 @@ def add_details(row: Row, found: Found) -> None:
         name = as_text(pick(event, "name event_name"))
         found.events.append(FoundEvent(name, time_ns, attributes_at(event, "attributes"), pick(event, "body")))
     for link in rows_at(row, "links"):
-        span.links.add(
-            trace_id=as_id(pick(link, _TRACE_ID), TRACE_ID_BYTES), span_id=as_id(pick(link, _SPAN_ID), SPAN_ID_BYTES)
-        )
+        span.links.add(trace_id=as_trace_id(pick(link, _TRACE_ID)), span_id=as_span_id(pick(link, _SPAN_ID)))
     if _is_from_mlflow(row):
         _decode_mlflow_values(row, found)
 
 
 def add_log(row: Row, found: Found) -> None:
     _add_resource(row, found)
-    span = read_message(
-        found.span, {"dropped_attributes_count": pick(row, "dropped_attributes dropped_attributes_count")}
-    )
+    dropped = pick(row, "dropped_attributes dropped_attributes_count")
+    span = read_message(found.span, {"dropped_attributes_count": dropped})
     found.events.append(FoundEvent(span.name, span.start_time_unix_nano, found.attributes, row.get("body")))
 
 
@@ -124,7 +108,7 @@ def add_phoenix_details(row: Row, found: Found) -> None:
     found.attributes = dict(pair for item in (columns | found.attributes).items() for pair in _leaves(*item))
     kind = as_text(pick(row, "span_kind")).upper()
     if kind not in ("", "UNKNOWN"):
-        found.attributes.setdefault(_KIND, kind)
+        found.attributes.setdefault("openinference.span.kind", kind)
 
 
 def _leaves(key: str, value: Any) -> Iterator[tuple[str, Any]]:

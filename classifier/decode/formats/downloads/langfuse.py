@@ -3,18 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from classifier.decode.fields import (
-    SPAN_ID_BYTES,
-    TRACE_ID_BYTES,
-    Row,
-    as_id,
-    as_text,
-    as_time,
-    object_at,
-    parsed,
-    pick,
-    rows_at,
-)
+from classifier.decode.fields import Row, as_span_id, as_text, as_time, as_trace_id, object_at, parsed, pick, rows_at
 from classifier.decode.formats.downloads.layout import Found, FoundEvent, add_metadata
 
 _PREFIX = "langfuse.observation."
@@ -117,8 +106,8 @@ def _add_usage(row: Row, attributes: Row) -> None:
 def add_score(row: Row, found: Found) -> None:
     span, subject = found.span, pick(row, "subject.kind")
     if subject in ("trace", "observation"):  # a session's or an experiment's score judges no one run
-        span.trace_id = as_id(pick(row, "subject.id" if subject == "trace" else "subject.trace_id"), TRACE_ID_BYTES)
-        span.span_id = b"" if subject == "trace" else as_id(pick(row, "subject.id"), SPAN_ID_BYTES)
+        span.trace_id = as_trace_id(pick(row, "subject.id" if subject == "trace" else "subject.trace_id"))
+        span.span_id = b"" if subject == "trace" else as_span_id(pick(row, "subject.id"))
     value, label, kind = pick(row, "value"), pick(row, "string_value"), pick(row, "data_type")
     if kind in ("CORRECTION", "TEXT"):  # these judge nothing
         found.events.append(FoundEvent("langfuse.note", span.start_time_unix_nano, {}))

@@ -3,18 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from classifier.decode.fields import (
-    SPAN_ID_BYTES,
-    TRACE_ID_BYTES,
-    Row,
-    WrongShape,
-    as_id,
-    as_text,
-    has,
-    object_at,
-    parsed,
-    pick,
-)
+from classifier.decode.fields import Row, WrongShape, as_span_id, as_text, as_trace_id, has, object_at, parsed, pick
 from classifier.decode.formats.downloads.layout import Found, add_metadata
 from classifier.model.errors import Rejected
 
@@ -23,11 +12,11 @@ def adjust_run(row: Row, found: Found) -> None:
     add_metadata(found, object_at(row, "extra.metadata metadata custom_metadata"), "langsmith.metadata.")
     span, ancestors = found.span, _ancestors(row)
     if ancestors and pick(row, "is_root") is not True:
-        span.parent_span_id = span.parent_span_id or as_id(ancestors[-1], SPAN_ID_BYTES)
+        span.parent_span_id = span.parent_span_id or as_span_id(ancestors[-1])
     if pick(row, "is_root") is False and not span.parent_span_id:
         raise WrongShape("`parent_run_ids` is missing. Add PARENT_RUN_IDS to the query's `selects`.")
     root = ancestors[0] if ancestors else None if span.parent_span_id else pick(row, "id run_id")
-    span.trace_id = span.trace_id or as_id(root, TRACE_ID_BYTES)
+    span.trace_id = span.trace_id or as_trace_id(root)
     if span.status.message:
         span.status.code = span.status.STATUS_CODE_ERROR
     has_ended = span.status.code or as_text(pick(row, "status")).lower() == "success"

@@ -10,13 +10,12 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span as OtlpSpan
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from classifier.decode.fields import (
-    SPAN_ID_BYTES,
-    TRACE_ID_BYTES,
     Row,
     WrongShape,
-    as_id,
+    as_span_id,
     as_text,
     as_time,
+    as_trace_id,
     has,
     parsed,
     pick,
@@ -114,9 +113,9 @@ class Layout(Struct, kw_only=True, forbid_unknown_fields=True):
 
     def read(self, row: Row) -> Found:
         span = OtlpSpan(
-            trace_id=as_id(pick(row, self.trace_id), TRACE_ID_BYTES),
-            span_id=as_id(pick(row, self.span_id), SPAN_ID_BYTES),
-            parent_span_id=as_id(pick(row, self.parent_id), SPAN_ID_BYTES),
+            trace_id=as_trace_id(pick(row, self.trace_id)),
+            span_id=as_span_id(pick(row, self.span_id)),
+            parent_span_id=as_span_id(pick(row, self.parent_id)),
             name=as_text(pick(row, self.name)),
             start_time_unix_nano=as_time(pick(row, self.start)),
             end_time_unix_nano=as_time(pick(row, self.end)),
