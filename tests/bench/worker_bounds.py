@@ -12,6 +12,7 @@ from pathlib import Path
 
 from classifier.config.settings import MetricsSettings
 from tests.bench.worker_support import DEFAULTS, capture_copies, cpu_seconds, preload, sites, until_committed
+from tests.support.servers import wait_for
 from tests.worker.traces import message, run_spans, span, trace_id
 
 LIMIT_MB = 512
@@ -42,8 +43,9 @@ def rootless(site):
     traces = map(trace_id, range(100_000))
     spans = ((trace, run_spans(trace, tools=0, answer=noise.randbytes(2000).hex())[0]) for trace in traces)
     worker = live(site, ((trace, message(each)) for trace, each in spans), open_traces=True)
-    still_open, closed = worker.metric("classifier_open_traces"), worker.metric("agent_runs_total")
-    assert still_open + closed == 100_000
+    names = ("classifier_open_traces", "agent_runs_total")  # They move a moment after the commit.
+    wait_for(lambda: sum(map(worker.metric, names)) == 100_000, "every trace to be open or recorded")
+    still_open, closed = map(worker.metric, names)
     return worker, f"{still_open:,.0f} still open, {closed:,.0f} recorded early as incomplete"
 
 
