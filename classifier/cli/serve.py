@@ -44,6 +44,7 @@ def command(
     steps = _step_finder(Pipeline(settings, pipeline.rubric), sources, traces or [], show_content)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.freeze()  # The rubric and the modules stay for good, so no collection need walk them.
+    gc.set_threshold(50_000)
     with suppress(KeyboardInterrupt), server.listen(http, steps, shlex.split(shared.command_line([], {}))[1:]) as page:
         structlog.get_logger().info("serving the page", url=page.url)
         server.run()

@@ -151,15 +151,16 @@ def steps_in_runs(runs: Callable[[], Iterable[tuple[float, bool, float]]], desig
         for time, fired, weight in runs():
             if since <= time < until:
                 every.add(fired, weight)
-        return _best_step(cuts(), every, rising, design_effect, ALPHA)
+        return _best_step(cuts(), every, rising, design_effect)
 
     return find_step
 
 
-def steps_in_counts(
-    times: Sequence[float], failures: Sequence[float], observed: Sequence[float], alpha: float = ALPHA
-) -> StepFinder:
-    """From running totals: the failures and the observed runs before each time. The first and last bound the range."""
+def steps_in_counts(times: Sequence[float], failures: Sequence[float], observed: Sequence[float]) -> StepFinder:
+    """From running totals: the failures and the observed runs before each time. The first and last bound the range.
+
+    It gives the likeliest step, untested.
+    """
 
     def find_step(rising: bool, since: float, until: float) -> Step | None:
         first, last = bisect_left(times, since), bisect_right(times, until) - 1
@@ -169,15 +170,15 @@ def steps_in_counts(
         # A cut comes where runs do, so that a quiet spell before them is not taken for the start.
         rows = zip(times[first:last], failures[first:last], observed[first:last], observed[first + 1 :], strict=False)
         cuts = [(time, f - failed, n - runs - f + failed, None) for time, f, n, later in rows if runs < n < later]
-        return _best_step(cuts, Sums.of(failures[last] - failed, observed[last] - runs), rising, 1.0, alpha)
+        return _best_step(cuts, Sums.of(failures[last] - failed, observed[last] - runs), rising, None)
 
     return find_step
 
 
-def _best_step(cuts: Iterable[_Cut], every: Sums, rising: bool, design_effect: float, alpha: float) -> Step | None:
+def _best_step(cuts: Iterable[_Cut], every: Sums, rising: bool, design_effect: float | None) -> Step | None:
     """The cut that best divides the runs into a lower rate and a higher one, unless chance explains it.
 
-    The test is corrected for the number of cuts that were tried.
+    The test is corrected for the number of cuts that were tried. With no design effect there is no test.
     """
     best, best_fit, tried, all_failed, all_quiet = None, -math.inf, 0, every.failed[0], every.quiet[0]
     for cut in cuts:
@@ -191,8 +192,10 @@ def _best_step(cuts: Iterable[_Cut], every: Sums, rising: bool, design_effect: f
         return None
     time, before = best[0], best[3] or Sums.of(best[1], best[1] + best[2])
     after = every.plus(before, -1)
+    if design_effect is None:
+        return Step(time, before, after, 1.0)
     p_corrected = 2 * tried * compared(after if rising else before, every).p_value(design_effect)
-    return Step(time, before, after, p_corrected) if p_corrected < alpha else None
+    return Step(time, before, after, p_corrected) if p_corrected < ALPHA else None
 
 
 def _log_likelihood(failed: float, quiet: float) -> float:

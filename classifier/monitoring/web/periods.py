@@ -78,9 +78,10 @@ def times_to_try(timelines: Sequence[Timeline], agents: int = 1) -> list[float]:
 
 def find_episodes(timelines: Sequence[Timeline], series: Series, buckets: Iterable[str]) -> dict[str, Episode]:
     """The latest of each of one agent's buckets. It is found among the series' times, then dated to a slice near by."""
-    slices, tried, found = _slices(timelines), series.times, {}
+    tried, found = series.times, {}
     for bucket in buckets:
         if rough := _latest(series, bucket):
+            slices = _slices(timelines)
             near = [(tried[at - 1], tried[at + 1]) for at in map(tried.index, rough) if 0 < at < len(tried) - 1]
             finer = {time for ends in near for time in slices[slice(*(bisect_left(slices, end) for end in ends))]}
             since, start, end = _latest(Series(timelines, sorted(finer.union(tried))), bucket) or rough
@@ -96,7 +97,7 @@ def _latest(series: Series, bucket: str) -> _Times | None:
     failures = series(("fired", bucket))
     if failures[-1] - failures[0] < MIN_FAILURES:
         return None
-    find = steps_in_counts(series.times, failures, series(("measured", bucket, "observed", "")), alpha=math.inf)
+    find = steps_in_counts(series.times, failures, series(("measured", bucket, "observed", "")))
     latest = _episode(find, -math.inf)
     while latest and (later := _episode(find, latest.end if latest.end < math.inf else latest.start)):
         # A further step is a new episode only after a level that lasted, or a ramp would be dated by its last step.
@@ -111,7 +112,7 @@ def _episode(find: StepFinder, since: float) -> _Times | None:
     """A rise with its end, or else one that goes on, or else failures that were there from the start and stopped."""
     rise, first_fall = find(True, since, math.inf), find(False, since, math.inf)
     for fall in (rise and find(False, rise.time, math.inf), first_fall):
-        while fall and _z(fall.before, fall.after) >= FALL_Z:
+        while fall and _is_above(fall.before, fall.after, FALL_Z):
             start = find(True, since, fall.time)
             if start and _is_above(start.after, start.before, RISE_Z) and _is_back(fall.after, start):
                 return _Times(since, start.time, fall.time)
