@@ -90,9 +90,11 @@ def find_causes(history: History, timelines: Sequence[Timeline], since: float, b
         store = RunStore(database, Selection(bucket=bucket.id), None, None)
         store.fill(history.sample([timeline.origin for timeline in timelines], since, bucket.id, *every), Settler())
         result = break_down(store, bucket.id, {bucket.id: bucket}, CountOptions())
-    examples = []
+    examples: dict[str, tuple[str, KeptRun]] = {}
     for row in result.findings:
-        if row.examples and (kept := history.find(row.examples[0].run_id or "")):
-            examples.append((f"{row.dimension}={row.value or '(not set)'}", kept))
+        run_id = next((each.run_id for each in row.examples if each.run_id not in examples), None)
+        if run_id and len(examples) < 3 and (kept := history.find(run_id)):
+            examples[run_id] = f"{row.dimension}={row.value or '(not set)'}", kept
         row.examples = []
-    return Causes(finding_sections(result) if result.rate.failures else [], examples[:3], result.runs, counts.runs)
+    sections = finding_sections(result) if result.rate.failures else []
+    return Causes(sections, list(examples.values()), result.runs, counts.runs)
