@@ -128,6 +128,7 @@ def build_run(
         trace_id=trace_id,
         span_id=span_id,
         ending=end.ending,
+        ending_decided_by=end.decided_by,
         answer=end.answer,
         stopped_on_tool=end.stopped_on_tool,
         stop_cause=end.cause,

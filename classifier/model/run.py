@@ -218,6 +218,8 @@ class Run:
     ending: Maybe[Ending]
     answer: Maybe[str | None]
     """The final answer; "" when it was empty, None when the run ended without one. Structured output is JSON."""
+    ending_decided_by: str | None = None
+    """The name of the rule that gave `ending`."""
     calls: Sequence[ToolCall] = ()
     model_calls: Sequence[ModelCall] = ()
     retrievals: Sequence[Retrieval] = ()

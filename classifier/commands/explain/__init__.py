@@ -135,6 +135,9 @@ class TraceExplainer:
             id=record["id"],
             steps=steps,
             ending=None if record["ending"] == "missing" else record["ending"],
+            ending_decided_by=run.ending_decided_by
+            if record["ending"] == "missing" or record["ending"] == run.ending
+            else "tool_lists",
             answer=shortened(run.answer, self._length) if isinstance(run.answer, str) else None,
             missing={name: value.reason for name, value in unknown.items() if isinstance(value, Missing)},
             scopes=[scope_verdict(scope) for scope in explainer.scopes],
@@ -188,7 +191,11 @@ def _parts(step: Any) -> tuple[StepKind, dict[str, Any]]:
             return "retrieval", {"outcome": "failed" if step.failed else "ok", "documents": found}
         case SubAgent():
             values = {"name": step.name, "outcome": step.outcome, "task": step.task, "answer": step.answer}
-            return "sub_agent", values | {"role": step.role, "error": step.error_message}
+            return "sub_agent", values | {
+                "via": None if step.via == "call" else step.via,
+                "role": step.role,
+                "error": step.error_message,
+            }
     return "evaluation", {"name": step.name, "outcome": "failed" if step.failed else None, "result": step.result}
 
 
@@ -214,6 +221,7 @@ def _step(source: Any, kind: StepKind, values: dict[str, Any], depths: Mapping[i
         kind=kind,
         name=name and shortened(name, _NAME_LENGTH),
         outcome=outcome,
+        decided_by=getattr(source, "decided_by", None),
         error_type=error_type and shortened(error_type, _NAME_LENGTH),
         agent=source.agent_name and shortened(source.agent_name, _NAME_LENGTH),
         depth=depths.get(getattr(source, "agent", 0), 1),

@@ -18,6 +18,8 @@ class Step(Struct, kw_only=True):
     name: str | None = None
     """The role, model, tool, sub-agent or evaluator."""
     outcome: str | None = None
+    decided_by: str | None = None
+    """The rule that gave a call's outcome."""
     error_type: str | None = None
     agent: str | None = None
     """The agent that held control."""
@@ -97,6 +99,8 @@ class ExplainedRun(Struct, kw_only=True):
     id: str
     steps: list[Step]
     ending: str | None
+    ending_decided_by: str | None = None
+    """The rule that gave it."""
     answer: str | None
     missing: dict[str, str]
     """What the trace does not show of the run as a whole, each with the reason."""

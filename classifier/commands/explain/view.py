@@ -101,7 +101,7 @@ def _step(step: Step, is_team: bool) -> Iterator[Line]:
     content, margin = dict(step.content), "| " * step.depth
     holder = f"[{step.agent}]" if is_team and step.agent else None
     head = " ".join(filter(None, [holder, _KINDS.get(step.kind, step.kind), step.name]))
-    facts = [step.outcome, step.error_type]
+    facts = [step.outcome, step.error_type, step.decided_by and f"by the rule {step.decided_by}"]
     if tokens := [f"{content.pop(key):,} {side}" for side in ("in", "out") if (key := f"{side}put_tokens") in content]:
         facts.append(f"tokens {' and '.join(tokens)}")
     head += f" ({', '.join(filter(None, facts))})" if any(facts) else ""
@@ -123,7 +123,9 @@ def _by_reason(missing: dict[str, str]) -> str:
 
 
 def _ending(run: ExplainedRun) -> Iterator[Line]:
-    yield Line(f"Ending: {run.ending or 'unknown'}")
+    yield Line(
+        f"Ending: {run.ending or 'unknown'}" + (f", by the rule {rule}" if (rule := run.ending_decided_by) else "")
+    )
     if run.answer is not None:
         yield Line(f"Answer: {run.answer or '(empty)'}")
     judge = run.record["judge"]

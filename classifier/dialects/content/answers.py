@@ -22,12 +22,14 @@ class End(NamedTuple):
     stopped_on_tool: bool = False
     error: Error | None = None
     cause: Maybe[StopCause | None] = None
+    decided_by: str | None = None
+    """The rule of `endings.RULES` that gave the ending."""
 
 
-def answered(answer: Maybe[str | None]) -> End:
+def answered(answer: Maybe[str | None], rule: str | None = None) -> End:
     """The end of a run that stopped with these words. A framework's own notice of its limit is no answer."""
     is_notice = isinstance(answer, str) and meaning("results", answer) == "budget"
-    return End("budget", None) if is_notice else End("answered", answer)
+    return End("budget", None, decided_by="limit_notice") if is_notice else End("answered", answer, decided_by=rule)
 
 
 def is_output_tool(name: Maybe[str]) -> bool:

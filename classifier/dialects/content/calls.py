@@ -142,6 +142,7 @@ def _describe_failure(
 def mark_without_result(call: ToolCall, outcome: Outcome) -> None:
     """For a call that neither failed nor gave a result."""
     call.outcome, call.result, call.error_message, call.refusal = outcome, None, "", None
+    call.decided_by = "ended_the_turn"
 
 
 class Execution:

@@ -12,7 +12,7 @@ Tables = Mapping[str, Mapping[str, Sequence[str]]]
 """By table and meaning, the words."""
 
 _ENDS_READ = 600
-_CASE_MATTERS = ("errors", "roles", "parts")
+_CASE_MATTERS = ("errors", "operations", "roles", "parts")
 _SEPARATORS = re.compile(r"[^a-z0-9*]")
 
 

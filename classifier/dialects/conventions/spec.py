@@ -251,8 +251,8 @@ _ProviderPart = Literal["provider_call", "built_in_call", "approval_request", "a
 class WordTables(_Strict):
     """Each table gives a meaning the words that have it, in which `*` stands for any text."""
 
-    errors: dict[Literal[_Signal, "budget"], Words] = {}
-    """Exception classes that mean `paused`, `handoff`, `cancelled` or `budget`"""
+    errors: dict[Literal[_Signal, "budget", "cut_reply"], Words] = {}
+    """Exception classes that mean `paused`, `handoff`, `cancelled`, `budget`, or a `cut_reply`"""
     messages: dict[Literal[_Signal, StopCause, Refusal, "withheld", "uninformative"], Words] = {}
     """Error messages that mean `paused`, `handoff`, `cancelled`, `context_overflow`, `content_blocked`, `no_such_tool`
     or `invalid_arguments`, or are `withheld` or `uninformative`"""
@@ -260,6 +260,10 @@ class WordTables(_Strict):
     """Texts that tools return, as `ok` or `failed`, and the notices of a spent `budget` that stand in for an answer"""
     tools: dict[Literal["output", "ending", "handoff"], Words] = {}
     """Tools that only take the `output`, are a call `ending` the run, or make a `handoff`"""
+    operations: dict[SpanKind, Words] = {}
+    """The first words of spans' names, by the kind that they give a span whose attributes name none"""
+    models: dict[Literal["stops_on_tool_turns"], Words] = {}
+    """Models that have the trait `stops_on_tool_turns` under any framework"""
     stop_reasons: dict[Ending, Words] = {}
     """A run's stop reasons, by its `ending`"""
     finish_reasons: dict[FinishReason, Words] = {}

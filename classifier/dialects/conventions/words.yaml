@@ -13,6 +13,17 @@ words:
       # Voice
       UserInterrupted, UserInterruption, UserHangup, CallerHangup, CallerHungUp, CallerDisconnected,
       ParticipantDisconnected, CallEnded, HangUp, BargeIn]
+    cut_reply: ["*LengthFinishReason*", "*IncompleteOutput*", "*reason=*max_output_tokens*"]  # OpenAI, Instructor
+  operations:
+    model: [chat, generate_content, text_completion]
+    retrieval: retrieval
+    workflow: invoke_workflow
+    agent: invoke_agent
+    tool: execute_tool
+    create: create_agent
+    guardrail: execute_guardrail
+    chain: [execute_task, agent_step]
+  models: {stops_on_tool_turns: "*gemini*"}
   messages:
     context_overflow: ["*range of input length*", "*too large for model with*"]  # Alibaba, Mistral
     content_blocked: [

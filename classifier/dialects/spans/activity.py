@@ -11,6 +11,7 @@ from msgspec import Struct, field
 
 from classifier.dialects import conventions
 from classifier.dialects.content.answers import End
+from classifier.dialects.content.exchange import Exchange
 from classifier.dialects.content.said import Said
 from classifier.dialects.content.tools import read_tools
 from classifier.dialects.content.truncation import Truncation
@@ -19,6 +20,7 @@ from classifier.dialects.spans import histories
 from classifier.dialects.spans.agents import AgentSpans, Step
 from classifier.dialects.spans.calls import Call, CallReader
 from classifier.dialects.spans.matching import assign_tools, fold_repeats
+from classifier.dialects.spans.nodes import top_error
 from classifier.dialects.spans.side_calls import set_side_calls_apart
 from classifier.dialects.spans.turns import (
     Turn,
@@ -84,6 +86,8 @@ def read_activities(agents: list[AgentSpans], truncation: Truncation, whole: boo
         reader = CallReader(activity.agent, activity.turns, truncation, whole)
         reader.read(activity.early)
         activity.calls, activity.hidden_calls = reader.calls, reader.hidden
+        if activity.agent.tops and not (activity.turns or activity.agent.children):
+            _read_untraced_steps(activity)
     if len(activities) == 1 and _lacks_calls(activities[0]):
         activities[0].hidden_calls = SPANS_MISSING
     return activities
@@ -132,3 +136,32 @@ def _restore_turns(activity: Activity, traced_ids: Container[str | None], is_fir
             start_ns = min(activity.agent.spans[0].start_ns, turns[0].start_ns)
             activity.early = histories.give_executions(None, opening, activity.early, start_ns)
             turns[:0] = opening
+
+
+def _read_untraced_steps(activity: Activity) -> None:
+    """For an agent with no model spans: add the calls that its output lists, or mark its calls as unknown."""
+    agent = activity.agent
+    steps = conventions.read_agent_steps(agent.spans)
+    if not isinstance(steps, Missing):
+        start = max((index for index, said in enumerate(steps) if said.is_user_speaking), default=0)
+        traced = {placed.id for placed in activity.calls}
+        if None not in traced:
+            _add_listed(activity, Exchange(activity.truncation, skipped_ids=traced).read(steps[start:]))
+    # Some frameworks call every agent's span a client's, so beside calls only an address shows a remote agent.
+    has_address = agent.attribute("server.address") is not None
+    if (activity.calls or agent.retrievals) and not (has_address and all(placed.step for placed in activity.calls)):
+        return
+    if has_address or any(span.is_client for span in agent.spans) or top_error(agent.tops):
+        activity.hidden_calls = SPANS_MISSING
+    elif agent.number == 0 and isinstance(steps, Missing):
+        activity.hidden_calls = steps
+
+
+def _add_listed(activity: Activity, exchange: Exchange) -> None:
+    span = activity.agent.spans[0]
+    time_ns = max([span.start_ns, *(placed.time_ns for placed in activity.calls)])
+    turn = None
+    for call in exchange.calls:
+        call.agent, call.span_id, call.user_turn = activity.agent.number, span.span_id, 1
+        activity.calls.append(Call(call, time_ns, None, None, is_retry=call.turn != turn))
+        turn = call.turn

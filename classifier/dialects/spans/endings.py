@@ -1,4 +1,4 @@
-"""How one agent's work ended: by what its stack or its span says, and failing that by its last steps."""
+"""What an agent's spans show of how its work ended, and of its final answer."""
 
 import re
 from collections.abc import Sequence
@@ -6,181 +6,257 @@ from typing import Final
 
 from classifier.dialects.content.answers import (
     End,
+    answer_in,
     answered,
+    gives_answer,
     may_be_cut,
     may_be_output,
+    or_empty,
 )
-from classifier.dialects.content.errors import (
-    Error,
-    read_interruption,
-)
+from classifier.dialects.content.errors import Error, read_interruption
+from classifier.dialects.content.said import without_reasoning
 from classifier.dialects.content.stops import read_agent_finish, read_finish_reason
+from classifier.dialects.content.written_calls import unexecuted_calls
 from classifier.dialects.conventions.lookup import read, read_first
+from classifier.dialects.endings import Decision, Stop
 from classifier.dialects.spans.activity import Activity
-from classifier.dialects.spans.final_answer import answer_call, credit_last_reply, own_answer, read_answer
-from classifier.dialects.spans.nodes import Node, failed, raised
-from classifier.dialects.spans.run_errors import ending_by_error, hides_something, is_blocked, stop_cause, top_error
+from classifier.dialects.spans.calls import Call
+from classifier.dialects.spans.nodes import Node, failed, raised, top_error
+from classifier.dialects.spans.run_errors import ending_by_error, hides_something, is_blocked, stop_cause
 from classifier.dialects.spans.turns import Turn, stated_finish
 from classifier.model.missing import (
     CONTENT_NOT_CAPTURED,
+    CONTENT_TRUNCATED,
     CONTENT_UNREADABLE,
     ENDING_UNKNOWN,
     FINISH_REASON_MISSING,
     SPANS_MISSING,
+    TOOL_DEFINITIONS_MISSING,
     Maybe,
     Missing,
 )
-from classifier.model.run import Ending
+from classifier.model.run import Ending, FinishReason, ModelCall
 
 _STOPPED_EARLY: Final = re.compile(r"cancel|interrupt|abort|tripwire|suspend|paus", re.IGNORECASE)
 
 
 def read_end(activity: Activity, above: Sequence[Node] = ()) -> End:
     """`above` are the spans of a workflow that ended with this agent."""
-    tops = [*above, *activity.agent.tops]
-    error = top_error(tops)
-    ending = _by_stack(activity)
-    stopped_on_tool = False
-    if ending is None and error:
-        ending = ending_by_error(activity, error)
-    if ending is None:
-        spans = [top.span for top in tops]
-        ending = read_agent_finish(read_first(spans, "stop_reason")) or read_agent_finish(stated_finish(spans))
-    if ending is None and activity.last_is_doubtful and not isinstance(own_answer(activity), str):
-        ending = ENDING_UNKNOWN
-    if ending is None and not activity.whole:
-        ending = SPANS_MISSING
-    if ending is None:
-        ending, error = _by_last_steps(activity)
-    if ending is None and (error := next(filter(None, (raised(top.span) for top in tops)), None)):
-        ending = ending_by_error(activity, error)  # something else set the span's status after the exception
-    blocked = is_blocked(activity)
-    if ending is None and blocked is not False:
-        ending = "other_error" if blocked else ENDING_UNKNOWN
-    if ending is None:
-        ending = _at_a_tool(activity)
-        stopped_on_tool = ending == "budget"
-    if error is None and ending == "provider_error" and activity.turns:
-        error = activity.turns[-1].error
-    answer = read_answer(activity, ending)
+    stop = SpanStop(activity, [*above, *activity.agent.tops])
+    rule, ending = stop.decide()
+    last, answer = stop.last, read_answer(activity, ending)
+    error = stop.error or (last.error if last and ending == "provider_error" else None)
     if ending == "answered" and (end := answered(answer)).ending != ending:
         return end
-    if ending == "answered" and isinstance(answer, str) and answer and activity.turns:
-        credit_last_reply(activity, answer)
+    if ending == "answered" and isinstance(answer, str) and answer and last:
+        _credit_last_reply(last.call, answer)
     if ending in ("paused", "handoff", "cancelled"):
-        return End(ending, answer)
-    cause = "content_blocked" if blocked else stop_cause(activity, ending, error)
-    if cause is None and ending == "answered" and may_be_cut(answer) and not _has_finish_reason(activity):
+        return End(ending, answer, decided_by=rule)
+    cause = "content_blocked" if is_blocked(activity) else stop_cause(activity, ending, error)
+    if cause is None and ending == "answered" and may_be_cut(answer) and not stop.has_finish_reason():
         cause = FINISH_REASON_MISSING
-    return End(ending, answer, stopped_on_tool, error, cause)
+    return End(ending, answer, rule == "stopped_at_a_tool", error, cause, rule)
 
 
-def _has_finish_reason(activity: Activity) -> bool:
-    if not activity.turns:
-        return bool(stated_finish(activity.agent.spans))
-    last = activity.turns[-1].call
-    return last.requested_tools is True or not isinstance(last.finish_reason, Missing)
+class SpanStop(Stop):
+    def __init__(self, activity: Activity, tops: list[Node]) -> None:
+        self.activity, self.tops, self.placed = activity, tops, activity.last_calls()
+        self.last = last = activity.turns[-1] if activity.turns else None
+        super().__init__(last.call if last else None, [placed.call for placed in self.placed])
+        if last and last.executions and self.has_replied:
+            # Some agents write their calls as code or prose, so a reply without a request need not be an answer.
+            self.has_replied = sum(turn.call.requested_tools is False for turn in activity.turns if turn.executions) < 2
+        self.error = top_error(tops)
+        """The error that ended it. A rule that finds another sets it."""
+        self.late_steps = [node for node in activity.agent.eventful_steps if last is None or _outlasts(node, last)]
 
+    def has_finish_reason(self) -> bool:
+        if self.reply is None:
+            return bool(stated_finish(self.activity.agent.spans))
+        return self.reply.requested_tools is True or not isinstance(self.reply.finish_reason, Missing)
 
-def _by_stack(activity: Activity) -> Maybe[Ending] | None:
-    if not (activity.turns or activity.agent.tops):
+    def _own_finish(self) -> Maybe[FinishReason]:
+        return read_finish_reason(stated_finish(self.activity.agent.spans))
+
+    def _by_error(self, error: Error | None) -> Decision:
+        self.error = error
+        return ending_by_error(self.activity, error) if error else None
+
+    def stack_rule(self) -> Decision:
+        nodes = [*self.activity.agent.tops[-1:], *([self.last.step.node] if self.last else ())]
+        rule = (nodes[-1].stack.ending or nodes[0].stack.ending) if nodes else None
+        return rule(nodes[0], nodes[-1]) if rule else None
+
+    def raised_error(self) -> Decision:
+        return self._by_error(self.error)
+
+    def stated_reason(self) -> Decision:
+        spans = [top.span for top in self.tops]
+        stated = filter(None, (read_first(spans, "stop_reason"), stated_finish(spans)))
+        return next(filter(None, map(read_agent_finish, stated)), None)
+
+    def doubtful_last_call(self) -> Decision:
+        is_doubtful = self.activity.last_is_doubtful and not isinstance(own_answer(self.activity), str)
+        return ENDING_UNKNOWN if is_doubtful else None
+
+    def spans_lost(self) -> Decision:
+        return None if self.activity.whole else SPANS_MISSING
+
+    def model_failed(self) -> Decision:
+        if not (self.last and self.last.call.failed):
+            return None
+        self.error = self.last.error
+        return ending_by_error(self.activity, self.error or Error(None, ""))
+
+    def interruptions(self) -> list[object]:
+        last, shown = self.last, super().interruptions()
+        errors = [*(raised(node.span) for node in self.late_steps), last.error if last else None]
+        shown += [read_interruption(*error) for error in errors if error]
+        if last and last.call.finish_reason == "other" and not isinstance(last.reply, Missing):
+            shown.append(read_agent_finish(stated_finish(last.step.spans) or last.reply.finish))
+        return shown
+
+    def cut_reply_raised(self) -> Decision:
+        last = self.last
+        if last and last.error and last.call.finish_reason == "length" and type(own_answer(self.activity)) is not str:
+            self.error = last.error
+            return "other_error"
         return None
-    last = activity.turns[-1].step.node if activity.turns else activity.agent.tops[-1]
-    top = activity.agent.tops[-1] if activity.agent.tops else last
-    read = last.stack.ending or top.stack.ending
-    return read(top, last) if read else None
 
+    def own_answer(self) -> Decision:
+        """An agent that is stopped at a tool request may give that request's words, or none, as its output."""
+        own, last = own_answer(self.activity), self.last
+        if not isinstance(own, str) or self._own_finish() == "tool_calls":
+            return None
+        if last is None:
+            return "answered"
+        has_asked = last.call.requested_tools is True
+        if own.strip():
+            return None if has_asked and own == last.call.text else "answered"
+        return None if has_asked or last.executions or read(last.step.spans[0], "output") != "" else "answered"
 
-def _by_last_steps(activity: Activity) -> tuple[Maybe[Ending] | None, Error | None]:
-    """For a whole run whose top span reports nothing. No ending means that it stopped at a tool call."""
-    last = activity.turns[-1] if activity.turns else None
-    calls = activity.last_calls()
-    late = [node for node in activity.agent.eventful_steps if last is None or _outlasts(node, last)]
-    errors = [(node, error) for node in late if (error := raised(node.span))]
-    if last and last.call.failed:
-        return ending_by_error(activity, last.error or Error(None, "")), last.error
-    replied = last is not None and last.call.requested_tools is False and not _acts_through_text(activity)
-    stops: list[object] = [read_interruption(*error) for _, error in errors]
-    stops += [placed.call.outcome for placed in calls]
-    stops += [read_interruption(*last.error)] if last and last.error else []
-    if last and last.call.finish_reason == "other" and not isinstance(last.reply, Missing):
-        stops.append(read_agent_finish(stated_finish(last.step.spans) or last.reply.finish))
-    for interruption in ("paused", "cancelled") if replied else ("paused", "cancelled", "handoff"):
-        if interruption in stops:
-            return interruption, None
-    if last and last.error and last.call.finish_reason == "length" and not isinstance(own_answer(activity), str):
-        return "other_error", last.error  # the cut reply was raised, and nothing took it as the answer
-    if replied or answer_call(activity):
-        return "answered", None
-    own = own_answer(activity)
-    at_a_tool = read_finish_reason(stated_finish(activity.agent.spans)) == "tool_calls"
-    if isinstance(own, str) and not at_a_tool and (last is None or _is_an_answer(own, last)):
-        return "answered", None
-    if error := next((error for node, error in errors if failed(node.span) and last), None):
-        return ending_by_error(activity, error), error
-    if last is None:
-        return _without_model_calls(activity, at_a_tool or own is None), None
-    if last.call.requested_tools is not True or any(node.span.dropped_events for node in late):
-        return ENDING_UNKNOWN, None
-    return None, None
+    def step_error(self) -> Decision:
+        errors = (raised(node.span) for node in self.late_steps if self.last and failed(node.span))
+        return self._by_error(next(errors, None))
+
+    def no_model_call(self) -> Decision:
+        if self.last or (self.calls and (self._own_finish() == "tool_calls" or own_answer(self.activity) is None)):
+            return None
+        return "answered" if self._own_finish() in ("stop", "length") else ENDING_UNKNOWN
+
+    def reply_hidden(self) -> Decision:
+        lost_events = any(node.span.dropped_events for node in self.late_steps)
+        return ENDING_UNKNOWN if self.reply and (self.reply.requested_tools is not True or lost_events) else None
+
+    def recorded_exception(self) -> Decision:
+        return self._by_error(next(filter(None, (raised(top.span) for top in self.tops)), None))
+
+    def guardrail(self) -> Decision:
+        blocked = is_blocked(self.activity)
+        return "other_error" if blocked else ENDING_UNKNOWN if blocked is None else None
+
+    def unclear_stop(self) -> Decision:
+        return ENDING_UNKNOWN if self._may_be_its_end() or self._may_hide_a_cause() else None
+
+    def _may_be_its_end(self) -> bool:
+        """The calls are hidden or may take the answer, or an attribute of its span speaks of stopping early."""
+        if not self.calls or any(isinstance(call.name, Missing) for call in self.calls):
+            return True
+        if self.reply and not self.placed[0].step and may_be_output(self.calls, self.reply.text):
+            return True
+        stated = (item for span in self.activity.agent.spans for item in span.attributes.items())
+        return any(_STOPPED_EARLY.search(key) and value for key, value in stated)
+
+    def _may_hide_a_cause(self) -> bool:
+        activity, last, own = self.activity, self.last, own_answer(self.activity)
+        if self._own_finish() == "tool_calls":
+            return False
+        for step in (placed.step for placed in self.placed if placed.step):
+            if step.spans[0].dropped_attributes or step.spans[0].dropped_events or (last and last.holds_a_loop(step)):
+                return True
+        if last and any(_outlasts(node, last) and raised(node.span) for node in activity.agent.unknown):
+            return True
+        if isinstance(own, Missing) and own not in (CONTENT_NOT_CAPTURED, CONTENT_UNREADABLE):
+            return True
+        is_hidden = hides_something(activity) or any(isinstance(call.outcome, Missing) for call in self.calls)
+        return is_hidden and last is not None and last.step.node.stack.announces_budget
 
 
 def _outlasts(node: Node, turn: Turn) -> bool:
-    """A span's end may be wrong, but not its being the turn's parent."""
+    """Whether the span was still open when the turn began. A parent always counts, since its end may be wrong."""
     return node is turn.step.node.parent or max(node.span.start_ns, node.span.end_ns) >= turn.start_ns
 
 
-def _is_an_answer(output: str, last: Turn) -> bool:
-    """An agent that is stopped at a tool request may give that request's words, or none, as its output."""
-    if output.strip():
-        return not (last.call.requested_tools is True and output == last.call.text)
-    return last.call.requested_tools is not True and not last.executions and read(last.step.spans[0], "output") == ""
-
-
-def _without_model_calls(activity: Activity, at_a_tool: bool) -> Maybe[Ending] | None:
-    if at_a_tool and activity.calls:
+def read_answer(activity: Activity, ending: Maybe[Ending]) -> Maybe[str | None]:
+    if not activity.whole:
+        return SPANS_MISSING
+    last = activity.turns[-1].call if activity.turns else None
+    if ending in ("provider_error", "tool_error"):
         return None
-    finish = read_finish_reason(stated_finish(activity.agent.spans))
-    return "answered" if finish in ("stop", "length") else ENDING_UNKNOWN
+    if isinstance(ending, Missing) and activity.last_is_doubtful:
+        return ending
+    if placed := answer_call(activity):
+        return _given_answer(activity, placed)
+    if last is None:
+        own = own_answer(activity)
+        return None if ending not in ("answered", "budget") and not isinstance(ending, Missing) else own
+    if last.requested_tools is False and not isinstance(last.text, Missing):
+        # A streamed reply may be recorded as empty.
+        if ending == "answered" and (last.text == "" or activity.agent.attribute("gen_ai.output.messages") is not None):
+            own = own_answer(activity)
+            return own if isinstance(own, str) and own.strip() else or_empty(last.text)
+        return or_empty(last.text) if last.has_text is True or ending in ("answered", "other_error") else None
+    if ending == "answered":
+        own = own_answer(activity)
+        return (
+            or_empty(own) if isinstance(own, str) else last.text if isinstance(last.text, Missing) else ENDING_UNKNOWN
+        )
+    if isinstance(ending, Missing):
+        return ending
+    if ending == "budget" or last.requested_tools is not True:
+        # What it printed with its last request is all that the user was told.
+        return last.text if isinstance(last.text, Missing) or last.has_text is True else None
+    return None
 
 
-def _acts_through_text(activity: Activity) -> bool:
-    """Some agents write their calls as code or prose, so a reply without a request need not be an answer."""
-    acting = [turn for turn in activity.turns if turn.executions and turn.call.requested_tools is False]
-    return len(acting) > 1 and acting[-1] is activity.turns[-1]
+def own_answer(activity: Activity) -> Maybe[str | None]:
+    """The answer on the agent's own span; None when its output ends on a tool request or result."""
+    output = activity.output()
+    if isinstance(output, Missing):
+        return output
+    said = output[-1]
+    if said.role != "assistant" or len(said.requests) > len(said.responses):
+        return None
+    if isinstance(said.text, Missing):
+        return said.text
+    if said.text and activity.turns and _is_an_echo(said.text, activity.turns[-1]):
+        return CONTENT_NOT_CAPTURED
+    return CONTENT_TRUNCATED if activity.truncation.is_cut(said.text) else without_reasoning(said.text)
 
 
-def _at_a_tool(activity: Activity) -> Maybe[Ending]:
-    """It is a spent budget, unless something out of sight could have been another cause."""
-    calls = activity.last_calls()
-    if not calls or any(isinstance(placed.call.name, Missing) for placed in calls):
-        return ENDING_UNKNOWN
-    if any(
-        _STOPPED_EARLY.search(key) and span.attributes[key] for span in activity.agent.spans for key in span.attributes
-    ):
-        return ENDING_UNKNOWN
-    if (
-        activity.turns
-        and not calls[0].step
-        and may_be_output([placed.call for placed in calls], activity.turns[-1].call.text)
-    ):
-        return ENDING_UNKNOWN
-    if read_finish_reason(stated_finish(activity.agent.spans)) == "tool_calls":
-        return "budget"
-    if any(placed.turn and placed.step and placed.turn.holds_a_loop(placed.step) for placed in calls):
-        return ENDING_UNKNOWN
-    if activity.turns and any(
-        _outlasts(node, activity.turns[-1]) and raised(node.span) for node in activity.agent.unknown
-    ):
-        return ENDING_UNKNOWN
-    if any(
-        placed.step and placed.step.spans[0].dropped_attributes + placed.step.spans[0].dropped_events
-        for placed in calls
-    ):
-        return ENDING_UNKNOWN
+def answer_call(activity: Activity) -> Call | None:
+    """The call by which the agent ended its work with an answer, if it did so."""
+    return next((placed for placed in reversed(activity.last_calls()) if gives_answer(placed.call)), None)
+
+
+def _credit_last_reply(last: ModelCall, answer: str) -> None:
+    """An answer on the agent's span shows that the hidden reply before it was not empty, and what it wrote."""
+    if last.has_text is not True and last.requested_tools is not True:
+        last.has_text = True
+        if isinstance(last.text, Missing):
+            last.written_calls = unexecuted_calls(answer, TOOL_DEFINITIONS_MISSING, ())
+
+
+def _is_an_echo(output: str, last: Turn) -> bool:
+    """An agent's output may be the last message that has any words, which after an empty reply is the user's."""
+    if last.call.has_text is True or isinstance(history := last.history(), Missing):
+        return False
+    return any(said.is_user_speaking and said.text == output for said in history[-1:])
+
+
+def _given_answer(activity: Activity, placed: Call) -> Maybe[str | None]:
+    answer = answer_in(placed.call, placed.turn.call.text if placed.turn else "")
+    if not isinstance(answer, Missing):
+        return answer
     own = own_answer(activity)
-    if isinstance(own, Missing) and own not in (CONTENT_NOT_CAPTURED, CONTENT_UNREADABLE):
-        return ENDING_UNKNOWN
-    announces = any(turn.step.node.stack.announces_budget for turn in activity.turns[-1:])
-    hidden = hides_something(activity) or any(isinstance(placed.call.outcome, Missing) for placed in calls)
-    return ENDING_UNKNOWN if announces and hidden else "budget"
+    return or_empty(own) if isinstance(own, str) else CONTENT_NOT_CAPTURED if own is None else own

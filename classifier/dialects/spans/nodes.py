@@ -1,29 +1,21 @@
 """Spans as a tree, each with its part in a run, and the traits by which one stack differs from the conventions."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Final
 
 from msgspec import Struct, field
 
-from classifier.dialects.content.errors import Error, Interruption, as_code
+from classifier.dialects.content.errors import Error, Interruption, as_code, read_interruption
 from classifier.dialects.content.values import as_text, label
+from classifier.dialects.content.words import meaning
 from classifier.dialects.conventions.lookup import read
 from classifier.dialects.conventions.spec import SpanKind
 from classifier.model.missing import Maybe
 from classifier.model.run import Ending
 from classifier.model.spans import Span
 
-_VERBS: Final[dict[str, SpanKind]] = {
-    **dict.fromkeys(("chat", "generate_content", "text_completion"), "model"),
-    "retrieval": "retrieval",
-    "invoke_workflow": "workflow",
-    "invoke_agent": "agent",
-    "execute_tool": "tool",
-    "create_agent": "create",
-    "execute_guardrail": "guardrail",
-    **dict.fromkeys(("execute_task", "execute_event_loop_cycle", "agent_step"), "chain"),
-}
+GENERIC_TYPES: Final = frozenset({None, "Error", "Exception", "RuntimeError", "ValueError", "_OTHER"})
 _OPERATION_FAILED: Final = "gen_ai.client.operation.exception"
 _MODEL_KEYS: Final = ("gen_ai.response.finish_reasons", "gen_ai.prompt.0.role", "gen_ai.completion.0.role")
 
@@ -69,8 +61,9 @@ def kind_of(span: Span) -> SpanKind:
     attributes = span.attributes
     # The convention's span names begin with the operation, which survives dropped attributes.
     verb = span.name.partition(" ")[0]
-    if verb in _VERBS and ("_" in verb or span.dropped_attributes or "gen_ai.request.model" in attributes):
-        return _VERBS[verb]
+    is_telling = "_" in verb or span.dropped_attributes or "gen_ai.request.model" in attributes
+    if is_telling and (named := meaning("operations", verb)):
+        return named  # type: ignore[no-any-return]
     if "gen_ai.tool.name" in attributes:
         return "tool"
     if "embed" in span.name:
@@ -100,7 +93,9 @@ def raised(span: Span) -> Error | None:
         return None
     exception = exception or {}
     kind = label(read(span, "error_type")) or label(exception.get("exception.type"))
-    if kind in ("Exception", "_OTHER", "TOOL_ERROR", "unknown") or (kind and kind.isdigit()):
+    if kind and (
+        kind in ("Exception", "_OTHER", "unknown") or kind.isdigit() or meaning("messages", kind) == "uninformative"
+    ):
         kind = label(exception.get("exception.type")) or kind
     status = span.status_message.partition("Traceback (most recent call last)")[0] or span.status_message
     stated = as_text(read(span, "error_message") or "")
@@ -112,3 +107,9 @@ def raised(span: Span) -> Error | None:
         message = f"{message}: {stated}" if message else stated
     code = as_code(kind)
     return Error(code.rpartition(".")[2] if code else None, message or ("" if code else kind or ""))
+
+
+def top_error(tops: Sequence[Node]) -> Error | None:
+    """The most telling error of an agent's spans. One error marks several nested spans, and not all of them name it."""
+    errors = [error for top in tops if (error := raised(top.span)) and (failed(top.span) or read_interruption(*error))]
+    return max(errors, key=lambda error: (error.type not in GENERIC_TYPES, bool(error.message)), default=None)

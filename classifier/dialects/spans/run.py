@@ -1,8 +1,10 @@
-"""One run from its spans: each agent's steps as events, in the order of their times."""
+"""One run from its spans: each agent's steps as events in the order of their times, and the run's labels."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from functools import partial
 from operator import attrgetter
+from typing import Any, Final
 
 from classifier.config.settings import RunSettings
 from classifier.dialects.builder import Agent, Event, build_run, settle_delegation
@@ -11,23 +13,21 @@ from classifier.dialects.content.calls import set_outcome
 from classifier.dialects.content.said import Response
 from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.truncation import Truncation
-from classifier.dialects.content.values import bounded_parsing
+from classifier.dialects.content.values import bounded_parsing, label, read_label, read_value
 from classifier.dialects.conventions.executions import hides_sources, read_documents
-from classifier.dialects.conventions.lookup import Conventions
-from classifier.dialects.spans import labels, teams
+from classifier.dialects.conventions.lookup import Conventions, read_first, read_name_at
+from classifier.dialects.spans import teams
 from classifier.dialects.spans.activity import Activity, offered_tools, read_activities
 from classifier.dialects.spans.agents import AgentSpans, Step, sort_by_agent
 from classifier.dialects.spans.calls import Call
 from classifier.dialects.spans.conversation import Spoken, count_user_turns, read_conversation
-from classifier.dialects.spans.endings import read_end
+from classifier.dialects.spans.endings import answer_call, read_end
 from classifier.dialects.spans.evaluations import evaluations_of, may_evaluate
-from classifier.dialects.spans.final_answer import answer_call
 from classifier.dialects.spans.nodes import Node, failed
 from classifier.dialects.spans.side_calls import has_only_side_calls
 from classifier.dialects.spans.span_tree import RunSpans
-from classifier.dialects.spans.turns import stated_finish
+from classifier.dialects.spans.turns import Turn, stated_finish, token_count
 from classifier.dialects.spans.unrecognised import has_unread_steps
-from classifier.dialects.spans.untraced import read_untraced_steps
 from classifier.model.attributes import ROLE, with_aliases
 from classifier.model.missing import (
     ATTRIBUTES_DROPPED,
@@ -37,9 +37,16 @@ from classifier.model.missing import (
     Missing,
 )
 from classifier.model.run import NO_AGENT, AgentTurn, Evaluation, ModelCall, Retrieval, Run, SubAgent
-from classifier.model.spans import Trace
+from classifier.model.spans import Span, Trace
 
 _TIME, _DROPPED_EVENTS, _TRACE_STATE = map(attrgetter, ("time_ns", "span.dropped_events", "span.trace_state"))
+
+MAX_ANCESTORS = 64
+
+_OT_ENTRY: Final = re.compile(r"(?:^|,)\s*ot=([^,]*)")
+_THRESHOLD: Final = re.compile(r"(?:^|;)th:([0-9a-f]{1,14})\s*(?:;|$)")
+_THRESHOLD_DIGITS: Final = 14
+_LARGEST: Final = 2**56
 
 
 def read_run(
@@ -59,8 +66,6 @@ def read_run(
     activities = read_activities(agents, truncation, whole=lost is None)
     for activity in activities:
         count_user_turns(activity)
-        if activity.agent.tops and not (activity.turns or activity.agent.children):
-            read_untraced_steps(activity)
         if activity.agent.number != NO_AGENT:
             activity.end = read_end(activity)
     members, end = activities[:1], activities[0].end
@@ -75,8 +80,10 @@ def read_run(
     own = [member for member in members if member.agent.number == 0]
     turns = [turn for member in own for turn in member.turns]
     top = run_spans.top.span if run_spans.top else None
-    attributes = with_aliases(labels.read_attributes(agents[0], top or nodes[0].span), settings.attribute_aliases)
-    conversation_id = labels.conversation_id(attributes, agents[0], turns, conventions)
+    attributes = with_aliases(read_attributes(agents[0], top or nodes[0].span), settings.attribute_aliases)
+    conversation_id = read_label(attributes, *conventions.conversation_keys) or read_name_at(
+        [*agents[0].spans, *(turns[0].step.spans if turns else ())], "conversation_id"
+    )
     with bounded_parsing():  # of its own, so that long histories cannot starve the trace's next run
         spoken = read_conversation(activities[0], members, conversation_id is not None)
 
@@ -93,9 +100,9 @@ def read_run(
     run.hidden_evaluations = ATTRIBUTES_DROPPED if any(map(_DROPPED_EVENTS, judged)) else None
     run.hidden_attributes = _hidden_attributes(run_spans, agents[0])
     run.start_ns, run.end_ns = run_spans.start_ns, top.end_ns if top else max(node.span.end_ns for node in nodes)
-    labels.describe(run, agents[0], turns, conventions)
+    describe(run, agents[0], turns, conventions)
     stated = attributes.get(settings.sampling_weight_attribute or "")
-    run.sampling_weight = labels.sampling_weight(stated, map(_TRACE_STATE, nodes))
+    run.sampling_weight = sampling_weight(stated, map(_TRACE_STATE, nodes))
     if not agents[0].is_agent and any(placed.step for member in members for placed in member.handoffs):
         run.agent_name = members[0].agent.name  # the agent that the conversation began with
     run.agent_turns = run.agent_turns or [AgentTurn(agent_name=run.agent_name, via="start")]
@@ -202,3 +209,62 @@ def _retrieval(step: Step, has_answer: bool) -> Retrieval:
     if has_answer and hides_sources(span):
         documents = CONTENT_REDACTED  # or the answer would seem to cite a source that was not retrieved
     return Retrieval(documents=documents, failed=failed(span), span_id=span.span_id, attributes=span.attributes)
+
+
+def read_attributes(agent: AgentSpans, first: Span) -> dict[str, Any]:
+    """The top span's, over those of the spans that stand for the same agent, its ancestors and its resource."""
+    above: list[Span] = []
+    node = agent.tops[0].parent if agent.tops else None
+    while node is not None and len(above) < MAX_ANCESTORS:
+        above.append(node.span)
+        node = node.parent
+    attributes = dict(first.resource)
+    for span in reversed([*agent.spans, *above]):
+        attributes.update(span.attributes)
+    return attributes
+
+
+def describe(run: Run, agent: AgentSpans, turns: Sequence[Turn], conventions: Conventions) -> None:
+    """Fill in what the run's attributes leave open from its spans."""
+    run.agent_name = run.agent_name or agent.name
+    if not agent.tops:  # the steps of a run that lost its top may still name their agent
+        steps = (span for step in (*agent.models, *agent.tools) for span in step.spans)
+        run.agent_name = run.agent_name or next(
+            filter(None, (label(s.attributes.get("gen_ai.agent.name")) for s in steps)), None
+        )
+    run.model = next((turn.call.model for turn in turns if turn.call.model), None)
+    run.model = run.model or read_label(run.attributes, *conventions.model_keys)
+    if run.input_tokens is None or run.incomplete_reason:
+        run.input_tokens = token_count(agent.spans, "input_tokens")
+    if run.output_tokens is None or run.incomplete_reason:
+        run.output_tokens = token_count(agent.spans, "output_tokens")
+    _set_output_format(run, [*agent.spans, *(turns[-1].step.spans if turns else ())])
+
+
+def _set_output_format(run: Run, spans: list[Span]) -> None:
+    schema = read_value(read_first(spans, "output_schema"))
+    declared = read_first(spans, "output_type") in ("json", "json_object", "json_schema")
+    parameters = read_first(spans, "parameters")
+    if type(parameters) is str and '"response_format"' in parameters and type(parsed := read_value(parameters)) is dict:
+        wanted = parsed.get("response_format")
+        if type(wanted) is dict and wanted.get("type") in ("json_object", "json_schema"):
+            declared, named = True, wanted.get("json_schema")
+            schema = named.get("schema") if type(named) is dict else None
+    run.output_schema = schema if type(schema) is dict else None
+    run.output_type = "json" if declared or run.output_schema else None
+
+
+def sampling_weight(stated: Any, trace_states: Iterable[str]) -> float:
+    """From an attribute's value if that is a weight, else from the first tracestate that has a threshold, else 1.
+
+    OpenTelemetry's `th` is the share of traces that a sampler rejects, as a fraction in hexadecimal.
+    """
+    try:
+        if type(stated) in (int, float, str) and 1 <= float(stated) <= _LARGEST:
+            return float(stated)
+    except (ValueError, OverflowError):
+        pass
+    for state in filter(None, trace_states):
+        if (entry := _OT_ENTRY.search(state)) and (threshold := _THRESHOLD.search(entry[1])):
+            return round(_LARGEST / (_LARGEST - int(threshold[1].ljust(_THRESHOLD_DIGITS, "0"), 16)), 6)
+    return 1.0

@@ -1,7 +1,6 @@
 """What an agent's error, or a block, says of how its work ended."""
 
 import re
-from collections.abc import Sequence
 from typing import Final
 
 from classifier.dialects.content.errors import (
@@ -17,11 +16,11 @@ from classifier.dialects.content.errors import (
     read_stop_cause,
 )
 from classifier.dialects.content.stops import stated_cause
-from classifier.dialects.conventions.lookup import read_first
+from classifier.dialects.content.values import read_value
+from classifier.dialects.conventions.lookup import read, read_first
 from classifier.dialects.spans.activity import Activity
 from classifier.dialects.spans.calls import Call
-from classifier.dialects.spans.guardrails import has_blocked
-from classifier.dialects.spans.nodes import Node, failed, raised
+from classifier.dialects.spans.nodes import GENERIC_TYPES, raised
 from classifier.dialects.spans.turns import stated_finish
 from classifier.model.missing import (
     CONTENT_NOT_CAPTURED,
@@ -32,15 +31,14 @@ from classifier.model.missing import (
     Missing,
 )
 from classifier.model.run import Ending, StopCause
+from classifier.model.spans import Span
 
-_GENERIC_TYPES: Final = frozenset({None, "Error", "Exception", "RuntimeError", "ValueError", "_OTHER"})
 _PROVIDER_LIKE: Final = re.compile(r"RateLimit|API\w*Error|Overloaded|Throttl|Model\w*Error|\b429\b|rate limit")
 
-
-def top_error(tops: Sequence[Node]) -> Error | None:
-    """One error marks several nested spans, and not all of them name it."""
-    errors = [error for top in tops if (error := raised(top.span)) and (failed(top.span) or read_interruption(*error))]
-    return max(errors, key=lambda error: (error.type not in _GENERIC_TYPES, bool(error.message)), default=None)
+_DECISION: Final = re.compile(r"(?:action|decision|verdict|outcome|result|status)(?:\.type)?$")
+_ALARM: Final = re.compile(r"(?:trigger|trip|block|flag)p?g?ed$")
+_BLOCKS: Final = re.compile(r"(?:guardrail_)?(?:block|den[yi]|reject|interven|halt|abort|trip|fail)", re.IGNORECASE)
+_PASSES: Final = re.compile(r"allow|pass|none|ok|safe|continue|approve|success", re.IGNORECASE)
 
 
 def ending_by_error(activity: Activity, error: Error) -> Maybe[Ending]:
@@ -62,12 +60,12 @@ def ending_by_error(activity: Activity, error: Error) -> Maybe[Ending]:
         return ENDING_UNKNOWN  # what looked like a fallback may have been a side call
     if last is None and read_stop_cause(error.message, error.type) == "context_overflow":
         return "provider_error"
-    vague = error.type in _GENERIC_TYPES and (not error.message or is_withheld(error.message))
+    vague = error.type in GENERIC_TYPES and (not error.message or is_withheld(error.message))
     if not vague and any(_caused(error, placed) for placed in activity.last_calls()):
         return "tool_error"
     if is_time_limit(error):
         return "budget"
-    if is_timeout(error) and (error.message in ("", error.type) or error.type in _GENERIC_TYPES):
+    if is_timeout(error) and (error.message in ("", error.type) or error.type in GENERIC_TYPES):
         return ENDING_UNKNOWN  # it does not say whose time ran out
     if vague and (error.message or hides_something(activity)):
         return ENDING_UNKNOWN
@@ -121,7 +119,7 @@ def hides_something(activity: Activity) -> bool:
 def is_blocked(activity: Activity) -> bool | None:
     """Whether a guardrail after the last model call stopped the run; None when one ran and does not say."""
     since = activity.turns[-1].start_ns if activity.turns else 0
-    late = [has_blocked(node.span) for node in activity.agent.guardrails if node.span.end_ns >= since]
+    late = [_has_blocked(node.span) for node in activity.agent.guardrails if node.span.end_ns >= since]
     return True if True in late else None if None in late else False
 
 
@@ -148,3 +146,16 @@ def stop_cause(activity: Activity, ending: Maybe[Ending], error: Error | None) -
 def _is_explained(error: Error) -> bool:
     """Its type or its message says what went wrong. A "bad request" in unknown words may be either cause."""
     return names_another_cause(error) or is_provider_busy(error.type)
+
+
+def _has_blocked(span: Span) -> bool | None:
+    """None when the span does not say. No convention covers guardrails, so their attributes are read by their words."""
+    output = read_value(read(span, "output"))
+    found = None
+    for key, value in (*span.attributes.items(), *(output.items() if type(output) is dict else [("result", output)])):
+        if type(value) is bool and _ALARM.search(str(key)):
+            found = found or value
+        elif type(value) is str and _DECISION.search(str(key)):
+            found = found or (True if _BLOCKS.match(value) else False if _PASSES.match(value) else found)
+    error = raised(span)
+    return True if error and read_stop_cause(f"{error.type} {error.message}") == "content_blocked" else found

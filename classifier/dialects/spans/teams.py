@@ -17,10 +17,8 @@ from classifier.dialects.content.values import as_text, is_marker, label
 from classifier.dialects.spans.activity import Activity, offered_tools
 from classifier.dialects.spans.agents import AgentSpans
 from classifier.dialects.spans.calls import Call
-from classifier.dialects.spans.endings import read_end
-from classifier.dialects.spans.final_answer import own_answer
-from classifier.dialects.spans.nodes import Node, raised
-from classifier.dialects.spans.run_errors import top_error
+from classifier.dialects.spans.endings import own_answer, read_end
+from classifier.dialects.spans.nodes import Node, raised, top_error
 from classifier.model.missing import (
     ATTRIBUTES_DROPPED,
     CONTENT_NOT_CAPTURED,
@@ -111,7 +109,11 @@ def _pass_control(members: list[Activity]) -> None:
         if calls or before[-1].end.ending == "handoff":
             taker.via, taker.giver, before[-1].handoffs = "handoff", before[-1], calls
             for placed in calls:
-                placed.call.outcome, placed.call.passes_control = "handoff", True
+                placed.call.outcome, placed.call.passes_control, placed.call.decided_by = (
+                    "handoff",
+                    True,
+                    "ended_the_turn",
+                )
         elif finished := [one for one in before if _last_reply_ns(one) <= taker.agent.start_ns]:
             taker.via, taker.giver = "edge", max(reversed(finished), key=_last_reply_ns)
         if taker.giver:
@@ -150,7 +152,8 @@ def end_of_team(members: list[Activity], activities: list[Activity]) -> End:
         return activities[0].end
     above = [top for one in _holders(last, {one.agent: one for one in activities}) for top in one.agent.tops]
     if last.via != "handoff" and top_error(last.agent.tops) and not top_error(above):
-        return End(ENDING_UNKNOWN, ENDING_UNKNOWN)  # whoever ran it may have dealt with its error
+        # Whoever ran it may have dealt with its error.
+        return End(ENDING_UNKNOWN, ENDING_UNKNOWN, decided_by=last.end.decided_by)
     return read_end(last, above)
 
 

@@ -14,6 +14,7 @@ from classifier.dialects.content.messages import as_reply
 from classifier.dialects.content.said import Said, without_reasoning
 from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.truncation import Truncation
+from classifier.dialects.content.words import meaning
 from classifier.dialects.conventions import events
 from classifier.dialects.conventions.lookup import read, read_first, read_name_at
 from classifier.dialects.spans.agents import AgentSpans, Step
@@ -32,7 +33,6 @@ from classifier.model.spans import Span
 SIBLINGS_COMPARED = 8
 TAIL_READ = 4000
 
-_CUT_REPLY = re.compile(r"LengthFinishReason|MaxTokensReached|reason=.max_output_tokens|IncompleteOutput")
 _RAW_CUT_REPLY = re.compile(r'"(?:finish_reason|stop_reason|reason)": ?"(length|max_tokens|max_output_tokens)"')
 _RAW_FINISH = re.compile(r"""(?:finish|stop)_reason(?:["']: ?|=)["'](\w+)""")
 
@@ -142,7 +142,7 @@ def _read_turn(step: Step, agent: int) -> Turn | None:
     if not isinstance(reply, Missing) and reply.unreadable and not reply.requests:
         reply = CONTENT_UNREADABLE
     broke = error is not None
-    if error and _CUT_REPLY.search(f"{error.type} {error.message[:400]}"):
+    if error and meaning("errors", f"{error.type} {error.message[:400]}") == "cut_reply":
         broke, finish = False, "length"
     elif error and (read_interruption(*error) or any(node.kind == "tool" for node in step.node.children)):
         broke = False  # it is the caller's doing, or a tool's that ran inside the span
@@ -297,7 +297,7 @@ def infer_requests(turns: list[Turn], whole: bool) -> None:
     went_on = any(turn.call.finish_reason == "stop" and turn.call.requested_tools is not False for turn in turns[:-1])
     for turn in hidden:
         call, stack = turn.call, turn.step.node.stack
-        vague = stack.stops_on_tool_turns or "gemini" in (call.model or "") or (went_on and not says_so)
+        vague = stack.stops_on_tool_turns or meaning("models", call.model or "") or (went_on and not says_so)
         if call.finish_reason == "tool_calls":
             call.requested_tools = True
         elif turn.executions:

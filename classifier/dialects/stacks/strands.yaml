@@ -29,4 +29,5 @@
 
 - name: Strands Agents
   words:
-    errors: {paused: InterruptException}
+    errors: {paused: InterruptException, cut_reply: "*MaxTokensReached*"}
+    operations: {chain: execute_event_loop_cycle}

@@ -11,7 +11,7 @@ from classifier.dialects.content.said import without_reasoning
 from classifier.dialects.content.tools import read_tools
 from classifier.dialects.content.wrappers import unwrap_result
 from classifier.dialects.content.written_calls import unexecuted_calls
-from classifier.dialects.spans.labels import sampling_weight
+from classifier.dialects.spans.run import sampling_weight
 from classifier.model.missing import Missing
 
 
