@@ -101,7 +101,10 @@ def offered_tools(activities: list[Activity]) -> Maybe[Collection[str]]:
 
 
 def _lacks_calls(activity: Activity) -> bool:
-    """The model was shown more results than there are calls. Several agents may share a thread, so it is for one."""
+    """Whether tool spans were lost: the history has more results than the trace has calls.
+
+    It is checked only for a lone agent, since several may share a history.
+    """
     if not activity.turns or not activity.agent.tops or activity.hidden_calls is not None:
         return False
     answered = sum(placed.turn is not activity.turns[-1] for placed in activity.calls)

@@ -228,19 +228,26 @@ def _drop_shadows(agent: AgentSpans) -> None:
 
 
 def _join_turns(agent: AgentSpans) -> None:
-    """Some instrumentations open an agent's span anew for each model call, which goes on after that call's tools."""
+    """Makes one turn of an agent whose span is opened anew for each model call, to go on after that call's tools."""
     if agent.is_agent or agent.models or len(agent.children) < 2:
         return
-    if any(not child.tops or child.via for child in agent.children):
-        return
-    first, *rest = turns = sorted(agent.children, key=_START)
-    if len({child.name for child in turns}) == 1 and all(
-        len(child.models) == 1 and child.tools for child in turns[:-1]
-    ):
-        for child in rest:
-            first.children.append(child)
-            _absorb(first, child)
-        first.tops, agent.children = rest[-1].tops, [first]
+    kept: list[AgentSpans] = []
+    goes_on = False
+    for child in sorted(agent.children, key=_START):
+        joins = (
+            goes_on
+            and child.tops
+            and child.name == kept[-1].name
+            and child.start_ns >= kept[-1].tools[-1].spans[0].start_ns
+        )
+        goes_on = bool(child.tops and child.tools) and len(child.models) == 1 and not child.via
+        if joins and not child.via:
+            kept[-1].children.append(child)
+            _absorb(kept[-1], child)
+            kept[-1].tops = child.tops
+        else:
+            kept.append(child)
+    agent.children = kept
 
 
 def _same_agent(agent: AgentSpans, role_key: str) -> AgentSpans | None:

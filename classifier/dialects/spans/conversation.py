@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice, pairwise, repeat
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from classifier.dialects import conventions
@@ -123,8 +123,10 @@ def _instructions(spans: Sequence[Span]) -> list[Said]:
 def _is_kept_by_provider(spans: Sequence[Span]) -> bool:
     for span in spans:
         parameters = str(read(span, "parameters") or "")
-        is_named = any(map(str.endswith, span.attributes, repeat(_SERVER_SIDE)))
-        if is_named or _SERVER_SIDE_PARAMETER.search(parameters):
+        is_named = "previous_" in "".join(span.attributes) and any(
+            key.endswith(_SERVER_SIDE) for key in span.attributes
+        )
+        if is_named or (parameters and _SERVER_SIDE_PARAMETER.search(parameters)):
             return True
     return False
 

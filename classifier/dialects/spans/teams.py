@@ -43,9 +43,9 @@ def form_teams(activities: list[Activity], role_key: str) -> list[Activity]:
     teams: list[list[Activity]] = []
     placed: set[Activity] = set()
     for activity in activities:
-        if activity not in placed and activity.agent.number != NO_AGENT:
+        if not (activity in placed or activity.only_holds or activity.agent.number == NO_AGENT):
             teams.append(members := _line_up(activity, of, role_key))
-            placed.update(members, (one for member in members for one in _holders(member, of)))
+            placed.update(members)
             _pass_control(members)
     members = teams[0]
     first, last = members[0], _last_of(members)

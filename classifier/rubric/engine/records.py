@@ -140,6 +140,7 @@ def _agents(facts: Facts) -> dict[str, AgentUse]:
         agents[name]["turns"] += 1
     if keys == [OTHER_TOOL]:
         return {}
+    facts.budget = STEP_BUDGET
     for worker in run.sub_agents:
         if worker.agent_turn is not None:
             agents[keys[worker.agent_turn]]["failed_turns"] += _has_failed(worker, facts)
@@ -158,7 +159,6 @@ def _agents(facts: Facts) -> dict[str, AgentUse]:
 
 
 def _has_failed(worker: SubAgent, facts: Facts) -> bool:
-    facts.budget = STEP_BUDGET
     try:
         return workers.failed(worker, facts) is True
     except RuleTimeout:
