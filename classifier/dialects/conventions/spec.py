@@ -251,8 +251,8 @@ _ProviderPart = Literal["provider_call", "built_in_call", "approval_request", "a
 class WordTables(_Strict):
     """Each table gives a meaning the words that have it, in which `*` stands for any text."""
 
-    errors: dict[Literal[_Signal, "budget", "cut_reply"], Words] = {}
-    """Exception classes that mean `paused`, `handoff`, `cancelled`, `budget`, or a `cut_reply`"""
+    errors: dict[Literal[_Signal, "budget", "cut_reply", "generic"], Words] = {}
+    """Exception classes that mean `paused`, `handoff`, `cancelled`, `budget` or a `cut_reply`, or are `generic`"""
     messages: dict[Literal[_Signal, StopCause, Refusal, "withheld", "uninformative"], Words] = {}
     """Error messages that mean `paused`, `handoff`, `cancelled`, `context_overflow`, `content_blocked`, `no_such_tool`
     or `invalid_arguments`, or are `withheld` or `uninformative`"""

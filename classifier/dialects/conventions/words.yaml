@@ -13,6 +13,7 @@ words:
       # Voice
       UserInterrupted, UserInterruption, UserHangup, CallerHangup, CallerHungUp, CallerDisconnected,
       ParticipantDisconnected, CallEnded, HangUp, BargeIn]
+    generic: [Exception, _OTHER, TOOL_ERROR, unknown]
     cut_reply: ["*LengthFinishReason*", "*IncompleteOutput*", "*reason=*max_output_tokens*"]  # OpenAI, Instructor
   operations:
     model: [chat, generate_content, text_completion]

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from classifier.dialects.content.answers import is_output_tool
 from classifier.dialects.conventions import executions
 from classifier.dialects.conventions.lookup import read, read_name_at
 from classifier.dialects.spans.nodes import Node
@@ -241,6 +242,7 @@ def _join_turns(agent: AgentSpans) -> None:
             and child.start_ns >= kept[-1].tools[-1].spans[0].start_ns
         )
         goes_on = bool(child.tops and child.tools) and len(child.models) == 1 and not child.via
+        goes_on = goes_on and not is_output_tool(executions.name(child.tools[-1].spans[0]))
         if joins and not child.via:
             kept[-1].children.append(child)
             _absorb(kept[-1], child)

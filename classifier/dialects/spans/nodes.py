@@ -93,9 +93,7 @@ def raised(span: Span) -> Error | None:
         return None
     exception = exception or {}
     kind = label(read(span, "error_type")) or label(exception.get("exception.type"))
-    if kind and (
-        kind in ("Exception", "_OTHER", "unknown") or kind.isdigit() or meaning("messages", kind) == "uninformative"
-    ):
+    if kind and (kind.isdigit() or meaning("errors", kind) == "generic"):
         kind = label(exception.get("exception.type")) or kind
     status = span.status_message.partition("Traceback (most recent call last)")[0] or span.status_message
     stated = as_text(read(span, "error_message") or "")

@@ -87,16 +87,19 @@ buckets:
       otherwise: no_sub_agent
     # Blind spot: a lead that does the task itself, in words alone, is not seen to have done it.
     rule:
-      sub_agents:
-        any:
-          task_done: false
-          any_of:
-            - {failure: crashed, because: "{name} crashed"}
-            - {failure: cut_off, because: "{name} was cut off"}
-            - {failure: work_failed, because: "a call of {name} failed, and it ended there"}
-            - {failure: returned_nothing, because: "{name} returned nothing"}
-            - {failure: gave_up, because: "{name} gave up"}
-            - {failure: false_report, because: "{name} reported work that it never tried"}
+      any_of:
+        # A crash comes first, since it may be what cut the other workers off.
+        - sub_agents:
+            any: {task_done: false, failure: crashed, because: "{name} crashed"}
+        - sub_agents:
+            any:
+              task_done: false
+              any_of:
+                - {failure: cut_off, because: "{name} was cut off"}
+                - {failure: work_failed, because: "a call of {name} failed, and it ended there"}
+                - {failure: returned_nothing, because: "{name} returned nothing"}
+                - {failure: gave_up, because: "{name} gave up"}
+                - {failure: false_report, because: "{name} reported work that it never tried"}
     cases:
       - name: it gives up
         expect: fires
