@@ -44,10 +44,10 @@ def test_one_event_a_message_lacks_only_the_list_of_tools(style):
     ("style", "out_of_sight"),
     [
         (tracing.ModelSpansOnly, {"tool ends the run", "crash"}),
-        (tracing.EndsOnAgent, set()),
-        (tracing.NoModelSpans, {"limit, quiet top", "filtered", "written call", *NEED_A_HISTORY}),
-        (tracing.AnswerOnly, {"limit, quiet top", *NEED_A_HISTORY}),
-        (tracing.PlainValues, set()),
+        (tracing.EndsOnAgent, {"passed round", *NEED_A_HISTORY}),
+        (tracing.NoModelSpans, {"limit, quiet top", "filtered", "written call", "passed round"}),
+        (tracing.AnswerOnly, {"limit, quiet top"}),
+        (tracing.PlainValues, NEED_A_HISTORY),
     ],
 )
 def test_a_sparse_trace_gives_the_faults_that_it_shows(style, out_of_sight):

@@ -16,6 +16,7 @@ from tests.dialects.recorded import cases, pipeline, read, records_of, runs_of, 
 from tests.dialects.scripts import Agent, Call, Say
 from tests.dialects.tracing import Standard
 from tests.rubric.helpers import hidden, holds
+from tests.support.command import run_command
 from tests.support.paths import CAPTURES, ROOT
 from tests.support.transcripts import read as read_transcript
 
@@ -206,6 +207,13 @@ def test_spans_and_transcripts_name_the_same_rule_for_an_ending():
     ]:
         (traced,) = runs_of(*traces_in(*Standard(Agent(step)).messages()))
         assert traced.ending_decided_by == read_transcript(user, message).ending_decided_by == rule
+
+
+def test_explain_says_who_held_control_and_which_rules_decided():
+    case = CASES["google_adk_transfer/worker_tool_fails"]
+    text = run_command("explain", case["trace_id"], case["path"]).stdout
+    shown = ["[lead] tool transfer_to_agent", "[billing] tool refund", "outcome by the rule reported_failure"]
+    assert [part for part in (*shown, "Ending: answered, by the rule replied") if part not in text] == []
 
 
 def test_every_rule_for_an_ending_is_tried_and_documented():

@@ -101,7 +101,7 @@ def _step(step: Step, is_team: bool) -> Iterator[Line]:
     content, margin = dict(step.content), "| " * step.depth
     holder = f"[{step.agent}]" if is_team and step.agent else None
     head = " ".join(filter(None, [holder, _KINDS.get(step.kind, step.kind), step.name]))
-    facts = [step.outcome, step.error_type, step.decided_by and f"by the rule {step.decided_by}"]
+    facts = [step.outcome, step.error_type]
     if tokens := [f"{content.pop(key):,} {side}" for side in ("in", "out") if (key := f"{side}put_tokens") in content]:
         facts.append(f"tokens {' and '.join(tokens)}")
     head += f" ({', '.join(filter(None, facts))})" if any(facts) else ""
@@ -112,6 +112,8 @@ def _step(step: Step, is_team: bool) -> Iterator[Line]:
     yield Line(f"{step.position:>3} {margin}{head}{cited}", tone)
     for key, value in content.items():
         yield Line(f"   {margin}{_IN_WORDS.get(key, key + ': {}').format(as_text(value))}", "muted", indented=True)
+    if step.decided_by not in (None, "result"):
+        yield Line(f"   {margin}outcome by the rule {step.decided_by}", "muted", indented=True)
     names = {"outcome": "finish reason"} if step.kind == "model_call" else {}
     if unknown := _by_reason({names.get(key, key): why for key, why in step.missing.items() if key not in _IN_WORDS}):
         yield Line(f"   {margin}unknown: {unknown}", "muted", indented=True)

@@ -1,6 +1,7 @@
 """Facts about sub-agents, and about control passing between agents."""
 
 from bisect import bisect_right
+from collections import Counter
 from typing import Final
 
 from classifier.model.attributes import ROLE, read_attribute
@@ -153,6 +154,9 @@ def _looping_turns(facts: Facts) -> dict[int, Truth]:
     """
     turns, repeats = facts.run.agent_turns, facts.parameters.loop_repeats
     found: dict[int, Truth] = {}
+    if not facts.run.model_calls:  # without the giver's, asking again looks like a fan-out
+        counts = Counter(turn.agent_name for turn in turns)
+        return {id(turn): SPANS_MISSING for turn in turns if counts[turn.agent_name] >= repeats}
     if len(turns) < 2 * repeats - 1:
         return found
     spoke = [message.position for message in facts.run.conversation.messages if message.role == "user"]
