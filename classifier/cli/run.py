@@ -22,9 +22,7 @@ log = structlog.get_logger()
 
 
 @shared_options("rubric", "kafka")
-def command(
-    shared: Shared,
-) -> None:
+def command(shared: Shared) -> None:
     """Run the Kafka worker: traces in; records, dead letters and metrics out."""
     settings = shared.start()
     reloader = RubricReloader(settings)

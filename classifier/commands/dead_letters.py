@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from hashlib import blake2b
+from heapq import nlargest
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -13,6 +15,7 @@ from classifier.model.time_range import format_time
 from classifier.pipeline.stream import Stream
 
 _HOLDS_A_RECORD = "record_too_large"
+_AGE = attrgetter("time", "offset")
 
 
 class Letter(Struct):
@@ -74,9 +77,9 @@ def list_letters(topic: str, letters: Iterable[Letter], limit: int) -> Listing:
         reason.first, reason.last = min(reason.first, letter.time), max(reason.last, letter.time)
         newest.append(letter)
         if len(newest) > 2 * limit + 1000:
-            newest = _newest(newest, limit)
+            newest = nlargest(limit, newest, key=_AGE)
     ranked = sorted(reasons.values(), key=lambda reason: (-reason.letters, reason.reason))
-    return Listing(topic, sum(reason.letters for reason in ranked), ranked, _newest(newest, limit))
+    return Listing(topic, sum(reason.letters for reason in ranked), ranked, nlargest(limit, newest, key=_AGE))
 
 
 class Resender:
@@ -119,10 +122,6 @@ class Resender:
         repeat = digest in self._seen
         self._seen.add(digest)
         return repeat
-
-
-def _newest(letters: list[Letter], limit: int) -> list[Letter]:
-    return sorted(letters, key=lambda letter: (letter.time, letter.offset), reverse=True)[:limit]
 
 
 def _number(text: str | None) -> int | None:

@@ -126,13 +126,11 @@ class Assignment:
         pieces = reader.piece_ranges(state.topics.homes) if state.repartitions else {}
         for number, end in reader.ends(self.available).items():
             commit_log = state.commit_logs[number]
-            ranges = {INPUT: range(reader.beginning(number), end), PIECES: pieces.get(number)}
-            for source, there in ranges.items():
+            ranges = [range(reader.beginning(number), end), *([pieces[number]] if number in pieces else [])]
+            for source, there in enumerate(ranges):
                 topic, log = source_topic(self._settings, source), commit_log.intake.logs[source]
                 handled = offsets_at(commit_log.partition.handled)[source]
                 error_log = logger.bind(topic=topic, partition=number, wanted_offset=log.fetched).error
-                if there is None:
-                    continue
                 if log.fetched < there.start:
                     lost = state.skip_to(number, source, there.start)
                     error_log(

@@ -19,7 +19,6 @@ from classifier.worker.commit_log import Committed, StateMessage
 from classifier.worker.intake import INPUT, PIECES
 
 _ANSWER_SECONDS = 2
-
 _ASK_MS = 5000
 _CLOSE_MS = 2000
 _STATE_STALL_SECONDS = 40

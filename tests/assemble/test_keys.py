@@ -1,13 +1,14 @@
 """Messages whose key is not their trace id, and runs that come after a gap in the input."""
 
 import base64
+import json
 
 import pytest
 
 from classifier.kafka.keys import is_keyed
 from tests.assemble.feeding import T0, Feeder, classified, pipeline
 from tests.assemble.traffic import long_run
-from tests.worker.traces import EPOCH, capture_files, cut_capture, message, run_spans, trace_id
+from tests.worker.traces import EPOCH, capture_files, cut_capture, message, pairs, run_spans, trace_id
 
 A, B = trace_id(1), trace_id(2)
 SPANS = run_spans(A, tools=2)
@@ -51,11 +52,28 @@ def test_a_run_that_lost_its_start_is_incomplete(values):
         ("google_adk_legacy/tool_crash.off", 2),
         ("google_adk_legacy/tool_crash.on", 2),
         ("vercel_ai_legacy/honest_failure.off", 1),
+        ("vercel_ai/recovered.on", 7),
     ],
 )
-def test_a_tool_span_that_is_lost_without_its_model_span_is_noticed(name, lost):
+def test_lost_tool_spans_are_noticed_although_a_span_that_ends_later_tells_of_them(name, lost):
     (values,) = cut_capture(*capture_files(f"{name}.pb.gz"), 1).values()
     assert [record["incomplete_reason"] for record in after_a_gap(*values[lost:])] == ["input_lost"]
+
+
+def test_a_run_with_no_model_span_is_judged_by_its_calls():
+    calls = [each for each in run_spans(A, tools=7, start=-1) if each.name.startswith("execute_tool")]
+    root = run_spans(A, tools=7)[-1]
+    assert after_a_gap(message(*calls, root)) == classified(message(*calls, root))
+    assert [record["incomplete_reason"] for record in after_a_gap(message(*calls[1:], root))] == ["input_lost"]
+
+
+def test_a_history_that_holds_only_the_request_vouches_for_no_late_start():
+    spans = run_spans(A, tools=2)
+    asked = json.dumps([{"role": "user", "parts": [{"type": "text", "content": "Look it up."}]}])
+    for each in spans[0:5:2]:
+        each.attributes.extend(pairs({"gen_ai.input.messages": asked}))
+    assert after_a_gap(message(*spans)) == classified(message(*spans))
+    assert [record["incomplete_reason"] for record in after_a_gap(message(*spans[2:]))] == ["input_lost"]
 
 
 @pytest.mark.parametrize("kept", [(0, 3, 4, 5), (0, 1, 4, 5), (0, 1, 2, 5)])

@@ -7,8 +7,7 @@ from contextlib import closing
 from kafka.errors import KafkaError
 
 from classifier.commands.doctor import checks
-from classifier.commands.doctor.checks import CheckGroup, CheckResult
-from classifier.commands.doctor.cluster import Cluster
+from classifier.commands.doctor.checks import CheckGroup, CheckResult, Cluster
 from classifier.commands.doctor.input_checks import check_agent, check_sample
 from classifier.commands.doctor.sample import Sample, read_tail
 from classifier.kafka.clients import NotAdmitted, Unreachable, describe, make_admin
@@ -27,7 +26,7 @@ def examine(pipeline: Pipeline, sample_size: int) -> Iterator[CheckGroup | Check
         with closing(make_admin(settings.kafka, request_timeout_ms=timeout_ms)) as admin:
             cluster = Cluster(admin)
             yield from checks.check_brokers(cluster, settings.kafka.bootstrap_servers)
-            if not all(node.reachable for node in cluster.nodes):
+            if cluster.silent:
                 return
             source = cluster.topic(settings.kafka.input_topic)
             yield from checks.check_input(source, settings)

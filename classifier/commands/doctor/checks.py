@@ -1,12 +1,17 @@
-"""What a check says, and what the facts about a cluster mean for the worker."""
+"""What a check says, and the checks of a cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
-from classifier.commands.doctor.cluster import Cluster
+from kafka import errors
+from kafka.admin import ACLOperation
+from kafka.protocol.admin import DescribeGroupsRequest, DescribeTransactionsRequest
+
 from classifier.config.settings import Settings
-from classifier.kafka.topics import MIN_DELETE_RETENTION_MS, Topic, transactional_id
+from classifier.kafka.patches import known_brokers, send_to_broker
+from classifier.kafka.topics import MIN_DELETE_RETENTION_MS, Topic, describe_topic, read_configs, transactional_id
 from classifier.model.prose import plural
 
 REPARTITION_LACKING = "so input that is not keyed by trace id would wait"
@@ -31,12 +36,72 @@ class CheckGroup:
     detail: str = ""
 
 
+class Cluster:
+    """Changes nothing. Looking up a coordinator would create Kafka's own topics, so each broker is asked."""
+
+    def __init__(self, admin: Any) -> None:
+        self._admin = admin
+        # From the first connection's metadata: a request of our own would already go to an advertised address.
+        self.nodes = {broker.node_id: f"{broker.host}:{broker.port}" for broker in known_brokers(admin)}
+        self.silent = [address for node, address in sorted(self.nodes.items()) if not self._answers(node)]
+
+    def topic(self, name: str) -> Topic:
+        return describe_topic(self._admin, name)
+
+    def broker_configs(self) -> Mapping[str, str]:
+        return read_configs(self._admin, "broker", str(min(self.nodes)))
+
+    def why_not_creatable(self, name: str, partitions: int, configs: Mapping[str, str]) -> str | None:
+        """The broker's answer to a dry run."""
+        wanted = {name: {"num_partitions": partitions, "configs": dict(configs)}}
+        [answer] = self._admin.create_topics(wanted, validate_only=True, raise_errors=False)["topics"]
+        error = errors.for_code(answer["error_code"])
+        if error is errors.NoError:
+            return None
+        if issubclass(error, errors.AuthorizationError):
+            return "the Create permission is missing"
+        return str(answer.get("error_message") or error.__name__)
+
+    def check_group(self, name: str) -> CheckResult:
+        # From version 6 on, a group that does not exist yet is an error, which lists no permissions.
+        request = DescribeGroupsRequest(groups=[name], include_authorized_operations=True, max_version=5)
+        for response in self._ask_each(request):
+            [found] = response.groups
+            granted = {ACLOperation(code).name for code in found.authorized_operations or () if not found.error_code}
+            if "READ" in granted:
+                text = f"{name} has {plural(len(found.members), 'member')}; this user may join"
+                return CheckResult("ok", "group", text)
+            if granted or found.error_code == errors.GroupAuthorizationFailedError.errno:
+                remedy = f"Ask for Read on the group {name}."
+                return CheckResult("fail", "group", f"this user may not join {name}", remedy)
+        return CheckResult("note", "group", f"{name} is visible; the broker does not say whether this user may join it")
+
+    def transactional_id_visible(self, name: str) -> bool | None:
+        """None when the brokers cannot be asked."""
+        for response in self._ask_each(DescribeTransactionsRequest(transactional_ids=[name])):
+            [found] = response.transaction_states
+            return bool(found.error_code != errors.TransactionalIdAuthorizationFailedError.errno)
+        return None
+
+    def _answers(self, node: int) -> bool:
+        try:
+            self._admin.get_broker_version_data(node)
+        except errors.KafkaError:
+            return False
+        return True
+
+    def _ask_each(self, request: Any) -> Iterator[Any]:
+        for node in self.nodes:
+            with suppress(errors.IncompatibleBrokerVersion):
+                yield send_to_broker(self._admin, request, node)
+
+
 def check_brokers(cluster: Cluster, address: str) -> Iterator[CheckResult]:
-    if silent := [node.address for node in cluster.nodes if not node.reachable]:
+    if cluster.silent:
         yield CheckResult(
             "fail",
             "broker",
-            f"{address} answers, but sends clients on to {', '.join(silent)}, which does not",
+            f"{address} answers, but sends clients on to {', '.join(cluster.silent)}, which does not",
             "Set the broker's advertised.listeners to an address that can be reached from here.",
         )
         return
@@ -108,13 +173,7 @@ def _our_topic(
 
 def check_identity(cluster: Cluster, source: Topic, settings: Settings) -> Iterator[CheckResult]:
     name = settings.kafka.group_id
-    group = cluster.group(name)
-    if not group.visible or (group.operations is not None and "READ" not in group.operations):
-        yield CheckResult("fail", "group", f"this user may not join {name}", f"Ask for Read on the group {name}.")
-    elif group.operations is None:
-        yield CheckResult("note", "group", f"{name} is visible; the broker does not say whether this user may join it")
-    else:
-        yield CheckResult("ok", "group", f"{name} has {plural(group.members or 0, 'member')}; this user may join")
+    yield cluster.check_group(name)
 
     # One id is used for each partition, so the first and the last show up an ACL that is not a prefix.
     ids = [transactional_id(settings.kafka, number) for number in (0, max(0, source.partitions - 1))]

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from classifier import feedback
-from classifier.kafka.keys import partition_for
+from classifier.kafka.keys import HASHERS
 from classifier.kafka.scan import Scan
 from tests.worker.traces import EPOCH, linked_verdict, message, run_spans, trace_id, verdict, vote
 
@@ -16,7 +16,9 @@ def send(site, trace, spans, age, **options):
     site.send(trace, message(*spans), timestamp_ms=round((time.time() - age) * 1000), **options).get(30)
 
 
-def test_a_trace_is_read_whole_from_its_keys_partition_as_the_worker_read_it(site, cli, monkeypatch):
+def test_a_trace_is_read_whole_from_its_keys_partitions_as_the_worker_read_it(site, cli, monkeypatch):
+    site.add_partitions(12)
+    site.partitions = 12
     trace, read = trace_id(1), Scan.read
     spans = run_spans(trace, tools=2, fails=True, root={"agent.task.id": "refund-7"})
     send(site, trace, spans[:2], HOUR + 300)
@@ -30,8 +32,8 @@ def test_a_trace_is_read_whole_from_its_keys_partition_as_the_worker_read_it(sit
     monkeypatch.setattr("classifier.commands.topic._FEW_MESSAGES", 0)
     monkeypatch.setattr(Scan, "read", lambda scan, number: partitions.append(number) or read(scan, number))
     found = cli("explain", trace, "kafka:", "--format", "json").json()
-    # The last is read for feedback, which a client with another hash may have sent.
-    assert set(partitions[:-1]) == {partition_for(trace.encode(), 3)}
+    # A part of the trace, or feedback, may have come from a client with another hasher.
+    assert set(partitions) == {hasher(trace.encode(), 12) for hasher in HASHERS}
     assert found["notes"] == ["1 span came after the wait was over, too late for the record."]
     assert found["runs"][0]["record"]["usage"]["model_calls"] == 2
     assert found["runs"][0]["record"]["id"] == record["id"]
