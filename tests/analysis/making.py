@@ -19,6 +19,7 @@ _JUDGES = {
     None: (None, "not_applicable", "no_judge_expected"),
     "not_reached": (None, "not_applicable", "judge_not_reached"),
     "pending": (None, "unavailable", "verdict_pending"),
+    "unseen": (None, "unavailable", "content_not_captured"),
     "broken": (None, "unavailable", "judge_result_unparseable"),
 }
 

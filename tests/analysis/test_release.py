@@ -94,6 +94,11 @@ def test_a_few_verdicts_among_pending_ones_are_undecided_unless_the_pass_rate_is
     assert (gated(*arms).result, gated(*arms, ignored=["pass_rate"]).result) == ("undecided", "pass")
 
 
+@pytest.mark.parametrize(("judge", "result"), [("broken", "undecided"), ("unseen", "pass")])
+def test_a_broken_judge_is_undecided_but_one_that_may_not_exist_is_not(judge, result):
+    assert gated(*(failing(0, 200, judge=judge) for _ in range(2))).result == result
+
+
 @pytest.mark.parametrize(
     ("before", "after", "runs", "then"), [(40, 40, 100, "pass"), (0, 0, 10, "pass"), (5, 12, 100, "fail")]
 )

@@ -7,7 +7,8 @@ measure, which takes no correction: each one more can only make a pass harder.
 import math
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import astuple
 from typing import Literal, get_args
 
@@ -32,6 +33,9 @@ PASS_RATE = "pass_rate"
 """Its name in --ignore."""
 _GATED_SHIFTS = ("refusals", "answers_without_call")
 """An agent that does nothing fires no bucket, so these fail the gate unasked."""
+_SHIFT_CURE = "Give both arms runs that show the figure, or drop --fail-on-shift"
+_OWED_VERDICTS = ("verdict_pending", "evaluator_failed", "judge_")
+"""How the reasons begin that show a judge, and no verdict. With others, such as lost spans, there may be no judge."""
 _CRITICAL_SHARE = 0.2
 """Of the tolerance."""
 _GROWTH = [1.05**power for power in range(1, 200)]
@@ -101,28 +105,28 @@ def decide(
 
 def _next_steps(checks: Sequence[Check], rows: Mapping[str | None, Change], comparison: Comparison) -> list[str]:
     """The evidence that is missing, a sentence for each cause, and then the sample that is."""
-    hidden: dict[str, list[str]] = {}
+    names_by_cure: dict[str, list[str]] = {}
     for check in checks:
         if check.result == "undecided" and not check.more_needed:
-            for cure in _cures(
-                check, list(rows.values()) if check.reason == "nothing_measured" else [rows[check.bucket]]
-            ):
-                hidden.setdefault(cure, []).append(check.shift or check.bucket or "the pass rate")
-    steps = [f"{cure} (for {', '.join(names)})." for cure, names in hidden.items()]
+            is_whole = check.reason == "nothing_measured"
+            name = check.shift or check.bucket or ("the input" if is_whole else "the pass rate")
+            cure = _cure(rows.values() if is_whole else [rows[check.bucket]])
+            names_by_cure.setdefault(_SHIFT_CURE if check.shift else cure, []).append(name)
+    steps = [f"{cure} (for {', '.join(names)})." for cure, names in names_by_cure.items()]
     if more := max(check.more_needed or 0 for check in checks):
         unit = "task" if comparison.candidate.tasks > 1 else comparison.per
         steps.append(f"About {plural(more, f'more {unit}')} in each arm would settle it, if the rates hold.")
     return steps
 
 
-def _cures(check: Check, rows: Sequence[Change]) -> list[str]:
-    if check.shift:
-        return ["Give both arms runs that show the figure, or drop --fail-on-shift"]
-    reasons = dict.fromkeys(
-        why for row in rows for arm in (row.candidate, row.baseline) for why in arm.unavailable_reasons
-    )
-    cures = [f"{UNAVAILABLE[why].meaning}. {UNAVAILABLE[why].cure}" for why in reasons if why in UNAVAILABLE]
-    return cures or ["Run the same work under the same rubric in both arms, or --ignore what no longer applies"]
+def _cure(rows: Iterable[Change]) -> str:
+    """For the commonest reason why runs could not be measured."""
+    reasons: Counter[str] = Counter()
+    for row in rows:
+        reasons.update((row.baseline if row.coverage_gap > 0 else row.candidate).unavailable_reasons)
+    if reasons and (why := UNAVAILABLE.get(reasons.most_common(1)[0][0])):
+        return f"{why.meaning}. {why.cure}"
+    return "Run the same work under the same rubric in both arms, or --ignore what no longer applies"
 
 
 def parse_shift_limits(flags: Sequence[str]) -> dict[str, float]:
@@ -191,8 +195,9 @@ class _Checker:
             failures.append(Check(row.bucket, "fail", "over_ceiling", detail))
         if failures or not (self._baseline.runs and self._candidate.runs):
             return failures
-        check, waiting = self._rule_out_harm(), row.candidate.unavailable / self._candidate.runs
-        if check.result == "not_checked" and row.bucket is None and waiting > self._tolerance:
+        check = self._rule_out_harm()
+        owed = sum(runs for why, runs in row.candidate.unavailable_reasons.items() if why.startswith(_OWED_VERDICTS))
+        if check.result == "not_checked" and row.bucket is None and owed > self._tolerance * self._candidate.runs:
             return [self._check("undecided", "verdicts_missing", f"lacks verdicts: {phrases.blind_spots(row)}")]
         return [check]
 

@@ -17,7 +17,6 @@ from classifier.analysis.report.distribution import Rate
 from classifier.analysis.report.findings import advice, example_line, titled
 from classifier.analysis.report.view import axis_end
 from classifier.model.prose import plural
-from classifier.stats.proportions import Interval
 
 _TONES: dict[ChangeKind, Tone] = {
     "worse": "bad",
@@ -161,17 +160,17 @@ def _changes(decision: Decision) -> Section | None:
     shown = [row for row in every if row.finding != "not_applicable" and (row.in_baseline or row.candidate.observed)]
     if not shown:
         return None
-    reach = axis_end(max((abs(end) for row in shown for end in _limits(row) or ()), default=1))
+    reach = axis_end(max((abs(end) for row in shown for end in row.harm_bounds or ()), default=1))
     ticks = (f"-{reach * 100:.0f} better", "0", f"+{reach * 100:.0f} worse")
     chart = RowChart("changes", -reach, reach, ticks, "Dot: the change in points. Line: its interval.")
     method = (
-        "Changes are in points. An interval's upper end is the one-sided 95% limit that the gate holds to the "
-        f"tolerance. Its lower end is corrected for {plural(comparison.tests, 'measure')}, or for the critical ones"
+        "Changes are in points. Each end of an interval is a one-sided 95% limit, and the gate holds the upper one to "
+        f"the tolerance. Findings are stricter, being corrected for {plural(comparison.tests, 'measure')}"
     )
     if any(row.paired for row in shown):
-        method += ". They pair the runs of each task"
+        method += ". Both pair the runs of each task"
     elif comparison.baseline.tasks or comparison.candidate.tasks:
-        method += ". They allow for repeated trials"
+        method += ". Both allow for repeated trials"
     sides = comparison.baseline, comparison.candidate
     if any(side.conversations for side in sides):
         method += ". They allow for turns of one conversation"
@@ -188,16 +187,9 @@ def _changes(decision: Decision) -> Section | None:
     return Section("Changes, largest harm first", lines, Table(columns, "lrrrrrl", rows, chart))
 
 
-def _limits(row: Change) -> Interval | None:
-    """The two limits that decide: a rise is significant by the lower, and harm is ruled out by the upper."""
-    if row.finding == "not_comparable" or not (row.interval and row.harm_bounds):
-        return None
-    return row.interval[0], max(row.harm_bounds[1], min(row.interval[1], 0))
-
-
 def _change(row: Change, is_unchecked: bool) -> Row:
     cells, mark = ["-", "-"], None
-    if limits := _limits(row):
+    if (limits := row.harm_bounds) and row.finding != "not_comparable":
         cells = [points(row.change or 0), f"{points(limits[0])} to {points(limits[1])}"]
         mark = Mark(row.change or 0, limits)
     finding = "sample too small" if row.small_sample and row.finding == "no_clear_change" else row.finding

@@ -35,7 +35,7 @@ def rule_file(buckets: Sequence[Bucket], windows: Windows, links: Links, *, as_r
         "groups": [
             group("agents", windows.interval, *agents),
             group("baselines", windows.short, *slow_rules(windows)),
-            group("worker", windows.interval, RESTARTED, *linked(list(worker_alerts(buckets)))),
+            group("worker", min(windows.interval, 60), RESTARTED, *linked(list(worker_alerts(buckets)))),
         ]
     }
     if as_resource:

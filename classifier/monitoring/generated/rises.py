@@ -76,10 +76,13 @@ def _rates(counts: str, period: str) -> list[RuleEntry]:
     """The rate among the runs that were kept, which is the evidence, and the rate before sampling, which is shown."""
     trials = f"agent:trials{period}"
     kept = f'{counts}{{count="failures"}} / ignoring (count) {trials}'
-    whole = (f'sum without (count) ({counts}{{count=~"(unsampled_)?{each}"}})' for each in ("failures", "trials"))
+    whole = (
+        f'sum without (count) ({counts}{{count=~"(unsampled_)?failures"}})\n'
+        f'  / sum without (count) ({trials} or {counts}{{count="unsampled_trials"}})'
+    )
     return [
         record(f"agent:{name}{period}", f"clamp_max({rate}, 1) and {trials}\nor 0 * {trials}")
-        for name, rate in (("rate", kept), ("weighted_rate", "\n  / ".join(whole)))
+        for name, rate in (("rate", kept), ("weighted_rate", whole))
     ]
 
 
@@ -142,9 +145,6 @@ def _over() -> str:
 
 # A worker stands out where it has most of a bucket's findings, by two standard errors. Raised windows go first.
 _CULPRIT = (
-    "max without (window) (\n"
-    '  agent:count{count="findings"} / ignoring (count, sub_agent) group_left () agent:failures\n'
-    '  and agent:count{count="findings"} > ignoring (count, sub_agent) group_left ()\n'
-    "    agent:failures / 2 + sqrt(agent:failures)\n"
-    "  and ignoring (count, sub_agent) (agent:raised or ignoring (window) agent:failures))"
+    'max without (window) (agent:count{count="findings"} > ignoring (count, sub_agent) group_left ()\n'
+    "  (agent:failures / 2 + sqrt(agent:failures) and (agent:raised or ignoring (window) agent:trials)))"
 )

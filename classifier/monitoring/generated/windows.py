@@ -66,5 +66,5 @@ class Windows:
 
     @property
     def interval(self) -> int:
-        """How often the rules are evaluated."""
-        return min(max(self.step // 5, 1), 60)
+        """How often the agents' rules are evaluated: twice a step, and within Prometheus's look-back of 5 minutes."""
+        return min(max(self.step // 2, 1), 150)

@@ -6,7 +6,7 @@ metadata:
 spec:
   groups:
   - name: trace-classifier.agents
-    interval: '1m'
+    interval: '150s'
     rules:
     - record: classifier:scraped
       expr: group by (job, instance) (last_over_time({__name__=~"classifier_build_info|agent_runs_total"}[5m]))
@@ -332,7 +332,7 @@ spec:
     - record: agent:weighted_rate
       expr: |-
         clamp_max(sum without (count) (agent:count{count=~"(unsampled_)?failures"})
-          / sum without (count) (agent:count{count=~"(unsampled_)?trials"}), 1) and agent:trials
+          / sum without (count) (agent:trials or agent:count{count="unsampled_trials"}), 1) and agent:trials
         or 0 * agent:trials
     - record: agent:rate:baseline
       expr: |-
@@ -341,7 +341,7 @@ spec:
     - record: agent:weighted_rate:baseline
       expr: |-
         clamp_max(sum without (count) (agent:baseline{count=~"(unsampled_)?failures"})
-          / sum without (count) (agent:baseline{count=~"(unsampled_)?trials"}), 1) and agent:trials:baseline
+          / sum without (count) (agent:trials:baseline or agent:baseline{count="unsampled_trials"}), 1) and agent:trials:baseline
         or 0 * agent:trials:baseline
     - record: agent:burst
       expr: |-
@@ -396,11 +396,8 @@ spec:
             unless ignoring (window) agent:rate:baseline{window="1h"})
     - record: agent:culprit
       expr: |-
-        max without (window) (
-          agent:count{count="findings"} / ignoring (count, sub_agent) group_left () agent:failures
-          and agent:count{count="findings"} > ignoring (count, sub_agent) group_left ()
-            agent:failures / 2 + sqrt(agent:failures)
-          and ignoring (count, sub_agent) (agent:raised or ignoring (window) agent:failures))
+        max without (window) (agent:count{count="findings"} > ignoring (count, sub_agent) group_left ()
+          (agent:failures / 2 + sqrt(agent:failures) and (agent:raised or ignoring (window) agent:trials)))
     - record: agent:blind
       expr: '1 - max without (signal) (agent:rising{signal="coverage"})'
     - record: agent:unmeasured

@@ -58,7 +58,7 @@ def test_a_tool_that_raises_on_every_call_pages_within_15_minutes_and_is_named(c
     check(
         agent("tool_error", *spells) + calls("lookup_order", *spells) + calls("search", Spell(start + HOUR, 176)),
         firing(start),
-        firing(start + 12, FAILING, among=FAILING),  # the worker, the scrape and Alertmanager add two
+        firing(start + 11, FAILING, among=FAILING),  # evaluation, the worker and Alertmanager add under four
         annotated(
             start + 30,
             FAILING,
