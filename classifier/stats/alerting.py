@@ -24,6 +24,8 @@ CEILING_Z = 3
 """The standard errors by which any window but the long one must be over a ceiling."""
 RECOVERY_Z = 4
 """A rise is over once a shorter window is this many standard errors under its peak."""
+PEAK_CLEAN_RUNS = 4
+"""Added to a peak's runs, so that a lucky one among few does not make the rest of the rise look like its end."""
 
 # A burst's size comes from the dispersion of the run counts, which is 1 for independent runs. It is the larger of
 #   1 + BRIEF_SLOPE * ln(dispersion of the quick window + doubt), which sees that a few runs come in pairs, and

@@ -364,7 +364,7 @@ groups:
   - record: agent:rise
     expr: |-
       max without (window) (
-        agent:failures / (agent:trials + 5)
+        agent:failures / (agent:trials + 4)
         and agent:failures >= clamp_max(5 * agent:burst, 30)
         and (agent:evidence{window="15m"} >= 14.4
           or agent:evidence{window="1h"} >= 13.0

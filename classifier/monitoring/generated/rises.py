@@ -114,7 +114,7 @@ def _evidence() -> str:
 
 
 def _rise(windows: Windows) -> str:
-    """It reads its own last value, to last and to keep its peak. A peak among few runs is shrunk towards zero."""
+    """It reads its own last value, to last and to keep its peak."""
     sure = "\n    or ".join(
         f'agent:evidence{{window="{duration(each)}"}} >= {alerting.evidence_needed(each / windows.short)}'
         for each in windows.all
@@ -122,7 +122,7 @@ def _rise(windows: Windows) -> str:
     large = f"agent:weighted_rate - agent:weighted_rate:baseline >= {alerting.LARGE_RISE}"
     return (
         "max without (window) (\n"
-        f"  agent:failures / (agent:trials + {alerting.MIN_FAILURES})\n"
+        f"  agent:failures / (agent:trials + {alerting.PEAK_CLEAN_RUNS})\n"
         f"  and agent:failures >= clamp_max({alerting.MIN_FAILURES} * agent:burst, {alerting.ENOUGH_FAILURES})\n"
         f"  and ({sure})\n"
         f'  and (agent:rate{{signal=~"bucket|verdicts|complaints"}} or agent:rate == 1\n    or {large})\n'
