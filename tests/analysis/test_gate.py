@@ -99,6 +99,12 @@ def test_the_very_same_runs_pass_with_a_warning():
     assert gated(records[:20], records[:20]).result == "undecided"
 
 
+def test_the_same_runs_under_another_rubric_point_to_rubric_diff():
+    records = failing(120, 300)
+    again = [each | {"rubric": {"name": "default", "version": "bbb"}} for each in records]
+    assert "`rubric diff" in gated(records, again).comparison.warnings[1]
+
+
 def test_a_clear_improvement_passes():
     assert gated(failing(60, 100), failing(20, 100)).result == "pass"
 

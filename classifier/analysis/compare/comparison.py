@@ -155,10 +155,13 @@ def _side(named: NamedArm) -> ArmSummary:
 def _warnings(baseline: Arm, candidate: Arm, pairing: Pairing | None, matching: Matching) -> list[str]:
     arms = {"baseline": baseline, "candidate": candidate}
     warnings = [f"The {role} has no runs." for role, arm in arms.items() if not arm.runs]
+    same_runs = _same_runs(baseline, candidate)
     if len(baseline.rubrics.keys() | candidate.rubrics.keys()) > 1:
         versions = "; ".join(f"{role}: {', '.join(sorted(arm.rubrics)) or 'not given'}" for role, arm in arms.items())
         warnings.append(f"The rubric versions differ ({versions}), so a change may be the rubric's, not the agent's.")
-    if _same_runs(baseline, candidate):
+        if same_runs:
+            warnings.append("These are the same runs under two rubrics. `rubric diff OLD NEW TRACES` says which moved.")
+    elif same_runs:
         warnings.append("Both arms hold the same run ids with the same results. Is the candidate the right file?")
     if matching.single_task:
         warnings.append("The runs name only one task, so the findings hold for that task alone.")
