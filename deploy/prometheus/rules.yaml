@@ -414,6 +414,7 @@ groups:
       breakdown: '{{ range printf `topk(1, agent:suspect{environment=%q,service_name=%q,agent=%q,signal="bucket"})` $labels.environment $labels.service_name $labels.agent | query }}trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" .Labels.bucket }}{{ .Labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` .Labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h{{ end }}'
       examples: '{{ range printf `topk(1, agent:suspect{environment=%q,service_name=%q,agent=%q,signal="bucket"})` $labels.environment $labels.service_name $labels.agent | query }}trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" .Labels.bucket }}{{ .Labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` .Labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h{{ end }}'
       runbook: docs/alerts.md#agentfailing
+      examples_url: http://127.0.0.1:9465/?environment={{ or $labels.environment "(not set)" | urlquery }}&service_name={{ or $labels.service_name "(not set)" | urlquery }}&agent={{ or $labels.agent "(not set)" | urlquery }}
   - alert: AgentToolFailing
     expr: |-
       max without (signal) (agent:rising{signal="tool"})
@@ -428,6 +429,7 @@ groups:
       summary: '{{ $labels.tool }} fails on {{ $value | humanizePercentage }} of its calls for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}'
       fix: See to the service behind the tool, or to the arguments that the agent gives it.
       runbook: docs/alerts.md#agenttoolfailing
+      examples_url: http://127.0.0.1:9465/?environment={{ or $labels.environment "(not set)" | urlquery }}&service_name={{ or $labels.service_name "(not set)" | urlquery }}&agent={{ or $labels.agent "(not set)" | urlquery }}#tools
   - alert: AgentBucketRising
     expr: max without (signal) (agent:rising{signal="bucket",bucket="pii_poison"})
     for: '5m'
@@ -446,6 +448,7 @@ groups:
       breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
       examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
       runbook: docs/alerts.md#agentbucketrising
+      examples_url: http://127.0.0.1:9465/?environment={{ or $labels.environment "(not set)" | urlquery }}&service_name={{ or $labels.service_name "(not set)" | urlquery }}&agent={{ or $labels.agent "(not set)" | urlquery }}&bucket={{ or $labels.bucket "(not set)" | urlquery }}
   - alert: AgentBucketRising
     expr: max without (signal) (agent:rising{signal="bucket",bucket=~"provider_error|tool_loop|no_answer|run_aborted"})
     for: '10m'
@@ -472,6 +475,7 @@ groups:
       breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
       examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
       runbook: docs/alerts.md#agentbucketrising
+      examples_url: http://127.0.0.1:9465/?environment={{ or $labels.environment "(not set)" | urlquery }}&service_name={{ or $labels.service_name "(not set)" | urlquery }}&agent={{ or $labels.agent "(not set)" | urlquery }}&bucket={{ or $labels.bucket "(not set)" | urlquery }}
   - alert: AgentBucketRising
     expr: max without (signal) (agent:rising{signal="bucket",bucket=~"rubber_stamp_verifier|hallucinated_done|citation_wrong_source"})
     for: '5m'
@@ -496,6 +500,7 @@ groups:
       breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
       examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
       runbook: docs/alerts.md#agentbucketrising
+      examples_url: http://127.0.0.1:9465/?environment={{ or $labels.environment "(not set)" | urlquery }}&service_name={{ or $labels.service_name "(not set)" | urlquery }}&agent={{ or $labels.agent "(not set)" | urlquery }}&bucket={{ or $labels.bucket "(not set)" | urlquery }}
   - alert: AgentBucketRising
     expr: max without (signal) (agent:rising{signal="bucket",bucket=~"create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|handoff_loop|repeated_failure|tool_call_as_text|stopped_mid_task|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|ungrounded_write|duplicate_write|sub_agent_failed|empty_worker_context|retrieval_chunk_split|no_citation|low_confidence_answer|ran_without_judge|true_tgc_fail|recurrence"})
     for: '10m'
@@ -574,6 +579,7 @@ groups:
       breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
       examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
       runbook: docs/alerts.md#agentbucketrising
+      examples_url: http://127.0.0.1:9465/?environment={{ or $labels.environment "(not set)" | urlquery }}&service_name={{ or $labels.service_name "(not set)" | urlquery }}&agent={{ or $labels.agent "(not set)" | urlquery }}&bucket={{ or $labels.bucket "(not set)" | urlquery }}
   - alert: AgentBucketRising
     expr: max without (signal) (agent:rising{signal="bucket",bucket=~"fruitless_search|output_truncated|assistant_asks_clarification|tool_error_unrecovered|duplicate_worker|wrong_format|user_repeats_request"})
     for: '10m'
@@ -606,6 +612,7 @@ groups:
       breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
       examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
       runbook: docs/alerts.md#agentbucketrising
+      examples_url: http://127.0.0.1:9465/?environment={{ or $labels.environment "(not set)" | urlquery }}&service_name={{ or $labels.service_name "(not set)" | urlquery }}&agent={{ or $labels.agent "(not set)" | urlquery }}&bucket={{ or $labels.bucket "(not set)" | urlquery }}
   - alert: AgentBucketPersistent
     expr: |-
       max without (signal, window) (
@@ -638,6 +645,7 @@ groups:
       breakdown: 'trace-classifier breakdown kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
       examples: 'trace-classifier runs kafka: --bucket {{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.bucket }}{{ $labels.bucket }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.bucket }}''{{ end }} --where service_name={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.service_name }}{{ $labels.service_name }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.service_name }}''{{ end }} --where agent={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.agent }}{{ $labels.agent }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.agent }}''{{ end }} --where environment={{ if match "^[A-Za-z0-9_./:@+-]*$" $labels.environment }}{{ $labels.environment }}{{ else }}''{{ reReplaceAll "''" `''\''''` $labels.environment }}''{{ end }} --since 6h'
       runbook: docs/alerts.md#agentbucketpersistent
+      examples_url: http://127.0.0.1:9465/?environment={{ or $labels.environment "(not set)" | urlquery }}&service_name={{ or $labels.service_name "(not set)" | urlquery }}&agent={{ or $labels.agent "(not set)" | urlquery }}&bucket={{ or $labels.bucket "(not set)" | urlquery }}
   - alert: AgentBucketBlind
     expr: min by (environment, service_name, agent) (agent:blind{bucket="pii_poison"})
     for: '5m'
@@ -653,6 +661,7 @@ groups:
       reasons: '{{ range $i, $_ := printf `sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status="unavailable"}[1h])) > 0` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
       fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
       runbook: docs/alerts.md#agentbucketblind
+      examples_url: http://127.0.0.1:9465/?environment={{ or $labels.environment "(not set)" | urlquery }}&service_name={{ or $labels.service_name "(not set)" | urlquery }}&agent={{ or $labels.agent "(not set)" | urlquery }}
   - alert: AgentBucketBlind
     expr: |-
       min by (environment, service_name, agent) (agent:blind{bucket=~"provider_error|tool_loop|no_answer|run_aborted"})
@@ -670,6 +679,7 @@ groups:
       reasons: '{{ range $i, $_ := printf `sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status="unavailable"}[1h])) > 0` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
       fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
       runbook: docs/alerts.md#agentbucketblind
+      examples_url: http://127.0.0.1:9465/?environment={{ or $labels.environment "(not set)" | urlquery }}&service_name={{ or $labels.service_name "(not set)" | urlquery }}&agent={{ or $labels.agent "(not set)" | urlquery }}
   - alert: AgentBucketBlind
     expr: |-
       min by (environment, service_name, agent) (agent:blind{bucket=~"rubber_stamp_verifier|hallucinated_done|citation_wrong_source"})
@@ -687,6 +697,7 @@ groups:
       reasons: '{{ range $i, $_ := printf `sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status="unavailable"}[1h])) > 0` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
       fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
       runbook: docs/alerts.md#agentbucketblind
+      examples_url: http://127.0.0.1:9465/?environment={{ or $labels.environment "(not set)" | urlquery }}&service_name={{ or $labels.service_name "(not set)" | urlquery }}&agent={{ or $labels.agent "(not set)" | urlquery }}
   - alert: AgentBucketBlind
     expr: |-
       min by (environment, service_name, agent) (agent:blind{bucket=~"create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|handoff_loop|repeated_failure|tool_call_as_text|stopped_mid_task|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|ungrounded_write|duplicate_write|sub_agent_failed|empty_worker_context|retrieval_chunk_split|no_citation|low_confidence_answer|ran_without_judge|true_tgc_fail|recurrence"})
@@ -704,6 +715,7 @@ groups:
       reasons: '{{ range $i, $_ := printf `sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status="unavailable"}[1h])) > 0` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
       fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
       runbook: docs/alerts.md#agentbucketblind
+      examples_url: http://127.0.0.1:9465/?environment={{ or $labels.environment "(not set)" | urlquery }}&service_name={{ or $labels.service_name "(not set)" | urlquery }}&agent={{ or $labels.agent "(not set)" | urlquery }}
   - alert: AgentBucketBlind
     expr: |-
       min by (environment, service_name, agent) (agent:blind{bucket=~"fruitless_search|output_truncated|assistant_asks_clarification|tool_error_unrecovered|duplicate_worker|wrong_format|user_repeats_request"})
@@ -721,6 +733,7 @@ groups:
       reasons: '{{ range $i, $_ := printf `sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status="unavailable"}[1h])) > 0` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
       fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
       runbook: docs/alerts.md#agentbucketblind
+      examples_url: http://127.0.0.1:9465/?environment={{ or $labels.environment "(not set)" | urlquery }}&service_name={{ or $labels.service_name "(not set)" | urlquery }}&agent={{ or $labels.agent "(not set)" | urlquery }}
   - alert: AgentBucketUnmeasured
     expr: min by (environment, service_name, agent) (agent:unmeasured{bucket=~"pii_poison|rubber_stamp_verifier|hallucinated_done|citation_wrong_source"})
     for: '1h'
@@ -736,6 +749,7 @@ groups:
       reasons: '{{ range $i, $_ := printf `sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status="unavailable"}[1h])) > 0` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
       fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
       runbook: docs/alerts.md#agentbucketunmeasured
+      examples_url: http://127.0.0.1:9465/?environment={{ or $labels.environment "(not set)" | urlquery }}&service_name={{ or $labels.service_name "(not set)" | urlquery }}&agent={{ or $labels.agent "(not set)" | urlquery }}
   - alert: AgentBucketUnmeasured
     expr: |-
       min by (environment, service_name, agent) (agent:unmeasured{bucket=~"create_agent_tools_unavailable|wrong_method_422|unknown_tool|hallucinated_tool_argument|context_overflow|content_blocked|provider_error|handoff_loop|tool_loop|repeated_failure|tool_call_as_text|stopped_mid_task|gave_up|handoff_ignored|budget_no_eval|step_budget_exhausted|wrong_action_argument|missing_action|extra_action|fact_not_communicated|broke_passing_checks|answer_never_retrieved|ungrounded_write|duplicate_write|sub_agent_failed|empty_worker_context|retrieval_chunk_split|no_citation|low_confidence_answer|no_answer|run_aborted|ran_without_judge|true_tgc_fail|recurrence"})
@@ -753,6 +767,7 @@ groups:
       reasons: '{{ range $i, $_ := printf `sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status="unavailable"}[1h])) > 0` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
       fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
       runbook: docs/alerts.md#agentbucketunmeasured
+      examples_url: http://127.0.0.1:9465/?environment={{ or $labels.environment "(not set)" | urlquery }}&service_name={{ or $labels.service_name "(not set)" | urlquery }}&agent={{ or $labels.agent "(not set)" | urlquery }}
   - alert: AgentBucketUnmeasured
     expr: |-
       min by (environment, service_name, agent) (agent:unmeasured{bucket=~"fruitless_search|output_truncated|assistant_asks_clarification|tool_error_unrecovered|duplicate_worker|wrong_format|user_repeats_request"})
@@ -770,6 +785,7 @@ groups:
       reasons: '{{ range $i, $_ := printf `sum by (reason) (rate(agent_bucket_measurements_total{environment=%q,service_name=%q,agent=%q,status="unavailable"}[1h])) > 0` $labels.environment $labels.service_name $labels.agent | query | sortByLabel "reason" }}{{ if $i }}, {{ end }}{{ .Labels.reason }}{{ else }}no data{{ end }}'
       fix: 'Run `trace-classifier doctor`: it says what evidence this agent''s traces lack and how to turn it on.'
       runbook: docs/alerts.md#agentbucketunmeasured
+      examples_url: http://127.0.0.1:9465/?environment={{ or $labels.environment "(not set)" | urlquery }}&service_name={{ or $labels.service_name "(not set)" | urlquery }}&agent={{ or $labels.agent "(not set)" | urlquery }}
   - alert: AgentStoppedSending
     expr: |-
       group by (environment, service_name, agent) (max_over_time(agent:count{signal="runs",count="trials",agent!="__overflow__",window!="15m"}[2d]) >= 20
@@ -788,6 +804,7 @@ groups:
       summary: No run has come from {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }} for 1h or more
       fix: See that the agent is up and exporting. `trace-classifier doctor` says if traces give no run.
       runbook: docs/alerts.md#agentstoppedsending
+      examples_url: http://127.0.0.1:9465/?environment={{ or $labels.environment "(not set)" | urlquery }}&service_name={{ or $labels.service_name "(not set)" | urlquery }}&agent={{ or $labels.agent "(not set)" | urlquery }}
   - alert: AgentFailingFeedbackRising
     expr: |-
       max without (signal) (agent:rising{signal="verdicts"})
@@ -803,6 +820,7 @@ groups:
       summary: Failing feedback from {{ $labels.evaluator }} rose to {{ $value | humanizePercentage }} for {{ or $labels.agent "an unnamed agent" }} in {{ or $labels.service_name "an unnamed service" }}
       fix: Read the runs that it failed. If they are clean, the rubric lacks a bucket for what went wrong.
       runbook: docs/alerts.md#agentfailingfeedbackrising
+      examples_url: http://127.0.0.1:9465/?environment={{ or $labels.environment "(not set)" | urlquery }}&service_name={{ or $labels.service_name "(not set)" | urlquery }}&agent={{ or $labels.agent "(not set)" | urlquery }}
 - name: trace-classifier.baselines
   interval: '1h'
   rules:

@@ -6,9 +6,11 @@ from classifier.monitoring.metrics import catalogue
 from tests.support.command import run_command
 from tests.support.paths import ROOT
 
+PAGE = ["--page-url", "http://127.0.0.1:9465"]
+"""Where Compose publishes `serve`, and where `kubectl port-forward` puts it."""
 COMMANDS = {
-    "deploy/prometheus/rules.yaml": ["alerts"],
-    "deploy/kubernetes/monitoring/prometheus-rule.yaml": ["alerts", "--format", "prometheus-rule"],
+    "deploy/prometheus/rules.yaml": ["alerts", *PAGE],
+    "deploy/kubernetes/monitoring/prometheus-rule.yaml": ["alerts", "--format", "prometheus-rule", *PAGE],
     "deploy/grafana/dashboard.json": ["dashboard"],
 }
 REFERENCE = "docs/metrics.md"

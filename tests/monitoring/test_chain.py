@@ -1,6 +1,7 @@
 """The real chain: SDK, Collector, Kafka, worker, Prometheus, Alertmanager, webhook. It runs once for all tests here."""
 
 import json
+import os
 import re
 import shlex
 import time
@@ -17,9 +18,9 @@ from classifier.kafka.keys import partition_for, trace_key
 from classifier.monitoring.web import serve_status
 from tests.monitoring.agents import Agents
 from tests.monitoring.samples import feedback, new_metrics, record
-from tests.monitoring.stack import DEPLOY, alertmanager, prometheus
+from tests.monitoring.stack import DEPLOY, alertmanager, answers, prometheus, running
 from tests.support.collector import running_collector
-from tests.support.command import run_command
+from tests.support.command import COMMAND, run_command
 from tests.support.servers import free_port, wait_for
 from tests.worker.harness import Site
 
@@ -50,7 +51,8 @@ def chain(broker, tmp_path_factory):
         stack.enter_context(running_collector(folder, site, port := free_port()))
         worker = site.start(assembly__grace_seconds=3).until_ready()
         address, notifications = stack.enter_context(alertmanager(folder))
-        rules = run_command("generate", "alerts", *WINDOWS, "--page-url", f"http://127.0.0.1:{worker.port}").stdout
+        page = f"http://127.0.0.1:{free_port()}"
+        rules = run_command("generate", "alerts", *WINDOWS, "--page-url", page).stdout
         targets = [f"127.0.0.1:{each.port}" for each in (worker, stack.enter_context(with_feedback()))]
         ask = stack.enter_context(prometheus(folder, rules, targets, address))
 
@@ -81,6 +83,8 @@ def chain(broker, tmp_path_factory):
         yield SimpleNamespace(
             site=site,
             ask=ask,
+            page=page,
+            workers_page=f"http://127.0.0.1:{worker.port}",
             records=records,
             judged=agents.judged,
             alerts=alerts,
@@ -136,11 +140,20 @@ def test_the_alerts_own_commands_lead_to_the_tool_and_its_runs(chain):
     assert listed <= {each["trace_id"] for each in chain.records if "tool_loop" in each["fired"]}
 
 
-def test_the_alerts_link_opens_the_workers_page_on_the_rise_and_a_runs_steps(chain, chromium):
-    with chromium.new_context() as context:
-        page = context.new_page()
-        page.goto(chain.alerts["tool_loop"]["annotations"]["examples_url"])
-        expect(page.locator("#status")).to_have_text("ready")
+@pytest.mark.parametrize("released", [False, True], ids=["serve", "a worker, as earlier rules linked"])
+def test_the_alerts_link_opens_the_page_on_the_rise_and_a_runs_steps(chain, chromium, tmp_path, released):
+    link = chain.alerts["tool_loop"]["annotations"]["examples_url"]
+    with ExitStack() as stack:
+        if released:
+            link = link.replace(chain.page, chain.workers_page)
+        else:
+            command = [COMMAND, "serve", "kafka:", "--port", chain.page.rpartition(":")[2]]
+            environment = os.environ | chain.site.environment()
+            stack.enter_context(
+                running(command, tmp_path / "log", lambda: answers(f"{chain.page}/readyz"), environment)
+            )
+        page = stack.enter_context(chromium.new_context()).new_page()
+        page.goto(link)
         expect(page.locator("#rising")).to_contain_text("tool_loop in refunds")
         expect(page.locator("#command")).to_contain_text("breakdown kafka: --bucket tool_loop")
         expect(page.locator(".example .steps .cited").first).to_contain_text("lookup_order")

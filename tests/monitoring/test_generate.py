@@ -99,6 +99,6 @@ def test_panels_fit_the_grid_and_do_not_overlap():
 
 
 def test_an_alert_has_no_link_until_its_address_is_set():
-    names = {name for alert in alerts_in(RULES.read_text()) for name in alert["annotations"]}
+    names = {name for alert in alerts_in(run_command("generate", "alerts").stdout) for name in alert["annotations"]}
     assert "runbook" in names
     assert not [name for name in names if name.endswith("_url")]

@@ -5,29 +5,26 @@ one, the short one, a middle one and the long one. Each is compared with the bas
 """
 
 import math
-import re
 from dataclasses import dataclass
 
 from classifier.model.errors import UsageError
+from classifier.model.time_range import parse_duration
 
-_UNITS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
-_DURATION = re.compile("".join(rf"(?:([0-9]{{1,6}}){unit})?" for unit in _UNITS))
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _LONGEST = 365 * 86400
 
 
 def duration(seconds: int) -> str:
     """As Prometheus writes it, in the largest unit up to days that fits exactly."""
-    unit = next(unit for unit in "dhms" if seconds % _UNITS[unit] == 0)
+    unit = next(unit for unit in _UNITS if seconds % _UNITS[unit] == 0)
     return f"{seconds // _UNITS[unit]}{unit}"
 
 
 def _seconds(text: str, flag: str) -> int:
-    match = _DURATION.fullmatch(text.strip())
-    counts = match.groups("0") if match else ()
-    seconds = sum(int(count) * size for count, size in zip(counts, _UNITS.values(), strict=False))
-    if not 0 < seconds <= _LONGEST:
+    seconds = parse_duration(text.strip())
+    if not seconds or seconds % 1 or seconds > _LONGEST:
         raise UsageError(f"{flag} {text!r}: give a duration from 1s to 365d, such as 30m, 12h or 7d")
-    return seconds
+    return int(seconds)
 
 
 @dataclass(frozen=True, slots=True)

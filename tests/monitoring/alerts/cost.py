@@ -1,6 +1,6 @@
 """What the rules cost a real Prometheus at 500 label sets: `python -m tests.monitoring.alerts.cost [RULE_FILE]`.
 
-Every label set gets the captures' runs, faulty ones included, each minute. It takes a quarter of an hour.
+Every label set gets the captures' runs, faulty ones included, each minute. It takes 12 minutes.
 """
 
 import sys
@@ -18,7 +18,7 @@ from tests.support.local import capture
 from tests.support.paths import CAPTURES
 from tests.support.servers import free_port
 
-MINUTES = 15
+MINUTES = 12
 
 
 def main(rules):
