@@ -81,6 +81,8 @@ class Index:
             if kind in ("equals", "mentions") and not term.negated:
                 alternatives[term.slot].setdefault(term.runs, term)
         sizes = Counter(kind for kind, _ in kept.values())
+        for kind, negated, of_answer in sizes:  # an absence costs more than the same thing's presence
+            sizes[kind, negated, of_answer] += sizes[kind, "", of_answer] * bool(negated)
         terms = [term._replace(cost=math.log(len(sizes) * sizes[kind])) for kind, term in kept.values()]
         return terms, {slot: list(values.values()) for slot, values in alternatives.items()}
 

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import combinations
 from operator import and_, itemgetter, or_
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ MAX_RULES = 8
 MIN_FAILURES = 5
 _ODDS_RATIO, _RATED_ODDS_RATIO, _SURE_ODDS_RATIO = 4, 6, 2
 """The least by which a rule multiplies the odds of failing: of all runs, of those with a verdict, and beyond doubt."""
-_PRECISION_POWER = 6
+_PRECISION_POWER, _BREADTH = 6, 4
 _SEED_FAILURES = 3
 """One of several wordings may have this few."""
 _MIN_SCORE = 1.0
@@ -162,31 +163,57 @@ class Search:
 
     @staticmethod
     def _without_others(rules: Sequence[Rule], rule: Rule, among: int) -> int:
-        return among & ~_union(runs_of(other) for other in rules if other is not rule)
+        """Runs that two rules share go to the earlier."""
+        place = rules.index(rule)
+        earlier, later = _union(map(runs_of, rules[:place])), _union(map(runs_of, rules[place + 1 :]))
+        return among & ~earlier & ~(later & ~runs_of(rule))
 
     def _rules(self, among: int) -> list[Rule]:
         rules: list[Rule] = []
         tried: list[Rule] = []
         left = among
         while len(rules) < MAX_RULES:
-            finalists = self._finalists(left)
-            tried += finalists
-            scored = [(self._score(rule, left) + _SLACK, rule) for rule in finalists]
-            ranked = [
-                (score * self._labels.share_failed(runs_of(rule) & left) * self._weight(rule, left), rule)
-                for score, rule in scored
-                if score > 0
-            ]
-            if not ranked:
+            tried += (finalists := self._finalists(left))
+            share = self._labels.share_failed
+            scores = {rule: self._merit(rule, left) * (share(runs_of(rule) & left) or 1) for rule in finalists}
+            if max(scores.values(), default=0) <= 0:
                 break
-            rules.append(max(ranked, key=itemgetter(0))[1])
+            rules.append(max(scores, key=scores.__getitem__))
             left &= ~runs_of(rules[-1])
-        for rule in rules[::-1]:
-            left, place = self._without_others(rules, rule, among), rules.index(rule)
-            likely = self._best(((self._rough_score(one, left), one) for one in tried), 10)
-            choices = [rule, *likely, *self._widened(rule, left)]
-            rules[place] = max(choices, key=lambda one: (self._score(one, left) + _SLACK) * self._weight(one, left))
-        return rules
+        for pair in combinations(rules[:], 2):
+            if all(rule in rules for rule in pair):
+                self._join(rules, *pair, tried, among)
+        for place, rule in reversed(list(enumerate(rules))):
+            rules[place] = self._chosen_again(rule, tried, self._without_others(rules, rule, among))
+        return list(dict.fromkeys(rules))
+
+    def _join(self, rules: list[Rule], first: Rule, second: Rule, tried: list[Rule], among: int) -> None:
+        """Puts one rule in the place of two that turn out to be parts of it."""
+        left = self._without_others(rules, first, among) | self._without_others(rules, second, among)
+        parts = runs_of(first), runs_of(second)
+        covering = (
+            rule
+            for rule in (*tried, *self._widened(first, left))
+            if all(5 * (part & runs_of(rule)).bit_count() > 4 * part.bit_count() for part in parts)
+        )
+        both = (first[0]._replace(runs=_union(parts), cost=sum(term.cost for term in (*first, *second))),)
+        best = max([*covering, both], key=lambda rule: self._merit(rule, left) - (rule is both))
+        if best is not both and self._merit(best, left) > 0:
+            rules[rules.index(first)] = best
+            rules.remove(second)
+
+    def _merit(self, rule: Rule, among: int, bonus: float = 0) -> float:
+        return (self._score(rule, among) + _SLACK + bonus) * self._weight(rule, among)
+
+    def _chosen_again(self, rule: Rule, tried: list[Rule], left: int) -> Rule:
+        """Of rules that score alike the broader wins, since sparse feedback leaves parts of a cause unreported."""
+
+        def merit(one: Rule) -> float:
+            return self._merit(one, left, _BREADTH * math.log((runs_of(one) & left).bit_count() / size or 1))
+
+        size = (runs_of(rule) & left).bit_count() or 1
+        likely = self._best(((self._rough_score(one, left), one) for one in tried if runs_of(one) & runs_of(rule)), 10)
+        return max([rule, *likely, *self._widened(rule, left), *self._varied(rule, left)], key=merit)
 
     def _score(self, rule: Rule, among: int) -> float:
         labels, runs = self._labels, runs_of(rule) & among
@@ -194,6 +221,8 @@ class Search:
         rate, others = labels.background(runs, among)
         if failures < MIN_FAILURES or not _has_odds(failures / size, rate, _ODDS_RATIO):
             return -math.inf
+        if not _has_odds(failures / size, labels.share_failed(among), _SURE_ODDS_RATIO):
+            return -math.inf  # it is nearly all runs, and the rest happen to be clean
         # Its runs may only be rated more often than others.
         if passes := (runs & labels.passed).bit_count():
             rated = among & labels.rated
@@ -202,6 +231,9 @@ class Search:
             ):
                 return -math.inf
         evidence = _evidence(failures, size, failures + rate * others, size + others)
+        # That its other runs are seldom thumbed up is evidence too.
+        unrated, unfailed = (among & ~labels.rated).bit_count(), (among & ~labels.failed).bit_count()
+        evidence += min(evidence / 2, _evidence(size - failures - passes, size - failures, unrated, unfailed))
         return evidence / labels.design_effect(runs) - sum(term.cost for term in rule)
 
     def _weight(self, rule: Rule, among: int) -> float:
@@ -210,7 +242,7 @@ class Search:
         labels, runs = self._labels, runs_of(rule) & among & self._labels.rated
         if not runs or 2 * labels.rated.bit_count() < labels.every.bit_count():
             return 1.0
-        return wilson((runs & labels.failed).bit_count(), runs.bit_count(), 0.1)[1] ** _PRECISION_POWER
+        return math.pow(wilson((runs & labels.failed).bit_count(), runs.bit_count(), 0.1)[1], _PRECISION_POWER)
 
     def _rough_score(self, rule: Rule, among: int) -> float:
         """Takes the runs as independent, and as those of one agent."""
@@ -247,6 +279,12 @@ class Search:
         widened = [*self._best(narrow, 3), *purest, *self._best(pairs, 2)]
         return finalists + [wider for rule in widened for wider in self._widened(rule, among)]
 
+    def _varied(self, rule: Rule, among: int) -> Iterable[Rule]:
+        """The rule without each of its terms, and with a better one in that term's place."""
+        for place in range(len(rule)) if len(rule) > 1 else ():
+            yield (rest := rule[:place] + rule[place + 1 :])
+            yield from self._best(self._narrowed(rest, self._terms, among), 2)
+
     def _narrowed(self, rule: Rule, terms: list[Term], among: int) -> list[_Scored]:
         """The rule with one more term, wherever that term pays for itself."""
         runs, cost = among & runs_of(rule) if rule else among, sum(term.cost for term in rule)
@@ -267,28 +305,32 @@ class Search:
 
     def _widened(self, rule: Rule, among: int) -> Iterable[Rule]:
         """The rule with other values or wordings beside one term's, for as long as each pays for itself."""
-        labels = self._labels
-        totals = (among & labels.failed).bit_count(), among.bit_count()
         for place, term in enumerate(rule):
-            choices = [] if term.negated else self._alternatives.get(term.slot, [])
             scope = reduce(and_, (other.runs for other in rule if other is not term), among)
-            while choices and len(term.values) < _MAX_ALTERNATIVES:
-                runs, price = term.runs & scope, math.log(len(self._alternatives[term.slot]) + 1)
-                failures, size, outside = (runs & labels.failed).bit_count(), runs.bit_count(), scope & ~runs
-                least, gains, failed = _evidence(failures, size, *totals) + price, [], outside & labels.failed
-                for other in choices:
-                    if (more := (other.runs & failed).bit_count()) > 1:
-                        added = (other.runs & outside).bit_count()
-                        gain = _evidence(failures + more, size + added, *totals)
-                        if gain > least and 2 * more * size >= failures * added:
-                            gains.append((gain, other))
-                choices = [other for _, other in sorted(gains, key=itemgetter(0), reverse=True)]
-                best = next((one for one in choices if term.slot.owner or self._alike(runs, one.runs & outside)), None)
-                if best is None:
-                    break
-                term = Term(term.slot, (*term.values, *best.values), term.runs | best.runs, term.cost + price)
+            failed = scope & self._labels.failed
+            choices = [] if term.negated else self._alternatives.get(term.slot, [])
+            choices = [one for one in choices if (one.runs & failed).bit_count() > 1]
+            while len(term.values) < _MAX_ALTERNATIVES and (wider := self._with_another(term, choices, scope, among)):
+                term = wider
             if term is not rule[place]:
                 yield (*rule[:place], term, *rule[place + 1 :])
+
+    def _with_another(self, term: Term, choices: list[Term], scope: int, among: int) -> Term | None:
+        failed, runs, outside = self._labels.failed & among, term.runs & scope, scope & ~term.runs
+        failures, size, totals = (runs & failed).bit_count(), runs.bit_count(), (failed.bit_count(), among.bit_count())
+        before, gains, failed = _evidence(failures, size, *totals), [], failed & outside
+        for other in choices:
+            if (more := (other.runs & failed).bit_count()) > 1:
+                added = (other.runs & outside).bit_count()
+                # Chance seldom gives a common value the rule's own rate of failure, so it costs less than a rare one.
+                price = math.log(len(self._alternatives[term.slot]) + 1) * max(0.6, 1 - added / 50)
+                gain = _evidence(failures + more, size + added, *totals) - before - price
+                if gain > 0 and 2 * more * size >= failures * added:
+                    gains.append((gain, price, other))
+        for _, price, other in sorted(gains, key=itemgetter(0), reverse=True):
+            if term.slot.owner or self._alike(runs, other.runs & outside):
+                return Term(term.slot, (*term.values, *other.values), term.runs | other.runs, term.cost + price)
+        return None
 
     def _alike(self, runs: int, others: int) -> bool:
         """Whether two sets of runs call much the same tools, so that two wordings may well have one cause."""
