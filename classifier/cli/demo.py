@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from classifier.cli.options import Shared
-from classifier.commands.demo.show import run_demo, send_for_ever
+from classifier.commands.demo import run_demo, send_for_ever
 from classifier.model.errors import UsageError
 
 

@@ -95,7 +95,7 @@ def _check_output(output: Path, force: bool, inputs: list[Path | None]) -> None:
     """Before the search, which may take minutes."""
     if any(one and os.path.realpath(one) == os.path.realpath(output) for one in inputs):
         raise UsageError(f"--output {output} is a file that this command reads. Name another.")
-    if output.is_dir() or not output.parent.is_dir():
+    if str(output) == "-" or output.is_dir() or not output.parent.is_dir():
         raise UsageError(f"--output {output}: name a file in a folder that exists.")
     if os.path.lexists(output) and not force:
         raise UsageError(f"--output {output} exists. Name another file, or give --force to overwrite it.")

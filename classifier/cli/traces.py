@@ -11,7 +11,6 @@ from classifier.analysis.sources.reader import TOPIC_PREFIX, expand_pattern
 from classifier.analysis.sources.store import stored
 from classifier.cli.reading import Reading, progress
 from classifier.commands.finding import Found, Piece, Wanted, find_trace, not_found
-from classifier.commands.topic import TopicSearch
 from classifier.decode.compression import as_utf8, is_text
 from classifier.files.reading import spooled
 from classifier.files.sources import Source, find_sources, open_source
@@ -49,7 +48,11 @@ class Traces(Reading, ExitStack):
         )
         for topic in topics.keys() & {kafka.output_topic, kafka.effective_feedback_topic}:
             raise UsageError(f"{topic} holds records, which have no steps. Give {TOPIC_PREFIX} for the input topic.")
-        self._topics = [TopicSearch(pipeline, topic, time.time(), progress) for topic in topics]
+        self._topics = []
+        for topic in topics:
+            from classifier.commands.topic import TopicSearch  # files have no use for the Kafka client
+
+            self._topics.append(TopicSearch(pipeline, topic, time.time(), progress))
         self._of_records: list[Source] = []
         for source in find_sources(path for name in paths for path in expand_pattern(name)):
             (self._of_records if self._records_in(source) else self._sources).append(source)

@@ -131,7 +131,10 @@ def _shorthand(run: Run) -> dict[str, Any]:
                 elif step.outcome != "ok":
                     written["outcome"] = step.outcome
             case Retrieval() if not isinstance(step.documents, Missing):
-                documents = [{"id": "d", "score": one.score, "metadata": one.metadata} for one in step.documents]
+                documents = [
+                    {"id": "d", "score": one.score, "text": one.text, "metadata": one.metadata}
+                    for one in step.documents
+                ]
                 written = {"retrieve": [_in_sight(document) for document in documents]}
         if not _in_sight(written).keys().isdisjoint(_KINDS):
             case["earlier" if step.position < 0 else "steps"].append(_in_sight(written))
@@ -140,7 +143,8 @@ def _shorthand(run: Run) -> dict[str, Any]:
     if not case["earlier"]:
         del case["earlier"]
     case |= _in_sight({"ending": run.ending})
-    plain: dict[str, Any] = json.loads(json.dumps(case, default=lambda _: None), parse_constant=lambda _: None)
+    text = json.dumps(case, ensure_ascii=False, default=lambda _: None)
+    plain: dict[str, Any] = json.loads(text.encode(errors="replace"), parse_constant=lambda _: None)
     return plain
 
 

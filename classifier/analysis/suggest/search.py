@@ -24,12 +24,15 @@ MAX_RULES = 8
 MIN_FAILURES = 5
 _ODDS_RATIO, _RATED_ODDS_RATIO, _SURE_ODDS_RATIO = 4, 6, 2
 """The least by which a rule multiplies the odds of failing: of all runs, of those with a verdict, and beyond doubt."""
-_PRECISION_POWER, _BREADTH = 6, 4
+_PRECISION_POWER = 6
+_BREADTH = 4
+"""The score that a rule is given for each factor of e in its number of runs, when it is chosen again."""
 _SEED_FAILURES = 3
 """One of several wordings may have this few."""
-_MIN_SCORE = 1.0
-_SLACK = 3.0
-"""How far short a score may be at first, while the other causes still count among the rest."""
+_TERM_COST = 2.0
+"""What each further term costs beyond its own search, so that the shorter rule is preferred."""
+_MIN_SCORE, _SLACK = -1.0, 4.0
+"""The least score for the held-out test; and how far below 0 it may be while other causes count among the rest."""
 _BEAM, _FINALISTS, _MAX_ALTERNATIVES = 5, 40, 8
 _Scored = tuple[float, Rule]
 
@@ -113,6 +116,10 @@ def runs_of(rule: Rule) -> int:
     return reduce(and_, (term.runs for term in rule))
 
 
+def _cost(rule: Rule) -> float:
+    return sum(term.cost + _TERM_COST for term in rule) - _TERM_COST
+
+
 def _union(sets: Iterable[int]) -> int:
     return reduce(or_, sets, 0)
 
@@ -180,12 +187,13 @@ class Search:
                 break
             rules.append(max(scores, key=scores.__getitem__))
             left &= ~runs_of(rules[-1])
+        for place, rule in reversed(list(enumerate(rules))):
+            rules[place] = self._chosen_again(rule, tried, self._without_others(rules, rule, among))
+        rules = list(dict.fromkeys(rules))
         for pair in combinations(rules[:], 2):
             if all(rule in rules for rule in pair):
                 self._join(rules, *pair, tried, among)
-        for place, rule in reversed(list(enumerate(rules))):
-            rules[place] = self._chosen_again(rule, tried, self._without_others(rules, rule, among))
-        return list(dict.fromkeys(rules))
+        return rules
 
     def _join(self, rules: list[Rule], first: Rule, second: Rule, tried: list[Rule], among: int) -> None:
         """Puts one rule in the place of two that turn out to be parts of it."""
@@ -196,10 +204,10 @@ class Search:
             for rule in (*tried, *self._widened(first, left))
             if all(5 * (part & runs_of(rule)).bit_count() > 4 * part.bit_count() for part in parts)
         )
-        both = (first[0]._replace(runs=_union(parts), cost=sum(term.cost for term in (*first, *second))),)
+        both = (first[0]._replace(runs=_union(parts), cost=_cost(first) + _cost(second)),)
         best = max([*covering, both], key=lambda rule: self._merit(rule, left) - (rule is both))
         if best is not both and self._merit(best, left) > 0:
-            rules[rules.index(first)] = best
+            rules[rules.index(first)] = self._chosen_again(best, tried, left)
             rules.remove(second)
 
     def _merit(self, rule: Rule, among: int, bonus: float = 0) -> float:
@@ -234,7 +242,7 @@ class Search:
         # That its other runs are seldom thumbed up is evidence too.
         unrated, unfailed = (among & ~labels.rated).bit_count(), (among & ~labels.failed).bit_count()
         evidence += min(evidence / 2, _evidence(size - failures - passes, size - failures, unrated, unfailed))
-        return evidence / labels.design_effect(runs) - sum(term.cost for term in rule)
+        return evidence / labels.design_effect(runs) - _cost(rule)
 
     def _weight(self, rule: Rule, among: int) -> float:
         """Counts against a rule that surely fires on runs that passed. Only where most runs have a verdict, as under a
@@ -248,7 +256,7 @@ class Search:
         """Takes the runs as independent, and as those of one agent."""
         runs, failed = runs_of(rule) & among, among & self._labels.failed
         evidence = _evidence((runs & failed).bit_count(), runs.bit_count(), failed.bit_count(), among.bit_count())
-        return evidence - sum(term.cost for term in rule)
+        return evidence - _cost(rule)
 
     @staticmethod
     def _best(scored: Iterable[_Scored], count: int) -> list[Rule]:
@@ -287,7 +295,7 @@ class Search:
 
     def _narrowed(self, rule: Rule, terms: list[Term], among: int) -> list[_Scored]:
         """The rule with one more term, wherever that term pays for itself."""
-        runs, cost = among & runs_of(rule) if rule else among, sum(term.cost for term in rule)
+        runs, cost = among & runs_of(rule) if rule else among, _cost(rule) + _TERM_COST
         failed = runs & self._labels.failed
         totals = (among & self._labels.failed).bit_count(), among.bit_count()
         floor = self._rough_score(rule, among) + cost if rule else -math.inf

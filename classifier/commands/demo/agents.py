@@ -1,58 +1,20 @@
 """An agent loop that plays scripts, traced with opentelemetry-sdk in the GenAI conventions."""
 
 import json
-import random
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import count
 from typing import Any
 
+from msgspec.structs import replace
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import SpanLimits, SpanProcessor, TracerProvider
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 from opentelemetry.trace import Span, StatusCode
 
-from classifier.commands.demo.incident import one_hour
-from classifier.commands.demo.scripts import (
-    AFTER_RELEASE,
-    BEFORE_RELEASE,
-    CONTENT_OFF,
-    JUDGED,
-    Outage,
-    Say,
-    Script,
-    ScriptedAgent,
-    ScriptedCall,
-    ScriptedRun,
-)
+from classifier.commands.demo.scripts import Script, ScriptedAgent, Step
 from classifier.model.attributes import JUDGE_REQUIRED
-
-RUNS_PER_SECOND = 4
-RELEASE_SECONDS = 30 * 60
-
-
-def one_round(released: bool, seed: int = 0, hours_ago: int | None = None) -> list[ScriptedRun]:
-    """Every agent's scripts, shuffled together. The incident comes with the release, though in another agent."""
-    agents = (AFTER_RELEASE if released else BEFORE_RELEASE, JUDGED, CONTENT_OFF)
-    plays = [ScriptedRun(agent, script) for agent in agents for script, times in agent.scripts for _ in range(times)]
-    chance = random.Random(seed)
-    chance.shuffle(plays)
-    hour = one_hour(released, seed, hours_ago)
-    places = sorted(chance.sample(range(len(plays) + len(hour)), len(hour)))
-    for place, play in zip(places, hour, strict=True):
-        plays.insert(place, play)
-    return plays
-
-
-def endless_rounds(released: bool) -> Iterator[ScriptedRun]:
-    """Yields runs at a steady pace. The release is rolled out and rolled back by turns."""
-    began = time.monotonic()
-    for seed in count():
-        turns = int((time.monotonic() - began) // RELEASE_SECONDS)
-        for play in one_round(released != bool(turns % 2), seed):
-            yield play
-            time.sleep(1 / RUNS_PER_SECOND)
+from classifier.model.feedback import EVALUATION_COMMENT, EVALUATION_EVENT, EVALUATION_LABEL, EVALUATION_NAME
 
 
 class ScriptRunner:
@@ -85,6 +47,7 @@ class ScriptRunner:
 
 class _TracedRun:
     def __init__(self, provider: TracerProvider, agent: ScriptedAgent, age_seconds: float) -> None:
+        self._provider = provider
         self._tracer = provider.get_tracer("trace-classifier.demo")
         self._age_ns = round(age_seconds * 1e9)
         self._agent = agent
@@ -98,18 +61,16 @@ class _TracedRun:
             attributes[JUDGE_REQUIRED] = True
         with self._span(f"invoke_agent {self._agent.name}", attributes=attributes) as top:
             for step in script.steps:
-                call_id = f"call-{len(self._history)}"
+                call_id = f"{self._agent.name}-{len(self._history)}"
                 self._ask_model(step, call_id)
-                if isinstance(step, ScriptedCall):
-                    self._use_tool(step, call_id)
-                elif isinstance(step, Outage):
+                if step.call:
+                    self._use_tool(step.call, step, call_id)
+                elif step.error_type:
                     _fail(top, step.error_type)
-            if script.verdict is not None:
-                label = "pass" if script.verdict else "fail"
-                top.add_event(
-                    "gen_ai.evaluation.result",
-                    {"gen_ai.evaluation.name": "unit_tests", "gen_ai.evaluation.score.label": label},
-                )
+            if script.verdict:
+                name = "unit_tests" if self._agent.judged else "thumbs"
+                said = {EVALUATION_NAME: name, EVALUATION_LABEL: script.verdict, EVALUATION_COMMENT: script.comment}
+                top.add_event(EVALUATION_EVENT, said)
         return f"{top.get_span_context().trace_id:032x}"
 
     @contextmanager
@@ -121,20 +82,16 @@ class _TracedRun:
             yield span
         span.end(time.time_ns() - self._age_ns)
 
-    def _ask_model(self, step: ScriptedCall | Say | Outage, call_id: str) -> None:
+    def _ask_model(self, step: Step, call_id: str) -> None:
         attributes = {"gen_ai.operation.name": "chat", "gen_ai.request.model": self._agent.model}
         with self._span(f"chat {self._agent.model}", attributes=attributes) as span:
             self._capture(span, "gen_ai.input.messages", self._history)
             self._capture(span, "gen_ai.tool.definitions", [_definition(*tool) for tool in self._agent.tools.items()])
-            if isinstance(step, Outage):
+            if step.error_type and not step.call:
                 _fail(span, step.error_type)
                 return
-            part: dict[str, Any]
-            if isinstance(step, ScriptedCall):
-                part = {"type": "tool_call", "id": call_id, "name": step.tool, "arguments": step.arguments}
-            else:
-                part = {"type": "text", "content": step.text}
-            finish_reason = "tool_call" if isinstance(step, ScriptedCall) else "stop"
+            call = {"type": "tool_call", "id": call_id, "name": step.call, "arguments": step.arguments}
+            part, finish_reason = (call, "tool_call") if step.call else ({"type": "text", "content": step.say}, "stop")
             reply = {"role": "assistant", "parts": [part]}
             self._capture(span, "gen_ai.output.messages", [{**reply, "finish_reason": finish_reason}])
             span.set_attribute("gen_ai.response.finish_reasons", [finish_reason])
@@ -142,18 +99,18 @@ class _TracedRun:
             span.set_attribute("gen_ai.usage.output_tokens", len(json.dumps(part)) // 4)
             self._history.append(reply)
 
-    def _use_tool(self, call: ScriptedCall, call_id: str) -> None:
-        attributes = {
-            "gen_ai.operation.name": "execute_tool",
-            "gen_ai.tool.name": call.tool,
-            "gen_ai.tool.call.id": call_id,
-        }
-        with self._span(f"execute_tool {call.tool}", attributes=attributes) as span:
-            self._capture(span, "gen_ai.tool.call.arguments", call.arguments)
-            self._capture(span, "gen_ai.tool.call.result", call.result)
-            if call.error_type:
-                _fail(span, call.error_type)
-        response = {"type": "tool_call_response", "id": call_id, "response": call.result}
+    def _use_tool(self, tool: str, step: Step, call_id: str) -> None:
+        attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": tool, "gen_ai.tool.call.id": call_id}
+        result = step.steps[-1].say if step.steps else step.result
+        with self._span(f"execute_tool {tool}", attributes=attributes) as span:
+            if step.steps:
+                worker = _TracedRun(self._provider, replace(self._agent, name=tool), self._age_ns / 1e9)
+                worker.play(Script(step.arguments["task"], step.steps), {})
+            self._capture(span, "gen_ai.tool.call.arguments", step.arguments)
+            self._capture(span, "gen_ai.tool.call.result", result)
+            if step.error_type:
+                _fail(span, step.error_type)
+        response = {"type": "tool_call_response", "id": call_id, "response": result}
         self._history.append({"role": "tool", "parts": [response]})
 
     def _capture(self, span: Span, name: str, value: Any) -> None:

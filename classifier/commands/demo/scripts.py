@@ -1,50 +1,50 @@
-"""What the demo's models say and what their tools answer. Nothing here names a bucket: the service must find them."""
+"""The demo's agents, from agents.yaml, and the order in which their scripts are played."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import random
+import time
+from collections import Counter
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec import Struct, convert
+from msgspec.structs import replace
 
-@dataclass(frozen=True, slots=True)
-class ScriptedCall:
-    """The model asks for a tool, which returns `result`."""
+from classifier.config.yamlfile import read_yaml
 
-    tool: str
-    arguments: Mapping[str, Any]
-    result: Any
+RUNS_PER_SECOND, RELEASE_SECONDS, ORDERS_AN_HOUR = 4, 30 * 60, 160
+TENANTS = ("acme", "globex", "initech")
+
+
+class Step(Struct, frozen=True, forbid_unknown_fields=True):
+    """The model asks for a tool, says something or, with only an `error_type`, is refused by its provider."""
+
+    call: str | None = None
+    arguments: dict[str, Any] = {}
+    result: Any = None
+    steps: "list[Step]" = []
+    """Makes the tool a worker, which takes these steps."""
+    say: str | None = None
     error_type: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Say:
-    text: str
-
-
-@dataclass(frozen=True, slots=True)
-class Outage:
-    """The model's provider refuses the request."""
-
-    error_type: str
-
-
-@dataclass(frozen=True, slots=True)
-class Script:
+class Script(Struct, frozen=True, forbid_unknown_fields=True):
     prompt: str
-    steps: Sequence[ScriptedCall | Say | Outage]
-    verdict: bool | None = None
-    """What an outside judge makes of the run, where one is reached."""
+    steps: list[Step]
+    times: int = 1
+    verdict: str | None = None
+    """What the agent's judge, or else its user, makes of the run."""
+    comment: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class ScriptedAgent:
+class ScriptedAgent(Struct, frozen=True, forbid_unknown_fields=True):
     service: str
     name: str
     version: str
-    model: str
-    tools: Mapping[str, Sequence[str]]
-    """Each tool's parameters, all of them required strings."""
-    scripts: Sequence[tuple[Script, int]]
-    """Its scripts, and how often each is played in one round."""
+    tools: dict[str, list[str]]
+    scripts: list[Script]
+    model: str = "scripted-large"
     captures_content: bool = True
     judged: bool = False
 
@@ -57,79 +57,43 @@ class ScriptedRun(NamedTuple):
     """Its spans are dated this far back, so that hours of traffic can be played in seconds."""
 
 
-_REFUND = "Order A-1042 arrived broken. Please refund it."
-_LOOKUP = ScriptedCall("lookup_order", {"order_id": "A-1042"}, {"status": "delivered", "total": "59.00"})
-_PAY = ScriptedCall("issue_refund", {"order_id": "A-1042", "amount": "59.00"}, {"refund_id": "R-311"})
-_SEARCH = ScriptedCall("find_orders", {"email": "ada@example.com"}, {"orders": []})
-_REFUNDED = Script(_REFUND, [_LOOKUP, _PAY, Say("I have refunded 59.00 to your card. The reference is R-311.")])
-_GOES_IN_CIRCLES = Script(
-    "Refund my last order. My address is ada@example.com.",
-    [_SEARCH, _SEARCH, _SEARCH, Say("I could not find an order under that address.")],
-)
-_RATE_LIMITED = Script(_REFUND, [_LOOKUP, Outage("RateLimitError")])
-_USES_THE_PLACEHOLDER = Script(
-    "Refund my last order. My address is <EMAIL_ADDRESS>.",
-    [
-        ScriptedCall("find_orders", {"email": "<EMAIL_ADDRESS>"}, {"orders": []}),
-        Say("I could not find an order under that address."),
-    ],
-)
+AGENTS = convert(read_yaml(Path(__file__).with_name("agents.yaml")).data, dict[str, ScriptedAgent])
 
 
-def _refunds(version: str, scripts: Sequence[tuple[Script, int]]) -> ScriptedAgent:
-    tools = {"lookup_order": ["order_id"], "find_orders": ["email"], "issue_refund": ["order_id", "amount"]}
-    return ScriptedAgent("support", "refunds", version, "scripted-large", tools, scripts)
+def one_round(released: bool, seed: int = 0, hours_ago: int | None = None) -> list[ScriptedRun]:
+    """Every agent's scripts, shuffled together. The incident comes with the release, though in another agent."""
+    keys = "after_release" if released else "before_release", "judged", "content_off", "team", "unknown_failure"
+    plays = [ScriptedRun(AGENTS[key], one) for key in keys for one in AGENTS[key].scripts for _ in range(one.times)]
+    chance = random.Random(seed)
+    chance.shuffle(plays)
+    places = sorted(chance.sample(range(len(plays) + ORDERS_AN_HOUR), ORDERS_AN_HOUR))
+    for place, play in zip(places, _hour_of_orders(released, seed, hours_ago), strict=True):
+        plays.insert(place, play)
+    return plays
 
 
-# The release cures most of the circling, and adds a redaction step that the model is not told about.
-BEFORE_RELEASE = _refunds(
-    "1.7.0", [(_REFUNDED, 80), (_GOES_IN_CIRCLES, 14), (_RATE_LIMITED, 5), (_USES_THE_PLACEHOLDER, 1)]
-)
-AFTER_RELEASE = _refunds(
-    "1.8.0", [(_REFUNDED, 80), (_GOES_IN_CIRCLES, 2), (_RATE_LIMITED, 4), (_USES_THE_PLACEHOLDER, 14)]
-)
+def endless_rounds(released: bool) -> Iterator[ScriptedRun]:
+    """Yields runs at a steady pace. The release is rolled out and rolled back by turns."""
+    began = time.monotonic()
+    for seed in count():
+        turns = int((time.monotonic() - began) // RELEASE_SECONDS)
+        for play in one_round(released != bool(turns % 2), seed):
+            yield play
+            time.sleep(1 / RUNS_PER_SECOND)
 
-_BUG = "parse_date fails on leap days. Fix it."
-_READ = ScriptedCall("read_file", {"path": "dates.py"}, "def parse_date(text): ...")
-_EDIT = ScriptedCall("edit_file", {"path": "dates.py", "patch": "-28\n+days_in(month, year)"}, "1 hunk applied")
-_WANDERING = [
-    ScriptedCall("read_file", {"path": f"{name}.py"}, f"# {name}") for name in ("dates", "zones", "locale", "io")
-]
 
-JUDGED = ScriptedAgent(
-    "coding",
-    "bug-fixer",
-    "0.4.2",
-    "scripted-large",
-    {"read_file": ["path"], "edit_file": ["path", "patch"]},
-    [
-        (Script(_BUG, [_READ, _EDIT, Say("I have fixed the leap-day bug in dates.py.")], verdict=True), 21),
-        (Script(_BUG, [_READ, Say("I was unable to find the cause.")], verdict=False), 4),
-        (Script(_BUG, [_READ, Say("Done. I have successfully fixed the bug.")], verdict=False), 3),
-        (Script(_BUG, _WANDERING), 2),
-    ],
-    judged=True,
-)
+def _hour_of_orders(stuck: bool, seed: int, hours_ago: int | None) -> Iterator[ScriptedRun]:
+    """One tenant's tool gets stuck while an innocent canary goes from a tenth of the runs to most of them.
 
-_QUESTION = "What did we last agree with this supplier?"
-_FIND = ScriptedCall("search_mail", {"query": "supplier terms"}, ["Net 30, agreed in March"])
-
-# A third of its runs go wrong in ways that only their content shows.
-CONTENT_OFF = ScriptedAgent(
-    "research",
-    "mail-analyst",
-    "2.1.0",
-    "scripted-small",
-    {"search_mail": ["query"]},
-    [
-        (Script(_QUESTION, [_FIND, Say("Payment within 30 days, agreed in March.")]), 20),
-        (
-            Script(
-                _QUESTION, [ScriptedCall("search_mail", {"query": "from:<EMAIL_ADDRESS>"}, []), Say("No mail matches.")]
-            ),
-            6,
-        ),
-        (Script(_QUESTION, [_FIND, _FIND, _FIND, Say("Payment within 30 days.")]), 4),
-    ],
-    captures_content=False,
-)
+    It takes that share of each tenant's each request, so that chance cannot make it guilty in so few runs.
+    """
+    stable, chance, seen = AGENTS["orders"], random.Random(2 * seed + stuck), Counter[tuple[str, str]]()
+    canary, (tracks, bills, times_out) = replace(stable, version="3.1"), stable.scripts
+    for number in range(ORDERS_AN_HOUR):
+        tenant, script = chance.choice(TENANTS), tracks if chance.random() < 0.7 else bills
+        seen[tenant, script.prompt] += 1
+        agent = canary if seen[tenant, script.prompt] * 3 % 10 < (8 if stuck else 1) else stable
+        if script is tracks and chance.random() < (1 if stuck and tenant == "acme" else 0.01):
+            script = times_out
+        age = 0 if hours_ago is None else (hours_ago - number / ORDERS_AN_HOUR) * 3600
+        yield ScriptedRun(agent, script, tenant, age)

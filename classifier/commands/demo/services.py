@@ -7,13 +7,17 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from queue import Empty, SimpleQueue
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from kafka import TopicPartition
 from kafka.errors import KafkaError
+from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-from opentelemetry.sdk.trace.export import SpanExporter
+from opentelemetry.sdk.trace import ReadableSpan
+from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 
 from classifier.broker import Broker
 from classifier.broker.jar_broker import LOOPBACK
@@ -32,6 +36,8 @@ from classifier.worker.loop import KafkaClients, Worker
 
 PARTITIONS = 4
 POLL_SECONDS = 0.2
+_MAX_SAVED_BATCHES = 1000
+_SUGGEST = "trace-classifier rubric suggest {} --where agent=pricing --output suggested.yaml"
 # The scripted agents and their judge finish at once, so nothing needs the usual waits.
 SETTINGS = Settings.model_validate(
     {
@@ -100,6 +106,7 @@ def kafka_service(broker: Broker) -> Iterator[Service]:
             hints=[
                 f"export {variables}",
                 "trace-classifier breakdown kafka: --bucket tool_loop --where agent=orders",
+                _SUGGEST.format("kafka:"),
                 "trace-classifier doctor",
             ],
             serve_fleet=partial(
@@ -108,6 +115,19 @@ def kafka_service(broker: Broker) -> Iterator[Service]:
                 flags=["--bootstrap-servers", kafka.bootstrap_servers],
             ),
         )
+
+
+class _SavingExporter(OTLPSpanExporter):
+    """Also saves the first batches in a folder, since `local` keeps no trace that a command could read."""
+
+    def __init__(self, endpoint: str, folder: str) -> None:
+        super().__init__(endpoint)
+        self._files = (Path(folder, f"{number:04}.pb") for number in range(_MAX_SAVED_BATCHES))
+
+    def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:
+        if file := next(self._files, None):
+            file.write_bytes(encode_spans(spans).SerializeToString())
+        return super().export(spans)
 
 
 @contextmanager
@@ -128,11 +148,12 @@ def local_service() -> Iterator[Service]:
 
     local = LocalService(pipeline, metrics, write, write_feedback=write)
     with (
+        TemporaryDirectory(prefix="demo-traces-") as folder,
         serve_receiver(local, SETTINGS.limits, LOOPBACK, 0) as receiver,
         _in_background(local.run, local.stop) as running,
     ):
         yield Service(
-            OTLPSpanExporter(f"{receiver.url}/v1/traces"),
+            _SavingExporter(f"{receiver.url}/v1/traces", folder),
             partial(feedback, endpoint=receiver.url),
             poll,
             running,
@@ -140,7 +161,7 @@ def local_service() -> Iterator[Service]:
             local.ready,
             source="the output of `local`",
             traces=otlp_source(receiver.url),
-            hints=[f"OTEL_EXPORTER_OTLP_ENDPOINT={receiver.url} python your_agent.py"],
+            hints=[f"OTEL_EXPORTER_OTLP_ENDPOINT={receiver.url} python your_agent.py", _SUGGEST.format(folder)],
         )
 
 

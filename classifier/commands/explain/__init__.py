@@ -1,30 +1,45 @@
 """Explaining the runs of one trace: their steps as the rules see them, their verdicts and their feedback."""
 
+import traceback
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
 
-from classifier.commands.explain.result import ExplainedRun, Explanation, Feedback, Step, StepKind, shortened
-from classifier.commands.explain.verdicts import bucket_verdict, cures_for, scope_verdict
+from classifier.commands.explain.result import (
+    BucketVerdict,
+    Clause,
+    ExplainedRun,
+    Explanation,
+    Feedback,
+    Parameter,
+    ScopeVerdict,
+    Step,
+    StepKind,
+    shortened,
+)
 from classifier.commands.finding import Found, Wanted
 from classifier.config.settings import Settings
 from classifier.dialects import agent_like_scopes
 from classifier.dialects.spans.feedback import find_feedback
 from classifier.dialects.stacks import UNKNOWN, identify_stack
+from classifier.model.bucket import Bucket
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.feedback import judged_run, response_trace_id
-from classifier.model.missing import Missing
-from classifier.model.reasons import SKIPPED
-from classifier.model.record import Record
+from classifier.model.missing import TOOL_OUTCOME_MISSING, Missing
+from classifier.model.reasons import CURED_BY_CONTENT, REASONS, SKIPPED
+from classifier.model.record import Measurement, Record
 from classifier.model.run import NO_AGENT, Message, ModelCall, Retrieval, Run, SubAgent, ToolCall
 from classifier.model.spans import Fragment, Trace
 from classifier.pipeline import Pipeline
 from classifier.pipeline.feedback import feedback_records
 from classifier.pipeline.rubrics import try_rubric
 from classifier.rubric.engine.rubric import MeasuredRun
-from classifier.rubric.explaining import Explainer
+from classifier.rubric.engine.rules import verdict_of
+from classifier.rubric.explaining import Compared, Deciding, Decision, Explainer, Listed, PlacedClause, ScopeResult
+from classifier.rubric.loading.bucket_draft import Place
+from classifier.rubric.logic import Truth
 from classifier.tally.stored import StoredFeedback, seconds_of
 
 _COMMENT_LENGTH = 1000
@@ -32,6 +47,9 @@ FeedbackSearch = Callable[[Collection[str], int | None], Iterable[Sequence[Fragm
 """From trace ids and a time in milliseconds to the traces and feedback records that may judge their runs."""
 
 _NAME_LENGTH = 100
+
+_VALUE_LENGTH = 60
+_VALUES_SHOWN = 3
 
 
 class _KnownRun(NamedTuple):
@@ -204,6 +222,8 @@ def _of_call(call: ToolCall) -> dict[str, Any]:
     values = {"name": call.name, "outcome": call.outcome, "arguments": call.arguments, "error": error}
     if not isinstance(error, str) or call.result != error:
         values["result"] = call.result
+    if call.decided_by not in (None, "result"):
+        values["outcome_rule"] = call.decided_by
     if call.offered is False:
         values["offered"] = False
     if isinstance(call.refusal, str):
@@ -229,3 +249,98 @@ def _step(source: Any, kind: StepKind, values: dict[str, Any], depths: Mapping[i
         content={key: value if isinstance(value, int) else shortened(value, length) for key, value in shown.items()},
         missing=missing,
     )
+
+
+def bucket_verdict(
+    bucket: Bucket, measurement: Measurement, decision: Decision, detector: str | None, cures: Mapping[str, str]
+) -> BucketVerdict:
+    """The verdict is the record's own. Only the account of it is worked out again."""
+    reason = measurement["reason"]
+    known = REASONS.get(reason or "")
+    file, line = _file_and_line(decision.place)
+    return BucketVerdict(
+        title=bucket.title,
+        verdict=verdict_of(measurement),
+        value=measurement["value"],
+        measurement_status=measurement["measurement_status"],
+        reason=reason,
+        meaning=known.meaning if known else None,
+        cure=cures.get(reason or ""),
+        severity=bucket.severity,
+        shadow=bucket.shadow,
+        description=" ".join(bucket.description.split()),
+        fix=" ".join(bucket.fix.split()),
+        evidence=measurement.get("evidence", []),
+        decided_by=decision.part,
+        file=file,
+        line=line,
+        clauses=[_clause(one) for one in decision.clauses],
+        detector=detector,
+        error=_error(decision.error, detector) if decision.error else None,
+    )
+
+
+def scope_verdict(result: ScopeResult) -> ScopeVerdict:
+    scope, clauses = result.scope, [_clause(one) for one in result.clauses]
+    values = {name: _value(value) for name, value in scope.parameters.items()}
+    return ScopeVerdict(*_file_and_line(result.place), _known(result.holds), clauses, values, scope.waive, scope.skip)
+
+
+def cures_for(steps: Sequence[Step], content_switch: str) -> dict[str, str]:
+    """Each reason's cure, as it applies to this run and its stack."""
+    cures = {reason: known.cure for reason, known in REASONS.items() if known.cure}
+    if content_switch:
+        cures |= {reason: f"{cures[reason]}: {content_switch}" for reason in CURED_BY_CONTENT}
+    unknown = [step for step in steps if step.kind == "tool_call" and "outcome" in step.missing]
+    if unknown and all("result" in step.content for step in unknown):  # so content is on already
+        cures[TOOL_OUTCOME_MISSING.reason] = (
+            'Have the tool return JSON, with an "error" key when it fails. Its result is there, but bears no mark'
+        )
+    cures["rule_error"] = "Mend the rule"  # the usual cure is a way to see the error, which is shown here
+    return cures
+
+
+def _error(error: Exception, detector: str | None) -> str:
+    frames = traceback.extract_tb(error.__traceback__)[-1:] if detector else []
+    place = "".join(f" ({frame.filename}:{frame.lineno})" for frame in frames)
+    return f"{type(error).__name__}: {shortened(str(error), 200)}{place}"
+
+
+def _clause(placed: PlacedClause) -> Clause:
+    one = placed.deciding
+    reason = one.holds.reason if isinstance(one.holds, Missing) else None
+    steps = sorted({step.position for step in one.steps})
+    read = [Parameter(name, _value(value), *_file_and_line(place)) for name, value, place in placed.parameters]
+    file, line = _file_and_line(placed.place)
+    return Clause(one.text, file, line, _known(one.holds), reason, _found(one), steps, one.meaning, read)
+
+
+def _found(deciding: Deciding) -> str:
+    """Empty where the result says it all, as for a flag."""
+    if all(isinstance(value, bool | Missing) for value in deciding.values):
+        return ""
+    values = list(dict.fromkeys(map(_value, deciding.values)))
+    more = " and more" * (len(values) > _VALUES_SHOWN or deciding.partial)
+    verb = "has" if isinstance(deciding.values[0], Listed) else "is"
+    return f"{deciding.path} {verb} {', '.join(values[:_VALUES_SHOWN])}{more}"
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, Missing):
+        return "unknown"
+    if isinstance(value, Listed):
+        return f"{value.count or 'none'}" + (" in sight, and may have more" if value.gap is not None else "")
+    if isinstance(value, Compared):
+        return f"{_value(value.value)} against {_value(value.other)}"
+    return shortened(value, _VALUE_LENGTH, quoted=True)
+
+
+def _known(truth: Truth) -> bool | None:
+    return None if isinstance(truth, Missing) else truth
+
+
+def _file_and_line(place: Place) -> tuple[str, int | None]:
+    """A parameter from the command line has no line."""
+    if not place.document.lines:
+        return place.document.source, None
+    return place.document.source, int(str(place).rpartition(":")[2])

@@ -7,15 +7,15 @@ from urllib.request import urlopen
 import pytest
 
 from classifier.broker import ADDRESS_VARIABLE
-from tests.support.command import COMMAND, run_process
+from tests.support.command import COMMAND, run_command, run_process
 from tests.support.local import running_local
 from tests.support.servers import free_port, wait_for
 
 
 def check_findings(text):
-    assert "644 records" in text
+    assert "804 records" in text
     incident = text.partition("`breakdown` says where:")[2].partition("2. ")[0]
-    named = re.findall(r"^  (\S+) +\d+ of the", incident, re.M)
+    named = re.findall(r"^ +(\S+) +\d+ of the", incident, re.M)
     assert sorted(named) == ["error_type=TimeoutError", "tenant=acme", "tool=track_parcel"]
     assert "version=3.1 only looks worse" in incident
     assert re.search(r"pii_poison +1\.0% +100\.0% +\S+ +14\.0% +100\.0%", text)
@@ -28,6 +28,8 @@ def check_findings(text):
     assert "passed 42, failed 14 and never saw 4" in text
     assert re.search(r"pii_poison +unavailable +0\.0% +content_not_captured", text)
     assert "0 flagged, 0 clean, 60 inconclusive" in text
+    assert re.search(r"sub_agent_failed fired on 12 of 60 runs.*\s+sub_agent=hotels +12 of the 12 failures", text)
+    assert "Users thumbed down 18 of 100 runs, and no bucket explains 18 of those" in text
 
 
 @pytest.mark.server
@@ -59,7 +61,10 @@ def test_with_no_broker_it_says_so_and_runs_through_local_until_stopped(tmp_path
             with urlopen(f"http://127.0.0.1:{port}/metrics") as response:
                 return sum(map(float, re.findall(r"^agent_runs_total\S+ (\S+)", response.read().decode(), re.M)))
 
-        wait_for(lambda: runs() > 644, "more runs")
+        wait_for(lambda: runs() > 804, "more runs")
+        hint = re.search(r"trace-classifier (rubric suggest .*)", output.read_text())[1].split()
+        assert 'The `result.source` of `get_price` is "cache".' in run_command(*hint, cwd=tmp_path).stdout
+        assert run_command("rubric", "check", tmp_path / "suggested.yaml").returncode == 0
         demo.send_signal(signal.SIGINT)
         assert demo.wait(120) == 0
     finally:

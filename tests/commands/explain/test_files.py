@@ -1,15 +1,14 @@
 import json
 import shlex
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from classifier.commands.demo.agents import ScriptRunner
-from classifier.commands.demo.chat import CHAT, STUCK
-from classifier.commands.demo.scripts import ScriptedCall
+from classifier.commands.demo.scripts import AGENTS, Step
 from tests.rubric.helpers import transcript, write, write_lines
 from tests.support.command import run_command
 from tests.support.paths import CAPTURES
@@ -137,9 +136,9 @@ def test_a_missing_action_is_pinned_on_no_step(cli, tmp_path):
 
 def test_an_earlier_turns_unmarked_result_is_not_put_down_to_content_capture(cli, tmp_path):
     exporter = InMemorySpanExporter()
-    cancel = ScriptedCall("cancel_order", {"order_id": "A7"}, "order A7 is locked", error_type="Locked")
-    turns = [replace(turn, steps=[cancel, turn.steps[-1]]) for turn in STUCK[:2]]
-    _, second = ScriptRunner(SimpleSpanProcessor(exporter)).converse(CHAT, "c", turns)
+    cancel = Step("cancel_order", {"order_id": "A7"}, "Fehlgeschlagen", error_type="Locked")
+    turns = [replace(turn, steps=[cancel, turn.steps[-1]]) for turn in AGENTS["chat"].scripts[:2]]
+    _, second = ScriptRunner(SimpleSpanProcessor(exporter)).converse(AGENTS["chat"], "c", turns)
     (tmp_path / "chat.pb").write_bytes(encode_spans(exporter.get_finished_spans()).SerializeToString())
     text = cli("explain", second, tmp_path).out
     earlier = text.partition("Earlier turns")[2].partition("Steps")[0]

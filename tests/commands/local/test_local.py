@@ -41,10 +41,10 @@ AGENT = """
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from classifier.commands.demo.agents import ScriptRunner
-from classifier.commands.demo.scripts import AFTER_RELEASE
+from classifier.commands.demo.scripts import AGENTS
 
 processor = BatchSpanProcessor(OTLPSpanExporter())
-ScriptRunner(processor).play(AFTER_RELEASE, AFTER_RELEASE.scripts[-1][0])
+ScriptRunner(processor).play(AGENTS["after_release"], AGENTS["after_release"].scripts[-1])
 processor.shutdown()
 """
 
