@@ -267,7 +267,8 @@ def _is_label(text: str, kind: str) -> bool:
     """Whether it may be one of a few fixed values, as a status or an error's code is."""
     if len(text) > 40 or text.count(" ") > 2 or kind in ("id", "time", "person"):
         return False
-    return not _ID_OR_TIME.search(text) or (kind == "code" and text.replace("-", "_").isidentifier())
+    is_worded = not _ID_OR_TIME.search(text) and not any(map(str.isdigit, text.split()))
+    return is_worded or (kind == "code" and text.replace("-", "_").isidentifier())
 
 
 def _ends(text: str) -> str:

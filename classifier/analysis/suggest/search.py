@@ -24,12 +24,12 @@ MAX_RULES = 8
 MIN_FAILURES = 5
 _ODDS_RATIO, _RATED_ODDS_RATIO, _SURE_ODDS_RATIO = 4, 6, 2
 """The least by which a rule multiplies the odds of failing: of all runs, of those with a verdict, and beyond doubt."""
-_PRECISION_POWER = 6
+_PRECISE, _PRECISION_POWER = 0.9, 10
 _BREADTH = 4
 """The score that a rule is given for each factor of e in its number of runs, when it is chosen again."""
 _SEED_FAILURES = 3
 """One of several wordings may have this few."""
-_TERM_COST = 2.0
+_TERM_COST = 1.0
 """What each further term costs beyond its own search, so that the shorter rule is preferred."""
 _MIN_SCORE, _SLACK = -1.0, 4.0
 """The least score for the held-out test; and how far below 0 it may be while other causes count among the rest."""
@@ -250,7 +250,8 @@ class Search:
         labels, runs = self._labels, runs_of(rule) & among & self._labels.rated
         if not runs or 2 * labels.rated.bit_count() < labels.every.bit_count():
             return 1.0
-        return math.pow(wilson((runs & labels.failed).bit_count(), runs.bit_count(), 0.1)[1], _PRECISION_POWER)
+        at_best = wilson((runs & labels.failed).bit_count(), runs.bit_count(), 0.1)[1]
+        return math.pow(min(1, at_best / _PRECISE), _PRECISION_POWER)
 
     def _rough_score(self, rule: Rule, among: int) -> float:
         """Takes the runs as independent, and as those of one agent."""
