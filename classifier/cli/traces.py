@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain
 
 from classifier.analysis.sources.files import Sniffed, read_records, sniff
-from classifier.analysis.sources.reader import TOPIC_PREFIX, expand_pattern
+from classifier.analysis.sources.reader import TOPIC_PREFIX, entries_of, expand_pattern
 from classifier.analysis.sources.store import stored
 from classifier.cli.reading import Reading, progress
 from classifier.commands.finding import Found, Piece, Wanted, find_trace, not_found
@@ -16,15 +16,13 @@ from classifier.files.reading import spooled
 from classifier.files.sources import Source, find_sources, open_source
 from classifier.files.spool import Spool
 from classifier.model.errors import Rejected, UsageError
-from classifier.model.feedback import encode_feedback
 from classifier.model.prose import plural
-from classifier.model.record import encode_record
 from classifier.model.run import Run
 from classifier.model.spans import Fragment, Trace
 from classifier.model.time_range import TimeRange
 from classifier.pipeline import Pipeline
+from classifier.pipeline.runs import SkippedTraces
 from classifier.tally.counted_run import CountedRun
-from classifier.tally.entries import Entry, decode_entry
 from classifier.tally.selection import Selection
 from classifier.tally.stored import StoredFeedback
 from classifier.tally.verdicts import Settler
@@ -108,7 +106,9 @@ class Traces(Reading, ExitStack):
         """The selected runs, each with its verdict and its feedback."""
         rubric, window = self._pipeline.rubric, None if self._window == _ALL_TIME else self._window
         settler = Settler({bucket.id: bucket for bucket in rubric.buckets}, rubric.parameters.judge_name)
-        with stored(chain(self._entries(), self._stored_feedback()), selection, settler, window) as store:
+        traces = self._each(self._everything, "Classifying")
+        entries = entries_of(traces, self._pipeline, self.reject, SkippedTraces(), self._notes)
+        with stored(chain(entries, self._stored_feedback()), selection, settler, window) as store:
             self._notes += selection.notes
             if store.out_of_range and not self._topics:
                 self._notes.append(f"{plural(store.out_of_range, 'run')} with no time, or not {window}, left out")
@@ -132,18 +132,6 @@ class Traces(Reading, ExitStack):
         self._notes += spool.notes()
         self._refuse_records(len(spool))
         return spool
-
-    def _entries(self) -> Iterator[Entry]:
-        for where, fragments in self._each(self._everything, "Classifying"):
-            try:
-                classified = self._pipeline.classify(fragments)
-            except Rejected as error:
-                self.reject(where, error)
-                continue
-            yield from map(decode_entry, map(encode_record, classified.records))
-            # A transcript's own judge is in its record.
-            if classified.feedback and any(fragment.kind != "transcript" for fragment in fragments):
-                yield from map(decode_entry, map(encode_feedback, classified.feedback))
 
     def _stored_feedback(self) -> Iterator[StoredFeedback]:
         for source in self._of_records:

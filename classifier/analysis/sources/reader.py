@@ -3,7 +3,7 @@
 import glob
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
@@ -24,6 +24,7 @@ from classifier.model.feedback import encode_feedback
 from classifier.model.prose import plural
 from classifier.model.reasons import SKIPPED
 from classifier.model.record import encode_record
+from classifier.model.spans import Fragment
 from classifier.model.time_range import TimeRange
 from classifier.pipeline.runs import SkippedTraces
 from classifier.tally.arm import Arm, Per
@@ -200,26 +201,38 @@ class ArmReader:
             yield found
 
     def _classify(self, sources: list[Source]) -> Iterator[Entry]:
-        skipped, any_run = SkippedTraces(), False
+        skipped = SkippedTraces()
         with spooled(read_sources(sources, self._limits, self._reject), self._limits) as spool:
             self.notes += [f"{note}." for note in spool.notes()]
-            for where, trace in spool.traces():
-                try:
-                    if isinstance(trace, Rejected):
-                        raise trace
-                    classified = self._pipeline.classify(trace)
-                    if classified.skipped:
-                        skipped.add(classified.skipped, classified.scopes, where)
-                    for record in classified.records:
-                        any_run = True
-                        yield structs.replace(decode_entry(encode_record(record)), source=where)
-                    # A transcript's own judge is in its record, and as feedback would only repeat the pass rate.
-                    if classified.feedback and any(fragment.kind != "transcript" for fragment in trace):
-                        yield from map(decode_entry, map(encode_feedback, classified.feedback))
-                except Rejected as error:
-                    self._reject(where, error)
-        self.notes += _skipped_notes(skipped, any_run)
+            yield from entries_of(spool.traces(), self._pipeline, self._reject, skipped, self.notes)
         self.skipped = dict(skipped.by_reason + Counter(self.skipped))
+
+
+def entries_of(
+    traces: Iterable[tuple[str, Sequence[Fragment] | Rejected]],
+    pipeline: "Pipeline",
+    reject: OnRejected,
+    skipped: SkippedTraces,
+    notes: list[str],
+) -> Iterator[Entry]:
+    """Classifies traces, and at the end adds notes on those that gave no run."""
+    any_run = False
+    for where, trace in traces:
+        try:
+            if isinstance(trace, Rejected):
+                raise trace
+            classified = pipeline.classify(trace)
+            if classified.skipped:
+                skipped.add(classified.skipped, classified.scopes, where)
+            for record in classified.records:
+                any_run = True
+                yield structs.replace(decode_entry(encode_record(record)), source=where)
+            # A transcript's own judge is in its record, and as feedback would only repeat the pass rate.
+            if classified.feedback and any(fragment.kind != "transcript" for fragment in trace):
+                yield from map(decode_entry, map(encode_feedback, classified.feedback))
+        except Rejected as error:
+            reject(where, error)
+    notes += _skipped_notes(skipped, any_run)
 
 
 def _files(names: Sequence[str]) -> list[Source]:

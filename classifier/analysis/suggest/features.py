@@ -218,7 +218,7 @@ class RunFeatures:
         elif type(value) is bool or (type(value) is str and _is_label(value, kind)):
             self.values[items, owner, path, "equals"].add(value)
         elif _is_amount(path, value):
-            self.values[items, owner, path, NUMBER].add(value)
+            self.values[items, owner, path, NUMBER].add(value if kind == "code" else _rounded(value))
         return value
 
     def _read_text(self, items: str, owner: Owner, path: str, text: Any) -> None:
@@ -261,6 +261,12 @@ def kind_of_key(path: str) -> str:
 
 def _is_amount(path: str, value: Any) -> bool:
     return type(value) in (int, float) and abs(value) < 1e9 and kind_of_key(path) in ("plain", "code", "any_name")
+
+
+def _rounded(number: float) -> float:
+    """One of a few values, on the same side as the number of every bound that has two digits."""
+    bound = float(f"{number:.2g}")
+    return bound + abs(bound) / 1000 * ((number > bound) - (number < bound))
 
 
 def _is_label(text: str, kind: str) -> bool:

@@ -12,9 +12,9 @@ from classifier.rubric.values import words
 
 MIN_RUNS = 4
 MAX_VALUES = 15_000_000
-"""The most values, over all runs, that are held. With `_MAX_DISTINCT` and `_MAX_PHRASES`, it bounds memory."""
+"""The most values that are held, a new slot counting as `_SLOT_SIZE`. With `_MAX_DISTINCT` and `_MAX_PHRASES`, it bounds memory."""
 _MAX_DISTINCT, _MAX_PHRASES, _QUANTILES = 600_000, 40_000, 40
-_FEW_NUMBERS = 12
+_FEW_NUMBERS, _SLOT_SIZE = 12, 60
 _ROUND = [0, *(step * 10**power for power in range(9) for step in (1, 2, 3, 5)), 0.1, 0.2, 0.3, 0.5, 0.8, 25, 250]
 _COMMON, _USUAL = 0.05, 0.3
 """The share of all runs, or of those that call its tool, on which a term must hold for its absence to be tried."""
@@ -50,20 +50,20 @@ class Index:
         for part in features.known:
             self._known[part].append(place)
         for slot, values in features.values.items():
+            self.held += len(values) + _SLOT_SIZE * (slot not in self._places)
             places = self._places[slot]
-            self.held += len(values)
             for value in values:
                 places[value].append(place)
         if self.held > self._next_pruning:
             self._next_pruning += _MAX_DISTINCT // 2
-            self._drop_rare_phrases()
+            self._drop_rare_values()
 
-    def _drop_rare_phrases(self) -> None:
+    def _drop_rare_values(self) -> None:
         least = 1
-        phrases = [places for slot, places in self._places.items() if slot[-1] == "mentions"]
-        while sum(map(len, phrases)) > _MAX_DISTINCT:
+        tables = [places for slot, places in self._places.items() if slot[-1] != NUMBER]
+        while sum(map(len, tables)) > _MAX_DISTINCT:
             least += 1
-            for places in phrases:
+            for places in tables:
                 for rare in [value for value, runs in places.items() if len(runs) < least]:
                     del places[rare]
 

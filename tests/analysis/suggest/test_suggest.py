@@ -2,10 +2,16 @@ import json
 
 import pytest
 import yaml
+from msgspec.structs import replace
+from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from classifier.analysis.suggest.cases import Cases
 from classifier.analysis.suggest.index import Index
 from classifier.analysis.suggest.terms import name_of, sentence_of
+from classifier.commands.demo.agents import ScriptRunner
+from classifier.commands.demo.scripts import Script, ScriptedAgent, Step
 from classifier.config.settings import Settings
 from classifier.pipeline import Pipeline
 from classifier.rubric.facts.context import Facts
@@ -175,6 +181,42 @@ def test_a_phrase_is_counted_in_the_middle_of_long_texts_too(tmp_path):
         return number % 5 == 0
 
     assert "outdated" not in suggest(judged(tmp_path / "runs.jsonl", tell))
+
+
+def traced(path, tell):
+    """Saves 100 runs as OTLP. `tell(is_bad)` gives a run's steps, and only the bad ones are thumbed down."""
+    exporter = InMemorySpanExporter()
+    runner = ScriptRunner(SimpleSpanProcessor(exporter))
+    agent = ScriptedAgent(
+        "shop", "lead", "1", {name: [] for name in ("billing", "sales", "get_discount", "get_plan")}, []
+    )
+    for number in range(100):
+        agent, steps = tell(agent, number % 5 == 0, number % 2)
+        runner.play(agent, Script("Help me.", [*steps, Step(say="Here.")], verdict="thumbs_down" * (number % 5 == 0)))
+    path.write_bytes(encode_spans(exporter.get_finished_spans()).SerializeToString())
+    return path
+
+
+def test_a_rule_names_the_agent_that_did_it(tmp_path):
+    def tell(agent, is_bad, other):
+        tools = ["get_plan", "get_discount"][:: -1 if is_bad else 1]
+        work = [Step(name, {"task": "Look."}, steps=[Step(tool, result="10"), Step(say="It is 10.")])
+                for name, tool in zip(("sales", "billing"), tools, strict=True)]  # fmt: skip
+        return agent, work[:: -1 if other else 1]
+
+    suggest(traced(tmp_path / "runs.pb", tell), "--output", tmp_path / "found.yaml")
+    assert rules_in(tmp_path / "found.yaml") == [{"calls": {"any": {"tool": "get_discount", "agent": "sales"}}}]
+    assert run_command("rubric", "check", tmp_path / "found.yaml").returncode == 0
+
+
+def test_with_content_off_it_goes_by_the_tools_that_were_called(tmp_path):
+    def tell(agent, is_bad, other):
+        steps = [Step("get_plan")] * (not is_bad) + [Step("get_discount")] * (is_bad or other)
+        return replace(agent, captures_content=False), steps
+
+    suggest(traced(tmp_path / "runs.pb", tell), "--output", tmp_path / "found.yaml")
+    assert rules_in(tmp_path / "found.yaml") == [{"calls": {"none": {"tool": "get_plan"}}}]
+    assert run_command("rubric", "check", tmp_path / "found.yaml").returncode == 0
 
 
 def test_past_the_limit_it_samples_and_says_so(tmp_path, monkeypatch):
