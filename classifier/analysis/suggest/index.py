@@ -12,7 +12,7 @@ from classifier.rubric.values import words
 
 MIN_RUNS = 4
 MAX_VALUES = 15_000_000
-"""The most values that are held, a new slot counting as `_SLOT_SIZE`. With `_MAX_DISTINCT` and `_MAX_PHRASES`, it bounds memory."""
+"""The most values that are held, with a slot counted as `_SLOT_SIZE` of them. It bounds memory, as do these:"""
 _MAX_DISTINCT, _MAX_PHRASES, _QUANTILES = 600_000, 40_000, 40
 _FEW_NUMBERS, _SLOT_SIZE = 12, 60
 _ROUND = [0, *(step * 10**power for power in range(9) for step in (1, 2, 3, 5)), 0.1, 0.2, 0.3, 0.5, 0.8, 25, 250]

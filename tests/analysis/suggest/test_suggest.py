@@ -200,7 +200,7 @@ def traced(path, tell):
 def test_a_rule_names_the_agent_that_did_it(tmp_path):
     def tell(agent, is_bad, other):
         tools = ["get_plan", "get_discount"][:: -1 if is_bad else 1]
-        work = [Step(name, {"task": "Look."}, steps=[Step(tool, result="10"), Step(say="It is 10.")])
+        work = [Step(name, {"task": "Look."}, steps=[Step(tool, result="10"), Step(say="Ten.")])
                 for name, tool in zip(("sales", "billing"), tools, strict=True)]  # fmt: skip
         return agent, work[:: -1 if other else 1]
 
