@@ -128,11 +128,11 @@ team:
         - &flights
           call: flights
           arguments: {task: Find a flight to Lisbon.}
-          steps: [{call: find_flight, arguments: &city {city: Lisbon}, result: {price: 140}}, say: A flight costs 140.]
+          steps: [{call: find_flight, arguments: &city {city: Lisbon}, result: {price: 140}}, say: It is 140.]
         - &hotels
           call: hotels
           arguments: {task: Find a room in Lisbon.}
-          steps: [&room {call: find_room, arguments: *city, result: {price: 90}}, say: A room costs 90.]
+          steps: [&room {call: find_room, arguments: *city, result: {price: 90}}, say: There is one for 90.]
         - say: The flight costs 140, and the room 90.
     - times: 10
       prompt: Find me a flight to Lisbon, and a car there.
@@ -140,7 +140,7 @@ team:
         - *flights
         - call: cars
           arguments: {task: Find a car in Lisbon.}
-          steps: [{call: find_car, arguments: *city, result: {price: 35}}, say: A car costs 35.]
+          steps: [{call: find_car, arguments: *city, result: {price: 35}}, say: There is one for 35.]
         - say: The flight costs 140, and the car 35.
     - times: 6
       prompt: Find me a flight to Lisbon, and a room there.
