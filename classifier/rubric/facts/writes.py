@@ -64,10 +64,10 @@ def _is_reference(key: str, text: str, call: ToolCall, facts: Facts) -> bool:
         return False
     # With a vaguer key, the value must look like a code, and be that of what the tool acts on.
     owners = {"confirmation", "tracking", *read_tool_name(tool_name(call, facts)).words}
-    is_code = owners.issuperset(set(words) - _CODE_WORDS) and _CODE.fullmatch(text)
+    is_code = owners.issuperset(set(words) - _CODE_WORDS) and bool(_CODE.fullmatch(text))
     is_code = is_code and ("-" in text or (len(words) > 1 and words[-1] in _CODE_WORDS))
     is_id = words[-1] in _ID_WORDS or words[0] in _ADDRESS_WORDS or is_code
-    return bool(is_id) and not _names_a_new_thing(key, call, facts)
+    return is_id and not _names_a_new_thing(key, call, facts)
 
 
 def _names_a_new_thing(key: str, call: ToolCall, facts: Facts) -> bool:
