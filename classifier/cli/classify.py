@@ -11,11 +11,10 @@ from classifier.files.output import check_feedback_output, line_writer, write
 from classifier.model.errors import Rejected
 from classifier.model.feedback import encode_feedback
 from classifier.model.prose import plural
-from classifier.model.reasons import SKIPPED
+from classifier.model.reasons import SKIPPED, SkippedTraces
 from classifier.model.record import encode_record
 from classifier.model.spans import Fragment
 from classifier.pipeline import Pipeline
-from classifier.pipeline.runs import SkippedTraces
 
 _Placed = tuple[str, Sequence[Fragment]]
 _BATCH_BYTES = 1024 * 1024

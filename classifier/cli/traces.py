@@ -17,11 +17,11 @@ from classifier.files.sources import Source, find_sources, open_source
 from classifier.files.spool import Spool
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.prose import plural
+from classifier.model.reasons import SkippedTraces
 from classifier.model.run import Run
 from classifier.model.spans import Fragment, Trace
 from classifier.model.time_range import TimeRange
 from classifier.pipeline import Pipeline
-from classifier.pipeline.runs import SkippedTraces
 from classifier.tally.counted_run import CountedRun
 from classifier.tally.selection import Selection
 from classifier.tally.stored import StoredFeedback

@@ -12,10 +12,10 @@ from classifier.files.reading import OnRejected
 from classifier.kafka.keys import HASHERS, hashers_that_fit, is_keyed
 from classifier.kafka.scan import Scan, TopicMessage
 from classifier.model.feedback import FeedbackRecord, encode_feedback
+from classifier.model.reasons import SkippedTraces
 from classifier.model.time_range import TimeRange
 from classifier.pipeline import Pipeline
 from classifier.pipeline.matching import Matcher
-from classifier.pipeline.runs import SkippedTraces
 from classifier.pipeline.stream import FEEDBACK_ONLY, Stream, TraceResult
 
 

@@ -44,7 +44,7 @@ class Topic:
     leaderless: tuple[int, ...] = ()
     replicas: int = 0
     operations: frozenset[str] | None = None
-    """What this user may do, such as READ. None when the broker does not say, as for a topic that does not exist."""
+    """What this user may do, such as READ. None when the broker does not say."""
     configs: Mapping[str, str] = field(default_factory=dict)
 
     def lacks(self, operations: Sequence[str]) -> list[str]:

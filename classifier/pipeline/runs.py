@@ -1,6 +1,5 @@
-"""The stages before the rubric: from bytes to runs, and the tally of traces that give none."""
+"""The stages before the rubric: from bytes to runs."""
 
-from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -11,11 +10,8 @@ from classifier.dialects import read_runs
 from classifier.dialects.conventions.lookup import Conventions
 from classifier.dialects.conventions.spec import load_conventions
 from classifier.model.errors import Rejected, UsageError
-from classifier.model.reasons import SKIPPED
 from classifier.model.run import Run
 from classifier.model.spans import Fragment, Trace
-
-_MAX_SCOPES = 1000
 
 
 class RunReader:
@@ -53,24 +49,3 @@ class RunReader:
         if include and not any(fnmatchcase(service, pattern) for pattern in include):
             return False
         return not any(fnmatchcase(service, pattern) for pattern in exclude)
-
-
-class SkippedTraces:
-    def __init__(self) -> None:
-        self.by_reason: Counter[str] = Counter()
-        self.by_scope: Counter[tuple[str, str]] = Counter()
-        """Those that look like an agent's, by reason and instrumentation scope. An unknown scope is empty."""
-        self.first: dict[str, str] = {}
-        """For each reason, where its first trace was."""
-
-    def add(self, reason: str, scopes: Sequence[str] = (), where: str = "") -> None:
-        self.by_reason[reason] += 1
-        self.first.setdefault(reason, where)
-        if reason in SKIPPED and SKIPPED[reason].cure:
-            for scope in scopes or ("",):
-                has_room = (reason, scope) in self.by_scope or len(self.by_scope) < _MAX_SCOPES
-                self.by_scope[reason, scope if has_room else ""] += 1
-
-    def scopes(self, reason: str) -> list[str]:
-        """The named ones, commonest first."""
-        return [scope for (own, scope), _ in self.by_scope.most_common() if own == reason and scope]

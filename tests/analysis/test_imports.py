@@ -5,9 +5,11 @@ from tests.analysis.making import record
 from tests.rubric.helpers import write_lines
 
 EVERY_MODULE = """
-import importlib, pkgutil, classifier.analysis
-for module in pkgutil.walk_packages(classifier.analysis.__path__, "classifier.analysis."):
-    importlib.import_module(module.name)
+import importlib, pathlib, classifier.analysis
+folder = pathlib.Path(classifier.analysis.__file__).parent
+for parts in (path.relative_to(folder).with_suffix("").parts for path in folder.rglob("[!_]*.py")):
+    if parts[0] != "suggest":  # which reads runs and writes rules
+        importlib.import_module(".".join(["classifier.analysis", *parts]))
 """
 REPORT = """
 import contextlib
@@ -23,7 +25,7 @@ def output_and_modules(script, *arguments):
     return done.stdout, set(done.stderr.split())
 
 
-def test_analysis_loads_neither_the_kafka_client_nor_the_pipeline():
+def test_the_reports_load_neither_the_kafka_client_nor_the_pipeline():
     _, loaded = output_and_modules(EVERY_MODULE)
     assert "classifier.analysis.sources.reader" in loaded
     assert not loaded & {"kafka", "classifier.pipeline", "classifier.dialects", "classifier.rubric", "flask"}

@@ -59,10 +59,8 @@ slices apart. Every other retry follows within half a slice, or is of only a par
 
 
 @pytest.mark.parametrize("seconds_a_slice", [7, 13])
-@pytest.mark.parametrize(("late_window", "doubled"), [(30, {21399, 87562}), (3600, set())])
-def test_with_no_fault_at_all_a_run_that_is_resent_after_the_late_window_is_recorded_again(
-    late_window, doubled, seconds_a_slice
-):
+@pytest.mark.parametrize("late_window", [30, 3600])
+def test_a_run_that_is_resent_is_recorded_once_even_after_the_late_window(late_window, seconds_a_slice):
     kafka = MemoryKafka()
     runs = {number: message(*run_spans(trace_id(number), tools=0)) for number in RESENT}
     kafka.send(*runs.values())
@@ -72,10 +70,10 @@ def test_with_no_fault_at_all_a_run_that_is_resent_after_the_late_window_is_reco
     ]
     kafka.run_worker(120, resends, grace_seconds=SETTINGS["assembly__grace_seconds"], late_window_seconds=late_window)
     times = Counter(record["trace_id"] for record in kafka.records)
-    assert times == {trace_id(number): 1 + (number in doubled) for number in RESENT}
+    assert times == {trace_id(number): 1 for number in RESENT}
 
 
-def test_so_the_traffic_s_retries_come_at_once(monkeypatch):
+def test_the_traffic_s_retries_come_at_once(monkeypatch):
     monkeypatch.setattr(traffic, "WEB_TRACES_A_RUN", 0)
     monkeypatch.setattr(traffic, "LONG_RUN_STEPS", 1)
     sent = [

@@ -14,6 +14,8 @@ from tests.support.paths import CAPTURES
 
 TRACE = CAPTURES / "pydantic_ai/loop.on.pb.gz"
 SERVICES = {"kafka", "flask", "waitress", "prometheus_client", "grafana_foundation_sdk", "opentelemetry.sdk"}
+REPORTS = {f"classifier.analysis.{name}" for name in ("report", "suggest", "compare.gate", "sources.reader")}
+"""Of the rest of `analysis`, the page uses `breakdown`."""
 LIST_MODULES = """
 import atexit, sys
 atexit.register(lambda: print(*sys.modules, file=sys.stderr))
@@ -44,8 +46,8 @@ def test_the_version_and_the_help_load_no_command(flag):
         (["rubric", "init"], {*SERVICES, "classifier.dialects", "google.protobuf"}),
         (["generate", "schema", "record"], {*SERVICES, "classifier.dialects", "google.protobuf"}),
         (["publish", "--help"], {"flask", "prometheus_client", "classifier.rubric", "classifier.dialects"}),
-        (["local", "--help"], {"kafka", "classifier.analysis"}),
-        (["run", "--help"], {"opentelemetry.sdk", "classifier.analysis", "classifier.commands", "testcontainers"}),
+        (["local", "--help"], {"kafka", *REPORTS}),
+        (["run", "--help"], {"opentelemetry.sdk", *REPORTS, "classifier.commands", "testcontainers"}),
     ],
     ids=lambda value: value[0] if isinstance(value, list) else "",
 )

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
+from classifier.kafka.keys import partition_for
 from classifier.kafka.topics import Topics
 from classifier.worker.formats import PIECE_TIME, decode_checkpoint
 from classifier.worker.intake import INPUT, PIECES, position_of
@@ -56,7 +57,8 @@ def scenario(seed, traces=9, *, turns=True):
                 *children, root = run_spans(trace, top=101, start=500)
                 made.turns.append([message(*children), message(root)])
                 timed += zip((time + 30, time + 90), made.turns[-1], strict=True)
-        made.messages += [(T0 + at, number % 2, trace.encode(), value) for at, value in timed]
+        home = partition_for(trace.encode(), len(PARTITIONS))  # Anywhere else, the group would begin to repartition.
+        made.messages += [(T0 + at, home, trace.encode(), value) for at, value in timed]
     made.messages.sort()
     return made
 

@@ -21,8 +21,8 @@ pytestmark = pytest.mark.server
 def test_healthz_fails_while_the_poll_loop_is_stuck(site, monkeypatch):
     settings = Settings(kafka=site.kafka_settings(stall_seconds=2), assembly={"grace_seconds": 0})
     pipeline, stuck, release = Pipeline(settings), threading.Event(), threading.Event()
-    classify = pipeline.classify
-    monkeypatch.setattr(pipeline, "classify", lambda *trace: (stuck.set(), release.wait(), classify(*trace))[2])
+    classify = pipeline.classify_many
+    monkeypatch.setattr(pipeline, "classify_many", lambda traces: (stuck.set(), release.wait(), classify(traces))[2])
     metrics = Metrics(pipeline.rubric, settings.metrics)
     worker = Worker(pipeline, metrics, KafkaClients(settings.kafka), time)
     web = create_app(metrics, settings.http, healthy=worker.healthy, ready=worker.ready).test_client()

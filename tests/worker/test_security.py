@@ -126,8 +126,8 @@ def test_a_missing_acl_is_named(secure, own_site, without, named):
     assert "Traceback" not in worker.log
 
 
-@pytest.mark.parametrize(("exists", "cause"), [(False, "may not describe"), (True, "may not write")])
-def test_with_no_right_to_the_feedback_topic_the_worker_warns_and_counts(secure, own_site, exists, cause):
+@pytest.mark.parametrize("exists", [False, True])
+def test_with_no_right_to_the_feedback_topic_the_worker_warns_and_counts(secure, own_site, exists):
     provide(own_site)
     if exists:
         own_site.create(own_site.feedback)
@@ -136,7 +136,7 @@ def test_with_no_right_to_the_feedback_topic_the_worker_warns_and_counts(secure,
     worker = own_site.start(**as_variables(login(secure, "PLAIN")))
     worker.reaches("agent_feedback_total", 1, agent="helper", verdict="fail")
     (warning,) = [line for line in worker.log.splitlines() if "feedback is counted" in line]
-    assert cause in warning
+    assert f"may not write the topic '{own_site.feedback}'. Ask for an ACL with Write on it." in warning
     assert (len(own_site.records(1)), list(own_site.read(own_site.feedback))) == (1, [])
 
 
@@ -154,10 +154,10 @@ def test_unkeyed_input_waits_for_the_acls_that_it_names_and_keyed_input_needs_no
 
     names(f"the topic '{site.repartition}'. Ask for an ACL with Read and Write on it.")
     allow(site, [("TOPIC", site.repartition, "READ")])
-    names("an ACL with Create")
-    allow(site, [("TOPIC", site.repartition, "CREATE")])
     names("an ACL with Write on it")
     allow(site, [("TOPIC", site.repartition, "WRITE")])
+    names("an ACL with Create")
+    allow(site, [("TOPIC", site.repartition, "CREATE")])
     assert [record["complete"] for record in site.records(2)] == [True, True]
 
 

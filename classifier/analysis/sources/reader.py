@@ -22,11 +22,10 @@ from classifier.files.sources import Source, find_sources, open_source
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.feedback import encode_feedback
 from classifier.model.prose import plural
-from classifier.model.reasons import SKIPPED
+from classifier.model.reasons import SKIPPED, SkippedTraces
 from classifier.model.record import encode_record
 from classifier.model.spans import Fragment
 from classifier.model.time_range import TimeRange
-from classifier.pipeline.runs import SkippedTraces
 from classifier.tally.arm import Arm, Per
 from classifier.tally.counted_run import CountedRun
 from classifier.tally.entries import Entry, decode_entry

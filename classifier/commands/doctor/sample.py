@@ -18,11 +18,11 @@ from classifier.dialects.stacks import identify_stack
 from classifier.kafka.keys import is_keyed
 from classifier.kafka.scan import open_scan
 from classifier.model.errors import Rejected
+from classifier.model.reasons import SkippedTraces
 from classifier.model.record import Record
 from classifier.model.spans import Fragment
 from classifier.model.time_range import TimeRange
 from classifier.pipeline import Pipeline
-from classifier.pipeline.runs import SkippedTraces
 from classifier.pipeline.stream import Stream, TraceResult
 
 READ_SECONDS = 30

@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from classifier.model.feedback import FeedbackRecord
+from classifier.model.reasons import SkippedTraces
 from classifier.model.record import Record
 from classifier.monitoring.metrics import Metrics
 from classifier.monitoring.metrics.examples import outline
-from classifier.pipeline.runs import SkippedTraces
 from classifier.pipeline.stream import FEEDBACK_ONLY, TraceResult
 from classifier.tally.ledger import Step
 
