@@ -14,7 +14,7 @@ from tests.support.paths import CAPTURES
 
 TRACE = CAPTURES / "pydantic_ai/loop.on.pb.gz"
 SERVICES = {"kafka", "flask", "waitress", "prometheus_client", "grafana_foundation_sdk", "opentelemetry.sdk"}
-REPORTS = {f"classifier.analysis.{name}" for name in ("report", "suggest", "compare.gate", "sources.reader")}
+REPORTS = {f"classifier.analysis.{name}" for name in ("report.view", "suggest", "compare.gate", "sources.reader")}
 """Of the rest of `analysis`, the page uses `breakdown`."""
 LIST_MODULES = """
 import atexit, sys
