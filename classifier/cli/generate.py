@@ -36,11 +36,11 @@ def alerts(
     ] = None,
 ) -> None:
     """Prometheus recording and alerting rules for the rubric."""
-    from classifier.monitoring.generated import rule_file
     from classifier.monitoring.generated.links import Links
+    from classifier.monitoring.generated.rules import rule_file
     from classifier.monitoring.generated.windows import Windows
 
-    windows = Windows.parse(short_window, long_window, baseline)
+    windows = Windows(short_window, long_window, baseline)
     links = Links(runbook_url, dashboard_url, page_url)
     buckets = _buckets(shared)
     print(rule_file(buckets, windows, links, as_resource=rule_format == "prometheus-rule"), end="")

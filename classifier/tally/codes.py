@@ -61,6 +61,7 @@ class CodeTable(dict[RunSummary | tuple[str, StoredMeasurement], int]):
         self.causes: set[int] = set()
         """The findings that can explain why a judge failed a run."""
         self.hidden_causes: set[int] = set()
+        self.rule_failures: set[int] = set()
         self._marks: dict[int, tuple[str, str]] = {}
         self._reasons: defaultdict[str, CappedNames] = defaultdict(partial(CappedNames, MAX_REASONS))
         self._lock = threading.RLock()
@@ -98,6 +99,8 @@ class CodeTable(dict[RunSummary | tuple[str, StoredMeasurement], int]):
         self._marks[code] = name, FIRED if fired else CLEAR if status == "observed" else unobserved
         if status == "observed":
             self.observed[name].add(code)
+        if reason in ("rule_error", "rule_timeout"):
+            self.rule_failures.add(code)
         if measured.shadow:
             return
         if fired:

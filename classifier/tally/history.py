@@ -21,7 +21,7 @@ from classifier.model.feedback import judged_run
 from classifier.tally.counted_run import CountedRun
 from classifier.tally.entries import Entry, decode_entry
 from classifier.tally.ledger import KeptRun, Ledger, Step, pack, unpack
-from classifier.tally.names import CappedNames, LabelSet, LabelSets
+from classifier.tally.names import LabelSet, LabelSets
 from classifier.tally.stored import StoredFeedback, seconds_of
 from classifier.tally.tally import Names, Tally
 from classifier.tally.timeline import WEEK, Grid, Origin, Slices, Timeline
@@ -59,8 +59,7 @@ class Snapshot:
 class _OriginHistory:
     def __init__(self, number: int, origin: Origin, settings: MetricsSettings) -> None:
         self.number, self.origin, self.slices = number, origin, Slices()
-        limits = (min(settings.max_tools, _MAX_TOOLS), settings.max_sub_agents, settings.max_evaluators)
-        self.names = Names(*map(CappedNames, limits))
+        self.names = Names(settings, _MAX_TOOLS)
         self.waiting: list[tuple[float, tuple[KeptRun, int]]] = []
         """Runs to add or take back. Each pass over the slices then serves many."""
         self.examples: dict[str, list[tuple[float, int, bytes]]] = {}

@@ -27,7 +27,7 @@ def label_value(text: str) -> str:
 class CappedNames:
     """Turns names from traces into label values. Past `limit` different names, new ones become OVERFLOW."""
 
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: float) -> None:
         self._limit = limit
         self._names: set[str] = set()
 

@@ -14,12 +14,14 @@ A sampled run stands for more runs than itself. Those others are counted apart, 
 with no sampler costs nothing more.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from classifier.config.settings import MetricsSettings
 from classifier.model.rates import Counts
 from classifier.model.record import OTHER_TOOL
 from classifier.tally.codes import CODES, Key
@@ -35,13 +37,12 @@ Column = int | Key
 """What a tally counts under: a code, which stands for several keys, or a key."""
 
 
-@dataclass(frozen=True, slots=True)
 class Names:
     """Bounds the names that one tally keeps apart."""
 
-    tools: CappedNames
-    agents: CappedNames
-    evaluators: CappedNames
+    def __init__(self, settings: MetricsSettings, max_tools: float = math.inf) -> None:
+        self.tools = CappedNames(min(settings.max_tools, max_tools))
+        self.agents, self.evaluators = CappedNames(settings.max_sub_agents), CappedNames(settings.max_evaluators)
 
 
 class Tally:

@@ -12,7 +12,6 @@ from datetime import UTC, datetime
 import pytest
 from playwright.sync_api import expect
 
-from classifier.monitoring.metrics.catalogue import LAG
 from tests.monitoring.samples import copies, feedback, record
 from tests.support.command import COMMAND, classify, run_command
 from tests.support.paths import CAPTURES
@@ -97,7 +96,10 @@ def test_over_two_workers_and_a_restart_it_gives_the_figures_that_report_gives(b
             site.producer.flush()
 
         first, second = site.start(), site.start()
-        wait_for(lambda: all(f"{LAG.name}{{" in each.get("/metrics")[1] for each in site.workers), "their partitions")
+        wait_for(
+            lambda: all("classifier_lag_messages{" in each.get("/metrics")[1] for each in site.workers),
+            "their partitions",
+        )
         send(range(40), age=3 * 3600)
         send([99], age=8 * 86400)
         site.records(41)

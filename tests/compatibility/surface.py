@@ -28,7 +28,7 @@ def commands(command, path):
 
 
 def names():
-    metrics = [one for one in vars(catalogue).values() if isinstance(one, catalogue.Metric)]
+    metrics = catalogue.AGENT_METRICS + catalogue.WORKER_METRICS
     return {
         *commands(typer.main.get_command(build_app()), "trace-classifier"),
         *(f"setting {row[0].strip('`')}" for row in settings_rows(Settings(), "")),

@@ -8,14 +8,14 @@ from itertools import accumulate
 
 import yaml
 
-from classifier.monitoring.generated import rule_file
 from classifier.monitoring.generated.links import Links
 from classifier.monitoring.generated.promql import one_of
+from classifier.monitoring.generated.rules import rule_file
 from classifier.monitoring.generated.windows import Windows
 from tests.monitoring.programs import succeeds
 
 HOUR = 60
-DEFAULT_WINDOWS = Windows.parse("1h", "24h", "7d")
+DEFAULT_WINDOWS = Windows("1h", "24h", "7d")
 AGENT = {"environment": "prod", "service_name": "support", "agent": "refunds"}
 RUNBOOK_ONLY = Links("runbook")
 _rule_file = cache(rule_file)
@@ -167,3 +167,8 @@ def run_rule_test(folder, buckets, inputs, *checks, links=RUNBOOK_ONLY, step=Non
     }
     (folder / "test.yaml").write_text(json.dumps(document, ensure_ascii=False))
     succeeds("promtool", "test", "rules", folder / "test.yaml")
+
+
+def alerts_for(buckets):
+    groups = yaml.safe_load(rule_file(buckets, DEFAULT_WINDOWS, Links()))["groups"]
+    return [rule for group in groups for rule in group["rules"] if "alert" in rule]

@@ -20,7 +20,6 @@ from classifier.cli import build_app
 from classifier.cli.run import SHUTDOWN_SECONDS
 from classifier.commands.serve import PORT
 from classifier.config.settings.load import load_settings
-from classifier.monitoring.metrics import catalogue
 from tests.monitoring.programs import succeeds
 from tests.monitoring.stack import DEPLOY
 from tests.support.paths import ROOT
@@ -152,5 +151,5 @@ class TestKubernetes:
         assert monitor["spec"]["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
         assert monitor["spec"]["endpoints"][0]["port"] == service["spec"]["ports"][0]["name"]
         assert scaler["spec"]["scaleTargetRef"]["name"] == resources["Deployment"]["metadata"]["name"]
-        lag = f'{catalogue.LAG.name}{{job="{service["metadata"]["name"]}"}}'
+        lag = f'classifier_lag_messages{{job="{service["metadata"]["name"]}"}}'
         assert lag in scaler["spec"]["triggers"][0]["metadata"]["query"]

@@ -4,9 +4,9 @@ import re
 import pytest
 import yaml
 
-from classifier.monitoring.generated import rule_file
 from classifier.monitoring.generated.dashboard import dashboard_json
 from classifier.monitoring.generated.links import Links
+from classifier.monitoring.generated.rules import rule_file
 from classifier.monitoring.metrics import catalogue
 from tests.monitoring.generated import COMMANDS, LABEL_SOURCES, REFERENCE, fresh
 from tests.monitoring.programs import succeeds
@@ -25,6 +25,13 @@ def alerts_in(text):
 @pytest.mark.parametrize("path", [*COMMANDS, REFERENCE])
 def test_the_committed_copy_is_current(path):
     assert (ROOT / path).read_text() == fresh(path), "run: python -m tests.monitoring.generated"
+
+
+@pytest.mark.parametrize("path", COMMANDS)
+def test_every_metric_that_is_read_is_exported(path):
+    read = set(re.findall(r"\b(?:agent|classifier)_\w+", (ROOT / path).read_text()))
+    exported = {metric.name for metric in catalogue.AGENT_METRICS + catalogue.WORKER_METRICS}
+    assert read - exported <= {"classifier_record_delay_seconds_bucket"}
 
 
 def test_every_label_has_a_source():

@@ -1,60 +1,62 @@
-"""What `generate` writes: Prometheus's rule file, here, and Grafana's dashboard."""
+"""What `generate` writes: Prometheus's rules and Grafana's dashboard. Their queries and texts are in `data/`.
 
-from collections.abc import Sequence
+There, `${...}` in a text is a Jinja expression. An entry of a list may also have these keys:
+
+    each    Repeats it for each of these sets of values, or of the sets with this name.
+    if      Leaves it out unless this expression is true.
+    let     Gives names to texts, for use in it.
+    rules   Entries that take its place, and share the three above.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import timedelta
+from functools import cache
+from importlib.resources import files
 from typing import Any
 
 import yaml
+from jinja2 import Environment, StrictUndefined
 
-from classifier.model.bucket import Bucket
-from classifier.monitoring.generated.agent_alerts import agent_alerts
-from classifier.monitoring.generated.counting import counting_rules, slow_rules
-from classifier.monitoring.generated.links import Links
-from classifier.monitoring.generated.promql import AGENT_LABELS, RuleEntry
-from classifier.monitoring.generated.rises import rise_rules
-from classifier.monitoring.generated.windows import Windows, duration
-from classifier.monitoring.generated.worker_alerts import RESTARTED, worker_alerts
-
-_HEADER = "# Written by `trace-classifier generate alerts`. Change the rubric, not this file.\n"
+Entry = dict[str, Any]
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 
 
-def rule_file(buckets: Sequence[Bucket], windows: Windows, links: Links, *, as_resource: bool = False) -> str:
-    """The rules, plain or as the Prometheus Operator's resource."""
-
-    def linked(alerts: list[RuleEntry], labels: tuple[str, ...] = ()) -> list[RuleEntry]:
-        for alert in alerts:
-            own = (*labels, "bucket") if "description" in alert["annotations"] else labels
-            alert["annotations"] = alert["annotations"] | links.annotations(alert["alert"], own)
-        return alerts
-
-    def group(name: str, interval: int, *rules: RuleEntry) -> dict[str, Any]:
-        return {"name": f"trace-classifier.{name}", "interval": duration(interval), "rules": list(rules)}
-
-    # Recording rules share a group with their alerts, because its rules run in order and each reads the ones before it.
-    agents = [*counting_rules(windows), *rise_rules(windows), *linked(agent_alerts(buckets, windows), AGENT_LABELS)]
-    document: dict[str, Any] = {
-        "groups": [
-            group("agents", windows.interval, *agents),
-            group("baselines", windows.short, *slow_rules(windows)),
-            group("worker", min(windows.interval, 60), RESTARTED, *linked(list(worker_alerts(buckets)))),
-        ]
-    }
-    if as_resource:
-        document = {
-            "apiVersion": "monitoring.coreos.com/v1",
-            "kind": "PrometheusRule",
-            "metadata": {"name": "trace-classifier"},
-            "spec": document,
-        }
-    return _HEADER + yaml.dump(document, Dumper=_ReadableDumper, sort_keys=False, width=1_000_000)
+def duration(length: timedelta) -> str:
+    """As Prometheus writes it, in the largest unit up to days that fits exactly."""
+    seconds = int(length.total_seconds())
+    return next(f"{seconds // size}{unit}" for unit, size in _UNITS.items() if seconds % size == 0)
 
 
-class _ReadableDumper(yaml.SafeDumper):
-    def represent_text(self, text: str) -> yaml.ScalarNode:
-        # PyYAML leaves some words plain that Go's parsers read as booleans or numbers, such as `y` and `1e3`.
-        ambiguous = text.lower() in ("y", "n") or text[:1] in tuple("0123456789+-.")
-        return self.represent_scalar(
-            "tag:yaml.org,2002:str", text, style="|" if "\n" in text else "'" if ambiguous else None
-        )
+def _written(value: object) -> object:
+    return duration(value) if isinstance(value, timedelta) else f"{value:.10g}" if isinstance(value, float) else value
 
 
-_ReadableDumper.add_representer(str, _ReadableDumper.represent_text)
+_jinja = Environment(variable_start_string="${", variable_end_string="}", undefined=StrictUndefined, finalize=_written)
+_template = cache(_jinja.from_string)
+
+
+@cache
+def load(name: str) -> Any:
+    return yaml.safe_load((files(__name__) / "data" / f"{name}.yaml").read_text("utf-8"))
+
+
+def expand(entries: Iterable[Entry], values: Entry, sets: Mapping[str, list[Entry]]) -> Iterator[Entry]:
+    """The entries with their texts filled in. `sets` has what `each` may name."""
+    for entry in entries:
+        each = entry.get("each", [{}])
+        for own in (values | more for more in (sets[each] if isinstance(each, str) else each)):
+            if "if" in entry and not _jinja.compile_expression(entry["if"])(own):
+                continue
+            for name, text in entry.get("let", {}).items():
+                own[name] = _filled(text, own)
+            if "rules" in entry:
+                yield from expand(entry["rules"], own, sets)
+            else:
+                yield _filled({key: value for key, value in entry.items() if key not in ("each", "if", "let")}, own)
+
+
+def _filled(data: Any, values: Entry) -> Any:
+    """A key whose text comes out empty is left out."""
+    if isinstance(data, dict):
+        return {key: filled for key, value in data.items() if (filled := _filled(value, values)) != ""}
+    return _template(data).render(values) if isinstance(data, str) else data

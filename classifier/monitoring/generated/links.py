@@ -1,18 +1,12 @@
-"""What an alert carries to lead from the page to its cause: links, and commands that are ready to paste.
-
-These are Prometheus templates. Label values come from traces, so each is escaped for where it goes.
-"""
+"""The links that lead from an alert to its runbook, the dashboard and the page, as Prometheus templates."""
 
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from classifier.model.errors import UsageError
 from classifier.monitoring.generated.promql import literal
-from classifier.monitoring.generated.windows import Windows, duration
 
 DASHBOARD_UID = "trace-classifier"
-_WHERE = ("service_name", "agent", "environment")
-_SHORTEST_LOOK_BACK = 6 * 3600
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,19 +38,6 @@ class Links:
             section = "#tools" if alert == "AgentToolFailing" else ""
             found["examples_url"] = _with_query(_below(self.page, "/"), query) + section
         return found
-
-
-def bucket_commands(windows: Windows, bucket: str = "$labels.bucket") -> dict[str, str]:
-    where = " ".join(f"--where {name}={_shell_word(f'$labels.{name}')}" for name in _WHERE)
-    since = duration(max(_SHORTEST_LOOK_BACK, 6 * windows.short))
-    arguments = f"kafka: --bucket {_shell_word(bucket)} {where} --since {since}"
-    return {"breakdown": f"trace-classifier breakdown {arguments}", "examples": f"trace-classifier runs {arguments}"}
-
-
-def _shell_word(value: str) -> str:
-    """A template's value, in single quotes unless it is plainly safe without."""
-    quoted = rf"""'{{{{ reReplaceAll "'" `'\''` {value} }}}}'"""
-    return f'{{{{ if match "^[A-Za-z0-9_./:@+-]*$" {value} }}}}{{{{ {value} }}}}{{{{ else }}}}{quoted}{{{{ end }}}}'
 
 
 def _is_web_address(url: str) -> bool:

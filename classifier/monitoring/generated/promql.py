@@ -1,39 +1,45 @@
-"""Pieces of rules, of PromQL and of Prometheus's templates."""
+"""Pieces of PromQL and of Prometheus's templates. Label values come from traces, so each is escaped for its place."""
 
 import json
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
+from datetime import timedelta
 
-from classifier.monitoring.generated.windows import duration
-from classifier.monitoring.metrics import catalogue
+from classifier.monitoring.generated import duration
 
 AGENT_LABELS = ("environment", "service_name", "agent")
 """Never model or version, so that a release is held to the baseline of the one before."""
 AGENT = ", ".join(AGENT_LABELS)
-ON_WORKER = "on (job, instance)"
-SCRAPED = catalogue.BUILD_INFO.name
-EVENT_SECONDS = 55 * 60
-"""How long an alert on `moved` keeps firing, which makes an hour in all."""
-
-RuleEntry = dict[str, Any]
-"""One entry of a rule group, as the file holds it."""
 
 
-def record(name: str, expr: str, **labels: str) -> RuleEntry:
-    return {"record": name, "expr": expr} | ({"labels": labels} if labels else {})
+def steps(length: timedelta, step: timedelta) -> str:
+    """A subquery's range. Prometheus 2 includes both ends of one, which would count one step twice."""
+    return f"[{length // timedelta(milliseconds=1) - 1}ms:{duration(step)}]"
 
 
-def alert(
-    name: str, expr: str, labels: dict[str, str], annotations: dict[str, str], pending: int = 0, lasting: int = 0
-) -> RuleEntry:
-    """It fires once `expr` has held for `pending` seconds, and for `lasting` seconds after it stops holding."""
-    timers = {key: duration(seconds) for key, seconds in (("for", pending), ("keep_firing_for", lasting)) if seconds}
-    return {"alert": name, "expr": expr, **timers, "labels": labels, "annotations": annotations}
+def log_likelihood(rate: str) -> str:
+    """Of one run. It is written with powers because 0 ^ 0 is 1, where 0 * ln(0) is NaN."""
+    return f"ln({rate} ^ {rate} * (1 - {rate}) ^ (1 - {rate}))"
 
 
-def routing(category: str, severity: str, route: str, team: str | None = None) -> dict[str, str]:
-    return {"category": category, "severity": severity, "route": route, **({"team": literal(team)} if team else {})}
+def any_severity(series: str) -> str:
+    """A bucket's severity is a label of its failures, and changing it starts a new series at the old count."""
+    return f"max without (severity) ({series})" if "agent_bucket_failures_total" in series.partition("{")[0] else series
+
+
+def moved(selector: str, by: str) -> str:
+    """The counters that moved in the last five minutes, or while their worker could not be scraped.
+
+    `increase()` misses a series' first value, and one that a restart brought back to where it was. So a count is old
+    only if it equals the last one seen, and the worker has neither restarted nor been seen without that series since.
+    """
+    now, before = any_severity(selector), any_severity(f"{selector} offset 5m")
+    return (
+        f"group by ({by}) ({now} > 0 unless (\n"
+        f"  {now} == {any_severity(f'last_over_time({selector}[1d] offset 5m)')}\n"
+        "  unless on (job, instance) classifier:restarted\n"
+        f"  unless ({now} and on (job, instance) classifier_build_info offset 5m unless {before})))"
+    )
 
 
 def one_of(label: str, values: Iterable[str]) -> str:
@@ -81,18 +87,7 @@ def listing(promql: str, label: str, item: str, otherwise: str = "no data") -> s
     )
 
 
-def moved(selector: str, by: str) -> str:
-    """The counters that moved in the last five minutes, or while their worker could not be scraped.
-
-    `increase()` misses a series' first value, and one that a restart brought back to where it was. So a count is old
-    only if it equals the last one seen, and the worker has neither restarted nor been seen without that series since.
-    """
-    # A bucket's severity is a label of its failures, and changing it starts a new series at the old count.
-    by_series = "max without (severity) ({})" if selector.startswith(catalogue.FAILURES.name) else "{}"
-    now, before = by_series.format(selector), by_series.format(f"{selector} offset 5m")
-    return (
-        f"group by ({by}) ({now} > 0 unless (\n"
-        f"  {now} == {by_series.format(f'last_over_time({selector}[1d] offset 5m)')}\n"
-        f"  unless {ON_WORKER} classifier:restarted\n"
-        f"  unless ({now} and {ON_WORKER} {SCRAPED} offset 5m unless {before})))"
-    )
+def shell_word(value: str) -> str:
+    """A template's value, in single quotes unless it is plainly safe without."""
+    quoted = rf"""'{{{{ reReplaceAll "'" `'\''` {value} }}}}'"""
+    return f'{{{{ if match "^[A-Za-z0-9_./:@+-]*$" {value} }}}}{{{{ {value} }}}}{{{{ else }}}}{quoted}{{{{ end }}}}'

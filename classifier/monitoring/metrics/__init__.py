@@ -14,8 +14,9 @@ from classifier import __version__
 from classifier.config.settings import MetricsSettings
 from classifier.model.feedback import FeedbackRecord
 from classifier.model.record import Record, encode_record
-from classifier.monitoring.metrics import catalogue
+from classifier.monitoring.metrics.catalogue import MAX_SCOPES, WORKER_METRICS
 from classifier.monitoring.metrics.counts import CountsByLabelSet, agent_metrics_text
+from classifier.tally.codes import CODES
 from classifier.tally.entries import decode_entry
 from classifier.tally.history import History
 from classifier.tally.ledger import Step
@@ -41,39 +42,36 @@ class Metrics:
         self._lock = threading.Lock()
         self._counts = CountsByLabelSet(settings)
         self.history = History(settings, Settler(), partial_view=True, ledger_bytes=_LEDGER_BYTES, clock=clock)
-        self._scope = CappedNames(catalogue.MAX_SCOPES)
+        self._scope = CappedNames(MAX_SCOPES)
         self._lag: Mapping[int, int] = {}
         self._health = CollectorRegistry()
 
-        self.messages = self._counter(catalogue.MESSAGES)
-        self.dead_letters = self._counter(catalogue.DEAD_LETTERS)
-        self.unkeyed_messages = self._counter(catalogue.UNKEYED)
-        self.lost_messages = self._counter(catalogue.LOST)
-        self.late_spans = self._counter(catalogue.LATE_SPANS)
-        self.duplicate_spans = self._counter(catalogue.DUPLICATE_SPANS)
-        self.skipped_traces = self._counter(catalogue.SKIPPED)
-        self._skipped_agent_traces = self._counter(catalogue.SKIPPED_AGENT_TRACES)
-        self.traces_closed = self._counter(catalogue.CLOSED)
-        self.commits = self._counter(catalogue.COMMITS)
-        self.commit_failures = self._counter(catalogue.COMMIT_FAILURES)
-        self.rubric_reloads = self._counter(catalogue.RUBRIC_RELOADS)
+        self.messages = self._counter("messages_total")
+        self.dead_letters = self._counter("dead_letters_total")
+        self.unkeyed_messages = self._counter("unkeyed_messages_total")
+        self.lost_messages = self._counter("lost_messages_total")
+        self.late_spans = self._counter("late_spans_total")
+        self.duplicate_spans = self._counter("duplicate_spans_total")
+        self.skipped_traces = self._counter("skipped_traces_total")
+        self._skipped_agent_traces = self._counter("skipped_agent_traces_total")
+        self.traces_closed = self._counter("traces_closed_total")
+        self.commits = self._counter("commits_total")
+        self.commit_failures = self._counter("commit_failures_total")
+        self.rubric_reloads = self._counter("rubric_reloads_total")
         for result in ("loaded", "failed"):  # there from the start, so that `increase()` sees the first one
             self.rubric_reloads.labels(result)
-        self.open_traces = self._gauge(catalogue.OPEN_TRACES)
-        self.buffered_bytes = self._gauge(catalogue.BUFFERED_BYTES)
-        self.delay = self._gauge(catalogue.DELAY)
-        self.record_delay = Histogram(
-            catalogue.RECORD_DELAY.name,
-            catalogue.RECORD_DELAY.help,
-            buckets=_RECORD_DELAY_BOUNDS,
-            registry=self._health,
-        )
-        self._healthy = self._gauge(catalogue.HEALTHY)
-        self._ready = self._gauge(catalogue.READY)
-        self._rubric_stale = self._gauge(catalogue.RUBRIC_STALE)
-        self._rubric_info = self._gauge(catalogue.RUBRIC_INFO)
+        self.open_traces = self._gauge("open_traces")
+        self.buffered_bytes = self._gauge("buffered_bytes")
+        self.delay = self._gauge("delay_seconds")
+        delay = _described("record_delay_seconds")
+        self.record_delay = Histogram(*delay, buckets=_RECORD_DELAY_BOUNDS, registry=self._health)
+        self._rule_failures = self._counter("rule_failures_total")
+        self._healthy = self._gauge("healthy")
+        self._ready = self._gauge("ready")
+        self._rubric_stale = self._gauge("rubric_stale")
+        self._rubric_info = self._gauge("rubric_info")
         self.use_rubric(rubric)
-        self._gauge(catalogue.BUILD_INFO).labels(__version__).set(1)
+        self._gauge("build_info").labels(__version__).set(1)
         ProcessCollector(registry=self._health)
 
     def use_rubric(self, rubric: "Rubric") -> None:
@@ -92,10 +90,11 @@ class Metrics:
     def count_records(self, records: Iterable[Record], outlines: Mapping[str, Sequence[Step]] | None = None) -> None:
         """`outlines` has the steps of runs that may become examples, by record id."""
         runs = self.history.add(map(decode_entry, map(encode_record, records)), outlines)
-        now = self._clock()
         with self._lock:
-            for run in runs:
-                self._counts.add(run, now)
+            self._counts.add(runs, self._clock())
+        for code in (code for run in runs for code in CODES.rule_failures.intersection(run.codes)):
+            bucket, result = CODES.results[code]
+            self._rule_failures.labels(bucket, result.reason).inc()
 
     def count_unmeasured(self, record: Record) -> None:
         """Lower an agent's coverage by a run that was counted before its last spans told whose it was."""
@@ -138,25 +137,20 @@ class Metrics:
             # Prometheus would store each `_created` sample as a series of its own.
             family.samples = [sample for sample in family.samples if not sample.name.endswith("_created")]
             yield family
-        lag = GaugeMetricFamily(catalogue.LAG.name, catalogue.LAG.help, labels=catalogue.LAG.labels)
+        lag = GaugeMetricFamily(*_described("lag_messages")[:2], labels=["partition"])
         for partition, messages in sorted(self._lag.items()):
             lag.add_metric([str(partition)], messages)
         yield lag
-        rules = CounterMetricFamily(
-            catalogue.RULE_FAILURES.name, catalogue.RULE_FAILURES.help, labels=catalogue.RULE_FAILURES.labels
-        )
-        with self._lock:
-            rule_failures = self._counts.rule_failures()
-        for labels, count in rule_failures.items():
-            rules.add_metric(labels, count)
-        yield rules
-        yield GaugeMetricFamily(catalogue.LABEL_SETS.name, catalogue.LABEL_SETS.help, len(self._counts.by_labels))
-        yield CounterMetricFamily(
-            catalogue.OVERFLOW_RUNS.name, catalogue.OVERFLOW_RUNS.help, self._counts.overflow_runs
-        )
+        yield GaugeMetricFamily(*_described("label_sets")[:2], len(self._counts.by_labels))
+        yield CounterMetricFamily(*_described("overflow_runs_total")[:2], self._counts.overflow_runs)
 
-    def _counter(self, metric: catalogue.Metric) -> Counter:
-        return Counter(metric.name, metric.help, metric.labels, registry=self._health)
+    def _counter(self, name: str) -> Counter:
+        return Counter(*_described(name), registry=self._health)
 
-    def _gauge(self, metric: catalogue.Metric) -> Gauge:
-        return Gauge(metric.name, metric.help, metric.labels, registry=self._health)
+    def _gauge(self, name: str) -> Gauge:
+        return Gauge(*_described(name), registry=self._health)
+
+
+def _described(name: str) -> tuple[str, str, tuple[str, ...]]:
+    """A worker metric's full name, help and labels."""
+    return next((one.name, one.help, one.labels) for one in WORKER_METRICS if one.name == f"classifier_{name}")

@@ -13,11 +13,10 @@ from typing import Any
 
 from classifier.config.settings import MetricsSettings
 from classifier.model.bucket import Bucket
-from classifier.monitoring.metrics import catalogue
-from classifier.monitoring.metrics.catalogue import MAX_RUN_AGE, RELEASE_LABELS, RUN_LABELS
+from classifier.monitoring.metrics.catalogue import AGENT_METRICS, MAX_RUN_AGE, RELEASE_LABELS, RUN_LABELS, Metric
 from classifier.tally.codes import CODES, Key
 from classifier.tally.counted_run import CountedRun
-from classifier.tally.names import OVERFLOW, CappedNames, LabelSet, LabelSets, label_value
+from classifier.tally.names import OVERFLOW, LabelSet, LabelSets, label_value
 from classifier.tally.stored import StoredFeedback
 from classifier.tally.tally import OUTCOMES, UNSAMPLED, Names, Tally, Totals
 
@@ -27,33 +26,10 @@ _MAX_EXEMPLAR_ID = 100
 Series = tuple[str, tuple[str, ...]]
 """A metric's name, and the escaped values of its own labels in the order of their names."""
 
-_METRICS = {
-    "outcome": catalogue.RUNS,
-    "primary": catalogue.PRIMARY,
-    "judge": catalogue.VERDICTS,
-    "tool_calls": catalogue.TOOL_CALLS,
-    "tool_failures": catalogue.TOOL_FAILURES,
-    "tool_unknown": catalogue.TOOL_UNKNOWN,
-    "agent_turns": catalogue.SUB_AGENT_TURNS,
-    "agent_failed_turns": catalogue.SUB_AGENT_FAILED_TURNS,
-    "agent_findings": catalogue.SUB_AGENT_FINDINGS,
-    "age": catalogue.RUN_AGE,
-    "tokens": catalogue.TOKENS,
-    "seconds": catalogue.SECONDS,
-    "feedback": catalogue.FEEDBACK,
-    "bucket_feedback": catalogue.BUCKET_FEEDBACK,
-}
-_OF_A_BUCKET = ("measured", "fired", "primary", "bucket_feedback", "agent_findings")
-_VERDICTS = {"passed": "pass", "failed": "fail", "not_reached": "not_reached"}
-_WEIGHTED = {
-    "outcome": catalogue.WEIGHTED_RUNS,
-    "fired": catalogue.WEIGHTED_FAILURES,
-    "primary": catalogue.WEIGHTED_PRIMARY,
-    "judge": catalogue.WEIGHTED_VERDICTS,
-}
+_VERDICTS = {"passed": "pass", "failed": "fail"}
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class LabelSetCounts:
     labels: LabelSet
     names: Names
@@ -67,23 +43,23 @@ class CountsByLabelSet:
         self.label_names = RUN_LABELS + (RELEASE_LABELS if settings.model_and_version_labels else ())
         self.overflow_runs = 0
         self._settings = settings
-        self._all = Tally()
-        """Kept apart from the sets, so that it never falls when one expires."""
         self._unmatched = self._new_counts(("",) * len(self.label_names))
         """Feedback on runs that are not known. It has no labels, and takes no label set's place."""
         self.by_labels = LabelSets(self._new_counts, settings.max_label_sets, settings.idle_seconds)
 
-    def add(self, run: CountedRun, now: float) -> None:
-        counts = self._find(run.labels, now)
-        self.overflow_runs += OVERFLOW in counts.labels
-        self._all.add([run])
-        counts.tally.add([run])
-        counts.tally.add_work(run, counts.names)
-        counts.tally.add_costs(run)
-        if run.ended is not None and not run.summary.incomplete:
-            counts.tally.counts["age",] += min(max(now - run.ended, 0), MAX_RUN_AGE)
-        for bucket in run.evidence:
-            counts.last_failures[bucket] = (run.trace_id or "", now)
+    def add(self, runs: Sequence[CountedRun], now: float) -> None:
+        by_set: defaultdict[LabelSetCounts, list[CountedRun]] = defaultdict(list)
+        for run in runs:
+            by_set[counts := self._find(run.labels, now)].append(run)
+            self.overflow_runs += OVERFLOW in counts.labels
+            counts.tally.add_work(run, counts.names)
+            counts.tally.add_costs(run)
+            if run.ended is not None and not run.summary.incomplete:
+                counts.tally.counts["age",] += min(max(now - run.ended, 0), MAX_RUN_AGE)
+            for bucket in run.evidence:
+                counts.last_failures[bucket] = (run.trace_id or "", now)
+        for counts, own in by_set.items():
+            counts.tally.add(own)
 
     def add_unmeasured(self, run: CountedRun, now: float) -> None:
         self._find(run.labels, now).tally.counts.update(code for code in run.codes if code in CODES.blocking_reasons)
@@ -91,12 +67,6 @@ class CountsByLabelSet:
     def add_feedback(self, feedback: StoredFeedback, now: float) -> None:
         counts = self._find(feedback.labels, now) if feedback.labels else self._unmatched
         counts.tally.add_evaluation(feedback, feedback.outcome or "unmatched", feedback.fired or (), counts.names)
-
-    def rule_failures(self) -> dict[tuple[str, str], float]:
-        """By bucket and reason."""
-        totals = Totals(self._all)
-        failed = [key for key in totals.keys("measured") if key[3] in ("rule_error", "rule_timeout")]
-        return {(key[1], key[3]): totals.counts[key] for key in sorted(failed)}
 
     def copy(self, now: float) -> list[LabelSetCounts]:
         self.by_labels.expire(now)
@@ -106,8 +76,7 @@ class CountsByLabelSet:
         ]
 
     def _new_counts(self, labels: LabelSet) -> LabelSetCounts:
-        limits = (self._settings.max_tools, self._settings.max_sub_agents, self._settings.max_evaluators)
-        return LabelSetCounts(labels, Names(*map(CappedNames, limits)))
+        return LabelSetCounts(labels, Names(self._settings))
 
     def _find(self, labels: Mapping[str, Any], now: float) -> LabelSetCounts:
         return self.by_labels.find(labels, self.label_names, now)
@@ -120,10 +89,10 @@ def agent_metrics_text(
     severities = {bucket.id: bucket.severity for bucket in buckets}
     series_of = lru_cache(None)(lambda key: _series(key, severities))
     zeros = dict.fromkeys(_keys_from_zero(buckets), 0)
-    lines = {metric.name: [_heading(metric, openmetrics)] for metric in catalogue.AGENT_METRICS}
+    lines = {metric.name: [_heading(metric, openmetrics)] for metric in AGENT_METRICS}
     for counts in sets:
         labels = dict(zip(label_names, counts.labels, strict=True))
-        templates = {metric.name: _template(metric, labels) for metric in catalogue.AGENT_METRICS}
+        templates = {metric.name: _template(metric, labels) for metric in AGENT_METRICS}
         totals = Totals(counts.tally)
         weighted: dict[Series, float] = defaultdict(float)
         for key, count in (zeros | totals.counts if totals.runs else totals.counts).items():
@@ -157,31 +126,24 @@ def _series(key: Key, severities: Mapping[str, str]) -> tuple[Series | None, Ser
     """The plain series and the weighted one that a key counts in. A bucket that left the rubric has neither."""
     if key[0] == UNSAMPLED:
         return None, _series(key[1], severities)[1]
-    kind = key[0]
-    if kind not in (*_METRICS, *_OF_A_BUCKET) or (kind in _OF_A_BUCKET and key[1] not in severities):
-        return None, None
-    values = tuple(map(_escape, key[1:]))
-    if kind == "judge":
-        if key[1] not in _VERDICTS:
-            return None, None
-        values = (_VERDICTS[key[1]],)
-    estimate: Series | None
-    if kind == "measured":
-        bucket, status, reason = values
-        estimate = None if status == "not_applicable" else (catalogue.WEIGHTED_MEASUREMENTS.name, (bucket, status))
-        return (catalogue.MEASUREMENTS.name, (bucket, reason, status)), estimate
-    estimate = (_WEIGHTED[kind].name, values) if kind in _WEIGHTED else None
-    if kind == "fired":
-        return (catalogue.FAILURES.name, (*values, severities[key[1]])), estimate
-    return None if key == ("judge", "not_reached", "") else (_METRICS[kind].name, values), estimate
+    found = {}
+    for metric in (metric for metric in AGENT_METRICS if metric.counts[0] == key[0]):
+        values = dict(zip(metric.counts[1:], key[1:], strict=False))
+        if "bucket" in values:
+            values["severity"] = severities.get(values["bucket"])
+        if "verdict" in values:
+            values["verdict"] = _VERDICTS.get(values["verdict"], values["verdict"])
+        if None not in values.values() and all(values[label] in only for label, only in metric.only.items()):
+            found[metric.weighted] = metric.name, tuple(_escape(values[label]) for label in sorted(metric.labels))
+    return found.get(False), found.get(True)
 
 
-def _heading(metric: catalogue.Metric, openmetrics: bool) -> str:
+def _heading(metric: Metric, openmetrics: bool) -> str:
     name = metric.name.removesuffix("_total") if openmetrics else metric.name
     return f"# HELP {name} {metric.help}\n# TYPE {name} counter\n"
 
 
-def _template(metric: catalogue.Metric, labels: dict[str, str]) -> str:
+def _template(metric: Metric, labels: dict[str, str]) -> str:
     values = {name: _escape(value).replace("%", "%%") for name, value in labels.items()}
     pairs = sorted((values | dict.fromkeys(metric.labels, "%s")).items())
     return metric.name + "{" + ",".join([f'{name}="{value}"' for name, value in pairs]) + "} %r\n"

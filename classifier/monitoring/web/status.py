@@ -8,22 +8,22 @@ from dataclasses import dataclass
 from classifier.config.settings import KafkaSettings
 from classifier.model.prose import plural
 from classifier.model.reasons import SKIPPED
-from classifier.monitoring.metrics import Metrics, catalogue
+from classifier.monitoring.metrics import Metrics
 from classifier.rubric import Rubric
 
 _FIGURES = {
-    "Messages": catalogue.MESSAGES,
-    "Lag, in messages": catalogue.LAG,
-    "Seconds behind": catalogue.DELAY,
-    "Open traces": catalogue.OPEN_TRACES,
-    "Buffered bytes": catalogue.BUFFERED_BYTES,
-    "Traces closed": catalogue.CLOSED,
-    "Traces skipped": catalogue.SKIPPED,
-    "Dead letters": catalogue.DEAD_LETTERS,
-    "Late spans": catalogue.LATE_SPANS,
-    "Duplicate spans": catalogue.DUPLICATE_SPANS,
-    "Unkeyed messages": catalogue.UNKEYED,
-    "Rule failures": catalogue.RULE_FAILURES,
+    "Messages": "messages_total",
+    "Lag, in messages": "lag_messages",
+    "Seconds behind": "delay_seconds",
+    "Open traces": "open_traces",
+    "Buffered bytes": "buffered_bytes",
+    "Traces closed": "traces_closed_total",
+    "Traces skipped": "skipped_traces_total",
+    "Dead letters": "dead_letters_total",
+    "Late spans": "late_spans_total",
+    "Duplicate spans": "duplicate_spans_total",
+    "Unkeyed messages": "unkeyed_messages_total",
+    "Rule failures": "rule_failures_total",
 }
 _NOT_AGENTS = {
     "no_agent_span": "Instrument the agent's framework or its model client (docs/stacks.md)",
@@ -101,18 +101,19 @@ def worker_status(metrics: Metrics, problem: str | None) -> Status:
     scopes: dict[str, list[str]] = defaultdict(list)
     for family in metrics.collect():
         for sample in family.samples:
-            by_reason[sample.name][sample.labels.get("reason", "")] += sample.value
-            if sample.name == catalogue.SKIPPED_AGENT_TRACES.name:
+            name = sample.name.removeprefix("classifier_")
+            by_reason[name][sample.labels.get("reason", "")] += sample.value
+            if name == "skipped_agent_traces_total":
                 scopes[sample.labels["reason"]].append(sample.labels["scope"] or "(unnamed)")
     # With no partition there is no lag to know, which is not a lag of 0.
-    unknown = () if by_reason[catalogue.LAG.name] else (catalogue.LAG, catalogue.DELAY)
-    figures = {title: by_reason[metric.name] for title, metric in _FIGURES.items() if metric not in unknown}
+    unknown = () if by_reason["lag_messages"] else ("lag_messages", "delay_seconds")
+    figures = {title: by_reason[name] for title, name in _FIGURES.items() if name not in unknown}
     return Status(metrics.rubric, metrics.started_at, problem, _notices(by_reason, scopes), figures)
 
 
 def _notices(by_reason: dict[str, dict[str, float]], scopes: dict[str, list[str]]) -> list[Notice]:
     notices = []
-    for code, count in by_reason[catalogue.SKIPPED.name].items():
+    for code, count in by_reason["skipped_traces_total"].items():
         traces = plural(int(count), "trace")
         if code in SKIPPED and SKIPPED[code].cure:
             headline = f"{traces} looked like an agent's, but gave no run"
@@ -120,12 +121,12 @@ def _notices(by_reason: dict[str, dict[str, float]], scopes: dict[str, list[str]
         elif code in _NOT_AGENTS:  # such traffic is normal beside agents
             cause, cure = SKIPPED[code].meaning, _NOT_AGENTS[code]
             notices.append(Notice(code, f"{traces} gave no run", cause, cure, only_while_empty=True))
-    if unreadable := by_reason[catalogue.DEAD_LETTERS.name]:
+    if unreadable := by_reason["dead_letters_total"]:
         cause = "The reasons: " + ", ".join(f"{code} ({count:,.0f})" for code, count in unreadable.items())
         cure = "Send OTLP traces, as protobuf or JSON. The log says what was wrong with each"
         headline = f"{plural(int(sum(unreadable.values())), 'message')} could not be read"
         notices.append(Notice("unreadable", headline, cause, cure))
-    if by_reason[catalogue.RUBRIC_STALE.name][""]:
+    if by_reason["rubric_stale"][""]:
         cause, cure = "The one before it is still in force", "The log gives the file and line to mend"
         notices.append(Notice("rubric", "The changed rubric could not be loaded", cause, cure))
     return notices

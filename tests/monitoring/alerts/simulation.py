@@ -40,7 +40,7 @@ class Traffic:
         if self.turns > 1:
             sizes = chance.geometric(1 / self.turns, len(step))
             turn = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-            step = (np.repeat(step + chance.random(len(step)), sizes) + turn * 120 / WINDOWS.step).astype(int)
+            step = (np.repeat(step + chance.random(len(step)), sizes) + turn * 120 / WINDOWS.step.seconds).astype(int)
             kind = np.repeat(kind, sizes)
         kept = (step > 0) & (step < steps)
         counts = np.bincount(kind[kept] * steps + step[kept], minlength=(len(rates) + 1) * steps).reshape(-1, steps)
@@ -88,7 +88,7 @@ class Rules:
     def _windows(self, counts):
         """Each window's counts and its baseline's."""
         on_the_hour = self._evaluated // HOUR * HOUR
-        *shorter, long = (seconds // WINDOWS.step for seconds in WINDOWS.all)
+        *shorter, long = (window // WINDOWS.step for window in WINDOWS.all)
         recent = [*(_sum(counts, steps) for steps in shorter), _ago(_sum(counts, long)[on_the_hour], 1)]
         week = _sum(counts, WEEK)[on_the_hour]
         return np.array(recent), np.array([_ago(week, steps) for steps in (*shorter, long)])
@@ -107,7 +107,7 @@ class Rules:
         window, step = np.nonzero(possible)
         k, n, k0, n0 = k[possible], n[possible], k0[possible], n0[possible]
         evidence = _log_likelihood(k, n) + _log_likelihood(k0, n0) - _log_likelihood(k + k0, n + n0)
-        needed = np.array([alerting.evidence_needed(seconds / WINDOWS.short) for seconds in WINDOWS.all])
+        needed = np.array([alerting.evidence_needed(window / WINDOWS.short) for window in WINDOWS.all])
         sure = np.unique(step[evidence / self.burst[step] >= needed[window]])
         spell = np.cumsum(~raised.any(0))
         return sure[np.unique(spell[sure], return_index=True)[1]]

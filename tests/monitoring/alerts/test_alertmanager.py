@@ -5,9 +5,7 @@ from urllib.request import Request, urlopen
 
 import pytest
 
-from classifier.monitoring.generated.agent_alerts import agent_alerts
-from classifier.monitoring.generated.worker_alerts import worker_alerts
-from tests.monitoring.promtool import DEFAULT_WINDOWS
+from tests.monitoring.promtool import alerts_for
 from tests.monitoring.samples import bucket
 from tests.monitoring.stack import alertmanager
 from tests.support.servers import wait_for
@@ -15,7 +13,7 @@ from tests.support.servers import wait_for
 pytestmark = pytest.mark.server
 
 BUCKETS = [bucket("provider_error", ceiling=0.1)]
-RULES = {rule["alert"]: rule for rule in [*agent_alerts(BUCKETS, DEFAULT_WINDOWS), *worker_alerts(BUCKETS)]}
+RULES = {rule["alert"]: rule for rule in alerts_for(BUCKETS)}
 
 
 def alert(name, **labels):

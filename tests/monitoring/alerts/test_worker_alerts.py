@@ -4,8 +4,7 @@ from functools import partial
 
 import pytest
 
-from classifier.monitoring.generated.worker_alerts import worker_alerts
-from tests.monitoring.promtool import fired, firing, run_rule_test, series, unscraped
+from tests.monitoring.promtool import alerts_for, fired, firing, run_rule_test, series, unscraped
 from tests.monitoring.samples import BUCKETS
 
 pytestmark = pytest.mark.server
@@ -80,7 +79,7 @@ def test_exactly_these_fire(tmp_path, case):
 
 def test_every_alert_has_a_case():
     shown = {f"Classifier{name}" for _, names in CASES.values() for name in names}
-    assert shown == {alert["alert"] for alert in worker_alerts(BUCKETS)}
+    assert shown == {alert["alert"] for alert in alerts_for(BUCKETS) if alert["labels"]["category"] == "worker"}
 
 
 @pytest.mark.parametrize(("away", "letter_after"), [(0, 0), (0, 2), (3, 0), (3, 20), (70, 0)])
