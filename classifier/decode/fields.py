@@ -42,7 +42,7 @@ def within(name: str, error: Rejected) -> Rejected:
 
 def section(holder: Row, key: str) -> Row:
     value = holder.get(key)
-    if not isinstance(value, dict | None):
+    if value is not None and type(value) is not dict:
         raise WrongShape(f"`{key}` must be an object")
     return value or {}
 
@@ -56,7 +56,7 @@ def sections(holder: Row, key: str) -> list[Row]:
 
 def text(holder: Row, key: str) -> str:
     value = holder.get(key)
-    if isinstance(value, dict | list):
+    if type(value) in (dict, list):
         raise WrongShape(f"`{key}` must be a string")
     return "" if value is None else str(value)
 

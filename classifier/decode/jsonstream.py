@@ -188,10 +188,12 @@ class _Reader(Buffered):
                 return bool(self.buffer)
 
     def _pass(self, size: int, blank: bool = False) -> None:
-        self.line += self.buffer.count(b"\n", 0, size)
+        # Searching is far quicker than counting, and most objects are on one line.
+        if (newline := self.buffer.rfind(b"\n", 0, size)) >= 0:
+            self.line += self.buffer.count(b"\n", 0, size)
         if not blank:
             self.indent = None
-        elif (newline := self.buffer.rfind(b"\n", 0, size)) >= 0:
+        elif newline >= 0:
             self.indent = size - newline - 1
         elif self.indent is not None:
             self.indent += self.buffer.count(b" ", 0, size) + self.buffer.count(b"\t", 0, size)
