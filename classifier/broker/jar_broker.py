@@ -24,25 +24,8 @@ LOOPBACK = "127.0.0.1"
 
 Progress = Callable[[str], None]
 
-ONE_NODE_PROPERTIES = {
-    "node.id": "1",
-    "process.roles": "broker,controller",
-    "controller.listener.names": "CONTROLLER",
-    "offsets.topic.replication.factor": "1",
-    "offsets.topic.num.partitions": "1",
-    "transaction.state.log.replication.factor": "1",
-    "transaction.state.log.min.isr": "1",
-    "transaction.state.log.num.partitions": "1",
-    "share.coordinator.state.topic.replication.factor": "1",
-    "share.coordinator.state.topic.min.isr": "1",
-    "group.initial.rebalance.delay.ms": "0",
-    "group.min.session.timeout.ms": "1000",
-    # The default reserves 128 MB of heap.
-    "log.cleaner.dedupe.buffer.size": str(8 * 1024 * 1024),
-    # A restarted broker is refused until its earlier session has run out.
-    "broker.heartbeat.interval.ms": "500",
-    "broker.session.timeout.ms": "6000",
-}
+_ONE_NODE = Path(__file__).with_name("one_node.properties").read_text()
+ONE_NODE_PROPERTIES = dict(line.split("=") for line in _ONE_NODE.splitlines() if not line.startswith("#"))
 
 START_SECONDS = 180
 STOP_SECONDS = 60
@@ -58,17 +41,6 @@ CLEANUP_SCRIPT = 'while read -r line; do pid=$line; done; [ -z "$pid" ] || { kil
 OLDEST_JAVA = 17
 FETCH_SECONDS = 600
 COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
-POM = f"""<project>
-  <modelVersion>4.0.0</modelVersion>
-  <groupId>trace-classifier</groupId><artifactId>broker</artifactId><version>1</version><packaging>pom</packaging>
-  <dependencies>
-    <dependency>
-      <groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>{KAFKA_VERSION}</version>
-    </dependency>
-    <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version></dependency>
-  </dependencies>
-</project>
-"""
 
 
 class NoBroker(UsageError):
@@ -286,11 +258,11 @@ def kafka_jars(progress: Progress) -> Path:
 
 def _fetch(maven: str, jars: Path) -> None:
     with tempfile.TemporaryDirectory(dir=jars.parent, prefix="fetching-") as scratch:
-        Path(scratch, "pom.xml").write_text(POM)
+        shutil.copy(Path(__file__).with_name("pom.xml"), scratch)
         options = ["--batch-mode", "--quiet", "--strict-checksums", "-DincludeScope=runtime", "-DoutputDirectory=jars"]
         try:
             done = subprocess.run(
-                [maven, *options, COPY_DEPENDENCIES],
+                [maven, *options, f"-Dkafka.version={KAFKA_VERSION}", COPY_DEPENDENCIES],
                 cwd=scratch,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,

@@ -1,9 +1,8 @@
 """Agent Trajectory Interchange Format files, as transcripts."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-from classifier.decode.fields import WrongShape, section, sections, text, whole_number, without_nulls
+from classifier.decode.fields import Row, WrongShape, section, sections, text, whole_number, without_nulls
 from classifier.decode.formats.transcript import function_call, trace_id_of
 
 _ROLES = {"system": "system", "user": "user", "agent": "assistant"}
@@ -12,17 +11,17 @@ SUB_AGENT_FILES = "(sub-agent files)"
 """Under this key, whoever read a trajectory's file may add its sub-agents' files: path -> parts, as for `read_atif`."""
 
 
-def is_atif(document: dict[str, Any]) -> bool:
+def is_atif(document: Row) -> bool:
     version = document.get("schema_version")
     return isinstance(version, str) and version.upper().startswith("ATIF")
 
 
-def continuation_index(trajectory: dict[str, Any]) -> int:
+def continuation_index(trajectory: Row) -> int:
     """0 for a run's first file."""
     return whole_number(section(section(trajectory, "agent"), "extra"), "continuation_index")
 
 
-def read_atif(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
+def read_atif(parts: Sequence[Row]) -> Row:
     """One run, from its first file and those that continue it."""
     transcript = _with_sub_agents(parts)
     # The id leaves out what ATIF 1.7 added, so that a run has the id under which its record was first stored.
@@ -30,11 +29,11 @@ def read_atif(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
     return transcript | {"id": trace_id_of(_transcript(older))}
 
 
-def _with_sub_agents(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
+def _with_sub_agents(parts: Sequence[Row]) -> Row:
     return _transcript(parts) | without_nulls(sub_agents=[one for part in parts for one in _sub_agents(part)] or None)
 
 
-def _sub_agents(part: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _sub_agents(part: Row) -> Iterator[Row]:
     """Every embedded trajectory, and those that the agent's steps refer to. One that is not at hand has no steps."""
     embedded = sections(part, "subagent_trajectories")
     by_id = {text(trajectory, "trajectory_id"): trajectory for trajectory in embedded}
@@ -54,7 +53,7 @@ def _sub_agents(part: dict[str, Any]) -> Iterator[dict[str, Any]]:
     yield from (_sub_agent([trajectory]) for trajectory in embedded if id(trajectory) not in used)
 
 
-def sub_agent_references(part: dict[str, Any]) -> Iterator[tuple[dict[str, Any], dict[str, Any], dict[str, Any]]]:
+def sub_agent_references(part: Row) -> Iterator[tuple[Row, Row, Row]]:
     """Each with the step and the result that hold it."""
     for step in sections(part, "steps"):
         for result in sections(section(step, "observation"), "results"):
@@ -62,14 +61,14 @@ def sub_agent_references(part: dict[str, Any]) -> Iterator[tuple[dict[str, Any],
                 yield step, result, reference
 
 
-def _sub_agent(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
+def _sub_agent(parts: Sequence[Row]) -> Row:
     if not parts:
         return {"messages": [], "complete": False}
     transcript = _with_sub_agents(parts)
     return transcript | without_nulls(name=transcript.pop("attributes").get("gen_ai.agent.name"))
 
 
-def _transcript(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
+def _transcript(parts: Sequence[Row]) -> Row:
     if not all("steps" in part for part in parts):
         raise WrongShape("`steps` is missing")
     agent = section(parts[0], "agent")
@@ -97,18 +96,18 @@ def _transcript(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
     )
 
 
-def _marks_completion(steps: list[dict[str, Any]]) -> bool:
+def _marks_completion(steps: list[Row]) -> bool:
     """The format has no stop reason, but its agents end by calling a tool that says so."""
-    last: dict[str, Any] = next((step for step in reversed(steps) if not _has_no_model(step)), {})
+    last: Row = next((step for step in reversed(steps) if not _has_no_model(step)), {})
     calls = sections(last, "tool_calls")
     return any(text(call, "function_name") in _FINISHING_TOOLS for call in calls)
 
 
-def _has_no_model(step: dict[str, Any]) -> bool:
+def _has_no_model(step: Row) -> bool:
     return step.get("source") == "agent" and step.get("llm_call_count") == 0
 
 
-def _messages(step: dict[str, Any]) -> list[dict[str, Any]]:
+def _messages(step: Row) -> list[Row]:
     role = _ROLES.get(text(step, "source"))
     if role is None:
         raise WrongShape("a step's `source` must be system, user or agent")
@@ -116,7 +115,7 @@ def _messages(step: dict[str, Any]) -> list[dict[str, Any]]:
     if step.get("is_copied_context"):
         # Carried over from an earlier file: context for the run, and none of its own steps.
         role = "system"
-    message: dict[str, Any] = {"role": role, "content": step.get("message") or ""}
+    message: Row = {"role": role, "content": step.get("message") or ""}
     if role != "assistant":
         return [message, *({"role": "system", "content": result.get("content") or ""} for result in results)]
 
@@ -131,11 +130,11 @@ def _messages(step: dict[str, Any]) -> list[dict[str, Any]]:
     return [one | {"requestor": "harness"} for one in messages] if _has_no_model(step) else messages
 
 
-def _has_outcome(result: dict[str, Any]) -> bool:
+def _has_outcome(result: Row) -> bool:
     return result.get("content") is not None or bool(result.get("source_call_id"))
 
 
-def _tool_message(result: dict[str, Any]) -> dict[str, Any]:
+def _tool_message(result: Row) -> Row:
     extra = section(result, "extra")
     return without_nulls(
         role="tool",

@@ -4,14 +4,7 @@ from typing import Any
 
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
-from classifier.decode.fields import (
-    Row,
-    parsed,
-    section,
-    sections,
-    text,
-    whole_number,
-)
+from classifier.decode.fields import Row, parsed, section, sections, text, whole_number
 from classifier.decode.otlp.json_encoding import read_message
 from classifier.model.attributes import EXPECTED_IDS, PRIOR_LABELS
 
@@ -47,11 +40,8 @@ def read_jaeger(trace: Row) -> TracesData:
 
 def _span(source: Row, tags: dict[str, Row]) -> Row:
     """As OTLP/JSON. A FOLLOWS_FROM reference is a link, as is any reference to another trace."""
-    trace_id, start, references = (
-        source.get("traceID"),
-        whole_number(source, "startTime"),
-        sections(source, "references"),
-    )
+    trace_id, start = source.get("traceID"), whole_number(source, "startTime")
+    references = sections(source, "references")
     parents = (one for one in references if one.get("refType") == "CHILD_OF" and one.get("traceID") in (None, trace_id))
     parent = next((one.get("spanID") for one in parents), source.get("parentSpanID"))
     links = [one for one in references if one.get("spanID") != parent]

@@ -10,11 +10,9 @@ from typing import Any
 
 import re2
 
-from classifier.decode.fields import WrongShape, section, sections, text, without_nulls
+from classifier.decode.fields import Row, WrongShape, section, sections, text, without_nulls
 from classifier.decode.formats.transcript import function_call, trace_id_of
 from classifier.model.attributes import TASK_ID, UNATTENDED
-
-Message = dict[str, Any]
 
 _NAME = "mini-swe-agent"
 _TOOL = "bash"
@@ -35,13 +33,13 @@ _STOP_REASONS = {
 _PROVIDER_ERROR = re.compile("API|RateLimit|Retry|BadRequest|InternalServer|ServiceUnavailable|Authentication")
 
 
-def is_mini_swe_agent(document: dict[str, Any]) -> bool:
+def is_mini_swe_agent(document: Row) -> bool:
     info = document.get("info")
     named = str(document.get("trajectory_format")).startswith(_NAME)
     return "messages" in document and (named or (type(info) is dict and info.keys() >= {"exit_status", "model_stats"}))
 
 
-def read_mini_swe_agent(trajectory: dict[str, Any]) -> dict[str, Any]:
+def read_mini_swe_agent(trajectory: Row) -> Row:
     info, written = section(trajectory, "info"), sections(trajectory, "messages")
     config, status = section(info, "config"), text(info, "exit_status")
     times = [time for one in written if (time := one.get("timestamp") or section(one, "extra").get("timestamp"))]
@@ -69,7 +67,7 @@ def read_mini_swe_agent(trajectory: dict[str, Any]) -> dict[str, Any]:
     )
 
 
-def _command_finder(config: dict[str, Any]) -> Callable[[str], list[Any]]:
+def _command_finder(config: Row) -> Callable[[str], list[Any]]:
     """The pattern is the file's own, so RE2 runs it: no pattern can make that slow."""
     options = re2.Options()
     options.dot_nl, options.log_errors = True, False
@@ -81,8 +79,8 @@ def _command_finder(config: dict[str, Any]) -> Callable[[str], list[Any]]:
     return finder
 
 
-def _messages(written: list[Message], find_commands: Callable[[str], list[Any]], submitted: bool) -> list[Message]:
-    messages: list[Message] = []
+def _messages(written: list[Row], find_commands: Callable[[str], list[Any]], submitted: bool) -> list[Row]:
+    messages: list[Row] = []
     waiting: list[str] = []
     for source in written:
         role, extra, content = source.get("role"), section(source, "extra"), _content(source)
@@ -104,7 +102,7 @@ def _messages(written: list[Message], find_commands: Callable[[str], list[Any]],
     return messages
 
 
-def _content(source: Message) -> str:
+def _content(source: Row) -> str:
     """A message's text. A Responses API reply has it in the messages of its `output`."""
     value = source.get("output") if source.get("content") is None else source["content"]
     if type(value) is not list:
@@ -113,7 +111,7 @@ def _content(source: Message) -> str:
     return "".join(text(part, "text") or _content(part) for part in parts)
 
 
-def _reply(source: Message, find_commands: Callable[[str], list[Any]], index: int) -> Message:
+def _reply(source: Row, find_commands: Callable[[str], list[Any]], index: int) -> Row:
     extra, content = section(source, "extra"), _content(source)
     response = extra["response"] if type(extra.get("response")) is dict else source
     items = sections(source, "output") if type(source.get("output")) is list else []
@@ -134,7 +132,7 @@ def _reply(source: Message, find_commands: Callable[[str], list[Any]], index: in
     )
 
 
-def _refused_reply(extra: dict[str, Any], complaint: str, index: int) -> list[Message]:
+def _refused_reply(extra: Row, complaint: str, index: int) -> list[Row]:
     """Version 2 leaves a reply that it could not use out of the messages, and keeps it beside its complaint."""
     response = extra["response"] if type(extra.get("response")) is dict else {"content": extra.get("model_response")}
     source = section(next(iter(sections(response, "choices")), {}), "message") or response
@@ -143,7 +141,7 @@ def _refused_reply(extra: dict[str, Any], complaint: str, index: int) -> list[Me
     return [reply] * bool(reply["content"] or refusals) + (refusals or [{"role": "system", "content": complaint}])
 
 
-def _observation(call_id: str, extra: dict[str, Any], content: str) -> Message:
+def _observation(call_id: str, extra: Row, content: str) -> Row:
     if extra.get("exception_info") or (content.startswith("The last command") and _TIMED_OUT in content):
         return _result(call_id, extra.get("exception_info") or content) | {"is_error": True}
     if type(extra.get("returncode")) is int:
@@ -154,5 +152,5 @@ def _observation(call_id: str, extra: dict[str, Any], content: str) -> Message:
     return _result(call_id, {"exit_code": int(code[1] or code[2]), "output": output})
 
 
-def _result(call_id: str, content: Any) -> Message:
+def _result(call_id: str, content: Any) -> Row:
     return {"role": "tool", "tool_call_id": call_id, "content": content}

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from classifier.config.yamlfile import read_yaml
+from classifier.decode.fields import Row
 from classifier.model.errors import Rejected
 
 
-def refuse_by_name(document: dict[str, Any], is_readable: bool = False) -> Rejected | None:
+def refuse_by_name(document: Row, is_readable: bool = False) -> Rejected | None:
     """`is_readable` says that it has the keys of a format that is read, which settles all but its shape."""
     if type(document.get("start_time")) is dict and type(document.get("name")) is dict:
         return _refusal(_known()["by_columns"])
@@ -30,7 +31,7 @@ def _known() -> Any:
     return read_yaml(Path(__file__).with_suffix(".yaml")).data
 
 
-def _refusal(entry: dict[str, Any]) -> Rejected:
+def _refusal(entry: Row) -> Rejected:
     unpack = "Unpack it first; gzip and zstd are read as they are."
     way_out = f"It is not read. {entry['instead']}" if "instead" in entry else unpack
     return Rejected("unknown_format", f"this is {entry['name']}. {way_out}")

@@ -1,10 +1,9 @@
 """The result files of tau-bench and tau2-bench, as transcripts."""
 
 import re
-from typing import Any
 
-from classifier.decode.fields import section, sections, text, without_nulls
-from classifier.decode.formats.transcript import function_call, trace_id_of
+from classifier.decode.fields import Row, section, sections, text, without_nulls
+from classifier.decode.formats.transcript import ADDED, function_call
 from classifier.model.attributes import JUDGE_REQUIRED, TASK_ID
 
 _DOMAIN = re.compile(r"\b(airline|retail)\b", re.IGNORECASE)
@@ -14,7 +13,7 @@ _REPLY_ACTION = "respond"
 _DB_CHECK = "db_match"
 
 
-def read_tau_bench(result: dict[str, Any]) -> dict[str, Any]:
+def read_tau_bench(result: Row) -> Row:
     info, steps = section(result, "info"), sections(result, "traj")
     messages = [
         {**step, "is_error": str(step.get("content")).startswith(_FAILURES)} if step.get("role") == "tool" else step
@@ -40,7 +39,7 @@ def read_tau_bench(result: dict[str, Any]) -> dict[str, Any]:
     return _with_detail(transcript, _tau_bench_reference(info), _tau_bench_failures(info))
 
 
-def read_tau2(simulation: dict[str, Any], results: dict[str, Any]) -> dict[str, Any]:
+def read_tau2(simulation: Row, results: Row) -> Row:
     """`results` is the file that holds the simulation, or empty."""
     info = section(results, "info")
     agent, environment = section(info, "agent_info"), section(info, "environment_info")
@@ -74,18 +73,16 @@ def read_tau2(simulation: dict[str, Any], results: dict[str, Any]) -> dict[str, 
     return _with_detail(transcript, _tau2_reference(next(iter(tasks), {}), reward, solo), _tau2_failures(reward, solo))
 
 
-def _with_detail(
-    transcript: dict[str, Any], reference: dict[str, Any], failed_checks: dict[str, list[str]]
-) -> dict[str, Any]:
+def _with_detail(transcript: Row, reference: Row, failed_checks: dict[str, list[str]]) -> Row:
     """Adds what the judge expected and which of its checks failed. The trace id does not depend on either."""
-    detailed = transcript | without_nulls(id=trace_id_of(transcript), reference=reference or None)
+    added = without_nulls(reference=reference or None)
     failed = {group: names for group, names in failed_checks.items() if names}
     if failed and "judge" in transcript:
-        detailed["judge"] = transcript["judge"] | {"failed_checks": failed}
-    return detailed
+        added["judge"] = transcript["judge"] | {"failed_checks": failed}
+    return transcript | {ADDED: added}
 
 
-def _tau_bench_reference(info: dict[str, Any]) -> dict[str, Any]:
+def _tau_bench_reference(info: Row) -> Row:
     holder = section(info, "task") or section(info, "reward_info")
     if holder.get("actions") is None:
         return {}
@@ -96,7 +93,7 @@ def _tau_bench_reference(info: dict[str, Any]) -> dict[str, Any]:
     return {"actions": [action for action in actions if action["name"] != _REPLY_ACTION]}
 
 
-def _tau_bench_failures(info: dict[str, Any]) -> dict[str, list[str]]:
+def _tau_bench_failures(info: Row) -> dict[str, list[str]]:
     """`r_actions` compares the database, not the calls. A task with outputs does not report it."""
     checks = section(section(info, "reward_info"), "info")
     return {
@@ -105,13 +102,13 @@ def _tau_bench_failures(info: dict[str, Any]) -> dict[str, list[str]]:
     }
 
 
-def _tau2_reference(task: dict[str, Any], reward: dict[str, Any], solo: bool) -> dict[str, Any]:
+def _tau2_reference(task: Row, reward: Row, solo: bool) -> Row:
     """A simulation that is read without its task still lists the expected actions among its checks."""
     criteria = section(task, "evaluation_criteria")
     listed = sections(criteria, "actions") or [section(check, "action") for check in sections(reward, "action_checks")]
     if not listed and criteria.get("actions") is None:
         return {}
-    reference: dict[str, Any] = {"actions": []}
+    reference: Row = {"actions": []}
     for action in listed:
         expected = {"name": text(action, "name"), "arguments": section(action, "arguments")}
         key = "actions" if _is_the_agents(action, solo) else "user_actions"
@@ -119,13 +116,13 @@ def _tau2_reference(task: dict[str, Any], reward: dict[str, Any], solo: bool) ->
     return reference
 
 
-def _is_the_agents(action: dict[str, Any], solo: bool) -> bool:
+def _is_the_agents(action: Row, solo: bool) -> bool:
     """An agent that works alone also takes the user's actions."""
     return solo or action.get("requestor") != "user"
 
 
-def _tau2_failures(reward: dict[str, Any], solo: bool) -> dict[str, list[str]]:
-    def failed(key: str, flag: str = "met") -> list[dict[str, Any]]:
+def _tau2_failures(reward: Row, solo: bool) -> dict[str, list[str]]:
+    def failed(key: str, flag: str = "met") -> list[Row]:
         return [check for check in sections(reward, key) if check.get(flag) is False]
 
     actions = [section(check, "action") for check in failed("action_checks", "action_match")]
@@ -139,11 +136,11 @@ def _tau2_failures(reward: dict[str, Any], solo: bool) -> dict[str, list[str]]:
     }
 
 
-def _attributes(benchmark: str, domain: str, task: str) -> dict[str, Any]:
+def _attributes(benchmark: str, domain: str, task: str) -> Row:
     return {JUDGE_REQUIRED: True, TASK_ID: task, "service.name": benchmark, "gen_ai.agent.name": domain}
 
 
-def _tau2_message(source: dict[str, Any]) -> dict[str, Any]:
+def _tau2_message(source: Row) -> Row:
     role = source.get("role")
     message = {"role": role, "content": source.get("content")}
     if role == "tool":
@@ -163,7 +160,7 @@ def _tau2_message(source: dict[str, Any]) -> dict[str, Any]:
     return message
 
 
-def _tau2_tools(definitions: dict[str, Any]) -> list[dict[str, Any]] | None:
+def _tau2_tools(definitions: Row) -> list[Row] | None:
     return [
         {"type": "function", "function": without_nulls(name=name, parameters=section(definitions, name).get("params"))}
         for name in sorted(definitions)

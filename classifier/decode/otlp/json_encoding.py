@@ -53,7 +53,7 @@ def read_message(target: Any, source: Row) -> Any:
         if name in _ID_SIZES:
             setattr(target, name, id_from_text(source[key], _ID_SIZES[name]))
         elif name == "attributes":
-            write_pairs(target.attributes, source)
+            _write_pairs(target.attributes, source)
         elif name == "body":
             _write_any(target.body, source[key], 0)
         elif name in _ENUMS:
@@ -84,7 +84,7 @@ def _enum(field: str, written: object) -> Any:
     return int(name) if name in ("1", "2", "3", "4", "5") else _ENUMS[field].get(name, 0)
 
 
-def write_pairs(target: Any, holder: dict[str, Any], key: str = "attributes", depth: int = 0) -> None:
+def _write_pairs(target: Any, holder: Row, key: str = "attributes", depth: int = 0) -> None:
     if isinstance(holder.get(key), dict):
         write_attributes(target, holder[key], depth)
         return
@@ -109,7 +109,7 @@ def _write_any(target: AnyValue, source: Any, depth: int) -> None:
         holder = value if isinstance(value, dict) else {"values": value}
         if kind == "kvlist":
             target.kvlist_value.SetInParent()
-            write_pairs(target.kvlist_value.values, holder, "values", depth + 1)
+            _write_pairs(target.kvlist_value.values, holder, "values", depth + 1)
         elif isinstance(items := holder.get("values") or [], list):
             target.array_value.SetInParent()
             for item in items:
