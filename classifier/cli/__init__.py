@@ -1,4 +1,4 @@
-"""The `trace-classifier` command. Each subcommand is the `command` (or Typer `app`) of one module here."""
+"""The `trace-classifier` command. Each subcommand is a function, or a Typer `app`, in a module here."""
 
 import os
 import sys
@@ -31,6 +31,8 @@ COMMANDS = {
     "generate": "Write Prometheus rules, a Grafana dashboard or a JSON Schema.",
 }
 """Each command with its line in `--help`, which can thus list them without importing any."""
+_SHARED_MODULES = {"breakdown": "report", "runs": "report", "gate": "compare"}
+"""The commands that are in another's module. Each other one is in the module of its own name."""
 
 
 class _PlainHelp:
@@ -74,11 +76,11 @@ def build_app(names: tuple[str, ...] = tuple(COMMANDS)) -> typer.Typer:
         if name not in names:
             app.command(name, help=summary)(lambda: None)
             continue
-        module = import_module(f"{__name__}.{name.replace('-', '_')}")
+        module = import_module(f"{__name__}.{_SHARED_MODULES.get(name, name).replace('-', '_')}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
         else:
-            app.command(name)(module.command)
+            app.command(name)(getattr(module, name))
     _set_help_classes(app)
     return app
 

@@ -2,32 +2,27 @@
 
 import gc
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 
 from classifier.cli.options import FeedbackOutputOption, FilesArgument, Shared, shared_options
 from classifier.cli.reading import Reading, by_reason
 from classifier.files.output import check_feedback_output, line_writer, write
+from classifier.files.spool import Placed
 from classifier.model.errors import Rejected
 from classifier.model.feedback import encode_feedback
 from classifier.model.prose import plural
 from classifier.model.reasons import SKIPPED, SkippedTraces
 from classifier.model.record import encode_record
-from classifier.model.spans import Fragment
 from classifier.pipeline import Pipeline
 
-_Placed = tuple[str, Sequence[Fragment]]
 _BATCH_BYTES = 1024 * 1024
 _MAX_SCOPES = 5
 _MAX_SCOPE_LENGTH = 100
 
 
 @shared_options("rubric")
-def command(
-    shared: Shared,
-    files: FilesArgument,
-    feedback_output: FeedbackOutputOption = None,
-) -> None:
+def classify(shared: Shared, files: FilesArgument, feedback_output: FeedbackOutputOption = None) -> None:
     """Classify trace files, and print one JSON record for each agent run."""
     settings = shared.start(logs=False)
     reading = Reading(files, settings.limits)
@@ -46,10 +41,8 @@ def _classify(reading: Reading, pipeline: Pipeline, write_feedback: Callable[[by
     skipped = SkippedTraces()
     # Records on the same terminal would tear the bar, and show progress well enough.
     for batch in _batches(reading.traces(None if sys.stdout.isatty() else "Classifying")):
-        lines = []
-        for (where, _), classified in zip(
-            batch, pipeline.classify_many([(own, None) for _, own in batch]), strict=True
-        ):
+        lines, results = [], pipeline.classify_many([(fragments, None) for _, fragments in batch])
+        for (where, _), classified in zip(batch, results, strict=True):
             if isinstance(classified, Rejected):
                 reading.reject(where, classified)
                 continue
@@ -81,7 +74,7 @@ def _classify(reading: Reading, pipeline: Pipeline, write_feedback: Callable[[by
     return "; ".join(parts)
 
 
-def _batches(traces: Iterator[_Placed]) -> Iterator[list[_Placed]]:
+def _batches(traces: Iterator[Placed]) -> Iterator[list[Placed]]:
     """One stage over many traces is quicker than all the stages over each. A trace that stayed on disk is large."""
     batch, size = [], 0
     for where, fragments in traces:

@@ -10,7 +10,7 @@ from classifier.commands.demo import run_demo, send_for_ever
 from classifier.model.errors import UsageError
 
 
-def command(
+def demo(
     keep_running: Annotated[
         bool, typer.Option("--keep-running", help="Leave the agents, the worker and the page up until Ctrl-C.")
     ] = False,

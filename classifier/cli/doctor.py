@@ -22,7 +22,7 @@ _LONGEST_TITLE = 200
 
 
 @shared_options("rubric", "kafka")
-def command(
+def doctor(
     shared: Shared,
     sample: Annotated[
         int, typer.Option(min=1, metavar="MESSAGES", help="How many of the newest input messages to read.")

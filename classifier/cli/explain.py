@@ -23,7 +23,7 @@ _ID_HELP = "A trace id or the start of one, a record's id, or a task id. Several
 
 
 @shared_options("time", "rubric", "kafka")
-def command(
+def explain(
     shared: Shared,
     trace_id: Annotated[str, typer.Argument(metavar="TRACE_ID", help=_ID_HELP)],
     sources: TracesArgument,

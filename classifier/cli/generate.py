@@ -48,9 +48,7 @@ def alerts(
 
 @app.command()
 @shared_options("rubric")
-def dashboard(
-    shared: Shared,
-) -> None:
+def dashboard(shared: Shared) -> None:
     """A Grafana dashboard for the rubric."""
     from classifier.monitoring.generated.dashboard import dashboard_json
 

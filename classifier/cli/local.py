@@ -1,6 +1,5 @@
 """`trace-classifier local`: the pipeline with no broker."""
 
-import signal
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -8,10 +7,9 @@ from typing import Annotated
 import structlog
 import typer
 
-from classifier.cli.options import FeedbackOutputOption, Shared, shared_options
-from classifier.commands.local import LocalService, record_writer, with_quick_grace
-from classifier.commands.local.grpc_receiver import serve_grpc
-from classifier.commands.local.receiver import serve_receiver
+from classifier.cli.options import FeedbackOutputOption, Shared, shared_options, stop_on_signals
+from classifier.commands.local import LocalService, record_writer
+from classifier.commands.local.receiver import serve_grpc, serve_receiver
 from classifier.files.output import check_feedback_output
 from classifier.model.errors import UsageError
 from classifier.monitoring.metrics import Metrics
@@ -19,12 +17,14 @@ from classifier.monitoring.web import otlp_source, serve_status
 from classifier.pipeline import Pipeline
 from classifier.worker.reload import RubricReloader
 
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _HTTP_PORT, _GRPC_PORT = 4318, 4317
+_GRACE_SECONDS = 10
+"""Unless it is set, the grace is short: someone is watching, and no broker is there to cause retries."""
+_GRPC_HELP = f"The OTLP/gRPC port, which needs the grpc extra. By default {_GRPC_PORT}, if it is free."
 
 
 @shared_options("rubric")
-def command(
+def local(
     shared: Shared,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Append records here instead of to stdout.")
@@ -34,18 +34,10 @@ def command(
     port: Annotated[
         int, typer.Option(metavar="NUMBER", min=0, max=65535, help="The OTLP/HTTP port; 0 takes a free one.")
     ] = _HTTP_PORT,
-    grpc_port: Annotated[
-        int | None,
-        typer.Option(
-            metavar="NUMBER",
-            min=0,
-            max=65535,
-            help="The OTLP/gRPC port, which needs the grpc extra. By default 4317, if it is free.",
-        ),
-    ] = None,
+    grpc_port: Annotated[int | None, typer.Option(metavar="NUMBER", min=0, max=65535, help=_GRPC_HELP)] = None,
 ) -> None:
     """Receive OTLP from your agent, and classify its runs with no broker."""
-    settings = with_quick_grace(shared.start())
+    settings = shared.start(defaults={"assembly.grace_seconds": _GRACE_SECONDS})
     reloader = RubricReloader(settings, drafts=True)
     reloader.listen_for_sighup()
     pipeline = Pipeline(settings, reloader.load())
@@ -56,14 +48,7 @@ def command(
             stack.enter_context(record_writer(feedback_output, "--feedback-output")) if feedback_output else None
         )
         service = LocalService(pipeline, metrics, write, reloader, write_feedback)
-
-        def stop(*_: object) -> None:
-            service.stop()
-            for number in _STOP_SIGNALS:  # a second signal does not wait for the open traces
-                signal.signal(number, signal.SIG_DFL)
-
-        for number in _STOP_SIGNALS:
-            signal.signal(number, stop)
+        stop_on_signals(service.stop)
         host = host or "127.0.0.1"
         receiver = stack.enter_context(serve_receiver(service, settings.limits, host, port))
         try:

@@ -1,8 +1,9 @@
-"""The options that several commands share, and the settings that they add up to."""
+"""What several commands share: options, the settings that they add up to, and stopping on a signal."""
 
 import functools
 import inspect
 import shlex
+import signal
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from classifier.config.settings import Settings
-from classifier.config.settings.load import load_settings, parse_assignments
+from classifier.config.settings.load import Dotted, load_settings, parse_assignments
 from classifier.model.time_range import TimeRange, parse_time_range
 
 FilesArgument = Annotated[
@@ -28,6 +29,7 @@ FeedbackOutputOption = Annotated[
     Path | None, typer.Option("--feedback-output", metavar="FILE", help="Write feedback records to this file.")
 ]
 FormatOption = Annotated[Literal["text", "json", "markdown", "html"], typer.Option("--format")]
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 @dataclass
@@ -53,11 +55,11 @@ class Shared:
         str | None, typer.Option(metavar="HOST:PORT", help="Kafka's addresses, comma-separated.")
     ] = None
 
-    def start(self, overrides: Mapping[str, Any] | None = None, *, logs: bool = True) -> Settings:
-        """Load the settings and set up logging. `overrides` maps dotted setting names to values."""
+    def start(self, overrides: Dotted | None = None, defaults: Dotted | None = None, *, logs: bool = True) -> Settings:
+        """Load the settings and set up logging. `defaults` are the command's own, for settings that are not given."""
         flags = {"rubric": self.rubric, "kafka.bootstrap_servers": self.bootstrap_servers, **(overrides or {})}
         given = {name: value for name, value in flags.items() if value is not None}
-        settings = load_settings(self.config, given, parse_assignments(self.assignments or ()))
+        settings = load_settings(self.config, given, parse_assignments(self.assignments or ()), defaults=defaults)
         if logs:
             from classifier.config.logs import configure_logging  # a seventh of the start-up, for a command with no log
 
@@ -100,3 +102,15 @@ def shared_options(*groups: Group) -> Callable[[Callable[..., None]], Callable[.
         return with_shared
 
     return decorate
+
+
+def stop_on_signals(stop: Callable[[], None]) -> None:
+    """The first SIGINT or SIGTERM calls `stop`, and a second ends the process at once."""
+
+    def handle(*_: object) -> None:
+        stop()
+        for number in _STOP_SIGNALS:
+            signal.signal(number, signal.SIG_DFL)
+
+    for number in _STOP_SIGNALS:
+        signal.signal(number, handle)

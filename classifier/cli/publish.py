@@ -8,7 +8,7 @@ from classifier.model.prose import plural
 
 
 @shared_options("kafka")
-def command(shared: Shared, files: FilesArgument) -> None:
+def publish(shared: Shared, files: FilesArgument) -> None:
     """Put trace files on the input topic, keyed by trace id."""
     settings = shared.start()
     reading = Reading(files, settings.limits)

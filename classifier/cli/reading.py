@@ -11,7 +11,7 @@ import typer
 from classifier.config.settings import LimitSettings
 from classifier.files.reading import read_sources, spooled
 from classifier.files.sources import Source, find_sources
-from classifier.files.spool import Spool
+from classifier.files.spool import Placed, Spool
 from classifier.model.errors import Rejected
 from classifier.model.prose import plural
 from classifier.model.spans import Fragment
@@ -32,13 +32,12 @@ class Reading:
         self._last_refusal = "", ""
         self._notes: list[str] = []
         self._passed_over: list[Source] = []
-        self._last_spool: Spool | None = None
 
-    def traces(self, activity: str | None) -> Iterator[tuple[str, Sequence[Fragment]]]:
+    def traces(self, activity: str | None) -> Iterator[Placed]:
         """Each trace, with where it first appeared. `activity` labels their progress bar; None shows none."""
-        with spooled(self._fragments(), self._limits) as spool:
+        with spooled(self._fragments(), self._limits, self.reject) as spool:
             self._notes += spool.notes()
-            yield from self._each(spool, activity)
+            yield from with_progress(spool, activity)
 
     def reject(self, where: str, error: Rejected) -> None:
         file = _PLACE_IN_FILE.sub("", where)
@@ -64,21 +63,17 @@ class Reading:
         if self._rejected_by_reason:
             raise typer.Exit(1)
 
-    def _each(self, spool: Spool, activity: str | None) -> Iterator[tuple[str, Sequence[Fragment]]]:
-        """A spool may be gone through again. What it rejects is reported once."""
-        is_first, self._last_spool = spool is not self._last_spool, spool
-        with progress(activity, len(spool)) as advance:
-            for where, trace in spool.traces():
-                if not isinstance(trace, Rejected):
-                    yield where, trace
-                elif is_first:
-                    self.reject(where, trace)
-                advance(1)
-
     def _fragments(self) -> Iterator[tuple[str, Fragment]]:
         sizes = [source.size for source in self._sources]
         with progress("Reading", None if None in sizes else sum(filter(None, sizes))) as advance:
             yield from read_sources(self._sources, self._limits, self.reject, advance, self._passed_over.append)
+
+
+def with_progress(spool: Spool, activity: str | None) -> Iterator[Placed]:
+    with progress(activity, len(spool)) as advance:
+        for trace in spool.traces():
+            yield trace
+            advance(1)
 
 
 def by_reason(counts: Counter[str], noun: str) -> str:

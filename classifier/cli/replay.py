@@ -4,7 +4,8 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -33,17 +34,15 @@ Write = Callable[[str, bytes], object]
 
 
 @shared_options("time", "rubric", "kafka")
-def command(
+def replay(
     shared: Shared,
-    output: Annotated[
-        Path | None, typer.Option("--output", metavar="FILE", help="Write the records here, not to stdout.")
-    ] = None,
+    output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the records here, not to stdout.")] = None,
     to_topic: Annotated[
-        str | None, typer.Option("--to-topic", metavar="TOPIC", help="Write the records to this topic, not to stdout.")
+        str | None, typer.Option(metavar="TOPIC", help="Write the records to this topic, not to stdout.")
     ] = None,
     feedback_output: FeedbackOutputOption = None,
     feedback_topic: Annotated[
-        str | None, typer.Option("--feedback-topic", metavar="TOPIC", help="Write feedback records to this topic.")
+        str | None, typer.Option(metavar="TOPIC", help="Write feedback records to this topic.")
     ] = None,
 ) -> None:
     """Classify a time range of the input topic again. The live group, topics and counters are not touched."""
@@ -62,19 +61,12 @@ def command(
     with open_scan(settings.kafka, settings.kafka.input_topic, with_lead_in(window, settings.assembly)) as scan:
         if scan.trimmed:
             print("warning: retention may have cut the traces at the start of this range", file=sys.stderr)
-        destination: AbstractContextManager[Write]
-        if to_topic is not None:
-            destination = _to_topic(to_topic, len(scan.partitions), settings)
-        elif output and str(output) != "-":
-            destination = _to_file(output, "--output")
-        else:
-            destination = nullcontext(lambda _, record: write(record + b"\n"))
-        beside: AbstractContextManager[Write | None] = nullcontext()
-        if feedback_topic is not None:
-            beside = _to_topic(feedback_topic, len(scan.partitions), settings)
-        elif feedback_output:
-            beside = _to_file(feedback_output, "--feedback-output")
-        with destination as send, beside as send_feedback:
+        to = partial(_destination, settings, len(scan.partitions))
+        with (
+            to(to_topic, output, "--output") as send,
+            to(feedback_topic, feedback_output, "--feedback-output") as send_feedback,
+        ):
+            send = send or (lambda _, record: write(record + b"\n"))
             replay = Replay(pipeline, scan, window, time.time(), reading.reject, send_feedback)
             with _progress(scan.size, replay.totals, bar=bool(to_topic or output)) as advance:
                 for trace_id, record in replay.records(advance):
@@ -119,27 +111,28 @@ def _summary(totals: Totals, source: str) -> str:
 
 
 def _check_topic(topic: str, settings: KafkaSettings, flag: str) -> None:
-    live = (settings.input_topic, settings.output_topic, settings.dead_letter_topic, settings.state_topic)
-    if topic in (*live, settings.effective_feedback_topic, settings.repartition_topic):
+    if topic in settings.topics:
         raise UsageError(f"{flag} {topic} is one of the live topics, which a replay never writes. Name another.")
     if not re.fullmatch(r"[A-Za-z0-9._-]{1,249}", topic):
         raise UsageError(f"{flag} {topic!r} is no topic name. Use letters, digits, '.', '_' and '-'.")
 
 
 @contextmanager
-def _to_file(path: Path, flag: str) -> Iterator[Write]:
-    with line_writer(path, flag) as write:
-        yield lambda _, record: write(record)
-
-
-@contextmanager
-def _to_topic(topic: str, partitions: int, settings: Settings) -> Iterator[Write]:
-    """Creates the topic where it is missing. On a normal exit the broker has acknowledged every record."""
-    try:
-        with closing(make_admin(settings.kafka)) as admin:
-            ensure_topic(admin, topic, partitions, {})
-    except kafka_errors.KafkaError as error:
-        raise UsageError(f"cannot prepare the topic {topic}: {type(error).__name__}. Check the broker.") from None
-    elsewhere = settings.kafka.model_copy(update={"input_topic": topic})
-    with open_publisher(elsewhere, settings.limits.max_message_bytes) as publisher:
-        yield lambda trace_id, record: publisher.send(record, trace_key(trace_id), dead_letters.stamps())
+def _destination(
+    settings: Settings, partitions: int, topic: str | None, path: Path | None, flag: str
+) -> Iterator[Write | None]:
+    """Writes to the topic, which is created where it is missing, or to the file. None if neither is named."""
+    if topic is not None:
+        try:
+            with closing(make_admin(settings.kafka)) as admin:
+                ensure_topic(admin, topic, partitions, {})
+        except kafka_errors.KafkaError as error:
+            raise UsageError(f"cannot prepare the topic {topic}: {type(error).__name__}. Check the broker.") from None
+        elsewhere = settings.kafka.model_copy(update={"input_topic": topic})
+        with open_publisher(elsewhere, settings.limits.max_message_bytes) as publisher:
+            yield lambda trace_id, record: publisher.send(record, trace_key(trace_id), dead_letters.stamps())
+    elif path and str(path) != "-":
+        with line_writer(path, flag) as write_line:
+            yield lambda _, record: write_line(record)
+    else:
+        yield None

@@ -1,34 +1,34 @@
-"""`trace-classifier report`: one distribution."""
+"""`report`, `breakdown` and `runs`: what one set of records says."""
 
 import sys
 from typing import Annotated, Literal
 
 import typer
+from msgspec.structs import asdict
 
+from classifier.analysis.breakdown import Breakdown
+from classifier.analysis.breakdown.search import break_down
+from classifier.analysis.breakdown.view import breakdown_document
 from classifier.analysis.report.distribution import describe
+from classifier.analysis.report.listing import list_runs, listing_document
 from classifier.analysis.report.view import report_document
 from classifier.analysis.sources.files import encode_baseline
-from classifier.cli.options import Shared, shared_options
-from classifier.cli.reporting import (
-    SOURCE_HELP,
-    FeedbackOption,
-    Input,
-    PerOption,
-    write_document,
-)
+from classifier.cli.options import FormatOption, Shared, shared_options
+from classifier.cli.reporting import FeedbackOption, Input, PerOption, SourcesArgument, write_document
 from classifier.files.output import write
 from classifier.model.errors import UsageError
 from classifier.tally.selection import Selection
 
 Format = Literal["text", "json", "html", "markdown", "baseline"]
+_LEADING_SHARE = 0.5
 
 
 @shared_options("where", "time", "rubric", "kafka")
-def command(
+def report(
     shared: Shared,
-    sources: Annotated[list[str], typer.Argument(metavar="SOURCE", help=SOURCE_HELP)],
+    sources: SourcesArgument,
     by: Annotated[
-        list[str] | None, typer.Option("--by", metavar="LABEL", help="One distribution for each value. Repeatable.")
+        list[str] | None, typer.Option(metavar="LABEL", help="One distribution for each value. Repeatable.")
     ] = None,
     per: PerOption = "run",
     feedback: FeedbackOption = None,
@@ -37,11 +37,10 @@ def command(
     ] = "text",
 ) -> None:
     """Show each bucket's rate and coverage, and what to fix first."""
-    settings = shared.start()
     selection = Selection(by or (), shared.where or ())
     if style == "baseline" and selection.by:
         raise UsageError("a baseline is one arm. Pick it with --where, not --by.")
-    given = Input(settings, shared, per, feedback)
+    given = Input(shared, per, feedback)
     counted = given.reader.count(sources, selection, for_comparing=style == "baseline")
     arms = counted.arms
     if style == "baseline":
@@ -56,4 +55,62 @@ def command(
         else:
             source = given.describe(sources)
             write_document(report_document(source, groups, given.notes, counted.runs, per), style)
+    given.finish()
+
+
+@shared_options("where", "time", "rubric", "kafka")
+def breakdown(
+    shared: Shared,
+    sources: SourcesArgument,
+    bucket: Annotated[str, typer.Option("--bucket", metavar="BUCKET", help="The bucket to look into.")],
+    style: FormatOption = "text",
+) -> None:
+    """Say where a bucket's failures concentrate, and when they began."""
+    given = Input(shared)
+    with given.runs(sources, bucket) as store:
+        result = break_down(store, bucket, given.rubric, given.reader.options)
+    if style == "json":
+        given.write_json("breakdown", asdict(result))
+    else:
+        narrowed = {"--bucket": bucket, "--where": _narrowed(shared.where or [], result), "--since": shared.since}
+        commands = [f"List the runs: {shared.command_line(['runs', *sources], narrowed)}"]
+        examples = result.findings[0].examples if result.findings else result.examples
+        if trace_id := next((example.trace_id for example in examples if example.trace_id), None):
+            commands.insert(0, f"Read a run: {given.explain_command(trace_id, sources, bucket)}")
+        write_document(breakdown_document(result, given.describe(sources), given.notes, commands), style)
+    given.finish()
+
+
+def _narrowed(where: list[str], result: Breakdown) -> list[str]:
+    """The conditions that select the strongest finding's runs, and those of any other that holds most failures."""
+    chosen = {
+        row.dimension: row.value or ""
+        for rank, row in reversed(list(enumerate(result.findings)))
+        if rank == 0 or row.share_of_failures > _LEADING_SHARE
+    }
+    kept = [condition for condition in where if condition.partition("=")[0].strip() not in chosen]
+    return kept + [f"{name}={value}" for name, value in sorted(chosen.items())]
+
+
+@shared_options("where", "time", "rubric", "kafka")
+def runs(
+    shared: Shared,
+    sources: SourcesArgument,
+    bucket: Annotated[
+        str | None, typer.Option("--bucket", metavar="BUCKET", help="Only the runs where this bucket fired.")
+    ] = None,
+    limit: Annotated[int, typer.Option(metavar="N", min=1, help="How many to list, newest first.")] = 20,
+    style: FormatOption = "text",
+) -> None:
+    """List the runs where a bucket fired, with their evidence and links."""
+    given = Input(shared)
+    with given.runs(sources, bucket) as store:
+        listing = list_runs(store, bucket, limit, given.reader.options.link)
+    if style == "json":
+        given.write_json("runs", asdict(listing))
+    else:
+        title = given.rubric[bucket].title if bucket in given.rubric else None
+        first = next((run.trace_id for run in listing.runs if run.trace_id), None)
+        explain = first and given.explain_command(first, sources, bucket)
+        write_document(listing_document(listing, title, given.describe(sources), given.notes, explain), style)
     given.finish()

@@ -1,8 +1,9 @@
-"""What `report`, `compare`, `gate` and the other commands that read records share: flags, input and output."""
+"""What the commands that read records share: their input, and writing JSON or a document."""
 
 import gc
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import msgspec
@@ -14,12 +15,12 @@ from classifier.analysis.sources.reader import TOPIC_PREFIX, ArmReader
 from classifier.analysis.sources.store import RunStore
 from classifier.cli.options import Shared
 from classifier.cli.reading import Reading
-from classifier.config.settings import Settings
 from classifier.files.output import write
 from classifier.model.errors import UsageError, did_you_mean
 from classifier.model.prose import plural
 from classifier.pipeline import Pipeline
 from classifier.tally.arm import Per
+from classifier.tally.selection import Selection
 
 JSON_VERSION = 1
 _UNSAFE_IN_TERMINAL = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -28,32 +29,19 @@ SOURCE_HELP = (
     "Records or traces: files, folders, quoted patterns, - for standard input, or kafka: for the output topic."
 )
 
-ArmLabelOption = Annotated[
-    str | None,
-    typer.Option("--by", metavar="LABEL", help="The arms are two values of this label, in one set of sources."),
-]
+SourcesArgument = Annotated[list[str], typer.Argument(metavar="SOURCE", help=SOURCE_HELP)]
 PerOption = Annotated[Per, typer.Option("--per", help="Count runs, or conversations: one fails if any turn does.")]
 FeedbackOption = Annotated[
     list[str] | None,
     typer.Option("--feedback", metavar="SOURCE", help="Feedback records to read beside every arm. Repeatable."),
 ]
-ToleranceOption = Annotated[
-    float, typer.Option("--tolerance", metavar="POINTS", help="The harm that a pass must rule out, in points.")
-]
-
-
-def tolerance_share(points: float) -> float:
-    if not 0 < points <= 100:
-        raise UsageError(f"--tolerance {points:g}: give percentage points, above 0 and up to 100.")
-    return points / 100
 
 
 class Input:
     """The sources of one command, and the rubric in force."""
 
-    def __init__(
-        self, settings: Settings, shared: Shared, per: Per = "run", feedback: Sequence[str] | None = None
-    ) -> None:
+    def __init__(self, shared: Shared, per: Per = "run", feedback: Sequence[str] | None = None) -> None:
+        settings = shared.start()
         if "-" in (feedback or ()):
             raise UsageError("--feedback is read once for each arm, so it cannot be standard input. Give a file.")
         self._shared, reject = shared, Reading([], settings.limits).reject
@@ -77,11 +65,15 @@ class Input:
         traces += [TOPIC_PREFIX] * (len(files) < len(sources))
         return self._shared.command_line(["explain", trace_id, *(traces or ["TRACE_FILES"])], {"--bucket": bucket})
 
-    def check_bucket(self, name: str, store: RunStore) -> None:
-        """A bucket may be in the records without being in the rubric in force."""
-        known = {name} if name in self.rubric else {*self.rubric, *store.buckets()}
-        if name not in known and (store.groups or did_you_mean(name, known)):
-            raise UsageError(f"--bucket {name!r}: no record or rubric has that bucket{did_you_mean(name, known)}.")
+    @contextmanager
+    def runs(self, sources: Sequence[str], bucket: str | None) -> Iterator[RunStore]:
+        """The selected runs. The bucket may be in the records without being in the rubric in force."""
+        with self.reader.runs(sources, Selection(where=self._shared.where or (), bucket=bucket)) as store:
+            if bucket is not None and bucket not in self.rubric and bucket not in (known := store.buckets()):
+                hint = did_you_mean(bucket, {*self.rubric, *known})
+                if hint or store.groups:
+                    raise UsageError(f"--bucket {bucket!r}: no record or rubric has that bucket{hint}.")
+            yield store
 
     def write_json(self, name: str, body: dict[str, Any]) -> None:
         write_json(

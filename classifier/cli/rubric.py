@@ -107,7 +107,7 @@ def add_case(
     expect: Annotated[Expectation, typer.Option(help="What the bucket should say of this run.")],
     name: Annotated[str | None, typer.Option(metavar="TEXT", help="What the case shows, in a few words.")] = None,
     rubric: Annotated[
-        Path | None, typer.Option("--rubric", metavar="FILE", help="The rubric to add it to; rubric.yaml if unset.")
+        Path | None, typer.Option(metavar="FILE", help="The rubric to add it to; rubric.yaml if unset.")
     ] = None,
 ) -> None:
     """Save a real trace beside your rubric, and add it to a bucket's cases."""
@@ -115,6 +115,7 @@ def add_case(
     from classifier.commands import add_case as command
     from classifier.commands.finding import Wanted
     from classifier.pipeline import Pipeline
+    from classifier.pipeline.rubrics import check_rubric
 
     settings = shared.start({"rubric": rubric})
     path = settings.rubric or Path("rubric.yaml")
@@ -124,14 +125,15 @@ def add_case(
         found = traces.find(wanted := Wanted(trace_id, pipeline))
     case = {"name": name or f"trace {trace_id}", "expect": expect}
     try:
-        added = command.add_case(path, bucket, found, wanted.span_id, case, settings)
+        saved = command.add_case(path, bucket, found, wanted.span_id, case, settings)
     except Rejected as error:
         raise UsageError(f"the trace {trace_id} cannot be read: {error}") from None
     print(f"Added the case to {bucket} in {path}.")
-    print(f"Saved the trace as {added.saved}. It holds the run's content, so read it before you commit it.")
-    for problem in added.problems:
+    print(f"Saved the trace as {saved}. It holds the run's content, so read it before you commit it.")
+    problems = check_rubric(path, settings.parameters, settings).problems
+    for problem in problems:
         print(f"error: {printable(problem)}")
-    if added.problems:
+    if problems:
         print(f"The rubric will not load until that is mended. Test it with: trace-classifier rubric check {path}")
 
 

@@ -1,13 +1,14 @@
+"""`trace-classifier run`: the Kafka worker."""
+
 import gc
 import os
-import signal
 import threading
 import time
 
 import structlog
 
 from classifier import __version__
-from classifier.cli.options import Shared, shared_options
+from classifier.cli.options import Shared, shared_options, stop_on_signals
 from classifier.monitoring.metrics import Metrics
 from classifier.monitoring.web import kafka_source, serve_status
 from classifier.pipeline import Pipeline
@@ -22,7 +23,7 @@ log = structlog.get_logger()
 
 
 @shared_options("rubric", "kafka")
-def command(shared: Shared) -> None:
+def run(shared: Shared) -> None:
     """Run the Kafka worker: traces in; records, dead letters and metrics out."""
     settings = shared.start()
     reloader = RubricReloader(settings)
@@ -30,18 +31,12 @@ def command(shared: Shared) -> None:
     pipeline = Pipeline(settings, reloader.load())
     metrics = Metrics(pipeline.rubric, settings.metrics)
     worker = Worker(pipeline, metrics, KafkaClients(settings.kafka), time, reloader)
-    _stop_on_signals(worker)
+    stop_on_signals(lambda: _stop(worker))
     gc.freeze()  # The rubric and the modules stay for good, so no collection need walk them.
     gc.set_threshold(_YOUNG_OBJECTS)
+    probes = {"healthy": worker.healthy, "ready": worker.ready}
     source = kafka_source(settings.kafka)
-    with serve_status(
-        metrics,
-        settings.http,
-        healthy=worker.healthy,
-        ready=worker.ready,
-        source=source,
-        conventions=pipeline.conventions,
-    ) as listener:
+    with serve_status(metrics, settings.http, **probes, source=source, conventions=pipeline.conventions) as listener:
         worker.connect()
         log.info(
             "worker started",
@@ -57,20 +52,14 @@ def command(shared: Shared) -> None:
     log.info("worker stopped")
 
 
-def _stop_on_signals(worker: Worker) -> None:
-    """The first signal asks and the second insists. Leaving abruptly is safe, as any crash is."""
+def _stop(worker: Worker) -> None:
+    """Asks the worker to stop, and ends the process if it takes too long. That is safe, as any crash is."""
 
     def give_up() -> None:
         log.warning("stopped without a last commit, so a successor will do that work again")
         os._exit(1)
 
-    def stop(*_: object) -> None:
-        worker.stop()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.SIG_DFL)
-        deadline = threading.Timer(SHUTDOWN_SECONDS, give_up)
-        deadline.daemon = True
-        deadline.start()
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, stop)
+    worker.stop()
+    deadline = threading.Timer(SHUTDOWN_SECONDS, give_up)
+    deadline.daemon = True
+    deadline.start()

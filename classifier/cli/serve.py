@@ -12,7 +12,7 @@ import typer
 from classifier.analysis.sources.reader import TOPIC_PREFIX
 from classifier.cli.options import Shared, shared_options
 from classifier.cli.reading import Reading
-from classifier.cli.reporting import SOURCE_HELP
+from classifier.cli.reporting import SourcesArgument
 from classifier.cli.traces import Traces
 from classifier.commands.serve import PORT, Server
 from classifier.commands.serve.steps import StepFinder
@@ -22,9 +22,9 @@ _TRACES_HELP = "Where examples' steps are, if not in SOURCE or the input topic: 
 
 
 @shared_options("rubric", "kafka")
-def command(
+def serve(
     shared: Shared,
-    sources: Annotated[list[str], typer.Argument(metavar="SOURCE", help=SOURCE_HELP)],
+    sources: SourcesArgument,
     since: Annotated[
         str | None,
         typer.Option(metavar="TIME", help="Runs that ended since this time or age. By default 7d, and all of a file."),
@@ -37,15 +37,15 @@ def command(
     port: Annotated[int | None, typer.Option(metavar="N", help=f"By default http.port if set, or {PORT}.")] = None,
 ) -> None:
     """Serve the page from records and feedback: kafka: for the whole fleet, or files for an evaluation."""
-    settings = shared.start({"http.host": host, "http.port": port})
-    http = settings.http.model_copy(update={} if "port" in settings.http.model_fields_set else {"port": PORT})
+    settings = shared.start({"http.host": host, "http.port": port}, defaults={"http.port": PORT})
     pipeline, start = Pipeline(settings), Shared(since=since).window().since
     server = Server(pipeline, sources, start, Reading([], settings.limits).reject)
     steps = _step_finder(Pipeline(settings, pipeline.rubric), sources, traces or [], show_content)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.freeze()  # The rubric and the modules stay for good, so no collection need walk them.
     gc.set_threshold(50_000)
-    with suppress(KeyboardInterrupt), server.listen(http, steps, shlex.split(shared.command_line([], {}))[1:]) as page:
+    flags = shlex.split(shared.command_line([], {}))[1:]
+    with suppress(KeyboardInterrupt), server.listen(settings.http, steps, flags) as page:
         structlog.get_logger().info("serving the page", url=page.url)
         server.run()
 

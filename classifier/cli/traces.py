@@ -9,7 +9,7 @@ from itertools import chain
 from classifier.analysis.sources.files import Sniffed, read_records, sniff
 from classifier.analysis.sources.reader import TOPIC_PREFIX, entries_of, expand_pattern
 from classifier.analysis.sources.store import stored
-from classifier.cli.reading import Reading, progress
+from classifier.cli.reading import Reading, progress, with_progress
 from classifier.commands.finding import Found, Piece, Wanted, find_trace, not_found
 from classifier.decode.compression import as_utf8, is_text
 from classifier.files.reading import spooled
@@ -66,15 +66,14 @@ class Traces(Reading, ExitStack):
                 return found
         if self._topics:
             hint = "Widen --since and --until." if self._window != _ALL_TIME else "Retention may have removed it."
-            raise not_found(
-                wanted, f"the topic {', '.join(one.name for one in self._topics)} {self._window}".strip(), hint
-            )
+            names = ", ".join(one.name for one in self._topics)
+            raise not_found(wanted, f"the topic {names} {self._window}".strip(), hint)
         self._refuse_records(len(self._files))
         searched = f"{not_found(wanted, 'the input')} Searched {plural(len(self._files), 'trace')}."
         raise UsageError(" ".join([searched, *self.notes()]))
 
     def in_files(self, wanted: Wanted) -> Found | None:
-        trace = find_trace(wanted, self._each(self._files, "Searching"))
+        trace = find_trace(wanted, with_progress(self._files, "Searching"))
         return trace and Found(trace[0], [Piece(trace[1])], self.notes())
 
     def feedback_on(
@@ -82,7 +81,7 @@ class Traces(Reading, ExitStack):
     ) -> Iterator[Sequence[Fragment] | StoredFeedback]:
         """The traces that name one of these ids, and so may judge its run, and the feedback records that do."""
         raw = [bytes.fromhex(one) for one in trace_ids]
-        for _, trace in self._each(self._files, None):
+        for _, trace in self._files.traces():
             if trace[0].trace_id in trace_ids or any(one in fragment.payload for fragment in trace for one in raw):
                 yield trace
         for topic in self._topics:
@@ -91,7 +90,7 @@ class Traces(Reading, ExitStack):
 
     def runs(self, activity: str, trace_ids: Collection[str] | None = None) -> Iterator[tuple[Trace, list[Run]]]:
         """Each trace that has a run in the time range, or each of those named."""
-        for where, fragments in self._each(self._everything, activity):
+        for where, fragments in with_progress(self._everything, activity):
             if trace_ids is None or fragments[0].trace_id in trace_ids:
                 try:
                     runs = self._pipeline.runs(trace := self._pipeline.trace(fragments))[0]
@@ -106,7 +105,7 @@ class Traces(Reading, ExitStack):
         """The selected runs, each with its verdict and its feedback."""
         rubric, window = self._pipeline.rubric, None if self._window == _ALL_TIME else self._window
         settler = Settler({bucket.id: bucket for bucket in rubric.buckets}, rubric.parameters.judge_name)
-        traces = self._each(self._everything, "Classifying")
+        traces = with_progress(self._everything, "Classifying")
         entries = entries_of(traces, self._pipeline, self.reject, SkippedTraces(), self._notes)
         with stored(chain(entries, self._stored_feedback()), selection, settler, window) as store:
             self._notes += selection.notes
@@ -123,12 +122,12 @@ class Traces(Reading, ExitStack):
 
     @cached_property
     def _files(self) -> Spool:
-        return self.enter_context(spooled(self._fragments(), self._limits))
+        return self.enter_context(spooled(self._fragments(), self._limits, self.reject))
 
     @cached_property
     def _everything(self) -> Spool:
         topics = (topic.fragments(self._window, self.reject) for topic in self._topics)
-        spool = self.enter_context(spooled(chain(self._fragments(), *topics), self._limits))
+        spool = self.enter_context(spooled(chain(self._fragments(), *topics), self._limits, self.reject))
         self._notes += spool.notes()
         self._refuse_records(len(spool))
         return spool
@@ -146,11 +145,8 @@ class Traces(Reading, ExitStack):
         """A pipe cannot be read twice, so it is taken for traces."""
         with suppress(Rejected):
             head, chunks = open_source(source) if source.size is not None else (b"", iter(()))
-            if is_text(head) and (sniffed := sniff(as_utf8(head, chunks), self._limits)).kind not in (
-                "traces",
-                "empty",
-            ):
-                return sniffed
+            sniffed = sniff(as_utf8(head, chunks), self._limits) if is_text(head) else None
+            return sniffed if sniffed and sniffed.kind not in ("traces", "empty") else None
         return None
 
     def _refuse_records(self, traces: int) -> None:

@@ -4,7 +4,6 @@ import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from classifier.commands.finding import Found
 from classifier.config.settings import Settings
@@ -18,21 +17,10 @@ from classifier.rubric.loading.editing import with_case
 NEW_RUBRIC = "format: 1\nextends: default\n"
 
 
-class AddedCase(NamedTuple):
-    saved: Path
-    problems: list[str]
-    """What the rubric's check says with the case in it."""
-
-
 def add_case(
-    rubric: Path,
-    bucket: str,
-    found: Found,
-    span_id: str | None,
-    case: dict[str, str],
-    settings: Settings,
-) -> AddedCase:
-    """`span_id` names one of the trace's runs. Raises UsageError, and then has changed nothing."""
+    rubric: Path, bucket: str, found: Found, span_id: str | None, case: dict[str, str], settings: Settings
+) -> Path:
+    """Gives where the trace is saved. `span_id` names one of its runs. Raises UsageError, having changed nothing."""
     draft = check_rubric(rubric if rubric.exists() else None, settings.parameters, settings).draft
     if bucket not in draft.buckets:
         raise UsageError(f"the rubric has no bucket {bucket!r}{did_you_mean(bucket, draft.buckets)}")
@@ -57,7 +45,7 @@ def add_case(
         _replace(rubric.resolve(), text)
     except OSError as error:
         raise UsageError(f"{error.filename or rubric}: {error.strerror}") from None
-    return AddedCase(saved, check_rubric(rubric, settings.parameters, settings).problems)
+    return saved
 
 
 def _suffix(fragment: Fragment) -> str:

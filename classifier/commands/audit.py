@@ -5,7 +5,7 @@ Each kind of evidence is hidden in turn. A verdict may become unavailable; any o
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -72,30 +72,25 @@ class Instrumentation(NamedTuple):
     content_switch: str
 
 
-@dataclass
 class Findings:
-    runs: int = 0
-    flips: Counter[Flip] = field(default_factory=Counter)
-    breaks: Counter[tuple[str, str]] = field(default_factory=Counter)
-    """By bucket and reason, the runs on which a rule raised or timed out."""
-    examples: dict[object, str] = field(default_factory=dict)
-    """For each flip and break, where it was first seen."""
-    verdicts: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    observed: Counter[tuple[Instrumentation, str]] = field(default_factory=Counter)
-    unavailable: defaultdict[tuple[Instrumentation, str], Counter[str]] = field(
-        default_factory=lambda: defaultdict(Counter)
-    )
-    pairs: Counter[tuple[str, str]] = field(default_factory=Counter)
-    judge_failures: int = 0
-    unexplained: int = 0
+    def __init__(self) -> None:
+        self.runs = self.judge_failures = self.unexplained = 0
+        self.flips: Counter[Flip] = Counter()
+        self.breaks: Counter[tuple[str, str]] = Counter()
+        """By bucket and reason, the runs on which a rule raised or timed out."""
+        self.examples: dict[object, str] = {}
+        """For each flip and break, where it was first seen."""
+        self.verdicts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self.observed: Counter[tuple[Instrumentation, str]] = Counter()
+        self.unavailable: defaultdict[tuple[Instrumentation, str], Counter[str]] = defaultdict(Counter)
+        self.pairs: Counter[tuple[str, str]] = Counter()
 
     def add(self, trace: Trace, runs: Sequence[Run], pipeline: Pipeline) -> None:
         measured = pipeline.rubric.measure(runs)
         stack = identify_stack(trace, pipeline.conventions)
         for one in measured:
-            self._add_run(
-                one, Instrumentation(one.facts.run.service_name or "unknown", stack.name, stack.content_switch)
-            )
+            service = one.facts.run.service_name or "unknown"
+            self._add_run(one, Instrumentation(service, stack.name, stack.content_switch))
         if any(each["reason"] == "rule_timeout" for one in measured for each in one.measurements.values()):
             return  # it would only time out again for each kind of evidence
         for flip, run in find_flips(trace, measured, pipeline):
@@ -122,47 +117,16 @@ class Findings:
             self.judge_failures += 1
             self.unexplained += all(name in JUDGE_SYMPTOMS or "shadow" in one for name, one in fired.items())
 
-    def blind_spots(self) -> dict[tuple[Instrumentation, str], dict[str, float]]:
-        """By source and commonest reason, the buckets that are mostly unavailable, each with its coverage.
-
-        "Never" alone would miss most: with content off, one run with no tool call settles nearly every bucket.
-        """
-        blind: dict[tuple[Instrumentation, str], dict[str, float]] = {}
-        for (source, bucket), reasons in self.unavailable.items():
-            counts = Counts(observed=self.observed[source, bucket], unavailable=reasons)
-            if counts.observed < counts.hidden:
-                reason = reasons.most_common(1)[0][0]
-                blind.setdefault((source, reason), {})[bucket] = counts.coverage or 0.0
-        return dict(sorted(blind.items()))
-
-    def nearly_always_together(self) -> list[tuple[str, str, int, int]]:
-        """Each pair, with the runs on which both fired and on which either did."""
-        found = []
-        for (first, second), both in self.pairs.most_common():
-            either = self.verdicts[first]["fires"] + self.verdicts[second]["fires"] - both
-            if both >= TOGETHER_LEAST and both >= TOGETHER_SHARE * either:
-                found.append((first, second, both, either))
-        return found
-
-    def too_few_examples(self) -> dict[str, Counter[str]]:
-        return {
-            bucket: counts
-            for bucket, counts in self.verdicts.items()
-            if counts["fires"] < ENOUGH_EXAMPLES and counts["fires"] + counts["quiet"]
-        }
-
-    def never_applicable(self) -> list[str]:
-        return [bucket for bucket, counts in self.verdicts.items() if counts["not_applicable"] == self.runs]
-
 
 def describe(findings: Findings, rubric: Rubric) -> Report:
+    idle = [bucket for bucket, counts in findings.verdicts.items() if counts["not_applicable"] == findings.runs]
     sections = [
         _flips(findings),
         _section("Rules that broke", _breaks(findings)),
         _section("Never observed, or on under half of the runs", _blind_spots(findings)),
         _section("Nearly always fire together", _pairs(findings)),
         _thin(findings),
-        _section("Never applied", [Line(", ".join(names))] if (names := findings.never_applicable()) else []),
+        _section("Never applied", [Line(", ".join(idle))] if idle else []),
         Section("Judge failures", [Line(_unexplained(findings))]),
     ]
     title = f"Audit of rubric {rubric.name} ({rubric.version}) on {plural(findings.runs, 'run')}"
@@ -192,31 +156,40 @@ def _breaks(findings: Findings) -> list[Line]:
 
 
 def _blind_spots(findings: Findings) -> list[Line]:
+    """By source and commonest reason, the buckets that are mostly unavailable, each with its coverage.
+
+    "Never" alone would miss most: with content off, one run with no tool call settles nearly every bucket.
+    """
+    blind: defaultdict[tuple[Instrumentation, str], list[str]] = defaultdict(list)
+    for (source, bucket), reasons in findings.unavailable.items():
+        counts = Counts(observed=findings.observed[source, bucket], unavailable=reasons)
+        if counts.observed < counts.hidden:
+            coverage = percent(counts.coverage) if counts.coverage else "never"
+            blind[source, reasons.most_common(1)[0][0]].append(f"{bucket} ({coverage})")
     lines = []
-    for (source, reason), buckets in findings.blind_spots().items():
-        names = (f"{name} ({percent(coverage) if coverage else 'never'})" for name, coverage in buckets.items())
-        lines.append(Line(f"{source.service} ({source.stack}), {reason}: {', '.join(names)}", "warn"))
-        lines.append(Line(f"  Cure: {_cure(source, reason)}"))
+    for (source, reason), buckets in sorted(blind.items()):
+        cure = REASONS[reason].cure if reason in REASONS else "see the detector that gives this reason"
+        lines.append(Line(f"{source.service} ({source.stack}), {reason}: {', '.join(buckets)}", "warn"))
+        lines.append(Line(f"  Cure: {cure}" + f": {source.content_switch}" * (reason in CURED_BY_CONTENT)))
     return lines
 
 
-def _cure(source: Instrumentation, reason: str) -> str:
-    cure = REASONS[reason].cure if reason in REASONS else "see the detector that gives this reason"
-    return f"{cure}: {source.content_switch}" if reason in CURED_BY_CONTENT else cure
-
-
 def _pairs(findings: Findings) -> list[Line]:
-    return [
-        Line(f"{first} and {second}: both on {both:,} of the {either:,} runs on which either fired", "warn")
-        for first, second, both, either in findings.nearly_always_together()
-    ]
+    lines = []
+    for (first, second), both in findings.pairs.most_common():
+        either = findings.verdicts[first]["fires"] + findings.verdicts[second]["fires"] - both
+        if both >= TOGETHER_LEAST and both >= TOGETHER_SHARE * either:
+            text = f"{first} and {second}: both on {both:,} of the {either:,} runs on which either fired"
+            lines.append(Line(text, "warn"))
+    return lines
 
 
 def _thin(findings: Findings) -> Section:
     title = f"Too few examples (fewer than {ENOUGH_EXAMPLES} firings)"
     rows = [
-        Row([bucket, f"{counts['fires']:,}", f"{counts['fires'] + counts['quiet']:,}"])
-        for bucket, counts in findings.too_few_examples().items()
+        Row([bucket, f"{counts['fires']:,}", f"{observed:,}"])
+        for bucket, counts in findings.verdicts.items()
+        if counts["fires"] < ENOUGH_EXAMPLES and (observed := counts["fires"] + counts["quiet"])
     ]
     return Section(title, table=Table(["bucket", "fired", "observed"], "lrr", rows)) if rows else _section(title, [])
 

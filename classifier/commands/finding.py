@@ -1,14 +1,15 @@
 """Finding the one trace that a user names, by its id, the start of its id, a record's id or a task id."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from classifier.decode.fields import TRACE_ID_BYTES, id_from_text
+from classifier.files.spool import Placed
 from classifier.model.attributes import TASK_ID, read_attribute
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.prose import plural
-from classifier.model.spans import Fragment
+from classifier.model.spans import Fragment, Trace
 from classifier.pipeline.runs import RunReader
 from classifier.rubric.values import clean_text
 
@@ -19,8 +20,6 @@ _PART_OF_ID = re.compile(r"[0-9a-f]{4,31}")
 _PLAIN = re.compile(r"[\w .:/-]*[a-z_][\w .:/-]*", re.ASCII | re.IGNORECASE)
 """Text that every encoding stores as it is. A number may be stored as one, and JSON escapes other characters."""
 _MAX_LISTED = 10
-Placed = tuple[str, Sequence[Fragment]]
-"""A trace, or a part of one, after where it is."""
 
 
 class Piece(NamedTuple):
@@ -30,6 +29,12 @@ class Piece(NamedTuple):
     incomplete_reason: str | None = None
     run_ids: Sequence[str] | None = None
     """The span ids of the runs that the worker gives a record for; None for all."""
+
+    def trace(self, reader: RunReader) -> Trace:
+        """Raises Rejected."""
+        trace = reader.trace(self.fragments)
+        trace.incomplete_reason = self.incomplete_reason or trace.incomplete_reason
+        return trace
 
 
 class Found(NamedTuple):
@@ -78,11 +83,8 @@ class Wanted:
             runs = self._reader.runs(self._reader.trace(fragments))[0]
         except Rejected:
             return False
-        return any(self.is_task_of(run.attributes) for run in runs)
-
-    def is_task_of(self, attributes: Mapping[str, Any]) -> bool:
         aliases = self._reader.settings.runs.attribute_aliases
-        return clean_text(read_attribute(attributes, TASK_ID, aliases)) == self.text
+        return any(clean_text(read_attribute(run.attributes, TASK_ID, aliases)) == self.text for run in runs)
 
 
 def find_trace(wanted: Wanted, traces: Iterable[Placed]) -> Placed | None:

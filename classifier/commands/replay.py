@@ -35,14 +35,16 @@ class Totals:
     """Traces that the worker would still be waiting on."""
 
 
-def with_lead_in(window: TimeRange, assembly: AssemblySettings) -> TimeRange:
-    """Extends the range back to where any trace that is open, or remembered, at the range's start has a message."""
-    if window.since is None:
-        return window
+def lead_in_ms(assembly: AssemblySettings) -> int:
+    """How long after a message its trace may still be open, or remembered."""
     waits = [assembly.grace_seconds, assembly.judge_grace_seconds, assembly.idle_seconds]
     waits += [wait for own in assembly.services.values() for _, wait in own if wait]
-    lead_in = max(waits) + assembly.late_window_seconds
-    return TimeRange(max(0, window.since - int(lead_in * 1000)), window.until)
+    return int((max(waits) + assembly.late_window_seconds) * 1000)
+
+
+def with_lead_in(window: TimeRange, assembly: AssemblySettings) -> TimeRange:
+    """Extends the range back to where any trace that is open, or remembered, at the range's start has a message."""
+    return TimeRange(window.since and max(0, window.since - lead_in_ms(assembly)), window.until)
 
 
 class Replay:

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from classifier.commands.finding import Found, Piece, Wanted, find_trace
-from classifier.commands.replay import with_lead_in
+from classifier.commands.replay import lead_in_ms, with_lead_in
 from classifier.files.reading import OnRejected
 from classifier.kafka.keys import HASHERS, is_keyed, trace_key
 from classifier.kafka.scan import Scan, TopicMessage, open_scan
@@ -40,7 +40,7 @@ class _Message(NamedTuple):
 class TopicSearch:
     def __init__(self, pipeline: Pipeline, topic: str, now: float, progress: Progress) -> None:
         self._pipeline, self.name, self._now, self._progress = pipeline, topic, now, progress
-        self._stream, self._partitions = Stream(pipeline), 0
+        self._stream, self._assembly, self._partitions = Stream(pipeline), pipeline.settings.assembly, 0
         self._gaps: dict[int, float] = {}
         """By partition, the time of the first message that retention has left."""
         self._seems_keyed = True
@@ -66,17 +66,16 @@ class TopicSearch:
 
     def fragments(self, window: TimeRange, reject: OnRejected) -> Iterator[tuple[str, Fragment]]:
         """All that a run which ended in the window may be made of, and the feedback that has come since."""
-        since = with_lead_in(window, self._pipeline.settings.assembly).since
-        until = window.until and with_lead_in(TimeRange(window.until), self._pipeline.settings.assembly).since
-        spans = TimeRange(None, window.until and 2 * window.until - (until or 0))
-        for place, timestamp, fragment in self._every_fragment(TimeRange(since), reject):
+        spans = TimeRange(None, window.until and window.until + lead_in_ms(self._assembly))
+        to_the_end = with_lead_in(TimeRange(window.since), self._assembly)
+        for place, timestamp, fragment in self._every_fragment(to_the_end, reject):
             if timestamp in spans or may_hold_feedback(fragment):
                 yield place, fragment
 
     def naming(self, trace_ids: Collection[str], since: int | None) -> Iterator[list[Fragment]]:
         """The later evaluations that are in, or name, one of the traces. Of a long topic, their partitions are read."""
         raw = [bytes.fromhex(one) for one in trace_ids]
-        with self._open(with_lead_in(TimeRange(since), self._pipeline.settings.assembly)) as scan:
+        with self._open(with_lead_in(TimeRange(since), self._assembly)) as scan:
             likely = {number for one in trace_ids for number in _likely_partitions(one, len(scan.partitions))}
             narrow = self._seems_keyed and scan.size > _FEW_MESSAGES
             for message in self._read(scan, sorted(likely) if narrow else scan.partitions):
@@ -102,10 +101,8 @@ class TopicSearch:
     ) -> Iterator[tuple[str, int, Fragment]]:
         with self._open(window) as scan:
             for message in self._read(scan, scan.partitions):
-                place, (fragments, rejected) = (
-                    scan.place(message.partition, message.offset),
-                    self._stream.decode(message.value or b""),
-                )
+                place = scan.place(message.partition, message.offset)
+                fragments, rejected = self._stream.decode(message.value or b"")
                 if rejected and reject:
                     reject(place, rejected)
                 yield from ((place, message.timestamp, fragment) for fragment in fragments)
@@ -132,8 +129,8 @@ class TopicSearch:
         """Reads on both sides of the messages, as far as the worker would wait, until that finds no more."""
         while True:
             first, last = min(message.timestamp for message in messages), max(message.timestamp for message in messages)
-            since = with_lead_in(TimeRange(first), self._pipeline.settings.assembly).since or 0
-            with self._open(TimeRange(since, last + first - since + 1)) as scan:
+            around = TimeRange(first, last + lead_in_ms(self._assembly) + 1)
+            with self._open(with_lead_in(around, self._assembly)) as scan:
                 narrow = self._seems_keyed and scan.size > _FEW_MESSAGES
                 near = {messages[0].partition, *_likely_partitions(trace_id, self._partitions)}
                 found = list(self._messages(scan, sorted(near) if narrow else scan.partitions, trace_id))
@@ -148,7 +145,7 @@ class TopicSearch:
             # A message under another trace's key is decoded only if it mentions ours, as a batch of several would.
             if message.key == key or not _ID_AS_KEY.fullmatch(message.key or b"") or raw in value or key in value:
                 fragments = self._stream.decode(value)[0]
-                self._seems_keyed &= is_keyed(message.key, fragments, self._pipeline.settings.assembly)
+                self._seems_keyed &= is_keyed(message.key, fragments, self._assembly)
                 if any(fragment.trace_id == trace_id for fragment in fragments):
                     yield _Message(message.timestamp, message.partition, message.offset, fragments)
 

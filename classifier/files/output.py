@@ -20,26 +20,28 @@ def check_feedback_output(path: Path | None, others: Iterable[Path | None]) -> N
 
 
 @contextmanager
+def writing(path: Path, flag: str) -> Iterator[None]:
+    """Reports an OSError within it as a fault of the file that the flag names."""
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(f"{flag} {path}: cannot be written: {error.strerror}. Check the path.") from None
+
+
+@contextmanager
 def line_writer(path: Path, flag: str) -> Iterator[Callable[[bytes], None]]:
     """Replaces the file. Only this file's own errors are reported as such."""
 
-    @contextmanager
-    def reported() -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise UsageError(f"{flag} {path}: cannot be written: {error.strerror}. Check the path.") from None
-
     def write(line: bytes) -> None:
-        with reported():
+        with writing(path, flag):
             file.write(line + b"\n")
 
-    with reported():
+    with writing(path, flag):
         file = path.open("wb")
     try:
         yield write
     finally:
-        with reported():
+        with writing(path, flag):
             file.close()
 
 

@@ -37,21 +37,20 @@ def read_traces(
     paths: Iterable[str | Path], limits: LimitSettings, on_rejected: OnRejected
 ) -> Iterator[Sequence[Fragment]]:
     """One list a trace, in the order of first appearance. All input is read before the first is given."""
-    with spooled(read_sources(find_sources(paths), limits, on_rejected), limits) as spool:
-        for where, trace in spool.traces():
-            if isinstance(trace, Rejected):
-                on_rejected(where, trace)
-            else:
-                yield trace
+    with spooled(read_sources(find_sources(paths), limits, on_rejected), limits, on_rejected) as spool:
+        yield from (trace for _, trace in spool.traces())
 
 
 @contextmanager
-def spooled(fragments: Iterable[tuple[str, Fragment]], limits: LimitSettings) -> Iterator[Spool]:
+def spooled(
+    fragments: Iterable[tuple[str, Fragment]], limits: LimitSettings, on_rejected: OnRejected
+) -> Iterator[Spool]:
     try:
         with closing(Spool(limits)) as spool:
             for where, fragment in fragments:
                 spool.add(where, fragment)
             spool.join_evaluations()
+            spool.reject_oversize(on_rejected)
             yield spool
     except sqlite3.OperationalError as error:
         raise no_room(str(error)) from None

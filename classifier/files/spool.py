@@ -2,7 +2,7 @@
 
 import sqlite3
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import IO, Any
 
@@ -12,6 +12,9 @@ from classifier.model.errors import Rejected, UsageError
 from classifier.model.feedback import RESPONSE_TRACE_PREFIX, response_trace_id
 from classifier.model.prose import plural
 from classifier.model.spans import Fragment
+
+Placed = tuple[str, Sequence[Fragment]]
+"""Where a trace, or a part of one, is, and its fragments."""
 
 _UNSPILLED_BYTES = 16 * 1024 * 1024
 _IN_MEMORY_BYTES = 8 * 1024 * 1024
@@ -87,6 +90,11 @@ class Spool:
                     execute("UPDATE OR IGNORE fragments SET trace = ? WHERE trace = ?", (position, stray))
                     execute("DELETE FROM traces WHERE position = ?", (stray,))
 
+    def reject_oversize(self, on_rejected: Callable[[str, Rejected], None]) -> None:
+        for _, trace_id, origin, _ in self._database.execute("SELECT * FROM traces WHERE size > ?", (self._limit,)):
+            detail = f"trace {trace_id} is over {self._limit:,} bytes. Raise limits.max_trace_bytes."
+            on_rejected(origin, Rejected("too_large", detail))
+
     def notes(self) -> list[str]:
         """A note on transcripts that were left out as repeats, since two real runs can be alike in every byte."""
         note = f"{plural(self.repeated_transcripts, 'exact repeat')} of a transcript left out (give each run an id)"
@@ -95,19 +103,16 @@ class Spool:
     def __len__(self) -> int:
         return int(self._database.execute("SELECT count(*) FROM traces").fetchone()[0])
 
-    def traces(self) -> Iterator[tuple[str, Sequence[Fragment] | Rejected]]:
+    def traces(self) -> Iterator[Placed]:
         """Each trace with the place where it first appeared, in that order. Exact repeats of a fragment are gone.
 
         A large trace's fragments stay on disk, so they can be read only while the spool is open.
         """
         execute = self._database.execute
         for position, trace_id, origin, size in execute("SELECT * FROM traces ORDER BY position"):
-            if size > self._limit:
-                detail = f"trace {trace_id} is over {self._limit:,} bytes. Raise limits.max_trace_bytes."
-                yield origin, Rejected("too_large", detail)
-                continue
-            stored = _StoredTrace(self._payloads, trace_id, execute(_OF_A_TRACE, (position,)).fetchall())
-            yield origin, list(stored) if size <= _IN_MEMORY_BYTES else stored
+            if size <= self._limit:
+                stored = _StoredTrace(self._payloads, trace_id, execute(_OF_A_TRACE, (position,)).fetchall())
+                yield origin, list(stored) if size <= _IN_MEMORY_BYTES else stored
 
 
 class _StoredTrace(Sequence[Fragment]):

@@ -201,7 +201,7 @@ class ArmReader:
 
     def _classify(self, sources: list[Source]) -> Iterator[Entry]:
         skipped = SkippedTraces()
-        with spooled(read_sources(sources, self._limits, self._reject), self._limits) as spool:
+        with spooled(read_sources(sources, self._limits, self._reject), self._limits, self._reject) as spool:
             self.notes += [f"{note}." for note in spool.notes()]
             yield from entries_of(spool.traces(), self._pipeline, self._reject, skipped, self.notes)
         self.skipped = dict(skipped.by_reason + Counter(self.skipped))

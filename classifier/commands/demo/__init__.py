@@ -17,9 +17,8 @@ from rich.console import Console
 from classifier.analysis.render.text import print_text
 from classifier.broker import ADDRESS_VARIABLE, NoBroker, find_broker
 from classifier.broker.jar_broker import LOOPBACK
-from classifier.commands.demo.agents import ScriptRunner
+from classifier.commands.demo.agents import AGENTS, ScriptRunner, endless_rounds, one_round
 from classifier.commands.demo.findings import Findings
-from classifier.commands.demo.scripts import AGENTS, endless_rounds, one_round
 from classifier.commands.demo.services import Service, kafka_service, local_service
 from classifier.commands.serve import PORT
 from classifier.config.settings import HttpSettings

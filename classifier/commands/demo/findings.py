@@ -9,7 +9,7 @@ from classifier.analysis.render.document import Line, Report, Row, Section, Tabl
 from classifier.analysis.render.phrases import percent
 from classifier.analysis.report.distribution import BucketRate, Distribution, describe
 from classifier.analysis.sources.store import stored
-from classifier.commands.demo.scripts import AGENTS
+from classifier.commands.demo.agents import AGENTS
 from classifier.model.prose import plural
 from classifier.model.record import SEVERITIES
 from classifier.rubric import Rubric

@@ -2,13 +2,13 @@
 
 import time
 import uuid
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from queue import Empty, SimpleQueue
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -134,19 +134,13 @@ class _SavingExporter(OTLPSpanExporter):
 def local_service() -> Iterator[Service]:
     pipeline = Pipeline(SETTINGS)
     metrics = Metrics(pipeline.rubric, SETTINGS.metrics)
-    written: SimpleQueue[bytes] = SimpleQueue()
-
-    def write(records: Sequence[bytes]) -> None:
-        for record in records:
-            written.put(record)
+    written: deque[bytes] = deque()
 
     def poll() -> list[bytes]:
-        try:
-            return [written.get(timeout=POLL_SECONDS), *(written.get() for _ in range(written.qsize()))]
-        except Empty:
-            return []
+        time.sleep(0 if written else POLL_SECONDS)
+        return [written.popleft() for _ in range(len(written))]
 
-    local = LocalService(pipeline, metrics, write, write_feedback=write)
+    local = LocalService(pipeline, metrics, written.extend, write_feedback=written.extend)
     with (
         TemporaryDirectory(prefix="demo-traces-") as folder,
         serve_receiver(local, SETTINGS.limits, LOOPBACK, 0) as receiver,
@@ -180,15 +174,7 @@ def _kafka_settings(broker: Broker) -> KafkaSettings:
 
 def _remove_topics_and_group(admin: Any, kafka: KafkaSettings) -> None:
     with suppress(KafkaError):
-        topics = [
-            kafka.input_topic,
-            kafka.output_topic,
-            kafka.dead_letter_topic,
-            kafka.state_topic,
-            kafka.repartition_topic,
-            kafka.effective_feedback_topic,
-        ]
-        admin.delete_topics(topics, raise_errors=False)
+        admin.delete_topics(kafka.topics, raise_errors=False)
         admin.delete_groups([kafka.group_id])
 
 

@@ -42,14 +42,10 @@ from classifier.rubric.loading.bucket_draft import Place
 from classifier.rubric.logic import Truth
 from classifier.tally.stored import StoredFeedback, seconds_of
 
-_COMMENT_LENGTH = 1000
+_COMMENT_LENGTH, _NAME_LENGTH, _VALUE_LENGTH = 1000, 100, 60
+_VALUES_SHOWN = 3
 FeedbackSearch = Callable[[Collection[str], int | None], Iterable[Sequence[Fragment] | StoredFeedback]]
 """From trace ids and a time in milliseconds to the traces and feedback records that may judge their runs."""
-
-_NAME_LENGTH = 100
-
-_VALUE_LENGTH = 60
-_VALUES_SHOWN = 3
 
 
 class _KnownRun(NamedTuple):
@@ -70,10 +66,9 @@ class TraceExplainer:
         explained: list[ExplainedRun] = []
         for piece in found.pieces:
             try:
-                trace = pipeline.trace(piece.fragments)
+                trace = piece.trace(pipeline)
             except Rejected as error:
                 raise UsageError(f"the trace {trace_id} in {found.where} cannot be read: {error}") from None
-            trace.incomplete_reason = piece.incomplete_reason or trace.incomplete_reason
             stack = identify_stack(trace, pipeline.conventions)
             runs, skipped = pipeline.runs(trace)
             for measured, record in zip(pipeline.rubric.measure(runs), pipeline.records(runs), strict=True):
@@ -131,11 +126,11 @@ class TraceExplainer:
         run, rubric = measured.facts.run, self.pipeline.rubric
         explainer = Explainer(self._draft, rubric, measured)
         steps = steps_of(run, self._length)
-        cures, buckets = cures_for(steps, content_switch), {}
+        cures, buckets = _cures(steps, content_switch), {}
         for bucket in rubric.buckets:
             measurement, detector = record["buckets"][bucket.id], self._draft.buckets[bucket.id].spec.detector
             decision = explainer.decision(bucket.id, measurement)
-            buckets[bucket.id] = bucket_verdict(bucket, measurement, decision, detector, cures)
+            buckets[bucket.id] = _bucket_verdict(bucket, measurement, decision, detector, cures)
         positions = {step.position: step for step in steps}
         for name, verdict in buckets.items():
             for clause in verdict.clauses:  # a turn with no user's message in sight has a position, and no step
@@ -149,16 +144,15 @@ class TraceExplainer:
             "messages": run.conversation.gap,
             "evaluations": run.hidden_evaluations,
         }
+        ending = None if record["ending"] == "missing" else record["ending"]
         return ExplainedRun(
             id=record["id"],
             steps=steps,
-            ending=None if record["ending"] == "missing" else record["ending"],
-            ending_decided_by=run.ending_decided_by
-            if record["ending"] == "missing" or record["ending"] == run.ending
-            else "tool_lists",
+            ending=ending,
+            ending_decided_by=run.ending_decided_by if ending is None or ending == run.ending else "tool_lists",
             answer=shortened(run.answer, self._length) if isinstance(run.answer, str) else None,
             missing={name: value.reason for name, value in unknown.items() if isinstance(value, Missing)},
-            scopes=[scope_verdict(scope) for scope in explainer.scopes],
+            scopes=[_scope_verdict(scope) for scope in explainer.scopes],
             buckets=buckets,
             record=record,
         )
@@ -209,11 +203,8 @@ def _parts(step: Any) -> tuple[StepKind, dict[str, Any]]:
             return "retrieval", {"outcome": "failed" if step.failed else "ok", "documents": found}
         case SubAgent():
             values = {"name": step.name, "outcome": step.outcome, "task": step.task, "answer": step.answer}
-            return "sub_agent", values | {
-                "via": None if step.via == "call" else step.via,
-                "role": step.role,
-                "error": step.error_message,
-            }
+            via = None if step.via == "call" else step.via
+            return "sub_agent", values | {"via": via, "role": step.role, "error": step.error_message}
     return "evaluation", {"name": step.name, "outcome": "failed" if step.failed else None, "result": step.result}
 
 
@@ -222,8 +213,6 @@ def _of_call(call: ToolCall) -> dict[str, Any]:
     values = {"name": call.name, "outcome": call.outcome, "arguments": call.arguments, "error": error}
     if not isinstance(error, str) or call.result != error:
         values["result"] = call.result
-    if call.decided_by not in (None, "result"):
-        values["outcome_rule"] = call.decided_by
     if call.offered is False:
         values["offered"] = False
     if isinstance(call.refusal, str):
@@ -251,7 +240,7 @@ def _step(source: Any, kind: StepKind, values: dict[str, Any], depths: Mapping[i
     )
 
 
-def bucket_verdict(
+def _bucket_verdict(
     bucket: Bucket, measurement: Measurement, decision: Decision, detector: str | None, cures: Mapping[str, str]
 ) -> BucketVerdict:
     """The verdict is the record's own. Only the account of it is worked out again."""
@@ -280,13 +269,13 @@ def bucket_verdict(
     )
 
 
-def scope_verdict(result: ScopeResult) -> ScopeVerdict:
+def _scope_verdict(result: ScopeResult) -> ScopeVerdict:
     scope, clauses = result.scope, [_clause(one) for one in result.clauses]
     values = {name: _value(value) for name, value in scope.parameters.items()}
     return ScopeVerdict(*_file_and_line(result.place), _known(result.holds), clauses, values, scope.waive, scope.skip)
 
 
-def cures_for(steps: Sequence[Step], content_switch: str) -> dict[str, str]:
+def _cures(steps: Sequence[Step], content_switch: str) -> dict[str, str]:
     """Each reason's cure, as it applies to this run and its stack."""
     cures = {reason: known.cure for reason, known in REASONS.items() if known.cure}
     if content_switch:

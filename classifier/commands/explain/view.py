@@ -25,7 +25,6 @@ _AT_EACH_END, _ROUND_EVIDENCE, _STEPS_NAMED = 15, 4, 6
 _KINDS = {"model_call": "model", "tool_call": "tool", "sub_agent": "sub-agent", "message": ""}
 _IN_WORDS = {
     "offered": "the model was not given this tool",
-    "outcome_rule": "its outcome is by the rule {}",
     "refusal": "turned down as {}",
     "written_calls": "writes calls as text, which nothing ran: {}",
 }

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import structlog
 
-from classifier.config.settings import Settings
 from classifier.decode import PartlyRejected
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.feedback import encode_feedback
@@ -23,17 +22,8 @@ from classifier.pipeline.stream import Stream, TraceResult
 from classifier.worker.reload import RubricReloader
 
 TICK_SECONDS = 0.1
-_GRACE_SECONDS = 10
 
 log = structlog.get_logger()
-
-
-def with_quick_grace(settings: Settings) -> Settings:
-    """Unless it is set, the grace is short: someone is watching, and no broker is there to cause retries."""
-    if "grace_seconds" in settings.assembly.model_fields_set:
-        return settings
-    assembly = settings.assembly.model_copy(update={"grace_seconds": _GRACE_SECONDS})
-    return settings.model_copy(update={"assembly": assembly})
 
 
 class Stopping(Exception):

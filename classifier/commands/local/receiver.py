@@ -1,9 +1,14 @@
-"""OTLP over HTTP: the routes, the content types, and the protocol's answers, which gRPC gives too."""
+"""Receiving OTLP over HTTP, and over gRPC, which is many SDKs' default and needs the `grpc` extra."""
 
+import os
 import re
 import zlib
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
 
 from flask import Flask, Response, request
 from google.protobuf.json_format import MessageToJson
@@ -27,8 +32,9 @@ from classifier.config.settings import LimitSettings
 from classifier.decode import PartlyRejected
 from classifier.decode.compression import decompressed, inflate, within_limit
 from classifier.decode.rejections import too_large
-from classifier.model.errors import Rejected
+from classifier.model.errors import Rejected, UsageError
 from classifier.monitoring.web import Listener, serve
+from classifier.monitoring.web.server import bind
 
 JSON = "application/json"
 PROTOBUF = ("application/x-protobuf", "application/protobuf")
@@ -37,16 +43,22 @@ _RESPONSES: dict[str, tuple[Callable[..., Message], str]] = {
     "traces": (ExportTraceServiceResponse, "rejected_spans"),
     "logs": (ExportLogsServiceResponse, "rejected_log_records"),
 }
+_GRPC_FLAGS = "--host and --grpc-port"
+_GRPC_LIMIT = 2**31 - 1
+_SERVICES = {"traces": "trace.v1.TraceService", "logs": "logs.v1.LogsService", "metrics": "metrics.v1.MetricsService"}
 
 
 def serve_receiver(
     service: LocalService, limits: LimitSettings, host: str, port: int
 ) -> AbstractContextManager[Listener]:
     """Requests are read one at a time, since one can take 180 MB. The others wait in temporary files."""
-    # Up to twice the limit a body is read, so that its sender gets a named refusal instead of a broken connection.
-    ceiling = 2 * limits.max_message_bytes + 65536
     app = create_app(service, limits)
-    return serve(app, host, port, setting="--host and --port", max_request_body_size=ceiling, threads=1)
+    return serve(app, host, port, setting="--host and --port", max_request_body_size=_ceiling(limits), threads=1)
+
+
+def _ceiling(limits: LimitSettings) -> int:
+    """The most of a body that is read. Up to it, a sender gets a named refusal instead of a broken connection."""
+    return 2 * limits.max_message_bytes + 65536
 
 
 def create_app(service: LocalService, limits: LimitSettings) -> Flask:
@@ -60,7 +72,7 @@ def create_app(service: LocalService, limits: LimitSettings) -> Flask:
 
     @app.post("/v1/<any(traces, logs, metrics):signal>")
     def export(signal: str) -> Response:
-        return _respond(answer(signal, None if signal == "metrics" else _take(service, limits)))
+        return _respond(_answer(signal, None if signal == "metrics" else _take(service, limits)))
 
     @app.errorhandler(HTTPException)
     def as_status(error: HTTPException) -> Response:
@@ -112,7 +124,7 @@ def _respond(message: Message) -> Response:
     return Response(MessageToJson(message, indent=None), content_type=JSON)
 
 
-def answer(signal: str, partly: PartlyRejected | None) -> Message:
+def _answer(signal: str, partly: PartlyRejected | None) -> Message:
     """Metrics are accepted, since an SDK sends all its signals to one endpoint and would log each refusal."""
     if signal == "metrics":
         discarded = ExportMetricsServiceResponse()
@@ -120,3 +132,47 @@ def answer(signal: str, partly: PartlyRejected | None) -> Message:
         return discarded
     response, lost = _RESPONSES[signal]
     return response(partial_success=partly and {lost: partly.lost, "error_message": str(partly)})
+
+
+@contextmanager
+def serve_grpc(service: LocalService, limits: LimitSettings, host: str, port: int) -> Iterator[Listener]:
+    """Listen until the block ends. Raises UsageError when the extra is missing or the address cannot be had."""
+    if find_spec("grpc") is None:
+        raise UsageError("OTLP/gRPC needs the grpc extra: pip install 'trace-classifier[grpc]'.")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its own lines would break the JSON log
+    import grpc
+
+    bind(host, port, _GRPC_FLAGS).close()  # gRPC does not say why it cannot listen
+    options = {
+        "grpc.so_reuseport": 0,  # or a second process would silently take half of the traces
+        "grpc.max_receive_message_length": min(_ceiling(limits), _GRPC_LIMIT),
+    }
+    # One export at a time, as over HTTP. Flow control keeps the others with their senders.
+    server = grpc.server(ThreadPoolExecutor(1), options=list(options.items()))
+    for signal, name in _SERVICES.items():
+        # With no deserializer the request stays bytes, which the pipeline reads as it does any message.
+        methods = {"Export": grpc.unary_unary_rpc_method_handler(partial(_grpc_export, service, signal))}
+        handler = grpc.method_handlers_generic_handler(f"opentelemetry.proto.collector.{name}", methods)
+        server.add_generic_rpc_handlers([handler])
+    try:
+        bound = server.add_insecure_port(f"[{host}]:{port}" if ":" in host else f"{host}:{port}")
+    except RuntimeError:
+        raise UsageError(f"cannot listen on {host}:{port}. Choose another address ({_GRPC_FLAGS}).") from None
+    server.start()
+    try:
+        yield Listener(host, bound)
+    finally:
+        server.stop(grace=5).wait()
+
+
+def _grpc_export(service: LocalService, signal: str, body: bytes, context: Any) -> bytes:
+    from grpc import StatusCode
+
+    try:
+        partly = service.receive(body) if body and signal != "metrics" else None
+    except Stopping:
+        context.abort(StatusCode.UNAVAILABLE, "the receiver is stopping")
+    except Rejected as error:
+        # Not RESOURCE_EXHAUSTED for a large one, since some SDKs would send it again.
+        context.abort(StatusCode.INVALID_ARGUMENT, str(error))
+    return _answer(signal, partly).SerializeToString()

@@ -42,10 +42,9 @@ class StepFinder:
             raise UsageError("Its trace was not found. It may be in another file, or retention may have removed it.")
         for piece in found.pieces:
             try:
-                trace = pipeline.trace(piece.fragments)
+                trace = piece.trace(pipeline)
             except Rejected as error:
                 raise UsageError(f"Its trace cannot be read ({error.reason}). `explain` says more.") from None
-            trace.incomplete_reason = piece.incomplete_reason or trace.incomplete_reason
             runs = pipeline.runs(trace)[0]
             for again, record in zip(runs, pipeline.records(runs), strict=True):
                 if record["id"] == run.id and (piece.run_ids is None or record["span_id"] in piece.run_ids):

@@ -93,6 +93,12 @@ class KafkaSettings(SettingsSection):
         return self.feedback_topic or f"{self.group_id}-feedback"
 
     @property
+    def topics(self) -> list[str]:
+        """Every topic that the worker reads or writes."""
+        named = [self.input_topic, self.output_topic, self.dead_letter_topic]
+        return [*named, self.state_topic, self.repartition_topic, self.effective_feedback_topic]
+
+    @property
     def servers(self) -> list[str]:
         return self.bootstrap_servers.split(",")
 

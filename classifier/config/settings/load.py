@@ -17,15 +17,17 @@ from classifier.config.yamlfile import Location, YamlDocument, parse_yaml, read_
 from classifier.model.errors import UsageError
 
 PREFIX = "CLASSIFIER_"
+Dotted = Mapping[str, Any]
+"""Values by the dotted names of their settings, such as `http.port`."""
 
 
 def load_settings(
     config: Path | None = None,
-    flags: Mapping[str, Any] | None = None,
+    flags: Dotted | None = None,
     parameters: Mapping[str, Any] | None = None,
     environment: Mapping[str, str] = os.environ,
+    defaults: Dotted | None = None,
 ) -> Settings:
-    """`flags` maps dotted names, such as `http.port`, to values."""
     document = read_yaml(config) if config else YamlDocument("settings")
     if not isinstance(document.data, dict | None):
         raise UsageError(f"{document.where(())}: the file must be a mapping of keys to values")
@@ -48,6 +50,10 @@ def load_settings(
         origins[tuple(name.split("."))] = "a flag"
     for name, value in (parameters or {}).items():
         _put(values, ("parameters", name), value)
+    for name, value in (defaults or {}).items():
+        section, key = name.split(".")
+        if isinstance(given := values.setdefault(section, {}), dict):
+            given.setdefault(key, value)
 
     try:
         return Settings.model_validate(values)

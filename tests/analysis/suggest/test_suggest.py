@@ -10,8 +10,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from classifier.analysis.suggest.cases import Cases
 from classifier.analysis.suggest.index import Index
 from classifier.analysis.suggest.terms import name_of, sentence_of
-from classifier.commands.demo.agents import ScriptRunner
-from classifier.commands.demo.scripts import Script, ScriptedAgent, Step
+from classifier.commands.demo.agents import Script, ScriptedAgent, ScriptRunner, Step
 from classifier.config.settings import Settings
 from classifier.pipeline import Pipeline
 from classifier.rubric.facts.context import Facts

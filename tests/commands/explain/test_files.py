@@ -7,8 +7,7 @@ from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from classifier.commands.demo.agents import ScriptRunner
-from classifier.commands.demo.scripts import AGENTS, Step
+from classifier.commands.demo.agents import AGENTS, ScriptRunner, Step
 from tests.rubric.helpers import transcript, write, write_lines
 from tests.support.command import run_command
 from tests.support.paths import CAPTURES

@@ -5,7 +5,7 @@ import sys
 import grpc
 import pytest
 
-from classifier.commands.local.grpc_receiver import serve_grpc
+from classifier.commands.local.receiver import serve_grpc
 from classifier.config.settings import LimitSettings
 from classifier.model.errors import UsageError
 from tests.support.command import run_command, run_process

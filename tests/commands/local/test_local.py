@@ -41,7 +41,7 @@ AGENT = """
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from classifier.commands.demo.agents import ScriptRunner
-from classifier.commands.demo.scripts import AGENTS
+from classifier.commands.demo.agents import AGENTS
 
 processor = BatchSpanProcessor(OTLPSpanExporter())
 ScriptRunner(processor).play(AGENTS["after_release"], AGENTS["after_release"].scripts[-1])
