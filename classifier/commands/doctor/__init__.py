@@ -7,7 +7,7 @@ from contextlib import closing
 from kafka.errors import KafkaError
 
 from classifier.commands.doctor import checks
-from classifier.commands.doctor.checks import CheckGroup, CheckResult, Cluster
+from classifier.commands.doctor.checks import CheckGroup, CheckResult, Cluster, finding
 from classifier.commands.doctor.input_checks import check_agent, check_sample
 from classifier.commands.doctor.sample import Sample, read_tail
 from classifier.kafka.clients import NotAdmitted, Unreachable, describe, make_admin
@@ -36,15 +36,13 @@ def examine(pipeline: Pipeline, sample_size: int) -> Iterator[CheckGroup | Check
         if source.partitions and not source.leaderless and not source.lacks(["Read"]):
             yield from _examine_input(pipeline, source.partitions, sample_size, can_forward=can_forward)
     except (Unreachable, NotAdmitted) as error:
-        yield CheckResult("fail", "broker", str(error))
+        yield finding("unreachable", error=error)
     except KafkaError as error:
-        yield CheckResult(
-            "fail", "broker", f"the checks stopped: {describe(error)}", "See that the cluster is healthy."
-        )
+        yield finding("checks_stopped", cause=describe(error))
 
 
 def _examine_input(
-    pipeline: Pipeline, partitions: int, size: int, *, can_forward: bool
+    pipeline: Pipeline, partitions: int, size: int, can_forward: bool
 ) -> Iterator[CheckGroup | CheckResult]:
     yield CheckGroup("Input")
     sample, now = Sample(pipeline), time.time()

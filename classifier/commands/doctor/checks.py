@@ -1,8 +1,11 @@
-"""What a check says, and the checks of a cluster."""
+"""The checks of a cluster, and what any check gives. The words are in findings.yaml."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from string import Formatter
 from typing import Any, Literal
 
 from kafka import errors
@@ -10,15 +13,17 @@ from kafka.admin import ACLOperation
 from kafka.protocol.admin import DescribeGroupsRequest, DescribeTransactionsRequest
 
 from classifier.config.settings import Settings
+from classifier.config.yamlfile import read_yaml
 from classifier.kafka.patches import known_brokers, send_to_broker
 from classifier.kafka.topics import MIN_DELETE_RETENTION_MS, Topic, describe_topic, read_configs, transactional_id
 from classifier.model.prose import plural
 
 REPARTITION_LACKING = "so input that is not keyed by trace id would wait"
 _INTERNAL_TOPICS = {
-    "__consumer_offsets": "offsets.topic.replication.factor",
-    "__transaction_state": "transaction.state.log.replication.factor",
+    "__consumer_offsets": ("offsets.topic.replication.factor", "no_offsets_topic"),
+    "__transaction_state": ("transaction.state.log.replication.factor", "no_transactions_topic"),
 }
+_FINDINGS = read_yaml(Path(__file__).with_name("findings.yaml")).data
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +35,26 @@ class CheckResult:
     remedy: str | None = None
 
 
+_Say = Callable[..., CheckResult]
+"""`finding`, with the subject and the topic given."""
+
+
 @dataclass(frozen=True, slots=True)
 class CheckGroup:
     title: str
     detail: str = ""
+
+
+class _Formatter(Formatter):
+    def format_field(self, value: Any, spec: str) -> str:
+        return plural(value, spec.removeprefix("plural ")) if spec.startswith("plural ") else format(value, spec)
+
+
+def finding(key: str, /, **values: object) -> CheckResult:
+    """An entry of findings.yaml, with these values in its texts."""
+    entry = {"subject": "{subject}"} | _FINDINGS[key]
+    filled: dict[str, Any] = {field: _Formatter().format(text, **values) for field, text in entry.items()}
+    return CheckResult(**filled)
 
 
 class Cluster:
@@ -69,12 +90,10 @@ class Cluster:
             [found] = response.groups
             granted = {ACLOperation(code).name for code in found.authorized_operations or () if not found.error_code}
             if "READ" in granted:
-                text = f"{name} has {plural(len(found.members), 'member')}; this user may join"
-                return CheckResult("ok", "group", text)
+                return finding("group_open", name=name, members=len(found.members))
             if granted or found.error_code == errors.GroupAuthorizationFailedError.errno:
-                remedy = f"Ask for Read on the group {name}."
-                return CheckResult("fail", "group", f"this user may not join {name}", remedy)
-        return CheckResult("note", "group", f"{name} is visible; the broker does not say whether this user may join it")
+                return finding("group_refused", name=name)
+        return finding("group_unknown", name=name)
 
     def transactional_id_visible(self, name: str) -> bool | None:
         """None when the brokers cannot be asked."""
@@ -98,45 +117,28 @@ class Cluster:
 
 def check_brokers(cluster: Cluster, address: str) -> Iterator[CheckResult]:
     if cluster.silent:
-        yield CheckResult(
-            "fail",
-            "broker",
-            f"{address} answers, but sends clients on to {', '.join(cluster.silent)}, which does not",
-            "Set the broker's advertised.listeners to an address that can be reached from here.",
-        )
+        yield finding("wrongly_advertised", address=address, silent=", ".join(cluster.silent))
         return
-    yield CheckResult("ok", "broker", f"{plural(len(cluster.nodes), 'broker')} reached through {address}")
+    brokers = len(cluster.nodes)
+    yield finding("brokers_reached", brokers=brokers, address=address)
     configs = cluster.broker_configs()
-    for name, setting in _INTERNAL_TOPICS.items():
+    for name, (setting, key) in _INTERNAL_TOPICS.items():
         wanted = int(configs.get(setting, 0))
-        if wanted > len(cluster.nodes) and (topic := cluster.topic(name)).visible and not topic.partitions:
-            yield CheckResult(
-                "fail",
-                "broker",
-                f"Kafka cannot create {name}, because {setting} is {wanted}: the worker would wait for ever",
-                f"Set {setting}={len(cluster.nodes)} on the broker"
-                + (", and transaction.state.log.min.isr=1." if "transaction" in name else "."),
-            )
+        if wanted > brokers and (topic := cluster.topic(name)).visible and not topic.partitions:
+            yield finding(key, name=name, setting=setting, wanted=wanted, brokers=brokers)
 
 
-def check_input(topic: Topic, settings: Settings) -> Iterator[CheckResult]:
-    subject = "input topic"
+def check_input(topic: Topic, settings: Settings) -> list[CheckResult]:
+    say = partial(finding, subject="input topic", topic=topic)
     if topic.visible and not topic.partitions:
-        remedy = "Create it, or set kafka.input_topic (CLASSIFIER_KAFKA__INPUT_TOPIC) to the topic that has the traces."
-        yield CheckResult("fail", subject, f"{topic.name} does not exist", remedy)
-        return
-    problems = list(_access(subject, topic, ("Read",)))
-    policy = topic.configs.get("cleanup.policy", "delete")
-    if "compact" in policy:
-        text = f"{topic.name} is compacted, which keeps only the last message of each trace"
-        problems.append(CheckResult("fail", subject, text, "Set its cleanup.policy to delete."))
+        return [say("input_absent")]
+    problems = list(_access(say, topic, ("Read",)))
+    if "compact" in topic.configs.get("cleanup.policy", ""):
+        problems.append(say("input_compacted"))
     retention, needed = int(topic.configs.get("retention.ms", -1)) / 1000, settings.assembly.max_age_seconds
     if 0 <= retention < needed:
-        text = f"{topic.name} keeps messages for {retention:,.0f} s, and a restart may read {needed:,.0f} s back"
-        problems.append(
-            CheckResult("warn", subject, text, "Raise its retention.ms, or lower assembly.max_age_seconds.")
-        )
-    yield from problems or [_no_problem(subject, topic, "read")]
+        problems.append(say("short_retention", retention=retention, needed=needed))
+    return problems or [_no_problem(say, topic, "read")]
 
 
 def check_our_topics(cluster: Cluster, source: Topic, settings: Settings) -> Iterator[CheckResult]:
@@ -158,17 +160,24 @@ def _our_topic(
 ) -> list[CheckResult]:
     """A topic with a cleanup `policy` is one that the worker reads too."""
     topic = cluster.topic(name)
-    problems = list(_access(subject, topic, ("Read", "Write") if policy else ("Write",)))
+    say = partial(finding, subject=subject, topic=topic)
+    problems = list(_access(say, topic, ("Read", "Write") if policy else ("Write",)))
     if topic.visible and not topic.partitions:
         if why := cluster.why_not_creatable(name, partitions, {"cleanup.policy": policy} if policy else {}):
             shape = plural(partitions, "partition") + (f" and cleanup.policy={policy}" if policy else "")
-            text = f"{name} does not exist and cannot be created: {why}"
-            problems.append(CheckResult("fail", subject, text, f"Ask for the topic {name}, with {shape}."))
-        return problems or [CheckResult("ok", subject, f"{name} does not exist yet; the worker will create it")]
+            problems.append(say("not_creatable", why=why, shape=shape))
+        return problems or [say("will_be_created")]
     if topic.visible:
-        problems += _replication(subject, topic, source)
-        problems += _state(subject, topic, partitions) if policy == "compact" else _keeps_every_message(subject, topic)
-    return problems or [_no_problem(subject, topic, "read and write" if policy else "write")]
+        if topic.replicas < source.replicas:
+            problems.append(say("fewer_replicas", source=source))
+        # Kafka 4 caps the minimum at the number of replicas; earlier brokers refuse every write.
+        if (least := int(topic.configs.get("min.insync.replicas", 0))) > topic.replicas:
+            problems.append(say("under_min_insync", least=least))
+        if policy == "compact":
+            problems += _state(say, topic, partitions)
+        elif "compact" in topic.configs.get("cleanup.policy", ""):
+            problems.append(say("output_compacted"))
+    return problems or [_no_problem(say, topic, "read and write" if policy else "write")]
 
 
 def check_identity(cluster: Cluster, source: Topic, settings: Settings) -> Iterator[CheckResult]:
@@ -179,61 +188,28 @@ def check_identity(cluster: Cluster, source: Topic, settings: Settings) -> Itera
     ids = [transactional_id(settings.kafka, number) for number in (0, max(0, source.partitions - 1))]
     visible = {each: cluster.transactional_id_visible(each) for each in ids}
     if refused := [each for each, answer in visible.items() if answer is False]:
-        remedy = f"Ask for Write on transactional ids with the prefix {name}."
-        yield CheckResult("fail", "transactions", f"this user may not use the transactional id {refused[0]}", remedy)
-    elif None in visible.values():
-        yield CheckResult("note", "transactions", "not checked: this broker cannot describe transactional ids")
+        yield finding("transactions_refused", refused=refused[0], group=name)
     else:
-        yield CheckResult("ok", "transactions", f"ids {name}-N are visible (Write itself shows only by writing)")
+        yield finding("transactions_unknown" if None in visible.values() else "transactions_visible", group=name)
 
 
-def _access(subject: str, topic: Topic, needed: tuple[str, ...]) -> Iterator[CheckResult]:
+def _access(say: _Say, topic: Topic, needed: tuple[str, ...]) -> Iterator[CheckResult]:
     if lacking := topic.lacks(needed):
-        names = " and ".join(lacking)
-        text = f"this user may not {' or '.join(lacking).lower() if topic.visible else 'see'} {topic.name}"
-        yield CheckResult("fail", subject, text, f"Ask for {names} on the topic {topic.name}.")
+        use = " or ".join(lacking).lower() if topic.visible else "see"
+        yield say("topic_refused", use=use, lacking=" and ".join(lacking))
     if topic.leaderless:
-        text = f"{topic.name} has no leader for partition {', '.join(map(str, topic.leaderless))}"
-        yield CheckResult("fail", subject, text, "Bring back the brokers that hold them.")
+        yield say("leaderless", numbers=", ".join(map(str, topic.leaderless)))
 
 
-def _replication(subject: str, topic: Topic, source: Topic) -> Iterator[CheckResult]:
-    if topic.replicas < source.replicas:
-        text = f"{topic.name} has {plural(topic.replicas, 'replica')} and the input topic has {source.replicas}"
-        yield CheckResult("warn", subject, f"{text}, so losing a broker may stop the worker", "Add replicas.")
-    # Kafka 4 caps the minimum at the number of replicas; earlier brokers refuse every write.
-    if (least := int(topic.configs.get("min.insync.replicas", 0))) > topic.replicas:
-        text = f"{topic.name} has {plural(topic.replicas, 'replica')} but min.insync.replicas={least}"
-        yield CheckResult("warn", subject, f"{text}, so writes may be refused", "Add replicas, or lower the minimum.")
-
-
-def _state(subject: str, topic: Topic, partitions: int) -> Iterator[CheckResult]:
+def _state(say: _Say, topic: Topic, partitions: int) -> Iterator[CheckResult]:
     if topic.partitions < partitions:
-        text = f"{topic.name} has {plural(topic.partitions, 'partition')} and the input topic has {partitions}"
-        if topic.operations is not None and "ALTER" in topic.operations:
-            yield CheckResult("warn", subject, f"{text}; the worker will add the rest")
-        else:
-            yield CheckResult("fail", subject, text, f"Ask for {topic.name} to be given {partitions} partitions.")
-    policy = topic.configs.get("cleanup.policy")
-    if policy is None:
-        text = f"the cleanup.policy of {topic.name} may not be read by this user"
-        yield CheckResult("note", subject, text, "Make sure that it is compact.")
-    elif policy != "compact":
-        text = f"{topic.name} has cleanup.policy={policy}, so entries expire and records would be repeated"
-        yield CheckResult("fail", subject, text, "Set its cleanup.policy to compact.")
+        may_alter = "ALTER" in (topic.operations or ())
+        yield say("state_will_grow" if may_alter else "state_cannot_grow", partitions=partitions)
+    if (policy := topic.configs.get("cleanup.policy")) != "compact":
+        yield say("state_policy_unknown" if policy is None else "state_not_compacted", policy=policy)
     if (kept := int(topic.configs.get("delete.retention.ms", MIN_DELETE_RETENTION_MS))) < MIN_DELETE_RETENTION_MS:
-        text = f"{topic.name} has delete.retention.ms={kept}, so a replica that is away longer brings old entries back"
-        yield CheckResult("warn", subject, text, f"Raise its delete.retention.ms to {MIN_DELETE_RETENTION_MS} or more.")
+        yield say("state_forgets_deletions", kept=kept, least=MIN_DELETE_RETENTION_MS)
 
 
-def _keeps_every_message(subject: str, topic: Topic) -> Iterator[CheckResult]:
-    if "compact" in topic.configs.get("cleanup.policy", ""):
-        text = f"{topic.name} is compacted, which keeps only the last message for each trace id"
-        yield CheckResult("warn", subject, text, "Set its cleanup.policy to delete.")
-
-
-def _no_problem(subject: str, topic: Topic, use: str) -> CheckResult:
-    shape = f"{topic.name} has {plural(topic.partitions, 'partition')}"
-    if topic.operations is None:
-        return CheckResult("note", subject, f"{shape}; the broker does not say whether this user may {use} it")
-    return CheckResult("ok", subject, f"{shape}; this user may {use} it")
+def _no_problem(say: _Say, topic: Topic, use: str) -> CheckResult:
+    return say("topic_access_unknown" if topic.operations is None else "topic_usable", use=use)

@@ -7,7 +7,7 @@ from datetime import timedelta
 from classifier.analysis.arms import count
 from classifier.analysis.render.phrases import percent, reasons
 from classifier.analysis.report.distribution import BucketRate, describe
-from classifier.commands.doctor.checks import CheckResult
+from classifier.commands.doctor.checks import CheckResult, finding
 from classifier.commands.doctor.sample import AgentSample, KeyCounts, Sample
 from classifier.commands.doctor.sampling import check_sampling
 from classifier.config.settings import Settings
@@ -24,32 +24,23 @@ def check_sample(
     sample: Sample, partitions: int, settings: Settings, now: float, *, can_forward: bool = True
 ) -> Iterator[CheckResult]:
     if not sample.messages:
-        text = f"no message could be read from {settings.kafka.input_topic}, so keys and agents are not checked"
-        yield CheckResult("warn", "sample", text, "Run an agent, or `trace-classifier publish` a file, and try again.")
+        yield finding("no_messages", topic=settings.kafka.input_topic)
         return
     records = [record for agent in sample.agents.values() for record in agent.records]
     age = timedelta(seconds=round(max(0, now - sample.newest)))
     text = f"{plural(len(records), 'run')} in {plural(sample.messages, 'message')}, the newest {age} old"
     if sample.unfinished:
         text += f"; left out: {plural(sample.unfinished, 'trace')} still open or cut by the sample"
-    yield CheckResult("ok", "sample", text) if records else _no_runs(sample, text)
+    yield finding("runs_found" if records else "no_finished_run" if sample.unfinished else "no_run", summary=text)
 
     for reason, messages in sample.rejected.most_common():
-        yield CheckResult(
-            "warn" if records else "fail",
-            "unreadable",
-            f"{messages:,} would be dead letters ({reason}), such as {sample.first_rejections[reason]}",
-            "The topic takes OTLP (the Collector's otlp_proto or otlp_json) and transcripts: see docs/inputs.md.",
-        )
+        key = "some_unreadable" if records else "none_readable"
+        yield finding(key, messages=messages, reason=reason, example=sample.first_rejections[reason])
     yield from _check_skipped(sample)
     if sample.late_spans:
-        text = f"{plural(sample.late_spans, 'span')} came after the wait for their trace was over"
-        yield CheckResult("warn", "late spans", text, "Raise assembly.grace_seconds or assembly.idle_seconds.")
+        yield finding("late_spans", spans=sample.late_spans)
     if incomplete := Counter(str(record["incomplete_reason"]) for record in records if not record["complete"]):
-        text = f"{incomplete.total():,} of {plural(len(records), 'run')} lack spans: {reasons(incomplete)}"
-        yield CheckResult(
-            "warn", "incomplete", text, "Look for a sampler, or for dropped batches in the exporters' logs."
-        )
+        yield finding("incomplete", lacking=incomplete.total(), runs=len(records), reasons=reasons(incomplete))
     yield from check_sampling(sample.sampling, settings.runs.sampling_weight_attribute)
     yield _check_keys(sample.keys, partitions, settings, can_forward=can_forward)
 
@@ -61,45 +52,30 @@ def _check_skipped(sample: Sample) -> Iterator[CheckResult]:
             ordinary[code] = traces
             continue
         scopes = [scope[:_LONGEST_SCOPE] for scope in sample.skipped.scopes(code)[:_MAX_SCOPES]]
-        text = f"{plural(traces, 'trace')} looked like an agent's, but gave no run ({code})"
-        text += f", from the instrumentation scope {', '.join(scopes)}" if scopes else ""
-        yield CheckResult("warn", "no run", text, f"{SKIPPED[code].meaning}. {SKIPPED[code].cure}.")
+        origin = f", from the instrumentation scope {', '.join(scopes)}" if scopes else ""
+        yield finding("agent_like_traces", traces=traces, code=code, origin=origin, why=SKIPPED[code])
     if ordinary:
-        yield CheckResult("note", "skipped", f"traces that give no record: {reasons(ordinary)}")
-
-
-def _no_runs(sample: Sample, text: str) -> CheckResult:
-    if sample.unfinished:
-        return CheckResult("warn", "sample", text, "Try again when a run has ended, or with a larger --sample.")
-    remedy = "Check that the agents are instrumented (docs/stacks.md), and that runs.include_services lets them in."
-    return CheckResult("fail", "sample", text, remedy)
+        yield finding("other_traces", reasons=reasons(ordinary))
 
 
 def _check_keys(keys: KeyCounts, partitions: int, settings: Settings, *, can_forward: bool) -> CheckResult:
     if not keys.messages:
-        return CheckResult("note", "keys", "not checked: the sample has no OTLP message")
+        return finding("keys_unchecked")
     if settings.assembly.whole_traces:
-        if split := sum(len(each) > 1 for each in keys.partitions.values()):
-            text = f"assembly.whole_traces is set, but {plural(split, 'trace')} came in several messages"
-            return CheckResult("fail", "keys", text, "Unset it.")
-        return CheckResult("ok", "keys", "not needed: each message holds whole traces")
+        split = sum(len(each) > 1 for each in keys.partitions.values())
+        return finding("not_whole_traces" if split else "whole_traces", traces=split)
     if partitions == 1:
-        return CheckResult("ok", "keys", "not needed: one partition keeps each trace together")
+        return finding("one_partition")
     if keys.unkeyed:
-        text = f"{keys.unkeyed:,} of {plural(keys.messages, 'OTLP message')} are not keyed by their trace id"
-        saving = "partition_traces_by_id: true on the Collector's kafka exporter would save that work."
+        problem = f"{keys.unkeyed:,} of {plural(keys.messages, 'OTLP message')} are not keyed by their trace id"
     elif scattered := sum(len(set(each)) > 1 for each in keys.partitions.values()):
-        text = f"{plural(scattered, 'trace')} of {len(keys.partitions):,} came on more than one partition"
-        saving = "Giving every producer one hasher would save that work."
+        problem = f"{plural(scattered, 'trace')} of {len(keys.partitions):,} came on more than one partition"
         if settings.assembly.trust_keys:
-            return CheckResult("fail", "keys", text, "Unset assembly.trust_keys.")
+            return finding("keys_wrongly_trusted", problem=problem)
     else:
-        how = "assembly.trust_keys is set" if settings.assembly.trust_keys else "messages are keyed by trace id"
-        return CheckResult("ok", "keys", f"{how}, and no trace came on more than one partition")
-    topic = settings.kafka.repartition_topic
-    if not can_forward:
-        return CheckResult("fail", "keys", f"{text}, and {topic} cannot be used", "See the repartition topic above.")
-    return CheckResult("note", "keys", f"{text}, so the worker will send them through {topic}", saving)
+        return finding("keys_trusted" if settings.assembly.trust_keys else "keyed")
+    key = "cannot_forward" if not can_forward else "unkeyed" if keys.unkeyed else "scattered"
+    return finding(key, problem=problem, topic=settings.kafka.repartition_topic)
 
 
 def check_agent(agent: AgentSample) -> Iterator[CheckResult]:

@@ -10,8 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from classifier.analysis.render.phrases import percent
-from classifier.commands.doctor.checks import CheckResult
-from classifier.model.prose import plural
+from classifier.commands.doctor.checks import CheckResult, finding
 from classifier.model.record import Record
 from classifier.model.spans import Attributes, Trace
 
@@ -25,11 +24,6 @@ _SAMPLERS_ATTRIBUTE = re.compile(
 _CHANCE = 1e-6
 _LOWEST_RATE = 1e-4
 """Ids that come out lower than this were counted up, not drawn and sampled."""
-_CURE = (
-    "Rates are of the runs that were kept, and too high if failures are kept more often. Feed this topic from before "
-    "the sampler, or have it write ot=th: in the tracestate, or name its weight in runs.sampling_weight_attribute. "
-    "The Collector's tail_sampling writes it only with --feature-gates=processor.tailsamplingprocessor.usetracestate."
-)
 
 
 @dataclass(slots=True)
@@ -70,34 +64,23 @@ class SamplingSigns:
 
 
 def check_sampling(by_service: dict[str, SamplingSigns], weight_attribute: str | None) -> Iterator[CheckResult]:
-    findings = [finding for name, signs in sorted(by_service.items()) for finding in _check_service(name, signs)]
-    if (
-        weight_attribute
-        and by_service
-        and not any(signs.has_attribute or set(signs.weights) != {1} for signs in by_service.values())
-    ):
-        text = f"runs.sampling_weight_attribute is {weight_attribute}, which no run has"
-        findings.append(CheckResult("warn", "sampling", text, "Check its spelling, and that the sampler sets it."))
+    findings = [each for name, signs in sorted(by_service.items()) for each in _check_service(name, signs)]
+    has_weights = any(signs.has_attribute or set(signs.weights) != {1} for signs in by_service.values())
+    if weight_attribute and not has_weights:
+        findings.append(finding("weight_never_seen", attribute=weight_attribute))
     if by_service:
-        yield from findings or [CheckResult("note", "sampling", "no sign of a sampler, though some leave none")]
+        yield from findings or [finding("no_sampler")]
 
 
 def _check_service(name: str, signs: SamplingSigns) -> Iterator[CheckResult]:
     service = name or "(no service)"
     if is_weighted := set(signs.weights) != {1}:
-        runs = plural(len(signs.weights), "run")
-        text = f"{service} is sampled: by their weights, {runs} stand for {sum(signs.weights):,.0f}"
-        remedy = (
-            "Reports, the page, the dashboard and the alerts allow for it. Use agent_weighted_* in your own queries."
-        )
-        yield CheckResult("warn", "sampling", text, remedy)
+        yield finding("sampled", service=service, runs=len(signs.weights), weight=sum(signs.weights))
     marks = sorted(signs.marks if is_weighted else signs.marks | signs.marks_at_zero)[:3]
     if rate := _rate_shown_by(signs.ids):
         marks.append(f"trace ids that fit a sampler which keeps about {percent(rate)}")
     if marks:
-        yield CheckResult(
-            "warn", "sampling", f"{service} seems sampled, with no weight: it has {', '.join(marks)}", _CURE
-        )
+        yield finding("sampled_without_weight", service=service, marks=", ".join(marks))
 
 
 def _rate_shown_by(ids: Sequence[bytes]) -> float | None:
