@@ -214,6 +214,7 @@ def test_explain_says_who_held_control_and_which_rules_decided():
     text = run_command("explain", case["trace_id"], case["path"]).stdout
     shown = ["[lead] tool transfer_to_agent", "[billing] tool refund", "outcome by the rule reported_failure"]
     assert [part for part in (*shown, "Ending: answered, by the rule replied") if part not in text] == []
+    assert text.count("by the rule reported_failure") == 1
 
 
 def test_every_rule_for_an_ending_is_tried_and_documented():
