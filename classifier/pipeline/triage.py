@@ -38,7 +38,7 @@ class NameTriage:
         self._judge_keys = spellings(JUDGE_REQUIRED, settings.attribute_aliases)
         self._agent_keys = self._conventions.kind_keys.union(self._judge_keys)
         stacks = stacks_of(self._conventions).all
-        self._telling_scopes = self._conventions.scopes.union(*(stack.scopes for stack in stacks if stack.kind))
+        self._telling_scopes = self._conventions.scopes.union(*(stack.scopes for stack in stacks if stack.traits.kinds))
         """Under these, any name or value may give a span its kind."""
         self._filters = bool(settings.include_services or settings.exclude_services)
         self._wants = lru_cache(maxsize=1024)(lambda service: service is None or pipeline.wants(service))

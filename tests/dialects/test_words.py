@@ -104,4 +104,4 @@ def test_a_meaning_that_does_not_exist_is_refused_with_its_line(tmp_path):
 
 def test_a_word_wins_over_a_pattern_of_the_same_layer_only():
     words = Vocabulary([{"parts": {"text": ["x*"]}}], [{"parts": {"call": ["*_use"], "result": ["my_use", "x"]}}])
-    assert [words.meaning("parts", kind) for kind in ("my_use", "a_use", "x", "X")] == ["result", "call", "text", None]
+    assert [words.tables["parts"](kind) for kind in ("my_use", "a_use", "x", "X")] == ["result", "call", "text", None]

@@ -13,8 +13,7 @@ from classifier.config.settings import KafkaSettings
 from classifier.decode import build_trace
 from classifier.decode.otlp.pieces import pieces
 from classifier.decode.otlp.wire import groups
-from classifier.dialects.spans.nodes import Stack
-from classifier.dialects.stacks import identify_stack
+from classifier.dialects.stacks import Stack, identify_stack
 from classifier.kafka.keys import is_keyed
 from classifier.kafka.scan import open_scan
 from classifier.model.errors import Rejected

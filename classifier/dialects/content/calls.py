@@ -163,7 +163,8 @@ class Execution:
     def _notices(self) -> list[str]:
         value, failure = self.value, self.failure
         if isinstance(failure, Failure):
-            return [] if failure.from_program else [failure.message, self.error.message if self.error else ""]
+            said = {failure.message, self.error.message if self.error else ""}
+            return [] if failure.from_program else list(filter(None, said))
         if type(value) is dict and self.tool.kind != "read":
             return [text for text in map(value.get, _NOTICE_KEYS) if type(text) is str]
         return [value] if type(value) is str and len(value) < sentences.SHORT_TEXT else []

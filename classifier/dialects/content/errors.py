@@ -70,6 +70,8 @@ _CANCELLED: Final = re.compile(
     r"|^(?:Prompt|Request|Run|Task|Operation|Stream|Agent|Turn|Call)_?Cancell?ed(?:Error|Exception)?(?:$|[:(])",
     re.IGNORECASE,
 )
+_MAY_BE_CANCELLED: Final = re.compile("cancel|abort|disconnected|closed request|hung up|interrupted|ended the call")
+"""Each of those wordings has one of these, which are much quicker to look for."""
 _HANDOFF_SIGNAL: Final = re.compile(
     r"(?!\w*(?:Error|Fail|Time|Denied|Reject|Invalid|Unavailable|Loop|Limit|Max|Not))"
     r"(?:\w*(?:Hand_?(?:off|over)|Handed_?(?:off|over)|Transfer(?:red)?_?To|Escalat\w*To)\w*"
@@ -146,18 +148,18 @@ def as_code(kind: str | None) -> str | None:
 
 
 def read_interruption(error_type: str | None, message: str = "") -> Interruption | None:
-    """The name is the type, or leads the message. A cancellation that a timeout caused is a failure."""
-    message = message[:200]
-    names = (match[1] for text in (error_type or "", message) if (match := _LEADING_NAME.match(text)))
-    said = (*(meaning("errors", name) for name in names), meaning("messages", message))
-    signal: Interruption | None = next((one for one in said if one in _SIGNALS), None)
+    """The signal that an error's type or message names. A cancellation that a timeout caused is a failure."""
+    error_type, message = error_type or "", message[:200]
+    said = [meaning("errors", match[1]) for match in map(_LEADING_NAME.match, (error_type, message)) if match]
+    signal: Interruption | None = next(filter(_SIGNALS.__contains__, (*said, meaning("messages", message))), None)
     if signal is None:
-        kind = (error_type or "")[-100:].rpartition(".")[2]
-        if _PAUSE_SIGNAL.fullmatch(kind) or _AWAITS_APPROVAL.search(message):
+        kind = error_type[-100:].rpartition(".")[2]
+        if (kind and _PAUSE_SIGNAL.fullmatch(kind)) or _AWAITS_APPROVAL.search(message):
             return "paused"
-        if _HANDOFF_SIGNAL.fullmatch(kind) and not _HANDOFF_FAILED.search(message):
+        if kind and _HANDOFF_SIGNAL.fullmatch(kind) and not _HANDOFF_FAILED.search(message):
             return "handoff"
-        signal = "cancelled" if _CANCELLED.search(message) or _CANCELLED.search(error_type or "") else None
+        may_be = _MAY_BE_CANCELLED.search(f"{error_type} {message}".lower())
+        signal = "cancelled" if may_be and (_CANCELLED.search(message) or _CANCELLED.search(error_type)) else None
     return None if signal == "cancelled" and _TIMEOUT.search(message) else signal
 
 

@@ -5,7 +5,7 @@ Spans and transcripts share it. What a message means for the run is decided by t
 """
 
 import re
-from typing import Any, Final
+from typing import Any, Final, get_args
 
 from classifier.dialects.content.parts import add_content, add_part, holds_items, item_role, read_request, read_response
 from classifier.dialects.content.said import Said
@@ -15,6 +15,7 @@ from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_REDACTED, CON
 from classifier.model.run import Role
 
 _SPEAKERS: Final = ("system", "user", "assistant")
+_ROLES: Final[dict[str, Role]] = {role: role for role in get_args(Role)}
 _BODY_KEYS: Final = frozenset({"content", "parts", "tool_calls"})
 _PLAIN_KEYS: Final = frozenset({"role", "content", "finish_reason"})
 _CALL_KEYS: Final = ("tool_calls", "function_call", "toolCalls", "function_calls")
@@ -25,11 +26,9 @@ _CALL_LIKE: Final = re.compile(
 
 def read_role(role: Any) -> Role | None:
     """Also from a printed enum, such as `MessageRole.USER`."""
-    return (
-        (meaning("roles", role) or meaning("roles", role.rpartition(".")[2].strip().lower()))
-        if type(role) is str
-        else None
-    )
+    if type(role) is not str:
+        return None
+    return _ROLES.get(role) or meaning("roles", role) or meaning("roles", role.rpartition(".")[2].strip().lower())
 
 
 def role_in_key(message: dict[str, Any]) -> Role | None:
@@ -60,7 +59,7 @@ def read_messages(value: Any, default_role: Role) -> Maybe[list[Said]]:
     messages: list[Said] = []
     for item in value if type(value) is list else (value,):
         role = item.get("role") if type(item) is dict else None
-        is_odd = type(role) is str and role not in _SPEAKERS and not meaning("roles", role)
+        is_odd = type(role) is str and role not in _ROLES and not meaning("roles", role)
         said = read_message(_as_result(item, messages) if is_odd else item, default_role)
         if isinstance(said, Missing):
             return said

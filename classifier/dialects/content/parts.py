@@ -17,7 +17,10 @@ _ITEM_ROLES: Final[dict[str, Role]] = {
     **dict.fromkeys(("approval", "tool_list"), "system"),
     **dict.fromkeys(("call", "provider_call", "built_in_call", "approval_request", "summary", "unspoken"), "assistant"),
 }
-_ARGUMENT_KEYS: Final = ("arguments", "args", "input", "parameters", "params", "tool_input", "toolInput", "tool_kwargs")
+_ARGUMENT_KEYS: Final = (
+    *("arguments", "args", "input", "parameters", "params", "tool_input", "toolInput", "tool_kwargs"),
+    *("tool_arguments", "tool.args"),
+)
 _NAME_KEYS: Final = ("name", "toolName", "tool_name", "function", "tool", "function_name", "tool.name")
 _CALL_PART_KEYS: Final = ("toolUse", "function_call", "functionCall", "toolRequest", "tool_call")
 _ITEM_KEYS: Final = frozenset(
@@ -144,8 +147,8 @@ def read_request(call: Any) -> Request:
     body = inner if type(inner) is dict else call
     call_id = call.get("call_id") or call.get("id") or call.get("toolCallId") or call.get("toolUseId")
     call_id = call_id or call.get("tool_id") or call.get("tool_call_id") or call.get("ref")
-    arguments = _first(body, *_ARGUMENT_KEYS, "tool_arguments", "tool.args")
-    name = read_name(next(filter(None, map(body.get, _NAME_KEYS)), None))
+    arguments = _first(body, *_ARGUMENT_KEYS)
+    name = read_name(body.get("name") or next(filter(None, map(body.get, _NAME_KEYS)), None))
     return Request(_id(call_id), name, CONTENT_NOT_CAPTURED if arguments is None else arguments)
 
 
@@ -155,14 +158,9 @@ def read_response(source: Mapping[str, Any], value: Any) -> Response:
     call_id = call_id or source.get("toolCallId") or source.get("toolUseId") or source.get("ref")
     if not call_id and type(origin := source.get("origin")) is dict:
         call_id = origin.get("id")
-    return Response(
-        _id(call_id or source.get("id")),
-        value,
-        error_flag(source),
-        label(source.get("name")),
-        id_is_certain=bool(call_id) or "role" not in source,
-        for_user=source.get("requestor") == "user",
-    )
+    id_is_certain, for_user = bool(call_id) or "role" not in source, source.get("requestor") == "user"
+    name = label(source.get("name"))
+    return Response(_id(call_id or source.get("id")), value, error_flag(source), name, id_is_certain, for_user)
 
 
 def read_name(name: Any) -> Maybe[str]:

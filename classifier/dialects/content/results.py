@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, Final, NamedTuple
 
+from msgspec import Struct
+
 from classifier.dialects.content.errors import as_code
 from classifier.dialects.content.printed import is_printed, is_printed_otherwise, printed_flag, read_printed
 from classifier.dialects.content.sentences import read_sentence
@@ -33,7 +35,7 @@ class Failure(NamedTuple):
     """The message is what a program printed, so it is no word of the framework's."""
 
 
-class _Call(NamedTuple):
+class _Call(Struct):
     tool: ToolName
     arguments: Any
     called_fine: bool
@@ -78,7 +80,6 @@ _EXIT_TEXT: Final = re.compile(
 _TELLING_KEYS: Final = frozenset(
     {*_EXIT_KEYS, *_ENVELOPE_KEYS, "isError", "is_error", "type", "task", "outcome", "status_code", "statusCode"}
 )
-"""An object with none of these says nothing of its call, though something inside it may."""
 _VERDICT_KEYS: Final = frozenset({"tests_passed", "pass_counts", "pass_percentage", "num_tests", "reward"})
 _NO_ERROR: Final = frozenset({"", "none", "null", "false", "ok", "no error", "n/a", "0"})
 _SHOWS_TEXT: Final = frozenset({"read", "cat", "view", "open", "log", "logs", "tail", "grep", "show"})
@@ -178,13 +179,15 @@ def _read_object(result: dict[str, Any], call: _Call, depth: int) -> Maybe[Failu
     tool = call.tool
     if not _OTHER_SPELLINGS.keys().isdisjoint(result):
         result = {_OTHER_SPELLINGS.get(key, key): value for key, value in result.items()}
-    if not tool.writes and _TELLING_KEYS.isdisjoint(result):
-        return _read_contents(result, call, depth)
+    if _says_nothing(result):
+        is_refused = tool.writes and _write_was_refused(result, call)
+        return _from_object(result) if is_refused else _read_contents(result, call, depth)
     if result.get("isError") is True or result.get("is_error") is True or _is_an_error_object(result):
         return _from_object(result)
     if (exited_badly := _exited_badly(result, tool)) is not None:
         return _from_object(result)._replace(from_program=True) if exited_badly else None
-    says_no = any(flag is False or flag == "false" for flag in map(result.get, ("success", "ok")))
+    success, ok = result.get("success"), result.get("ok")
+    says_no = success is False or ok is False or "false" in (success, ok)
     if _has_an_error(result):
         if says_no or len(_own_fields(result)) < RECORD_FIELDS:
             return _from_object(result)
@@ -205,6 +208,13 @@ def _read_object(result: dict[str, Any], call: _Call, depth: int) -> Maybe[Failu
     return _read_contents(result, call, depth)
 
 
+def _says_nothing(result: dict[str, Any]) -> bool:
+    """Whether it has no field that may tell of an error, but for a status in other words. Most results are such."""
+    telling = _TELLING_KEYS.intersection(result)
+    status = result.get("status") if len(telling) == 1 else None
+    return not telling or (type(status) is str and status.lower() not in ("error", "failed", "failure"))
+
+
 def _read_graphql(result: dict[str, Any], data: dict[str, Any]) -> Maybe[Failure | None]:
     """GraphQL answers with `errors` beside null data, or with `userErrors` inside a mutation's own field."""
     if result.get("errors"):
@@ -218,6 +228,8 @@ def _write_was_refused(result: dict[str, Any], call: _Call) -> bool:
     is_own_verb, state = call.tool.is_own_verb, result.get("status", result.get("state"))
     if type(state) is str and (state := state.lower()) in _REFUSED_STATES:
         return not is_own_verb(state) and not any(state[:4] in text[:20].lower() for text in call.texts())
+    if 0 not in result.values():  # nor is False, which equals it
+        return False
     if {value for key, value in result.items() if type(value) is int and _HIT_COUNT.fullmatch(str(key))} == {0}:
         return True
     flags = (key for key, value in result.items() if value is False and type(key) is str)
@@ -250,7 +262,7 @@ def _read_inner(value: Any, call: _Call, depth: int, is_data: bool = False) -> M
     inner, flagged = unwrap_result(value)
     if flagged:
         return _as_failure(inner)
-    return _read(inner, call if flagged is None else call._replace(called_fine=True), depth - 1, is_data)
+    return _read(inner, call if flagged is None else _Call(call.tool, call.arguments, True), depth - 1, is_data)
 
 
 def _own_fields(result: dict[str, Any]) -> list[str]:

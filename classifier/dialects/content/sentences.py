@@ -103,6 +103,7 @@ _UNDOES: Final = _pattern(
     r"(?:\b(?:not?|never|nothing|cannot|be|being|already|to|if|until|only|fully)|n't)(?: \w+){0,2} $"
 )
 _SPEECH: Final = re.compile(r"\bI\b")
+_WORD_BREAK: Final = re.compile(r"(?<=[a-z])(?=[A-Z])|[_-]")
 _SENTENCE_END: Final = re.compile(r"(?<=[.!?])\s|\n")
 
 _TROUBLE: Final = _pattern(
@@ -149,19 +150,19 @@ _IDENTIFIER: Final = re.compile(r"(?![45]\d\d$)[#$]?[\w.:/@-]*\d[\w.:/@-]*", re.
 
 def is_declined(text: str) -> bool:
     """Whether a person or a policy said no to the call, so that it never ran."""
-    return _DECLINED.search(text[:200]) is not None
+    return not text.isalnum() and _DECLINED.search(text[:200]) is not None  # one word alone is a status
 
 
 def is_waiting(text: str) -> bool:
     """Whether the call waits for an approval, for input or for someone to sign in."""
-    found = _WAITING.search(text[:SHORT_TEXT])
+    found = None if text.isalnum() else _WAITING.search(text[:SHORT_TEXT])
     return found is not None and not _NOT_WAITING.search(text, 0, found.start())
 
 
 def is_waiting_status(status: str) -> bool:
     """The same, of a status or a key such as `pending_approval` or `inputRequired`."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", status[:60])
-    return _WAITING_STATUS.fullmatch(words) is not None
+    is_one_word = status.isalpha() and status.islower()
+    return not is_one_word and _WAITING_STATUS.fullmatch(_WORD_BREAK.sub(" ", status[:60])) is not None
 
 
 def is_cut_off(text: str) -> bool:

@@ -16,6 +16,8 @@ _HANDOFF_TOOL = re.compile(r"hand_?(?:off|over)(?:$|[_ ])", re.IGNORECASE)
 
 
 def _words(value: Any) -> list[str]:
+    if value is None:
+        return []
     value = read_value(value)
     items = value if type(value) is list else [value]
     return [item.rpartition(".")[2].strip().lower().replace("-", "_") for item in items if type(item) is str]
@@ -50,8 +52,11 @@ def read_stop_reason(reason: Any) -> Maybe[Ending] | None:
 
 def read_agent_finish(value: Any) -> Ending | None:
     """The ending that an agent span's finish reasons name. Most only repeat the last reply's, and name none."""
-    endings = (read_stop_reason(word) for word in _words(value) if meaning("finish_reasons", word) in (None, "other"))
-    return next((ending for ending in endings if isinstance(ending, str) and ending != "answered"), None)
+    for word in _words(value):
+        ending = read_stop_reason(word) if meaning("finish_reasons", word) in (None, "other") else None
+        if isinstance(ending, str) and ending != "answered":
+            return ending
+    return None
 
 
 def stated_cause(reason: Any) -> StopCause | None:

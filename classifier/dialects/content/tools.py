@@ -1,9 +1,10 @@
 """Tool definitions, in any provider's shape."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, Final
 
-from classifier.dialects.content.values import read_value
+from classifier.dialects.content.values import bounded_parsing, read_value
 from classifier.model.missing import TOOL_DEFINITIONS_MISSING, Maybe, Missing
 from classifier.model.run import ToolCall
 
@@ -12,6 +13,7 @@ Schema = Mapping[str, Any]
 _SCHEMA_KEYS: Final = ("parameters", "inputSchema", "input_schema", "parameters_json_schema", "parametersJsonSchema")
 _OWN_TYPES: Final = (None, "function", "custom", "tool")
 _STANDS_FOR_MORE: Final = ("mcp", "toolset", "tool_search", "namespace")
+_LONGEST_REMEMBERED: Final = 50_000
 
 
 class Tools(dict[str, Maybe[Schema | None]]):
@@ -81,6 +83,20 @@ def read_tools(definitions: Any) -> Maybe[Tools]:
         if not tools.add(entry):
             return TOOL_DEFINITIONS_MISSING
     return tools
+
+
+def read_repeated_tools(definitions: Any) -> Maybe[Tools]:
+    """The same, but remembered, since every run of an agent is offered the same tools. Do not change what it gives."""
+    texts = tuple(definitions) if type(definitions) is list else (definitions,)
+    if set(map(type, texts)) != {str} or sum(map(len, texts)) > _LONGEST_REMEMBERED:
+        return read_tools(definitions)
+    return _remembered(texts if type(definitions) is list else definitions)
+
+
+@lru_cache(maxsize=32)
+def _remembered(definitions: str | tuple[str, ...]) -> Maybe[Tools]:
+    with bounded_parsing():  # of its own, so that what a trace gives does not depend on those before it
+        return read_tools(list(definitions) if type(definitions) is tuple else definitions)
 
 
 def read_schema(value: Any) -> Maybe[Schema]:

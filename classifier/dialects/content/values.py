@@ -37,9 +37,10 @@ _MARKER = r"__redacted__|[\[<](?:redacted|filtered|masked|scrubbed[^\]>]{0,80}|e
 _WHOLE_MARKER = re.compile(rf"\s*(?:{_MARKER}|redacted|\*{{3,}})\s*", re.IGNORECASE)
 _INNER_MARKER = re.compile(_MARKER, re.IGNORECASE)
 _CUT_MARK = re.compile(r"(?:\.\.\.|…)? ?[\[(<][^\[(<]{0,30}truncated[^\])>]{0,30}[\])>]\s*$|\.\.\. ?truncated$", re.I)
-_MAY_HIDE: Final = ("redacted", "***", "filtered", "masked", "scrubbed", "elided", "omitted", "serializ", "truncated")
-_ODD: Final = ("missing(", "nan", " b'", ' b"', "[b")
-"""How a Missing, a NaN and bytes are printed. No text parses into those."""
+_MARKER_OPENINGS: Final = frozenset("_[<rR*")
+_MARK_WORDS: Final = ("redacted", "filtered", "masked", "scrubbed", "elided", "omitted", "truncated")
+_MARK_WORD = re.compile(f"ed(?:{'|'.join(f'(?<={word})' for word in _MARK_WORDS)})")
+"""Finds any of them by the ending that they share, in one pass over the text."""
 _REPR_START = re.compile(r"\[*\s*(?:\{\s*'|\[\s*')")
 
 
@@ -66,8 +67,8 @@ def _is_affordable(text: str) -> bool:
 
 
 def is_marker(text: str) -> bool:
-    """The whole text is what a scrubber leaves in place of a value."""
-    return len(text) < 100 and _WHOLE_MARKER.fullmatch(text) is not None
+    """Whether the whole text is what a scrubber leaves in place of a value."""
+    return len(text) < 100 and text.lstrip()[:1] in _MARKER_OPENINGS and _WHOLE_MARKER.fullmatch(text) is not None
 
 
 def has_cut_mark(text: str) -> bool:
@@ -163,22 +164,19 @@ def read_arguments(value: Any, *, intact: bool) -> tuple[Maybe[Any], Maybe[bool]
 def hide_scrubbed(value: Any, written: Any = None) -> tuple[Maybe[Any], Missing | None]:
     """The value with Missing in place of each scrubbed, cut or too deeply nested part, and one such reason.
 
-    `written` is what the value was parsed from, where the caller has it.
+    `written` is what the value was parsed from, where the caller has it. Searching that is quicker than a walk.
     """
-    if (type(value) is dict or type(value) is list) and _is_plain(value, written):
+    if type(written) is str and (type(value) is dict or type(value) is list) and _is_plain(written.lower()):
         return value, None
     found: list[Missing] = []
     cleaned = _hide(value, found, MAX_DEPTH)
     return cleaned, found[0] if found else None
 
 
-def _is_plain(value: Any, written: Any) -> bool:
-    """Whether nothing in it can be scrubbed, cut or too deep. Searching its text is quicker than a walk."""
-    try:
-        text, cues = (written.lower(), _MAY_HIDE) if type(written) is str else (repr(value).lower(), _MAY_HIDE + _ODD)
-    except (RecursionError, ValueError):
-        return False
-    return text.count("{") + text.count("[") <= MAX_DEPTH and not any(map(text.__contains__, cues))
+def _is_plain(text: str) -> bool:
+    """Whether nothing that the text encodes can be scrubbed, cut or too deep."""
+    is_shallow = len(text) <= 2 * MAX_DEPTH or text.count("{") + text.count("[") <= MAX_DEPTH
+    return is_shallow and not (_MARK_WORD.search(text) or "***" in text or "serializ" in text)
 
 
 def _hide(value: Any, found: list[Missing], depth: int) -> Any:
@@ -216,8 +214,9 @@ def label(value: Any) -> str | None:
 
 def read_label(attributes: Mapping[str, Any], *keys: str) -> str | None:
     """The first of the keys that holds text or a number."""
-    for key in filter(attributes.__contains__, keys):
-        value = attributes[key]
+    for key in keys:
+        if (value := attributes.get(key)) is None:
+            continue
         if type(value) is str and value:
             return value
         if type(value) in (int, float) and abs(value) < 2**64:

@@ -32,17 +32,24 @@ def _plain(table: str, text: str) -> str:
 class Vocabulary:
     def __init__(self, *layers: Iterable[Tables]) -> None:
         """An earlier layer wins, and within one a word with no `*`."""
-        found: dict[tuple[int, bool, str, str], list[str]] = {}
+        found: dict[str, dict[tuple[int, bool, str], list[str]]] = {}
         for rank, tables in ((rank, tables) for rank, layer in enumerate(layers) for tables in layer):
             for table, meanings in tables.items():
+                entries = found.setdefault(table, {})
                 for name, word in ((name, word) for name, words in meanings.items() for word in words):
-                    found.setdefault((rank, "*" in word, table, name), []).append(_plain(table, word))
-        self._entries = [(*key[2:], tuple(found[key])) for key in sorted(found, key=lambda key: key[:2])]
-        self.meaning = lru_cache(maxsize=2048)(self._look_up)
+                    entries.setdefault((rank, "*" in word, name), []).append(_plain(table, word))
+        self.tables = {table: _look_up(table, entries) for table, entries in found.items()}
 
-    def _look_up(self, table: str, text: str) -> str | None:
+
+def _look_up(table: str, entries: Mapping[tuple[int, bool, str], list[str]]) -> Callable[[str], str | None]:
+    ordered = [(key[2], tuple(entries[key])) for key in sorted(entries, key=lambda key: key[:2])]
+
+    @lru_cache(maxsize=512)
+    def look_up(text: str) -> str | None:
         text = _plain(table, text)
-        return next((name for own, name, words in self._entries if own == table and glob(words)(text)), None)
+        return next((name for name, words in ordered if glob(words)(text)), None)
+
+    return look_up
 
 
 in_force: ContextVar[Vocabulary | None] = ContextVar("vocabulary", default=None)
@@ -52,7 +59,7 @@ in_force: ContextVar[Vocabulary | None] = ContextVar("vocabulary", default=None)
 def meaning(table: str, text: str) -> Any:
     """What the text means in one of the tables of `conventions.spec.WordTables`, or None."""
     short = text if len(text) <= 2 * _ENDS_READ else text[:_ENDS_READ] + text[-_ENDS_READ:]
-    return (in_force.get() or _shipped()).meaning(table, short)
+    return (in_force.get() or _shipped()).tables[table](short)
 
 
 @cache

@@ -50,11 +50,8 @@ def either_flag(first: bool | None, second: bool | None) -> bool | None:
 def error_flag(wrapper: Any) -> bool | None:
     """Whether a wrapper marks its result as an error. A success status is ignored: many SDKs set it by default."""
     flag = wrapper.get("is_error", wrapper.get("isError"))
-    if (
-        flag in (True, "true", "True")
-        or wrapper.get("error") is True
-        or wrapper.get("status", wrapper.get("outcome")) in _FAILED
-    ):
+    has_failed = wrapper.get("error") is True or wrapper.get("status", wrapper.get("outcome")) in _FAILED
+    if has_failed or flag in (True, "true", "True"):
         return True
     return False if flag is False else None
 
@@ -96,7 +93,7 @@ def _inside(wrapper: dict[str, Any], depth: int = 3) -> tuple[Any, bool | None] 
         return wrapper["kwargs"], None
     if kind in ("json", "text", "content", "error-text", "error-json") and wrapper.keys() == {"type", "value"}:
         return wrapper["value"], kind.startswith("error") or None
-    if wrapper.keys() == {"output", "kwargs"}:
+    if "kwargs" in wrapper and wrapper.keys() == {"output", "kwargs"}:
         return wrapper["output"], None
     if "raw_output" in wrapper and "raw_input" in wrapper:
         return wrapper["raw_output"], wrapper.get("is_error") is True or None
@@ -104,13 +101,14 @@ def _inside(wrapper: dict[str, Any], depth: int = 3) -> tuple[Any, bool | None] 
         return wrapper["response"], None
     if "jsonrpc" in wrapper and "result" in wrapper:
         return wrapper["result"], None
-    return _inside_unknown(wrapper, depth) if depth and len(wrapper) <= 3 else None
+    may_be_one = depth and len(wrapper) <= 3 and _OUTCOME_KEYS.isdisjoint(wrapper)
+    return _inside_unknown(wrapper, depth) if may_be_one else None
 
 
 def _inside_unknown(wrapper: dict[str, Any], depth: int) -> tuple[Any, bool | None] | None:
     """An unknown object is a wrapper if all that it holds, beside numbers and flags, is a wrapper that we know."""
     held = [value for value in wrapper.values() if type(value) in (str, dict, list)]
-    if len(held) != 1 or not _OUTCOME_KEYS.isdisjoint(wrapper):
+    if len(held) != 1:
         return None
     if type(inner := held[0]) is str:
         inner = read_value(inner) if inner.startswith("{") else read_printed(inner) if is_printed(inner) else None

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from classifier.dialects.content.said import Said
-from classifier.dialects.content.tools import Tools, read_tools
+from classifier.dialects.content.tools import Tools, read_repeated_tools
 from classifier.dialects.conventions import events, flat, listed, payloads
 from classifier.dialects.conventions.lookup import read
 from classifier.model.missing import ATTRIBUTES_DROPPED, CONTENT_NOT_CAPTURED, Maybe, Missing
@@ -43,7 +43,8 @@ def read_reply(spans: Sequence[Span], asks_for_tools: bool = False) -> Maybe[Sai
     best = _first_visible(_REPLY, spans)
     if isinstance(best, Missing):
         return best
-    if _completeness(best)[1:] == (True, True) if best.requests else best.text != "" and not asks_for_tools:
+    is_whole = _completeness(best)[1:] == (True, True) if best.requests else best.text != "" and not asks_for_tools
+    if is_whole:
         return best
     others = (found for span in spans for reader in _REPLY if isinstance(found := reader(span), Said))
     return max(others, key=_completeness)
@@ -51,9 +52,11 @@ def read_reply(spans: Sequence[Span], asks_for_tools: bool = False) -> Maybe[Sai
 
 def _completeness(reply: Said) -> tuple[int, bool, bool]:
     """How many calls it has, whether they have ids, and whether all have arguments. Empty ones may get no attribute."""
-    requests = reply.requests
-    has_arguments = all(request.arguments is not CONTENT_NOT_CAPTURED for request in requests)
-    return len(requests), any(request.id for request in requests), has_arguments
+    has_ids, has_arguments = False, True
+    for request in reply.requests:
+        has_ids |= bool(request.id)
+        has_arguments &= request.arguments is not CONTENT_NOT_CAPTURED
+    return len(reply.requests), has_ids, has_arguments
 
 
 def read_history(spans: Sequence[Span]) -> Maybe[list[Said]]:
@@ -91,7 +94,7 @@ class ToolLists:
         for source in _tool_lists(spans, in_request):
             if source is not None:
                 if source != self._source:
-                    self._source, self._tools = source, read_tools(source)
+                    self._source, self._tools = source, read_repeated_tools(source)
                 found = self._tools
                 if not isinstance(found, Missing):
                     break

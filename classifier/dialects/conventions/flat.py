@@ -6,11 +6,11 @@ from functools import lru_cache
 from itertools import compress, repeat
 from typing import Any, Final
 
-from classifier.dialects.content.messages import as_reply, read_role
+from classifier.dialects.content.messages import read_role
 from classifier.dialects.content.parts import add_attachment, read_name
 from classifier.dialects.content.said import Request, Response, Said
 from classifier.dialects.content.values import is_marker, label
-from classifier.dialects.conventions.listed import has_choices
+from classifier.dialects.conventions.listed import one_reply
 from classifier.model.missing import ATTRIBUTES_DROPPED, CONTENT_NOT_CAPTURED, CONTENT_REDACTED, Maybe
 from classifier.model.run import Role
 from classifier.model.spans import Span
@@ -29,7 +29,7 @@ def reply(span: Span) -> Maybe[Said] | None:
     messages = _read(span, _OUTPUTS, "assistant", CONTENT_NOT_CAPTURED)
     if isinstance(messages, list) and all(said.text is CONTENT_NOT_CAPTURED and not said.requests for said in messages):
         return CONTENT_NOT_CAPTURED
-    return None if messages is None else as_reply(messages, has_choices(span))
+    return one_reply(messages, span)
 
 
 def output(span: Span) -> Maybe[list[Said]] | None:
@@ -46,7 +46,7 @@ def history(span: Span) -> Maybe[list[Said]] | None:
 def _split(key: str) -> tuple[int, str | None, int, str] | None:
     """The message's index, the list within it and the index there, and the field. Indexes may have gaps."""
     match = _KEY.fullmatch(key)
-    return (int(match[1]), match[2], int(match[3] or 0), match[4]) if match else None
+    return (int(match[1]), match[2] and f"{match[2]}.", int(match[3] or 0), match[4]) if match else None
 
 
 def _read(span: Span, prefixes: tuple[str, str], role: Role, no_content: Maybe[str]) -> Maybe[list[Said]] | None:
@@ -63,7 +63,7 @@ def _read(span: Span, prefixes: tuple[str, str], role: Role, no_content: Maybe[s
             index, group, inner, name = place
             fields = messages.setdefault(index, {})
             if group:
-                fields = fields.setdefault(f"{group}.", {}).setdefault(inner, {})
+                fields = fields.setdefault(group, {}).setdefault(inner, {})
             fields[name] = value = attributes[key]
             if name in _STRUCTURE and type(value) is str and not value[:1].isalpha() and is_marker(value):
                 return CONTENT_REDACTED
@@ -104,7 +104,9 @@ def _message(fields: Fields, default_role: Role, no_content: Maybe[str]) -> Said
 def tools(span: Span) -> Any:
     if span.dropped_attributes:
         return None
-    schemas = [entry["json_schema"] for entry in listed_under(span, "llm.tools.{}.tool.", ("json_schema",))]
+    schemas: list[Any] = []
+    while (key := f"llm.tools.{len(schemas)}.tool.json_schema") in span.attributes:
+        schemas.append(span.attributes[key])
     if schemas := schemas or listed_under(span, "llm.request.functions.{}.", ("name", "parameters")):
         return schemas
     entries = listed_under(span, "gen_ai.request.tools.{}.", ("name", "arguments"))

@@ -16,11 +16,17 @@ _PROVIDER_OBJECT = re.compile(r"(?=[A-Z])\w{0,40}(?:Response|Message|ToolCall|Co
 
 
 def reply(span: Span) -> Maybe[Said] | None:
-    messages = _output_messages(span)
-    return None if messages is None else as_reply(messages, has_choices(span))
+    return one_reply(_output_messages(span), span)
 
 
-def has_choices(span: Span) -> bool:
+def one_reply(messages: Maybe[list[Said]] | None, span: Span) -> Maybe[Said] | None:
+    """The reply that the span's output messages make."""
+    if not isinstance(messages, list):
+        return messages
+    return as_reply(messages, len(messages) > 1 and _has_choices(span))
+
+
+def _has_choices(span: Span) -> bool:
     """The model was asked for several alternative replies."""
     count, finishes = span.attributes.get("gen_ai.request.choice.count"), read(span, "finish_reason")
     if type(count) is int:

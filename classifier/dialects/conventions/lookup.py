@@ -91,8 +91,9 @@ def read_name_at(spans: Iterable[Span], field: str) -> str | None:
 def read_first(spans: Iterable[Span], field: str) -> Any:
     """From the first of the spans that has it."""
     for span in spans:
-        if field in span.locations and (value := read(span, field)) is not None:
-            return value
+        for getter in span.locations.get(field, ()):
+            if (value := span.attributes[getter] if type(getter) is str else getter(span)) is not None:
+                return value
     return None
 
 

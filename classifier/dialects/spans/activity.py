@@ -5,7 +5,6 @@ either lost, and the agent's own span is asked where those fall short.
 """
 
 from collections.abc import Collection, Container
-from itertools import takewhile
 
 from msgspec import Struct, field
 
@@ -71,14 +70,14 @@ class Activity(Struct, eq=False):
         """Those that the last model call asked the client for; with no model call in sight, the last alone."""
         if not self.turns:
             return self.calls[-1:]
-        last = takewhile(lambda call: call.turn is self.turns[-1], reversed(self.calls))
-        return [call for call in last if not call.is_hosted][::-1]
+        if not self.calls or self.calls[-1].turn is not self.turns[-1]:
+            return []
+        return [call for call in self.calls if call.turn is self.turns[-1] and not call.is_hosted]
 
 
 def read_activities(agents: list[AgentSpans], truncation: Truncation, whole: bool) -> list[Activity]:
     activities = [_read_turns(agent, truncation, whole) for agent in agents]
-    replies = (turn.reply for activity in activities for turn in activity.turns)
-    traced_ids = {request.id for reply in replies if not isinstance(reply, Missing) for request in reply.requests}
+    traced_ids = {request.id for activity in activities for turn in activity.turns for request in turn.requests}
     for activity in activities:
         _restore_turns(activity, traced_ids, is_first=activity is activities[0])
         fold_repeats(activity.turns)

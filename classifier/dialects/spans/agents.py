@@ -82,7 +82,9 @@ class AgentSpans(Struct, eq=False):
     def own_name(self) -> str | None:
         """Its name among the run's agents. With none of its own, it goes by its tool's or its node's."""
         name = self.name
-        if self.tops and not any(fnmatchcase(name or "", one) for top in self.tops for one in top.stack.default_names):
+        if self.tops and not any(
+            fnmatchcase(name or "", one) for top in self.tops for one in top.stack.traits.default_names
+        ):
             return name
         if self.via:
             tool = executions.name(self.via.spans[0])

@@ -1,6 +1,8 @@
 """One agent's tool calls: every request that shows, whether or not anything executed it."""
 
 import re
+from copy import copy
+from itertools import zip_longest
 
 from msgspec import Struct, field
 
@@ -12,7 +14,7 @@ from classifier.dialects.content.tools import Tools, read_tools
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.content.written_calls import find_written_calls, unexecuted_calls, written_result
 from classifier.dialects.conventions import ToolLists, executions
-from classifier.dialects.conventions.lookup import read_first
+from classifier.dialects.conventions.lookup import read_first, values_like
 from classifier.dialects.spans import outcomes
 from classifier.dialects.spans.agents import AgentSpans, Step
 from classifier.dialects.spans.matching import pair_up, shown_result
@@ -71,11 +73,10 @@ class CallReader(Struct):
             busy_until = max(busy_until or 0, step.spans[0].end_ns)
             self._offer(call, self._lists.read(self.turns[0].step.spans) if self.turns else None, asked=False)
         delegates = [child for child in reversed(self.agent.children) if child.tops and child.via is None]
-        for index, turn in enumerate(self.turns):
+        for turn, following in zip_longest(self.turns, self.turns[1:]):
             started = []
-            while delegates and (turn is self.turns[-1] or _starts_before(delegates[-1], self.turns[index + 1])):
+            while delegates and (following is None or delegates[-1].start_ns < following.start_ns):
                 started.append(delegates.pop())
-            following = self.turns[index + 1] if index + 1 < len(self.turns) else None
             if turn.error and is_program_fault(turn.error):
                 self.hidden = SPANS_MISSING  # the client may have been running calls inside the model's span
             if not isinstance(turn.reply, Missing):
@@ -93,9 +94,10 @@ class CallReader(Struct):
             return self._lists.read(turn.step.spans)
         tools = self._lists.read(turn.step.spans, in_request=False)
         if tools is None and not self._last_tools:
-            self._last_tools.append(ToolLists().read(self.turns[-1].step.spans))
-            if isinstance(last := self._last_tools[0], Tools):
+            if isinstance(last := ToolLists().read(self.turns[-1].step.spans), Tools):
+                last = copy(last)
                 last.is_open = True  # an earlier request may have offered others
+            self._last_tools.append(last)
         return self._last_tools[0] if tools is None else tools
 
     def _read_hosted(self, turn: Turn, reply: Said) -> None:
@@ -109,7 +111,7 @@ class CallReader(Struct):
             reply.hosted += [request for request in reply.requests if request.name in built_in]
             reply.requests = [request for request in reply.requests if request.name not in built_in]
             turn.call.requested_tools = bool(reply.requests)
-        results = {response.id: response for response in reply.responses}
+        results = {response.id: response for response in reply.responses} if reply.hosted else {}
         for request in reply.hosted:
             placed = self._add(request, None, turn, results.get(request.id))
             placed.is_hosted, placed.call.offered, placed.call.schema = True, True, None
@@ -135,21 +137,19 @@ class CallReader(Struct):
         if self._runs_written_calls and not reply.requests and isinstance(text, str) and find_written_calls(text):
             turn.call.written_calls = CONTENT_UNREADABLE  # this is how the harness takes calls
             return
-        if isinstance(text, Missing) or find_written_calls(text):
+        if isinstance(text, Missing) or (text and find_written_calls(text)):
             ran = [request.name for request in reply.requests] + [executions.name(s.spans[0]) for s in turn.executions]
             tools = self._tools_of(turn)
             tools = self._read_agent_tools(tools) if tools is None or isinstance(tools, Missing) else tools
             written = unexecuted_calls(text, tools, ran)
-            is_unsure = (
-                not self.whole or (not reply.requests and turn.executions) or (following and isinstance(tools, Missing))
-            )
-            if written != [] and is_unsure and isinstance(text, str):
+            may_have_run = (not reply.requests and turn.executions) or (following and isinstance(tools, Missing))
+            if written != [] and (may_have_run or not self.whole) and isinstance(text, str):
                 written = [] if self.whole and turn.executions else CONTENT_UNREADABLE
                 self.hidden = self.hidden if turn.executions else CONTENT_UNREADABLE
             turn.call.written_calls = written
 
     def _read_turn(self, turn: Turn, following: Turn | None, delegates: list[AgentSpans]) -> None:
-        requests = [] if isinstance(turn.reply, Missing) else turn.reply.requests
+        requests = turn.requests
         if not requests and not turn.executions:
             self._read_silent_turn(turn)
             return
@@ -209,9 +209,8 @@ class CallReader(Struct):
         return added
 
     def _settle_executed(self, call: ToolCall, step: Step, turn: Turn | None, result: Response | None) -> None:
-        span, quirk = step.spans[0], step.node.stack.interruption
-        is_last = not self.turns or turn is self.turns[-1]
-        if quirk and is_last and (interruption := quirk(span, result and result.value)):
+        span, is_last = step.spans[0], not self.turns or turn is self.turns[-1]
+        if is_last and (interruption := step.node.stack.interruption(span, result and result.value)):
             mark_without_result(call, interruption)
             return
         recorded = (
@@ -236,16 +235,15 @@ class CallReader(Struct):
             call.call.outcome = SPANS_MISSING
 
     def _traces_tools(self, turn: Turn) -> bool:
-        return bool(self.agent.tools) or turn.step.node.stack.announces_budget
+        return bool(self.agent.tools) or turn.step.node.stack.traits.announces_budget
 
     def _step_error(self, turn: Turn) -> Error | None:
         """The error of the framework's step round this turn or, after the last turn, of the agent."""
         parent = turn.step.node.parent
         around = [parent] if parent and parent.kind in ("chain", "other") and parent not in self.agent.tops else []
         nodes = around + self.agent.tops if turn is self.turns[-1] else around
-        return next(
-            (raised(node.span) for node in nodes if failed(node.span) or "error.type" in node.span.attributes), None
-        )
+        broken = (node.span for node in nodes if failed(node.span) or "error.type" in node.span.attributes)
+        return next(map(raised, broken), None)
 
     def _offer(self, placed: Call, tools: Maybe[Tools] | None, *, asked: bool, by_program: bool = False) -> None:
         call, own_list = placed.call, True
@@ -268,15 +266,13 @@ class CallReader(Struct):
                 call.outcome = "failed"
         else:
             call.offered = TOOL_DEFINITIONS_MISSING
-        if (
-            isinstance(call.schema, Missing)
-            and placed.step
-            and (own := executions.schema(placed.step.spans[0])) is not None
-        ):
-            call.schema = own
+        if isinstance(call.schema, Missing) and placed.step:
+            own = executions.schema(placed.step.spans[0])
+            call.schema = call.schema if own is None else own
 
     def _is_unlisted(self, name: str) -> bool:
-        return any(top.stack.unlisted_tools and name in top.stack.unlisted_tools(top.span) for top in self.agent.tops)
+        places = ((top.stack.traits.unlisted_tools, top.span) for top in self.agent.tops)
+        return any(pattern and name in values_like(pattern, span) for pattern, span in places)
 
     def _was_not_offered(self, placed: Call, asked: bool, own_list: bool) -> bool:
         """True only if the trace proves that the tool was not offered.
@@ -298,12 +294,6 @@ class CallReader(Struct):
         return reason if reason is not None and isinstance(self._agent_tools, Missing) else self._agent_tools
 
 
-def _starts_before(agent: AgentSpans, turn: Turn) -> bool:
-    return agent.tops[0].span.start_ns < turn.start_ns
-
-
 def _concerns(error: Error, name: Maybe[str], turn: Turn) -> bool:
-    is_the_only_one = not isinstance(turn.reply, Missing) and len(turn.reply.requests) == 1
-    return (
-        is_the_only_one or isinstance(name, Missing) or name in error.message or error.message.startswith("Argument ")
-    )
+    is_named = isinstance(name, Missing) or name in error.message or error.message.startswith("Argument ")
+    return is_named or len(turn.requests) == 1

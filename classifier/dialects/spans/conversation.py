@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from itertools import islice, pairwise
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from classifier.dialects import conventions
 from classifier.dialects.builder import Event, History, in_sequence
@@ -25,7 +26,7 @@ _SERVER_SIDE_PARAMETER = re.compile(
 )
 
 
-class Spoken(NamedTuple):
+class Spoken(Struct):
     history: History
     opening: list[Message]
     """The messages that began the run."""
@@ -80,7 +81,7 @@ def read_conversation(top: Activity, members: Sequence[Activity], in_a_conversat
 
 
 def _without_relays(messages: list[Said], activity: Activity) -> list[Said]:
-    relays = activity.agent.tops[-1].stack.relays if activity.agent.tops else ()
+    relays = activity.agent.tops[-1].stack.traits.relays if activity.agent.tops else ()
     if not relays:
         return messages
     return [said for said in messages if not (said.is_user_speaking and str(said.text).startswith(relays))]
@@ -122,11 +123,10 @@ def _instructions(spans: Sequence[Span]) -> list[Said]:
 
 def _is_kept_by_provider(spans: Sequence[Span]) -> bool:
     for span in spans:
+        if "previous_" in "".join(span.attributes) and any(key.endswith(_SERVER_SIDE) for key in span.attributes):
+            return True
         parameters = str(read(span, "parameters") or "")
-        is_named = "previous_" in "".join(span.attributes) and any(
-            key.endswith(_SERVER_SIDE) for key in span.attributes
-        )
-        if is_named or (parameters and _SERVER_SIDE_PARAMETER.search(parameters)):
+        if ("previous_" in parameters or "conversation" in parameters) and _SERVER_SIDE_PARAMETER.search(parameters):
             return True
     return False
 

@@ -84,16 +84,17 @@ class SpanStop(Stop):
 
     def stack_rule(self) -> Decision:
         nodes = [*self.activity.agent.tops[-1:], *([self.last.step.node] if self.last else ())]
-        rule = (nodes[-1].stack.ending or nodes[0].stack.ending) if nodes else None
-        return rule(nodes[0], nodes[-1]) if rule else None
+        if not nodes:
+            return None
+        stack = nodes[-1].stack if nodes[-1].stack.traits.endings else nodes[0].stack
+        return stack.ending(nodes[0], nodes[-1])
 
     def raised_error(self) -> Decision:
         return self._by_error(self.error)
 
     def stated_reason(self) -> Decision:
         spans = [top.span for top in self.tops]
-        stated = filter(None, (read_first(spans, "stop_reason"), stated_finish(spans)))
-        return next(filter(None, map(read_agent_finish, stated)), None)
+        return read_agent_finish(read_first(spans, "stop_reason")) or read_agent_finish(stated_finish(spans))
 
     def doubtful_last_call(self) -> Decision:
         is_doubtful = self.activity.last_is_doubtful and not isinstance(own_answer(self.activity), str)
@@ -179,7 +180,7 @@ class SpanStop(Stop):
         if isinstance(own, Missing) and own not in (CONTENT_NOT_CAPTURED, CONTENT_UNREADABLE):
             return True
         is_hidden = hides_something(activity) or any(isinstance(call.outcome, Missing) for call in self.calls)
-        return is_hidden and last is not None and last.step.node.stack.announces_budget
+        return is_hidden and last is not None and last.step.node.stack.traits.announces_budget
 
 
 def _outlasts(node: Node, turn: Turn) -> bool:
@@ -208,9 +209,8 @@ def read_answer(activity: Activity, ending: Maybe[Ending]) -> Maybe[str | None]:
         return or_empty(last.text) if last.has_text is True or ending in ("answered", "other_error") else None
     if ending == "answered":
         own = own_answer(activity)
-        return (
-            or_empty(own) if isinstance(own, str) else last.text if isinstance(last.text, Missing) else ENDING_UNKNOWN
-        )
+        hidden = last.text if isinstance(last.text, Missing) else ENDING_UNKNOWN
+        return or_empty(own) if isinstance(own, str) else hidden
     if isinstance(ending, Missing):
         return ending
     if ending == "budget" or last.requested_tools is not True:
@@ -236,7 +236,8 @@ def own_answer(activity: Activity) -> Maybe[str | None]:
 
 def answer_call(activity: Activity) -> Call | None:
     """The call by which the agent ended its work with an answer, if it did so."""
-    return next((placed for placed in reversed(activity.last_calls()) if gives_answer(placed.call)), None)
+    giving = [placed for placed in activity.last_calls() if gives_answer(placed.call)]
+    return giving[-1] if giving else None
 
 
 def _credit_last_reply(last: ModelCall, answer: str) -> None:

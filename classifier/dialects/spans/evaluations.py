@@ -34,10 +34,10 @@ _MARKS: Final = (EVALUATION_NAME, *_FIRST_LISTED)
 _NAMES_JUDGING: Final = re.compile("judg|eval(?<!retrieval)|grad(?<!upgrad)|scor|feedback|annotat", re.IGNORECASE)
 
 
-def may_evaluate(node: Node) -> bool:
+def evaluates(node: Node) -> bool:
     """A list on a model's or a tool's span is about that step alone, unless it says that it is about the trace."""
     if node.span.events or node.kind in ("evaluator", "other", "agent", "workflow") or node.parent is None:
-        return True
+        return node.kind == "evaluator" or holds_evaluations(node.span)
     return _FIRST_OF_A_TRACE[0] in node.span.attributes or _FIRST_OF_A_TRACE[1] in node.span.attributes
 
 
@@ -149,15 +149,10 @@ def addressed_evaluations(
         for node in (*run.beside, *descend([run.top, *run.orphans] if run.top else run.orphans)):
             owners[node.span.span_id] = owners[label(node.span.attributes.get(RESPONSE_ID))] = index
     owners.pop(None, None)
-    for node in filter(may_evaluate, linking):
+    for node in filter(evaluates, linking):
         targets = [span_id for trace_id, span_id in node.span.links if trace_id == trace.trace_id]
-        owner = (
-            next((owners[t] for t in targets if t in owners), None)
-            if _is_carrier(node)
-            else owners.get(node.span.span_id)
-        )
-        if owner is not None:
-            shares[owner] += evaluations_of(node)
+        if known := [one for one in (targets if _is_carrier(node) else [node.span.span_id]) if one in owners]:
+            shares[owners[known[0]]] += evaluations_of(node)
     starts = [run.start_ns for run in runs]
     for event in events:
         by_time = max(bisect_right(starts, event.time_ns) - 1, 0)

@@ -6,12 +6,13 @@ did reach takes over.
 """
 
 from collections.abc import Container
+from itertools import zip_longest
 
 from msgspec import Struct
 
 from classifier.dialects import conventions
 from classifier.dialects.content.messages import as_reply
-from classifier.dialects.content.said import Request, Said
+from classifier.dialects.content.said import Said
 from classifier.dialects.spans.agents import AgentSpans, Step
 from classifier.dialects.spans.matching import pair_up
 from classifier.dialects.spans.turns import Turn
@@ -65,15 +66,13 @@ def lost_at_the_start(
         return []
     since = [shown for shown in _replies(history) if shown.start > spoke]
     asked = [shown.reply.requests for shown in since]
-    whole = all(asked) and not any(
-        request.id and request.id in traced_ids for requests in asked for request in requests
-    )
+    whole = all(asked) and not any(one.id and one.id in traced_ids for requests in asked for one in requests)
     return [_restored(first, shown, history) for shown in since] if whole else []
 
 
 def _task_index(agent: AgentSpans, history: Maybe[list[Said]], early: list[Step]) -> int | None:
     """Where this run's task is in a first history that has results after it; -1 if it begins with those results."""
-    if isinstance(history, Missing) or not any(said.responses for said in history[-2:]):
+    if isinstance(history, Missing) or not _count_results(history[-2:]):
         return None
     spoken = [index for index, said in enumerate(history) if said.is_user_speaking]
     given = conventions.read_agent_input(agent.spans)
@@ -96,17 +95,16 @@ def count_shown_results(agent: AgentSpans, turns: list[Turn], early: list[Step])
 
 
 def _count_results(messages: list[Said]) -> int:
-    return sum(len(said.responses) for said in messages)
+    return len([response for said in messages for response in said.responses])
 
 
 def give_executions(before: Turn | None, restored: list[Turn], steps: list[Step], start_ns: int) -> list[Step]:
     """Move tool spans to the restored turns that asked for them, and time those turns. Gives the spans left over."""
-    own = before.reply.requests if before and not isinstance(before.reply, Missing) else []
-    askers = [None] * len(own) + [turn for turn in restored for _ in _requests(turn)]
-    pairs = pair_up([*own, *(request for turn in restored for request in _requests(turn))], steps)
+    own = before.requests if before else []
+    askers = [None] * len(own) + [turn for turn in restored for _ in turn.requests]
+    pairs = pair_up([*own, *(request for turn in restored for request in turn.requests)], steps)
     left: list[Step] = []
-    for place, (_, step) in enumerate(pairs):
-        asker = askers[place] if place < len(askers) else None
+    for (_, step), asker in zip_longest(pairs, askers):
         if step:
             (asker.executions if asker else left).append(step)
     start_ns = max([start_ns, *(step.spans[0].start_ns for step in left)])
@@ -114,10 +112,6 @@ def give_executions(before: Turn | None, restored: list[Turn], steps: list[Step]
         turn.start_ns = start_ns
         start_ns = max([start_ns, *(step.spans[0].start_ns for step in turn.executions)])
     return left
-
-
-def _requests(turn: Turn) -> list[Request]:
-    return [] if isinstance(turn.reply, Missing) else turn.reply.requests
 
 
 def _replies(history: list[Said]) -> list[_Shown]:
@@ -150,7 +144,7 @@ def _is_same_reply(turn: Turn, shown: Said) -> bool:
 def _complete(turn: Turn, shown: _Shown, traced_ids: Container[str | None] | None) -> None:
     """The history may have calls, or their ids, that the reply's own span left out."""
     turn.after = shown.after
-    own, listed = _requests(turn), shown.reply.requests
+    own, listed = turn.requests, shown.reply.requests
     is_short = bool(own) and len(listed) > len(own)
     if is_short and own[0].id:  # the others may be those of another span of the same reply
         is_short = traced_ids is not None and sum(request.id in traced_ids for request in listed) == len(own)

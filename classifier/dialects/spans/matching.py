@@ -52,7 +52,7 @@ def _askers(turns: list[Turn]) -> dict[str | None, Turn | None]:
     """The turn that asked for each call id; None for an id that was used twice."""
     askers: dict[str | None, Turn | None] = {None: None}
     for turn in turns:
-        for request in () if isinstance(turn.reply, Missing) else turn.reply.requests:
+        for request in turn.requests:
             askers[request.id] = None if request.id in askers else turn
     return askers
 
@@ -80,7 +80,7 @@ def _came_between(tool: Step, asker: Turn, later: Turn) -> bool:
 
 def _wrote_the_arguments(turn: Turn, tool: Step) -> bool:
     name, executed = executions.name(tool.spans[0]), executed_arguments(tool)
-    requests = () if isinstance(turn.reply, Missing) or executed is None else turn.reply.requests
+    requests = () if executed is None else turn.requests
     return any(request.name == name and _is_written_as(read_value(executed), request) for request in requests)
 
 
@@ -98,9 +98,10 @@ def fold_repeats(turns: list[Turn]) -> None:
     seen: dict[str, Step] = {}
     for turn in turns:
         if len(turn.executions) < 2 and not (turn.executions and turn.call.finish_reason == "stop"):
-            seen.update((step.call_id, step) for step in turn.executions if step.call_id)
+            for step in turn.executions:
+                seen[step.call_id or ""] = step
             continue
-        requests = [] if isinstance(turn.reply, Missing) else turn.reply.requests
+        requests = turn.requests
         asked = Counter(request.id for request in requests)
         own: dict[str, Step] = {}
         kept = []
@@ -142,8 +143,12 @@ def pair_up(requests: Sequence[Request], steps: Sequence[Step]) -> list[tuple[Re
     """By call id, else by name and arguments, else by name and order. Spans that nobody asked for come last."""
     if not requests:
         return [(None, step) for step in steps]
-    if len(requests) == len(steps) == 1 and requests[0].id and requests[0].id == steps[0].call_id:
-        return [(requests[0], steps[0])]
+    if not steps:
+        return [(request, None) for request in requests]
+    if len(requests) == len(steps) == 1:  # as in most turns
+        only, step = requests[0], steps[0]
+        if (only.id and only.id == step.call_id) or only.name == executions.name(step.spans[0]):
+            return [(only, step)]
     paired: list[Step | None] = [None] * len(requests)
     by_id: dict[str | None, deque[int]] = {}
     for index, request in enumerate(requests):

@@ -1,51 +1,34 @@
-"""Spans as a tree, each with its part in a run, and the traits by which one stack differs from the conventions."""
+"""A span in its tree, with its part in a run and its error."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, Final
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import TYPE_CHECKING, Final
 
 from msgspec import Struct, field
 
-from classifier.dialects.content.errors import Error, Interruption, as_code, read_interruption
+from classifier.dialects.content.errors import Error, as_code, read_interruption
 from classifier.dialects.content.values import as_text, label
 from classifier.dialects.content.words import meaning
 from classifier.dialects.conventions.lookup import read
 from classifier.dialects.conventions.spec import SpanKind
-from classifier.model.missing import Maybe
-from classifier.model.run import Ending
 from classifier.model.spans import Span
+
+if TYPE_CHECKING:
+    from classifier.dialects.stacks import Stack
 
 GENERIC_TYPES: Final = frozenset({None, "Error", "Exception", "RuntimeError", "ValueError", "_OTHER"})
 _OPERATION_FAILED: Final = "gen_ai.client.operation.exception"
-_MODEL_KEYS: Final = ("gen_ai.response.finish_reasons", "gen_ai.prompt.0.role", "gen_ai.completion.0.role")
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Stack:
-    """A convention's `traits`, with its rules as functions. `conventions.spec.Traits` says what each means."""
-
-    name: str
-    content_switch: str
-    scopes: tuple[str, ...] = ()
-    kind: Callable[["Node"], SpanKind] | None = None
-    interruption: Callable[[Span, Any], Interruption | None] | None = None
-    """Is given a tool's span and its result."""
-    tool_error: Callable[[Span], Error | None] | None = None
-    ending: Callable[["Node", "Node"], Maybe[Ending] | None] | None = None
-    """Is given the agent's span and its last model span."""
-    unlisted_tools: Callable[[Span], Iterable[str]] | None = None
-    default_names: tuple[str, ...] = ()
-    relays: tuple[str, ...] = ()
-    announces_budget: bool = False
-    traces_every_request: bool = False
-    stops_on_tool_turns: bool = False
-    replies_omit_calls: bool = False
+_REPLY_KEYS: Final = (
+    *("gen_ai.response.finish_reasons", "gen_ai.prompt.0.role", "gen_ai.completion.0.role"),
+    *("gen_ai.usage.output_tokens", "llm.request.type"),
+)
+_NAME: Final = attrgetter("name")
 
 
 class Node(Struct, eq=False):
     span: Span
     kind: SpanKind
-    stack: Stack
+    stack: "Stack"
     parent: "Node | None" = None
     children: list["Node"] = field(default_factory=list)
 
@@ -69,9 +52,7 @@ def kind_of(span: Span) -> SpanKind:
     if "embed" in span.name:
         return "other"
     if "gen_ai.request.model" in attributes or "llm.model_name" in attributes:
-        about_a_reply = any(
-            key in attributes for key in (*_MODEL_KEYS, "gen_ai.usage.output_tokens", "llm.request.type")
-        )
+        about_a_reply = not attributes.keys().isdisjoint(_REPLY_KEYS)
         if about_a_reply or ("gen_ai.operation.name" not in attributes and "gen_ai.system" in attributes):
             return "model"
     return "other"
@@ -80,7 +61,7 @@ def kind_of(span: Span) -> SpanKind:
 def failed(span: Span) -> bool:
     if span.status != "unset":
         return span.status == "error"
-    return bool(span.attributes.get("error.type")) or any(event.name == _OPERATION_FAILED for event in span.events)
+    return bool(span.attributes.get("error.type")) or _OPERATION_FAILED in map(_NAME, span.events)
 
 
 def raised(span: Span) -> Error | None:
@@ -110,4 +91,4 @@ def raised(span: Span) -> Error | None:
 def top_error(tops: Sequence[Node]) -> Error | None:
     """The most telling error of an agent's spans. One error marks several nested spans, and not all of them name it."""
     errors = [error for top in tops if (error := raised(top.span)) and (failed(top.span) or read_interruption(*error))]
-    return max(errors, key=lambda error: (error.type not in GENERIC_TYPES, bool(error.message)), default=None)
+    return max(errors, key=lambda error: (error.type not in GENERIC_TYPES, bool(error.message))) if errors else None

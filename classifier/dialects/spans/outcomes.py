@@ -56,12 +56,8 @@ def set_arguments(call: ToolCall, request: Request | None, step: Step | None, tr
 
 def _take_unscrubbed(call: ToolCall, step: Step) -> None:
     executed, hidden = hide_scrubbed(read_arguments(executed_arguments(step), intact=False)[0])
-    if (
-        hidden is None
-        and type(executed) is dict
-        and type(call.arguments) is dict
-        and executed.keys() == call.arguments.keys()
-    ):
+    written = call.arguments
+    if hidden is None and type(executed) is dict and type(written) is dict and executed.keys() == written.keys():
         call.arguments, call.partly_hidden = executed, None
 
 
@@ -113,12 +109,10 @@ def executed_result(step: Step, truncation: Truncation) -> Response | None:
     for span in step.spans:
         if (raw := executions.result(span)) is not None:
             value, flagged = unwrap_result(raw)
-            return Response(None, CONTENT_TRUNCATED if _is_cut_short(raw, value, truncation) else value, flagged)
+            is_short = value is raw and type(raw) is str and len(raw) < SHORTEST_GUESSED_LIMIT
+            value = CONTENT_TRUNCATED if is_short and truncation.is_cut(raw) else value
+            return Response(None, value, flagged, written=raw)
     return None
-
-
-def _is_cut_short(raw: Any, value: Any, truncation: Truncation) -> bool:
-    return value is raw and type(raw) is str and len(raw) < SHORTEST_GUESSED_LIMIT and truncation.is_cut(raw)
 
 
 def span_error(step: Step, result: Response | None) -> Error | None:
@@ -128,10 +122,8 @@ def span_error(step: Step, result: Response | None) -> Error | None:
         if span.status == "error" or span.events or "error.type" in span.attributes:
             error = raised(span)
             if error and (failed(span) or read_interruption(*error) or (span.status == "unset" and result is None)):
-                made_good = (
-                    span is not outermost and outermost.status == "ok" and executions.result(outermost) is not None
-                )
-                if not (made_good and result and type(result.value) in (dict, list)):
+                went_on = span is not outermost and outermost.status == "ok"
+                has_data = result is not None and type(result.value) in (dict, list)
+                if not (went_on and has_data and executions.result(outermost) is not None):
                     return error
-    quirk = step.node.stack.tool_error
-    return quirk(outermost) if quirk else None
+    return step.node.stack.tool_error(outermost)

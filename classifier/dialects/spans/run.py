@@ -22,20 +22,14 @@ from classifier.dialects.spans.agents import AgentSpans, Step, sort_by_agent
 from classifier.dialects.spans.calls import Call
 from classifier.dialects.spans.conversation import Spoken, count_user_turns, read_conversation
 from classifier.dialects.spans.endings import answer_call, read_end
-from classifier.dialects.spans.evaluations import evaluations_of, may_evaluate
+from classifier.dialects.spans.evaluations import evaluates, evaluations_of
 from classifier.dialects.spans.nodes import Node, failed
 from classifier.dialects.spans.side_calls import has_only_side_calls
 from classifier.dialects.spans.span_tree import RunSpans
 from classifier.dialects.spans.turns import Turn, stated_finish, token_count
 from classifier.dialects.spans.unrecognised import has_unread_steps
 from classifier.model.attributes import ROLE, with_aliases
-from classifier.model.missing import (
-    ATTRIBUTES_DROPPED,
-    CONTENT_NOT_CAPTURED,
-    CONTENT_REDACTED,
-    SPANS_MISSING,
-    Missing,
-)
+from classifier.model.missing import ATTRIBUTES_DROPPED, CONTENT_NOT_CAPTURED, CONTENT_REDACTED, SPANS_MISSING, Missing
 from classifier.model.run import NO_AGENT, AgentTurn, Evaluation, ModelCall, Retrieval, Run, SubAgent
 from classifier.model.spans import Span, Trace
 
@@ -89,7 +83,7 @@ def read_run(
 
     events = _events(activities, spoken, role_key, has_answer=isinstance(end.answer, str))
     judged = [*nodes, *run_spans.beside]
-    found = [one for node in judged if not node.span.links and may_evaluate(node) for one in evaluations_of(node)]
+    found = [one for node in judged if evaluates(node) and not node.span.links for one in evaluations_of(node)]
     events += [Event(evaluation, None, time_ns) for time_ns, evaluation in (*found, *addressed)]
     events.sort(key=_TIME)  # which keeps the order of steps of the same time
     events[:0] = map(Event, spoken.opening)

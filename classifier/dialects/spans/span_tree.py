@@ -56,10 +56,9 @@ def link(spans: Sequence[Span], conventions: Conventions) -> list[Node]:
         if len(node.children) > 1:
             _drop_copies(node.children)
         ordered += node.children
-    if any(stack.kind for stack in stacks.values()):
+    if any(stack.traits.kinds for stack in stacks.values()):
         for node in ordered:
-            if node.stack.kind:
-                node.kind = node.stack.kind(node)
+            node.kind = node.stack.kind(node)
     return roots
 
 

@@ -187,7 +187,7 @@ def _outcome_at_a_tool(activity: Activity) -> Maybe[Outcome]:
         return "handoff"
     if not activity.end.stopped_on_tool or any(isinstance(call.outcome, Missing) for call in calls):
         return ENDING_UNKNOWN
-    says_its_limits = any(top.stack.announces_budget for top in activity.agent.tops)
+    says_its_limits = any(top.stack.traits.announces_budget for top in activity.agent.tops)
     return "ok" if says_its_limits and all(call.outcome != "not_run" for call in calls) else "failed"
 
 

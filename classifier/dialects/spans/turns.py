@@ -11,7 +11,7 @@ from classifier.dialects import conventions
 from classifier.dialects.content.errors import Error, is_budget_error, is_provider_busy, is_timeout, read_interruption
 from classifier.dialects.content.exchange import read_usage
 from classifier.dialects.content.messages import as_reply
-from classifier.dialects.content.said import Said, without_reasoning
+from classifier.dialects.content.said import Request, Said, without_reasoning
 from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.content.words import meaning
@@ -47,6 +47,11 @@ class Turn(Struct, eq=False):
     after: list[Said] | None = None
     """The messages between this reply and the next, where a later history was matched to it."""
     known_history: Maybe[list[Said]] | None = None
+
+    @property
+    def requests(self) -> list[Request]:
+        """Those of its reply, if that is in sight."""
+        return [] if isinstance(self.reply, Missing) else self.reply.requests
 
     def history(self) -> Maybe[list[Said]]:
         if self.known_history is None:
@@ -89,7 +94,9 @@ def token_count(spans: list[Span], field: str, otherwise: int | None = None) -> 
 
 def stated_finish(spans: list[Span]) -> Any:
     stated = read_first(spans, "finish_reason")
-    return stated or next(filter(None, (events.finish_reason(span) for span in spans if span.events)), None)
+    for span in spans:
+        stated = stated or (events.finish_reason(span) if span.events else None)
+    return stated or None
 
 
 def read_model_calls(steps: list[Step], agent: int, truncation: Truncation) -> list[Turn]:
@@ -111,8 +118,8 @@ def _without_replays(steps: list[Step]) -> list[Step]:
         attributes = step.spans[0].attributes
         response = attributes.get("gen_ai.response.id")
         earlier = first.setdefault(response, step) if type(response) is str else step
-        is_told_apart = not {"messages", "input", "input_tokens"}.isdisjoint(step.spans[0].locations)
-        if earlier is step or not is_told_apart or earlier.spans[0].attributes != attributes:
+        is_same = earlier is not step and earlier.spans[0].attributes == attributes
+        if not is_same or {"messages", "input", "input_tokens"}.isdisjoint(step.spans[0].locations):
             kept.append(step)
     return kept
 
@@ -125,20 +132,17 @@ def _input_size(turn: Turn) -> tuple[int, int]:
 def _read_turn(step: Step, agent: int) -> Turn | None:
     spans = step.spans
     if len(spans) > 1 and failed(spans[-1]) and _succeeded(spans[0]):
-        step.spans = spans = [
-            span for span in spans if not failed(span)
-        ]  # attempts that a retry or a fallback made good
+        step.spans = spans = [span for span in spans if not failed(span)]  # a retry or a fallback made them good
     innermost = spans[-1]
-    error = raised(innermost) if innermost.status == "error" or failed(innermost) else None
+    error = raised(innermost) if failed(innermost) else None
     if error is None and len(spans) > 1 and failed(spans[0]) and (outer := raised(spans[0])):
-        error = (
-            outer if is_timeout(outer) or is_provider_busy(outer.type) else None
-        )  # the reply never reached the client
+        error = outer if is_timeout(outer) or is_provider_busy(outer.type) else None  # the client never got the reply
     if error and is_budget_error(error.type, ""):
         return None  # the limit was checked inside the span, before any request
     stated = stated_finish(spans)
-    reply = conventions.read_reply(spans, asks_for_tools=bool(stated) and read_finish_reason(stated) == "tool_calls")
-    finish = _finish_reason(step, stated, reply)
+    finish = read_finish_reason(stated) if stated else None
+    reply = conventions.read_reply(spans, asks_for_tools=finish == "tool_calls")
+    finish = _unstated_finish(step, reply) if finish is None else finish
     if not isinstance(reply, Missing) and reply.unreadable and not reply.requests:
         reply = CONTENT_UNREADABLE
     broke = error is not None
@@ -152,9 +156,7 @@ def _read_turn(step: Step, agent: int) -> Turn | None:
         broke, error = True, Error(None, "")
     if finish == "tool_calls" and not isinstance(reply, Missing) and not (reply.requests or reply.hosted):
         reply = CONTENT_NOT_CAPTURED
-    usage = (
-        (None, None) if isinstance(reply, Missing) or "usage" not in reply.source else read_usage(reply.source["usage"])
-    )
+    usage = read_usage(None if isinstance(reply, Missing) else reply.source.get("usage"))
     call = ModelCall(
         failed=broke,
         finish_reason=finish,
@@ -180,9 +182,10 @@ def _succeeded(span: Span) -> bool:
     return not failed(span) and (bool(stated_finish([span])) or not isinstance(conventions.read_reply([span]), Missing))
 
 
-def _finish_reason(step: Step, stated: Any, reply: Maybe[Said]) -> Maybe[FinishReason]:
-    stated = stated or (None if isinstance(reply, Missing) else reply.finish)
-    if not stated and type(raw := read_first(step.spans, "output")) is str:
+def _unstated_finish(step: Step, reply: Maybe[Said]) -> Maybe[FinishReason]:
+    """The finish reason of a span that has no attribute for it: from its reply, its raw output or its parent's."""
+    stated = None if isinstance(reply, Missing) else reply.finish
+    if not stated and type(raw := read_first(step.spans, "output")) is str and "reason" in raw:
         match = _RAW_CUT_REPLY.search(raw) or _RAW_FINISH.search(raw)
         stated = match and match[1]
     stated = stated or _finish_in_parent(step.node)
@@ -192,13 +195,10 @@ def _finish_reason(step: Step, stated: Any, reply: Maybe[Said]) -> Maybe[FinishR
 def _finish_in_parent(node: Node) -> str | None:
     """A framework's step round one model call may keep the whole reply, where the model's span has only its words."""
     parent = node.parent
-    if (
-        parent is None
-        or len(parent.children) > SIBLINGS_COMPARED
-        or type(raw := read(parent.span, "output")) is not str
-    ):
+    if parent is None or type(raw := read(parent.span, "output")) is not str:
         return None
-    if any(other is not node and other.kind != "other" and other.kind != "chain" for other in parent.children):
+    siblings = (other.kind for other in parent.children if other is not node)
+    if len(parent.children) > SIBLINGS_COMPARED or not {"other", "chain"}.issuperset(siblings):
         return None
     found = _RAW_FINISH.findall(raw[-TAIL_READ:])
     return found[-1] if len(set(found)) == 1 else None
@@ -223,7 +223,7 @@ def recover_replies(agent: AgentSpans, turns: list[Turn], truncation: Truncation
 def restore_omitted_calls(turns: list[Turn], truncation: Truncation) -> None:
     """For a stack whose replies hold only words: a reply's calls are those that the next history adds."""
     for turn, following in pairwise(turns):
-        if not turn.step.node.stack.replies_omit_calls or turn.call.failed:
+        if not turn.step.node.stack.traits.replies_omit_calls or turn.call.failed:
             continue
         before, after = turn.history(), following.history()
         if isinstance(before, Missing) or isinstance(after, Missing):
@@ -258,9 +258,7 @@ def _align(turns: list[Turn], messages: Maybe[list[Said]]) -> bool:
         return False
     pairs = [(turn, reply) for turn, reply in zip(turns, replies, strict=True) if not isinstance(reply, Missing)]
     for turn, reply in pairs:
-        if not isinstance(turn.reply, Missing) and [r.id for r in turn.reply.requests] != [
-            r.id for r in reply.requests
-        ]:
+        if not isinstance(turn.reply, Missing) and [r.id for r in turn.requests] != [r.id for r in reply.requests]:
             return False
         if turn.call.finish_reason == "tool_calls" and not reply.requests:
             return False
@@ -296,12 +294,12 @@ def infer_requests(turns: list[Turn], whole: bool) -> None:
     says_so = any(turn.call.finish_reason == "tool_calls" for turn in turns)
     went_on = any(turn.call.finish_reason == "stop" and turn.call.requested_tools is not False for turn in turns[:-1])
     for turn in hidden:
-        call, stack = turn.call, turn.step.node.stack
-        vague = stack.stops_on_tool_turns or meaning("models", call.model or "") or (went_on and not says_so)
+        call, traits = turn.call, turn.step.node.stack.traits
+        vague = traits.stops_on_tool_turns or meaning("models", call.model or "") or (went_on and not says_so)
         if call.finish_reason == "tool_calls":
             call.requested_tools = True
         elif turn.executions:
             if vague or isinstance(call.finish_reason, Missing):
                 call.requested_tools = True
-        elif (whole and stack.traces_every_request) or (call.finish_reason in ("stop", "length") and not vague):
+        elif (whole and traits.traces_every_request) or (call.finish_reason in ("stop", "length") and not vague):
             call.requested_tools = False

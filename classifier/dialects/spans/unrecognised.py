@@ -12,7 +12,6 @@ from classifier.dialects.spans.nodes import kind_of
 from classifier.dialects.spans.span_tree import descend
 from classifier.dialects.spans.turns import Turn
 from classifier.dialects.stacks import UNKNOWN
-from classifier.model.missing import Missing
 from classifier.model.spans import Span
 
 Likeness = Literal["model", "tool"]
@@ -66,8 +65,7 @@ def adopt_tool_spans(agent: AgentSpans, turns: list[Turn]) -> None:
     """A span of no known kind that is named after a tool that a reply asked for is that tool's span."""
     if not agent.unknown:
         return
-    replies = (turn.reply for turn in turns if not isinstance(turn.reply, Missing))
-    untraced = {request.name for reply in replies for request in reply.requests}
+    untraced = {request.name for turn in turns for request in turn.requests}
     untraced -= {executions.name(step.spans[0]) for step in agent.tools}
     outer = agent.unknown[:64]
     named = {node: name for node in agent.unknown if (name := _last_word(node.span.name)) in untraced}

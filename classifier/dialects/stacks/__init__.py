@@ -4,20 +4,63 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
+from msgspec import Struct
+
 from classifier.dialects.content.errors import Error, Interruption
 from classifier.dialects.content.printed import is_printed
 from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.values import NOT_JSON, is_marker, parse
 from classifier.dialects.content.words import glob
-from classifier.dialects.conventions.lookup import Conventions, filtered, read, value_at, values_like
-from classifier.dialects.conventions.spec import CallRule, Convention, EndingRule, KindRule, Match, SpanKind, Traits
-from classifier.dialects.spans.nodes import Node, Stack, failed, raised
+from classifier.dialects.conventions.lookup import Conventions, filtered, read, value_at
+from classifier.dialects.conventions.spec import Convention, EndingRule, Match, SpanKind, Traits
+from classifier.dialects.spans.nodes import Node, failed, raised
 from classifier.model.missing import ENDING_UNKNOWN, Maybe
 from classifier.model.run import Ending
 from classifier.model.spans import Span, Trace
 
 SPANS_TRIED = 8
 _FINISH_REASONS = "gen_ai.response.finish_reasons"
+
+
+class Stack(Struct, frozen=True, eq=False):
+    name: str
+    content_switch: str
+    scopes: tuple[str, ...] = ()
+    traits: Traits = Traits.model_construct()
+
+    def kind(self, node: Node) -> SpanKind:
+        for rule in self.traits.kinds:
+            if (not rule.kind or node.kind in rule.kind) and _fits(rule, node):
+                if kept := rule.keeps_only:
+                    node.span.locations = {name: at for name, at in node.span.locations.items() if name in kept}
+                return rule.then
+        return node.kind
+
+    def interruption(self, span: Span, result: Any) -> Interruption | None:
+        """What a tool span of the last turn, with this result, was stopped by."""
+        for rule in self.traits.calls:
+            if rule.result == "none":
+                fits = result is None
+            else:
+                fits = rule.result is None or filtered(rule.result, result) is not None
+            if fits and _fits(rule, Node(span, "tool", self)):
+                return rule.then
+        return None
+
+    def ending(self, top: Node, last_model: Node) -> Maybe[Ending] | None:
+        for rule in self.traits.endings:
+            fits = _fits(rule, top) and _fits(rule.last_model, last_model) and _is_at_limit(rule, top)
+            if fits and (not rule.unexecuted or _is_unexecuted(last_model)):
+                return ENDING_UNKNOWN if rule.then == "unknown" else rule.then
+        return None
+
+    def tool_error(self, span: Span) -> Error | None:
+        """The error of a tool span whose result is prose, in a stack that writes every real result as JSON."""
+        result = read(span, "result") if self.traits.results_are_json else None
+        if type(result) is not str or " " not in result or result[0] == '"' or is_marker(result) or is_printed(result):
+            return None
+        return Error(None, result) if parse(result) is NOT_JSON else None
+
 
 UNKNOWN = Stack(
     name="unknown stack",
@@ -35,7 +78,10 @@ class Stacks:
         own = [_over_shipped(one, shipped) for one in conventions.own if one.traits]
         plain = [one for one in reversed(conventions.shipped) if one.content_switch and not one.traits]
         described = [*own, *shipped, *plain]
-        self.all = tuple(map(_stack, described))
+        self.all = tuple(
+            Stack(one.name, one.content_switch or UNKNOWN.content_switch, one.scopes, one.traits or UNKNOWN.traits)
+            for one in described
+        )
         pairs = list(zip(described, self.all, strict=True))
         self._by_scope = {scope: stack for one, stack in reversed(pairs) for scope in one.scopes}
         self._signs = [(_needed_key(sign), sign, stack) for one, stack in pairs for sign in _signs(one)]
@@ -87,26 +133,6 @@ def _over_shipped(own: Convention, shipped: Sequence[Convention]) -> Convention:
     return own.model_copy(update={"traits": traits, "content_switch": own.content_switch or known.content_switch})
 
 
-def _stack(convention: Convention) -> Stack:
-    traits = convention.traits or Traits()
-    return Stack(
-        name=convention.name,
-        content_switch=convention.content_switch or UNKNOWN.content_switch,
-        scopes=convention.scopes,
-        kind=partial(_kind, traits.kinds) if traits.kinds else None,
-        interruption=partial(_interruption, traits.calls) if traits.calls else None,
-        tool_error=_unless_json if traits.results_are_json else None,
-        ending=partial(_ending, traits.endings) if traits.endings else None,
-        unlisted_tools=partial(values_like, traits.unlisted_tools) if traits.unlisted_tools else None,
-        default_names=traits.default_names,
-        relays=traits.relays,
-        announces_budget=traits.announces_budget,
-        traces_every_request=traits.traces_every_request,
-        stops_on_tool_turns=traits.stops_on_tool_turns,
-        replies_omit_calls=traits.replies_omit_calls,
-    )
-
-
 def _signs(convention: Convention) -> Sequence[Match]:
     """What tells its spans when they come without their scope."""
     if convention.traits and (convention.traits.recognised_by or convention.scopes):
@@ -139,34 +165,6 @@ def _fits(match: Match, node: Node) -> bool:
     )
 
 
-def _kind(rules: Sequence[KindRule], node: Node) -> SpanKind:
-    for rule in rules:
-        if (not rule.kind or node.kind in rule.kind) and _fits(rule, node):
-            if rule.keeps_only:
-                node.span.locations = {name: at for name, at in node.span.locations.items() if name in rule.keeps_only}
-            return rule.then
-    return node.kind
-
-
-def _interruption(rules: Sequence[CallRule], span: Span, result: Any) -> Interruption | None:
-    for rule in rules:
-        if rule.result == "none":
-            fits = result is None
-        else:
-            fits = rule.result is None or filtered(rule.result, result) is not None
-        if fits and _fits(rule, Node(span, "tool", UNKNOWN)):
-            return rule.then
-    return None
-
-
-def _ending(rules: Sequence[EndingRule], top: Node, last_model: Node) -> Maybe[Ending] | None:
-    for rule in rules:
-        fits = _fits(rule, top) and _fits(rule.last_model, last_model) and _is_at_limit(rule, top)
-        if fits and (not rule.unexecuted or _is_unexecuted(last_model)):
-            return ENDING_UNKNOWN if rule.then == "unknown" else rule.then
-    return None
-
-
 def _is_unexecuted(model: Node) -> bool:
     """It asked for tools, and no tool ran under or beside it since."""
     if model.parent is None or read_finish_reason(model.span.attributes.get(_FINISH_REASONS)) != "tool_calls":
@@ -183,11 +181,3 @@ def _is_at_limit(rule: EndingRule, top: Node) -> bool:
     limit = str(value_at(location, top.span))
     calls = sum(child.kind == "model" and not failed(child.span) for child in top.children)
     return limit.isdecimal() and len(limit) < 16 and calls >= int(limit) + (rule.model_calls_over is not None)
-
-
-def _unless_json(span: Span) -> Error | None:
-    """The error of a tool span whose result is prose, in a stack that writes every real result as JSON."""
-    result = read(span, "result")
-    if type(result) is not str or " " not in result or result[0] == '"' or is_marker(result) or is_printed(result):
-        return None
-    return Error(None, result) if parse(result) is NOT_JSON else None
