@@ -12,9 +12,9 @@ from classifier.dialects.content.values import bounded_parsing
 from classifier.dialects.conventions.lookup import Conventions
 from classifier.dialects.spans.evaluations import addressed_evaluations
 from classifier.dialects.spans.run import read_run
-from classifier.dialects.spans.span_tree import descend, find_runs, link, unlink
+from classifier.dialects.spans.span_tree import find_runs, link, unlink
 from classifier.dialects.spans.unrecognised import agent_like_scopes, why_no_run
-from classifier.dialects.stacks import TRANSCRIPT, first_stack
+from classifier.dialects.stacks import TRANSCRIPT, stacks_of
 from classifier.dialects.transcript import read_transcript
 from classifier.model.attributes import CHECKPOINT_INDEX
 from classifier.model.run import Run
@@ -36,13 +36,13 @@ def read_runs(trace: Trace, settings: RunSettings, conventions: Conventions) -> 
 def _read_runs(trace: Trace, settings: RunSettings, conventions: Conventions) -> tuple[list[Run], str | None]:
     aliases = settings.attribute_aliases
     checkpoint_key = aliases.get(CHECKPOINT_INDEX, CHECKPOINT_INDEX)
-    roots = link(trace.spans, conventions)
-    found, skipped = find_runs(roots, checkpoint_key, settings.bare_model_calls)
+    nodes = link(trace.spans, conventions)
+    found, skipped = find_runs(nodes, checkpoint_key, settings.bare_model_calls)
     truncation = Truncation(trace.spans)
-    addressed = zip(found, addressed_evaluations(trace, roots, found), strict=True)
+    addressed = zip(found, addressed_evaluations(trace, nodes, found), strict=True)
     runs = [read_run(trace, run_spans, own, truncation, settings, conventions) for run_spans, own in addressed]
-    stack = first_stack([node.stack for node in descend(roots)], conventions) if runs else TRANSCRIPT
-    unlink(roots)
+    stack = stacks_of(conventions).first(node.stack for node in nodes) if runs else TRANSCRIPT
+    unlink(nodes)
     for ordinal, transcript in enumerate(trace.transcripts):
         runs.append(read_transcript(trace.trace_id, transcript, ordinal, aliases, conventions.conversation_keys))
     for run in runs:

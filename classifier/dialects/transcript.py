@@ -6,11 +6,12 @@ The user wrote the file, so a message that makes no sense is refused by its numb
 import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
+
+from msgspec import Struct, field
 
 from classifier.decode.fields import time_ns
-from classifier.dialects.builder import Agent, Event, History, build_run, in_sequence, new_worker, settle_delegation
+from classifier.dialects.builder import Agent, Event, History, build_run, new_worker, settle_delegation
 from classifier.dialects.content.answers import (
     End,
     answer_in,
@@ -60,6 +61,7 @@ from classifier.model.run import (
 Source = dict[str, Any]
 
 _TOKEN_LIMITS: Final = frozenset({"length", "maxtokens", "maxoutputtokens"})
+_PLAIN_ROLES: Final = ("user", "assistant", "tool", "system")
 _UNEXECUTED: Final[dict[Maybe[Ending], Outcome]] = {
     "budget": "not_run",
     "paused": "paused",
@@ -79,17 +81,16 @@ def read_transcript(
     span_id = hashlib.sha256(f"{trace_id}/{ordinal}".encode()).hexdigest()[:16]
     attributes = with_aliases({**_object(transcript.get("attributes")), **_reference(transcript)}, aliases)
     listed = Events(span_id)
-    top = listed.add(transcript, Agent(read_label(attributes, "gen_ai.agent.name")))
+    exchange, end = listed.add(transcript, Agent(read_label(attributes, "gen_ai.agent.name")))
     if (judge := transcript.get("judge")) is not None:
         listed.events.append(Event(Evaluation(name="judge", result=read_value(judge), span_id=span_id)))
     whole = transcript.get("complete") is not False
-    gap = CONTEXT_MISSING if top.exchange.hidden_calls is None and top.summarised else top.exchange.hidden_calls
-    history = History(gap=gap if whole else SPANS_MISSING)
-    run = build_run(trace_id, span_id, listed.events, top.end, history, attributes, conversation_keys)
+    history = History(gap=listed.gap if whole else SPANS_MISSING)
+    run = build_run(trace_id, span_id, listed.events, end, history, attributes, conversation_keys)
 
     if not whole:
         run.stop_cause, run.incomplete_reason = SPANS_MISSING, SPANS_MISSING.reason
-    run.hidden_calls, run.offered_tools = listed.hidden_calls, lambda: top.exchange.tools
+    run.hidden_calls, run.offered_tools = listed.hidden_calls, lambda: exchange.tools
     run.start_ns, run.end_ns = time_ns(transcript.get("started_at")), time_ns(transcript.get("ended_at"))
     declared_format = _object(transcript.get("response_format"))
     if declared_format.get("type") in ("json_object", "json_schema") or attributes.get("gen_ai.output.type") == "json":
@@ -98,7 +99,7 @@ def read_transcript(
     model = read_label(transcript, "model") or read_label(attributes, "gen_ai.request.model")
     for reply in run.model_calls:
         reply.model = reply.model or model
-    run.model = model or next((reply.model for reply in top.exchange.model_calls if reply.model), None)
+    run.model = model or next((reply.model for reply in exchange.model_calls if reply.model), None)
     if (usage := read_usage(transcript.get("usage"))) != (None, None):
         run.input_tokens, run.output_tokens = usage
     return run
@@ -114,79 +115,61 @@ def _reference(transcript: dict[str, Any]) -> dict[str, Any]:
     return {REFERENCE + key: value for key, value in given.items() if value is not None}
 
 
-class Work(NamedTuple):
-    """What one agent's messages show."""
-
-    exchange: Exchange
-    end: End
-    summarised: bool
-    """A summary stands for its earlier messages."""
-
-
-@dataclass(slots=True)
-class Events:
+class Events(Struct):
     span_id: str
     events: list[Event] = field(default_factory=list)
     hidden_calls: Missing | None = None
+    gap: Missing | None = None
+    """Why a part of the top agent's conversation is out of sight."""
     _sub_agents: int = 0
 
-    def add(self, source: Source, agent: Agent) -> Work:
+    def add(self, source: Source, agent: Agent) -> tuple[Exchange, End]:
         """Adds the agent's steps, with each sub-agent's after the call that started it or before the final reply."""
         tools = source.get("functions") if source.get("tools") is None else source["tools"]
-        messages = _read_messages(source)
+        own, harness = _sort_messages(source)
+        messages = _read_messages(own, source.get("system"))
         exchange = Exchange(Truncation(()), read_tools(tools), self.span_id).read(messages)
         started = _sub_agents(source, messages, exchange)
         end = _read_end(exchange, source.get("stop_reason"))
-        agent.hidden_calls = (
-            SPANS_MISSING if agent.parent and source.get("complete") is False else exchange.hidden_calls
-        )
+        is_short = agent.parent and source.get("complete") is False
+        agent.hidden_calls = SPANS_MISSING if is_short else exchange.hidden_calls
         self.hidden_calls = agent.hidden_calls if self.hidden_calls is None else self.hidden_calls
+        if agent.parent is None:
+            self.gap = CONTEXT_MISSING if agent.hidden_calls is None and is_summarised(messages) else agent.hidden_calls
 
-        harness_calls, model = self._harness_calls(source), read_label(source, "model")
         kept = set(map(id, exchange.calls))  # less a call that only gave the answer
-        replies, asker = 0, None
-        for event in in_sequence(exchange.steps, agent):
-            step = event.step
+        replies, asker, model = 0, None, read_label(source, "model")
+        for step in exchange.steps:
             if type(step) is ModelCall:
-                for one in started.pop(None, ()) if step is exchange.model_calls[-1] else ():
+                for one in started.pop(None, ()) if started and step is exchange.model_calls[-1] else ():
                     self._add_sub_agent(one, agent)
-                self.events += [Event(call, asker=asker) for call in harness_calls.pop(replies, ())]
+                if replies in harness:
+                    self._add_harness_calls(harness.pop(replies), asker)
                 step.model, replies, asker = step.model or model, replies + 1, step
-                self.events.append(event)
+                self.events.append(Event(step, agent))
             elif type(step) is ToolCall:
-                self.events += [event] if id(step) in kept else []
+                self.events += [Event(step, agent, asker=asker)] if id(step) in kept else []
                 for one in started.get(step.position, ()):
                     settle_delegation(step, *self._add_sub_agent(one, agent))
             elif agent.parent is None:
-                self.events.append(event)
+                self.events.append(Event(step))
         for one in started.get(None, ()):
             self._add_sub_agent(one, agent)
-        self.events += [Event(call, asker=asker) for calls in harness_calls.values() for call in calls]
-        return Work(exchange, end, is_summarised(messages))
+        for listed in harness.values():
+            self._add_harness_calls(listed, asker)
+        return exchange, end
 
-    def _harness_calls(self, source: Source) -> dict[int, list[ToolCall]]:
-        """By how many replies came before them."""
-        groups: dict[int, list[Source]] = defaultdict(list)
-        replies = 0
-        for message in source["messages"]:
-            if _from_harness(message):
-                groups[replies].append(message | {"requestor": None})
-            else:
-                replies += message.get("role") == "assistant"
-        placed = {}
-        for replies, messages in groups.items():
-            exchange = Exchange(Truncation(()), span_id=self.span_id)
-            placed[replies] = exchange.read(_read_messages({"messages": messages})).calls
-            for call in placed[replies]:
-                call.agent, call.offered, call.schema = NO_AGENT, True, None  # no model chose it from a list
-        return placed
+    def _add_harness_calls(self, listed: list[Source], asker: ModelCall | None) -> None:
+        for call in Exchange(Truncation(()), span_id=self.span_id).read(_read_messages(listed)).calls:
+            call.agent, call.offered, call.schema = NO_AGENT, True, None  # no model chose it from a list
+            self.events.append(Event(call, asker=asker))
 
     def _add_sub_agent(self, source: Source, parent: Agent) -> tuple[SubAgent, End]:
         self._sub_agents += 1
         agent = Agent(read_label(source, "name"), self._sub_agents, parent, "call", parent)
         self.events.append(opening := Event(None, agent))
         try:
-            exchange, end, _ = self.add(source, agent)
+            exchange, end = self.add(source, agent)
         except Rejected as error:
             raise Rejected(error.reason, f"sub_agents: {error.detail}") from None
         self.events.append(Event(None, agent))
@@ -196,11 +179,8 @@ class Events:
             worker = new_worker(agent.number, agent.name, _task(exchange), end)
             if end.stopped_on_tool:
                 worker.outcome = ENDING_UNKNOWN  # it may have returned its last result to its parent
-        worker.span_id, worker.role, worker.offered_tools = (
-            self.span_id,
-            read_label(source, "role"),
-            lambda: exchange.tools,
-        )
+        worker.span_id, worker.role = self.span_id, read_label(source, "role")
+        worker.offered_tools = lambda: exchange.tools
         opening.step = agent.worker = worker
         return worker, end
 
@@ -233,39 +213,36 @@ def _task(exchange: Exchange) -> Maybe[str]:
     return "\n".join(texts).strip() if exchange.user_turn else CONTENT_NOT_CAPTURED
 
 
-def _read_messages(transcript: Source) -> list[Said]:
-    listed = transcript.get("messages")
+def _sort_messages(source: Source) -> tuple[list[Source], dict[int, list[Source]]]:
+    """The agent's own messages, and the harness's calls and their results by how many replies came before them."""
+    listed = source.get("messages")
     if type(listed) is not list:
         raise Rejected("invalid_transcript", "`messages` must be a list")
+    own, harness, replies = [], defaultdict(list), 0
     for index, message in enumerate(listed):
-        if problem := _problem(message):
+        role = message.get("role") if type(message) is dict else None
+        if (role not in _PLAIN_ROLES or "tool_calls" in message) and (problem := _problem(message)):
             raise Rejected("invalid_transcript", f"messages[{index}] {problem}")
-    listed = [message for message in listed if not _from_harness(message)]
+        if message.get("requestor") == "harness":
+            harness[replies].append(message)
+        else:
+            own.append(message)
+            replies += role == "assistant"
+    return own, harness
+
+
+def _read_messages(listed: list[Source], system: Any = None) -> list[Said]:
     # Models do send null content, but users do not: where a user's is null, content was taken out.
-    if any(one.get("role") == "user" and one.get("content") is None and not _has_other_body(one) for one in listed):
-        listed = [
-            one | {"content": CONTENT_NOT_CAPTURED} if "role" in one and one.get("content") is None else one
-            for one in listed
-        ]
-    system = [{"role": "system", "content": transcript["system"]}] if transcript.get("system") else []
+    empty = [one for one in listed if one.get("content") is None]
+    if any(one.get("role") == "user" and not (one.get("tool_calls") or one.get("parts")) for one in empty):
+        hidden = {"content": CONTENT_NOT_CAPTURED}
+        listed = [one | hidden if "role" in one and one.get("content") is None else one for one in listed]
     messages: list[Said] = []
-    for message in (*system, *listed):
-        said = read_message(message, "assistant") if _names_its_speaker(message) else CONTENT_UNREADABLE
+    for message in [{"role": "system", "content": system}, *listed] if system else listed:
+        has_speaker = message.get("role") or read_role(message["type"]) or item_role(message["type"], "assistant")
+        said = read_message(message, "assistant") if has_speaker else CONTENT_UNREADABLE
         add_message(messages, Said("system", said, unreadable=True) if isinstance(said, Missing) else said)
     return messages
-
-
-def _from_harness(message: Source) -> bool:
-    """It is a call that the harness made with no model asking, or the result of one."""
-    return message.get("requestor") == "harness"
-
-
-def _has_other_body(message: Source) -> bool:
-    return bool(message.get("tool_calls") or message.get("parts"))
-
-
-def _names_its_speaker(message: Source) -> bool:
-    return bool(message.get("role") or read_role(message["type"]) or item_role(message["type"], "assistant"))
 
 
 def _problem(message: Any) -> str | None:
@@ -339,11 +316,8 @@ def _read_end(steps: Exchange, stop_reason: Any) -> End:
             mark_without_result(call, outcome)
         if gives_answer(call) and is_output_tool(call.name):
             steps.calls.remove(call)
-    end = (
-        answered(answer, rule)
-        if ending == "answered"
-        else End(ending, answer, rule == "stopped_at_a_tool", decided_by=rule)
-    )
+    end = End(ending, answer, rule == "stopped_at_a_tool", decided_by=rule)
+    end = answered(answer, rule) if ending == "answered" else end
     return end._replace(cause=_cause(steps, stop_reason if type(stop_reason) is str else "", end.ending))
 
 

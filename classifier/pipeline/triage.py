@@ -12,7 +12,7 @@ from classifier.decode.otlp.pieces import PIECE_BYTES
 from classifier.decode.otlp.skim import names_in, services_in, sets_flag
 from classifier.decode.reading import read_short
 from classifier.dialects.spans.nodes import kind_of
-from classifier.dialects.spans.span_tree import descend, link, unlink
+from classifier.dialects.spans.span_tree import link, unlink
 from classifier.dialects.spans.unrecognised import AGENT_WORDS
 from classifier.dialects.stacks import stacks_of
 from classifier.model.attributes import JUDGE_REQUIRED, spellings
@@ -80,9 +80,9 @@ class NameTriage:
     def _has_a_kind(self, fragment: Fragment) -> bool:
         """Asks the real reader, since a scope such as Logfire's has web spans too."""
         spans = read_short(Fragment(fragment.trace_id, "spans", fragment.payload, 0, False, None))
-        roots = link(spans, self._conventions)
-        found = any(node.kind != "other" for node in descend(roots))
-        unlink(roots)
+        nodes = link(spans, self._conventions)
+        found = any(node.kind != "other" for node in nodes)
+        unlink(nodes)
         return found
 
     def _is_agent_name(self, name: str) -> bool:

@@ -4,8 +4,9 @@ It reads a whole transcript, and also the history that a model span was sent.
 """
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from classifier.dialects.content import calls
 from classifier.dialects.content.said import Request, Response, Said, without_reasoning
@@ -26,9 +27,11 @@ from classifier.model.missing import (
 )
 from classifier.model.run import Message, ModelCall, Role, ToolCall
 
+Queues = dict[tuple[str, object], list[ToolCall]]
+"""The calls that may lack a result, the first of them last: by id, by name, and all of them."""
 
-@dataclass(slots=True)
-class Exchange:
+
+class Exchange(Struct):
     truncation: Truncation
     tools: Maybe[Tools] = TOOL_DEFINITIONS_MISSING
     span_id: str | None = None
@@ -53,7 +56,7 @@ class Exchange:
     """The user has spoken or acted since the last reply."""
     _runs_written_calls: bool = False
     _reported: Said | None = None
-    _waiting: dict[tuple[str, object], list[ToolCall]] = field(default_factory=dict)
+    _waiting: Queues = field(default_factory=dict)
 
     def read(self, messages: Sequence[Said]) -> "Exchange":
         greeting = _greeting(messages)
@@ -89,39 +92,32 @@ class Exchange:
             requested = self.hidden_calls = CONTENT_UNREADABLE
         elif reply.asks_for_approval or (reply.hosted and finish == "other"):
             requested = True  # the provider paused before, or in the middle of, its own calls
-        input_tokens, output_tokens = read_usage(reply.source.get("usage"))
         self.spoken_to, self.last_finish, self.last_refused = False, reply.finish, reply.refused
-        self.model_calls.append(
-            ModelCall(
-                failed=finish == "error",
-                finish_reason=finish,
-                text=text,
-                written_calls=self._unexecuted(text, requests, following),
-                has_text=has_text,
-                requested_tools=requested,
-                model=label(reply.source.get("model")),
-                input_tokens=input_tokens,
-                output_tokens=output_tokens,
-                span_id=self.span_id,
-            )
+        call = ModelCall(
+            failed=finish == "error", finish_reason=finish, text=text, has_text=has_text, requested_tools=requested
         )
-        self.steps.append(self.model_calls[-1])
+        call.span_id, call.written_calls = self.span_id, self._unexecuted(text, requests, following)
+        call.model = label(reply.source.get("model"))
+        call.input_tokens, call.output_tokens = read_usage(reply.source.get("usage"))
+        self.model_calls.append(call)
+        self.steps.append(call)
         self.last_calls = []
         if requests or reply.hosted:
             self._add_calls(reply, requests, is_paused=finish == "other")
 
     def _add_calls(self, reply: Said, requests: list[Request], is_paused: bool) -> None:
-        hosted = [(request, self._add_call(request, built_in=True)) for request in reply.hosted]
-        for _, call in hosted if is_paused else ():
-            calls.mark_without_result(call, "paused")
-        own = [request for request in requests if request.id is None or request.id not in self.skipped_ids]
-        self.last_calls = [self._add_call(request, request.built_in) for request in own]
+        queues: Queues = {}
+        for request in reply.hosted:
+            call = self._add_call(request, queues, built_in=True)
+            if is_paused:
+                calls.mark_without_result(call, "paused")
+        for request in requests:
+            if request.id is None or request.id not in self.skipped_ids:
+                self.last_calls.append(self._add_call(request, queues, request.built_in))
+        for queue in queues.values():
+            queue.reverse()
         # Some harnesses reuse ids, so a result goes to the latest reply that could have asked for it.
-        queues: dict[tuple[str, object], list[ToolCall]] = {}
-        for request, call in reversed([*hosted, *zip(own, self.last_calls, strict=True)]):
-            for key in (("id", request.id), ("name", request.name), ("any", None)):
-                queues.setdefault(key, []).append(call)
-        self._waiting.update(queues)
+        self._waiting |= queues
 
     def _written_requests(self, text: Maybe[str], following: Said | None) -> list[Request]:
         """Calls in the reply's text, when the next message reports on them or the harness has run others."""
@@ -131,35 +127,25 @@ class Exchange:
             return []
         offered = () if isinstance(self.tools, Missing) else self.tools
         # A line of a program that the harness ran looks like a call too.
-        written = [
-            call
-            for call in find_written_calls(text)
-            if call.in_markup or call.arguments is not None or call.name in offered
-        ]
+        found = find_written_calls(text)
+        written = [call for call in found if call.in_markup or call.arguments is not None or call.name in offered]
         self._runs_written_calls |= bool(written)
         if following and following.is_user_speaking and len(written) == 1:
             self._reported = following
         elif following and following.is_user_speaking:
             self.hidden_calls = CONTENT_UNREADABLE  # something ran, and we cannot tell what
-        return [
-            Request(
-                None,
-                call.name,
-                CONTENT_UNREADABLE if call.arguments is None else call.arguments,
-                built_in=self.tools == {},
-            )
-            for call in written
-        ]
+        asked = ((call.name, CONTENT_UNREADABLE if call.arguments is None else call.arguments) for call in written)
+        return [Request(None, name, arguments, built_in=self.tools == {}) for name, arguments in asked]
 
     def _unexecuted(self, text: Maybe[str], requests: list[Request], following: Said | None) -> Maybe[list[str]]:
-        names = unexecuted_calls(text, self.tools, [request.name for request in requests])
+        names = [] if text == "" else unexecuted_calls(text, self.tools, [request.name for request in requests])
         # With no tools on offer through the API, the next message may be the result, in words of the harness's own.
         if following and names != [] and isinstance(text, str) and isinstance(self.tools, Missing) and not self.calls:
             self.hidden_calls = CONTENT_UNREADABLE
             return CONTENT_UNREADABLE
         return names
 
-    def _add_call(self, request: Request, built_in: bool) -> ToolCall:
+    def _add_call(self, request: Request, queues: Queues, built_in: bool) -> ToolCall:
         call = calls.requested_call(request)
         call.position, call.turn, call.user_turn = len(self.steps), len(self.model_calls), self.user_turn
         call.span_id, call.result = self.span_id, TOOL_OUTCOME_MISSING
@@ -174,6 +160,8 @@ class Exchange:
         self.calls.append(call)
         self.steps.append(call)
         self.unanswered[call.position] = call
+        for key in (("id", request.id), ("name", request.name), ("any", None)):
+            queues.setdefault(key, []).append(call)
         return call
 
     def _add_result(self, response: Response) -> None:

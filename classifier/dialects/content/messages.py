@@ -77,9 +77,8 @@ def _as_result(message: dict[str, Any], before: list[Said]) -> dict[str, Any]:
 
 def add_message(messages: list[Said], said: Said) -> None:
     """The Responses form lists a reply's reasoning, text and calls as separate items, which are joined here."""
-    last = messages[-1] if messages else None
-    if last and last.role == said.role == "assistant" and (said.is_item or last.is_item):
-        last.absorb(said)
+    if messages and (said.is_item or messages[-1].is_item) and messages[-1].role == said.role == "assistant":
+        messages[-1].absorb(said)
     else:
         messages.append(said)
 

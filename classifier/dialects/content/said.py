@@ -102,8 +102,8 @@ class Said(Struct):
 
     def add_text(self, text: Any, separator: str = "") -> None:
         if type(text) is str and is_marker(text):
-            text = CONTENT_REDACTED
-        if isinstance(text, Missing):
+            self.text = CONTENT_REDACTED
+        elif isinstance(text, Missing):
             self.text = text
         elif text is not None and isinstance(self.text, str):
             text = as_text(text)

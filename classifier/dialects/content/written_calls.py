@@ -92,7 +92,7 @@ class WrittenCall(NamedTuple):
 
 def find_written_calls(text: str) -> list[WrittenCall]:
     """Markup counts anywhere. Ordinary JSON or code counts only where it is most of what the reply says."""
-    if not any(map(text.__contains__, _CUES)) and not _ARGUMENTS_OPEN.search(text):
+    if not any(map(text.__contains__, _CUES)) and not ("(" in text and _ARGUMENTS_OPEN.search(text)):
         return []
     text = text[:CHARS_READ]
     marked = [
@@ -122,7 +122,9 @@ def unexecuted_calls(text: Maybe[str], offered: Maybe[Collection[str]], executed
     """The offered tools whose calls the text writes out, less those that `executed` names."""
     if isinstance(text, Missing):
         return text
-    written = [call for call in find_written_calls(text) if call.name not in executed]
+    if not (written := find_written_calls(text) if text else []) and isinstance(offered, Missing):
+        return []
+    written = [call for call in written if call.name not in executed]
     if not isinstance(offered, Missing):
         names = [call.name for call in written if call.name in offered]
         return names or [name for name in _loosely_written(text, offered) if name in offered and name not in executed]

@@ -63,6 +63,11 @@ def read_history(spans: Sequence[Span]) -> Maybe[list[Said]]:
     return _first_visible(_HISTORY, spans)
 
 
+def outline_history(span: Span) -> list[str]:
+    """A text for each message of the history, which holds the ids of its calls or results. Empty if that is costly."""
+    return listed.outline(span) if "messages" in span.locations else flat.outline(span)
+
+
 def read_histories(spans: Sequence[Span]) -> Iterator[list[Said]]:
     """The history in each layout that the spans have it in, starting with that of `read_history`."""
     return (found for span in spans for reader in _HISTORY if isinstance(found := reader(span), list))

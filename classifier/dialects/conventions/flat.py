@@ -1,10 +1,11 @@
 """One attribute a field: OpenInference's `llm.*_messages.N.*`, and the older `gen_ai.prompt.N.*`."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import compress, repeat
-from typing import Any, Final
+from typing import Any, Final, TypeVar
 
 from classifier.dialects.content.messages import read_role
 from classifier.dialects.content.parts import add_attachment, read_name
@@ -13,16 +14,23 @@ from classifier.dialects.content.values import is_marker, label
 from classifier.dialects.conventions.listed import one_reply
 from classifier.model.missing import ATTRIBUTES_DROPPED, CONTENT_NOT_CAPTURED, CONTENT_REDACTED, Maybe
 from classifier.model.run import Role
-from classifier.model.spans import Span
+from classifier.model.spans import Attributes, Span
 
 LONGEST_KEY: Final = 120
+_LONGEST_REMEMBERED: Final = 20_000
+"""In characters, for all the keys of one list of messages."""
 _OUTPUTS: Final = ("llm.output_messages.", "gen_ai.completion.")
 _INPUTS: Final = ("llm.input_messages.", "gen_ai.prompt.")
 _KEY: Final = re.compile(r"\w+\.\w+\.([0-9]+)\.(?:message\.)?(?:(tool_calls|contents)\.([0-9]+)\.(?:\w+\.)*)?([\w.]+)")
 
 _STRUCTURE: Final = frozenset({"role", "type", "id", "tool_call_id"})
 
+T = TypeVar("T")
 Fields = dict[str, Any]
+Keys = dict[str, str]
+"""By the name of a field, its attribute."""
+Layout = list[tuple[Keys, list[Keys], list[Keys]]]
+"""For each message, the attributes of its own fields, of its calls and of its parts."""
 
 
 def reply(span: Span) -> Maybe[Said] | None:
@@ -42,11 +50,30 @@ def history(span: Span) -> Maybe[list[Said]] | None:
     return _read(span, _INPUTS, "user", "" if type(whole) is str and not is_marker(whole) else CONTENT_NOT_CAPTURED)
 
 
-@lru_cache(maxsize=4096)
-def _split(key: str) -> tuple[int, str | None, int, str] | None:
-    """The message's index, the list within it and the index there, and the field. Indexes may have gaps."""
-    match = _KEY.fullmatch(key)
-    return (int(match[1]), match[2] and f"{match[2]}.", int(match[3] or 0), match[4]) if match else None
+def outline(span: Span) -> list[str]:
+    """For each message of the history, the id of its first call or of the call that it answers."""
+    attributes = span.attributes
+    ids: list[str] = []
+    while (stem := f"llm.input_messages.{len(ids)}.message.") + "role" in attributes and not span.dropped_attributes:
+        ids.append(str(attributes.get(f"{stem}tool_call_id") or attributes.get(f"{stem}tool_calls.0.tool_call.id")))
+    return ids
+
+
+@lru_cache(maxsize=256)
+def _lay_out(keys: tuple[str, ...]) -> tuple[Layout, list[str]]:
+    """Also gives the attributes that hold roles, types and ids. Indexes may have gaps."""
+    found: dict[int, dict[str | None, dict[int, Keys]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(dict)))
+    structure = []
+    for key in keys:
+        if len(key) <= LONGEST_KEY and (match := _KEY.fullmatch(key)):
+            found[int(match[1])][match[2]][int(match[3] or 0)][match[4]] = key
+            structure += [key] if match[4] in _STRUCTURE else []
+    layout = [(one[None][0], _in_order(one["tool_calls"]), _in_order(one["contents"])) for one in _in_order(found)]
+    return layout, structure
+
+
+def _in_order(entries: dict[int, T]) -> list[T]:
+    return [entries[index] for index in sorted(entries)]
 
 
 def _read(span: Span, prefixes: tuple[str, str], role: Role, no_content: Maybe[str]) -> Maybe[list[Said]] | None:
@@ -57,36 +84,30 @@ def _read(span: Span, prefixes: tuple[str, str], role: Role, no_content: Maybe[s
     openinference, legacy = prefixes
     is_openinference = "openinference.span.kind" in attributes or f"{openinference}0.message.role" in attributes
     prefix = openinference if is_openinference else legacy
-    messages: dict[int, Fields] = {}
-    for key in compress(attributes, map(str.startswith, attributes, repeat(prefix))):
-        if len(key) <= LONGEST_KEY and (place := _split(key)):
-            index, group, inner, name = place
-            fields = messages.setdefault(index, {})
-            if group:
-                fields = fields.setdefault(group, {}).setdefault(inner, {})
-            fields[name] = value = attributes[key]
-            if name in _STRUCTURE and type(value) is str and not value[:1].isalpha() and is_marker(value):
-                return CONTENT_REDACTED
-    return [_message(messages[index], role, no_content) for index in sorted(messages)] or None
+    keys = tuple(compress(attributes, map(str.startswith, attributes, repeat(prefix))))
+    layout, structure = (_lay_out if sum(map(len, keys)) < _LONGEST_REMEMBERED else _lay_out.__wrapped__)(keys)
+    for value in map(attributes.get, structure):
+        if type(value) is str and not value[:1].isalpha() and is_marker(value):
+            return CONTENT_REDACTED
+    return [_message(attributes, *message, role, no_content) for message in layout] or None
 
 
-def _listed(fields: Fields, group: str) -> list[Fields]:
-    entries = fields.get(group)
-    return [entries[index] for index in sorted(entries)] if type(entries) is dict else []
-
-
-def _message(fields: Fields, default_role: Role, no_content: Maybe[str]) -> Said:
+def _message(
+    attributes: Attributes, own: Keys, calls: list[Keys], parts: list[Keys], default_role: Role, no_content: Maybe[str]
+) -> Said:
+    fields = _fields(attributes, own)
     said = Said(read_role(fields.get("role")) or default_role, finish=fields.get("finish_reason"))
-    for call in _listed(fields, "tool_calls."):
+    for keys in calls:
+        call = _fields(attributes, keys)
         arguments = call.get("arguments", CONTENT_NOT_CAPTURED)
         said.requests.append(Request(label(call.get("id")), read_name(call.get("name")), arguments, intact=False))
-    if not said.requests and (name := fields.get("function_call_name") or fields.get("function_call.name")):
+    if not calls and (name := fields.get("function_call_name") or fields.get("function_call.name")):
         arguments = fields.get("function_call_arguments_json", fields.get("function_call.arguments", no_content))
         said.requests.append(Request(None, read_name(name), arguments, intact=False))
     if "content" in fields or "content.0" in fields:
         said.add_text(fields.get("content", fields.get("content.0")))
-    elif parts := _listed(fields, "contents."):
-        for part in parts:
+    elif parts:
+        for part in (_fields(attributes, keys) for keys in parts):
             if part.get("type", "text") == "text":
                 said.add_text(part.get("text", no_content), "\n")
             elif part["type"] in ("image", "audio"):
@@ -95,10 +116,14 @@ def _message(fields: Fields, default_role: Role, no_content: Maybe[str]) -> Said
         said.text = no_content
     if said.role == "tool" or "tool_call_id" in fields:
         # Some instrumentations flatten a result's role and nothing else of it.
-        result = said.text if len(fields) > 1 else CONTENT_NOT_CAPTURED
+        result = said.text if len(fields) + bool(calls) + bool(parts) > 1 else CONTENT_NOT_CAPTURED
         said.responses.append(Response(label(fields.get("tool_call_id")), result))
         said.text = ""
     return said
+
+
+def _fields(attributes: Attributes, keys: Keys) -> Fields:
+    return {name: attributes[key] for name, key in keys.items()}
 
 
 def tools(span: Span) -> Any:

@@ -2,6 +2,8 @@
 
 import re
 
+import msgspec
+
 from classifier.dialects.content.messages import as_reply, read_message, read_messages
 from classifier.dialects.content.parts import read_request
 from classifier.dialects.content.said import Said
@@ -13,6 +15,9 @@ from classifier.model.spans import Span
 
 _SEVERAL = re.compile(r'"(?:n|candidate_count)": ?(?:[2-9]|\d\d)')
 _PROVIDER_OBJECT = re.compile(r"(?=[A-Z])\w{0,40}(?:Response|Message|ToolCall|Completion|Block)\w{0,40}\(\w+=")
+_LONGEST = 1_000_000
+"""A longer history is left to the parser, which bounds the memory that it takes."""
+_split = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
 def reply(span: Span) -> Maybe[Said] | None:
@@ -96,6 +101,15 @@ def _without_repr(messages: list[Said], text: str) -> Maybe[list[Said]]:
 def history(span: Span) -> Maybe[list[Said]] | None:
     value = read(span, "messages")
     return None if value is None else read_messages(value, "user")
+
+
+def outline(span: Span) -> list[str]:
+    """The JSON of each message of the history, unparsed."""
+    value = read(span, "messages")
+    try:
+        return [str(one, "utf-8") for one in _split(value)] if type(value) is str and len(value) < _LONGEST else []
+    except (msgspec.MsgspecError, UnicodeError, RecursionError):
+        return []
 
 
 def instructions(span: Span) -> Maybe[list[Said]] | None:

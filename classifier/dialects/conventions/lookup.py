@@ -4,7 +4,7 @@ Spans of one instrumentation repeat the same few sets of attribute names. So the
 out once for each set, and kept on the span as its `locations`; reading a field then costs one dictionary look-up.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -51,12 +51,13 @@ class Conventions:
         for span in spans:
             present = self._known.intersection(span.attributes)
             name = span.name if span.name in self.span_names else ""
-            span.locations = locations = self._locations(span.scope, name, present, bool(span.events))
+            in_events = self._known.intersection(_event_keys(span)) if span.events else ()
+            span.locations = locations = self._locations(span.scope, name, present, in_events)
             if "error" in locations and read(span, "error"):
                 span.status = "error"
 
     def _work_out(
-        self, scope: str, span_name: str, present: frozenset[str], has_events: bool
+        self, scope: str, span_name: str, present: frozenset[str], in_events: Container[str]
     ) -> Mapping[str, Sequence[Getter]]:
         found: dict[str, list[Getter]] = {}
         for one, field, location, getter in self._entries:
@@ -64,7 +65,7 @@ class Conventions:
             if not (one.is_general or is_chosen):
                 continue
             name = location.attribute
-            if has_events if location.event else name is None or name in present or "*" in name:
+            if name is None or name in (in_events if location.event else present) or "*" in name:
                 found.setdefault(field, []).append(getter)
         return found
 
@@ -176,6 +177,13 @@ def _in_events(span: Span, name: str, key: str) -> Any:
             if value is not None:
                 return value
     return None
+
+
+def _event_keys(span: Span) -> list[str]:
+    keys: list[str] = []
+    for event in span.events:
+        keys += (*event.attributes, *event.body) if type(event.body) is dict else event.attributes
+    return keys
 
 
 def _kind_at(getter: Getter, named: Callable[[str], SpanKind | None], span: Span) -> SpanKind | None:

@@ -20,7 +20,7 @@ from classifier.dialects.spans.agents import AgentSpans, Step
 from classifier.dialects.spans.calls import Call, CallReader
 from classifier.dialects.spans.matching import assign_tools, fold_repeats
 from classifier.dialects.spans.nodes import top_error
-from classifier.dialects.spans.side_calls import set_side_calls_apart
+from classifier.dialects.spans.side_calls import find_side_calls, is_named_a_side_call
 from classifier.dialects.spans.turns import (
     Turn,
     infer_requests,
@@ -44,6 +44,8 @@ class Activity(Struct, eq=False):
     side_calls: list[Turn] = field(default_factory=list)
     last_is_doubtful: bool = False
     """A model call after the last turn may have written the answer."""
+    is_regular: bool = False
+    """Its spans show all that its histories do, so it has no side call, no lost turn and no word from the user."""
     calls: list[Call] = field(default_factory=list)
     hidden_calls: Missing | None = None
     name: str | None = None
@@ -79,10 +81,11 @@ def read_activities(agents: list[AgentSpans], truncation: Truncation, whole: boo
     activities = [_read_turns(agent, truncation, whole) for agent in agents]
     traced_ids = {request.id for activity in activities for turn in activity.turns for request in turn.requests}
     for activity in activities:
-        _restore_turns(activity, traced_ids, is_first=activity is activities[0])
+        if not activity.is_regular:
+            _restore_turns(activity, traced_ids, is_first=activity is activities[0])
         fold_repeats(activity.turns)
         infer_requests(activity.turns, whole)
-        reader = CallReader(activity.agent, activity.turns, truncation, whole)
+        reader = CallReader(activity.agent, activity.turns, truncation, whole, is_matched=not activity.is_regular)
         reader.read(activity.early)
         activity.calls, activity.hidden_calls = reader.calls, reader.hidden
         if activity.agent.tops and not (activity.turns or activity.agent.children):
@@ -104,7 +107,7 @@ def _lacks_calls(activity: Activity) -> bool:
 
     It is checked only for a lone agent, since several may share a history.
     """
-    if not activity.turns or not activity.agent.tops or activity.hidden_calls is not None:
+    if activity.is_regular or not activity.turns or not activity.agent.tops or activity.hidden_calls is not None:
         return False
     answered = sum(placed.turn is not activity.turns[-1] for placed in activity.calls)
     return histories.count_shown_results(activity.agent, activity.turns, activity.early) > answered
@@ -114,15 +117,17 @@ def _read_turns(agent: AgentSpans, truncation: Truncation, whole: bool) -> Activ
     calls = read_model_calls(agent.models, agent.number, truncation)
     restore_omitted_calls(calls, truncation)
     adopt_tool_spans(agent, calls)
-    early = assign_tools(agent.tools, calls)
-    turns, side_calls, doubtful = set_side_calls_apart(agent, calls)
-    side_calls += read_model_calls(agent.side_models, NO_AGENT, truncation) if agent.side_models else []
-    for side_call in side_calls:
-        side_call.call.agent = NO_AGENT
-    recovered = whole and recover_replies(agent, turns, truncation)
-    if recovered or len(turns) < len(calls):
-        early = assign_tools(agent.tools, turns)
-    return Activity(agent, turns, early, whole, truncation, side_calls, doubtful, name=agent.own_name())
+    activity = Activity(agent, calls, assign_tools(agent.tools, calls), whole, truncation, name=agent.own_name())
+    activity.is_regular = histories.is_regular(calls) and not is_named_a_side_call(calls[-1], agent)
+    if not activity.is_regular:
+        side, activity.last_is_doubtful = find_side_calls(agent, calls)
+        activity.turns = [call for call in calls if call not in side]
+        activity.side_calls = [call for call in calls if call in side]
+        if (whole and recover_replies(agent, activity.turns, truncation)) or side:
+            activity.early = assign_tools(agent.tools, activity.turns)
+    if agent.side_models:
+        activity.side_calls += read_model_calls(agent.side_models, NO_AGENT, truncation)
+    return activity
 
 
 def _restore_turns(activity: Activity, traced_ids: Container[str | None], is_first: bool) -> None:

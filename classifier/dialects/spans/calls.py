@@ -17,6 +17,7 @@ from classifier.dialects.conventions import ToolLists, executions
 from classifier.dialects.conventions.lookup import read_first, values_like
 from classifier.dialects.spans import outcomes
 from classifier.dialects.spans.agents import AgentSpans, Step
+from classifier.dialects.spans.histories import match_histories
 from classifier.dialects.spans.matching import pair_up, shown_result
 from classifier.dialects.spans.nodes import failed, raised
 from classifier.dialects.spans.turns import Turn
@@ -57,6 +58,8 @@ class CallReader(Struct):
     turns: list[Turn]
     truncation: Truncation
     whole: bool
+    is_matched: bool
+    """The histories have been matched to the turns. A regular run needs that only if a span hides its result."""
     calls: list[Call] = field(default_factory=list)
     hidden: Missing | None = None
     """Set when a reply that is out of sight may have asked for calls that left no span."""
@@ -158,6 +161,9 @@ class CallReader(Struct):
             result = outcomes.executed_result(step, self.truncation) if step else None
             call_id = request.id if request else step.call_id if step else None
             if following and (result is None or isinstance(result.value, Missing)):
+                if not self.is_matched:
+                    match_histories(self.turns, None)
+                    self.is_matched = True
                 shown = shown_result(turn, following, call_id, place, len(requests) if request else -1)
                 if shown and (result is None or not isinstance(shown.value, Missing)):
                     result = unwrapped(shown)

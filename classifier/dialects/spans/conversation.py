@@ -1,6 +1,7 @@
 """What was said in earlier turns and in this run, from the histories that the top agent's model calls were sent."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, pairwise
 
@@ -69,7 +70,7 @@ def read_conversation(top: Activity, members: Sequence[Activity], in_a_conversat
                 gap = hidden
         for placed in member.calls if user_turns else ():
             placed.call.user_turn += user_turns
-        for previous, turn in pairwise(member.turns):
+        for previous, turn in () if member.is_regular else pairwise(member.turns):
             news = _new_user_messages(turn, previous)
             if isinstance(news, Missing):
                 gap = news if gap is None or gap is CONTEXT_MISSING else gap
@@ -178,8 +179,8 @@ def count_user_turns(activity: Activity) -> None:
     """A reply that asks for nothing gives the user the word. A user who cuts in shows only in the next history."""
     if not activity.calls:
         return
-    pairs = list(pairwise(activity.turns))
-    cut_in = _cut_in(pairs) if _repeats_a_call(activity) else set()
+    pairs = [] if activity.is_regular else list(pairwise(activity.turns))
+    cut_in = _cut_in(pairs) if pairs and _repeats_a_call(activity) else set()
     counts: dict[Turn | None, int] = {}
     spoken = 1
     for previous, turn in pairs:
@@ -198,11 +199,8 @@ def _cut_in(pairs: list[tuple[Turn, Turn]]) -> set[Turn]:
 
 
 def _repeats_a_call(activity: Activity) -> bool:
-    """Only then is it worth parsing every history."""
-    if len(activity.calls) - len({placed.call.name for placed in activity.calls}) < 2:
+    """Whether some call was made three times over. Only then is it worth parsing every history."""
+    calls = [placed.call for placed in activity.calls]
+    if len(calls) - len({call.name for call in calls}) < 2:
         return False
-    seen: dict[str, int] = {}
-    for placed in activity.calls:
-        key = f"{placed.call.name}{placed.call.arguments}{placed.call.result}"
-        seen[key] = seen.get(key, 0) + 1
-    return max(seen.values()) > 2
+    return max(Counter(f"{call.name}{call.arguments}{call.result}" for call in calls).values()) > 2

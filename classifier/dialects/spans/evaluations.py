@@ -136,11 +136,11 @@ def _score(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def addressed_evaluations(
-    trace: Trace, roots: Sequence[Node], runs: Sequence[RunSpans]
+    trace: Trace, nodes: Sequence[Node], runs: Sequence[RunSpans]
 ) -> list[list[tuple[int, Evaluation]]]:
     """For each run, the evaluations that name it from outside: by a link, by a response's id, or only by their time."""
     shares: list[list[tuple[int, Evaluation]]] = [[] for _ in runs]
-    linking = [node for node in descend(roots) if node.span.links] if any(span.links for span in trace.spans) else []
+    linking = [node for node in nodes if node.span.links]
     events = list(filter(is_evaluation, trace.loose_events))
     if not runs or not (linking or events):
         return shares

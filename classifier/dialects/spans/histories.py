@@ -2,19 +2,19 @@
 
 Each model call repeats the history, so only a few histories are parsed. The last one is matched against the turns,
 backwards. Where it stops matching, because it was trimmed or compacted, the history of the earliest turn that it
-did reach takes over.
+did reach takes over. In a regular run, the last history holds nothing new, and is not parsed at all.
 """
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from itertools import zip_longest
 
 from msgspec import Struct
 
 from classifier.dialects import conventions
 from classifier.dialects.content.messages import as_reply
-from classifier.dialects.content.said import Said
+from classifier.dialects.content.said import Request, Said
 from classifier.dialects.spans.agents import AgentSpans, Step
-from classifier.dialects.spans.matching import pair_up
+from classifier.dialects.spans.matching import CANDIDATES_COMPARED, SHORTEST_UNIQUE_ID, pair_up
 from classifier.dialects.spans.turns import Turn
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ModelCall
@@ -26,6 +26,32 @@ class _Shown(Struct):
     reply: Said
     start: int
     after: list[Said]
+
+
+def is_regular(turns: list[Turn]) -> bool:
+    """Whether every call has its span, and the last history only adds those calls and their results to the first."""
+    for turn in turns:
+        if turn.error or isinstance(turn.reply, Missing) or turn.reply.hosted:
+            return False
+        if turn is not turns[-1] and not 0 < len(turn.executions) == len(turn.reply.requests):
+            return False
+    if len(turns) < 2 or isinstance(first := turns[0].history(), Missing) or _count_results(first[-2:]):
+        return False
+    added = iter(conventions.outline_history(turns[-1].step.spans[0])[len(first) :])
+    return all(_comes_next(turn.requests, added) for turn in turns[:-1]) and next(added, None) is None
+
+
+def _comes_next(requests: list[Request], messages: Iterator[str]) -> bool:
+    """Whether the next message makes these calls, and those after it hold their results."""
+    waiting = [one.id for one in requests[:CANDIDATES_COMPARED] if one.id and len(one.id) >= SHORTEST_UNIQUE_ID]
+    if len(waiting) < len(requests) or waiting[0] not in next(messages, ""):
+        return False
+    for message in messages:
+        left = [call_id for call_id in waiting if call_id not in message]
+        if not 0 < len(left) < len(waiting):
+            return not left
+        waiting = left
+    return False
 
 
 def match_histories(turns: list[Turn], traced_ids: Container[str | None] | None) -> dict[int, list[Turn]]:

@@ -173,7 +173,7 @@ def _join_to_its_call(worker: SubAgent, activity: Activity, caller: Call | None)
 
 def _add_steps(events: list[Event], activity: Activity, by: Agent | None, spoken: Spoken) -> None:
     for side_call in activity.side_calls:
-        side_call.call.written_calls = ()
+        side_call.call.agent, side_call.call.written_calls = NO_AGENT, ()
         if side_call.call.finish_reason == "length" or isinstance(side_call.call.finish_reason, Missing):
             side_call.call.finish_reason = "other"  # a title that is cut is no cut reply
         events.append(Event(side_call.call, by, side_call.start_ns))

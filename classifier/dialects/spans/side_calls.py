@@ -6,7 +6,7 @@ turn. Another is a side call if it is marked as one, or if it is outside the con
 
 import re
 from itertools import pairwise
-from typing import Final, NamedTuple
+from typing import Final
 
 from classifier.dialects import conventions
 from classifier.dialects.content.errors import read_interruption
@@ -43,13 +43,6 @@ _PURPOSE_IN_PROMPT: Final = re.compile(
 )
 
 
-class Sorted(NamedTuple):
-    turns: list[Turn]
-    side_calls: list[Turn]
-    last_is_doubtful: bool = False
-    """The last call was set aside, but it may have written the answer."""
-
-
 def has_only_side_calls(agent: AgentSpans, truncation: Truncation) -> bool:
     """Other agents do its work, and each of its own calls is marked or, with content hidden, goes to another model."""
     workers = [child for child in agent.children if child.tops and child.via is None and child.attribute(ROLE) is None]
@@ -67,17 +60,19 @@ def has_only_side_calls(agent: AgentSpans, truncation: Truncation) -> bool:
     return all(map(is_aside, read_model_calls(agent.models, agent.number, truncation)))
 
 
-def set_side_calls_apart(agent: AgentSpans, calls: list[Turn]) -> Sorted:
+def find_side_calls(agent: AgentSpans, calls: list[Turn]) -> tuple[set[Turn], bool]:
+    """The side calls, and whether the last call is in doubt: it may be one, or may have written the answer."""
     if len(calls) < 2:
-        return Sorted(calls, [])
+        return set(), False
     side = _race_losers(calls)
     racing = [call for call in calls if call not in side]
     unsure = [call for call in racing if call.call.requested_tools is not True and not call.executions]
     marked = {call for call in unsure[-MAX_JUDGED:] if _is_marked(call, agent)}
-    anchor = next((call for call in racing if call not in set(unsure)), None) if len(unsure) < len(racing) else None
+    anchor = next((call for call in racing if call.call.requested_tools is True or call.executions), None)
     anchor = anchor or _starts_the_task(agent, [call for call in racing if call not in marked])
     if anchor is None:
-        return _without_an_anchor(calls, side | marked if len(marked) < len(racing) else side)
+        side |= marked if len(marked) < len(racing) else set()
+        return side, _any_may_have_answered([call for call in calls if call not in side])
     doubtful = False
     before = {later: earlier for earlier, later in pairwise(racing)}
     for call in unsure[-MAX_JUDGED:]:
@@ -93,15 +88,14 @@ def set_side_calls_apart(agent: AgentSpans, calls: list[Turn]) -> Sorted:
                     continue
                 doubtful = True
         side.add(call)
-    return Sorted([call for call in calls if call not in side], [call for call in calls if call in side], doubtful)
+    return side, doubtful
 
 
-def _without_an_anchor(calls: list[Turn], side: set[Turn]) -> Sorted:
-    """No call is surely a turn. Of hidden calls to several models, any may be the one that answered."""
-    turns = [call for call in calls if call not in side]
+def _any_may_have_answered(turns: list[Turn]) -> bool:
+    """Where no call is surely a turn: whether they are hidden calls to several models, and no fallbacks."""
     is_a_fallback = all(call.call.failed for call in turns[:-1]) and len({c.step.spans[0].scope for c in turns}) == 1
     is_mixed = len({call.call.model for call in turns}) > 1 and isinstance(turns[-1].history(), Missing)
-    return Sorted(turns, [call for call in calls if call in side], is_mixed and not is_a_fallback)
+    return is_mixed and not is_a_fallback
 
 
 def _race_losers(calls: list[Turn]) -> set[Turn]:
@@ -123,14 +117,19 @@ def _race_losers(calls: list[Turn]) -> set[Turn]:
     return losers
 
 
-def _is_marked(call: Turn, agent: AgentSpans) -> bool:
-    """Its span, a span round it or its prompt says what it is for."""
+def is_named_a_side_call(call: Turn, agent: AgentSpans) -> bool:
+    """Whether its span, a span round it or its model's name says so."""
     node: Node | None = call.step.node
     names = [str(read_first(call.step.spans, "purpose") or "")]
     while node is not None and node not in agent.tops and node.parent is not None and len(names) <= MAX_ANCESTORS:
         names.append(node.span.name.replace(call.call.model or "\0", ""))
         node = node.parent
-    if any(_PURPOSE_IN_NAME.search(name) for name in names) or _GUARD_MODEL.search(call.call.model or ""):
+    return bool(_PURPOSE_IN_NAME.search("\n".join(names)) or _GUARD_MODEL.search(call.call.model or ""))
+
+
+def _is_marked(call: Turn, agent: AgentSpans) -> bool:
+    """Whether a name or its prompt says what it is for."""
+    if is_named_a_side_call(call, agent):
         return True
     history = call.history()
     if isinstance(history, Missing) or not history or history[-1].responses:
@@ -163,12 +162,7 @@ def _is_outside(call: Turn, anchor: Turn, previous: Turn | None) -> bool:
             return is_finished and history[-1].role == "assistant" and _is_another_model(call, anchor.step)
         if not isinstance(shared := anchor.history(), Missing) and (words := _last_words(history)):
             return words not in _texts(shared) and not (previous and _is_told_of(history, previous))
-    is_a_fallback = previous is not None and previous.call.failed and not call.call.failed and call.executions
-    return (
-        _is_another_model(call, anchor.step)
-        and not is_a_fallback
-        and not (previous and previous.call.failed and _may_be_its_fallback(call, previous))
-    )
+    return _is_another_model(call, anchor.step) and not (previous and _may_be_its_fallback(call, previous))
 
 
 def _is_another_model(call: Turn, other: Step) -> bool:
@@ -177,9 +171,10 @@ def _is_another_model(call: Turn, other: Step) -> bool:
     return ours != theirs and (None not in (ours, theirs) or call.step.spans[0].scope != other.spans[0].scope)
 
 
-def _may_be_its_fallback(call: Turn, failed: Turn) -> bool:
-    """A call that follows a failure under the same parent may be the fallback for it."""
-    return call.step.node.parent is failed.step.node.parent and isinstance(call.history(), Missing)
+def _may_be_its_fallback(call: Turn, previous: Turn) -> bool:
+    """Whether it is hidden, and follows a failure under the same parent."""
+    is_sibling = call.step.node.parent is previous.step.node.parent
+    return previous.call.failed and is_sibling and isinstance(call.history(), Missing)
 
 
 def _is_told_of(history: list[Said], previous: Turn) -> bool:

@@ -1,7 +1,8 @@
 """Which spans of a trace make which run."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import cast
 
 from msgspec import Struct, field, structs
@@ -19,6 +20,7 @@ from classifier.model.spans import Span
 _CONTENT = frozenset({"call_id", "input", "output", "arguments", "reply", "messages"})
 _FETCHED = ("gen_ai.output.messages", "gen_ai.response.finish_reasons", "gen_ai.response.status")
 _ACTS: frozenset[SpanKind] = frozenset({"agent", "model"})
+_TIMES_AND_NAME = attrgetter("start_ns", "end_ns", "name")
 _SEALED: frozenset[SpanKind] = frozenset({"evaluator", "guardrail"})
 """What happens under these is not the agent's doing."""
 
@@ -39,7 +41,7 @@ class RunSpans(Struct, eq=False):
 
 
 def link(spans: Sequence[Span], conventions: Conventions) -> list[Node]:
-    """The roots of the trace's trees, in time order."""
+    """The nodes of the trace's trees: the roots in time order, and then parents before children."""
     _add_fetched_replies(spans)
     conventions.locate(spans)
     stacks = stacks_of(conventions).by_scope(spans)
@@ -48,18 +50,17 @@ def link(spans: Sequence[Span], conventions: Conventions) -> list[Node]:
     for node in nodes.values():
         node.parent = parent = nodes.get(node.span.parent_id or node.span.remote_parent_id or "")
         (parent.children if parent else roots).append(node)
-    if len(ordered := descend(roots)) < len(nodes):
-        _break_cycles(list(nodes.values()), set(ordered), roots)
-    _drop_copies(roots)
-    ordered = list(roots)
-    for node in ordered:
-        if len(node.children) > 1:
-            _drop_copies(node.children)
-        ordered += node.children
+    ordered = descend(roots)
+    if len(ordered) < len(nodes) or len(set(map(_TIMES_AND_NAME, spans))) < len(spans):
+        _break_cycles(nodes.values(), set(ordered), roots)
+        ordered = _without_copies(roots)
+        for node in ordered:
+            node.children = _without_copies(node.children)
+            ordered += node.children
     if any(stack.traits.kinds for stack in stacks.values()):
         for node in ordered:
             node.kind = node.stack.kind(node)
-    return roots
+    return ordered
 
 
 def _add_fetched_replies(spans: Sequence[Span]) -> None:
@@ -76,22 +77,20 @@ def _add_fetched_replies(spans: Sequence[Span]) -> None:
                 span.attributes = {**span.attributes, **reply}
 
 
-def _drop_copies(siblings: list[Node]) -> None:
+def _without_copies(siblings: list[Node]) -> list[Node]:
     """A span that was exported again under a new id is kept once, with the children of both."""
-    kept: dict[tuple[int, int, str], Node] = {}
-    copies = set()
+    firsts: dict[object, Node] = {}
+    kept = []
     for node in siblings:
-        span = node.span
-        first = kept.setdefault((span.start_ns, span.end_ns, span.name), node)
+        span, first = node.span, firsts.setdefault(_TIMES_AND_NAME(node.span), node)
         is_copy = first is not node and span.start_ns < span.end_ns and span.attributes == first.span.attributes
         if is_copy and span.status == first.span.status and span.scope == first.span.scope and _is_fine(span):
-            copies.add(node)
             for child in node.children:
                 child.parent = first
             first.children = sorted([*first.children, *node.children], key=lambda child: child.span.start_ns)
-            node.parent, node.children = None, []
-    if copies:
-        siblings[:] = [node for node in siblings if node not in copies]
+        else:
+            kept.append(node)
+    return kept
 
 
 def _is_fine(span: Span) -> bool:
@@ -99,13 +98,13 @@ def _is_fine(span: Span) -> bool:
     return bool(span.start_ns % 1_000_000 or span.end_ns % 1_000_000 or not _CONTENT.isdisjoint(span.locations))
 
 
-def unlink(roots: list[Node]) -> None:
+def unlink(nodes: list[Node]) -> None:
     """A tree that points both ways would hold its spans until the garbage collector came by."""
-    for node in descend(roots):
+    for node in nodes:
         node.parent = None
 
 
-def _break_cycles(nodes: list[Node], reached: set[Node], roots: list[Node]) -> None:
+def _break_cycles(nodes: Iterable[Node], reached: set[Node], roots: list[Node]) -> None:
     for node in nodes:
         if node not in reached and node.parent:
             node.parent.children.remove(node)
@@ -123,8 +122,9 @@ def descend(roots: Sequence[Node], stop_at: frozenset[SpanKind] = frozenset()) -
     return nodes
 
 
-def find_runs(roots: list[Node], checkpoint_key: str, bare_model_calls: bool) -> tuple[list[RunSpans], str | None]:
+def find_runs(linked: list[Node], checkpoint_key: str, bare_model_calls: bool) -> tuple[list[RunSpans], str | None]:
     """The runs, or why there are none."""
+    roots = [node for node in linked if node.parent is None]
     nodes = descend(roots, _SEALED)
     acting = _with_ancestors([node for node in nodes if node.kind in _ACTS])
     if not acting:

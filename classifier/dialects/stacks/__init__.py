@@ -94,6 +94,10 @@ class Stacks:
             own.setdefault(span.scope, []).append(span)
         return {scope: self._by_scope.get(scope) or self._recognise(own[scope][:SPANS_TRIED]) for scope in own}
 
+    def first(self, found: Iterable[Stack]) -> Stack:
+        """Of one trace's stacks, the one to name: a framework before the instrumentation of a model's client."""
+        return next(filter(set(found).__contains__, self.all), UNKNOWN)
+
     def _recognise(self, spans: Sequence[Span]) -> Stack:
         present = {None}.union(*(self._keys.intersection(span.attributes) for span in spans))
         nodes = [Node(span, "other", UNKNOWN) for span in spans]
@@ -105,15 +109,8 @@ stacks_of = lru_cache(maxsize=8)(Stacks)
 
 
 def identify_stack(trace: Trace, conventions: Conventions) -> Stack:
-    if trace.transcripts and not trace.spans:
-        return TRANSCRIPT
-    return first_stack(stacks_of(conventions).by_scope(trace.spans).values(), conventions)
-
-
-def first_stack(found: Iterable[Stack], conventions: Conventions) -> Stack:
-    """Of one trace's stacks, the one to name: a framework before the instrumentation of a model's client."""
-    names = {stack.name for stack in found}
-    return next((stack for stack in stacks_of(conventions).all if stack.name in names), UNKNOWN)
+    stacks = stacks_of(conventions)
+    return TRANSCRIPT if trace.transcripts and not trace.spans else stacks.first(stacks.by_scope(trace.spans).values())
 
 
 def content_switches(conventions: Conventions) -> dict[str, str]:
