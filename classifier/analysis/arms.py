@@ -1,13 +1,12 @@
 """Counts stored runs into arms, allowing for sampling weights and for the turns of one conversation being alike."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import groupby
 from operator import attrgetter
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from msgspec import structs
 
@@ -17,12 +16,12 @@ from classifier.model.rates import Adjusted
 from classifier.stats.ratios import RateSums, RatioSums
 from classifier.tally.arm import Arm, BehaviourTally, BucketCounts, JudgeCounts, Per, Task, Trials
 from classifier.tally.codes import CODES, JUDGE_DID_NOT_FAIL, Codes, RunSummary
-from classifier.tally.counted_run import CountedRun, TraceLink
+from classifier.tally.counted_run import CountedRun
+from classifier.tally.details import DetailsTally
 from classifier.tally.entries import Entry
 from classifier.tally.selection import LabelValues, Selection
 from classifier.tally.stored import MeasurementResult, StoredToolUse
 from classifier.tally.tally import Tally, Totals
-from classifier.tally.verdicts import Settler
 
 _TIME_STEPS = 20
 _Unit = frozenset[tuple[tuple[Codes, float], int]]
@@ -38,17 +37,7 @@ _STATUSES = ("unavailable", "observed", "not_applicable")
 _FEEDBACK = ("fail", "pass", "unavailable", None)
 
 
-@dataclass(frozen=True, slots=True)
-class CountOptions:
-    per: Per = "run"
-    settler: Settler = field(default_factory=Settler)
-    link: TraceLink | None = None
-    fingerprinted: Sequence[str] | None = None
-    """The baseline's buckets, so that the same runs are still known as such after the rubric has gained some."""
-
-
-@dataclass(slots=True)
-class Counted:
+class Counted(NamedTuple):
     arms: dict[LabelValues, Arm]
     runs: int
     """A run that is in several groups counts once."""
@@ -56,55 +45,68 @@ class Counted:
 
 def count(entries: Iterable[Entry], selection: Selection, *, for_comparing: bool) -> Counted:
     """Counts the records, each id once, into one arm a group."""
-    options = CountOptions()
-    with stored(entries, selection, options.settler) as store:
-        return count_stored(store, options, for_comparing=for_comparing)
+    with stored(entries, selection) as store:
+        return count_stored(store, for_comparing=for_comparing)
 
 
-def count_stored(store: RunStore, options: CountOptions, *, for_comparing: bool) -> Counted:
-    """`for_comparing` also keeps tasks' trials, the runs' behaviour and the arms' fingerprints."""
-    if options.per == "conversation":
+def count_stored(store: RunStore, per: Per = "run", *, for_comparing: bool, baseline: Arm | None = None) -> Counted:
+    """`for_comparing` also keeps tasks' trials, the runs' behaviour and the arms' fingerprints.
+
+    A fingerprint covers the `baseline`'s buckets, so that the same runs are known as such after the rubric gains some.
+    """
+    if per == "conversation":
         store.merge_conversations(merge_turns)
-    groups = sorted(store.groups.items(), key=lambda item: [(value is None, value) for value in item[0]])
-    arms = {group: _arm(store, index, options, for_comparing) for group, index in groups}
+    arms = {}
+    for group, index in sorted(store.groups.items(), key=lambda item: [(value is None, value) for value in item[0]]):
+        arms[group] = arm = _arm(store, index, per)
+        if for_comparing:
+            _add_trials(arm, store.runs(index, "task"), baseline)
+            behaviour = BehaviourTally(store.link)
+            for unit in _units(store, index):
+                behaviour.add_unit(unit)
+            arm.behaviour = behaviour.behaviour(store.times(index, _TIME_STEPS))
+            arm.details.shift_examples = behaviour.examples()
     return Counted(arms, store.counted)
 
 
-def _arm(store: RunStore, index: int, options: CountOptions, for_comparing: bool) -> Arm:
+def _arm(store: RunStore, index: int, per: Per) -> Arm:
     counted = store.tally(index)
-    totals = Totals(counted.tally)
-    found = counted.details(totals)
+    totals = Totals(counted.tally.counts)
     arm = Arm(
         runs=totals.runs,
         incomplete=totals.count([("incomplete",)]),
         outcomes=dict(totals.by_name("outcome")),
         rubrics=dict(totals.by_name("rubric")),
-        judge=_judge(totals, counted.scored, counted.score_sum),
+        judge=_judge(totals, counted),
         buckets=_buckets(counted.tally, totals),
-        per=options.per,
-        details=found,
+        per=per,
+        weighted_runs=totals.weight(totals.keys("outcome")) if totals.sampled else None,
+        details=counted.details(totals),
     )
-    if store.sampled or store.has_conversations:
-        adjust(arm, store.runs(index, "conversation, position"))
-    if for_comparing:
-        _add_trials(arm, store, index, options.fingerprinted)
-        behaviour = BehaviourTally(options.link)
-        for unit in units_of(store.runs(index, "conversation, position")):
-            behaviour.add_unit(unit)
-        arm.behaviour = behaviour.behaviour(store.times(index, _TIME_STEPS))
-        found.shift_examples = behaviour.examples()
+    if totals.sampled or store.has_conversations:
+        _adjust(arm, _units(store, index))
     return arm
 
 
-def _judge(totals: Totals, scored: int, score_sum: float) -> JudgeCounts:
-    passed, failed, not_reached, not_expected = (
-        totals.count([("judge", verdict, "")]) for verdict in ("passed", "failed", "not_reached", "not_expected")
+def _judge(totals: Totals, counted: DetailsTally) -> JudgeCounts:
+    causes = totals.by_name("failed", True)
+    judge = JudgeCounts(
+        passed=totals.count(totals.keys("judge", "passed")),
+        failed=totals.count(totals.keys("judge", "failed")),
+        not_reached=totals.count(totals.keys("judge", "not_reached")),
+        not_expected=totals.count(totals.keys("judge", "not_expected")),
+        unavailable=dict(totals.by_name("judge", "unavailable")),
+        scored=counted.scores.units,
+        score_sum=counted.score_sum,
+        unexplained=causes["none"] + causes["hidden"],
+        unexplained_with_blind_spots=causes["hidden"],
     )
-    unavailable, causes = dict(totals.by_name("judge", "unavailable")), totals.by_name("failed", True)
-    unexplained = causes["none"] + causes["hidden"]
-    return JudgeCounts(
-        passed, failed, not_reached, not_expected, unavailable, scored, score_sum, unexplained, causes["hidden"]
-    )
+    if totals.sampled and judge.scored:
+        judge.weighted_score = counted.scores.ratio
+    if totals.sampled and judge.failed:
+        unexplained = totals.weight([("failed", True, "none"), ("failed", True, "hidden")])
+        judge.weighted_unexplained_share = unexplained / totals.weight(totals.keys("failed", True))
+    return judge
 
 
 def _buckets(tally: Tally, totals: Totals) -> dict[str, BucketCounts]:
@@ -119,77 +121,56 @@ def _buckets(tally: Tally, totals: Totals) -> dict[str, BucketCounts]:
     return buckets
 
 
-def _add_trials(arm: Arm, store: RunStore, index: int, fingerprinted: Sequence[str] | None) -> None:
+def _add_trials(arm: Arm, by_task: Iterable[CountedRun], baseline: Arm | None) -> None:
     arm.marked = sorted(arm.buckets)
-    arm.fingerprinted = None if fingerprinted in (None, arm.marked) else list(fingerprinted or ())
+    arm.fingerprinted = baseline.marked if baseline and baseline.marked != arm.marked else None
     marks = lru_cache(4096)(lambda codes: CODES.marks(codes, arm.marked))
     shared: dict[Trials, Trials] = {}
     fingerprint, identified = 0, True
-    for task, runs in groupby(store.runs(index, "task"), attrgetter("task")):
-        kinds: Counter[str] = Counter()
-        scored, score_sum = 0, 0.0
+    for name, runs in groupby(by_task, attrgetter("task")):
+        task, kinds = Task(()), Counter[str]()
         for run in runs:
             identified &= run.id is not None
-            results = marks(run.codes)
-            if task is not None:
-                kinds[results] += 1
-            if arm.fingerprinted is not None:
-                results = CODES.marks(run.codes, arm.fingerprinted)
+            results = marks(run.codes) if arm.fingerprinted is None else CODES.marks(run.codes, arm.fingerprinted)
             text = f"{results} {run.id}" + (f" {run.weight}" if run.weight != 1 else "")
             fingerprint += int.from_bytes(blake2b(text.encode(), digest_size=16).digest())
+            if name is not None:
+                kinds[marks(run.codes)] += 1
             if run.score is not None:
-                scored, score_sum = scored + 1, score_sum + run.score
-        if task is not None:
+                task.scored, task.score_sum = task.scored + 1, task.score_sum + run.score
+        if name is not None:
             trials = tuple(sorted(kinds.items()))
-            arm.tasks[task] = Task(shared.setdefault(trials, trials), scored, score_sum)
+            task.trials, arm.tasks[name] = shared.setdefault(trials, trials), task
     arm.fingerprint = f"{fingerprint % 2**128:032x}" if identified else None
 
 
-def units_of(runs: Iterable[CountedRun]) -> Iterator[Iterable[CountedRun]]:
-    """Each conversation's turns, and each other run alone. The runs must be in order of conversation."""
-    for name, turns in groupby(runs, attrgetter("conversation")):
+def _units(store: RunStore, index: int) -> Iterator[Iterable[CountedRun]]:
+    """Each conversation's turns, and each other run alone."""
+    for name, turns in groupby(store.runs(index, "conversation, position"), attrgetter("conversation")):
         if name is None:
             yield from ((run,) for run in turns)
         else:
             yield turns
 
 
-def adjust(arm: Arm, runs: Iterable[CountedRun]) -> None:
-    """Leaves the arm as it is if its runs are unsampled and stand alone."""
-    sums, scores = (
-        _Sums({name for name, each in arm.buckets.items() if JUDGE_DID_NOT_FAIL in each.not_applicable}),
-        RatioSums(),
-    )
-    batch: Counter[_Unit] = Counter()
-    units, weight, sampled = 0, 0.0, False
-    for unit in units_of(runs):
-        kinds: Counter[tuple[Codes, float]] = Counter()
-        for place, run in enumerate(unit):
-            if place == 0:
-                task = run.task
-            elif task is None or run.task != task:
-                arm.turns_share_tasks = False
+def _adjust(arm: Arm, units: Iterable[Iterable[CountedRun]]) -> None:
+    """Gives each measure its weighted rate and its effective runs, unless the runs are unsampled and stand alone."""
+    sums = _Sums({name for name, each in arm.buckets.items() if JUDGE_DID_NOT_FAIL in each.not_applicable})
+    number = 0
+    for unit in units:
+        kinds, tasks = Counter[tuple[Codes, float]](), set()
+        for run in unit:
             kinds[run.codes, run.weight] += 1
-            weight, sampled = weight + run.weight, sampled or run.weight != 1
-            if run.score is not None:
-                scores.add(run.score * run.weight, run.weight)
-        units += 1
-        batch[frozenset(kinds.items())] += 1
-        if len(batch) == _BATCH:
-            sums.drain(batch)
-    if not sampled and units == arm.runs:
-        return
-    sums.drain(batch)
-    arm.conversations = units if units < arm.runs else None
-    arm.judge.adjusted = sums.adjusted(WITHOUT_PASS)
-    for name, counts in arm.buckets.items():
-        counts.adjusted = sums.adjusted(name)
-        if JUDGE_DID_NOT_FAIL in counts.not_applicable:
-            counts.adjusted_with_passes = sums.adjusted(name + _WITH_PASSES)
-    if sampled:
-        arm.weighted_runs = weight
-        arm.judge.weighted_score = scores.ratio if scores.units else None
-        arm.judge.weighted_unexplained_share = sums.unexplained.ratio if sums.unexplained.units else None
+            tasks.add(run.task)
+        arm.turns_share_tasks &= kinds.total() == 1 or (len(tasks) == 1 and None not in tasks)
+        sums.add(frozenset(kinds.items()))
+        number += 1
+    arm.conversations = number if number < arm.runs else None
+    if arm.conversations or arm.weighted_runs:
+        sums.drain()
+        arm.judge.adjusted = sums.adjusted(WITHOUT_PASS)
+        for name, counts in arm.buckets.items():
+            counts.adjusted, counts.adjusted_with_passes = sums.adjusted(name), sums.adjusted(name + _WITH_PASSES)
 
 
 class _Sums:
@@ -197,11 +178,15 @@ class _Sums:
         """`explaining` are the buckets that apply only where the judge said no."""
         self._rates: defaultdict[Measure, RateSums] = defaultdict(RateSums)
         self._hidden: defaultdict[Measure, RatioSums] = defaultdict(RatioSums)
-        self.unexplained = RatioSums()
-        self._explaining = explaining
+        self._explaining, self._batch = explaining, Counter[_Unit]()
 
-    def drain(self, batch: Counter[_Unit]) -> None:
-        for unit, times in batch.items():
+    def add(self, unit: _Unit) -> None:
+        self._batch[unit] += 1
+        if len(self._batch) == _BATCH:
+            self.drain()
+
+    def drain(self) -> None:
+        for unit, times in self._batch.items():
             observed: defaultdict[Measure, list[tuple[bool, float, int]]] = defaultdict(list)
             for (codes, weight), runs in sorted(unit):
                 for name, status, failed in self._results(codes):
@@ -209,11 +194,9 @@ class _Sums:
                         observed[name].append((failed, weight, runs))
                     elif status == "unavailable":
                         self._hidden[name].add(weight, 1, runs * times)
-                if CODES.summaries[codes[0]].verdict == "failed":
-                    self.unexplained.add(weight * CODES.causes.isdisjoint(codes), weight, runs * times)
             for name, results in observed.items():
                 self._rates[name].add_unit(results, times)
-        batch.clear()
+        self._batch.clear()
 
     def _results(self, codes: Codes) -> Iterator[tuple[Measure, str, bool]]:
         verdict = CODES.summaries[codes[0]].verdict

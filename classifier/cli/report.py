@@ -68,7 +68,7 @@ def breakdown(
     """Say where a bucket's failures concentrate, and when they began."""
     given = Input(shared)
     with given.runs(sources, bucket) as store:
-        result = break_down(store, bucket, given.rubric, given.reader.options)
+        result = break_down(store, bucket, given.rubric)
     if style == "json":
         given.write_json("breakdown", asdict(result))
     else:
@@ -105,7 +105,7 @@ def runs(
     """List the runs where a bucket fired, with their evidence and links."""
     given = Input(shared)
     with given.runs(sources, bucket) as store:
-        listing = list_runs(store, bucket, limit, given.reader.options.link)
+        listing = list_runs(store, bucket, limit)
     if style == "json":
         given.write_json("runs", asdict(listing))
     else:

@@ -7,6 +7,8 @@ The constants were chosen with `python -m tests.monitoring.alerts.simulation`; r
 
 import math
 
+from classifier.stats.proportions import log_likelihood
+
 MIN_FAILURES = 5
 """Fewer independent failures than this are never a rise."""
 ENOUGH_FAILURES = 30
@@ -50,8 +52,9 @@ def evidence_needed(length: float) -> float:
 
 def evidence(failures: float, runs: float, earlier_failures: float, earlier_runs: float) -> float:
     """The log of how much better two rates explain the counts than one does."""
-    apart = _log_likelihood(failures, runs) + _log_likelihood(earlier_failures, earlier_runs)
-    return apart - _log_likelihood(failures + earlier_failures, runs + earlier_runs)
+    quiet, earlier_quiet = runs - failures, earlier_runs - earlier_failures
+    apart = log_likelihood(failures, quiet) + log_likelihood(earlier_failures, earlier_quiet)
+    return apart - log_likelihood(failures + earlier_failures, quiet + earlier_quiet)
 
 
 def rose(
@@ -63,7 +66,3 @@ def rose(
     rate, baseline = failures / runs, earlier_failures / earlier_runs
     enough = rate - baseline >= least_rise(baseline) or rate == 1
     return enough and evidence(failures, runs, earlier_failures, earlier_runs) / burst >= evidence_needed(length)
-
-
-def _log_likelihood(failures: float, runs: float) -> float:
-    return sum(count * math.log(count / runs) for count in (failures, runs - failures) if count > 0)

@@ -10,7 +10,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from classifier.stats.proportions import ALPHA, upper_tail
+from classifier.stats.proportions import ALPHA, log_likelihood, upper_tail
 
 
 @dataclass(slots=True)
@@ -185,7 +185,7 @@ def _best_step(cuts: Iterable[_Cut], every: Sums, rising: bool, design_effect: f
         tried += 1
         _, failed, quiet, _ = cut
         if (all_failed * quiet > failed * all_quiet) == rising:
-            fit = _log_likelihood(failed, quiet) + _log_likelihood(all_failed - failed, all_quiet - quiet)
+            fit = log_likelihood(failed, quiet) + log_likelihood(all_failed - failed, all_quiet - quiet)
             if fit > best_fit:
                 best, best_fit = cut, fit
     if best is None:
@@ -196,9 +196,3 @@ def _best_step(cuts: Iterable[_Cut], every: Sums, rising: bool, design_effect: f
         return Step(time, before, after, 1.0)
     p_corrected = 2 * tried * compared(after if rising else before, every).p_value(design_effect)
     return Step(time, before, after, p_corrected) if p_corrected < ALPHA else None
-
-
-def _log_likelihood(failed: float, quiet: float) -> float:
-    if failed <= 1e-9 or quiet <= 1e-9:
-        return 0.0
-    return failed * math.log(failed / (failed + quiet)) + quiet * math.log(quiet / (failed + quiet))

@@ -41,6 +41,13 @@ def critical_value(tail: float, freedom: int | None = None) -> float:
     return _edge(lambda z: upper_tail(z, freedom) >= tail, 0, 1e6)
 
 
+def log_likelihood(failed: float, quiet: float) -> float:
+    """Of these counts, at their own rate."""
+    if failed <= 1e-9 or quiet <= 1e-9:
+        return 0.0
+    return failed * math.log(failed / (failed + quiet)) + quiet * math.log(quiet / (failed + quiet))
+
+
 def wilson(failures: float, runs: float, tail: float = ALPHA / 2) -> tuple[float, float]:
     """Wilson's score interval, leaving `tail` on each side."""
     z = critical_value(tail)

@@ -5,7 +5,8 @@ Baselines save these, so only add fields, with defaults.
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
@@ -13,6 +14,7 @@ from msgspec import Meta, Struct, field
 from classifier.model.rates import Adjusted, Count, Counts, Weight
 from classifier.model.record import OTHER_TOOL
 from classifier.stats.ratios import RatioSums
+from classifier.tally.codes import NOT_IN_RECORD
 from classifier.tally.counted_run import ERROR_TYPE, CountedRun, Example, TraceLink, example_of
 from classifier.tally.details import EXAMPLES, Details
 
@@ -24,9 +26,8 @@ QUANTITIES: dict[str, Callable[[CountedRun], float | None]] = {
     "answers_without_call": lambda run: run.answered_without_call,
     "refusals": lambda run: run.refused,
 }
-OTHER = OTHER_TOOL
-"""Stands for the tools, error types or agents past MAX_NAMES."""
 MAX_NAMES = 300
+"""Further tools, error types or agents are counted as OTHER_TOOL."""
 _Size = Annotated[float, Meta(ge=0, le=1e100)]
 Per = Literal["run", "conversation"]
 """What counts as one."""
@@ -113,15 +114,13 @@ class BehaviourTally:
             push(kept, (value, -self._position, example_of(run, self._link)))
 
     def behaviour(self, times: list[float]) -> Behaviour:
-        for sums in self._tools.values():
-            # A unit that never called the tool counts too, with a numerator of 0.
-            sums.units, sums.bottom, sums.bottom_squares = (
-                self._calls.units,
-                self._calls.bottom,
-                self._calls.bottom_squares,
-            )
+        # A unit that never called a tool counts too, with a numerator of 0.
+        shares = {
+            name: replace(self._calls, top=sums.top, top_squares=sums.top_squares, products=sums.products)
+            for name, sums in self._tools.items()
+        }
         self._behaviour.means = {name: _mean(sums) for name, sums in self._sums.items()}
-        self._behaviour.tool_shares = {name: _mean(sums) for name, sums in self._tools.items() if sums.top}
+        self._behaviour.tool_shares = {name: _mean(sums) for name, sums in shares.items() if sums.top}
         self._behaviour.times = times
         return self._behaviour
 
@@ -132,8 +131,8 @@ class BehaviourTally:
         }
 
 
-def _capped(name: str, known: dict[str, RatioSums] | dict[str, int] | dict[str, float]) -> str:
-    return name if name in known or len(known) < MAX_NAMES else OTHER
+def _capped(name: str, known: Collection[str]) -> str:
+    return name if name in known or len(known) < MAX_NAMES else OTHER_TOOL
 
 
 def _mean(sums: RatioSums) -> Mean:
@@ -202,5 +201,8 @@ class Arm(Struct):
     turns_share_tasks: bool = True
     """Whether all the turns of each conversation name one task, so that allowing for tasks allows for them."""
     behaviour: Behaviour | None = None
-    details: Details | None = None
-    """Names runs, so a baseline does not save it."""
+    details: Details = field(default_factory=Details, name="unsaved")
+    """Names runs, so a baseline has null in its place, which is not read."""
+
+    def counts(self, bucket: str) -> BucketCounts:
+        return self.buckets.get(bucket) or BucketCounts(unavailable={NOT_IN_RECORD: self.runs} if self.runs else {})

@@ -26,6 +26,7 @@ VERDICT_MARKS: dict[JudgeOutcome, str] = {
     "unavailable": "U",
     "not_expected": "-",
 }
+NOT_IN_RECORD = "not_in_record"
 MAX_REASONS = 100
 """Of one bucket. A team's own detector can give any reason."""
 _NEVER_PRIMARY = "recurrence"
@@ -123,6 +124,9 @@ class CodeTable(dict[RunSummary | tuple[str, StoredMeasurement], int]):
 
     def by_bucket(self, codes: Codes) -> dict[str, MeasurementResult]:
         return dict(map(self.results.__getitem__, codes[1:]))
+
+    def result(self, codes: Codes, bucket: str) -> MeasurementResult:
+        return self.by_bucket(codes).get(bucket) or MeasurementResult("unavailable", False, NOT_IN_RECORD)
 
     def marks(self, codes: Codes, buckets: Sequence[str]) -> str:
         found = dict(map(self._marks.__getitem__, codes[1:]))

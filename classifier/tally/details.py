@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from operator import attrgetter
 
 from msgspec import Struct
@@ -18,7 +17,7 @@ _NAMES_SHOWN = 3
 
 
 class EvidenceSummary(Struct, omit_defaults=True):
-    """The commonest names in some runs' evidence, each with its runs. Part of the JSON, as are the next four."""
+    """The commonest names in some runs' evidence, each with its runs. Part of the JSON, as are the next six."""
 
     runs: int
     tools: dict[str, int]
@@ -66,21 +65,40 @@ class CleanFeedback(Struct):
     examples: list[Example]
 
 
-class Details(Struct):
-    evidence: dict[str, EvidenceSummary]
-    """Of the runs where a bucket is primary or, if it never is, of those where it fired. So are the examples."""
-    examples: dict[str, list[Example]]
-    primary_weights: dict[str, float]
-    costs: list[Cost]
-    sole_reasons: dict[str, int]
-    """Inconclusive runs whose unavailable buckets all give one reason."""
-    feedback: dict[str, int]
-    """Runs by the verdict of their feedback."""
+class BucketFeedback(Struct):
+    bucket: str
+    runs: int
+    """Those where it fired."""
+    failing: int
+    rate: float
+    """The share of them that got failing feedback."""
+    quiet_rate: float | None
+    """The same share, of the runs where it was observed and did not fire."""
+    ratio: float | None
+    """Null when no quiet run got failing feedback."""
+
+
+class FeedbackSummary(Struct):
+    """Counts runs. One is `failing` if the latest verdict of any evaluator is a fail."""
+
+    runs: int
+    failing: int
+    passing: int
+    unavailable: int
     clean: CleanFeedback
-    blind_spot: BlindSpot | None
-    failing_feedback: dict[str, tuple[int, float, float]]
-    """By bucket: the runs that fired and got failing feedback, their weight, and that of quiet runs that got it."""
-    observed_weights: dict[str, float]
+    buckets: list[BucketFeedback]
+
+
+class Details(Struct):
+    evidence: dict[str, EvidenceSummary] = {}
+    """Of the runs where a bucket is primary or, if it never is, of those where it fired. So are the examples."""
+    examples: dict[str, list[Example]] = {}
+    primary_weights: dict[str, float] = {}
+    costs: list[Cost] = []
+    sole_reasons: dict[str, int] = {}
+    """Inconclusive runs whose unavailable buckets all give one reason."""
+    feedback: FeedbackSummary | None = None
+    blind_spot: BlindSpot | None = None
     shift_examples: dict[str, list[Example]] = {}
 
 
@@ -101,27 +119,24 @@ class EvidenceTally:
         if evidence and evidence[0].agent:
             for name in sorted(run.named_by(bucket, SUB_AGENT)):
                 self._agents.add(name)
-        if len(self.examples) < EXAMPLES:
-            add_example(self.examples, example_of(run, link, bucket))
+        add_example(self.examples, run, link, bucket)
 
     def summary(self) -> EvidenceSummary:
         names = [*(names for names, _ in self._fields), self._agents]
         return EvidenceSummary(self.runs, *(each.top(_NAMES_SHOWN) for each in names))
 
 
-def add_example(examples: list[Example], new: Example) -> None:
-    """Passes over a run that nothing identifies, and one of a trace that is already there."""
-    name = new.trace_id or new.run_id or new.task_id
+def add_example(
+    examples: list[Example],
+    run: CountedRun,
+    link: TraceLink | None,
+    bucket: str | None = None,
+    detail: str | None = None,
+) -> None:
+    """Keeps the first few. Passes over a run that nothing identifies, and one of a trace that is already there."""
+    name = len(examples) < EXAMPLES and (run.trace_id or run.id or run.task)
     if name and all(name != (old.trace_id or old.run_id or old.task_id) for old in examples):
-        examples.append(new)
-
-
-@dataclass(slots=True)
-class _Spent:
-    runs: int = 0
-    weight: float = 0.0
-    tokens: RatioSums = field(default_factory=RatioSums)
-    seconds: RatioSums = field(default_factory=RatioSums)
+        examples.append(example_of(run, link, bucket, detail))
 
 
 class DetailsTally:
@@ -129,14 +144,14 @@ class DetailsTally:
 
     def __init__(self, link: TraceLink | None, with_feedback: bool) -> None:
         self._link, self._with_feedback = link, with_feedback
-        self.tally, self.scored, self.score_sum = Tally(), 0, 0.0
+        self.tally, self.scores, self.score_sum = Tally(), RatioSums(), 0.0
         self._as_primary: defaultdict[str, EvidenceTally] = defaultdict(EvidenceTally)
         self._as_other: defaultdict[str, EvidenceTally] = defaultdict(EvidenceTally)
-        self._spent: defaultdict[str | None, _Spent] = defaultdict(_Spent)
+        self._tokens: defaultdict[str | None, RatioSums] = defaultdict(RatioSums)
+        self._seconds: defaultdict[str | None, RatioSums] = defaultdict(RatioSums)
         self._sole_reasons: Counter[str] = Counter()
         self._unexplained: list[Example] = []
-        self._clean, self._clean_share = CleanFeedback(0, 0, 0, None, []), RatioSums()
-        self._failing: dict[str, tuple[int, float, float]] = {}
+        self._failing, self._clean, self._failing_clean = Tally(), Tally(), list[Example]()
 
     def add(self, runs: Sequence[CountedRun]) -> None:
         self.tally.add(runs)
@@ -147,65 +162,65 @@ class DetailsTally:
                     self._as_primary[bucket].add(run, bucket, self._link)
                 elif bucket not in self._as_primary:
                     self._as_other[bucket].add(run, bucket, self._link)
-            spent = self._spent[summary.primary]
-            spent.runs, spent.weight = spent.runs + 1, spent.weight + weight
             if run.input_tokens is not None and run.output_tokens is not None:
-                spent.tokens.add((run.input_tokens + run.output_tokens) * weight, weight)
+                self._tokens[summary.primary].add((run.input_tokens + run.output_tokens) * weight, weight)
             if run.seconds is not None:
-                spent.seconds.add(run.seconds * weight, weight)
+                self._seconds[summary.primary].add(run.seconds * weight, weight)
             if run.score is not None:
-                self.scored, self.score_sum = self.scored + 1, self.score_sum + run.score
+                self.scores.add(run.score * weight, weight)
+                self.score_sum += run.score
             if summary.outcome == "inconclusive":
                 reasons = set(filter(None, map(CODES.blocking_reasons.get, run.codes)))
                 if len(reasons) == 1:
                     self._sole_reasons[reasons.pop()] += 1
             if len(self._unexplained) < EXAMPLES and run.unexplained:
                 judge = run.evaluator if run.feedback == "fail" else "its judge"
-                add_example(self._unexplained, example_of(run, self._link, detail=f"failed by {judge}"))
-            if self._with_feedback:
-                self._add_feedback(run, clean=summary.outcome == "clean" or run.clean_but_for_verdict)
-
-    def _add_feedback(self, run: CountedRun, clean: bool) -> None:
-        failing, spot = run.feedback == "fail", self._clean
-        if clean:
-            spot.clean_runs += 1
-            spot.with_feedback += run.feedback in ("pass", "fail")
-            spot.failing += failing
-            self._clean_share.add(run.weight * failing, run.weight)
-            if failing and len(spot.examples) < EXAMPLES:
-                add_example(spot.examples, example_of(run, self._link, detail=f"failed by {run.evaluator}"))
-        if failing:
-            for name, (status, fired, _) in CODES.by_bucket(run.codes).items():
-                if status == "observed":
-                    runs, if_fired, if_quiet = self._failing.get(name, (0, 0.0, 0.0))
-                    self._failing[name] = (
-                        runs + fired,
-                        if_fired + run.weight * fired,
-                        if_quiet + run.weight * (not fired),
-                    )
+                add_example(self._unexplained, run, self._link, detail=f"failed by {judge}")
+        if self._with_feedback:
+            self._failing.add([run for run in runs if run.feedback == "fail"])
+            self._clean.add(
+                clean := [run for run in runs if run.summary.outcome == "clean" or run.clean_but_for_verdict]
+            )
+            for run in (run for run in clean if run.feedback == "fail"):
+                add_example(self._failing_clean, run, self._link, detail=f"failed by {run.evaluator}")
 
     def details(self, totals: Totals) -> Details:
-        tallies = self._as_other | self._as_primary
-        self._clean.share = self._clean_share.ratio if self._clean.with_feedback else None
-        part, hidden = totals.unexplained(), totals.count(totals.keys("failed", None, "hidden"))
-        blind_spot = BlindSpot(part.whole, part.part, hidden, part.value or 0.0, self._unexplained)
-        costs = [
-            Cost(name, spent.runs, _spending(spent.tokens), _spending(spent.seconds))
-            for name, spent in self._spent.items()
-        ]
+        tallies, primaries = self._as_other | self._as_primary, totals.by_name("primary")
+        runs = [*primaries.items(), (None, totals.runs - primaries.total())]
+        costs = [Cost(name, n, _spending(self._tokens[name]), _spending(self._seconds[name])) for name, n in runs if n]
         costs.sort(key=lambda cost: (cost.bucket is None, *(-s.total if s else 0 for s in (cost.tokens, cost.seconds))))
+        (unexplained, failed, share), hidden = totals.unexplained(), totals.count(totals.keys("failed", None, "hidden"))
         return Details(
             evidence={name: tally.summary() for name, tally in tallies.items()},
             examples={name: tally.examples for name, tally in tallies.items()},
-            primary_weights={name: spent.weight for name, spent in self._spent.items() if name},
+            primary_weights={name: float(totals.weight([("primary", name)])) for name in primaries},
             costs=costs,
             sole_reasons=dict(self._sole_reasons.most_common()),
-            feedback=dict(totals.by_name("judged")),
-            clean=self._clean,
-            blind_spot=blind_spot if blind_spot.failed else None,
-            failing_feedback=self._failing,
-            observed_weights={name: totals.weight([("measured", name, "observed", "")]) for name in totals.fired()},
+            feedback=self._feedback(totals) if totals.keys("judged") else None,
+            blind_spot=BlindSpot(failed, unexplained, hidden, share or 0.0, self._unexplained) if failed else None,
         )
+
+    def _feedback(self, totals: Totals) -> FeedbackSummary:
+        failing, clean = Totals(self._failing.counts), Totals(self._clean.counts)
+        every, on_clean = totals.by_name("judged"), clean.by_name("judged")
+        rated = on_clean["pass"] + on_clean["fail"]
+        share = clean.weight([("judged", "fail")]) / clean.weight(clean.keys("outcome")) if rated else None
+        spot = CleanFeedback(clean.runs, rated, on_clean["fail"], share, self._failing_clean)
+        rows = [_bucket_feedback(name, totals, failing) for name in totals.fired() if every["fail"] or every["pass"]]
+        rows.sort(key=lambda row: (-row.rate, row.bucket))
+        return FeedbackSummary(every.total(), every["fail"], every["pass"], every["unavailable"], spot, rows)
+
+
+def _bucket_feedback(name: str, every: Totals, failing: Totals) -> BucketFeedback:
+    fired, observed = [("fired", name)], [("measured", name, "observed", "")]
+
+    def quiet(runs: Totals) -> float:
+        return runs.weight(observed) - runs.weight(fired) if runs.count(observed) > runs.count(fired) else 0.0
+
+    rate = min(1.0, failing.weight(fired) / every.weight(fired))
+    quiet_rate = min(1.0, quiet(failing) / quiet(every)) if quiet(every) else None
+    ratio = rate / quiet_rate if quiet_rate else None
+    return BucketFeedback(name, every.count(fired), failing.count(fired), rate, quiet_rate, ratio)
 
 
 def _spending(sums: RatioSums) -> Spending | None:

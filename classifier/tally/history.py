@@ -9,9 +9,9 @@ import threading
 import time
 from bisect import insort
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import chain, count
 from operator import itemgetter
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from msgspec import structs
@@ -24,7 +24,7 @@ from classifier.tally.ledger import KeptRun, Ledger, Step, pack, unpack
 from classifier.tally.names import LabelSet, LabelSets
 from classifier.tally.stored import StoredFeedback, seconds_of
 from classifier.tally.tally import Names, Tally
-from classifier.tally.timeline import WEEK, Grid, Origin, Slices, Timeline
+from classifier.tally.timeline import WEEK, Grid, Origin, Timeline
 from classifier.tally.verdicts import Settler, response_trace, standing
 
 EXAMPLES_A_BUCKET, _FEW_ORIGINS = 3, 100
@@ -38,17 +38,12 @@ _SLICE_BYTES, _MOST_DETAIL, _LEAST_DETAIL = 50_000_000, 16.0, 0.125
 """Slices are made longer whenever all origins' together take more than these bytes."""
 
 
-@dataclass(frozen=True, slots=True)
-class Snapshot:
+class Snapshot(NamedTuple):
     """A consistent copy of what the page shows."""
 
     taken_at: float
     timelines: list[Timeline]
     unmatched_feedback: int
-    latest: float
-    """When the last run ended."""
-    has_forgotten: bool
-    """Whether some runs are only in the counts, and can no longer be listed, replaced or settled."""
     grid: Grid
 
     def edge(self, time: float) -> int:
@@ -58,7 +53,7 @@ class Snapshot:
 
 class _OriginHistory:
     def __init__(self, number: int, origin: Origin, settings: MetricsSettings) -> None:
-        self.number, self.origin, self.slices = number, origin, Slices()
+        self.number, self.timeline = number, Timeline(origin)
         self.names = Names(settings, _MAX_TOOLS)
         self.waiting: list[tuple[float, tuple[KeptRun, int]]] = []
         """Runs to add or take back. Each pass over the slices then serves many."""
@@ -66,7 +61,13 @@ class _OriginHistory:
         """The end, the key and the packed form of the latest runs on which each bucket fired, oldest first."""
         self.last_run = 0.0
 
-    def count(self, tally: Tally, changes: Sequence[tuple[KeptRun, int]]) -> None:
+    def flush(self, runs: int, grid: Grid, span: float) -> int:
+        """Counts the first so many that wait. Returns by how many bytes the timeline grew."""
+        size, self.timeline = self.timeline.size(), self.timeline.changed(self.waiting[:runs], self._count, grid, span)
+        del self.waiting[:runs]
+        return self.timeline.size() - size
+
+    def _count(self, tally: Tally, changes: Sequence[tuple[KeptRun, int]]) -> None:
         tally.add([kept.run for kept, times in changes if times > 0 and kept.recorded])
         for kept, times in changes:
             run = kept.run
@@ -96,10 +97,10 @@ class History:
         ledger_bytes: int = LEDGER_BYTES,
         clock: Callable[[], float] = time.time,
     ) -> None:
-        self._settings, self._settlers, self._span, self._clock = settings, [settler], span, clock
+        self._settings, self._settlers, self._span, self._clock = settings, [settler], span or math.inf, clock
         self._partial_view, self._ledger, self._lock = partial_view, Ledger(ledger_bytes), threading.RLock()
         limit, self._numbers = settings.max_label_sets, count()
-        self._origins = LabelSets(self._new_origin, limit, span or math.inf, spare=limit)
+        self._origins = LabelSets(self._new_origin, limit, self._span, spare=limit)
         self._by_number: WeakValueDictionary[int | None, _OriginHistory] = WeakValueDictionary()
         self._waiting_bytes = self._unmatched = 0
         self._latest, self._detail = 0.0, _MOST_DETAIL
@@ -113,9 +114,8 @@ class History:
                     evaluations.append(entry)
                 elif self._add_run(entry, outlines.get(entry.id or "", ()) if outlines else (), now):
                     counted.append(entry)
-            traces = (
-                {name for run in counted for name in (run.trace_id, response_trace(run))} if self._unmatched else ()
-            )
+            waiting = counted if self._unmatched else ()
+            traces = {name for run in waiting for name in (run.trace_id, response_trace(run))}
             early = [evaluation for trace_id in traces if trace_id for evaluation in self._ledger.release(trace_id)]
             self._unmatched -= len(early)
             for evaluation in (*early, *evaluations):
@@ -138,19 +138,14 @@ class History:
         with self._lock:
             self._origins.expire(self._clock())
             grid, origins = Grid(self._latest, self._detail), self._origins.sets.values()
-            size = sum(each.slices.size() for each in origins)
+            size = sum(each.timeline.size() for each in origins)
             for each in origins:
                 if due := math.ceil(len(each.waiting) * share):
-                    size -= each.slices.size()
-                    each.slices.apply(each.waiting[:due], each.count, grid, self._span)
-                    size += each.slices.size()
-                    del each.waiting[:due]
+                    size += each.flush(due, grid, self._span)
                 while size > _SLICE_BYTES and self._detail > _LEAST_DETAIL:
                     self._detail /= 2
                     grid = Grid(self._latest, self._detail)
-                    for other in origins:
-                        other.slices.apply([], other.count, grid, self._span)
-                    size = sum(other.slices.size() for other in origins)
+                    size += sum(other.flush(0, grid, self._span) for other in origins)
             self._waiting_bytes = round(self._waiting_bytes * (1 - share))
             return grid
 
@@ -158,8 +153,8 @@ class History:
         with self._lock:
             grid = self.flush()
             held = self._origins.sets.values()
-            timelines = [each.slices.copy(each.origin, each.last_run) for each in held if each.slices.times]
-            return Snapshot(self._clock(), timelines, self._unmatched, self._latest, self._ledger.has_forgotten, grid)
+            timelines = [structs.replace(each.timeline, last_run=each.last_run) for each in held if each.timeline.times]
+            return Snapshot(self._clock(), timelines, self._unmatched, grid)
 
     def examples(self, origins: Iterable[Origin], since: float, bucket: str, limit: int) -> list[KeptRun]:
         """The latest runs on which the bucket fired, newest first. They outlast the ledger."""
@@ -173,9 +168,8 @@ class History:
     ) -> list[KeptRun]:
         """A page of the failed runs with no cause, newest first. `Totals.by_name("unexplained")` counts them."""
         with self._lock:
-            return list(
-                map(self._judged, self._ledger.unexplained(self._numbered(origins), since, evaluator, offset, limit))
-            )
+            runs = self._ledger.unexplained(self._numbered(origins), since, evaluator, offset, limit)
+            return list(map(self._judged, runs))
 
     def sample(
         self, origins: Iterable[Origin], since: float, bucket: str, of_fired: int, of_others: int
@@ -192,10 +186,8 @@ class History:
     def find(self, run_id: str) -> KeptRun | None:
         """A run that is in the ledger, or is still an example."""
         with self._lock:
-            key, lists = (
-                hash(run_id),
-                (own for origin in self._origins.sets.values() for own in origin.examples.values()),
-            )
+            key = hash(run_id)
+            lists = (own for origin in self._origins.sets.values() for own in origin.examples.values())
             examples = (unpack(kept) for own in lists for _, its_key, kept in own if its_key == key)
             kept = self._ledger.get(key) or next(examples, None)
             return kept and self._judged(kept)
@@ -204,9 +196,8 @@ class History:
         return [self._origins.sets[origin].number for origin in origins if origin in self._origins.sets]
 
     def _judged(self, kept: KeptRun) -> KeptRun:
-        if not kept.evaluations:
-            return kept
-        return structs.replace(kept, run=self._settlers[kept.settler].judged(kept.run, kept.evaluations))
+        run = self._settlers[kept.settler].judged(kept.run, kept.evaluations)
+        return kept if run is kept.run else structs.replace(kept, run=run)
 
     def _add_run(self, run: CountedRun, steps: Sequence[Step], now: float) -> bool:
         key = hash(run.id) if run.id else next(self._numbers)

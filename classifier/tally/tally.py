@@ -1,6 +1,6 @@
 """The one tally of runs, behind the Prometheus counters, the page and the reports.
 
-`Tally` is added to, taken from and merged. `Totals` reads it, by keys that are a kind followed by its values:
+`Tally` is added to and taken from. `Totals` reads it, by keys that are a kind followed by its values:
 
     ("outcome", outcome)    ("primary", bucket)    ("judge", verdict, reason)    ("rubric", name)    ("incomplete",)
     ("measured", bucket, status, reason)           ("fired", bucket)             ("failed", by judge, cause)
@@ -17,19 +17,18 @@ with no sampler costs nothing more.
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from classifier.config.settings import MetricsSettings
 from classifier.model.rates import Counts
 from classifier.model.record import OTHER_TOOL
-from classifier.tally.codes import CODES, Key
+from classifier.tally.codes import CODES, NOT_IN_RECORD, Key
 from classifier.tally.counted_run import SUB_AGENT, CountedRun
 from classifier.tally.names import CappedNames
 from classifier.tally.stored import StoredFeedback
 
-NOT_IN_RECORD = "not_in_record"
 OUTCOMES = ("flagged", "clean", "inconclusive")
 UNSAMPLED = "unsampled"
 
@@ -107,9 +106,6 @@ class Tally:
         for bucket in fired:
             self.counts["bucket_feedback", bucket, evaluation.verdict] += times
 
-    def merge(self, other: "Tally") -> None:
-        self.counts.update(other.counts)
-
 
 def keys_of(column: Column) -> list[Key]:
     if isinstance(column, int):
@@ -117,8 +113,7 @@ def keys_of(column: Column) -> list[Key]:
     return [(UNSAMPLED, key) for key in keys_of(column[1])] if column[0] == UNSAMPLED else [column]
 
 
-@dataclass(frozen=True, slots=True)
-class Share:
+class Share(NamedTuple):
     """`part` of `whole` counted runs. `value` allows for sampling weights, so it can differ from their ratio."""
 
     part: int
@@ -131,12 +126,12 @@ class Share:
 
 
 class Totals:
-    """A tally's figures, as they stood when this was made."""
+    """The sum of some tallies' counts, as they stood when this was made."""
 
-    def __init__(self, tally: Tally) -> None:
+    def __init__(self, *tallies: Mapping[Any, float]) -> None:
         self.counts: dict[Key, float] = {}
         counts, keys_of_code = self.counts, CODES.keys_of.get
-        for column, count in tally.counts.items():
+        for column, count in chain.from_iterable(each.items() for each in tallies):
             for key in keys_of_code(column) or keys_of(column):
                 counts[key] = counts.get(key, 0) + count
         self._by_kind: dict[str, list[Key]] = defaultdict(list)

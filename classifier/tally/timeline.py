@@ -4,15 +4,17 @@ A timeline holds running totals at the start of each slice of time, so the count
 two arrays. Slices are a second long until there are too many. Then older ones are longer, which bounds memory.
 """
 
+import math
 import sys
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, pairwise, repeat, starmap, zip_longest
 from operator import add, sub
 from typing import Any, NamedTuple, TypeAlias
+
+from msgspec import Struct, field
 
 from classifier.tally.codes import Key
 from classifier.tally.tally import OUTCOMES, UNSAMPLED, Column, Tally, Totals, keys_of
@@ -57,19 +59,25 @@ class Grid:
         return int(time // length * length)
 
 
-@dataclass(frozen=True)
-class Timeline:
-    """A copy that never changes. `totals[i]` counts the runs that ended before `times[i]`, and the last counts all."""
+class Timeline(Struct, frozen=True):
+    """It never changes, so a view can read it while runs are added. The next one shares its lists and arrays."""
 
     origin: Origin
-    columns: Sequence[Column]
-    times: Sequence[int]
-    totals: Sequence[Counts]
-    places: Mapping[Key, Sequence[int]]
+    columns: list[Column] = []
+    times: list[int] = []
+    totals: list[Counts] = field(default_factory=lambda: [array("I")])
+    """`totals[i]` counts the runs that ended before `times[i]`, and the last counts all."""
+    places: dict[Key, tuple[int, ...]] = {}
     """The columns in which each key is counted."""
-    thinned: bool
+    thinned: bool = False
     """Whether any slices have been joined, so that old times are known only to the grid."""
-    last_run: float
+    since: float = -math.inf
+    """Earlier runs were dropped."""
+    last_run: float = 0.0
+
+    def size(self) -> int:
+        """In bytes, at most."""
+        return len(self.totals) * sys.getsizeof(self.totals[-1])
 
     def table(self, times: Sequence[float]) -> Counts:
         """The totals before each time, end to end and equally long, so that a column is a slice with a step."""
@@ -80,6 +88,38 @@ class Timeline:
             table += row if row.typecode == kind else array(kind, row)
             table += zeros[len(row) :]
         return table
+
+    def changed(
+        self, changes: Sequence[tuple[float, Any]], count: Callable[[Tally, list[Any]], None], grid: Grid, span: float
+    ) -> "Timeline":
+        """Has `count` put the changes into the slices of their times. Thinning drops what is older than the `span`."""
+        changes = [change for change in changes if change[0] >= self.since]
+        starts = set(self.times).union([grid.start(time) if self.thinned else int(time // 1) for time, _ in changes])
+        if too_many := len(starts) > MAX_SLICES * grid.detail:
+            starts = set(map(grid.start, starts))
+        times = sorted(starts)
+        by_slice = defaultdict(list)
+        for time, change in changes:
+            by_slice[bisect_right(times, time) - 1].append(change)
+        running = [*map(self.totals.__getitem__, map(bisect_left, repeat(self.times), times)), self.totals[-1]]
+        added, is_whole = Tally(dict.fromkeys(self.columns, 0)), False
+        for place in range(min(by_slice, default=len(times)), len(times)):
+            # From the last of the old slices on, `added` takes their totals in, which spares a sum for each new one.
+            if not is_whole and running[place + 1] is self.totals[-1]:
+                added.counts.update(dict(zip(self.columns, self.totals[-1], strict=False)))
+                is_whole = True
+            if place in by_slice:
+                count(added, by_slice[place])
+            counts = added.counts.values()  # columns are only ever added, so each keeps its place
+            sums = counts if is_whole else starmap(add, zip_longest(running[place + 1], counts, fillvalue=0))
+            running[place + 1] = _packed(list(sums))
+        since, places = self.since, dict(self.places)
+        if too_many and (dropped := bisect_left(times, times[-1] - span)):
+            since, times, running = times[dropped], times[dropped:], running[dropped:]
+        for place, column in islice(enumerate(added.counts), len(self.columns), None):
+            for key in keys_of(column):
+                places[key] = (*places.get(key, ()), place)
+        return Timeline(self.origin, list(added.counts), times, running, places, self.thinned or too_many, since)
 
 
 def totals(timelines: Iterable[Timeline], start: float, end: float) -> Totals:
@@ -100,7 +140,7 @@ def period_totals(timelines: Iterable[Timeline], times: Sequence[float], only: S
     running = list(zip(*summed, strict=True)) or [()] * len(times)
     counted = (zip(parts, map(sub, last, first), strict=True) for first, last in pairwise(running))
     # Weights that were added and taken back leave a trace of rounding.
-    return [Totals(Tally({column: count for column, count in each if abs(count) > 1e-6})) for each in counted]
+    return [Totals({column: count for column, count in each if abs(count) > 1e-6}) for each in counted]
 
 
 class Series:
@@ -122,61 +162,6 @@ class Series:
 
     def runs(self) -> list[float]:
         return self(*(("outcome", outcome) for outcome in OUTCOMES))
-
-
-class Slices:
-    """What a timeline is copied from. Its lists and arrays are replaced, never changed, so a copy can share them."""
-
-    def __init__(self) -> None:
-        self.columns: list[Column] = []
-        self.times: list[int] = []
-        self.totals: list[Counts] = [array("I")]
-        self.places: dict[Key, tuple[int, ...]] = {}
-        self.thinned = False
-        self._since = float("-inf")
-
-    def size(self) -> int:
-        """In bytes, at most."""
-        return len(self.totals) * sys.getsizeof(self.totals[-1])
-
-    def copy(self, origin: Origin, last_run: float) -> Timeline:
-        return Timeline(origin, self.columns, self.times, self.totals, self.places, self.thinned, last_run)
-
-    def apply(
-        self,
-        changes: Sequence[tuple[float, Any]],
-        count: Callable[[Tally, list[Any]], None],
-        grid: Grid,
-        span: float | None,
-    ) -> None:
-        """Has `count` put the changes into the slices of their times. Thinning drops what is older than the `span`."""
-        changes = [change for change in changes if change[0] >= self._since]
-        starts = set(self.times).union([grid.start(time) if self.thinned else int(time // 1) for time, _ in changes])
-        if too_many := len(starts) > MAX_SLICES * grid.detail:
-            self.thinned, starts = True, set(map(grid.start, starts))
-        times = sorted(starts)
-        by_slice = defaultdict(list)
-        for time, change in changes:
-            by_slice[bisect_right(times, time) - 1].append(change)
-        running = [*map(self.totals.__getitem__, map(bisect_left, repeat(self.times), times)), self.totals[-1]]
-        added, is_whole = Tally(dict.fromkeys(self.columns, 0)), False
-        for place in range(min(by_slice, default=len(times)), len(times)):
-            # From the last of the old slices on, `added` takes their totals in, which spares a sum for each new one.
-            if not is_whole and running[place + 1] is self.totals[-1]:
-                added.counts.update(dict(zip(self.columns, self.totals[-1], strict=False)))
-                is_whole = True
-            if place in by_slice:
-                count(added, by_slice[place])
-            counts = added.counts.values()  # columns are only ever added, so each keeps its place
-            sums = counts if is_whole else starmap(add, zip_longest(running[place + 1], counts, fillvalue=0))
-            running[place + 1] = _packed(list(sums))
-        if too_many and span and (dropped := bisect_left(times, times[-1] - span)):
-            self._since, times, running = times[dropped], times[dropped:], running[dropped:]
-        if new := list(enumerate(islice(added.counts, len(self.columns), None), len(self.columns))):
-            self.places = dict(self.places)
-            for place, key in ((place, key) for place, column in new for key in keys_of(column)):
-                self.places[key] = (*self.places.get(key, ()), place)
-        self.columns, self.times, self.totals = list(added.counts), times, running
 
 
 def _packed(counts: list[float]) -> Counts:

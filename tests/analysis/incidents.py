@@ -4,7 +4,6 @@ import json
 import random
 from datetime import UTC, datetime, timedelta
 
-from classifier.analysis.arms import CountOptions
 from classifier.analysis.breakdown.search import break_down
 from classifier.analysis.sources.store import stored
 from classifier.tally.entries import decode_entry
@@ -56,9 +55,8 @@ def traffic(seed, runs=1500, hours=6, stuck=0.0, late_rate=0.02, turns=1, sample
 
 
 def broken_down(records):
-    options = CountOptions()
-    with stored((decode_entry(json.dumps(each).encode()) for each in records), Selection(), options.settler) as store:
-        return break_down(store, "tool_loop", {}, options)
+    with stored((decode_entry(json.dumps(each).encode()) for each in records), Selection()) as store:
+        return break_down(store, "tool_loop", {})
 
 
 def names(rows):

@@ -14,13 +14,10 @@ from classifier.tally.codes import CODES
 from classifier.tally.counted_run import ERROR_TYPE, SUB_AGENT, TOOL, CountedRun
 from classifier.tally.names import Commonest
 from classifier.tally.selection import as_text
-from classifier.tally.stored import MeasurementResult
-from classifier.tally.tally import NOT_IN_RECORD
 
 PARTICIPANTS = (TOOL, SUB_AGENT)
 """The dimensions of evidence whose values a run lists whether it failed or not."""
 NOT_SET = ""
-_ABSENT = MeasurementResult("unavailable", False, NOT_IN_RECORD)
 _MAX_DIMENSIONS = 100
 _TESTED_VALUES = 50
 """Of each dimension, the values with the most failures are tested. The correction counts all."""
@@ -53,7 +50,7 @@ class Observations:
 
     def __init__(self, store: RunStore, bucket: str) -> None:
         self._store, self.bucket = store, bucket
-        self.result_of = lru_cache(4096)(lambda codes: CODES.by_bucket(codes).get(bucket, _ABSENT))
+        self.result_of = lru_cache(4096)(lambda codes: CODES.result(codes, bucket))
 
     def __iter__(self) -> Iterator[Observation]:
         return self._read("time, position")

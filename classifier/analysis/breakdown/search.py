@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import structs
 
-from classifier.analysis.arms import CountOptions, count_stored
+from classifier.analysis.arms import count_stored
 from classifier.analysis.breakdown import Breakdown, Concentration, RateChange, SetAside
 from classifier.analysis.breakdown.observations import (
     PARTICIPANTS,
@@ -20,12 +20,11 @@ from classifier.analysis.render.phrases import moment
 from classifier.analysis.report.distribution import rate_of
 from classifier.analysis.sources.store import RunStore
 from classifier.model.bucket import Bucket
-from classifier.model.rates import Counts
 from classifier.stats.changes import Step, Sums, compared, find_episode, steps_in_runs
 from classifier.stats.proportions import ALPHA
-from classifier.tally.counted_run import ERROR_TYPE, example_of
-from classifier.tally.details import EXAMPLES, EvidenceTally, add_example
-from classifier.tally.tally import NOT_IN_RECORD
+from classifier.tally.arm import Arm
+from classifier.tally.counted_run import ERROR_TYPE
+from classifier.tally.details import EvidenceTally, add_example
 
 _HELD = 4
 """How many of the strongest labels are held fixed, and dated. Each takes more passes over the runs."""
@@ -35,25 +34,26 @@ _LEAST_RATIO = 1.25
 """With enough runs everything is significant, so a value must also fail this many times as often as the others."""
 
 
-def break_down(store: RunStore, name: str, rubric: Mapping[str, Bucket], options: CountOptions) -> Breakdown:
-    arm = count_stored(store, options, for_comparing=False).arms.get(())
-    runs, bucket, counts = arm.runs if arm else 0, rubric.get(name), arm.buckets.get(name) if arm else None
+def break_down(store: RunStore, name: str, rubric: Mapping[str, Bucket]) -> Breakdown:
+    arm = count_stored(store, for_comparing=False).arms.get((), Arm())
+    bucket, counts = rubric.get(name), arm.counts(name)
     result = Breakdown(
         bucket=name,
         title=(bucket.title or None) if bucket else None,
-        severity=(counts.severity if counts else None) or (bucket.severity if bucket else None),
+        severity=counts.severity or (bucket.severity if bucket else None),
         fix=bucket.fix if bucket else None,
-        runs=runs,
-        rate=rate_of(counts or Counts(unavailable={NOT_IN_RECORD: runs} if runs else {})),
+        runs=arm.runs,
+        rate=rate_of(counts),
     )
     if result.rate.failures:
-        _Search(Observations(store, name), options, result).run()
+        _Search(store, result).run()
     return result
 
 
 class _Search:
-    def __init__(self, observations: Observations, options: CountOptions, result: Breakdown) -> None:
-        self._observations, self._link, self._result = observations, options.link, result
+    def __init__(self, store: RunStore, result: Breakdown) -> None:
+        observations = Observations(store, result.bucket)
+        self._observations, self._link, self._result = observations, store.link, result
         self._census = census = Census(observations)
         self._dimensions = census.dimensions()
         self._effect = observations.design_effect(census.failures / census.runs)
@@ -207,8 +207,7 @@ class _Search:
                     lists.append(found[value].examples)
                 if self._rise is None or (each.run.time or 0) >= self._rise.time:
                     for examples in lists:
-                        if len(examples) < EXAMPLES:
-                            add_example(examples, example_of(each.run, self._link, bucket))
+                        add_example(examples, each.run, self._link, bucket)
         self._result.evidence = evidence.summary()
         for value, row in found.items():
             row.failures, row.share_of_failures = sums[value].failures, sums[value].weight / every.weight

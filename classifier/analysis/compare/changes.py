@@ -65,14 +65,14 @@ class Change(Struct):
         return self.harm_bounds is not None and self.harm_bounds[0] > 0
 
 
-def unmeasured(bucket: str | None, before: Counts, after: Counts, severity: str | None, shadow: bool) -> Change:
+def unmeasured(bucket: str | None, before: Counts, after: Counts) -> Change:
     """A row with both rates and no test yet. `measure` completes it where both arms observed runs."""
     finding: ChangeKind = "not_applicable"
     if before.observed or after.observed:
         finding = "not_comparable"
     elif before.hidden or after.hidden:
         finding = "unavailable"
-    return Change(bucket, severity, shadow, rate_of(before), rate_of(after), finding, coverage_gap(before, after))
+    return Change(bucket, None, False, rate_of(before), rate_of(after), finding, coverage_gap(before, after))
 
 
 def measure(row: Change, before: Counts, after: Counts, estimate: Estimate, tests: int) -> None:

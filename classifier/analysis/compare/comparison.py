@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from classifier.analysis.compare.changes import Change, measure, unmeasured
-from classifier.analysis.compare.measures import WITHOUT_PASS, Matching, Measure, Pairing, measures_against
+from classifier.analysis.compare.measures import WITHOUT_PASS, Matching, Pairing, measures_against
 from classifier.analysis.compare.phrases import conclusions, shift_conclusions
 from classifier.analysis.compare.shifts import Shift, find_shifts
 from classifier.analysis.compare.trials import Estimate, adjusted_estimate, estimate
@@ -15,10 +15,8 @@ from classifier.analysis.render.phrases import moment, percent
 from classifier.analysis.report.distribution import JudgeSummary, rate_of, summarise_judge
 from classifier.model.bucket import Bucket
 from classifier.model.prose import plural
-from classifier.model.rates import Counts
 from classifier.stats.proportions import ALPHA, Difference, Pairs, TwoSamples
-from classifier.tally.arm import Arm, Behaviour, BucketCounts, Per
-from classifier.tally.tally import NOT_IN_RECORD
+from classifier.tally.arm import Arm, Behaviour, Per
 
 _FEWEST_SIGNIFICANT = 6
 _HOURS_GAP, _AGENT_GAP = 0.25, 0.10
@@ -57,15 +55,12 @@ class Comparison(Struct):
 
 
 def compare(baseline: NamedArm, candidate: NamedArm, rubric: Mapping[str, Bucket]) -> Comparison:
-    first, second = measures_against(baseline.arm, candidate.arm), measures_against(candidate.arm, baseline.arm)
-    counts = {
-        name: (first.get(name) or _absent(baseline.arm), second.get(name) or _absent(candidate.arm))
-        for name in first | second
-    }
-    rows = {name: _row(name, before, after, rubric) for name, (before, after) in counts.items()}
-    for name, row in rows.items():
-        if name is not None:
-            _describe(row, name, baseline.arm, candidate.arm, rubric.get(name))
+    old, new = baseline.arm, candidate.arm
+    first, second = measures_against(old, new), measures_against(new, old)
+    counts = {name: (first[name], second[name]) for name in first}
+    rows = {name: unmeasured(name, *pair) for name, pair in counts.items()}
+    for bucket in old.buckets | new.buckets:
+        _describe(rows[bucket], bucket, old, new, rubric.get(bucket))
     testable = {name: pair for name, pair in counts.items() if all(side.observed for side in pair)}
     # The many lesser buckets must not hide a critical one, nor those that fired too seldom to be significant (Tarone).
     critical = {
@@ -73,9 +68,8 @@ def compare(baseline: NamedArm, candidate: NamedArm, rubric: Mapping[str, Bucket
         for name, (before, after) in testable.items()
         if rows[name].severity == "critical" and before.failures + after.failures >= _FEWEST_SIGNIFICANT
     }
-    matching = Matching(baseline.arm, candidate.arm)
-    same_runs = _same_runs(baseline.arm, candidate.arm)
-    tasks_suffice = all(_tasks_suffice(side.arm, matching) for side in (baseline, candidate))
+    matching, same_runs = Matching(old, new), _same_runs(old, new)
+    tasks_suffice = _tasks_suffice(old, matching) and _tasks_suffice(new, matching)
     for name, (before, after) in testable.items():
         cells = matching.cells(name, before, after)
         plain = tasks_suffice or not (before.adjusted or after.adjusted)
@@ -88,18 +82,17 @@ def compare(baseline: NamedArm, candidate: NamedArm, rubric: Mapping[str, Bucket
             rows[name].new_in_tasks = matching.newly_failing(name)
     without_pass = rows.pop(WITHOUT_PASS)
     buckets = sorted(rows.values(), key=_largest_harm_first)
-    pairing = matching.pairing()
-    shifts = find_shifts(baseline.arm, candidate.arm)
+    pairing, shifts = matching.pairing(), find_shifts(old, new)
     return Comparison(
         baseline=_side(baseline),
         candidate=_side(candidate),
-        conclusions=[*conclusions(without_pass, buckets), *shift_conclusions(shifts, candidate.arm.per)],
-        warnings=_warnings(baseline.arm, candidate.arm, pairing, matching),
+        conclusions=[*conclusions(without_pass, buckets), *shift_conclusions(shifts, new.per)],
+        warnings=_warnings(old, new, pairing, matching),
         tests=len(testable),
         without_pass=without_pass,
         buckets=buckets,
         pairing=pairing,
-        per=candidate.arm.per if candidate.arm.runs else baseline.arm.per,
+        per=new.per if new.runs else old.per,
         shifts=shifts,
     )
 
@@ -111,31 +104,23 @@ def _tasks_suffice(arm: Arm, matching: Matching) -> bool:
 
 
 def _describe(row: Change, name: str, baseline: Arm, candidate: Arm, bucket: Bucket | None) -> None:
+    recorded = [arm.buckets[name] for arm in (candidate, baseline) if name in arm.buckets]
+    row.severity = next(
+        (counts.severity for counts in recorded if counts.severity), bucket.severity if bucket else None
+    )
+    row.shadow = recorded[0].shadow or bool(bucket and bucket.shadow)
     row.in_baseline = name in baseline.buckets or not baseline.runs
     if name in candidate.buckets and candidate.buckets[name].observed != row.candidate.observed:
         row.among_failures = rate_of(candidate.buckets[name])
     if bucket:
         row.title, row.fix = bucket.title or None, bucket.fix
-    if candidate.details:
-        row.evidence, row.example_runs = candidate.details.evidence.get(name), candidate.details.examples.get(name, [])
-
-
-def _absent(arm: Arm) -> Counts:
-    return Counts(unavailable={NOT_IN_RECORD: arm.runs} if arm.runs else {})
+    row.evidence, row.example_runs = candidate.details.evidence.get(name), candidate.details.examples.get(name, [])
 
 
 def _same_runs(baseline: Arm, candidate: Arm) -> bool:
     identified = baseline.fingerprint is not None
     same_buckets = baseline.marked == (candidate.fingerprinted or candidate.marked)
     return identified and baseline.fingerprint == candidate.fingerprint and same_buckets
-
-
-def _row(name: Measure, before: Counts, after: Counts, rubric: Mapping[str, Bucket]) -> Change:
-    recorded = [counts for counts in (after, before) if isinstance(counts, BucketCounts)]
-    bucket = None if name is None else rubric.get(name)
-    severity = next((counts.severity for counts in recorded if counts.severity), bucket.severity if bucket else None)
-    shadow = bool(recorded and recorded[0].shadow) or bool(bucket and bucket.shadow)
-    return unmeasured(name, before, after, severity, shadow)
 
 
 def _largest_harm_first(row: Change) -> tuple[int, bool, bool, float, str]:

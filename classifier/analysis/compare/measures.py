@@ -4,7 +4,7 @@ The measures are the buckets, and the runs without a pass.
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Literal, get_args
 
@@ -53,9 +53,8 @@ class Pairing(Struct):
     """Up to LISTED of each result."""
 
 
-def measures(arm: Arm) -> dict[Measure, Counts]:
-    every: list[tuple[Measure, Counts]] = [(WITHOUT_PASS, arm.judge.without_pass()), *arm.buckets.items()]
-    return dict(every)
+def measures(arm: Arm, others: Iterable[str] = ()) -> dict[Measure, Counts]:
+    return {WITHOUT_PASS: arm.judge.without_pass(), **{name: arm.counts(name) for name in (*arm.buckets, *others)}}
 
 
 def measures_against(arm: Arm, other: Arm) -> dict[Measure, Counts]:
@@ -64,7 +63,7 @@ def measures_against(arm: Arm, other: Arm) -> dict[Measure, Counts]:
     lost = _unjudged(arm, other) if other.judge.not_expected else arm.judge.not_expected
     for name, counts in own.items():
         moved = min(lost, counts.not_applicable.get(_NO_JUDGE, 0))
-        if moved and counts.observed and name in theirs and theirs[name].observed:
+        if moved and counts.observed and theirs[name].observed:
             excluded = Counter(counts.not_applicable) - Counter({_NO_JUDGE: moved})
             unavailable = counts.unavailable | {"verdict_absent": moved}
             own[name] = structs.replace(counts, unavailable=unavailable, not_applicable=dict(excluded))
@@ -76,10 +75,10 @@ def _with_passes(arm: Arm, other: Arm) -> dict[Measure, Counts]:
 
     Its own rate is a share of the failures, which rises when failures of another kind are fixed.
     """
-    found = measures(arm)
+    found = measures(arm, other.buckets)
     for name, counts in arm.buckets.items():
         passes = min(arm.judge.passed, counts.not_applicable.get(JUDGE_DID_NOT_FAIL, 0))
-        never_failed = not arm.judge.failed and name in other.buckets and other.buckets[name].observed
+        never_failed = not arm.judge.failed and other.counts(name).observed
         if passes and (counts.observed or never_failed):
             excluded = dict(Counter(counts.not_applicable) - Counter({JUDGE_DID_NOT_FAIL: passes}))
             found[name] = structs.replace(
@@ -119,10 +118,18 @@ def reader(arm: Arm, measure: Measure, passes_are_quiet: bool = False) -> Callab
     return read
 
 
-def task_totals(arm: Arm, measure: Measure) -> tuple[int, int]:
-    read = reader(arm, measure)
-    totals = [read(task.trials) for task in arm.tasks.values()]
-    return sum(failures for failures, _ in totals), sum(observed for _, observed in totals)
+def adds_up(arm: Arm) -> bool:
+    """Whether each measure covers all of an arm's runs, and leaves room for the counts of its tasks."""
+    kinds = {kind for task in arm.tasks.values() for kind in task.trials}
+    if any(len(marks) != len(arm.marked) + 1 or not times for marks, times in kinds):
+        return False
+    for name, counts in measures(arm).items():
+        tasks = list(map(reader(arm, name), (task.trials for task in arm.tasks.values())))
+        failures, observed = sum(task[0] for task in tasks), sum(task[1] for task in tasks)
+        runs = counts.applicable + sum(counts.not_applicable.values())
+        if runs != arm.runs or not 0 <= counts.failures - failures <= counts.observed - observed:
+            return False
+    return True
 
 
 class Matching:

@@ -6,8 +6,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from classifier.model.record import OTHER_TOOL
 from classifier.stats.proportions import ALPHA, Difference, TwoSamples, upper_tail
-from classifier.tally.arm import MAX_NAMES, OTHER, QUANTITIES, Arm, Behaviour, Mean
+from classifier.tally.arm import MAX_NAMES, QUANTITIES, Arm, Behaviour, Mean
 from classifier.tally.counted_run import Example
 
 ShiftKind = Literal["rose", "fell", "new", "no_clear_change", "not_comparable", "unavailable"]
@@ -67,7 +68,7 @@ def find_shifts(baseline: Arm, candidate: Arm) -> list[Shift]:
         shifts += found or [row]
     for shift in shifts:
         details = (baseline if shift.finding == "fell" else candidate).details
-        if shift.is_clear and details:
+        if shift.is_clear:
             shift.examples = details.shift_examples.get(" ".join(filter(None, [shift.name, shift.value])), [])
     return shifts
 
@@ -131,7 +132,7 @@ def _share(side: Behaviour, tool: str) -> Mean:
 
 
 def _new_error_types(whole: Shift, before: Behaviour, after: Behaviour) -> list[Shift]:
-    if OTHER in before.error_types:
+    if OTHER_TOOL in before.error_types:
         whole.finding = "not_comparable"
         return []
     new = sorted(

@@ -12,53 +12,7 @@ from classifier.model.record import SEVERITIES
 from classifier.stats.proportions import SMALL_SAMPLE, Interval, wilson
 from classifier.tally.arm import Arm, JudgeCounts, Per
 from classifier.tally.counted_run import Example
-from classifier.tally.details import BlindSpot, CleanFeedback, Cost, Details, EvidenceSummary
-
-
-class BucketFeedback(Struct):
-    bucket: str
-    runs: int
-    """Those where it fired."""
-    failing: int
-    rate: float
-    """The share of them that got failing feedback."""
-    quiet_rate: float | None
-    """The same share, of the runs where it was observed and did not fire."""
-    ratio: float | None
-    """Null when no quiet run got failing feedback."""
-
-
-class FeedbackSummary(Struct):
-    """Counts runs. One is `failing` if the latest verdict of any evaluator is a fail."""
-
-    runs: int
-    failing: int
-    passing: int
-    unavailable: int
-    clean: CleanFeedback
-    buckets: list[BucketFeedback]
-
-
-def summarise_feedback(arm: Arm) -> FeedbackSummary | None:
-    """None when no run has feedback."""
-    details = arm.details
-    if not (details and details.feedback):
-        return None
-    failing, passing, unavailable = (details.feedback.get(name, 0) for name in ("fail", "pass", "unavailable"))
-    rows = [_bucket(arm, details, name) for name, counts in arm.buckets.items() if counts.failures]
-    rows.sort(key=lambda row: (-row.rate, row.bucket))
-    settled = rows if failing or passing else []
-    return FeedbackSummary(failing + passing + unavailable, failing, passing, unavailable, details.clean, settled)
-
-
-def _bucket(arm: Arm, details: Details, name: str) -> BucketFeedback:
-    counts, observed = arm.buckets[name], details.observed_weights[name]
-    failing, if_fired, if_quiet = details.failing_feedback.get(name, (0, 0.0, 0.0))
-    fired = observed * (counts.rate or 0)
-    rate = min(1.0, if_fired / fired)
-    quiet_rate = min(1.0, if_quiet / (observed - fired)) if counts.failures < counts.observed else None
-    return BucketFeedback(name, counts.failures, failing, rate, quiet_rate, rate / quiet_rate if quiet_rate else None)
-
+from classifier.tally.details import BlindSpot, Cost, EvidenceSummary, FeedbackSummary
 
 _Number = TypeVar("_Number", int, float)
 
@@ -168,7 +122,7 @@ def describe(arm: Arm, labels: dict[str, str | None], rubric: Mapping[str, Bucke
     buckets.sort(key=lambda row: (-row.failures, row.observed == 0, row.coverage is None, row.bucket))
     failing = [row for row in buckets if row.failures and not row.shadow]
     details = arm.details
-    weights = details.primary_weights if details else {row.bucket: float(row.primary) for row in buckets if row.primary}
+    weights = details.primary_weights or {row.bucket: float(row.primary) for row in buckets if row.primary}
     failing.sort(key=lambda row: (not row.primary, severity_rank(row.severity), -weights.get(row.bucket, 0)))
     return Distribution(
         labels=labels,
@@ -185,23 +139,20 @@ def describe(arm: Arm, labels: dict[str, str | None], rubric: Mapping[str, Bucke
         weighted_runs=arm.weighted_runs,
         conversations=arm.conversations,
         primary_shares={name: part / (arm.weighted_runs or arm.runs) for name, part in _largest_first(weights).items()},
-        inconclusive_for_one_reason=[_sole_reason(*each) for each in details.sole_reasons.items()] if details else [],
-        costs=details.costs if details else [],
-        feedback=summarise_feedback(arm),
-        blind_spot=details.blind_spot if details else None,
+        inconclusive_for_one_reason=[_sole_reason(*each) for each in details.sole_reasons.items()],
+        costs=details.costs,
+        feedback=details.feedback,
+        blind_spot=details.blind_spot,
     )
 
 
 def rate_of(counts: Counts) -> Rate:
     rate, runs, coverage = counts.rate, counts.effective_runs, counts.coverage
-    least = (rate or 0) * (coverage or 0)
     if counts.adjusted:
-        bounds = least, least + 1 - (coverage or 0)
+        least = (rate or 0) * (coverage or 0)
+        most = least + 1 - (coverage or 0)
     else:
-        bounds = (
-            counts.failures / (counts.applicable or 1),
-            (counts.failures + counts.hidden) / (counts.applicable or 1),
-        )
+        least, most = ((counts.failures + more) / (counts.applicable or 1) for more in (0, counts.hidden))
     return Rate(
         status="observed" if counts.observed else "unavailable" if counts.hidden else "not_applicable",
         failures=counts.failures,
@@ -213,7 +164,7 @@ def rate_of(counts: Counts) -> Rate:
         rate=counts.rate,
         interval=None if rate is None else wilson(rate * runs if counts.adjusted else counts.failures, runs),
         coverage=counts.coverage,
-        bounds=bounds if counts.applicable else None,
+        bounds=(least, most) if counts.applicable else None,
         small_sample=0 < (counts.adjusted.units if counts.adjusted else counts.observed) < SMALL_SAMPLE,
         effective_runs=runs,
     )
@@ -259,8 +210,8 @@ def _bucket_rate(name: str, arm: Arm, bucket: Bucket | None) -> BucketRate:
         shadow=counts.shadow,
         primary=counts.primary,
         title=(bucket.title if bucket else None) or None,
-        evidence=arm.details.evidence.get(name) if arm.details else None,
-        example_runs=arm.details.examples.get(name, []) if arm.details else [],
+        evidence=arm.details.evidence.get(name),
+        example_runs=arm.details.examples.get(name, []),
     )
 
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from classifier.analysis.render.document import Line, Row, Section, Table, Tone
 from classifier.analysis.render.phrases import amount, percent
-from classifier.analysis.report.distribution import BucketFeedback, Distribution
+from classifier.analysis.report.distribution import Distribution
 from classifier.model.prose import plural
 from classifier.tally.counted_run import Example
-from classifier.tally.details import EvidenceSummary, Spending
+from classifier.tally.details import BucketFeedback, EvidenceSummary, Spending
 
 
 def titled(name: str, title: str | None) -> str:

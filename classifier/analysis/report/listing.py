@@ -17,7 +17,6 @@ from classifier.tally.codes import CODES
 from classifier.tally.counted_run import CountedRun, TraceLink, example_of
 from classifier.tally.selection import as_text
 from classifier.tally.stored import StoredEvidence
-from classifier.tally.tally import NOT_IN_RECORD
 
 
 class ListedRun(Struct):
@@ -53,7 +52,7 @@ class Listing(Struct):
     """Newest first."""
 
 
-def list_runs(store: RunStore, bucket: str | None, limit: int, link: TraceLink | None) -> Listing:
+def list_runs(store: RunStore, bucket: str | None, limit: int) -> Listing:
     counts = Counts()
     listing = Listing(bucket, 0, 0, counts.unavailable, [])
     for run in store.runs(0, "time DESC, position"):
@@ -61,10 +60,10 @@ def list_runs(store: RunStore, bucket: str | None, limit: int, link: TraceLink |
         if bucket is None or bucket in run.evidence:
             listing.matched += 1
             if len(listing.runs) < limit:
-                listing.runs.append(_listed(run, bucket, link))
+                listing.runs.append(_listed(run, bucket, store.link))
         else:
-            result = CODES.by_bucket(run.codes).get(bucket)
-            counts.add(result.status if result else "unavailable", result.reason if result else NOT_IN_RECORD, 1)
+            status, _, reason = CODES.result(run.codes, bucket)
+            counts.add(status, reason, 1)
     return listing
 
 

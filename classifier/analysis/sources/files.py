@@ -8,13 +8,12 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 from msgspec import Struct, structs
 
-from classifier.analysis.compare.measures import measures, task_totals
+from classifier.analysis.compare.measures import adds_up
 from classifier.config.settings import LimitSettings
 from classifier.decode.compression import Chunks, peek
 from classifier.decode.jsonstream import read_json_objects
 from classifier.decode.rejections import too_large
 from classifier.model.errors import Rejected, UsageError
-from classifier.model.rates import Counts
 from classifier.tally.arm import Arm
 from classifier.tally.entries import Entry, decode_entry
 
@@ -104,7 +103,7 @@ class _Envelope(Struct):
 
 
 def encode_baseline(arm: Arm) -> str:
-    saved = {"format": FORMAT, "schema_version": VERSION, "arm": structs.replace(arm, details=None)}
+    saved = {"format": FORMAT, "schema_version": VERSION, "arm": structs.asdict(arm) | {"details": None}}
     return msgspec.json.encode(saved).decode() + "\n"
 
 
@@ -116,19 +115,6 @@ def decode_baseline(text: bytes, name: str) -> Arm:
         arm = msgspec.json.decode(envelope.arm, type=Arm)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise UsageError(f"{name}: a damaged baseline: {error}. Save it again.") from None
-    if not _adds_up(arm):
+    if not adds_up(arm):
         raise UsageError(f"{name}: a damaged baseline: its counts do not add up. Save it again.")
     return arm
-
-
-def _adds_up(arm: Arm) -> bool:
-    kinds = {kind for task in arm.tasks.values() for kind in task.trials}
-    if any(len(marks) != len(arm.marked) + 1 or not times for marks, times in kinds):
-        return False
-    return all(_covers(arm, counts, *task_totals(arm, name)) for name, counts in measures(arm).items())
-
-
-def _covers(arm: Arm, counts: Counts, failures: int, observed: int) -> bool:
-    """Whether an arm's counts leave room for those of its tasks."""
-    runs = counts.applicable + sum(counts.not_applicable.values())
-    return runs == arm.runs and 0 <= counts.failures - failures <= counts.observed - observed

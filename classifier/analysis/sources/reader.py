@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from classifier.analysis.arms import Counted, CountOptions, count_stored
+from classifier.analysis.arms import Counted, count_stored
 from classifier.analysis.sources.files import Read, decode_baseline, read_records, sniff
 from classifier.analysis.sources.store import RunStore, stored
 from classifier.analysis.sources.topics import read_topic
@@ -55,8 +55,7 @@ class ArmReader:
         self._pipeline, self._window, self._on_rejected, self._feedback = pipeline, window, on_rejected, feedback
         self._limits = pipeline.settings.limits
         self.rubric = {bucket.id: bucket for bucket in pipeline.rubric.buckets}
-        settler = Settler(self.rubric, pipeline.rubric.parameters.judge_name)
-        self.options = CountOptions(per, settler, pipeline.settings.http.trace_link)
+        self._per, self.settler = per, Settler(self.rubric, pipeline.rubric.parameters.judge_name)
         self.notes: list[str] = []
         self.rejected = self.bytes_read = 0
         self.skipped: dict[str, int] = {}
@@ -78,18 +77,17 @@ class ArmReader:
         whole = _has_topic(beside) and not _has_topic(names)
         saved: list[Arm] = []
         with self._stored(names, selection, saved, whole) as store:
-            if self.options.per == "conversation" and store.groups:
+            if self._per == "conversation" and store.groups:
                 self._note_conversations(store, names)
-            options = replace(self.options, fingerprinted=baseline.marked if baseline else None)
-            counted = count_stored(store, options, for_comparing=for_comparing)
+            counted = count_stored(store, self._per, for_comparing=for_comparing, baseline=baseline)
         if not saved:
             return counted
         if len(saved) > 1 or counted.arms or selection.by:
             raise UsageError(f"{self.describe(names)}: a saved baseline is one whole arm. Give it alone, with no --by.")
-        if saved[0].per != self.options.per:
+        if saved[0].per != self._per:
             raise UsageError(
                 f"{self.describe(names)} was saved per {saved[0].per}. Give --per {saved[0].per}, or save it again "
-                f"with --per {self.options.per}."
+                f"with --per {self._per}."
             )
         if selection.filters:
             self.notes.append("--where does not apply to a saved baseline, which is used as it was saved.")
@@ -111,7 +109,7 @@ class ArmReader:
         extra = (entry for entry in self.entries(self._feedback, []) if isinstance(entry, StoredFeedback))
         window = None if whole or self._window == TimeRange() else self._window
         entries = chain(self.entries(names, saved), extra)
-        with stored(entries, selection, self.options.settler, window, self.options.link) as store:
+        with stored(entries, selection, self.settler, window, self._pipeline.settings.http.trace_link) as store:
             source = self.describe(names)
             self.notes += [note for note in selection.notes if note not in self.notes]
             # A topic is read from before the range, so there its other runs are worth a word only if it has none.

@@ -59,7 +59,7 @@ class RunStore:
     def __init__(
         self, database: sqlite3.Connection, selection: Selection, window: TimeRange | None, link: TraceLink | None
     ) -> None:
-        self._database, self._selection, self._window, self._link = database, selection, window, link
+        self._database, self._selection, self._window, self.link = database, selection, window, link
         self.groups: dict[LabelValues, int] = {}
         self.counted = 0
         """The selected runs. Fewer than the groups' sum when a run is in several."""
@@ -96,7 +96,7 @@ class RunStore:
     def tally(self, arm: int) -> DetailsTally:
         if self._as_read is not None:
             return self._as_read[arm]
-        tally, runs = DetailsTally(self._link, with_feedback=self.feedback > 0), self.runs(arm)
+        tally, runs = DetailsTally(self.link, with_feedback=self.feedback > 0), self.runs(arm)
         while batch := list(islice(runs, _BATCH)):
             tally.add(batch)
         return tally
@@ -109,12 +109,9 @@ class RunStore:
     def times(self, arm: int, steps: int) -> list[float]:
         """The times that cut the arm's runs into `steps` equal parts, with the first and the last."""
         self._make_rows()
-        timed = "FROM runs WHERE arm = ? AND time NOT NULL"
-        (total,) = self._database.execute(f"SELECT count(*) {timed}", (arm,)).fetchone()
-        places = [round(step * (total - 1) / steps) for step in range(steps + 1)]
-        wanted, ordered = set(places), self._database.execute(f"SELECT time {timed} ORDER BY time", (arm,))
-        found = {place: time for place, (time,) in enumerate(ordered) if place in wanted}
-        return [found[place] for place in places] if total else []
+        rows = self._database.execute("SELECT time FROM runs WHERE arm = ? AND time NOT NULL ORDER BY time", (arm,))
+        times = array("d", map(itemgetter(0), rows))
+        return [times[round(step * (len(times) - 1) / steps)] for step in range(steps + 1)] if times else []
 
     def buckets(self) -> set[str]:
         """Those that any record has, selected or not."""
@@ -236,15 +233,17 @@ def _row(position: int, arm: int, run: CountedRun) -> tuple[Any, ...]:
 def stored(
     entries: Iterable[Entry],
     selection: Selection,
-    settler: Settler,
+    settler: Settler | None = None,
     window: TimeRange | None = None,
     link: TraceLink | None = None,
+    in_memory: bool = False,
 ) -> Iterator[RunStore]:
     """With a window, only the runs that ended in it count."""
     try:
-        with closing(sqlite3.connect("")) as database:
+        with closing(sqlite3.connect(":memory:" if in_memory else "")) as database:
+            database.execute(f"PRAGMA temp_store = {'MEMORY' if in_memory else 'DEFAULT'}")
             store = RunStore(database, selection, window, link)
-            store.fill(entries, settler)
+            store.fill(entries, settler or Settler())
             yield store
     except sqlite3.OperationalError as error:
         raise UsageError(f"cannot use a temporary file: {error}. Point TMPDIR at a folder with room.") from None

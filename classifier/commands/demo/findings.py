@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from math import ceil
 
-from classifier.analysis.arms import CountOptions, count
+from classifier.analysis.arms import count
 from classifier.analysis.breakdown.search import break_down
 from classifier.analysis.render.document import Line, Report, Row, Section, Table
 from classifier.analysis.render.phrases import percent
@@ -22,7 +22,7 @@ _BAR_CELLS_PER_UNIT, _HIDDEN_SHOWN = 50, 4
 
 class Findings:
     def __init__(self, entries: Sequence[Entry], rubric: Rubric) -> None:
-        self._entries, self._options = entries, CountOptions()
+        self._entries = entries
         self._buckets = {bucket.id: bucket for bucket in rubric.buckets}
         self._arms = count(entries, Selection(["agent", "version"]), for_comparing=False).arms
 
@@ -47,13 +47,13 @@ class Findings:
         return describe(self._arms[AGENTS[key].name, AGENTS[key].version], {}, self._buckets)
 
     def _runs(self, key: str) -> list[CountedRun]:
-        with stored(self._entries, Selection(where=[f"agent={AGENTS[key].name}"]), self._options.settler) as store:
+        with stored(self._entries, Selection(where=[f"agent={AGENTS[key].name}"])) as store:
             return list(store.runs(0))
 
     def _breakdown(self, key: str, title: str) -> Section:
         worst, name = max(self._of(key).fixes, key=lambda fix: fix.primary).bucket, AGENTS[key].name
-        with stored(self._entries, Selection(where=[f"agent={name}"], bucket=worst), self._options.settler) as store:
-            found = break_down(store, worst, self._buckets, self._options)
+        with stored(self._entries, Selection(where=[f"agent={name}"], bucket=worst)) as store:
+            found = break_down(store, worst, self._buckets)
         began, failures = found.began, found.rate.failures
         change = began and f"rose from {percent(began.rate_before)} to {percent(began.rate_after)}"
         lines = [Line(f"{worst} {change or f'fired on {failures} of {found.runs} runs'}. `breakdown` says where:")]

@@ -45,7 +45,7 @@ class Server:
         self._since, self._topics_since = since, round((self._started_at - WEEK) * 1000) if since is None else since
         self._follower = Follower(pipeline.settings.kafka, topics, self._topics_since, self._reject) if topics else None
         span = max(WEEK, self._started_at - self._topics_since / 1000) if topics and not self._files else None
-        self.history = History(pipeline.settings.metrics, self._reader.options.settler, span=span)
+        self.history = History(pipeline.settings.metrics, self._reader.settler, span=span)
         self._read = {"Records read": 0, "Feedback read": 0, "Outside the time range": 0, "Unreadable": 0}
         self._last_rejection, self._caught_up = "", False
 

@@ -93,7 +93,7 @@ def agent_metrics_text(
     for counts in sets:
         labels = dict(zip(label_names, counts.labels, strict=True))
         templates = {metric.name: _template(metric, labels) for metric in AGENT_METRICS}
-        totals = Totals(counts.tally)
+        totals = Totals(counts.tally.counts)
         weighted: dict[Series, float] = defaultdict(float)
         for key, count in (zeros | totals.counts if totals.runs else totals.counts).items():
             plain, estimate = series_of(key)

@@ -1,21 +1,18 @@
 """What takes too long for a view to wait for: a bucket's breakdown, and an example's steps."""
 
 import math
-import sqlite3
 import threading
 import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import structlog
 
-from classifier.analysis.arms import CountOptions
 from classifier.analysis.breakdown.search import break_down
 from classifier.analysis.breakdown.view import finding_sections
 from classifier.analysis.render.document import Section
-from classifier.analysis.sources.store import RunStore
+from classifier.analysis.sources.store import stored
 from classifier.model.bucket import Bucket
 from classifier.model.errors import UsageError
 from classifier.tally.counted_run import CountedRun
@@ -23,7 +20,6 @@ from classifier.tally.history import History
 from classifier.tally.ledger import KeptRun, Step
 from classifier.tally.selection import Selection
 from classifier.tally.timeline import Timeline, totals
-from classifier.tally.verdicts import Settler
 
 SAMPLE = 5000
 """Past this many runs on which the bucket fired, or on which it did not, a breakdown takes a sample of those."""
@@ -85,11 +81,9 @@ def find_causes(history: History, timelines: Sequence[Timeline], since: float, b
     counts = totals(timelines, since, math.inf)
     fired = counts.fired()[bucket.id]
     every = math.ceil(fired / SAMPLE) or 1, math.ceil((counts.runs - fired) / SAMPLE) or 1
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.execute("PRAGMA temp_store = MEMORY")
-        store = RunStore(database, Selection(bucket=bucket.id), None, None)
-        store.fill(history.sample([timeline.origin for timeline in timelines], since, bucket.id, *every), Settler())
-        result = break_down(store, bucket.id, {bucket.id: bucket}, CountOptions())
+    sample = history.sample([timeline.origin for timeline in timelines], since, bucket.id, *every)
+    with stored(sample, Selection(bucket=bucket.id), in_memory=True) as store:
+        result = break_down(store, bucket.id, {bucket.id: bucket})
     examples: dict[str, tuple[str, KeptRun]] = {}
     for row in result.findings:
         run_id = next((each.run_id for each in row.examples if each.run_id not in examples), None)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from classifier.stats.alerting import least_rise
 from classifier.stats.changes import Step, StepFinder, Sums, compared, steps_in_counts
-from classifier.tally.tally import Share, Tally, Totals
+from classifier.tally.tally import Share, Totals
 from classifier.tally.timeline import Series, Timeline, period_totals
 
 RECENT_SECONDS = 3600
@@ -35,10 +35,7 @@ class Periods:
         return cls(boundary, *period_totals(timelines, [-math.inf, boundary, math.inf]))
 
     def whole(self) -> Totals:
-        both = Tally()
-        for each in (self.earlier, self.recent):
-            both.counts.update(each.counts)
-        return Totals(both)
+        return Totals(self.earlier.counts, self.recent.counts)
 
 
 @dataclass(frozen=True, slots=True)

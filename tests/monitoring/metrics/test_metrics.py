@@ -316,7 +316,7 @@ def test_a_quiet_agents_example_outlasts_the_ledger_and_many_agents_keep_one_eac
         history.add([decode_entry(encode_record(each))])
     snapshot = history.snapshot()
     examples = history.examples([each.origin for each in snapshot.timelines], 0, "leak", 1000)
-    assert snapshot.has_forgotten
+    assert history._ledger.has_forgotten
     assert (len(examples), examples[-1].run.id) == (151, quiet["id"])
     assert history.find(quiet["id"]) == examples[-1]
 
