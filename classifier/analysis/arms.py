@@ -16,9 +16,8 @@ from classifier.model.rates import Adjusted
 from classifier.stats.ratios import RateSums, RatioSums
 from classifier.tally.arm import Arm, BehaviourTally, BucketCounts, JudgeCounts, Per, Task, Trials
 from classifier.tally.codes import CODES, JUDGE_DID_NOT_FAIL, Codes, RunSummary
-from classifier.tally.counted_run import CountedRun
 from classifier.tally.details import DetailsTally
-from classifier.tally.entries import Entry
+from classifier.tally.entries import CountedRun, Entry
 from classifier.tally.selection import LabelValues, Selection
 from classifier.tally.stored import MeasurementResult, StoredToolUse
 from classifier.tally.tally import Tally, Totals

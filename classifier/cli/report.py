@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 import typer
 from msgspec.structs import asdict
 
-from classifier.analysis.breakdown import Breakdown
-from classifier.analysis.breakdown.search import break_down
+from classifier.analysis.breakdown import Breakdown, break_down
 from classifier.analysis.breakdown.view import breakdown_document
 from classifier.analysis.report.distribution import describe
 from classifier.analysis.report.listing import list_runs, listing_document

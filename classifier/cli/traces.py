@@ -22,7 +22,7 @@ from classifier.model.run import Run
 from classifier.model.spans import Fragment, Trace
 from classifier.model.time_range import TimeRange
 from classifier.pipeline import Pipeline
-from classifier.tally.counted_run import CountedRun
+from classifier.tally.entries import CountedRun
 from classifier.tally.selection import Selection
 from classifier.tally.stored import StoredFeedback
 from classifier.tally.verdicts import Settler

@@ -15,8 +15,8 @@ from classifier.model.rates import Adjusted, Count, Counts, Weight
 from classifier.model.record import OTHER_TOOL
 from classifier.stats.ratios import RatioSums
 from classifier.tally.codes import NOT_IN_RECORD
-from classifier.tally.counted_run import ERROR_TYPE, CountedRun, Example, TraceLink, example_of
-from classifier.tally.details import EXAMPLES, Details
+from classifier.tally.details import EXAMPLES, Details, Example, TraceLink, example_of
+from classifier.tally.entries import ERROR_TYPE, CountedRun
 
 QUANTITIES: dict[str, Callable[[CountedRun], float | None]] = {
     "input_tokens": lambda run: run.input_tokens,

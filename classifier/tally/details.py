@@ -1,19 +1,46 @@
 """What reports say beyond rates: examples, what the evidence names, costs, and how feedback falls on the runs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from operator import attrgetter
 
 from msgspec import Struct
 
 from classifier.stats.ratios import RatioSums
 from classifier.tally.codes import CODES
-from classifier.tally.counted_run import SUB_AGENT, CountedRun, Example, TraceLink, example_of
+from classifier.tally.entries import SUB_AGENT, CountedRun
 from classifier.tally.names import Commonest
 from classifier.tally.tally import Tally, Totals
 
+TraceLink = Callable[[str, str], str | None]
+"""From a trace id and a span id to the address of a trace viewer."""
 EXAMPLES = 3
 _NAMES_SHOWN = 3
+
+
+class Example(Struct):
+    """Part of the JSON, so fields are only ever added."""
+
+    trace_id: str | None
+    run_id: str | None
+    task_id: str | None
+    conversation_id: str | None
+    source: str | None
+    """The file, and the place in it, where that is needed to find the run."""
+    link: str | None
+    detail: str | None = None
+
+
+def example_of(
+    run: CountedRun, link: TraceLink | None, bucket: str | None = None, detail: str | None = None
+) -> Example:
+    """With a bucket, the link opens the span of its evidence."""
+    first = next(iter(run.evidence.get(bucket or "", ())), None)
+    span_id = (first.span_id if first else None) or run.span_id or ""
+    address = link(run.trace_id, span_id) if link and run.trace_id else None
+    return Example(
+        run.trace_id, run.id, run.task, run.conversation, run.source, address, first.detail if first else detail
+    )
 
 
 class EvidenceSummary(Struct, omit_defaults=True):

@@ -18,8 +18,7 @@ from msgspec import structs
 
 from classifier.config.settings import MetricsSettings
 from classifier.model.feedback import judged_run
-from classifier.tally.counted_run import CountedRun
-from classifier.tally.entries import Entry, decode_entry
+from classifier.tally.entries import CountedRun, Entry, decode_entry
 from classifier.tally.ledger import KeptRun, Ledger, Step, pack, unpack
 from classifier.tally.names import LabelSet, LabelSets
 from classifier.tally.stored import StoredFeedback, seconds_of

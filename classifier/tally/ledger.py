@@ -14,7 +14,7 @@ import msgspec
 import zstandard
 from msgspec import Struct
 
-from classifier.tally.counted_run import CountedRun
+from classifier.tally.entries import CountedRun
 from classifier.tally.stored import StoredFeedback
 from classifier.tally.verdicts import response_trace
 

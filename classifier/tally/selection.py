@@ -9,7 +9,7 @@ import msgspec
 
 from classifier.model.errors import UsageError, did_you_mean
 from classifier.model.record import Labels
-from classifier.tally.counted_run import EVIDENCE_DIMENSIONS, CountedRun
+from classifier.tally.entries import EVIDENCE_DIMENSIONS, CountedRun
 from classifier.tally.names import OVERFLOW, label_value
 
 LabelValues = tuple[str | None, ...]

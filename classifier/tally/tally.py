@@ -25,7 +25,7 @@ from classifier.config.settings import MetricsSettings
 from classifier.model.rates import Counts
 from classifier.model.record import OTHER_TOOL
 from classifier.tally.codes import CODES, NOT_IN_RECORD, Key
-from classifier.tally.counted_run import SUB_AGENT, CountedRun
+from classifier.tally.entries import SUB_AGENT, CountedRun
 from classifier.tally.names import CappedNames
 from classifier.tally.stored import StoredFeedback
 

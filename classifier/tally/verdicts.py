@@ -13,7 +13,7 @@ from classifier.model.bucket import Bucket
 from classifier.model.evaluation_labels import counts_as_judge
 from classifier.model.feedback import EVALUATOR_FAILED, VERDICT_PENDING, response_trace_id
 from classifier.tally.codes import CODES
-from classifier.tally.counted_run import CountedRun
+from classifier.tally.entries import CountedRun
 from classifier.tally.stored import UNSTATED, StoredEvidence, StoredFeedback, StoredMeasurement, seconds_of
 
 _PACKS_THAT_WAITED = ("core", "judge", "reference", "checkpoints")

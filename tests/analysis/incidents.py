@@ -4,7 +4,7 @@ import json
 import random
 from datetime import UTC, datetime, timedelta
 
-from classifier.analysis.breakdown.search import break_down
+from classifier.analysis.breakdown import break_down
 from classifier.analysis.sources.store import stored
 from classifier.tally.entries import decode_entry
 from classifier.tally.selection import Selection

@@ -65,6 +65,12 @@ def test_failing_feedback_on_clean_runs_and_by_bucket(report):
     assert group["judge"]["pass_rate"] is None
 
 
+def test_a_share_of_failing_feedback_is_exact_so_that_ties_sort_by_name(report):
+    records = failing(8, 49)
+    group, _ = report(records, [feedback(run, "fail") for run in records[:2]])
+    assert group["feedback"]["buckets"][0]["rate"] == 0.25
+
+
 def test_a_late_verdict_settles_the_run(report):
     records = [pending(), pending(), pending(loop=True), pending(), pending()]
     verdicts = [

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from classifier.analysis.sources.store import Order, RunStore
 from classifier.stats.changes import Score, Sums
 from classifier.tally.codes import CODES
-from classifier.tally.counted_run import ERROR_TYPE, SUB_AGENT, TOOL, CountedRun
+from classifier.tally.entries import ERROR_TYPE, SUB_AGENT, TOOL, CountedRun
 from classifier.tally.names import Commonest
 from classifier.tally.selection import as_text
 

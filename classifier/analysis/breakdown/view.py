@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from classifier.analysis.breakdown import Breakdown, Concentration, RateChange, SetAside
 from classifier.analysis.render import phrases
 from classifier.analysis.render.document import Line, Report, Section
-from classifier.analysis.render.phrases import percent
-from classifier.analysis.report.findings import advice, example_line, titled
+from classifier.analysis.render.phrases import advice, example_line, percent, titled
 from classifier.model.prose import plural
 from classifier.model.reasons import UNAVAILABLE
 

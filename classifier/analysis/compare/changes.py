@@ -8,8 +8,7 @@ from classifier.analysis.compare.trials import Estimate
 from classifier.analysis.report.distribution import Rate, rate_of
 from classifier.model.rates import Counts
 from classifier.stats.proportions import ALPHA, SMALL_SAMPLE, Interval, Pairs, TwoSamples
-from classifier.tally.counted_run import Example
-from classifier.tally.details import EvidenceSummary
+from classifier.tally.details import EvidenceSummary, Example
 
 ChangeKind = Literal["worse", "better", "no_clear_change", "not_comparable", "unavailable", "not_applicable"]
 _MATERIAL_SHIFT = 0.05

@@ -34,17 +34,13 @@ def significance(row: Change) -> str:
 
 def blind_spots(row: Change) -> str:
     """Why the arms cannot be compared on this row."""
-    return "; ".join(
-        f"{role} {_coverage_text(figures)}"
-        for role, figures in (("baseline", row.baseline), ("candidate", row.candidate))
-    )
+    return f"baseline {_coverage_text(row.baseline)}; candidate {_coverage_text(row.candidate)}"
 
 
 def _coverage_text(figures: Rate) -> str:
     if figures.coverage is None:
-        return (
-            f"not applicable ({reasons(figures.not_applicable_reasons)})" if figures.not_applicable else "has no runs"
-        )
+        excluded = reasons(figures.not_applicable_reasons)
+        return f"not applicable ({excluded})" if figures.not_applicable else "has no runs"
     why = f" (unavailable: {reasons(figures.unavailable_reasons)})" if figures.unavailable else ""
     return f"coverage {percent(figures.coverage)}{why}"
 
@@ -100,12 +96,11 @@ _SUBJECTS = {
     "tool_calls": "Tool calls a {per}",
     "answers_without_call": "Answers with no tool call",
     "refusals": "Refusals",
+    TOOL_MIX: "The share of calls to {tool}",
 }
 
 
-def figure(shift: Shift, value: float | None) -> str:
-    if value is None:
-        return "-"
+def figure(shift: Shift, value: float) -> str:
     return percent(value) if shift.name in SHARES else amount(value)
 
 
@@ -113,15 +108,11 @@ def shift_sentence(shift: Shift, per: str) -> str:
     """For a shift that is clear."""
     if shift.name == NEW_ERROR_TYPES:
         return f"The error type {shift.value} is new, in {plural(round(shift.candidate or 0), per)}."
-    subject = (
-        f"The share of calls to {shift.value}" if shift.name == TOOL_MIX else _SUBJECTS[shift.name].format(per=per)
-    )
-    facts = p_value(shift.p_corrected or 0)
-    if shift.name not in SHARES and shift.baseline:
-        facts = f"{(shift.candidate or 0) / shift.baseline - 1:+.0%}, {facts}"
-    return (
-        f"{subject} {shift.finding} from {figure(shift, shift.baseline)} to {figure(shift, shift.candidate)} ({facts})."
-    )
+    before, after, facts = shift.baseline or 0, shift.candidate or 0, p_value(shift.p_corrected or 0)
+    if shift.name not in SHARES and before:
+        facts = f"{after / before - 1:+.0%}, {facts}"
+    subject = _SUBJECTS[shift.name].format(per=per, tool=shift.value)
+    return f"{subject} {shift.finding} from {figure(shift, before)} to {figure(shift, after)} ({facts})."
 
 
 def why_unmeasured(shift: Shift) -> str:

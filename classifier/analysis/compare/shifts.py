@@ -9,7 +9,7 @@ from msgspec import Struct
 from classifier.model.record import OTHER_TOOL
 from classifier.stats.proportions import ALPHA, Difference, TwoSamples, upper_tail
 from classifier.tally.arm import MAX_NAMES, QUANTITIES, Arm, Behaviour, Mean
-from classifier.tally.counted_run import Example
+from classifier.tally.details import Example
 
 ShiftKind = Literal["rose", "fell", "new", "no_clear_change", "not_comparable", "unavailable"]
 TOOL_MIX, NEW_ERROR_TYPES = "tool_mix", "new_error_types"

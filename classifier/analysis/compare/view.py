@@ -12,10 +12,9 @@ from classifier.analysis.compare.gate import Decision, GateResult
 from classifier.analysis.compare.measures import Attempts, Pairing, TaskResult
 from classifier.analysis.compare.phrases import figure, shift_sentence, why_unmeasured
 from classifier.analysis.render.document import Line, Mark, Report, Row, RowChart, Section, Table, Tone
-from classifier.analysis.render.phrases import percent, points, share_of_runs
+from classifier.analysis.render.phrases import advice, example_line, percent, points, share_of_runs, titled
 from classifier.analysis.report.distribution import Rate
-from classifier.analysis.report.findings import advice, example_line, titled
-from classifier.analysis.report.view import axis_end
+from classifier.analysis.report.view import SHARES_CHART, axis_end
 from classifier.model.prose import plural
 
 _TONES: dict[ChangeKind, Tone] = {
@@ -151,7 +150,7 @@ def _judges(comparison: Comparison) -> Section | None:
         ]
         rows.append(Row(cells, mark=None if judge.pass_rate is None else Mark(judge.pass_rate, judge.interval)))
     columns = ["arm", "pass rate", "mean partial score", "passed", "failed", "judge not reached", "unavailable"]
-    return Section("Judge", table=Table(columns, "lrrrrrr", rows, RowChart("bars", 0, 1, ("0", "100%"))))
+    return Section("Judge", table=Table(columns, "lrrrrrr", rows, SHARES_CHART))
 
 
 def _changes(decision: Decision) -> Section | None:
@@ -193,18 +192,11 @@ def _change(row: Change, is_unchecked: bool) -> Row:
         cells = [points(row.change or 0), f"{points(limits[0])} to {points(limits[1])}"]
         mark = Mark(row.change or 0, limits)
     finding = "sample too small" if row.small_sample and row.finding == "no_clear_change" else row.finding
+    name = "runs without a pass" if row.bucket is None else phrases.name(row)
+    coverage = f"{_coverage(row.baseline)} / {_coverage(row.candidate)}"
+    cells = [name, share_of_runs(row.baseline), share_of_runs(row.candidate), *cells, coverage]
     return Row(
-        [
-            "runs without a pass" if row.bucket is None else phrases.name(row),
-            share_of_runs(row.baseline),
-            share_of_runs(row.candidate),
-            *cells,
-            f"{_coverage(row.baseline)} / {_coverage(row.candidate)}",
-            finding.replace("_", " ") + ", not checked" * is_unchecked,
-        ],
-        _TONES[row.finding],
-        mark,
-        row.title,
+        [*cells, finding.replace("_", " ") + ", not checked" * is_unchecked], _TONES[row.finding], mark, row.title
     )
 
 
@@ -227,7 +219,7 @@ def _results(pairing: Pairing) -> Section:
         if result != "mixed" or pairing.results[result]
     ]
     lines = [Line("A win is a pass against a run without one. A partial score wins nothing.", "muted")]
-    table = Table(["result", "tasks"], "lr", rows, RowChart("bars", 0, 1, ("0", "100%")))
+    table = Table(["result", "tasks"], "lr", rows, SHARES_CHART)
     return Section(f"Paired by task: {plural(pairing.shared_tasks, 'task')} in both arms", lines, table)
 
 
@@ -275,18 +267,12 @@ def _shifts(comparison: Comparison, with_table: bool = True) -> Section:
     lines += [Line(f"{shift.name} is {why_unmeasured(shift)}.", "warn") for shift in unlike]
     if blind := [shift.name for shift in comparison.shifts if shift.finding == "unavailable"]:
         lines.append(Line(f"Unavailable, since an arm does not hold the figures: {', '.join(blind)}.", "muted"))
-    rows = [
-        Row(
-            [
-                shift.name,
-                figure(shift, shift.baseline),
-                figure(shift, shift.candidate),
-                shift.finding.replace("_", " "),
-            ],
-            "warn" if shift.is_clear else "plain",
-        )
-        for shift in comparison.shifts
-        if shift.value is None and None not in (shift.baseline, shift.candidate)
-    ]
+    rows = []
+    for shift in comparison.shifts:
+        if shift.value is None and shift.baseline is not None and shift.candidate is not None:
+            figures = figure(shift, shift.baseline), figure(shift, shift.candidate)
+            rows.append(
+                Row([shift.name, *figures, shift.finding.replace("_", " ")], "warn" if shift.is_clear else "plain")
+            )
     table = Table([f"mean a {comparison.per}", "baseline", "candidate", "finding"], "lrrl", rows)
     return Section("Change that no bucket covers", lines, table if rows and with_table else None)

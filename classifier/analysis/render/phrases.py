@@ -1,10 +1,12 @@
-"""Figures in words, the same in every format."""
+"""Figures, evidence and examples in words, the same in every report and format."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from classifier.analysis.render.document import Line
 from classifier.analysis.report.distribution import Rate
 from classifier.model.time_range import format_time
 from classifier.stats.proportions import Interval
+from classifier.tally.details import EvidenceSummary, Example
 
 
 def percent(share: float) -> str:
@@ -48,3 +50,41 @@ def share_of_runs(figures: Rate) -> str:
         return rate(figures)
     weighted = " weighted" * (abs(figures.rate - figures.failures / figures.observed) > 1e-9)
     return f"{figures.failures:,} of {figures.observed:,} ({rate(figures)}{weighted})"
+
+
+def titled(name: str, title: str | None) -> str:
+    return f"{name}: {title}" if title else name
+
+
+def example_line(example: Example) -> Line:
+    parts = [
+        example.task_id and f"task {example.task_id}",
+        example.conversation_id and f"conversation {example.conversation_id}",
+        example.source and f"in {example.source}",
+        f"trace {example.trace_id}" if example.trace_id else example.run_id and f"run {example.run_id}",
+    ]
+    return Line(f"Example: {', '.join(filter(None, parts))}", "muted", example.link, indented=True)
+
+
+def evidence_line(evidence: EvidenceSummary | None) -> list[Line]:
+    """Names the agents, tools and error types that the evidence names most often, and what it says most often."""
+    if evidence is None:
+        return []
+
+    def commonest(noun: str, counts: Mapping[str, int], limit: int) -> str:
+        named = [f"{name} ({runs:,} of {evidence.runs:,})" for name, runs in counts.items()][:limit]
+        return f"{noun}{', '.join(named)}" if named else ""
+
+    said = {f'"{detail}"': runs for detail, runs in evidence.details.items()}
+    parts = [
+        commonest("agent ", evidence.sub_agents, 2),
+        commonest("tool ", evidence.tools, 2),
+        commonest("error ", evidence.error_types, 1),
+        commonest("", said, 1),
+    ]
+    return [Line(f"Most often: {'; '.join(filter(None, parts))}", indented=True)] if any(parts) else []
+
+
+def advice(fix: str | None, evidence: EvidenceSummary | None, examples: Sequence[Example]) -> list[Line]:
+    remedy = " ".join(fix.split()) if fix else "not in this rubric; give --rubric to see its fix"
+    return [Line(f"Fix: {remedy}", indented=True), *evidence_line(evidence), *map(example_line, examples)]

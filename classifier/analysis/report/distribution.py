@@ -11,8 +11,7 @@ from classifier.model.reasons import UNAVAILABLE
 from classifier.model.record import SEVERITIES
 from classifier.stats.proportions import SMALL_SAMPLE, Interval, wilson
 from classifier.tally.arm import Arm, JudgeCounts, Per
-from classifier.tally.counted_run import Example
-from classifier.tally.details import BlindSpot, Cost, EvidenceSummary, FeedbackSummary
+from classifier.tally.details import BlindSpot, Cost, EvidenceSummary, Example, FeedbackSummary
 
 _Number = TypeVar("_Number", int, float)
 

@@ -6,15 +6,15 @@ from typing import Any
 from msgspec import Struct
 
 from classifier.analysis.render.document import Line, Report, Section
-from classifier.analysis.render.phrases import reasons
-from classifier.analysis.report.findings import titled
+from classifier.analysis.render.phrases import reasons, titled
 from classifier.analysis.sources.store import RunStore
 from classifier.model.feedback import FeedbackVerdict
 from classifier.model.prose import plural
 from classifier.model.rates import Counts
 from classifier.model.time_range import format_time
 from classifier.tally.codes import CODES
-from classifier.tally.counted_run import CountedRun, TraceLink, example_of
+from classifier.tally.details import TraceLink, example_of
+from classifier.tally.entries import CountedRun
 from classifier.tally.selection import as_text
 from classifier.tally.stored import StoredEvidence
 

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 
 from classifier.analysis.render import phrases
 from classifier.analysis.render.document import Line, Mark, Report, Row, RowChart, Section, Table, Tone
-from classifier.analysis.render.phrases import percent, percents
+from classifier.analysis.render.phrases import advice, amount, evidence_line, example_line, percent, percents, titled
 from classifier.analysis.report.distribution import BucketRate, Distribution, JudgeSummary
-from classifier.analysis.report.findings import blind_spot, costs, feedback, fixes, in_shadow
 from classifier.model.prose import plural
 from classifier.stats.proportions import SMALL_SAMPLE
 from classifier.tally.arm import Per
+from classifier.tally.details import BucketFeedback, Spending
+
+SHARES_CHART = RowChart("bars", 0, 1, ("0", "100%"))
 
 
 def report_document(source: str, groups: Sequence[Distribution], notes: Sequence[str], runs: int, per: Per) -> Report:
@@ -27,10 +29,8 @@ def report_document(source: str, groups: Sequence[Distribution], notes: Sequence
             document.sections.append(Section(f"{_title(group)}: {plural(group.runs, per)}", _about(group), major=True))
         else:
             document.lines += _about(group)
-        document.sections += filter(
-            None,
-            [view(group) for view in (fixes, _judge, feedback, blind_spot, _buckets, in_shadow, _mix, costs, _blind)],
-        )
+        views = (_fixes, _judge, _feedback, _blind_spot, _buckets, _in_shadow, _mix, _costs, _blind)
+        document.sections += filter(None, [view(group) for view in views])
     return document
 
 
@@ -39,18 +39,10 @@ def _title(group: Distribution) -> str:
 
 
 def _overview(groups: Sequence[Distribution]) -> Section:
-    rows = [
-        Row(
-            [
-                _title(group),
-                f"{group.runs:,}",
-                *(f"{group.outcomes[outcome]:,}" for outcome in ("flagged", "inconclusive")),
-                _pass_rate(group.judge),
-                next(iter(group.primary_shares), "-"),
-            ]
-        )
-        for group in groups
-    ]
+    rows = []
+    for group in groups:
+        counts = (f"{runs:,}" for runs in (group.runs, group.outcomes["flagged"], group.outcomes["inconclusive"]))
+        rows.append(Row([_title(group), *counts, _pass_rate(group.judge), next(iter(group.primary_shares), "-")]))
     columns = ["group", f"{groups[0].per}s", "flagged", "inconclusive", "pass rate", "commonest primary bucket"]
     return Section("Groups", table=Table(columns, "wrrrrl", rows))
 
@@ -58,7 +50,10 @@ def _overview(groups: Sequence[Distribution]) -> Section:
 def _about(group: Distribution) -> list[Line]:
     outcomes = ", ".join(f"{runs:,} {outcome}" for outcome, runs in group.outcomes.items())
     lines = [Line(outcomes + (f"; {group.incomplete:,} incomplete" if group.incomplete else ""))]
-    lines += _sole_reasons(group)
+    for each in group.inconclusive_for_one_reason[:3]:
+        runs = f"{each.runs:,} of the {group.outcomes['inconclusive']:,} inconclusive {group.per}s"
+        words = "".join([f" {each.meaning}." if each.meaning else "", f" Cure: {each.cure}." if each.cure else ""])
+        lines.append(Line(f"{runs} would be clean but for one reason, {each.reason}.{words}", "warn"))
     if group.weighted_runs is not None:
         stand_for = f"These were sampled, and stand for about {plural(round(group.weighted_runs), group.per)}"
         lines.append(Line(f"{stand_for}. Rates and their intervals are weighted; counts are of those seen.", "warn"))
@@ -70,18 +65,8 @@ def _about(group: Distribution) -> list[Line]:
     elif group.rubrics:
         lines.append(Line(f"Rubric {next(iter(group.rubrics))}", "muted"))
     if group.small_sample:
-        lines.append(
-            Line(f"The sample is too small: with under {SMALL_SAMPLE} {group.per}s, every rate is rough.", "warn")
-        )
-    return lines
-
-
-def _sole_reasons(group: Distribution) -> list[Line]:
-    lines = []
-    for each in group.inconclusive_for_one_reason[:3]:
-        runs = f"{each.runs:,} of the {group.outcomes['inconclusive']:,} inconclusive {group.per}s"
-        words = "".join([f" {each.meaning}." if each.meaning else "", f" Cure: {each.cure}." if each.cure else ""])
-        lines.append(Line(f"{runs} would be clean but for one reason, {each.reason}.{words}", "warn"))
+        rough = f"with under {SMALL_SAMPLE} {group.per}s, every rate is rough"
+        lines.append(Line(f"The sample is too small: {rough}.", "warn"))
     return lines
 
 
@@ -169,12 +154,95 @@ def _mix(group: Distribution) -> Section | None:
         Row([name, f"{group.primary_mix[name]:,}", percent(share / total), percent(share)], mark=Mark(share / total))
         for name, share in group.primary_shares.items()
     ]
-    chart = RowChart("bars", 0, 1, ("0", "100%"))
-    return Section(
-        "Primary bucket mix", table=Table(["bucket", f"{group.per}s", "of the mix", "of all"], "lrrr", rows, chart)
-    )
+    columns = ["bucket", f"{group.per}s", "of the mix", "of all"]
+    return Section("Primary bucket mix", table=Table(columns, "lrrr", rows, SHARES_CHART))
 
 
 def _blind(group: Distribution) -> Section | None:
     rows = [Row([row.bucket, phrases.reasons(row.unavailable_reasons)]) for row in group.buckets if row.unavailable]
     return Section("Unavailable, by reason", table=Table(["bucket", "runs by reason"], "lw", rows)) if rows else None
+
+
+def _fixes(group: Distribution) -> Section | None:
+    lines = []
+    for rank, fix in enumerate([fix for fix in group.fixes if fix.primary], 1):
+        runs = f"{plural(fix.primary, group.per)}, {percent(group.primary_shares[fix.bucket])} of all"
+        if fix.failures > fix.primary:
+            runs += f"; fired on {fix.failures - fix.primary:,} more"
+        facts = "; ".join(filter(None, [fix.severity, runs, fix.team and f"team {fix.team}"]))
+        tone: Tone = "bad" if fix.severity == "critical" else "plain"
+        lines.append(Line(f"{rank}. {titled(fix.bucket, fix.title)} ({facts})", tone))
+        lines += advice(fix.fix, fix.evidence, fix.example_runs)
+    if others := [f"{fix.bucket} ({fix.failures:,})" for fix in group.fixes if not fix.primary]:
+        lines.append(Line(f"Also fired, but never as the primary bucket: {', '.join(others)}.", "muted"))
+    return Section("What to fix first", lines) if lines else None
+
+
+def _in_shadow(group: Distribution) -> Section | None:
+    lines = []
+    for row in group.buckets:
+        if row.shadow and row.failures:
+            lines.append(Line(f"{titled(row.bucket, row.title)} ({plural(row.failures, group.per)})"))
+            lines += [*evidence_line(row.evidence), *map(example_line, row.example_runs)]
+    return Section("In shadow: counted, but flagging no run", lines) if lines else None
+
+
+def _feedback(group: Distribution) -> Section | None:
+    summary = group.feedback
+    if summary is None:
+        return None
+    verdicts = f"{summary.failing:,} failing, {summary.passing:,} passing, {summary.unavailable:,} unavailable"
+    lines = [Line(f"Feedback on {summary.runs:,} of {plural(group.runs, group.per)}: {verdicts}.")]
+    clean = summary.clean
+    if clean.share is not None:
+        text = (
+            f"Failing feedback on clean {group.per}s: {clean.failing:,} of {clean.clean_runs:,} ({percent(clean.share)}"
+            f"{' weighted' * bool(group.weighted_runs)}; {clean.with_feedback:,} had feedback)."
+        )
+        lines.append(Line(text, "warn" if clean.failing else "plain"))
+    columns = ["bucket", "failing feedback", "fired and failing", "when it fired", "when it did not"]
+    rows = [_feedback_row(row) for row in summary.buckets]
+    return Section("Feedback", lines, Table(columns, "lrrrr", rows) if rows else None)
+
+
+def _blind_spot(group: Distribution) -> Section | None:
+    spot = group.blind_spot
+    if spot is None:
+        return None
+    text = f"{spot.unexplained:,} of the {plural(spot.failed, group.per)} that a judge or feedback failed have no cause"
+    text += f" ({percent(spot.share)}{' weighted' * bool(group.weighted_runs)})"
+    if spot.with_unavailable_buckets:
+        text += f"; in {spot.with_unavailable_buckets:,} of those a bucket was unavailable"
+    lines = [Line(f"{text}.", "warn" if spot.unexplained else "plain")]
+    for example in spot.examples:
+        lines.append(example_line(example))
+        lines[-1].text += f", {example.detail}"
+    if spot.unexplained:
+        advice = "`runs --where unexplained=true` lists them, and `rubric suggest` looks for a rule in their traces."
+        lines.append(Line(advice, "muted"))
+    return Section("Blind spot", lines)
+
+
+def _feedback_row(row: BucketFeedback) -> Row:
+    more = "only when it fired" if row.failing and row.quiet_rate == 0 else "-"
+    if row.ratio is not None:
+        more = f"{row.ratio:.1f} times as often"
+    quiet = "-" if row.quiet_rate is None else percent(row.quiet_rate)
+    return Row([row.bucket, more, f"{row.failing:,} of {row.runs:,}", percent(row.rate), quiet])
+
+
+def _costs(group: Distribution) -> Section | None:
+    if not any(cost.bucket and (cost.tokens or cost.seconds) for cost in group.costs):
+        return None
+
+    def cells(spent: Spending | None, runs: int) -> list[str]:
+        if spent is None:
+            return ["unavailable", "-"]
+        return [amount(spent.total) + (f" (in {spent.runs:,})" if spent.runs < runs else ""), amount(spent.mean)]
+
+    rows = []
+    for cost in group.costs:
+        figures = [f"{cost.runs:,}", *cells(cost.tokens, cost.runs), *cells(cost.seconds, cost.runs)]
+        rows.append(Row([cost.bucket or "(no bucket)", *figures], "plain" if cost.bucket else "muted"))
+    columns = ["primary bucket", f"{group.per}s", "tokens", f"a {group.per}", "seconds", f"a {group.per}"]
+    return Section("Tokens and time, by primary bucket", table=Table(columns, "lrrrrr", rows))

@@ -4,7 +4,7 @@ import glob
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -15,7 +15,7 @@ from msgspec import structs
 from classifier.analysis.arms import Counted, count_stored
 from classifier.analysis.sources.files import Read, decode_baseline, read_records, sniff
 from classifier.analysis.sources.store import RunStore, stored
-from classifier.analysis.sources.topics import read_topic
+from classifier.config.settings import KafkaSettings
 from classifier.decode.compression import as_utf8, is_text
 from classifier.files.reading import OnRejected, read_sources, spooled
 from classifier.files.sources import Source, find_sources, open_source
@@ -27,8 +27,7 @@ from classifier.model.record import encode_record
 from classifier.model.spans import Fragment
 from classifier.model.time_range import TimeRange
 from classifier.tally.arm import Arm, Per
-from classifier.tally.counted_run import CountedRun
-from classifier.tally.entries import Entry, decode_entry
+from classifier.tally.entries import CountedRun, Entry, decode_entry
 from classifier.tally.selection import FEEDBACK, Selection
 from classifier.tally.stored import StoredFeedback
 from classifier.tally.verdicts import Settler
@@ -38,6 +37,8 @@ if TYPE_CHECKING:
 
 TOPIC_PREFIX = "kafka:"
 _SCOPES_SHOWN = 5
+_EARLY_MS = 3_600_000
+"""How long before a run's end its record or a verdict may be dated. Clocks differ, and a verdict can come first."""
 
 
 class ArmReader:
@@ -145,11 +146,11 @@ class ArmReader:
 
     def _describe(self, name: str) -> str:
         if name.startswith(TOPIC_PREFIX):
-            return f"topic {self._topic(name.removeprefix(TOPIC_PREFIX))} {self._window}".strip()
+            return f"topic {self._topic(name)} {self._window}".strip()
         return "standard input" if name == "-" else Source(Path(name)).name
 
     def _topic(self, name: str) -> str:
-        return name or self._pipeline.settings.kafka.output_topic
+        return name.removeprefix(TOPIC_PREFIX) or self._pipeline.settings.kafka.output_topic
 
     def _reject(self, where: str, error: Rejected) -> None:
         self.rejected += 1
@@ -158,9 +159,11 @@ class ArmReader:
     def entries(self, names: Sequence[str], saved: list[Arm]) -> Iterator[Entry]:
         """Every run and evaluation, as it is read. Runs outside the time range are among them."""
         yield from self._file_entries(_files(names), saved)
-        topics = (self._topic(name.removeprefix(TOPIC_PREFIX)) for name in names if name.startswith(TOPIC_PREFIX))
+        topics = (self._topic(name) for name in names if name.startswith(TOPIC_PREFIX))
+        kafka = self._pipeline.settings.kafka
         for topic in dict.fromkeys(topics):
-            yield from read_topic(self._pipeline.settings.kafka, topic, self._window, self.notes, self._reject)
+            for name in (topic, *(name for name in topics_beside(kafka, topic) if _exists(kafka, name))):
+                yield from self._topic_entries(name)
 
     def size(self, names: Sequence[str]) -> int | None:
         """What `bytes_read` will come to, unless a pipe is read. Raises UsageError for a file that does not exist."""
@@ -169,6 +172,23 @@ class ArmReader:
 
     def _count_bytes(self, size: int) -> None:
         self.bytes_read += size
+
+    def _topic_entries(self, topic: str) -> Iterator[Entry]:
+        """Reads to the topic's end, since a backlog's records and a run's verdicts are written any time later."""
+        from classifier.kafka.scan import open_scan  # late, since files have no use for the client
+
+        with open_scan(self._pipeline.settings.kafka, topic, written_in(self._window)) as scan:
+            if scan.trimmed:
+                self.notes.append(f"Retention may have removed the start of this range from {topic}.")
+            for message in scan:
+                try:
+                    if message.value is not None:
+                        entry = decode_entry(message.value)
+                        if isinstance(entry, CountedRun) and entry.ended is None:
+                            entry.ended = message.timestamp / 1000
+                        yield entry
+                except Rejected as error:
+                    self._reject(scan.place(message.partition, message.offset), error)
 
     def _file_entries(self, files: list[Source], saved: list[Arm]) -> Iterator[Entry]:
         traces: list[Source] = []
@@ -258,3 +278,27 @@ def _skipped_notes(skipped: SkippedTraces, any_run: bool) -> Iterator[str]:
             facts = f"{reason}; first in {skipped.first[reason]}" + (f"; scopes: {scopes}" if scopes else "")
             like = f" that look{'s' * (traces == 1)} like an agent's" if cure else ""
             yield f"{plural(traces, 'trace')}{like} gave no run ({facts}). {meaning}. {cure and cure + '.'}".strip()
+
+
+def topics_beside(settings: KafkaSettings, topic: str) -> list[str]:
+    """Those that are read with this one, if they exist."""
+    if topic == settings.input_topic:
+        raise UsageError(f"{topic} holds traces, not records. Pipe `trace-classifier replay` into this command.")
+    return [settings.effective_feedback_topic] if topic == settings.output_topic else []
+
+
+def written_in(window: TimeRange) -> TimeRange:
+    """The times of the messages about the runs that ended in the window."""
+    return TimeRange(None if window.since is None else max(0, window.since - _EARLY_MS))
+
+
+def _exists(settings: KafkaSettings, topic: str) -> bool:
+    from kafka.errors import KafkaError
+
+    from classifier.kafka.clients import make_consumer
+
+    try:
+        with closing(make_consumer(settings)) as consumer:
+            return topic in consumer.topics()
+    except KafkaError as error:
+        raise UsageError(f"cannot list the topics: {error}. Check the broker, then run this again.") from None

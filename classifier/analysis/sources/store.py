@@ -19,9 +19,8 @@ from classifier.model.errors import UsageError
 from classifier.model.feedback import judged_run
 from classifier.model.time_range import TimeRange
 from classifier.tally.codes import CODES
-from classifier.tally.counted_run import CountedRun, TraceLink
-from classifier.tally.details import DetailsTally
-from classifier.tally.entries import Entry, id_text
+from classifier.tally.details import DetailsTally, TraceLink
+from classifier.tally.entries import CountedRun, Entry, id_text
 from classifier.tally.selection import LabelValues, Selection
 from classifier.tally.stored import StoredFeedback, seconds_of
 from classifier.tally.verdicts import Settler, response_trace, standing

@@ -17,7 +17,7 @@ from classifier.model.run import Run
 from classifier.model.spans import Trace
 from classifier.rubric import Rubric
 from classifier.rubric.facts.context import Facts
-from classifier.tally.counted_run import CountedRun
+from classifier.tally.entries import CountedRun
 
 MAX_TARGETS, MAX_OTHERS = 2000, 6000
 ReadRuns = Callable[[str, Collection[str]], Iterable[tuple[Trace, list[Run]]]]

@@ -25,8 +25,7 @@ from classifier.config.settings import HttpSettings
 from classifier.kafka.clients import Unreachable
 from classifier.model.errors import UsageError
 from classifier.monitoring.web import Listener, serve_status
-from classifier.tally.counted_run import CountedRun
-from classifier.tally.entries import Entry, decode_entry
+from classifier.tally.entries import CountedRun, Entry, decode_entry
 
 ROUND_SECONDS = 3
 PATIENCE_SECONDS = 120

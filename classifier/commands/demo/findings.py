@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from math import ceil
 
 from classifier.analysis.arms import count
-from classifier.analysis.breakdown.search import break_down
+from classifier.analysis.breakdown import break_down
 from classifier.analysis.render.document import Line, Report, Row, Section, Table
 from classifier.analysis.render.phrases import percent
 from classifier.analysis.report.distribution import BucketRate, Distribution, describe
@@ -13,8 +13,7 @@ from classifier.commands.demo.agents import AGENTS
 from classifier.model.prose import plural
 from classifier.model.record import SEVERITIES
 from classifier.rubric import Rubric
-from classifier.tally.counted_run import CountedRun
-from classifier.tally.entries import Entry
+from classifier.tally.entries import CountedRun, Entry
 from classifier.tally.selection import Selection
 
 _BAR_CELLS_PER_UNIT, _HIDDEN_SHOWN = 50, 4

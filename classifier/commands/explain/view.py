@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from classifier.analysis.render.document import Line, Report, Section, Tone
-from classifier.analysis.report.findings import titled
+from classifier.analysis.render.phrases import titled
 from classifier.commands.explain.result import (
     BucketVerdict,
     Clause,

@@ -21,8 +21,7 @@ from classifier.monitoring.web.page import Page, compile_templates
 from classifier.monitoring.web.status import Notice, Status, TraceSource, kafka_source
 from classifier.pipeline import Pipeline
 from classifier.tally.arm import Arm
-from classifier.tally.counted_run import CountedRun
-from classifier.tally.entries import Entry
+from classifier.tally.entries import CountedRun, Entry
 from classifier.tally.history import History
 from classifier.tally.timeline import WEEK
 

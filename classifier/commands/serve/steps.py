@@ -15,7 +15,7 @@ from classifier.model.errors import Rejected, UsageError
 from classifier.model.time_range import TimeRange
 from classifier.monitoring.metrics.examples import outline
 from classifier.pipeline import Pipeline
-from classifier.tally.counted_run import CountedRun
+from classifier.tally.entries import CountedRun
 from classifier.tally.ledger import Step
 
 _CONTENT_LENGTH = 600

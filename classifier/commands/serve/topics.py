@@ -10,7 +10,7 @@ from typing import Any
 import structlog
 from kafka import TopicPartition
 
-from classifier.analysis.sources.topics import topics_beside, written_in
+from classifier.analysis.sources.reader import topics_beside, written_in
 from classifier.config.settings import KafkaSettings
 from classifier.files.reading import OnRejected
 from classifier.kafka.clients import make_consumer

@@ -24,6 +24,8 @@ class Metric(msgspec.Struct, forbid_unknown_fields=True):
     """Keys with other values for these labels are left out."""
 
 
-_listed = msgspec.yaml.decode((files(__package__) / "catalogue.yaml").read_bytes(), type=dict[str, list[Metric]])
-AGENT_METRICS, WORKER_METRICS = _listed["agent"], _listed["worker"]
-"""The first carry the run's labels ahead of their own."""
+_listed = msgspec.yaml.decode((files(__package__) / "catalogue.yaml").read_bytes())
+AGENT_METRICS = msgspec.convert(_listed["agent"], list[Metric])
+"""These carry the run's labels ahead of their own."""
+WORKER_METRICS = msgspec.convert(_listed["worker"], list[Metric])
+FIGURES: dict[str, str] = _listed["figures"]

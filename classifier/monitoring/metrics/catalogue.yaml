@@ -163,3 +163,18 @@ worker:
   kind: gauge
   help: Always 1; names the release.
   labels: [product_version]
+
+# What a worker's page shows of these, in order.
+figures:
+  Messages: classifier_messages_total
+  Lag, in messages: classifier_lag_messages
+  Seconds behind: classifier_delay_seconds
+  Open traces: classifier_open_traces
+  Buffered bytes: classifier_buffered_bytes
+  Traces closed: classifier_traces_closed_total
+  Traces skipped: classifier_skipped_traces_total
+  Dead letters: classifier_dead_letters_total
+  Late spans: classifier_late_spans_total
+  Duplicate spans: classifier_duplicate_spans_total
+  Unkeyed messages: classifier_unkeyed_messages_total
+  Rule failures: classifier_rule_failures_total

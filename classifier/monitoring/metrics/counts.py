@@ -15,7 +15,7 @@ from classifier.config.settings import MetricsSettings
 from classifier.model.bucket import Bucket
 from classifier.monitoring.metrics.catalogue import AGENT_METRICS, MAX_RUN_AGE, RELEASE_LABELS, RUN_LABELS, Metric
 from classifier.tally.codes import CODES, Key
-from classifier.tally.counted_run import CountedRun
+from classifier.tally.entries import CountedRun
 from classifier.tally.names import OVERFLOW, LabelSet, LabelSets, label_value
 from classifier.tally.stored import StoredFeedback
 from classifier.tally.tally import OUTCOMES, UNSAMPLED, Names, Tally, Totals

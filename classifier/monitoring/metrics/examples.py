@@ -13,16 +13,21 @@ def outline(run: Run, record: Record) -> list[Step]:
     steps = [step for step in run.steps() if step.position > 0]
     cited: dict[int, list[str]] = {}
     for bucket, measurement in record["buckets"].items():
-        for number in dict.fromkeys(evidence.get("step", 0) for evidence in measurement.get("evidence", ())):
-            if number > 0:
-                cited.setdefault(number - 1, []).append(bucket)
-    ends = [index for n in range(_KEPT_AT_EACH_END) for index in (n, len(steps) - 1 - n)]
-    near = [index + offset for offset in (0, -1, 1, -2, 2, -3, -4) for index in cited]
-    wanted = dict.fromkeys(index for index in (*ends, *near, *range(MAX_STEPS)) if 0 <= index < len(steps))
+        if "evidence" in measurement:
+            for number in dict.fromkeys(evidence.get("step", 0) for evidence in measurement["evidence"]):
+                cited.setdefault(number, []).append(bucket)
+    if len(steps) > MAX_STEPS:
+        steps = [steps[index] for index in _kept(len(steps), [number - 1 for number in cited if number > 0])]
     return [
-        Step(steps[index].position, *_describe(steps[index], record), steps[index].span_id, tuple(cited.get(index, ())))
-        for index in sorted(list(wanted)[:MAX_STEPS])
+        Step(one.position, *_describe(one, record), one.span_id, tuple(cited.get(one.position, ()))) for one in steps
     ]
+
+
+def _kept(steps: int, cited: list[int]) -> list[int]:
+    ends = [index for n in range(_KEPT_AT_EACH_END) for index in (n, steps - 1 - n)]
+    near = [index + offset for offset in (0, -1, 1, -2, 2, -3, -4) for index in cited]
+    wanted = dict.fromkeys(index for index in (*ends, *near, *range(MAX_STEPS)) if 0 <= index < steps)
+    return sorted(list(wanted)[:MAX_STEPS])
 
 
 def _describe(step: object, record: Record) -> tuple[str, str, str, bool]:

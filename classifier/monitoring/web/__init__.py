@@ -3,6 +3,7 @@
 import gzip
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from typing import Any
 
 from flask import Flask, Response, request
 
@@ -22,17 +23,9 @@ Probe = Callable[[], str | None]
 _MAX_REQUEST_BYTES = 4096
 
 
-def serve_status(
-    metrics: Metrics,
-    settings: HttpSettings,
-    *,
-    healthy: Probe = lambda: None,
-    ready: Probe = lambda: None,
-    source: TraceSource | None = None,
-    conventions: Conventions | None = None,
-) -> AbstractContextManager[Listener]:
-    """Serve a worker's routes until the block ends. Raises UsageError when the address cannot be had."""
-    app = create_app(metrics, settings, healthy=healthy, ready=ready, source=source, conventions=conventions)
+def serve_status(metrics: Metrics, settings: HttpSettings, **options: Any) -> AbstractContextManager[Listener]:
+    """Serve a worker's routes, with `create_app`'s options. Raises UsageError when the address cannot be had."""
+    app = create_app(metrics, settings, **options)
     return listen(app, settings, "CLASSIFIER_HTTP__HOST and CLASSIFIER_HTTP__PORT", threads=2)
 
 

@@ -9,13 +9,13 @@ from typing import Any, Generic, TypeVar
 
 import structlog
 
-from classifier.analysis.breakdown.search import break_down
+from classifier.analysis.breakdown import break_down
 from classifier.analysis.breakdown.view import finding_sections
 from classifier.analysis.render.document import Section
 from classifier.analysis.sources.store import stored
 from classifier.model.bucket import Bucket
 from classifier.model.errors import UsageError
-from classifier.tally.counted_run import CountedRun
+from classifier.tally.entries import CountedRun
 from classifier.tally.history import History
 from classifier.tally.ledger import KeptRun, Step
 from classifier.tally.selection import Selection

@@ -9,22 +9,9 @@ from classifier.config.settings import KafkaSettings
 from classifier.model.prose import plural
 from classifier.model.reasons import SKIPPED
 from classifier.monitoring.metrics import Metrics
+from classifier.monitoring.metrics.catalogue import FIGURES
 from classifier.rubric import Rubric
 
-_FIGURES = {
-    "Messages": "messages_total",
-    "Lag, in messages": "lag_messages",
-    "Seconds behind": "delay_seconds",
-    "Open traces": "open_traces",
-    "Buffered bytes": "buffered_bytes",
-    "Traces closed": "traces_closed_total",
-    "Traces skipped": "skipped_traces_total",
-    "Dead letters": "dead_letters_total",
-    "Late spans": "late_spans_total",
-    "Duplicate spans": "duplicate_spans_total",
-    "Unkeyed messages": "unkeyed_messages_total",
-    "Rule failures": "rule_failures_total",
-}
 _NOT_AGENTS = {
     "no_agent_span": "Instrument the agent's framework or its model client (docs/stacks.md)",
     "service_excluded": "Change that setting if these are your agents",
@@ -101,19 +88,18 @@ def worker_status(metrics: Metrics, problem: str | None) -> Status:
     scopes: dict[str, list[str]] = defaultdict(list)
     for family in metrics.collect():
         for sample in family.samples:
-            name = sample.name.removeprefix("classifier_")
-            by_reason[name][sample.labels.get("reason", "")] += sample.value
-            if name == "skipped_agent_traces_total":
+            by_reason[sample.name][sample.labels.get("reason", "")] += sample.value
+            if sample.name == "classifier_skipped_agent_traces_total":
                 scopes[sample.labels["reason"]].append(sample.labels["scope"] or "(unnamed)")
     # With no partition there is no lag to know, which is not a lag of 0.
-    unknown = () if by_reason["lag_messages"] else ("lag_messages", "delay_seconds")
-    figures = {title: by_reason[name] for title, name in _FIGURES.items() if name not in unknown}
+    unknown = () if by_reason["classifier_lag_messages"] else ("classifier_lag_messages", "classifier_delay_seconds")
+    figures = {title: by_reason[name] for title, name in FIGURES.items() if name not in unknown}
     return Status(metrics.rubric, metrics.started_at, problem, _notices(by_reason, scopes), figures)
 
 
 def _notices(by_reason: dict[str, dict[str, float]], scopes: dict[str, list[str]]) -> list[Notice]:
     notices = []
-    for code, count in by_reason["skipped_traces_total"].items():
+    for code, count in by_reason["classifier_skipped_traces_total"].items():
         traces = plural(int(count), "trace")
         if code in SKIPPED and SKIPPED[code].cure:
             headline = f"{traces} looked like an agent's, but gave no run"
@@ -121,12 +107,12 @@ def _notices(by_reason: dict[str, dict[str, float]], scopes: dict[str, list[str]
         elif code in _NOT_AGENTS:  # such traffic is normal beside agents
             cause, cure = SKIPPED[code].meaning, _NOT_AGENTS[code]
             notices.append(Notice(code, f"{traces} gave no run", cause, cure, only_while_empty=True))
-    if unreadable := by_reason["dead_letters_total"]:
+    if unreadable := by_reason["classifier_dead_letters_total"]:
         cause = "The reasons: " + ", ".join(f"{code} ({count:,.0f})" for code, count in unreadable.items())
         cure = "Send OTLP traces, as protobuf or JSON. The log says what was wrong with each"
         headline = f"{plural(int(sum(unreadable.values())), 'message')} could not be read"
         notices.append(Notice("unreadable", headline, cause, cure))
-    if by_reason["rubric_stale"][""]:
+    if by_reason["classifier_rubric_stale"][""]:
         cause, cure = "The one before it is still in force", "The log gives the file and line to mend"
         notices.append(Notice("rubric", "The changed rubric could not be loaded", cause, cure))
     return notices
