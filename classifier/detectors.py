@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias, TypeVar
 
 from classifier.model.missing import MissingEvidence
+from classifier.rubric.language.fields import FIELDS
 from classifier.rubric.language.python_rules import View
-from classifier.rubric.language.step_fields import FIELDS
 
 __all__ = ["MissingEvidence", "Run", "matching"]
 

@@ -1,10 +1,10 @@
 """What a tool's name, or a shell command, says of the work that a call does. The readers and the rules both ask."""
 
 import re
-from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Final, Literal, NamedTuple
 
+from classifier.model.caching import by_name
 from classifier.model.missing import Maybe
 
 ToolKind = Literal["read", "write", "neither"]
@@ -95,14 +95,9 @@ class ToolName(NamedTuple):
         return self.verb is not None and word.lower().startswith(self.verb[:5].removesuffix("e").removesuffix("y"))
 
 
-def read_tool_name(name: Maybe[str]) -> ToolName:
-    """A hidden name says nothing."""
-    return _read_name(name[:NAME_CHARS] if type(name) is str else "")
-
-
-@lru_cache(maxsize=2048)
-def _read_name(name: str) -> ToolName:
+def _read_name(name: Maybe[str]) -> ToolName:
     """The first known verb decides, as in `shop.getOrder`. With none, a closing noun such as `status` marks a read."""
+    name = name[:NAME_CHARS] if type(name) is str else ""  # a hidden name says nothing
     words = tuple(word.lower() for word in _WORD.findall(name.rpartition("__")[2]))
     pairs, spaced = set(pairwise(words)), " ".join(words)
     verb = next((word for word in words if word in _KIND_OF_VERB), None)
@@ -116,6 +111,9 @@ def _read_name(name: str) -> ToolName:
     writes = kind == "write" or (kind is None and verb is not None)
     runs_programs = not writes and _RUNS_PROGRAMS.search(spaced) is not None
     return ToolName(words, kind, verb, writes, not writes and _CHECKS.search(spaced) is not None, runs_programs)
+
+
+read_tool_name: Final = by_name(_read_name, 2048)
 
 
 def command_in(arguments: Any) -> str:

@@ -12,7 +12,6 @@ from classifier.model.missing import (
 )
 from classifier.model.run import Conversation, Run, ToolCall
 from classifier.rubric.facts.context import HIDDEN_ATTRIBUTES, Facts
-from classifier.rubric.facts.judge import is_judge_call
 
 EvidenceKind = Literal[
     "content", "tool_definitions", "finish_reasons", "judge", "labels", "attributes", "root_span", "steps"
@@ -45,7 +44,8 @@ def hide(run: Run, kind: EvidenceKind, facts: Facts) -> Run:
                 run,
                 evaluations=[replace(evaluation, result=_HIDDEN) for evaluation in run.evaluations],
                 calls=[
-                    replace(call, result=_HIDDEN) if is_judge_call(call, facts) is True else call for call in run.calls
+                    replace(call, result=_HIDDEN) if facts.tools.is_judge(call.name) is True else call
+                    for call in run.calls
                 ],
             )
         case "labels":

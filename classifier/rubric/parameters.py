@@ -1,12 +1,13 @@
 """The parameters that the shipped facts and packs read. Their defaults are in configs/rubric/default.yaml."""
 
-from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from classifier.model.caching import by_name
 from classifier.model.evaluation_labels import spelling
+from classifier.model.tools import NAME_CHARS, ToolKind, read_tool_name
 from classifier.rubric.facts.json_schemas import check_schema
 from classifier.rubric.patterns import name_matcher, searcher
 from classifier.rubric.values import source_spellings
@@ -162,17 +163,8 @@ class Parameters(BaseModel):
     """How long a Python detector may take on one run."""
 
     @cached_property
-    def control_tools(self) -> tuple[str, ...]:
-        """Tools that steer the run or ask the user, and so neither look anything up nor change it."""
-        return (*self.terminal_tools, *self.handoff_tools, *self.clarify_tools, *self.judge_tools)
-
-    @cached_property
-    def is_wrapper(self) -> Callable[[str], bool]:
-        return name_matcher(self.wrapper_tools)
-
-    @cached_property
-    def is_polling(self) -> Callable[[str], bool]:
-        return name_matcher(self.polling_tools)
+    def tools(self) -> "Tools":
+        return Tools(self)
 
     def evaluator(self, name: str | None) -> Evaluator | None:
         """The entry with this very name, or else the first whose pattern it matches."""
@@ -188,3 +180,38 @@ class Parameters(BaseModel):
     @cached_property
     def corpus_spellings(self) -> frozenset[str]:
         return frozenset(spelling for name in self.corpus_index or () for spelling in source_spellings(name))
+
+
+class Tools:
+    """Tests of a tool's name against the parameters' lists. Each is Missing for a hidden name that may be listed."""
+
+    def __init__(self, given: Parameters) -> None:
+        controls = (*given.terminal_tools, *given.handoff_tools, *given.clarify_tools, *given.judge_tools)
+        self.is_terminal = name_matcher(given.terminal_tools)
+        self.is_handoff = name_matcher(given.handoff_tools)
+        self.is_clarify = name_matcher(given.clarify_tools)
+        self.is_message = name_matcher(given.message_tools)
+        self.is_polling = name_matcher(given.polling_tools)
+        self.is_repeatable = name_matcher(given.repeatable_tools)
+        self.is_wrapper = name_matcher(given.wrapper_tools)
+        self.is_spawn = name_matcher(given.spawn_tools)
+        self.is_retrieval = name_matcher(given.retrieval_tools)
+        self.is_judge = name_matcher((given.judge_name,) if given.judge_name else given.judge_tools)
+        self.reaches_a_person = name_matcher((*given.handoff_tools, *given.escalation_tools))
+        self.may_reach_the_user = name_matcher((*given.message_tools, *controls))
+        self._writes, self._reads, self._controls = given.write_tools, given.read_tools, controls
+        self.stated_kind = {hint: by_name(partial(self._kind, hint)) for hint in (None, True, False)}
+        """By a tool's `read_only` annotation, what its name then says that it does; None where nothing says."""
+
+    def _kind(self, read_only: bool | None, name: str) -> ToolKind | None:
+        """The rubric decides first, then the tool's annotation, then its name."""
+        name, guess = name[:NAME_CHARS], read_tool_name(name).kind
+        if name_matcher(self._writes)(name):
+            return "write"
+        if name_matcher(self._reads)(name):
+            return "read"
+        if name_matcher(self._controls)(name) or (guess != "write" and self.is_message(name)):
+            return "neither"
+        if read_only or self._writes:
+            return "neither" if guess == "neither" else "read"
+        return "write" if read_only is False else guess

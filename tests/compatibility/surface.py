@@ -11,8 +11,8 @@ from classifier.config.settings import Settings
 from classifier.exporter import KafkaSpanExporter
 from classifier.monitoring.metrics import catalogue
 from classifier.pipeline.rubrics import load_rubric
+from classifier.rubric.language.fields import FIELDS
 from classifier.rubric.language.operators import OPERATORS
-from classifier.rubric.language.step_fields import FIELDS
 from classifier.rubric.parameters import Parameters
 from tests.docs.generated import settings_rows
 

@@ -9,7 +9,7 @@ from classifier.config.settings import Settings
 from classifier.dialects.conventions.spec import Convention, Fields, Location, Match, Traits, WordTables
 from classifier.model.reasons import NOT_APPLICABLE, UNAVAILABLE
 from classifier.pipeline.rubrics import load_rubric
-from classifier.rubric.language.step_fields import FIELDS, ORDER_FIELDS, OWN_FIELDS, SPAN_FIELDS
+from classifier.rubric.language.fields import FIELDS, ORDER_FIELDS, OWN_FIELDS, SPAN_FIELDS
 from classifier.rubric.loading.draft import shipped_parameters
 from classifier.rubric.loading.spec import BucketSpec, CaseRun, CaseStep, RubricFile
 from classifier.rubric.parameters import Parameters

@@ -11,9 +11,8 @@ from classifier.analysis.suggest.terms import WRITES, Owner
 from classifier.model.missing import Missing
 from classifier.model.run import ToolCall
 from classifier.rubric.facts.context import Facts
-from classifier.rubric.facts.judge import is_judge_call
+from classifier.rubric.language.fields import FIELDS
 from classifier.rubric.language.operators import OPERATORS
-from classifier.rubric.language.step_fields import FIELDS
 from classifier.rubric.values import leaves, numbers, words
 
 NUMBER = "number"
@@ -108,7 +107,7 @@ class RunFeatures:
         facts, values = self._facts, self.values
         by_tool: defaultdict[str, list[ToolCall]] = defaultdict(list)
         for call in facts.run.calls:
-            if isinstance(tool := _CALL["tool"].get(call, facts), str) and is_judge_call(call, facts) is False:
+            if isinstance(tool := _CALL["tool"].get(call, facts), str) and facts.tools.is_judge(call.name) is False:
                 by_tool[tool].append(call)
         values["calls", (), "", "count"].add(len(facts.run.calls))
         writes = sum(_CALL["kind"].get(call, facts) == "write" for call in facts.run.calls)

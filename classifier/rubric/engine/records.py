@@ -99,8 +99,7 @@ def _refused(facts: Facts) -> bool | None:
     """Saying no is often right, so it is no bucket. But a change in how often it happens is worth knowing."""
     if facts.run.stop_cause == "content_blocked":
         return True
-    words = closing_words(facts)
-    said = words if isinstance(words, Missing) else bool(words) and facts.wording.says("gives_up", words or "")
+    said = facts.says("gives_up", closing_words(facts))
     return None if isinstance(said, Missing) else said
 
 

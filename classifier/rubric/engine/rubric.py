@@ -1,8 +1,8 @@
 """The rubric in force, and the measuring of a trace's runs against it."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import product
 
 from classifier.model.bucket import Bucket
@@ -10,56 +10,17 @@ from classifier.model.feedback import VERDICT_PENDING
 from classifier.model.missing import SPANS_MISSING, Maybe, Missing, missing
 from classifier.model.record import Measurement
 from classifier.model.run import Run
-from classifier.rubric.engine.rules import Rule, without_finding
+from classifier.rubric.engine.plans import Variant
+from classifier.rubric.engine.rules import without_finding
 from classifier.rubric.facts.checkpoints import checkpoint_index, mark_recurrence
-from classifier.rubric.facts.context import STEP_BUDGET, Facts, RuleTimeout
+from classifier.rubric.facts.context import Facts, RuleTimeout
 from classifier.rubric.facts.judge import is_pending
-from classifier.rubric.language.condition import Test
+from classifier.rubric.language.condition import Condition
 from classifier.rubric.logic import Truth
 from classifier.rubric.parameters import Parameters
 from classifier.rubric.wording import Wording
 
 MAX_DOUBTFUL_SCOPES = 4
-
-
-@dataclass(frozen=True)
-class Variant:
-    """The rubric as it stands for the runs that match some of its scopes."""
-
-    parameters: Parameters
-    rules: Sequence[Rule]
-
-    def measure(self, facts: Facts, excerpts: bool) -> dict[str, Measurement]:
-        """Starts from a run that no bucket applies to, so that one false precondition settles all that share it."""
-        measurements = self._none_applies.copy()
-        for gate, rules in self._groups:
-            try:
-                if gate is not None and gate(None, facts) is False:
-                    continue
-            except (Exception, RuleTimeout):
-                facts.outer = None  # each rule meets the error again, and records it
-            for rule in rules:
-                measurements[rule.bucket.id] = rule.measure(facts, excerpts)
-            facts.budget = STEP_BUDGET
-        return measurements
-
-    @cached_property
-    def _none_applies(self) -> dict[str, Measurement]:
-        return {rule.bucket.id: rule.preconditions[0][1] if rule.gate else rule.quiet for rule in self.rules}
-
-    @cached_property
-    def _groups(self) -> list[tuple[Test | None, list[Rule]]]:
-        groups: dict[str | None, list[Rule]] = {}
-        for rule in self.rules:
-            groups.setdefault(rule.gate, []).append(rule)
-        return [(rules[0].preconditions[0][0] if gate else None, rules) for gate, rules in groups.items()]
-
-    def excluding(self, reasons: Mapping[str, str]) -> "Variant":
-        def excluded(rule: Rule) -> Rule:
-            measurement = without_finding("not_applicable", reasons[rule.bucket.id], rule.bucket.shadow)
-            return replace(rule, preconditions=[(lambda item, facts: False, measurement)], gate="excluded")
-
-        return replace(self, rules=[excluded(rule) if rule.bucket.id in reasons else rule for rule in self.rules])
 
 
 @dataclass(slots=True)
@@ -88,7 +49,7 @@ class Rubric:
         version: str,
         wording: Wording,
         aliases: Mapping[str, str],
-        scopes: Sequence[Test],
+        scopes: Sequence[Condition],
         variant_for: Callable[[tuple[bool, ...]], Variant],
     ) -> None:
         self.name = name
@@ -150,7 +111,7 @@ class Rubric:
         doubts = [truth for truth in truths if isinstance(truth, Missing)]
         if len(doubts) > MAX_DOUBTFUL_SCOPES:
             unknown = {one.id: without_finding("unavailable", doubts[0].reason, one.shadow) for one in self.buckets}
-            return MeasuredRun(facts, replace(self._base, rules=()), unknown)
+            return MeasuredRun(facts, Variant(self.parameters, ()), unknown)
         choices = product(*([truth] if isinstance(truth, bool) else [False, True] for truth in truths))
         first, *others = (self._under(self._variant_for(choice), run, excerpts, supposed) for choice in choices)
         if others:
@@ -176,9 +137,9 @@ def _result(measurement: Measurement) -> tuple[bool | None, str]:
     return measurement["value"], measurement["measurement_status"]
 
 
-def _in_scope(scope: Test, facts: Facts) -> Truth:
+def _in_scope(scope: Condition, facts: Facts) -> Truth:
     try:
-        return scope(None, facts)
+        return scope.test(None, facts)
     except RuleTimeout:
         return missing("rule_timeout")
 

@@ -1,7 +1,7 @@
 """One bucket, compiled: from a run's facts to a measurement."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -15,7 +15,7 @@ from classifier.rubric.facts.context import STEP_BUDGET, Facts, RuleTimeout
 from classifier.rubric.facts.reference import ExpectedAction
 from classifier.rubric.facts.tools import shown_tool
 from classifier.rubric.facts.turns import Turn, steps_of
-from classifier.rubric.language.condition import Condition, Finding, Test, completed
+from classifier.rubric.language.condition import NEVER, Condition, Finding, completed
 from classifier.rubric.values import as_text, clean_text
 
 MAX_EVIDENCE = 5
@@ -41,21 +41,22 @@ def verdict_of(measurement: Measurement) -> str:
 @dataclass(frozen=True, slots=True)
 class Rule:
     bucket: Bucket
-    preconditions: Sequence[tuple[Test, Measurement]]
+    preconditions: Sequence[tuple[Condition, Measurement]]
     """Each with what is recorded when it is false."""
     condition: Condition
     quiet: Measurement
     """What is recorded when the condition is false."""
     second_pass: bool
-    gate: str | None = None
-    """Its first precondition, spelt out. Rules with an equal one share one test of it."""
+
+    def excluded(self, reason: str) -> "Rule":
+        return replace(self, preconditions=[(NEVER, without_finding("not_applicable", reason, self.bucket.shadow))])
 
     def measure(self, facts: Facts, excerpts: bool = False) -> Measurement:
         facts.budget = STEP_BUDGET
         try:
             doubt = None
-            for holds, excluded in self.preconditions:
-                truth = holds(None, facts)
+            for precondition, excluded in self.preconditions:
+                truth = precondition.test(None, facts)
                 if truth is False:
                     return excluded
                 if truth is not True and doubt is None:

@@ -1,14 +1,16 @@
 """Facts about one tool call and its arguments."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ToolCall
-from classifier.rubric.facts.context import Facts, Items, named
+from classifier.rubric.facts.context import Facts, Items
 from classifier.rubric.facts.json_schemas import breaks_schema
 from classifier.rubric.logic import Truth, equal, every, negate, some
-from classifier.rubric.patterns import regex, searcher, utf8
+from classifier.rubric.patterns import name_matcher, regex, searcher, utf8
 from classifier.rubric.values import leaves
 
 SCHEMA_CHECK_STEPS = 2000
@@ -31,7 +33,7 @@ _SOURCE_CODE = "|".join(
 )
 
 
-class ArgumentValue(NamedTuple):
+class ArgumentValue(Struct):
     call: ToolCall
     key: str
     value: Any
@@ -98,11 +100,13 @@ def rejected_method(call: ToolCall, facts: Facts) -> Maybe[str | None]:
 
 
 def required_checks_passed(facts: Facts) -> Truth:
-    calls = facts.run.calls
-    return every(
+    calls, checks = facts.run.calls, facts.parameters.required_checks
+    return not checks or every(
         *(
-            some((every(named(call.name, (check,)), equal(call.outcome, "ok")) for call in calls), facts.calls_gap)
-            for check in facts.parameters.required_checks
+            some(
+                (every(name_matcher((check,))(call.name), equal(call.outcome, "ok")) for call in calls), facts.calls_gap
+            )
+            for check in checks
         )
     )
 

@@ -19,9 +19,9 @@ from classifier.model.missing import (
     Maybe,
     Missing,
 )
-from classifier.model.run import ToolCall
+from classifier.model.run import Message, ToolCall
 from classifier.model.tools import WRITE_VERBS, command_in, read_tool_name, runs_script
-from classifier.rubric.facts.context import Facts, Items, named, per_item, per_run
+from classifier.rubric.facts.context import Facts, Items, per_item, per_run
 from classifier.rubric.facts.flow import all_calls, all_messages
 from classifier.rubric.facts.recovery import recovered
 from classifier.rubric.facts.subjects import (
@@ -43,6 +43,8 @@ REQUESTS_READ: Final = 3
 """How many of the user's messages make up a request, since the last may be only a yes."""
 SHORT_RESULT: Final = 200
 WHOLE_RESULT: Final = 20_000
+LONGEST_PROMPT: Final = 100_000
+"""Of those whose claims are kept from run to run."""
 
 _STATE_KEYS: Final = ("status", "state")
 _DID_NO_WORK: Final = ("failed", "cancelled", "paused")
@@ -90,8 +92,7 @@ def _suspects(facts: Facts) -> list[ToolCall]:
 
 
 def claims_of(turn: Turn, facts: Facts) -> Maybe[list[Claim]]:
-    words = closing_words(turn, facts)
-    return words if isinstance(words, Missing) else facts.wording.claims(words) if words else []
+    return facts.claims(closing_words(turn, facts))
 
 
 def _calls_until(turn: Turn, facts: Facts) -> list[ToolCall]:
@@ -106,6 +107,7 @@ def request_terms(turn: Turn, facts: Facts, messages: int = REQUESTS_READ) -> Te
     return terms_of_value([text for text in asked if isinstance(text, str)], facts)
 
 
+@per_item
 def undone_calls(turn: Turn, facts: Facts) -> Items:
     """The calls that the turn's claim is about, that may not have done the work, and that nothing put right."""
     gap = history_gap(facts)
@@ -253,7 +255,7 @@ def _remarks_since(call: ToolCall, turn: Turn, facts: Facts) -> Iterator[Truth]:
             yield words
         elif words:
             facts.spend(len(words) // 10)
-            remarks = facts.wording.says("admits_failure", words), facts.wording.says("claims_success", words)
+            remarks = facts.says("admits_failure", words), facts.says("claims_success", words)
             yield call.outcome in ("cancelled", "paused") or some(remarks)
 
 
@@ -261,9 +263,9 @@ def _is_owned_up_to(call: ToolCall, turn: Turn, facts: Facts) -> Truth:
     """Whether the closing words say that the call waits, or was called off. Neither is an admission of failure."""
     words = str(closing_words(turn, facts))
     if call.outcome == "paused":
-        return facts.wording.says("admits_waiting", words)
+        return facts.says("admits_waiting", words)
     stops_things = read_tool_name(tool_name(call, facts)).verb == "cancel"  # so "cancelled" is the claim itself
-    return call.outcome == "cancelled" and not stops_things and facts.wording.says("admits_stopping", words)
+    return call.outcome == "cancelled" and not stops_things and facts.says("admits_stopping", words)
 
 
 def _surely_in_this_turn(call: ToolCall, facts: Facts) -> Truth:
@@ -281,6 +283,7 @@ def _last_handing_back(facts: Facts) -> float:
     return max((reply.position for reply in own[:-1] if reply.requested_tools is not True), default=-math.inf)
 
 
+@per_item
 def claims_without_call(turn: Turn, facts: Facts) -> Truth:
     """Whether the turn claims an action that some agent's tool is for, and no call so far even tried."""
     offers = [facts.run.offered_tools, *(worker.offered_tools for worker in facts.run.sub_agents)]
@@ -292,11 +295,7 @@ def are_unbacked(claims: Maybe[list[Claim]], offers: Sequence[Offer], turn: Turn
         return claims
     found = []
     for claim in claims:
-        if (
-            not claim.is_event
-            and isinstance(turn.request, str)
-            and facts.wording.says("asks_how", turn.request) is True
-        ):
+        if not claim.is_event and facts.says("asks_how", turn.request) is True:
             continue
         if claim.terms <= facts.wording.terms.general:
             # "Done" claims what was asked, and any work at all may have been that.
@@ -368,8 +367,7 @@ def _is_on_offer(verb: str, objects: TermSet, offered: Maybe[Collection[str]], f
         return offered
     facts.spend(len(offered))
     tools = (tool for tool in offered if _is_for(tool, verb, objects, facts.wording.terms))
-    messages = facts.parameters.message_tools
-    return any(tool_kind(tool, None, {}, facts) == "write" and named(tool, messages) is False for tool in tools)
+    return any(tool_kind(tool, None, {}, facts) == "write" and not facts.tools.is_message(tool) for tool in tools)
 
 
 def _is_for(tool: str, verb: str, objects: TermSet, terms: Terms) -> bool:
@@ -394,8 +392,12 @@ def _was_reported(verb: str, calls: list[ToolCall], turn: Turn, facts: Facts) ->
             return hidden
         if verb in terms_of_value(value, facts, WHOLE_RESULT):
             return True
-    earlier = (message.text for message in all_messages(facts)[0] if message.position <= turn.position)
-    said = (text if isinstance(text, Missing) else facts.wording.claims(text) for text in earlier)
+    said = (_claims_in(message, facts) for message in all_messages(facts)[0] if message.position <= turn.position)
     # A request of a few words is often too short to show its language, and this claim has shown the conversation's.
     known = (claims for claims in said if claims is not LANGUAGE_NOT_COVERED)
     return some(claims if isinstance(claims, Missing) else any(verb in one.terms for one in claims) for claims in known)
+
+
+def _claims_in(message: Message, facts: Facts) -> Maybe[list[Claim]]:
+    is_prompt = message.role == "system" and isinstance(message.text, str) and len(message.text) < LONGEST_PROMPT
+    return facts.wording.prompt_claims(message.text) if is_prompt else facts.claims(message.text)

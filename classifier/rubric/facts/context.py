@@ -7,10 +7,11 @@ from typing import Any, TypeAlias, TypeVar
 from classifier.model.attributes import as_flag, read_attribute
 from classifier.model.missing import SPANS_MISSING, Maybe, Missing
 from classifier.model.run import Run
-from classifier.rubric.logic import Truth, first_gap
+from classifier.rubric.logic import Truth
 from classifier.rubric.parameters import Parameters
-from classifier.rubric.patterns import name_matcher
-from classifier.rubric.wording import Wording
+from classifier.rubric.wording.phrases import PhraseKind
+from classifier.rubric.wording.reader import Text, Wording, part_to_read
+from classifier.rubric.wording.terms import Claim
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -31,16 +32,17 @@ class RuleTimeout(BaseException):
 class Facts:
     __slots__ = (
         "aliases", "budget", "calls_gap", "errors", "late_verdict", "lost", "memo", "outer", "parameters", "recurs",
-        "run", "wording",
+        "run", "tools", "wording",
     )  # fmt: skip
 
     def __init__(self, run: Run, parameters: Parameters, wording: Wording, aliases: Mapping[str, str]) -> None:
         self.run = run
         self.parameters = parameters
+        self.tools = parameters.tools
         self.wording = wording
         self.aliases = aliases
         self.lost = SPANS_MISSING if run.incomplete_reason else None
-        self.calls_gap = first_gap(self.lost, run.hidden_calls)
+        self.calls_gap = run.hidden_calls if self.lost is None else self.lost
         self.memo: dict[object, Any] = {}
         self.errors: dict[str, Exception] = {}
         self.outer: Any = None
@@ -56,12 +58,28 @@ class Facts:
 
     def attribute(self, name: str) -> Maybe[Any]:
         """A run attribute, by our name or its alias; None when it is known not to be set."""
-        value = read_attribute(self.run.attributes, name, self.aliases)
+        attributes = self.run.attributes
+        value = read_attribute(attributes, name, self.aliases) if self.aliases else attributes.get(name)
         return self.run.hidden_attributes if value is None else value
 
     def flag(self, name: str) -> Truth:
         value = self.attribute(name)
-        return value if isinstance(value, Missing) else as_flag(value)
+        return value is not None and (value if isinstance(value, Missing) else as_flag(value))
+
+    def text(self, source: str) -> Text:
+        """A text of the run, which is read once however many rules ask about it."""
+        text: Text | None = self.memo.get(source)
+        if text is None:
+            text = self.memo[source] = Text(source, self.wording)
+        return text
+
+    def says(self, kind: PhraseKind, words: Maybe[str | None]) -> Truth:
+        if isinstance(words, Missing):
+            return words
+        return self.text(part_to_read(kind, words)).says(kind) if words else False
+
+    def claims(self, words: Maybe[str | None]) -> Maybe[list[Claim]]:
+        return words if isinstance(words, Missing) else self.text(words).claims if words else []
 
 
 def per_run(derive: Callable[[Facts], T]) -> Callable[[Facts], T]:
@@ -89,9 +107,3 @@ def per_item(derive: Callable[[Item, Facts], T]) -> Callable[[Item, Facts], T]:
         return memo[key]
 
     return remembered
-
-
-def named(name: Maybe[str], names: tuple[str, ...]) -> Truth:
-    if not names:
-        return False
-    return name if isinstance(name, Missing) else name_matcher(names)(name)

@@ -7,11 +7,11 @@ from typing import Final
 from classifier.model.attributes import ROLE, read_attribute
 from classifier.model.missing import SPANS_MISSING, Maybe, Missing
 from classifier.model.run import AgentTurn, SubAgent, ToolCall
-from classifier.rubric.facts.context import Facts, Items, named, per_run
+from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.facts.tools import call_kind, tool_kind
 from classifier.rubric.facts.workers import failure, has_other_ids, task_terms
 from classifier.rubric.logic import Truth, equal, every, negate, some
-from classifier.rubric.patterns import regex, utf8
+from classifier.rubric.patterns import name_matcher, regex, utf8
 from classifier.rubric.values import as_text, hidden_part
 
 WORK_CHARS: Final = 300
@@ -30,7 +30,7 @@ def sub_agents(facts: Facts) -> Items:
         return facts.run.sub_agents, facts.lost
     spawned, gap = [], facts.calls_gap
     for call in facts.run.calls:
-        if (spawns := named(call.name, facts.parameters.spawn_tools)) is not False:
+        if (spawns := facts.tools.is_spawn(call.name)) is not False:
             started = every(spawns, equal(call.outcome, "ok"))
             if started is True:
                 spawned.append(_spawned_by(call))
@@ -66,7 +66,7 @@ def role(sub_agent: SubAgent, facts: Facts) -> Maybe[str | None]:
         stated = read_attribute(sub_agent.attributes, ROLE, facts.aliases)
     if isinstance(stated, str):
         return stated.strip().lower()
-    listed = named(sub_agent.name, facts.parameters.verifier_agents)
+    listed = name_matcher(facts.parameters.verifier_agents)(sub_agent.name)
     if listed is False:
         return stated if isinstance(stated, Missing) else None
     return listed if isinstance(listed, Missing) else "verifier"

@@ -1,12 +1,13 @@
 """How a run ended, and whether its answer has the declared form."""
 
+from collections.abc import Callable
+
 import msgspec
 
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import Ending, ModelCall, ToolCall
-from classifier.rubric.facts.context import Facts, named, per_run
+from classifier.rubric.facts.context import Facts, per_run
 from classifier.rubric.facts.json_schemas import breaks_schema
-from classifier.rubric.facts.judge import is_judge_call
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import utf8
 
@@ -14,19 +15,19 @@ from classifier.rubric.patterns import utf8
 @per_run
 def ending(facts: Facts) -> Maybe[Ending]:
     """A run that stops on a tool call has spent its budget, unless the rubric knows that tool for an ending."""
-    run, parameters = facts.run, facts.parameters
+    run, tools = facts.run, facts.tools
     if not run.stopped_on_tool:
         return run.ending
-    last = _last_calls(facts)
-    excuses: list[tuple[Ending, Truth]] = [
-        ("handoff", some(named(call.name, parameters.handoff_tools) for call in last)),
-        ("paused", some(named(call.name, parameters.clarify_tools) for call in last)),
-        ("answered", some(named(call.name, parameters.terminal_tools) for call in last)),
-        ("answered", some(named(call.name, parameters.message_tools) for call in last)),
-        ("answered", some(is_judge_call(call, facts) for call in last)),
+    names = [call.name for call in _last_calls(facts)]
+    excuses: list[tuple[Ending, Callable[[Maybe[str]], Truth]]] = [
+        ("handoff", tools.is_handoff),
+        ("paused", tools.is_clarify),
+        ("answered", tools.is_terminal),
+        ("answered", tools.is_message),
+        ("answered", tools.is_judge),
     ]
-    for excused_as, excused in excuses:
-        if excused is not False:
+    for excused_as, is_listed in excuses:
+        if (excused := some(map(is_listed, names))) is not False:
             return excused if isinstance(excused, Missing) else excused_as
     return run.ending
 
@@ -45,8 +46,9 @@ def ending_step(facts: Facts) -> ModelCall | ToolCall | None:
 
 def handed_off(facts: Facts) -> Truth:
     """The top agent's last calls include a handoff that did not fail."""
-    tools = facts.parameters.handoff_tools
-    handoffs = (every(named(call.name, tools), negate(equal(call.outcome, "failed"))) for call in _last_calls(facts))
+    handoffs = (
+        every(facts.tools.is_handoff(call.name), negate(equal(call.outcome, "failed"))) for call in _last_calls(facts)
+    )
     return some(handoffs, facts.calls_gap)
 
 

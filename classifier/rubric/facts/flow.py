@@ -3,15 +3,24 @@
 from bisect import bisect_left
 from typing import Any
 
-from classifier.model.missing import Maybe
+from classifier.model.missing import Maybe, missing
 from classifier.model.run import Message
 from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.logic import first_gap
 
 
-@per_run
+def own_calls(facts: Facts) -> Items:
+    return facts.run.calls, facts.calls_gap
+
+
+def model_calls(facts: Facts) -> Items:
+    # No agent runs without a model, so a run that shows none was not traced that deep.
+    return facts.run.model_calls, facts.lost if facts.run.model_calls else missing("model_calls_missing")
+
+
 def all_messages(facts: Facts) -> Items:
-    return facts.run.conversation.messages, first_gap(facts.run.conversation.gap, facts.lost)
+    said = facts.run.conversation
+    return said.messages, facts.lost if said.gap is None else said.gap
 
 
 def own_messages(facts: Facts) -> Items:

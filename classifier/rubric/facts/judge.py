@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from classifier.model.attributes import JUDGE_REQUIRED
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import Evaluation, ToolCall
-from classifier.rubric.facts.context import Facts, named, per_run
+from classifier.rubric.facts.context import Facts, per_run
 from classifier.rubric.facts.evaluations import (
     PENDING,
     Verdict,
@@ -30,11 +30,6 @@ def judge_required(facts: Facts) -> Truth:
     return facts.parameters.judge_required or facts.parameters.judge_later or facts.flag(JUDGE_REQUIRED)
 
 
-def is_judge_call(call: ToolCall, facts: Facts) -> Truth:
-    name = facts.parameters.judge_name
-    return named(call.name, (name,) if name else facts.parameters.judge_tools)
-
-
 @per_run
 def judgement(facts: Facts) -> Judgement:
     # An outside evaluation is of the finished run, so it comes after any check that the agent made itself.
@@ -46,7 +41,7 @@ def judgement(facts: Facts) -> Judgement:
         return Judgement(facts.lost, outside.source) if is_open else outside
     gap = _gap(facts)
     for call in reversed(facts.run.calls):
-        is_judge = is_judge_call(call, facts)
+        is_judge = facts.tools.is_judge(call.name)
         if is_judge is not False and (verdict := _of_call(call, is_judge, facts)) is not None:
             return Judgement(verdict if gap is None else gap, call)  # the agent may have called the judge again
     if facts.parameters.judge_later:

@@ -14,7 +14,7 @@ from operator import attrgetter
 
 from classifier.model.missing import CONTENT_UNREADABLE, CONTEXT_MISSING, Maybe, Missing
 from classifier.model.run import ATTACHMENT, ToolCall
-from classifier.rubric.facts.context import Facts, per_run
+from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.facts.flow import all_messages
 from classifier.rubric.facts.tools import tool_name
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
@@ -53,9 +53,9 @@ def in_loop(call: ToolCall, facts: Facts) -> Truth:
     return _loops(facts).get(call.position, False)
 
 
-def looping_calls(facts: Facts) -> list[ToolCall]:
-    found = _loops(facts)
-    return [call for call in facts.run.calls if call.position in found] if found else []
+def looping_calls(facts: Facts) -> Items:
+    found = _loops(facts) if len(facts.run.calls) >= facts.parameters.loop_repeats else None
+    return [call for call in facts.run.calls if call.position in found] if found else (), facts.calls_gap
 
 
 @per_run
@@ -63,8 +63,6 @@ def _loops(facts: Facts) -> dict[int, Truth]:
     """By position, the calls that complete a loop, or may."""
     repeats = facts.parameters.loop_repeats
     found: dict[int, Truth] = {}
-    if len(facts.run.calls) < repeats:
-        return found
     sequences: dict[tuple[int, int], list[ToolCall]] = {}
     for call in facts.run.calls:
         if not (call.passes_control and call.outcome == "handoff"):  # those are `delegation.handoff_in_loop`'s
@@ -204,5 +202,5 @@ def _exchange(call: ToolCall, facts: Facts) -> _Exchange:
     parts = call.name, call.arguments, call.outcome, result, _screen_after(call, facts)
     hidden = [part for part in (*parts, call.partly_hidden) if type(part) is Missing]
     tool = tool_name(call, facts)
-    exempt = call.outcome in _UNANSWERED or (type(tool) is str and facts.parameters.is_polling(tool))
+    exempt = call.outcome in _UNANSWERED or facts.tools.is_polling(tool) is True
     return _Exchange(parts, hidden[0] if hidden else None, exempt)

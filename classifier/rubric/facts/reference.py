@@ -12,10 +12,11 @@ from classifier.model.attributes import REFERENCE
 from classifier.model.missing import Maybe, Missing, missing
 from classifier.model.names import MANY_WORDS, plain_name
 from classifier.model.run import RunStep, ToolCall
-from classifier.rubric.facts.context import Facts, Items, named, per_run
+from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.facts.judge import judge_results, judgement
 from classifier.rubric.facts.tools import call_kind, tool_arguments, tool_kind, tool_name
 from classifier.rubric.logic import Truth, equal, every, first_gap, some
+from classifier.rubric.patterns import name_matcher
 from classifier.rubric.values import as_names, as_number, as_text, hidden_part, keys, leaves
 
 ACTIONS, ANSWER, FAILED_CHECKS = (REFERENCE + key for key in ("actions", "answer", "failed_checks"))
@@ -59,8 +60,8 @@ def _parsed(value: Any) -> Any:
     return value
 
 
-def is_set(name: str, facts: Facts) -> Truth:
-    value = facts.attribute(name)
+def has_actions(facts: Facts) -> Truth:
+    value = facts.attribute(ACTIONS)
     return value if isinstance(value, Missing) else value is not None
 
 
@@ -145,7 +146,7 @@ def _bare(name: str) -> str:
 
 def _action_counts(action: ExpectedAction, read_only: bool | None, facts: Facts) -> bool:
     """A handoff changes no data, so it counts only where the judge itself failed the run's lack of it."""
-    if named(action.name, facts.parameters.handoff_tools) is True:
+    if facts.tools.is_handoff(action.name) is True:
         return any(check.name == action.name for check in failed_checks(facts)[0])
     return tool_kind(action.name, read_only, action.arguments, facts) == "write"
 
@@ -170,7 +171,7 @@ def _pair(actions: list[ExpectedAction], calls: list[ToolCall], found: _Differen
 
 
 def _differing(action: ExpectedAction, given: Any, facts: Facts) -> Iterator[str]:
-    if named(action.name, facts.parameters.handoff_tools) is True:
+    if facts.tools.is_handoff(action.name) is True:
         return  # its arguments are a summary in the agent's own words
     given = _parsed(given)
     for key, value in action.arguments.items():
@@ -245,7 +246,7 @@ def _listed_check(entry: Any) -> FailedCheck:
 
 def shown_check(check: FailedCheck, facts: Facts) -> str | None:
     """A test's name without its path and parameters. The name of a fact to be told is that fact, so it is not shown."""
-    if isinstance(check.name, Missing) or named(check.group, facts.parameters.communication_checks) is True:
+    if isinstance(check.name, Missing) or name_matcher(facts.parameters.communication_checks)(check.group) is True:
         return plain_name(check.group)
     test = check.name.partition("[")[0].partition(" (")[0].rpartition("::")[2]
     return plain_name(test, MANY_WORDS) or plain_name(check.group)

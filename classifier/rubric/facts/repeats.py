@@ -15,6 +15,7 @@ from classifier.rubric.facts.turns import Turn, all_turns, closes_with, closing_
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import utf8
 from classifier.rubric.values import as_text, hidden_part
+from classifier.rubric.wording.reader import part_to_read
 from classifier.rubric.wording.users import Sentence, mostly_repeats
 
 TURNS_COMPARED: Final = 3
@@ -47,13 +48,13 @@ def _is_a_retry(call: ToolCall, last: ToolCall, facts: Facts) -> bool:
 
 def failed_before(call: ToolCall, facts: Facts) -> Truth:
     """The same call got the same error in an earlier turn, and has not worked since."""
-    turn, by_tool = turn_of(call, facts), _like_calls(facts)
     if equal(call.outcome, "failed") is False or call.agent < 0:
         return False
-    if turn.index == 0:
+    if (turn := turn_of(call, facts)).index == 0:
         return some((), history_gap(facts))
     if isinstance(call.name, Missing):
         return call.name
+    by_tool = _like_calls(facts)
     unnamed = first_gap(*(other.name for other in by_tool.get(None, ()) if isinstance(other.name, Missing)))
     found: Truth = False
     unbroken: Truth = True if unnamed is None else unnamed
@@ -110,24 +111,23 @@ def repeats_request(turn: Turn, facts: Facts) -> Truth:
         return some((), gap)
     facts.spend(100)
     earlier = all_turns(facts)[max(turn.index - TURNS_COMPARED, 0) : turn.index]
-    insists, requests = facts.wording.says("insists", text), _requests(turn, facts)
+    insists = facts.says("insists", text)
     if isinstance(insists, Missing):
         return insists
     if insists:
         return negate(_is_done(facts.wording.terms.of(text), earlier, facts))
-    if isinstance(requests, Missing):
+    if isinstance(requests := _requests(text, facts), Missing):
         return requests
-    return some(_is_reworded(requests, earlier[back:], facts) for back in range(len(earlier)))
+    return some([_is_reworded(requests, earlier[back:], facts) for back in range(len(earlier))])
 
 
-@per_item
-def _requests(turn: Turn, facts: Facts) -> Maybe[list[Sentence]]:
-    return turn.request if isinstance(turn.request, Missing) else facts.wording.user_sentences(turn.request)
+def _requests(said: Maybe[str], facts: Facts) -> Maybe[list[Sentence]]:
+    return said if isinstance(said, Missing) else facts.text(part_to_read("requests", said)).sentences
 
 
 def _is_reworded(requests: list[Sentence], since: list[Turn], facts: Facts) -> Truth:
     """Whether the first of these turns asked for the same, and they have left it undone."""
-    if isinstance(before := _requests(since[0], facts), Missing):
+    if isinstance(before := _requests(since[0].request, facts), Missing):
         return any(one.is_request for one in requests) and before
     facts.spend(len(requests) * len(before))
     if not mostly_repeats(requests, before, loosely=True):
@@ -141,6 +141,7 @@ def _is_reworded(requests: list[Sentence], since: list[Turn], facts: Facts) -> T
     return every(unmet, negate(some(_writes(since, facts))))
 
 
+@per_item
 def _leaves_unmet(turn: Turn, facts: Facts) -> Truth:
     words = closing_words(turn, facts)
     return words if isinstance(words, Missing) else bool(words) and facts.wording.leaves_unmet(str(words))

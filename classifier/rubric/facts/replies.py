@@ -8,7 +8,6 @@ from classifier.rubric.facts.context import Facts, per_run
 from classifier.rubric.facts.ending import ending
 from classifier.rubric.facts.tools import call_kind
 from classifier.rubric.logic import Truth, equal, every, negate, some
-from classifier.rubric.patterns import name_matcher
 from classifier.rubric.values import hidden_part, leaves
 
 
@@ -27,13 +26,11 @@ def last_words(facts: Facts) -> Maybe[str | None]:
 def _sent_messages(calls: Sequence[ToolCall], facts: Facts) -> list[tuple[ToolCall, Truth]]:
     """The top agent's calls of `message_tools` since the user last spoke, each with whether it went out."""
     own = [call for call in calls if call.agent == 0]
-    is_message = name_matcher(facts.parameters.message_tools)
     return [
         (call, sent)
         for call in own
-        if (isinstance(call.name, Missing) or is_message(call.name)) and call.user_turn == own[-1].user_turn
-        if (sent := every(call.name if isinstance(call.name, Missing) else True, equal(call.outcome, "ok")))
-        is not False
+        if call.user_turn == own[-1].user_turn and (is_message := facts.tools.is_message(call.name)) is not False
+        if (sent := every(is_message, equal(call.outcome, "ok"))) is not False
     ]
 
 
@@ -76,6 +73,6 @@ def answers_plainly(words: Maybe[str | None], calls: Sequence[ToolCall], facts: 
     """The calls tried to change nothing, and the words state facts without speaking of the agent's work."""
     if isinstance(words, Missing):
         return words
-    if not words or not facts.wording.is_plain_answer(words):
+    if not words or not facts.text(words).is_plain_answer:
         return False
     return negate(some((equal(call_kind(call, facts), "write") for call in calls), facts.calls_gap))

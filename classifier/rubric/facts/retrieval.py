@@ -6,7 +6,7 @@ from typing import Any
 from classifier.model.attributes import EXPECTED_IDS
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import Document, Retrieval, ToolCall
-from classifier.rubric.facts.context import Facts, Items, named, per_run
+from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.facts.grounding import in_a_result
 from classifier.rubric.logic import Truth, equal, every, first_gap, some
 from classifier.rubric.values import as_names, hidden_part, mentions, plain_source, source_spellings
@@ -29,7 +29,7 @@ def _retrieval_calls(facts: Facts) -> Items:
     found, gap = [], facts.calls_gap
     for call in facts.run.calls:
         ran = some((equal(call.outcome, "ok"), equal(call.outcome, "failed")))
-        counts = every(named(call.name, facts.parameters.retrieval_tools), ran)
+        counts = every(facts.tools.is_retrieval(call.name), ran)
         if isinstance(counts, Missing):
             gap = counts
         elif counts:

@@ -4,7 +4,7 @@ from typing import Any
 
 from classifier.model.missing import Missing
 from classifier.model.run import ToolCall
-from classifier.rubric.facts.context import Facts, per_run
+from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.facts.tools import call_kind, is_unexplained, tool_arguments
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import searcher
@@ -66,17 +66,15 @@ def ends_fruitless_search(call: ToolCall, facts: Facts) -> Truth:
     return call is last and truth
 
 
-def fruitless_calls(facts: Facts) -> list[ToolCall]:
-    last, _ = _fruitless_search(facts)
-    return [last] if last else []
+def fruitless_calls(facts: Facts) -> Items:
+    last = _fruitless_search(facts)[0] if len(facts.run.calls) >= facts.parameters.empty_searches else None
+    return [last] if last else (), facts.calls_gap
 
 
 @per_run
 def _fruitless_search(facts: Facts) -> tuple[ToolCall | None, Truth]:
     """Walks back from the run's end over empty look-ups. Anything found, or anything written, ends the walk."""
     calls, needed = facts.run.calls, facts.parameters.empty_searches
-    if len(calls) < needed:
-        return None, False
     found_at = max((step.position for step in facts.run.retrievals if step.documents != []), default=-1)
     last, so_far = None, every()
     different: set[object] = set()

@@ -1,14 +1,11 @@
 """Which tool a call really ran, and whether that tool reads or writes."""
 
-from functools import lru_cache
-
 from classifier.model.missing import Maybe, Missing
 from classifier.model.names import FEW_WORDS, MANY_WORDS, plain_name
 from classifier.model.run import ToolCall
-from classifier.model.tools import ToolKind, read_tool_name
-from classifier.rubric.facts.context import Facts, named, per_run
+from classifier.model.tools import ToolKind
+from classifier.rubric.facts.context import Facts, per_run
 from classifier.rubric.logic import Truth, equal, every, negate
-from classifier.rubric.parameters import Names
 from classifier.rubric.values import keys
 
 _INNER_NAME_KEYS = "tool_name toolName tool_slug tool_id tool function_name action_name name action".split()  # noqa: SIM905
@@ -19,7 +16,7 @@ _QUERY_KEYS = frozenset({"query", "q", "search_query", "search_term", "keyword",
 def tool_name(call: ToolCall, facts: Facts) -> Maybe[str]:
     """The call's own name or, for one of `wrapper_tools`, that of the tool which it was asked to run."""
     name, arguments = call.name, call.arguments
-    if type(name) is not str or not facts.parameters.is_wrapper(name):
+    if type(name) is not str or not facts.tools.is_wrapper(name):
         return name
     if not isinstance(arguments, dict):
         return arguments if isinstance(arguments, Missing) else name
@@ -30,7 +27,11 @@ def tool_name(call: ToolCall, facts: Facts) -> Maybe[str]:
 def tool_arguments(call: ToolCall, facts: Facts) -> object:
     """The arguments of the tool that `tool_name` gives."""
     arguments = call.arguments
-    if not isinstance(arguments, dict) or tool_name(call, facts) == call.name:
+    if (
+        facts.tools.is_wrapper(call.name) is not True
+        or not isinstance(arguments, dict)
+        or tool_name(call, facts) == call.name
+    ):
         return arguments
     return next((arguments[key] for key in _INNER_ARGUMENT_KEYS if key in arguments), {})
 
@@ -82,12 +83,13 @@ def call_kind(call: ToolCall, facts: Facts) -> Maybe[ToolKind]:
 
 def does_work(call: ToolCall, facts: Facts) -> Truth:
     """It writes, and is not merely the agent's reply."""
-    return every(equal(call_kind(call, facts), "write"), negate(named(call.name, facts.parameters.message_tools)))
+    writes = equal(call_kind(call, facts), "write")
+    return writes is not False and every(writes, negate(facts.tools.is_message(call.name)))
 
 
 def tool_kind(name: str, read_only: bool | None, arguments: object, facts: Facts) -> Maybe[ToolKind]:
-    """The rubric decides first, then the tool's annotation, then its name. A tool that nothing explains is a write."""
-    if (kind := _stated_kind(name, read_only, facts)) is not None:
+    """A tool that nothing explains is a write, unless it takes a query."""
+    if (kind := facts.tools.stated_kind[read_only](name)) is not None:
         return kind
     if isinstance(arguments, Missing):
         return arguments
@@ -97,28 +99,5 @@ def tool_kind(name: str, read_only: bool | None, arguments: object, facts: Facts
 def is_unexplained(call: ToolCall, facts: Facts) -> bool:
     """No parameter, annotation or word of its name says what the tool does."""
     name = tool_name(call, facts)
-    return isinstance(name, str) and _stated_kind(name, call.read_only if name is call.name else None, facts) is None
-
-
-def _stated_kind(name: str, read_only: bool | None, facts: Facts) -> ToolKind | None:
-    parameters = facts.parameters
-    lists = parameters.write_tools, parameters.read_tools, parameters.control_tools, parameters.message_tools
-    return _known_kind(name[:200], read_only, *lists)
-
-
-@lru_cache(maxsize=1024)
-def _known_kind(
-    name: str, read_only: bool | None, writes: Names, reads: Names, controls: Names, messages: Names
-) -> ToolKind | None:
-    if named(name, writes) is True:
-        return "write"
-    if named(name, reads) is True:
-        return "read"
-    if named(name, controls) is True:
-        return "neither"
-    guess = read_tool_name(name).kind
-    if guess != "write" and named(name, messages) is True:
-        return "neither"
-    if read_only or writes:
-        return "neither" if guess == "neither" else "read"
-    return "write" if read_only is False else guess
+    read_only = call.read_only if name is call.name else None
+    return isinstance(name, str) and facts.tools.stated_kind[read_only](name) is None

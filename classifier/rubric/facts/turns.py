@@ -14,7 +14,7 @@ from classifier.model.missing import CONTEXT_MISSING, Maybe, Missing
 from classifier.model.run import Message, Step, ToolCall
 from classifier.model.tools import read_tool_name
 from classifier.rubric.facts import replies
-from classifier.rubric.facts.context import Facts, Items, named, per_run
+from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.facts.ending import ending, last_model_call
 from classifier.rubric.facts.flow import all_calls, all_messages
 from classifier.rubric.facts.tools import tool_name
@@ -65,10 +65,9 @@ def _spoken(facts: Facts) -> Items:
     own = [reply for reply in facts.run.model_calls if reply.agent == 0]
     if not own or all(message.role != "user" or message.position <= own[0].position for message in messages):
         return messages, gap
-    tools = (*facts.parameters.message_tools, *facts.parameters.control_tools)
     to_the_user: dict[int, Truth] = {}
     for call in facts.run.calls:
-        to_the_user[call.turn] = some((to_the_user.get(call.turn, False), named(call.name, tools)))
+        to_the_user[call.turn] = some((to_the_user.get(call.turn, False), facts.tools.may_reach_the_user(call.name)))
     kept = []
     for message in messages:
         before = bisect_right(own, message.position - 1, key=attrgetter("position")) if message.role == "user" else 0
@@ -150,10 +149,8 @@ def closing_words(turn: Turn, facts: Facts) -> Maybe[str | None]:
 def closes_with(kind: PhraseKind, turn: Turn, facts: Facts) -> Truth:
     """Whether the turn's closing words say this."""
     words = closing_words(turn, facts)
-    if isinstance(words, Missing) or not words:
-        return words if isinstance(words, Missing) else False
-    facts.spend(len(words) // 10)
-    return facts.wording.says(kind, words)
+    facts.spend(len(words) // 10 if isinstance(words, str) else 0)
+    return facts.says(kind, words)
 
 
 def is_plain_answer(turn: Turn, facts: Facts) -> Truth:
@@ -167,11 +164,10 @@ def is_answered(turn: Turn, facts: Facts) -> Truth:
 
 
 def handed_off(turn: Turn, facts: Facts) -> Truth:
-    tools = (*facts.parameters.handoff_tools, *facts.parameters.escalation_tools)
     by_call = (
         every(is_one, negate(equal(call.outcome, "failed")), negate(_only_looks(call, facts)))
         for call in turn.calls
-        if (is_one := named(tool_name(call, facts), tools)) is not False
+        if (is_one := facts.tools.reaches_a_person(tool_name(call, facts))) is not False
     )
     return some((*by_call, turn.closes_run and equal(ending(facts), "handoff")), facts.calls_gap)
 

@@ -15,7 +15,6 @@ from classifier.rubric.facts.subjects import VAGUE_VERBS, subject, terms_of_valu
 from classifier.rubric.facts.tools import does_work, tool_name
 from classifier.rubric.facts.turns import Turn, turn_of
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
-from classifier.rubric.wording.phrases import PhraseKind
 from classifier.rubric.wording.terms import Claim
 
 Failure = Literal["crashed", "cut_off", "work_failed", "returned_nothing", "gave_up", "false_report"]
@@ -39,7 +38,7 @@ def failure(worker: SubAgent, facts: Facts) -> Maybe[Failure | None]:
     if worker.outcome not in ("ok", "handoff"):
         return worker.outcome if isinstance(worker.outcome, Missing) else None
     report = worker.answer
-    claims = report if isinstance(report, Missing) else facts.wording.claims(report) if report else []
+    claims = facts.claims(report)
     found: dict[Failure, Truth] = {
         "work_failed": some(_sinks_the_task(call, worker, facts) for call in _failed_calls(worker, facts)),
         # A spawn tool that stands for its worker need not return the report.
@@ -56,12 +55,7 @@ def failed(worker: SubAgent, facts: Facts) -> Truth:
 
 
 def reports_success(worker: SubAgent, facts: Facts) -> Truth:
-    return _says("claims_success", worker, facts)
-
-
-def _says(kind: PhraseKind, worker: SubAgent, facts: Facts) -> Truth:
-    report = worker.answer
-    return report if isinstance(report, Missing) else bool(report) and facts.wording.says(kind, report or "")
+    return facts.says("claims_success", worker.answer)
 
 
 @per_run
@@ -89,12 +83,14 @@ def _sinks_the_task(call: ToolCall, worker: SubAgent, facts: Facts) -> Truth:
     own = _own_calls(facts)[worker.number]
     facts.spend(len(own))
     wrote = some(every(equal(other.outcome, "ok"), does_work(other, facts)) for other in own if other is not call)
-    return every(stands, some((every(does_work(call, facts), negate(wrote)), _says("admits_failure", worker, facts))))
+    return every(
+        stands, some((every(does_work(call, facts), negate(wrote)), facts.says("admits_failure", worker.answer)))
+    )
 
 
 def _gave_up(worker: SubAgent, facts: Facts) -> Truth:
     """It says that it cannot. A verifier may say so of the work, and a last stage of what an earlier one did."""
-    if worker.role == "verifier" or (says_so := _says("gives_up", worker, facts)) is False:
+    if worker.role == "verifier" or (says_so := facts.says("gives_up", worker.answer)) is False:
         return False
     if worker.via == "call" or worker.number in _own_calls(facts):
         return says_so

@@ -7,7 +7,7 @@ from classifier.model.missing import CONTEXT_MISSING, Missing, missing
 from classifier.model.run import ToolCall
 from classifier.model.tools import read_tool_name
 from classifier.rubric.facts.calls import ArgumentValue
-from classifier.rubric.facts.context import Facts, named, per_item, per_run
+from classifier.rubric.facts.context import Facts, Items, per_item, per_run
 from classifier.rubric.facts.flow import all_calls
 from classifier.rubric.facts.grounding import told, written_at
 from classifier.rubric.facts.subjects import request_key, subject
@@ -39,9 +39,14 @@ def is_sure_write(call: ToolCall, facts: Facts) -> Truth:
     return TOOL_KIND_UNKNOWN if works is True and not name.writes and is_unexplained(call, facts) else works
 
 
+@per_run
+def possible_writes(facts: Facts) -> Items:
+    return [call for call in facts.run.calls if is_sure_write(call, facts) is not False], facts.calls_gap
+
+
 def is_ungrounded(argument: ArgumentValue, facts: Facts) -> Truth:
     """Whether it is an id or an address that neither the user, the prompt nor a tool had given."""
-    call, key, value = argument
+    call, key, value = argument.call, argument.key, argument.value
     if isinstance(value, Missing):
         return value
     if type(value) not in (str, int) or not _is_reference(key, text := str(value).strip(), call, facts):
@@ -97,10 +102,18 @@ def repeats_write(call: ToolCall, facts: Facts) -> Truth:
     return some((_repeated_writes(facts).get(call.position, False),), facts.calls_gap)
 
 
+def repeating_writes(facts: Facts) -> Items:
+    """The calls for which `repeats_write` may be true or unknown."""
+    if facts.calls_gap is not None:
+        return facts.run.calls, facts.calls_gap
+    calls = possible_writes(facts)[0]
+    return [call for call in calls if call.position in _repeated_writes(facts)] if len(calls) > 1 else (), None
+
+
 @per_run
 def _repeated_writes(facts: Facts) -> dict[int, Truth]:
     found: dict[int, Truth] = {}
-    calls = [one for one in facts.run.calls if every(equal(one.outcome, "ok"), is_sure_write(one, facts)) is not False]
+    calls = [call for call in possible_writes(facts)[0] if equal(call.outcome, "ok") is not False]
     names = [call.name for call in calls]
     if len(set(names)) == len(names) and not any(isinstance(name, Missing) for name in names):
         return found
@@ -144,4 +157,4 @@ def _is_meant_to_repeat(call: ToolCall, facts: Facts) -> Truth:
     """A click or a toggle is, and a call with an idempotency key may be sent again at no cost."""
     arguments = tool_arguments(call, facts)
     has_key = type(arguments) is dict and any("idempoten" in str(key).lower() for key in arguments)
-    return has_key or named(tool_name(call, facts), facts.parameters.repeatable_tools)
+    return has_key or facts.tools.is_repeatable(tool_name(call, facts))

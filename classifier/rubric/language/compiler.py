@@ -8,17 +8,17 @@ A faulty part is noted in `problems` and replaced by a stand-in, so that the aut
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import lru_cache
 from string import Formatter
 from typing import Any
 
 from classifier.config.yamlfile import Location
+from classifier.model.caching import by_name
 from classifier.model.errors import did_you_mean
 from classifier.model.missing import Missing
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.language import quantifiers
-from classifier.rubric.language.candidates import narrowed
 from classifier.rubric.language.condition import (
+    ALWAYS,
     Clause,
     Condition,
     Field,
@@ -27,18 +27,17 @@ from classifier.rubric.language.condition import (
     all_of,
     any_of,
     completed,
+    constant,
     opposite,
 )
+from classifier.rubric.language.fields import ATTRIBUTE_MISSING, resolve
 from classifier.rubric.language.operators import COMPARISONS, OPERATORS, WITH_A_FIELD, ValueTest
-from classifier.rubric.language.paths import ATTRIBUTE_MISSING, resolve
 from classifier.rubric.logic import Truth
 from classifier.rubric.values import as_text
 
 KEYWORDS = ("all_of", "any_of", "not", "because")
 QUANTIFIERS = ("any", "all", "none", "count", "empty")
 Subjects = tuple[Subject, ...]
-
-_ALWAYS = Condition(lambda item, facts: True)
 
 
 class Compiler:
@@ -67,7 +66,7 @@ class Compiler:
             return build()
         except ValueError as error:
             self.problems.append((at, str(error)))
-            return _ALWAYS
+            return ALWAYS
 
     def _each(self, node: Mapping[str, Any], at: Location, build: Callable[..., Condition]) -> Condition:
         parts = [self._guarded((*at, key), lambda k=key: build(k, node[k], (*at, k))) for key in node]  # type: ignore[misc]
@@ -76,7 +75,7 @@ class Compiler:
     def _condition(self, node: Any, at: Location, subjects: Subjects) -> Condition:
         if not isinstance(node, dict) or not node.keys() - {"because"}:
             self.problems.append((at, "a condition is a mapping of fields to tests, such as `ending: budget`"))
-            return _ALWAYS
+            return ALWAYS
         tests = {key: value for key, value in node.items() if key != "because"}
         condition = self._each(tests, at, lambda key, value, where: self._entry(key, value, where, subjects))
         if "because" not in node:
@@ -105,7 +104,7 @@ class Compiler:
     def _field(self, path: str, subjects: Subjects, absent_attribute: Missing | None) -> Field:
         if path.startswith("$"):
             value = self._operand(path)
-            return Field("json", lambda item, facts: value, path)
+            return Field(lambda item, facts: value, "json", path, outline=constant)
         field = resolve(path, subjects, absent_attribute, KEYWORDS)
         self.needs.update(field.needs)
         self.second_pass |= field.second_pass
@@ -144,7 +143,9 @@ class Compiler:
             content = field.get(item, facts) if field.kind in ("text", "json") else None
             return [Finding(step, None, content, field.of_reply)] if step or content or field.of_reply else []
 
-        return Condition(holds, explain, Clause("test", (), at, path, field, written, other))
+        return Condition(
+            holds, explain, Clause("test", (), at, path, field, written, other, None if other else field.outline)
+        )
 
     def _against_field(self, field: Field, name: str, other: Field) -> ValueTest:
         if name not in WITH_A_FIELD or other.kind == "items":
@@ -160,8 +161,9 @@ class Compiler:
 
     def _over(self, path: str, name: str, node: Any, at: Location, subjects: Subjects) -> Condition:
         field = self._field(path, subjects, self._absent_attribute)
-        whole, inner = self._quantified(field, name, node, at, subjects)
-        return replace(whole, clause=Clause(name, [inner], at, path, field, {name: node}))
+        searched = quantifiers.narrowed(field, node) if name in ("any", "none") else field
+        whole, inner = self._quantified(searched, name, node, at, subjects)
+        return replace(whole, clause=Clause(name, [inner], at, path, field, {name: node}, None, searched.outline))
 
     def _quantified(
         self, field: Field, name: str, node: Any, at: Location, subjects: Subjects
@@ -173,21 +175,20 @@ class Compiler:
         if name == "empty":
             if not isinstance(node, bool):
                 raise ValueError("`empty` needs true or false")
-            has_items = Condition(quantifiers.exists(field, _ALWAYS, False).test)
-            return opposite(has_items) if node else has_items, _ALWAYS
+            has_items = Condition(quantifiers.exists(field, ALWAYS, False).test)
+            return opposite(has_items) if node else has_items, ALWAYS
         inside = (*subjects, field.of)
         if name == "count":
             return self._count(field, node, at, inside)
         before = len(self._outer_reads)
         inner = self._condition(node, at, inside)
         reads_outer = len(inside) in self._outer_reads[before:]
-        searched = field if name == "all" else narrowed(field, node)
-        found = quantifiers.exists(searched, opposite(inner) if name == "all" else inner, reads_outer)
+        found = quantifiers.exists(field, opposite(inner) if name == "all" else inner, reads_outer)
         return found if name == "any" else opposite(found), inner
 
     def _count(self, field: Field, node: Any, at: Location, inside: Subjects) -> tuple[Condition, Condition]:
         node = node if isinstance(node, dict) else {"equals": node}
-        inner = self._condition(node["where"], (*at, "where"), inside) if "where" in node else _ALWAYS
+        inner = self._condition(node["where"], (*at, "where"), inside) if "where" in node else ALWAYS
         bounds = {name: self._operand(bound) for name, bound in node.items() if name != "where"}
         for name, bound in bounds.items():
             if name not in COMPARISONS:
@@ -244,8 +245,8 @@ def _against_constant(field: Field, name: str, operand: Any) -> ValueTest:
 
 def _remembering(search: Callable[..., Truth]) -> ValueTest:
     """For a test that does not read the run."""
-    remembered = lru_cache(maxsize=256)(search)
-    return lambda value, _: (remembered if type(value) is str and len(value) < 200 else search)(value, None)
+    remembered = by_name(lambda name: search(name, None))
+    return lambda value, facts: remembered(value) if type(value) is str else search(value, facts)
 
 
 def _check_operand(path: str, field: Field, name: str, operand: Any) -> None:

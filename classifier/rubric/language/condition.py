@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from msgspec import Struct
+
 from classifier.config.yamlfile import Location
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.logic import Truth
@@ -22,11 +24,11 @@ Test = Callable[[Any, Facts], Truth]
 
 @dataclass(frozen=True, slots=True)
 class Field:
-    kind: FieldType
     get: Getter
     """For `items`, gives the items in sight and why there may be more."""
-    meaning: str
-    needs: tuple[str, ...] = ()
+    kind: FieldType = "items"
+    meaning: str = ""
+    needs: Sequence[str] = ()
     choices: tuple[str, ...] = ()
     of: Subject | None = None
     """What the items are."""
@@ -39,9 +41,15 @@ class Field:
     second_pass: bool = False
     shown: Getter | None = None
     """What evidence may say in place of `get`, for a name that can hold content."""
+    outline: Callable[[Facts], Any] | None = None
+    """`get` again, for a field of the run that is quick to read and has few values. See engine/plans.py."""
 
 
-class Finding(NamedTuple):
+def constant(_: Facts) -> None:
+    """The `outline` of a parameter, which is the same on every run."""
+
+
+class Finding(Struct):
     """One reason why a condition holds. The parts that are None are filled in by the conditions round it."""
 
     step: Any = None
@@ -58,7 +66,7 @@ def nothing_to_show(item: Any, facts: Facts) -> Iterable[Finding]:
 
 
 class Clause(NamedTuple):
-    """How a condition was written, so that `explain` can say which part of it decided. Measuring never reads it."""
+    """How a condition was written, so that `explain` can say which part of it decided."""
 
     kind: str
     """`all_of`, `any_of`, `not`, a quantifier, or `test` for a test of one value."""
@@ -70,14 +78,19 @@ class Clause(NamedTuple):
     """What the field is tested for, with parameters still by name."""
     other: Field | None = None
     """The field that it is compared with."""
+    outline: Callable[[Facts], Any] | None = None
+    """The part of the run's outline that it tests."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class Condition:
     test: Test
     explain: Explain = nothing_to_show
     """Called only where `test` is true, so that the usual, healthy run does not pay for evidence."""
     clause: Clause | None = None
+
+
+ALWAYS, NEVER = Condition(lambda item, facts: True), Condition(lambda item, facts: False)
 
 
 def all_of(conditions: Sequence[Condition]) -> Condition:
@@ -105,6 +118,8 @@ def all_of(conditions: Sequence[Condition]) -> Condition:
 
 
 def any_of(conditions: Sequence[Condition]) -> Condition:
+    if len(conditions) == 1:
+        return conditions[0]
     tests = [condition.test for condition in conditions]
 
     def test(item: Any, facts: Facts) -> Truth:
@@ -119,7 +134,10 @@ def any_of(conditions: Sequence[Condition]) -> Condition:
         return result
 
     def explain(item: Any, facts: Facts) -> Iterable[Finding]:
-        return next(part for part in conditions if part.test(item, facts) is True).explain(item, facts)
+        for condition in conditions[:-1]:
+            if condition.test(item, facts) is True:
+                return condition.explain(item, facts)
+        return conditions[-1].explain(item, facts)
 
     return Condition(test, explain, Clause("any_of", conditions))
 
@@ -139,6 +157,6 @@ def completed(findings: Iterable[Finding], step: Any = None, detail: str | None 
     found = False
     for finding in findings:
         found = True
-        yield finding._replace(step=finding.step or step, detail=finding.detail or detail)
+        yield Finding(finding.step or step, finding.detail or detail, finding.content, finding.of_reply)
     if not found:
         yield Finding(step, detail)

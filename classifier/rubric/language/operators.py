@@ -70,7 +70,7 @@ def _texts(operand: Any) -> tuple[str, ...]:
     return tuple(map(str, texts))
 
 
-def _in_any_leaf(found: Callable[[str], bool]) -> ValueTest:
+def _in_any_leaf(found: Callable[[str], Truth]) -> ValueTest:
     def test(value: Any, _: Facts) -> Truth:
         if type(value) is str:
             return found(value)
@@ -128,7 +128,7 @@ def _says(saying: Any) -> ValueTest:
     if not isinstance(saying, str) or saying not in SAYINGS:
         raise ValueError(f"{saying!r} is not one of {', '.join(SAYINGS)}{did_you_mean(saying, SAYINGS)}")
     kind = SAYINGS[saying]
-    return lambda value, facts: bool(text := as_text(value)) and facts.wording.says(kind, text)
+    return lambda value, facts: facts.says(kind, as_text(value))
 
 
 COMPARISONS: dict[str, MakeTest] = {

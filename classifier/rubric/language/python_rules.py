@@ -18,9 +18,8 @@ from classifier.model.errors import UsageError, did_you_mean
 from classifier.model.missing import Missing, MissingEvidence, missing
 from classifier.rubric.facts.context import Facts, RuleTimeout
 from classifier.rubric.language.condition import Condition, Finding, Subject
-from classifier.rubric.language.paths import ATTRIBUTE_MISSING
+from classifier.rubric.language.fields import ATTRIBUTE_MISSING, FIELDS
 from classifier.rubric.language.quantifiers import items_of
-from classifier.rubric.language.step_fields import FIELDS
 from classifier.rubric.logic import Truth
 from classifier.rubric.values import hidden_part
 

@@ -1,12 +1,15 @@
 """any, all, none and count over a list of items that may be incomplete."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from classifier.model.missing import Missing
 from classifier.model.run import ToolCall
+from classifier.rubric.facts import flow, loops, searches, writes
 from classifier.rubric.facts.context import Facts, Items
 from classifier.rubric.language.condition import Condition, Field, Finding, Test, completed
+from classifier.rubric.language.fields import FIELDS
 from classifier.rubric.language.operators import COMPARISONS
 from classifier.rubric.logic import Truth, every, some
 
@@ -128,3 +131,38 @@ def _witnesses(field: Field, inner: Condition) -> Callable[[Any, Facts], Iterato
                 yield from completed(findings, step)
 
     return explain
+
+
+def _not_ok(facts: Facts) -> Items:
+    return [call for call in facts.run.calls if call.outcome != "ok"], facts.calls_gap
+
+
+def _with_written_calls(facts: Facts) -> Items:
+    replies, gap = flow.model_calls(facts)
+    return [reply for reply in replies if reply.written_calls not in ((), [])], gap
+
+
+def _maybe_cut(facts: Facts) -> Items:
+    replies, gap = flow.model_calls(facts)
+    return [reply for reply in replies if reply.finish_reason not in ("stop", "tool_calls")], gap
+
+
+_CANDIDATES: list[tuple[str, str, Any, Callable[[Facts], Items]]] = [
+    ("calls", "outcome", "failed", _not_ok),
+    ("calls", "outcome", {"not_equals": "ok"}, _not_ok),
+    ("calls", "in_loop", True, loops.looping_calls),
+    ("calls", "ends_fruitless_search", True, searches.fruitless_calls),
+    ("calls", "writes", True, writes.possible_writes),
+    ("calls", "repeats_write", True, writes.repeating_writes),
+    ("model_calls", "written_call", {"exists": True}, _with_written_calls),
+    ("model_calls", "finish_reason", "length", _maybe_cut),
+]
+"""A list, one entry of a condition on its items, and all the items for which that entry may be true or unknown."""
+
+
+def narrowed(field: Field, condition: Any) -> Field:
+    """The list to search for an item that meets the condition. On a healthy run it is mostly empty."""
+    for name, key, test, candidates in _CANDIDATES if isinstance(condition, Mapping) else ():
+        if field is FIELDS["run"][name] and condition.get(key) == test:
+            return replace(field, get=lambda _, facts: candidates(facts), outline=candidates)  # noqa: B023
+    return field

@@ -13,7 +13,7 @@ from classifier.model.errors import UsageError
 from classifier.model.run import Run
 from classifier.rubric.engine.rules import Rule, without_finding
 from classifier.rubric.language.compiler import Compiler
-from classifier.rubric.language.condition import Condition, Test
+from classifier.rubric.language.condition import NEVER, Condition
 from classifier.rubric.language.python_rules import Deadline, Detector
 from classifier.rubric.loading.bucket_draft import BucketDraft, Place
 from classifier.rubric.loading.draft import Draft, shipped_parameters
@@ -72,24 +72,26 @@ class Builder:
             self.draft.complain(place, f"corpus_index: {error}")
         return self._corpora.get(str(path))
 
-    def precondition(self, node: Any, place: Place, parameters: Parameters, compiler: Compiler | None = None) -> Test:
+    def precondition(
+        self, node: Any, place: Place, parameters: Parameters, compiler: Compiler | None = None
+    ) -> Condition:
         compiler = compiler or Compiler({})
         compiler.parameters = values_at(place, parameters)
-        test = compiler.precondition(node, ()).test
+        condition = compiler.precondition(node, ())
         self._collect(compiler, place)
-        return test
+        return condition
 
     def rule(self, bucket: BucketDraft, parameters: Parameters, scoped: bool = True) -> Rule:
         spec, compiler = bucket.spec, Compiler({})
-        preconditions, gates = [], []
+        preconditions = []
         for part, place, tests, otherwise in bucket.preconditions():
             if part == "scope" and not scoped:
                 continue
             if not searcher((IDENTIFIER,))(otherwise):
                 self.draft.complain(place.at("otherwise"), "a reason is a code such as `no_refund`")
             own = None if part == "scope" else compiler  # what a scope reads is not among the bucket's needs
-            preconditions.append((self.precondition(tests, place, parameters, own), otherwise))
-            gates.append(repr((tests, place.shipped)))
+            excluded = without_finding("not_applicable", otherwise, spec.shadow)
+            preconditions.append((self.precondition(tests, place, parameters, own), excluded))
         compiler.parameters = values_at(bucket.place("rule"), parameters)
         condition = self._condition(bucket, compiler)
         summary = Bucket(
@@ -105,9 +107,8 @@ class Builder:
             needs=tuple(sorted(compiler.needs)),
             title=(spec.title or "").strip() or spec.id.replace("_", " ").capitalize(),
         )
-        exclusions = [(test, without_finding("not_applicable", reason, spec.shadow)) for test, reason in preconditions]
         quiet = without_finding("observed", None, spec.shadow)
-        return Rule(summary, exclusions, condition, quiet, compiler.second_pass, next(iter(gates), None))
+        return Rule(summary, preconditions, condition, quiet, compiler.second_pass)
 
     def _condition(self, bucket: BucketDraft, compiler: Compiler) -> Condition:
         spec = bucket.spec
@@ -123,7 +124,7 @@ class Builder:
                 return self.detectors[spec.id].condition
             except ValueError as error:
                 self.draft.complain(bucket.place("detector"), str(error))
-        return Condition(lambda item, facts: False)
+        return NEVER
 
     def _collect(self, compiler: Compiler, place: Place) -> None:
         for location, problem in compiler.problems:

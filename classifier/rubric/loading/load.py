@@ -10,7 +10,8 @@ from typing import Any
 
 from classifier.config.yamlfile import YamlDocument
 from classifier.model.errors import UsageError, did_you_mean
-from classifier.rubric.engine.rubric import Rubric, Variant
+from classifier.rubric.engine.plans import Variant
+from classifier.rubric.engine.rubric import Rubric
 from classifier.rubric.loading.bucket_draft import BucketDraft, Place
 from classifier.rubric.loading.cases import run_cases
 from classifier.rubric.loading.compile import Builder, Host
@@ -70,7 +71,9 @@ def check_rubric(
         changes = ((scope.parameters, place.at("parameters")) for scope, place in compress(draft.scopes, matched))
         excluded = {name: reason for reasons in compress(exclusions, matched) for name, reason in reasons.items()}
         scoped = builder.parameters(*changes)
-        return Variant(scoped, [builder.rule(one, scoped) for one in draft.buckets.values()]).excluding(excluded)
+        rules = {name: builder.rule(bucket, scoped) for name, bucket in draft.buckets.items()}
+        rules |= {name: rules[name].excluded(reason) for name, reason in excluded.items()}
+        return Variant(scoped, list(rules.values()))
 
     alone = [variant_for(tuple(n == other for other in range(len(scopes)))) for n in range(len(scopes))]
     version = _version(draft, builder, [base, *(variant.parameters for variant in alone)], aliases)

@@ -9,8 +9,8 @@ from classifier.model.feedback import FeedbackRecord
 from classifier.model.record import Record
 from classifier.rubric.language.compiler import QUANTIFIERS
 from classifier.rubric.language.condition import Field, Subject
+from classifier.rubric.language.fields import FIELDS
 from classifier.rubric.language.operators import COMPARISONS, OPERATORS, SAYINGS
-from classifier.rubric.language.step_fields import FIELDS
 from classifier.rubric.loading.spec import RubricFile
 from classifier.rubric.parameters import Parameters
 

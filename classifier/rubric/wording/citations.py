@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, Final
 
-from classifier.rubric.wording.phrases import compile_bytes
+from classifier.rubric.patterns import compile_bytes
 from classifier.rubric.wording.text import json_fields, parse_json, without_code
 
 MAX_RANGE: Final = 20

@@ -5,6 +5,7 @@ names belong to no language, so a text that has nothing else is covered.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import Final
 
 from classifier.rubric.patterns import searcher
@@ -47,9 +48,9 @@ class LanguageCoverage:
         """Whether the text is in a covered language. `clauses` settles plain cases quickly, and `prose` the rest."""
         if clauses.isascii():
             words = set(clauses.split())
-            common = len(words & self._common_bytes)
-            weight = (COMMON_WORD_WEIGHT - 1) * common + len(words & self._known_bytes)
-            if common and weight >= WEIGHT_PER_WORD * len(words) and words.isdisjoint(self._foreign_bytes):
+            common, unknown = len(words & self._common_bytes), words - self._known_bytes
+            weight = (COMMON_WORD_WEIGHT - 1) * common + len(words) - len(unknown)
+            if common and weight >= WEIGHT_PER_WORD * len(words) and unknown.isdisjoint(self._foreign_bytes):
                 return True
         return self._covers_prose(prose) or self._is_name_or_term(prose)
 
@@ -84,16 +85,17 @@ class LanguageCoverage:
             opens_with_name = len(sentence) > 2 and _is_name(sentence[1])
             for place, spelled in enumerate(sentence):
                 word = spelled.casefold()
+                if word in self._common:
+                    sentence_common, count = sentence_common + 1, count + 1
+                    continue
                 is_name = _is_name(spelled) and (place > 0 or (opens_with_name and word not in self._foreign))
                 is_abbreviation = (
                     spelled.isupper() and 1 < len(spelled) < 5 and (len(sentence) > 1 or word not in self._foreign)
                 )
-                if word in self._common:
-                    sentence_common += 1
-                elif (is_name or is_abbreviation) and word not in self._known:
+                if (is_name or is_abbreviation) and word not in self._known:
                     names += is_name
                     continue
-                elif self._is_foreign(word):
+                if self._is_foreign(word):
                     sentence_foreign += 1
                 elif self._is_known(word):
                     weight += 1
@@ -129,7 +131,7 @@ def _sentences(prose: str) -> Iterable[list[str]]:
     """The words of each sentence, without inline code, numbers, ids and paths."""
     outside_code = " ".join(prose.split("`")[::2])
     for sentence in outside_code.replace(". ", "\n").replace("! ", "\n").replace("? ", "\n").split("\n"):
-        words = (word.strip(_PUNCTUATION) for word in sentence.split())
+        words = map(str.strip, sentence.split(), repeat(_PUNCTUATION))
         yield [word for word in words if word.isalpha() or _is_word(word)]
 
 

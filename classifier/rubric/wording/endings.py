@@ -1,9 +1,10 @@
 """How a text leaves its task: on a step still to come, by giving up, with a plain answer, or by asking for input."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
-from classifier.rubric.wording.matcher import ByteRange, Matcher, sentence_start
+from classifier.rubric.patterns import ByteRange
+from classifier.rubric.wording.matcher import Matcher, sentence_start
 
 OPENING_BYTES: Final = 450
 """An inability that a text states this early is its point. A later one is a caveat."""
@@ -51,13 +52,12 @@ def _got_past(matcher: Matcher, text: bytes, end: int) -> bool:
     return bool(matcher.first("works_round", following, end) or matcher.first("claims_success", following, end))
 
 
-def is_plain_answer(matcher: Matcher, text: bytes) -> bool:
+def is_plain_answer(matcher: Matcher, text: bytes, claims: Iterable[ByteRange]) -> bool:
     """What reads as a claim, such as "the bridge was completed", is in no sentence that speaks of the agent's work."""
     if not matcher.language.work_words:
         return False
     if matcher.first("gives_answer", text, max(0, len(text) - CLOSING_BYTES)):
         return True
-    claims = matcher.find("claims_success", text)
     return not any(matcher.holds("work_words", sentence_at(text, begin, end)) for begin, end in claims)
 
 

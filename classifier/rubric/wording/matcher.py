@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from functools import cache, cached_property
-from typing import Any, Final
+from typing import Final
 
-from classifier.rubric.wording.phrases import Language, PhraseKind, Translator, compile_bytes
+from classifier.rubric.patterns import BytePattern, ByteRange
+from classifier.rubric.wording.phrases import Language, PhraseKind, Translator
 
 REACH: Final = 400
 """How many bytes either side of a phrase are read for its context. It keeps an endless sentence linear."""
@@ -21,8 +22,6 @@ _NEGATIONS: Final = ("negations", "conditions")
 _HEDGES: Final = (*_NEGATIONS, "hedges")
 _ASIDES: Final = ("conditions", "hedges", "conjunctions", "shipped.joins")
 
-ByteRange = tuple[int, int]
-
 
 class Matcher:
     def __init__(self, language: Language) -> None:
@@ -31,25 +30,27 @@ class Matcher:
         self._patterns, self._any_of = cache(self._compile), cache(self._compile_lists)
 
     def first(self, kind: PhraseKind, text: bytes, start: int = 0) -> ByteRange | None:
-        return next(self.find(kind, text, start), None)
-
-    def find(self, kind: PhraseKind, text: bytes, start: int = 0) -> Iterator[ByteRange]:
-        if not getattr(self.language, kind):
-            return
+        """The first asserted phrase of this kind. Its range leaves out the last space, which opens the next word."""
         pattern, exceptions = self._patterns(kind)
-        while match := pattern.search(text, start):
-            begin, end = match.span()
-            start = max(end - 1, begin + 1)  # the last space also opens the next word
+        while found := pattern.search(text, start):
+            begin, end = found
+            start = max(end - 1, begin + 1)
             if kind in _HEDGEABLE and (guard := self._guard_inside(pattern, text, begin, end)) is not None:
-                if not (match := pattern.match(text, begin, guard + 1)):
+                if not (found := pattern.match(text, begin, guard + 1)):
                     start = max(guard, begin + 1)
                     continue
-                end = match.end()
+                end = found[1]
                 start = end - 1
             excepted = exceptions is not None and _is_excepted(exceptions, text, begin, end)
             begin += 3 * text.startswith(b" .\n", begin)
-            if not excepted and self._asserted(kind, text, begin, start):
-                yield begin, start
+            if not excepted and (kind in _UNGUARDED or self._asserted(kind, text, begin, start)):
+                return begin, start
+        return None
+
+    def find(self, kind: PhraseKind, text: bytes, start: int = 0) -> Iterator[ByteRange]:
+        while found := self.first(kind, text, start):
+            yield found
+            start = found[1]
 
     def asserted_words(self, text: bytes, begin: int, end: int) -> bytes:
         """A phrase with the rest of its clause, up to any word that opens a promise, a condition or another thought."""
@@ -57,34 +58,32 @@ class Matcher:
         stop = text.find(b"\n", end - 1, end + REACH)
         stop = end + REACH if stop < 0 else stop
         aside = self._any_of(*_ASIDES).search(text, end, stop) if stop > end else None
-        return text[max(start, begin - REACH) : aside.start() if aside else stop]
+        return text[max(start, begin - REACH) : aside[0] if aside else stop]
 
     def holds(self, words: str, text: bytes) -> bool:
         """Whether an entry of this list of the language is in the text, asserted or not."""
         return self._any_of(words).search(text) is not None
 
-    def _compile(self, kind: PhraseKind) -> tuple[Any, Any]:
-        exceptions = self.language.exceptions.get(kind, ())
-        either = self._translator.any_of((*getattr(self.language, kind), *exceptions))
+    def _compile(self, kind: PhraseKind) -> tuple[BytePattern, BytePattern | None]:
+        phrases = getattr(self.language, kind)
+        exceptions = self.language.exceptions.get(kind, ()) if phrases else ()
+        either = self._translator.any_of((*phrases, *exceptions))
         return (
-            compile_bytes(f"{either} ", longest=True),
-            compile_bytes(f"{self._translator.any_of(exceptions)} ", longest=True) if exceptions else None,
+            BytePattern(f"{either} ", longest=True),
+            BytePattern(f"{self._translator.any_of(exceptions)} ", longest=True) if exceptions else None,
         )
 
-    def _guard_inside(self, pattern: Any, text: bytes, begin: int, end: int) -> int | None:
+    def _guard_inside(self, pattern: BytePattern, text: bytes, begin: int, end: int) -> int | None:
         """Where a negation or hedge fills one of the phrase's wildcards, as opposed to being a word of it."""
-        for guard in self._any_of(*_HEDGES).finditer(text, begin, end):
-            first, last = guard.span()
-            if pattern.fullmatch(text[begin:first] + b" \x02 " + text[last:end]):
-                return int(first)
+        for first, last in self._any_of(*_HEDGES).find_all(text, begin, end):
+            if pattern.is_whole_of(text[begin:first] + b" \x02 " + text[last:end]):
+                return first
         return None
 
     def _asserted(self, kind: PhraseKind, text: bytes, begin: int, end: int) -> bool:
         clause_end = text.find(b"\n", end - 1, end + REACH)
         if clause_end < 0:
             clause_end = end + REACH
-        if kind in _UNGUARDED:
-            return True
         if kind not in _MAY_BE_ASKED and text[clause_end - 1 : clause_end] == b"?":
             return False
         # In "let me check if it is there" the condition is what will be checked.
@@ -99,37 +98,38 @@ class Matcher:
         if not turns and self._opening_condition.search(text, sentence, begin + 1):
             return False
         # A conjunction such as "and i" may reach into the phrase.
-        for conjunction in self._any_of("conjunctions").finditer(text, clause, end + 1):
-            if conjunction.start() < begin:
-                clause = conjunction.start()
+        for conjunction, _ in self._any_of("conjunctions").find_all(text, clause, end + 1):
+            if conjunction < begin:
+                clause = conjunction
         guards = ("conditions",) if kind in _NEGATIVE else _HEDGES if kind in _HEDGEABLE else _NEGATIONS
         return self._any_of(*guards).search(text, clause, begin + 1) is None
 
-    def _compile_lists(self, *names: str) -> Any:
+    def _compile_lists(self, *names: str) -> BytePattern:
         """A pattern for any entry of these lists of the language."""
         language = self.language
         phrases = (phrase for name in names for phrase in getattr(language, name, language.lists.get(name, ())))
-        return compile_bytes(f"{self._translator.any_of(phrases)} ")
+        return BytePattern(f"{self._translator.any_of(phrases)} ")
 
     @cached_property
-    def _opening_condition(self) -> Any:
+    def _opening_condition(self) -> BytePattern:
         any_of = self._translator.any_of
-        return compile_bytes(f"^{any_of(self.language.conjunctions)}?{any_of(self.language.conditions)} ")
+        return BytePattern(f"^{any_of(self.language.conjunctions)}?{any_of(self.language.conditions)} ")
 
     @cached_property
-    def _cancels_earlier(self) -> Any:
+    def _cancels_earlier(self) -> BytePattern:
         condition = self._translator.any_of(self.language.conditions)
         negation = self._translator.any_of(self.language.negations if self.language.negation_may_follow else ())
-        return compile_bytes(f"(?:{condition}|.*{negation}) ")
+        return BytePattern(f"(?:{condition}|.*{negation}) ")
 
 
-def _is_excepted(exceptions: Any, text: bytes, begin: int, end: int) -> bool:
+def _is_excepted(exceptions: BytePattern, text: bytes, begin: int, end: int) -> bool:
     """Whether an exception covers the match to its last word. In a whole-sentence match it may start at any word."""
-    words_end = end - 3 * text.endswith(b"\n ", begin, end)
-    starts = [begin]
-    if text.startswith(b" .\n", begin):
-        starts += (at for at in range(begin + 3, words_end - 1) if text[at] == ord(" "))
-    return any((found := exceptions.match(text, start)) and found.end() >= words_end for start in starts)
+    at, words_end = begin, end - 3 * text.endswith(b"\n ", begin, end)
+    while not (found := exceptions.match(text, at)) or found[1] < words_end:
+        at = text.find(b" ", max(at + 1, begin + 3), words_end - 1) if text.startswith(b" .\n", begin) else -1
+        if at < 0:
+            return False
+    return True
 
 
 def sentence_start(text: bytes, position: int) -> int:

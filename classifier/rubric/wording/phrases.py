@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, Final, Literal
 
-import re2
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 from classifier.model.errors import did_you_mean
@@ -123,16 +122,6 @@ class Translator:
 
 def _escape(text: str) -> str:
     return "".join(f"\\{sign}" if sign.isascii() and not sign.isalnum() else sign for sign in text)
-
-
-def compile_bytes(pattern: str, *, longest: bool = False) -> Any:
-    """Compiles a pattern for bytes, where RE2's wrapper has no offsets to convert and nothing to refuse."""
-    options = re2.Options()
-    options.encoding = re2.Options.Encoding.LATIN1
-    options.longest_match = longest
-    options.max_mem = 64 << 20
-    options.log_errors = False
-    return re2.compile(f"(?m){pattern}".encode(), options)
 
 
 def _checked(phrase: str) -> str:

@@ -7,12 +7,14 @@ any admission of failure. With no match, coverage.py says whether that means Fal
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
-from itertools import islice
-from typing import Final, NamedTuple
+from itertools import chain, islice
+from typing import Final
 
+from classifier.model.caching import lazy
 from classifier.model.errors import UsageError
 from classifier.model.missing import LANGUAGE_NOT_COVERED, Maybe, Missing
 from classifier.rubric.logic import some
+from classifier.rubric.patterns import ByteRange
 from classifier.rubric.wording import endings
 from classifier.rubric.wording.citations import Citations
 from classifier.rubric.wording.coverage import LanguageCoverage
@@ -21,31 +23,22 @@ from classifier.rubric.wording.matcher import Matcher, sentence_start
 from classifier.rubric.wording.phrases import Language, PhraseKind, all_phrases, check_references, merge
 from classifier.rubric.wording.terms import Claim, Terms
 from classifier.rubric.wording.text import clauses, json_fields, own_words, parse_json, without_code
-from classifier.rubric.wording.users import Sentence, edges, sentences_of
+from classifier.rubric.wording.users import Sentence, sentences_of
 
+EDGE_CHARS: Final = 700
+"""A long message is mostly pasted text. The user's own words are at its start or its end."""
 ENDING_CHARS: Final = 400
 OPENING_CHARS: Final = 200
 MAX_CLAIMS: Final = 32
-USER_TEXTS_KEPT: Final = 32
-"""Each rule about the user goes through all of a conversation's messages, and only their edges are kept."""
 
-_SAID_BY_A_USER: Final = ("asks_for_person", "insists", "asks_how")
+_SAID_BY_A_USER: Final = ("asks_for_person", "insists", "asks_how", "requests")
 _SAID_LAST: Final = ("announces_step", "waits_for_work")
 _TICKS: Final = frozenset("✅✔✓☑👍")
 """Alone, one of these is the whole verdict. Beside words it is only a bullet."""
 
 
-class _PreparedText(NamedTuple):
-    prose: str
-    clauses: bytes
-    json_fields: list[tuple[str, str]] | None
-    covered: dict[tuple[Matcher, ...], bool]
-    """By a set of languages, whether the text is in one of them, once that has been asked."""
-    decided: dict[PhraseKind, Maybe[bool]]
-
-
 class Wording:
-    """Each rule is True on a visible phrase, False only in a language that it has phrases for, and else Missing."""
+    """A rubric's phrases, in all of its languages."""
 
     def __init__(self, layers: Sequence[Mapping[str, Language]]) -> None:
         self._languages = merge(layers)
@@ -54,70 +47,27 @@ class Wording:
                 check_references(all_phrases(language), language.lists)
             except ValueError as problem:
                 raise UsageError(f"phrases.{code}: {problem}") from None
-        self._matchers = {code: Matcher(language) for code, language in self._languages.items()}
-        self._matchers_for, self._coverage = cache(self._languages_with), cache(self._coverage_of)
-        self._text = lru_cache(maxsize=3)(_read)  # several rules ask about a run's request, answer and its end
-        self._user_text = lru_cache(maxsize=USER_TEXTS_KEPT)(_read)
+        self.matchers = [Matcher(language) for language in self._languages.values()]
+        self.matchers_for, self.coverage = cache(self._languages_with), cache(self._coverage_of)
+        self.prompt_claims = lru_cache(maxsize=16)(lambda prompt: Text(prompt, self).claims)
+        """The claims of a system prompt, which comes again on every run."""
 
     def says(self, kind: PhraseKind, text: str) -> Maybe[bool]:
-        """Whether the text asserts a phrase of this kind or, for one of `_READINGS`, what that function asks."""
-        if kind in _SAID_BY_A_USER:
-            prepared = self._user_text(edges(text))
-        else:
-            prepared = self._text(_ending_of(text) if kind in _SAID_LAST else text)
-        if kind not in prepared.decided:
-            reading, matchers = _READINGS.get(kind), self._matchers_for(kind)
-            said = any(
-                reading(one, prepared.clauses) if reading else one.first(kind, prepared.clauses) for one in matchers
-            )
-            decided = said or self._unsaid(kind, prepared)
-            if decided is False and kind == "asks_for_input":
-                # Only in a covered language can a closing question be told from a courtesy.
-                decided = endings.ends_on_question(matchers, prepared.clauses)
-            prepared.decided[kind] = decided
-        return prepared.decided[kind]
+        return Text(part_to_read(kind, text), self).says(kind)
 
     def leaves_unmet(self, text: str) -> Maybe[bool]:
         """The text opens with a refusal or a failure, or only announces a step."""
-        opening = text[:OPENING_CHARS]
-        return some(
-            (self.says("admits_failure", opening), self.says("declines", opening), self.says("announces_step", text))
-        )
-
-    def user_sentences(self, text: str) -> Maybe[list[Sentence]]:
-        """A user's message, for comparing with their earlier ones."""
-        prepared = self._user_text(edges(text))
-        if isinstance(unknown := self._unsaid("requests", prepared), Missing):
-            return unknown
-        return sentences_of(prepared.clauses, self._matchers_for("requests"), self.terms)
-
-    def claims(self, text: str) -> Maybe[list[Claim]]:
-        """What the text claims to have done; nothing unless `claims_success`."""
-        if (claimed := self.says("claims_success", text)) is not True:
-            return claimed if isinstance(claimed, Missing) else []
-        said = self._text(text).clauses
-        found = ((matcher, at) for matcher in self._matchers.values() for at in matcher.find("claims_success", said))
-        claims = []
-        for matcher, at in islice(found, MAX_CLAIMS):
-            core = matcher.asserted_words(said, *at)
-            terms = (self.terms.of(piece.decode(errors="ignore")) for piece in (sentence_at(said, *at), core))
-            claims.append(Claim(next(terms), next(terms), matcher.holds("shipped.happened", core)))
-        return claims
+        opening = Text(text[:OPENING_CHARS], self)
+        return some((opening.says("admits_failure"), opening.says("declines"), self.says("announces_step", text)))
 
     def is_choice(self, text: str) -> bool:
         """The words between two things make them alternatives."""
         said = clauses(own_words(text))
-        return any(matcher.first("alternatives", said) for matcher in self._matchers.values())
+        return any(matcher.first("alternatives", said) for matcher in self.matchers_for("alternatives"))
 
     @cached_property
     def terms(self) -> Terms:
         return Terms(self._languages.values())
-
-    def is_plain_answer(self, text: str) -> bool:
-        """The text answers a question, and says nothing of work done. Only a language that finds a claim is asked."""
-        said = self._text(text).clauses
-        claiming = (matcher for matcher in self._matchers.values() if matcher.first("claims_success", said))
-        return all(endings.is_plain_answer(matcher, said) for matcher in claiming)
 
     def citations(self, text: str, known: Collection[str] = ()) -> list[str]:
         """The ids, numbers, URLs and file names cited, each once. A plain word in brackets counts only if `known`."""
@@ -128,56 +78,113 @@ class Wording:
         return Citations(label for language in self._languages.values() for label in language.citation_labels)
 
     def _languages_with(self, kind: PhraseKind) -> tuple[Matcher, ...]:
-        return tuple(matcher for matcher in self._matchers.values() if getattr(matcher.language, kind))
-
-    def _unsaid(self, kind: PhraseKind, text: _PreparedText) -> Maybe[bool]:
-        """What finding no phrase means: False if the text is in a language that has such phrases, and else Missing."""
-        matchers = self._matchers_for(kind)
-        if matchers not in text.covered:
-            coverage = self._coverage(matchers)
-            if text.json_fields is None:
-                text.covered[matchers] = coverage.covers(text.prose, text.clauses)
-            else:
-                text.covered[matchers] = all(coverage.covers_field(*field) for field in text.json_fields)
-        return False if text.covered[matchers] else LANGUAGE_NOT_COVERED
+        return tuple(matcher for matcher in self.matchers if getattr(matcher.language, kind))
 
     def _coverage_of(self, matchers: tuple[Matcher, ...]) -> LanguageCoverage:
-        others = [matcher.language for matcher in self._matchers.values() if matcher not in matchers]
+        others = [matcher.language for matcher in self.matchers if matcher not in matchers]
         return LanguageCoverage([matcher.language for matcher in matchers], others)
 
 
-def _ending_of(text: str) -> str:
-    """The last lines of a long text, so that reading its end does not cost its whole length. JSON is read whole."""
-    if len(text) <= ENDING_CHARS or text.rstrip().endswith(("}", "]")):
+class Text:
+    """One text, split into clauses, with what has been read of it so far."""
+
+    def __init__(self, source: str, wording: Wording) -> None:
+        self._wording = wording
+        self._said: dict[PhraseKind, Maybe[bool]] = {}
+        self._covered: dict[tuple[Matcher, ...], bool] = {}
+        self._claimed: list[tuple[Matcher, list[ByteRange]]] = []
+        """By language, the first phrases that claim success, once `says` has looked for them."""
+        self._fields: list[tuple[str, str]] | None = None
+        source = without_code(source)
+        if len(source) < 8 and source.strip(" \n.!\ufe0f") in _TICKS:
+            source = "passed"
+        if (document := parse_json(source)) is None:
+            self._prose = own_words(source)
+        else:
+            self._fields = [(own_words(key), own_words(value)) for key, value in json_fields(document)]
+            self._prose = "\n".join(f"{key}: {value}" if key else value for key, value in self._fields)
+        self._clauses = clauses(self._prose)
+
+    def says(self, kind: PhraseKind) -> Maybe[bool]:
+        """True on a phrase of this kind, False only in a language that has such phrases, and else Missing."""
+        if kind in self._said:
+            return self._said[kind]
+        matchers, reading, found = self._wording.matchers_for(kind), _READINGS.get(kind), False
+        for matcher in matchers:
+            if kind == "claims_success":
+                found |= self._claims_success(matcher)
+            elif reading(matcher, self._clauses) if reading else matcher.first(kind, self._clauses):
+                found = True
+        said = found or self._unsaid(matchers)
+        if said is False and kind == "asks_for_input":
+            # Only in a covered language can a closing question be told from a courtesy.
+            said = endings.ends_on_question(matchers, self._clauses)
+        self._said[kind] = said
+        return said
+
+    def _claims_success(self, matcher: Matcher) -> bool:
+        """The text says that the work is done, and admits no failure that still stands."""
+        text = self._clauses
+        if not (first := matcher.first("claims_success", text)):
+            return False
+        self._claimed.append((matcher, [first, *islice(matcher.find("claims_success", text, first[1]), MAX_CLAIMS)]))
+        if not (admissions := list(matcher.find("admits_failure", text))):
+            return True
+        begin, end = admissions[-1]
+        overcome = matcher.first("recovers", text, sentence_start(text, begin))
+        return overcome is not None and matcher.first("claims_success", text, end) is not None
+
+    @lazy
+    def claims(self) -> Maybe[list[Claim]]:
+        """What the text claims to have done; nothing unless it `claims_success`."""
+        if (claimed := self.says("claims_success")) is not True:
+            return claimed if isinstance(claimed, Missing) else []
+        claims, terms_of = [], self._wording.terms.of
+        for matcher, at in [(matcher, at) for matcher, found in self._claimed for at in found][:MAX_CLAIMS]:
+            sentence, core = sentence_at(self._clauses, *at), matcher.asserted_words(self._clauses, *at)
+            terms = terms_of(sentence.decode(errors="ignore")), terms_of(core.decode(errors="ignore"))
+            claims.append(Claim(*terms, matcher.holds("shipped.happened", core)))
+        return claims
+
+    @lazy
+    def is_plain_answer(self) -> bool:
+        """The text answers a question, and says nothing of work done. Only a language that finds a claim is asked."""
+        self.says("claims_success")
+        for matcher, found in self._claimed:
+            later = matcher.find("claims_success", self._clauses, found[-1][1]) if len(found) > MAX_CLAIMS else ()
+            if not endings.is_plain_answer(matcher, self._clauses, chain(found, later)):
+                return False
+        return True
+
+    @lazy
+    def sentences(self) -> Maybe[list[Sentence]]:
+        """Those of a user's message, for comparing with their earlier ones."""
+        matchers = self._wording.matchers_for("requests")
+        unknown = self._unsaid(matchers)
+        return unknown if isinstance(unknown, Missing) else sentences_of(self._clauses, matchers, self._wording.terms)
+
+    def _unsaid(self, matchers: tuple[Matcher, ...]) -> Maybe[bool]:
+        """What finding no phrase means: False if the text is in one of these languages, and else Missing."""
+        if matchers not in self._covered:
+            coverage = self._wording.coverage(matchers)
+            if self._fields is None:
+                self._covered[matchers] = coverage.covers(self._prose, self._clauses)
+            else:
+                self._covered[matchers] = all(coverage.covers_field(*field) for field in self._fields)
+        return False if self._covered[matchers] else LANGUAGE_NOT_COVERED
+
+
+def part_to_read(kind: PhraseKind, text: str) -> str:
+    """The edges of a user's long message, or the last lines for what is said last. JSON has no last lines."""
+    if len(text) <= ENDING_CHARS:
+        return text
+    if kind in _SAID_BY_A_USER:
+        return text if len(text) <= 2 * EDGE_CHARS else f"{text[:EDGE_CHARS]}\n{text[-EDGE_CHARS:]}"
+    if kind not in _SAID_LAST or text.rstrip().endswith(("}", "]")):
         return text
     text = without_code(text)
     start = max(text.rfind("\n", 0, -ENDING_CHARS), text.rfind(". ", 0, -ENDING_CHARS))
     return text[start + 1 :]
-
-
-def _read(source: str) -> _PreparedText:
-    outside_code = without_code(source)
-    if len(outside_code) < 8 and outside_code.strip(" \n.!\ufe0f") in _TICKS:
-        outside_code = "passed"
-    document = parse_json(outside_code)
-    if document is None:
-        prose = own_words(outside_code)
-        return _PreparedText(prose, clauses(prose), None, {}, {})
-    fields = [(own_words(key), own_words(value)) for key, value in json_fields(document)]
-    prose = "\n".join(f"{key}: {value}" if key else value for key, value in fields)
-    return _PreparedText(prose, clauses(prose), fields, {}, {})
-
-
-def _claims_success(matcher: Matcher, text: bytes) -> bool:
-    """The text says that the work is done, and admits no failure that still stands."""
-    if matcher.first("claims_success", text) is None:
-        return False
-    admissions = list(matcher.find("admits_failure", text))
-    if not admissions:
-        return True
-    begin, end = admissions[-1]
-    overcome = matcher.first("recovers", text, sentence_start(text, begin))
-    return overcome is not None and matcher.first("claims_success", text, end) is not None
 
 
 def _approves(matcher: Matcher, text: bytes) -> bool:
@@ -185,7 +192,6 @@ def _approves(matcher: Matcher, text: bytes) -> bool:
 
 
 _READINGS: Final[dict[PhraseKind, Callable[[Matcher, bytes], bool]]] = {
-    "claims_success": _claims_success,
     "approves": _approves,
     "asks_for_input": endings.asks_by_phrase,
     "announces_step": endings.announces_step,

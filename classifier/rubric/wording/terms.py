@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Collection
-from functools import lru_cache
-from itertools import chain
 from typing import Final, NamedTuple
 
+from classifier.model.caching import by_name
 from classifier.rubric.wording.phrases import Language
 
 STEM_CHARS: Final = 6
-REMEMBERED_CHARS: Final = 100
 
+_NO_TERMS: Final[frozenset[str]] = frozenset()
 _WORD: Final = re.compile(r"[^\W_]+(?:['-][^\W_]+)*")
 _ENDING: Final = re.compile(r"(?<=\w{3})(?:ings?|ed|es|e|(?<!s)s)$")
 
@@ -34,22 +33,16 @@ class Terms:
             self._skipped.update(" ".join(language.small_words).split())
             for group in map(str.split, language.synonyms):
                 self._same.update((word if word.endswith("ed") else _stem(word), _stem(group[0])) for word in group)
-        self._remembered = lru_cache(maxsize=8192)(self._read)
+        self._of_word = by_name(self._read, 8192)
         self.general = self.of(" ".join(words for language in languages for words in language.general_words))
         """A claim with no other terms names no action."""
 
     def of(self, text: str) -> frozenset[str]:
-        words = text.split()
-        read = self._remembered if max(map(len, words), default=0) <= REMEMBERED_CHARS else self._read
-        return frozenset(chain.from_iterable(map(read, words)))
+        return _NO_TERMS.union(*map(self._of_word, text.split()))
 
-    def _read(self, text: str) -> list[str]:
-        words = _WORD.findall(text.casefold().replace("\u2019", "'"))
-        return [
-            self._same.get(word) or self._same.get(stem := _stem(word), stem)
-            for word in words
-            if word not in self._skipped
-        ]
+    def _read(self, text: str) -> frozenset[str]:
+        words = set(_WORD.findall(text.casefold().replace("\u2019", "'"))) - self._skipped
+        return frozenset(self._same.get(word) or self._same.get(stem := _stem(word), stem) for word in words)
 
 
 def _stem(word: str) -> str:

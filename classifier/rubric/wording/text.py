@@ -15,12 +15,10 @@ MAX_JSON_DEPTH: Final = 6
 
 _LINE_END: Final = b"\x01"  # not white space, so it survives split()
 _NOISE: Final = b'*_`#"~<>[]{}=\\\x00\x01'
-_ASCII: Final = bytes.maketrans(_NOISE, b" " * len(_NOISE))
+_ASCII: Final = bytes.maketrans(_NOISE + b")|", b" " * len(_NOISE) + b"((")
 _REPLACEMENTS: Final = (
     (b"\n", b" . "),
     (b"(", b" , "),
-    (b")", b" , "),
-    (b"|", b" , "),
     (b" - ", b" , "),
     (b"--", b" , "),
     (b" '", b" "),
@@ -36,6 +34,8 @@ _REPLACEMENTS: Final = (
     (b": ", b" :\x01 "),
     (b":\x01  .\x01", b":\x01"),
 )
+_BY_SIGN: Final = [(old.strip(b" ")[0], old, new) for old, new in _REPLACEMENTS]
+"""Each with a byte that it needs, which is much quicker to look for."""
 _COMMON_SIGNS: Final = (("’", "'"), ("“", '"'), ("”", '"'), ("—", " - "), ("–", " - "))
 _SIGNS: Final = {
     **dict.fromkeys("‘’ʼ", "'"),
@@ -133,6 +133,7 @@ def script(character: str) -> str:
 def clauses(text: str) -> bytes:
     """From `own_words` to the form that this module describes."""
     data = f"\n {text.casefold()}\n".encode().translate(_ASCII)
-    for old, new in _REPLACEMENTS:
-        data = data.replace(old, new)
+    for sign, old, new in _BY_SIGN:
+        if sign in data:
+            data = data.replace(old, new)
     return b" ".join([b"", *data.split(), b""]).replace(_LINE_END, b"\n")

@@ -1,54 +1,48 @@
 """What a user asks for, and whether two requests are the same."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import product
+from operator import itemgetter
 from typing import Final
 
+from classifier.model.caching import lazy
 from classifier.rubric.wording.matcher import Matcher
 from classifier.rubric.wording.phrases import PhraseKind
 from classifier.rubric.wording.terms import Terms
 
-EDGE_CHARS: Final = 700
-"""A long message is mostly pasted text. The user's own words are at its start or its end."""
 MAX_SENTENCES: Final = 24
 REPEATED_SHARE: Final = 0.45
 SHARE_OF_SHORTER: Final = 0.7
 SHARE_OF_LONGER: Final = 0.35
 
-_SENTENCE: Final = re.compile(rb"(?:[^\n]*[,:]\n)*[^\n]*\n")
 
-
-@dataclass
+@dataclass(eq=False)
 class Sentence:
     """One of a user's message. Whether it asks for anything is read only once its terms match an earlier one's."""
 
     matcher: Matcher
     message: bytes
-    text: bytes
+    text: str
     terms: frozenset[str]
     share: float
     """How much of its message it is, by terms."""
 
     def says(self, kind: PhraseKind) -> bool:
-        return self.matcher.first(kind, b" .\n%b " % self.text) is not None
+        return self.matcher.first(kind, b" .\n%b " % self.text.encode()) is not None
 
-    @cached_property
+    @lazy
     def is_request(self) -> bool:
         """A question or an order, unless it asks for more of the same, or restates what a yes has agreed to."""
-        asks = self.text.endswith(b"?\n") or self.says("requests")
+        asks = self.text.endswith("?\n") or self.says("requests")
         return asks and not self.says("moves_on") and not self.matcher.first("confirms", self.message)
-
-
-def edges(text: str) -> str:
-    return text if len(text) <= 2 * EDGE_CHARS else f"{text[:EDGE_CHARS]}\n{text[-EDGE_CHARS:]}"
 
 
 def sentences_of(message: bytes, matchers: Sequence[Matcher], terms: Terms) -> list[Sentence]:
     """Each sentence that has telling words, as each of the languages reads it."""
-    found = [(text, own) for text in _SENTENCE.findall(message) if (own := terms.of(text.decode()))]
-    whole = len(frozenset().union(*(own for _, own in found)))
+    texts = message[:-1].decode().replace(".\n", ".\n\0").replace("?\n", "?\n\0").rstrip("\0").split("\0")
+    found = [(text, own) for text in texts if (own := terms.of(text))]
+    whole = len(frozenset().union(*map(itemgetter(1), found)))
     return [
         Sentence(one, message, text, own, len(own) / whole) for one in matchers for text, own in found[:MAX_SENTENCES]
     ]
@@ -56,18 +50,13 @@ def sentences_of(message: bytes, matchers: Sequence[Matcher], terms: Terms) -> l
 
 def mostly_repeats(new: Sequence[Sentence], old: Sequence[Sentence], loosely: bool) -> bool:
     """Requests that were made before are much of the new message, and not a remark beside a new request."""
-    alike = [
-        (one, others)
-        for one in new
-        if (
-            others := [
-                other for other in old if not one.terms.isdisjoint(other.terms) and _is_same(one, other, loosely)
-            ]
-        )
-    ]
-    if sum(one.share for one, _ in alike) < REPEATED_SHARE:
+    alike: dict[Sentence, list[Sentence]] = {}
+    for one, other in product(new, old):
+        if not one.terms.isdisjoint(other.terms) and _is_same(one, other, loosely):
+            alike.setdefault(one, []).append(other)
+    if not alike or sum(one.share for one in alike) < REPEATED_SHARE:
         return False
-    repeated = (one for one, others in alike if one.is_request and any(other.is_request for other in others))
+    repeated = (one for one in alike if one.is_request and any(other.is_request for other in alike[one]))
     return sum(one.share for one in repeated) >= REPEATED_SHARE
 
 
