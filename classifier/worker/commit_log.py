@@ -106,7 +106,7 @@ class Batch:
     def refuse_records_over(self, limit: int) -> None:
         """Turn the records that the output topic would refuse into dead letters."""
         for index in reversed([index for index, (encoded, _) in enumerate(self.records) if len(encoded) > limit]):
-            (encoded, offset), record = self.records.pop(index), self.counts.records.pop(index)
+            (encoded, offset), (record, _) = self.records.pop(index), self.counts.records.pop(index)
             detail = f"record {record['id']} is {len(encoded)} bytes: raise the output topic's max.message.bytes"
             key = record["trace_id"].encode()
             self.add_dead_letter(DeadLetter("record_too_large", detail, self.partition, offset, key, encoded))
@@ -308,7 +308,7 @@ class CommitLog:
         assert self.attempt
         batch, self.attempt = self.attempt, None
         self.committed = batch.commit
-        batch.counts.records = [record for record in batch.counts.records if record["id"] not in batch.repeats]
+        batch.counts.records = [pair for pair in batch.counts.records if pair[0]["id"] not in batch.repeats]
         self.feedback.note_handed_over(batch.handovers)
         return batch
 

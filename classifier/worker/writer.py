@@ -172,7 +172,7 @@ class Writer:
         settings, stamps = self._settings, dead_letters.stamps()
         for batch in batches:
             batch.refuse_records_over(max(self._room(settings.output_topic), ORDINARY_RECORD_BYTES))
-            for record, (encoded, _) in zip(batch.counts.records, batch.records, strict=True):
+            for record, encoded in batch.counts.records:
                 yield _Message(settings.output_topic, encoded, record["trace_id"].encode(), stamps)
             if topic := self._feedback_topic:
                 for feedback in batch.counts.feedback:

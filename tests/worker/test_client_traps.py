@@ -31,7 +31,7 @@ pytestmark = pytest.mark.server
 
 def batch(offset, partition=0):
     made = Batch(partition, records=[(b"{}", 0)], commit=Committed(offset, ""))
-    made.counts.records.append({"trace_id": "key"})
+    made.counts.records.append(({"trace_id": "key"}, b"{}"))
     return made
 
 

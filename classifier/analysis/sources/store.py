@@ -47,10 +47,10 @@ DELETE FROM runs WHERE arm >= 0 AND rowid IN (SELECT place FROM (
     FROM runs WHERE id IN (SELECT id FROM runs GROUP BY id HAVING count(*) > 1)
 ) WHERE stale)
 """
-_Batch = list[tuple[int, list[int], CountedRun]]
-"""Each run with its position and its arms."""
 _pack = msgspec.json.Encoder().encode
 _unpack = msgspec.json.Decoder(CountedRun).decode
+_unpack_batch = msgspec.json.Decoder(list[tuple[int, list[int], CountedRun]]).decode
+"""Each run with its position and its arms."""
 _unpack_feedback = msgspec.json.Decoder(StoredFeedback).decode
 
 
@@ -150,7 +150,7 @@ class RunStore:
                 self.counted += arm >= 0
                 key = hash(entry.id or position)
                 self._ids[key % len(self._ids)].append(key)
-        database.execute("INSERT INTO batches VALUES (?)", (_pack_batch(placed),))
+        database.execute("INSERT INTO batches VALUES (?)", (_pack(placed),))
         for arm, runs in by_arm.items():
             self._sizes[arm] += len(runs)
             if arm >= 0 and self._as_read is not None:
@@ -209,18 +209,6 @@ class RunStore:
             for position, packed in records.items():
                 run = settler.judged(_unpack(packed), evaluations)
                 database.executemany(_ADD_RUN, [_row(position, arm, run) for arm in self._arms(run)])
-
-
-def _pack_batch(batch: _Batch) -> bytes:
-    """MessagePack is smaller and quicker, but holds no integer of over 64 bits, which an attribute may be."""
-    try:
-        return msgspec.msgpack.encode(batch)
-    except OverflowError:
-        return _pack(batch)
-
-
-def _unpack_batch(packed: bytes) -> _Batch:
-    return (msgspec.json.decode if packed.startswith(b"[") else msgspec.msgpack.decode)(packed, type=_Batch)
 
 
 def _row(position: int, arm: int, run: CountedRun) -> tuple[Any, ...]:

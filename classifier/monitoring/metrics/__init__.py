@@ -87,9 +87,12 @@ class Metrics:
         self.rubric_reloads.labels("failed").inc()
         self._rubric_stale.set(1)
 
-    def count_records(self, records: Iterable[Record], outlines: Mapping[str, Sequence[Step]] | None = None) -> None:
+    def count_records(
+        self, records: Iterable[Record | bytes], outlines: Mapping[str, Sequence[Step]] | None = None
+    ) -> None:
         """`outlines` has the steps of runs that may become examples, by record id."""
-        runs = self.history.add(map(decode_entry, map(encode_record, records)), outlines)
+        texts = (record if isinstance(record, bytes) else encode_record(record) for record in records)
+        runs = self.history.add(map(decode_entry, texts), outlines)
         with self._lock:
             self._counts.add(runs, self._clock())
         for code in (code for run in runs for code in CODES.rule_failures.intersection(run.codes)):

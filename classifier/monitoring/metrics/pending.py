@@ -14,7 +14,8 @@ from classifier.tally.ledger import Step
 
 @dataclass(slots=True)
 class PendingCounts:
-    records: list[Record] = field(default_factory=list)
+    records: list[tuple[Record, bytes]] = field(default_factory=list)
+    """Each with its JSON, which is what is counted."""
     outlines: dict[str, list[Step]] = field(default_factory=dict)
     """By record id. Any run may become an example, since failing feedback can follow."""
     feedback: list[FeedbackRecord] = field(default_factory=list)
@@ -35,7 +36,7 @@ class PendingCounts:
         self.feedback += outcome.feedback
         if outcome.closed.reason == FEEDBACK_ONLY:
             return
-        self.records += outcome.records
+        self.records += zip(outcome.records, outcome.encoded, strict=True)
         for record in outcome.records:
             if run := outcome.runs.get(record["span_id"]):
                 self.outlines[record["id"]] = outline(run, record)
@@ -49,7 +50,7 @@ class PendingCounts:
             self.skipped.add(outcome.skipped, outcome.scopes)
 
     def count_into(self, metrics: Metrics) -> None:
-        metrics.count_records(self.records, self.outlines)
+        metrics.count_records([encoded for _, encoded in self.records], self.outlines)
         metrics.count_feedback(self.feedback)
         for record in self.unmeasured:
             metrics.count_unmeasured(record)
