@@ -6,9 +6,11 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from hashlib import sha256
 from pathlib import Path
+from random import Random
 
+from classifier.config.settings import Settings
+from classifier.files.reading import read_traces
 from tests.analysis.suggest import worlds
 from tests.support.command import COMMAND, classify, run_command
 from tests.support.paths import PUBLIC
@@ -52,39 +54,52 @@ def random(root, seeds=20):
 def public(root):
     """Each half of a set's templates, or else tasks, is searched, and the other half is classified with no judge."""
     sets = {path.parent.name: path for path in sorted(PUBLIC.rglob("runs.jsonl.gz"))}
-    sets |= {name: PUBLIC / name for name in ("tau-bench", "tau2-sierra", "agentrx-tau-retail/tau_retail")}
+    sets |= {name: PUBLIC / name for name in ("tau-bench", "tau2-sierra")}
     for name, path in sets.items():
         if name not in os.environ.get("SETS", name):
             continue
-        halves, tally = _halves(path), Counter()
-        for half, (seen, unseen) in enumerate([halves, halves[::-1]]):
-            folder = root / name / str(half)
-            worlds.save(folder / "seen", ((run, None) for run in seen))
-            names, flags = suggest(folder)
-            failed = {run["id"] for run in unseen if (run.get("judge") or {}).get("success") is False}
-            passed = {run["id"] for run in unseen if (run.get("judge") or {}).get("success")}
-            worlds.save(folder / "unseen", ((_without_judge(run), None) for run in unseen))
-            tally.update({f"rules in half {half + 1}": len(names), "failed": len(failed), "passed": len(passed)})
-            for record in classify(folder / "unseen", *flags):
-                fired = {bucket for bucket, one in record["buckets"].items() if one["value"]}
-                side = (
-                    "failed" if record["trace_id"] in failed else "passed" if record["trace_id"] in passed else "other"
-                )
-                tally.update({f"{side}, shipped": bool(fired - {*names}), f"{side}, with suggestions": bool(fired)})
-        print(name, dict(sorted(tally.items())))
+        # With only 35 templates, much depends on where WorkBench is cut.
+        splits = [_halves(path, seed) for seed in range(10 if name == "workbench" else 1)]
+        pairs = [pair for halves in splits for pair in (halves, halves[::-1])]
+        tallies = [_held_out(root / name / str(number), *pair) for number, pair in enumerate(pairs)]
+        total = sum(tallies, Counter())
+        print(f"{name}: {total['rules']} rules in {len(pairs)} halves, of {total['failed']} failures")
+        for rubric in ("shipped", "suggested"):
+            print("  {}: finds {:.0%} at a precision of {:.0%}".format(rubric, *_rates(total, rubric)))
+        print("  by half:", *("{:.0%}/{:.0%}".format(*_rates(each, "suggested")) for each in tallies))
 
 
-def _halves(path):
-    from classifier.config.settings import Settings
-    from classifier.files.reading import read_traces
+def _held_out(folder, seen, unseen):
+    worlds.save(folder / "seen", ((run, None) for run in seen))
+    worlds.save(folder / "judged", ((run, None) for run in unseen))
+    worlds.save(folder / "unseen", ((_without_judge(run), None) for run in unseen))
+    names, flags = suggest(folder)
+    sides = {True: "passed", False: "failed", None: "unjudged"}
+    side_of = {record["trace_id"]: sides[record["judge"]["success"]] for record in classify(folder / "judged")}
+    tally = Counter(side_of.values()) + Counter(rules=len(names))
+    for record in classify(folder / "unseen", *flags):
+        fired, side = {bucket for bucket, one in record["buckets"].items() if one["value"]}, side_of[record["trace_id"]]
+        tally.update({(side, "shipped"): bool(fired - {*names}), (side, "suggested"): bool(fired)})
+    return tally
 
-    halves = [], []
-    for [fragment] in read_traces([path], Settings().limits, lambda *_: None):
-        run = json.loads(fragment.payload) | {"id": fragment.trace_id}
-        attributes = run.setdefault("attributes", {})
-        group = attributes.get("source.group") or attributes.get("agent.task.id") or run["id"]
-        halves[sha256(str(group).encode()).digest()[0] % 2].append(run)
-    return halves
+
+def _rates(tally, rubric):
+    found = tally["failed", rubric]
+    return found / (tally["failed"] or 1), found / (found + tally["passed", rubric] or 1)
+
+
+def _halves(path, seed):
+    runs = [
+        json.loads(fragment.payload) | {"id": fragment.trace_id}
+        for [fragment] in read_traces([path], Settings().limits, lambda *_: None)
+    ]
+    groups = [
+        run["attributes"].get("source.group") or run["attributes"].get("agent.task.id") or run["id"] for run in runs
+    ]
+    first = set(Random(seed).sample(sorted(set(groups)), len(set(groups)) // 2))
+    return [
+        [run for run, group in zip(runs, groups, strict=True) if (group in first) is side] for side in (True, False)
+    ]
 
 
 def _without_judge(run):

@@ -24,7 +24,8 @@ MAX_RULES = 8
 MIN_FAILURES = 5
 _ODDS_RATIO, _RATED_ODDS_RATIO, _SURE_ODDS_RATIO = 4, 6, 2
 """The least by which a rule multiplies the odds of failing: of all runs, of those with a verdict, and beyond doubt."""
-_PRECISE, _PRECISION_POWER = 0.9, 10
+_PRECISE, _PRECISION_POWER = 0.65, 10
+"""Under a judge, a rule is precise enough when it is this far above the failure rate of all runs, or at 100%."""
 _BREADTH = 4
 """The score that a rule is given for each factor of e in its number of runs, when it is chosen again."""
 _SEED_FAILURES = 3
@@ -54,6 +55,8 @@ class Labels:
 
     def __post_init__(self) -> None:
         self.rated = self.failed | self.passed
+        self.is_judged = bool(self.passed) and 2 * self.rated.bit_count() >= self.every.bit_count()
+        """Whether most runs have a verdict, as under a judge."""
         self.correlation = self._correlation()
 
     def _correlation(self) -> float:
@@ -214,10 +217,11 @@ class Search:
         return (self._score(rule, among) + _SLACK + bonus) * self._weight(rule, among)
 
     def _chosen_again(self, rule: Rule, tried: list[Rule], left: int) -> Rule:
-        """Of rules that score alike the broader wins, since sparse feedback leaves parts of a cause unreported."""
+        """Of rules that score alike the broader wins, where sparse feedback leaves parts of a cause unreported."""
+        breadth = 0 if self._labels.is_judged else _BREADTH
 
         def merit(one: Rule) -> float:
-            return self._merit(one, left, _BREADTH * math.log((runs_of(one) & left).bit_count() / size or 1))
+            return self._merit(one, left, breadth * math.log((runs_of(one) & left).bit_count() / size or 1))
 
         size = (runs_of(rule) & left).bit_count() or 1
         likely = self._best(((self._rough_score(one, left), one) for one in tried if runs_of(one) & runs_of(rule)), 10)
@@ -245,13 +249,14 @@ class Search:
         return evidence / labels.design_effect(runs) - _cost(rule)
 
     def _weight(self, rule: Rule, among: int) -> float:
-        """Counts against a rule that surely fires on runs that passed. Only where most runs have a verdict, as under a
-        judge, since a rule that avoided the few stray thumbs up would lose a part of its cause."""
+        """Counts against a rule that surely fires on runs that passed. Only under a judge, since a rule that avoided
+        the few stray thumbs up would lose a part of its cause."""
         labels, runs = self._labels, runs_of(rule) & among & self._labels.rated
-        if not runs or 2 * labels.rated.bit_count() < labels.every.bit_count():
+        if not runs or not labels.is_judged:
             return 1.0
         at_best = wilson((runs & labels.failed).bit_count(), runs.bit_count(), 0.1)[1]
-        return math.pow(min(1, at_best / _PRECISE), _PRECISION_POWER)
+        enough = min(1, _PRECISE + labels.share_failed(labels.rated))
+        return math.pow(min(1, at_best / enough), _PRECISION_POWER)
 
     def _rough_score(self, rule: Rule, among: int) -> float:
         """Takes the runs as independent, and as those of one agent."""
