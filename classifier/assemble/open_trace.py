@@ -131,11 +131,10 @@ class OpenTrace:
         self.last_seen = max(self.last_seen, time)
         self.awaits_parent = self.only_feedback = False
 
-    def grows_long(self, fragment: Fragment, room: int, *, under_pressure: bool) -> bool:
-        """Looking for repeats costs time and saves memory, so it starts sooner when memory is short."""
-        most = min(SHORT_TRACE_BYTES // 4 if under_pressure else SHORT_TRACE_BYTES, room)
+    def grows_long(self, fragment: Fragment, room: int) -> bool:
+        """Whether to start looking for repeats, which costs time and saves memory."""
         size, spans = self.payload_bytes + len(fragment.payload), self.span_count + fragment.span_count
-        return not self.reader and (size > most or spans > SHORT_TRACE_SPANS)
+        return not self.reader and (size > min(SHORT_TRACE_BYTES, room) or spans > SHORT_TRACE_SPANS)
 
     def read_with(self, reader: TraceReader) -> None:
         """Hold it as this reader reads it, from its first fragment on."""

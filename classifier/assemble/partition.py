@@ -270,7 +270,7 @@ class Partition:
 
     def _hold(self, trace: OpenTrace, offset: int, time: float, part: Fragment, compress: bool) -> None:
         self.memory -= trace.memory
-        if trace.grows_long(part, room := self._settings.max_trace_bytes, under_pressure=compress):
+        if trace.grows_long(part, room := self._settings.max_trace_bytes):
             trace.read_with(TraceReader(self._limits.max_trace_memory_bytes, room))
         trace.judge_required = trace.judge_required or self._triage.needs_judge(part)
         trace.add(offset, part, self._waits[part.service_name], time, compress=compress)
