@@ -36,7 +36,7 @@ def classify(shared: Shared, files: FilesArgument, feedback_output: FeedbackOutp
 
 
 def _classify(reading: Reading, pipeline: Pipeline, write_feedback: Callable[[bytes], None] | None) -> str:
-    """Returns the summary."""
+    """Writes the records and the warnings, and returns the summary."""
     traces = records = feedback = unwritten = 0
     skipped = SkippedTraces()
     # Records on the same terminal would tear the bar, and show progress well enough.
@@ -75,7 +75,7 @@ def _classify(reading: Reading, pipeline: Pipeline, write_feedback: Callable[[by
 
 
 def _batches(traces: Iterator[Placed]) -> Iterator[list[Placed]]:
-    """One stage over many traces is quicker than all the stages over each. A trace that stayed on disk is large."""
+    """The traces, about a megabyte at a time, for `classify_many`. One that stayed on disk ends its batch."""
     batch, size = [], 0
     for where, fragments in traces:
         batch.append((where, fragments))
@@ -87,7 +87,7 @@ def _batches(traces: Iterator[Placed]) -> Iterator[list[Placed]]:
 
 
 def _warning(reason: str, count: int, scopes: list[str]) -> str:
-    """For traces that look like an agent's and gave no run. A scope's name is the trace's own text, so it is quoted."""
+    """The warning for agent-like traces that gave no run. A scope's name is the trace's own text, so it is quoted."""
     names = [ascii(name[:_MAX_SCOPE_LENGTH]) for name in scopes[: _MAX_SCOPES + 1]]
     listed = ", ".join(names[:_MAX_SCOPES] + ["..."] * (len(names) > _MAX_SCOPES)) or "not named"
     meaning, cure = SKIPPED[reason]

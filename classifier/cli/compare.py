@@ -15,7 +15,7 @@ from classifier.analysis.compare.measures import LISTED
 from classifier.analysis.compare.shifts import SHIFTS
 from classifier.analysis.compare.view import comparison_document, gate_document
 from classifier.analysis.render.text import as_markdown
-from classifier.cli.options import FormatOption, Shared, shared_options
+from classifier.cli.options import FormatOption, Shared, argument, option, shared_options
 from classifier.cli.reporting import SOURCE_HELP, FeedbackOption, Input, PerOption, write_document
 from classifier.files.output import writing
 from classifier.model.errors import UsageError
@@ -25,23 +25,17 @@ _BASELINE_HELP = "Any source, or a file saved by report --format baseline. Repea
 _SHIFT_HELP = f"Also fail on this shift, or on one beyond PERCENT: tokens, {', '.join(SHIFTS)}. Repeatable."
 _IGNORE_HELP = "Do not gate on this bucket, or on refusals, answers_without_call or pass_rate. Repeatable."
 
-ArmLabelOption = Annotated[
-    str | None, typer.Option(metavar="LABEL", help="The arms are two values of this label, in one set of sources.")
-]
-CandidateOption = Annotated[list[str] | None, typer.Option(metavar="VALUE", help="With --by, the candidate's value.")]
-ToleranceOption = Annotated[
-    float, typer.Option(metavar="POINTS", help="The harm that a pass must rule out, in points.")
-]
+ArmLabelOption = Annotated[str | None, option("LABEL", "The arms are two values of this label, in one set of sources.")]
+CandidateOption = Annotated[list[str] | None, option("VALUE", "With --by, the candidate's value.")]
+ToleranceOption = Annotated[float, option("POINTS", "The harm that a pass must rule out, in points.")]
 
 
 @shared_options("where", "time", "rubric", "kafka")
 def compare(
     shared: Shared,
-    sources: Annotated[list[str], typer.Argument(metavar="BASELINE CANDIDATE", help=SOURCE_HELP)],
+    sources: Annotated[list[str], argument("BASELINE CANDIDATE", SOURCE_HELP)],
     by: ArmLabelOption = None,
-    baseline: Annotated[
-        list[str] | None, typer.Option(metavar="VALUE", help="With --by, the baseline's value.")
-    ] = None,
+    baseline: Annotated[list[str] | None, option("VALUE", "With --by, the baseline's value.")] = None,
     candidate: CandidateOption = None,
     per: PerOption = "run",
     feedback: FeedbackOption = None,
@@ -75,18 +69,16 @@ def compare(
 @shared_options("where", "time", "rubric", "kafka")
 def gate(
     shared: Shared,
-    sources: Annotated[list[str], typer.Argument(metavar="CANDIDATE", help=SOURCE_HELP)],
-    baseline: Annotated[list[str], typer.Option(metavar="SOURCE", help=_BASELINE_HELP)],
+    sources: Annotated[list[str], argument("CANDIDATE", SOURCE_HELP)],
+    baseline: Annotated[list[str], option("SOURCE", _BASELINE_HELP)],
     by: ArmLabelOption = None,
     candidate: CandidateOption = None,
     per: PerOption = "run",
     feedback: FeedbackOption = None,
     tolerance: ToleranceOption = 5,
-    fail_on_shift: Annotated[list[str] | None, typer.Option(metavar="NAME[=PERCENT]", help=_SHIFT_HELP)] = None,
-    ignore: Annotated[list[str] | None, typer.Option(metavar="NAME", help=_IGNORE_HELP)] = None,
-    summary: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write a Markdown summary to this file.")
-    ] = None,
+    fail_on_shift: Annotated[list[str] | None, option("NAME[=PERCENT]", _SHIFT_HELP)] = None,
+    ignore: Annotated[list[str] | None, option("NAME", _IGNORE_HELP)] = None,
+    summary: Annotated[Path | None, option("FILE", "Also write a Markdown summary to this file.")] = None,
     style: Annotated[Literal["text", "json", "markdown"], typer.Option("--format")] = "text",
 ) -> None:
     """Decide on a release. Exits with 0 to pass, 1 for a regression, and 3 when the evidence is too thin."""

@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from classifier.analysis.render.document import Report, Row, Section, Table
-from classifier.cli.options import Shared, shared_options
+from classifier.cli.options import Shared, option, shared_options
 from classifier.cli.reporting import write_document, write_json
 from classifier.kafka import dead_letters
 from classifier.kafka.publisher import open_publisher
@@ -26,9 +26,7 @@ from classifier.pipeline.stream import Stream
 _AGE = attrgetter("time", "offset")
 app = typer.Typer(no_args_is_help=True, help="List the messages that the worker could not read, or send them again.")
 
-ReasonOption = Annotated[
-    list[str] | None, typer.Option("--reason", metavar="CODE", help="Only dead letters with this reason. Repeatable.")
-]
+ReasonOption = Annotated[list[str] | None, option("CODE", "Only dead letters with this reason. Repeatable.")]
 
 
 class Letter(Struct):
@@ -66,7 +64,7 @@ class Listing(Struct):
 def list_(
     shared: Shared,
     reason: ReasonOption = None,
-    limit: Annotated[int, typer.Option("--limit", min=0, metavar="N", help="How many of the newest to show.")] = 20,
+    limit: Annotated[int, option("N", "How many of the newest to show.", min=0)] = 20,
     style: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
 ) -> None:
     """Count the dead letters by reason and show the newest, without their content."""
@@ -176,9 +174,8 @@ def _document(listing: Listing) -> Report:
         rows = [Row([each.reason, f"{each.letters:,}", each.first, each.last]) for each in listing.reasons]
         document.sections.append(Section("By reason", table=Table(["reason", "count", "first", "last"], "lrll", rows)))
     if listing.letters:
-        table = Table(
-            ["time", "reason", "origin", "bytes", "payload", "detail"], "lllrlw", [*map(_row, listing.letters)]
-        )
+        columns = ["time", "reason", "origin", "bytes", "payload", "detail"]
+        table = Table(columns, "lllrlw", [_row(letter) for letter in listing.letters])
         document.sections.append(Section(f"The newest {len(listing.letters):,}", table=table))
     return document
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from classifier.cli.options import Shared
+from classifier.cli.options import Shared, option
 from classifier.commands.demo import run_demo, send_for_ever
 from classifier.model.errors import UsageError
 
@@ -15,8 +15,7 @@ def demo(
         bool, typer.Option("--keep-running", help="Leave the agents, the worker and the page up until Ctrl-C.")
     ] = False,
     send_to: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="Start nothing: send the agents' traces to this OTLP/HTTP endpoint for ever."),
+        str | None, option("URL", "Start nothing: send the agents' traces to this OTLP/HTTP endpoint for ever.")
     ] = None,
 ) -> None:
     """Run scripted agents through a real broker and worker, and show what was found."""

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from classifier.analysis.render.document import printable
-from classifier.cli.options import Shared, shared_options
+from classifier.cli.options import Shared, option, shared_options
 from classifier.commands.doctor import examine
 from classifier.commands.doctor.checks import CheckGroup, CheckResult
 from classifier.model.prose import plural
@@ -24,9 +24,7 @@ _LONGEST_TITLE = 200
 @shared_options("rubric", "kafka")
 def doctor(
     shared: Shared,
-    sample: Annotated[
-        int, typer.Option(min=1, metavar="MESSAGES", help="How many of the newest input messages to read.")
-    ] = 2000,
+    sample: Annotated[int, option("MESSAGES", "How many of the newest input messages to read.", min=1)] = 2000,
 ) -> None:
     """Check the broker, topics, permissions and keys, and say what each agent's traces can show. Writes nothing."""
     settings = shared.start()

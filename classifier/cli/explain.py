@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from classifier.analysis.render.document import Report, Section
 from classifier.analysis.sources.reader import TOPIC_PREFIX
-from classifier.cli.options import FormatOption, Shared, TracesArgument, shared_options
+from classifier.cli.options import FormatOption, Shared, TracesArgument, argument, option, shared_options
 from classifier.cli.reporting import write_document, write_json
 from classifier.cli.traces import Traces
 from classifier.commands.explain import TraceExplainer
@@ -25,11 +25,9 @@ _ID_HELP = "A trace id or the start of one, a record's id, or a task id. Several
 @shared_options("time", "rubric", "kafka")
 def explain(
     shared: Shared,
-    trace_id: Annotated[str, typer.Argument(metavar="TRACE_ID", help=_ID_HELP)],
+    trace_id: Annotated[str, argument("TRACE_ID", _ID_HELP)],
     sources: TracesArgument,
-    buckets: Annotated[
-        list[str] | None, typer.Option("--bucket", metavar="BUCKET", help="Explain only this bucket. Repeatable.")
-    ] = None,
+    buckets: Annotated[list[str] | None, option("BUCKET", "Explain only this bucket. Repeatable.", "--bucket")] = None,
     full: Annotated[bool, typer.Option("--full", help="Show every step, and shorten no content.")] = False,
     style: FormatOption = "text",
 ) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from classifier.cli.options import Shared, shared_options
+from classifier.cli.options import Shared, argument, option, shared_options
 from classifier.model.bucket import Bucket
 from classifier.rubric.loading.schemas import json_schema
 
@@ -21,19 +21,14 @@ def alerts(
         Literal["plain", "prometheus-rule"],
         typer.Option("--format", help="A rule file, or the Prometheus Operator's resource."),
     ] = "plain",
-    short_window: Annotated[str, typer.Option(metavar="DURATION", help="The window for busy agents.")] = "1h",
-    long_window: Annotated[str, typer.Option(metavar="DURATION", help="The window for quiet agents.")] = "24h",
-    baseline: Annotated[str, typer.Option(metavar="DURATION", help="The past that a window is held to.")] = "7d",
+    short_window: Annotated[str, option("DURATION", "The window for busy agents.")] = "1h",
+    long_window: Annotated[str, option("DURATION", "The window for quiet agents.")] = "24h",
+    baseline: Annotated[str, option("DURATION", "The past that a window is held to.")] = "7d",
     runbook_url: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="Where your copy of docs/alerts.md is; alerts link to its sections."),
+        str | None, option("URL", "Where your copy of docs/alerts.md is; alerts link to its sections.")
     ] = None,
-    dashboard_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="The address of Grafana, or of the dashboard in it.")
-    ] = None,
-    page_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="The address of `serve`, whose page has example runs.")
-    ] = None,
+    dashboard_url: Annotated[str | None, option("URL", "The address of Grafana, or of the dashboard in it.")] = None,
+    page_url: Annotated[str | None, option("URL", "The address of `serve`, whose page has example runs.")] = None,
 ) -> None:
     """Prometheus recording and alerting rules for the rubric."""
     from classifier.monitoring.generated.links import Links
@@ -58,8 +53,7 @@ def dashboard(shared: Shared) -> None:
 @app.command()
 def schema(
     kind: Annotated[
-        Literal["rubric", "settings", "record", "feedback"],
-        typer.Argument(metavar="KIND", help="rubric, settings, record or feedback."),
+        Literal["rubric", "settings", "record", "feedback"], argument("KIND", "rubric, settings, record or feedback.")
     ],
 ) -> None:
     """The JSON Schema of a rubric, a settings file, a record or a feedback record."""

@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Annotated
 
 import structlog
-import typer
 
-from classifier.cli.options import FeedbackOutputOption, Shared, shared_options, stop_on_signals
+from classifier.cli.options import FeedbackOutputOption, Shared, option, shared_options, stop_on_signals
 from classifier.commands.local import LocalService, record_writer
 from classifier.commands.local.receiver import serve_grpc, serve_receiver
 from classifier.files.output import check_feedback_output
@@ -27,14 +26,12 @@ _GRPC_HELP = f"The OTLP/gRPC port, which needs the grpc extra. By default {_GRPC
 def local(
     shared: Shared,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Append records here instead of to stdout.")
+        Path | None, option("FILE", "Append records here instead of to stdout.", "--output", "-o")
     ] = None,
     feedback_output: FeedbackOutputOption = None,
-    host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address that receives OTLP.")] = "127.0.0.1",
-    port: Annotated[
-        int, typer.Option(metavar="NUMBER", min=0, max=65535, help="The OTLP/HTTP port; 0 takes a free one.")
-    ] = _HTTP_PORT,
-    grpc_port: Annotated[int | None, typer.Option(metavar="NUMBER", min=0, max=65535, help=_GRPC_HELP)] = None,
+    host: Annotated[str, option("ADDRESS", "The address that receives OTLP.")] = "127.0.0.1",
+    port: Annotated[int, option("NUMBER", "The OTLP/HTTP port; 0 takes a free one.", min=0, max=65535)] = _HTTP_PORT,
+    grpc_port: Annotated[int | None, option("NUMBER", _GRPC_HELP, min=0, max=65535)] = None,
 ) -> None:
     """Receive OTLP from your agent, and classify its runs with no broker."""
     settings = shared.start(defaults={"assembly.grace_seconds": _GRACE_SECONDS})

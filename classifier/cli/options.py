@@ -16,18 +16,22 @@ from classifier.config.settings import Settings
 from classifier.config.settings.load import Dotted, load_settings, parse_assignments
 from classifier.model.time_range import TimeRange, parse_time_range
 
-FilesArgument = Annotated[
-    list[str], typer.Argument(metavar="FILE", help="Trace files, folders of them, or - for standard input.")
-]
+
+def option(metavar: str, help: str, *flags: str, **settings: Any) -> Any:
+    """An option that takes a value. Give the flag if the metavar spells its name, or Typer would capitalise it."""
+    return typer.Option(*flags, metavar=metavar, help=help, **settings)
+
+
+def argument(metavar: str, help: str) -> Any:
+    return typer.Argument(metavar=metavar, help=help)
+
+
+FilesArgument = Annotated[list[str], argument("FILE", "Trace files, folders of them, or - for standard input.")]
 TracesArgument = Annotated[
     list[str],
-    typer.Argument(
-        metavar="SOURCE", help="Traces: files, folders, quoted patterns, - for standard input, or kafka: for the topic."
-    ),
+    argument("SOURCE", "Traces: files, folders, quoted patterns, - for standard input, or kafka: for the topic."),
 ]
-FeedbackOutputOption = Annotated[
-    Path | None, typer.Option("--feedback-output", metavar="FILE", help="Write feedback records to this file.")
-]
+FeedbackOutputOption = Annotated[Path | None, option("FILE", "Write feedback records to this file.")]
 FormatOption = Annotated[Literal["text", "json", "markdown", "html"], typer.Option("--format")]
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -37,23 +41,16 @@ class Shared:
     """The values of the shared options. One that a command does not take is None."""
 
     where: Annotated[
-        list[str] | None,
-        typer.Option(metavar="LABEL=VALUE", help="Only runs with this value, or with != without it. Repeatable."),
+        list[str] | None, option("LABEL=VALUE", "Only runs with this value, or with != without it. Repeatable.")
     ] = None
-    since: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Read from this time (UTC) or age: 2026-03-02T10:00, 7d.")
-    ] = None
-    until: Annotated[str | None, typer.Option(metavar="TIME", help="Read up to this time or age.")] = None
-    config: Annotated[
-        Path | None, typer.Option(metavar="FILE", envvar="CLASSIFIER_CONFIG", help="A YAML settings file.")
-    ] = None
-    rubric: Annotated[Path | None, typer.Option(metavar="FILE", help="A rubric in place of the default.")] = None
+    since: Annotated[str | None, option("TIME", "Read from this time (UTC) or age: 2026-03-02T10:00, 7d.")] = None
+    until: Annotated[str | None, option("TIME", "Read up to this time or age.")] = None
+    config: Annotated[Path | None, option("FILE", "A YAML settings file.", envvar="CLASSIFIER_CONFIG")] = None
+    rubric: Annotated[Path | None, option("FILE", "A rubric in place of the default.")] = None
     assignments: Annotated[
-        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set a rubric parameter; the value is YAML.")
+        list[str] | None, option("NAME=VALUE", "Set a rubric parameter; the value is YAML.", "--set")
     ] = None
-    bootstrap_servers: Annotated[
-        str | None, typer.Option(metavar="HOST:PORT", help="Kafka's addresses, comma-separated.")
-    ] = None
+    bootstrap_servers: Annotated[str | None, option("HOST:PORT", "Kafka's addresses, comma-separated.")] = None
 
     def start(self, overrides: Dotted | None = None, defaults: Dotted | None = None, *, logs: bool = True) -> Settings:
         """Load the settings and set up logging. `defaults` are the command's own, for settings that are not given."""

@@ -9,10 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from kafka import errors as kafka_errors
 
-from classifier.cli.options import FeedbackOutputOption, Shared, shared_options
+from classifier.cli.options import FeedbackOutputOption, Shared, option, shared_options
 from classifier.cli.reading import Reading, by_reason, progress
 from classifier.commands.replay import Replay, Totals, with_lead_in
 from classifier.config.settings import KafkaSettings, Settings
@@ -36,14 +35,10 @@ Write = Callable[[str, bytes], object]
 @shared_options("time", "rubric", "kafka")
 def replay(
     shared: Shared,
-    output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the records here, not to stdout.")] = None,
-    to_topic: Annotated[
-        str | None, typer.Option(metavar="TOPIC", help="Write the records to this topic, not to stdout.")
-    ] = None,
+    output: Annotated[Path | None, option("FILE", "Write the records here, not to stdout.")] = None,
+    to_topic: Annotated[str | None, option("TOPIC", "Write the records to this topic, not to stdout.")] = None,
     feedback_output: FeedbackOutputOption = None,
-    feedback_topic: Annotated[
-        str | None, typer.Option(metavar="TOPIC", help="Write feedback records to this topic.")
-    ] = None,
+    feedback_topic: Annotated[str | None, option("TOPIC", "Write feedback records to this topic.")] = None,
 ) -> None:
     """Classify a time range of the input topic again. The live group, topics and counters are not touched."""
     settings = shared.start()

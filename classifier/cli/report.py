@@ -12,7 +12,7 @@ from classifier.analysis.report.distribution import describe
 from classifier.analysis.report.listing import list_runs, listing_document
 from classifier.analysis.report.view import report_document
 from classifier.analysis.sources.files import encode_baseline
-from classifier.cli.options import FormatOption, Shared, shared_options
+from classifier.cli.options import FormatOption, Shared, option, shared_options
 from classifier.cli.reporting import FeedbackOption, Input, PerOption, SourcesArgument, write_document
 from classifier.files.output import write
 from classifier.model.errors import UsageError
@@ -26,9 +26,7 @@ _LEADING_SHARE = 0.5
 def report(
     shared: Shared,
     sources: SourcesArgument,
-    by: Annotated[
-        list[str] | None, typer.Option(metavar="LABEL", help="One distribution for each value. Repeatable.")
-    ] = None,
+    by: Annotated[list[str] | None, option("LABEL", "One distribution for each value. Repeatable.")] = None,
     per: PerOption = "run",
     feedback: FeedbackOption = None,
     style: Annotated[
@@ -61,7 +59,7 @@ def report(
 def breakdown(
     shared: Shared,
     sources: SourcesArgument,
-    bucket: Annotated[str, typer.Option("--bucket", metavar="BUCKET", help="The bucket to look into.")],
+    bucket: Annotated[str, option("BUCKET", "The bucket to look into.", "--bucket")],
     style: FormatOption = "text",
 ) -> None:
     """Say where a bucket's failures concentrate, and when they began."""
@@ -95,10 +93,8 @@ def _narrowed(where: list[str], result: Breakdown) -> list[str]:
 def runs(
     shared: Shared,
     sources: SourcesArgument,
-    bucket: Annotated[
-        str | None, typer.Option("--bucket", metavar="BUCKET", help="Only the runs where this bucket fired.")
-    ] = None,
-    limit: Annotated[int, typer.Option(metavar="N", min=1, help="How many to list, newest first.")] = 20,
+    bucket: Annotated[str | None, option("BUCKET", "Only the runs where this bucket fired.", "--bucket")] = None,
+    limit: Annotated[int, option("N", "How many to list, newest first.", min=1)] = 20,
     style: FormatOption = "text",
 ) -> None:
     """List the runs where a bucket fired, with their evidence and links."""

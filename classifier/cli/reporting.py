@@ -13,7 +13,7 @@ from classifier.analysis.render.document import Report
 from classifier.analysis.render.text import as_markdown, print_text
 from classifier.analysis.sources.reader import TOPIC_PREFIX, ArmReader
 from classifier.analysis.sources.store import RunStore
-from classifier.cli.options import Shared
+from classifier.cli.options import Shared, argument, option
 from classifier.cli.reading import Reading
 from classifier.files.output import write
 from classifier.model.errors import UsageError, did_you_mean
@@ -29,12 +29,9 @@ SOURCE_HELP = (
     "Records or traces: files, folders, quoted patterns, - for standard input, or kafka: for the output topic."
 )
 
-SourcesArgument = Annotated[list[str], typer.Argument(metavar="SOURCE", help=SOURCE_HELP)]
+SourcesArgument = Annotated[list[str], argument("SOURCE", SOURCE_HELP)]
 PerOption = Annotated[Per, typer.Option("--per", help="Count runs, or conversations: one fails if any turn does.")]
-FeedbackOption = Annotated[
-    list[str] | None,
-    typer.Option("--feedback", metavar="SOURCE", help="Feedback records to read beside every arm. Repeatable."),
-]
+FeedbackOption = Annotated[list[str] | None, option("SOURCE", "Feedback records to read beside every arm. Repeatable.")]
 
 
 class Input:
@@ -59,7 +56,7 @@ class Input:
         return self.reader.describe(sources) + (f" where {', '.join(where)}" if where else "")
 
     def explain_command(self, trace_id: str, sources: Sequence[str], bucket: str | None) -> str:
-        """Records hold no steps, and a file of them does not say where its traces are."""
+        """The `explain` command for a run. A file of records does not name its traces, so it gets a placeholder."""
         files = [name for name in sources if not name.startswith(TOPIC_PREFIX)]
         traces = [name for name in files if name != "-" and self.reader.read_traces]
         traces += [TOPIC_PREFIX] * (len(files) < len(sources))

@@ -11,7 +11,7 @@ import yaml
 
 from classifier.analysis.render.document import Line, Report, Section, printable
 from classifier.analysis.render.text import print_text
-from classifier.cli.options import FormatOption, Shared, TracesArgument, shared_options
+from classifier.cli.options import FormatOption, Shared, TracesArgument, argument, option, shared_options
 from classifier.model.bucket import Bucket
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.prose import plural
@@ -20,7 +20,7 @@ from classifier.rubric.loading.spec import BucketSpec, Expectation
 
 app = typer.Typer(help="Find, write, test and compare buckets.", no_args_is_help=True)
 
-RubricArgument = Annotated[Path | None, typer.Argument(metavar="FILE", help="The same as --rubric.")]
+RubricArgument = Annotated[Path | None, argument("FILE", "The same as --rubric.")]
 
 
 @app.command("list")
@@ -57,7 +57,7 @@ def _section(bucket: Bucket, spec: BucketSpec) -> Section:
 
 @app.command()
 def init(
-    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="Where to write it; stdout if unset.")] = None,
+    file: Annotated[Path | None, argument("FILE", "Where to write it; stdout if unset.")] = None,
 ) -> None:
     """Write a commented starter rubric."""
     starter = (SHIPPED / "starter.yaml").read_text(encoding="utf-8")
@@ -101,14 +101,12 @@ def check(shared: Shared, file: RubricArgument = None) -> None:
 @shared_options("time", "kafka")
 def add_case(
     shared: Shared,
-    bucket: Annotated[str, typer.Argument(metavar="BUCKET", help="The bucket that the case is for.")],
-    trace_id: Annotated[str, typer.Argument(metavar="TRACE_ID", help="A trace, named as for `explain`.")],
+    bucket: Annotated[str, argument("BUCKET", "The bucket that the case is for.")],
+    trace_id: Annotated[str, argument("TRACE_ID", "A trace, named as for `explain`.")],
     sources: TracesArgument,
     expect: Annotated[Expectation, typer.Option(help="What the bucket should say of this run.")],
-    name: Annotated[str | None, typer.Option(metavar="TEXT", help="What the case shows, in a few words.")] = None,
-    rubric: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The rubric to add it to; rubric.yaml if unset.")
-    ] = None,
+    name: Annotated[str | None, option("TEXT", "What the case shows, in a few words.")] = None,
+    rubric: Annotated[Path | None, option("FILE", "The rubric to add it to; rubric.yaml if unset.")] = None,
 ) -> None:
     """Save a real trace beside your rubric, and add it to a bucket's cases."""
     from classifier.cli.traces import Traces
@@ -160,8 +158,8 @@ def audit(shared: Shared, sources: TracesArgument) -> None:
 @shared_options("time", "kafka")
 def diff(
     shared: Shared,
-    old: Annotated[str, typer.Argument(metavar="OLD", help="A rubric file, or `default` for the shipped rubric.")],
-    new: Annotated[str, typer.Argument(metavar="NEW", help="The same.")],
+    old: Annotated[str, argument("OLD", "A rubric file, or `default` for the shipped rubric.")],
+    new: Annotated[str, argument("NEW", "The same.")],
     sources: TracesArgument,
     style: FormatOption = "text",
 ) -> None:
@@ -199,17 +197,13 @@ def diff(
 def suggest(
     shared: Shared,
     sources: TracesArgument,
-    output: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the rules here, as a rubric with new shadow buckets.")
-    ] = None,
+    output: Annotated[Path | None, option("FILE", "Write the rules here, as a rubric with new shadow buckets.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Overwrite the --output file.")] = False,
     against: Annotated[
-        list[str] | None,
-        typer.Option(metavar="SOURCE", help="Find what the runs do that this baseline's did not. Repeatable."),
+        list[str] | None, option("SOURCE", "Find what the runs do that this baseline's did not. Repeatable.")
     ] = None,
     against_where: Annotated[
-        list[str] | None,
-        typer.Option(metavar="LABEL=VALUE", help="Selects the baseline's runs, in place of --where. Repeatable."),
+        list[str] | None, option("LABEL=VALUE", "Selects the baseline's runs, in place of --where. Repeatable.")
     ] = None,
 ) -> None:
     """Find short rules for the failed runs that no bucket explains, and test them on runs held out."""

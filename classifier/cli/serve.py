@@ -10,7 +10,7 @@ import structlog
 import typer
 
 from classifier.analysis.sources.reader import TOPIC_PREFIX
-from classifier.cli.options import Shared, shared_options
+from classifier.cli.options import Shared, option, shared_options
 from classifier.cli.reading import Reading
 from classifier.cli.reporting import SourcesArgument
 from classifier.cli.traces import Traces
@@ -26,15 +26,14 @@ def serve(
     shared: Shared,
     sources: SourcesArgument,
     since: Annotated[
-        str | None,
-        typer.Option(metavar="TIME", help="Runs that ended since this time or age. By default 7d, and all of a file."),
+        str | None, option("TIME", "Runs that ended since this time or age. By default 7d, and all of a file.")
     ] = None,
-    traces: Annotated[list[str] | None, typer.Option(metavar="SOURCE", help=_TRACES_HELP)] = None,
+    traces: Annotated[list[str] | None, option("SOURCE", _TRACES_HELP)] = None,
     show_content: Annotated[
         bool, typer.Option("--show-content", help="Show messages, arguments and results to whoever opens the page.")
     ] = False,
-    host: Annotated[str | None, typer.Option(metavar="ADDRESS", help="By default http.host, or loopback.")] = None,
-    port: Annotated[int | None, typer.Option(metavar="N", help=f"By default http.port if set, or {PORT}.")] = None,
+    host: Annotated[str | None, option("ADDRESS", "By default http.host, or loopback.")] = None,
+    port: Annotated[int | None, option("N", f"By default http.port if set, or {PORT}.")] = None,
 ) -> None:
     """Serve the page from records and feedback: kafka: for the whole fleet, or files for an evaluation."""
     settings = shared.start({"http.host": host, "http.port": port}, defaults={"http.port": PORT})

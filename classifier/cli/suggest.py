@@ -64,7 +64,10 @@ def run_suggest(
 def _split_by_verdict(
     traces: Traces, selection: Selection, pipeline: Pipeline, targets: Side, others: Side
 ) -> list[str]:
-    """A run that a bucket explains is on neither side, failed or not, so that it cannot count against a rule."""
+    """Adds the unexplained failures to `targets` and the healthy runs to `others`, and gives notes on the rest.
+
+    A run that a bucket explains is on neither side, failed or not, so that it cannot count against a rule.
+    """
     trials = {bucket.id for bucket in pipeline.rubric.buckets if bucket.shadow and bucket.pack is None}
     explained = on_trial = 0
     for run in traces.counted(selection):
@@ -92,7 +95,7 @@ def _too_few(targets: int, others: int, compares: bool, notes: list[str]) -> Rep
 
 
 def _check_output(output: Path, force: bool, inputs: list[Path | None]) -> None:
-    """Before the search, which may take minutes."""
+    """Refuses a wrong --output before the search, which may take minutes."""
     if any(one and os.path.realpath(one) == os.path.realpath(output) for one in inputs):
         raise UsageError(f"--output {output} is a file that this command reads. Name another.")
     if str(output) == "-" or output.is_dir() or not output.parent.is_dir():

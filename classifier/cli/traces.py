@@ -31,7 +31,7 @@ _ALL_TIME = TimeRange()
 
 
 class Traces(Reading, ExitStack):
-    """The input is read once, and kept in a temporary file until this is closed.
+    """The traces that a command line names. They are read once, and kept in a temporary file until this is closed.
 
     Files of records often lie beside the traces that they came from. Only their feedback is read.
     """
@@ -142,7 +142,7 @@ class Traces(Reading, ExitStack):
                     yield entry
 
     def _records_in(self, source: Source) -> Sniffed | None:
-        """A pipe cannot be read twice, so it is taken for traces."""
+        """The file, if it holds records, feedback or a baseline. A pipe counts as traces: it can be read only once."""
         with suppress(Rejected):
             head, chunks = open_source(source) if source.size is not None else (b"", iter(()))
             sniffed = sniff(as_utf8(head, chunks), self._limits) if is_text(head) else None

@@ -53,7 +53,7 @@ def _suffix(fragment: Fragment) -> str:
 
 
 def _save(fragments: Sequence[Fragment], path: Path) -> None:
-    """What another case has already saved of this trace stays as it is."""
+    """Writes the trace, unless another case has already saved it."""
     if path.exists():
         return
     for number, fragment in enumerate(fragments):
@@ -63,7 +63,7 @@ def _save(fragments: Sequence[Fragment], path: Path) -> None:
 
 
 def _replace(path: Path, text: str) -> None:
-    """In one step, so that a worker that watches the file never reads half of it."""
+    """Replaces the file in one step, so that a worker that watches the file never reads half of it."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     draft.write_bytes(text.encode())
     if path.exists():

@@ -8,19 +8,7 @@ import zstandard
 
 from classifier.files import sources
 from classifier.model.errors import UsageError
-from tests.decode.forms import (
-    as_json,
-    capture,
-    dump,
-    export,
-    log,
-    logs,
-    read,
-    saved,
-    span,
-    trace_of,
-    transcript,
-)
+from tests.decode.forms import as_json, capture, dump, export, log, logs, read, saved, span, trace_of, transcript
 
 DOCUMENTS = [transcript('Grüße {"[\\'), as_json(export(span(1), span(2, 1))), transcript("三")]
 EXPECTED = [trace_of(document) for document in DOCUMENTS]

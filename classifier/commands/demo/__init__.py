@@ -105,9 +105,8 @@ def _start_service(stack: ExitStack) -> Service:
     except ValidationError:
         raise UsageError(f"{ADDRESS_VARIABLE}: write it as host:port, with no scheme.") from None
     except KafkaError as error:
-        raise UsageError(
-            f"the broker will not make the demo's topics ({type(error).__name__}). Check {ADDRESS_VARIABLE}."
-        ) from None
+        cause = type(error).__name__
+        raise UsageError(f"the broker will not make the demo's topics ({cause}). Check {ADDRESS_VARIABLE}.") from None
     _say(f"{broker.description}, is up at {broker.bootstrap_servers}, and the worker has started")
     return service
 

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from msgspec.structs import replace
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import SpanLimits, SpanProcessor, TracerProvider
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
-from opentelemetry.trace import Span, StatusCode
+from opentelemetry.trace import Span, StatusCode, Tracer
 
 from classifier.config.yamlfile import read_yaml
 from classifier.model.attributes import JUDGE_REQUIRED
@@ -111,34 +112,30 @@ class ScriptRunner:
     """Plays scripts, each agent under a resource of its own, into one span processor."""
 
     def __init__(self, processor: SpanProcessor) -> None:
-        self._processor = processor
-        self._providers: dict[tuple[str, str], TracerProvider] = {}
+        self._tracer = cache(partial(_tracer, processor))
 
     def play(self, agent: ScriptedAgent, script: Script, tenant: str | None = None, age_seconds: float = 0) -> None:
-        _TracedRun(self._provider(agent), agent, age_seconds).play(script, {"tenant": tenant} if tenant else {})
+        run = _TracedRun(self._tracer(agent.service, agent.version), agent, age_seconds)
+        run.play(script, {"tenant": tenant} if tenant else {})
 
     def converse(self, agent: ScriptedAgent, conversation_id: str, turns: Sequence[Script]) -> dict[str, str]:
         """Each turn is a trace of its own, with the earlier ones in its history. Gives the prompts by trace id."""
-        run = _TracedRun(self._provider(agent), agent, 0)
+        run = _TracedRun(self._tracer(agent.service, agent.version), agent, 0)
         return {run.play(turn, {"gen_ai.conversation.id": conversation_id}): turn.prompt for turn in turns}
 
-    def _provider(self, agent: ScriptedAgent) -> TracerProvider:
-        key = (agent.service, agent.version)
-        if key not in self._providers:
-            resource = Resource(
-                {"service.name": agent.service, "service.version": agent.version, "deployment.environment.name": "demo"}
-            )
-            # Spelled out, so that OTEL_* variables meant for the user's own agent do not thin the demo's traces.
-            limits = SpanLimits(max_span_attributes=128, max_events=128, max_attribute_length=SpanLimits.UNSET)
-            self._providers[key] = TracerProvider(ALWAYS_ON, resource, shutdown_on_exit=False, span_limits=limits)
-            self._providers[key].add_span_processor(self._processor)
-        return self._providers[key]
+
+def _tracer(processor: SpanProcessor, service: str, version: str) -> Tracer:
+    resource = Resource({"service.name": service, "service.version": version, "deployment.environment.name": "demo"})
+    # Spelled out, so that OTEL_* variables meant for the user's own agent do not thin the demo's traces.
+    limits = SpanLimits(max_span_attributes=128, max_events=128, max_attribute_length=SpanLimits.UNSET)
+    provider = TracerProvider(ALWAYS_ON, resource, shutdown_on_exit=False, span_limits=limits)
+    provider.add_span_processor(processor)
+    return provider.get_tracer("trace-classifier.demo")
 
 
 class _TracedRun:
-    def __init__(self, provider: TracerProvider, agent: ScriptedAgent, age_seconds: float) -> None:
-        self._provider = provider
-        self._tracer = provider.get_tracer("trace-classifier.demo")
+    def __init__(self, tracer: Tracer, agent: ScriptedAgent, age_seconds: float) -> None:
+        self._tracer = tracer
         self._age_ns = round(age_seconds * 1e9)
         self._agent = agent
         self._history: list[dict[str, Any]] = []
@@ -194,7 +191,7 @@ class _TracedRun:
         result = step.steps[-1].say if step.steps else step.result
         with self._span(f"execute_tool {tool}", attributes=attributes) as span:
             if step.steps:
-                worker = _TracedRun(self._provider, replace(self._agent, name=tool), self._age_ns / 1e9)
+                worker = _TracedRun(self._tracer, replace(self._agent, name=tool), self._age_ns / 1e9)
                 worker.play(Script(step.arguments["task"], step.steps), {})
             self._capture(span, "gen_ai.tool.call.arguments", step.arguments)
             self._capture(span, "gen_ai.tool.call.result", result)

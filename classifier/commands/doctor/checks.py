@@ -58,7 +58,7 @@ def finding(key: str, /, **values: object) -> CheckResult:
 
 
 class Cluster:
-    """Changes nothing. Looking up a coordinator would create Kafka's own topics, so each broker is asked."""
+    """Read-only questions to a cluster. Each broker is asked, since finding a coordinator would create topics."""
 
     def __init__(self, admin: Any) -> None:
         self._admin = admin
@@ -158,7 +158,7 @@ def check_our_topics(cluster: Cluster, source: Topic, settings: Settings) -> Ite
 def _our_topic(
     cluster: Cluster, source: Topic, subject: str, name: str, partitions: int, *, policy: str | None = None
 ) -> list[CheckResult]:
-    """A topic with a cleanup `policy` is one that the worker reads too."""
+    """Checks a topic that the worker writes. One with a cleanup `policy` is read by it too."""
     topic = cluster.topic(name)
     say = partial(finding, subject=subject, topic=topic)
     problems = list(_access(say, topic, ("Read", "Write") if policy else ("Write",)))

@@ -108,7 +108,7 @@ class TraceExplainer:
     def _evaluations(
         self, sources: Iterable[Sequence[Fragment] | StoredFeedback]
     ) -> Iterator[tuple[StoredFeedback, str | None]]:
-        """Each with its comment."""
+        """The evaluations in the sources, each with its comment."""
         pipeline = self.pipeline
         for source in sources:
             if isinstance(source, StoredFeedback):
@@ -243,7 +243,7 @@ def _step(source: Any, kind: StepKind, values: dict[str, Any], depths: Mapping[i
 def _bucket_verdict(
     bucket: Bucket, measurement: Measurement, decision: Decision, detector: str | None, cures: Mapping[str, str]
 ) -> BucketVerdict:
-    """The verdict is the record's own. Only the account of it is worked out again."""
+    """A bucket's verdict, taken from the record, with an account of what decided it."""
     reason = measurement["reason"]
     known = REASONS.get(reason or "")
     file, line = _file_and_line(decision.place)
@@ -305,7 +305,7 @@ def _clause(placed: PlacedClause) -> Clause:
 
 
 def _found(deciding: Deciding) -> str:
-    """Empty where the result says it all, as for a flag."""
+    """What the clause read, in words. Empty where the result says it all, as for a flag."""
     if all(isinstance(value, bool | Missing) for value in deciding.values):
         return ""
     values = list(dict.fromkeys(map(_value, deciding.values)))
@@ -329,7 +329,7 @@ def _known(truth: Truth) -> bool | None:
 
 
 def _file_and_line(place: Place) -> tuple[str, int | None]:
-    """A parameter from the command line has no line."""
+    """Where a part of the rubric is written. A parameter from the command line has no line."""
     if not place.document.lines:
         return place.document.source, None
     return place.document.source, int(str(place).rpartition(":")[2])

@@ -51,7 +51,7 @@ _SERVICES = {"traces": "trace.v1.TraceService", "logs": "logs.v1.LogsService", "
 def serve_receiver(
     service: LocalService, limits: LimitSettings, host: str, port: int
 ) -> AbstractContextManager[Listener]:
-    """Requests are read one at a time, since one can take 180 MB. The others wait in temporary files."""
+    """Serves OTLP/HTTP, one request at a time, since one can take 180 MB. The others wait in temporary files."""
     app = create_app(service, limits)
     return serve(app, host, port, setting="--host and --port", max_request_body_size=_ceiling(limits), threads=1)
 
@@ -125,7 +125,7 @@ def _respond(message: Message) -> Response:
 
 
 def _answer(signal: str, partly: PartlyRejected | None) -> Message:
-    """Metrics are accepted, since an SDK sends all its signals to one endpoint and would log each refusal."""
+    """OTLP's response. Metrics are accepted, since an SDK sends all signals to one endpoint and logs each refusal."""
     if signal == "metrics":
         discarded = ExportMetricsServiceResponse()
         discarded.partial_success.error_message = "metrics are discarded: only traces and logs are read"

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from itertools import islice
 
@@ -113,9 +113,7 @@ class Server:
         return Status(self._pipeline.rubric, self._started_at, state, notices, by_title, catching_up, progress)
 
     def _add(self, entries: Iterable[Entry], since: int | None) -> None:
-        self.history.add(list(self._in_range(entries, since)))
-
-    def _in_range(self, entries: Iterable[Entry], since: int | None) -> Iterator[Entry]:
+        in_range = []
         for entry in entries:
             self._read["Records read" if isinstance(entry, CountedRun) else "Feedback read"] += 1
             if isinstance(entry, CountedRun):
@@ -124,7 +122,8 @@ class Server:
                     continue
                 # Runs with no time share one, or the order in which they were read could look like a rise.
                 entry.ended = entry.ended or self._started_at
-            yield entry
+            in_range.append(entry)
+        self.history.add(in_range)
 
     def _reject(self, where: str, error: Rejected) -> None:
         self._read["Unreadable"] += 1

@@ -86,9 +86,8 @@ def _parts(document: Row) -> Iterator[tuple[str, Convert]]:
         for index, trace in enumerate(sections(document, "data")):
             yield f"Jaeger data[{index}]", partial(read_jaeger, trace)
     else:
-        yield from (
-            ("download", partial(lambda found: found, one)) for one in read_download(document) or [_unknown(document)]
-        )
+        for one in read_download(document) or [_unknown(document)]:
+            yield "download", partial(lambda found: found, one)
 
 
 def _unknown(document: Row) -> Rejected:
