@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any, Literal
+
+from classifier.model.caching import by_name
 
 Topic = Literal["merit", "fault", "fault_check", "opinion", "unknown"]
 """What an evaluator's name says that it looks for. A yes is good for a merit or an opinion, and bad for a fault."""
@@ -118,6 +119,7 @@ def counts_as_judge(evaluator: str, verdict: str, vote: bool | None, judge_name:
     return verdict != "pass" or not topic_of(evaluator).startswith("fault") or is_reversed(evaluator)
 
 
+@by_name
 def is_reversed(name: str | None) -> bool:
     """Whether the name is the opposite of a merit, as `user_feedback_negative` and `not_helpful` are: more is worse."""
     words = _words(name)
@@ -127,6 +129,7 @@ def is_reversed(name: str | None) -> bool:
     return not _WITHOUT.search(words.replace(found[0], ""))
 
 
+@by_name
 def topic_of(name: str | None) -> Topic:
     if is_reversed(name):
         return "fault"
@@ -140,6 +143,6 @@ def topic_of(name: str | None) -> Topic:
     return "merit" if _MERIT.search(words) or _PERSON.search(words) or _RATING.search(words) else "unknown"
 
 
-@lru_cache(maxsize=256)
+@by_name
 def _words(name: str | None) -> str:
     return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", (name or "")[:_MAX_LENGTH]).lower()

@@ -44,8 +44,8 @@ def searcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
         group.Compile()
     except re2.error:
         raise ValueError("the patterns are too large together: split or shorten them") from None
-    match = group.Match
-    return lambda text: match(text.encode("utf-8", "replace")) is not None
+    match = group._set.Match  # as in BytePattern
+    return lambda text: bool(match(text.encode("utf-8", "replace")))
 
 
 @lru_cache(maxsize=1024)

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from itertools import repeat
 from typing import Any
 
+import msgspec
+
 from classifier.model.missing import Missing
 
 _NESTING = frozenset({dict, list, tuple})
@@ -52,11 +54,13 @@ def keys(value: Any) -> list[str]:
 
 def hidden_part(value: Any) -> Missing | None:
     """The first part of a value that is missing, if any."""
-    if type(value) not in _NESTING:
-        return value if type(value) is Missing else None
-    if SCALARS.issuperset(map(type, value.values() if type(value) is dict else value)):
-        return None
-    return next((leaf for _, leaf in leaves(value) if type(leaf) is Missing), None)
+    pending = [value]
+    while pending:
+        if type(value := pending.pop()) is Missing:
+            return value
+        if type(value) in _NESTING:
+            pending += reversed(value.values() if type(value) is dict else value)
+    return None
 
 
 def dig(value: Any, path: tuple[str, ...]) -> Any:
@@ -76,7 +80,14 @@ def dig(value: Any, path: tuple[str, ...]) -> Any:
 def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    return "" if value is None else _as_json(value)
+    return "" if value is None else str(value) if type(value) is int else _as_json(value)
+
+
+def from_json(text: str | bytes, otherwise: Any) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except (ValueError, RecursionError):
+        return otherwise
 
 
 def as_number(value: Any) -> float | None:

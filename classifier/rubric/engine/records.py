@@ -43,7 +43,7 @@ def _record(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> Rec
         counted = {name: measurement for name, measurement in counted.items() if name not in rubric.shadows}
     fired = list(compress(counted, map(_VALUE, counted.values())))
     unsettled = "unavailable" in map(_STATUS, counted.values())
-    severities = {counted[name]["severity"] for name in fired}
+    severities = [counted[name]["severity"] for name in fired]
     end, judge = ending(facts), _judge(facts)
     for other in measured.alternatives:
         if _judge(other.facts) != judge:
@@ -89,7 +89,7 @@ def _record(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> Rec
     }
     if unsettled and run.stack and not _LACKS_CONTENT.isdisjoint(map(_REASON, counted.values())):
         record["stack"] = run.stack
-    responses = (call.attributes.get(RESPONSE_ID) for call in reversed(run.model_calls) if call.agent == 0)
+    responses = [call.attributes.get(RESPONSE_ID) for call in reversed(run.model_calls) if call.agent == 0]
     if response_id := next(filter(None, responses), None) or run.attributes.get(RESPONSE_ID):
         record["response_id"] = clean_text(response_id) or ""
     return record

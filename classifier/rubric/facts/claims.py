@@ -24,13 +24,13 @@ from classifier.model.tools import WRITE_VERBS, command_in, read_tool_name, runs
 from classifier.rubric.facts.context import Facts, Items, per_item, per_run
 from classifier.rubric.facts.flow import all_calls, all_messages
 from classifier.rubric.facts.recovery import recovered
+from classifier.rubric.facts.replies import own_replies
 from classifier.rubric.facts.subjects import (
     VAGUE_VERBS,
     Subject,
     name_terms,
     request_key,
     subject,
-    terms_of_value,
     visible_subject,
 )
 from classifier.rubric.facts.tools import call_kind, does_work, tool_arguments, tool_kind, tool_name
@@ -104,7 +104,7 @@ def _calls_until(turn: Turn, facts: Facts) -> list[ToolCall]:
 
 def request_terms(turn: Turn, facts: Facts, messages: int = REQUESTS_READ) -> TermSet:
     asked = (each.request for each in all_turns(facts)[max(turn.index + 1 - messages, 0) : turn.index + 1])
-    return terms_of_value([text for text in asked if isinstance(text, str)], facts)
+    return facts.wording.terms.of_value([text for text in asked if isinstance(text, str)])
 
 
 @per_item
@@ -183,13 +183,9 @@ def _topic(terms: TermSet, worked: list[ToolCall], facts: Facts) -> _Topic:
         if isinstance(state, Missing) or about.hidden is not None:
             found[everything] = state if isinstance(state, Missing) else some((), about.hidden)
         if is_named or (about.hidden is None and not isinstance(state, Missing)):
-            fit = terms & (_own_terms(about, facts) | (frozenset() if isinstance(state, Missing) else state))
+            fit = terms & (about.own_terms | (frozenset() if isinstance(state, Missing) else state))
             found[fit] = some((found.get(fit, False), equal(call.outcome, "ok")))
     return topic
-
-
-def _own_terms(about: Subject, facts: Facts) -> TermSet:
-    return about.name | about.ids | facts.wording.terms.of(" ".join(about.targets.values()))
 
 
 @per_item
@@ -199,13 +195,13 @@ def _reported_state(call: ToolCall, facts: Facts) -> Maybe[TermSet]:
     if isinstance(about, Missing) or not about.acts or len(as_text(said)) >= SHORT_RESULT:
         said = [value for name, value in leaves(said) if name in _STATE_KEYS or isinstance(value, Missing)]
     hidden = hidden_part(said)
-    return terms_of_value(said, facts) if hidden is None else hidden
+    return facts.wording.terms.of_value(said) if hidden is None else hidden
 
 
 def _bears_on(about: Subject, call: ToolCall, topics: list[_Topic], since: _Since, facts: Facts) -> Truth:
     """Whether the claim is about this call of its own turn. The last topic is the user's request."""
     *claims, request = topics
-    own = _own_terms(about, facts)
+    own = about.own_terms
     named_by = [topic for topic in claims if _names(topic, about, own)]
     if not about.acts and not (named_by and own - about.name <= request.terms and own != about.name):
         # A look-up that failed leaves nothing undone if the agent went on without it, unless it was what was asked.
@@ -279,15 +275,16 @@ def _surely_in_this_turn(call: ToolCall, facts: Facts) -> Truth:
 @per_run
 def _last_handing_back(facts: Facts) -> float:
     """The position of the last reply, but for the final one, that may have asked for no tool."""
-    own = [reply for reply in facts.run.model_calls if reply.agent == 0 and not reply.failed]
+    own = own_replies(facts)
     return max((reply.position for reply in own[:-1] if reply.requested_tools is not True), default=-math.inf)
 
 
-@per_item
 def claims_without_call(turn: Turn, facts: Facts) -> Truth:
     """Whether the turn claims an action that some agent's tool is for, and no call so far even tried."""
+    if (claims := claims_of(turn, facts)) == []:
+        return False
     offers = [facts.run.offered_tools, *(worker.offered_tools for worker in facts.run.sub_agents)]
-    return are_unbacked(claims_of(turn, facts), offers, turn, facts)
+    return are_unbacked(claims, offers, turn, facts)
 
 
 def are_unbacked(claims: Maybe[list[Claim]], offers: Sequence[Offer], turn: Turn, facts: Facts) -> Truth:
@@ -314,7 +311,7 @@ def _lacks_a_call(claim: Claim, offers: Sequence[Offer], turn: Turn, facts: Fact
     calls = _calls_until(turn, facts)
     facts.spend(4 * len(calls) * len(verbs))
     tried = {verb: some(_may_have_done(call, verb, claim, facts) for call in reversed(calls)) for verb in verbs}
-    if all(truth is True for truth in tried.values()):
+    if every(*tried.values()) is True:
         return False
     # After other work, a claim is of a further action only if the user asked for it and the claim names its object.
     asked, worked = request_terms(turn, facts), some(does_work(call, facts) for call in turn.calls)
@@ -390,7 +387,7 @@ def _was_reported(verb: str, calls: list[ToolCall], turn: Turn, facts: Facts) ->
     for value in shown:
         if (hidden := hidden_part(value)) is not None:
             return hidden
-        if verb in terms_of_value(value, facts, WHOLE_RESULT):
+        if verb in facts.wording.terms.of_value(value, WHOLE_RESULT):
             return True
     said = (_claims_in(message, facts) for message in all_messages(facts)[0] if message.position <= turn.position)
     # A request of a few words is often too short to show its language, and this claim has shown the conversation's.

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 
-import msgspec
-
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import Ending, ModelCall, ToolCall
 from classifier.rubric.facts.context import Facts, per_run
 from classifier.rubric.facts.json_schemas import breaks_schema
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import utf8
+from classifier.rubric.values import from_json
 
 
 @per_run
@@ -61,8 +60,7 @@ def format_declared(facts: Facts) -> Truth:
     run = facts.run
     if facts.parameters.answer_schema is not None or run.output_type is not None or run.output_schema is not None:
         return True
-    gap = first_gap(facts.lost, run.hidden_attributes)
-    return False if gap is None else gap
+    return some((), first_gap(facts.lost, run.hidden_attributes))
 
 
 def answer_breaks_format(facts: Facts) -> Truth:
@@ -74,9 +72,7 @@ def answer_breaks_format(facts: Facts) -> Truth:
     schema = facts.parameters.answer_schema
     if schema is None and facts.run.output_schema is not None:
         schema = dict(facts.run.output_schema)
-    try:
-        value = msgspec.json.decode(utf8(answer))
-    except (ValueError, RecursionError):
+    if (value := from_json(utf8(answer), ...)) is ...:
         if schema is None or schema.get("type") != "string":
             return format_declared(facts)
         value = answer

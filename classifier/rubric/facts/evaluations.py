@@ -3,10 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-import msgspec
-
 from classifier.model import evaluation_labels as labels
-from classifier.model.evaluation_labels import BOOLEANS, OUTCOMES
 from classifier.model.feedback import EVALUATOR_FAILED, VERDICT_PENDING
 from classifier.model.missing import Maybe, Missing, missing
 from classifier.model.names import plain_span_name
@@ -14,7 +11,7 @@ from classifier.model.run import Evaluation
 from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.logic import first_gap
 from classifier.rubric.parameters import Evaluator, Parameters
-from classifier.rubric.values import as_number
+from classifier.rubric.values import as_number, from_json
 
 UNPARSEABLE = missing("judge_result_unparseable")
 INFRASTRUCTURE_FAILURE = missing("judge_infrastructure_failure")
@@ -41,14 +38,15 @@ def as_fields(result: Any) -> Maybe[Mapping[str, Any]]:
     if isinstance(result, Missing):
         return result
     if isinstance(result, str):
-        result = _from_text(result)
+        result = from_json(result, result)
     if not isinstance(result, Mapping):
         return {"score": result} if as_number(result) is not None else {"label": result}
-    return next((hidden for key in _KEYS if isinstance(hidden := result.get(key), Missing)), result)
+    values = list(map(result.get, _KEYS))
+    return next(one for one in values if type(one) is Missing) if Missing in map(type, values) else result
 
 
 def _plain_label(label: Any) -> bool | None:
-    return (OUTCOMES | BOOLEANS).get(str(label).strip().lower())
+    return (labels.OUTCOMES | labels.BOOLEANS).get(str(label).strip().lower())
 
 
 def read_verdict(
@@ -68,13 +66,6 @@ def read_verdict(
     if "reward" in result:
         return _from_reward(result)
     return _from_label_or_score(result, threshold, read_label)
-
-
-def _from_text(text: str) -> Any:
-    try:
-        return msgspec.json.decode(text)
-    except (ValueError, RecursionError):
-        return text
 
 
 def _percentage(result: Mapping[str, Any]) -> float | None:

@@ -1,12 +1,15 @@
 """The run's messages and calls, after those of earlier conversation turns."""
 
 from bisect import bisect_left
+from operator import attrgetter
 from typing import Any
 
 from classifier.model.missing import Maybe, missing
 from classifier.model.run import Message
 from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.logic import first_gap
+
+POSITION = attrgetter("position")
 
 
 def own_calls(facts: Facts) -> Items:
@@ -36,13 +39,13 @@ def all_calls(facts: Facts) -> Items:
 
 
 @per_run
-def _user_messages(facts: Facts) -> list[Message]:
+def user_messages(facts: Facts) -> list[Message]:
     return [message for message in facts.run.conversation.messages if message.role == "user"]
 
 
 def previous_user_message(step: Any, facts: Facts) -> Maybe[str | None]:
     if facts.lost is not None:
         return facts.lost
-    messages = _user_messages(facts)
-    before = bisect_left(messages, step.position, key=lambda message: message.position)
+    messages = user_messages(facts)
+    before = bisect_left(messages, step.position, key=POSITION)
     return messages[before - 1].text if before else facts.run.conversation.gap

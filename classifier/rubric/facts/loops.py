@@ -10,12 +10,11 @@ A streak that ends in the same call with a new, good result was polling, and is 
 import math
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
-from operator import attrgetter
 
 from classifier.model.missing import CONTENT_UNREADABLE, CONTEXT_MISSING, Maybe, Missing
 from classifier.model.run import ATTACHMENT, ToolCall
 from classifier.rubric.facts.context import Facts, Items, per_run
-from classifier.rubric.facts.flow import all_messages
+from classifier.rubric.facts.flow import POSITION, all_messages
 from classifier.rubric.facts.tools import tool_name
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import regex, searcher, utf8
@@ -37,7 +36,6 @@ _NOISE = "|".join(
     )
 )
 _MOVES_THE_VIEW = searcher((r"(?i)scroll|swipe|page.?(?:down|up)|next.?page",))
-_POSITION = attrgetter("position")
 
 
 @dataclass(slots=True)
@@ -175,9 +173,9 @@ def _screen_after(call: ToolCall, facts: Facts) -> Maybe[str | None]:
     action = call.arguments.get("action", call.arguments.get("type")) if type(call.arguments) is dict else None
     moves = _MOVES_THE_VIEW(f"{call.name} {action}")
     replies, (messages, gap) = facts.run.model_calls, all_messages(facts)
-    following = bisect_right(replies, call.position, key=_POSITION)
+    following = bisect_right(replies, call.position, key=POSITION)
     end = replies[following].position if following < len(replies) else math.inf
-    shown = messages[bisect_right(messages, call.position, key=_POSITION) : bisect_left(messages, end, key=_POSITION)]
+    shown = messages[bisect_right(messages, call.position, key=POSITION) : bisect_left(messages, end, key=POSITION)]
     texts = [message.text for message in shown if message.role != "assistant"]
     if (hidden := hidden_part(texts)) is not None:
         return hidden

@@ -77,10 +77,12 @@ def _by_target(calls: list[ToolCall], facts: Facts) -> dict[str | None, list[Too
 def _repairs(call: ToolCall, facts: Facts) -> list[tuple[int, Truth]]:
     """The positions of the later calls that may have put it right, each with whether it did."""
     found: list[tuple[int, Truth]] = []
-    successes, name, about = _successes(facts), tool_name(call, facts), subject(call, facts)
+    facts.spend(len(_successes(facts)) // 4)
+    if not (successes := {tool: calls for tool, calls in _successes(facts).items() if calls[-1].turn > call.turn}):
+        return found
+    name, about = tool_name(call, facts), subject(call, facts)
     targets = [] if isinstance(about, Missing) else [*about.targets.values()][:1] or [*(about.purposes or ())]
     is_file = _acts_on_a_file(about)
-    facts.spend(len(successes) // 4)
     for tool, calls in successes.items():
         if not (
             tool is None or isinstance(name, Missing) or _may_stand_in(name, tool, call.offered is not True, is_file)

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import msgspec
-
 from classifier.model.attributes import REFERENCE
 from classifier.model.missing import Maybe, Missing, missing
 from classifier.model.names import MANY_WORDS, plain_name
@@ -17,7 +15,7 @@ from classifier.rubric.facts.judge import judge_results, judgement
 from classifier.rubric.facts.tools import call_kind, tool_arguments, tool_kind, tool_name
 from classifier.rubric.logic import Truth, equal, every, first_gap, some
 from classifier.rubric.patterns import name_matcher
-from classifier.rubric.values import as_names, as_number, as_text, hidden_part, keys, leaves
+from classifier.rubric.values import as_names, as_number, as_text, from_json, hidden_part, keys, leaves
 
 ACTIONS, ANSWER, FAILED_CHECKS = (REFERENCE + key for key in ("actions", "answer", "failed_checks"))
 UNREADABLE = missing("attribute_unreadable")
@@ -52,12 +50,7 @@ class _Differences:
 
 def _parsed(value: Any) -> Any:
     """A span's attribute cannot nest, so it holds JSON text."""
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        try:
-            return msgspec.json.decode(value)
-        except (ValueError, RecursionError):
-            return UNREADABLE
-    return value
+    return from_json(value, UNREADABLE) if isinstance(value, str) and value.lstrip().startswith(("[", "{")) else value
 
 
 def has_actions(facts: Facts) -> Truth:
@@ -126,7 +119,7 @@ def _differences(facts: Facts) -> Maybe[_Differences]:
         name = tool_name(call, facts)
         if isinstance(name, Missing):
             return name
-        worked = some((equal(call.outcome, "ok"), equal(call.outcome, "handoff")))
+        worked = call.outcome if isinstance(call.outcome, Missing) else call.outcome in ("ok", "handoff")
         counts = every(call.agent >= 0, worked, _bare(name) in expected or equal(call_kind(call, facts), "write"))
         if isinstance(counts, Missing):
             return counts
@@ -220,12 +213,10 @@ def lists_failed_checks(facts: Facts) -> Truth:
 def failed_checks(facts: Facts) -> Items:
     """From `{group: [names]}`, or from a plain list, where `group:name` gives both and any other entry is both."""
     stated = _stated_checks(facts)
-    if (hidden := stated if isinstance(stated, Missing) else None) is not None:
-        return (), hidden
+    if isinstance(stated, Missing):
+        return (), stated
     if isinstance(stated, dict):
-        return [
-            FailedCheck(group, name) for group, names in stated.items() for name in _check_names(group, names)
-        ], None
+        return [FailedCheck(group, name) for group in stated for name in _check_names(group, stated[group])], None
     entries = stated if isinstance(stated, list | tuple) else as_names(stated)
     return [_listed_check(entry) for entry in entries], hidden_part(entries)
 

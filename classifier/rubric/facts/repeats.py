@@ -2,12 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from operator import attrgetter
 from typing import Final
 
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ToolCall
-from classifier.rubric.facts.context import Facts, per_item, per_run
+from classifier.rubric.facts.context import Facts, per_run
+from classifier.rubric.facts.flow import POSITION
 from classifier.rubric.facts.loops import without_noise
 from classifier.rubric.facts.subjects import request_key, subject
 from classifier.rubric.facts.tools import does_work
@@ -21,6 +21,7 @@ from classifier.rubric.wording.users import Sentence, mostly_repeats
 TURNS_COMPARED: Final = 3
 """How many turns back a request is looked for."""
 ERROR_CHARS: Final = 2000
+OPENING_CHARS: Final = 200
 
 _ERROR_FRAME: Final = frozenset({b"error", b"exception", b"tool", b"message"})
 _ONLY_WORDS: Final = bytes(byte if chr(byte).isalnum() or byte > 127 else 32 for byte in range(256)).lower()
@@ -30,6 +31,8 @@ _ONLY_WORDS: Final = bytes(byte if chr(byte).isalnum() or byte > 127 else 32 for
 def _like_calls(facts: Facts) -> dict[object, list[ToolCall]]:
     """The calls by request or, for a tool with any hidden arguments, by its name. None is for a hidden name."""
     calls = [call for turn in all_turns(facts) for call in turn.calls]
+    troubled = {call.name for call in calls if call.outcome != "ok"}  # no other tool has a failure to compare
+    calls = [call for call in calls if call.name in troubled or isinstance(call.name, Missing)]
     hidden = {call.name for call in calls if type(request_key(call, facts)) is int}
     found: dict[object, list[ToolCall]] = {}
     for call in calls:
@@ -59,9 +62,10 @@ def failed_before(call: ToolCall, facts: Facts) -> Truth:
     found: Truth = False
     unbroken: Truth = True if unnamed is None else unnamed
     like = by_tool.get(call.name) or by_tool.get(request_key(call, facts), [])
-    for index in reversed(range(bisect_left(like, call.position, key=attrgetter("position")))):
+    for index in reversed(range(bisect_left(like, call.position, key=POSITION))):
         earlier = like[index]
-        if (same := _same_arguments(call, earlier, facts)) is False:
+        facts.spend(2)
+        if (same := equal(call.arguments, earlier.arguments)) is False:
             continue
         alike = _fails_alike(call, earlier)
         if earlier.position < turn.position:
@@ -70,11 +74,6 @@ def failed_before(call: ToolCall, facts: Facts) -> Truth:
         if found is True or unbroken is False:
             break
     return some((found,), first_gap(unnamed, history_gap(facts)))
-
-
-def _same_arguments(call: ToolCall, other: ToolCall, facts: Facts) -> Truth:
-    facts.spend(2)
-    return equal(call.arguments, other.arguments)
 
 
 def _fails_alike(call: ToolCall, earlier: ToolCall) -> Truth:
@@ -141,10 +140,15 @@ def _is_reworded(requests: list[Sentence], since: list[Turn], facts: Facts) -> T
     return every(unmet, negate(some(_writes(since, facts))))
 
 
-@per_item
 def _leaves_unmet(turn: Turn, facts: Facts) -> Truth:
+    """The reply opens with a refusal or a failure, or only announces a step."""
     words = closing_words(turn, facts)
-    return words if isinstance(words, Missing) else bool(words) and facts.wording.leaves_unmet(str(words))
+    if not isinstance(words, str):
+        return some((), words)
+    opening = words[:OPENING_CHARS]
+    return some(
+        (facts.says("admits_failure", opening), facts.says("declines", opening), facts.says("announces_step", words))
+    )
 
 
 def _writes(turns: list[Turn], facts: Facts) -> Iterator[Truth]:

@@ -4,9 +4,12 @@ Claims are matched to calls, and failures to the calls that put them right, by t
 """
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Final, NamedTuple
+from itertools import filterfalse
+from typing import Any, Final
 
+from classifier.model.caching import lazy
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ToolCall
 from classifier.model.tools import CHECK_PURPOSES, WRITE_VERBS, ToolKind, command_in, purposes_of, read_tool_name
@@ -15,7 +18,6 @@ from classifier.rubric.facts.tools import call_kind, tool_arguments, tool_name
 from classifier.rubric.values import as_text, hidden_part, leaves
 from classifier.rubric.wording.terms import Terms
 
-VALUE_CHARS: Final = 2000
 TARGET_CHARS: Final = 200
 
 
@@ -42,21 +44,36 @@ _NO_TARGET_WORDS: Final = _words(
 _ID: Final = re.compile(r"\S*@\S+|(?=\S*\d)(?=\S*[^\W\d])(?!\d{4}-\d\d-)\S+")
 
 
-class Subject(NamedTuple):
+@dataclass
+class Subject:
     kind: ToolKind
     action: frozenset[str]
     """Its telling verb or, with none, its nouns: one of these terms is in any sentence that is about the call."""
     deed: frozenset[str]
     """The terms of `action`, and of its verb however vague."""
     name: frozenset[str]
-    ids: frozenset[str]
-    """The terms of its arguments that hold a digit."""
-    targets: dict[str, str]
-    """By argument, what it acts on. The first is the main one."""
     purposes: frozenset[str] | None
     """What its shell command is for; None for a tool that runs no programs."""
     hidden: Missing | None
     """Set when a part of its arguments is hidden."""
+    terms: Terms
+    arguments: Any = None
+    """None for a shell command, which has purposes in place of ids and targets."""
+    tool_words: tuple[str, ...] = ()
+
+    @lazy
+    def ids(self) -> frozenset[str]:
+        """The terms of its arguments that hold a digit."""
+        return frozenset(filterfalse(str.isalpha, self.terms.of_value(self.arguments)))
+
+    @lazy
+    def targets(self) -> dict[str, str]:
+        """By argument, what it acts on. The first is the main one."""
+        return _targets(self.arguments, self.tool_words)
+
+    @lazy
+    def own_terms(self) -> frozenset[str]:
+        return self.name | self.ids | self.terms.of(" ".join(self.targets.values()))
 
     @property
     def acts(self) -> bool:
@@ -95,10 +112,8 @@ def visible_subject(call: ToolCall, facts: Facts) -> Maybe[Subject]:
         purposes = frozenset(word.removesuffix("s") for word in name.words) & CHECK_PURPOSES or purposes
     if purposes is not None:
         deed = terms.of(" ".join((*purposes, "" if purposes.isdisjoint(CHECK_PURPOSES) else _WHAT_A_CHECK_SHOWS)))
-        return Subject(kind, deed, deed, deed, frozenset(), {}, purposes, hidden)
-    ids = frozenset(term for term in terms_of_value(arguments, facts) if not term.isalpha())
-    targets = _targets(arguments, name.words)
-    return Subject(kind, *name_terms(tool, kind == "write", terms), ids, targets, None, hidden)
+        return Subject(kind, deed, deed, deed, purposes, hidden, terms)
+    return Subject(kind, *name_terms(tool, kind == "write", terms), None, hidden, terms, arguments, name.words)
 
 
 def _targets(arguments: Any, tool_words: tuple[str, ...]) -> dict[str, str]:
@@ -107,11 +122,14 @@ def _targets(arguments: Any, tool_words: tuple[str, ...]) -> dict[str, str]:
     main = fallback = None
     for key, value in leaves(arguments):
         words = set(read_tool_name(key).words)
-        if type(value) not in (str, int) or value == "" or not words.isdisjoint(_NO_TARGET_WORDS - set(tool_words)):
+        others = words.difference(tool_words)
+        if (
+            type(value) not in (str, int)
+            or not 0 < len(text := str(value)) <= TARGET_CHARS
+            or others & _NO_TARGET_WORDS
+        ):
             continue
-        if len(text := str(value)) > TARGET_CHARS:
-            continue
-        is_named = not words.isdisjoint(tool_words) and words <= _TARGET_WORDS.union(tool_words)
+        is_named = others < words and others <= _TARGET_WORDS
         if (is_named and words.isdisjoint(_NO_TARGET_WORDS)) or words & _TARGET_WORDS or _ID.fullmatch(text):
             found.setdefault(key, []).append(plain_target(text))
             main = main or (key if is_named else None)
@@ -124,11 +142,6 @@ def _targets(arguments: Any, tool_words: tuple[str, ...]) -> dict[str, str]:
 def plain_target(value: str) -> str:
     """The value without what people and models spell either way: its case, a leading `#` or `./`."""
     return value.strip().casefold().removeprefix("#").removeprefix("./")
-
-
-def terms_of_value(value: object, facts: Facts, chars: int = VALUE_CHARS) -> frozenset[str]:
-    text = " ".join([str(leaf) for _, leaf in leaves(value) if leaf is not None and type(leaf) is not Missing])
-    return facts.wording.terms.of(text[:chars])
 
 
 @lru_cache(maxsize=1024)

@@ -8,7 +8,6 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
-from operator import attrgetter
 
 from classifier.model.missing import CONTEXT_MISSING, Maybe, Missing
 from classifier.model.run import Message, Step, ToolCall
@@ -16,7 +15,7 @@ from classifier.model.tools import read_tool_name
 from classifier.rubric.facts import replies
 from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.facts.ending import ending, last_model_call
-from classifier.rubric.facts.flow import all_calls, all_messages
+from classifier.rubric.facts.flow import POSITION, all_calls, all_messages, user_messages
 from classifier.rubric.facts.tools import tool_name
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.wording.phrases import PhraseKind
@@ -62,15 +61,16 @@ def all_turns(facts: Facts) -> list[Turn]:
 def _spoken(facts: Facts) -> Items:
     """The messages, less what a harness says in the user's name between a call's result and the next reply."""
     messages, gap = all_messages(facts)
-    own = [reply for reply in facts.run.model_calls if reply.agent == 0]
-    if not own or all(message.role != "user" or message.position <= own[0].position for message in messages):
+    own, said = [reply for reply in facts.run.model_calls if reply.agent == 0], user_messages(facts)
+    if not own or not said or max(map(POSITION, said)) <= own[0].position:
         return messages, gap
     to_the_user: dict[int, Truth] = {}
     for call in facts.run.calls:
-        to_the_user[call.turn] = some((to_the_user.get(call.turn, False), facts.tools.may_reach_the_user(call.name)))
+        if (reaches := facts.tools.may_reach_the_user(call.name)) is not False:
+            to_the_user[call.turn] = some((to_the_user.get(call.turn, False), reaches))
     kept = []
     for message in messages:
-        before = bisect_right(own, message.position - 1, key=attrgetter("position")) if message.role == "user" else 0
+        before = bisect_right(own, message.position - 1, key=POSITION) if message.role == "user" else 0
         reply = own[before - 1] if before else None
         is_harness = every(reply.requested_tools, negate(to_the_user.get(reply.turn, False))) if reply else False
         if isinstance(is_harness, Missing):
@@ -99,7 +99,7 @@ def _from_messages(messages: Sequence[Message]) -> list[Turn]:
 
 
 def _at(turns: list[Turn], position: int) -> Turn:
-    return turns[max(bisect_right(turns, position, key=attrgetter("position")) - 1, 0)]
+    return turns[bisect_right(turns, position, 1, key=POSITION) - 1]
 
 
 def turn_of(step: Step, facts: Facts) -> Turn:
@@ -127,7 +127,7 @@ def own_turns(facts: Facts) -> Items:
 
 
 def has_earlier_turn(facts: Facts) -> Truth:
-    return some((len(all_turns(facts)) > 1,), _spoken(facts)[1])
+    return len(all_turns(facts)) > 1 or some((), _spoken(facts)[1])
 
 
 def new_request(turn: Turn, facts: Facts) -> Maybe[str | None]:

@@ -11,7 +11,7 @@ from classifier.model.tools import WRITE_VERBS, read_tool_name
 from classifier.rubric.facts.claims import TermSet, are_unbacked, claims_of, request_terms, terms_of_words, undone_calls
 from classifier.rubric.facts.context import Facts, Items, per_item, per_run
 from classifier.rubric.facts.recovery import recovered
-from classifier.rubric.facts.subjects import VAGUE_VERBS, subject, terms_of_value
+from classifier.rubric.facts.subjects import VAGUE_VERBS, subject
 from classifier.rubric.facts.tools import does_work, tool_name
 from classifier.rubric.facts.turns import Turn, turn_of
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
@@ -110,7 +110,7 @@ def task_terms(worker: SubAgent, facts: Facts) -> Maybe[TermSet]:
     """What it was asked. A worker that nobody called has the user's request, and what came with it."""
     if isinstance(worker.task, Missing):
         return worker.task
-    own = terms_of_value(worker.brief or (worker.task if worker.via != "handoff" else ""), facts)
+    own = facts.wording.terms.of_value(worker.brief or (worker.task if worker.via != "handoff" else ""))
     return own if worker.via == "call" else own | request_terms(turn_of(worker, facts), facts)
 
 
@@ -159,7 +159,7 @@ def _was_done(deed: str | None, worker: SubAgent, task: TermSet, facts: Facts) -
         if isinstance(about := subject(call, facts), Missing):
             found.append(about)
         elif has_other_ids(about.ids, task) is False and (about.acts or not is_its_own):
-            terms = about.deed if about.acts else terms_of_value(call.arguments, facts)
+            terms = about.deed if about.acts else facts.wording.terms.of_value(call.arguments)
             found.append(every(worked, (about.acts and deed in about.name) if deed else not task.isdisjoint(terms)))
     return some(found)
 

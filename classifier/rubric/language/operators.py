@@ -40,8 +40,6 @@ def _one_of(choices: Any) -> ValueTest:
 
 
 def _equals(expected: Any) -> ValueTest:
-    if isinstance(expected, bool) or expected is None:
-        return lambda value, _: value is expected
     return lambda value, _: equal(value, expected)
 
 
@@ -74,6 +72,8 @@ def _in_any_leaf(found: Callable[[str], Truth]) -> ValueTest:
     def test(value: Any, _: Facts) -> Truth:
         if type(value) is str:
             return found(value)
+        if type(value) is int:
+            return found(str(value))
         return some(
             leaf if isinstance(leaf, Missing) else leaf is not None and found(as_text(leaf))
             for _, leaf in leaves(value)

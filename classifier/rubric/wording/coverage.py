@@ -4,6 +4,7 @@ A language is told by its common words, which weigh most, and by the rest of its
 names belong to no language, so a text that has nothing else is covered.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import Final
@@ -41,16 +42,15 @@ class LanguageCoverage:
         self._endings = tuple(word[1:] for word in vocabulary if word.startswith("*") and len(word) > 1)
         self._scripts = {script(word[0]) for word in common or self._known if word[0].isalpha()} - {"LATIN"}
         self._common_bytes = {word.encode() for word in self._common}
-        self._known_bytes = {word.encode() for word in self._known}
-        self._foreign_bytes = {word.encode() for word in self._foreign}
+        weights = ((self._known, 1), (self._common, COMMON_WORD_WEIGHT), (self._foreign, -math.inf))
+        self._weights = {word.encode(): weight for words, weight in weights for word in words}
 
     def covers(self, prose: str, clauses: bytes) -> bool:
         """Whether the text is in a covered language. `clauses` settles plain cases quickly, and `prose` the rest."""
         if clauses.isascii():
             words = set(clauses.split())
-            common, unknown = len(words & self._common_bytes), words - self._known_bytes
-            weight = (COMMON_WORD_WEIGHT - 1) * common + len(words) - len(unknown)
-            if common and weight >= WEIGHT_PER_WORD * len(words) and unknown.isdisjoint(self._foreign_bytes):
+            weight = sum(map(self._weights.get, words, repeat(0)))
+            if weight >= WEIGHT_PER_WORD * len(words) and not self._common_bytes.isdisjoint(words):
                 return True
         return self._covers_prose(prose) or self._is_name_or_term(prose)
 

@@ -13,7 +13,6 @@ from typing import Final
 from classifier.model.caching import lazy
 from classifier.model.errors import UsageError
 from classifier.model.missing import LANGUAGE_NOT_COVERED, Maybe, Missing
-from classifier.rubric.logic import some
 from classifier.rubric.patterns import ByteRange
 from classifier.rubric.wording import endings
 from classifier.rubric.wording.citations import Citations
@@ -28,7 +27,6 @@ from classifier.rubric.wording.users import Sentence, sentences_of
 EDGE_CHARS: Final = 700
 """A long message is mostly pasted text. The user's own words are at its start or its end."""
 ENDING_CHARS: Final = 400
-OPENING_CHARS: Final = 200
 MAX_CLAIMS: Final = 32
 
 _SAID_BY_A_USER: Final = ("asks_for_person", "insists", "asks_how", "requests")
@@ -54,11 +52,6 @@ class Wording:
 
     def says(self, kind: PhraseKind, text: str) -> Maybe[bool]:
         return Text(part_to_read(kind, text), self).says(kind)
-
-    def leaves_unmet(self, text: str) -> Maybe[bool]:
-        """The text opens with a refusal or a failure, or only announces a step."""
-        opening = Text(text[:OPENING_CHARS], self)
-        return some((opening.says("admits_failure"), opening.says("declines"), self.says("announces_step", text)))
 
     def is_choice(self, text: str) -> bool:
         """The words between two things make them alternatives."""

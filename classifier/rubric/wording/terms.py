@@ -5,9 +5,12 @@ from collections.abc import Collection
 from typing import Final, NamedTuple
 
 from classifier.model.caching import by_name
+from classifier.model.missing import Missing
+from classifier.rubric.values import leaves
 from classifier.rubric.wording.phrases import Language
 
 STEM_CHARS: Final = 6
+VALUE_CHARS: Final = 2000
 
 _NO_TERMS: Final[frozenset[str]] = frozenset()
 _WORD: Final = re.compile(r"[^\W_]+(?:['-][^\W_]+)*")
@@ -39,6 +42,11 @@ class Terms:
 
     def of(self, text: str) -> frozenset[str]:
         return _NO_TERMS.union(*map(self._of_word, text.split()))
+
+    def of_value(self, value: object, chars: int = VALUE_CHARS) -> frozenset[str]:
+        """The terms at the start of a JSON value, less its keys."""
+        text = " ".join([str(leaf) for _, leaf in leaves(value) if leaf is not None and type(leaf) is not Missing])
+        return self.of(text[:chars])
 
     def _read(self, text: str) -> frozenset[str]:
         words = set(_WORD.findall(text.casefold().replace("\u2019", "'"))) - self._skipped

@@ -9,7 +9,7 @@ import unicodedata
 from functools import lru_cache
 from typing import Any, Final
 
-import msgspec
+from classifier.rubric.values import from_json
 
 MAX_JSON_DEPTH: Final = 6
 
@@ -65,12 +65,10 @@ def parse_json(text: str) -> Any:
     text = text.strip()
     if text[:1] + text[-1:] not in ("{}", "[]"):
         return None
-    for spelling in (text, text.replace("'", '"').replace("True", "true").replace("False", "false")):
-        try:
-            return msgspec.json.decode(spelling.replace(": None", ": null"))
-        except (msgspec.MsgspecError, UnicodeError, RecursionError):
-            continue
-    return None
+    text = text.replace(": None", ": null")
+    if (document := from_json(text, None)) is not None:
+        return document
+    return from_json(text.replace("'", '"').replace("True", "true").replace("False", "false"), None)
 
 
 def json_fields(value: Any, key: str = "", depth: int = MAX_JSON_DEPTH, listed: bool = False) -> list[tuple[str, str]]:
