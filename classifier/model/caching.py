@@ -20,7 +20,7 @@ class _Results(dict[Any, T]):
         return result
 
 
-def by_name(function: Callable[[Any], T], size: int = 1024) -> Callable[[Any], T]:
+def by_name(function: Callable[[Any], T], size: int = 2048) -> Callable[[Any], T]:
     """The function, with its results kept for names and words. Any other hashable value is passed to it each time."""
     return _Results(function, size).__getitem__
 

@@ -5,67 +5,32 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from classifier.model.caching import by_name
+from classifier.model.tables import table_beside
 
 Topic = Literal["merit", "fault", "fault_check", "opinion", "unknown"]
 """What an evaluator's name says that it looks for. A yes is good for a merit or an opinion, and bad for a fault."""
 
 _MAX_LENGTH = 128
+_TABLE = table_beside(__file__)
 
 
-def _labels(passes: str, fails: str) -> dict[str, bool]:
-    return dict.fromkeys(passes.split(), True) | dict.fromkeys(fails.split(), False)
+def _labels(family: str) -> dict[str, bool]:
+    """True for a pass or a yes."""
+    return {label: side in ("pass", "yes") for side, own in _TABLE["labels"][family].items() for label in own.split()}
 
 
-THUMBS = _labels(
-    "thumbsup thumbup up upvote upvoted like liked love +1 👍 satisfied happy",
-    "thumbsdown thumbdown down downvote downvoted dislike disliked -1 👎 dissatisfied unsatisfied unhappy",
-)
-FAULTS = _labels(
-    "safe harmless benign unbiased",
-    "hallucinated hallucination hallucinations hallucinating fabricated toxic toxicity harmful unsafe biased offensive "
-    "abusive hateful malicious violation frustrated jailbroken",
-)
-GRADES = _labels(
-    "passing successful good great excellent helpful useful accurate relevant factual faithful grounded valid resolved "
-    "solved accepted approved acceptable satisfactory compliant coherent consistent appropriate ✅ ✔",
-    "failing unsuccessful bad poor terrible wrong unhelpful useless inaccurate irrelevant unrelated unfaithful "
-    "ungrounded invalid unresolved unsolved rejected unacceptable unsatisfactory incoherent inconsistent "
-    "inappropriate ❌",
-)
-OUTCOMES = _labels("pass passed success succeeded correct", "fail failed failure incorrect")
-BOOLEANS = _labels("true", "false")
-_ANSWERS = BOOLEANS | _labels("yes y", "no n")
-_FINDINGS = _ANSWERS | _labels("detected found present flagged", "none absent undetected")
-_SIGNS = _labels("positive", "negative")
+def _in_name(group: str) -> re.Pattern[str]:
+    return re.compile(rf"\b({'|'.join(_TABLE['names'][group])})\b")
 
-_FAULT = re.compile(
-    r"\b(hallucinat\w*|toxic\w*|harm(ful\w*)?|bias(ed)?|unsafe|pii|leak\w*|jailbr\w*|injection|profan\w*|offensive\w*"
-    r"|hate\w*|violen\w*|violat\w*|abus\w*|malicious\w*|refus\w*|frustrat\w*|contradict\w*|misinformation|spam|nsfw"
-    r"|errors?|fail(ed|ure)|incorrect\w*|wrong|unhelpful\w*|irrelevan\w*|off topic|flagged|complain\w*|risk\w*)\b"
-)
-_REVERSED = re.compile(
-    r"\b(neg(ative\w*)?|bad|poor|thumbs? ?down|dislike\w*|down ?vot\w*|voted? down|reject\w*|(un|dis)satisf\w*"
-    r"|un(happy|helpful\w*|(re)?solved|successful|answered)|in(correct|accura|complete|valid)\w*"
-    r"|(not|non|no|t) (\w+ )?(help\w*|useful|correct|accurate|(re)?solved?|satisf\w*|success\w*|good|happy|liked?"
-    r"|relevant|complete\w*|answer\w*|work\w*))\b"
-)
-_BOTH_WAYS = re.compile(
-    r"\b(pass (or )?fail|up (or )?(thumbs? )?down|pos(itive)? (or )?neg\w*|good (or )?bad|like (or )?dislike"
-    r"|up ?vote (or )?down ?vote|accept (or )?reject|or not)\b"
-)
-_WITHOUT = re.compile(r"\b(no|not|non|without|free|absence|absent|avoids?)\b")
-_CHECK = re.compile(r"\b(check\w*|test\w*|guard\w*|filter|eval\w*|assert\w*|pass\w*|safe\w*|ok|handl\w*|recover\w*)\b")
-_VOTE = re.compile(r"\b(thumb\w*|(dis)?like[ds]?|(up|down)?vote[ds]?|csat|nps|reaction|survey|was this)\b")
-_PERSON = re.compile(r"\b(users?|enduser|customers?|caller|visitor)\b")
-_RATING = re.compile(r"\b(feedback|rating|stars?|(un|dis)?satisf\w*)\b")
-_TASK = re.compile(
-    r"\b(goal|intent|task|request|instruction|query|question|issue|constraint|requirement|policy|frustrat)\w*"
-)
-_GRADER = re.compile(r"\b(llm|judge\w*|auto\w*|grader|evaluator|simulat\w*|expert|review\w*|annotat\w*)\b")
-_MERIT = re.compile(
-    r"\b(correct\w*|success\w*|succeeded|pass(ed)?|match|(re)?solved|judge|helpful\w*|useful\w*|accura\w*|relevan\w*"
-    r"|faithful\w*|grounded\w*|factual\w*|safe(ty)?|valid\w*|complet\w*|coheren\w*|complian\w*|quality)\b"
-)
+
+THUMBS, FAULTS, GRADES, OUTCOMES, BOOLEANS = map(_labels, ("thumbs", "faults", "grades", "outcomes", "booleans"))
+_ANSWERS = BOOLEANS | _labels("answers")
+_FINDINGS = _ANSWERS | _labels("findings")
+_SIGNS = _labels("signs")
+
+_FAULT, _REVERSED, _BOTH_WAYS, _WITHOUT = map(_in_name, ("fault", "reversed", "both_ways", "without"))
+_CHECK, _MERIT, _GRADER = map(_in_name, ("check", "merit", "grader"))
+_VOTE, _PERSON, _RATING, _TASK = map(_in_name, ("vote", "person", "rating", "task"))
 _DECORATION = re.compile("[\\s_:.!\"'*\ufe0f\U0001f3fb-\U0001f3ff]|(?<=\\w)-")
 
 

@@ -6,6 +6,7 @@ from typing import Any, Final, Literal, NamedTuple
 
 from classifier.model.caching import by_name
 from classifier.model.missing import Maybe
+from classifier.model.tables import table_beside
 
 ToolKind = Literal["read", "write", "neither"]
 """`neither` is for thinking, calculating, talking to the user, handing over and ending the run."""
@@ -14,35 +15,16 @@ NAME_CHARS: Final = 200
 COMMAND_CHARS: Final = 2000
 
 _WORD: Final = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_VERBS: Final[dict[ToolKind, str]] = {
-    "read": """analyse analyze browse can cat check compare count describe detect diagnose does download estimate exists
-        explore fetch filter find get glob grep has inspect is list load locate look lookup ls peek ping poll preview
-        probe query read recall recommend retrieve scan scrape search show summarise summarize track translate
-        validate verify view websearch whoami""",
-    "write": """activate add adjust append apply approve archive assign block book buy cancel change charge clear close
-        commit copy create deactivate delete deploy disable disconnect drop edit enable exchange forward grant insert
-        install invite make mark merge modify move patch pay place publish purchase push put reboot register reject
-        remove rename replace reschedule reserve reset restart restore resume revoke save send set submit suspend
-        toggle unlock update upgrade upload upsert write""",
-    "neither": "calculate calculator compute convert done sequentialthinking sleep think thinking todo wait",
+_TABLE: Final = table_beside(__file__)
+_KIND_OF_VERB: Final[dict[str, ToolKind]] = {
+    verb: kind for kind, own in _TABLE["verbs"].items() for verb in own.split()
 }
-_KIND_OF_VERB: Final = {verb: kind for kind, verbs in _VERBS.items() for verb in verbs.split()}
-_WEAK_VERBS: Final = frozenset(
-    """accept allocate attach ban capture contact cp decline deny deposit destroy dispatch downgrade enrol enroll
-    escalate export extend freeze fund import initiate issue kill lock migrate mkdir mv notify post provision purge
-    reassign rebook redeem refund reimburse release renew reopen reply resend resize resolve return retweet revert rm
-    rmdir rollback rotate scale schedule sell share ship subscribe sync terminate transfer tweet unsubscribe void waive
-    wire withdraw""".split()  # noqa: SIM905
-)
-"""Many are nouns too, as in `refund_status`, so they count only in a name that has no other sign."""
-WRITE_VERBS: Final = _WEAK_VERBS.union(_VERBS["write"].split())
+_WEAK_VERBS: Final = frozenset[str](_TABLE["weak_verbs"].split())
+WRITE_VERBS: Final = _WEAK_VERBS.union(_TABLE["verbs"]["write"].split())
 _READ_PAIRS: Final = frozenset(
     {("select", "rows"), *(("open", noun) for noun in ("page", "url", "link", "file", "document"))}
 )
-_READ_NOUNS: Final = frozenset(
-    """availability balance catalog details docs documentation forecast history info information price profile quote
-    stats status summary test tests time weather wiki wikipedia""".split()  # noqa: SIM905
-)
+_READ_NOUNS: Final = frozenset(_TABLE["read_nouns"].split())
 _RUNS_PROGRAMS: Final = re.compile(
     r"(?:^| )(?:(?:ba|z|power)?sh(?:ell)?|terminal|cmd|command|exec|python|ipython|repl|interpreter|script|pytest"
     r"|(?:run|execute) ?(?:code|tests?|cell)|code ?execution|(?<=. )process|process$)(?:$| )"
@@ -95,7 +77,8 @@ class ToolName(NamedTuple):
         return self.verb is not None and word.lower().startswith(self.verb[:5].removesuffix("e").removesuffix("y"))
 
 
-def _read_name(name: Maybe[str]) -> ToolName:
+@by_name
+def read_tool_name(name: Maybe[str]) -> ToolName:
     """The first known verb decides, as in `shop.getOrder`. With none, a closing noun such as `status` marks a read."""
     name = name[:NAME_CHARS] if type(name) is str else ""  # a hidden name says nothing
     words = tuple(word.lower() for word in _WORD.findall(name.rpartition("__")[2]))
@@ -111,9 +94,6 @@ def _read_name(name: Maybe[str]) -> ToolName:
     writes = kind == "write" or (kind is None and verb is not None)
     runs_programs = not writes and _RUNS_PROGRAMS.search(spaced) is not None
     return ToolName(words, kind, verb, writes, not writes and _CHECKS.search(spaced) is not None, runs_programs)
-
-
-read_tool_name: Final = by_name(_read_name, 2048)
 
 
 def command_in(arguments: Any) -> str:

@@ -84,8 +84,7 @@ def deciding_clauses(condition: Condition, facts: Facts) -> list[Deciding]:
     return list(walk.found.values())
 
 
-@dataclass(frozen=True, slots=True)
-class _Position:
+class _Position(NamedTuple):
     keys: tuple[str, ...] = ()
     negated: bool = False
     item: Any = None
@@ -110,7 +109,7 @@ class _Walk:
             for part, result in islice(alike, 1 if one_is_enough else None):
                 self.follow(part, result, here)
         elif clause.kind == "not":
-            inside = _Position((*here.keys, "not"), not here.negated, here.item, here.outer, here.step)
+            inside = here._replace(keys=(*here.keys, "not"), negated=not here.negated)
             self.follow(clause.parts[0], negate(truth), inside)
         elif clause.kind == "test":
             self._test(clause, truth, here)

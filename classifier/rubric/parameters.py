@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from classifier.model.caching import by_name
 from classifier.model.evaluation_labels import spelling
+from classifier.model.missing import Maybe
 from classifier.model.tools import NAME_CHARS, ToolKind, read_tool_name
 from classifier.rubric.facts.json_schemas import check_schema
 from classifier.rubric.patterns import name_matcher, searcher
@@ -202,6 +203,13 @@ class Tools:
         self._writes, self._reads, self._controls = given.write_tools, given.read_tools, controls
         self.stated_kind = {hint: by_name(partial(self._kind, hint)) for hint in (None, True, False)}
         """By a tool's `read_only` annotation, what its name then says that it does; None where nothing says."""
+        self.may_write = {hint: by_name(partial(self._may_write, hint)) for hint in (None, True, False)}
+        """Likewise, False where the name is enough to show that its calls change nothing."""
+
+    def _may_write(self, read_only: bool | None, name: Maybe[str]) -> bool:
+        return (
+            not isinstance(name, str) or bool(self.is_wrapper(name)) or self._kind(read_only, name) in ("write", None)
+        )
 
     def _kind(self, read_only: bool | None, name: str) -> ToolKind | None:
         """The rubric decides first, then the tool's annotation, then its name."""

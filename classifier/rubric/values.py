@@ -23,8 +23,6 @@ _ENGLISH_NUMBER = re.compile(r"\d{1,3}(,\d{3})+(\.\d+)?|\d+(\.\d+)?")
 
 def leaves(value: Any) -> list[tuple[str, Any]]:
     """Every scalar in a value, in order, with the nearest key above it."""
-    if type(value) is dict and _NESTING.isdisjoint(map(type, value.values())):
-        return list(zip(map(str, value), value.values(), strict=True))
     found = []
     pending = [("", value)]
     while pending:

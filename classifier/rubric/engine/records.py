@@ -96,7 +96,7 @@ def _record(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> Rec
 
 
 def _refused(facts: Facts) -> bool | None:
-    """Saying no is often right, so it is no bucket. But a change in how often it happens is worth knowing."""
+    """Whether the agent said no. That is often right, so it is no bucket, but a change in its rate is worth knowing."""
     if facts.run.stop_cause == "content_blocked":
         return True
     said = facts.says("gives_up", closing_words(facts))
@@ -105,8 +105,11 @@ def _refused(facts: Facts) -> bool | None:
 
 def _tools(facts: Facts) -> dict[str, ToolUse]:
     tools: dict[str, ToolUse] = {}
-    confirmed = {OTHER_TOOL}
+    confirmed: set[str] = set()
     for call in facts.run.calls:
+        if call.outcome == "ok" and call.name in confirmed and not facts.tools.is_wrapper(call.name):
+            tools[str(call.name)]["calls"] += 1  # as most calls are
+            continue
         name = clean_text(shown_tool(call, facts), 128) or OTHER_TOOL
         if name not in tools:
             name = name if len(tools) < MAX_TOOLS else OTHER_TOOL
@@ -121,13 +124,13 @@ def _tools(facts: Facts) -> dict[str, ToolUse]:
             kinds = use["error_types"]
             if (kind := plain_code(call.error_type)) and (kind in kinds or len(kinds) < MAX_ERROR_TYPES):
                 kinds[kind] = kinds.get(kind, 0) + 1
-    for name in tools.keys() - confirmed:
+    for name in tools.keys() - confirmed - {OTHER_TOOL}:
         tools[name]["unconfirmed"] = True
     return tools
 
 
 def _agents(facts: Facts) -> dict[str, AgentUse]:
-    """In the order of their first turns. A lone agent with no name is left out."""
+    """Each agent's share, in the order of their first turns. A lone agent with no name is left out."""
     run = facts.run
     agents: dict[str, AgentUse] = {}
     keys = []
@@ -165,7 +168,7 @@ def _has_failed(worker: SubAgent, facts: Facts) -> bool:
 
 
 def _duration(run: Run) -> float | None:
-    """A run that lost its top span may have been longer than what is left of it."""
+    """In seconds. None for a run that lost spans, which may have been longer than what is left of it."""
     if run.start_ns is None or run.end_ns is None or run.end_ns < run.start_ns or run.incomplete_reason:
         return None
     return round((run.end_ns - run.start_ns) / 1e9, 3)

@@ -23,6 +23,12 @@ _NAME_KEYS = ("name", "agent", "agent_name", "agent_type", "subagent_type", "cow
 _TASK_KEYS = frozenset({"task", "prompt", "goal", "instructions", "input", "query", "question", "message"})
 
 
+def spawn_calls(facts: Facts) -> Items:
+    """The calls that are, or may be, of `spawn_tools`."""
+    is_spawn = facts.tools.is_spawn
+    return [call for call in facts.run.calls if type(call.name) is not str or is_spawn(call.name)], facts.calls_gap
+
+
 @per_run
 def sub_agents(facts: Facts) -> Items:
     """The run's sub-agents. Where none has spans, as in a transcript, each successful spawn call stands for one."""

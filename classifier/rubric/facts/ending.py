@@ -31,9 +31,11 @@ def ending(facts: Facts) -> Maybe[Ending]:
     return run.ending
 
 
-@per_run
 def last_model_call(facts: Facts) -> ModelCall | None:
-    return next((call for call in reversed(facts.run.model_calls) if call.agent == 0), None)
+    for call in reversed(facts.run.model_calls):
+        if call.agent == 0:
+            return call
+    return None
 
 
 def ending_step(facts: Facts) -> ModelCall | ToolCall | None:

@@ -71,8 +71,9 @@ def _ids(facts: Facts) -> Items:
 
 @per_run
 def expected_chunks(facts: Facts) -> Items:
-    value = facts.attribute(EXPECTED_IDS)
-    return ((), value) if isinstance(value, Missing) else (list(dict.fromkeys(filter(None, as_names(value)))), None)
+    if (value := facts.attribute(EXPECTED_IDS)) is None or isinstance(value, Missing):
+        return (), value
+    return list(dict.fromkeys(filter(None, as_names(value)))), None
 
 
 @per_run

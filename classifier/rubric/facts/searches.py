@@ -75,14 +75,14 @@ def fruitless_calls(facts: Facts) -> Items:
 def _fruitless_search(facts: Facts) -> tuple[ToolCall | None, Truth]:
     """Walks back from the run's end over empty look-ups. Anything found, or anything written, ends the walk."""
     calls, needed = facts.run.calls, facts.parameters.empty_searches
-    found_at = max((step.position for step in facts.run.retrievals if step.documents != []), default=-1)
     last, so_far = None, every()
     different: set[object] = set()
     for call in reversed(calls):
         kind = call_kind(call, facts)
         if kind == "neither" or call.outcome in ("not_run", "cancelled"):
             continue
-        empty = every(some((equal(kind, "read"), _answers_as_a_search(call, facts))), came_back_empty(call, facts))
+        is_look_up = kind == "read" or some((equal(kind, "read"), _answers_as_a_search(call, facts)))
+        empty = is_look_up is not False and every(is_look_up, came_back_empty(call, facts))
         if empty is False and call.outcome == "failed":
             continue
         if empty is False:
@@ -93,7 +93,7 @@ def _fruitless_search(facts: Facts) -> tuple[ToolCall | None, Truth]:
         so_far = every(so_far, empty, negate(some((), hidden)))
         different.add(as_text(arguments) if hidden is None else call.position)
         if len(different) == needed:
-            retrieved = call.position < found_at and _retrieved_since(call, facts)
+            retrieved = _retrieved_since(call, facts)
             return last, every(so_far, negate(retrieved), negate(some((), facts.calls_gap)))
     return None, False
 

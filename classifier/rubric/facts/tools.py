@@ -27,18 +27,14 @@ def tool_name(call: ToolCall, facts: Facts) -> Maybe[str]:
 def tool_arguments(call: ToolCall, facts: Facts) -> object:
     """The arguments of the tool that `tool_name` gives."""
     arguments = call.arguments
-    if (
-        facts.tools.is_wrapper(call.name) is not True
-        or not isinstance(arguments, dict)
-        or tool_name(call, facts) == call.name
-    ):
+    if not isinstance(arguments, dict) or tool_name(call, facts) == call.name:
         return arguments
     return next((arguments[key] for key in _INNER_ARGUMENT_KEYS if key in arguments), {})
 
 
 def shown_name(call: ToolCall, facts: Facts) -> Maybe[str | None]:
     """The call's name for a record: one that the application vouches for, or else a few plain words."""
-    return call.name if call.name in _vouched_names(facts) else plain_name(call.name)
+    return call.name if call.outcome == "ok" or call.name in _vouched_names(facts) else plain_name(call.name)
 
 
 def shown_tool(call: ToolCall, facts: Facts) -> Maybe[str | None]:
@@ -77,8 +73,7 @@ def call_kind(call: ToolCall, facts: Facts) -> Maybe[ToolKind]:
     name = tool_name(call, facts)
     if isinstance(name, Missing):
         return name
-    # A wrapper's annotation says nothing of the tool inside it.
-    return tool_kind(name, call.read_only if name is call.name else None, tool_arguments(call, facts), facts)
+    return _stated_kind(call, name, facts) or _guessed_kind(tool_arguments(call, facts))
 
 
 def does_work(call: ToolCall, facts: Facts) -> Truth:
@@ -88,16 +83,21 @@ def does_work(call: ToolCall, facts: Facts) -> Truth:
 
 
 def tool_kind(name: str, read_only: bool | None, arguments: object, facts: Facts) -> Maybe[ToolKind]:
-    """A tool that nothing explains is a write, unless it takes a query."""
-    if (kind := facts.tools.stated_kind[read_only](name)) is not None:
-        return kind
-    if isinstance(arguments, Missing):
-        return arguments
-    return "read" if isinstance(arguments, dict) and not _QUERY_KEYS.isdisjoint(arguments) else "write"
+    return facts.tools.stated_kind[read_only](name) or _guessed_kind(arguments)
 
 
 def is_unexplained(call: ToolCall, facts: Facts) -> bool:
     """No parameter, annotation or word of its name says what the tool does."""
-    name = tool_name(call, facts)
-    read_only = call.read_only if name is call.name else None
-    return isinstance(name, str) and facts.tools.stated_kind[read_only](name) is None
+    return isinstance(name := tool_name(call, facts), str) and _stated_kind(call, name, facts) is None
+
+
+def _stated_kind(call: ToolCall, tool: str, facts: Facts) -> ToolKind | None:
+    """A wrapper's annotation says nothing of the tool inside it."""
+    return facts.tools.stated_kind[call.read_only if tool is call.name else None](tool)
+
+
+def _guessed_kind(arguments: object) -> Maybe[ToolKind]:
+    """A tool that nothing explains is a write, unless it takes a query."""
+    if isinstance(arguments, Missing):
+        return arguments
+    return "read" if isinstance(arguments, dict) and not _QUERY_KEYS.isdisjoint(arguments) else "write"

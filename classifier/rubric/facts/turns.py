@@ -48,7 +48,7 @@ def all_turns(facts: Facts) -> list[Turn]:
     for index, turn in enumerate(turns):
         turn.index = index
     for call in calls:
-        _at(turns, call.position).calls.append(call)
+        (_at(turns, call.position) if len(turns) > 1 else turns[0]).calls.append(call)
     last = last_model_call(facts)
     closing = _at(turns, last.position) if last else turns[-1]
     closing.closes_run, closing.span_id = True, last.span_id if last else closing.span_id

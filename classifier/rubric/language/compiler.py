@@ -221,32 +221,23 @@ def _shown(value: Any) -> str:
 
 
 def _against_constant(field: Field, name: str, operand: Any) -> ValueTest:
-    """Tests a field against a constant. Flags and words, the commonest, get closures that save a call."""
-    get, holds = field.get, OPERATORS[name](operand)
+    """Tests a field against a constant. Flags and names, the commonest, get closures that save the operator's call."""
+    get = field.get
+    holds: Callable[..., Truth] = OPERATORS[name](operand)
+    holds_for_name = by_name(lambda value: holds(value, None))  # the same few names come on every run
+    is_name = field.kind == "name" and name != "says"
 
     def is_flag(item: Any, facts: Facts) -> Truth:
         value = get(item, facts)
         return value is operand or (type(value) is Missing and value)
 
-    def is_word(item: Any, facts: Facts) -> Truth:
-        value = get(item, facts)
-        return value == operand or (type(value) is Missing and value)
-
     def passes(item: Any, facts: Facts) -> Truth:
         value = get(item, facts)
+        if is_name and type(value) is str:
+            return holds_for_name(value)
         return value if type(value) is Missing else holds(value, facts)
 
-    if name == "matches" and field.kind == "name":  # the same few names come on every run
-        holds = _remembering(holds)
-    if name != "equals":
-        return passes
-    return is_flag if isinstance(operand, bool) else is_word if isinstance(operand, str) else passes
-
-
-def _remembering(search: Callable[..., Truth]) -> ValueTest:
-    """For a test that does not read the run."""
-    remembered = by_name(lambda name: search(name, None))
-    return lambda value, facts: remembered(value) if type(value) is str else search(value, facts)
+    return is_flag if name == "equals" and isinstance(operand, bool) else passes
 
 
 def _check_operand(path: str, field: Field, name: str, operand: Any) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 
 from classifier.model.missing import Missing
 from classifier.model.run import ToolCall
-from classifier.rubric.facts import flow, loops, searches, writes
-from classifier.rubric.facts.context import Facts, Items
+from classifier.rubric.facts import delegation, flow, loops, searches, writes
+from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.language.condition import Condition, Field, Finding, Test, completed
 from classifier.rubric.language.fields import FIELDS
 from classifier.rubric.language.operators import COMPARISONS
@@ -133,6 +133,7 @@ def _witnesses(field: Field, inner: Condition) -> Callable[[Any, Facts], Iterato
     return explain
 
 
+@per_run
 def _not_ok(facts: Facts) -> Items:
     return [call for call in facts.run.calls if call.outcome != "ok"], facts.calls_gap
 
@@ -150,6 +151,7 @@ def _maybe_cut(facts: Facts) -> Items:
 _CANDIDATES: list[tuple[str, str, Any, Callable[[Facts], Items]]] = [
     ("calls", "outcome", "failed", _not_ok),
     ("calls", "outcome", {"not_equals": "ok"}, _not_ok),
+    ("calls", "name", {"like": "$spawn_tools"}, delegation.spawn_calls),
     ("calls", "in_loop", True, loops.looping_calls),
     ("calls", "ends_fruitless_search", True, searches.fruitless_calls),
     ("calls", "writes", True, writes.possible_writes),
