@@ -257,6 +257,9 @@ RULES: Final[dict[str, Callable[[Execution], Decision]]] = {
 
 def decide_outcome(call: Execution) -> tuple[str, Maybe[Outcome]]:
     """The name of the rule that decided, and the outcome."""
+    has_only_data = call.is_shown and call.failure is None and not (call.error or call.notices)
+    if has_only_data and call.tool.kind == "read" and not call.tool.runs_programs:
+        return "result", "ok"  # as for most calls, no earlier rule has anything to read
     for name, rule in RULES.items():
         if (outcome := rule(call)) is not None:
             return name, outcome

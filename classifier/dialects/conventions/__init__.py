@@ -64,8 +64,8 @@ def read_history(spans: Sequence[Span]) -> Maybe[list[Said]]:
 
 
 def outline_history(span: Span) -> list[str]:
-    """A text for each message of the history, which holds the ids of its calls or results. Empty if that is costly."""
-    return listed.outline(span) if "messages" in span.locations else flat.outline(span)
+    """A text for each message of the history, which holds the ids of its calls or results. Empty where it has none."""
+    return listed.outline(span) if "messages" in span.locations else flat.outline(span) or events.outline(span)
 
 
 def read_histories(spans: Sequence[Span]) -> Iterator[list[Said]]:

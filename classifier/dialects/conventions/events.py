@@ -70,6 +70,11 @@ def history(span: Span) -> Maybe[list[Said]] | None:
     return messages or None
 
 
+def outline(span: Span) -> list[str]:
+    """Each message of the history, printed."""
+    return [f"{one.attributes}{one.body}" for one in span.events if one.name in _ROLES and not span.dropped_events]
+
+
 def _message(value: Any, role: Role) -> Maybe[Said]:
     """From a whole message, a list of parts, or text."""
     parsed = read_value(value)

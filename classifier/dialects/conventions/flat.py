@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import compress, repeat
 from typing import Any, Final, TypeVar
@@ -29,8 +29,8 @@ T = TypeVar("T")
 Fields = dict[str, Any]
 Keys = dict[str, str]
 """By the name of a field, its attribute."""
-Layout = list[tuple[Keys, list[Keys], list[Keys]]]
-"""For each message, the attributes of its own fields, of its calls and of its parts."""
+MessageKeys = tuple[Keys, list[Keys], list[Keys]]
+"""The attributes of a message's own fields, of its calls and of its parts."""
 
 
 def reply(span: Span) -> Maybe[Said] | None:
@@ -52,16 +52,14 @@ def history(span: Span) -> Maybe[list[Said]] | None:
 
 def outline(span: Span) -> list[str]:
     """For each message of the history, the id of its first call or of the call that it answers."""
-    attributes = span.attributes
-    ids: list[str] = []
-    while (stem := f"llm.input_messages.{len(ids)}.message.") + "role" in attributes and not span.dropped_attributes:
-        ids.append(str(attributes.get(f"{stem}tool_call_id") or attributes.get(f"{stem}tool_calls.0.tool_call.id")))
-    return ids
+    layout = [] if span.dropped_attributes else _layout_of(span.attributes, _INPUTS)[0]
+    keys = (calls[0].get("id") if calls else own.get("tool_call_id") for own, calls, _ in layout)
+    return [str(span.attributes[key]) if key else "" for key in keys]
 
 
 @lru_cache(maxsize=256)
-def _lay_out(keys: tuple[str, ...]) -> tuple[Layout, list[str]]:
-    """Also gives the attributes that hold roles, types and ids. Indexes may have gaps."""
+def _lay_out(keys: tuple[str, ...]) -> tuple[list[MessageKeys], list[str]]:
+    """Sorts the keys by message. Also gives the attributes that hold roles, types and ids. Indexes may have gaps."""
     found: dict[int, dict[str | None, dict[int, Keys]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(dict)))
     structure = []
     for key in keys:
@@ -76,54 +74,50 @@ def _in_order(entries: dict[int, T]) -> list[T]:
     return [entries[index] for index in sorted(entries)]
 
 
-def _read(span: Span, prefixes: tuple[str, str], role: Role, no_content: Maybe[str]) -> Maybe[list[Said]] | None:
-    if span.dropped_attributes:
-        # Any field of any message may be among those dropped.
-        return ATTRIBUTES_DROPPED
-    attributes = span.attributes
+def _layout_of(attributes: Attributes, prefixes: tuple[str, str]) -> tuple[list[MessageKeys], list[str]]:
     openinference, legacy = prefixes
     is_openinference = "openinference.span.kind" in attributes or f"{openinference}0.message.role" in attributes
     prefix = openinference if is_openinference else legacy
     keys = tuple(compress(attributes, map(str.startswith, attributes, repeat(prefix))))
-    layout, structure = (_lay_out if sum(map(len, keys)) < _LONGEST_REMEMBERED else _lay_out.__wrapped__)(keys)
-    for value in map(attributes.get, structure):
+    return _lay_out(keys) if sum(map(len, keys)) < _LONGEST_REMEMBERED else _lay_out.__wrapped__(keys)
+
+
+def _read(span: Span, prefixes: tuple[str, str], role: Role, no_content: Maybe[str]) -> Maybe[list[Said]] | None:
+    if span.dropped_attributes:
+        return ATTRIBUTES_DROPPED  # any field of any message may be among those dropped
+    layout, structure = _layout_of(span.attributes, prefixes)
+    for value in map(span.attributes.get, structure):
         if type(value) is str and not value[:1].isalpha() and is_marker(value):
             return CONTENT_REDACTED
-    return [_message(attributes, *message, role, no_content) for message in layout] or None
+    return [_message(span.attributes.get, keys, role, no_content) for keys in layout] or None
 
 
-def _message(
-    attributes: Attributes, own: Keys, calls: list[Keys], parts: list[Keys], default_role: Role, no_content: Maybe[str]
-) -> Said:
-    fields = _fields(attributes, own)
-    said = Said(read_role(fields.get("role")) or default_role, finish=fields.get("finish_reason"))
-    for keys in calls:
-        call = _fields(attributes, keys)
-        arguments = call.get("arguments", CONTENT_NOT_CAPTURED)
-        said.requests.append(Request(label(call.get("id")), read_name(call.get("name")), arguments, intact=False))
-    if not calls and (name := fields.get("function_call_name") or fields.get("function_call.name")):
-        arguments = fields.get("function_call_arguments_json", fields.get("function_call.arguments", no_content))
+def _message(get: Callable[..., Any], keys: MessageKeys, default_role: Role, no_content: Maybe[str]) -> Said:
+    """`get` gives an attribute's value, or the default for a field that has no attribute."""
+    own, calls, parts = keys
+    said = Said(read_role(get(own.get("role"))) or default_role, finish=get(own.get("finish_reason")))
+    for call in calls:
+        call_id, name = label(get(call.get("id"))), read_name(get(call.get("name")))
+        said.requests.append(Request(call_id, name, get(call.get("arguments"), CONTENT_NOT_CAPTURED), intact=False))
+    if not calls and (name := get(own.get("function_call_name")) or get(own.get("function_call.name"))):
+        arguments = get(own.get("function_call_arguments_json") or own.get("function_call.arguments"), no_content)
         said.requests.append(Request(None, read_name(name), arguments, intact=False))
-    if "content" in fields or "content.0" in fields:
-        said.add_text(fields.get("content", fields.get("content.0")))
+    if content := own.get("content") or own.get("content.0"):
+        said.add_text(get(content))
     elif parts:
-        for part in (_fields(attributes, keys) for keys in parts):
-            if part.get("type", "text") == "text":
-                said.add_text(part.get("text", no_content), "\n")
-            elif part["type"] in ("image", "audio"):
-                add_attachment(said, part)
+        for part in parts:
+            if (kind := get(part.get("type"), "text")) == "text":
+                said.add_text(get(part.get("text"), no_content), "\n")
+            elif kind in ("image", "audio"):
+                add_attachment(said, {field: get(key) for field, key in part.items()})
     elif all(request.arguments is CONTENT_NOT_CAPTURED for request in said.requests):
         said.text = no_content
-    if said.role == "tool" or "tool_call_id" in fields:
+    if said.role == "tool" or "tool_call_id" in own:
         # Some instrumentations flatten a result's role and nothing else of it.
-        result = said.text if len(fields) + bool(calls) + bool(parts) > 1 else CONTENT_NOT_CAPTURED
-        said.responses.append(Response(label(fields.get("tool_call_id")), result))
+        result = said.text if len(own) + bool(calls) + bool(parts) > 1 else CONTENT_NOT_CAPTURED
+        said.responses.append(Response(label(get(own.get("tool_call_id"))), result))
         said.text = ""
     return said
-
-
-def _fields(attributes: Attributes, keys: Keys) -> Fields:
-    return {name: attributes[key] for name, key in keys.items()}
 
 
 def tools(span: Span) -> Any:
