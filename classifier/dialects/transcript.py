@@ -23,7 +23,7 @@ from classifier.dialects.content.answers import (
     or_empty,
 )
 from classifier.dialects.content.calls import mark_without_result
-from classifier.dialects.content.errors import is_provider_busy, read_stop_cause
+from classifier.dialects.content.errors import read_stop_cause
 from classifier.dialects.content.exchange import Exchange, read_usage
 from classifier.dialects.content.messages import add_message, read_message, read_role
 from classifier.dialects.content.parts import item_role
@@ -32,6 +32,7 @@ from classifier.dialects.content.stops import read_agent_finish, read_stop_reaso
 from classifier.dialects.content.tools import read_tools
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.content.values import read_label, read_value
+from classifier.dialects.content.words import says
 from classifier.dialects.endings import Decision, Stop
 from classifier.model.attributes import REFERENCE, with_aliases
 from classifier.model.errors import Rejected
@@ -329,7 +330,7 @@ def _cause(steps: Exchange, stop_reason: str, ending: Maybe[Ending]) -> Maybe[St
         return cause
     if not steps.spoken_to and (cause := "content_blocked" if steps.last_refused else stated_cause(steps.last_finish)):
         return cause
-    if ending == "provider_error" and not is_provider_busy(stop_reason):
+    if ending == "provider_error" and not says("provider_busy_type", stop_reason):
         return CONTENT_NOT_CAPTURED
     last = steps.model_calls[-1] if ending == "answered" and steps.model_calls else None
     if last and last.requested_tools is False and isinstance(last.finish_reason, Missing) and may_be_cut(last.text):

@@ -8,6 +8,7 @@ from typing import Any, Final
 from msgspec import Struct, field
 
 from classifier.dialects.content.values import as_text, is_marker
+from classifier.dialects.content.words import english, says
 from classifier.model.missing import CONTENT_REDACTED, Maybe, Missing
 from classifier.model.run import NO_ATTRIBUTES, Role
 
@@ -17,25 +18,8 @@ MESSAGES_READ: Final = 4
 """A summary takes the place of the oldest messages, so it is among the first."""
 SHORT_TEXT: Final = 300
 
-_EARLIER: Final = r"(?:earlier|previous|prior|older|past|preceding)"
-_TALK: Final = r"(?:conversation|chat|messages|turns|history|dialog(?:ue)?|context)"
 _SUMMARY_CUES: Final = ("summar", "trimmed", "truncated", "omitted", "removed", "compact", "continued")
 _LONGEST_REMEMBERED: Final = 100_000
-_SHORTENED: Final = re.compile(
-    rf"^\W{{0,4}}(?:here is |here's |this is )?(?:an? |the )?summary of (?:the |our )?(?:{_EARLIER} )?{_TALK}"
-    r"(?: history| so far| to date| earlier)?\W{0,3}(?:[:\n]|$)"
-    rf"|^\W{{0,4}}(?:{_EARLIER} )?{_TALK}[ _-](?:history[ _-])?summary\W{{0,3}}(?:[:>\]\n]|$)"
-    rf"|^\W{{0,4}}(?:\d+ )?(?:{_EARLIER} ){{0,1}}{_TALK}(?: history)? (?:were |was |ha(?:ve|s) been )?"
-    r"(?:trimmed|truncated|omitted|removed|compacted|summari[sz]ed)\b"
-    r"|^this (?:session|conversation) is (?:being )?continued from",
-    re.IGNORECASE | re.MULTILINE,
-)
-_GREETING: Final = re.compile(
-    r"\W*(?:hi|hello|hey|welcome|good (?:morning|afternoon|evening|day)"
-    r"|thank(?:s| you) for (?:call|contact|reach)ing)\b"
-    r".*\b(?:how (?:can|may) (?:i|we)|what can (?:i|we)|what brings you|ask me)\b",
-    re.IGNORECASE | re.DOTALL,
-)
 _TAGS: Final = "think|thinking|thought|reasoning|scratchpad|seed:think"
 _OPENS: Final = re.compile(
     rf"^[ \t]*(?:<(?P<tag>{_TAGS})>|(?P<bracket>\[THINK\])|(?P<mark>◁think▷)|<\|begin_of_thought\|>"
@@ -144,7 +128,7 @@ def is_summarised(messages: Sequence[Said]) -> bool:
 
 def _is_a_summary(text: str) -> bool:
     lowered = text.lower()
-    return any(cue in lowered for cue in _SUMMARY_CUES) and _SHORTENED.search(text) is not None
+    return any(cue in lowered for cue in _SUMMARY_CUES) and says("shortened", text)
 
 
 _remembered = lru_cache(maxsize=64)(_is_a_summary)
@@ -163,8 +147,8 @@ def is_trimmed(messages: Sequence[Said]) -> bool:
 
 
 def _is_greeting(said: Said) -> bool:
-    text = said.text
-    return not said.requests and isinstance(text, str) and len(text) < SHORT_TEXT and bool(_GREETING.match(text))
+    is_short = isinstance(said.text, str) and len(said.text) < SHORT_TEXT
+    return is_short and not said.requests and bool(english("greeting").match(str(said.text).lower()))
 
 
 def without_reasoning(text: str) -> str:

@@ -1,12 +1,15 @@
-"""What frameworks, providers and languages call things: the `words` of the conventions in force."""
+"""What things are called: the `words` of the conventions in force, and the plain English of `../english`."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from fnmatch import translate
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 from unicodedata import normalize
+
+from classifier.config.yamlfile import read_yaml
 
 Tables = Mapping[str, Mapping[str, Sequence[str]]]
 """By table and meaning, the words."""
@@ -67,3 +70,24 @@ def _shipped() -> Vocabulary:
     from classifier.dialects.conventions.lookup import Conventions  # which imports this package
 
     return Conventions().vocabulary
+
+
+@cache
+def english(name: str) -> re.Pattern[str]:
+    """A list of wordings as one pattern. It is for text in lower case, which is far quicker than ignoring case.
+
+    Each wording is a regular expression, in which `%other%` stands for any wording of the list of that name.
+    """
+    wordings = "|".join(_english_lists()[name])
+    return re.compile(re.sub(r"%(\w+)%", lambda other: f"(?:{english(other[1]).pattern})", wordings))
+
+
+def says(name: str, text: str) -> bool:
+    """Whether the text has one of the list's wordings in it, in any case."""
+    return english(name).search(text.lower()) is not None
+
+
+@cache
+def _english_lists() -> dict[str, list[str]]:
+    paths = Path(__file__).parents[1].glob("english/*.yaml")
+    return {name: wordings for path in paths for name, wordings in read_yaml(path).data.items()}

@@ -9,6 +9,7 @@ import re
 from collections.abc import Collection, Container, Iterator
 from typing import Any, Final, NamedTuple
 
+from classifier.dialects.content.words import says
 from classifier.model.missing import TOOL_DEFINITIONS_MISSING, Maybe, Missing
 
 CHARS_READ: Final = 50_000
@@ -68,11 +69,6 @@ _NEAR_A_NAME: Final = re.compile(
     re.MULTILINE,
 )
 """Notations that mean a call only when the name in them is an offered tool's."""
-_ILLUSTRATES: Final = re.compile(
-    r"\b(?:for (?:example|instance)|e\.g\.|example|you (?:can|could|would|should|may)|like (?:this|so)|syntax|schema"
-    r"|I (?:called|ran|used|invoked)|returned|please (?:run|call|execute|use|try|type)|on your)\b",
-    re.IGNORECASE,
-)
 _RESULT: Final = re.compile(
     r"\s*(?:<(?P<tag>\w*(?:response|result|output|observation|returncode)s?)\b[^>]{0,200}>"
     r"|\[?(?:observation|(?:tool|function|command|execution|code)[ _](?:result|response|output)s?)\b[^\n:\]]{0,80}[:\]]"
@@ -113,7 +109,7 @@ def find_written_calls(text: str) -> list[WrittenCall]:
         ]
     if spans and not in_markup:
         prose = text[: spans[0][0]] + text[spans[-1][1] :]
-        if len(prose) > MAX_PROSE or _ILLUSTRATES.search(prose):
+        if len(prose) > MAX_PROSE or says("illustrates", prose):
             return []
     return [call for _, _, call in spans]
 
@@ -136,7 +132,7 @@ def _loosely_written(text: str, offered: Collection[str]) -> list[str]:
     if len(text) > 2 * MAX_PROSE or not any(map(text.__contains__, "{(=:")) or not any(map(text.__contains__, offered)):
         return []
     names = [_bare(found[found.lastindex or 0]) for found in _NEAR_A_NAME.finditer(text)]
-    return [] if not names or _ILLUSTRATES.search(text) or "description" in text else names
+    return [] if not names or says("illustrates", text) or "description" in text else names
 
 
 def written_result(text: Maybe[str]) -> str | None:

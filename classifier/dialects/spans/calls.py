@@ -7,7 +7,7 @@ from itertools import zip_longest
 from msgspec import Struct, field
 
 from classifier.dialects.content.calls import mark_without_result, new_call, set_outcome, set_shown_result, unwrapped
-from classifier.dialects.content.errors import Error, is_program_fault, read_refusal
+from classifier.dialects.content.errors import Error, read_refusal
 from classifier.dialects.content.said import Request, Response, Said
 from classifier.dialects.content.stops import is_handoff_tool
 from classifier.dialects.content.tools import Tools, read_tools
@@ -80,7 +80,7 @@ class CallReader(Struct):
             started = []
             while delegates and (following is None or delegates[-1].start_ns < following.start_ns):
                 started.append(delegates.pop())
-            if turn.error and is_program_fault(turn.error):
+            if turn.error and turn.error.is_program_fault():
                 self.hidden = SPANS_MISSING  # the client may have been running calls inside the model's span
             if not isinstance(turn.reply, Missing):
                 self._read_hosted(turn, turn.reply)

@@ -1,8 +1,6 @@
 """What an agent's spans show of how its work ended, and of its final answer."""
 
-import re
 from collections.abc import Sequence
-from typing import Final
 
 from classifier.dialects.content.answers import (
     End,
@@ -16,6 +14,7 @@ from classifier.dialects.content.answers import (
 from classifier.dialects.content.errors import Error, read_interruption
 from classifier.dialects.content.said import without_reasoning
 from classifier.dialects.content.stops import read_agent_finish, read_finish_reason
+from classifier.dialects.content.words import says
 from classifier.dialects.content.written_calls import unexecuted_calls
 from classifier.dialects.conventions.lookup import read, read_first
 from classifier.dialects.endings import Decision, Stop
@@ -36,8 +35,6 @@ from classifier.model.missing import (
     Missing,
 )
 from classifier.model.run import Ending, FinishReason, ModelCall
-
-_STOPPED_EARLY: Final = re.compile(r"cancel|interrupt|abort|tripwire|suspend|paus", re.IGNORECASE)
 
 
 def read_end(activity: Activity, above: Sequence[Node] = ()) -> End:
@@ -166,7 +163,7 @@ class SpanStop(Stop):
         if self.reply and not self.placed[0].step and may_be_output(self.calls, self.reply.text):
             return True
         stated = (item for span in self.activity.agent.spans for item in span.attributes.items())
-        return any(_STOPPED_EARLY.search(key) and value for key, value in stated)
+        return any(says("stopped_early", key) and value for key, value in stated)
 
     def _may_hide_a_cause(self) -> bool:
         activity, last, own = self.activity, self.last, own_answer(self.activity)

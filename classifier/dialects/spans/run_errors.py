@@ -3,20 +3,10 @@
 import re
 from typing import Final
 
-from classifier.dialects.content.errors import (
-    Error,
-    is_budget_error,
-    is_program_fault,
-    is_provider_busy,
-    is_time_limit,
-    is_timeout,
-    is_withheld,
-    names_another_cause,
-    read_interruption,
-    read_stop_cause,
-)
+from classifier.dialects.content.errors import Error, is_budget_error, is_withheld, read_interruption, read_stop_cause
 from classifier.dialects.content.stops import stated_cause
 from classifier.dialects.content.values import read_value
+from classifier.dialects.content.words import english, says
 from classifier.dialects.conventions.lookup import read, read_first
 from classifier.dialects.spans.activity import Activity
 from classifier.dialects.spans.calls import Call
@@ -37,8 +27,6 @@ _PROVIDER_LIKE: Final = re.compile(r"RateLimit|API\w*Error|Overloaded|Throttl|Mo
 
 _DECISION: Final = re.compile(r"(?:action|decision|verdict|outcome|result|status)(?:\.type)?$")
 _ALARM: Final = re.compile(r"(?:trigger|trip|block|flag)p?g?ed$")
-_BLOCKS: Final = re.compile(r"(?:guardrail_)?(?:block|den[yi]|reject|interven|halt|abort|trip|fail)", re.IGNORECASE)
-_PASSES: Final = re.compile(r"allow|pass|none|ok|safe|continue|approve|success", re.IGNORECASE)
 
 
 def ending_by_error(activity: Activity, error: Error) -> Maybe[Ending]:
@@ -49,7 +37,7 @@ def ending_by_error(activity: Activity, error: Error) -> Maybe[Ending]:
     providers_own = model_failed and last and _is_same(error, last.error)
     if is_budget_error(error.type, "" if providers_own else f"{error.type} {error.message}"):
         return "budget"
-    if model_failed and (is_program_fault(error) or (activity.last_is_doubtful and not providers_own)):
+    if model_failed and (error.is_program_fault() or (activity.last_is_doubtful and not providers_own)):
         return ENDING_UNKNOWN
     if last and model_failed and (activity.whole or _is_same(error, last.error)):
         # A reply cut short can be raised as an error too, and only the message tells the two apart.
@@ -63,9 +51,9 @@ def ending_by_error(activity: Activity, error: Error) -> Maybe[Ending]:
     vague = error.type in GENERIC_TYPES and (not error.message or is_withheld(error.message))
     if not vague and any(_caused(error, placed) for placed in activity.last_calls()):
         return "tool_error"
-    if is_time_limit(error):
+    if error.says("time_limit"):
         return "budget"
-    if is_timeout(error) and (error.message in ("", error.type) or error.type in GENERIC_TYPES):
+    if error.says("timeout") and (error.message in ("", error.type) or error.type in GENERIC_TYPES):
         return ENDING_UNKNOWN  # it does not say whose time ran out
     if vague and (error.message or hides_something(activity)):
         return ENDING_UNKNOWN
@@ -84,7 +72,7 @@ def _follows_its_cause(activity: Activity, error: Error) -> bool:
     """One more model call came after a failed one, and the run then ended on what may be that failure."""
     if len(activity.turns) < 2 or activity.turns[-1].executions or not activity.turns[-2].call.failed:
         return False
-    return not any(error) or names_another_cause(error) or _is_same(error, activity.turns[-2].error)
+    return not any(error) or error.names_another_cause() or _is_same(error, activity.turns[-2].error)
 
 
 def _is_same(ours: Error, theirs: Error | None) -> bool:
@@ -137,15 +125,11 @@ def stop_cause(activity: Activity, ending: Maybe[Ending], error: Error | None) -
         causes.append("content_blocked" if reply and reply.refused else None)
     if cause := next(filter(None, causes), None):
         return cause
-    if ending == "provider_error" and not any(_is_explained(one) for one in errors):
+    is_explained = any(one.names_another_cause() or says("provider_busy_type", one.type or "") for one in errors)
+    if ending == "provider_error" and not is_explained:  # a "bad request" in unknown words may be either cause
         has_words = any(one.message and not is_withheld(one.message) for one in errors)
         return CONTENT_UNREADABLE if has_words else CONTENT_NOT_CAPTURED
     return ending if isinstance(ending, Missing) else None
-
-
-def _is_explained(error: Error) -> bool:
-    """Its type or its message says what went wrong. A "bad request" in unknown words may be either cause."""
-    return names_another_cause(error) or is_provider_busy(error.type)
 
 
 def _has_blocked(span: Span) -> bool | None:
@@ -156,6 +140,7 @@ def _has_blocked(span: Span) -> bool | None:
         if type(value) is bool and _ALARM.search(str(key)):
             found = found or value
         elif type(value) is str and _DECISION.search(str(key)):
-            found = found or (True if _BLOCKS.match(value) else False if _PASSES.match(value) else found)
+            blocks, passes = (english(name).match(value.lower()) for name in ("guardrail_blocks", "guardrail_passes"))
+            found = found or (True if blocks else False if passes else found)
     error = raised(span)
     return True if error and read_stop_cause(f"{error.type} {error.message}") == "content_blocked" else found

@@ -4,7 +4,6 @@ They count in usage, and never give the answer, the ending or a user's turn. A c
 turn. Another is a side call if it is marked as one, or if it is outside the conversation that the turns share.
 """
 
-import re
 from itertools import pairwise
 from typing import Final
 
@@ -13,6 +12,7 @@ from classifier.dialects.content.errors import read_interruption
 from classifier.dialects.content.said import Said
 from classifier.dialects.content.truncation import Truncation
 from classifier.dialects.content.values import as_text
+from classifier.dialects.content.words import says
 from classifier.dialects.conventions import executions
 from classifier.dialects.conventions.lookup import read_first, read_name_at
 from classifier.dialects.spans.agents import AgentSpans, Step
@@ -24,23 +24,6 @@ from classifier.model.missing import Maybe, Missing
 MAX_ANCESTORS: Final = 6
 MAX_JUDGED: Final = 200
 """Judging a call parses its history, so in a very long conversation only the latest are judged."""
-
-_PURPOSE_IN_NAME: Final = re.compile(
-    r"title|memor(?:y|ies|i[sz]e)|compact|condens"
-    r"|summari[sz](?:ation|er|e[_ .]?(?:history|conversation|context|messages))"
-    r"|(?:history|conversation|context)[_ .]?summar|guard_?rail|moderat|suggest",
-    re.IGNORECASE,
-)
-_GUARD_MODEL: Final = re.compile(r"guard|shield|moderat", re.IGNORECASE)
-_TALK: Final = r"(?:conversation|chat|thread|messages|session|history|exchange|dialog(?:ue)?|transcript)"
-_PURPOSE_IN_PROMPT: Final = re.compile(
-    rf"\b(?:title|name|label|topic)\b[^\n]{{0,60}}\b{_TALK}|\b{_TALK}\b[^\n]{{0,60}}\btitle\b"
-    rf"|\b(?:short|concise|brief) title"
-    rf"|\b(?:summar(?:y|i[sz]e|i[sz]ing)|compact|condense|compress)\b[^\n]{{0,60}}\b{_TALK}"
-    r"|\b(?:extract|list|update|store|save)\b[^\n]{0,60}\b(?:memor(?:y|ies)|facts|preferences)\b|worth remembering"
-    r"|\b(?:follow-?up|suggested) (?:questions|replies|prompts)\b|\b(?:safe or unsafe|jailbreak|prompt injection)\b",
-    re.IGNORECASE,
-)
 
 
 def has_only_side_calls(agent: AgentSpans, truncation: Truncation) -> bool:
@@ -124,7 +107,7 @@ def is_named_a_side_call(call: Turn, agent: AgentSpans) -> bool:
     while node is not None and node not in agent.tops and node.parent is not None and len(names) <= MAX_ANCESTORS:
         names.append(node.span.name.replace(call.call.model or "\0", ""))
         node = node.parent
-    return bool(_PURPOSE_IN_NAME.search("\n".join(names)) or _GUARD_MODEL.search(call.call.model or ""))
+    return says("side_call_name", "\n".join(names)) or says("side_call_model", call.call.model or "")
 
 
 def _is_marked(call: Turn, agent: AgentSpans) -> bool:
@@ -139,7 +122,7 @@ def _is_marked(call: Turn, agent: AgentSpans) -> bool:
     shares_the_thread = any(said.role == "assistant" for said in history)
     if shares_the_thread and (offered is not None and not isinstance(offered, Missing) and offered):
         return False  # a user may well ask the agent for a summary
-    return any(_PURPOSE_IN_PROMPT.search(f"{text[:400]}\n{text[-400:]}") for text in prompts)
+    return any(says("side_call_prompt", f"{text[:400]}\n{text[-400:]}") for text in prompts)
 
 
 def _starts_the_task(agent: AgentSpans, calls: list[Turn]) -> Turn | None:

@@ -8,13 +8,13 @@ from typing import Any, cast
 from msgspec import Struct, field
 
 from classifier.dialects import conventions
-from classifier.dialects.content.errors import Error, is_budget_error, is_provider_busy, is_timeout, read_interruption
+from classifier.dialects.content.errors import Error, is_budget_error, read_interruption
 from classifier.dialects.content.exchange import read_usage
 from classifier.dialects.content.messages import as_reply
 from classifier.dialects.content.said import Request, Said, without_reasoning
 from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.truncation import Truncation
-from classifier.dialects.content.words import meaning
+from classifier.dialects.content.words import meaning, says
 from classifier.dialects.conventions import events
 from classifier.dialects.conventions.lookup import read, read_first, read_name_at
 from classifier.dialects.spans.agents import AgentSpans, Step
@@ -136,7 +136,8 @@ def _read_turn(step: Step, agent: int) -> Turn | None:
     innermost = spans[-1]
     error = raised(innermost) if failed(innermost) else None
     if error is None and len(spans) > 1 and failed(spans[0]) and (outer := raised(spans[0])):
-        error = outer if is_timeout(outer) or is_provider_busy(outer.type) else None  # the client never got the reply
+        never_came = outer.says("timeout") or says("provider_busy_type", outer.type or "")
+        error = outer if never_came else None
     if error and is_budget_error(error.type, ""):
         return None  # the limit was checked inside the span, before any request
     stated = stated_finish(spans)
