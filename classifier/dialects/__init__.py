@@ -7,8 +7,7 @@ docs/architecture.md follows one run through them.
 
 from classifier.config.settings import RunSettings
 from classifier.dialects.content import words
-from classifier.dialects.content.truncation import Truncation
-from classifier.dialects.content.values import bounded_parsing
+from classifier.dialects.content.values import Truncation, bounded_parsing
 from classifier.dialects.conventions.lookup import Conventions
 from classifier.dialects.spans.evaluations import addressed_evaluations
 from classifier.dialects.spans.run import read_run

@@ -9,8 +9,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from classifier.dialects.content.answers import End
 from classifier.dialects.content.values import as_text, read_label
+from classifier.dialects.endings import End
 from classifier.model.missing import CONTENT_NOT_CAPTURED, Maybe, Missing
 from classifier.model.run import (
     NO_AGENT,

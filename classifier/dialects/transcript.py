@@ -12,8 +12,19 @@ from msgspec import Struct, field
 
 from classifier.decode.fields import time_ns
 from classifier.dialects.builder import Agent, Event, History, build_run, new_worker, settle_delegation
-from classifier.dialects.content.answers import (
+from classifier.dialects.content.calls import mark_without_result
+from classifier.dialects.content.errors import read_stop_cause
+from classifier.dialects.content.exchange import Exchange, read_usage
+from classifier.dialects.content.messages import add_message, item_role, read_message, read_role
+from classifier.dialects.content.said import Said, is_summarised
+from classifier.dialects.content.stops import read_agent_finish, read_stop_reason, stated_cause, stop_word
+from classifier.dialects.content.tools import read_tools
+from classifier.dialects.content.values import Truncation, read_label, read_value
+from classifier.dialects.content.words import says
+from classifier.dialects.endings import (
+    Decision,
     End,
+    Stop,
     answer_in,
     answered,
     gives_answer,
@@ -22,18 +33,6 @@ from classifier.dialects.content.answers import (
     may_be_output,
     or_empty,
 )
-from classifier.dialects.content.calls import mark_without_result
-from classifier.dialects.content.errors import read_stop_cause
-from classifier.dialects.content.exchange import Exchange, read_usage
-from classifier.dialects.content.messages import add_message, read_message, read_role
-from classifier.dialects.content.parts import item_role
-from classifier.dialects.content.said import Said, is_summarised
-from classifier.dialects.content.stops import read_agent_finish, read_stop_reason, stated_cause, stop_word
-from classifier.dialects.content.tools import read_tools
-from classifier.dialects.content.truncation import Truncation
-from classifier.dialects.content.values import read_label, read_value
-from classifier.dialects.content.words import says
-from classifier.dialects.endings import Decision, Stop
 from classifier.model.attributes import REFERENCE, with_aliases
 from classifier.model.errors import Rejected
 from classifier.model.missing import (

@@ -6,7 +6,7 @@ from typing import Any
 
 from classifier.config.settings import Settings
 from classifier.dialects import agent_like_scopes
-from classifier.dialects.spans.feedback import FoundFeedback, find_feedback, only_carries_feedback
+from classifier.dialects.spans.evaluations import FoundFeedback, find_feedback, only_carries_feedback
 from classifier.model.feedback import FeedbackRecord
 from classifier.model.reasons import SKIPPED
 from classifier.model.record import Record

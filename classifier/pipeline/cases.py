@@ -5,12 +5,12 @@ from typing import Any
 
 from classifier.dialects import builder
 from classifier.dialects.builder import Agent, Event, History
-from classifier.dialects.content.answers import End, answer_in, answered, gives_answer
 from classifier.dialects.content.documents import as_documents
 from classifier.dialects.content.errors import read_refusal
 from classifier.dialects.content.stops import is_handoff_tool
 from classifier.dialects.content.values import read_label
 from classifier.dialects.content.written_calls import unexecuted_calls
+from classifier.dialects.endings import End, answer_in, answered, gives_answer
 from classifier.model.missing import RETRIEVAL_DETAILS_MISSING, TOOL_DEFINITIONS_MISSING
 from classifier.model.run import Document, Evaluation, Message, ModelCall, Retrieval, Run, SubAgent, ToolCall
 from classifier.rubric.facts.evaluations import TRANSCRIPT_JUDGE

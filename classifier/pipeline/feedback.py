@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import TypedDict
 
-from classifier.dialects.spans.feedback import FoundFeedback
+from classifier.dialects.spans.evaluations import FoundFeedback
 from classifier.model.feedback import FEEDBACK_SCHEMA_VERSION, MAX_NAME_LENGTH, FeedbackRecord, matched
 from classifier.model.missing import Missing
 from classifier.model.record import Record

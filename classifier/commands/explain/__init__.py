@@ -22,7 +22,7 @@ from classifier.commands.explain.result import (
 from classifier.commands.finding import Found, Wanted
 from classifier.config.settings import Settings
 from classifier.dialects import agent_like_scopes
-from classifier.dialects.spans.feedback import find_feedback
+from classifier.dialects.spans.evaluations import find_feedback
 from classifier.dialects.stacks import UNKNOWN, identify_stack
 from classifier.model.bucket import Bucket
 from classifier.model.errors import Rejected, UsageError

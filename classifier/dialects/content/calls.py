@@ -8,8 +8,7 @@ from classifier.dialects.content.documents import as_documents
 from classifier.dialects.content.errors import Error, is_withheld, read_interruption, read_refusal
 from classifier.dialects.content.results import Failure, read_failure
 from classifier.dialects.content.said import Request, Response
-from classifier.dialects.content.truncation import Truncation
-from classifier.dialects.content.values import as_text, hide_scrubbed, is_marker, read_arguments
+from classifier.dialects.content.values import Truncation, as_text, hide_scrubbed, is_marker, read_arguments
 from classifier.dialects.content.words import meaning
 from classifier.dialects.content.wrappers import either_flag, unwrap_result
 from classifier.model.missing import (

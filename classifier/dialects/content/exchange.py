@@ -12,8 +12,7 @@ from classifier.dialects.content import calls
 from classifier.dialects.content.said import Request, Response, Said, without_reasoning
 from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.tools import Tools
-from classifier.dialects.content.truncation import Truncation
-from classifier.dialects.content.values import as_text, label
+from classifier.dialects.content.values import Truncation, as_text, label
 from classifier.dialects.content.wrappers import unwrap_result
 from classifier.dialects.content.written_calls import find_written_calls, unexecuted_calls, written_result
 from classifier.model.missing import (

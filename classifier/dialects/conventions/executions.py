@@ -3,7 +3,7 @@
 from typing import Any
 
 from classifier.dialects.content.documents import as_documents
-from classifier.dialects.content.parts import read_name
+from classifier.dialects.content.messages import read_name
 from classifier.dialects.content.tools import Schema, read_schema
 from classifier.dialects.content.values import label, read_value
 from classifier.dialects.conventions import events

@@ -7,8 +7,7 @@ from functools import lru_cache
 from itertools import compress, repeat
 from typing import Any, Final, TypeVar
 
-from classifier.dialects.content.messages import read_role
-from classifier.dialects.content.parts import add_attachment, read_name
+from classifier.dialects.content.messages import add_attachment, read_name, read_role
 from classifier.dialects.content.said import Request, Response, Said
 from classifier.dialects.content.values import is_marker, label
 from classifier.dialects.conventions.listed import one_reply

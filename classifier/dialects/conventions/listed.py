@@ -4,8 +4,7 @@ import re
 
 import msgspec
 
-from classifier.dialects.content.messages import as_reply, read_message, read_messages
-from classifier.dialects.content.parts import read_request
+from classifier.dialects.content.messages import as_reply, read_message, read_messages, read_request
 from classifier.dialects.content.said import Said
 from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.values import as_text, read_value

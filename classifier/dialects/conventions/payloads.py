@@ -3,8 +3,7 @@
 import re
 from typing import Any, Final
 
-from classifier.dialects.content.messages import as_reply, is_tool_definition, read_messages, role_in_key
-from classifier.dialects.content.parts import holds_items
+from classifier.dialects.content.messages import as_reply, holds_items, is_tool_definition, read_messages, role_in_key
 from classifier.dialects.content.printed import is_printed, read_printed
 from classifier.dialects.content.said import Said
 from classifier.dialects.content.values import as_text, read_value

@@ -9,12 +9,12 @@ from collections.abc import Collection, Container
 from msgspec import Struct, field
 
 from classifier.dialects import conventions
-from classifier.dialects.content.answers import End
 from classifier.dialects.content.exchange import Exchange
 from classifier.dialects.content.said import Said
 from classifier.dialects.content.tools import read_tools
-from classifier.dialects.content.truncation import Truncation
+from classifier.dialects.content.values import Truncation
 from classifier.dialects.conventions.lookup import read_first
+from classifier.dialects.endings import End
 from classifier.dialects.spans import histories
 from classifier.dialects.spans.agents import AgentSpans, Step
 from classifier.dialects.spans.calls import Call, CallReader

@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from classifier.dialects.content.answers import is_output_tool
 from classifier.dialects.conventions import executions
 from classifier.dialects.conventions.lookup import read, read_name_at
+from classifier.dialects.endings import is_output_tool
 from classifier.dialects.spans.nodes import Node
 from classifier.dialects.spans.span_tree import RunSpans
 from classifier.model.names import plain_span_name

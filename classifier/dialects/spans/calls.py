@@ -11,7 +11,7 @@ from classifier.dialects.content.errors import Error, read_refusal
 from classifier.dialects.content.said import Request, Response, Said
 from classifier.dialects.content.stops import is_handoff_tool
 from classifier.dialects.content.tools import Tools, read_tools
-from classifier.dialects.content.truncation import Truncation
+from classifier.dialects.content.values import Truncation
 from classifier.dialects.content.written_calls import find_written_calls, unexecuted_calls, written_result
 from classifier.dialects.conventions import ToolLists, executions
 from classifier.dialects.conventions.lookup import read_first, values_like

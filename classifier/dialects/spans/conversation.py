@@ -11,7 +11,7 @@ from classifier.dialects import conventions
 from classifier.dialects.builder import Event, History, in_sequence
 from classifier.dialects.content.exchange import Exchange
 from classifier.dialects.content.said import Said, is_summarised, is_trimmed
-from classifier.dialects.content.truncation import Truncation
+from classifier.dialects.content.values import Truncation
 from classifier.dialects.content.written_calls import written_result
 from classifier.dialects.conventions import listed
 from classifier.dialects.conventions.lookup import read

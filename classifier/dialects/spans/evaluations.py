@@ -1,17 +1,21 @@
-"""What evaluators reported: `gen_ai.evaluation.result` events, and OpenInference's EVALUATOR spans and lists."""
+"""What evaluators reported, and what each judges: a run of this trace, or a span that is somewhere else.
+
+They report in `gen_ai.evaluation.result` events, and in OpenInference's EVALUATOR spans and lists.
+"""
 
 import hashlib
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 from classifier.dialects.content.values import as_text, hide_scrubbed, label, read_value
 from classifier.dialects.conventions import absent
 from classifier.dialects.conventions.flat import listed_under
 from classifier.dialects.conventions.lookup import read
-from classifier.dialects.spans.nodes import Node, failed
+from classifier.dialects.spans.nodes import Node, failed, kind_of
 from classifier.dialects.spans.span_tree import RunSpans, descend
+from classifier.dialects.spans.unrecognised import why_no_run
 from classifier.model.feedback import (
     EVALUATION_COMMENT,
     EVALUATION_EVENT,
@@ -20,9 +24,10 @@ from classifier.model.feedback import (
     EVALUATION_SCORE,
     FEEDBACK_ID,
     RESPONSE_ID,
+    response_trace_id,
 )
 from classifier.model.missing import ATTRIBUTES_DROPPED, Maybe
-from classifier.model.run import Evaluation
+from classifier.model.run import Evaluation, Run
 from classifier.model.spans import Event, Span, Trace
 
 _RESULT_KEYS: Final = {"label": EVALUATION_LABEL, "score": EVALUATION_SCORE}
@@ -32,6 +37,8 @@ _FIRST_OF_A_TRACE: Final = tuple(f"{prefix.format(0)}name" for prefix in _OF_A_T
 _FIRST_LISTED: Final = (*(f"{prefix.format(0)}name" for prefix in _OF_A_SPAN), *_FIRST_OF_A_TRACE)
 _MARKS: Final = (EVALUATION_NAME, *_FIRST_LISTED)
 _NAMES_JUDGING: Final = re.compile("judg|eval(?<!retrieval)|grad(?<!upgrad)|scor|feedback|annotat", re.IGNORECASE)
+_WORK = ("agent", "workflow", "model", "tool", "retrieval")
+"""An evaluation on a span of such a kind is about that span. Any other span may only carry it."""
 
 
 def evaluates(node: Node) -> bool:
@@ -167,3 +174,73 @@ def _is_carrier(node: Node) -> bool:
         return node.kind == "evaluator"
     asks_only_a_model = all(child.kind in ("model", "other") for child in node.children)
     return not node.children or (asks_only_a_model and _NAMES_JUDGING.search(node.span.name) is not None)
+
+
+class FoundFeedback(NamedTuple):
+    evaluation: Evaluation
+    time_ns: int | None
+    trace_id: str
+    span_id: str | None
+    """With `trace_id`, what is judged."""
+    run: Run | None
+
+
+def find_feedback(trace: Trace, runs: Sequence[Run]) -> list[FoundFeedback]:
+    """`runs` are those that were read from the trace."""
+    holders = [span for span in trace.spans if holds_evaluations(span) or read(span, "kind") == "evaluator"]
+    found = list(_of_spans(trace, runs, holders)) if holders or trace.loose_events else []
+    if trace.transcripts:
+        found += (
+            FoundFeedback(evaluation, run.end_ns, run.trace_id, run.span_id, run)
+            for run in runs
+            for evaluation in run.evaluations
+            if not evaluation.key
+        )
+    return found
+
+
+def only_carries_feedback(trace: Trace, skipped: str) -> bool:
+    """For a trace with evaluations and no run: whether nothing else in it looks like an agent's work."""
+    others = [span for span in trace.spans if not holds_evaluations(span) or kind_of(span) in _WORK]
+    return skipped != "bare_model_call" and why_no_run(others, is_judging=True) == "no_agent_span"
+
+
+def _of_spans(trace: Trace, runs: Sequence[Run], holders: Sequence[Span]) -> Iterator[FoundFeedback]:
+    spans = {span.span_id: span for span in trace.spans}
+    owners = {(one.key, one.span_id): run for run in runs for one in run.evaluations}
+    tops = {run.span_id: run for run in runs}
+    reached = {span_id: span_id for span_id in tops}
+    for span in holders:
+        kind = kind_of(span)
+        top = _top(span.span_id, spans, reached)
+        # The link may be on the request's span, with the evaluation on a span under it.
+        links = span.links or (spans[top].links if top in spans and top not in tops else ())
+        linked = next((link for link in links if link[0].strip("0")), None)
+        for time_ns, evaluation in evaluations_on(span, kind == "evaluator"):
+            run = owners.get((evaluation.key, span.span_id))
+            if run is None and linked and not (kind in _WORK and top in tops):
+                yield FoundFeedback(evaluation, time_ns, *linked, None)
+            elif evaluation.response_id and kind not in _WORK and not runs and top in spans:
+                # The trace is the evaluator's own, so only the response says what is judged.
+                yield FoundFeedback(evaluation, time_ns, response_trace_id(evaluation.response_id), None, None)
+            elif kind in _WORK:
+                yield FoundFeedback(evaluation, time_ns, trace.trace_id, span.span_id, run or tops.get(top))
+            else:
+                yield FoundFeedback(
+                    evaluation, time_ns, trace.trace_id, run.span_id if run else top, run or tops.get(top)
+                )
+    for event in filter(is_evaluation, trace.loose_events):
+        evaluation = from_event(event)
+        run = owners.get((evaluation.key, event.span_id))
+        yield FoundFeedback(evaluation, event.time_ns, trace.trace_id, event.span_id, run)
+
+
+def _top(span_id: str, spans: Mapping[str, Span], reached: dict[str, str]) -> str:
+    """The run's top span above this one or, with none, the highest span that is named. `reached` keeps the answers."""
+    path: dict[str, None] = {}
+    while span_id not in reached and span_id not in path and (span := spans.get(span_id)):
+        path[span_id] = None
+        span_id = span.parent_id or span.remote_parent_id or span_id
+    top = reached.get(span_id, span_id)
+    reached.update(dict.fromkeys(path, top))
+    return top

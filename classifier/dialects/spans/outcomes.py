@@ -6,8 +6,13 @@ from typing import Any, Final
 
 from classifier.dialects.content.errors import Error, read_interruption
 from classifier.dialects.content.said import Request, Response
-from classifier.dialects.content.truncation import SHORTEST_GUESSED_LIMIT, Truncation
-from classifier.dialects.content.values import hide_scrubbed, is_marker, read_arguments
+from classifier.dialects.content.values import (
+    SHORTEST_GUESSED_LIMIT,
+    Truncation,
+    hide_scrubbed,
+    is_marker,
+    read_arguments,
+)
 from classifier.dialects.content.wrappers import unwrap_result
 from classifier.dialects.conventions import absent, executions
 from classifier.dialects.conventions.lookup import read

@@ -8,14 +8,13 @@ from typing import Any, Final
 
 from classifier.config.settings import RunSettings
 from classifier.dialects.builder import Agent, Event, build_run, settle_delegation
-from classifier.dialects.content.answers import is_output_tool
 from classifier.dialects.content.calls import set_outcome
 from classifier.dialects.content.said import Response
 from classifier.dialects.content.stops import read_finish_reason
-from classifier.dialects.content.truncation import Truncation
-from classifier.dialects.content.values import bounded_parsing, label, read_label, read_value
+from classifier.dialects.content.values import Truncation, bounded_parsing, label, read_label, read_value
 from classifier.dialects.conventions.executions import hides_sources, read_documents
 from classifier.dialects.conventions.lookup import Conventions, read_first, read_name_at
+from classifier.dialects.endings import is_output_tool
 from classifier.dialects.spans import teams
 from classifier.dialects.spans.activity import Activity, offered_tools, read_activities
 from classifier.dialects.spans.agents import AgentSpans, Step, sort_by_agent

@@ -10,8 +10,7 @@ from typing import Final
 from classifier.dialects import conventions
 from classifier.dialects.content.errors import read_interruption
 from classifier.dialects.content.said import Said
-from classifier.dialects.content.truncation import Truncation
-from classifier.dialects.content.values import as_text
+from classifier.dialects.content.values import Truncation, as_text
 from classifier.dialects.content.words import says
 from classifier.dialects.conventions import executions
 from classifier.dialects.conventions.lookup import read_first, read_name_at

@@ -9,11 +9,11 @@ from functools import partial
 
 from classifier.dialects import conventions
 from classifier.dialects.builder import new_worker
-from classifier.dialects.content.answers import End
 from classifier.dialects.content.errors import Error
 from classifier.dialects.content.said import Said
 from classifier.dialects.content.stops import is_handoff_tool
 from classifier.dialects.content.values import as_text, is_marker, label
+from classifier.dialects.endings import End
 from classifier.dialects.spans.activity import Activity, offered_tools
 from classifier.dialects.spans.agents import AgentSpans
 from classifier.dialects.spans.calls import Call

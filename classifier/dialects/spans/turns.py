@@ -13,7 +13,7 @@ from classifier.dialects.content.exchange import read_usage
 from classifier.dialects.content.messages import as_reply
 from classifier.dialects.content.said import Request, Said, without_reasoning
 from classifier.dialects.content.stops import read_finish_reason
-from classifier.dialects.content.truncation import Truncation
+from classifier.dialects.content.values import Truncation
 from classifier.dialects.content.words import meaning, says
 from classifier.dialects.conventions import events
 from classifier.dialects.conventions.lookup import read, read_first, read_name_at

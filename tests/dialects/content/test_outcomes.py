@@ -5,7 +5,7 @@ import pytest
 from classifier.dialects.content.calls import new_call, set_outcome, unwrapped
 from classifier.dialects.content.errors import Error
 from classifier.dialects.content.said import Response
-from classifier.dialects.content.truncation import Truncation
+from classifier.dialects.content.values import Truncation
 from classifier.model.missing import Missing
 from classifier.model.tools import purposes_of
 
