@@ -181,7 +181,9 @@ class _Steps:
                 step.turn = turn = turn + 1
                 self.model_calls.append(step)
                 if step.agent == 0 and step.has_text is not False:
-                    self.messages.append(_words_of(step))
+                    words = Message(position=position, role="assistant", text=step.text, span_id=step.span_id)
+                    words.agent_name = step.agent_name
+                    self.messages.append(words)
             elif type(step) is ToolCall:
                 turn += event.starts_turn
                 step.turn = event.asker.turn if event.asker and not event.starts_turn else turn
@@ -199,12 +201,6 @@ class _Steps:
 
 
 _NOTHING = _Steps(())
-
-
-def _words_of(reply: ModelCall) -> Message:
-    return Message(
-        position=reply.position, role="assistant", text=reply.text, span_id=reply.span_id, agent_name=reply.agent_name
-    )
 
 
 def _earlier(events: Sequence[Event]) -> _Steps:

@@ -58,18 +58,18 @@ def answered(answer: Maybe[str | None], rule: str | None = None) -> End:
 
 
 def is_output_tool(name: Maybe[str]) -> bool:
-    """The framework adds this tool to take the answer, so calling it is the answer and not a tool call."""
+    """Whether the framework adds this tool to take the answer. Calling it is then the answer, and no tool call."""
     return isinstance(name, str) and meaning("tools", name) == "output"
 
 
 def gives_answer(call: ToolCall) -> bool:
-    """The call ends the run with its answer."""
+    """Whether the call ends the run with its answer."""
     name = call.name
     return isinstance(name, str) and meaning("tools", name) in ("output", "ending") and call.outcome != "failed"
 
 
 def may_be_output(calls: Sequence[ToolCall], words: Maybe[str]) -> bool:
-    """The last reply's one call, which nothing ran, may be how the application takes a structured answer."""
+    """Whether the last reply's one call, which nothing ran, may be how the application takes a structured answer."""
     if len(calls) != 1 or words != "" or not isinstance(name := calls[0].name, str):
         return False
     return calls[0].outcome not in ("ok", "failed") and _OUTPUT_LIKE.match(name) is not None
@@ -89,7 +89,7 @@ def answer_in(call: ToolCall, words: Maybe[str]) -> Maybe[str | None]:
 
 
 def may_be_cut(text: Maybe[str | None]) -> bool:
-    """The text is hidden, is empty or breaks off, so only a finish reason can say that nothing stopped it."""
+    """Whether the text is hidden, is empty or breaks off, so only a finish reason can say that nothing stopped it."""
     if isinstance(text, Missing) or not text:
         return True
     tail = text.rstrip()[-80:].rpartition("\n")[2]

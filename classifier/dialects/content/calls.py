@@ -1,7 +1,9 @@
 """A tool call, from its request to its outcome, whichever source showed them."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 from typing import Any, Final
+
+from msgspec import Struct
 
 from classifier.dialects.content import sentences
 from classifier.dialects.content.documents import as_documents
@@ -9,7 +11,7 @@ from classifier.dialects.content.errors import Error, is_withheld, read_interrup
 from classifier.dialects.content.results import Failure, read_failure
 from classifier.dialects.content.said import Request, Response
 from classifier.dialects.content.values import Truncation, as_text, hide_scrubbed, is_marker, read_arguments
-from classifier.dialects.content.words import meaning
+from classifier.dialects.content.words import english, meaning, says
 from classifier.dialects.content.wrappers import either_flag, unwrap_result
 from classifier.model.missing import (
     CONTENT_NOT_CAPTURED,
@@ -21,25 +23,15 @@ from classifier.model.missing import (
     Missing,
 )
 from classifier.model.run import Outcome, ToolCall
-from classifier.model.tools import CHECK_PURPOSES, command_in, purposes_of, read_tool_name
+from classifier.model.tools import CHECK_PURPOSES, ToolName, command_in, purposes_of, read_tool_name
 
 _OUTCOME_KEYS: Final = ("error", "status", "isError", "is_error")
 _NOTICE_KEYS: Final = ("message", "reason", "detail", "status", "result", "type")
 _OUTPUT_KEYS: Final = ("stdout", "output", "stderr")
 _EXIT_MARKS: Final = ("exit", "returncode", "return_code")
-_STOPS_THINGS: Final = (
-    "cancel",
-    "close",
-    "delete",
-    "remove",
-    "terminate",
-    "kill",
-    "void",
-    "revoke",
-    "refund",
-    "unsubscribe",
-)
 _MAKES_A_RECORD: Final = frozenset({"create", "add", "submit"})
+
+Decision = Maybe[Outcome] | None
 
 
 def new_call(name: Maybe[str], agent: int) -> ToolCall:
@@ -106,7 +98,8 @@ def set_outcome(
     failure = read_failure(value, call.name, call.arguments, flagged=flagged) if flagged or not unsure else None
     is_empty = result is None and recorded
     is_shown = not (isinstance(value, Missing) or unsure) or is_empty or flagged is False
-    call.decided_by, outcome = decide_outcome(Execution(call, value, error, failure, is_shown))
+    execution = Execution(read_tool_name(call.name), call.arguments, value, error, failure, is_shown)
+    call.decided_by, outcome = execution.decide()
     if isinstance(outcome, Missing):
         if isinstance(failure, Missing) and hidden is None and read_refusal(None, as_text(value), call.name) is None:
             call.refusal = None  # whatever came of it, nothing turned it down
@@ -144,122 +137,102 @@ def mark_without_result(call: ToolCall, outcome: Outcome) -> None:
     call.decided_by = "ended_the_turn"
 
 
-class Execution:
-    """What the trace shows of a call's end."""
+class Execution(Struct):
+    """What the trace shows of a call's end. The first of `RULES` that applies to it gives the outcome."""
 
-    __slots__ = ("arguments", "error", "failure", "is_shown", "notices", "tool", "value")
+    tool: ToolName
+    arguments: Any
+    value: Any
+    error: Error | None
+    failure: Maybe[Failure | None]
+    is_shown: bool
+    """The result is in sight, or a flag speaks for it."""
+    notices: Collection[str] = ()
+    """The short texts in which the tool or its framework speaks of the call: no data, and no program's output."""
 
-    def __init__(
-        self, call: ToolCall, value: Any, error: Error | None, failure: Maybe[Failure | None], is_shown: bool
-    ) -> None:
-        self.tool, self.arguments = read_tool_name(call.name), call.arguments
-        self.value, self.error, self.failure = value, error, failure
-        self.is_shown = is_shown
-        """The result is in sight, or a flag speaks for it."""
-        self.notices = self._notices()
-        """The short texts in which the tool or its framework speaks of the call: no data, and no program's output."""
+    def decide(self) -> tuple[str, Maybe[Outcome]]:
+        """The name of the rule that decided, and the outcome."""
+        self.notices = self._find_notices()
+        has_only_data = self.is_shown and self.failure is None and not (self.error or self.notices)
+        if has_only_data and self.tool.kind == "read" and not self.tool.runs_programs:
+            return "result", "ok"  # as for most calls, no earlier rule has anything to read
+        for rule in self.RULES:
+            if (outcome := rule(self)) is not None:
+                return rule.__name__, outcome
+        return "no_result", TOOL_OUTCOME_MISSING
 
-    def _notices(self) -> list[str]:
+    def _find_notices(self) -> Collection[str]:
         value, failure = self.value, self.failure
         if isinstance(failure, Failure):
-            said = {failure.message, self.error.message if self.error else ""}
-            return [] if failure.from_program else list(filter(None, said))
+            return () if failure.from_program else {failure.message, self.error.message if self.error else ""} - {""}
         if type(value) is dict and self.tool.kind != "read":
             return [text for text in map(value.get, _NOTICE_KEYS) if type(text) is str]
-        return [value] if type(value) is str and len(value) < sentences.SHORT_TEXT else []
+        return [value] if type(value) is str and len(value) < sentences.SHORT_TEXT else ()
 
+    def raised_signal(self) -> Decision:
+        return read_interruption(*self.error) if self.error else None
 
-Decision = Maybe[Outcome] | None
+    def declined(self) -> Decision:
+        """A person or a policy said no, so the call never ran."""
+        is_said = any(not text.isalnum() and says("declined", text[:200]) for text in self.notices)
+        return "cancelled" if is_said or self._has_declined_status() else None
 
+    def _has_declined_status(self) -> bool:
+        """Whether a write answers only `approved: false`, MCP's `action: decline`, or an unasked `cancelled`."""
+        value = self.value
+        if not self.tool.writes or type(value) is not dict or len(value) > 2:
+            return False
+        if str(value.get("status")).lower() in ("cancelled", "canceled"):
+            is_its_job = english("stops_things").fullmatch(self.tool.verb or "")
+            return not is_its_job and "cancel" not in str(self.arguments).lower()
+        return value.get("action") in ("decline", "cancel") or (value.get("approved") is False and "id" not in value)
 
-def _raised_signal(call: Execution) -> Decision:
-    return read_interruption(*call.error) if call.error else None
+    def cut_off(self) -> Decision:
+        """The framework says that the agent behind the call reached its limit."""
+        is_said = (says("cut_off", text[:200]) or meaning("results", text) == "budget" for text in self.notices)
+        return "cancelled" if self.error is None and any(is_said) else None
 
+    def waiting(self) -> Decision:
+        """A look-up that tells of something waiting has worked. So may a write that made the thing which now waits."""
+        has_failed, value = isinstance(self.failure, Failure), self.value
+        if has_failed and any(read_interruption(None, text) == "paused" for text in self.notices):
+            return "paused"
+        if not has_failed and (self.tool.kind in ("read", "neither") or self.tool.runs_programs):
+            return None
+        if not (any(map(sentences.is_waiting, self.notices)) or _has_waiting_status(value)):
+            return None
+        made_it = self.tool.verb in _MAKES_A_RECORD and type(value) is dict and "id" in value
+        return TOOL_OUTCOME_MISSING if made_it and not has_failed else "paused"
 
-def _declined(call: Execution) -> Decision:
-    return "cancelled" if any(map(sentences.is_declined, call.notices)) or _has_declined_status(call) else None
+    def reported_failure(self) -> Decision:
+        return "failed" if isinstance(self.failure, Failure) else None
 
+    def failed_check(self) -> Decision:
+        """A build or a test run whose output ends in a failure, where a pipe hid its exit code or none is given."""
+        if not self.tool.runs_programs or CHECK_PURPOSES.isdisjoint(purposes_of(command := command_in(self.arguments))):
+            return None
+        value = self.value
+        streams = [value.get(key) for key in _OUTPUT_KEYS] if type(value) is dict else [value]
+        opening = str([*value] if type(value) is dict else value)[:200].lower()
+        if any(mark in opening for mark in _EXIT_MARKS) and not any(mark in command for mark in "|;\n"):
+            return None
+        return "failed" if any(type(text) is str and sentences.ends_in_failure(text) for text in streams) else None
 
-def _has_declined_status(call: Execution) -> bool:
-    """A write's bare answer of `approved: false`, MCP's `action: decline`, or a `cancelled` that is not its job."""
-    value = call.value
-    if not call.tool.writes or type(value) is not dict or len(value) > 2:
-        return False
-    if str(value.get("status")).lower() in ("cancelled", "canceled"):
-        return call.tool.verb not in _STOPS_THINGS and "cancel" not in str(call.arguments).lower()
-    return value.get("action") in ("decline", "cancel") or (value.get("approved") is False and "id" not in value)
+    def unclear_result(self) -> Decision:
+        return self.failure if isinstance(self.failure, Missing) else None
 
+    def result(self) -> Decision:
+        """A span with no error does not make a success, because a tool can fail in its result alone."""
+        return "ok" if self.is_shown else None
 
-def _cut_off(call: Execution) -> Decision:
-    return "cancelled" if call.error is None and any(map(sentences.is_cut_off, call.notices)) else None
-
-
-def _waiting(call: Execution) -> Decision:
-    """A look-up that tells of something waiting has worked. So may a write that made the thing which now waits."""
-    has_failed, value = isinstance(call.failure, Failure), call.value
-    if has_failed and any(read_interruption(None, text) == "paused" for text in call.notices):
-        return "paused"
-    if not has_failed and (call.tool.kind in ("read", "neither") or call.tool.runs_programs):
-        return None
-    if not (any(map(sentences.is_waiting, call.notices)) or _has_waiting_status(value)):
-        return None
-    made_it = call.tool.verb in _MAKES_A_RECORD and type(value) is dict and "id" in value
-    return TOOL_OUTCOME_MISSING if made_it and not has_failed else "paused"
+    RULES = (raised_signal, declined, cut_off, waiting, reported_failure, failed_check, unclear_result, result)
 
 
 def _has_waiting_status(value: Any) -> bool:
-    """The status may be a word, a flag such as `requires_approval`, or the state of an A2A task."""
+    """Whether it waits, by a status, a flag such as `requires_approval`, or the state of an A2A task."""
     if type(value) is dict:
         for key in ("task", "status", "state"):
             if key in value and _has_waiting_status(value[key]):
                 return True
         return any(sentences.is_waiting_status(str(key)) for key, flag in value.items() if flag is True)
     return type(value) is str and sentences.is_waiting_status(value)
-
-
-def _reported_failure(call: Execution) -> Decision:
-    return "failed" if isinstance(call.failure, Failure) else None
-
-
-def _failed_check(call: Execution) -> Decision:
-    """A build or a test run whose output ends in a failure, where a pipe hid its exit code or none is given."""
-    if not call.tool.runs_programs or CHECK_PURPOSES.isdisjoint(purposes_of(command := command_in(call.arguments))):
-        return None
-    value = call.value
-    streams = [value.get(key) for key in _OUTPUT_KEYS] if type(value) is dict else [value]
-    opening = str([*value] if type(value) is dict else value)[:200].lower()
-    if any(mark in opening for mark in _EXIT_MARKS) and not any(mark in command for mark in "|;\n"):
-        return None
-    return "failed" if any(type(text) is str and sentences.ends_in_failure(text) for text in streams) else None
-
-
-def _unclear_result(call: Execution) -> Decision:
-    return call.failure if isinstance(call.failure, Missing) else None
-
-
-def _result(call: Execution) -> Decision:
-    """A span with no error does not make a success, because a tool can fail in its result alone."""
-    return "ok" if call.is_shown else None
-
-
-RULES: Final[dict[str, Callable[[Execution], Decision]]] = {
-    "raised_signal": _raised_signal,
-    "declined": _declined,
-    "cut_off": _cut_off,
-    "waiting": _waiting,
-    "reported_failure": _reported_failure,
-    "failed_check": _failed_check,
-    "unclear_result": _unclear_result,
-    "result": _result,
-}
-
-
-def decide_outcome(call: Execution) -> tuple[str, Maybe[Outcome]]:
-    """The name of the rule that decided, and the outcome."""
-    has_only_data = call.is_shown and call.failure is None and not (call.error or call.notices)
-    if has_only_data and call.tool.kind == "read" and not call.tool.runs_programs:
-        return "result", "ok"  # as for most calls, no earlier rule has anything to read
-    for name, rule in RULES.items():
-        if (outcome := rule(call)) is not None:
-            return name, outcome
-    return "no_result", TOOL_OUTCOME_MISSING

@@ -59,9 +59,9 @@ class Exchange(Struct):
 
     def read(self, messages: Sequence[Said]) -> "Exchange":
         greeting = _greeting(messages)
-        for index, said in enumerate(messages):
+        for said, following in zip(messages, [*messages[1:], None], strict=False):
             if said.role == "assistant" and said is not greeting:
-                self._add_reply(said, messages[index + 1] if index + 1 < len(messages) else None)
+                self._add_reply(said, following)
             elif said is self._reported:
                 self._add_result(Response(None, written_result(said.text)))
                 continue

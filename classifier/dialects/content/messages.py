@@ -55,7 +55,7 @@ def role_in_key(message: dict[str, Any]) -> Role | None:
 
 
 def is_tool_definition(message: Any) -> bool:
-    """Some instrumentations list the tools on offer among the messages, each under the role `tool`."""
+    """Whether it defines a tool. Some instrumentations list those among the messages, under the role `tool`."""
     content = message.get("content") if type(message) is dict and len(message) == 2 else None
     if type(content) is not dict or message.get("role") != "tool":
         return False
@@ -215,7 +215,7 @@ def item_role(kind: str, speaker: Role) -> Role | None:
 
 
 def holds_items(content: Any) -> bool:
-    """It is a tool call, or a list of a reply's calls and messages, and so no text of the reply's own."""
+    """Whether it is a tool call, or a list of a reply's calls and messages, and so no text of the reply's own."""
     first = content[0] if type(content) is list and content else content
     kind = label(first.get("type")) if type(first) is dict else None
     return meaning("parts", kind or "") == "call" or kind == "reasoning" or (kind == "message" and "role" in first)

@@ -35,7 +35,7 @@ _FINE_FLAG: Final = re.compile(
 
 
 def is_printed_otherwise(text: str) -> bool:
-    """The text starts as an object does that Java, C#, Rust or Go printed."""
+    """Whether the text starts as an object does that Java, C#, Rust or Go printed."""
     return _OTHER_NOTATION.match(text) is not None
 
 
@@ -45,7 +45,7 @@ def printed_flag(text: str) -> bool | None:
 
 
 def is_printed(text: str) -> bool:
-    """The text starts as a printed object does."""
+    """Whether the text starts as a printed object does."""
     return bool(_CALL.match(text) or _FIELDS.match(text) or _OPAQUE.match(text))
 
 

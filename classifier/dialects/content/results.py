@@ -13,11 +13,11 @@ from typing import Any, Final, NamedTuple
 
 from msgspec import Struct
 
-from classifier.dialects.content.errors import as_code
+from classifier.dialects.content.errors import CHARS_READ, as_code
 from classifier.dialects.content.printed import is_printed, is_printed_otherwise, printed_flag, read_printed
 from classifier.dialects.content.sentences import read_sentence
 from classifier.dialects.content.values import as_text
-from classifier.dialects.content.words import meaning
+from classifier.dialects.content.words import english, meaning
 from classifier.dialects.content.wrappers import unwrap_result
 from classifier.model.missing import TOOL_OUTCOME_MISSING, Maybe, Missing
 from classifier.model.tools import ToolName, read_tool_name
@@ -88,23 +88,8 @@ _REFUSED_STATES: Final = frozenset(
     | {"timeout", "timed_out", "aborted", "conflict", "failed", "failure"}
 )
 _decode = json.JSONDecoder(strict=False).raw_decode
-_ERROR_TEXT: Final = re.compile(
-    r"""\s*(?:
-        (?P<type>[A-Za-z_][\w.]{0,80}(?:Error|Exception))\s?[:(]
-      | (?!No\ )[A-Z]\w{1,15}\ [Ee]rror:\ (?![\d.±-])
-      | (?i:
-            \[?(?:tool\ |mcp\ |http\ |api\ |execution\ |input\ validation\ )?(?:error|exception)\]?
-                (?:\s*(?:[:!]|-\ |$)|\ -?\d{3,5}\b(?!-)|\ (?:while|when|in|from|code|occurred|during)\b
-                  |\ \w+ing\b(?!\ (?:is|are|in|and|best|guide)\b))
-          | \[error\] | <(?:tool_use_)?error> | an\ (?:unexpected\ )?(?:error|exception)\ (?:has\ )?occurred
-          | traceback\ \(most\ recent | (?:tool\ )?(?:execution|call)\ failed | failed\ to\ \w
-          | (?:http\ )?[45]\d\d:?\ (?:bad\ (?:request|gateway)|unauthorized|unprocessable|forbidden|not\ found
-                |too\ many\ requests|(?:client|(?:internal\ )?server)\ error|service\ unavailable)
-          | (?:response\ )?status\ code(?:\ is|:)?\ [45]\d\d\b | no\ api\ named\b
-          | (?:unknown|no\ such)\ (?:tool|function)\b | tool\ (?:\S{1,80}\ )?not\ found\b | \d+\ validation\ errors?\b
-        )
-    )""",
-    re.VERBOSE,
+_NAMED_ERROR: Final = re.compile(
+    r"\s*(?:(?P<type>[A-Za-z_][\w.]{0,80}(?:Error|Exception))\s?[:(]|(?!No )[A-Z]\w{1,15} [Ee]rror: (?![\d.±-]))"
 )
 
 
@@ -145,12 +130,12 @@ def _read_text(text: str, call: _Call, depth: int, is_data: bool) -> Maybe[Failu
     if exited := _EXIT_TEXT.match(text):
         is_quiet_no = exited[1] == "1" and not text[exited.end() :].strip()
         return Failure(text, from_program=True) if int(exited[1]) and not is_quiet_no else None
-    if match := _ERROR_TEXT.match(text):
+    if (named := _NAMED_ERROR.match(text)) or english("error_opening").match(text.lstrip()[:CHARS_READ].lower()):
         is_long = "\n" in text.strip()
         refuses = call.tool.writes and (not is_long or type(_read_prose(text, call)) is Failure)
         if (fine and not refuses) or (is_long and not _SHOWS_TEXT.isdisjoint(call.tool.words)):
             return None if fine and is_long else UNCLEAR  # it may be the content of a log
-        return Failure(text, as_code(match["type"]))
+        return Failure(text, as_code(named["type"]) if named else None)
     if said == "failed":
         return Failure(text)
     if depth and text.startswith("{"):
@@ -276,7 +261,7 @@ def _is_own_field(key: Any) -> bool:
 
 
 def _is_an_error_object(result: dict[str, Any]) -> bool:
-    """A provider's error block, a validator's complaint, or an A2A task that failed."""
+    """Whether it is a provider's error block, a validator's complaint, or an A2A task that failed."""
     if len(result) == 1 and type(task := result.get("task")) is dict and "contextId" in task:
         result = task
     status, kind = result.get("status"), result.get("type")
@@ -298,10 +283,8 @@ def _has_an_error(result: dict[str, Any]) -> bool:
     code = result.get("code") if len(result) > 1 and result.keys() <= _ENVELOPE_KEYS else None
     if type(status) is str and status.lower() == "error":
         return True
-    return any(
-        type(one) is int and 400 <= one < 600
-        for one in (status, result.get("status_code"), result.get("statusCode"), code)
-    )
+    codes = (status, result.get("status_code"), result.get("statusCode"), code)
+    return any(type(one) is int and 400 <= one < 600 for one in codes)
 
 
 def _is_negative(result: dict[str, Any]) -> bool:

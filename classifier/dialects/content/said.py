@@ -117,7 +117,7 @@ class Said(Struct):
 
 
 def is_summarised(messages: Sequence[Said]) -> bool:
-    """A summary, a compaction or a note of their removal stands in for earlier messages."""
+    """Whether a summary, a compaction or a note of their removal stands in for earlier messages."""
     opening = messages[:MESSAGES_READ]
     if any(said.compacted for said in opening):
         return True
@@ -136,7 +136,7 @@ _remembered = lru_cache(maxsize=64)(_is_a_summary)
 
 
 def is_trimmed(messages: Sequence[Said]) -> bool:
-    """It opens in mid-conversation, or holds the result of a call that it does not show."""
+    """Whether it opens in mid-conversation, or holds the result of a call that it does not show."""
     spoken = [said for said in messages if said.role != "system"]
     if not spoken:
         return not messages

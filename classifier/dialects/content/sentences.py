@@ -33,11 +33,6 @@ _FAILED_CHECK: Final = re.compile(
 _IDENTIFIER: Final = re.compile(r"(?![45]\d\d$)[#$]?[\w.:/@-]*\d[\w.:/@-]*", re.ASCII)
 
 
-def is_declined(text: str) -> bool:
-    """Whether a person or a policy said no to the call, so that it never ran."""
-    return not text.isalnum() and says("declined", text[:200])  # one word alone is a status
-
-
 def is_waiting(text: str) -> bool:
     """Whether the call waits for an approval, for input or for someone to sign in."""
     text = text[:SHORT_TEXT].lower()
@@ -46,14 +41,9 @@ def is_waiting(text: str) -> bool:
 
 
 def is_waiting_status(status: str) -> bool:
-    """The same, of a status or a key such as `pending_approval` or `inputRequired`."""
+    """Whether a status or a key, such as `pending_approval` or `inputRequired`, says that the call waits."""
     is_one_word = status.isalpha() and status.islower()
     return not is_one_word and bool(english("waiting_status").fullmatch(_WORD_BREAK.sub(" ", status[:60]).lower()))
-
-
-def is_cut_off(text: str) -> bool:
-    """Whether it is a framework's notice that the agent behind the call reached its limit."""
-    return says("cut_off", text[:200]) or meaning("results", text) == "budget"
 
 
 def ends_in_failure(output: str) -> bool:

@@ -70,5 +70,5 @@ def stated_cause(reason: Any) -> StopCause | None:
 
 
 def is_handoff_tool(name: Maybe[str]) -> bool:
-    """Calling it passes the conversation to another agent or to a person."""
+    """Whether calling it passes the conversation to another agent or to a person."""
     return isinstance(name, str) and (meaning("tools", name) == "handoff" or _HANDOFF_TOOL.match(name) is not None)

@@ -111,7 +111,7 @@ def _integer(digits: str) -> int | str:
 
 
 def _breaks_off(text: str, error: json.JSONDecodeError) -> bool:
-    """The text is JSON up to its end, or up to a mark of cutting."""
+    """Whether the text is JSON up to its end, or up to a mark of cutting."""
     if error.msg.startswith("Extra data"):
         return False
     rest = text[error.pos :]

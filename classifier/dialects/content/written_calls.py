@@ -137,8 +137,7 @@ def _loosely_written(text: str, offered: Collection[str]) -> list[str]:
 
 def written_result(text: Maybe[str]) -> str | None:
     """The result in a user's message that is really a harness reporting on a call; None for any other message."""
-    mark = _RESULT.match(text) if isinstance(text, str) else None
-    if mark is None or not isinstance(text, str):
+    if not isinstance(text, str) or not (mark := _RESULT.match(text)):
         return None
     if mark["tag"] == "returncode" or mark[0].strip().lower().startswith("exit"):
         return text  # the mark is the result's own first line
@@ -159,10 +158,8 @@ def _json_calls(text: str, in_markup: bool) -> Iterator[tuple[int, int, WrittenC
             if named and in_markup:
                 yield opening.start(), len(text), WrittenCall(named[1], None, True)
             continue
-        listed = (
-            value.get("tool_calls") or value.get("tool_uses") or value.get("function_call") or value.get("tool_call")
-        )
-        for entry in listed if type(listed) is list else [listed or value]:
+        listed = next(filter(None, map(value.get, ("tool_calls", "tool_uses", "function_call", "tool_call"))), value)
+        for entry in listed if type(listed) is list else [listed]:
             if call := _json_call(entry, in_markup):
                 yield opening.start(), done, call
 
@@ -183,7 +180,7 @@ def _end_of_plain(text: str, found: re.Match[str]) -> int:
 
 
 def _is_quoted(text: str, at: int) -> bool:
-    """Inside inline code, as when a reply explains the markup."""
+    """Whether the place is inside inline code, as when a reply explains the markup."""
     return text[text.rfind("\n", 0, at) + 1 : at].count("`") == 1
 
 

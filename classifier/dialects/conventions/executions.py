@@ -67,12 +67,8 @@ def schema(span: Span) -> Maybe[Schema] | None:
     if isinstance(found, Missing) or "properties" in found or found.get("type") == "object":
         return found
     # Some record the properties alone, and some the call's own arguments, which are no schema.
-    typed = found and all(type(entry) is dict and "type" in entry for entry in found.values())
-    return (
-        {"type": "object", "properties": found}
-        if typed and not any(e["type"] == "any" for e in found.values())
-        else None
-    )
+    typed = found and all(type(entry) is dict and entry.get("type", "any") != "any" for entry in found.values())
+    return {"type": "object", "properties": found} if typed else None
 
 
 def read_documents(span: Span) -> Maybe[list[Document]]:
@@ -85,7 +81,7 @@ def read_documents(span: Span) -> Maybe[list[Document]]:
 
 
 def hides_sources(span: Span) -> bool:
-    """Some document's metadata, where its other names are, was scrubbed or cut."""
+    """Whether some document's metadata, where its other names are, was scrubbed or cut."""
     return any(isinstance(read_value(entry.get("metadata")), Missing) for entry in _flattened(span))
 
 

@@ -7,9 +7,9 @@ import msgspec
 from classifier.dialects.content.messages import as_reply, read_message, read_messages, read_request
 from classifier.dialects.content.said import Said
 from classifier.dialects.content.stops import read_finish_reason
-from classifier.dialects.content.values import as_text, read_value
+from classifier.dialects.content.values import as_text, is_marker, read_value
 from classifier.dialects.conventions.lookup import read
-from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_UNREADABLE, Maybe, Missing
+from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_REDACTED, CONTENT_UNREADABLE, Maybe, Missing
 from classifier.model.spans import Span
 
 _SEVERAL = re.compile(r'"(?:n|candidate_count)": ?(?:[2-9]|\d\d)')
@@ -31,7 +31,7 @@ def one_reply(messages: Maybe[list[Said]] | None, span: Span) -> Maybe[Said] | N
 
 
 def _has_choices(span: Span) -> bool:
-    """The model was asked for several alternative replies."""
+    """Whether the model was asked for several alternative replies."""
     count, finishes = span.attributes.get("gen_ai.request.choice.count"), read(span, "finish_reason")
     if type(count) is int:
         return count > 1
@@ -64,9 +64,7 @@ def output(span: Span) -> Maybe[list[Said]] | None:
 def split_output(span: Span) -> list[Said] | None:
     if (text := read(span, "reply_text")) is None:
         return None
-    said = Said("assistant")
-    said.add_text(text)
-    return [said]
+    return [Said("assistant", CONTENT_REDACTED if type(text) is str and is_marker(text) else as_text(text))]
 
 
 def _output_messages(span: Span) -> Maybe[list[Said]] | None:

@@ -142,9 +142,8 @@ def _tools_in(request: Any) -> Any:
         return [message["content"] for message in request if is_tool_definition(message)] or None
     if type(request) is not dict:
         return None
-    holder = (
-        request.get("config") or request.get("toolConfig") or request.get("kwargs") or _opened(request.get("prompt"))
-    )
+    holder = request.get("config") or request.get("toolConfig") or request.get("kwargs")
+    holder = holder or _opened(request.get("prompt"))
     return request.get("tools") or request.get("functions") or (holder.get("tools") if type(holder) is dict else None)
 
 

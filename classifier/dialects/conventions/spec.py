@@ -299,7 +299,7 @@ class Convention(_Strict):
 
     @property
     def is_general(self) -> bool:
-        """It applies to every span."""
+        """Whether it applies to every span."""
         return not (self.when or self.scopes or self.span_names)
 
     @model_validator(mode="after")

@@ -128,3 +128,31 @@ doubt:
 doubt_word: [
   'not?', never, nothing, none of, cannot, already, only, must, be, being, 'needs?', if, unless, until, before, but,
   without, partial\w*, '0', zero, 'expired?', locked]
+
+# How a text begins that is plainly an error's
+error_opening:
+  - \[?%error_kind%?(?:error|exception)\]?%error_sequel%
+  - \[error\]
+  - <(?:tool_use_)?error>
+  - an (?:unexpected )?(?:error|exception) (?:has )?occurred
+  - traceback \(most recent
+  - (?:tool )?(?:execution|call) failed
+  - failed to \w
+  - (?:http )?[45]\d\d:? %http_error%
+  - '(?:response )?status code(?: is|:)? [45]\d\d\b'
+  - no api named\b
+  - (?:unknown|no such) (?:tool|function)\b
+  - tool (?:\S{1,80} )?not found\b
+  - \d+ validation errors?\b
+error_kind: ['(?:tool|mcp|http|api|execution|input validation) ']
+error_sequel:
+  - \s*(?:[:!]|- |$)
+  - ' -?\d{3,5}\b(?!-)'
+  - ' (?:while|when|in|from|code|occurred|during)\b'
+  - ' \w+ing\b(?! (?:is|are|in|and|best|guide)\b)'
+http_error: [
+  bad request, bad gateway, unauthorized, unprocessable, forbidden, not found, too many requests, client error,
+  '(?:internal )?server error', service unavailable]
+
+# The verbs of tools whose work leaves something cancelled
+stops_things: [cancel, close, delete, remove, terminate, kill, void, revoke, refund, unsubscribe]

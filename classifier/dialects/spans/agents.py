@@ -166,7 +166,7 @@ def _is_same_call(outer: Step, node: Node) -> bool:
 
 
 def _is_same_tool(client: Span, server: Span) -> bool:
-    """A client may put its server's name before a tool's."""
+    """Whether both spans name one tool. A client may put its server's name before the tool's."""
     ours, theirs = executions.name(client), executions.name(server)
     return not isinstance(ours, str) or not isinstance(theirs, str) or ours.endswith(theirs)
 
@@ -223,9 +223,8 @@ def _drop_shadows(agent: AgentSpans) -> None:
         if not child.tops or child.via or child.models or child.tools or child.retrievals or child.children:
             return False
         own = child.spans[0]
-        return any(
-            one.scope != own.scope and one.start_ns <= own.start_ns <= own.end_ns <= one.end_ns for one in working
-        )
+        others = (one for one in working if one.scope != own.scope)
+        return any(one.start_ns <= own.start_ns <= own.end_ns <= one.end_ns for one in others)
 
     agent.children = [child for child in agent.children if not is_shadow(child)]
 
@@ -237,12 +236,8 @@ def _join_turns(agent: AgentSpans) -> None:
     kept: list[AgentSpans] = []
     goes_on = False
     for child in sorted(agent.children, key=_START):
-        joins = (
-            goes_on
-            and child.tops
-            and child.name == kept[-1].name
-            and child.start_ns >= kept[-1].tools[-1].spans[0].start_ns
-        )
+        is_same = goes_on and child.tops and child.name == kept[-1].name
+        joins = is_same and child.start_ns >= kept[-1].tools[-1].spans[0].start_ns
         goes_on = bool(child.tops and child.tools) and len(child.models) == 1 and not child.via
         goes_on = goes_on and not is_output_tool(executions.name(child.tools[-1].spans[0]))
         if joins and not child.via:
@@ -266,9 +261,8 @@ def _same_agent(agent: AgentSpans, role_key: str) -> AgentSpans | None:
         return child if is_retry and child.models and not _adds_a_role(agent, child, role_key) else None
     if agent.is_agent:
         is_unnamed = not agent.tools and all("agent_name" not in span.locations for span in child.spans)
-        is_same = _plain(agent.name) == _plain(child.name) or (
-            is_unnamed and child.spans[0].scope != agent.spans[0].scope
-        )
+        is_traced_twice = is_unnamed and child.spans[0].scope != agent.spans[0].scope
+        is_same = is_traced_twice or _plain(agent.name) == _plain(child.name)
         return child if is_same and not _adds_a_role(agent, child, role_key) else None
     return child if child.attribute(role_key) is None or not agent.tools else None
 

@@ -133,7 +133,7 @@ def _is_kept_by_provider(spans: Sequence[Span]) -> bool:
 
 
 def _is_a_window(history: list[Said], activity: Activity) -> bool:
-    """The agent's own input or output shows that the user spoke before the first words that the model was sent."""
+    """Whether the agent's input or output shows that the user spoke before the first words sent to the model."""
     first = next((said.text for said in history if said.is_user_speaking), None)
     for whole in (conventions.read_agent_input(activity.agent.spans), activity.output()):
         spoken = [] if isinstance(whole, Missing) else [said.text for said in whole if said.is_user_speaking]

@@ -166,7 +166,7 @@ class SpanStop(Stop):
         return ENDING_UNKNOWN if self._may_be_its_end() or self._may_hide_a_cause() else None
 
     def _may_be_its_end(self) -> bool:
-        """The calls are hidden or may take the answer, or an attribute of its span speaks of stopping early."""
+        """Whether the calls are hidden or may take the answer, or its span's attributes speak of stopping early."""
         if not self.calls or any(isinstance(call.name, Missing) for call in self.calls):
             return True
         if self.reply and not self.placed[0].step and may_be_output(self.calls, self.reply.text):
@@ -255,7 +255,7 @@ def _credit_last_reply(last: ModelCall, answer: str) -> None:
 
 
 def _is_an_echo(output: str, last: Turn) -> bool:
-    """An agent's output may be the last message that has any words, which after an empty reply is the user's."""
+    """Whether the output only repeats the user. After an empty reply, some agents give the last words of anyone."""
     if last.call.has_text is True or isinstance(history := last.history(), Missing):
         return False
     return any(said.is_user_speaking and said.text == output for said in history[-1:])
@@ -309,7 +309,7 @@ def ending_by_error(activity: Activity, error: Error) -> Maybe[Ending]:
 
 
 def _follows_its_cause(activity: Activity, error: Error) -> bool:
-    """One more model call came after a failed one, and the run then ended on what may be that failure."""
+    """Whether one more model call came after a failed one, and the run then ended on what may be that failure."""
     if len(activity.turns) < 2 or activity.turns[-1].executions or not activity.turns[-2].call.failed:
         return False
     return not any(error) or error.names_another_cause() or _is_same(error, activity.turns[-2].error)
@@ -324,7 +324,7 @@ def _is_same(ours: Error, theirs: Error | None) -> bool:
 
 
 def _caused(error: Error, placed: Call) -> bool:
-    """A failed call ended the run, unless the run's error is plainly another."""
+    """Whether a failed call ended the run. It did, unless the run's error is plainly another."""
     call = placed.call
     if call.outcome != "failed":
         return False

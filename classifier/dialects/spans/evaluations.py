@@ -13,6 +13,7 @@ from classifier.dialects.content.values import as_text, hide_scrubbed, label, re
 from classifier.dialects.conventions import absent
 from classifier.dialects.conventions.flat import listed_under
 from classifier.dialects.conventions.lookup import read
+from classifier.dialects.conventions.spec import SpanKind
 from classifier.dialects.spans.nodes import Node, failed, kind_of
 from classifier.dialects.spans.span_tree import RunSpans, descend
 from classifier.dialects.spans.unrecognised import why_no_run
@@ -42,7 +43,7 @@ _WORK = ("agent", "workflow", "model", "tool", "retrieval")
 
 
 def evaluates(node: Node) -> bool:
-    """A list on a model's or a tool's span is about that step alone, unless it says that it is about the trace."""
+    """Whether it judges the run. A list on a step's span is about that step, unless it is marked as the trace's."""
     if node.span.events or node.kind in ("evaluator", "other", "agent", "workflow") or node.parent is None:
         return node.kind == "evaluator" or holds_evaluations(node.span)
     return _FIRST_OF_A_TRACE[0] in node.span.attributes or _FIRST_OF_A_TRACE[1] in node.span.attributes
@@ -53,25 +54,21 @@ def is_evaluation(event: Event) -> bool:
 
 
 def holds_evaluations(span: Span) -> bool:
-    """Only an EVALUATOR span can hold one without this being true."""
+    """Whether it has an evaluation's event or attributes. An EVALUATOR span may hold one without them."""
     if span.events and any(map(is_evaluation, span.events)):
         return True
     return not span.attributes.keys().isdisjoint(_MARKS)
 
 
-def evaluations_of(node: Node) -> Iterator[tuple[int, Evaluation]]:
+def evaluations_on(span: Span, kind: SpanKind) -> Iterator[tuple[int, Evaluation]]:
     """Each with its time."""
-    return evaluations_on(node.span, node.kind == "evaluator")
-
-
-def evaluations_on(span: Span, is_evaluator: bool) -> Iterator[tuple[int, Evaluation]]:
     events = [event for event in span.events if is_evaluation(event)]
     for event in events:
         yield event.time_ns or span.end_ns, from_event(event)
     listed = list(_listed(span)) if any(key in span.attributes for key in _FIRST_LISTED) else []
     for evaluation in listed:
         yield span.end_ns, evaluation
-    if not (events or listed) and (is_evaluator or EVALUATION_NAME in span.attributes):
+    if not (events or listed) and (kind == "evaluator" or EVALUATION_NAME in span.attributes):
         yield span.end_ns, _from_span(span)
 
 
@@ -79,7 +76,7 @@ def _listed(span: Span) -> Iterator[Evaluation]:
     """OpenInference's flattened lists of evaluations."""
     for prefix in (*_OF_A_SPAN, *_OF_A_TRACE):
         for index, entry in enumerate(listed_under(span, prefix, ("name", "explanation", *_RESULT_KEYS))):
-            comment = _comment(entry.pop("explanation", None))
+            comment = label(entry.pop("explanation", None))
             key = _key(entry, span.span_id, prefix, index)
             name = label(entry.pop("name", None))
             shown = ATTRIBUTES_DROPPED if span.dropped_attributes else hide_scrubbed(entry)[0]
@@ -89,41 +86,30 @@ def _listed(span: Span) -> Iterator[Evaluation]:
 def from_event(event: Event) -> Evaluation:
     body = read_value(event.body)
     fields = {**body, **event.attributes} if type(body) is dict else event.attributes
-    result: Maybe[Any] = _score(fields)
-    if event.dropped_attributes and "label" not in _score(fields):
-        result = ATTRIBUTES_DROPPED
-    elif not _score(fields) and body is not None:
-        result = body
-    name, broke = label(fields.get(EVALUATION_NAME)), bool(fields.get("error.type"))
-    key = _key(fields, event.span_id, event.time_ns, None if type(body) is dict else body)
-    result, response_id = hide_scrubbed(result)[0], label(fields.get(RESPONSE_ID))
-    return Evaluation(
-        name=name,
-        result=result,
-        failed=broke,
-        span_id=event.span_id,
-        key=key,
-        comment=_comment(fields.get(EVALUATION_COMMENT)),
-        response_id=response_id,
-    )
+    score = _score(fields)
+    result = ATTRIBUTES_DROPPED if event.dropped_attributes and "label" not in score else score or body
+    evaluation = _evaluation(fields, {} if result is None else result, bool(fields.get("error.type")), event.span_id)
+    evaluation.key = _key(fields, event.span_id, event.time_ns, None if type(body) is dict else body)
+    return evaluation
 
 
 def _from_span(span: Span) -> Evaluation:
     result = _score(span.attributes) or read_value(read(span, "output"))
+    evaluation = _evaluation(span.attributes, absent([span]) if result is None else result, failed(span), span.span_id)
+    evaluation.name, evaluation.named_by_span = evaluation.name or span.name, EVALUATION_NAME not in span.attributes
+    evaluation.key = _key(span.attributes, span.span_id)
+    return evaluation
+
+
+def _evaluation(fields: Mapping[str, Any], result: Maybe[Any], broke: bool, span_id: str | None) -> Evaluation:
     return Evaluation(
-        name=label(span.attributes.get(EVALUATION_NAME)) or span.name,
-        result=absent([span]) if result is None else hide_scrubbed(result)[0],
-        failed=failed(span),
-        span_id=span.span_id,
-        key=_key(span.attributes, span.span_id),
-        comment=_comment(span.attributes.get(EVALUATION_COMMENT)),
-        response_id=label(span.attributes.get(RESPONSE_ID)),
-        named_by_span=EVALUATION_NAME not in span.attributes,
+        name=label(fields.get(EVALUATION_NAME)),
+        result=hide_scrubbed(result)[0],
+        failed=broke,
+        span_id=span_id,
+        comment=label(fields.get(EVALUATION_COMMENT)),
+        response_id=label(fields.get(RESPONSE_ID)),
     )
-
-
-def _comment(value: Any) -> str | None:
-    return value if type(value) is str and value else None
 
 
 def _key(fields: Mapping[str, Any], *place: object) -> str:
@@ -159,7 +145,7 @@ def addressed_evaluations(
     for node in filter(evaluates, linking):
         targets = [span_id for trace_id, span_id in node.span.links if trace_id == trace.trace_id]
         if known := [one for one in (targets if _is_carrier(node) else [node.span.span_id]) if one in owners]:
-            shares[owners[known[0]]] += evaluations_of(node)
+            shares[owners[known[0]]] += evaluations_on(node.span, node.kind)
     starts = [run.start_ns for run in runs]
     for event in events:
         by_time = max(bisect_right(starts, event.time_ns) - 1, 0)
@@ -216,19 +202,16 @@ def _of_spans(trace: Trace, runs: Sequence[Run], holders: Sequence[Span]) -> Ite
         # The link may be on the request's span, with the evaluation on a span under it.
         links = span.links or (spans[top].links if top in spans and top not in tops else ())
         linked = next((link for link in links if link[0].strip("0")), None)
-        for time_ns, evaluation in evaluations_on(span, kind == "evaluator"):
+        for time_ns, evaluation in evaluations_on(span, kind):
             run = owners.get((evaluation.key, span.span_id))
             if run is None and linked and not (kind in _WORK and top in tops):
                 yield FoundFeedback(evaluation, time_ns, *linked, None)
             elif evaluation.response_id and kind not in _WORK and not runs and top in spans:
                 # The trace is the evaluator's own, so only the response says what is judged.
                 yield FoundFeedback(evaluation, time_ns, response_trace_id(evaluation.response_id), None, None)
-            elif kind in _WORK:
-                yield FoundFeedback(evaluation, time_ns, trace.trace_id, span.span_id, run or tops.get(top))
             else:
-                yield FoundFeedback(
-                    evaluation, time_ns, trace.trace_id, run.span_id if run else top, run or tops.get(top)
-                )
+                judged = span.span_id if kind in _WORK else run.span_id if run else top
+                yield FoundFeedback(evaluation, time_ns, trace.trace_id, judged, run or tops.get(top))
     for event in filter(is_evaluation, trace.loose_events):
         evaluation = from_event(event)
         run = owners.get((evaluation.key, event.span_id))

@@ -66,7 +66,7 @@ def _evident_asker(tool: Step, turns: list[Turn]) -> Turn | None:
 
 
 def _came_between(tool: Step, asker: Turn, later: Turn) -> bool:
-    """The later call did not ask for this tool, and ran while the other's request was still waiting for it."""
+    """Whether the later call did not ask for this tool, and ran while the other's request still waited for it."""
     if _is_served(asker) or asker.call.failed or tool.node.parent is later.step.node:
         return False
     if later.call.requested_tools is True:
@@ -85,7 +85,7 @@ def _wrote_the_arguments(turn: Turn, tool: Step) -> bool:
 
 
 def _could_ask(turns: list[Turn], index: int) -> bool:
-    """A coarse clock starts a tool with the model call after it as often as with the one that asked."""
+    """Whether this turn may have asked for a tool that starts with it, as a coarse clock can have it."""
     return index == 0 or (_is_served(turns[index - 1]) and turns[index].call.requested_tools is not False)
 
 
@@ -186,7 +186,7 @@ def _waiting(by_name: dict[Maybe[str], list[int]], step: Step) -> list[int]:
 
 
 def _is_named_as(asked: str, executed: str) -> bool:
-    """A span may name its tool with spaces and capitals, without its server's name, or as a hand-off to the taker."""
+    """Whether the span names that tool: perhaps with spaces and capitals, without its server, or as a hand-off."""
     if is_handoff_tool(executed):
         executed = executed.partition(" to ")[2] or executed
     return asked.lower().endswith(executed.lower().replace(" ", "_"))
@@ -202,7 +202,7 @@ def _best(waiting: list[int], requests: Sequence[Request], step: Step) -> int:
 
 
 def _is_written_as(executed: Any, request: Request) -> bool:
-    """A span may give a lone argument without its name, or all of them under one name."""
+    """Whether the span's arguments are the request's. It may give a lone one without its name, or all under one."""
     written = read_value(request.arguments)
     if written == executed or (type(written) is dict and list(written.values()) == [executed]):
         return True
@@ -227,5 +227,5 @@ def _answering(messages: Maybe[list[Said]], call_id: str | None, place: int, of:
 
 
 def _was_cleared(response: Response) -> bool:
-    """Frameworks save context by replacing old results with a note."""
+    """Whether it is a note that a framework put in place of an old result, to save context."""
     return type(response.value) is str and len(response.value) < 200 and bool(_CLEARED.fullmatch(response.value))

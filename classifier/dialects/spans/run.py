@@ -21,7 +21,7 @@ from classifier.dialects.spans.agents import AgentSpans, Step, sort_by_agent
 from classifier.dialects.spans.calls import Call
 from classifier.dialects.spans.conversation import Spoken, count_user_turns, read_conversation
 from classifier.dialects.spans.endings import answer_call, read_end
-from classifier.dialects.spans.evaluations import evaluates, evaluations_of
+from classifier.dialects.spans.evaluations import evaluates, evaluations_on
 from classifier.dialects.spans.nodes import Node, failed
 from classifier.dialects.spans.side_calls import has_only_side_calls
 from classifier.dialects.spans.span_tree import RunSpans
@@ -82,7 +82,8 @@ def read_run(
 
     events = _events(activities, spoken, role_key, has_answer=isinstance(end.answer, str))
     judged = [*nodes, *run_spans.beside]
-    found = [one for node in judged if evaluates(node) and not node.span.links for one in evaluations_of(node)]
+    holders = [node for node in judged if evaluates(node) and not node.span.links]
+    found = [one for node in holders for one in evaluations_on(node.span, node.kind)]
     events += [Event(evaluation, None, time_ns) for time_ns, evaluation in (*found, *addressed)]
     events.sort(key=_TIME)  # which keeps the order of steps of the same time
     events[:0] = map(Event, spoken.opening)
@@ -222,9 +223,8 @@ def describe(run: Run, agent: AgentSpans, turns: Sequence[Turn], conventions: Co
     run.agent_name = run.agent_name or agent.name
     if not agent.tops:  # the steps of a run that lost its top may still name their agent
         steps = (span for step in (*agent.models, *agent.tools) for span in step.spans)
-        run.agent_name = run.agent_name or next(
-            filter(None, (label(s.attributes.get("gen_ai.agent.name")) for s in steps)), None
-        )
+        names = (label(span.attributes.get("gen_ai.agent.name")) for span in steps)
+        run.agent_name = run.agent_name or next(filter(None, names), None)
     run.model = next((turn.call.model for turn in turns if turn.call.model), None)
     run.model = run.model or read_label(run.attributes, *conventions.model_keys)
     if run.input_tokens is None or run.incomplete_reason:

@@ -26,7 +26,7 @@ MAX_JUDGED: Final = 200
 
 
 def has_only_side_calls(agent: AgentSpans, truncation: Truncation) -> bool:
-    """Other agents do its work, and each of its own calls is marked or, with content hidden, goes to another model."""
+    """Whether other agents do its work, and each of its own calls is marked, or is hidden and to another model."""
     workers = [child for child in agent.children if child.tops and child.via is None and child.attribute(ROLE) is None]
     if not workers or len(agent.models) > MAX_JUDGED:
         return False
@@ -135,7 +135,7 @@ def _starts_the_task(agent: AgentSpans, calls: list[Turn]) -> Turn | None:
 
 
 def _is_outside(call: Turn, anchor: Turn, previous: Turn | None) -> bool:
-    """It shares nothing with the turns' conversation or, with content hidden, it goes to another model."""
+    """Whether it shares nothing with the turns' conversation or, with content hidden, it goes to another model."""
     history = call.history()
     if not isinstance(history, Missing):
         if any(said.role == "assistant" or said.responses for said in history):
@@ -148,7 +148,7 @@ def _is_outside(call: Turn, anchor: Turn, previous: Turn | None) -> bool:
 
 
 def _is_another_model(call: Turn, other: Step) -> bool:
-    """One instrumentation may leave the name off some of its spans, so a lone name counts only across two."""
+    """Whether the two name different models. A missing name counts only across two instrumentations."""
     ours, theirs = call.call.model, read_name_at(other.spans, "model")
     return ours != theirs and (None not in (ours, theirs) or call.step.spans[0].scope != other.spans[0].scope)
 
@@ -160,7 +160,7 @@ def _may_be_its_fallback(call: Turn, previous: Turn) -> bool:
 
 
 def _is_told_of(history: list[Said], previous: Turn) -> bool:
-    """Some agents keep their whole history in one growing prompt."""
+    """Whether its prompt goes on from the one before. Some agents keep their whole history in one growing prompt."""
     before = _last_words(previous.history())
     words = _last_words(history)
     return bool(before and words and len(before) > 80 and words.startswith(before[: len(before) // 2]))

@@ -94,7 +94,7 @@ def _without_copies(siblings: list[Node]) -> list[Node]:
 
 
 def _is_fine(span: Span) -> bool:
-    """Under a coarse clock, parallel calls with hidden content look like copies."""
+    """Whether its clock or its content tells it from a parallel call, which would otherwise look like a copy."""
     return bool(span.start_ns % 1_000_000 or span.end_ns % 1_000_000 or not _CONTENT.isdisjoint(span.locations))
 
 
@@ -202,9 +202,8 @@ def _find_tops(root: Node, acting: set[Node], series: set[Node], checkpoint_key:
         if node.kind == "agent":
             is_top = is_checkpoint or node not in series or _calls_a_model(node)
         else:
-            may_be = node.kind in ("workflow", "chain") or (
-                node.kind == "other" and (is_checkpoint or _delegates(node))
-            )
+            is_own_loop = node.kind == "other" and (is_checkpoint or _delegates(node))
+            may_be = is_own_loop or node.kind in ("workflow", "chain")
             is_top = may_be and node in acting and (is_checkpoint or node not in series)
         if is_top:
             tops.append(node)
@@ -220,7 +219,7 @@ def _calls_a_model(node: Node) -> bool:
 
 
 def _delegates(node: Node) -> bool:
-    """A hand-written loop under a plain span, where an agent runs in a tool or in a role, and so is a sub-agent."""
+    """Whether it is a hand-written loop under a plain span, with a sub-agent in a tool or in a role."""
     return _calls_a_model(node) and any(
         ROLE in child.span.attributes
         or (child.kind == "tool" and any(inner.kind == "agent" for inner in child.children))
@@ -263,21 +262,21 @@ def _adopt(runs: list[RunSpans], orphans: list[Node], acting: set[Node]) -> list
 
 
 def _is_inside(inner: RunSpans, outer: RunSpans) -> bool:
-    """It began while the other ran, and the spans that would say how they are related are lost."""
+    """Whether it began while the other ran, and the spans that would say how they are related are lost."""
     if inner.lost_parent in (None, outer.lost_parent) or outer.top is None:
         return False
     return outer.start_ns <= inner.start_ns < outer.top.span.end_ns
 
 
 def _is_client(outer: RunSpans, inner: RunSpans) -> bool:
-    """It is another service's span for its call to the inner agent, and has no steps of its own."""
+    """Whether it is another service's span for its call to the inner agent, and has no steps of its own."""
     if outer.top is None or inner.top is None or outer.orphans or _service(outer.top) == _service(inner.top):
         return False
     return all(node.kind == "other" for node in descend(outer.top.children))
 
 
 def _shows_a_loss(top: Node, orphan: Node) -> bool:
-    """A service that the run called may well have spans whose parent nobody exports."""
+    """Whether the orphan shows that spans are lost. Another service's plain spans often have no exported parent."""
     return _service(top) == _service(orphan) or any(node.kind != "other" for node in descend([orphan]))
 
 
@@ -286,7 +285,7 @@ def _service(node: Node) -> object:
 
 
 def _may_hold(top: Node, orphan: Node) -> bool:
-    """A child can outlast its parent and clocks can be wrong, so only a sibling or an earlier span is ruled out."""
+    """Whether the orphan may be under the top. Clocks can be wrong, so only a sibling or an earlier span is not."""
     if top.is_orphan and top.span.parent_id == orphan.span.parent_id:
         return False
     return orphan.span.end_ns >= top.span.start_ns or orphan.span.end_ns < orphan.span.start_ns

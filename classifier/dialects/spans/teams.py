@@ -109,11 +109,8 @@ def _pass_control(members: list[Activity]) -> None:
         if calls or before[-1].end.ending == "handoff":
             taker.via, taker.giver, before[-1].handoffs = "handoff", before[-1], calls
             for placed in calls:
-                placed.call.outcome, placed.call.passes_control, placed.call.decided_by = (
-                    "handoff",
-                    True,
-                    "ended_the_turn",
-                )
+                placed.call.outcome, placed.call.decided_by = "handoff", "ended_the_turn"
+                placed.call.passes_control = True
         elif finished := [one for one in before if _last_reply_ns(one) <= taker.agent.start_ns]:
             taker.via, taker.giver = "edge", max(reversed(finished), key=_last_reply_ns)
         if taker.giver:
@@ -121,7 +118,7 @@ def _pass_control(members: list[Activity]) -> None:
 
 
 def _hands_to(placed: Call, taker: Activity) -> bool:
-    """An agent may go on after its hand-off. Such a call must name the taker, since money is transferred too."""
+    """Whether the call passed control to the taker. If the agent went on, the call must name the taker."""
     call = placed.call
     if call.outcome in ("handoff", "failed") or not is_handoff_tool(call.name):
         return call.outcome == "handoff"
@@ -130,15 +127,9 @@ def _hands_to(placed: Call, taker: Activity) -> bool:
 
 def _last_of(members: list[Activity]) -> Activity:
     """The one that ended last or, of several that nobody followed, one that broke and so stopped the others."""
-    open_ended = [member for member in members if not member.is_followed and member.agent.tops] or members[-1:]
-    at_once = [
-        member
-        for member in open_ended
-        if member.agent.tops[:1] and member.agent.spans[0].end_ns > members[-1].agent.start_ns
-    ]
-    return max(
-        reversed(at_once), key=lambda one: (one.end.error is not None, one.agent.spans[0].end_ns), default=members[-1]
-    )
+    open_ended = [member for member in reversed(members) if not member.is_followed and member.agent.tops]
+    at_once = [member for member in open_ended if member.agent.spans[0].end_ns > members[-1].agent.start_ns]
+    return max(at_once, key=lambda one: (one.end.error is not None, one.agent.spans[0].end_ns), default=members[-1])
 
 
 def _last_reply_ns(member: Activity) -> int:
@@ -161,11 +152,7 @@ def read_sub_agent(activity: Activity, role_key: str) -> SubAgent:
     agent, end = activity.agent, activity.end
     spans = [*agent.spans, *(agent.via.spans[:1] if agent.via else ())]
     worker = new_worker(agent.own_number, activity.name, _task(activity), end)
-    worker.role, worker.error_message = (
-        _role(spans, role_key),
-        _message(end.error if worker.outcome == "failed" else None),
-    )
-    worker.span_id, worker.attributes = spans[0].span_id, spans[0].attributes
+    _describe(worker, spans, end.error if worker.outcome == "failed" else None, role_key)
     worker.offered_tools = partial(offered_tools, [activity])
     last = activity.turns[-1].call if activity.turns else None
     if activity.handoffs or end.ending == "handoff":
@@ -208,17 +195,16 @@ def handoff_message(placed: Call) -> Maybe[str]:
     return "\n".join(value for value in arguments.values() if type(value) is str and " " in value)
 
 
-def _role(spans: Sequence[Span], role_key: str) -> Maybe[str | None]:
-    stated = next(filter(None, (label(span.attributes.get(role_key)) for span in spans)), None)
-    if stated is not None:
-        return CONTENT_REDACTED if is_marker(stated) else stated
-    return ATTRIBUTES_DROPPED if any(span.dropped_attributes for span in spans) else None
-
-
-def _message(error: Error | None) -> Maybe[str]:
-    if error is None:
-        return ""
-    return error.message if error.message and "redacted" not in error.message.lower() else CONTENT_NOT_CAPTURED
+def _describe(worker: SubAgent, spans: Sequence[Span], error: Error | None, role_key: str) -> None:
+    """Gives the worker its span, its role and its error's message."""
+    worker.span_id, worker.attributes = spans[0].span_id, spans[0].attributes
+    if stated := next(filter(None, (label(span.attributes.get(role_key)) for span in spans)), None):
+        worker.role = CONTENT_REDACTED if is_marker(stated) else stated
+    elif any(span.dropped_attributes for span in spans):
+        worker.role = ATTRIBUTES_DROPPED
+    if error:
+        is_shown = error.message and "redacted" not in error.message.lower()
+        worker.error_message = error.message if is_shown else CONTENT_NOT_CAPTURED
 
 
 def _task(activity: Activity) -> Maybe[str]:
@@ -251,6 +237,5 @@ def failed_creation(node: Node, number: int, role_key: str) -> SubAgent:
     name = label(span.attributes.get("gen_ai.agent.name"))
     name = name or plain_span_name(span.name.removeprefix("create_agent").strip())
     worker = new_worker(number, name, CONTENT_NOT_CAPTURED, End("other_error", None, error=error))
-    worker.role, worker.error_message = _role([span], role_key), _message(error)
-    worker.span_id, worker.attributes = span.span_id, span.attributes
+    _describe(worker, [span], error, role_key)
     return worker

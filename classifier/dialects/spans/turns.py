@@ -59,7 +59,7 @@ class Turn(Struct, eq=False):
         return self.known_history
 
     def holds_a_loop(self, tool: Step) -> bool:
-        """The tool ran inside this span, whose reply is not known to ask for it: a client may run a whole loop so."""
+        """Whether the tool ran inside this span, unasked for as far as we know. A client may run a whole loop so."""
         is_asked_for = self.call.finish_reason == "tool_calls" or not isinstance(self.reply, Missing)
         return tool.node.parent is self.step.node and not is_asked_for
 
@@ -241,7 +241,7 @@ def restore_omitted_calls(turns: list[Turn], truncation: Truncation) -> None:
 
 
 def _align(turns: list[Turn], messages: Maybe[list[Said]]) -> bool:
-    """Only when the replies since the user last spoke are as many as the turns, and agree with those in sight."""
+    """Takes hidden replies from the messages. False unless they have a reply a turn, and agree with those in sight."""
     if isinstance(messages, Missing):
         return False
     groups: list[list[Said]] = []

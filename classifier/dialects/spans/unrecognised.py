@@ -88,7 +88,7 @@ def _given(name: str, _span: Span) -> str:
 
 
 def has_unread_steps(agent: AgentSpans) -> bool:
-    """Some span of the agent looks like a model call or a tool call, and neither it nor any span under it was read."""
+    """Whether some span looks like a model call or a tool call, and neither it nor any span under it was read."""
     may_be_unknown = (node for node in agent.unknown if node.stack is UNKNOWN or not (agent.models or agent.children))
     read_scopes = {step.spans[0].scope for step in agent.models}
     suspects = (node for node in may_be_unknown if _is_a_step(node.span, node.span.scope in read_scopes))
@@ -96,7 +96,7 @@ def has_unread_steps(agent: AgentSpans) -> bool:
 
 
 def _is_a_step(span: Span, models_are_read: bool) -> bool:
-    """Stricter than `likeness`, since attributes such as a conversation's id are copied onto ordinary spans.
+    """Whether its attributes' names are a model's or a tool's. An id that is copied onto every span is not enough.
 
     Beside model spans that are read, a span with only a count of tokens is their instrumentation's bookkeeping.
     """
@@ -123,7 +123,7 @@ def why_no_run(spans: Sequence[Span], *, is_judging: bool = False) -> str:
 
 
 def _suggests_an_agent(step: Span) -> bool:
-    """Frameworks also trace plain functions, so a step counts only if it is named for an agent or passes messages."""
+    """Whether it is named for an agent or passes messages. Frameworks also trace plain functions."""
     values = (read(step, "input"), read(step, "output"))
     has_messages = any(type(value) is str and _MESSAGE.search(value, 0, _CHARS_SEARCHED) for value in values)
     return has_messages or _AGENT.search(step.name) is not None

@@ -163,7 +163,7 @@ def _fits(match: Match, node: Node) -> bool:
 
 
 def _is_unexecuted(model: Node) -> bool:
-    """It asked for tools, and no tool ran under or beside it since."""
+    """Whether it asked for tools, and no tool ran under or beside it since."""
     if model.parent is None or read_finish_reason(model.span.attributes.get(_FINISH_REASONS)) != "tool_calls":
         return False
     nearby = (*model.children, *model.parent.children)
