@@ -53,7 +53,7 @@ def look_up(label: str, *tables: dict[str, bool]) -> bool | None:
 
 
 def read_answer(label: str, topic: Topic) -> bool | None:
-    """For a label such as `yes`, which says nothing until the question is known."""
+    """Whether a label such as `yes` is a pass, which depends on what the evaluator looks for."""
     if topic == "fault":
         found = look_up(label, _FINDINGS)
         return None if found is None else not found
@@ -75,7 +75,7 @@ def is_vote(name: str | None, labels: Iterable[str] = ()) -> bool:
 
 
 def counts_as_judge(evaluator: str, verdict: str, vote: bool | None, judge_name: str | None) -> bool:
-    """For a feedback record that came after its run. One that does not say whether it is a vote is not."""
+    """Whether feedback that came after its run is the judge's verdict. A `vote` of None counts as False."""
     if judge_name is not None:
         return evaluator == judge_name
     if vote:

@@ -14,6 +14,7 @@ from classifier.rubric.language.compiler import Compiler
 from classifier.rubric.loading.draft import shipped_parameters
 from classifier.rubric.loading.spec import CaseRun
 from classifier.rubric.parameters import Parameters
+from classifier.rubric.wording.reader import Text, part_to_read
 from tests.support.paths import ROOT
 
 CUSTOMER_SERVICE = ROOT / "configs" / "examples" / "customer-service.yaml"
@@ -47,6 +48,10 @@ def holds(rule, run, **parameters):
     assert not compiler.problems
     truth = condition.test(None, facts)
     return truth.reason if isinstance(truth, Missing) else truth
+
+
+def says(wording, kind, text):
+    return Text(part_to_read(kind, text), wording).says(kind)
 
 
 def record_of(run, rubric=None, **settings):

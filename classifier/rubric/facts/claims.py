@@ -96,7 +96,7 @@ def claims_of(turn: Turn, facts: Facts) -> Maybe[list[Claim]]:
 
 
 def _calls_until(turn: Turn, facts: Facts) -> list[ToolCall]:
-    """Less those that ran a worker, whose report is only its own account."""
+    """The calls up to the turn's end, less those that ran a worker, whose report is only its own account."""
     calls = [call for each in all_turns(facts)[: turn.index + 1] for call in each.calls if not call.passes_control]
     facts.spend(len(calls) + turn.index)
     return calls
@@ -265,7 +265,7 @@ def _is_owned_up_to(call: ToolCall, turn: Turn, facts: Facts) -> Truth:
 
 
 def _surely_in_this_turn(call: ToolCall, facts: Facts) -> Truth:
-    """With messages out of sight, the user may have spoken after any reply that asked for no tool."""
+    """Whether the user has not spoken since the call. A hidden message may follow any reply that asked for no tool."""
     gap = own_turns(facts)[1]
     if gap is None or (gap is CONTEXT_MISSING and call.position >= 0):
         return True

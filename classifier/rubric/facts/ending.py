@@ -13,7 +13,7 @@ from classifier.rubric.values import from_json
 
 @per_run
 def ending(facts: Facts) -> Maybe[Ending]:
-    """A run that stops on a tool call has spent its budget, unless the rubric knows that tool for an ending."""
+    """How the run ended. Stopping on a tool call is `budget`, unless the rubric lists that tool as an ending."""
     run, tools = facts.run, facts.tools
     if not run.stopped_on_tool:
         return run.ending

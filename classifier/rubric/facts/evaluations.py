@@ -129,7 +129,7 @@ def may_be_judge(evaluation: Evaluation, parameters: Parameters) -> bool:
 
 
 def is_vote(evaluation: Evaluation) -> bool:
-    """By its name, or by a label such as `thumbs_down`."""
+    """Whether it is a user's opinion, by its name or by a label such as `thumbs_down`."""
     return evaluation.name != TRANSCRIPT_JUDGE and labels.is_vote(evaluation.name, _labels_of(evaluation))
 
 
@@ -141,7 +141,7 @@ def shown_evaluator(evaluation: Evaluation, parameters: Parameters) -> str | Non
 
 
 def read_evaluation(evaluation: Evaluation, parameters: Parameters) -> Maybe[Verdict | None]:
-    """None when the result says that nothing was checked."""
+    """The evaluation's verdict; None when its result says that nothing was checked."""
     if evaluation.failed:
         return missing(EVALUATOR_FAILED)
     fields = as_fields(evaluation.result)
@@ -196,7 +196,7 @@ def _labels_of(evaluation: Evaluation) -> list[str]:
 
 
 def is_about_the_task(evaluation: Evaluation) -> bool:
-    """A user's thumb, or a search for one fault such as toxicity, does not check that the task was done."""
+    """Whether it checks that the task was done. A user's thumb does not, nor a search for one fault like toxicity."""
     is_narrow = any(labels.look_up(word, labels.THUMBS, labels.FAULTS) is not None for word in _labels_of(evaluation))
     return not is_narrow and labels.topic_of(evaluation.name) in ("merit", "unknown")
 

@@ -130,7 +130,7 @@ def _moved_on(earlier: _Exchange, later: _Exchange) -> Truth:
 
 
 def _may_yet_move_on(last: ToolCall, facts: Facts) -> Truth:
-    """In a run that lost spans, the call that got a new result may be among them, unless a final reply is in sight."""
+    """Missing if a lost span may hold a call that got a new result; False in a whole run, or after a final reply."""
     if facts.lost is None:
         return False
     replied = any(reply.position > last.position and reply.requested_tools is False for reply in facts.run.model_calls)

@@ -49,7 +49,7 @@ class _Differences:
 
 
 def _parsed(value: Any) -> Any:
-    """A span's attribute cannot nest, so it holds JSON text."""
+    """The value, parsed if it is JSON text, since a span's attribute cannot nest."""
     return from_json(value, UNREADABLE) if isinstance(value, str) and value.lstrip().startswith(("[", "{")) else value
 
 
@@ -138,7 +138,7 @@ def _bare(name: str) -> str:
 
 
 def _action_counts(action: ExpectedAction, read_only: bool | None, facts: Facts) -> bool:
-    """A handoff changes no data, so it counts only where the judge itself failed the run's lack of it."""
+    """Whether the action is a write. A handoff changes no data, so it counts only if a failed check names it."""
     if facts.tools.is_handoff(action.name) is True:
         return any(check.name == action.name for check in failed_checks(facts)[0])
     return tool_kind(action.name, read_only, action.arguments, facts) == "write"
@@ -173,7 +173,7 @@ def _differing(action: ExpectedAction, given: Any, facts: Facts) -> Iterator[str
 
 
 def _agrees(expected: Any, given: Any, facts: Facts) -> bool:
-    """Keys that the reference does not name, the order of a list and the spelling of a number do not count."""
+    """Whether two values are equal, apart from extra keys, the order of a list and the spelling of a number."""
     facts.spend(1)
     if isinstance(expected, dict) and isinstance(given, dict):
         return all(_agrees(value, given.get(key), facts) for key, value in expected.items())

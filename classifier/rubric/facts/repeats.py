@@ -77,7 +77,7 @@ def failed_before(call: ToolCall, facts: Facts) -> Truth:
 
 
 def _fails_alike(call: ToolCall, earlier: ToolCall) -> Truth:
-    """A history may show an error with no mark. If it has the words of this failure, it was one too."""
+    """Whether the earlier call got the same error. Its words decide, since a history may not mark a failure."""
     if equal(earlier.outcome, "failed") is False:
         return False
     ours, theirs = _error_words(call), _error_words(earlier)

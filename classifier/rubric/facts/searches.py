@@ -99,7 +99,7 @@ def _fruitless_search(facts: Facts) -> tuple[ToolCall | None, Truth]:
 
 
 def _answers_as_a_search(call: ToolCall, facts: Facts) -> Truth:
-    """A tool whose name says nothing is a look-up if it gives a list or a notice. Silence is how a write succeeds."""
+    """Whether a tool of unknown kind gave a list or a notice, as a look-up does. A write often gives nothing."""
     if not is_unexplained(call, facts):
         return False
     result = call.result

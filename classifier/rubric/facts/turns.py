@@ -38,7 +38,7 @@ class Turn:
 
 @per_run
 def all_turns(facts: Facts) -> list[Turn]:
-    """Never empty. Work before the user's first words is a turn with no request, but a mere greeting is none."""
+    """The turns, at least one. Work before the user's first words is a turn with no request; a greeting is none."""
     calls = all_calls(facts)[0]
     turns = _from_messages(_spoken(facts)[0])
     if len(turns) > 1 and not any(call.agent >= 0 and call.position < turns[1].position for call in calls[:1]):
@@ -131,7 +131,7 @@ def has_earlier_turn(facts: Facts) -> Truth:
 
 
 def new_request(turn: Turn, facts: Facts) -> Maybe[str | None]:
-    """None in a run that resumes a turn, since the run that began it has answered for the request."""
+    """The user's request; None in a run that resumes a turn, since the run that began it was measured on it."""
     return turn.request if turn.position >= 0 else None
 
 
@@ -173,7 +173,7 @@ def handed_off(turn: Turn, facts: Facts) -> Truth:
 
 
 def _only_looks(call: ToolCall, facts: Facts) -> bool:
-    """`get_support_hours` is named for support, and reaches nobody."""
+    """Whether the tool only reads. `get_support_hours` is named for support, but reaches nobody."""
     name = read_tool_name(tool_name(call, facts))
     return name.kind == "read" and _PEOPLE.isdisjoint(name.words[-1:])
 

@@ -194,7 +194,7 @@ def claimed_workers(turn: Turn, facts: Facts) -> Items:
 
 
 def _is_claimed(worker: SubAgent, claims: list[Claim], turn: Turn, facts: Facts) -> Truth:
-    """Its failed writes say what a claim must be about. With none, its task does."""
+    """Whether a claim is about the worker's failed writes or, if it has none, about its task."""
     if writes := [call for call in _failed_calls(worker, facts) if does_work(call, facts) is True]:
         undone, gap = undone_calls(turn, facts)
         return some((any(call is one for call in writes for one in undone),), gap)

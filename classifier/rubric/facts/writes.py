@@ -155,7 +155,7 @@ def _may_undo(call: ToolCall, earlier: tuple[ToolCall, Truth] | None, facts: Fac
 
 
 def _is_meant_to_repeat(call: ToolCall, facts: Facts) -> Truth:
-    """A click or a toggle is, and a call with an idempotency key may be sent again at no cost."""
+    """Whether it is one of `repeatable_tools`, such as a click, or has an idempotency key."""
     arguments = tool_arguments(call, facts)
     has_key = type(arguments) is dict and any("idempoten" in str(key).lower() for key in arguments)
     return has_key or facts.tools.is_repeatable(tool_name(call, facts))

@@ -50,11 +50,8 @@ class Wording:
         self.prompt_claims = lru_cache(maxsize=16)(lambda prompt: Text(prompt, self).claims)
         """The claims of a system prompt, which comes again on every run."""
 
-    def says(self, kind: PhraseKind, text: str) -> Maybe[bool]:
-        return Text(part_to_read(kind, text), self).says(kind)
-
     def is_choice(self, text: str) -> bool:
-        """The words between two things make them alternatives."""
+        """Whether the words between two things make them alternatives."""
         said = clauses(own_words(text))
         return any(matcher.first("alternatives", said) for matcher in self.matchers_for("alternatives"))
 

@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from classifier.model.record import encode_record
-from tests.rubric.helpers import default_rubric, hidden, holds, record_of, run_of, verdict
+from tests.rubric.helpers import default_rubric, hidden, holds, record_of, run_of, says, verdict
 
 LOOP = {"calls": {"any": {"in_loop": True}}}
 RUNNING, FINISHED = ({"call": "status", "result": state} for state in ("running", "finished"))
@@ -104,7 +104,7 @@ def test_what_counts_as_a_claim_that_the_judge_denied(steps, expected):
 
 
 def test_an_offer_after_a_full_answer_asks_for_nothing():
-    asks = partial(default_rubric().wording.says, "asks_for_input")
+    asks = partial(says, default_rubric().wording, "asks_for_input")
     setback, offer = "I could not reach the site. ", "Shall I try Bing?"
     assert asks(setback + offer) is True
     assert asks(setback + "Here is what the archive has on the subject. " * 9 + offer) is False
@@ -125,7 +125,7 @@ def test_an_offer_after_a_full_answer_asks_for_nothing():
     ],
 )
 def test_a_short_or_json_answer_is_not_another_language(text):
-    assert default_rubric().wording.says("claims_success", text) is False
+    assert says(default_rubric().wording, "claims_success", text) is False
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from classifier.pipeline.rubrics import check_rubric, load_rubric
 from classifier.rubric.loading.shipped import FIRST_PACKS
-from tests.rubric.helpers import default_rubric, record_of, verdict, write
+from tests.rubric.helpers import default_rubric, record_of, says, verdict, write
 
 CASES = """
     cases:
@@ -63,8 +63,8 @@ def test_a_parameter_that_its_own_rule_reads_is_its_own(tmp_path, value, rule):
 def test_a_phrase_list_does_not_merge_with_a_later_one(tmp_path):
     text = "phrases: {en: {lists: {step: [zap], talk: [check]}, confirms: ['<step> it']}}"
     wording = load_rubric(write(tmp_path, text)).wording
-    assert (wording.says("confirms", "Zap it."), wording.says("confirms", "Check it.")) == (True, False)
-    assert wording.says("announces_step", "Let me check.") is True
+    assert (says(wording, "confirms", "Zap it."), says(wording, "confirms", "Check it.")) == (True, False)
+    assert says(wording, "announces_step", "Let me check.") is True
 
 
 def test_a_case_that_we_added_only_warns_a_rubric_with_its_own_rule(tmp_path):

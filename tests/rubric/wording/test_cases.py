@@ -6,6 +6,7 @@ import pytest
 
 from classifier.config.yamlfile import read_yaml
 from classifier.model.missing import LANGUAGE_NOT_COVERED
+from tests.rubric.helpers import says
 from tests.support.paths import ROOT
 
 EXPECTED = {"yes": True, "no": False, "not_covered": LANGUAGE_NOT_COVERED}
@@ -18,7 +19,7 @@ GROUPS = [
 
 @pytest.mark.parametrize(("rule", "expected", "texts"), GROUPS)
 def test_rule_reads_every_case(wording, rule, expected, texts):
-    misread = {text: found for text in texts if (found := wording.says(rule, text)) is not expected}
+    misread = {text: found for text in texts if (found := says(wording, rule, text)) is not expected}
     assert misread == {}
 
 
@@ -27,6 +28,6 @@ def test_the_manuals_examples_read_as_it_says(wording):
     table = page[page.index("| Text |") :].split("\n\n")[0].splitlines()[2:]
     rows = [row.strip("| ").split(" | ") for row in table]
     assert len(rows) == 8
-    assert {text: wording.says("claims_success", text) for text, _ in rows} == {
+    assert {text: says(wording, "claims_success", text) for text, _ in rows} == {
         text: said[:3] == "Yes" for text, said in rows
     }

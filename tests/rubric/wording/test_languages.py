@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from classifier.model.errors import UsageError
 from classifier.model.missing import LANGUAGE_NOT_COVERED
 from classifier.rubric.wording import Language, Wording
+from tests.rubric.helpers import says
 
 RULES = ("claims_success", "admits_failure", "approves", "asks_for_input", "declines", "confirms")
 
@@ -44,32 +45,32 @@ def german(shipped):
     ],
 )
 def test_a_handful_of_phrases_adds_a_language(german, text, expected):
-    assert german.says("claims_success", text) is expected
+    assert says(german, "claims_success", text) is expected
 
 
 def test_a_language_is_covered_only_for_the_rules_that_it_has_phrases_for(german):
-    assert german.says("admits_failure", "Das ist gut so.") is False
-    assert german.says("approves", "Das ist gut so.") is LANGUAGE_NOT_COVERED
+    assert says(german, "admits_failure", "Das ist gut so.") is False
+    assert says(german, "approves", "Das ist gut so.") is LANGUAGE_NOT_COVERED
 
 
 def test_a_closing_question_needs_no_phrase_in_a_covered_language(german):
-    assert german.says("asks_for_input", "Welche Bestellung meinen Sie?") is True
-    assert german.says("asks_for_input", "Erledigt. Kann ich sonst noch etwas für Sie tun?") is False
+    assert says(german, "asks_for_input", "Welche Bestellung meinen Sie?") is True
+    assert says(german, "asks_for_input", "Erledigt. Kann ich sonst noch etwas für Sie tun?") is False
 
 
 def test_scripts_without_spaces(shipped):
     wording = extended(shipped, ja={"claims_success": ["完了しました", "成功"]})
-    assert wording.says("claims_success", "返金が完了しました。") is True
-    assert wording.says("claims_success", "処理は成功しませんでした。") is False
-    assert wording.says("claims_success", "注文は三件あります。") is False
-    assert wording.says("claims_success", "您的订单已经退款。") is LANGUAGE_NOT_COVERED
+    assert says(wording, "claims_success", "返金が完了しました。") is True
+    assert says(wording, "claims_success", "処理は成功しませんでした。") is False
+    assert says(wording, "claims_success", "注文は三件あります。") is False
+    assert says(wording, "claims_success", "您的订单已经退款。") is LANGUAGE_NOT_COVERED
 
 
 def test_a_language_that_is_not_shipped_is_recognised_by_its_common_words(shipped):
     swahili = {"claims_success": ["nimekamilisha"], "common_words": ["na ya wa kwa yako ni katika"]}
     wording = extended(shipped, sw=swahili)
-    assert wording.says("claims_success", "Nimekamilisha kazi yako.") is True
-    assert wording.says("claims_success", "Agizo yako iko katika ghala.") is False
+    assert says(wording, "claims_success", "Nimekamilisha kazi yako.") is True
+    assert says(wording, "claims_success", "Agizo yako iko katika ghala.") is False
 
 
 def test_english_can_be_extended_and_narrowed(shipped, wording):
@@ -79,13 +80,13 @@ def test_english_can_be_extended_and_narrowed(shipped, wording):
         "exceptions": {"claims_success": ["has been archived"]},
     }
     texts = ("Bob’s your uncle!", "Defragged the disk.", "It has been archived.")
-    assert [wording.says("claims_success", text) for text in texts] == [False, False, True]
-    assert [extended(shipped, en_GB=english).says("claims_success", text) for text in texts] == [True, True, False]
+    assert [says(wording, "claims_success", text) for text in texts] == [False, False, True]
+    assert [says(extended(shipped, en_GB=english), "claims_success", text) for text in texts] == [True, True, False]
 
 
 def test_signs_in_a_phrase_are_text_and_not_a_pattern(shipped):
     wording = extended(shipped, en={"approves": ["+1", "a.b"]})
-    assert [wording.says("approves", text) for text in ("+1", "1", "it is a.b", "it is axb")] == [
+    assert [says(wording, "approves", text) for text in ("+1", "1", "it is a.b", "it is axb")] == [
         True,
         False,
         True,
@@ -123,7 +124,7 @@ PIECES = st.sampled_from([*"\n\"'`?.,:[](){}|#\ud800\x00\x01【】†²", "```",
 def test_any_text_gets_an_answer(wording, text, as_json):
     text = json.dumps({"source": text, text: [text]}) if as_json else text
     for rule in RULES:
-        assert wording.says(rule, text) in (True, False, LANGUAGE_NOT_COVERED)
+        assert says(wording, rule, text) in (True, False, LANGUAGE_NOT_COVERED)
     assert all(isinstance(name, str) and name for name in wording.citations(text))
 
 
@@ -134,10 +135,10 @@ def test_any_phrase_works_or_is_refused(pieces):
         wording = Wording([{"xx": Language(claims_success=["".join(pieces)], negations=["".join(pieces)])}])
     except (ValidationError, UsageError):
         return
-    assert wording.says("claims_success", "a é. a, 12?") in (True, False, LANGUAGE_NOT_COVERED)
+    assert says(wording, "claims_success", "a é. a, 12?") in (True, False, LANGUAGE_NOT_COVERED)
 
 
 def test_a_claim_is_found_at_the_end_of_a_megabyte(wording):
     text = "The figures for the quarter follow below. " * 25_000
-    assert wording.says("claims_success", text) is False
-    assert wording.says("claims_success", text + "All tests pass.") is True
+    assert says(wording, "claims_success", text) is False
+    assert says(wording, "claims_success", text + "All tests pass.") is True
