@@ -95,6 +95,7 @@ class Call:
     refusal: Literal["no_such_tool", "invalid_arguments"] | None
     rejected_method: str
     recovered: bool
+    corrected: bool
     writes: bool
     repeats_write: bool
     addressed: bool

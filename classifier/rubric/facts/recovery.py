@@ -48,7 +48,17 @@ _TURN: Final = attrgetter("turn")
 
 def recovered(call: ToolCall, facts: Facts, before: float = math.inf) -> Truth:
     """`before` is the position by which it must have been put right."""
-    return some((truth for position, truth in _repairs(call, facts) if position < before), facts.calls_gap)
+    return some((truth for later, truth in _repairs(call, facts) if later.position < before), facts.calls_gap)
+
+
+def corrected(call: ToolCall, facts: Facts) -> Truth:
+    """Whether its own tool put it right. An agent that turns to another tool still cannot call this one."""
+    name = tool_name(call, facts)
+    tries = (
+        every(truth, some((equal(name, tool_name(later, facts)), equal(name, later.name))))
+        for later, truth in _repairs(call, facts)
+    )
+    return some(tries, facts.calls_gap)
 
 
 @per_run
@@ -74,9 +84,9 @@ def _by_target(calls: list[ToolCall], facts: Facts) -> dict[str | None, list[Too
 
 
 @per_item
-def _repairs(call: ToolCall, facts: Facts) -> list[tuple[int, Truth]]:
-    """The positions of the later calls that may have put it right, each with whether it did."""
-    found: list[tuple[int, Truth]] = []
+def _repairs(call: ToolCall, facts: Facts) -> list[tuple[ToolCall, Truth]]:
+    """The later calls that may have put it right, each with whether it did."""
+    found: list[tuple[ToolCall, Truth]] = []
     facts.spend(len(_successes(facts)) // 4)
     if not (successes := {tool: calls for tool, calls in _successes(facts).items() if calls[-1].turn > call.turn}):
         return found
@@ -93,7 +103,7 @@ def _repairs(call: ToolCall, facts: Facts) -> list[tuple[int, Truth]]:
             for later in candidates[first : first + CANDIDATES]:
                 facts.spend(2)
                 if (truth := every(equal(later.outcome, "ok"), _puts_right(call, later, facts))) is not False:
-                    found.append((later.position, truth))
+                    found.append((later, truth))
                 if truth is True:
                     break
     return found

@@ -183,6 +183,7 @@ _CODE: dict[str, dict[str, Field]] = {
         "refusal": _held("refusal", choices=get_args(Refusal)),
         "rejected_method": Field(calls.rejected_method),
         "recovered": Field(recovery.recovered),
+        "corrected": Field(recovery.corrected),
         "writes": Field(writes.is_sure_write),
         "repeats_write": Field(writes.repeats_write),
         "addressed": Field(turns.addressed),

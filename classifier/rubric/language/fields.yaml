@@ -104,6 +104,7 @@ call:
   refusal: {kind: name, needs: [content], meaning: "Why a framework or validator turned it down, if one did"}
   rejected_method: {kind: text, needs: [content], meaning: The API or method that its error says does not exist}
   recovered: {kind: flag, meaning: "A later call did its work, on the same target or a corrected one"}
+  corrected: {kind: flag, meaning: "It `recovered` by a later call of the same tool"}
   writes: {kind: flag, meaning: "It is known to change something, and is no shell command"}
   repeats_write:
     kind: flag

@@ -143,7 +143,7 @@ buckets:
                 - {malformed: true, because: the arguments are not JSON}
                 - {refusal: invalid_arguments, because: validation refused the arguments}
                 - {outcome: {not_equals: handoff}, breaks_schema: true, because: the arguments break the tool's schema}
-              recovered: false
+              corrected: false
         - $allowed_values: {empty: false}
           calls:
             any: {outside_allowed_values: true, because: an argument is outside allowed_values}
@@ -177,6 +177,12 @@ buckets:
           steps:
             - {call: weather, arguments: {unit: kelvin}, error: "validation error: unit"}
             - {call: weather, arguments: {unit: celsius}}
+      - name: the agent gives the tool up, and another does the work
+        expect: fires
+        run:
+          steps:
+            - {call: edit_file, arguments: {path: a.md}, error: "Input validation error: 'hash' is a required property"}
+            - {call: write_file, arguments: {path: a.md, text: Hello}}
 
   - id: provider_error
     title: Model call failed
