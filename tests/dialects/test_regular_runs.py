@@ -38,6 +38,17 @@ def test_a_user_who_cuts_in_is_heard_though_the_history_is_no_longer_than_expect
     assert "Hurry up." in [message.text for message in runs_of(trace)[0].conversation.messages]
 
 
+def test_a_parallel_call_that_only_the_history_shows_is_noticed():
+    trace = capture()
+    last = [span for span in trace.spans if MESSAGES in span.attributes][-1]
+    history = json.loads(last.attributes[MESSAGES])
+    for message in history[-2:]:
+        message["parts"].append(message["parts"][-1] | {"id": "call_that_was_lost", "name": "notify"})
+    last.attributes[MESSAGES] = json.dumps(history)
+    (run,) = runs_of(trace)
+    assert run.hidden_calls is not None or "notify" in [call.name for call in run.calls]
+
+
 def test_a_result_that_its_span_hides_is_still_taken_from_the_history():
     trace = capture()
     for span in trace.spans:

@@ -48,6 +48,8 @@ def _comes_next(requests: list[Request], messages: Iterator[str]) -> bool:
         return False
     for message in messages:
         left = [call_id for call_id in waiting if call_id not in message]
+        if message.count('"type"') > len(waiting) - len(left):
+            return False  # it may have a part for another result
         if not 0 < len(left) < len(waiting):
             return not left
         waiting = left
