@@ -17,7 +17,7 @@ from classifier.pipeline import Pipeline
 from classifier.pipeline.rubrics import load_rubric
 
 _STYLES = {"ok": "green", "note": "dim", "warn": "yellow", "fail": "bold red"}
-_INDENT = 24
+_INDENT = 27
 _LONGEST_TITLE = 200
 
 
@@ -53,4 +53,4 @@ def _print(console: Console, finding: CheckResult) -> None:
             for part in textwrap.wrap(line, width, break_long_words=False, break_on_hyphens=False)
         ]
     label = (f"  {finding.level:<6}", _STYLES[finding.level])
-    console.print(Text.assemble(label, f"{finding.subject:<16}", ("\n" + " " * _INDENT).join(lines)))
+    console.print(Text.assemble(label, f"{finding.subject:<18} ", ("\n" + " " * _INDENT).join(lines)))

@@ -133,7 +133,9 @@ def _workers(site, count, records, command=COMMAND):
     wait_for(lambda: any("partitions assigned" in worker.log for worker in workers), "the assignment", interval=0.005)
     wall, cpu = time.monotonic(), sum(cpu_seconds(worker.process) for worker in workers)
     until_committed(site)
-    wall, cpu = time.monotonic() - wall, sum(cpu_seconds(worker.process) for worker in workers) - cpu
+    wall = time.monotonic() - wall
+    time.sleep(0.3)  # The last batch is counted after its commit.
+    cpu = sum(cpu_seconds(worker.process) for worker in workers) - cpu
     assert sum(worker.metric("agent_runs_total") for worker in workers) == records
     assert not any("closed early" in worker.log for worker in workers)
     while site.workers:
