@@ -97,7 +97,9 @@ BLOCKS = {
     "not_applicable": lambda: table(["Reason", "Meaning"], [[f"`{k}`", v.meaning] for k, v in NOT_APPLICABLE.items()]),
 }
 PAGES = [
-    ROOT / "docs" / f"{name}.md" for name in ("buckets", "rubrics", "rule-language", "records", "settings", "stacks")
+    page
+    for page in sorted((ROOT / "docs").glob("*.md"))
+    if "<!-- generated: " in page.read_text() and page.name != "metrics.md"  # which tests.monitoring.generated writes
 ]
 
 
