@@ -42,7 +42,38 @@ def test_refusing_every_task_fails_unless_it_is_ignored(gate):
     candidate = tasks(refusing=range(200))
     done = gate(candidate)
     assert (done.returncode, "Refusals rose from 0.0% to 100.0%" in done.stdout) == (1, True)
-    assert gate(candidate, "--ignore", "refusals", "--ignore", "answers_without_call").returncode == 0
+    done = gate(candidate, "--ignore", "refusals", "--ignore", "answers_without_call")
+    assert (done.returncode, "Not checked\n  Refusals rose from 0.0% to 100.0%" in done.stdout) == (0, True)
+
+
+def unread(refusing, reason):
+    """Tasks on which no answer can be read but a refusal."""
+    return [
+        record(QUIET | {"gave_up": False if n < refusing else reason}, task=f"t{n}", refused=n < refusing or None)
+        | {"duration_seconds": 1}
+        for n in range(200)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "reason", "finding"),
+    [
+        (0, 200, "language_not_covered", "rose"),
+        (4, 44, "language_not_covered", "rose"),
+        (4, 7, "language_not_covered", "no_clear_change"),
+        (0, 0, "language_not_covered", "unavailable"),
+        (0, 40, HIDDEN, "unavailable"),
+    ],
+)
+def test_refusals_are_counted_among_answers_in_no_known_language(before, after, reason, finding):
+    decision = gated(unread(before, reason), unread(after, reason))
+    assert [shift.finding for shift in decision.comparison.shifts if shift.name == "refusals"] == [finding]
+    assert (decision.result == "fail") == (finding == "rose")
+
+
+def test_a_part_of_the_task_list_gets_no_warning_about_the_hour():
+    (warning,) = compared(tasks(), tasks(total=60, hour=9)).warnings
+    assert "different tasks" in warning
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,11 @@ def test_a_shift_fails_the_gate_only_when_asked(cli, tmp_path, flags, code):
     assert (done.code, "Input tokens a run rose" in done.out) == (code, code != 2)
 
 
+def test_the_mix_of_tools_says_which_arm_called_none(cli, tmp_path):
+    text = cli("compare", save(tmp_path / "old", arm(1)), save(tmp_path / "new", arm(2, idle=1))).out
+    assert "tool_mix is not comparable: the candidate called no tool." in text
+
+
 def test_figures_that_old_records_lack_are_not_zero():
     assert {shift.finding for shift in compared(failing(0, 200), arm(1)).shifts} == {"unavailable"}
 

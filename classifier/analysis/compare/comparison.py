@@ -160,8 +160,8 @@ def _warnings(baseline: Arm, candidate: Arm, pairing: Pairing | None, matching: 
     before, after, runs = baseline.behaviour, candidate.behaviour, (baseline.runs, candidate.runs)
     if not (before and after and all(runs)):
         return warnings
-    # Two runs of one task list are always made at different times, and no traffic differs between them.
-    one_list = pairing and pairing.shared_tasks > max(pairing.only_in_baseline, pairing.only_in_candidate)
+    # Two runs of one task list, or of part of it, are always made at different times, and no traffic differs.
+    one_list = pairing and pairing.shared_tasks > min(pairing.only_in_baseline, pairing.only_in_candidate)
     unlike = None if one_list else _hours(before, after, runs), _agents(before, after, runs)
     return [*warnings, *filter(None, unlike)]
 

@@ -13,6 +13,7 @@ from dataclasses import astuple
 from typing import Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from classifier.analysis.compare import phrases
 from classifier.analysis.compare.changes import Change
@@ -96,8 +97,9 @@ def decide(
     ruled_out = [check.bucket or "pass rate" for check in checks if check.reason == "harm_ruled_out"]
     asked = shift_limits or {}
     checks += [_shift_check(comparison, name, limit) for name, limit in asked.items()]
-    unasked = (_shift_check(comparison, name, tolerance) for name in _GATED_SHIFTS if name not in {*asked, *ignored})
-    checks += [check for check in unasked if check.result == "fail"]
+    for check in (_shift_check(comparison, name, tolerance) for name in _GATED_SHIFTS if name not in asked):
+        if check.result == "fail":
+            checks.append(replace(check, result="not_checked", reason="ignored") if check.shift in ignored else check)
     checks.sort(key=lambda check: get_args(GateResult).index(check.result))
     result, steps = checks[0].result, _next_steps(checks, rows, comparison)
     return Decision(result, EXIT_CODES[result], tolerance, checks, comparison, ruled_out, steps)

@@ -117,7 +117,7 @@ def shift_sentence(shift: Shift, per: str) -> str:
 
 def why_unmeasured(shift: Shift) -> str:
     shown = f"{shift.baseline_runs:,} of the baseline's runs show it, and {shift.candidate_runs:,} of the candidate's"
-    return f"{shift.finding.replace('_', ' ')}: {shown}"
+    return f"{shift.finding.replace('_', ' ')}: {shift.obstacle or shown}"
 
 
 def shift_conclusions(shifts: Sequence[Shift], per: str) -> list[str]:

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from classifier.model.missing import LANGUAGE_NOT_COVERED
 from classifier.model.record import OTHER_TOOL
 from classifier.stats.proportions import ALPHA, Difference, TwoSamples, upper_tail
 from classifier.tally.arm import MAX_NAMES, QUANTITIES, Arm, Behaviour, Mean
@@ -19,7 +21,6 @@ SHARES = ("answers_without_call", "refusals", TOOL_MIX)
 _LEAST_RELATIVE_CHANGE, _LEAST_CHANGE_OF_SHARE = 0.10, 0.02
 """With enough runs everything is significant, so a shift must be this large too."""
 _COVERAGE_GAP = 0.25
-_NOT_KNOWN = Behaviour()
 
 
 class Shift(Struct):
@@ -36,6 +37,8 @@ class Shift(Struct):
     p_corrected: float | None = None
     examples: list[Example] = []
     """The runs with the most of it, in the arm that has more."""
+    obstacle: str | None = None
+    """Why the arms are not comparable, where it is not their coverage."""
 
     @property
     def is_clear(self) -> bool:
@@ -52,8 +55,10 @@ class Shift(Struct):
 
 def find_shifts(baseline: Arm, candidate: Arm) -> list[Shift]:
     """At least one row for each of SHIFTS. Tools and error types have a row each only where they shifted."""
-    before, after = baseline.behaviour or _NOT_KNOWN, candidate.behaviour or _NOT_KNOWN
-    rows = {name: _untested(name, baseline, candidate) for name in SHIFTS}
+    before, after = baseline.behaviour or Behaviour(), candidate.behaviour or Behaviour()
+    if "refusals" in before.means | after.means:
+        before, after = _with_unread_answers(before, baseline), _with_unread_answers(after, candidate)
+    rows = {name: _untested(name, before, after, (baseline.runs, candidate.runs)) for name in SHIFTS}
     tests = sum(row.finding == "no_clear_change" for name, row in rows.items() if name != NEW_ERROR_TYPES)
     shifts = []
     for name, row in rows.items():
@@ -73,13 +78,26 @@ def find_shifts(baseline: Arm, candidate: Arm) -> list[Shift]:
     return shifts
 
 
-def _untested(name: str, baseline: Arm, candidate: Arm) -> Shift:
-    before, after = baseline.behaviour or _NOT_KNOWN, candidate.behaviour or _NOT_KNOWN
+def _with_unread_answers(side: Behaviour, arm: Arm) -> Behaviour:
+    """Counts an answer in no known language as no refusal. Where the usual answer is too terse or foreign to read,
+    refusals would otherwise be all that is read, and so 100% however many there are."""
+    read, known = side.shown_by.get("refusals", 0), side.means.get("refusals", Mean(0, 0, 0))
+    unread = max((each.unavailable.get(LANGUAGE_NOT_COVERED.reason, 0) for each in arm.buckets.values()), default=0)
+    runs = min(arm.runs, read + unread)
+    if runs <= read or not side.shown_by:
+        return side
+    share = read / runs
+    units = known.effective_units / share if read else arm.conversations or runs
+    mean = Mean(known.value * share, known.variance * share**2, units)
+    return replace(side, means=side.means | {"refusals": mean}, shown_by=side.shown_by | {"refusals": runs})
+
+
+def _untested(name: str, before: Behaviour, after: Behaviour, runs: tuple[int, int]) -> Shift:
     first, second = (side.shown_by.get(name if name in QUANTITIES else "tools", 0) for side in (before, after))
     row = Shift(name, "unavailable", baseline_runs=first, candidate_runs=second)
     row.baseline, row.candidate = (side.means[name].value if name in side.means else None for side in (before, after))
     if first and second and (name not in QUANTITIES or None not in (row.baseline, row.candidate)):
-        unlike = abs(first / max(1, baseline.runs) - second / max(1, candidate.runs)) > _COVERAGE_GAP
+        unlike = abs(first / max(1, runs[0]) - second / max(1, runs[1])) > _COVERAGE_GAP
         row.finding = "not_comparable" if unlike else "no_clear_change"
     return row
 
@@ -115,7 +133,9 @@ def _welch(before: Mean, after: Mean) -> float:
 
 def _tool_shifts(whole: Shift, before: Behaviour, after: Behaviour, tests: int) -> Iterator[Shift]:
     if not (before.tool_shares and after.tool_shares):
-        whole.finding = "not_comparable" if before.tool_shares or after.tool_shares else whole.finding
+        if before.tool_shares or after.tool_shares:
+            idle = "candidate" if before.tool_shares else "baseline"
+            whole.finding, whole.obstacle = "not_comparable", f"the {idle} called no tool"
         return
     tools = sorted(before.tool_shares.keys() | after.tool_shares.keys())
     for tool in tools:
@@ -133,7 +153,7 @@ def _share(side: Behaviour, tool: str) -> Mean:
 
 def _new_error_types(whole: Shift, before: Behaviour, after: Behaviour) -> list[Shift]:
     if OTHER_TOOL in before.error_types:
-        whole.finding = "not_comparable"
+        whole.finding, whole.obstacle = "not_comparable", f"the baseline has over {MAX_NAMES} error types"
         return []
     new = sorted(
         after.error_types.keys() - before.error_types.keys(), key=lambda kind: (-after.error_types[kind], kind)

@@ -34,6 +34,7 @@ _RESULTS: dict[TaskResult, str] = {
     "undecided": "undecided",
 }
 _SHOWN_OF_A_KIND = 5
+_UNCHECKED = ("few_runs", "ignored", "shadow")
 _GATE: dict[GateResult, tuple[str, Tone]] = {
     "fail": ("Failed", "bad"),
     "undecided": ("Undecided", "warn"),
@@ -181,7 +182,7 @@ def _changes(decision: Decision) -> Section | None:
     if excluded := [phrases.name(row) for row in comparison.buckets if row.finding == "not_applicable"]:
         lines.append(Line(f"Not applicable to any run: {', '.join(excluded)}.", "muted"))
     columns = ["bucket", "baseline", "candidate", "change", "interval", "coverage", "finding"]
-    unchecked = {check.bucket for check in decision.checks if check.reason in ("few_runs", "ignored", "shadow")}
+    unchecked = {check.bucket for check in decision.checks if check.reason in _UNCHECKED and not check.shift}
     rows = [_change(row, row.bucket in unchecked) for row in shown]
     return Section("Changes, largest harm first", lines, Table(columns, "lrrrrrl", rows, chart))
 
