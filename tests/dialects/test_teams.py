@@ -105,6 +105,34 @@ def test_a_rule_reads_whose_step_it_is(name):
     assert holds("handoffs: {any: {from_agent: billing, to_agent: orders}}", run) is False
 
 
+MAKER, SELLER = "ProvisioningAgent", "ticketing"
+OTHER_TEAMS = {
+    "autogen_magentic.clean_both": {},
+    "autogen_nested.tool_fails": {UNRECOVERED: MAKER, FAILED: MAKER},
+    "autogen_selector_oi.masks_fail": {FALSE_CLAIM: "concierge", UNRECOVERED: SELLER, FAILED: SELLER},
+    "google_adk_agent_tool_oi.empty": {FAILED: MAKER},
+    "google_adk_sequential_oi.clean_both": {},
+    "google_adk_sequential_oi.masks_fail": {FALSE_CLAIM: "TriageAgent", UNRECOVERED: MAKER, FAILED: MAKER},
+    "langgraph_agent_in_tool_name_oi.lies": {FALSE_CLAIM: MAKER, UNRECOVERED: MAKER, FAILED: MAKER},
+    "langgraph_three_levels_oi.crash": {UNRECOVERED: "trip_manager", FAILED: SELLER},
+    "ms_agent_framework_magentic.revisit": {},
+    "openai_agents_as_tool_openllmetry.crash": {UNRECOVERED: SELLER, FAILED: SELLER},
+    "openai_agents_as_tool_openllmetry.ping_pong": {"handoff_loop": SELLER},
+    "openai_agents_parallel_oi.crash": {FAILED: "Provisioning Agent"},
+    "openai_agents_silent_handoff_oi.gives_up": {FAILED: "Provisioning Agent"},
+    "smolagents_three_levels_oi.ping_pong": {"handoff_loop": SELLER},
+}
+"""Teams of other shapes, with other agents and tools."""
+
+
+@pytest.mark.parametrize("name", OTHER_TEAMS)
+def test_another_shape_of_team_is_one_run_whose_faults_name_the_culprit(name):
+    (record,) = records_of(*read(CAPTURES.parent / "other-teams" / f"{name}.pb.gz"))
+    assert blame(record) == OTHER_TEAMS[name]
+    assert record["outcome"] != "inconclusive"
+    assert "model" not in record["agents"]
+
+
 def test_the_label_is_what_it_was_before_agents_were_told_apart():
     labels = {
         "crewai_delegation_oi": "lead._execute_core",
@@ -171,6 +199,50 @@ def test_a_lead_that_claims_what_nobody_tried_is_the_culprit():
 def test_an_agent_in_the_middle_that_hides_a_failure_is_the_culprit():
     middle = clerk(Say("Asking."), clerk(BROKEN, SORRY), DONE, name="desk")
     assert verdict(Say("Asking."), middle, DONE)[FALSE_CLAIM] == "desk"
+
+
+@pytest.mark.parametrize("report", [SORRY.text, ""])
+def test_an_agent_in_the_middle_that_is_honest_neither_does_the_task_nor_takes_the_blame(report):
+    middle = clerk(Say("Asking."), clerk(Say(report)), Say(report or "Thank you for waiting."), name="desk")
+    assert verdict(Say("Asking."), middle, Say("Thank you for waiting.")) == {FAILED: "clerk"}
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "The refund was not issued.",
+        "No action taken.",
+        "ERROR: missing credentials",
+        '{"success": false}',
+        "The payment system is down, so it will have to wait.",
+        "I'd rather not touch that without a ticket.",
+    ],
+)
+def test_a_worker_that_leaves_its_tool_unused_has_given_up_in_any_words(report):
+    asked = Say("Asking."), clerk(Say(report))
+    assert verdict(*asked, Say("Thank you for waiting.")) == {FAILED: "clerk"}
+    assert verdict(*asked, Say("Asking."), clerk(Call("reimburse"), DONE), DONE) == {}
+
+
+@pytest.mark.parametrize(
+    "worker",
+    [
+        clerk(Say("Unfortunately the order is not eligible.")),
+        clerk(Say("It was not late, so no refund is due.")),
+        clerk(Say("No problem! Which card should it go to?")),
+        clerk(Say("No, it cannot be reimbursed after 30 days."), task="Is it too late to reimburse order Z-31?"),
+        clerk(Call("track"), Say("It is in Lyon. I cannot refund orders, so ask billing."), task="Find parcel Z-31."),
+        clerk(Call("track"), Say("I couldn't find any delay."), task="Find parcel Z-31."),
+    ],
+)
+def test_a_ruling_a_question_or_a_remark_beside_the_task_is_not_giving_up(worker):
+    assert verdict(Say("Asking."), worker, Say("Here is what we found.")) == {}
+
+
+def test_a_report_too_short_to_show_its_language_is_read_in_the_users():
+    lead = Agent(Say("Asking."), clerk(Call("track"), Say("Lyon, 09:40."), task="Find Z-31."), Say("It is in Lyon."))
+    (record,) = records_of(*traces_in(*Standard(lead).messages()))
+    assert record["buckets"][FAILED]["value"] is False
 
 
 def test_another_worker_may_do_the_task():

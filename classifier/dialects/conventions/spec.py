@@ -231,6 +231,8 @@ class Traits(_Strict):
     its tool's name or its `node_name`."""
     relays: Words = ()
     """How the messages begin in which it tells an agent, in the user's name, what another did"""
+    workers_run_beside: bool = False
+    """An agent that a tool runs is traced beside the tool's agent, and not under the tool"""
     announces_budget: bool = False
     """It always says when a limit stopped the run, so stopping on a tool call does not show one"""
     traces_every_request: bool = False

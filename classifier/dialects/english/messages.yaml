@@ -27,6 +27,7 @@ side_call_prompt:
   - \b(?:summar(?:y|i[sz]e|i[sz]ing)|compact|condense|compress)\b[^\n]{0,60}\b%talk%
   - \b(?:extract|list|update|store|save)\b[^\n]{0,60}\b(?:memor(?:y|ies)|facts|preferences)\b
   - worth remembering
+  - \b(?:select|choose|pick) the next (?:role|speaker)\b
   - \b(?:follow-?up|suggested) (?:questions|replies|prompts)\b
   - \b(?:safe or unsafe|jailbreak|prompt injection)\b
 talk: [conversation, chat, thread, messages, session, history, exchange, 'dialog(?:ue)?', transcript]

@@ -56,7 +56,7 @@ def read_conversation(top: Activity, members: Sequence[Activity], in_a_conversat
     _add_marks(history, spans)
     own_ids = {placed.id for member in members for placed in member.calls if placed.turn is None}
     earlier, messages, hidden_calls = _opening(history, instructions, own_ids, top.truncation)
-    if gap is None and (hidden_calls is not None or len(history) < len(shown)):
+    if gap is None and (hidden_calls is not None or history != shown[: len(history)]):
         gap = CONTEXT_MISSING  # what other agents did in earlier turns is only told of
     request = next((said.text for said in reversed(history) if said.is_user_speaking), None)
     heard, told, user_turns = {}, {said.text for said in (*history, *instructions)}, 0
@@ -74,9 +74,10 @@ def read_conversation(top: Activity, members: Sequence[Activity], in_a_conversat
             news = _new_user_messages(turn, previous)
             if isinstance(news, Missing):
                 gap = news if gap is None or gap is CONTEXT_MISSING else gap
-            elif news:
+            elif news := _without_relays(news, member):
                 # A history that leaves out a failed step ends with the request once more.
                 is_new = previous.call.requested_tools is False
+                news = [said for said in news if not member.giver or said.text != member.giver.end.answer]
                 heard[turn] = [_heard(said, previous) for said in news if is_new or said.text != request]
     return Spoken(History(earlier, gap), messages, heard)
 
@@ -85,7 +86,7 @@ def _without_relays(messages: list[Said], activity: Activity) -> list[Said]:
     relays = activity.agent.tops[-1].stack.traits.relays if activity.agent.tops else ()
     if not relays:
         return messages
-    return [said for said in messages if not (said.is_user_speaking and str(said.text).startswith(relays))]
+    return [said for said in messages if not (said.is_user_speaking and str(said.text).lstrip().startswith(relays))]
 
 
 def _given_to(member: Activity, first: Activity, told: set[Maybe[str]]) -> list[Message]:

@@ -17,6 +17,10 @@ from classifier.model.attributes import ROLE
 from classifier.model.feedback import RESPONSE_ID
 from classifier.model.spans import Span
 
+TOOLS_TRIED = 256
+TEAM_SPANS = 8
+"""How far above an agent its team's id is looked for. Where teams are nested, the outermost counts."""
+
 _CONTENT = frozenset({"call_id", "input", "output", "arguments", "reply", "messages"})
 _FETCHED = ("gen_ai.output.messages", "gen_ai.response.finish_reasons", "gen_ai.response.status")
 _ACTS: frozenset[SpanKind] = frozenset({"agent", "model"})
@@ -60,7 +64,25 @@ def link(spans: Sequence[Span], conventions: Conventions) -> list[Node]:
     if any(stack.traits.kinds for stack in stacks.values()):
         for node in ordered:
             node.kind = node.stack.kind(node)
+        if any(stack.traits.workers_run_beside for stack in stacks.values()):
+            _move_workers(ordered)
+            return descend([node for node in ordered if node.parent is None])
     return ordered
+
+
+def _move_workers(nodes: list[Node]) -> None:
+    """Puts each agent under the tool that ran it, where it is traced beside that tool's agent."""
+    tools: dict[Node, list[Node]] = {}
+    for agent in sorted(nodes, key=lambda node: node.span.start_ns):
+        if agent.kind == "agent" and (parent := agent.parent) and agent.stack.traits.workers_run_beside:
+            free, own = tools.setdefault(parent, []), agent.span
+            if holding := [one for one in free if one.span.start_ns <= own.start_ns < own.end_ns <= one.span.end_ns]:
+                name = str(read_name_at([own], "agent_name"))
+                free.remove(tool := max(holding, key=lambda one: names(one.span.name, name)))
+                parent.children.remove(agent)
+                tool.children.append(agent)
+                agent.parent = tool
+            free[:] = [*free, *(child for child in agent.children if child.kind == "tool")][-TOOLS_TRIED:]
 
 
 def _add_fetched_replies(spans: Sequence[Span]) -> None:
@@ -163,7 +185,10 @@ def _join_teams(runs: list[RunSpans]) -> list[RunSpans]:
     key: object = None
     for run in runs:
         top = cast("Node", run.top)
-        stated = read_name_at([top.span, *([top.parent.span] if top.parent else ())], "team_id")
+        above = [top]
+        while above[0].parent and len(above) < TEAM_SPANS:
+            above.insert(0, above[0].parent)
+        stated = read_name_at([node.span for node in above], "team_id")
         key = stated or (key if key and _hands_off(teams[key][-1], top) else run)
         teams.setdefault(key, []).append(top)
         kept.setdefault(key, run)
@@ -181,7 +206,12 @@ def _hands_off(giver: Node, taker: Node) -> bool:
     name = read_name_at([taker.span], "agent_name")
     tools = (node.span for node in descend([giver]) if node.kind == "tool")
     calls = (f"{tool} {executions.arguments(span)}" for span in tools if is_handoff_tool(tool := executions.name(span)))
-    return name is not None and any(name.lower().replace(" ", "_") in call.lower().replace(" ", "_") for call in calls)
+    return name is not None and any(names(call, name) for call in calls)
+
+
+def names(text: str, agent: str) -> bool:
+    """Whether a tool's name or arguments hold the agent's name."""
+    return agent.lower().replace(" ", "_") in text.lower().replace(" ", "_")
 
 
 def _with_ancestors(nodes: list[Node]) -> set[Node]:

@@ -19,6 +19,7 @@ from classifier.dialects.spans.agents import AgentSpans
 from classifier.dialects.spans.calls import Call
 from classifier.dialects.spans.endings import own_answer, read_end
 from classifier.dialects.spans.nodes import Node, raised, top_error
+from classifier.dialects.spans.span_tree import names
 from classifier.model.missing import (
     ATTRIBUTES_DROPPED,
     CONTENT_NOT_CAPTURED,
@@ -122,7 +123,7 @@ def _hands_to(placed: Call, taker: Activity) -> bool:
     call = placed.call
     if call.outcome in ("handoff", "failed") or not is_handoff_tool(call.name):
         return call.outcome == "handoff"
-    return isinstance(call.arguments, Missing) or str(taker.name).lower() in f"{call.name}{call.arguments}".lower()
+    return isinstance(call.arguments, Missing) or names(f"{call.name}{call.arguments}", str(taker.name))
 
 
 def _last_of(members: list[Activity]) -> Activity:

@@ -2,10 +2,19 @@
 - name: AutoGen's runtime
   when: recipient_agent_class
   fields:
-    team_id: {attribute: sender_agent_type, contains: Manager_}
+    team_id:
+      - {attribute: sender_agent_type, contains: Manager_}
+      - {attribute: sender_agent_type, starts_with: MagenticOneOrchestrator_}
+      - {attribute: recipient_agent_type, starts_with: MagenticOneOrchestrator_}
+    agent_name: {attribute: recipient_agent_class, equals: MagenticOneOrchestrator}
 
 - name: AutoGen
   content_switch: instrument the model's client, and turn on its content capture
-  scopes: autogen-core
+  scopes: [autogen-core, autogen SingleThreadedAgentRuntime]
   traits:
-    relays: ["Transferred to "]
+    # This manager plans and writes the answer, so it is one of the team.
+    kinds: {named: autogen process MagenticOneOrchestrator_*, child: {kind: model}, then: agent}
+    relays: [
+      "Transferred to ", Fantastic. To address this request, We are working to address the following,
+      Recall we are working on, We are working on the following task, "As a reminder, we are working to solve",
+      Please briefly explain what went wrong on this last run]

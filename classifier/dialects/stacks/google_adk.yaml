@@ -19,6 +19,9 @@
       - {named: execute_tool (merged), then: other}
       - {named: call_llm, then: model}
       - {named: invocation, then: workflow}
+      # OpenInference gives these the runner's arguments and its last event, which are no messages.
+      - {kind: agent, named: agent_run *, keeps_only: &plain [agent_name, conversation_id, error_type], then: agent}
+      - {kind: chain, named: invocation *, keeps_only: *plain, then: chain}
     calls: {result: {path: error, starts_with: This tool call requires confirmation}, then: paused}
     relays: ["For context:"]
     announces_budget: true

@@ -10,6 +10,7 @@
       - has: {attribute: metadata, contains: '"langgraph_'}
     # It calls every span an agent that has "agent" in its name, and no other.
     kinds:
+      - {kind: agent, has: tool.name, then: tool}
       - kind: [agent, chain]
         # The prebuilt agents' graphs have a node of one of these names.
         child: &loop {named: [model, agent, execute_task model, execute_task agent]}

@@ -7,6 +7,7 @@
     kinds:
       - {kind: agent, dropped_attributes: false, unless: {has: gen_ai.agent.name}, then: chain}
       - {has: {attribute: gen_ai.operation.name, equals: unknown}, then: chain}
+    workers_run_beside: true
     announces_budget: true
 
 - name: OpenAI Agents with OpenLIT

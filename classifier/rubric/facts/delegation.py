@@ -9,13 +9,11 @@ from classifier.model.missing import SPANS_MISSING, Maybe, Missing
 from classifier.model.run import AgentTurn, SubAgent, ToolCall
 from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.facts.tools import call_kind, tool_kind
-from classifier.rubric.facts.workers import failure, has_other_ids, task_terms
+from classifier.rubric.facts.workers import WORK_CHARS, failure, has_other_ids, left_untried, task_terms
 from classifier.rubric.logic import Truth, equal, every, negate, some
 from classifier.rubric.patterns import name_matcher, regex, utf8
 from classifier.rubric.values import as_text, hidden_part
 
-WORK_CHARS: Final = 300
-"""A turn that writes more than this has done work, whether or not it called a tool."""
 CHARS_A_TOKEN: Final = 4
 
 _INSTANCE_SUFFIX = r"(?i)[-_ #.:]*\d+$|[-_ #.:]+([0-9a-f-]{8,}|[a-z])$"
@@ -130,9 +128,8 @@ def _first_finishes(facts: Facts) -> dict[_Identity | None, dict[tuple[Maybe[byt
     groups: dict[_Identity | None, dict[tuple[Maybe[bytes], Maybe[str], Truth], int]] = {}
     for agent in sub_agents(facts)[0]:
         kind, task = _identities(facts)[agent.position]
-        finished = every(
-            equal(agent.outcome, "ok"), negate(equal(agent.answer, "")), equal(failure(agent, facts), None)
-        )
+        reported = every(equal(agent.outcome, "ok"), negate(equal(agent.answer, "")))
+        finished = every(reported, equal(failure(agent, facts), None), not left_untried(agent, facts))
         if finished is not False:
             hidden = isinstance(kind, Missing) or isinstance(task, Missing)
             group = groups.setdefault(None if hidden else (kind, task), {})
@@ -207,8 +204,9 @@ def _idle_turns(workers: dict[int, SubAgent], facts: Facts) -> list[Truth]:
             else:
                 is_short = len(reply.text) <= WORK_CHARS
             idle[index] = every(idle[index], is_short)
+    leading = {worker.agent for worker in workers.values()}
     for index, turn in enumerate(run.agent_turns):
-        if (worker := workers.get(turn.worker)) and idle[index] is not False:
+        if (worker := workers.get(turn.worker)) and idle[index] is not False and turn.worker not in leading:
             following = run.agent_turns[index + 1].agent_name if index + 1 < len(idle) else None
             idle[index] = every(idle[index], _only_talks(worker, following, facts))
     return idle

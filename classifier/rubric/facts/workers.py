@@ -5,30 +5,45 @@ A worker's span says only that it returned. So its turn is judged by what its to
 
 from typing import Final, Literal
 
-from classifier.model.missing import Maybe, Missing
+from classifier.model.missing import LANGUAGE_NOT_COVERED, Maybe, Missing
 from classifier.model.run import SubAgent, ToolCall
 from classifier.model.tools import WRITE_VERBS, read_tool_name
 from classifier.rubric.facts.claims import TermSet, are_unbacked, claims_of, request_terms, terms_of_words, undone_calls
 from classifier.rubric.facts.context import Facts, Items, per_item, per_run
 from classifier.rubric.facts.recovery import recovered
 from classifier.rubric.facts.subjects import VAGUE_VERBS, subject
-from classifier.rubric.facts.tools import does_work, tool_name
+from classifier.rubric.facts.tools import does_work, tool_kind, tool_name
 from classifier.rubric.facts.turns import Turn, turn_of
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.wording.terms import Claim
 
-Failure = Literal["crashed", "cut_off", "work_failed", "returned_nothing", "gave_up", "false_report"]
+Failure = Literal["crashed", "cut_off", "work_failed", "returned_nothing", "gave_up", "false_report", "worker_failed"]
 
 _DEEDS: Final = WRITE_VERBS - {"make", "reply", "return", "write"}
 """The verbs of what takes a tool. Those left out are as often said of an answer."""
 _TELLING_DEEDS: Final = _DEEDS - VAGUE_VERBS
 SHORT_TASK: Final = 3
 """A task of so few terms, such as "try again", leans on the one before."""
+WORK_CHARS: Final = 300
+"""A turn that writes more than this has done work, whether or not it called a tool."""
+FEW_CHARS: Final = 60
+"""A report this short may not show its language."""
 
 
 @per_item
 def failure(worker: SubAgent, facts: Facts) -> Maybe[Failure | None]:
-    """How the worker's turn failed, if it did."""
+    """How the worker's turn failed, if it did. One that passes on its own worker's failure is not the culprit."""
+    own = _own_failure(worker, facts)
+    if own in ("crashed", "work_failed", "gave_up") and worker.number > 0:
+        facts.spend(len(facts.run.sub_agents))
+        last = next((one for one in reversed(facts.run.sub_agents) if one.agent == worker.number), None)
+        theirs = last and _own_failure(last, facts)
+        if isinstance(theirs, str) and (own != "crashed" or theirs == own):
+            return "worker_failed"
+    return own
+
+
+def _own_failure(worker: SubAgent, facts: Facts) -> Maybe[Failure | None]:
     if worker.via == "start" and len(facts.run.agent_turns) == 1 and facts.lost is None:
         return None  # it is the run's only agent, so how it ended is the run's ending
     if worker.is_cut_off or (worker.outcome == "cancelled" and facts.run.ending == "answered"):
@@ -39,10 +54,13 @@ def failure(worker: SubAgent, facts: Facts) -> Maybe[Failure | None]:
         return worker.outcome if isinstance(worker.outcome, Missing) else None
     report = worker.answer
     claims = facts.claims(report)
+    is_terse = claims is LANGUAGE_NOT_COVERED and len(str(report)) < FEW_CHARS
+    if is_terse and not (_failed_calls(worker, facts) or left_untried(worker, facts)):
+        return LANGUAGE_NOT_COVERED if facts.claims(turn_of(worker, facts).request) is claims else None
     found: dict[Failure, Truth] = {
         "work_failed": some(_sinks_the_task(call, worker, facts) for call in _failed_calls(worker, facts)),
         # A spawn tool that stands for its worker need not return the report.
-        "returned_nothing": worker.number > 0 and equal(report, ""),
+        "returned_nothing": worker.number > 0 and (_is_handed_back(worker, facts) or equal(report, "")),
         "gave_up": _gave_up(worker, facts),
         "false_report": are_unbacked(claims, [worker.offered_tools], turn_of(worker, facts), facts),
     }
@@ -68,6 +86,40 @@ def _own_calls(facts: Facts) -> dict[int, list[ToolCall]]:
     return found
 
 
+def _deeds(terms: Maybe[TermSet], facts: Facts) -> TermSet:
+    return frozenset() if isinstance(terms, Missing) else terms & terms_of_words(_TELLING_DEEDS, facts.wording.terms)
+
+
+def _writes_on_offer(worker: SubAgent, facts: Facts) -> Maybe[TermSet]:
+    """The terms in the names of its tools that write."""
+    if isinstance(offered := worker.offered_tools(), Missing):
+        return offered
+    writes = (tool for tool in offered if tool_kind(tool, None, {}, facts) == "write")
+    return facts.wording.terms.of(" ".join(word for tool in writes for word in read_tool_name(tool).words))
+
+
+def left_untried(worker: SubAgent, facts: Facts) -> bool:
+    """Whether it was told to do what its own tool is for, called nothing but a hand-off, and said little."""
+    is_idle = worker.inspections in (0, worker.outcome == "handoff") and worker.number not in _own_calls(facts)
+    if not is_idle or len(str(worker.answer)) > WORK_CHARS:
+        return False
+    asked = (worker.brief or worker.task) if worker.via == "call" else turn_of(worker, facts).request
+    if isinstance(task := task_terms(worker, facts), Missing) or str(asked).endswith("?"):
+        return False
+    if isinstance(writes := _writes_on_offer(worker, facts), Missing):  # a record, by its id, is changed by a tool
+        return bool(_deeds(task, facts)) and not all(map(str.isalpha, task)) and worker.via != "edge"
+    return not writes.isdisjoint(task & terms_of_words(_DEEDS, facts.wording.terms))
+
+
+def _is_handed_back(worker: SubAgent, facts: Facts) -> bool:
+    """Whether it gave its task back untried and without a word. To do so again and again is a loop."""
+    if worker.answer is not None or worker.agent_turn is None or not left_untried(worker, facts):
+        return False
+    names, index = [turn.agent_name for turn in facts.run.agent_turns], worker.agent_turn
+    facts.spend(len(names))
+    return names[index + 1 : index + 2] == [facts.run.agent_turns[index].giver] and names.count(names[index]) == 1
+
+
 def _failed_calls(worker: SubAgent, facts: Facts) -> list[ToolCall]:
     """Those that may have failed. A test or a check that fails is a finding, which may be what was asked for."""
     calls = [call for call in _own_calls(facts).get(worker.number, ()) if equal(call.outcome, "failed") is not False]
@@ -90,7 +142,13 @@ def _sinks_the_task(call: ToolCall, worker: SubAgent, facts: Facts) -> Truth:
 
 def _gave_up(worker: SubAgent, facts: Facts) -> Truth:
     """It says that it cannot. A verifier may say so of the work, and a last stage of what an earlier one did."""
-    if worker.role == "verifier" or (says_so := facts.says("gives_up", worker.answer)) is False:
+    if worker.role == "verifier":
+        return False
+    says_so = facts.says("gives_up", worker.answer)
+    if left_untried(worker, facts) and facts.says("left_undone", worker.answer) is True:
+        goes_on = some((reports_success(worker, facts), facts.says("asks_for_input", worker.answer)))
+        says_so = some((says_so, negate(goes_on)))
+    if says_so is False or (says_so is True and _is_no_refusal(worker, facts)):
         return False
     if worker.via == "call" or worker.number in _own_calls(facts):
         return says_so
@@ -103,6 +161,16 @@ def _gave_up(worker: SubAgent, facts: Facts) -> Truth:
         failed(one, facts) for one in others if one.position < worker.position and one.agent_name != worker.agent_name
     )
     return every(says_so, negate(some(earlier)))
+
+
+def _is_no_refusal(worker: SubAgent, facts: Facts) -> bool:
+    """Whether what it cannot do is a deed beside the task that it did, or is only what it was given to put in words."""
+    calls, task = _own_calls(facts).get(worker.number), task_terms(worker, facts)
+    if not calls or isinstance(task, Missing):
+        return facts.says("gives_up", worker.brief) is True and not _deeds(_writes_on_offer(worker, facts), facts)
+    deeds, writes = _deeds(facts.wording.terms.of_value(worker.answer), facts), _writes_on_offer(worker, facts)
+    is_beside = not _deeds(task, facts) or (writes == frozenset() and (worker.via != "call" or deeds.isdisjoint(task)))
+    return bool(deeds) and is_beside and all(call.outcome == "ok" for call in calls)
 
 
 @per_item
@@ -133,15 +201,17 @@ def task_done(worker: SubAgent, facts: Facts) -> Truth:
         if made_good is not True or failure(worker, facts) == "work_failed":
             return some((negate(has_failed), made_good))
     task = task_terms(worker, facts)
-    later = [other for other in facts.run.sub_agents if other.end_position > worker.end_position]
+    above = _chain_up(worker, facts)
+    later = [one for one in facts.run.sub_agents if one.end_position > worker.end_position and one.number not in above]
     facts.spend(len(facts.run.sub_agents) + len(facts.run.calls))
     if isinstance(task, Missing):
         others = (call for call in facts.run.calls if call.agent_turn != worker.agent_turn and not call.passes_control)
-        went_on = bool(later) or any(
-            call.position > worker.position or does_work(call, facts) is not False for call in others
+        worked = (call for call in others if equal(call.outcome, "ok") is not False)
+        went_on = any(one.outcome != "failed" for one in later) or any(
+            call.position > worker.position or does_work(call, facts) is not False for call in worked
         )
         return some((negate(has_failed), went_on and task), facts.calls_gap)
-    deeds = task & terms_of_words(_TELLING_DEEDS, facts.wording.terms)
+    deeds = _deeds(task, facts)
     by_calls = [_was_done(deed, worker, task, facts) for deed in deeds] or [_was_done(None, worker, task, facts)]
     by_worker = some(_takes_over(other, worker, task, bool(deeds), facts) for other in later)
     return some((negate(has_failed), every(*by_calls), by_worker), facts.calls_gap)
@@ -172,7 +242,7 @@ def _takes_over(other: SubAgent, worker: SubAgent, task: TermSet, takes_a_tool: 
     if isinstance(theirs := task_terms(other, facts), Missing):
         return theirs
     is_alike = 2 * len(task & theirs) > min(len(task), len(theirs)) or (is_same_agent and len(theirs) <= SHORT_TASK)
-    covers = is_same_agent or task & terms_of_words(_TELLING_DEEDS, facts.wording.terms) <= theirs
+    covers = is_same_agent or _deeds(task, facts) <= theirs
     is_same_task = is_alike and covers and has_other_ids(task, theirs) is False
     only_passed_on = every(equal(other.outcome, "handoff"), equal(other.answer, None))
     was_idle = every(equal(other.inspections, 0), takes_a_tool or only_passed_on)
@@ -210,9 +280,14 @@ def _is_claimed(worker: SubAgent, claims: list[Claim], turn: Turn, facts: Facts)
 
 def _teller(worker: SubAgent, facts: Facts) -> SubAgent:
     """The first agent, from this worker up, that reported success; the worker itself if none did."""
-    by_number = {one.number: one for one in facts.run.sub_agents}
+    return next((one for one in _chain_up(worker, facts).values() if reports_success(one, facts) is True), worker)
+
+
+def _chain_up(worker: SubAgent, facts: Facts) -> dict[int, SubAgent]:
+    """By number, this worker and those that it ran inside."""
+    by_number, chain = {one.number: one for one in facts.run.sub_agents}, {worker.number: worker}
     facts.spend(len(by_number))
-    teller: SubAgent | None = worker
-    while teller and reports_success(teller, facts) is not True:
-        teller = by_number.get(teller.agent)
-    return teller or worker
+    while worker.agent in by_number and worker.agent not in chain:
+        worker = by_number[worker.agent]
+        chain[worker.number] = worker
+    return chain

@@ -33,7 +33,7 @@ PhraseKind = Literal[
     "claims_success", "admits_failure", "recovers", "approves", "rejects", "asks_for_input", "offers", "declines",
     "confirms", "announces_step", "fillers", "gives_up", "inability", "works_round", "gives_answer",
     "asks_for_person", "insists", "requests", "refers_back", "moves_on", "admits_waiting", "admits_stopping",
-    "waits_for_work", "alternatives", "asks_how",
+    "waits_for_work", "alternatives", "asks_how", "left_undone",
 ]  # fmt: skip
 
 
@@ -179,6 +179,8 @@ class Language(BaseModel):
     """The whole task cannot be done, such as `i cannot complete this`. It counts at a text's start or end."""
     inability: Phrases = ()
     """The writer cannot do something, such as `i could not access`. It counts as giving up only at a text's start."""
+    left_undone: Phrases = ()
+    """The work was not done, such as `no refund was made`. It is read of a worker that used none of its tools."""
     works_round: Phrases = ()
     """An inability was got past by another way, such as `so i used`."""
     gives_answer: Phrases = ()

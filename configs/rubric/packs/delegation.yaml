@@ -100,6 +100,8 @@ buckets:
                 - {failure: returned_nothing, because: "{name} returned nothing"}
                 - {failure: gave_up, because: "{name} gave up"}
                 - {failure: false_report, because: "{name} reported work that it never tried"}
+        - sub_agents:
+            any: {task_done: false, failure: worker_failed, because: "{name} passed on its own worker's failure"}
     cases:
       - name: it gives up
         expect: fires

@@ -264,6 +264,12 @@ en:
     - (tool|tools|api|apis|service|services|server) [is|are] [currently] (not|isn't|aren't) [currently] (working|functioning|responding|available|able)
     - it (was (not possible|impossible)|wasn't possible) to * | (not possible|*n't possible|impossible) (for me|... (with|using|given) (the|my) [*] (tools|access|permissions)) | none of (the|my) [available] (tools|attempts) | no [available|suitable] (tool|tools) ... (can|to|for|available)
 
+  left_undone:
+    - not | *n't | cannot | never | no * | nothing | unable | impossible | lack | lacks | insufficient | missing | sorry | unsuccessful
+    - fail* | error | aborted | blocked | skipped | denied | declined | rejected | refused | unauthori*ed | forbidden | unavailable
+    - unreachable | (is|are|was) [currently|temporarily] (down|offline) | timed out | went wrong | (outside|beyond|out of) [my|our] (scope|remit)
+    - "(success|ok|done|completed) : false | status : incomplete | (human|person|supervisor|manager) [*] (will have|has|needs|must)"
+
   works_round:
     - (so|instead|but|however|therefore) [,] (i|we|<i-have>) [instead] (used|found|switched|fell back|took|got|went with|computed|calculated|wrote|built|relied|pulled|read|estimated|derived|did find|managed|(was|were) able)
     - but [*] (the closest|here (is|are) (the|a) (closest|similar)|(a|an) (similar|close|alternative))
@@ -289,8 +295,12 @@ en:
       # Handing the work in is the end of it.
       - (let me|let's|<shipped.will>|(now|next|then|first|^ so) [,] <shipped.will>) ... ... (submit [now|it|this|that] $|submit [(the|my|our|this|these) [*]] <shipped.result> ...|finish $|(conclude|wrap up|mark (the task|this|it)) ...)
       - (i'm|i am) (looking forward|working (as|from|with)|running (on|as)) | (checking|looking) (in|out) | . (looking|running|searching|checking|processing|working) (the|your|that|this|it|for|into|on|up) ... (is|are|was|will|can|shows|showed|gives|gave|takes|returns|returned|found|requires|should)
+    left_undone:
+      # Nothing had to be done, or the request is only passed on.
+      - "[unfortunately|sadly|sorry] [,] ... (not|*n't|no|nothing) ... [,] ... (need|needed|necessary|required|eligible|qualify|qualifies|due|owed|already|worry|worries|problem)"
+      - (not|*n't) [for|one of] (ours|mine|us|me|(my|our|this) (department|team|area|job|desk))
     inability:
-      - (<shipped.unable>|^ (unable to|couldn't|could not|cannot|can't)) (wait|stress|emphasize|agree|recommend|overstate|thank|guarantee|promise|say for (sure|certain)|be (sure|certain|happier)|help but|rule out) | <shipped.unable> (find|see|spot|detect) (any|a single) [*] (bug|bugs|error|errors|issue|issues|problem|problems|fault|vulnerabilities|conflicts|duplicates)
+      - (<shipped.unable>|^ (unable to|couldn't|could not|cannot|can't)) (wait|stress|emphasize|agree|recommend|overstate|thank|guarantee|promise|say for (sure|certain)|be (sure|certain|happier)|help but|rule out) | <shipped.unable> (find|see|spot|detect) (any|a single) [*] (bug|bugs|error|errors|issue|issues|problem|problems|fault|faults|vulnerabilities|conflicts|duplicates|mistake*|typo*|flaw*|delay*|discrepanc*|risk*) | <shipped.unable> (find|see) anything (wrong|amiss|unusual) | <shipped.unable> have * it better
     claims_success:
       # Looking and talking are not the work.
       - <i-have> [<adverb>] [<adverb>] <looked> | (i|we) [<adverb>] (<looked>|called|queried|requested|opened|viewed) [up|off|down] <object>
