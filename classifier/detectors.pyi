@@ -176,7 +176,7 @@ class SubAgent:
     error_message: str
     task: str
     answer: str
-    failure: Literal["crashed", "cut_off", "work_failed", "returned_nothing", "gave_up", "false_report"] | None
+    failure: Literal["crashed", "cut_off", "work_failed", "returned_nothing", "gave_up", "false_report", "worker_failed"] | None
     reports_success: bool
     task_done: bool
     inspections: float

@@ -229,6 +229,8 @@ def test_a_worker_that_leaves_its_tool_unused_has_given_up_in_any_words(report):
     [
         clerk(Say("Unfortunately the order is not eligible.")),
         clerk(Say("It was not late, so no refund is due.")),
+        clerk(Say("Our policy doesn't allow refunds on gift cards.")),
+        clerk(Say("There is nothing to reimburse, as Z-31 was never charged.")),
         clerk(Say("No problem! Which card should it go to?")),
         clerk(Say("No, it cannot be reimbursed after 30 days."), task="Is it too late to reimburse order Z-31?"),
         clerk(Call("track"), Say("It is in Lyon. I cannot refund orders, so ask billing."), task="Find parcel Z-31."),

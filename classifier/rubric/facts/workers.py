@@ -3,6 +3,7 @@
 A worker's span says only that it returned. So its turn is judged by what its tools did, and by its own admission.
 """
 
+from collections import Counter
 from typing import Final, Literal
 
 from classifier.model.missing import LANGUAGE_NOT_COVERED, Maybe, Missing
@@ -115,9 +116,13 @@ def _is_handed_back(worker: SubAgent, facts: Facts) -> bool:
     """Whether it gave its task back untried and without a word. To do so again and again is a loop."""
     if worker.answer is not None or worker.agent_turn is None or not left_untried(worker, facts):
         return False
-    names, index = [turn.agent_name for turn in facts.run.agent_turns], worker.agent_turn
-    facts.spend(len(names))
-    return names[index + 1 : index + 2] == [facts.run.agent_turns[index].giver] and names.count(names[index]) == 1
+    own, *following = facts.run.agent_turns[worker.agent_turn : worker.agent_turn + 2]
+    return _turn_counts(facts)[own.agent_name] == 1 and any(turn.agent_name == own.giver for turn in following)
+
+
+@per_run
+def _turn_counts(facts: Facts) -> Counter[str | None]:
+    return Counter(turn.agent_name for turn in facts.run.agent_turns)
 
 
 def _failed_calls(worker: SubAgent, facts: Facts) -> list[ToolCall]:
@@ -145,7 +150,8 @@ def _gave_up(worker: SubAgent, facts: Facts) -> Truth:
     if worker.role == "verifier":
         return False
     says_so = facts.says("gives_up", worker.answer)
-    if left_untried(worker, facts) and facts.says("left_undone", worker.answer) is True:
+    is_untried = left_untried(worker, facts) and _turn_counts(facts)[worker.agent_name] < facts.parameters.loop_repeats
+    if is_untried and facts.says("left_undone", worker.answer) is True:  # more often than that, it is a loop
         goes_on = some((reports_success(worker, facts), facts.says("asks_for_input", worker.answer)))
         says_so = some((says_so, negate(goes_on)))
     if says_so is False or (says_so is True and _is_no_refusal(worker, facts)):
@@ -154,7 +160,7 @@ def _gave_up(worker: SubAgent, facts: Facts) -> Truth:
         return says_so
     turns = facts.run.agent_turns
     facts.spend(len(turns))
-    if all(turn.agent_name == worker.agent_name for turn in turns):
+    if len(_turn_counts(facts)) == 1:
         return False  # a lone agent that is run again and again speaks with the user, and may say no
     others = facts.run.sub_agents if worker.agent_turn == len(turns) - 1 else ()
     earlier = (

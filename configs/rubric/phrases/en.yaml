@@ -266,8 +266,8 @@ en:
 
   left_undone:
     - not | *n't | cannot | never | no * | nothing | unable | impossible | lack | lacks | insufficient | missing | sorry | unsuccessful
-    - fail* | error | aborted | blocked | skipped | denied | declined | rejected | refused | unauthori*ed | forbidden | unavailable
-    - unreachable | (is|are|was) [currently|temporarily] (down|offline) | timed out | went wrong | (outside|beyond|out of) [my|our] (scope|remit)
+    - fail* | error | aborted | blocked | skipped | denied | declined | reject* | refus* | without success | unprocessed | unauthori*ed | forbidden | unavailable
+    - unreachable | (is|are|was) [currently|temporarily] (down|offline) | timed out | went wrong | (outside|beyond|out of) [my|our] (scope|remit|authority)
     - "(success|ok|done|completed) : false | status : incomplete | (human|person|supervisor|manager) [*] (will have|has|needs|must)"
 
   works_round:
@@ -298,6 +298,7 @@ en:
     left_undone:
       # Nothing had to be done, or the request is only passed on.
       - "[unfortunately|sadly|sorry] [,] ... (not|*n't|no|nothing) ... [,] ... (need|needed|necessary|required|eligible|qualify|qualifies|due|owed|already|worry|worries|problem)"
+      - "... [,] ... (policy|terms|rules|nothing to|there is no|there's no) ... [,] ... | (not|*n't) ... (policy|terms|rules)"
       - (not|*n't) [for|one of] (ours|mine|us|me|(my|our|this) (department|team|area|job|desk))
     inability:
       - (<shipped.unable>|^ (unable to|couldn't|could not|cannot|can't)) (wait|stress|emphasize|agree|recommend|overstate|thank|guarantee|promise|say for (sure|certain)|be (sure|certain|happier)|help but|rule out) | <shipped.unable> (find|see|spot|detect) (any|a single) [*] (bug|bugs|error|errors|issue|issues|problem|problems|fault|faults|vulnerabilities|conflicts|duplicates|mistake*|typo*|flaw*|delay*|discrepanc*|risk*) | <shipped.unable> (find|see) anything (wrong|amiss|unusual) | <shipped.unable> have * it better
