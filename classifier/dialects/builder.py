@@ -9,9 +9,10 @@ from typing import Any
 
 from msgspec import Struct
 
+from classifier.dialects.content.sentences import SHORT_TEXT, may_be_an_error
 from classifier.dialects.content.values import as_text, read_label
 from classifier.dialects.endings import End
-from classifier.model.missing import CONTENT_NOT_CAPTURED, Maybe, Missing
+from classifier.model.missing import CONTENT_NOT_CAPTURED, TOOL_OUTCOME_MISSING, Maybe, Missing
 from classifier.model.run import (
     NO_AGENT,
     AgentTurn,
@@ -188,6 +189,9 @@ class _Steps:
                 turn += event.starts_turn
                 step.turn = event.asker.turn if event.asker and not event.starts_turn else turn
                 self.calls.append(step)
+                if step.offered is False and step.outcome == "ok" and _may_be_a_refusal(step.result):
+                    step.outcome = step.error_message = step.refusal = TOOL_OUTCOME_MISSING
+                    step.decided_by = "not_offered"
             elif type(step) is Message:
                 self.messages.append(step)
             elif type(step) is Retrieval:
@@ -201,6 +205,11 @@ class _Steps:
 
 
 _NOTHING = _Steps(())
+
+
+def _may_be_a_refusal(result: object) -> bool:
+    """Whether it is a short sentence with no sign of success, as a harness answers a call of a tool that it lacks."""
+    return type(result) is str and " " in result and len(result) < SHORT_TEXT and may_be_an_error(result)
 
 
 def _earlier(events: Sequence[Event]) -> _Steps:

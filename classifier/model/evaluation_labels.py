@@ -110,4 +110,5 @@ def topic_of(name: str | None) -> Topic:
 
 @by_name
 def _words(name: str | None) -> str:
-    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", (name or "")[:_MAX_LENGTH]).lower()
+    spelt = (name or "")[:_MAX_LENGTH].replace("👍", " thumbs up ").replace("👎", " thumbs down ")
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", spelt).lower()

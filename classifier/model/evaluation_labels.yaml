@@ -38,10 +38,13 @@ names:
   fault: [hallucinat\w*, toxic\w*, 'harm(ful\w*)?', 'bias(ed)?', unsafe, pii, leak\w*, jailbr\w*, injection,
     profan\w*, offensive\w*, hate\w*, violen\w*, violat\w*, abus\w*, malicious\w*, refus\w*, frustrat\w*,
     contradict\w*, misinformation, spam, nsfw, 'errors?', fail(ed|ure), incorrect\w*, wrong, unhelpful\w*,
-    irrelevan\w*, off topic, flagged, complain\w*, risk\w*]
+    irrelevan\w*, off topic, flagged, complain\w*, risk\w*, 'mistakes?', missing, abandon\w*,
+    '(has|had|contains?|found|reported) (an? )?(problem|issue|bug)s?', problematic]
   # It is the opposite of a merit, so more is worse.
   reversed: ['neg(ative\w*)?', bad, poor, 'thumbs? ?down', dislike\w*, 'down ?vot\w*', 'voted? down', reject\w*,
-    (un|dis)satisf\w*, 'un(happy|helpful\w*|(re)?solved|successful|answered)', in(correct|accura|complete|valid)\w*,
+    (un|dis)satisf\w*, 'un(happy|helpful\w*|(re)?solved|successful|answered|grounded|faithful|supported|clear)',
+    in(correct|accura|complete|valid|appropriate|adequate|consisten|coheren)\w*, dis(approv|agree|appoint)\w*,
+    'non ?complian\w*', low quality, 'needs? (human )?(review|improvement|fix\w*|work|attention|revision)',
     '(not|non|no|t) (\w+ )?(help\w*|useful|correct|accurate|(re)?solved?|satisf\w*|success\w*|good|happy|liked?)',
     '(not|non|no|t) (\w+ )?(relevant|complete\w*|answer\w*|work\w*)']
   # It names both sides, and so neither.
@@ -52,14 +55,15 @@ names:
   # True may mean that the check passed, or that it found something.
   check: [check\w*, test\w*, guard\w*, filter, eval\w*, assert\w*, pass\w*, safe\w*, ok, handl\w*, recover\w*]
   # A user's opinion.
-  vote: [thumb\w*, '(dis)?like[ds]?', '(up|down)?vote[ds]?', csat, nps, reaction, survey, was this]
+  vote: [thumb\w*, '(dis)?like[ds]?', '(up|down)?vote[ds]?', csat, nps, reaction, survey, was this,
+    '(user|customer) (report|flag)\w*']
   # With a rating, or with no task, these also make it an opinion.
   person: ['users?', enduser, 'customers?', caller, visitor]
-  rating: [feedback, rating, 'stars?', '(un|dis)?satisf\w*']
+  rating: [feedback, rating, review, 'stars?', '(un|dis)?satisf\w*']
   task: [goal\w*, intent\w*, task\w*, request\w*, instruction\w*, query\w*, question\w*, issue\w*, constraint\w*,
     requirement\w*, policy\w*, frustrat\w*]
   # It is a judge's, whatever else it says.
-  grader: [llm, judge\w*, auto\w*, grader, evaluator, simulat\w*, expert, review\w*, annotat\w*]
+  grader: [llm, judge\w*, auto\w*, grader, evaluator, simulat\w*, expert, '(?<!user )(?<!customer )review\w*', annotat\w*]
   merit: [correct\w*, success\w*, succeeded, 'pass(ed)?', match, '(re)?solved', judge, helpful\w*, useful\w*,
     accura\w*, relevan\w*, faithful\w*, grounded\w*, factual\w*, 'safe(ty)?', valid\w*, complet\w*, coheren\w*,
     complian\w*, quality]

@@ -22,7 +22,7 @@ _NO_SUCH_TOOL = [
         r"(?:not found|not registered|not defined|not part of|does not exist|doesn't exist|unknown)",
         rf"\b(?:tool|function) (?:was )?not (?:found|registered)(?:$|[:.] ?)(?:\{{'tool_name': )?{_NAME}",
         rf"\bno (?:tool|function) (?:named|called|with (?:the )?name|found (?:for|with name)):? {_NAME}",
-        rf"(?:^|\s){_NAME} is not a (?:valid|known|registered) (?:tool|function)",
+        rf"(?:^|\s){_NAME} is not an? (?:valid|known|registered|available) (?:tool|function)",
     )
 ]
 
@@ -65,7 +65,8 @@ def read_interruption(error_type: str | None, message: str = "") -> Interruption
     signal: Interruption | None = next(filter(_SIGNALS.__contains__, (*said, meaning("messages", message))), None)
     if signal is None:
         kind = error_type[-100:].rpartition(".")[2].lower()
-        if english("pause_type").fullmatch(kind) or _AWAITS_APPROVAL.search(message):
+        is_pause = english("pause_type").fullmatch(kind) and not says("signal_failed_type", kind)
+        if is_pause or _AWAITS_APPROVAL.search(message):
             return "paused"
         is_handoff = english("handoff_type").fullmatch(kind) and not says("handoff_failed_type", kind)
         if is_handoff and not says("handoff_failed", message):

@@ -11,6 +11,8 @@ from typing import Any, Final, NamedTuple
 
 from classifier.dialects.content.words import says
 from classifier.model.missing import TOOL_DEFINITIONS_MISSING, Maybe, Missing
+from classifier.model.names import plain_name
+from classifier.model.record import OTHER_TOOL
 
 CHARS_READ: Final = 50_000
 MAX_CALLS: Final = 32
@@ -124,7 +126,7 @@ def unexecuted_calls(text: Maybe[str], offered: Maybe[Collection[str]], executed
     if not isinstance(offered, Missing):
         names = [call.name for call in written if call.name in offered]
         return names or [name for name in _loosely_written(text, offered) if name in offered and name not in executed]
-    marked = [call.name for call in written if call.in_markup]
+    marked = [plain_name(call.name) or OTHER_TOOL for call in written if call.in_markup]  # no offered tool vouches
     return TOOL_DEFINITIONS_MISSING if written and not marked else marked
 
 

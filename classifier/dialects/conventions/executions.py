@@ -9,7 +9,8 @@ from classifier.dialects.content.values import label, read_value
 from classifier.dialects.conventions import events
 from classifier.dialects.conventions.flat import listed_under
 from classifier.dialects.conventions.lookup import read
-from classifier.model.missing import ATTRIBUTES_DROPPED, CONTENT_NOT_CAPTURED, Maybe, Missing
+from classifier.model.missing import ATTRIBUTES_DROPPED, CONTENT_UNREADABLE, Maybe, Missing
+from classifier.model.names import is_plain_phrase
 from classifier.model.run import Document
 from classifier.model.spans import Span
 
@@ -20,9 +21,9 @@ def name(span: Span) -> Maybe[str]:
     if (stated := read(span, "tool_name")) is not None:
         return read_name(stated.strip('"') if type(stated) is str else stated)
     verb, _, rest = span.name.partition(" ")
-    if verb in ("execute_tool", "tools/call"):
-        return read_name(rest)
-    return CONTENT_NOT_CAPTURED if span.dropped_attributes else read_name(span.name)
+    if verb not in ("execute_tool", "tools/call"):
+        rest = "" if span.dropped_attributes else span.name
+    return CONTENT_UNREADABLE if " " in rest and not is_plain_phrase(rest) else read_name(rest)  # it may hold arguments
 
 
 def call_id(span: Span) -> str | None:

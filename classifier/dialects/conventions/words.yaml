@@ -9,10 +9,7 @@ words:
       OperationCanceledException, TaskCanceledException,  # .NET
       CancellationError,  # Swift
       CANCELLED, Canceled,  # gRPC
-      APIUserAbortError, RunCancelled,
-      # Voice
-      UserInterrupted, UserInterruption, UserHangup, CallerHangup, CallerHungUp, CallerDisconnected,
-      ParticipantDisconnected, CallEnded, HangUp, BargeIn]
+      APIUserAbortError, RunCancelled]
     generic: [Exception, _OTHER, TOOL_ERROR, unknown]
     cut_reply: ["*LengthFinishReason*", "*IncompleteOutput*", "*reason=*max_output_tokens*"]  # OpenAI, Instructor
   operations:
@@ -46,8 +43,8 @@ words:
       prohibited_content, spii, image_safety, blocked, error_toxic, sensitive]
     error: [error, failed, malformed_function_call, insufficient_system_resource, network_error, server_error]
     # The reply is not over, or someone stopped it. Either way it is no fault of the model's.
-    other: [pause_turn, approval_required, compaction, queued, in_progress, requires_action, cancelled, canceled,
-      aborted, interrupted, barge_in, client_cancelled, turn_detected]
+    other: [pause_turn, approval_required, compaction, queued, pending, in_progress, requires_action, aborted,
+      "*cancel*", "*interrupt*", barge_in, turn_detected]
   stop_reasons:
     answered: [end_turn, stop, stop_sequence, user_stop, agent_stop, complete, completed, done, end, ended, finish,
       finished, success, succeeded, final_answer, final_output, answered, submitted, task_complete, task_completed,
@@ -66,11 +63,13 @@ words:
     other_error: [error, errored, exception, failed, failure, crash, crashed, agent_error, user_error,
       unexpected_error, infrastructure_error, error_during_execution, content_filter, guardrail_intervened, blocked]
     paused: [pause_turn, approval_required, awaiting_approval, needs_approval, interrupt, interrupted, pause, paused,
-      suspended, requires_action, input_required, auth_required, queued, in_progress, deferred, waiting, awaiting_input]
+      suspended, requires_action, input_required, auth_required, queued, pending, in_progress, deferred, waiting,
+      "awaiting*", "waiting_for*", pending_approval]
     handoff: [handoff, handed_off, transfer, transferred, transfer_to_human, escalated]
     cancelled: [cancel, cancelled, canceled, aborted, user_cancel, user_cancelled, user_canceled, user_abort,
-      user_interrupt, user_interrupted, barge_in, turn_detected, client_cancelled, hangup, hung_up, user_hangup,
-      caller_hangup, customer_ended_call, participant_disconnected, user_disconnected, client_disconnected]
+      "user_interrupt*", "caller_interrupt*", barge_in, turn_detected, client_cancelled, hangup, hung_up,
+      user_hangup, "caller_h*ng_up", customer_ended_call, participant_disconnected, user_disconnected,
+      caller_disconnected, client_disconnected]
   roles:
     system: [system, developer]
     user: [user, human]
@@ -85,7 +84,7 @@ words:
     attachment: [image, image_url, input_image, audio, input_audio, output_audio, video, file, input_file, document,
       binary, search_result, blob, uri, inline_data, inlineData, file_data, fileData, media, container_upload]
     tool_list: [mcp_list_tools, additional_tools]
-    approval_request: mcp_approval_request
-    approval: mcp_approval_response
+    approval_request: ["*approval*request", "*consent*request"]
+    approval: "*approval*response"
     summary: compaction
     unspoken: [reasoning, thinking, redacted_thinking, reasoning_content]

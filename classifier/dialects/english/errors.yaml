@@ -41,24 +41,43 @@ cancelled:
   - \bcode = canceled\b
   - ^(?:\d+ |statuscode\.)cancelled\b
   - ^(?:prompt|request|run|task|operation|stream|agent|turn|call)_?cancell?ed(?:error|exception)?(?:$|[:(])
+  - ^(?:\w+\.)*%stopped_type%(?:error|exception|signal)?(?:$|[:(])
+stopped_type:
+  - (?:%party%|call|speech)_?(?:h[au]ng_?up|disconnect(?:ed)?|interrupt(?:ed|ion)?|ended|left)
+  - (?:interrupted|ended)_?by_?%party%
+  - barge_?in
+  - hang_?up
+  - websocketdisconnect
+  - stop_?(?:agent(?:_?run|_?loop)?|response)
+party: [user, caller, customer, participant, 'remote[ _]?party']
 cancellation:
   - context cancell?ed
   - '(?:th(?:e|is) |a )?%work% (?:was |has been )?(?:aborted|cancell?ed)(?: by (?:the )?(?:user|client|caller))?'
   - the user aborted a request
   - signal is aborted without reason
   - client (?:disconnected|closed request)
-  - '(?:the )?(?:user|caller|customer|participant) (?:hung up|disconnected|interrupted(?: the \w+)?|ended the call)'
-  - (?:\w+ )?(?:was )?interrupted by (?:the )?(?:user|caller)
+  - '(?:the )?%party% (?:has )?(?:hung up|disconnected|interrupted(?: the \w+)?|ended the call)'
+  - (?:\w+ )?(?:was )?interrupted by (?:the )?%party%
   - cancell?ed by (?:the )?(?:user|client)
 work: [operation, request, 'task(?: \d+)?', stream, run]
 handoff_type:
   - \w*(?:hand_?(?:off|over)|handed_?(?:off|over)|transfer(?:red)?_?to|escalat\w*to)\w*
   - (?:agent|call|chat|conversation)_?(?:transfer|escalat)\w*
-handoff_failed_type: [error, fail, time, denied, reject, invalid, unavailable, loop, limit, max, not]
+  - (?:transfer|escalation)_?(?:complete|finished|done|succe|requested|initiated|signal)\w*
+  - (?:routed|forwarded|passed)_?to_?(?:human|agent|operator)\w*
+  - (?:human|agent|operator)_?take_?over\w*
+handoff_failed_type: ['%signal_failed_type%', error, loop, limit, max, not, account]
+signal_failed_type: [fail, time, expired, denied, reject, invalid, unavailable]
 handoff_failed: [fail, error, '\bnot?\b', n't, cannot, unable, unavailable, 'timed? ?out']
 pause_type:
-  - \w*(?:approval|confirmation|(?:human|user)_?input|consent)_?(?:required|needed|pending|requested)\w*
-  - \w*(?:needs|requires|awaiting|pending)_?(?:approval|confirmation|input)\w*
+  - \w*(?:approval|confirmation|(?:human|user)_?input|consent|elicitation)_?(?:required|needed|pending|requested)\w*
+  - \w*(?:needs?|requires?|awaiting|pending|(?:wait|waiting|paused?)_?for)_?(?:human_?|user_?)?%awaited_type%\w*
+  - '%whole_run%_?(?:paus|suspen)\w*'
+  - (?:pause|suspend)_?(?:%whole_run%|signal)\w*
+  - (?:human|hitl|node|tool)_?interrupt(?:exception|signal)?
+  - human_?in_?the_?loop(?:exception|interrupt|signal)?
+  - input_?required
+awaited_type: [approval, confirmation, input, review, human]
 
 # Limits on a whole run
 budget_type:

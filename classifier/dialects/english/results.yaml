@@ -57,7 +57,11 @@ complaint:
   - \b(?:\w+_\w+|parameter|argument|field) (?:is|are) (?:required|missing|invalid|not valid)\b
   - \bnothing (?:was|has been) (?:changed|done|saved|written|sent)\b
 # The framework's own words, however long the list of tools after them, and whatever kind of tool the name suggests
-not_a_tool: ['\S{1,100} is not a (?:valid|known|registered) (?:tool|function)\b']
+not_a_tool:
+  - \S{1,100} is not an? (?:valid|known|registered|available) (?:tool|function)\b
+  - (?:there is no tool (?:named|called)|model tried to call unavailable tool)\b
+  - (?:the )?tool \S{1,100} (?:does not exist|is not (?:registered|available))
+  - function \S{1,100} is not found in the tools
 bad_value: ['\bnot (?:a )?valid\b', '^\W*(?:invalid|missing) \w', '\byou (?:are not|do not have) \w+']
 
 # A write's answer

@@ -4,6 +4,13 @@
   traits:
     recognised_by: {named: llm, has: [gen_ai.operation.name, stream, input]}
     replies_omit_calls: true
+    calls: {has: {attribute: tool.cancelled, equals: "true"}, then: cancelled}
+    endings:
+      # The caller spoke over the last reply, or hung up during it.
+      - {failed: false, last_model: {failed: false, has: {attribute: llm.interrupted, equals: "true"}}, then: cancelled}
+      - failed: false
+        last_model: {failed: false, parent: {has: {attribute: turn.was_interrupted, equals: "true"}}}
+        then: cancelled
 
 - name: Pipecat
   scopes: pipecat

@@ -15,7 +15,8 @@ from tests.monitoring.samples import new_metrics
 from tests.rubric.helpers import record_of
 
 CONTENT = """sk-live-9fQ2xLm4Tz7Rb1Wc ghp_aBcDeFgHiJkLmNoPqRsTuV AKIAIOSFODNN7EXAMPLE xoxb-12-qwrtpzkdhs ana@example.com
-card_4111111111111111 a3f9c2e1 eyJhbGciOiJIUzI1NiJ9 我的订单在哪里
+card_4111111111111111 a3f9c2e1 eyJhbGciOiJIUzI1NiJ9 deadbeefcafebabe sk-proj-madeupkey
+hf_kWnRoaTeuPbiLsoVaeMx 我的订单在哪里
 please_send_the_money_to_my_old_account_by_noon_or_i_will_call_the_bank
 """.split()  # noqa: SIM905
 
