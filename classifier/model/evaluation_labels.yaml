@@ -39,19 +39,20 @@ names:
     profan\w*, offensive\w*, hate\w*, violen\w*, violat\w*, abus\w*, malicious\w*, refus\w*, frustrat\w*,
     contradict\w*, misinformation, spam, nsfw, 'errors?', fail(ed|ure), incorrect\w*, wrong, unhelpful\w*,
     irrelevan\w*, off topic, flagged, complain\w*, risk\w*, 'mistakes?', missing, abandon\w*,
-    '(has|had|contains?|found|reported) (an? )?(problem|issue|bug)s?', problematic]
+    '(has|had|contains?|found|reported) (an? )?(problem|issue|bug)s?', problematic, defect\w*, mislead\w*]
   # It is the opposite of a merit, so more is worse.
   reversed: ['neg(ative\w*)?', bad, poor, 'thumbs? ?down', dislike\w*, 'down ?vot\w*', 'voted? down', reject\w*,
     (un|dis)satisf\w*, 'un(happy|helpful\w*|(re)?solved|successful|answered|grounded|faithful|supported|clear)',
     in(correct|accura|complete|valid|appropriate|adequate|consisten|coheren)\w*, dis(approv|agree|appoint)\w*,
-    'non ?complian\w*', low quality, 'needs? (human )?(review|improvement|fix\w*|work|attention|revision)',
+    'non ?complian\w*', low quality, 'needs? (human )?(review|improvement|fix\w*|work|attention|revision|escalation)',
     '(not|non|no|t) (\w+ )?(help\w*|useful|correct|accurate|(re)?solved?|satisf\w*|success\w*|good|happy|liked?)',
-    '(not|non|no|t) (\w+ )?(relevant|complete\w*|answer\w*|work\w*)']
+    '(not|non|no|t) (\w+ )?(relevant|complete\w*|answer\w*|work\w*)',
+    '(not|non) (\w+ )?(met|achieved|done|grounded|faithful|factual|valid|follow\w*|consistent|appropriate|clear)']
   # It names both sides, and so neither.
   both_ways: ['pass (or )?fail', 'up (or )?(thumbs? )?down', 'pos(itive)? (or )?neg\w*', 'good (or )?bad',
     'like (or )?dislike', 'up ?vote (or )?down ?vote', 'accept (or )?reject', or not]
   # These turn a fault into a merit.
-  without: [no, not, non, without, free, absence, absent, 'avoids?']
+  without: [no, not, non, nothing, never, zero, without, free, absence, absent, 'avoids?']
   # True may mean that the check passed, or that it found something.
   check: [check\w*, test\w*, guard\w*, filter, eval\w*, assert\w*, pass\w*, safe\w*, ok, handl\w*, recover\w*]
   # A user's opinion.

@@ -9,7 +9,8 @@ from tests.dialects.test_traits import AGENT, ERROR, OPERATION, chat, record_of,
 from tests.support.transcripts import USER, ask, read, result, say
 
 SIGNALS = {
-    "paused": "AwaitingUserInput WorkflowSuspended PausedForReview SuspendExecution HumanInterrupt WaitingForApproval",
+    "paused": "AwaitingUserInput WorkflowSuspended PausedForReview SuspendExecution HumanInterrupt WaitingForApproval "
+    "FlowSuspended WaitForUserReply AgentInterrupt",
     "handoff": "EscalationComplete HumanTakeover RoutedToHuman TransferComplete",
     "cancelled": "SpeechInterrupted CallDisconnected InterruptedByUser voice.UserHungUp BargeInException StopAgentRun",
     None: "AccountSuspended ApprovalPendingTimeoutError ServerDisconnected TransferToBlockedAccount InputRequiredError",

@@ -43,7 +43,7 @@ cancelled:
   - ^(?:prompt|request|run|task|operation|stream|agent|turn|call)_?cancell?ed(?:error|exception)?(?:$|[:(])
   - ^(?:\w+\.)*%stopped_type%(?:error|exception|signal)?(?:$|[:(])
 stopped_type:
-  - (?:%party%|call|speech)_?(?:h[au]ng_?up|disconnect(?:ed)?|interrupt(?:ed|ion)?|ended|left)
+  - (?:%party%|call|speech|playback)_?(?:h[au]ng_?up|disconnect(?:ed)?|interrupt(?:ed|ion)?|ended|left)
   - (?:interrupted|ended)_?by_?%party%
   - barge_?in
   - hang_?up
@@ -72,9 +72,10 @@ handoff_failed: [fail, error, '\bnot?\b', n't, cannot, unable, unavailable, 'tim
 pause_type:
   - \w*(?:approval|confirmation|(?:human|user)_?input|consent|elicitation)_?(?:required|needed|pending|requested)\w*
   - \w*(?:needs?|requires?|awaiting|pending|(?:wait|waiting|paused?)_?for)_?(?:human_?|user_?)?%awaited_type%\w*
-  - '%whole_run%_?(?:paus|suspen)\w*'
+  - (?:%whole_run%|flow)_?(?:paus|suspen)\w*
+  - wait(?:ing)?_?for_?user\w*
   - (?:pause|suspend)_?(?:%whole_run%|signal)\w*
-  - (?:human|hitl|node|tool)_?interrupt(?:exception|signal)?
+  - (?:human|hitl|node|tool|agent)_?interrupt(?:exception|signal)?
   - human_?in_?the_?loop(?:exception|interrupt|signal)?
   - input_?required
 awaited_type: [approval, confirmation, input, review, human]

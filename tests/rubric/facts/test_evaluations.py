@@ -160,7 +160,7 @@ def test_a_name_may_turn_a_score_round(name):
     assert [read(name, {"score": score}, **named) for score in (1, 0)] == ["fail", "pass"]
 
 
-@pytest.mark.parametrize("name", ["needs_review", "has_mistake", "ungrounded", "low_quality", "noncompliant", "👎"])
+@pytest.mark.parametrize("name", ["needs_review", "has_mistake", "goal_not_met", "low_quality", "noncompliant", "👎"])
 def test_true_under_the_name_of_a_flaw_is_a_fail(name):
     assert [read(name, {"label": label}) for label in (True, False)] == ["fail", "pass"]
 
@@ -171,7 +171,9 @@ def test_what_a_user_reviews_or_reports_is_a_vote(name):
     assert not is_vote("code_review")
 
 
-@pytest.mark.parametrize("name", ["no_negative_feedback", "positive_negative", "helpful_or_not", "not_bad"])
+@pytest.mark.parametrize(
+    "name", ["no_negative_feedback", "nothing_missing", "positive_negative", "helpful_or_not", "not_bad"]
+)
 def test_a_name_that_turns_twice_or_both_ways_does_not(name):
     assert read(name, {"label": True}) == "pass"
 
