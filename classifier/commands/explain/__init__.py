@@ -222,7 +222,7 @@ def _of_call(call: ToolCall) -> dict[str, Any]:
 
 def _step(source: Any, kind: StepKind, values: dict[str, Any], depths: Mapping[int, int], length: int | None) -> Step:
     missing = {key: value.reason for key, value in values.items() if isinstance(value, Missing)}
-    shown = {key: value for key, value in values.items() if key not in missing and value not in (None, "", ())}
+    shown = {key: value for key, value in values.items() if key not in missing and value not in (None, "", (), [])}
     name, outcome = shown.pop("name", None), shown.pop("outcome", None)
     error_type = getattr(source, "error_type", None)
     return Step(

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from classifier.model.bucket import Bucket
 from classifier.model.record import SEVERITIES
+from classifier.tally.codes import Key
 from classifier.tally.history import Snapshot
-from classifier.tally.tally import Totals
+from classifier.tally.tally import OUTCOMES, Totals
 from classifier.tally.timeline import RESOLUTIONS, Series, Timeline, period_totals
 
 FEW_RUNS = 20
@@ -64,7 +65,11 @@ def time_slots(
     start -= start % width
     edges = [start + width * n for n in range(max(1, math.floor((end - 1 - start) / width)))]
     edges.append(max(end, edges[-1] + width))
-    only = [("fired", bucket.id), ("measured", bucket.id, "observed", "")] if bucket else []
+    names = [bucket.id] if bucket else {key[1] for each in timelines for key in each.places if key[0] == "fired"}
+    only: list[Key] = [key for name in names for key in (("fired", name), ("measured", name, "observed", ""))]
+    only += (
+        [] if bucket else [("outcome", outcome) for outcome in OUTCOMES]
+    )  # whose columns name the primary bucket too
     return list(map(Slot, edges, edges[1:], period_totals(timelines, edges, only)))
 
 
