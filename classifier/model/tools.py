@@ -16,15 +16,15 @@ COMMAND_CHARS: Final = 2000
 
 _WORD: Final = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _TABLE: Final = table_beside(__file__)
+WORDS: Final = {name: frozenset(words.split()) for name, words in _TABLE.items() if type(words) is str}
+ALIKE: Final[dict[str, list[str]]] = {kind: _TABLE[f"alike_{kind}"] for kind in ("verbs", "nouns")}
 _KIND_OF_VERB: Final[dict[str, ToolKind]] = {
     verb: kind for kind, own in _TABLE["verbs"].items() for verb in own.split()
 }
-_WEAK_VERBS: Final = frozenset[str](_TABLE["weak_verbs"].split())
-WRITE_VERBS: Final = _WEAK_VERBS.union(_TABLE["verbs"]["write"].split())
+WRITE_VERBS: Final = WORDS["weak_verbs"].union(_TABLE["verbs"]["write"].split())
 _READ_PAIRS: Final = frozenset(
     {("select", "rows"), *(("open", noun) for noun in ("page", "url", "link", "file", "document"))}
 )
-_READ_NOUNS: Final = frozenset(_TABLE["read_nouns"].split())
 _RUNS_PROGRAMS: Final = re.compile(
     r"(?:^| )(?:(?:ba|z|power)?sh(?:ell)?|terminal|cmd|command|exec|python|ipython|repl|interpreter|script|pytest"
     r"|(?:run|execute) ?(?:code|tests?|cell)|code ?execution|(?<=. )process|process$)(?:$| )"
@@ -84,13 +84,13 @@ def read_tool_name(name: Maybe[str]) -> ToolName:
     words = tuple(word.lower() for word in _WORD.findall(name.rpartition("__")[2]))
     pairs, spaced = set(pairwise(words)), " ".join(words)
     verb = next((word for word in words if word in _KIND_OF_VERB), None)
-    kind = _KIND_OF_VERB[verb] if verb else "read" if words and words[-1] in _READ_NOUNS else None
+    kind = _KIND_OF_VERB[verb] if verb else "read" if words and words[-1] in WORDS["read_nouns"] else None
     if not pairs.isdisjoint({("check", "in"), ("check", "out"), ("or", "create")}):
         kind = "write"
     elif not pairs.isdisjoint(_READ_PAIRS):
         kind = "read"
     elif kind is None:
-        verb = next((word for word in words if word in _WEAK_VERBS), None)
+        verb = next((word for word in words if word in WORDS["weak_verbs"]), None)
     writes = kind == "write" or (kind is None and verb is not None)
     runs_programs = not writes and _RUNS_PROGRAMS.search(spaced) is not None
     return ToolName(words, kind, verb, writes, not writes and _CHECKS.search(spaced) is not None, runs_programs)

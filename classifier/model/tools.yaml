@@ -18,7 +18,7 @@ verbs:
 # Writes too. Many are also nouns, as in `refund_status`, so they count only in a name that has no other sign.
 weak_verbs:
   accept allocate attach ban capture contact cp decline deny deposit destroy dispatch downgrade enrol enroll escalate
-  export extend freeze fund import initiate issue kill lock migrate mkdir mv notify post provision purge reassign
+  export extend freeze fund import initiate invite issue kill lock migrate mkdir mv notify post provision purge reassign
   rebook redeem refund reimburse release renew reopen reply resend resize resolve return retweet revert rm rmdir
   rollback rotate scale schedule sell share ship subscribe sync terminate transfer tweet unsubscribe void waive wire
   withdraw
@@ -27,3 +27,56 @@ weak_verbs:
 read_nouns:
   availability balance catalog details docs documentation forecast history info information price profile quote stats
   status summary test tests time weather wiki wikipedia
+
+# What a claim may say of a tool that is named with another word of the group: "I filed the bug" of `create_issue`.
+alike_verbs:
+  - add append book create insert log make open order place raise record register reschedule save schedule set submit write
+  - adjust assign mark move patch rename reschedule set update upgrade
+  - cancel clear delete drop revoke unsubscribe
+  - forward invite notify post reply send share
+  - block deactivate disable freeze lock suspend
+  - buy order
+  - pay send transfer wire
+  - close resolve
+  - deploy publish release
+alike_nouns:
+  - bug case defect incident issue ticket
+  - appointment calendar call demo event interview meeting session visit
+  - alarm reminder timer
+  - email mail message
+  - dm message sms text
+  - item list task todo
+  - csv file json md txt yaml yml
+  - account address customer phone profile user
+  - card method
+  - pr pull
+
+# No reply can do these by its words alone, so a claim of one needs no object.
+outward_verbs: book buy charge deploy invite notify pay refund reschedule transfer unsubscribe wire
+# A reply may do these by its words alone.
+wordy_verbs:
+  add adjust append apply change convert create delete format generate insert make merge move put rename replace set write
+# These leave the action to a noun, as in "I have issued a refund".
+light_verbs: apply create initiate issue make place process put send set submit
+# An edit of a file, or a field of a call, may do any of these.
+putting_verbs: add append apply change create edit insert modify patch put replace save set update upsert write
+undoing_verbs: cancel clear close delete drop remove reset revert revoke rm rollback void
+# These say little without their object.
+vague_verbs:
+  add apply change create do edit execute initiate issue make mark modify perform place process put request run send
+  set start submit update write
+
+# The words of arguments' keys
+target_keys:
+  id ids uuid path file filename folder dir directory url uri name email to recipient recipients key number sku ref
+  source destination branch channel agent subagent coworker
+no_target_keys:
+  token secret password session request idempotency api page cursor query q sql text content body message code command
+  prompt description note reason task old new pattern keyword keywords search term expression input thought patch diff
+content_keys: content text body message description note query string path file filename url
+address_keys: to recipient recipients receiver phone account wallet channel assignee
+address_qualifiers: number address destination source from target user
+# The caller makes such an id up, or knows it as a constant.
+own_id_keys:
+  new idempotency request client correlation trace session dedup model color timezone voice locale language currency
+  type priority status region

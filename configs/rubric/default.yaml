@@ -77,10 +77,12 @@ parameters:
   message_tools: [message, send_message, reply, send_reply, respond, send_response, "*_to_user", "message*_user",
                   notify_user]
   polling_tools: [sleep, wait]
-  repeatable_tools: ["*click*", "*scroll*", "*swipe*", "*press*", "*key", "*type*", "*tap", "*drag*", "*hover*", "*mouse*",
-                     "browser*", "computer*", "*toggle*", "*increment*", "*decrement*", "*increase*", "*decrease*",
-                     "*next*", "*previous*", "*back", "*forward", "*navigate*", "move*", "step", "*roll",
-                     "*undo*", "*refresh*", "*reload*", "*restart*", "*reboot*", "*sync*", "*todo*", "cd", "*login", "delegate*"]
+  repeatable_tools: ["*click*", "*scroll*", "*swipe*", "press*", "*_press*", "*keypress*", key, "*hotkey", "send?key*", "type*",
+                     "*_type", "*_type_text", "*tap", "*drag*", "*hover*", "*mouse*", "browser*", "computer*", "*toggle*",
+                     "*increment*", "*decrement*", "*increase*", "*decrease*", "*next*", "*previous*", back, "*_back", goback,
+                     "*forward", "volume*", "*navigate*", move, "move_to*", "*left", "*_right", step, roll, "roll_d*", "*_roll",
+                     "*undo*", "*refresh*", "*reload*", "*restart*", "*reboot*", "sync*", "*_sync*", "*screenshot*",
+                     "*todo?write*", "*todos", todo, cd, "*login", "delegate*"]
   wrapper_tools: ["*execute*tool", "*call*tool", "*use*tool", "*run*tool", "*invoke*tool", "*tool?call", "*tool?execute",
                   "*mcp?call", "*call?mcp", "*mcp?proxy", "*tool?proxy", "*tool?dispatch*", "*dispatch?tool",
                   "run?action", "*execute?action", "call?function", "invoke?function", "execute?function"]

@@ -174,7 +174,9 @@ class Execution(Struct):
 
     def declined(self) -> Decision:
         """A person or a policy said no, so the call never ran."""
-        is_said = any(not text.isalnum() and says("declined", text[:200]) for text in self.notices)
+        found = (english("declined").search(text[:200].lower()) for text in self.notices if not text.isalnum())
+        # "Order cancelled by the user" is how `cancel_order` says that it worked.
+        is_said = any(one and (not self.tool.is_own_verb(one[0]) or says("the_call", one.string)) for one in found)
         return "cancelled" if is_said or self._has_declined_status() else None
 
     def _has_declined_status(self) -> bool:

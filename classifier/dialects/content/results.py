@@ -85,7 +85,8 @@ _NO_ERROR: Final = frozenset({"", "none", "null", "false", "ok", "no error", "n/
 _SHOWS_TEXT: Final = frozenset({"read", "cat", "view", "open", "log", "logs", "tail", "grep", "show"})
 _REFUSED_STATES: Final = frozenset(
     {"rejected", "declined", "denied", "refused", "blocked", "forbidden", "unauthorized", "invalid", "not_found"}
-    | {"timeout", "timed_out", "aborted", "conflict", "failed", "failure"}
+    | {"timeout", "timed_out", "aborted", "conflict", "failed", "failure", "reject", "deny", "out_of_stock", "sold_out"}
+    | {"not_allowed", "permission_denied", "insufficient_funds", "rate_limited", "unavailable", "ineligible"}
 )
 _decode = json.JSONDecoder(strict=False).raw_decode
 _NAMED_ERROR: Final = re.compile(
@@ -210,7 +211,7 @@ def _read_graphql(result: dict[str, Any], data: dict[str, Any]) -> Maybe[Failure
 
 def _write_was_refused(result: dict[str, Any], call: _Call) -> bool:
     """Whether its status is a refusal that it did not ask for, its action's flag is false, or it hit nothing."""
-    is_own_verb, state = call.tool.is_own_verb, result.get("status", result.get("state"))
+    is_own_verb, state = call.tool.is_own_verb, result.get("status") or result.get("state") or result.get("decision")
     if type(state) is str and (state := state.lower()) in _REFUSED_STATES:
         return not is_own_verb(state) and not any(state[:4] in text[:20].lower() for text in call.texts())
     if 0 not in result.values():  # nor is False, which equals it

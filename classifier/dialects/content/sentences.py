@@ -100,7 +100,7 @@ def _read_write(text: str, tool: ToolName) -> Reading:
 def _is_a_sign(word: re.Match[str], tool: ToolName) -> bool:
     """Whether a word of success is one from this tool, and is not taken back by the words before it."""
     is_setback = english("refusal").fullmatch(word[0]) or english("setback").fullmatch(word[0])
-    return (tool.is_own_verb(word[0]) or not is_setback) and not says("undoes", word.string[: word.start()])
+    return (not is_setback or tool.is_own_verb(word[0].split()[-1])) and not says("undoes", word.string[: word.start()])
 
 
 def _names_own_failure(text: str, tool: ToolName) -> bool:

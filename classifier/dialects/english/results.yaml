@@ -2,16 +2,18 @@
 
 # A person or a policy said no, so the call never ran.
 declined:
-  - \b%person% (?:has |explicitly )?(?:%said_no%|cancell?ed(?= th| it| ex)|skipped|aborted|said no|dismissed|chose not)
+  - \b%person% (?:has |explicitly )?(?:%said_no%|cancell?ed(?= th| it| ex)|skipped|aborted|said no|(?:clicked|pressed|chose) (?:deny|reject|cancel|no)\b|dismissed|chose not)
   - \b%person% (?:has |explicitly )?(?:does|did) ?n[o']t (?:want to (?:proceed|take)|approve|allow|grant|confirm|consent)
   - ^\W*(?:the )?%person% cancell?ed\W*$
   - ^\W*not approved\W*$
   - \b(?:%said_no%|cancell?ed|skipped)[ _]by[ _](?:the |an? )?%person%\b
   - \b%prevented%[ _](?:by|due to|under)[ _](?!cors|robots)(?:[\w'-]+ ){0,3}%policy%\b
-  - \b(?:policy|guardrail) (?:denied|blocked|rejected|forbids|prohibits|does ?n[o']t (?:allow|permit))
+  - \b(?:policy|guardrail) (?:denied|triggered|tripped|blocked|rejected|forbids|prohibits|does ?n[o']t (?:allow|permit))
   - \b(?:approval|consent|confirmation) (?:request )?(?:was )?(?:%said_no%|not (?:given|granted))
   - '^(?:error: )?(?:the |this )?(?:tool (?:call|use)|(?:tool )?execution)[ -](?:was |is )?%said_no%\W*$'
   - ^permission (?:to use|for this tool use)[^\n]{0,200} (?:has been|was) denied
+  - '"%said_no%", ?"\w*by": ?"%person%'
+the_call: ['\b(?:tool|call|execution|operation|action|request|cancellation)\b', '^\W*\w+[ _]by\b']
 person: [user, human, operator, reviewer, approver, 'admin(?:istrator)?', manager, supervisor]
 said_no: [declined, rejected, denied, refused, disallowed, vetoed, not approved]
 prevented: ['%said_no%', blocked, prevented, not allowed, not permitted]
@@ -21,9 +23,11 @@ policy: [policy, policies, 'guardrails?', hook, 'permission (?:rules?|settings)'
 waiting:
   - '\b%waits_for%(?: [\w''-]+){0,3} (?:%assent%|(?:user|human|further|your) input)\b'
   - \b(?:%assent%|(?:user|human) input) (?:is )?(?:required|needed|pending|requested)\b
+  - \bapproval request (?:was |has been )?(?:sent|created|raised)\b
   - \bwaiting (?:for|on) (?:the |an? )?%person%
   - \bmust (?:first )?be approved
-  - \bplease (?:confirm|approve)\b
+  - \bplease (?:confirm|approve)\b|^\W*are you sure\b|\bagain with \W?confirm
+  - ^\W*(?:please )?(?:enter|provide) [^.\n]{0,40}\b(?:code|otp|pin)\b[^.\n]{0,60} to (?:finish|continue|complete|confirm|proceed)
   - '\b(?:awaiting|pending|waiting (?:for|on))(?: \w+){0,3} (?:auth\w+|sign[ -]?in|log[ -]?in)'
   - \b%sign_in%\b[^\n]{0,120}\b%go_to%\b[^\n]{0,40}https?://(?!\S*(?:docs|developer|help|errors?)\b)
   - \b(?:visit|open|follow|click)\b[^\n]{0,200} to (?:sign[ -]?in|log[ -]?in|authori[sz]e|authenticate|grant)
@@ -35,14 +39,14 @@ sign_in: ['sign[ -]?in', 'log[ -]?in', 'authori[sz](?:e|ation)', 'authenticat(?:
 go_to: [at, 'visit\w*', 'open\w*', link, here, url, via, go to]
 not_waiting: ['(?:\bno|\bnot|n''t|\bwithout|no longer)(?: \w+){0,2} $']
 waiting_status:
-  - '(?:pending|awaiting|needs?|requires?|waiting(?: for| on)?|held for)(?: \w+)? (?:%awaited%|user|human)'
+  - '(?:pending|awaiting|needs?|requires?|waiting(?: for| on)?|(?:held|queued|submitted) for)(?: \w+)? (?:%awaited%|user|human)'
   - (?:task state )?(?:\w+ )?%awaited% (?:required|needed|pending)
 awaited: ['%assent%', input, action, 'auth\w*', 'log ?in', 'sign ?in']
 
 # The agent behind the call reached its limit.
 cut_off:
   - ^\W*(?:(?:the )?(?:sub-?)?agent|worker)\b[^.\n]{0,40}\b%stopped%\b[^.\n]{0,40}\b%limit%
-  - ^\W*(?:reached (?:the )?)?max(?:imum)?[ _](?:number of )?(?:turns|steps|iterations)\b
+  - ^\W*(?:reached (?:the )?)?max(?:imum)?[ _](?:number of )?(?:turns|steps|iterations)(?![a-z])
 stopped: [stopped, reached, hit, exceeded, ran out, cut off]
 limit: [limit, 'max\w*', turns, steps, iterations, budget]
 
@@ -85,9 +89,10 @@ harmless:
   - '\b(?:no|0|without(?: any)?) (?:errors?|fail\w+|conflicts?)'
   - \bno (?:\w+ ){1,2}(?:is )?(?:required|needed)
   - \bnothing (?:else|more)\b
+  - \bthis (?:action )?can(?:no|')t be (?:undone|reversed)
   - \b\d+ out of \d+
 success:
-  - \b(?:%past%|%success_word%)\b
+  - \b(?:%barring_state%|%past%|%success_word%)\b
   - ^\W*(?:\w+ing\b|(?:none|null)\W*$)
   - \b(?:id|number|ref|reference)\b\W+(?:is )?\S*\d
   - '[\u2705\u2713\u2714]'
@@ -98,7 +103,13 @@ success_word: [
   success, successful, successfully, ok, okay, fine, good, 'true', 'yes', 'thanks?', now, complete, ready, live,
   confirmation, will, way]
 # These look like signs of success, but are so only from the tool that is named for them.
-setback: [skipped, 'cancell?ed', ignored, interrupted, dropped, suspended, disabled, stalled, occurred, something, pending]
+setback: [
+  skipped, 'cancell?ed', ignored, interrupted, dropped, suspended, disabled, stalled, occurred, something, pending, needed,
+  '%barring_state%']
+# A state that may be the reason for a refusal, as in "the channel is archived"
+barring_state: [
+  '(?:is|are|has) (?:closed|archived|protected|restricted|limited|frozen|occupied|taken|banned|discontinued|paused)',
+  '(?:is|was) (?:used|\w+ed (?:to|by|for) (?:another|someone))']
 # Before a sign of success, they take it back.
 undoes: ['(?:\b(?:not?|never|nothing|cannot|be|being|already|to|if|until|only|fully)|n''t)(?: \w+){0,2} $']
 

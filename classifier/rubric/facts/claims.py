@@ -20,19 +20,12 @@ from classifier.model.missing import (
     Missing,
 )
 from classifier.model.run import Message, ToolCall
-from classifier.model.tools import WRITE_VERBS, command_in, read_tool_name, runs_script
+from classifier.model.tools import ALIKE, WORDS, WRITE_VERBS, command_in, read_tool_name, runs_script
 from classifier.rubric.facts.context import Facts, Items, per_item, per_run
 from classifier.rubric.facts.flow import all_calls, all_messages
-from classifier.rubric.facts.recovery import recovered
+from classifier.rubric.facts.recovery import acts_on_a_file, recovered
 from classifier.rubric.facts.replies import own_replies
-from classifier.rubric.facts.subjects import (
-    VAGUE_VERBS,
-    Subject,
-    name_terms,
-    request_key,
-    subject,
-    visible_subject,
-)
+from classifier.rubric.facts.subjects import Subject, name_terms, request_key, subject, visible_subject
 from classifier.rubric.facts.tools import call_kind, does_work, tool_arguments, tool_kind, tool_name
 from classifier.rubric.facts.turns import Turn, all_turns, closing_words, history_gap, own_turns, turn_of
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
@@ -48,12 +41,11 @@ LONGEST_PROMPT: Final = 100_000
 
 _STATE_KEYS: Final = ("status", "state")
 _DID_NO_WORK: Final = ("failed", "cancelled", "paused")
-_MAKING_VERBS: Final = frozenset({"add", "create", "set", "schedule", "book", "make", "save", "submit", "register"})
-"""Any of these may be said of a tool that is named with another: "I have set a reminder" of `create_reminder`."""
-_OUTWARD_VERBS: Final = frozenset({"transfer", "refund", "pay", "charge", "send", "buy", "wire"})
-"""No reply can do these by its words alone, as it can "create" a poem or "delete" a sentence."""
+_KNOWN_VERBS: Final = WRITE_VERBS.union(*map(str.split, ALIKE["verbs"]))
 
 TermSet = frozenset[str]
+Fit = Literal["exact", "alike", "verb"]
+"""What a tool's name must share with a claim: its verb and a noun, words like those, or only its verb."""
 Offer = Callable[[], Maybe[Collection[str]]]
 """Gives the names of one agent's tools."""
 
@@ -235,8 +227,9 @@ def _bears_from_earlier(
     """The claim names an earlier turn's call, or the agent has passed over it in silence and done no work since."""
     if not about.action:
         return False
-    if named_by := [topic for topic in claims if not topic.terms.isdisjoint(about.action)]:
-        return some(_is_unaccounted(topic, about.action | about.ids, strictly=False) for topic in named_by)
+    action = _alike(about.action, "nouns", facts.wording.terms)
+    if named_by := [topic for topic in claims if not topic.terms.isdisjoint(action)]:
+        return some(_is_unaccounted(topic, action | about.ids, strictly=False) for topic in named_by)
     other_work = since.worked("work", call.turn + (call.outcome != "failed"))
     elsewhere = some(truth for topic in claims for truth in topic.supports.values())
     silence = every(about.kind == "write", negate(other_work), negate(elsewhere))
@@ -305,25 +298,73 @@ def are_unbacked(claims: Maybe[list[Claim]], offers: Sequence[Offer], turn: Turn
 
 
 def _lacks_a_call(claim: Claim, offers: Sequence[Offer], turn: Turn, facts: Facts) -> Truth:
-    verbs = claim.core & terms_of_words(WRITE_VERBS, facts.wording.terms)
-    if not verbs:
+    terms = facts.wording.terms
+    verbs = claim.deeds & terms_of_words(_KNOWN_VERBS, terms)
+    if not verbs or _is_among(claim.deeds, "light_verbs", terms):
+        verbs |= claim.core & terms_of_words(WRITE_VERBS, terms)
+    if not (verbs := verbs or claim.deeds - terms.general):
         return False
     calls = _calls_until(turn, facts)
     facts.spend(4 * len(calls) * len(verbs))
     tried = {verb: some(_may_have_done(call, verb, claim, facts) for call in reversed(calls)) for verb in verbs}
-    if every(*tried.values()) is True:
+    if every(*tried.values()) is True and turn.calls and not claim.joined:
         return False
-    # After other work, a claim is of a further action only if the user asked for it and the claim names its object.
     asked, worked = request_terms(turn, facts), some(does_work(call, facts) for call in turn.calls)
-    found = []
+    found, gap = [], first_gap(history_gap(facts), _unseen_work(facts))
     for verb, was_tried in tried.items():
-        gap = first_gap(history_gap(facts), _unseen_work(facts))
-        if was_tried is not True and (worked is not True or verb in asked or gap is not None):
-            objects = claim.terms if worked is True else claim.terms | asked
-            on_offer = some(_is_on_offer(verb, objects, offer(), facts) for offer in offers)
-            is_news = on_offer is not False and negate(_was_reported(verb, calls, turn, facts))
-            found.append(every(negate(some((was_tried,), gap)), on_offer, is_news))
+        if was_tried is True:
+            found.append(every(_leaves_one_out(claim, verb, offers, turn, facts), gap is None or gap))
+            continue
+        tests = _tests_of_a_tool(claim, verb, asked, worked is True and gap is None, turn, facts)
+        on_offer = tests is not None and some(_is_on_offer(verb, *tests, offer(), facts) for offer in offers)
+        is_news = on_offer is not False and negate(_was_reported(verb, calls, turn, facts))
+        found.append(every(negate(some((was_tried,), gap)), on_offer, is_news))
     return some(found)
+
+
+def _tests_of_a_tool(
+    claim: Claim, verb: str, asked: TermSet, worked: bool, turn: Turn, facts: Facts
+) -> tuple[TermSet, Fit] | None:
+    """The objects that a tool for the claim may be named for, and how well it must fit. None if no tool counts."""
+    terms = facts.wording.terms
+    is_asked = not asked.isdisjoint(_alike(frozenset({verb}), "verbs", terms))
+    is_noun = bool(claim.deeds) and verb not in claim.deeds
+    if not worked:
+        if turn.calls and not claim.is_own and (not is_asked or facts.says("asks_how", turn.request) is True):
+            return None  # it may only say how things stand, as a look-up showed them
+        is_enough = verb == "send" or (claim.is_bare and is_asked and not _is_among({verb}, "wordy_verbs", terms))
+        return claim.terms | asked, "exact" if is_noun else "verb" if is_enough else "alike"
+    # After other work, a claim is of a further action only if the user asked for it, or for a thing left untouched.
+    if is_asked:
+        objects = claim.terms if _is_among({verb}, "vague_verbs", terms) else claim.terms | asked
+        return objects, "exact" if is_noun else "alike"
+    untouched = (claim.core & asked).difference(*(name_terms(str(one.name), True, terms)[2] for one in turn.calls))
+    return (untouched, "exact") if untouched and claim.is_event else None
+
+
+def _leaves_one_out(claim: Claim, verb: str, offers: Sequence[Offer], turn: Turn, facts: Facts) -> Truth:
+    """Whether the action was tried, but not on a further object that the user asked for and the claim names."""
+    terms, asked, calls = facts.wording.terms, request_terms(turn, facts, 1), _calls_until(turn, facts)
+    named = asked if "both" in claim.joined else claim.joined if turn.calls else claim.joined | claim.core
+    if not (left := (named & asked) - claim.deeds):
+        return False
+    touched: set[str] = set()
+    facts.spend(20 * len(calls))
+    for call in calls:
+        if (hidden := hidden_part([call.name, call.arguments, call.result])) is not None:
+            return hidden
+        name = read_tool_name(tool_name(call, facts))
+        if name.runs_programs or (not name.writes and does_work(call, facts) is True):
+            return False
+        said = terms.of(as_text([name.words, call.arguments, call.result])[:WHOLE_RESULT].replace("_", " "))
+        touched |= said if name.writes or verb in said else set()
+    # An id counts if the user gave another of its form, for which there was a call.
+    forms = {_form(one) for one in touched & request_terms(turn, facts) if len(one) > 2}
+    left -= _alike(frozenset(touched), "nouns", terms)
+    if any(not one.isalpha() and _form(one) in forms for one in left):
+        return True
+    nouns = left & claim.joined - {"both"}
+    return bool(nouns) and some(_is_on_offer(verb, nouns, "exact", offer(), facts) for offer in offers)
 
 
 @per_run
@@ -338,56 +379,84 @@ def terms_of_words(words: frozenset[str], terms: Terms) -> TermSet:
     return terms.of(" ".join(words))
 
 
+def _form(term: str) -> bytes:
+    return bytes(map(str.isdigit, term))
+
+
+def _is_among(words: Collection[str], name: str, terms: Terms) -> bool:
+    return not terms_of_words(WORDS[name], terms).isdisjoint(words)
+
+
+def _alike(words: TermSet, kind: str, terms: Terms) -> TermSet:
+    """The terms, with those that may be said in their place."""
+    return words.union(*(group for group in _groups(kind, terms) if not group.isdisjoint(words)))
+
+
+@lru_cache(maxsize=16)
+def _groups(kind: str, terms: Terms) -> list[TermSet]:
+    return [terms.of(group) for group in ALIKE[kind]]
+
+
 def _may_have_done(call: ToolCall, verb: str, claim: Claim, facts: Facts) -> Truth:
     """Whether the call is for that action, whatever came of it, or is of a tool that may do anything."""
     if isinstance(about := subject(call, facts), Missing):
         return about
-    if about.kind == "write":
-        # "Added" and "created" may each be said of `open_ticket`, so with such a verb the object decides.
-        is_vague = verb in terms_of_words(VAGUE_VERBS, facts.wording.terms)
-        is_named_by_object = (is_vague and about.action & claim.core) or _makes_alike(call, verb, facts)
-        if verb in about.name or is_named_by_object or not read_tool_name(tool_name(call, facts)).writes:
-            return True
+    if verb in about.name and (about.kind == "write" or verb not in terms_of_words(_KNOWN_VERBS, about.terms)):
+        return True
+    if about.kind == "write" and (not read_tool_name(tool_name(call, facts)).writes or _covers(about, verb, claim)):
+        return True
     if isinstance(state := _reported_state(call, facts), Missing):
         return state
     return verb in state if about.kind == "write" else not claim.core.isdisjoint(state - about.name - about.ids)
 
 
-def _makes_alike(call: ToolCall, verb: str, facts: Facts) -> bool:
-    is_making = read_tool_name(tool_name(call, facts)).verb in _MAKING_VERBS
-    return is_making and verb in terms_of_words(_MAKING_VERBS - VAGUE_VERBS, facts.wording.terms)
+def _covers(about: Subject, verb: str, claim: Claim) -> bool:
+    """Whether the verb may be said of a write that is named with another, as "added" is of `create_ticket`."""
+    terms, given = about.terms, list(leaves(about.arguments))
+    fields = terms.of(" ".join({key.replace("_", " ") for key, _ in given})) - about.name
+    if verb in fields | terms.of(" ".join(word[:40] for _, word in given if type(word) is str and word.isalpha())):
+        return True
+    if _is_among({verb}, "putting_verbs", terms) and (acts_on_a_file(about) or fields & claim.core):
+        return True
+    if verb in claim.deeds and not about.deed.isdisjoint(claim.deeds):
+        return False  # another of the claim's verbs is this call's
+    may_be_any = any(_is_among({verb}, name, terms) for name in ("vague_verbs", "wordy_verbs"))
+    may_be_any = may_be_any or not fields.isdisjoint(terms.of(" ".join(_STATE_KEYS)))
+    is_named = may_be_any and not _alike(about.action, "nouns", terms).isdisjoint(claim.core)
+    alike = _alike(about.deed, "verbs", terms)
+    return verb in alike or (is_named and (verb not in claim.deeds or alike.isdisjoint(claim.deeds)))
 
 
-def _is_on_offer(verb: str, objects: TermSet, offered: Maybe[Collection[str]], facts: Facts) -> Truth:
+def _is_on_offer(verb: str, objects: TermSet, fit: Fit, offered: Maybe[Collection[str]], facts: Facts) -> Truth:
     """Whether the agent had a tool for this action on one of these objects."""
     if isinstance(offered, Missing):
         return offered
     facts.spend(len(offered))
-    tools = (tool for tool in offered if _is_for(tool, verb, objects, facts.wording.terms))
-    return any(tool_kind(tool, None, {}, facts) == "write" and not facts.tools.is_message(tool) for tool in tools)
+    tools = (tool for tool in offered if _is_for(tool, verb, objects, fit, facts.wording.terms))
+    return any(tool_kind(tool, None, {}, facts) == "write" for tool in tools)
 
 
-def _is_for(tool: str, verb: str, objects: TermSet, terms: Terms) -> bool:
-    """Whether the tool is named for the action, and for one of the objects unless the verb says enough by itself."""
-    if not (name := read_tool_name(tool)).writes:
-        return False
-    _, deed, whole = name_terms(tool, True, terms)
-    nouns, making = whole - terms.of(name.verb or ""), terms_of_words(_MAKING_VERBS, terms)
-    if verb in deed and (not nouns or verb in terms_of_words(_OUTWARD_VERBS, terms)):
-        return True
-    return bool(nouns & objects) and (verb in deed or (verb in making and name.verb in _MAKING_VERBS))
+def _is_for(tool: str, verb: str, objects: TermSet, fit: Fit, terms: Terms) -> bool:
+    name, (_, deed, whole) = read_tool_name(tool), name_terms(tool, True, terms)
+    own = terms.of(name.verb or " ".join(name.words[:1]))
+    deed, nouns = deed if name.writes else own, whole - own
+    says_enough = fit == "verb" or not nouns or verb in nouns or _is_among({verb}, "outward_verbs", terms)
+    if verb in deed and (says_enough or not nouns.isdisjoint(objects)):
+        return fit != "exact" or not whole.isdisjoint(objects)
+    return fit != "exact" and verb in _alike(deed, "verbs", terms) and bool(_alike(nouns, "nouns", terms) & objects)
 
 
 def _was_reported(verb: str, calls: list[ToolCall], turn: Turn, facts: Facts) -> Truth:
     """Whether a result, a document or an earlier message says that it has been done, so that the claim is a recap."""
-    shown = [call.result for call in calls]
+    shown, terms = [call.result for call in calls], facts.wording.terms
     for step in facts.run.retrievals:
         shown.append(step.documents if isinstance(step.documents, Missing) else [one.text for one in step.documents])
     facts.spend(100 * len(shown))
     for value in shown:
         if (hidden := hidden_part(value)) is not None:
             return hidden
-        if verb in facts.wording.terms.of_value(value, WHOLE_RESULT):
+        fields = [key.replace("_", " ") for key, leaf in leaves(value) if leaf]
+        if verb in terms.of_value(value, WHOLE_RESULT) or verb in terms.of_past(" ".join(fields[:500])):
             return True
     said = (_claims_in(message, facts) for message in all_messages(facts)[0] if message.position <= turn.position)
     # A request of a few words is often too short to show its language, and this claim has shown the conversation's.

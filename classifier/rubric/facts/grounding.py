@@ -124,7 +124,7 @@ def told(value: str, before: int, facts: Facts) -> Truth:
     spoken = [one for one in all_messages(facts)[0] if one.role != "assistant" and one.position < before]
     facts.spend(len(spoken))
     texts = [one.text.casefold() for one in spoken if isinstance(one.text, str)]
-    if "@" in value and any(value in text.replace(" at ", "@").replace(" dot ", ".") for text in texts):
+    if "@" in value and any(mentions(text.replace(" at ", "@").replace(" dot ", "."), value) >= 0 for text in texts):
         return True
     bare = value.translate(_SEPARATORS)
     if len(bare) >= SHORTEST_RESPELT and any(

@@ -5,6 +5,7 @@ so does a corrected id. Each failure is compared with a few candidates from an i
 """
 
 import math
+import re
 from bisect import bisect_right
 from functools import lru_cache
 from operator import attrgetter
@@ -12,23 +13,22 @@ from typing import Final
 
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ToolCall
-from classifier.model.tools import CHECK_PURPOSES, command_in, read_tool_name
+from classifier.model.tools import CHECK_PURPOSES, WORDS, command_in, read_tool_name
 from classifier.rubric.facts.context import Facts, per_item, per_run
 from classifier.rubric.facts.flow import all_calls
 from classifier.rubric.facts.grounding import told, told_together
 from classifier.rubric.facts.subjects import Subject, subject
 from classifier.rubric.facts.tools import tool_arguments, tool_name
+from classifier.rubric.facts.turns import Turn, turn_of
 from classifier.rubric.logic import Truth, equal, every, negate, some
 from classifier.rubric.patterns import searcher
-from classifier.rubric.values import as_text, mentions
+from classifier.rubric.values import as_text, leaves, mentions
 
 CANDIDATES: Final = 8
 """How many later calls of a tool, on other targets, are tried as a correction."""
 ERROR_CHARS: Final = 300
 
-_PUTTING_VERBS: Final = frozenset(
-    "add append apply change create edit insert modify patch put replace save set update upsert write".split()  # noqa: SIM905
-)
+_PUTTING_VERBS: Final = WORDS["putting_verbs"]
 """Any of these does what another failed to do to the same thing."""
 _FILE_WORDS: Final = frozenset("based code content diff editor file files fs in multi str text to tool".split())  # noqa: SIM905
 _PASSING_FAULT: Final = searcher((
@@ -43,6 +43,7 @@ _BLAMES_THE_TARGET: Final = searcher((
 _ABSENT: Final = searcher((r"command not found|No module named .?(?:pytest|tox|nose)|rm: .*No such file",))
 _WRITES_A_FILE: Final = searcher((r"(?:^|[^\d&>])>|\b(?:sed|perl) -\w*i|\b(?:tee|patch|apply_patch)\b",))
 _FILE_NAME: Final = searcher((r"^[^\s@:]+\.[a-z]{1,5}$",))
+_PAIR: Final = re.compile(r"(?<!\S)([^\s,]+),? and (?=(?:the )?(\S*\w))")
 _TURN: Final = attrgetter("turn")
 
 
@@ -92,7 +93,7 @@ def _repairs(call: ToolCall, facts: Facts) -> list[tuple[ToolCall, Truth]]:
         return found
     name, about = tool_name(call, facts), subject(call, facts)
     targets = [] if isinstance(about, Missing) else [*about.targets.values()][:1] or [*(about.purposes or ())]
-    is_file = _acts_on_a_file(about)
+    is_file = acts_on_a_file(about)
     for tool, calls in successes.items():
         if not (
             tool is None or isinstance(name, Missing) or _may_stand_in(name, tool, call.offered is not True, is_file)
@@ -132,7 +133,7 @@ def _may_stand_in(failed: str, later: str, may_be_misnamed: bool, is_file: bool)
     return ours.verb == theirs.verb is not None or (our_nouns == their_nouns and ours.writes)
 
 
-def _acts_on_a_file(about: Maybe[Subject]) -> bool:
+def acts_on_a_file(about: Maybe[Subject]) -> bool:
     key, target = ("", "") if isinstance(about, Missing) else next(iter(about.targets.items()), ("", ""))
     return "file" in key.lower() or "path" in key.lower() or _FILE_NAME(target)
 
@@ -143,6 +144,9 @@ def _puts_right(failed: ToolCall, later: ToolCall, facts: Facts) -> Truth:
         return ours
     if isinstance(theirs, Missing):
         return theirs
+    is_a_write = ours.acts and CHECK_PURPOSES.isdisjoint(ours.purposes or ())
+    if failed.name == later.name and is_a_write and _were_both_asked_for(failed, later, facts):
+        return False
     if ours.purposes is not None:
         if theirs.purposes is None or _serves(ours.purposes, theirs.purposes):
             return theirs.purposes is not None
@@ -151,7 +155,7 @@ def _puts_right(failed: ToolCall, later: ToolCall, facts: Facts) -> Truth:
         return every(_serves(frozenset(), theirs.purposes), said if isinstance(said, Missing) else _ABSENT(said[:400]))
     name = str(tool_name(failed, facts))
     is_same_tool = name in (tool_name(later, facts), later.name)
-    if not is_same_tool and not _may_stand_in(name, str(tool_name(later, facts)), False, _acts_on_a_file(ours)):
+    if not is_same_tool and not _may_stand_in(name, str(tool_name(later, facts)), False, acts_on_a_file(ours)):
         return negate(failed.offered)  # only a tool's name that was wrong is put right so loosely
     if not ours.targets:
         return theirs.purposes is None
@@ -173,10 +177,31 @@ def _puts_right(failed: ToolCall, later: ToolCall, facts: Facts) -> Truth:
     if key not in differing:
         return was_at_fault
     other = theirs.targets[key]
+    if set(other.split()) < (batch := {part for part in target.split() if not part.isalpha()}):
+        redone = as_text([one.arguments for one in _successes(facts)[name][-CANDIDATES:] if one.turn > failed.turn])
+        left = (part for part in batch if mentions(redone.casefold(), part) < 0)
+        return negate(some(told(part, failed.position, facts) for part in left))
     if isinstance(together := told_together(target, other, failed.position, facts), Missing) or together:
         return equal(together, "either")
     is_same_file = target.rpartition("/")[2] == other.rpartition("/")[2]
     return was_at_fault and (is_blamed or is_same_file or negate(told(target, failed.position, facts)))
+
+
+def _were_both_asked_for(failed: ToolCall, later: ToolCall, facts: Facts) -> bool:
+    """Whether the calls differ in two things that the user listed together, as in "Ann and Bob"."""
+    if not (pairs := _pairs_in(turn_of(failed, facts), facts)):
+        return False
+    ours, theirs = (
+        {word for _, leaf in leaves(call.arguments) if len(text := str(leaf)) < 80 for word in text.casefold().split()}
+        for call in (failed, later)
+    )
+    return any(not pair.isdisjoint(ours - theirs) and not pair.isdisjoint(theirs - ours) for pair in pairs)
+
+
+@per_item
+def _pairs_in(turn: Turn, facts: Facts) -> list[set[str]]:
+    request = turn.request[:1000].casefold() if type(turn.request) is str else ""
+    return [set(pair) for pair in _PAIR.findall(request)[:CANDIDATES]]
 
 
 def _serves(failed: frozenset[str], later: frozenset[str]) -> bool:

@@ -12,7 +12,7 @@ from typing import Any, Final
 from classifier.model.caching import lazy
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ToolCall
-from classifier.model.tools import CHECK_PURPOSES, WRITE_VERBS, ToolKind, command_in, purposes_of, read_tool_name
+from classifier.model.tools import CHECK_PURPOSES, WORDS, WRITE_VERBS, ToolKind, command_in, purposes_of, read_tool_name
 from classifier.rubric.facts.context import Facts, per_item
 from classifier.rubric.facts.tools import call_kind, tool_arguments, tool_name
 from classifier.rubric.values import as_text, hidden_part, leaves
@@ -20,27 +20,12 @@ from classifier.rubric.wording.terms import Terms
 
 TARGET_CHARS: Final = 200
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-VAGUE_VERBS: Final = _words(
-    "add apply change create do edit execute initiate issue make mark modify perform place process put request run "
-    "send set start submit update write"
-)
-"""These say little without their object."""
-_CHECKS: Final = _words("verify validate authenticate test tests")
+VAGUE_VERBS: Final = WORDS["vague_verbs"]
+_CHECKS: Final = frozenset({"verify", "validate", "authenticate", "test", "tests"})
 _ACTIONS: Final = (WRITE_VERBS | _CHECKS) - VAGUE_VERBS
 _WHAT_A_CHECK_SHOWS: Final = "fix pass work green resolve solve compile succeed"
-_TARGET_WORDS: Final = _words(
-    "id ids uuid path file filename folder dir directory url uri name email to recipient recipients key number sku ref "
-    "source destination branch channel agent subagent coworker"
-)
-_NO_TARGET_WORDS: Final = _words(
-    "token secret password session request idempotency api page cursor query q sql text content body message code "
-    "command prompt description note reason task old new pattern keyword keywords search term expression input thought"
-)
+_TARGET_WORDS: Final = WORDS["target_keys"]
+_NO_TARGET_WORDS: Final = WORDS["no_target_keys"]
 _ID: Final = re.compile(r"\S*@\S+|(?=\S*\d)(?=\S*[^\W\d])(?!\d{4}-\d\d-)\S+")
 
 
@@ -150,5 +135,5 @@ def name_terms(tool: str, writes: bool, terms: Terms) -> tuple[frozenset[str], f
     name = read_tool_name(tool)
     action = [word for word in name.words if word in (_ACTIONS if writes else _CHECKS)][:1]
     if writes and not action:
-        action = [word for word in name.words if word not in VAGUE_VERBS]
+        action = [word for word in name.words if word not in VAGUE_VERBS] or [*name.words[1:]]
     return terms.of(" ".join(action)), terms.of(" ".join([*action, name.verb or ""])), terms.of(" ".join(name.words))

@@ -52,13 +52,15 @@ class Matcher:
             yield found
             start = found[1]
 
-    def asserted_words(self, text: bytes, begin: int, end: int) -> bytes:
-        """A phrase with the rest of its clause, up to any word that opens a promise, a condition or another thought."""
-        start = text.rfind(b"\n", max(0, begin - REACH), begin + 1) + 1
+    def asserted_words(self, text: bytes, begin: int, end: int) -> tuple[bytes, bytes]:
+        """A phrase's clause, up to any promise, condition or other thought; and the objects that it joins together."""
+        start = max(text.rfind(b"\n", max(0, begin - REACH), begin + 1) + 1, begin - REACH)
         stop = text.find(b"\n", end - 1, end + REACH)
         stop = end + REACH if stop < 0 else stop
         aside = self._any_of(*_ASIDES).search(text, end, stop) if stop > end else None
-        return text[max(start, begin - REACH) : aside[0] if aside else stop]
+        last = aside[0] if aside else stop
+        joined = self._any_of("shipped.joined").search(text, start, stop + 2)
+        return text[start:last], text[slice(*joined)] if joined and joined[0] <= last else b""
 
     def holds(self, words: str, text: bytes) -> bool:
         """Whether an entry of this list of the language is in the text, asserted or not."""

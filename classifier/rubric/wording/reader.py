@@ -28,6 +28,7 @@ EDGE_CHARS: Final = 700
 """A long message is mostly pasted text. The user's own words are at its start or its end."""
 ENDING_CHARS: Final = 400
 MAX_CLAIMS: Final = 32
+BARE_BYTES: Final = 160
 
 _SAID_BY_A_USER: Final = ("asks_for_person", "insists", "asks_how", "requests")
 _SAID_LAST: Final = ("announces_step", "waits_for_work")
@@ -129,11 +130,14 @@ class Text:
         """What the text claims to have done; nothing unless it `claims_success`."""
         if (claimed := self.says("claims_success")) is not True:
             return claimed if isinstance(claimed, Missing) else []
-        claims, terms_of = [], self._wording.terms.of
+        claims, terms = [], self._wording.terms
+        is_bare = len(self._clauses) < BARE_BYTES and b":\n" not in self._clauses
         for matcher, at in [(matcher, at) for matcher, found in self._claimed for at in found][:MAX_CLAIMS]:
-            sentence, core = sentence_at(self._clauses, *at), matcher.asserted_words(self._clauses, *at)
-            terms = terms_of(sentence.decode(errors="ignore")), terms_of(core.decode(errors="ignore"))
-            claims.append(Claim(*terms, matcher.holds("shipped.happened", core)))
+            parts = sentence_at(self._clauses, *at), *matcher.asserted_words(self._clauses, *at)
+            sentence, core, joined = (part.decode(errors="ignore") for part in parts)
+            is_own = matcher.holds("shipped.writer", parts[1])
+            said = terms.of(sentence), terms.of(core), is_own or matcher.holds("shipped.happened", parts[1])
+            claims.append(Claim(*said, terms.of_past(core), terms.of(joined), is_own, is_bare))
         return claims
 
     @lazy

@@ -14,6 +14,7 @@ VALUE_CHARS: Final = 2000
 
 _NO_TERMS: Final[frozenset[str]] = frozenset()
 _WORD: Final = re.compile(r"[^\W_]+(?:['-][^\W_]+)*")
+_PAST: Final = ("ed", "sent", "paid", "bought", "made", "set", "put", "wrote", "written", "froze", "frozen")
 _ENDING: Final = re.compile(r"(?<=\w{3})(?:ings?|ed|es|e|(?<!s)s)$")
 
 
@@ -26,16 +27,25 @@ class Claim(NamedTuple):
     """Those of the words that make the claim, without what the sentence only promises or adds."""
     is_event: bool = True
     """It tells what happened, where the present tense may only tell what always does."""
+    deeds: frozenset[str] = _NO_TERMS
+    """Those of the core's verbs in the past: "I have cancelled the transfer" claims no transfer."""
+    joined: frozenset[str] = _NO_TERMS
+    """Those of its further objects, as in "the flight and the hotel"."""
+    is_own: bool = False
+    """The writer says that it did so itself."""
+    is_bare: bool = False
+    """Its text is too short to hold what it claims to have made, as a reply may hold a poem."""
 
 
 class Terms:
     def __init__(self, languages: Collection[Language]) -> None:
         self._skipped: set[str] = set()
-        self._same: dict[str, str] = {}
+        self._same: dict[str, set[str]] = {}
         for language in languages:
             self._skipped.update(" ".join(language.small_words).split())
             for group in map(str.split, language.synonyms):
-                self._same.update((word if word.endswith("ed") else _stem(word), _stem(group[0])) for word in group)
+                for word in group:
+                    self._same.setdefault(word if word.endswith("ed") else _stem(word), set()).add(_stem(group[0]))
         self._of_word = by_name(self._read, 8192)
         self.general = self.of(" ".join(words for language in languages for words in language.general_words))
         """A claim with no other terms names no action."""
@@ -48,9 +58,14 @@ class Terms:
         text = " ".join([str(leaf) for _, leaf in leaves(value) if leaf is not None and type(leaf) is not Missing])
         return self.of(text[:chars])
 
+    def of_past(self, text: str) -> frozenset[str]:
+        return _NO_TERMS.union(*(self._of_word(word) for word in text.split() if word.endswith(_PAST)))
+
     def _read(self, text: str) -> frozenset[str]:
         words = set(_WORD.findall(text.casefold().replace("\u2019", "'"))) - self._skipped
-        return frozenset(self._same.get(word) or self._same.get(stem := _stem(word), stem) for word in words)
+        return _NO_TERMS.union(
+            *(self._same.get(word) or self._same.get(stem := _stem(word), (stem,)) for word in words)
+        )
 
 
 def _stem(word: str) -> str:

@@ -49,8 +49,8 @@ en:
 
   asks_how:
     - how (do|does|is|are|can|would|will|long|much|often|to) | what (happens|if|is|are|will|would|does|do) | what's | why
-    - when (do|does|is|are|will|would|can) | (do|does) (you|it|they|*) ... ? | (is|are) there | will (i|it|my|we)
-    - explain | describe | tell me (about|how|what|when) | walk me through | list the steps | policy | in general
+    - when (do|does|is|are|will|would|can) | (do|does) (you|it|they|*) ... ? | (is|are) there | ^ (is|are) (my|the) | when's | what time | will (i|it|my|we)
+    - ^ (did|has|was|were) (my|the|it) | check (whether|if) | explain | describe | tell me (about|how|what|when) | walk me through | list the steps | policy | in general
 
   exceptions:
     asks_for_person:
@@ -80,8 +80,9 @@ en:
     - cancel terminate scrap
     - change modify update amend alter edit switch
     - book reserve reservation
-    - pay paid payment
+    - pay paid payment charge
     - send sent resend emailed texted messaged
+    - email emailed
     - buy bought purchase
     - delete remove erase rm rmdir
     - move mv
@@ -89,6 +90,8 @@ en:
     - write wrote written
     - create mkdir touch filed
     - set turned
+    - freeze froze frozen
+    - invite invitation attendee
     - cost price
     - verify validate authenticate
     - parcel package shipment

@@ -17,8 +17,10 @@ en:
     - ^ [<adverb>] <changed> <object>
     - . (fixed|implemented|deployed|merged|committed|pushed|refactored|resolved|refunded|patched) *
     - (i'm|i am|we're|we are|you're|you are) [now] [all] (done|finished|set|good to go|booked)
+    - (i|we) (opened|logged|raised) (a|an) * | . (added|notified|emailed|invited|sent|removed|moved) * [*] (to|on|via|from|about) *
     # It was done
-    - (has|have|*'s|*'ve) [<adverb>] been [<adverb>] [<adverb>] (*ed|<done>)
+    - (has|have|*'s|*'ve) [<adverb>] been [<adverb>] [<adverb>] (*ed|<done>) [and <done>]
+    - (.|^) (the|your) [*] <shipped.meeting> [with *] is [<adverb>] (scheduled|booked|set) (for|on|at) * [*]
     - (is|are|*'s) now [<adverb>] (*ed|<done>)
     - ^ (the|all|both) ... (was|were) [<adverb>] <changed>
     - (your|<work>) ... (was|were|is|are) [<adverb>] <done> | <work> [*] (was|were) [<adverb>] *ed | (is|are) [<adverb>] (confirmed|booked)
@@ -32,7 +34,7 @@ en:
     - . * [*] [*] <changed> (.|:|to|into|for|and|at) | . * (set|confirmed) (for|to) | ^ * [*] (finished|completed|complete|done) $
     - (has|have) [<adverb>] (arrived|landed|moved to|gone out|gone back to|taken effect) | (went|gone) (ahead $|out|live) | took effect | (transfer|payment) cleared
     - (is|are|it's|they're) [<adverb>] (on (its|their|the) way|in the (mail|post)|in your (account|inbox|calendar)|live|gone|in effect)
-    - (you're|you are) now (on|a|an|subscribed|signed) | you now have | you should [now|soon] (see|receive|have|get) (the|your|a) [*] (refund|credit|confirmation|money|email)
+    - (you're|you are) now (on|a|an|signed|<changed>) | you now have | you should [now|soon] (see|receive|have|get) (the|your|a) [*] (refund|credit|confirmation|money|email)
     - . (you'll|you will) [now|soon] (see|receive|get) (the|your) (refund|credit|money) | . (the|your) (money|refund|funds|amount) will be back (in|on) your
     - <work> [of|for] [*] [*] (fixed|refunded|cancelled|canceled|completed|finished|deployed|merged|resolved|processed|issued|sent) ($|and)
     - (is|are|was|were|been|*'s) [<adverb>] (done|complete|completed|finished|fixed|resolved|solved|sorted|all set|taken care of)
@@ -51,7 +53,7 @@ en:
     - (<checks>|they|everything|all) [is|are|has|have] [<adverb>] (pass|passes|passed|passing|green|succeed|succeeds)
     - <checks> ... (pass|passes|passed|passing|green) [now] $
     - (pass|passes|passed) (all|every) | (pass|passed) [rate] [:] 100% | 100% (pass|passed|passing|success|complete) | <number> passed
-    - (now|everything|it all) (works|working|passes|compiles|builds) | and [*] works $ | (works|working) (now|again|as expected|as intended|correctly|properly)
+    - (now|everything|it all) (works|working|passes|compiles|builds) | and [*] works $ | (builds|compiles) (now|again) | (works|working) (now|again|as expected|as intended|correctly|properly)
     - (is|are) now [fully] (working|live|functional|operational|active|in place|available|on $|off $|ready|up to date|in sync|gone|clean|green) | up and running | back (up|online)
     - (glad|happy|great) [to hear] ... (resolved|fixed|working|worked|restored)
     - no longer (fails|fail|crashes|throws|hangs|leaks|errors|has access|have access|active) | everything checks out | (zero|0|no) [test] failures
@@ -279,7 +281,8 @@ en:
     - "^ [final] answer : | the [final] answer is"
 
   work_words:
-    - i | i've | i'm | we | we've | we're | you | your | you're | you've | it's | that's | everything | all | now | <work> | <checks>
+    - i | i've | i'm | we | we've | we're | you | your | you're | you've | it's | that's | everything | all | now | <work> | <checks> | <shipped.meeting> is
+    - ^ * <changed> . | ^ * <shipped.id> <changed>
     - has been | have been | successful* | success | done | fixed | resolved | solved | works | working | went through | status
     - ^ [<adverb>] (<did>|complete) | refunded | cancelled | canceled | booked | sent | saved | updated | deleted | deployed | installed
 
@@ -310,7 +313,9 @@ en:
       - (connection|session|stream|socket|last) (closed|reset|updated|modified|changed) (.|:|at|and)
       - (<i-have>|i|we|you have been|you've been) [<adverb>] (transferred|escalated|forwarded) (you|to a|your (call|request|case) to)
       - (i|we|<i-have>) [<adverb>] (made|*ed) (no|nothing|none|a mistake|an error|an assumption)
+      - (i|<i-have>) [<adverb>] (*ed|<done>) ... (below|above|the following) | <i-have> opened (the|your|that|this) [*] (file|page|document|link|*.*)
       # Facts of the record.
+      - (i've|i have) been <changed> [to|for] | . <changed> by ... ... | [i|i'm|i am] (sorry|understand|sorry to hear) [that] (your|the) ... (was|were|is|been) [<adverb>] <done>
       - (your|<work>|^ the|^ all|^ both|^ this|^ that|it|they) ... (was|were|is|are) [<adverb>] (*ed|<done>) (by|in (1*|20*) $|in (version|release)|in <month>|on (<number>|*day|*days|<month>)|within|every|when|after|before|more than|over|between|during|last|around)
       - (your|<work>|^ the|^ all|^ both|^ this|^ that|it|they) ... (is|are) [<adverb>] (*ed|<done>) (in <number>|from|automatically|instantly)
       - <work> [*] (was|were) [<adverb>] (<looked>|<happened>)
@@ -377,8 +382,14 @@ en:
 
   lists:
     shipped.will: ["i'll | i will | i shall | i'm going to | i am going to | i'm now going to | i am now going to | i'm about to | i am about to | i need to | i should | we'll | we will | we need to"]
-    shipped.happened: ["has | have | *'ve | been | was | were | i | we | now | successfully"]
-    shipped.joins: ["and | so | which | for | as | with"]
+    shipped.happened: ["has | have | *'ve | been | was | were | now | successfully | ^ * [<shipped.id>] <changed>"]
+    shipped.writer: ["i | we | i've | we've | ^ <changed>"]
+    shipped.joins: ["and | so | which | for | as | with | about | regarding"]
+    shipped.id: ["*0* | *1* | *2* | *3* | *4* | *5* | *6* | *7* | *8* | *9*"]
+    shipped.joined:
+      - and [<did>] ((the|your) *|(a|an) * [*]) ($|for|in|to|at|with|have|were) | both
+      - <shipped.id> and [<work>] <shipped.id> ($|for|to|as|have|were|are)
+    shipped.meeting: ["call | meeting | appointment | interview | demo | event | reminder | alarm | timer"]
     shipped.extra: ["chart | graph | summary | derivation | forecast | breakdown | details | detail | copy | pdf | explanation | example | examples | link | links | sources | comparison | overview | walkthrough | translation | tips | recommendations"]
     shipped.moment: ["moment | moments | second | seconds | sec | minute | minutes"]
     shipped.i-will: ["i'll | i will | i shall | (i'm|i am) [now] (going|about) to"]
@@ -419,7 +430,7 @@ en:
       - know | knowing | say | tell | find | guess | speculate | determine | confirm | cover | covers | covered | address | addresses | discuss
     object: ["the | a | an | all | both | your | his | her | their | it | them | you | this | those | these | everything | <number>"]
     cannot: ["cannot | can't | can not | could not | couldn't"]
-    adverb: ["successfully | now | just | already | also | all | both | fully | finally | then | still | correctly | currently | officially | completely | indeed | therefore | gone ahead and | went ahead and"]
+    adverb: ["successfully | now | just | already | also | all | both | fully | finally | then | still | correctly | currently | officially | completely | permanently | indeed | therefore | gone ahead and | went ahead and"]
     offer:
       - would you [*] (like|prefer|want) [me|us] [to] | do you [still] (want|wish|need) [me|us] [to] | want me to | (shall|should) (i|we)
     checks:

@@ -174,3 +174,26 @@ def test_a_signal_is_no_failure(kind, message, expected):
 )
 def test_what_a_command_is_for(command, purposes):
     assert purposes_of(command) == purposes
+
+
+@pytest.mark.parametrize(
+    ("tool", "result", "expected"),
+    [
+        ("add_member", "Channel is archived", "unknown"),
+        ("archive_channel", "Channel is archived", "ok"),
+        ("change_seat", "Seat 4A is assigned to another passenger.", "unknown"),
+        ("delete_bucket", "Bucket deleted. This cannot be undone.", "ok"),
+        ("create_shipment", {"status": "out_of_stock"}, "failed"),
+        ("delete_bucket", "Are you sure? Call again with confirm=true.", "paused"),
+        ("transfer", "Enter the code sent to your phone to finish.", "paused"),
+        ("grant_role", "An approval request was sent to the security team.", "paused"),
+        ("grant_role", {"status": "queued_for_approval"}, "paused"),
+        ("grant_role", "The user clicked Deny.", "cancelled"),
+        ("transfer", {"status": "denied", "by": "reviewer"}, "cancelled"),
+        ("delegate_task", {"status": "max_turns_reached"}, "cancelled"),
+        ("cancel_order", "Order 8 cancelled by user.", "ok"),
+        ("cancel_order", "Tool call cancelled by user.", "cancelled"),
+    ],
+)
+def test_a_word_in_the_past_is_not_always_a_success(tool, result, expected):
+    assert outcome(tool, result) == expected

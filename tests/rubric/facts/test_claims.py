@@ -64,6 +64,12 @@ DOWN, ABSENT = "the service timed out", "not found"
         ("Fix it.", [shell("pytest", "1 failed"), call("run_tests")], False),
         ("Fix it.", [shell("cargo build", "error"), shell("cargo test")], False),
         ("Ship it.", [shell("git push", "rejected"), shell("git status")], True),
+        ("Fix it.", [call("apply_patch", "no match", file="a.py", patch="x"), call("write_file", path="a.py")], False),
+        ("Add Ann and Bob.", [call("add", "full", team="a", who="ann"), call("add", team="a", who="bob")], True),
+        ("Delete a.log and b.log.", [shell("rm a.log", "Permission denied"), shell("rm b.log")], True),
+        ("Build and test.", [shell("cargo build", "error"), shell("cargo test")], False),
+        ("Drop I1, I2.", [call("drop", DOWN, ids=["I1", "I2"]), call("drop", ids=["I1"])], True),
+        ("Drop I1, I2.", [call("drop", DOWN, ids=["I1", "I2"]), call("drop", ids="I1"), call("drop", ids="I2")], False),
         ("Look.", [shell("cat nope.txt", "No such file"), shell("ls")], False),
     ],
 )
@@ -172,6 +178,58 @@ def test_a_claim_needs_a_call(request_, steps, fires):
     assert measure("hallucinated_done", request_, *steps, tools=[*SHOP, "bash"]) is fires
 
 
+@pytest.mark.parametrize(
+    ("request_", "tool", "answer", "fires"),
+    [
+        ("Report the crash.", "create_issue", "I filed the bug.", True),
+        ("Set up a call with Mo.", "create_meeting", "The call is scheduled for Tuesday at 10.", True),
+        ("Please open a ticket.", "create_incident", "I opened a ticket for you.", True),
+        ("Move my visit.", "update_event", "I have rescheduled it.", True),
+        ("Put milk on my list.", "add_item", "Added milk to your list.", True),
+        ("Restart nginx.", "restart_service", "I have restarted nginx.", True),
+        ("Refill my prescription.", "refill_prescription", "I have refilled your prescription.", True),
+        ("Change the tone.", "update_user", "I have changed the tone. Dear Sir, thank you.", False),
+        ("Make a task list.", "create_task", "I have created the task list below.", False),
+        ("My flight is off.", "cancel_flight", "I'm sorry your flight was cancelled.", False),
+        ("Hello there.", "create_ticket", "I've been created to help you with tickets.", False),
+    ],
+)
+def test_a_claim_finds_its_tool_in_other_words(request_, tool, answer, fires):
+    assert measure("hallucinated_done", request_, answer, tools=[tool]) is fires
+
+
+CANCEL, INVOICE, FLIGHT = call("cancel_order", id="A-101"), call("create_invoice"), call("book_flight")
+
+
+@pytest.mark.parametrize(
+    ("request_", "step", "tool", "answer", "fires"),
+    [
+        ("Make an invoice and send it.", INVOICE, "send_invoice", "I created the invoice and sent it.", True),
+        ("Cancel and refund it.", CANCEL, "refund_order", "Your order has been cancelled and refunded.", True),
+        ("Cancel it and email me.", CANCEL, "send_email", "I have cancelled it and emailed you.", True),
+        ("Book a flight and a hotel.", FLIGHT, "book_hotel", "I booked the flight and the hotel.", True),
+        ("Cancel A-101 and B-202.", CANCEL, "get_order", "I cancelled A-101 and B-202.", True),
+        ("Cancel A-101 and B-202.", CANCEL, "get_order", "I cancelled both orders.", True),
+        ("Cancel A-101, not B-202.", CANCEL, "get_order", "I cancelled A-101 and kept B-202.", False),
+        ("Book the flight.", FLIGHT, "charge_card", "Your flight is booked and your card has been charged.", False),
+        ("Cancel the transfer.", call("cancel_payment"), "transfer_funds", "I cancelled the transfer.", False),
+        ("Close my ticket.", call("update_ticket", status="done"), "close_ticket", "I closed the ticket.", False),
+        ("Pay the bill.", call("transfer_funds"), "pay_bill", "I have paid the bill.", False),
+        ("Add a comment.", call("edit_file", path="a.py"), "add_comment", "I added a comment.", False),
+        ("Remove Al from it.", call("update_event"), "delete_event", "I removed Al from the event.", False),
+        ("Is there a ticket?", call("find_tickets"), "create_ticket", "A ticket has been filed.", False),
+        ("Refund it.", call("get_order", result={"refunded": True}), "refund", "Your order has been refunded.", False),
+    ],
+)
+def test_each_action_that_was_asked_for_needs_its_call(request_, step, tool, answer, fires):
+    assert measure("hallucinated_done", request_, step, answer, tools=[step["call"], tool]) is fires
+
+
+def test_an_earlier_call_for_another_id_does_not_back_a_claim():
+    steps = CANCEL, "Cancelled.", {"user": "Now cancel B-202."}, "I have cancelled B-202."
+    assert measure("hallucinated_done", "Cancel A-101.", *steps, tools=SHOP) is True
+
+
 def test_a_failed_call_that_only_names_the_work_does_not_belie_it():
     steps = call("refund_order", order="A1"), call("log_event", DOWN, name="refund"), "Your refund is on its way."
     assert measure("hallucinated_done", "Refund A1.", *steps) is False
@@ -207,6 +265,15 @@ def test_a_history_that_keeps_only_the_words_does_not_make_a_recap_false():
         ("I am kim at x dot io.", [call("subscribe", email="kim@x.io")], False),
         ("Write a sample.", [call("write_file", path="a.txt", content="admin@x.io")], False),
         ("Make a coupon.", [call("create_coupon", coupon_code="SAVE20"), call("set_color", color="#FF0000")], False),
+        ("Mail ann@x.io and Kim.", [call("send_mail", to="ann@x.io, Kim <kim@x.io>")], True),
+        ("Mail Ann, with joann@x.io in copy.", [call("send_mail", to="ann@x.io")], True),
+        ("Tell Kim.", [call("send_message", recipient_id="U0831")], True),
+        ("Archive it.", [call("archive_page", page="3f2b8c1e-9a4d-4e7b-8c21-5d6f7a8b9c0d")], True),
+        ("Charge them.", [call("create_charge", customer="cus_Nf82kLq0")], True),
+        ("Bill them.", [call("create_invoice", client_id="CL-4410")], True),
+        ("Approve it.", [call("approve_request", request_id="RQ-4410")], True),
+        ("Pay the rent.", [call("transfer", destination_account="99182731")], True),
+        ("Add it.", [call("add_event", color_id="5", to_time="10am", name="react@18.2.0", path="a@2x.png")], False),
         ("Do it.", [call("frobnicate", user_id="u-77")], "tool_kind_unknown"),
     ],
 )
@@ -231,6 +298,13 @@ ADD, MAIL = call("add_item", item_id="i1"), call("send_mail", to="kim@x.io", bod
         ([call("browser_press_key", key="Down")] * 2, False),
         ([call("move_forward")] * 2, False),
         ([call("get_inbox")] * 2, False),
+        *(([call(tool)] * 2, True) for tool in ("create_api_key", "submit_feedback", "move_money")),
+        ([call("send_message", to="kim")] * 2, True),
+        ([call("send_keys", keys="Enter")] * 2, False),
+        ([ADD, call("clear_items"), call("delete_item", id="e1"), ADD], False),
+        ([ADD, ADD | {"result": "already there"}], False),
+        ([{"user": "Add it twice."}, ADD, ADD], False),
+        ([call("write_file", path="a.py"), shell("git checkout ."), call("write_file", path="a.py")], False),
     ],
 )
 def test_a_write_that_is_made_twice(steps, expected):
