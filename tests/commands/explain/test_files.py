@@ -94,8 +94,8 @@ def test_a_trace_is_gathered_from_several_files_and_a_record_id_names_one_run(cl
 def test_a_plain_reply_is_not_said_to_write_calls_as_text(cli, tmp_path):
     messages = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Good morning."}]
     done = cli("explain", trace_id(1), write_lines(tmp_path, [{"id": trace_id(1), "messages": messages}]))
-    assert "text: Good morning." in done.stdout
-    assert "writes calls as text" not in done.stdout
+    assert "text: Good morning." in done.out
+    assert "writes calls as text" not in done.out
 
 
 def test_hidden_content_comes_with_the_stacks_own_switch(cli):
