@@ -18,6 +18,7 @@ from classifier.model.errors import UsageError
 from classifier.model.prose import plural
 from classifier.pipeline import Pipeline
 from classifier.pipeline.rubrics import check_rubric
+from classifier.rubric.loading.draft import read_draft
 from classifier.tally.codes import CODES
 from classifier.tally.selection import Selection
 
@@ -32,7 +33,7 @@ def run_suggest(
         if against and against != sources:
             baseline = stack.enter_context(Traces(against, pipeline, shared.window()))
         if output:
-            _check_output(output, force, [settings.rubric, *traces.paths, *baseline.paths])
+            _check_output(output, force, [*read_draft(settings.rubric).files, *traces.paths, *baseline.paths])
         targets, others = Side(MAX_TARGETS, traces.runs), Side(MAX_OTHERS, baseline.runs)
         if compares:
             for run in traces.counted(selection):

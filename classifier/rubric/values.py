@@ -16,7 +16,8 @@ SCALARS = frozenset({str, int, float, bool, type(None)})
 _as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=lambda _: None).encode
 _UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+(?:'[a-z]+)?")
-_NUMBER = re.compile(r"(?<![A-Za-z\d])\d+(?:[.,]\d+)*")
+_NUMBER = re.compile(r"(?:(?<![A-Za-z\d])|(?<=USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|INR))\d+(?:[.,]\d+)*")
+_GROUP_GAP = re.compile(r"(?<=\d)[ '’\u00a0\u2009\u202f](?=\d{3}(?!\d))")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _ENGLISH_NUMBER = re.compile(r"\d{1,3}(,\d{3})+(\.\d+)?|\d+(\.\d+)?")
 
@@ -132,8 +133,12 @@ def words(text: str) -> list[str]:
 
 
 def numbers(text: str) -> set[float]:
-    """The numbers that a text writes out, without their signs. `1,200.50` and `1.200,50` are the same."""
-    written = (one if _ENGLISH_NUMBER.fullmatch(one) else one.translate(_SWAP_MARKS) for one in _NUMBER.findall(text))
+    """The numbers that a text writes out, without their signs. `1,200.50` and `1.200,50` are the same.
+
+    `1 200` may be one number or two, and gives all three.
+    """
+    found = _NUMBER.findall(f"{text} {_GROUP_GAP.sub('', text)}")
+    written = (one if _ENGLISH_NUMBER.fullmatch(one) else one.translate(_SWAP_MARKS) for one in found)
     return {float(one.replace(",", "")) for one in written if _ENGLISH_NUMBER.fullmatch(one)}
 
 

@@ -28,6 +28,7 @@ class Cases:
 
     def __init__(self, rule: Rule, rubric: Rubric) -> None:
         self._rubric, self._slots = rubric, [term.slot for term in rule]
+        self._compared = [term.values[0][1] for term in rule if term.slot.test == "compared"]
         self._test = Compiler({}).rule(condition_of(rule), ()).test
         self._offered: dict[bool, list[Run]] = {True: [], False: []}
         # The keys that the rule reads stay in a near miss, though it would be quiet without them.
@@ -77,7 +78,7 @@ class Cases:
 
     def _anchors(self, steps: list[dict[str, Any]]) -> list[dict[str, Any]]:
         """The steps that the rule is about. Without them a near miss would shrink to nothing."""
-        found = []
+        found = [*{step["call"]: step for step in steps if step.get("call") in self._compared}.values()]
         for items, owner, path, test in self._slots:
             kind = {"calls": "call", "sub_agents": "sub_agent", "documents": "retrieve"}.get(items)
             name = dict(owner).get("tool") or dict(owner).get("name")
@@ -125,7 +126,7 @@ def _shorthand(run: Run) -> dict[str, Any]:
                     written |= {"error_type": step.error_type, "parallel": step.turn == last_turn}
                     written["agent"], last_turn = step.agent_name if len(run.agent_turns) > 1 else None, step.turn
                 else:
-                    written = {"sub_agent": step.name, "result": step.answer}
+                    written = {"sub_agent": step.name, "task": step.task, "result": step.answer}
                 if step.outcome == "failed":
                     written["error"] = step.error_message if isinstance(step.error_message, str) else ""
                 elif step.outcome != "ok":

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from itertools import islice, pairwise
 from typing import Any
@@ -18,6 +18,7 @@ from classifier.rubric.values import leaves, numbers, words
 NUMBER = "number"
 """Stands for a slot's test until its bounds are chosen."""
 _MAX_CALLS, _MAX_LEAVES, _MAX_DEPTH, _MAX_PHRASES, _MAX_COMPARED, _TEXT_AT_EACH_END = 60, 40, 4, 2500, 30, 400
+_FEW_LABELS = 6
 _CALL, _RUN, _ARGUMENT = FIELDS["call"], FIELDS["run"], FIELDS["argument"]
 _SAYS = {name: OPERATORS["says"](name) for name in ("refusal", "failure", "question")}
 
@@ -26,7 +27,9 @@ _KEYS = {
     "id": "id ids uuid guid key token ref reference sku zip postcode phone",
     "time": "time date datetime timestamp at year dob created updated",
     "person": """username firstname lastname surname customer user author owner assignee recipient sender contact guest
-        passenger patient person employee member client manager""",
+        passenger patient person people employee member client manager attendee participant organizer organiser invitee
+        payee payer beneficiary holder requester reviewer approver reporter applicant student teacher doctor nurse
+        traveler traveller buyer""",
     "any_name": "name to from by for with who query search value result",
     "code": "code status error type reason",
 }
@@ -54,6 +57,13 @@ class Names:
 
     def read_prose(self, text: str) -> None:
         self._spellings.update(_INSIDE_A_SENTENCE.findall(text))
+
+    def read_values(self, path: str, values: Collection[Any]) -> bool:
+        """Whether a field holds full names: it has many values, and most are words with capitals. A status has few."""
+        full = [one for one in values if type(one) is str and " " in one and one.istitle()]
+        if are_names := len(full) > max(_FEW_LABELS, len(values) / 2) and kind_of_key(path) != "code":
+            self.read_prose(f"a {' '.join(full)}")
+        return are_names
 
     def proper_nouns(self) -> set[str]:
         """Words that mostly have a capital inside a sentence."""
@@ -84,6 +94,7 @@ class RunFeatures:
                 self.values["sub_agents", owner, "", "present"].add(True)
                 self._read_value("sub_agents", owner, "outcome", agent.outcome)
                 self._read_text("sub_agents", owner, "answer", agent.answer)
+                self._read_text("sub_agents", owner, "task", agent.task)
         documents = _RUN["documents"].get(None, facts)[0]
         self.values["documents", (), "", "count"].add(len(documents))
         for document in documents[:_MAX_LEAVES]:
@@ -195,7 +206,7 @@ class RunFeatures:
             return False
         if type(value) is str:
             return len(value) <= 40 and bool(_ID_OR_TIME.search(value)) and value.casefold() not in self._answer[0]
-        return _is_amount(path, value) and abs(value) not in self._answer[1]
+        return _is_amount(path, value) and abs(round(value, 9)) not in self._answer[1]
 
     def _read_value(self, items: str, owner: Owner, path: str, value: Any) -> Any:
         """Returns the value, as a number if it is one's text."""
@@ -255,7 +266,7 @@ def kind_of_key(path: str) -> str:
         return "id"
     if parts[-1] == "name" and (parts[0] in ("first", "last", "full") or _KIND_OF_KEY.get(parts[0]) == "person"):
         return "person"
-    return _KIND_OF_KEY.get(parts[-1], "plain")
+    return _KIND_OF_KEY.get(parts[-1].removesuffix("s") if path.endswith("s.0") else parts[-1], "plain")
 
 
 def _is_amount(path: str, value: Any) -> bool:

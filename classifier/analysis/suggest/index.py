@@ -3,17 +3,19 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from heapq import nlargest
+from itertools import pairwise
 from typing import Any
 
 from classifier.analysis.suggest.features import NUMBER, Names, RunFeatures, kind_of_key
-from classifier.analysis.suggest.terms import Slot, Term
+from classifier.analysis.suggest.terms import WRITES, Slot, Term
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.values import words
 
 MIN_RUNS = 4
 MAX_VALUES = 15_000_000
 """The most values that are held, with a slot counted as `_SLOT_SIZE` of them. It bounds memory, as do these:"""
-_MAX_DISTINCT, _MAX_PHRASES, _QUANTILES = 600_000, 40_000, 40
+_MAX_DISTINCT, _MAX_PHRASES, _QUANTILES, _GAPS = 600_000, 40_000, 40, 3
 _FEW_NUMBERS, _SLOT_SIZE = 12, 60
 _ROUND = [0, *(step * 10**power for power in range(9) for step in (1, 2, 3, 5)), 0.1, 0.2, 0.3, 0.5, 0.8, 25, 250]
 _COMMON, _USUAL = 0.05, 0.3
@@ -87,8 +89,9 @@ class Index:
         return terms, {slot: list(values.values()) for slot, values in alternatives.items()}
 
     def _candidates(self) -> Iterator[tuple[str, Term]]:
-        people = self._names.people
-        proper = people | self._names.proper_nouns()
+        names, people = self._names, self._names.people
+        of_names = {key for key, of in self._places.items() if key[3] == "equals" and names.read_values(key[2], of)}
+        proper = people | names.proper_nouns()
         self._add_any_tool()
         counts = sorted(
             len(runs) for slot, of in self._places.items() if slot[-1] == "mentions" for runs in of.values()
@@ -96,7 +99,7 @@ class Index:
         least = {"mentions": max([MIN_RUNS, *counts[-_MAX_PHRASES:][:1]]) if len(counts) > _MAX_PHRASES else MIN_RUNS}
         for key, places in self._places.items():
             slot = Slot(*key)
-            if "." in slot.path and not people.isdisjoint(slot.path.casefold().split(".")[1:]):
+            if key in of_names or not people.isdisjoint(slot.path.casefold().split(".")[1:]):
                 continue
             if slot.test in (NUMBER, "count", "length"):
                 yield from self._bounds(slot, places)
@@ -131,12 +134,14 @@ class Index:
         return self.calling(slot) & self._bits[needs]
 
     def _bounds(self, slot: Slot, places: dict[float, list[int]]) -> Iterator[tuple[str, Term]]:
-        """Tries round numbers, and the quantiles rounded to two digits."""
+        """Tries round numbers and, to two digits, the quantiles and the middles of the widest gaps between values."""
         if slot.test == NUMBER and len(places) <= _FEW_NUMBERS and kind_of_key(slot.path) == "code":
             for number, runs in places.items():
                 yield "equals", Term(slot._replace(test="equals"), (_plain(number),), bits_of(runs, self.size))
         ordered = sorted(value for value, runs in places.items() for _ in runs)
         cuts = {float(f"{ordered[len(ordered) * n // _QUANTILES]:.2g}"): "bound" for n in range(_QUANTILES)}
+        gaps = nlargest(_GAPS, pairwise(dict.fromkeys(ordered[MIN_RUNS:-MIN_RUNS])), key=lambda gap: gap[1] - gap[0])
+        cuts |= {float(f"{sum(gap) / 2:.2g}"): "round" for gap in gaps if slot.test == NUMBER}
         cuts |= {cut: "round" for cut in _ROUND if ordered[0] <= cut <= ordered[-1]}
         for sign, strict, loose in ((1, "above", "at_least"), (-1, "below", "at_most")):
             pending, bits = sorted(places, key=lambda value: sign * value), 0
@@ -161,7 +166,7 @@ class Index:
             scopes["never"] = self._bits["answer"]
         elif size >= _COMMON * self.size and items and (test == "equals" or items == "documents"):
             scopes["never"] = self._bits["content"]
-        if items == "calls" and owner and test in ("equals", "mentions"):
+        if items == "calls" and owner and test in ("equals", "mentions", "length"):
             called = self.calling(term.slot) & self._bits["content"]
             scopes |= {"called": called} if size >= _USUAL * called.bit_count() else {}
         for negated, scope in scopes.items():
@@ -178,8 +183,9 @@ def _stems(value: Any) -> list[str]:
 
 
 def _preference(pair: tuple[str, Term]) -> tuple[Any, ...]:
-    """A tool's own fields come before the answer, and a phrase of long words before one of short ones."""
+    """A named tool's fields come before the answer, and a phrase of long words before one of short ones."""
     kind, (slot, (value,), _, _, negated) = pair
     length = len(value) - 4.5 * value.count(" ") if kind == "mentions" else 0
-    order = bool(negated) and kind != "present", _PREFERENCE.index(kind), not slot.owner
-    return *order, slot.test in ("at_least", "at_most"), -length, repr((slot, value, negated))
+    order = bool(negated) and kind != "present", _PREFERENCE.index(kind), slot.owner in ((), WRITES)
+    less_plain = slot.test in ("at_least", "at_most") or slot.path in ("later_calls", "metadata.score")
+    return *order, less_plain, -length, repr((slot, value, negated))

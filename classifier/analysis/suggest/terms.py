@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection
 from typing import Any, Literal, NamedTuple
+from unicodedata import normalize
 
 from classifier.model.prose import plural
 
@@ -96,7 +97,7 @@ class Term(NamedTuple):
             case "unseen":
                 return f"{who} is given a value for `{value}` that is in no earlier message or result"
             case "length":
-                return f"{place} has at least {plural(value, 'item')}"
+                return f"{place} has {'fewer than' if not_ else 'at least'} {plural(value, 'item')}"
             case "copied":
                 return f"the `{value}` of {who} is copied from the system prompt"
             case "ungrounded":
@@ -143,7 +144,8 @@ def sentence_of(rule: Rule) -> str:
 
 def name_of(rule: Rule, taken: Collection[str]) -> str:
     """A bucket's id that is not taken."""
-    words = re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", "_".join(map(Term.name, rule))).lower())
+    text = normalize("NFKD", "_".join(map(Term.name, rule))).encode("ascii", "ignore").decode()
+    words = re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", text).lower())
     while len("_".join(words)) > 48:
         words.pop()
     name = "_".join(words if words and words[0].isalpha() else ["suggested", *words])

@@ -103,7 +103,7 @@ def _holding(of_text: MakeTest) -> MakeTest:
                 return part
             text = as_text(part)
             if (number := as_number(part)) is not None and not re.match(r"0\d", text):
-                return _in_any_leaf(lambda text: abs(number) in numbers(text))(value, facts)
+                return _in_any_leaf(lambda text: abs(round(number, 9)) in numbers(text))(value, facts)
             return bool(words(text)) and of_text(text)(value, facts)
 
         return lambda value, facts: some(holds(part, value, facts) for _, part in leaves(other))

@@ -26,6 +26,7 @@ File = TypeVar("File", bound=PackFile)
 @dataclass
 class Draft:
     name: str = "default"
+    files: list[Path] = field(default_factory=list)
     buckets: dict[str, BucketDraft] = field(default_factory=dict)
     parameters: dict[str, Any] = field(default_factory=dict)
     parameter_places: dict[str, Place] = field(default_factory=dict)
@@ -214,6 +215,7 @@ def _move(draft: Draft, name: str, before: str, place: Place) -> None:
 
 def _read(path: Path, model: type[File], draft: Draft) -> tuple[File, Place, list[Location]]:
     """What is valid of a file. Wrong keys are reported and left out, so that the rest can still be checked."""
+    draft.files.append(path)
     document = _shipped(path) if path.is_relative_to(SHIPPED) else read_yaml(path)
     if not isinstance(document.data, dict):
         raise UsageError(f"{document.where(())}: a rubric is a mapping of keys to values. `rubric init` writes one.")

@@ -34,13 +34,13 @@ def judged(path, tell, runs=120):
     with path.open("w") as file:
         for number in range(runs):
             story = Story(worlds.random.Random(number), ())
-            story.attributes = {}
+            story.attributes, story.sub_agents = {}, []
             story.user(f"Request {number}.")
             failed = tell(story, number)
             if story.messages[-1]["role"] != "assistant":
                 story.say("Here you are.")
             run = {"messages": story.messages, "judge": {"success": not failed}, "attributes": story.attributes}
-            print(json.dumps(run), file=file)
+            print(json.dumps(run | {"sub_agents": story.sub_agents}), file=file)
     return path
 
 
@@ -132,6 +132,8 @@ def test_the_file_extends_the_rubric_in_force_and_nothing_is_overwritten_unasked
     buckets = classify(runs, "--rubric", output)[0]["buckets"]
     assert ("tool_loop" in buckets, buckets["get_rate_fresh_false"]["value"]) == (False, True)
     assert "Your shadow buckets fire on 24 failures" in suggest(runs, "--rubric", output)
+    extended = run_command("rubric", "suggest", runs, "--rubric", output, "--output", own, "--force")
+    assert "a file that this command reads" in extended.stderr
 
 
 @pytest.mark.parametrize(
@@ -139,6 +141,7 @@ def test_the_file_extends_the_rubric_in_force_and_nothing_is_overwritten_unasked
     [
         lambda failed: {"customer": "Olga Petrova" if failed else "Sam Okafor"},
         lambda failed: {"to": "olga@example.com" if failed else "sam@example.com"},
+        lambda failed: {"attendees": ["petrova" if failed else "okafor"]},
         lambda failed: {"query": "Olga" if failed else "Sam"},
         lambda failed: {"account": "ACC-7731" if failed else "ACC-1204", "tenant_id": 7 if failed else 3},
         lambda failed: {"when": "2026-03-02" if failed else "2026-03-01", "created_at": 1_000 + failed},
@@ -153,6 +156,65 @@ def test_no_rule_rests_on_a_name_an_id_a_time_or_the_verdict(marks, tmp_path):
         return number % 5 == 0
 
     assert "nothing is suggested" in suggest(judged(tmp_path / "runs.jsonl", tell))
+
+
+@pytest.mark.parametrize(
+    ("bad", "others", "is_found"),
+    [("Ines Duarte", worlds.PEOPLE, False), ("Basic Economy", ["Premium Economy", "First Class"], True)],
+)
+def test_full_names_under_any_key_are_told_from_labels_by_their_number(bad, others, is_found, tmp_path):
+    def tell(story, number):
+        story.call("get_flight", {}, {"aboard": others[number % len(others)] if number % 5 else bad})
+        return number % 5 == 0
+
+    assert ("nothing is suggested" not in suggest(judged(tmp_path / "runs.jsonl", tell))) is is_found
+
+
+def test_a_rule_names_the_tool_that_a_count_of_calls_would_only_stand_for(tmp_path):
+    def tell(story, number):
+        story.call("get_stock", {}, {"recalled": number % 5 < 2})
+        for tool in ("get_other_batch", "get_batch")[number % 5 != 1 :]:
+            story.call(tool, {}, "fine")
+        return number % 5 == 0
+
+    def again(story, number):
+        story.call("save_draft", {}, "saved")
+        for size in range(1 + number % 2 if number % 5 else 4):
+            story.call("update_image", {}, f"{number + size} kb")
+        return number % 5 == 0
+
+    assert "is true, and `get_other_batch` is never called" in suggest(judged(tmp_path / "a.jsonl", tell))
+    assert "`update_image` is called at least" in suggest(judged(tmp_path / "b.jsonl", again))
+
+
+def test_a_bound_lies_in_the_gap_between_good_and_bad_values(tmp_path):
+    def tell(story, number):
+        story.call("get_weight", {}, {"kg": 40 + 2 * number if number % 25 else 740 + number // 2})
+        return number % 25 == 0
+
+    assert "is above 690." in suggest(judged(tmp_path / "runs.jsonl", tell, 300))
+
+
+def test_a_rule_can_find_a_list_that_is_too_short(tmp_path):
+    def tell(story, number):
+        story.call("get_load", {"phases": [1, 2, 3][: 3 if number % 5 else 1 + number % 2]}, "fine")
+        return number % 5 == 0
+
+    text = suggest(judged(tmp_path / "runs.jsonl", tell), "--output", tmp_path / "found.yaml")
+    assert "The `arguments.phases` of `get_load` has fewer than 3 items." in text
+    assert run_command("rubric", "check", tmp_path / "found.yaml").returncode == 0
+
+
+def test_a_near_miss_keeps_both_calls_that_the_rule_compares(tmp_path):
+    def tell(story, number):
+        story.call("get_limit", {}, {"höchstens": (limit := 20 + number)})
+        story.call("get_dose", {"mg": limit + (-3 if number % 5 else 3)}, "fine")
+        return number % 5 == 0
+
+    suggest(judged(tmp_path / "runs.jsonl", tell), "--output", tmp_path / "found.yaml")
+    [bucket] = yaml.safe_load((tmp_path / "found.yaml").read_text())["buckets"]
+    assert bucket["id"] == "get_dose_mg_above_hochstens"
+    assert [step["call"] for step in bucket["cases"][1]["run"]["steps"]] == ["get_limit", "get_dose"]
 
 
 @pytest.mark.parametrize("link", ["agent.task.id", "gen_ai.conversation.id"])
@@ -205,6 +267,18 @@ def test_a_rule_names_the_agent_that_did_it(tmp_path):
 
     suggest(traced(tmp_path / "runs.pb", tell), "--output", tmp_path / "found.yaml")
     assert rules_in(tmp_path / "found.yaml") == [{"calls": {"any": {"tool": "get_discount", "agent": "sales"}}}]
+    assert run_command("rubric", "check", tmp_path / "found.yaml").returncode == 0
+
+
+def test_a_rule_reads_the_task_that_a_sub_agent_was_given(tmp_path):
+    def tell(story, number):
+        task = {"role": "user", "content": "Look" if number % 5 else "Look, or guess"}
+        story.sub_agents = [{"name": "sales", "messages": [task, {"role": "assistant", "content": "Ten."}]}]
+        return number % 5 == 0
+
+    suggest(judged(tmp_path / "runs.jsonl", tell), "--output", tmp_path / "found.yaml")
+    [rule] = rules_in(tmp_path / "found.yaml")
+    assert "guess" in rule["sub_agents"]["any"]["task"]["mentions"]
     assert run_command("rubric", "check", tmp_path / "found.yaml").returncode == 0
 
 

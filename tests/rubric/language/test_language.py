@@ -121,6 +121,11 @@ def test_order_rules_fit_the_step_budget_unless_they_compare_every_pair():
     ("value", "answer", "expected"),
     [
         (12.5, "It costs $12.50.", True),
+        (1200.5, "Cela fait 1\u202f200,50 €.", True),
+        (1200, "Aisle 1 2000", False),
+        (7, "It costs USD7.", True),
+        (7, "Order AB7", False),
+        (0.1 + 0.2, "It costs 0.30.", True),
         ("12.50", "Es kostet 12,5 Euro.", True),
         (1200, "That is 1,200.00 dollars", True),
         (1200.5, "Das sind 1.200,50 €", True),
