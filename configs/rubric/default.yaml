@@ -63,17 +63,21 @@ parameters:
   evaluators: {}
   required_checks: []
   terminal_tools: [final_answer, submit, submit_answer, submit_solution, task_complete, task_done, mark_task_complete,
-                   submit_patch, "submit_result*", end_task, done, terminate, end_call, end_conversation,
-                   "*hang?up*", "*hangup*", endcall, "end?chat", "end?session", "end?the?call", "disconnect?call",
-                   "terminate?call", "close?conversation", "*goodbye", "exit?loop"]
+                   submit_patch, "submit_result*", end_task, done, terminate, "end?conversation",
+                   "*hang?up*", "*hangup*", endcall, "end?chat", "end_*session", "end?session", "end_*call", "end?call",
+                   disconnect, "disconnect?call", "terminate?call", "finish?call", "drop?call", "close?call",
+                   "leave?call", "leave?room", "close?conversation", "stop?conversation", "close?chat",
+                   "close?session", "end?the?session", "complete?call", "*goodbye", "exit?loop"]
   handoff_tools: ["transfer_to_*", "transferto*", "handoff*", "hand_off*", "*_handoff", "escalate", "escalate_to_*"]
   escalation_tools: ["*human", "*human?agent*", "*humanagent*", "*human?support*", "*human?help*", "*live*agent*",
                      "*live?chat*", "*escalat*", "*hand*over*", "*hand?off*", "*handoff*", "*callback", "*call?back",
                      "*operator", "*supervisor", "*representative", "*to?agent", "*to?support", "transfer?call",
                      "transfer?chat", "transfer?conversation", "*warm?transfer", "*support*", "*help?desk*",
-                     "*helpdesk*", "*customer?service*", "*customer?care*", "*staff*", "*manager", "*on?call*"]
+                     "*helpdesk*", "*customer?service*", "*customer?care*", "*staff*", "*manager", "*on?call*",
+                     transfercall, "forward?call", "create?ticket", "open?ticket", "*service?request", "*agent?team"]
   clarify_tools: [clarify, "*clarification*", "*clarifying*", "ask_user*", "askuser*", "ask_human*", "ask_followup*",
-                  "request_user_input", "request_human_input"]
+                  "request_user_input", "request_human_input", "*request*approval", "*request*confirmation",
+                  "ask*approval", "ask*confirmation", "*human?approval", "wait?for?user*", "wait?for?approval"]
   message_tools: [message, send_message, reply, send_reply, respond, send_response, "*_to_user", "message*_user",
                   notify_user]
   polling_tools: [sleep, wait]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import Ending, ModelCall, ToolCall
+from classifier.model.tools import read_tool_name
 from classifier.rubric.facts.context import Facts, per_run
 from classifier.rubric.facts.json_schemas import breaks_schema
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
@@ -24,6 +25,7 @@ def ending(facts: Facts) -> Maybe[Ending]:
         ("answered", tools.is_terminal),
         ("answered", tools.is_message),
         ("answered", tools.is_judge),
+        ("handoff", lambda name: read_tool_name(name).kind != "read" and tools.reaches_a_person(name)),
     ]
     for excused_as, is_listed in excuses:
         if (excused := some(map(is_listed, names))) is not False:

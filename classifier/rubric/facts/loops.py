@@ -15,7 +15,7 @@ from classifier.model.missing import CONTENT_UNREADABLE, CONTEXT_MISSING, Maybe,
 from classifier.model.run import ATTACHMENT, ToolCall
 from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.facts.flow import POSITION, all_messages
-from classifier.rubric.facts.tools import tool_name
+from classifier.rubric.facts.tools import call_kind, tool_name
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import regex, searcher, utf8
 from classifier.rubric.values import SCALARS, as_text, hidden_part
@@ -183,7 +183,9 @@ def _screen_after(call: ToolCall, facts: Facts) -> Maybe[str | None]:
     if f"{ATTACHMENT})" in text:
         return CONTENT_UNREADABLE
     if moves:
-        return text or first_gap(gap, CONTEXT_MISSING)
+        after = facts.run.calls[bisect_right(facts.run.calls, call.position, key=POSITION) :][:1]
+        is_looked_at = any(one.name != call.name and call_kind(one, facts) == "read" for one in after)
+        return text or (None if is_looked_at else first_gap(gap, CONTEXT_MISSING))  # a look's result is the screen
     return " ".join(line for line in text.splitlines() if line.startswith(ATTACHMENT)) or None
 
 
