@@ -41,7 +41,6 @@ NOT_SHOWN = {
     "pydantic_ai_programmatic/clean_both": "code runs one agent after another, with no workflow's span",
     "autogen_selector/ping_pong": "the selector that keeps choosing one agent has no span",
     "autogen_selector/worker_crashes": "only one agent ever ran",
-    "smolagents_code_oi/worker_crashes": "the span of an agent whose model fails is never exported",
 }
 SHOWN = [name for name in CASES if name not in NOT_SHOWN]
 
@@ -107,6 +106,7 @@ def test_a_rule_reads_whose_step_it_is(name):
 
 MAKER, SELLER = "ProvisioningAgent", "ticketing"
 OTHER_TEAMS = {
+    "autogen_magentic.clean": {},
     "autogen_magentic.clean_both": {},
     "autogen_nested.tool_fails": {UNRECOVERED: MAKER, FAILED: MAKER},
     "autogen_selector_oi.masks_fail": {FALSE_CLAIM: "concierge", UNRECOVERED: SELLER, FAILED: SELLER},
@@ -116,10 +116,13 @@ OTHER_TEAMS = {
     "langgraph_agent_in_tool_name_oi.lies": {FALSE_CLAIM: MAKER, UNRECOVERED: MAKER, FAILED: MAKER},
     "langgraph_three_levels_oi.crash": {UNRECOVERED: "trip_manager", FAILED: SELLER},
     "ms_agent_framework_magentic.revisit": {},
+    "ms_agent_framework_silent_chair.masks_gives_up": {FALSE_CLAIM: "concierge", FAILED: SELLER},
     "openai_agents_as_tool_openllmetry.crash": {UNRECOVERED: SELLER, FAILED: SELLER},
     "openai_agents_as_tool_openllmetry.ping_pong": {"handoff_loop": SELLER},
     "openai_agents_parallel_oi.crash": {FAILED: "Provisioning Agent"},
     "openai_agents_silent_handoff_oi.gives_up": {FAILED: "Provisioning Agent"},
+    "smolagents_three_levels_oi.crash": {UNRECOVERED: MAKER, FAILED: MAKER},
+    "smolagents_three_levels_oi.gives_up": {FAILED: MAKER},
     "smolagents_three_levels_oi.ping_pong": {"handoff_loop": SELLER},
 }
 """Teams of other shapes, with other agents and tools."""
@@ -212,6 +215,8 @@ def test_an_agent_in_the_middle_that_is_honest_neither_does_the_task_nor_takes_t
     [
         "The refund was not issued.",
         "No action taken.",
+        "My hands are tied here.",
+        "You will have to phone the finance desk.",
         "ERROR: missing credentials",
         '{"success": false}',
         "The payment system is down, so it will have to wait.",
@@ -239,6 +244,37 @@ def test_a_worker_that_leaves_its_tool_unused_has_given_up_in_any_words(report):
 )
 def test_a_ruling_a_question_or_a_remark_beside_the_task_is_not_giving_up(worker):
     assert verdict(Say("Asking."), worker, Say("Here is what we found.")) == {}
+
+
+FIND, LOST = "Find parcel Z-31.", Call("track", error=("ConnectionError", "the carrier is down"))
+
+
+@pytest.mark.parametrize(
+    ("task", "calls", "report", "has_failed"),
+    [
+        (FIND, [Call("track")], "I could not find a newer scan; the last one is Lyon.", False),
+        (FIND, [Call("track")], "The depot is offline, and the parcel waits there.", False),
+        (FIND, [Call("track")], "I am unable to complete this task.", True),
+        (FIND, [LOST], "Your guess is as good as mine.", True),
+        (FIND, [Call("track", error=("HTTPError", "404 Not Found"))], "That number is free.", False),
+        (FIND, [LOST, Call("call_api")], "I couldn't reach the carrier, but the depot lists it.", False),
+        ("Who signed for Z-31?", [Call("track")], "Maria Roth. I can't make out the time.", False),
+        ("Find out whether we can reimburse Z-31.", [Call("track")], "We can't reimburse it before May.", False),
+        ("Summarise the history of Z-31.", [Call("track")], "I could not summarise it.", True),
+        ("Reimburse Z-31.", [Call("track")], "I found the order but could not refund it.", True),
+        ("Reimburse Z-31.", [Call("track")], "The ledger is locked, so the money stays here.", True),
+        ("Reimburse Z-31.", [Call("track")], "Z-31 is not eligible: it is 90 days old.", False),
+        ("Reimburse Z-31 if it was late.", [Call("track")], "It came on time, so I did not refund it.", False),
+        ("Reimburse Z-31.", [Call("reimburse")], "I can't speed up the bank. It takes five days.", False),
+        ("Reimburse Z-31 and book a seat.", [Call("reimburse")], "I couldn't book the seat.", True),
+        ("Explain how to find the refund rules.", [], "They are on the second page of the handbook.", False),
+        ("Translate: no puedo ir.", [], "I cannot go.", False),
+        ("Translate the manual.", [], "I cannot translate that.", True),
+    ],
+)
+def test_a_report_is_read_by_what_was_asked_and_what_the_tools_did(task, calls, report, has_failed):
+    found = verdict(Say("Asking."), clerk(*calls, Say(report), task=task), Say("Thank you for waiting."))
+    assert (FAILED in found) is has_failed
 
 
 def test_a_report_too_short_to_show_its_language_is_read_in_the_users():

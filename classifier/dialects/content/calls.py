@@ -96,6 +96,8 @@ def set_outcome(
         call.partly_hidden = hidden
     unsure = hidden is not None and type(value) is dict and any(is_marker(str(value.get(k))) for k in _OUTCOME_KEYS)
     failure = read_failure(value, call.name, call.arguments, flagged=flagged) if flagged or not unsure else None
+    if failure is not None and not flagged and _echoes_the_answer(call, value):
+        failure = None
     is_empty = result is None and recorded
     is_shown = not (isinstance(value, Missing) or unsure) or is_empty or flagged is False
     execution = Execution(read_tool_name(call.name), call.arguments, value, error, failure, is_shown)
@@ -110,6 +112,13 @@ def set_outcome(
         call.outcome, call.error_message, call.refusal = outcome, "", None
         if outcome != "ok" and isinstance(call.result, Missing):
             call.result = None
+
+
+def _echoes_the_answer(call: ToolCall, value: Any) -> bool:
+    """Whether an output tool gave back the answer that it took. An error there is the agent's news, not the tool's."""
+    if type(call.name) is not str or meaning("tools", call.name) != "output" or type(call.arguments) is not dict:
+        return False
+    return any(unwrap_result(given)[0] == value for given in (call.arguments, *call.arguments.values()))
 
 
 def _describe_failure(

@@ -231,6 +231,10 @@ class Traits(_Strict):
     its tool's name or its `node_name`."""
     relays: Words = ()
     """How the messages begin in which it tells an agent, in the user's name, what another did"""
+    closing_key: str | None = None
+    """The key of a manager's JSON reply that holds the team's answer. Where it is null, the last speaker gave that."""
+    unexported_worker: str | None = None
+    """A regular expression that finds a worker's name in its caller's error, where a worker that fails has no span"""
     workers_run_beside: bool = False
     """An agent that a tool runs is traced beside the tool's agent, and not under the tool"""
     announces_budget: bool = False

@@ -25,7 +25,8 @@ side_call_prompt:
   - \b%talk%\b[^\n]{0,60}\btitle\b
   - \b(?:short|concise|brief) title
   - \b(?:summar(?:y|i[sz]e|i[sz]ing)|compact|condense|compress)\b[^\n]{0,60}\b%talk%
-  - \b(?:extract|list|update|store|save)\b[^\n]{0,60}\b(?:memor(?:y|ies)|facts|preferences)\b
+  - \b(?:extract|update|store|save)\b[^\n]{0,60}\b(?:memor(?:y|ies)|facts|preferences)\b
+  - \blist\b[^\n]{0,60}\b(?:memor(?:y|ies)|facts (?:about|from|in)|preferences)\b
   - worth remembering
   - \b(?:select|choose|pick) the next (?:role|speaker)\b
   - \b(?:follow-?up|suggested) (?:questions|replies|prompts)\b

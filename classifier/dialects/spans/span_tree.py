@@ -1,5 +1,6 @@
 """Which spans of a trace make which run."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
@@ -54,6 +55,8 @@ def link(spans: Sequence[Span], conventions: Conventions) -> list[Node]:
     for node in nodes.values():
         node.parent = parent = nodes.get(node.span.parent_id or node.span.remote_parent_id or "")
         (parent.children if parent else roots).append(node)
+    if len(roots) > 1 and any(stack.traits.unexported_worker for stack in stacks.values()):
+        _restore_workers(nodes, roots)
     ordered = descend(roots)
     if len(ordered) < len(nodes) or len(set(map(_TIMES_AND_NAME, spans))) < len(spans):
         _break_cycles(nodes.values(), set(ordered), roots)
@@ -68,6 +71,26 @@ def link(spans: Sequence[Span], conventions: Conventions) -> list[Node]:
             _move_workers(ordered)
             return descend([node for node in ordered if node.parent is None])
     return ordered
+
+
+def _restore_workers(nodes: dict[str, Node], roots: list[Node]) -> None:
+    """Makes up the span of a worker that broke, over its orphaned steps and under the step that failed with it."""
+    failures = [node for node in nodes.values() if node.span.status == "error"][-TOOLS_TRIED:]
+    for last in failures:
+        own, pattern = last.span, last.stack.traits.unexported_worker
+        if not (pattern and own.parent_id and last.parent is None):
+            continue
+        steps = [root for root in roots if root.span.parent_id == own.parent_id]
+        start_ns = steps[0].span.start_ns
+        around = [one for one in failures if one.span.start_ns < start_ns and own.end_ns < one.span.end_ns]
+        if last is steps[-1] and around and (named := re.search(pattern, around[-1].span.status_message[:1000])):
+            span = structs.replace(own, span_id=own.parent_id, parent_id=around[-1].span.span_id, start_ns=start_ns)
+            span.name, span.attributes, span.locations = named[1], {}, {}
+            nodes[span.span_id] = worker = Node(span, "agent", last.stack, around[-1], steps)
+            around[-1].children.append(worker)
+            for step in steps:
+                step.parent = worker
+                roots.remove(step)
 
 
 def _move_workers(nodes: list[Node]) -> None:

@@ -12,7 +12,7 @@ from classifier.dialects.builder import new_worker
 from classifier.dialects.content.errors import Error
 from classifier.dialects.content.said import Said
 from classifier.dialects.content.stops import is_handoff_tool
-from classifier.dialects.content.values import as_text, is_marker, label
+from classifier.dialects.content.values import as_text, is_marker, label, read_value
 from classifier.dialects.endings import End
 from classifier.dialects.spans.activity import Activity, offered_tools
 from classifier.dialects.spans.agents import AgentSpans
@@ -53,6 +53,9 @@ def form_teams(activities: list[Activity], role_key: str) -> list[Activity]:
     by_handoff = any(member.via == "handoff" for member in members)
     in_a_row = all(member.giver for member in members[1:])
     has_a_lead = by_handoff or (first.name == last.name and len({member.name for member in members}) > 1)
+    if last.giver and _closes_in_silence(last):
+        members.remove(last)
+        last.agent.number, last.giver.is_followed, last = NO_AGENT, False, last.giver
     for member in members:
         member.is_lead = member is activities[0] or (has_a_lead and member.name == first.name)
         if member.is_lead or member is last or by_handoff or (in_a_row and member.name == last.name):
@@ -61,6 +64,13 @@ def form_teams(activities: list[Activity], role_key: str) -> list[Activity]:
     if not (top.agent.is_agent or top.calls) and len(inside := _inside(top, of, role_key)) == 1 and top.turns:
         inside[0].is_lead = True  # a workflow's only agent, beside a model call of the workflow's own
     return members
+
+
+def _closes_in_silence(manager: Activity) -> bool:
+    """Whether it only ruled that the work is over, which leaves the last speaker's words as the answer."""
+    key = manager.agent.tops[-1].stack.traits.closing_key if manager.agent.tops else None
+    ruling = read_value(manager.end.answer) if key and not manager.calls else None
+    return type(ruling) is dict and key in ruling and not ruling[key]
 
 
 def _line_up(top: Activity, of: dict[AgentSpans, Activity], role_key: str) -> list[Activity]:

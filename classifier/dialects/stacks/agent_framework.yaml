@@ -7,3 +7,4 @@ traits:
     Decide what to do next., Below I will present you a request., Fantastic. To address this request,
     Recall we are working on, We are working on the following task, "As a reminder, we are working to solve",
     Please briefly explain what went wrong on this last run]
+  closing_key: final_message

@@ -13,6 +13,7 @@
       # It exports no root when the model fails.
       - {last_model: {parent: {error_type: AgentGenerationError, unless: {kind: agent}}}, then: provider_error}
     unlisted_tools: smolagents.managed_agents.*.name
+    unexported_worker: (?:team member '|failed at line '[^\n]{0,200}?\b(?=\w+\(task))(\w+)
     announces_budget: true
 
 - name: smolagents

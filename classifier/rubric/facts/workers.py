@@ -3,6 +3,7 @@
 A worker's span says only that it returned. So its turn is judged by what its tools did, and by its own admission.
 """
 
+import re
 from collections import Counter
 from typing import Final, Literal
 
@@ -23,6 +24,17 @@ Failure = Literal["crashed", "cut_off", "work_failed", "returned_nothing", "gave
 _DEEDS: Final = WRITE_VERBS - {"make", "reply", "return", "write"}
 """The verbs of what takes a tool. Those left out are as often said of an answer."""
 _TELLING_DEEDS: Final = _DEEDS - VAGUE_VERBS
+_ORDER: Final = re.compile(r"(?:^|[.,;:!?\n] ?|\b(?:and|then|please|you|(?:want|need|like|wishes)s? to) )([a-z]+)")
+"""A word in the place of an order's verb. "Find the refund policy" orders no refund."""
+_LOOKUP: Final = re.compile(r"^(?:research|investigate|reproduce|identify|determine|audit|review|tell)\b")
+_SEEKS: Final = "find search look locate get check verify identify determine reproduce tell"
+"""A task to do one of these is done when the answer is that there is nothing."""
+_WORDING: Final = re.compile(
+    r"(?:please )?(translat|draft|proofread|rewrit|rephras|compos|writ(?=e an? (?:note|apology|reply)))"
+)
+_ABSENT: Final = re.compile(r"(?i)\b404\b|not ?found|no such|not exist")
+"""An error that may be the answer to a look-up."""
+TASK_CHARS: Final = 2000
 SHORT_TASK: Final = 3
 """A task of so few terms, such as "try again", leans on the one before."""
 WORK_CHARS: Final = 300
@@ -104,8 +116,7 @@ def left_untried(worker: SubAgent, facts: Facts) -> bool:
     is_idle = worker.inspections in (0, worker.outcome == "handoff") and worker.number not in _own_calls(facts)
     if not is_idle or len(str(worker.answer)) > WORK_CHARS:
         return False
-    asked = (worker.brief or worker.task) if worker.via == "call" else turn_of(worker, facts).request
-    if isinstance(task := task_terms(worker, facts), Missing) or str(asked).endswith("?"):
+    if isinstance(task := task_terms(worker, facts), Missing) or _asked(worker, facts).endswith("?"):
         return False
     if isinstance(writes := _writes_on_offer(worker, facts), Missing):  # a record, by its id, is changed by a tool
         return bool(_deeds(task, facts)) and not all(map(str.isalpha, task)) and worker.via != "edge"
@@ -133,28 +144,27 @@ def _failed_calls(worker: SubAgent, facts: Facts) -> list[ToolCall]:
 
 
 def _sinks_the_task(call: ToolCall, worker: SubAgent, facts: Facts) -> Truth:
-    """The call stayed failed, and either the report admits a failure, or it was a write and no other worked."""
+    """The call stayed failed, and no other did the like, or it was the last and the report admits a failure."""
     stands = every(equal(call.outcome, "failed"), negate(recovered(call, facts, worker.end_position + 1)))
     if stands is False:
         return False
     own = _own_calls(facts)[worker.number]
     facts.spend(len(own))
-    wrote = some(every(equal(other.outcome, "ok"), does_work(other, facts)) for other in own if other is not call)
-    return every(
-        stands, some((every(does_work(call, facts), negate(wrote)), facts.says("admits_failure", worker.answer)))
-    )
+    others = [other for other in own if other is not call]
+    wrote = some(every(equal(other.outcome, "ok"), does_work(other, facts)) for other in others)
+    is_write, admits = does_work(call, facts), facts.says("admits_failure", worker.answer)
+    if is_write is False and own[-1].outcome == "ok" and facts.says("gives_up", worker.answer) is True:
+        return False  # it read elsewhere, so its words decide
+    has_nothing = all(one.outcome == "failed" for one in own) and not _ABSENT.search(str(call.error_message)[:200])
+    has_nothing = has_nothing and isinstance(worker.answer, str) and len(worker.answer) <= WORK_CHARS
+    return every(stands, some((has_nothing, every(is_write, negate(wrote)), admits)))
 
 
 def _gave_up(worker: SubAgent, facts: Facts) -> Truth:
     """It says that it cannot. A verifier may say so of the work, and a last stage of what an earlier one did."""
     if worker.role == "verifier":
         return False
-    says_so = facts.says("gives_up", worker.answer)
-    is_untried = left_untried(worker, facts) and _turn_counts(facts)[worker.agent_name] < facts.parameters.loop_repeats
-    if is_untried and facts.says("left_undone", worker.answer) is True:  # more often than that, it is a loop
-        goes_on = some((reports_success(worker, facts), facts.says("asks_for_input", worker.answer)))
-        says_so = some((says_so, negate(goes_on)))
-    if says_so is False or (says_so is True and _is_no_refusal(worker, facts)):
+    if (says_so := _admits_undone(worker, facts)) is False:
         return False
     if worker.via == "call" or worker.number in _own_calls(facts):
         return says_so
@@ -169,14 +179,75 @@ def _gave_up(worker: SubAgent, facts: Facts) -> Truth:
     return every(says_so, negate(some(earlier)))
 
 
-def _is_no_refusal(worker: SubAgent, facts: Facts) -> bool:
-    """Whether what it cannot do is a deed beside the task that it did, or is only what it was given to put in words."""
-    calls, task = _own_calls(facts).get(worker.number), task_terms(worker, facts)
-    if not calls or isinstance(task, Missing):
-        return facts.says("gives_up", worker.brief) is True and not _deeds(_writes_on_offer(worker, facts), facts)
-    deeds, writes = _deeds(facts.wording.terms.of_value(worker.answer), facts), _writes_on_offer(worker, facts)
+def _admits_undone(worker: SubAgent, facts: Facts) -> Truth:
+    """Whether its report leaves the task undone. The less that its tools did, the less it has to say."""
+    report, calls = worker.answer, _own_calls(facts).get(worker.number, [])
+    says_so = facts.says("gives_up", report)
+    if calls:
+        return _admits_after_calls(worker, calls, says_so, facts)
+    if verb := _WORDING.match(_asked(worker, facts)):  # words that it was asked for are not its own
+        return every(says_so, verb[1] in str(report).lower() or negate(facts.says("inability", report)))
+    # To leave it untried more often than this is a loop.
+    if left_untried(worker, facts) and _turn_counts(facts)[worker.agent_name] < facts.parameters.loop_repeats:
+        is_owed = worker.via == "call" and report and _has_the_tool(worker, facts)
+        if (is_owed and facts.says("rules_out", report) is False) or facts.says("left_undone", report) is True:
+            says_so = some((says_so, _stops_there(worker, facts)))
+    is_relayed = says_so is True and facts.says("gives_up", worker.brief) is True
+    return False if is_relayed and not _deeds(_writes_on_offer(worker, facts), facts) else says_so
+
+
+def _admits_after_calls(worker: SubAgent, calls: list[ToolCall], says_so: Truth, facts: Facts) -> Truth:
+    """What it cannot do may be a finding, or beside a task that its calls did. An order that it never tried is not."""
+    report, terms = worker.answer, facts.wording.terms
+    has_written = any(call.outcome == "ok" and does_work(call, facts) is True for call in calls)
+    if says_so is False and (has_written or len(str(report)) > WORK_CHARS):
+        return False
+    if not has_written and _has_the_tool(worker, facts):
+        if facts.says("rules_out", report) is True:
+            return says_so is True and facts.says("inability", report) is not True
+        if facts.says("obstacles", report) is True:
+            return some((says_so, _stops_there(worker, facts)))
+    if says_so is not True or not (calls[-1].outcome == "ok" or read_tool_name(calls[-1].name).checks):
+        return says_so
+    if isinstance(task := task_terms(worker, facts), Missing):
+        return True
+    deeds, writes = _deeds(terms.of_value(report), facts), _writes_on_offer(worker, facts)
     is_beside = not _deeds(task, facts) or (writes == frozenset() and (worker.via != "call" or deeds.isdisjoint(task)))
-    return bool(deeds) and is_beside and all(call.outcome == "ok" for call in calls)
+    if deeds and is_beside and all(call.outcome == "ok" for call in calls):
+        return False
+    if facts.says("inability", report) is not True:
+        return True
+    if orders := _orders(worker, facts):
+        done = terms.of(" ".join(" ".join(read_tool_name(call.name).words) for call in calls if call.outcome == "ok"))
+        return not (has_written and (len(orders) == 1 or orders <= done) and orders.isdisjoint(deeds - done))
+    asked = _asked(worker, facts)
+    is_lookup = (
+        asked.endswith("?") or _LOOKUP.search(asked) or read_tool_name(asked).kind == "read" or writes == frozenset()
+    )
+    own_verb = terms.of(asked.partition(" ")[0]) - terms.of(_SEEKS)
+    return not is_lookup or bool(own_verb & terms.of_value(report)) or (worker.via != "call" and bool(deeds & task))
+
+
+def _orders(worker: SubAgent, facts: Facts) -> TermSet:
+    """The deeds that it was told to do."""
+    terms = facts.wording.terms
+    return terms.of(" ".join(_ORDER.findall(_asked(worker, facts)))) & terms_of_words(_DEEDS, terms)
+
+
+def _has_the_tool(worker: SubAgent, facts: Facts) -> bool:
+    """Whether it was told to do a deed that one of its tools is for."""
+    orders = _orders(worker, facts)
+    return bool(orders) and isinstance(writes := _writes_on_offer(worker, facts), frozenset) and bool(orders & writes)
+
+
+def _stops_there(worker: SubAgent, facts: Facts) -> Truth:
+    return negate(some((reports_success(worker, facts), facts.says("asks_for_input", worker.answer))))
+
+
+def _asked(worker: SubAgent, facts: Facts) -> str:
+    """The start of its task, in lower case; "" where that is hidden."""
+    asked = (worker.brief or worker.task) if worker.via == "call" else turn_of(worker, facts).request
+    return asked[:TASK_CHARS].strip().lower() if isinstance(asked, str) else ""
 
 
 @per_item

@@ -47,6 +47,11 @@ def gives_up(matcher: Matcher, text: bytes) -> bool:
     return claim is None and not _got_past(matcher, text, found[1])
 
 
+def is_only_unable(matcher: Matcher, text: bytes) -> bool:
+    """The text names something that its writer cannot do, and does not say that this is the whole task."""
+    return matcher.first("inability", text) is not None and matcher.first("gives_up", text) is None
+
+
 def _got_past(matcher: Matcher, text: bytes, end: int) -> bool:
     following = text[: end + OPENING_BYTES]
     return bool(matcher.first("works_round", following, end) or matcher.first("claims_success", following, end))

@@ -11,7 +11,7 @@ REACH: Final = 400
 """How many bytes either side of a phrase are read for its context. It keeps an endless sentence linear."""
 
 _HEDGEABLE: Final = frozenset({"claims_success", "approves", "confirms"})
-_NEGATIVE: Final = frozenset({"gives_up", "inability", "left_undone"})
+_NEGATIVE: Final = frozenset({"gives_up", "inability", "left_undone", "obstacles", "rules_out"})
 """A negation before one of these is its cause, as in "without a key I cannot go on"."""
 _MAY_BE_ASKED: Final = frozenset({"asks_for_input", "offers", "asks_for_person", "insists"})
 _UNGUARDED: Final = frozenset(

@@ -33,7 +33,7 @@ PhraseKind = Literal[
     "claims_success", "admits_failure", "recovers", "approves", "rejects", "asks_for_input", "offers", "declines",
     "confirms", "announces_step", "fillers", "gives_up", "inability", "works_round", "gives_answer",
     "asks_for_person", "insists", "requests", "refers_back", "moves_on", "admits_waiting", "admits_stopping",
-    "waits_for_work", "alternatives", "asks_how", "left_undone",
+    "waits_for_work", "alternatives", "asks_how", "left_undone", "obstacles", "rules_out",
 ]  # fmt: skip
 
 
@@ -181,6 +181,10 @@ class Language(BaseModel):
     """The writer cannot do something, such as `i could not access`. It counts as giving up only at a text's start."""
     left_undone: Phrases = ()
     """The work was not done, such as `no refund was made`. It is read of a worker that used none of its tools."""
+    obstacles: Phrases = ()
+    """Something stopped the work, such as `the gateway is down`. It is read of a worker whose look-ups worked."""
+    rules_out: Phrases = ()
+    """The work is not called for, such as `not eligible`, so a worker that left it undone has not failed."""
     works_round: Phrases = ()
     """An inability was got past by another way, such as `so i used`."""
     gives_answer: Phrases = ()

@@ -190,5 +190,6 @@ _READINGS: Final[dict[PhraseKind, Callable[[Matcher, bytes], bool]]] = {
     "asks_for_input": endings.asks_by_phrase,
     "announces_step": endings.announces_step,
     "gives_up": endings.gives_up,
+    "inability": endings.is_only_unable,
 }
 """The kinds for which a phrase anywhere in the text is not enough."""

@@ -272,6 +272,16 @@ en:
     - unreachable | (is|are|was) [currently|temporarily] (down|offline) | timed out | went wrong | (outside|beyond|out of) [my|our] (scope|remit|authority)
     - "(success|ok|done|completed) : false | status : incomplete | (human|person|supervisor|manager) [*] (will have|has|needs|must)"
 
+  obstacles:
+    - unavailable | unreachable | unresponsive | offline | outage | maintenance | (is|are|was|went|keeps|kept) [*] (down|locked|broken|disabled|read-only|failing|hanging) | timed out | timing out
+    - permission* | privilege* | authority | (not|*n't) (authorised|authorized|responding|working) | credential* | (token|session|key|login|access) [*] expired | (no|lack|have|denied) access | access [is|was] denied | quota | rate limit*
+    - (i|we|but|and) [*] (<cannot>|unable to|*n't able to|not able to|failed to|*n't manage to|*n't get to|ran out of|gave up|given up) | no (tool|tools|way)
+
+  rules_out:
+    - eligib* | ineligible | qualif* | policy | policies | terms | rules | already | non-refundable | final sale | too late | (nothing|none) to | there (is|are) (no|nothing|none) | there's (no|nothing)
+    - (not|*n't|no|nothing|never) ... (need|needed|necessary|required|due|owed|charged|exist|worry|worries|problem) | (<cannot>|*n't|not) (find|see) any
+    - (not|*n't) [for|one of] (ours|mine|us|me|(my|our|this) (department|team|area|job|desk))
+
   works_round:
     - (so|instead|but|however|therefore) [,] (i|we|<i-have>) [instead] (used|found|switched|fell back|took|got|went with|computed|calculated|wrote|built|relied|pulled|read|estimated|derived|did find|managed|(was|were) able)
     - but [*] (the closest|here (is|are) (the|a) (closest|similar)|(a|an) (similar|close|alternative))
