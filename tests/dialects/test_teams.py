@@ -122,7 +122,7 @@ OTHER_TEAMS = {
     "openai_agents_parallel_oi.crash": {FAILED: "Provisioning Agent"},
     "openai_agents_silent_handoff_oi.gives_up": {FAILED: "Provisioning Agent"},
     "smolagents_three_levels_oi.crash": {UNRECOVERED: MAKER, FAILED: MAKER},
-    "smolagents_three_levels_oi.gives_up": {FAILED: MAKER},
+    "smolagents_three_levels_oi.gives_up": {UNRECOVERED: "OpsLead", FAILED: MAKER},
     "smolagents_three_levels_oi.ping_pong": {"handoff_loop": SELLER},
 }
 """Teams of other shapes, with other agents and tools."""
@@ -134,6 +134,11 @@ def test_another_shape_of_team_is_one_run_whose_faults_name_the_culprit(name):
     assert blame(record) == OTHER_TEAMS[name]
     assert record["outcome"] != "inconclusive"
     assert "model" not in record["agents"]
+
+
+def test_an_error_in_a_final_answer_is_a_report_and_no_failed_call():
+    (run,) = runs_of(*read(CAPTURES.parent / "other-teams" / "smolagents_three_levels_oi.gives_up.pb.gz"))
+    assert "final_answer" not in {call.name for call in run.calls}
 
 
 def test_the_label_is_what_it_was_before_agents_were_told_apart():

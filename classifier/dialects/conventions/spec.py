@@ -1,5 +1,6 @@
 """The format of a convention: a YAML file that says where a family of spans keeps each thing."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -232,9 +233,9 @@ class Traits(_Strict):
     relays: Words = ()
     """How the messages begin in which it tells an agent, in the user's name, what another did"""
     closing_key: str | None = None
-    """The key of a manager's JSON reply that holds the team's answer. Where it is null, the last speaker gave that."""
-    unexported_worker: str | None = None
-    """A regular expression that finds a worker's name in its caller's error, where a worker that fails has no span"""
+    """The key of a manager's JSON answer. If it is null, the last speaker answered."""
+    unexported_worker: re.Pattern[str] | None = None
+    """A regular expression that captures a spanless worker's name in its caller's error"""
     workers_run_beside: bool = False
     """An agent that a tool runs is traced beside the tool's agent, and not under the tool"""
     announces_budget: bool = False

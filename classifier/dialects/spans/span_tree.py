@@ -1,6 +1,5 @@
 """Which spans of a trace make which run."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
@@ -83,9 +82,9 @@ def _restore_workers(nodes: dict[str, Node], roots: list[Node]) -> None:
         steps = [root for root in roots if root.span.parent_id == own.parent_id]
         start_ns = steps[0].span.start_ns
         around = [one for one in failures if one.span.start_ns < start_ns and own.end_ns < one.span.end_ns]
-        if last is steps[-1] and around and (named := re.search(pattern, around[-1].span.status_message[:1000])):
+        if last is steps[-1] and around and (named := pattern.search(around[-1].span.status_message[:1000])):
             span = structs.replace(own, span_id=own.parent_id, parent_id=around[-1].span.span_id, start_ns=start_ns)
-            span.name, span.attributes, span.locations = named[1], {}, {}
+            span.name, span.attributes, span.locations = named[named.lastindex or 0], {}, {}
             nodes[span.span_id] = worker = Node(span, "agent", last.stack, around[-1], steps)
             around[-1].children.append(worker)
             for step in steps:
