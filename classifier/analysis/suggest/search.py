@@ -163,7 +163,7 @@ class Search:
                 parts = [one for one in found if 2 * (one & runs & seen).bit_count() > (one & seen).bit_count()]
                 held_out[number] |= _union(parts) & fold & among
         findings = [
-            Finding(self._plainest(rule), runs_of(rule) & among, fired, self._without_others(rules, rule, among))
+            Finding(self._plainest(rule, rules), runs_of(rule) & among, fired, self._without_others(rules, rule, among))
             for rule, fired in zip(rules, held_out, strict=True)
         ]
         findings = [one for one in findings if self._labels.hold_apart(one.held_out, one.among, len(rules))]
@@ -171,12 +171,17 @@ class Search:
         best = max((self._labels.share_failed(one.runs) for one in findings), default=0)
         return [one for one in findings if self._labels.share_failed(one.runs) >= best / 3]
 
-    def _plainest(self, rule: Rule) -> Rule:
-        """Puts a plainer term in the place of a count that only stands for it, as "under 5 calls" may for a tool."""
+    def _plainest(self, rule: Rule, rules: list[Rule]) -> Rule:
+        """Puts a plainer term in the place of a count that only stands for it, as "under 5 calls" may for a tool.
+
+        It may lose runs that another of the rules has, and gains none.
+        """
+        runs = runs_of(rule)
+        shared = runs & _union(runs_of(other) for other in rules if other is not rule)
         for place, term in enumerate(rule):
             if term.slot.test == "count":
                 options = ((*rule[:place], other, *rule[place + 1 :]) for other in self._terms)
-                rule = next(one for one in options if runs_of(one) == runs_of(rule))
+                rule = next(one for one in options if runs_of(one) | shared == runs)
         return rule
 
     @staticmethod
