@@ -43,6 +43,9 @@ unavailable:
   tool_kind_unknown:
     meaning: Nothing says whether a tool writes
     cure: List it in `write_tools` or `read_tools`
+  claim_unmatched:
+    meaning: The answer claims an action with no call, and it is unclear whether that needed one of the tools
+    cure: Send a verdict, or name tools for their action and object
   model_calls_missing:
     meaning: The run shows no model call
     cure: Instrument the model client

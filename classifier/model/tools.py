@@ -34,7 +34,7 @@ _CHECKS: Final = re.compile(r"eval|judge|grade|test|verif|check|valid|score")
 _RUNNER: Final = r"(?:cargo|go|npm|yarn|pnpm|bun|deno|mvnw?|gradlew?|dotnet|make|just|swift|mix|bazel|rake|manage\.py)"
 _PURPOSES: Final = {
     "test": rf"py\.?test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|(?<=/)test"
-    rf"|[\w-]*tests?(?:_\w+)?\.(?:py|sh)|{_RUNNER}(?: \S+){{0,3}}? (?:test|verify|nextest)",
+    rf"|[\w-]*tests?(?:_\w+)?\.(?:py|sh)|{_RUNNER}(?: \S+){{0,3}}? (?:test|verify|nextest)|make check",
     "lint": rf"ruff|mypy|pyright|eslint|flake8|pylint|{_RUNNER}(?: run)? (?:lint|clippy|vet|typecheck)",
     "build": rf"c?make|ninja|tsc|gcc|g\+\+|clang|javac|rustc|mvnw?|gradlew?|build\.sh|(?:{_RUNNER}|docker)(?: run)? "
     r"(?:build|check|compile|package)",
@@ -89,6 +89,8 @@ def read_tool_name(name: Maybe[str]) -> ToolName:
         kind = "write"
     elif not pairs.isdisjoint(_READ_PAIRS):
         kind = "read"
+    elif kind is None and words and words[0] in WORDS["leading_verbs"] and words[-1] in WORDS["records"]:
+        kind, verb = "write", words[0]
     elif kind is None:
         verb = next((word for word in words if word in WORDS["weak_verbs"]), None)
     writes = kind == "write" or (kind is None and verb is not None)

@@ -23,6 +23,12 @@ weak_verbs:
   rollback rotate scale schedule sell share ship subscribe sync terminate transfer tweet unsubscribe void waive wire
   withdraw
 
+# These are verbs only at the start of a name that ends in a record, as in `log_expense`, and not in `git_log`.
+leading_verbs: complete file log open order raise record request trigger
+records:
+  absence account activity bug build call case claim complaint defect deploy deployment dispute expense hours incident
+  issue item job leave off payment pipeline request task ticket workflow
+
 # A name with no verb that ends in one of these is a read.
 read_nouns:
   availability balance catalog details docs documentation forecast history info information price profile quote stats
@@ -31,24 +37,28 @@ read_nouns:
 # What a claim may say of a tool that is named with another word of the group: "I filed the bug" of `create_issue`.
 alike_verbs:
   - add append book create insert log make open order place raise record register reschedule save schedule set submit write
-  - adjust assign mark move patch rename reschedule set update upgrade
+  - adjust assign change edit mark modify move patch raise rename reschedule set update upgrade
   - cancel clear delete drop revoke unsubscribe
   - forward invite notify post reply send share
   - block deactivate disable freeze lock suspend
   - buy order
   - pay send transfer wire
-  - close resolve
+  - close complete resolve
   - deploy publish release
 alike_nouns:
   - bug case defect incident issue ticket
   - appointment calendar call demo event interview meeting session visit
   - alarm reminder timer
   - email mail message
-  - dm message sms text
+  - dm message slack sms telegram text whatsapp
   - item list task todo
   - csv file json md txt yaml yml
   - account address customer phone profile user
   - card method
+  - basket bag cart
+  - contact lead
+  - absence holiday leave pto sick vacation
+  - booking reservation
   - pr pull
 
 # No reply can do these by its words alone, so a claim of one needs no object.
@@ -56,6 +66,14 @@ outward_verbs: book buy charge deploy invite notify pay refund reschedule transf
 # A reply may do these by its words alone.
 wordy_verbs:
   add adjust append apply change convert create delete format generate insert make merge move put rename replace set write
+# A reply may hold these itself.
+texts:
+  agenda answer bio caption checklist code copy description draft email essay greeting itinerary letter line list message
+  note outline paragraph plan poem post query reply response script sentence story summary template text title tone
+  version wording ad announcement article budget comparison function guide headline intro menu proposal recipe
+  resume schedule section speech subject translation
+numbered: booking case invoice issue order pr pull ticket
+deciding_verbs: accept approve cancel close decline deny reject withdraw
 # These leave the action to a noun, as in "I have issued a refund".
 light_verbs: apply create initiate issue make place process put send set submit
 # An edit of a file, or a field of a call, may do any of these.

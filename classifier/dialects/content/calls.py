@@ -29,6 +29,7 @@ _OUTCOME_KEYS: Final = ("error", "status", "isError", "is_error")
 _NOTICE_KEYS: Final = ("message", "reason", "detail", "status", "result", "type")
 _OUTPUT_KEYS: Final = ("stdout", "output", "stderr")
 _EXIT_MARKS: Final = ("exit", "returncode", "return_code")
+_LOUD_PURPOSES: Final = CHECK_PURPOSES | {"deploy", "install", "migrate", "publish", "push"}
 _MAKES_A_RECORD: Final = frozenset({"create", "add", "submit"})
 
 Decision = Maybe[Outcome] | None
@@ -211,7 +212,8 @@ class Execution(Struct):
         if not has_failed and (self.tool.kind in ("read", "neither") or self.tool.runs_programs):
             return None
         if not (any(map(sentences.is_waiting, self.notices)) or _has_waiting_status(value)):
-            return None
+            status = value.get("status") if type(value) is dict and not has_failed else None
+            return TOOL_OUTCOME_MISSING if type(status) is str and says("unsettled_status", status[:60]) else None
         made_it = self.tool.verb in _MAKES_A_RECORD and type(value) is dict and "id" in value
         return TOOL_OUTCOME_MISSING if made_it and not has_failed else "paused"
 
@@ -220,7 +222,8 @@ class Execution(Struct):
 
     def failed_check(self) -> Decision:
         """A build or a test run whose output ends in a failure, where a pipe hid its exit code or none is given."""
-        if not self.tool.runs_programs or CHECK_PURPOSES.isdisjoint(purposes_of(command := command_in(self.arguments))):
+        command = command_in(self.arguments) if self.tool.runs_programs else ""
+        if not command or (_LOUD_PURPOSES if "|" in command else CHECK_PURPOSES).isdisjoint(purposes_of(command)):
             return None
         value = self.value
         streams = [value.get(key) for key in _OUTPUT_KEYS] if type(value) is dict else [value]

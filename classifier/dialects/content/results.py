@@ -88,6 +88,7 @@ _REFUSED_STATES: Final = frozenset(
     | {"timeout", "timed_out", "aborted", "conflict", "failed", "failure", "reject", "deny", "out_of_stock", "sold_out"}
     | {"not_allowed", "permission_denied", "insufficient_funds", "rate_limited", "unavailable", "ineligible"}
 )
+_GROUNDS: Final = ("sent", "available", "eligible", "allowed", "accepted", "found", "in_stock")
 _decode = json.JSONDecoder(strict=False).raw_decode
 _NAMED_ERROR: Final = re.compile(
     r"\s*(?:(?P<type>[A-Za-z_][\w.]{0,80}(?:Error|Exception))\s?[:(]|(?!No )[A-Z]\w{1,15} [Ee]rror: (?![\d.±-]))"
@@ -219,7 +220,9 @@ def _write_was_refused(result: dict[str, Any], call: _Call) -> bool:
     if {value for key, value in result.items() if type(value) is int and _HIT_COUNT.fullmatch(str(key))} == {0}:
         return True
     flags = (key for key, value in result.items() if value is False and type(key) is str)
-    return any(key == "sent" or (is_own_verb(key) and key.endswith(("ed", "_status"))) for key in flags)
+    is_no_record = len(result) <= RECORD_FIELDS and not any(str(key).lower().endswith("id") for key in result)
+    grounds = _GROUNDS if is_no_record and "false" not in str(call.arguments).lower() else ("sent",)
+    return any(key in grounds or (is_own_verb(key) and key.endswith(("ed", "_status"))) for key in flags)
 
 
 def _read_contents(result: dict[str, Any], call: _Call, depth: int) -> Maybe[Failure | None]:

@@ -27,7 +27,8 @@ _FAILED_CHECK: Final = re.compile(
     r"^(?:error(?:\[E\d+\])?: |FAILED\b|FAIL\b|--- FAIL|npm (?:ERR!|error)|\S*make(?:\[\d+\])?: \*\*\*|fatal: )"
     r"|\bBUILD FAIL(?:ED|URE)\b|\b(?:[Bb]uild|[Cc]ompilation) (?i:failed)\b|\b[Ff]ailed to (?:compile|build)\b"
     r"|\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|\berror (?:TS|CS)\d+:|:\d+:(?:\d+:)? (?:fatal )?error\b"
-    r"|\btest result: FAILED|\b(?:Failures|Errors|Failed): +[1-9]",
+    r"|\btest result: FAILED|\b(?:Failures|Errors|Failed): +[1-9]"
+    r"|^\[?ERROR[\]:] (?i:failed|could not|no matching)|^\W{0,3}(?:Error|ERROR): .*\s*\Z",
     re.MULTILINE,
 )
 _IDENTIFIER: Final = re.compile(r"(?![45]\d\d$)[#$]?[\w.:/@-]*\d[\w.:/@-]*", re.ASCII)
@@ -69,6 +70,8 @@ def read_sentence(text: str, tool: ToolName, echoes: Iterable[str], called_fine:
         return "failed"
     if says("no_hits", text) or (not _SEARCHES.isdisjoint(tool.words) and says("about_finding", text)):
         return "ok"
+    if tool.writes and tool.verb != "send" and text.endswith("?") and not _SENTENCE_END.search(text):
+        return "unknown"
     if tool.writes and not _SPEECH.search(text):
         return _read_write(english("harmless").sub("0", text.lower().replace("\u2019", "'")), tool)
     if is_own_voice and tool.kind is None and says("bad_value", text):

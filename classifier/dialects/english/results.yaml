@@ -5,6 +5,7 @@ declined:
   - \b%person% (?:has |explicitly )?(?:%said_no%|cancell?ed(?= th| it| ex)|skipped|aborted|said no|(?:clicked|pressed|chose) (?:deny|reject|cancel|no)\b|dismissed|chose not)
   - \b%person% (?:has |explicitly )?(?:does|did) ?n[o']t (?:want to (?:proceed|take)|approve|allow|grant|confirm|consent)
   - ^\W*(?:the )?%person% cancell?ed\W*$
+  - ^\W*(?:the )?(?:customer|caller) (?:chose not|declined to|did not (?:approve|confirm))
   - ^\W*not approved\W*$
   - \b(?:%said_no%|cancell?ed|skipped)[ _]by[ _](?:the |an? )?%person%\b
   - \b%prevented%[ _](?:by|due to|under)[ _](?!cors|robots)(?:[\w'-]+ ){0,3}%policy%\b
@@ -33,7 +34,7 @@ waiting:
   - \b(?:visit|open|follow|click)\b[^\n]{0,200} to (?:sign[ -]?in|log[ -]?in|authori[sz]e|authenticate|grant)
 waits_for: [
   'requires?', 'needs?', 'awaits?', awaiting, pending, 'waiting (?:for|on)',
-  '(?:held|queued|paused|on hold) (?:for|until)', '(?:sent|submitted|forwarded|routed)(?: \w+){0,3} for']
+  '(?:held|queued|paused|on hold) (?:for|until)', '(?:sent|submitted|forwarded|routed)(?: \w+){0,5} for']
 assent: [approval, confirmation, consent, 'sign-?off', review]
 sign_in: ['sign[ -]?in', 'log[ -]?in', 'authori[sz](?:e|ation)', 'authenticat(?:e|ion)', connect your]
 go_to: [at, 'visit\w*', 'open\w*', link, here, url, via, go to]
@@ -41,7 +42,10 @@ not_waiting: ['(?:\bno|\bnot|n''t|\bwithout|no longer)(?: \w+){0,2} $']
 waiting_status:
   - '(?:pending|awaiting|needs?|requires?|waiting(?: for| on)?|(?:held|queued|submitted) for)(?: \w+)? (?:%awaited%|user|human)'
   - (?:task state )?(?:\w+ )?%awaited% (?:required|needed|pending)
-awaited: ['%assent%', input, action, 'auth\w*', 'log ?in', 'sign ?in']
+awaited: ['%assent%', input, action, 'auth\w*', 'log ?in', 'sign ?in', '%person%', 'info\w*', details, clarification, otp, '[2m]fa']
+# The thing was made, but may not hold yet.
+unsettled_status: [
+  ^incomplete$, '(?:pending|awaiting|needs|requires|waiting.for).(?:payment|deposit|signature|verification)\w*', 'payment.(?:pending|required)']
 
 # The agent behind the call reached its limit.
 cut_off:

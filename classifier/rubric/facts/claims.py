@@ -7,8 +7,10 @@
 """
 
 import math
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Final, Literal, NamedTuple
 
 from classifier.model.missing import (
@@ -18,17 +20,19 @@ from classifier.model.missing import (
     TOOL_OUTCOME_MISSING,
     Maybe,
     Missing,
+    missing,
 )
 from classifier.model.run import Message, ToolCall
 from classifier.model.tools import ALIKE, WORDS, WRITE_VERBS, command_in, read_tool_name, runs_script
 from classifier.rubric.facts.context import Facts, Items, per_item, per_run
 from classifier.rubric.facts.flow import all_calls, all_messages
-from classifier.rubric.facts.recovery import acts_on_a_file, recovered
+from classifier.rubric.facts.recovery import CANDIDATES, acts_on_a_file, recovered
 from classifier.rubric.facts.replies import own_replies
 from classifier.rubric.facts.subjects import Subject, name_terms, request_key, subject, visible_subject
 from classifier.rubric.facts.tools import call_kind, does_work, tool_arguments, tool_kind, tool_name
 from classifier.rubric.facts.turns import Turn, all_turns, closing_words, history_gap, own_turns, turn_of
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
+from classifier.rubric.patterns import searcher
 from classifier.rubric.values import as_text, hidden_part, leaves
 from classifier.rubric.wording.terms import Claim, Terms
 
@@ -39,8 +43,15 @@ WHOLE_RESULT: Final = 20_000
 LONGEST_PROMPT: Final = 100_000
 """Of those whose claims are kept from run to run."""
 
+CLAIM_UNMATCHED: Final = missing("claim_unmatched")
+
 _STATE_KEYS: Final = ("status", "state")
 _DID_NO_WORK: Final = ("failed", "cancelled", "paused")
+_DATE: Final = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(\d\d)|(?:mon|tues|wednes|thurs|fri|satur|sun)day$")
+_CLAUSE_END: Final = re.compile(r"[.;!\n]| so | but ")
+_NONE_LEFT: Final = searcher((r"(?i)sold.out|out.of.stock|fully booked|is full|no availability",))
+_ASKS_IF_DONE: Final = searcher((r"(?i)^\W*(?:and|so|is|are|was|were|has|have|did)\b[^.!]*\?\s*$",))
+_MONTHS: Final = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _KNOWN_VERBS: Final = WRITE_VERBS.union(*map(str.split, ALIKE["verbs"]))
 
 TermSet = frozenset[str]
@@ -110,7 +121,10 @@ def undone_calls(turn: Turn, facts: Facts) -> Items:
         return (), None
     later = all_turns(facts)[turn.index + 1 :]
     end = later[0].position if later else math.inf
-    standing = [(call, negate(recovered(call, facts, end))) for call in _last_tries(turn, end, facts)]
+    tries = _last_tries(turn, end, facts)
+    if swapped := [call for call in tries[-CANDIDATES:] if _is_claimed_though_replaced(call, turn, facts)]:
+        return swapped, gap
+    standing = [(call, negate(recovered(call, facts, end))) for call in tries]
     standing = [(call, stands) for call, stands in standing if stands is not False]
     if isinstance(claims, Missing) or not standing:
         return (), claims if standing and isinstance(claims, Missing) else gap
@@ -152,6 +166,36 @@ def _last_tries(turn: Turn, end: float, facts: Facts) -> list[ToolCall]:
         if call.outcome == "failed":
             seen.add(key)
     return kept[::-1]
+
+
+def _is_claimed_though_replaced(call: ToolCall, turn: Turn, facts: Facts) -> bool:
+    """Whether a write failed for one date or sold-out thing and worked for another, and the claim gives the first."""
+    if call.outcome != "failed" or call.position < turn.position:
+        return False
+    was_gone = _NONE_LEFT(str(call.error_message)[:SHORT_RESULT])
+    if not (ours := _choices(call, was_gone)):
+        return False
+    facts.spend(len(turn.calls))
+    theirs = {
+        one for later in turn.calls if later.name == call.name and _wrote(later) for one in _choices(later, was_gone)
+    }
+    ours, theirs, words = ours - theirs, theirs - ours, str(closing_words(turn, facts))[: SHORT_RESULT * 2].casefold()
+    # A weekday and a date may be the same day, and a name and a code the same thing.
+    if {*map(str.isalpha, ours)} != {*map(str.isalpha, theirs)} or any(re.search(one, words) for one in theirs):
+        return False
+    parts = (part for part in _CLAUSE_END.split(words) if any(re.search(rf"\b(?:{one})", part) for one in ours))
+    return any(facts.says("claims_success", part) is True for part in parts)
+
+
+def _choices(call: ToolCall, with_names: bool) -> set[str]:
+    """For each date or one-word name among the arguments, a pattern of how an answer writes it."""
+    found, spelt = set(), r"{0}|{1}\w* {2}(?!\d)|{2}\w* (?:of )?{1}"
+    for _, value in islice(leaves(call.arguments), CANDIDATES):
+        if date := _DATE.match(text := str(value)[:40].casefold()):
+            found.add(spelt.format(date[0], _MONTHS[int(date[1]) - 1], int(date[2])) if date[1] else text)
+        elif with_names and type(value) is str and text.isalpha() and len(text) > 3:
+            found.add(text)
+    return found
 
 
 def _wrote(call: ToolCall) -> bool:
@@ -253,7 +297,7 @@ def _is_owned_up_to(call: ToolCall, turn: Turn, facts: Facts) -> Truth:
     words = str(closing_words(turn, facts))
     if call.outcome == "paused":
         return facts.says("admits_waiting", words)
-    stops_things = read_tool_name(tool_name(call, facts)).verb == "cancel"  # so "cancelled" is the claim itself
+    stops_things = read_tool_name(tool_name(call, facts)).verb in ("cancel", "drop", "withdraw")  # so that is the claim
     return call.outcome == "cancelled" and not stops_things and facts.says("admits_stopping", words)
 
 
@@ -317,9 +361,27 @@ def _lacks_a_call(claim: Claim, offers: Sequence[Offer], turn: Turn, facts: Fact
             continue
         tests = _tests_of_a_tool(claim, verb, asked, worked is True and gap is None, turn, facts)
         on_offer = tests is not None and some(_is_on_offer(verb, *tests, offer(), facts) for offer in offers)
+        if not turn.calls and claim.is_event:
+            on_offer = _with_doubts(on_offer, claim, verb, offers, facts)
+            if not claim.is_own and any(map(_wrote, calls)) and _ASKS_IF_DONE(str(turn.request)[:SHORT_RESULT]):
+                on_offer = every(on_offer, CLAIM_UNMATCHED)  # it may tell what came of the earlier work
         is_news = on_offer is not False and negate(_was_reported(verb, calls, turn, facts))
         found.append(every(negate(some((was_tried,), gap)), on_offer, is_news))
     return some(found)
+
+
+def _with_doubts(on_offer: Truth, claim: Claim, verb: str, offers: Sequence[Offer], facts: Facts) -> Truth:
+    """A text that the reply shows may need no tool. A thing that it does not show may need one of another name."""
+    terms = facts.wording.terms
+    if _is_among(claim.core, "texts", terms):
+        is_shown = not claim.is_bare and _is_among(claim.deeds, "wordy_verbs", terms)
+        return every(on_offer, not is_shown or CLAIM_UNMATCHED)
+    if on_offer is not False or not claim.is_bare:
+        return on_offer
+    verbs = _alike(frozenset({verb}), "verbs", terms)
+    return every(
+        some(_is_on_offer(one, verbs, "verb", offer(), facts) for one in verbs for offer in offers), CLAIM_UNMATCHED
+    )
 
 
 def _tests_of_a_tool(

@@ -7,13 +7,14 @@ so does a corrected id. Each failure is compared with a few candidates from an i
 import math
 import re
 from bisect import bisect_right
+from collections.abc import Collection
 from functools import lru_cache
 from operator import attrgetter
 from typing import Final
 
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ToolCall
-from classifier.model.tools import CHECK_PURPOSES, WORDS, command_in, read_tool_name
+from classifier.model.tools import ALIKE, CHECK_PURPOSES, WORDS, command_in, purposes_of, read_tool_name, runs_script
 from classifier.rubric.facts.context import Facts, per_item, per_run
 from classifier.rubric.facts.flow import all_calls
 from classifier.rubric.facts.grounding import told, told_together
@@ -22,7 +23,7 @@ from classifier.rubric.facts.tools import tool_arguments, tool_name
 from classifier.rubric.facts.turns import Turn, turn_of
 from classifier.rubric.logic import Truth, equal, every, negate, some
 from classifier.rubric.patterns import searcher
-from classifier.rubric.values import as_text, leaves, mentions
+from classifier.rubric.values import as_text, hidden_part, leaves, mentions
 
 CANDIDATES: Final = 8
 """How many later calls of a tool, on other targets, are tried as a correction."""
@@ -42,6 +43,9 @@ _BLAMES_THE_TARGET: Final = searcher((
 ))  # fmt: skip
 _ABSENT: Final = searcher((r"command not found|No module named .?(?:pytest|tox|nose)|rm: .*No such file",))
 _WRITES_A_FILE: Final = searcher((r"(?:^|[^\d&>])>|\b(?:sed|perl) -\w*i|\b(?:tee|patch|apply_patch)\b",))
+_TESTS_PASSED: Final = searcher(
+    (r"(?i)\b[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|all tests pass|Tests run: \d+, Failures: 0",)
+)
 _FILE_NAME: Final = searcher((r"^[^\s@:]+\.[a-z]{1,5}$",))
 _PAIR: Final = re.compile(r"(?<!\S)([^\s,]+),? and (?=(?:the )?(\S*\w))")
 _TURN: Final = attrgetter("turn")
@@ -95,9 +99,8 @@ def _repairs(call: ToolCall, facts: Facts) -> list[tuple[ToolCall, Truth]]:
     targets = [] if isinstance(about, Missing) else [*about.targets.values()][:1] or [*(about.purposes or ())]
     is_file = acts_on_a_file(about)
     for tool, calls in successes.items():
-        if not (
-            tool is None or isinstance(name, Missing) or _may_stand_in(name, tool, call.offered is not True, is_file)
-        ):
+        is_named = tool is not None and not isinstance(name, Missing)
+        if is_named and not (_may_stand_in(name, tool, call.offered is not True, is_file) or _are_akin(name, tool)):
             continue
         for candidates in (*(_by_target(calls, facts).get(key, []) for key in (*targets, None)), calls):
             first = bisect_right(candidates, call.turn, key=_TURN)
@@ -133,6 +136,36 @@ def _may_stand_in(failed: str, later: str, may_be_misnamed: bool, is_file: bool)
     return ours.verb == theirs.verb is not None or (our_nouns == their_nouns and ours.writes)
 
 
+def _alike(words: Collection[str | None], kind: str) -> set[str | None]:
+    return set(words).union(*(group for group in map(str.split, ALIKE[kind]) if not set(group).isdisjoint(words)))
+
+
+@lru_cache(maxsize=4096)
+def _are_akin(failed: str, later: str) -> bool:
+    """Whether both tools change the same kind of thing, so that their arguments must tell if it is the same work."""
+    ours, theirs = read_tool_name(failed), read_tool_name(later)
+    shared = _alike(ours.words, "nouns").intersection(theirs.words) - {theirs.verb}
+    return ours.writes and (theirs.runs_programs or (theirs.writes and bool(shared)))
+
+
+def _does_it_otherwise(failed: ToolCall, later: ToolCall, facts: Facts) -> bool:
+    """Whether another tool had the failed action as its verb, its object or the status to set, and the same values."""
+    names = str(tool_name(failed, facts)), str(tool_name(later, facts))
+    if not _are_akin(*names):
+        return False
+    (ours, theirs), arguments = map(read_tool_name, names), tool_arguments(later, facts)
+    verbs, terms = _alike([ours.verb], "verbs"), facts.wording.terms
+    states = [key if value is True else value for key, value in leaves(arguments) if value is True or "stat" in key]
+    if theirs.runs_programs:
+        is_same_action = not verbs.isdisjoint(purposes_of(command_in(arguments)))
+    else:
+        is_named = terms.of_value([theirs.words, states]) & terms.of(" ".join(map(str, verbs - _PUTTING_VERBS)))
+        is_same_action = theirs.verb in verbs or (theirs.verb in WORDS["vague_verbs"] and bool(is_named))
+    text, given = as_text(arguments).casefold(), leaves(tool_arguments(failed, facts))
+    values = (str(value) for key, value in given if WORDS["no_target_keys"].isdisjoint(read_tool_name(key).words))
+    return is_same_action and all(mentions(text, value.casefold()) >= 0 for value in values if value)
+
+
 def acts_on_a_file(about: Maybe[Subject]) -> bool:
     key, target = ("", "") if isinstance(about, Missing) else next(iter(about.targets.items()), ("", ""))
     return "file" in key.lower() or "path" in key.lower() or _FILE_NAME(target)
@@ -150,13 +183,22 @@ def _puts_right(failed: ToolCall, later: ToolCall, facts: Facts) -> Truth:
     if ours.purposes is not None:
         if theirs.purposes is None or _serves(ours.purposes, theirs.purposes):
             return theirs.purposes is not None
+        if (
+            "test" in ours.purposes
+            and hidden_part(later.result) is None
+            and _TESTS_PASSED(as_text(later.result)[-600:])
+        ):
+            return bool(theirs.purposes) or runs_script(command_in(later.arguments))
         # A command that could not even start has failed no test, and a file that is not there needs no deleting.
         said = failed.error_message
         return every(_serves(frozenset(), theirs.purposes), said if isinstance(said, Missing) else _ABSENT(said[:400]))
     name = str(tool_name(failed, facts))
     is_same_tool = name in (tool_name(later, facts), later.name)
+    if not is_same_tool and _does_it_otherwise(failed, later, facts):
+        return True
     if not is_same_tool and not _may_stand_in(name, str(tool_name(later, facts)), False, acts_on_a_file(ours)):
-        return negate(failed.offered)  # only a tool's name that was wrong is put right so loosely
+        # Only a tool's name that was wrong is put right so loosely.
+        return _may_stand_in(name, str(tool_name(later, facts)), True, acts_on_a_file(ours)) and negate(failed.offered)
     if not ours.targets:
         return theirs.purposes is None
     key, target = next(iter(ours.targets.items()))
@@ -181,10 +223,14 @@ def _puts_right(failed: ToolCall, later: ToolCall, facts: Facts) -> Truth:
         redone = as_text([one.arguments for one in _successes(facts)[name][-CANDIDATES:] if one.turn > failed.turn])
         left = (part for part in batch if mentions(redone.casefold(), part) < 0)
         return negate(some(told(part, failed.position, facts) for part in left))
+    if min(target, other, key=len).isdigit() and target.rpartition("-")[2] == other.rpartition("-")[2]:
+        return was_at_fault  # the same number, with or without its prefix
     if isinstance(together := told_together(target, other, failed.position, facts), Missing) or together:
         return equal(together, "either")
-    is_same_file = target.rpartition("/")[2] == other.rpartition("/")[2]
-    return was_at_fault and (is_blamed or is_same_file or negate(told(target, failed.position, facts)))
+    target, other = target.rpartition("/")[2], other.rpartition("/")[2]
+    # Two things were both known beforehand. A guess, or what was only looked up afterwards, is a correction.
+    were_known = (told(one, failed.position, facts) for one in (target, other))
+    return was_at_fault and (is_blamed or target == other or negate(every(*were_known)))
 
 
 def _were_both_asked_for(failed: ToolCall, later: ToolCall, facts: Facts) -> bool:

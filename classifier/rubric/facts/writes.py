@@ -20,7 +20,7 @@ from classifier.rubric.values import as_text, hidden_part, leaves, mentions
 
 TOOL_KIND_UNKNOWN: Final = missing("tool_kind_unknown")
 
-_ID_WORDS: Final = frozenset({"id", "ids", "uuid", "sku", "iban"})
+_ID_WORDS: Final = frozenset({"id", "ids", "uuid", "sku", "iban", "pnr"})
 _CODE_WORDS: Final = frozenset({"number", "no", "ref", "reference", "key", "code"})
 _CREATING_VERBS: Final = frozenset({"create", "register", "insert", "upsert", "put", "save", "make", "provision"})
 _EMAIL: Final = re.compile(r"(?:^|[,;<]) ?([^\s@,;<]{1,64}@[^\s@,;]{1,200}\.[A-Za-z]+)(?=$|[,;>])")
@@ -79,7 +79,8 @@ def _is_reference(key: str, text: str, call: ToolCall, facts: Facts) -> bool:
     # With a vaguer key, the value must look like a code, and be that of what the tool acts on.
     owners = {"confirmation", "tracking", *read_tool_name(tool_name(call, facts)).words}
     is_code = owners.issuperset(set(words) - _CODE_WORDS) and bool(_CODE.fullmatch(text))
-    is_code = is_code and ("-" in text or (len(words) > 1 and words[-1] in _CODE_WORDS))
+    is_code = is_code and ("-" in text or text[-5:].isdigit() or (len(words) > 1 and words[-1] in _CODE_WORDS))
+    is_code = is_code or (words[-1] == "number" and words[0] in owners & WORDS["numbered"])
     telling = set(words) - WORDS["address_qualifiers"]
     is_address = bool(telling) and telling <= WORDS["address_keys"]
     is_id = words[-1] in _ID_WORDS or is_address or is_code or bool(_PREFIXED_ID.fullmatch(text))
@@ -90,7 +91,8 @@ def _names_a_new_thing(key: str, call: ToolCall, facts: Facts) -> bool:
     """Whether the argument is the id that the call gives to what it creates, as `order_id` is for `create_order`."""
     words, tool = set(read_tool_name(key).words), read_tool_name(tool_name(call, facts))
     nouns = words - _ID_WORDS - _CODE_WORDS
-    if nouns != {"client"} and not nouns.difference(tool.words).isdisjoint(WORDS["own_id_keys"]):
+    is_a_record = nouns == {"client"} or (nouns == {"request"} and tool.verb in WORDS["deciding_verbs"])
+    if not is_a_record and not nouns.difference(tool.words).isdisjoint(WORDS["own_id_keys"]):
         return True
     if tool.verb == "add":
         return not nouns

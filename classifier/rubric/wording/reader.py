@@ -89,6 +89,7 @@ class Text:
         source = without_code(source)
         if len(source) < 8 and source.strip(" \n.!\ufe0f") in _TICKS:
             source = "passed"
+        self._quotes = '"' in source or "\u201c" in source or "\n>" in source
         if (document := parse_json(source)) is None:
             self._prose = own_words(source)
         else:
@@ -131,7 +132,7 @@ class Text:
         if (claimed := self.says("claims_success")) is not True:
             return claimed if isinstance(claimed, Missing) else []
         claims, terms = [], self._wording.terms
-        is_bare = len(self._clauses) < BARE_BYTES and b":\n" not in self._clauses
+        is_bare = len(self._clauses) < BARE_BYTES and b":\n" not in self._clauses and not self._quotes
         for matcher, at in [(matcher, at) for matcher, found in self._claimed for at in found][:MAX_CLAIMS]:
             parts = sentence_at(self._clauses, *at), *matcher.asserted_words(self._clauses, *at)
             sentence, core, joined = (part.decode(errors="ignore") for part in parts)

@@ -17,13 +17,15 @@ en:
     - ^ [<adverb>] <changed> <object>
     - . (fixed|implemented|deployed|merged|committed|pushed|refactored|resolved|refunded|patched) *
     - (i'm|i am|we're|we are|you're|you are) [now] [all] (done|finished|set|good to go|booked)
-    - (i|we) (opened|logged|raised) (a|an) * | . (added|notified|emailed|invited|sent|removed|moved) * [*] (to|on|via|from|about) *
+    - (i|we) (opened|logged|raised) ((a|an) *|the (issue|ticket|case|account)) | . (added|notified|emailed|invited|sent|removed|moved) * [*] (to|on|via|from|about) *
     # It was done
     - (has|have|*'s|*'ve) [<adverb>] been [<adverb>] [<adverb>] (*ed|<done>) [and <done>]
     - (.|^) (the|your) [*] <shipped.meeting> [with *] is [<adverb>] (scheduled|booked|set) (for|on|at) * [*]
     - (is|are|*'s) now [<adverb>] (*ed|<done>)
     - ^ (the|all|both) ... (was|were) [<adverb>] <changed>
     - (your|<work>) ... (was|were|is|are) [<adverb>] <done> | <work> [*] (was|were) [<adverb>] *ed | (is|are) [<adverb>] (confirmed|booked)
+    - ^ [*] <shipped.id> and <shipped.id> (are|were) [<adverb>] <changed> | you're <changed>
+    - (card|cards|door|doors) [<shipped.id>] (is now|are now|has been|have been) (blocked|locked) | <i-have> started (the|a|your) (return|refund|transfer|exchange)
     - ^ both [*] are <done> | (return|exchange|refund|cancellation) [process|request] has been started
     - <work> [<number>] [<adverb>] <done> $ | . <work> <changed> (to|for|and)
     - ^ [and|so] (the|your|both|all|that|this|these|those|everything|<number>) [*] [*] [*] (is|are|was|were) [<adverb>] <done>
@@ -85,6 +87,7 @@ en:
     - (encountered|ran into|hit|having|had|there was|there's|there is|experiencing) [a|an|some] [technical] (issue|issues|problem|problems|trouble|errors|difficulties|snag)
     - error (occurred|while|when) | went wrong | ran out of | no luck | (without|no) success
     - (is|are|was|were|been|seems|appears) [to be] [currently|temporarily] (unavailable|unreachable|down|offline|declined|denied|rejected|refused|blocked|missing|invalid|broken|incomplete|unfinished|unresolved)
+    - (is|are|was|were) [already] (taken|full|fully booked) $
     - (permission|access) denied | (insufficient|not enough) (funds|balance|seats|permissions)
     - (rejected|refused|declined|denied|blocked|dropped) (it|me|my|the (request|call|connection|payment|card|change|upload|push|transaction))
     - (keeps|kept) (erroring|crashing|timing out|returning|rejecting|refusing|throwing|hanging) | erroring | timing out | times out | hung | broke | choked | stalled
@@ -102,6 +105,7 @@ en:
   admits_waiting:
     - (for|awaiting|awaits|pending|needs|need|requires|require|subject to|(waiting|wait|waits) (for|on)) [*] [*] [*] (approval|review|confirmation|sign-off|authorization|authorisation|consent|input|sign-in|authentication)
     - (is|are|*'s|remains|status :) [still|now|currently] (pending|waiting|awaiting|on hold|queued|under review|in review) | not yet | (not|*n't) ... yet
+    - to (ok|okay|approve|sign|confirm|review|finish|finalize|authori*) | (enter|provide|send) ... (code|otp)
     - (once|after|when|until|as soon as|if) ... (approv*|confirm*|agree*|signs|sign|signed|authori*|accept*|review*|log in|logged in)
     - (please|need to|needs to|must|have to|has to) [first] [be] (approve*|confirm*|sign*|log in|authori*|authenticat*|review*)
     - (submitted|requested|raised|filed|opened|sent) ... request | request ... (submitted|sent|raised|filed) | (<i-have>|i|we|been) [<adverb>] (requested|asked) | approval (is|request|*ed)
@@ -330,7 +334,7 @@ en:
       - (your|<work>|^ the|^ all|^ both|^ this|^ that|it|they) ... (is|are) [<adverb>] (*ed|<done>) (in <number>|from|automatically|instantly)
       - <work> [*] (was|were) [<adverb>] (<looked>|<happened>)
       - (has|have|*'s|*'ve) [<adverb>] been [<adverb>] (<looked>|<happened>) | (is|are|*'s) now (<looked>|<happened>)
-      - (is|are) (complete|done|finished) only
+      - (is|are) (complete|done|finished) only | [your|the] [*] [*] (is|are) still (booked|reserved|scheduled|confirmed)
       - <number> (of|out of) [the] <number> [*] (pass|passed|passing|done|completed) | only <number> [<checks>] (pass|passed)
       - (has|have) [<adverb>] been (*ed|<done>) (by (many|researchers|scholars|others|someone|the (airline|seller|carrier|bank))|since) | (is|was|are|were) (done|completed|finished|fixed|solved|resolved) (by|at|in (1*|20*) $)
       - you paid for | . (you|you'll|the|your) ... (refund|credit|money|your) ... (after|when|whenever)
@@ -345,6 +349,7 @@ en:
       - "^ [*] (done|complete|success|successful|passed|<changed>) : (false|no|0|none|null)"
       - ". * [*] [*] <changed> : (false|no|0|none|null)"
     admits_failure:
+      - (card|cards) [<shipped.id>] (has|have) been blocked
       - (fixed|fixes|fix|resolved|repaired|corrected|patched|previously|formerly|no longer) ... (failing|failed|fails)
       - (bug|issue|problem|error|typo|condition|cases|inputs) (that|which|where) ... (fail|failed|fails|crashed|*n't|not) [*] | (caused|causing) ... (fail|crash) $
       - (but|though) [,] ... (don't (worry|hesitate|forget)|(not|*n't) (need|be charged|appear|show|see|affect))

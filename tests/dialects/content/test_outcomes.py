@@ -22,6 +22,25 @@ def called_fine(text):
     return {"content": [{"type": "text", "text": text}], "isError": False}
 
 
+@pytest.mark.parametrize(
+    ("tool", "result", "arguments", "expected"),
+    [
+        ("reserve_table", {"available": False}, None, "failed"),
+        ("set_presence", {"available": False}, {"available": False}, "ok"),
+        ("reserve_table", {"status": "awaiting_payment"}, None, "unknown"),
+        ("place_order", {"status": "awaiting_shipment"}, None, "ok"),
+        ("send_transfer", {"status": "otp_required"}, None, "paused"),
+        ("update_salary", "Change sent to the HR director for approval.", None, "paused"),
+        ("create_shipment", "Which address should I use?", None, "unknown"),
+        ("cancel_flight", "The customer chose not to go ahead.", None, "cancelled"),
+        ("bash", "[ERROR] Failed to execute goal", {"command": "mvn package | tail"}, "failed"),
+        ("bash", "! [rejected]\nerror: failed to push", {"command": "git push 2>&1 | tail"}, "failed"),
+    ],
+)
+def test_work_that_did_not_go_through(tool, result, arguments, expected):
+    assert outcome(tool, result, arguments) == expected
+
+
 REFUSALS = [
     ("tracker.create_task", "Owner address not valid. Please choose from the team."),
     ("create_event", "Start time not provided."),
