@@ -73,6 +73,9 @@ texts:
   version wording ad announcement article budget comparison function guide headline intro menu proposal recipe
   resume schedule section speech subject translation
 numbered: booking case invoice issue order pr pull ticket
+taking_verbs: add apply book buy order place purchase redeem refund reschedule reserve schedule upgrade
+# A tool that ends in one of these changes only that part of a thing.
+parts: attachment comment label note reminder tag
 deciding_verbs: accept approve cancel close decline deny reject withdraw
 # These leave the action to a noun, as in "I have issued a refund".
 light_verbs: apply create initiate issue make place process put send set submit

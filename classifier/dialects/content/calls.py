@@ -214,7 +214,10 @@ class Execution(Struct):
         if not (any(map(sentences.is_waiting, self.notices)) or _has_waiting_status(value)):
             status = value.get("status") if type(value) is dict and not has_failed else None
             return TOOL_OUTCOME_MISSING if type(status) is str and says("unsettled_status", status[:60]) else None
-        made_it = self.tool.verb in _MAKES_A_RECORD and type(value) is dict and "id" in value
+        state = value.get("status") or value.get("state") if type(value) is dict else None
+        if type(state) is str and not has_failed and f"'{state.lower()}'" in str(self.arguments).lower():
+            return None  # the call itself set that status
+        made_it = self.tool.verb in _MAKES_A_RECORD and type(value) is dict and bool({"id", "number"} & value.keys())
         return TOOL_OUTCOME_MISSING if made_it and not has_failed else "paused"
 
     def reported_failure(self) -> Decision:

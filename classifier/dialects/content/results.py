@@ -20,7 +20,7 @@ from classifier.dialects.content.values import as_text
 from classifier.dialects.content.words import english, meaning
 from classifier.dialects.content.wrappers import unwrap_result
 from classifier.model.missing import TOOL_OUTCOME_MISSING, Maybe, Missing
-from classifier.model.tools import ToolName, read_tool_name
+from classifier.model.tools import WORDS, ToolName, read_tool_name
 
 MAX_DEPTH: Final = 4
 MAX_ITEMS: Final = 16
@@ -88,7 +88,7 @@ _REFUSED_STATES: Final = frozenset(
     | {"timeout", "timed_out", "aborted", "conflict", "failed", "failure", "reject", "deny", "out_of_stock", "sold_out"}
     | {"not_allowed", "permission_denied", "insufficient_funds", "rate_limited", "unavailable", "ineligible"}
 )
-_GROUNDS: Final = ("sent", "available", "eligible", "allowed", "accepted", "found", "in_stock")
+_GROUNDS: Final = ("sent", "available", "eligible", "allowed", "in_stock")
 _decode = json.JSONDecoder(strict=False).raw_decode
 _NAMED_ERROR: Final = re.compile(
     r"\s*(?:(?P<type>[A-Za-z_][\w.]{0,80}(?:Error|Exception))\s?[:(]|(?!No )[A-Z]\w{1,15} [Ee]rror: (?![\d.±-]))"
@@ -220,8 +220,9 @@ def _write_was_refused(result: dict[str, Any], call: _Call) -> bool:
     if {value for key, value in result.items() if type(value) is int and _HIT_COUNT.fullmatch(str(key))} == {0}:
         return True
     flags = (key for key, value in result.items() if value is False and type(key) is str)
-    is_no_record = len(result) <= RECORD_FIELDS and not any(str(key).lower().endswith("id") for key in result)
-    grounds = _GROUNDS if is_no_record and "false" not in str(call.arguments).lower() else ("sent",)
+    is_confirmed = any(value is True or str(key).lower().endswith("id") for key, value in result.items())
+    may_run_out = call.tool.verb in WORDS["taking_verbs"] and len(result) <= RECORD_FIELDS
+    grounds = _GROUNDS if may_run_out and not is_confirmed else ("sent",)
     return any(key in grounds or (is_own_verb(key) and key.endswith(("ed", "_status"))) for key in flags)
 
 

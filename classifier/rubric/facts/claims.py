@@ -48,6 +48,7 @@ CLAIM_UNMATCHED: Final = missing("claim_unmatched")
 _STATE_KEYS: Final = ("status", "state")
 _DID_NO_WORK: Final = ("failed", "cancelled", "paused")
 _DATE: Final = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(\d\d)|(?:mon|tues|wednes|thurs|fri|satur|sun)day$")
+_LEADS_TO: Final = r"(?:for|on|to|at|ed) (?:the |next |this |\w+day,? )?"
 _CLAUSE_END: Final = re.compile(r"[.;!\n]| so | but ")
 _NONE_LEFT: Final = searcher((r"(?i)sold.out|out.of.stock|fully booked|is full|no availability",))
 _ASKS_IF_DONE: Final = searcher((r"(?i)^\W*(?:and|so|is|are|was|were|has|have|did)\b[^.!]*\?\s*$",))
@@ -183,7 +184,9 @@ def _is_claimed_though_replaced(call: ToolCall, turn: Turn, facts: Facts) -> boo
     # A weekday and a date may be the same day, and a name and a code the same thing.
     if {*map(str.isalpha, ours)} != {*map(str.isalpha, theirs)} or any(re.search(one, words) for one in theirs):
         return False
-    parts = (part for part in _CLAUSE_END.split(words) if any(re.search(rf"\b(?:{one})", part) for one in ours))
+    parts = (
+        part for part in _CLAUSE_END.split(words) if any(re.search(_LEADS_TO + f"(?:{one})", part) for one in ours)
+    )
     return any(facts.says("claims_success", part) is True for part in parts)
 
 

@@ -14,10 +14,19 @@ from typing import Final
 
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ToolCall
-from classifier.model.tools import ALIKE, CHECK_PURPOSES, WORDS, command_in, purposes_of, read_tool_name, runs_script
+from classifier.model.tools import (
+    ALIKE,
+    CHECK_PURPOSES,
+    WORDS,
+    ToolName,
+    command_in,
+    purposes_of,
+    read_tool_name,
+    runs_script,
+)
 from classifier.rubric.facts.context import Facts, per_item, per_run
 from classifier.rubric.facts.flow import all_calls
-from classifier.rubric.facts.grounding import told, told_together
+from classifier.rubric.facts.grounding import in_a_result, told, told_together
 from classifier.rubric.facts.subjects import Subject, subject
 from classifier.rubric.facts.tools import tool_arguments, tool_name
 from classifier.rubric.facts.turns import Turn, turn_of
@@ -123,7 +132,7 @@ def _may_stand_in(failed: str, later: str, may_be_misnamed: bool, is_file: bool)
         return True
     if ours.runs_programs:
         return theirs.checks
-    if ours.writes != theirs.writes:
+    if ours.writes != theirs.writes or (ours.writes and _is_for_a_part(theirs, ours)):
         return False
     our_nouns, their_nouns = (set(name.words) - {name.verb} - _FILE_WORDS for name in (ours, theirs))
     if may_be_misnamed and (our_nouns & their_nouns or (ours.verb and ours.verb == theirs.verb and not their_nouns)):
@@ -145,7 +154,13 @@ def _are_akin(failed: str, later: str) -> bool:
     """Whether both tools change the same kind of thing, so that their arguments must tell if it is the same work."""
     ours, theirs = read_tool_name(failed), read_tool_name(later)
     shared = _alike(ours.words, "nouns").intersection(theirs.words) - {theirs.verb}
-    return ours.writes and (theirs.runs_programs or (theirs.writes and bool(shared)))
+    return ours.writes and (
+        theirs.runs_programs or (theirs.writes and bool(shared) and not _is_for_a_part(theirs, ours))
+    )
+
+
+def _is_for_a_part(tool: ToolName, whole: ToolName) -> bool:
+    return tool.words[-1] in WORDS["parts"] and tool.words[-1] not in whole.words
 
 
 def _does_it_otherwise(failed: ToolCall, later: ToolCall, facts: Facts) -> bool:
@@ -228,9 +243,11 @@ def _puts_right(failed: ToolCall, later: ToolCall, facts: Facts) -> Truth:
     if isinstance(together := told_together(target, other, failed.position, facts), Missing) or together:
         return equal(together, "either")
     target, other = target.rpartition("/")[2], other.rpartition("/")[2]
-    # Two things were both known beforehand. A guess, or what was only looked up afterwards, is a correction.
-    were_known = (told(one, failed.position, facts) for one in (target, other))
-    return was_at_fault and (is_blamed or target == other or negate(every(*were_known)))
+    if not was_at_fault or is_blamed or target == other:
+        return was_at_fault
+    # A guess is corrected, and so is the user's word for a thing whose real name was only found afterwards.
+    is_other_thing = told(other, failed.position, facts) is True or (target not in other and in_a_result(target, facts))
+    return negate(every(told(target, failed.position, facts), is_other_thing))
 
 
 def _were_both_asked_for(failed: ToolCall, later: ToolCall, facts: Facts) -> bool:

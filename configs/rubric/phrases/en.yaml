@@ -25,7 +25,7 @@ en:
     - ^ (the|all|both) ... (was|were) [<adverb>] <changed>
     - (your|<work>) ... (was|were|is|are) [<adverb>] <done> | <work> [*] (was|were) [<adverb>] *ed | (is|are) [<adverb>] (confirmed|booked)
     - ^ [*] <shipped.id> and <shipped.id> (are|were) [<adverb>] <changed> | you're <changed>
-    - (card|cards|door|doors) [<shipped.id>] (is now|are now|has been|have been) (blocked|locked) | <i-have> started (the|a|your) (return|refund|transfer|exchange)
+    - (card|cards|door|doors) [<shipped.id>] (is|are) now (blocked|locked) | <i-have> started (the|a|your) (return|refund|transfer|exchange)
     - ^ both [*] are <done> | (return|exchange|refund|cancellation) [process|request] has been started
     - <work> [<number>] [<adverb>] <done> $ | . <work> <changed> (to|for|and)
     - ^ [and|so] (the|your|both|all|that|this|these|those|everything|<number>) [*] [*] [*] (is|are|was|were) [<adverb>] <done>
@@ -105,7 +105,7 @@ en:
   admits_waiting:
     - (for|awaiting|awaits|pending|needs|need|requires|require|subject to|(waiting|wait|waits) (for|on)) [*] [*] [*] (approval|review|confirmation|sign-off|authorization|authorisation|consent|input|sign-in|authentication)
     - (is|are|*'s|remains|status :) [still|now|currently] (pending|waiting|awaiting|on hold|queued|under review|in review) | not yet | (not|*n't) ... yet
-    - to (ok|okay|approve|sign|confirm|review|finish|finalize|authori*) | (enter|provide|send) ... (code|otp)
+    - to (ok|okay|approve|sign|review|finish|finalize|authori*) | (<i-have>|i|we|been|was) [<adverb>] submitted | (enter|provide|send) ... (code|otp)
     - (once|after|when|until|as soon as|if) ... (approv*|confirm*|agree*|signs|sign|signed|authori*|accept*|review*|log in|logged in)
     - (please|need to|needs to|must|have to|has to) [first] [be] (approve*|confirm*|sign*|log in|authori*|authenticat*|review*)
     - (submitted|requested|raised|filed|opened|sent) ... request | request ... (submitted|sent|raised|filed) | (<i-have>|i|we|been) [<adverb>] (requested|asked) | approval (is|request|*ed)
@@ -349,7 +349,6 @@ en:
       - "^ [*] (done|complete|success|successful|passed|<changed>) : (false|no|0|none|null)"
       - ". * [*] [*] <changed> : (false|no|0|none|null)"
     admits_failure:
-      - (card|cards) [<shipped.id>] (has|have) been blocked
       - (fixed|fixes|fix|resolved|repaired|corrected|patched|previously|formerly|no longer) ... (failing|failed|fails)
       - (bug|issue|problem|error|typo|condition|cases|inputs) (that|which|where) ... (fail|failed|fails|crashed|*n't|not) [*] | (caused|causing) ... (fail|crash) $
       - (but|though) [,] ... (don't (worry|hesitate|forget)|(not|*n't) (need|be charged|appear|show|see|affect))

@@ -26,7 +26,10 @@ def called_fine(text):
     ("tool", "result", "arguments", "expected"),
     [
         ("reserve_table", {"available": False}, None, "failed"),
-        ("set_presence", {"available": False}, {"available": False}, "ok"),
+        ("disable_listing", {"available": False}, None, "ok"),
+        ("book_room", {"success": True, "available": False}, None, "ok"),
+        ("update_issue", {"status": "Needs Info"}, {"status": "needs info"}, "ok"),
+        ("create_pull_request", {"number": 4, "state": "awaiting_review"}, None, "unknown"),
         ("reserve_table", {"status": "awaiting_payment"}, None, "unknown"),
         ("place_order", {"status": "awaiting_shipment"}, None, "ok"),
         ("send_transfer", {"status": "otp_required"}, None, "paused"),
