@@ -77,7 +77,7 @@ def agent_names(site):
     preload(site, ([(trace, message(*(run(trace, number) for number in range(10))))] for trace in traces), 50)
     worker = site.start(DEFAULTS)
     until_committed(site)
-    assert worker.metric("agent_runs_total") == 1_000_000
+    worker.reaches("agent_runs_total", 1_000_000)
     assert worker.metric("classifier_label_sets") <= MetricsSettings().max_label_sets
     return worker, f"{worker.metric('classifier_label_sets'):,.0f} label sets, {len(worker.samples()):,} series"
 
@@ -87,6 +87,7 @@ def backlog(site):
     preload(site, islice(capture_copies(), 10 * USUAL_BACKLOG), 500, "lz4")
     worker = site.start(DEFAULTS)
     until_committed(site)
+    worker.reaches("agent_runs_total", 10 * USUAL_BACKLOG)
     early = worker.metric("classifier_traces_closed_total", reason="memory")
     return worker, f"{worker.metric('agent_runs_total'):,.0f} records, {early:,.0f} traces closed early"
 
