@@ -39,7 +39,12 @@ def generated(seed):
 
 
 @pytest.mark.parametrize("style", [tracing.Standard, tracing.ModelSpansOnly, tracing.Indexed, tracing.OpenInference])
-def test_generated_conversations(style):
+def test_generated_conversations(style, monkeypatch):
+    # A sentence from a tool that is not on offer may be the harness's refusal, and has an unknown outcome.
+    offered = [
+        {"type": "function", "name": name, "parameters": {"type": "object"}} for name in sorted({c[0] for c in CALLS})
+    ]
+    monkeypatch.setattr(tracing, "DEFINITIONS", offered)
     seen = Counter()
     for seed in range(80):
         messages = generated(seed)

@@ -64,7 +64,9 @@ def runs_of(trace):
 
 def records_of(*traces, **settings):
     chosen = pipeline(**settings)
-    return [record for trace in traces for record in chosen.records(chosen.runs(trace)[0])]
+    records = [record for trace in traces for record in chosen.records(chosen.runs(trace)[0])]
+    assert not [name for record in records for name, one in record["buckets"].items() if one["reason"] == "rule_error"]
+    return records
 
 
 def verdicts(record):

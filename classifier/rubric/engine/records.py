@@ -17,7 +17,7 @@ from classifier.model.record import OTHER_TOOL, SCHEMA_VERSION, SEVERITIES, Agen
 from classifier.model.run import Evaluation, ModelCall, Run, SubAgent, ToolCall, total_tokens
 from classifier.rubric.engine.rubric import MeasuredRun, Rubric
 from classifier.rubric.facts import workers
-from classifier.rubric.facts.context import STEP_BUDGET, Facts, RuleTimeout
+from classifier.rubric.facts.context import STEP_BUDGET, Facts
 from classifier.rubric.facts.ending import ending
 from classifier.rubric.facts.evaluations import Verdict, shown_evaluator
 from classifier.rubric.facts.judge import judge_required, judgement
@@ -163,7 +163,7 @@ def _agents(facts: Facts) -> dict[str, AgentUse]:
 def _has_failed(worker: SubAgent, facts: Facts) -> bool:
     try:
         return workers.failed(worker, facts) is True
-    except RuleTimeout:
+    except Exception:  # `sub_agent_failed` records a timeout or an error; the record must still be written
         return False
 
 

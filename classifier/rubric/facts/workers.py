@@ -189,7 +189,7 @@ def _admits_undone(worker: SubAgent, facts: Facts) -> Truth:
         return every(says_so, verb[1] in str(report).lower() or negate(facts.says("inability", report)))
     # To leave it untried more often than this is a loop.
     if left_untried(worker, facts) and _turn_counts(facts)[worker.agent_name] < facts.parameters.loop_repeats:
-        is_owed = worker.via == "call" and report and _has_the_tool(worker, facts)
+        is_owed = worker.via == "call" and report not in (None, "") and _has_the_tool(worker, facts)
         if (is_owed and facts.says("rules_out", report) is False) or facts.says("left_undone", report) is True:
             says_so = some((says_so, _stops_there(worker, facts)))
     is_relayed = says_so is True and facts.says("gives_up", worker.brief) is True
