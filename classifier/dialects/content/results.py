@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from classifier.dialects.content.errors import CHARS_READ, as_code
 from classifier.dialects.content.printed import is_printed, is_printed_otherwise, printed_flag, read_printed
-from classifier.dialects.content.sentences import read_sentence
+from classifier.dialects.content.sentences import OUTPUT_TAIL, read_sentence
 from classifier.dialects.content.values import as_text
 from classifier.dialects.content.words import english, meaning
 from classifier.dialects.content.wrappers import unwrap_result
@@ -77,6 +77,7 @@ _EXIT_TEXT: Final = re.compile(
     r"|(?:(?:command|process) (?:failed|exited) with (?:exit )?|exit ?)(?:code|status):? )(-?\d{1,3})\b",
     re.IGNORECASE,
 )
+_ENDS_WELL: Final = re.compile(r"\n(?:Successfully |BUILD SUCCESS|Build succeeded|Done\b)[^\n]*\Z")
 _TELLING_KEYS: Final = frozenset(
     {*_EXIT_KEYS, *_ENVELOPE_KEYS, "isError", "is_error", "type", "task", "outcome", "status_code", "statusCode"}
 )
@@ -134,6 +135,8 @@ def _read_text(text: str, call: _Call, depth: int, is_data: bool) -> Maybe[Failu
         return Failure(text, from_program=True) if int(exited[1]) and not is_quiet_no else None
     if (named := _NAMED_ERROR.match(text)) or english("error_opening").match(text.lstrip()[:CHARS_READ].lower()):
         is_long = "\n" in text.strip()
+        if call.tool.runs_programs and _ENDS_WELL.search(text.rstrip()[-OUTPUT_TAIL:]):
+            return None if fine else UNCLEAR  # an error that the program got past, as pip's on other packages
         refuses = call.tool.writes and (not is_long or type(_read_prose(text, call)) is Failure)
         if (fine and not refuses) or (is_long and not _SHOWS_TEXT.isdisjoint(call.tool.words)):
             return None if fine and is_long else UNCLEAR  # it may be the content of a log
