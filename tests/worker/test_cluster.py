@@ -47,7 +47,8 @@ def test_partitions_with_no_leader_stop_no_other_and_are_finished_when_it_return
     site.input = place(site, f"{site.input}-placed", [1], [3], [2])
     place(site, site.state, [1], [2], [3])
     place(site, site.output, [1], [3])
-    quick = {"kafka__client_options": "{transaction_timeout_ms: 6000}"}
+    # No hasher puts these keys where they are, and a worker that sees one partition would then repartition.
+    quick = {"kafka__client_options": "{transaction_timeout_ms: 6000}", "assembly__trust_keys": "true"}
     first = site.start(**quick).until_ready()
     *children, root = run_spans(held := trace_id(99))
     site.send(held, message(*children), partition=1)
