@@ -106,8 +106,10 @@ class History:
 
     def add(self, entries: Iterable[Entry], outlines: Mapping[str, Sequence[Step]] | None = None) -> list[CountedRun]:
         """Takes a batch, of up to some thousands. Returns its runs, but for incomplete repeats of complete ones."""
+        entries = list(entries)
         with self._lock:
             now, counted, evaluations = self._clock(), [], []
+            self._ledger.look_up([hash(entry.id) for entry in entries if isinstance(entry, CountedRun) and entry.id])
             for entry in entries:
                 if isinstance(entry, StoredFeedback):
                     evaluations.append(entry)
@@ -119,7 +121,7 @@ class History:
             self._unmatched -= len(early)
             for evaluation in (*early, *evaluations):
                 self._add_evaluation(evaluation, now)
-            self._ledger.trim()
+            self._ledger.end_batch()
             if self._waiting_bytes > min(_MAX_WAITING_BYTES, self._ledger.max_bytes // 10):
                 self.flush(share=0.5)
             return counted
@@ -200,7 +202,7 @@ class History:
 
     def _add_run(self, run: CountedRun, steps: Sequence[Step], now: float) -> bool:
         key = hash(run.id) if run.id else next(self._numbers)
-        old = self._ledger.get(key)
+        old = self._ledger.get(key) if run.id else None
         if old and old.recorded and not run.replaces(old.run):
             return False
         if run.ended is None or run.ended > now:

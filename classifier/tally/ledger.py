@@ -69,7 +69,11 @@ unpack = msgspec.json.Decoder(KeptRun).decode
 
 
 class Ledger:
-    """Not thread-safe. Ids are held as their 64-bit hashes."""
+    """Not thread-safe. Ids are held as their 64-bit hashes.
+
+    Runs come by the batch, which takes two statements in place of two a run: `look_up`, then `get` and `put` for each,
+    then `end_batch`.
+    """
 
     def __init__(self, max_bytes: int) -> None:
         self._database = sqlite3.connect(":memory:", check_same_thread=False)
@@ -77,14 +81,24 @@ class Ledger:
         self.max_bytes = max_bytes
         self._blocks: dict[int, bytes] = {}
         """Packed runs, one a line. A run's `place` counts through them all. One that was replaced has no row."""
-        self._open_block: list[bytes] = []
+        self._latest: list[bytes] = []
+        """The runs after the last block."""
+        self._batch_places: dict[int, int | None] = {}
+        self._batch_rows: list[tuple[Any, ...]] = []
         self._first = self._next = self._block_bytes = 0
         self._compress, self._decompress = zstandard.ZstdCompressor(1).compress, zstandard.ZstdDecompressor().decompress
         self.has_forgotten = False
 
+    def look_up(self, keys: list[int]) -> None:
+        """Starts a batch with the keys that it will `get`."""
+        query = "SELECT runs.key, place FROM json_each(?) JOIN runs ON runs.key = value"
+        self._batch_places = dict.fromkeys(keys) | dict(self._database.execute(query, (pack(keys).decode(),)))
+
     def get(self, key: int) -> KeptRun | None:
-        row = self._database.execute("SELECT place FROM runs WHERE key = ?", (key,)).fetchone()
-        return self._read(row[0]) if row else None
+        if key not in self._batch_places:
+            return next(iter(self._select("SELECT place FROM runs WHERE key = :key", {"key": key})), None)
+        place = self._batch_places[key]
+        return None if place is None else self._read(place)
 
     def put(self, packed: bytes, judged: KeptRun) -> None:
         """Keeps the run as `packed` has it, to be found by what it is once `judged`."""
@@ -92,15 +106,21 @@ class Ledger:
         unexplained = _listed(judged.failed_by()) if run.unexplained else None
         fired = _listed(run.evidence) if judged.recorded else None
         found_by = (hash(run.trace_id), response and hash(response), judged.origin, run.ended, fired, unexplained)
-        self._database.execute(
-            "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (self._next, judged.key, *found_by)
-        )
-        self._open_block.append(packed)
-        if len(self._open_block) == _BLOCK:
-            # A copy, since zstandard leaves its output in a buffer as long as the input.
-            block = self._blocks[self._next // _BLOCK] = bytes(memoryview(self._compress(b"\n".join(self._open_block))))
-            self._open_block, self._block_bytes = [], self._block_bytes + len(block)
+        self._batch_rows.append((self._next, judged.key, *found_by))
+        self._batch_places[judged.key] = self._next
+        self._latest.append(packed)
         self._next += 1
+
+    def end_batch(self) -> None:
+        self._write_rows()
+        self._batch_places = {}
+        while len(self._latest) >= _BLOCK:
+            # A copy, since zstandard leaves its output in a buffer as long as the input.
+            block = bytes(memoryview(self._compress(b"\n".join(self._latest[:_BLOCK]))))
+            self._blocks[(self._next - len(self._latest)) // _BLOCK] = block
+            self._block_bytes += len(block)
+            del self._latest[:_BLOCK]
+        self._trim()
 
     def of_trace(self, trace_id: str | None) -> list[KeptRun]:
         query = "SELECT place FROM runs WHERE trace = :trace OR response = :trace ORDER BY place"
@@ -139,7 +159,11 @@ class Ledger:
         chosen = {"origins": json.dumps(list(origins)), "since": since, "bucket": _listed([bucket])}
         return self._select(query, chosen)
 
-    def trim(self) -> None:
+    def _write_rows(self) -> None:
+        self._database.executemany("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", self._batch_rows)
+        self._batch_rows = []
+
+    def _trim(self) -> None:
         """Forgets the oldest fiftieth at a time, until the rest fits."""
         while self._size() > self.max_bytes:
             self.has_forgotten = True
@@ -158,11 +182,14 @@ class Ledger:
         return size * (pages - free) + self._block_bytes
 
     def _select(self, query: str, parameters: dict[str, Any]) -> list[KeptRun]:
+        self._write_rows()
         return [self._read(place) for (place,) in self._database.execute(query, parameters)]
 
     def _read(self, place: int) -> KeptRun:
         block = self._blocks.get(place // _BLOCK)
-        return unpack((self._decompress(block).split(b"\n") if block else self._open_block)[place % _BLOCK])
+        if block is None:
+            return unpack(self._latest[place - self._next])
+        return unpack(self._decompress(block).split(b"\n")[place % _BLOCK])
 
 
 def _listed(names: Collection[str]) -> str:

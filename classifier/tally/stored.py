@@ -21,7 +21,7 @@ class MeasurementResult(NamedTuple):
     reason: str
 
 
-class StoredEvidence(Struct, frozen=True, gc=False):
+class StoredEvidence(Struct, frozen=True, gc=False, omit_defaults=True):
     span_id: str | None = None
     tool: str | None = None
     error_type: str | None = None
@@ -79,7 +79,7 @@ class StoredUsage(Struct, frozen=True, gc=False):
     output_tokens: Amount | None = None
 
 
-class StoredToolUse(Struct, gc=False):
+class StoredToolUse(Struct, gc=False, omit_defaults=True):
     calls: Amount | None = None
     failures: Amount | None = None
     unknown: Amount | None = None

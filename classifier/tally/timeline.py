@@ -10,7 +10,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice, pairwise, repeat, starmap, zip_longest
+from itertools import pairwise, repeat, starmap, zip_longest
 from operator import add, sub
 from typing import Any, NamedTuple, TypeAlias
 
@@ -106,20 +106,23 @@ class Timeline(Struct, frozen=True):
         for place in range(min(by_slice, default=len(times)), len(times)):
             # From the last of the old slices on, `added` takes their totals in, which spares a sum for each new one.
             if not is_whole and running[place + 1] is self.totals[-1]:
-                added.counts.update(dict(zip(self.columns, self.totals[-1], strict=False)))
+                whole = list(map(add, added.counts.values(), self.totals[-1]))
+                dict.update(added.counts, zip(self.columns, whole, strict=False))  # a Counter's own is far slower
                 is_whole = True
             if place in by_slice:
                 count(added, by_slice[place])
             counts = added.counts.values()  # columns are only ever added, so each keeps its place
             sums = counts if is_whole else starmap(add, zip_longest(running[place + 1], counts, fillvalue=0))
             running[place + 1] = _packed(list(sums))
-        since, places = self.since, dict(self.places)
+        since, columns, places = self.since, self.columns, self.places
         if too_many and (dropped := bisect_left(times, times[-1] - span)):
             since, times, running = times[dropped], times[dropped:], running[dropped:]
-        for place, column in islice(enumerate(added.counts), len(self.columns), None):
+        if len(added.counts) > len(columns):
+            columns, places = list(added.counts), dict(places)
+        for place, column in enumerate(columns[len(self.columns) :], len(self.columns)):
             for key in keys_of(column):
                 places[key] = (*places.get(key, ()), place)
-        return Timeline(self.origin, list(added.counts), times, running, places, self.thinned or too_many, since)
+        return Timeline(self.origin, columns, times, running, places, self.thinned or too_many, since)
 
 
 def totals(timelines: Iterable[Timeline], start: float, end: float) -> Totals:
@@ -130,10 +133,11 @@ def totals(timelines: Iterable[Timeline], start: float, end: float) -> Totals:
 def period_totals(timelines: Iterable[Timeline], times: Sequence[float], only: Sequence[Key] = ()) -> list[Totals]:
     """The same from each of these times to the next. With `only`, other keys may be left out, which is quicker."""
     parts: dict[Column, list[Counts]] = defaultdict(list)
+    keys = [each for key in only for each in (key, (UNSAMPLED, key))]
     for timeline in timelines:
         if timeline.times[-1] >= times[0] and timeline.times[0] < times[-1]:
             table, columns, width = timeline.table(times), timeline.columns, len(timeline.columns)
-            wanted = {at for key in only for each in (key, (UNSAMPLED, key)) for at in timeline.places.get(each, ())}
+            wanted = set().union(*filter(None, map(timeline.places.get, keys)))
             for place in wanted if only else range(width):
                 parts[columns[place]].append(table[place::width])
     summed = (map(sum, zip(*each, strict=True)) if each[1:] else each[0] for each in parts.values())
