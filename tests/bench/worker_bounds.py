@@ -3,6 +3,7 @@
 `python -m tests.bench.worker_bounds [SCENARIO...]`
 """
 
+import gzip
 import random
 import re
 import sys
@@ -11,11 +12,14 @@ from itertools import islice
 from pathlib import Path
 
 from classifier.config.settings import MetricsSettings
+from tests.bench import heavy
 from tests.bench.worker_support import DEFAULTS, capture_copies, cpu_seconds, preload, sites, until_committed
 from tests.support.servers import wait_for
 from tests.worker.traces import message, run_spans, span, trace_id
 
 LIMIT_MB = 512
+MESSAGE_BYTES = 1_000_000
+"""About what a broker takes by default."""
 LINEAR_WITHIN = 1.5
 """How much more a span may cost in the largest trace than in a smaller one."""
 USUAL_BACKLOG = 5000
@@ -47,6 +51,17 @@ def rootless(site):
     wait_for(lambda: sum(map(worker.metric, names)) == 100_000, "every trace to be open or recorded")
     still_open, closed = map(worker.metric, names)
     return worker, f"{still_open:,.0f} still open, {closed:,.0f} recorded early as incomplete"
+
+
+def heavy_when_full(site):
+    """`rootless`, and then the heavy messages of 60 MB, one after another."""
+    worker, _ = rootless(site)
+    for number, make in enumerate(heavy.KINDS.values()):
+        trace = trace_id(-2 - number)
+        if len(value := gzip.compress(make(trace, heavy.SIZE), 6)) < MESSAGE_BYTES:
+            site.send(trace, value).get(300)
+    until_committed(site, open_traces=True)
+    return worker, f"{worker.metric('classifier_dead_letters_total'):,.0f} dead letters"
 
 
 def endless(site):
@@ -116,7 +131,7 @@ def growth(new_site):
     return figures
 
 
-SCENARIOS = {scenario.__name__: scenario for scenario in (rootless, endless, backlog, agent_names)}
+SCENARIOS = {scenario.__name__: scenario for scenario in (rootless, heavy_when_full, endless, backlog, agent_names)}
 
 
 def measure(names=(*SCENARIOS, "growth")):
