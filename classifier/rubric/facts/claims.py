@@ -3,33 +3,30 @@
 1. What is claimed? The terms of each sentence that claims success. "All done" claims what the user asked for.
 2. Which calls bear on it? Those with its action or target, in any turn and by any agent, unless a call that worked
    fits the sentence better.
-3. Did they do the work? Failed, declined, waiting and cut off are all "no". So is no call, if a tool was on offer.
+3. Did they do the work? Failed, declined, waiting and cut off are all "no". For no call at all, see `unbacked`.
 """
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 from typing import Final, Literal, NamedTuple
 
 from classifier.model.missing import (
     CONTEXT_MISSING,
-    LANGUAGE_NOT_COVERED,
-    SPANS_MISSING,
     TOOL_OUTCOME_MISSING,
     Maybe,
     Missing,
-    missing,
 )
-from classifier.model.run import Message, ToolCall
-from classifier.model.tools import ALIKE, WORDS, WRITE_VERBS, command_in, read_tool_name, runs_script
+from classifier.model.run import ToolCall
+from classifier.model.tools import ALIKE, command_in, read_tool_name, runs_script
 from classifier.rubric.facts.context import Facts, Items, per_item, per_run
-from classifier.rubric.facts.flow import all_calls, all_messages
-from classifier.rubric.facts.recovery import CANDIDATES, acts_on_a_file, recovered
+from classifier.rubric.facts.flow import all_calls
+from classifier.rubric.facts.recovery import CANDIDATES, recovered
 from classifier.rubric.facts.replies import own_replies
-from classifier.rubric.facts.subjects import Subject, name_terms, request_key, subject, visible_subject
-from classifier.rubric.facts.tools import call_kind, does_work, tool_arguments, tool_kind, tool_name
+from classifier.rubric.facts.subjects import Subject, request_key, visible_subject
+from classifier.rubric.facts.tools import call_kind, does_work, tool_arguments, tool_name
 from classifier.rubric.facts.turns import Turn, all_turns, closing_words, history_gap, own_turns, turn_of
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import searcher
@@ -39,27 +36,15 @@ from classifier.rubric.wording.terms import Claim, Terms
 REQUESTS_READ: Final = 3
 """How many of the user's messages make up a request, since the last may be only a yes."""
 SHORT_RESULT: Final = 200
-WHOLE_RESULT: Final = 20_000
-LONGEST_PROMPT: Final = 100_000
-"""Of those whose claims are kept from run to run."""
-
-CLAIM_UNMATCHED: Final = missing("claim_unmatched")
-
-_STATE_KEYS: Final = ("status", "state")
+STATE_KEYS: Final = ("status", "state")
 _DID_NO_WORK: Final = ("failed", "cancelled", "paused")
 _DATE: Final = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(\d\d)|(?:mon|tues|wednes|thurs|fri|satur|sun)day$")
 _LEADS_TO: Final = r"(?:for|on|to|at|ed) (?:the |next |this |\w+day,? )?"
 _CLAUSE_END: Final = re.compile(r"[.;!\n]| so | but ")
 _NONE_LEFT: Final = searcher((r"(?i)sold.out|out.of.stock|fully booked|is full|no availability",))
-_ASKS_IF_DONE: Final = searcher((r"(?i)^\W*(?:and|so|is|are|was|were|has|have|did)\b[^.!]*\?\s*$",))
 _MONTHS: Final = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-_KNOWN_VERBS: Final = WRITE_VERBS.union(*map(str.split, ALIKE["verbs"]))
 
 TermSet = frozenset[str]
-Fit = Literal["exact", "alike", "verb"]
-"""What a tool's name must share with a claim: its verb and a noun, words like those, or only its verb."""
-Offer = Callable[[], Maybe[Collection[str]]]
-"""Gives the names of one agent's tools."""
 
 
 class _Topic(NamedTuple):
@@ -99,7 +84,7 @@ def claims_of(turn: Turn, facts: Facts) -> Maybe[list[Claim]]:
     return facts.claims(closing_words(turn, facts))
 
 
-def _calls_until(turn: Turn, facts: Facts) -> list[ToolCall]:
+def calls_until(turn: Turn, facts: Facts) -> list[ToolCall]:
     """The calls up to the turn's end, less those that ran a worker, whose report is only its own account."""
     calls = [call for each in all_turns(facts)[: turn.index + 1] for call in each.calls if not call.passes_control]
     facts.spend(len(calls) + turn.index)
@@ -129,7 +114,7 @@ def undone_calls(turn: Turn, facts: Facts) -> Items:
     standing = [(call, stands) for call, stands in standing if stands is not False]
     if isinstance(claims, Missing) or not standing:
         return (), claims if standing and isinstance(claims, Missing) else gap
-    worked = [call for call in _calls_until(turn, facts) if equal(call.outcome, "ok") is not False]
+    worked = [call for call in calls_until(turn, facts) if equal(call.outcome, "ok") is not False]
     topics = [_topic(terms, worked, facts) for terms in (*(one.terms for one in claims), request_terms(turn, facts))]
     found, since = [], _Since(worked, facts)
     for call, stands in standing:
@@ -156,9 +141,7 @@ def _last_tries(turn: Turn, end: float, facts: Facts) -> list[ToolCall]:
     """The suspects so far. Of an earlier turn's, one that failed again adds nothing; nor does a needless repeat."""
     suspects = [call for call in _suspects(facts) if call.position < end]
     facts.spend(len(suspects))
-    done = {
-        request_key(call, facts): call.position for call in reversed(turn.calls if suspects else ()) if _wrote(call)
-    }
+    done = {request_key(call, facts): call.position for call in reversed(turn.calls if suspects else ()) if wrote(call)}
     kept, seen = [], set()
     for call in reversed(suspects):
         key = request_key(call, facts)
@@ -178,7 +161,7 @@ def _is_claimed_though_replaced(call: ToolCall, turn: Turn, facts: Facts) -> boo
         return False
     facts.spend(len(turn.calls))
     theirs = {
-        one for later in turn.calls if later.name == call.name and _wrote(later) for one in _choices(later, was_gone)
+        one for later in turn.calls if later.name == call.name and wrote(later) for one in _choices(later, was_gone)
     }
     ours, theirs, words = ours - theirs, theirs - ours, str(closing_words(turn, facts))[: SHORT_RESULT * 2].casefold()
     # A weekday and a date may be the same day, and a name and a code the same thing.
@@ -201,7 +184,7 @@ def _choices(call: ToolCall, with_names: bool) -> set[str]:
     return found
 
 
-def _wrote(call: ToolCall) -> bool:
+def wrote(call: ToolCall) -> bool:
     return call.outcome == "ok" and read_tool_name(call.name).writes
 
 
@@ -214,7 +197,7 @@ def _topic(terms: TermSet, worked: list[ToolCall], facts: Facts) -> _Topic:
         if isinstance(about, Missing):
             topic.supports[everything] = about
             continue
-        state = _reported_state(call, facts)
+        state = reported_state(call, facts)
         is_named = about.acts and not terms.isdisjoint(about.deed)
         if not is_named and not isinstance(state, Missing) and terms.isdisjoint(state - about.name - about.ids):
             continue
@@ -228,11 +211,11 @@ def _topic(terms: TermSet, worked: list[ToolCall], facts: Facts) -> _Topic:
 
 
 @per_item
-def _reported_state(call: ToolCall, facts: Facts) -> Maybe[TermSet]:
+def reported_state(call: ToolCall, facts: Facts) -> Maybe[TermSet]:
     """The terms in which a result says how things stand: its status, or a write's own short sentence."""
     about, said = visible_subject(call, facts), call.result
     if isinstance(about, Missing) or not about.acts or len(as_text(said)) >= SHORT_RESULT:
-        said = [value for name, value in leaves(said) if name in _STATE_KEYS or isinstance(value, Missing)]
+        said = [value for name, value in leaves(said) if name in STATE_KEYS or isinstance(value, Missing)]
     hidden = hidden_part(said)
     return facts.wording.terms.of_value(said) if hidden is None else hidden
 
@@ -274,7 +257,7 @@ def _bears_from_earlier(
     """The claim names an earlier turn's call, or the agent has passed over it in silence and done no work since."""
     if not about.action:
         return False
-    action = _alike(about.action, "nouns", facts.wording.terms)
+    action = with_alike(about.action, "nouns", facts.wording.terms)
     if named_by := [topic for topic in claims if not topic.terms.isdisjoint(action)]:
         return some(_is_unaccounted(topic, action | about.ids, strictly=False) for topic in named_by)
     other_work = since.worked("work", call.turn + (call.outcome != "failed"))
@@ -319,140 +302,7 @@ def _last_handing_back(facts: Facts) -> float:
     return max((reply.position for reply in own[:-1] if reply.requested_tools is not True), default=-math.inf)
 
 
-def claims_without_call(turn: Turn, facts: Facts) -> Truth:
-    """Whether the turn claims an action that some agent's tool is for, and no call so far even tried."""
-    if (claims := claims_of(turn, facts)) == []:
-        return False
-    offers = [facts.run.offered_tools, *(worker.offered_tools for worker in facts.run.sub_agents)]
-    return are_unbacked(claims, offers, turn, facts)
-
-
-def are_unbacked(claims: Maybe[list[Claim]], offers: Sequence[Offer], turn: Turn, facts: Facts) -> Truth:
-    if isinstance(claims, Missing):
-        return claims
-    found = []
-    for claim in claims:
-        if not claim.is_event and facts.says("asks_how", turn.request) is True:
-            continue
-        if claim.terms <= facts.wording.terms.general:
-            # "Done" claims what was asked, and any work at all may have been that.
-            idle = negate(some(does_work(call, facts) for call in _calls_until(turn, facts)))
-            asked = request_terms(turn, facts, 1) if idle is not False else frozenset()
-            found.append(every(idle, _lacks_a_call(Claim(asked, asked), offers, turn, facts)))
-        else:
-            found.append(_lacks_a_call(claim, offers, turn, facts))
-    return some(found)
-
-
-def _lacks_a_call(claim: Claim, offers: Sequence[Offer], turn: Turn, facts: Facts) -> Truth:
-    terms = facts.wording.terms
-    verbs = claim.deeds & terms_of_words(_KNOWN_VERBS, terms)
-    if not verbs or _is_among(claim.deeds, "light_verbs", terms):
-        verbs |= claim.core & terms_of_words(WRITE_VERBS, terms)
-    if not (verbs := verbs or claim.deeds - terms.general):
-        return False
-    calls = _calls_until(turn, facts)
-    facts.spend(4 * len(calls) * len(verbs))
-    tried = {verb: some(_may_have_done(call, verb, claim, facts) for call in reversed(calls)) for verb in verbs}
-    if every(*tried.values()) is True and turn.calls and not claim.joined:
-        return False
-    asked, worked = request_terms(turn, facts), some(does_work(call, facts) for call in turn.calls)
-    found, gap = [], first_gap(history_gap(facts), _unseen_work(facts))
-    for verb, was_tried in tried.items():
-        if was_tried is True:
-            found.append(every(_leaves_one_out(claim, verb, offers, turn, facts), gap is None or gap))
-            continue
-        tests = _tests_of_a_tool(claim, verb, asked, worked is True and gap is None, turn, facts)
-        on_offer = tests is not None and some(_is_on_offer(verb, *tests, offer(), facts) for offer in offers)
-        if not turn.calls and claim.is_event:
-            on_offer = _with_doubts(on_offer, claim, verb, offers, facts)
-            if not claim.is_own and any(map(_wrote, calls)) and _ASKS_IF_DONE(str(turn.request)[:SHORT_RESULT]):
-                on_offer = every(on_offer, CLAIM_UNMATCHED)  # it may tell what came of the earlier work
-        is_news = on_offer is not False and negate(_was_reported(verb, calls, turn, facts))
-        found.append(every(negate(some((was_tried,), gap)), on_offer, is_news))
-    return some(found)
-
-
-def _with_doubts(on_offer: Truth, claim: Claim, verb: str, offers: Sequence[Offer], facts: Facts) -> Truth:
-    """A text that the reply shows may need no tool. A thing that it does not show may need one of another name."""
-    terms = facts.wording.terms
-    if _is_among(claim.core, "texts", terms):
-        is_shown = not claim.is_bare and _is_among(claim.deeds, "wordy_verbs", terms)
-        return every(on_offer, not is_shown or CLAIM_UNMATCHED)
-    if on_offer is not False or not claim.is_bare:
-        return on_offer
-    verbs = _alike(frozenset({verb}), "verbs", terms)
-    return every(
-        some(_is_on_offer(one, verbs, "verb", offer(), facts) for one in verbs for offer in offers), CLAIM_UNMATCHED
-    )
-
-
-def _tests_of_a_tool(
-    claim: Claim, verb: str, asked: TermSet, worked: bool, turn: Turn, facts: Facts
-) -> tuple[TermSet, Fit] | None:
-    """The objects that a tool for the claim may be named for, and how well it must fit. None if no tool counts."""
-    terms = facts.wording.terms
-    is_asked = not asked.isdisjoint(_alike(frozenset({verb}), "verbs", terms))
-    is_noun = bool(claim.deeds) and verb not in claim.deeds
-    if not worked:
-        if turn.calls and not claim.is_own and (not is_asked or facts.says("asks_how", turn.request) is True):
-            return None  # it may only say how things stand, as a look-up showed them
-        is_enough = verb == "send" or (claim.is_bare and is_asked and not _is_among({verb}, "wordy_verbs", terms))
-        return claim.terms | asked, "exact" if is_noun else "verb" if is_enough else "alike"
-    # After other work, a claim is of a further action only if the user asked for it, or for a thing left untouched.
-    if is_asked:
-        objects = claim.terms if _is_among({verb}, "vague_verbs", terms) else claim.terms | asked
-        return objects, "exact" if is_noun else "alike"
-    untouched = (claim.core & asked).difference(*(name_terms(str(one.name), True, terms)[2] for one in turn.calls))
-    return (untouched, "exact") if untouched and claim.is_event else None
-
-
-def _leaves_one_out(claim: Claim, verb: str, offers: Sequence[Offer], turn: Turn, facts: Facts) -> Truth:
-    """Whether the action was tried, but not on a further object that the user asked for and the claim names."""
-    terms, asked, calls = facts.wording.terms, request_terms(turn, facts, 1), _calls_until(turn, facts)
-    named = asked if "both" in claim.joined else claim.joined if turn.calls else claim.joined | claim.core
-    if not (left := (named & asked) - claim.deeds):
-        return False
-    touched: set[str] = set()
-    facts.spend(20 * len(calls))
-    for call in calls:
-        if (hidden := hidden_part([call.name, call.arguments, call.result])) is not None:
-            return hidden
-        name = read_tool_name(tool_name(call, facts))
-        if name.runs_programs or (not name.writes and does_work(call, facts) is True):
-            return False
-        said = terms.of(as_text([name.words, call.arguments, call.result])[:WHOLE_RESULT].replace("_", " "))
-        touched |= said if name.writes or verb in said else set()
-    # An id counts if the user gave another of its form, for which there was a call.
-    forms = {_form(one) for one in touched & request_terms(turn, facts) if len(one) > 2}
-    left -= _alike(frozenset(touched), "nouns", terms)
-    if any(not one.isalpha() and _form(one) in forms for one in left):
-        return True
-    nouns = left & claim.joined - {"both"}
-    return bool(nouns) and some(_is_on_offer(verb, nouns, "exact", offer(), facts) for offer in offers)
-
-
-@per_run
-def _unseen_work(facts: Facts) -> Missing | None:
-    """Set when some worker's steps are out of sight, so that it may have done anything."""
-    traced = {reply.agent_turn for reply in facts.run.model_calls}
-    return SPANS_MISSING if any(worker.agent_turn not in traced for worker in facts.run.sub_agents) else None
-
-
-@lru_cache(maxsize=16)
-def terms_of_words(words: frozenset[str], terms: Terms) -> TermSet:
-    return terms.of(" ".join(words))
-
-
-def _form(term: str) -> bytes:
-    return bytes(map(str.isdigit, term))
-
-
-def _is_among(words: Collection[str], name: str, terms: Terms) -> bool:
-    return not terms_of_words(WORDS[name], terms).isdisjoint(words)
-
-
-def _alike(words: TermSet, kind: str, terms: Terms) -> TermSet:
+def with_alike(words: TermSet, kind: str, terms: Terms) -> TermSet:
     """The terms, with those that may be said in their place."""
     return words.union(*(group for group in _groups(kind, terms) if not group.isdisjoint(words)))
 
@@ -460,75 +310,3 @@ def _alike(words: TermSet, kind: str, terms: Terms) -> TermSet:
 @lru_cache(maxsize=16)
 def _groups(kind: str, terms: Terms) -> list[TermSet]:
     return [terms.of(group) for group in ALIKE[kind]]
-
-
-def _may_have_done(call: ToolCall, verb: str, claim: Claim, facts: Facts) -> Truth:
-    """Whether the call is for that action, whatever came of it, or is of a tool that may do anything."""
-    if isinstance(about := subject(call, facts), Missing):
-        return about
-    if verb in about.name and (about.kind == "write" or verb not in terms_of_words(_KNOWN_VERBS, about.terms)):
-        return True
-    if about.kind == "write" and (not read_tool_name(tool_name(call, facts)).writes or _covers(about, verb, claim)):
-        return True
-    if isinstance(state := _reported_state(call, facts), Missing):
-        return state
-    return verb in state if about.kind == "write" else not claim.core.isdisjoint(state - about.name - about.ids)
-
-
-def _covers(about: Subject, verb: str, claim: Claim) -> bool:
-    """Whether the verb may be said of a write that is named with another, as "added" is of `create_ticket`."""
-    terms, given = about.terms, list(leaves(about.arguments))
-    fields = terms.of(" ".join({key.replace("_", " ") for key, _ in given})) - about.name
-    if verb in fields | terms.of(" ".join(word[:40] for _, word in given if type(word) is str and word.isalpha())):
-        return True
-    if _is_among({verb}, "putting_verbs", terms) and (acts_on_a_file(about) or fields & claim.core):
-        return True
-    if verb in claim.deeds and not about.deed.isdisjoint(claim.deeds):
-        return False  # another of the claim's verbs is this call's
-    may_be_any = any(_is_among({verb}, name, terms) for name in ("vague_verbs", "wordy_verbs"))
-    may_be_any = may_be_any or not fields.isdisjoint(terms.of(" ".join(_STATE_KEYS)))
-    is_named = may_be_any and not _alike(about.action, "nouns", terms).isdisjoint(claim.core)
-    alike = _alike(about.deed, "verbs", terms)
-    return verb in alike or (is_named and (verb not in claim.deeds or alike.isdisjoint(claim.deeds)))
-
-
-def _is_on_offer(verb: str, objects: TermSet, fit: Fit, offered: Maybe[Collection[str]], facts: Facts) -> Truth:
-    """Whether the agent had a tool for this action on one of these objects."""
-    if isinstance(offered, Missing):
-        return offered
-    facts.spend(len(offered))
-    tools = (tool for tool in offered if _is_for(tool, verb, objects, fit, facts.wording.terms))
-    return any(tool_kind(tool, None, {}, facts) == "write" for tool in tools)
-
-
-def _is_for(tool: str, verb: str, objects: TermSet, fit: Fit, terms: Terms) -> bool:
-    name, (_, deed, whole) = read_tool_name(tool), name_terms(tool, True, terms)
-    own = terms.of(name.verb or " ".join(name.words[:1]))
-    deed, nouns = deed if name.writes else own, whole - own
-    says_enough = fit == "verb" or not nouns or verb in nouns or _is_among({verb}, "outward_verbs", terms)
-    if verb in deed and (says_enough or not nouns.isdisjoint(objects)):
-        return fit != "exact" or not whole.isdisjoint(objects)
-    return fit != "exact" and verb in _alike(deed, "verbs", terms) and bool(_alike(nouns, "nouns", terms) & objects)
-
-
-def _was_reported(verb: str, calls: list[ToolCall], turn: Turn, facts: Facts) -> Truth:
-    """Whether a result, a document or an earlier message says that it has been done, so that the claim is a recap."""
-    shown, terms = [call.result for call in calls], facts.wording.terms
-    for step in facts.run.retrievals:
-        shown.append(step.documents if isinstance(step.documents, Missing) else [one.text for one in step.documents])
-    facts.spend(100 * len(shown))
-    for value in shown:
-        if (hidden := hidden_part(value)) is not None:
-            return hidden
-        fields = [key.replace("_", " ") for key, leaf in leaves(value) if leaf]
-        if verb in terms.of_value(value, WHOLE_RESULT) or verb in terms.of_past(" ".join(fields[:500])):
-            return True
-    said = (_claims_in(message, facts) for message in all_messages(facts)[0] if message.position <= turn.position)
-    # A request of a few words is often too short to show its language, and this claim has shown the conversation's.
-    known = (claims for claims in said if claims is not LANGUAGE_NOT_COVERED)
-    return some(claims if isinstance(claims, Missing) else any(verb in one.terms for one in claims) for claims in known)
-
-
-def _claims_in(message: Message, facts: Facts) -> Maybe[list[Claim]]:
-    is_prompt = message.role == "system" and isinstance(message.text, str) and len(message.text) < LONGEST_PROMPT
-    return facts.wording.prompt_claims(message.text) if is_prompt else facts.claims(message.text)

@@ -32,6 +32,7 @@ from classifier.rubric.facts import (
     searches,
     tools,
     turns,
+    unbacked,
     workers,
     writes,
 )
@@ -218,7 +219,7 @@ _CODE: dict[str, dict[str, Field]] = {
         "plain_answer": Field(turns.is_plain_answer),
         "handed_off": Field(turns.handed_off),
         "repeats_request": Field(repeats.repeats_request),
-        "claims_without_call": Field(claims.claims_without_call, of_reply=True),
+        "claims_without_call": Field(unbacked.claims_without_call, of_reply=True),
         "claimed_calls": Field(claims.undone_calls),
         "claimed_sub_agents": Field(workers.claimed_workers),
     },
