@@ -40,7 +40,7 @@ def _read_runs(trace: Trace, settings: RunSettings, conventions: Conventions) ->
     truncation = Truncation(trace.spans)
     addressed = zip(found, addressed_evaluations(trace, nodes, found), strict=True)
     runs = [read_run(trace, run_spans, own, truncation, settings, conventions) for run_spans, own in addressed]
-    stack = stacks_of(conventions).first(node.stack for node in nodes) if runs else TRANSCRIPT
+    stack = stacks_of(conventions).first([node.stack for node in nodes]) if runs else TRANSCRIPT
     unlink(nodes)
     for ordinal, transcript in enumerate(trace.transcripts):
         runs.append(read_transcript(trace.trace_id, transcript, ordinal, aliases, conventions.conversation_keys))

@@ -23,6 +23,9 @@ EVALUATION_NAME = "gen_ai.evaluation.name"
 EVALUATION_LABEL = "gen_ai.evaluation.score.label"
 EVALUATION_SCORE = "gen_ai.evaluation.score.value"
 EVALUATION_COMMENT = "gen_ai.evaluation.explanation"
+SPAN_EVALUATIONS = ("evaluations.{}.evaluation.", "annotations.{}.annotation.")
+TRACE_EVALUATIONS = tuple(f"trace.{prefix}" for prefix in SPAN_EVALUATIONS)
+"""The prefixes of OpenInference's flattened lists of evaluations, in which `{}` stands for the index."""
 RESPONSE_ID = "gen_ai.response.id"
 FEEDBACK_ID = "agent.feedback.id"
 """The attribute by which a sender names an evaluation, so that sending it again at a later time counts once."""

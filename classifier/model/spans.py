@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from classifier.model.feedback import EVALUATION_EVENT, EVALUATION_NAME
+
 Attributes = Mapping[str, Any]
 """Values are plain Python: str, bool, int, float, bytes, list, dict or None."""
 
@@ -42,6 +44,10 @@ class Event(Struct):
     span_id: str | None = None
     dropped_attributes: int = 0
 
+    @property
+    def is_evaluation(self) -> bool:
+        return self.name == EVALUATION_EVENT or EVALUATION_NAME in self.attributes
+
 
 class Span(Struct):
     span_id: str
@@ -67,7 +73,11 @@ class Span(Struct):
     is_client: bool = False
     """Its kind says that it is a call to another process."""
     locations: Mapping[str, Sequence[Any]] = MappingProxyType({})
-    """Where the conventions keep each field on this span. The dialects fill it in."""
+    """Where the conventions keep each field on this span. The dialects fill in this and the next two."""
+    stated_kind: Any = None
+    """The kind that a convention gives it, if any does."""
+    holds_evaluations: bool = False
+    """It has an evaluation's event or attributes. An EVALUATOR span may hold one without them."""
 
 
 @dataclass(slots=True)

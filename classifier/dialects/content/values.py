@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Final
 
@@ -50,14 +49,14 @@ SHORTEST_LIMIT: Final = 16
 SHORTEST_GUESSED_LIMIT: Final = 64
 
 
-@contextmanager
-def bounded_parsing() -> Iterator[None]:
-    """Within it, all that is parsed shares one bound. Past that, values are Missing."""
-    token = _allowance.set([MAX_VALUES_A_TRACE])
-    try:
-        yield
-    finally:
-        _allowance.reset(token)
+class bounded_parsing:
+    """A context in which all that is parsed shares one bound. Past that, values are Missing."""
+
+    def __enter__(self) -> None:
+        self._token = _allowance.set([MAX_VALUES_A_TRACE])
+
+    def __exit__(self, *_: object) -> None:
+        _allowance.reset(self._token)
 
 
 def _is_affordable(text: str) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 from unicodedata import normalize
 
 from classifier.config.yamlfile import read_yaml
+from classifier.model.caching import by_name
 
 Tables = Mapping[str, Mapping[str, Sequence[str]]]
 """By table and meaning, the words."""
@@ -22,6 +23,8 @@ _SEPARATORS = re.compile(r"[^a-z0-9*]")
 @lru_cache(maxsize=1024)
 def glob(words: tuple[str, ...]) -> Callable[[str], Any]:
     """Tests a whole text against the words, in which `*` stands for any text and nothing else is special."""
+    if not any("*" in word for word in words):
+        return frozenset(words).__contains__
     return re.compile("|".join(translate(re.sub(r"[\[?]", r"[\g<0>]", word)) for word in words) or "(?!)").match
 
 
@@ -47,12 +50,11 @@ class Vocabulary:
 def _look_up(table: str, entries: Mapping[tuple[int, bool, str], list[str]]) -> Callable[[str], str | None]:
     ordered = [(key[2], tuple(entries[key])) for key in sorted(entries, key=lambda key: key[:2])]
 
-    @lru_cache(maxsize=512)
     def look_up(text: str) -> str | None:
-        text = _plain(table, text)
+        text = _plain(table, text if len(text) <= 2 * _ENDS_READ else text[:_ENDS_READ] + text[-_ENDS_READ:])
         return next((name for name, words in ordered if glob(words)(text)), None)
 
-    return look_up
+    return by_name(look_up, 512)
 
 
 in_force: ContextVar[Vocabulary | None] = ContextVar("vocabulary", default=None)
@@ -61,8 +63,7 @@ in_force: ContextVar[Vocabulary | None] = ContextVar("vocabulary", default=None)
 
 def meaning(table: str, text: str) -> Any:
     """What the text means in one of the tables of `conventions.spec.WordTables`, or None."""
-    short = text if len(text) <= 2 * _ENDS_READ else text[:_ENDS_READ] + text[-_ENDS_READ:]
-    return (in_force.get() or _shipped()).tables[table](short)
+    return (in_force.get() or _shipped()).tables[table](text)
 
 
 @cache

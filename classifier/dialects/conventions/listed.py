@@ -10,6 +10,7 @@ from classifier.dialects.content.stops import read_finish_reason
 from classifier.dialects.content.values import as_text, is_marker, read_value
 from classifier.dialects.conventions.lookup import read
 from classifier.model.missing import CONTENT_NOT_CAPTURED, CONTENT_REDACTED, CONTENT_UNREADABLE, Maybe, Missing
+from classifier.model.run import Role
 from classifier.model.spans import Span
 
 _SEVERAL = re.compile(r'"(?:n|candidate_count)": ?(?:[2-9]|\d\d)')
@@ -20,7 +21,7 @@ _split = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
 def reply(span: Span) -> Maybe[Said] | None:
-    return one_reply(_output_messages(span), span)
+    return one_reply(_output_messages(span), span) if "reply" in span.locations else None
 
 
 def one_reply(messages: Maybe[list[Said]] | None, span: Span) -> Maybe[Said] | None:
@@ -96,8 +97,12 @@ def _without_repr(messages: list[Said], text: str) -> Maybe[list[Said]]:
 
 
 def history(span: Span) -> Maybe[list[Said]] | None:
-    value = read(span, "messages")
-    return None if value is None else read_messages(value, "user")
+    return messages_at(span, "messages", "user")
+
+
+def messages_at(span: Span, field: str, default_role: Role) -> Maybe[list[Said]] | None:
+    value = read(span, field)
+    return None if value is None else read_messages(value, default_role)
 
 
 def outline(span: Span) -> list[str]:
@@ -107,8 +112,3 @@ def outline(span: Span) -> list[str]:
         return [str(one, "utf-8") for one in _split(value)] if type(value) is str and len(value) < _LONGEST else []
     except (msgspec.MsgspecError, UnicodeError, RecursionError):
         return []
-
-
-def instructions(span: Span) -> Maybe[list[Said]] | None:
-    value = read(span, "instructions")
-    return None if value is None else read_messages(value, "system")

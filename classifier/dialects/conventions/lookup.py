@@ -12,12 +12,16 @@ from typing import Any
 from classifier.dialects.content.values import label, read_value
 from classifier.dialects.content.words import Vocabulary, glob
 from classifier.dialects.conventions.spec import Convention, Fields, Filter, Kinds, Location, SpanKind, load_conventions
+from classifier.model.feedback import EVALUATION_NAME, SPAN_EVALUATIONS, TRACE_EVALUATIONS
 from classifier.model.spans import Span
 
 Getter = str | Callable[[Span], Any]
 """An attribute's name, or a function for a location that takes more than that."""
 
 LONGEST_KIND = 200
+_EVALUATION_KEYS = frozenset(
+    {EVALUATION_NAME, *(f"{prefix.format(0)}name" for prefix in (*SPAN_EVALUATIONS, *TRACE_EVALUATIONS))}
+)
 
 
 class Conventions:
@@ -26,33 +30,32 @@ class Conventions:
         self.own, self.shipped = own, shipped_conventions()
         conventions = [*own, *self.shipped]
         self.vocabulary = Vocabulary(*([vars(one.words) for one in layer] for layer in (own, self.shipped)))
-        self._entries = [
-            (convention, field, location, getter)
-            for convention in conventions
-            for field, location, getter in _getters(convention)
-        ]
-        named = (location.attribute for _, _, location, _ in self._entries if location.attribute)
-        self._known = frozenset(named).union(*(convention.when for convention in conventions))
+        self._entries = [(one, list(_getters(one))) for one in conventions]
+        located = [(one, field, location) for one, entries in self._entries for field, location, _ in entries]
+        conditions = [key for one in conventions for key in one.when]
+        self._known = _EVALUATION_KEYS.union(conditions, (at.attribute for _, _, at in located if at.attribute))
         self._locations = lru_cache(maxsize=4096)(self._work_out)
         self.scopes = frozenset(scope for one in conventions if one.kinds for scope in one.scopes)
         """The instrumentation scopes whose spans may have a kind without any of the `kind_keys`."""
         self.span_names = frozenset(name for one in conventions for name in one.span_names)
-        self.kind_keys = frozenset(
-            location.attribute
-            for one, field, location, _ in self._entries
-            if field == "kind" and location.attribute and (location.event or one.is_general)
-        ).union(*(convention.when for convention in conventions))
+        self.kind_keys = frozenset(conditions).union(
+            at.attribute
+            for one, field, at in located
+            if field == "kind" and at.attribute and (at.event or one.is_general)
+        )
         """A span with none of these is recognised only by `spans.unrecognised.AGENT_WORDS`."""
         self.conversation_keys = self._attribute_names("conversation_id")
         self.model_keys = self._attribute_names("model")
 
     def locate(self, spans: Iterable[Span]) -> None:
-        """Prepare spans for `read`. A span that a convention calls failed gets an error status."""
+        """Prepares spans for `read`, and reads what all later passes ask for: kind, error status and evaluations."""
         for span in spans:
             present = self._known.intersection(span.attributes)
             name = span.name if span.name in self.span_names else ""
-            in_events = self._known.intersection(_event_keys(span)) if span.events else ()
+            span.holds_evaluations = not _EVALUATION_KEYS.isdisjoint(present)
+            in_events = self._known.intersection(_scan_events(span)) if span.events else ()
             span.locations = locations = self._locations(span.scope, name, present, in_events)
+            span.stated_kind = read(span, "kind") if "kind" in locations else None
             if "error" in locations and read(span, "error"):
                 span.status = "error"
 
@@ -60,18 +63,17 @@ class Conventions:
         self, scope: str, span_name: str, present: frozenset[str], in_events: Container[str]
     ) -> Mapping[str, Sequence[Getter]]:
         found: dict[str, list[Getter]] = {}
-        for one, field, location, getter in self._entries:
+        for one, entries in self._entries:
             is_chosen = scope in one.scopes or span_name in one.span_names or not present.isdisjoint(one.when)
-            if not (one.is_general or is_chosen):
-                continue
-            name = location.attribute
-            if name is None or name in (in_events if location.event else present) or "*" in name:
-                found.setdefault(field, []).append(getter)
+            for field, location, getter in entries if is_chosen or one.is_general else ():
+                name = location.attribute
+                if name is None or name in (in_events if location.event else present) or "*" in name:
+                    found.setdefault(field, []).append(getter)
         return found
 
     def _attribute_names(self, wanted: str) -> tuple[str, ...]:
-        plain = (getter for one, field, _, getter in self._entries if field == wanted and one.is_general)
-        return tuple(getter for getter in plain if isinstance(getter, str))
+        general = (entry for one, entries in self._entries if one.is_general for entry in entries)
+        return tuple(getter for field, _, getter in general if field == wanted and isinstance(getter, str))
 
 
 def read(span: Span, field: str) -> Any:
@@ -179,9 +181,11 @@ def _in_events(span: Span, name: str, key: str) -> Any:
     return None
 
 
-def _event_keys(span: Span) -> list[str]:
+def _scan_events(span: Span) -> list[str]:
+    """The keys of its events. Marks the span if one of them is an evaluation."""
     keys: list[str] = []
     for event in span.events:
+        span.holds_evaluations |= event.is_evaluation
         keys += (*event.attributes, *event.body) if type(event.body) is dict else event.attributes
     return keys
 

@@ -7,6 +7,7 @@ from classifier.dialects.content.messages import as_reply, holds_items, is_tool_
 from classifier.dialects.content.printed import is_printed, read_printed
 from classifier.dialects.content.said import Said
 from classifier.dialects.content.values import as_text, read_value
+from classifier.dialects.conventions.listed import messages_at
 from classifier.dialects.conventions.lookup import read
 from classifier.model.missing import CONTENT_UNREADABLE, Maybe, Missing
 from classifier.model.spans import Span
@@ -47,7 +48,7 @@ def tools(span: Span) -> Any:
 
 
 def exchange_reply(span: Span) -> Maybe[Said] | None:
-    messages = _exchange(span)
+    messages = messages_at(span, "exchange", "user")
     if messages is None or isinstance(messages, Missing):
         return messages
     own = messages[_reply_start(messages) :]
@@ -55,13 +56,8 @@ def exchange_reply(span: Span) -> Maybe[Said] | None:
 
 
 def exchange_history(span: Span) -> Maybe[list[Said]] | None:
-    messages = _exchange(span)
+    messages = messages_at(span, "exchange", "user")
     return messages if messages is None or isinstance(messages, Missing) else messages[: _reply_start(messages)]
-
-
-def _exchange(span: Span) -> Maybe[list[Said]] | None:
-    value = read(span, "exchange")
-    return None if value is None else read_messages(value, "user")
 
 
 def _reply_start(messages: list[Said]) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from classifier.dialects.conventions import executions
-from classifier.dialects.conventions.lookup import read, read_name_at
+from classifier.dialects.conventions.lookup import read_name_at
 from classifier.dialects.endings import is_output_tool
 from classifier.dialects.spans.nodes import Node
 from classifier.dialects.spans.span_tree import RunSpans
@@ -17,7 +17,8 @@ from classifier.model.run import NO_AGENT
 from classifier.model.spans import Span
 
 OVERLAPS_COMPARED = 32
-_SPAN, _START = attrgetter("span"), attrgetter("start_ns")
+_SPAN, _KIND, _START = map(attrgetter, ("span", "kind", "start_ns"))
+_TIMES = attrgetter("start_ns", "end_ns")
 
 
 class Step(Struct, eq=False):
@@ -56,7 +57,7 @@ class AgentSpans(Struct, eq=False):
 
     @property
     def is_agent(self) -> bool:
-        return any(top.kind == "agent" for top in self.tops)
+        return "agent" in map(_KIND, self.tops)
 
     @property
     def spans(self) -> list[Span]:
@@ -104,7 +105,7 @@ def sort_by_agent(
         if kind in ("evaluator", "guardrail"):
             agent.guardrails += [node] if kind == "guardrail" and step is None else []
             continue
-        if kind == "other" and step is None and read(span, "kind") is None:
+        if kind == "other" and step is None and span.stated_kind is None:
             agent.unknown.append(node)
         if kind == "agent":
             via = step if step and step.node.kind == "tool" else None
@@ -231,7 +232,7 @@ def _drop_shadows(agent: AgentSpans) -> None:
 
 def _join_turns(agent: AgentSpans) -> None:
     """Makes one turn of an agent whose span is opened anew for each model call, to go on after that call's tools."""
-    if agent.is_agent or agent.models or len(agent.children) < 2:
+    if agent.models or len(agent.children) < 2 or agent.is_agent:
         return
     kept: list[AgentSpans] = []
     goes_on = False
@@ -294,7 +295,7 @@ def _without_duplicates(steps: list[Step]) -> list[Step]:
     """In time order, with a call that two instrumentations recorded side by side kept once."""
     if len(steps) < 2:
         return steps
-    steps.sort(key=lambda step: (step.spans[-1].start_ns, step.spans[-1].end_ns))
+    steps.sort(key=lambda step: _TIMES(step.spans[-1]))
     if len({step.spans[0].scope for step in steps}) == 1:
         return steps
     kept: list[Step] = []

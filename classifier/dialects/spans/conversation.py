@@ -13,7 +13,7 @@ from classifier.dialects.content.exchange import Exchange
 from classifier.dialects.content.said import Said, is_summarised, is_trimmed
 from classifier.dialects.content.values import Truncation
 from classifier.dialects.content.written_calls import written_result
-from classifier.dialects.conventions import listed
+from classifier.dialects.conventions.listed import messages_at
 from classifier.dialects.conventions.lookup import read
 from classifier.dialects.spans.activity import Activity
 from classifier.dialects.spans.turns import Turn
@@ -119,7 +119,7 @@ def _heard(said: Said, previous: Turn) -> Message:
 
 
 def _instructions(spans: Sequence[Span]) -> list[Said]:
-    found = next((said for span in spans if (said := listed.instructions(span)) is not None), [])
+    found = next((said for span in spans if (said := messages_at(span, "instructions", "system")) is not None), [])
     return [Said("system", found)] if isinstance(found, Missing) else found
 
 

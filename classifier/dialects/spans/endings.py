@@ -365,8 +365,8 @@ def stop_cause(activity: Activity, ending: Maybe[Ending], error: Error | None) -
         causes.append("content_blocked" if reply and reply.refused else None)
     if cause := next(filter(None, causes), None):
         return cause
-    is_explained = any(one.names_another_cause() or says("provider_busy_type", one.type or "") for one in errors)
-    if ending == "provider_error" and not is_explained:  # a "bad request" in unknown words may be either cause
+    explained = (one.names_another_cause() or says("provider_busy_type", one.type or "") for one in errors)
+    if ending == "provider_error" and not any(explained):  # a "bad request" in unknown words may be either cause
         has_words = any(one.message and not is_withheld(one.message) for one in errors)
         return CONTENT_UNREADABLE if has_words else CONTENT_NOT_CAPTURED
     return ending if isinstance(ending, Missing) else None

@@ -6,7 +6,7 @@ They report in `gen_ai.evaluation.result` events, and in OpenInference's EVALUAT
 import hashlib
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Final, NamedTuple
 
 from classifier.dialects.content.values import as_text, hide_scrubbed, label, read_value
@@ -19,12 +19,13 @@ from classifier.dialects.spans.span_tree import RunSpans, descend
 from classifier.dialects.spans.unrecognised import why_no_run
 from classifier.model.feedback import (
     EVALUATION_COMMENT,
-    EVALUATION_EVENT,
     EVALUATION_LABEL,
     EVALUATION_NAME,
     EVALUATION_SCORE,
     FEEDBACK_ID,
     RESPONSE_ID,
+    SPAN_EVALUATIONS,
+    TRACE_EVALUATIONS,
     response_trace_id,
 )
 from classifier.model.missing import ATTRIBUTES_DROPPED, Maybe
@@ -32,40 +33,33 @@ from classifier.model.run import Evaluation, Run
 from classifier.model.spans import Event, Span, Trace
 
 _RESULT_KEYS: Final = {"label": EVALUATION_LABEL, "score": EVALUATION_SCORE}
-_OF_A_SPAN: Final = ("evaluations.{}.evaluation.", "annotations.{}.annotation.")
-_OF_A_TRACE: Final = tuple(f"trace.{prefix}" for prefix in _OF_A_SPAN)
-_FIRST_OF_A_TRACE: Final = tuple(f"{prefix.format(0)}name" for prefix in _OF_A_TRACE)
-_FIRST_LISTED: Final = (*(f"{prefix.format(0)}name" for prefix in _OF_A_SPAN), *_FIRST_OF_A_TRACE)
-_MARKS: Final = (EVALUATION_NAME, *_FIRST_LISTED)
+_LISTS: Final = (*SPAN_EVALUATIONS, *TRACE_EVALUATIONS)
 _NAMES_JUDGING: Final = re.compile("judg|eval(?<!retrieval)|grad(?<!upgrad)|scor|feedback|annotat", re.IGNORECASE)
 _WORK = ("agent", "workflow", "model", "tool", "retrieval")
 """An evaluation on a span of such a kind is about that span. Any other span may only carry it."""
 
 
-def evaluates(node: Node) -> bool:
-    """Whether it judges the run. A list on a step's span is about that step, unless it is marked as the trace's."""
-    if node.span.events or node.kind in ("evaluator", "other", "agent", "workflow") or node.parent is None:
-        return node.kind == "evaluator" or holds_evaluations(node.span)
-    return _FIRST_OF_A_TRACE[0] in node.span.attributes or _FIRST_OF_A_TRACE[1] in node.span.attributes
+def judging(nodes: Iterable[Node]) -> list[Node]:
+    """Those that judge the run."""
+    return [n for n in nodes if n.kind == "evaluator" or (n.span.holds_evaluations and not _judges_only_itself(n))]
 
 
-def is_evaluation(event: Event) -> bool:
-    return event.name == EVALUATION_EVENT or EVALUATION_NAME in event.attributes
+def _judges_only_itself(node: Node) -> bool:
+    """Whether it is a step with a list of evaluations, which is about that step unless it is marked as the trace's."""
+    is_step = node.kind not in ("other", "agent", "workflow") and node.parent is not None
+    return is_step and not node.span.events and not _has_a_list(node.span, TRACE_EVALUATIONS)
 
 
-def holds_evaluations(span: Span) -> bool:
-    """Whether it has an evaluation's event or attributes. An EVALUATOR span may hold one without them."""
-    if span.events and any(map(is_evaluation, span.events)):
-        return True
-    return not span.attributes.keys().isdisjoint(_MARKS)
+def _has_a_list(span: Span, prefixes: Sequence[str]) -> bool:
+    return any(f"{prefix.format(0)}name" in span.attributes for prefix in prefixes)
 
 
 def evaluations_on(span: Span, kind: SpanKind) -> Iterator[tuple[int, Evaluation]]:
     """Each with its time."""
-    events = [event for event in span.events if is_evaluation(event)]
+    events = [event for event in span.events if event.is_evaluation]
     for event in events:
         yield event.time_ns or span.end_ns, from_event(event)
-    listed = list(_listed(span)) if any(key in span.attributes for key in _FIRST_LISTED) else []
+    listed = list(_listed(span)) if _has_a_list(span, _LISTS) else []
     for evaluation in listed:
         yield span.end_ns, evaluation
     if not (events or listed) and (kind == "evaluator" or EVALUATION_NAME in span.attributes):
@@ -74,7 +68,7 @@ def evaluations_on(span: Span, kind: SpanKind) -> Iterator[tuple[int, Evaluation
 
 def _listed(span: Span) -> Iterator[Evaluation]:
     """OpenInference's flattened lists of evaluations."""
-    for prefix in (*_OF_A_SPAN, *_OF_A_TRACE):
+    for prefix in _LISTS:
         for index, entry in enumerate(listed_under(span, prefix, ("name", "explanation", *_RESULT_KEYS))):
             comment = label(entry.pop("explanation", None))
             key = _key(entry, span.span_id, prefix, index)
@@ -134,7 +128,7 @@ def addressed_evaluations(
     """For each run, the evaluations that name it from outside: by a link, by a response's id, or only by their time."""
     shares: list[list[tuple[int, Evaluation]]] = [[] for _ in runs]
     linking = [node for node in nodes if node.span.links]
-    events = list(filter(is_evaluation, trace.loose_events))
+    events = [event for event in trace.loose_events if event.is_evaluation]
     if not runs or not (linking or events):
         return shares
     owners: dict[object, int] = {}
@@ -142,7 +136,7 @@ def addressed_evaluations(
         for node in (*run.beside, *descend([run.top, *run.orphans] if run.top else run.orphans)):
             owners[node.span.span_id] = owners[label(node.span.attributes.get(RESPONSE_ID))] = index
     owners.pop(None, None)
-    for node in filter(evaluates, linking):
+    for node in judging(linking):
         targets = [span_id for trace_id, span_id in node.span.links if trace_id == trace.trace_id]
         if known := [one for one in (targets if _is_carrier(node) else [node.span.span_id]) if one in owners]:
             shares[owners[known[0]]] += evaluations_on(node.span, node.kind)
@@ -173,7 +167,7 @@ class FoundFeedback(NamedTuple):
 
 def find_feedback(trace: Trace, runs: Sequence[Run]) -> list[FoundFeedback]:
     """`runs` are those that were read from the trace."""
-    holders = [span for span in trace.spans if holds_evaluations(span) or read(span, "kind") == "evaluator"]
+    holders = [span for span in trace.spans if span.holds_evaluations or span.stated_kind == "evaluator"]
     found = list(_of_spans(trace, runs, holders)) if holders or trace.loose_events else []
     if trace.transcripts:
         found += (
@@ -187,7 +181,7 @@ def find_feedback(trace: Trace, runs: Sequence[Run]) -> list[FoundFeedback]:
 
 def only_carries_feedback(trace: Trace, skipped: str) -> bool:
     """For a trace with evaluations and no run: whether nothing else in it looks like an agent's work."""
-    others = [span for span in trace.spans if not holds_evaluations(span) or kind_of(span) in _WORK]
+    others = [span for span in trace.spans if not span.holds_evaluations or kind_of(span) in _WORK]
     return skipped != "bare_model_call" and why_no_run(others, is_judging=True) == "no_agent_span"
 
 
@@ -212,7 +206,7 @@ def _of_spans(trace: Trace, runs: Sequence[Run], holders: Sequence[Span]) -> Ite
             else:
                 judged = span.span_id if kind in _WORK else run.span_id if run else top
                 yield FoundFeedback(evaluation, time_ns, trace.trace_id, judged, run or tops.get(top))
-    for event in filter(is_evaluation, trace.loose_events):
+    for event in (event for event in trace.loose_events if event.is_evaluation):
         evaluation = from_event(event)
         run = owners.get((evaluation.key, event.span_id))
         yield FoundFeedback(evaluation, event.time_ns, trace.trace_id, event.span_id, run)

@@ -39,8 +39,8 @@ class Node(Struct, eq=False):
 
 def kind_of(span: Span) -> SpanKind:
     """As a convention names it or, failing that, as the span's name and attributes suggest."""
-    if named := read(span, "kind"):
-        return named  # type: ignore[no-any-return]
+    if span.stated_kind:
+        return span.stated_kind  # type: ignore[no-any-return]
     attributes = span.attributes
     # The convention's span names begin with the operation, which survives dropped attributes.
     verb = span.name.partition(" ")[0]

@@ -21,7 +21,7 @@ from classifier.dialects.spans.agents import AgentSpans, Step, sort_by_agent
 from classifier.dialects.spans.calls import Call
 from classifier.dialects.spans.conversation import Spoken, count_user_turns, read_conversation
 from classifier.dialects.spans.endings import answer_call, read_end
-from classifier.dialects.spans.evaluations import evaluates, evaluations_on
+from classifier.dialects.spans.evaluations import evaluations_on, judging
 from classifier.dialects.spans.nodes import Node, failed
 from classifier.dialects.spans.side_calls import has_only_side_calls
 from classifier.dialects.spans.span_tree import RunSpans
@@ -82,8 +82,7 @@ def read_run(
 
     events = _events(activities, spoken, role_key, has_answer=isinstance(end.answer, str))
     judged = [*nodes, *run_spans.beside]
-    holders = [node for node in judged if evaluates(node) and not node.span.links]
-    found = [one for node in holders for one in evaluations_on(node.span, node.kind)]
+    found = [one for node in judging(judged) if not node.span.links for one in evaluations_on(node.span, node.kind)]
     events += [Event(evaluation, None, time_ns) for time_ns, evaluation in (*found, *addressed)]
     events.sort(key=_TIME)  # which keeps the order of steps of the same time
     events[:0] = map(Event, spoken.opening)

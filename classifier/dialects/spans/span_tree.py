@@ -49,7 +49,7 @@ def link(spans: Sequence[Span], conventions: Conventions) -> list[Node]:
     _add_fetched_replies(spans)
     conventions.locate(spans)
     stacks = stacks_of(conventions).by_scope(spans)
-    nodes = {span.span_id: Node(span, kind_of(span), stacks[span.scope]) for span in spans}
+    nodes = {span.span_id: Node(span, span.stated_kind or kind_of(span), stacks[span.scope]) for span in spans}
     roots: list[Node] = []
     for node in nodes.values():
         node.parent = parent = nodes.get(node.span.parent_id or node.span.remote_parent_id or "")
@@ -84,7 +84,7 @@ def _restore_workers(nodes: dict[str, Node], roots: list[Node]) -> None:
         around = [one for one in failures if one.span.start_ns < start_ns and own.end_ns < one.span.end_ns]
         if last is steps[-1] and around and (named := pattern.search(around[-1].span.status_message[:1000])):
             span = structs.replace(own, span_id=own.parent_id, parent_id=around[-1].span.span_id, start_ns=start_ns)
-            span.name, span.attributes, span.locations = named[named.lastindex or 0], {}, {}
+            span.name, span.attributes, span.locations, span.stated_kind = named[named.lastindex or 0], {}, {}, None
             nodes[span.span_id] = worker = Node(span, "agent", last.stack, around[-1], steps)
             around[-1].children.append(worker)
             for step in steps:
@@ -169,6 +169,9 @@ def descend(roots: Sequence[Node], stop_at: frozenset[SpanKind] = frozenset()) -
 def find_runs(linked: list[Node], checkpoint_key: str, bare_model_calls: bool) -> tuple[list[RunSpans], str | None]:
     """The runs, or why there are none."""
     roots = [node for node in linked if node.parent is None]
+    if len(roots) == 1 and roots[0].kind == "agent" and not any(checkpoint_key in n.span.attributes for n in linked):
+        span = roots[0].span  # most traces are one agent's tree
+        return [RunSpans(span.span_id, span.start_ns, roots[0], lost_parent=span.parent_id)], None
     nodes = descend(roots, _SEALED)
     acting = _with_ancestors([node for node in nodes if node.kind in _ACTS])
     if not acting:
@@ -218,7 +221,7 @@ def _join_teams(runs: list[RunSpans]) -> list[RunSpans]:
         if others:
             # A workflow's span is made up for them, with the first one's id and attributes and the last one's status.
             last = others[-1].span
-            span = structs.replace(first.span, end_ns=last.end_ns, events=(), locations={})
+            span = structs.replace(first.span, end_ns=last.end_ns, events=(), locations={}, stated_kind=None)
             span.status, span.status_message = last.status, last.status_message
             kept[key].top = Node(span, "workflow", first.stack, first.parent, [first, *others])
     return list(kept.values())

@@ -58,7 +58,7 @@ def likeness(span: Span) -> Likeness | None:
 
 
 def _is_unknown_step(span: Span) -> bool:
-    return kind_of(span) == "other" and read(span, "kind") is None and likeness(span) is not None
+    return kind_of(span) == "other" and span.stated_kind is None and likeness(span) is not None
 
 
 def adopt_tool_spans(agent: AgentSpans, turns: list[Turn]) -> None:

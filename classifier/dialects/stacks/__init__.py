@@ -1,5 +1,6 @@
 """The stacks in force, made from conventions. Each YAML file here is one: where it keeps its values, and its traits."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
 from typing import Any
@@ -33,6 +34,7 @@ class Stack(Struct, frozen=True, eq=False):
             if (not rule.kind or node.kind in rule.kind) and _fits(rule, node):
                 if kept := rule.keeps_only:
                     node.span.locations = {name: at for name, at in node.span.locations.items() if name in kept}
+                    node.span.stated_kind = None
                 return rule.then
         return node.kind
 
@@ -89,10 +91,15 @@ class Stacks:
 
     def by_scope(self, spans: Sequence[Span]) -> dict[str, Stack]:
         """The stack behind each instrumentation scope of a trace."""
-        own: dict[str, list[Span]] = {}
+        found, others = {}, defaultdict(list)
         for span in spans:
-            own.setdefault(span.scope, []).append(span)
-        return {scope: self._by_scope.get(scope) or self._recognise(own[scope][:SPANS_TRIED]) for scope in own}
+            if stack := self._by_scope.get(span.scope):
+                found[span.scope] = stack
+            else:
+                others[span.scope].append(span)
+        for scope, own in others.items():
+            found[scope] = self._recognise(own[:SPANS_TRIED])
+        return found
 
     def first(self, found: Iterable[Stack]) -> Stack:
         """Of one trace's stacks, the one to name: a framework before the instrumentation of a model's client."""
