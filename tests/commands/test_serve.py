@@ -1,8 +1,10 @@
 """The installed `serve`, in a real browser, over files and over a real broker."""
 
+import html
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import time
@@ -164,6 +166,22 @@ def test_files_give_the_figures_that_report_gives_whatever_their_age_and_rubric(
     expect(page.locator(".example").first).to_contain_text("start `serve` with --traces")
     expect(page.locator("#command")).to_have_text(f"trace-classifier breakdown {verdicts} {records} --bucket leak")
     assert server.get("/metrics")[0] == 404
+
+
+@pytest.mark.parametrize(("query", "runs"), [("", 7), ("window=all", 7), ("window=20m", 2)])
+def test_the_commands_that_it_offers_for_files_cover_the_runs_of_the_view(tmp_path, serve, query, runs):
+    records = [record({"loop": False}, fields=ago(60 * minutes)) for minutes in (1, 10, 30, 50, 70, 90, 110, 150, 500)]
+    path = lines(tmp_path / "records.jsonl", [*records, *(feedback("fail", run) for run in records)])
+    server = serve(path, "--since", "2h").until_ready()
+
+    def runs_of(command, view):
+        words = shlex.split(html.unescape(re.search(f'<pre id="{command}">(.*?)</pre>', server.get(view)[1])[1]))
+        since = words[words.index("--since") + 1]
+        return json.loads(run_command("report", path, "--since", since, "--format", "json").stdout)["runs"]
+
+    assert f"of the {runs} runs that a judge or feedback failed" in server.get(f"/?{query}")[1]
+    assert runs_of("suggest", f"/?{query}") == runs
+    assert runs_of("command", f"/?{query}&bucket=loop") == 7  # a breakdown looks back beyond the window
 
 
 def test_a_transcripts_false_claim_is_marked_at_the_step_at_fault(tmp_path, serve, page):

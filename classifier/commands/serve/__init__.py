@@ -63,7 +63,7 @@ class Server:
         scope = f"The runs{' of all workers' * is_live} in {self._reader.describe(self._names)}"
         source = TraceSource(f"{scope}, by when they ended.", ways, self._names, steps.sources, flags)
         compile_templates()
-        page = Page(self.history, self.status, http, source, pipeline.conventions, steps, is_live)
+        page = Page(self.history, self.status, http, source, pipeline.conventions, steps, is_live, self._since)
         return listen(page_app(page, lambda: None, self.ready), http, "--host and --port", threads=8)
 
     def run(self) -> None:

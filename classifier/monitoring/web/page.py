@@ -17,6 +17,7 @@ from classifier.config.settings import HttpSettings
 from classifier.dialects.conventions.lookup import Conventions
 from classifier.dialects.stacks import content_switches
 from classifier.model.bucket import Bucket
+from classifier.model.time_range import format_time
 from classifier.monitoring.web import chart, tables
 from classifier.monitoring.web.lookups import Background, Causes, FetchSteps, find_causes
 from classifier.monitoring.web.periods import Periods, times_to_try, usual_boundary
@@ -69,6 +70,8 @@ class Page:
     """For runs whose steps the history does not hold."""
     is_live: bool = True
     """False for files. Their runs are all "recent", unless something rose."""
+    read_since: int | None = None
+    """The time in milliseconds before which the files' runs were left out."""
     _causes: Background[Causes] = field(default_factory=Background)
     _steps: Background[Any] = field(default_factory=Background)
 
@@ -167,7 +170,7 @@ class Page:
             },
         }
         if not bucket:
-            flags = view.flags(now - since + 1 if self.is_live or since > first else None)
+            flags = view.flags(self._since_flag(since, first, now - since + 1))
             return context | self._unexplained(timelines, view, whole, since) | {"flags": flags}
         # `breakdown` dates a rise from the time before it, so it looks back further than the view.
         back = now - min(start, now - _LEAST_LOOK_BACK) if changes or chosen else now - first
@@ -177,9 +180,17 @@ class Page:
         key, wait = (view.link(), self.status().catching_up), 1 if after - before <= _QUICK_RUNS else 0
         return context | {
             "examples": tables.examples(self.history, agents, bucket.id, since),
-            "flags": view.flags(back if self.is_live or sampled > first else None),
+            "flags": view.flags(self._since_flag(sampled, first, back)),
             "causes": self._causes.get(key, look_up, wait),
         }
+
+    def _since_flag(self, start: float, first: float, age: float) -> str | None:
+        """The `--since` for the runs from `start` on. Files get a time, since an age would drift off their runs."""
+        if self.is_live:
+            hours = math.ceil(age / 3600)
+            return f"{math.ceil(hours / 24)}d" if hours > 48 else f"{hours}h" if hours else None
+        since = max(round(start * 1000) if start > first else 0, self.read_since or 0)
+        return format_time(since) if since else None
 
     def _unexplained(self, timelines: Sequence[Timeline], view: View, whole: Totals, since: float) -> dict[str, Any]:
         count = whole.unexplained().part if view.evaluator is None else whole.by_name("unexplained")[view.evaluator]

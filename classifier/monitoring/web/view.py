@@ -77,8 +77,7 @@ class View:
     def link(self, **changes: str | None) -> str:
         return "?" + urlencode(self.changed(**changes).parameters, errors="replace")
 
-    def flags(self, seconds: float | None) -> list[str]:
-        """What selects the view's runs of the last `seconds` on a command line."""
+    def flags(self, since: str | None) -> list[str]:
+        """What selects the view's runs on a command line."""
         where = [word for name, value in self.labels.items() for word in ("--where", f"{name}={value}")]
-        hours = math.ceil((seconds or 0) / 3600)
-        return [*where, "--since", f"{hours}h" if hours <= 48 else f"{math.ceil(hours / 24)}d"] if hours else where
+        return [*where, "--since", since] if since else where
