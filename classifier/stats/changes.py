@@ -6,8 +6,7 @@ and skew, because the normal tail makes too much of a rare value's few failures.
 """
 
 import math
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from classifier.stats.proportions import ALPHA, log_likelihood, upper_tail
@@ -21,12 +20,6 @@ class Sums:
     failures: int = 0
     failed: tuple[float, float, float] = (0.0, 0.0, 0.0)
     quiet: tuple[float, float, float] = (0.0, 0.0, 0.0)
-
-    @classmethod
-    def of(cls, failures: float, runs: float) -> "Sums":
-        """Runs of weight 1."""
-        quiet = runs - failures
-        return cls(round(runs), round(failures), (failures, failures, failures), (quiet, quiet, quiet))
 
     def add(self, fired: bool, weight: float, times: int = 1) -> None:
         first, second, third = self.failed if fired else self.quiet
@@ -106,6 +99,16 @@ def compared(own: Sums, every: Sums) -> Score:
     return score
 
 
+def compared_counts(failures: float, runs: float, other_failures: float, other_runs: float) -> Score:
+    """The same for some runs against some others, all of weight 1."""
+
+    def sums(failed: float, total: float) -> Sums:
+        quiet = total - failed
+        return Sums(round(total), round(failed), (failed, failed, failed), (quiet, quiet, quiet))
+
+    return compared(sums(failures, runs), sums(failures + other_failures, runs + other_runs))
+
+
 @dataclass(frozen=True, slots=True)
 class Step:
     """A time at which a rate changed."""
@@ -118,8 +121,8 @@ class Step:
 
 StepFinder = Callable[[bool, float, float], Step | None]
 """Finds a rise, or else a fall, among the runs from one time up to another."""
-_Cut = tuple[float, float, float, Sums | None]
-"""A time, the weights of the failed and the quiet runs before it, and their sums unless each run weighs 1."""
+_Run = tuple[float, bool, float]
+"""Its time, whether it failed, and its weight."""
 
 
 def find_episode(find_step: StepFinder) -> tuple[Step | None, Step | None]:
@@ -129,70 +132,43 @@ def find_episode(find_step: StepFinder) -> tuple[Step | None, Step | None]:
     return (fall and find_step(True, -math.inf, fall.time)) or rise, fall
 
 
-def steps_in_runs(runs: Callable[[], Iterable[tuple[float, bool, float]]], design_effect: float) -> StepFinder:
-    """`runs` gives each run's time, whether it failed and its weight, in order of time, whenever it is called.
+def steps_in_runs(runs: Callable[[], Iterable[_Run]], design_effect: float) -> StepFinder:
+    """Finds the cut that best divides the runs into a lower rate and a higher one, unless chance explains it.
 
-    A rise is dated by its first failure, and a fall by its first quiet run.
+    `runs` gives them in order of time, whenever it is called. The test is corrected for the number of cuts tried.
     """
 
     def find_step(rising: bool, since: float, until: float) -> Step | None:
-        def cuts() -> Iterator[_Cut]:
-            before, earlier, is_open, last_time, was_fired = Sums(), Sums(), False, None, not rising
-            for time, fired, weight in (run for run in runs() if since <= run[0] < until):
-                if time != last_time:  # runs of one instant cannot be divided
-                    earlier, last_time, is_open = before.plus(Sums()), time, before.runs > 0
-                if is_open and fired == rising and was_fired != rising:
-                    is_open = False
-                    yield time, earlier.failed[0], earlier.quiet[0], earlier
-                before.add(fired, weight)
-                was_fired = fired
-
         every = Sums()
         for time, fired, weight in runs():
             if since <= time < until:
                 every.add(fired, weight)
-        return _best_step(cuts(), every, rising, design_effect)
-
-    return find_step
-
-
-def steps_in_counts(times: Sequence[float], failures: Sequence[float], observed: Sequence[float]) -> StepFinder:
-    """From running totals: the failures and the observed runs before each time. The first and last bound the range.
-
-    It gives the likeliest step, untested.
-    """
-
-    def find_step(rising: bool, since: float, until: float) -> Step | None:
-        first, last = bisect_left(times, since), bisect_right(times, until) - 1
-        if last - first < 2 or failures[first] == failures[last]:
+        best, best_fit, tried, all_failed, all_quiet = None, -math.inf, 0, every.failed[0], every.quiet[0]
+        for time, before in _cuts((run for run in runs() if since <= run[0] < until), rising):
+            tried += 1
+            failed, quiet = before.failed[0], before.quiet[0]
+            if (all_failed * quiet > failed * all_quiet) == rising:
+                fit = log_likelihood(failed, quiet) + log_likelihood(all_failed - failed, all_quiet - quiet)
+                if fit > best_fit:
+                    best, best_fit = (time, before), fit
+        if best is None:
             return None
-        failed, runs = failures[first], observed[first]
-        # A cut comes where runs do, so that a quiet spell before them is not taken for the start.
-        rows = zip(times[first:last], failures[first:last], observed[first:last], observed[first + 1 :], strict=False)
-        cuts = [(time, f - failed, n - runs - f + failed, None) for time, f, n, later in rows if runs < n < later]
-        return _best_step(cuts, Sums.of(failures[last] - failed, observed[last] - runs), rising, None)
+        after = every.plus(best[1], -1)
+        p_corrected = 2 * tried * compared(after if rising else best[1], every).p_value(design_effect)
+        return Step(*best, after, p_corrected) if p_corrected < ALPHA else None
 
     return find_step
 
 
-def _best_step(cuts: Iterable[_Cut], every: Sums, rising: bool, design_effect: float | None) -> Step | None:
-    """The cut that best divides the runs into a lower rate and a higher one, unless chance explains it.
-
-    The test is corrected for the number of cuts that were tried. With no design effect there is no test.
-    """
-    best, best_fit, tried, all_failed, all_quiet = None, -math.inf, 0, every.failed[0], every.quiet[0]
-    for cut in cuts:
-        tried += 1
-        _, failed, quiet, _ = cut
-        if (all_failed * quiet > failed * all_quiet) == rising:
-            fit = log_likelihood(failed, quiet) + log_likelihood(all_failed - failed, all_quiet - quiet)
-            if fit > best_fit:
-                best, best_fit = cut, fit
-    if best is None:
-        return None
-    time, before = best[0], best[3] or Sums.of(best[1], best[1] + best[2])
-    after = every.plus(before, -1)
-    if design_effect is None:
-        return Step(time, before, after, 1.0)
-    p_corrected = 2 * tried * compared(after if rising else before, every).p_value(design_effect)
-    return Step(time, before, after, p_corrected) if p_corrected < ALPHA else None
+def _cuts(runs: Iterable[_Run], rising: bool) -> Iterator[tuple[float, Sums]]:
+    """Each time at which a step may be, with the runs before it. A rise is dated by its first failure, and a fall by
+    its first quiet run."""
+    before, earlier, is_open, last_time, was_fired = Sums(), Sums(), False, None, not rising
+    for time, fired, weight in runs:
+        if time != last_time:  # runs of one instant cannot be divided
+            earlier, last_time, is_open = before.plus(Sums()), time, before.runs > 0
+        if is_open and fired == rising and was_fired != rising:
+            is_open = False
+            yield time, earlier
+        before.add(fired, weight)
+        was_fired = fired

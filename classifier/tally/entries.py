@@ -79,12 +79,12 @@ class CountedRun(Struct, array_like=True, gc=False):
     @property
     def failed(self) -> bool:
         """Whether its judge or any feedback failed it."""
-        return self.feedback == "fail" or CODES.summaries[self.codes[0]].verdict == "failed"
+        return self.feedback == "fail" or self.summary.verdict == "failed"
 
     @property
     def unexplained(self) -> bool:
         """Whether it failed and no bucket says why. One that fired only because the judge said no does not."""
-        if self.summary.verdict == "failed":
+        if CODES.summaries[self.codes[0]].verdict == "failed":
             return CODES.causes.isdisjoint(self.codes)
         return self.feedback == "fail" and CODES.findings.isdisjoint(self.codes)
 

@@ -8,9 +8,10 @@ import math
 import threading
 import time
 from bisect import insort
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -22,8 +23,8 @@ from classifier.tally.entries import CountedRun, Entry, decode_entry
 from classifier.tally.ledger import KeptRun, Ledger, Step, pack, unpack
 from classifier.tally.names import LabelSet, LabelSets
 from classifier.tally.stored import StoredFeedback, seconds_of
-from classifier.tally.tally import Names, Tally
-from classifier.tally.timeline import WEEK, Grid, Origin, Timeline
+from classifier.tally.tally import Names, feedback_of, results_of, unsampled, work_of
+from classifier.tally.timeline import WEEK, Change, Columns, Grid, Origin, Timeline
 from classifier.tally.verdicts import Settler, response_trace, standing
 
 EXAMPLES_A_BUCKET, _FEW_ORIGINS = 3, 100
@@ -31,10 +32,10 @@ EXAMPLES_A_BUCKET, _FEW_ORIGINS = 3, 100
 LEDGER_BYTES = 215_000_000
 """Holds about a million runs."""
 _MAX_TOOLS = 20
-_MAX_WAITING_BYTES = 8_000_000
-"""As they are packed, which is about a quarter of what they take."""
+_MAX_WAITING_BYTES, _CHANGE_BYTES, _AMOUNT_BYTES = 32_000_000, 650, 130
 _SLICE_BYTES, _MOST_DETAIL, _LEAST_DETAIL = 50_000_000, 16.0, 0.125
 """Slices are made longer whenever all origins' together take more than these bytes."""
+_ENDED = itemgetter(0)
 
 
 class Snapshot(NamedTuple):
@@ -54,30 +55,44 @@ class _OriginHistory:
     def __init__(self, number: int, origin: Origin, settings: MetricsSettings) -> None:
         self.number, self.timeline = number, Timeline(origin)
         self.names = Names(settings, _MAX_TOOLS)
-        self.waiting: list[tuple[float, tuple[KeptRun, int]]] = []
-        """Runs to add or take back. Each pass over the slices then serves many."""
-        self.examples: dict[str, list[tuple[float, int, bytes]]] = {}
+        self.waiting: list[Change] = []
+        """Each pass over the slices then serves many."""
+        self.examples: dict[str, list[tuple[float, int, bytes]]] = defaultdict(list)
         """The end, the key and the packed form of the latest runs on which each bucket fired, oldest first."""
         self.last_run = 0.0
 
-    def flush(self, runs: int, grid: Grid, span: float) -> int:
-        """Counts the first so many that wait. Returns by how many bytes the timeline grew."""
-        size, self.timeline = self.timeline.size(), self.timeline.changed(self.waiting[:runs], self._count, grid, span)
-        del self.waiting[:runs]
-        return self.timeline.size() - size
+    def count(self, kept: KeptRun, take_back: bool = False) -> int:
+        """Adds a run to those that wait. Returns about how many bytes that takes."""
+        run, names = kept.run, self.names
+        once = results_of(run) if kept.recorded else results_of(run)[len(run.codes) :]
+        amounts = work_of(run, names)
+        if run.weight != 1:
+            amounts += unsampled(once, run.weight)
+        for evaluation in kept.evaluations:
+            amounts += feedback_of(evaluation, run.summary.outcome, run.evidence, names)
+        if run.unexplained:
+            amounts += [(("unexplained", name and names.evaluators(name)), 1) for name in kept.failed_by()]
+        if take_back:
+            amounts += [(column, 1) for column in once]
+            once, amounts = (), [(column, -amount) for column, amount in amounts]
+        self.waiting.append(Change(run.ended or 0.0, once, amounts))
+        return _CHANGE_BYTES + _AMOUNT_BYTES * len(amounts)
 
-    def _count(self, tally: Tally, changes: Sequence[tuple[KeptRun, int]]) -> None:
-        tally.add([kept.run for kept, times in changes if times > 0 and kept.recorded])
-        for kept, times in changes:
-            run = kept.run
-            if times < 0 or not kept.recorded:
-                tally.add([run], times, only_feedback=not kept.recorded)
-            tally.add_work(run, self.names, times)
-            for evaluation in kept.evaluations:
-                tally.add_evaluation(evaluation, run.summary.outcome, run.evidence, self.names, times)
-            if run.unexplained:
-                for evaluator in kept.failed_by():
-                    tally.counts["unexplained", evaluator and self.names.evaluators(evaluator)] += times
+    def offer(self, run: CountedRun, example: tuple[float, int, bytes], most: int) -> None:
+        """Keeps it as an example of each bucket that fired, if it is among the latest."""
+        for bucket in run.evidence:
+            latest = self.examples[bucket]
+            insort(latest, example, key=_ENDED)
+            del latest[:-most]
+
+    def flush(self, changes: int, widest: dict[LabelSet, Columns], grid: Grid, span: float) -> int:
+        """Counts the first so many that wait, and updates the `widest` columns of each family of timelines. Returns by
+        how many bytes the timeline grew."""
+        old = self.timeline
+        self.timeline = old.changed(self.waiting[:changes], widest[old.family], grid, span)
+        widest[self.timeline.family] = self.timeline.columns
+        del self.waiting[:changes]
+        return self.timeline.size() - old.size()
 
 
 class History:
@@ -107,14 +122,12 @@ class History:
     def add(self, entries: Iterable[Entry], outlines: Mapping[str, Sequence[Step]] | None = None) -> list[CountedRun]:
         """Takes a batch, of up to some thousands. Returns its runs, but for incomplete repeats of complete ones."""
         entries = list(entries)
+        runs = [entry for entry in entries if isinstance(entry, CountedRun)]
+        evaluations = [entry for entry in entries if isinstance(entry, StoredFeedback)]
         with self._lock:
-            now, counted, evaluations = self._clock(), [], []
-            self._ledger.look_up([hash(entry.id) for entry in entries if isinstance(entry, CountedRun) and entry.id])
-            for entry in entries:
-                if isinstance(entry, StoredFeedback):
-                    evaluations.append(entry)
-                elif self._add_run(entry, outlines.get(entry.id or "", ()) if outlines else (), now):
-                    counted.append(entry)
+            now, steps = self._clock(), outlines or {}
+            self._ledger.look_up([hash(run.id) for run in runs] + [hash(each.run_id) for each in evaluations])
+            counted = [run for run in runs if self._add_run(run, steps.get(run.id or "", ()), now)]
             waiting = counted if self._unmatched else ()
             traces = {name for run in waiting for name in (run.trace_id, response_trace(run))}
             early = [evaluation for trace_id in traces if trace_id for evaluation in self._ledger.release(trace_id)]
@@ -122,7 +135,7 @@ class History:
             for evaluation in (*early, *evaluations):
                 self._add_evaluation(evaluation, now)
             self._ledger.end_batch()
-            if self._waiting_bytes > min(_MAX_WAITING_BYTES, self._ledger.max_bytes // 10):
+            if self._waiting_bytes > min(_MAX_WAITING_BYTES, self._ledger.max_bytes // 3):
                 self.flush(share=0.5)
             return counted
 
@@ -138,15 +151,18 @@ class History:
         """
         with self._lock:
             self._origins.expire(self._clock())
-            grid, origins = Grid(self._latest, self._detail), self._origins.sets.values()
-            size = sum(each.timeline.size() for each in origins)
+            origins = self._origins.sets.values()
+            self._latest = max([self._latest, *(each.last_run for each in origins)])
+            grid = Grid(self._latest, self._detail)
+            timelines = sorted((each.timeline for each in origins), key=attrgetter("width"))
+            widest, size = {each.family: each.columns for each in timelines}, sum(map(Timeline.size, timelines))
             for each in origins:
                 if due := math.ceil(len(each.waiting) * share):
-                    size += each.flush(due, grid, self._span)
+                    size += each.flush(due, widest, grid, self._span)
                 while size > _SLICE_BYTES and self._detail > _LEAST_DETAIL:
                     self._detail /= 2
                     grid = Grid(self._latest, self._detail)
-                    size += sum(other.flush(0, grid, self._span) for other in origins)
+                    size += sum(other.flush(0, widest, grid, self._span) for other in origins)
             self._waiting_bytes = round(self._waiting_bytes * (1 - share))
             return grid
 
@@ -161,7 +177,7 @@ class History:
         """The latest runs on which the bucket fired, newest first. They outlast the ledger."""
         with self._lock:
             lists = (self._by_number[number].examples.get(bucket, ()) for number in self._numbered(origins))
-            latest = sorted(chain(*lists), key=itemgetter(0))[::-1][:limit]
+            latest = sorted(chain(*lists), key=_ENDED)[::-1][:limit]
             return [self._judged(unpack(kept)) for ended, _, kept in latest if ended >= since]
 
     def unexplained(
@@ -208,10 +224,11 @@ class History:
         if run.ended is None or run.ended > now:
             run = structs.replace(run, ended=now)
         origin, ended = self._origin(run, now), run.ended or 0.0
-        origin.last_run, self._latest = max(origin.last_run, ended), max(self._latest, ended)
+        if ended > origin.last_run:
+            origin.last_run = ended
         if old and old.origin is None:
             self._unmatched -= len(old.evaluations)
-        self._replace(old, KeptRun(key, origin.number, run, old.evaluations if old else (), steps))
+        self._replace(old, KeptRun(key, origin.number, run, old.evaluations if old else (), steps), origin)
         return True
 
     def _add_evaluation(self, evaluation: StoredFeedback, now: float) -> None:
@@ -230,7 +247,7 @@ class History:
         new = structs.replace(known, evaluations=standing([*known.evaluations, evaluation]))
         if new.origin is None:
             self._unmatched += len(new.evaluations) - len(known.evaluations)
-        self._replace(old, new)
+        self._replace(old, new, self._by_number.get(new.origin))
 
     def _stand_in(self, evaluation: StoredFeedback, now: float) -> KeptRun:
         """The run as its feedback describes it, until its record comes."""
@@ -242,23 +259,21 @@ class History:
         counts = run.labels and (self._partial_view or self._ledger.has_forgotten)
         return KeptRun(hash(run.id), self._origin(run, now).number if counts else None, run, recorded=False)
 
-    def _replace(self, old: KeptRun | None, new: KeptRun) -> None:
-        if old and (origin := self._by_number.get(old.origin)):
+    def _replace(self, old: KeptRun | None, new: KeptRun, origin: _OriginHistory | None) -> None:
+        """`origin` counts the new one."""
+        if old and (earlier := self._by_number.get(old.origin)):
             old = self._judged(old)
-            origin.waiting.append((old.run.ended or 0.0, (old, -1)))
-            for bucket in old.run.evidence.keys() & origin.examples.keys():
-                origin.examples[bucket] = [each for each in origin.examples[bucket] if each[1] != old.key]
+            self._waiting_bytes += earlier.count(old, take_back=True)
+            for bucket in old.run.evidence:
+                earlier.examples[bucket] = [each for each in earlier.examples[bucket] if each[1] != old.key]
         new.settler = len(self._settlers) - 1
-        packed, judged = pack(new), self._judged(new)
+        packed, judged = pack(new), self._judged(new) if new.evaluations else new
         self._ledger.put(packed, judged)
-        example = (new.run.ended or 0.0, new.key, packed)
-        self._waiting_bytes += len(packed) * (2 if old else 1)
-        if origin := self._by_number.get(new.origin):
-            origin.waiting.append((example[0], (judged, 1)))
-            for bucket in judged.run.evidence if new.recorded else ():
-                latest = origin.examples.setdefault(bucket, [])
-                insort(latest, example, key=itemgetter(0))
-                del latest[: -EXAMPLES_A_BUCKET if len(self._origins.sets) <= _FEW_ORIGINS else -1]
+        if origin:
+            self._waiting_bytes += origin.count(judged)
+        if origin and new.recorded and judged.run.evidence:
+            most = EXAMPLES_A_BUCKET if len(self._origins.sets) <= _FEW_ORIGINS else 1
+            origin.offer(judged.run, (new.run.ended or 0.0, new.key, packed), most)
 
     def _origin(self, run: CountedRun, now: float) -> _OriginHistory:
         return self._origins.find(run.labels, Origin._fields, now)

@@ -7,7 +7,7 @@ came first are forgotten.
 import json
 import sqlite3
 from collections.abc import Collection, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import msgspec
@@ -23,8 +23,8 @@ PRAGMA journal_mode = OFF;
 PRAGMA temp_store = MEMORY;
 CREATE TABLE runs (place INTEGER PRIMARY KEY, key UNIQUE, trace, response, origin, ended, fired, unexplained);
 CREATE INDEX by_trace ON runs (trace);
-CREATE INDEX by_response ON runs (response) WHERE response NOT NULL;
-CREATE INDEX blind_spot ON runs (ended, origin, unexplained) WHERE unexplained NOT NULL;
+CREATE INDEX by_response ON runs (response) WHERE response != 0;
+CREATE INDEX blind_spot ON runs (ended, origin, unexplained) WHERE unexplained != 0;
 CREATE TABLE waiting (trace, packed);
 CREATE INDEX waiting_for ON waiting (trace);
 """
@@ -102,11 +102,13 @@ class Ledger:
 
     def put(self, packed: bytes, judged: KeptRun) -> None:
         """Keeps the run as `packed` has it, to be found by what it is once `judged`."""
-        run, response = judged.run, response_trace(judged.run)
-        unexplained = _listed(judged.failed_by()) if run.unexplained else None
+        run = judged.run
+        # 0 stands for none, since sqlite3 takes several times as long to bind a None.
+        response = hash(response_trace(run)) if run.response_id else 0
+        unexplained = _listed(judged.failed_by()) if run.unexplained else 0
         fired = _listed(run.evidence) if judged.recorded else None
-        found_by = (hash(run.trace_id), response and hash(response), judged.origin, run.ended, fired, unexplained)
-        self._batch_rows.append((self._next, judged.key, *found_by))
+        row = (self._next, judged.key, hash(run.trace_id), response, judged.origin, run.ended, fired, unexplained)
+        self._batch_rows.append(row)
         self._batch_places[judged.key] = self._next
         self._latest.append(packed)
         self._next += 1
@@ -123,7 +125,7 @@ class Ledger:
         self._trim()
 
     def of_trace(self, trace_id: str | None) -> list[KeptRun]:
-        query = "SELECT place FROM runs WHERE trace = :trace OR response = :trace ORDER BY place"
+        query = "SELECT place FROM runs WHERE trace = :trace OR (response = :trace AND response != 0) ORDER BY place"
         return self._select(query, {"trace": hash(trace_id)})
 
     def hold(self, evaluation: StoredFeedback) -> None:
@@ -140,7 +142,7 @@ class Ledger:
     def unexplained(
         self, origins: Collection[int], since: float, evaluator: str | None, offset: int, limit: int
     ) -> list[KeptRun]:
-        query = f"""SELECT place FROM runs INDEXED BY blind_spot WHERE unexplained NOT NULL AND {_CHOSEN}
+        query = f"""SELECT place FROM runs INDEXED BY blind_spot WHERE unexplained != 0 AND {_CHOSEN}
             AND instr(unexplained, :evaluator) ORDER BY ended DESC LIMIT :limit OFFSET :offset"""
         wanted = "" if evaluator is None else _listed([evaluator])
         chosen = {"origins": json.dumps(list(origins)), "since": since}
@@ -160,7 +162,11 @@ class Ledger:
         return self._select(query, chosen)
 
     def _write_rows(self) -> None:
-        self._database.executemany("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", self._batch_rows)
+        """Many to a statement, which takes little more than half as long as `executemany`."""
+        for start in range(0, len(self._batch_rows), _BLOCK):
+            rows = self._batch_rows[start : start + _BLOCK]
+            values = ", ".join(["(?, ?, ?, ?, ?, ?, ?, ?)"] * len(rows))
+            self._database.execute(f"INSERT OR REPLACE INTO runs VALUES {values}", list(chain(*rows)))
         self._batch_rows = []
 
     def _trim(self) -> None:

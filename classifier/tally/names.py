@@ -62,16 +62,21 @@ class LabelSets(Generic[_Counts]):
 
     def find(self, labels: Mapping[str, Any], names: Iterable[str], now: float) -> _Counts:
         key = tuple([str(labels.get(name) or "") for name in names])
-        if key not in self.sets:
-            key = tuple(map(label_value, key))
+        if (counts := self.sets.get(key)) is None:
+            key = self._admit(tuple(map(label_value, key)), now)
+            counts = self.sets[key]
+        self._last_seen[key] = now
+        return counts
+
+    def _admit(self, key: LabelSet, now: float) -> LabelSet:
+        """The set under which these labels count, which is made if need be."""
         if key not in self.sets:
             self.expire(now)
             key = self._fit(key)
         if key not in self.sets:
             self.sets[key] = self._new(key)
             self._held.update(((), key[:2], key[:3]))
-        self._last_seen[key] = now
-        return self.sets[key]
+        return key
 
     def expire(self, now: float) -> None:
         # Nothing can be due before the oldest set is, so a flood of new names does not scan the table each time.

@@ -1,6 +1,6 @@
 """The one tally of runs, behind the Prometheus counters, the page and the reports.
 
-`Tally` is added to and taken from. `Totals` reads it, by keys that are a kind followed by its values:
+`Tally` is added to. `Totals` reads it, by keys that are a kind followed by its values:
 
     ("outcome", outcome)    ("primary", bucket)    ("judge", verdict, reason)    ("rubric", name)    ("incomplete",)
     ("measured", bucket, status, reason)           ("fired", bucket)             ("failed", by judge, cause)
@@ -16,8 +16,8 @@ with no sampler costs nothing more.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -34,6 +34,7 @@ UNSAMPLED = "unsampled"
 
 Column = int | Key
 """What a tally counts under: a code, which stands for several keys, or a key."""
+Amounts = list[tuple[Column, float]]
 
 
 class Names:
@@ -45,66 +46,76 @@ class Names:
 
 
 class Tally:
-    """`times` is -1 to take back what was added."""
-
     def __init__(self, counts: Mapping[Column, float] | None = None) -> None:
         self.counts: Any = Counter(counts)
         """By Column. Weights and seconds make some counts fractional."""
 
-    def add(self, runs: Iterable[CountedRun], times: int = 1, only_feedback: bool = False) -> None:
-        """Their results, and whether they failed with no cause. Many at once are quicker."""
-        counts = self.counts
+    def add(self, runs: Iterable[CountedRun]) -> None:
+        """Counts their results. Many at once are quicker."""
         columns: list[Column] = []
         for run in runs:
-            start, by_judge = len(columns), CODES.summaries[run.codes[0]].verdict == "failed"
-            if not only_feedback:
-                columns += run.codes
-            if by_judge or run.feedback == "fail":
-                cause = "none" if CODES.hidden_causes.isdisjoint(run.codes) else "hidden"
-                columns.append(("failed", by_judge, cause if run.unexplained else "found"))
-            if run.feedback:
-                columns.append(("judged", run.feedback))
+            columns += (results := results_of(run))
             if run.weight != 1:
-                for column in columns[start:]:
-                    counts[UNSAMPLED, column] += times * (run.weight - 1)
-        (counts.update if times > 0 else counts.subtract)(columns)
+                self.add_amounts(unsampled(results, run.weight))
+        self.counts.update(columns)
 
-    def add_work(self, run: CountedRun, names: Names, times: int = 1) -> None:
-        """Its tools' calls, and its agents' turns and findings."""
+    def add_amounts(self, amounts: Iterable[tuple[Column, float]]) -> None:
         counts = self.counts
-        for name, use in (run.tools or {}).items():
-            # A name that only the model wrote makes no new label, though another run may have made it one.
-            tool = names.tools(name) if not use.unconfirmed or name in names.tools else OTHER_TOOL
-            counts["tool_calls", tool] += times * int(use.calls or 0)
-            counts["tool_failures", tool] += times * int(use.failures or 0)
-            if use.unknown:
-                counts["tool_unknown", tool] += times * int(use.unknown)
-        if run.agents:
-            for name, turns in run.agents.items():
-                counts["agent_turns", names.agents(name)] += times * int(turns.turns or 0)
-                counts["agent_failed_turns", names.agents(name)] += times * int(turns.failed_turns or 0)
-            for bucket in run.evidence:
-                for name in sorted({names.agents(name) for name in run.named_by(bucket, SUB_AGENT)}):
-                    counts["agent_findings", bucket, name] += times
+        for column, amount in amounts:
+            counts[column] += amount
 
-    def add_costs(self, run: CountedRun) -> None:
-        """A figure that the trace does not show adds no key, so that it is never exported as 0."""
-        primary = run.summary.primary or ""
-        for key, amount in (
-            (("tokens", "input", primary), run.input_tokens),
-            (("tokens", "output", primary), run.output_tokens),
-            (("seconds", primary), run.seconds),
-        ):
-            if amount is not None:
-                self.counts[key] += amount
 
-    def add_evaluation(
-        self, evaluation: StoredFeedback, outcome: str, fired: Iterable[str], names: Names, times: int = 1
-    ) -> None:
-        """`outcome` and `fired` are those of the run that it judges."""
-        self.counts["feedback", names.evaluators(evaluation.evaluator), outcome, evaluation.verdict] += times
-        for bucket in fired:
-            self.counts["bucket_feedback", bucket, evaluation.verdict] += times
+def results_of(run: CountedRun) -> tuple[Column, ...]:
+    """The columns in which a run counts once: its codes, then whether it failed with no cause, and its feedback."""
+    columns: tuple[Column, ...] = run.codes
+    by_judge = CODES.summaries[run.codes[0]].verdict == "failed"
+    if by_judge or run.feedback == "fail":
+        cause = "found" if not run.unexplained else "none" if CODES.hidden_causes.isdisjoint(run.codes) else "hidden"
+        columns += (("failed", by_judge, cause),)
+    return (*columns, ("judged", run.feedback)) if run.feedback else columns
+
+
+def unsampled(results: Sequence[Column], weight: float) -> Amounts:
+    """The results of the other runs that a sampled one stands for."""
+    return [((UNSAMPLED, column), weight - 1) for column in results]
+
+
+def work_of(run: CountedRun, names: Names) -> Amounts:
+    """Its tools' calls, and its agents' turns and findings."""
+    amounts: Amounts = []
+    for name, use in (run.tools or {}).items():
+        # A name that only the model wrote makes no new label, though another run may have made it one.
+        tool = names.tools(name) if not use.unconfirmed or name in names.tools else OTHER_TOOL
+        amounts += _tool_amounts(tool, use.calls, use.failures, use.unknown)
+    if run.agents:
+        for name, turns in run.agents.items():
+            amounts.append((("agent_turns", names.agents(name)), int(turns.turns or 0)))
+            amounts.append((("agent_failed_turns", names.agents(name)), int(turns.failed_turns or 0)))
+        for bucket in run.evidence:
+            blamed = {names.agents(name) for name in run.named_by(bucket, SUB_AGENT)}
+            amounts += [(("agent_findings", bucket, name), 1) for name in sorted(blamed)]
+    return amounts
+
+
+@lru_cache(4096)
+def _tool_amounts(tool: str, calls: float | None, failures: float | None, unknown: float | None) -> Amounts:
+    """Cached, since the same few come up in most runs, and those that wait to be counted can then share them."""
+    known: Amounts = [(("tool_calls", tool), int(calls or 0)), (("tool_failures", tool), int(failures or 0))]
+    return [*known, (("tool_unknown", tool), int(unknown))] if unknown else known
+
+
+def costs_of(run: CountedRun) -> Amounts:
+    """Its tokens and seconds. A figure that the trace does not show is left out, so that it is never exported as 0."""
+    primary = run.summary.primary or ""
+    keys = ("tokens", "input", primary), ("tokens", "output", primary), ("seconds", primary)
+    figures = zip(keys, (run.input_tokens, run.output_tokens, run.seconds), strict=True)
+    return [(key, figure) for key, figure in figures if figure is not None]
+
+
+def feedback_of(evaluation: StoredFeedback, outcome: str, fired: Iterable[str], names: Names) -> Amounts:
+    """`outcome` and `fired` are those of the run that it judges."""
+    own = ("feedback", names.evaluators(evaluation.evaluator), outcome, evaluation.verdict)
+    return [(own, 1), *((("bucket_feedback", bucket, evaluation.verdict), 1) for bucket in fired)]
 
 
 def keys_of(column: Column) -> list[Key]:
@@ -148,15 +159,17 @@ class Totals:
         return sum([self.counts.get(key, 0) + self.counts.get((UNSAMPLED, key), 0) for key in keys])
 
     def share(self, part: list[Key], whole: list[Key]) -> Share:
-        share = Share.of(self.count(part), self.count(whole))
-        if self.sampled and share.whole and self.weight(whole) > 0:
-            return Share(share.part, share.whole, round(self.weight(part) / self.weight(whole), 9))
-        return share
+        counted, of = self.count(part), self.count(whole)
+        if self.sampled and of and self.weight(whole) > 0:
+            return Share(counted, of, round(self.weight(part) / self.weight(whole), 9))
+        return Share(counted, of, counted / of if of > 0 else None)
 
     def keys(self, kind: str, *values: object) -> list[Key]:
         """The keys of a kind that start with these values. None stands for any."""
-        wanted = [(place, value) for place, value in enumerate(values, 1) if value is not None]
-        return [key for key in self._by_kind[kind] if all(key[place] == value for place, value in wanted)]
+        keys = self._by_kind[kind]
+        for place, value in enumerate(values, 1):
+            keys = keys if value is None else [key for key in keys if key[place] == value]
+        return keys
 
     def by_name(self, kind: str, *values: object) -> Counter[str]:
         """The counts of `keys`, by their last value."""

@@ -18,7 +18,7 @@ from classifier.tally.codes import CODES, Key
 from classifier.tally.entries import CountedRun
 from classifier.tally.names import OVERFLOW, LabelSet, LabelSets, label_value
 from classifier.tally.stored import StoredFeedback
-from classifier.tally.tally import OUTCOMES, UNSAMPLED, Names, Tally, Totals
+from classifier.tally.tally import OUTCOMES, UNSAMPLED, Names, Tally, Totals, costs_of, feedback_of, work_of
 
 # OpenMetrics allows an exemplar's labels 128 characters in all.
 _MAX_EXEMPLAR_ID = 100
@@ -52,8 +52,7 @@ class CountsByLabelSet:
         for run in runs:
             by_set[counts := self._find(run.labels, now)].append(run)
             self.overflow_runs += OVERFLOW in counts.labels
-            counts.tally.add_work(run, counts.names)
-            counts.tally.add_costs(run)
+            counts.tally.add_amounts(work_of(run, counts.names) + costs_of(run))
             if run.ended is not None and not run.summary.incomplete:
                 counts.tally.counts["age",] += min(max(now - run.ended, 0), MAX_RUN_AGE)
             for bucket in run.evidence:
@@ -66,7 +65,8 @@ class CountsByLabelSet:
 
     def add_feedback(self, feedback: StoredFeedback, now: float) -> None:
         counts = self._find(feedback.labels, now) if feedback.labels else self._unmatched
-        counts.tally.add_evaluation(feedback, feedback.outcome or "unmatched", feedback.fired or (), counts.names)
+        amounts = feedback_of(feedback, feedback.outcome or "unmatched", feedback.fired or (), counts.names)
+        counts.tally.add_amounts(amounts)
 
     def copy(self, now: float) -> list[LabelSetCounts]:
         self.by_labels.expire(now)

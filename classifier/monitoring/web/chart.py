@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from classifier.model.bucket import Bucket
 from classifier.model.record import SEVERITIES
-from classifier.tally.codes import Key
+from classifier.tally.codes import CODES, Key
 from classifier.tally.history import Snapshot
 from classifier.tally.tally import OUTCOMES, Totals
 from classifier.tally.timeline import RESOLUTIONS, Series, Timeline, period_totals
@@ -17,23 +18,20 @@ _MAX_BARS = 30
 _SCALES = (0.05, 0.1, 0.2, 0.3, 0.5, 1.0)
 
 
-@dataclass(frozen=True, slots=True)
-class Slot:
+class Slot(Struct, frozen=True):
     start: float
     end: float
     totals: Totals
 
 
-@dataclass(frozen=True, slots=True)
-class Segment:
+class Segment(Struct, frozen=True):
     colour: str
     """A CSS class: a severity or `inconclusive`, so that a colour always means the same."""
     label: str
     share: float
 
 
-@dataclass(frozen=True, slots=True)
-class Bar:
+class Bar(Struct, frozen=True):
     start: float
     left: float
     width: float
@@ -41,8 +39,7 @@ class Bar:
     segments: list[Segment]
 
 
-@dataclass(frozen=True, slots=True)
-class Chart:
+class Chart(Struct, frozen=True):
     bars: list[Bar]
     top: float
     """The share at the top of the plot."""
@@ -65,11 +62,10 @@ def time_slots(
     start -= start % width
     edges = [start + width * n for n in range(max(1, math.floor((end - 1 - start) / width)))]
     edges.append(max(end, edges[-1] + width))
-    names = [bucket.id] if bucket else {key[1] for each in timelines for key in each.places if key[0] == "fired"}
+    names = [bucket.id] if bucket else list(CODES.observed)
     only: list[Key] = [key for name in names for key in (("fired", name), ("measured", name, "observed", ""))]
-    only += (
-        [] if bucket else [("outcome", outcome) for outcome in OUTCOMES]
-    )  # whose columns name the primary bucket too
+    if not bucket:  # an outcome's columns name the primary bucket too
+        only += [("outcome", outcome) for outcome in OUTCOMES]
     return list(map(Slot, edges, edges[1:], period_totals(timelines, edges, only)))
 
 

@@ -9,17 +9,15 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from classifier.stats.alerting import least_rise
-from classifier.stats.changes import Step, StepFinder, Sums, compared, steps_in_counts
+from classifier.stats.changes import compared_counts
+from classifier.stats.episodes import RISE_Z, RunningTotals
 from classifier.tally.tally import Share, Totals
 from classifier.tally.timeline import Series, Timeline, period_totals
 
 RECENT_SECONDS = 3600
 MIN_RECENT_RUNS, MIN_FAILURES = 30, 5
-RISE_Z, FALL_Z = 4, 2.5
-"""In standard errors. A rise needs many because many buckets and times are tried. Its end is looked for only then."""
 _MOST_TIMES, _LEAST_TIMES, _SHARED_TIMES = 40, 12, 320
 """How many times are tried for each agent. Many agents share a number, so that their view stays quick."""
 
@@ -59,18 +57,11 @@ class Episode:
     evidence: float
 
 
-class _Times(NamedTuple):
-    since: float
-    """Where the period before the episode begins."""
-    start: float
-    end: float
-
-
 def excess(rate: Share, other: Share) -> float:
     """By how many standard errors a rate is above another. 0 unless that is by the alerts' margin and beyond chance."""
     if other.value is None or rate.part < MIN_FAILURES or (rate.value or 0) - other.value < least_rise(other.value):
         return 0
-    z = _z(Sums.of(rate.part, rate.whole), Sums.of(other.part, other.whole))
+    z = compared_counts(rate.part, rate.whole, other.part, other.whole).z()
     return z if z >= RISE_Z else 0
 
 
@@ -99,49 +90,13 @@ def find_episodes(timelines: Sequence[Timeline], series: Series, buckets: Iterab
     return found
 
 
-def _latest(series: Series, bucket: str) -> _Times | None:
+def _latest(series: Series, bucket: str) -> list[float] | None:
+    """When the period before the bucket's latest episode begins, and when the episode starts and ends."""
     failures = series(("fired", bucket))
     if failures[-1] - failures[0] < MIN_FAILURES:
         return None
-    find = steps_in_counts(series.times, failures, series(("measured", bucket, "observed", "")))
-    latest = _episode(find, -math.inf)
-    while latest and (later := _episode(find, latest.end if latest.end < math.inf else latest.start)):
-        # A further step is a new episode only after a level that lasted, or a ramp would be dated by its last step.
-        step = find(True, latest.start, math.inf)
-        if latest.end == math.inf and (later.end < math.inf or not step or step.before.runs < step.after.runs):
-            break
-        latest = later
-    return latest
-
-
-def _episode(find: StepFinder, since: float) -> _Times | None:
-    """A rise with its end, or else one that goes on, or else failures that were there from the start and stopped."""
-    rise, first_fall = find(True, since, math.inf), find(False, since, math.inf)
-    for fall in (rise and find(False, rise.time, math.inf), first_fall):
-        while fall and _is_above(fall.before, fall.after, FALL_Z):
-            start = find(True, since, fall.time)
-            if start and _is_above(start.after, start.before, RISE_Z) and _is_back(fall.after, start):
-                return _Times(since, start.time, fall.time)
-            fall = find(False, fall.time, math.inf)
-    if rise and _is_above(rise.after, rise.before, RISE_Z):
-        return _Times(since, rise.time, math.inf)
-    if first_fall and first_fall.after.rate <= first_fall.before.rate / 4:
-        return _Times(since, since, first_fall.time) if _is_above(first_fall.before, first_fall.after, RISE_Z) else None
-    return None
-
-
-def _is_back(after: Sums, rise: Step) -> bool:
-    """Whether the rate may be at its old level again, or has lost nine tenths of its rise."""
-    left = after.rate - rise.before.rate
-    return left < (rise.after.rate - rise.before.rate) / 10 or not _is_above(after, rise.before, 2)
-
-
-def _is_above(runs: Sums, others: Sums, z: float) -> bool:
-    return runs.rate - others.rate >= least_rise(others.rate) and _z(runs, others) >= z
-
-
-def _z(runs: Sums, others: Sums) -> float:
-    return compared(runs, runs.plus(others)).z()
+    places = RunningTotals(failures, series(("measured", bucket, "observed", ""))).latest_episode()
+    return [series.times[place] for place in places] if places else None
 
 
 def usual_boundary(series: Series, now: float) -> float:

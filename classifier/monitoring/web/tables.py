@@ -12,7 +12,7 @@ from classifier.model.record import SEVERITIES
 from classifier.monitoring.web.chart import FEW_RUNS
 from classifier.monitoring.web.periods import Episode, Periods, excess, find_episodes, times_to_try
 from classifier.monitoring.web.view import View
-from classifier.stats.changes import Sums, compared
+from classifier.stats.changes import compared_counts
 from classifier.stats.proportions import ALPHA
 from classifier.tally.codes import CODES
 from classifier.tally.history import History
@@ -46,7 +46,10 @@ class ReasonRow:
 
 def known_buckets(rubric: Sequence[Bucket], timelines: Sequence[Timeline]) -> dict[str, Bucket]:
     """The rubric's buckets, and those that only the records have, as when the workers run another rubric."""
-    buckets, columns = {bucket.id: bucket for bucket in rubric}, set().union(*(each.columns for each in timelines))
+    buckets, columns = (
+        {bucket.id: bucket for bucket in rubric},
+        set().union(*(each.columns.order for each in timelines)),
+    )
     measured = [CODES.measurements[code] for code in columns if code in CODES.measurements]
     fix = "Give --rubric the workers' rubric to see it."
     for name, each in sorted(measured, key=lambda pair: (pair[1].severity is None, pair[0])):
@@ -191,8 +194,7 @@ def feedback_rows(whole: Totals, buckets: Mapping[str, Bucket]) -> list[tuple[Bu
     rows = []
     for name, (fired, others) in whole.failing_feedback_by_bucket().items():
         if name in buckets:
-            own = Sums.of(fired.part, fired.whole)
-            is_sure = compared(own, own.plus(Sums.of(others.part, others.whole))).p_value() < ALPHA
+            is_sure = compared_counts(fired.part, fired.whole, others.part, others.whole).p_value() < ALPHA
             ratio = (fired.value or 0) / others.value if others.value else math.inf if fired.part else 0
             rows.append((buckets[name], fired, others, ratio, is_sure))
     return sorted(rows, key=lambda row: (not row[4], -row[3], -row[1].part))

@@ -1,4 +1,5 @@
 import random
+from collections import Counter
 
 import pytest
 
@@ -6,6 +7,7 @@ from classifier.config.settings import MetricsSettings
 from classifier.model.record import encode_record
 from classifier.monitoring.web.periods import find_episodes, times_to_try
 from classifier.tally import history as histories
+from classifier.tally import timeline
 from classifier.tally.entries import decode_entry
 from classifier.tally.timeline import Series, totals
 from classifier.tally.verdicts import Settler
@@ -66,3 +68,18 @@ def test_slices_grow_longer_to_stay_within_their_bytes_and_lose_no_run(monkeypat
     start = snapshot.edge(START + 300 * MINUTE)
     assert totals(snapshot.timelines, start, float("inf")).runs == 1200 - 2 * (start - START) / MINUTE
     assert totals(snapshot.timelines, 0, float("inf")).rate("loop").part == 600
+
+
+@pytest.mark.parametrize(("shared_columns", "calls"), [(1000, 3), (30, 3), (1000, 2**31)])
+def test_an_agents_origins_add_up_whatever_their_columns_and_however_large_their_counts(
+    monkeypatch, shared_columns, calls
+):
+    monkeypatch.setattr(timeline, "SHARED_COLUMNS", shared_columns)
+    chance, clock, expected = random.Random(1), Clock(), Counter()
+    history = histories.History(MetricsSettings(), Settler(), clock=clock)
+    for cohort, tool in chance.sample([(cohort, f"tool {n}") for cohort in "abcd" for n in range(20)], 50):
+        run = record(fields={"tools": {tool: {"calls": calls}}}, cohort=cohort)
+        history.add([decode_entry(encode_record(run))])
+        expected[tool] += calls
+        clock.now += MINUTE
+        assert totals(history.snapshot().timelines, 0, float("inf")).by_name("tool_calls") == expected
