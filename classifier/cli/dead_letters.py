@@ -12,9 +12,9 @@ import typer
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from classifier.analysis.render.document import Report, Row, Section, Table
+from classifier.analysis.render.document import Report, Row, Table, section
 from classifier.cli.options import Shared, option, shared_options
-from classifier.cli.reporting import write_document, write_json
+from classifier.cli.reporting import show
 from classifier.kafka import dead_letters
 from classifier.kafka.publisher import open_publisher
 from classifier.kafka.scan import Scan, TopicMessage, open_scan
@@ -71,10 +71,7 @@ def list_(
     kafka = shared.start().kafka
     with open_scan(kafka, kafka.dead_letter_topic, shared.window()) as scan:
         listing = _list_letters(scan.topic, (letter for letter, _ in _read_letters(scan, reason or ())), limit)
-    if style == "json":
-        write_json("dead-letters", asdict(listing))
-    else:
-        write_document(_document(listing), style)
+    show(style, "dead-letters", asdict(listing), lambda: _document(listing))
 
 
 @app.command()
@@ -169,15 +166,11 @@ def _number(text: str | None) -> int | None:
 
 
 def _document(listing: Listing) -> Report:
-    document = Report(f"{plural(listing.total, 'dead letter')} in {listing.topic}", [])
-    if listing.reasons:
-        rows = [Row([each.reason, f"{each.letters:,}", each.first, each.last]) for each in listing.reasons]
-        document.sections.append(Section("By reason", table=Table(["reason", "count", "first", "last"], "lrll", rows)))
-    if listing.letters:
-        columns = ["time", "reason", "origin", "bytes", "payload", "detail"]
-        table = Table(columns, "lllrlw", [_row(letter) for letter in listing.letters])
-        document.sections.append(Section(f"The newest {len(listing.letters):,}", table=table))
-    return document
+    rows = [Row([each.reason, f"{each.letters:,}", each.first, each.last]) for each in listing.reasons]
+    reasons = Table(["reason", "count", "first", "last"], "lrll", rows)
+    newest = Table(["time", "reason", "origin", "bytes", "payload", "detail"], "lllrlw", [*map(_row, listing.letters)])
+    sections = [section("By reason", [reasons]), section(f"The newest {len(listing.letters):,}", [newest])]
+    return Report(f"{plural(listing.total, 'dead letter')} in {listing.topic}", [], sections)
 
 
 def _row(letter: Letter) -> Row:

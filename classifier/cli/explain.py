@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from classifier.analysis.render.document import Report, Section
 from classifier.analysis.sources.reader import TOPIC_PREFIX
 from classifier.cli.options import FormatOption, Shared, TracesArgument, argument, option, shared_options
-from classifier.cli.reporting import write_document, write_json
+from classifier.cli.reporting import show
 from classifier.cli.traces import Traces
 from classifier.commands.explain import TraceExplainer
 from classifier.commands.explain.view import explanation_document
@@ -43,12 +43,13 @@ def explain(
         explanations = [explainer.explain(traces.find(one), one, traces.feedback_on) for one in wanted]
     for run in (run for one in explanations for run in one.runs) if buckets else ():
         run.buckets = {name: run.buckets[name] for name in buckets or ()}
-    if style == "json":
-        write_json("explain", {"traces": explanations} if first_source else asdict(explanations[0]))
-        return
-    documents = [explanation_document(one, every_step=full) for one in explanations]
+    body = {"traces": explanations} if first_source else asdict(explanations[0])
+    show(style, "explain", body, lambda: _joined([explanation_document(one, every_step=full) for one in explanations]))
+
+
+def _joined(documents: list[Report]) -> Report:
     sections = [part for one in documents for part in (Section(one.title, one.lines, major=True), *one.sections)]
-    write_document(Report(plural(len(wanted), "trace"), [], sections) if documents[1:] else documents[0], style)
+    return Report(plural(len(documents), "trace"), [], sections) if documents[1:] else documents[0]
 
 
 def _is_source(word: str) -> bool:

@@ -27,10 +27,8 @@ def argument(metavar: str, help: str) -> Any:
 
 
 FilesArgument = Annotated[list[str], argument("FILE", "Trace files, folders of them, or - for standard input.")]
-TracesArgument = Annotated[
-    list[str],
-    argument("SOURCE", "Traces: files, folders, quoted patterns, - for standard input, or kafka: for the topic."),
-]
+SOURCE_KINDS = "files, folders, quoted patterns, - for standard input, or kafka:"
+TracesArgument = Annotated[list[str], argument("SOURCE", f"Traces: {SOURCE_KINDS} for the topic.")]
 FeedbackOutputOption = Annotated[Path | None, option("FILE", "Write feedback records to this file.")]
 FormatOption = Annotated[Literal["text", "json", "markdown", "html"], typer.Option("--format")]
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)

@@ -1,6 +1,7 @@
 """`report`, `breakdown` and `runs`: what one set of records says."""
 
 import sys
+from functools import partial
 from typing import Annotated, Literal
 
 import typer
@@ -13,12 +14,13 @@ from classifier.analysis.report.listing import list_runs, listing_document
 from classifier.analysis.report.view import report_document
 from classifier.analysis.sources.files import encode_baseline
 from classifier.cli.options import FormatOption, Shared, option, shared_options
-from classifier.cli.reporting import FeedbackOption, Input, PerOption, SourcesArgument, write_document
+from classifier.cli.reporting import FeedbackOption, Input, PerOption, SourcesArgument
 from classifier.files.output import write
 from classifier.model.errors import UsageError
 from classifier.tally.selection import Selection
 
 Format = Literal["text", "json", "html", "markdown", "baseline"]
+_FORMAT_HELP = "baseline saves the counts for a later gate or compare."
 _LEADING_SHARE = 0.5
 
 
@@ -29,9 +31,7 @@ def report(
     by: Annotated[list[str] | None, option("LABEL", "One distribution for each value. Repeatable.")] = None,
     per: PerOption = "run",
     feedback: FeedbackOption = None,
-    style: Annotated[
-        Format, typer.Option("--format", help="baseline saves the counts for a later gate or compare.")
-    ] = "text",
+    style: Annotated[Format, typer.Option("--format", help=_FORMAT_HELP)] = "text",
 ) -> None:
     """Show each bucket's rate and coverage, and what to fix first."""
     selection = Selection(by or (), shared.where or ())
@@ -47,11 +47,8 @@ def report(
         write(encode_baseline(arms[()]))
     else:
         groups = [describe(arm, dict(zip(selection.by, key, strict=True)), given.rubric) for key, arm in arms.items()]
-        if style == "json":
-            given.write_json("report", {"runs": counted.runs, "per": per, "groups": groups})
-        else:
-            source = given.describe(sources)
-            write_document(report_document(source, groups, given.notes, counted.runs, per), style)
+        document = partial(report_document, given.describe(sources), groups, given.notes, counted.runs, per)
+        given.show(style, "report", {"runs": counted.runs, "per": per, "groups": groups}, document)
     given.finish()
 
 
@@ -66,15 +63,13 @@ def breakdown(
     given = Input(shared)
     with given.runs(sources, bucket) as store:
         result = break_down(store, bucket, given.rubric)
-    if style == "json":
-        given.write_json("breakdown", asdict(result))
-    else:
-        narrowed = {"--bucket": bucket, "--where": _narrowed(shared.where or [], result), "--since": shared.since}
-        commands = [f"List the runs: {shared.command_line(['runs', *sources], narrowed)}"]
-        examples = result.findings[0].examples if result.findings else result.examples
-        if trace_id := next((example.trace_id for example in examples if example.trace_id), None):
-            commands.insert(0, f"Read a run: {given.explain_command(trace_id, sources, bucket)}")
-        write_document(breakdown_document(result, given.describe(sources), given.notes, commands), style)
+    narrowed = {"--bucket": bucket, "--where": _narrowed(given.where, result), "--since": shared.since}
+    commands = [f"List the runs: {shared.command_line(['runs', *sources], narrowed)}"]
+    examples = result.findings[0].examples if result.findings else result.examples
+    if explain := given.explain_command([example.trace_id for example in examples], sources, bucket):
+        commands.insert(0, f"Read a run: {explain}")
+    document = partial(breakdown_document, result, given.describe(sources), given.notes, commands)
+    given.show(style, "breakdown", asdict(result), document)
     given.finish()
 
 
@@ -101,11 +96,8 @@ def runs(
     given = Input(shared)
     with given.runs(sources, bucket) as store:
         listing = list_runs(store, bucket, limit)
-    if style == "json":
-        given.write_json("runs", asdict(listing))
-    else:
-        title = given.rubric[bucket].title if bucket in given.rubric else None
-        first = next((run.trace_id for run in listing.runs if run.trace_id), None)
-        explain = first and given.explain_command(first, sources, bucket)
-        write_document(listing_document(listing, title, given.describe(sources), given.notes, explain), style)
+    title = given.rubric[bucket].title if bucket in given.rubric else None
+    explain = given.explain_command([run.trace_id for run in listing.runs], sources, bucket)
+    document = partial(listing_document, listing, title, given.describe(sources), given.notes, explain)
+    given.show(style, "runs", asdict(listing), document)
     given.finish()

@@ -164,7 +164,7 @@ def diff(
     style: FormatOption = "text",
 ) -> None:
     """Say which runs change verdict or primary bucket between two rubrics."""
-    from classifier.cli.reporting import write_document, write_json
+    from classifier.cli.reporting import show
     from classifier.cli.traces import Traces
     from classifier.commands.diff import Changes
     from classifier.pipeline import Pipeline
@@ -182,11 +182,10 @@ def diff(
         return replace(shared, rubric=having).command_line(["explain", trace_id, *sources], {"--bucket": bucket})
 
     stamps = [{"name": one.rubric.name, "version": one.rubric.version} for one in (before, after)]
-    if style == "json":
-        write_json("rubric-diff", {"old": stamps[0], "new": stamps[1], **changes.as_json()})
-    elif changes.runs:
-        names = f"From {old} ({stamps[0]['version']}) to {new} ({stamps[1]['version']})"
-        write_document(changes.document(names, explain), style)
+    names = f"From {old} ({stamps[0]['version']}) to {new} ({stamps[1]['version']})"
+    if changes.runs or style == "json":
+        body = {"old": stamps[0], "new": stamps[1], **changes.as_json()}
+        show(style, "rubric-diff", body, lambda: changes.document(names, explain))
     traces.finish(f"compared {plural(changes.runs, 'run')}" if changes.runs else "the input holds no run to compare")
     if not changes.runs:
         raise typer.Exit(1)

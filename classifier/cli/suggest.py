@@ -14,6 +14,7 @@ from classifier.analysis.suggest.view import rubric_text, suggestions_document
 from classifier.cli.options import Shared
 from classifier.cli.traces import Traces
 from classifier.config.settings import Settings
+from classifier.files.output import writing
 from classifier.model.errors import UsageError
 from classifier.model.prose import plural
 from classifier.pipeline import Pipeline
@@ -109,16 +110,11 @@ def _write(
     output: Path, found: Mapping[str, Suggestion], settings: Settings, shared: Shared, sources: list[str]
 ) -> Section:
     base = settings.rubric and os.path.join(".", os.path.relpath(settings.rubric.resolve(), output.parent.resolve()))
-    try:
+    with writing(output, "--output"):
         output.write_text(rubric_text(found, base or "default", settings.parameters), encoding="utf-8")
-    except OSError as error:
-        raise UsageError(f"--output {output}: {error.strerror}") from None
-    lines = [
-        Line("Its new buckets are in shadow. Their cases come from real traces, so read them before you commit it.")
-    ]
-    lines += [
-        Line(f"error: {problem}", "bad") for problem in check_rubric(output, {}, settings, every_case=False).problems
-    ]
+    note = "Its new buckets are in shadow. Their cases come from real traces, so read them before you commit it."
+    problems = check_rubric(output, {}, settings, every_case=False).problems
+    lines = [Line(note), *(Line(f"error: {problem}", "bad") for problem in problems)]
     words = ["rubric", "diff", str(settings.rubric or "default"), str(output), *sources]
     command = replace(shared, rubric=None, assignments=None).command_line(words, {"--since": shared.since})
     return Section(f"Wrote {output}", [*lines, Line(command, "muted", indented=True)])

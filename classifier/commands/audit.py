@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
-from classifier.analysis.render.document import Line, Report, Row, Section, Table
+from classifier.analysis.render.document import Line, Parts, Report, Row, Table, section
 from classifier.analysis.render.phrases import percent
 from classifier.dialects.stacks import identify_stack
 from classifier.model.bucket import JUDGE_SYMPTOMS
@@ -25,10 +25,7 @@ from classifier.rubric.engine.rules import verdict_of
 from classifier.rubric.facts.judge import judge_success
 from classifier.rubric.hiding import EvidenceKind, hide
 
-HIDDEN_IN_TURN: tuple[EvidenceKind, ...] = (
-    "content", "tool_definitions", "finish_reasons", "judge", "labels", "root_span",
-)  # fmt: skip
-
+HIDDEN_IN_TURN: list[EvidenceKind] = ["content", "tool_definitions", "finish_reasons", "judge", "labels", "root_span"]
 ENOUGH_EXAMPLES = 10
 TOGETHER_SHARE = 0.9
 TOGETHER_LEAST = 5
@@ -120,42 +117,37 @@ class Findings:
 
 def describe(findings: Findings, rubric: Rubric) -> Report:
     idle = [bucket for bucket, counts in findings.verdicts.items() if counts["not_applicable"] == findings.runs]
-    sections = [
-        _flips(findings),
-        _section("Rules that broke", _breaks(findings)),
-        _section("Never observed, or on under half of the runs", _blind_spots(findings)),
-        _section("Nearly always fire together", _pairs(findings)),
-        _thin(findings),
-        _section("Never applied", [Line(", ".join(idle))] if idle else []),
-        Section("Judge failures", [Line(_unexplained(findings))]),
-    ]
+    found = {
+        "Flips": _flips(findings),
+        "Rules that broke": _breaks(findings),
+        "Never observed, or on under half of the runs": _blind_spots(findings),
+        "Nearly always fire together": _pairs(findings),
+        f"Too few examples (fewer than {ENOUGH_EXAMPLES} firings)": _thin(findings),
+        "Never applied": [Line(", ".join(idle))] if idle else [],
+        "Judge failures": [Line(_unexplained(findings))],
+    }
+    sections = [section(title, list(parts) or [Line("None.", "muted")]) for title, parts in found.items()]
     title = f"Audit of rubric {rubric.name} ({rubric.version}) on {plural(findings.runs, 'run')}"
     return Report(title, [Line(f"Hidden in turn: {', '.join(HIDDEN_IN_TURN)}", "muted")], sections)
 
 
-def _section(title: str, lines: list[Line]) -> Section:
-    return Section(title, lines or [Line("None.", "muted")])
-
-
-def _flips(findings: Findings) -> Section:
+def _flips(findings: Findings) -> Parts:
     if not findings.flips:
-        return Section("Flips", [Line("No verdict flipped.", "good")])
+        return [Line("No verdict flipped.", "good")]
     rows = [
         Row([flip.bucket, flip.hidden, f"{flip.before} -> {flip.after}", f"{runs:,}", findings.examples[flip]], "bad")
         for flip, runs in findings.flips.most_common()
     ]
     advice = Line("These verdicts flipped instead of becoming unavailable: the rule reads missing evidence as a value.")
-    return Section("Flips", [advice], Table(["bucket", "hidden", "flip", "runs", "example"], "lllrl", rows))
+    return [advice, Table(["bucket", "hidden", "flip", "runs", "example"], "lllrl", rows)]
 
 
-def _breaks(findings: Findings) -> list[Line]:
-    return [
-        Line(f"{bucket}: {reason} on {plural(runs, 'run')}, such as {findings.examples[bucket, reason]}", "bad")
-        for (bucket, reason), runs in findings.breaks.most_common()
-    ]
+def _breaks(findings: Findings) -> Parts:
+    for (bucket, reason), runs in findings.breaks.most_common():
+        yield Line(f"{bucket}: {reason} on {plural(runs, 'run')}, such as {findings.examples[bucket, reason]}", "bad")
 
 
-def _blind_spots(findings: Findings) -> list[Line]:
+def _blind_spots(findings: Findings) -> Parts:
     """By source and commonest reason, the buckets that are mostly unavailable, each with its coverage.
 
     "Never" alone would miss most: with content off, one run with no tool call settles nearly every bucket.
@@ -166,32 +158,26 @@ def _blind_spots(findings: Findings) -> list[Line]:
         if counts.observed < counts.hidden:
             coverage = percent(counts.coverage) if counts.coverage else "never"
             blind[source, reasons.most_common(1)[0][0]].append(f"{bucket} ({coverage})")
-    lines = []
     for (source, reason), buckets in sorted(blind.items()):
         cure = REASONS[reason].cure if reason in REASONS else "see the detector that gives this reason"
-        lines.append(Line(f"{source.service} ({source.stack}), {reason}: {', '.join(buckets)}", "warn"))
-        lines.append(Line(f"  Cure: {cure}" + f": {source.content_switch}" * (reason in CURED_BY_CONTENT)))
-    return lines
+        yield Line(f"{source.service} ({source.stack}), {reason}: {', '.join(buckets)}", "warn")
+        yield Line(f"  Cure: {cure}" + f": {source.content_switch}" * (reason in CURED_BY_CONTENT))
 
 
-def _pairs(findings: Findings) -> list[Line]:
-    lines = []
+def _pairs(findings: Findings) -> Parts:
     for (first, second), both in findings.pairs.most_common():
         either = findings.verdicts[first]["fires"] + findings.verdicts[second]["fires"] - both
         if both >= TOGETHER_LEAST and both >= TOGETHER_SHARE * either:
-            text = f"{first} and {second}: both on {both:,} of the {either:,} runs on which either fired"
-            lines.append(Line(text, "warn"))
-    return lines
+            yield Line(f"{first} and {second}: both on {both:,} of the {either:,} runs on which either fired", "warn")
 
 
-def _thin(findings: Findings) -> Section:
-    title = f"Too few examples (fewer than {ENOUGH_EXAMPLES} firings)"
+def _thin(findings: Findings) -> Parts:
     rows = [
         Row([bucket, f"{counts['fires']:,}", f"{observed:,}"])
         for bucket, counts in findings.verdicts.items()
         if counts["fires"] < ENOUGH_EXAMPLES and (observed := counts["fires"] + counts["quiet"])
     ]
-    return Section(title, table=Table(["bucket", "fired", "observed"], "lrr", rows)) if rows else _section(title, [])
+    return [Table(["bucket", "fired", "observed"], "lrr", rows)] if rows else []
 
 
 def _unexplained(findings: Findings) -> str:

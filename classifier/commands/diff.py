@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from classifier.analysis.render.document import Line, Report, Row, Section, Table
+from classifier.analysis.render.document import Line, Report, Row, Table, section
 from classifier.model.prose import plural
 from classifier.model.record import Record
 from classifier.rubric.engine.rules import verdict_of
@@ -46,14 +46,13 @@ class Changes:
                 examples.append(new["trace_id"])
 
     def as_json(self) -> dict[str, object]:
-        moves = [
-            {**move._asdict(), "runs": n, "examples": self._examples[move]} for move, n in self._moves.most_common()
-        ]
+        commonest = self._moves.most_common()
+        moves = [{**move._asdict(), "runs": runs, "examples": self._examples[move]} for move, runs in commonest]
         return {"runs": self.runs, "changed": self.changed, "changes": moves}
 
     def document(self, names: str, explain: Callable[[str, str | None], str]) -> Report:
         """`explain` gives the command for a trace id and a bucket."""
-        document = Report(f"{self.changed:,} of {plural(self.runs, 'run')} change", [Line(names, "muted")])
+        sections = []
         for what, title in _TITLES.items():
             first = int(what != "verdict")
             rows = [
@@ -62,13 +61,11 @@ class Changes:
                 if move.what == what
             ]
             table = Table(["bucket", "old", "new", "runs", "example"][first:], "lllrl"[first:], rows)
-            document.sections.append(Section(title, table=table) if rows else Section(title, [Line("No change.")]))
+            sections.append(section(title, [table if rows else Line("No change.")]))
         largest = sorted(self._moves, key=lambda move: (move.what != "verdict", -self._moves[move]))
-        commands = dict.fromkeys(
-            explain(self._examples[move][0], move.bucket) for move in largest[:_MOVES_WITH_COMMANDS]
-        )
-        document.sections += [Section("Read a run", [Line(one, "muted") for one in commands])] * bool(commands)
-        return document
+        commands = [explain(self._examples[move][0], move.bucket) for move in largest[:_MOVES_WITH_COMMANDS]]
+        sections.append(section("Read a run", (Line(one, "muted") for one in dict.fromkeys(commands))))
+        return Report(f"{self.changed:,} of {plural(self.runs, 'run')} change", [Line(names, "muted")], sections)
 
 
 def _verdict(record: Record, bucket: str) -> str:

@@ -71,20 +71,20 @@ def unmeasured(bucket: str | None, before: Counts, after: Counts) -> Change:
         finding = "not_comparable"
     elif before.hidden or after.hidden:
         finding = "unavailable"
-    return Change(bucket, None, False, rate_of(before), rate_of(after), finding, coverage_gap(before, after))
+    return Change(bucket, None, False, rate_of(before), rate_of(after), finding, _coverage_gap(before, after))
 
 
-def measure(row: Change, before: Counts, after: Counts, estimate: Estimate, tests: int) -> None:
+def measure(row: Change, estimate: Estimate, tests: int) -> None:
     """Fill in a row on which both arms observed runs. `tests` is how many to correct for."""
     difference = estimate.difference
-    row.change = (after.rate or 0.0) - (before.rate or 0.0)
+    row.change = (row.candidate.rate or 0.0) - (row.baseline.rate or 0.0)
     row.table, row.tests, row.units = difference.table, tests, estimate.tasks
     row.paired = isinstance(row.table, Pairs)
     row.small_sample = estimate.tasks < SMALL_SAMPLE
     row.p_value = difference.p_value()
     row.p_corrected = min(1.0, row.p_value * tests)
     low, high = difference.interval(ALPHA / 2 / tests)
-    down, up = hidden_shift(before, after)
+    down, up = _hidden_shift(row)
     if row.p_corrected < ALPHA:
         row.finding = "worse" if row.change > 0 else "better"
         fragile = low + down <= 0 <= high + up
@@ -100,7 +100,7 @@ def measure(row: Change, before: Counts, after: Counts, estimate: Estimate, test
     row.harm_bounds = max(-1.0, least + down), min(1.0, most + up)
 
 
-def coverage_gap(before: Counts, after: Counts) -> float:
+def _coverage_gap(before: Counts, after: Counts) -> float:
     """The candidate's coverage less the baseline's, or 0 where chance explains the difference."""
     if before.coverage is None or after.coverage is None:
         return 0.0
@@ -111,10 +111,10 @@ def coverage_gap(before: Counts, after: Counts) -> float:
     return gap if abs(gap) >= _PLAIN_GAP or table.exact_p() < ALPHA else 0.0
 
 
-def hidden_shift(before: Counts, after: Counts) -> tuple[float, float]:
+def _hidden_shift(row: Change) -> tuple[float, float]:
     """How far down and up the change could move if the arms had equal coverage. Both must have observed runs."""
-    gap = coverage_gap(before, after)
-    less_covered = after if gap < 0 else before
+    gap = row.coverage_gap
+    less_covered = row.candidate if gap < 0 else row.baseline
     share = abs(gap) / ((less_covered.coverage or 0) + abs(gap))
     rate = less_covered.rate or 0
     if_none_failed, if_all_failed = -rate * share, (1 - rate) * share

@@ -10,7 +10,7 @@ from classifier.analysis.compare.changes import Change, measure, unmeasured
 from classifier.analysis.compare.measures import WITHOUT_PASS, Matching, Pairing, measures_against
 from classifier.analysis.compare.phrases import conclusions, shift_conclusions
 from classifier.analysis.compare.shifts import Shift, find_shifts
-from classifier.analysis.compare.trials import Estimate, adjusted_estimate, estimate
+from classifier.analysis.compare.trials import Estimate, estimate
 from classifier.analysis.render.phrases import moment, percent
 from classifier.analysis.report.distribution import JudgeSummary, rate_of, summarise_judge
 from classifier.model.bucket import Bucket
@@ -53,6 +53,10 @@ class Comparison(Struct):
     per: Per
     shifts: list[Shift]
 
+    @property
+    def rows(self) -> list[Change]:
+        return [self.without_pass, *self.buckets]
+
 
 def compare(baseline: NamedArm, candidate: NamedArm, rubric: Mapping[str, Bucket]) -> Comparison:
     old, new = baseline.arm, candidate.arm
@@ -71,21 +75,20 @@ def compare(baseline: NamedArm, candidate: NamedArm, rubric: Mapping[str, Bucket
     matching, same_runs = Matching(old, new), _same_runs(old, new)
     tasks_suffice = _tasks_suffice(old, matching) and _tasks_suffice(new, matching)
     for name, (before, after) in testable.items():
-        cells = matching.cells(name, before, after)
         plain = tasks_suffice or not (before.adjusted or after.adjusted)
-        found = estimate(cells) if plain else adjusted_estimate(cells, before, after)
+        found = estimate(matching.cells(name, before, after), None if plain else (before, after))
         if same_runs:
             found = Estimate(Difference(Pairs(0, 0, after.effective_runs)), found.tasks)
         is_critical = rows[name].severity == "critical"
-        measure(rows[name], before, after, found, len(critical | {name} if is_critical else testable))
+        measure(rows[name], found, len(critical | {name} if is_critical else testable))
         if name and is_critical:
             rows[name].new_in_tasks = matching.newly_failing(name)
     without_pass = rows.pop(WITHOUT_PASS)
     buckets = sorted(rows.values(), key=_largest_harm_first)
     pairing, shifts = matching.pairing(), find_shifts(old, new)
     return Comparison(
-        baseline=_side(baseline),
-        candidate=_side(candidate),
+        baseline=_side(*baseline),
+        candidate=_side(*candidate),
         conclusions=[*conclusions(without_pass, buckets), *shift_conclusions(shifts, new.per)],
         warnings=_warnings(old, new, pairing, matching),
         tests=len(testable),
@@ -105,9 +108,7 @@ def _tasks_suffice(arm: Arm, matching: Matching) -> bool:
 
 def _describe(row: Change, name: str, baseline: Arm, candidate: Arm, bucket: Bucket | None) -> None:
     recorded = [arm.buckets[name] for arm in (candidate, baseline) if name in arm.buckets]
-    row.severity = next(
-        (counts.severity for counts in recorded if counts.severity), bucket.severity if bucket else None
-    )
+    row.severity = recorded[0].severity or recorded[-1].severity or (bucket.severity if bucket else None)
     row.shadow = recorded[0].shadow or bool(bucket and bucket.shadow)
     row.in_baseline = name in baseline.buckets or not baseline.runs
     if name in candidate.buckets and candidate.buckets[name].observed != row.candidate.observed:
@@ -131,10 +132,9 @@ def _largest_harm_first(row: Change) -> tuple[int, bool, bool, float, str]:
     return 0, row.finding != "worse", not row.is_critical_rise, -added, row.bucket or ""
 
 
-def _side(named: NamedArm) -> ArmSummary:
-    arm = named.arm
+def _side(name: str, arm: Arm) -> ArmSummary:
     judge = summarise_judge(arm.judge)
-    return ArmSummary(named.name, arm.runs, len(arm.tasks), arm.rubrics, judge, arm.weighted_runs, arm.conversations)
+    return ArmSummary(name, arm.runs, len(arm.tasks), arm.rubrics, judge, arm.weighted_runs, arm.conversations)
 
 
 def _warnings(baseline: Arm, candidate: Arm, pairing: Pairing | None, matching: Matching) -> list[str]:

@@ -76,7 +76,7 @@ def decide(
     rejected: int = 0,
     shift_limits: Mapping[str, float] | None = None,
 ) -> Decision:
-    rows = {row.bucket: row for row in (comparison.without_pass, *comparison.buckets)}
+    rows = {row.bucket: row for row in comparison.rows}
     known = {*rubric, *filter(None, rows), PASS_RATE, *_GATED_SHIFTS}
     for name in ignored:
         if name not in known:
@@ -137,10 +137,8 @@ def parse_shift_limits(flags: Sequence[str]) -> dict[str, float]:
     for flag in ",".join(flags).split(",") if flags else ():
         name, _, size = (part.strip() for part in flag.partition("="))
         if name not in (*SHIFTS, "tokens"):
-            choices = ", ".join(("tokens", *SHIFTS))
-            raise UsageError(
-                f"--fail-on-shift {name!r}: no such shift{did_you_mean(name, SHIFTS)}. Choose from: {choices}."
-            )
+            hint, choices = did_you_mean(name, SHIFTS), ", ".join(("tokens", *SHIFTS))
+            raise UsageError(f"--fail-on-shift {name!r}: no such shift{hint}. Choose from: {choices}.")
         if size and (name == NEW_ERROR_TYPES or not re.fullmatch(r"\d+(\.\d+)?%?", size)):
             raise UsageError(f"--fail-on-shift {flag!r}: write NAME or, for a shift that has a size, NAME=PERCENT.")
         for each in ("input_tokens", "output_tokens") if name == "tokens" else (name,):
@@ -221,9 +219,8 @@ class _Checker:
             return self._without_baseline()
         most = row.harm_bounds[1]
         if most <= self._tolerance and not row.small_sample:
-            return Check(
-                row.bucket, "pass", "harm_ruled_out", f"{phrases.movement(row)}: at worst {points(most)} points."
-            )
+            detail = f"{phrases.movement(row)}: at worst {points(most)} points."
+            return Check(row.bucket, "pass", "harm_ruled_out", detail)
         if row.finding == "not_comparable" and row.coverage_gap < 0:
             return self._lost(sight)
         if row.finding == "not_comparable":

@@ -145,9 +145,8 @@ class Matching:
         )
 
     def cells(self, measure: Measure, before: Counts, after: Counts) -> Counter[Cell]:
-        read_before, read_after = (
-            reader(arm, measure, passes_are_quiet=True) for arm in (self._baseline, self._candidate)
-        )
+        read_before = reader(self._baseline, measure, passes_are_quiet=True)
+        read_after = reader(self._candidate, measure, passes_are_quiet=True)
         cells: Counter[Cell] = Counter()
         for (first, second), times in self._tasks.items():
             cells[Cell(*read_before(first), *read_after(second))] += times
@@ -180,9 +179,8 @@ class Matching:
             for name in found[:LISTED]
         ]
         results = {result: len(found) for result, found in names.items()}
-        return Pairing(
-            len(shared), len(baseline.tasks) - len(shared), len(candidate.tasks) - len(shared), results, tasks
-        )
+        both = len(shared)
+        return Pairing(both, len(baseline.tasks) - both, len(candidate.tasks) - both, results, tasks)
 
 
 def _trials(arm: Arm, name: str) -> Trials:

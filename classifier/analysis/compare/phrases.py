@@ -1,6 +1,6 @@
 """Changes and shifts in words, the same in every format."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from classifier.analysis.compare.changes import Change
 from classifier.analysis.compare.shifts import NEW_ERROR_TYPES, SHARES, TOOL_MIX, Shift
@@ -45,48 +45,38 @@ def _coverage_text(figures: Rate) -> str:
     return f"coverage {percent(figures.coverage)}{why}"
 
 
-def conclusions(without_pass: Change, buckets: Sequence[Change]) -> list[str]:
+def conclusions(without_pass: Change, buckets: Sequence[Change]) -> Iterator[str]:
     compared = [row for row in buckets if row.finding in ("worse", "better", "no_clear_change")]
     notable = [row for row in compared if row.finding != "no_clear_change" or row.leans_worse or _stands_out(row)]
-    sentences = []
     if without_pass.change is not None and without_pass.finding != "not_comparable":
-        sentences.append(f"{movement(without_pass)}: {significance(without_pass)}.")
-        sentences += _hidden_shift(without_pass, compared)
-    sentences += [f"{movement(row)}: {significance(row)}." for row in notable]
+        yield f"{movement(without_pass)}: {significance(without_pass)}."
+        if without_pass.finding != "worse":
+            yield from _hidden_shift(without_pass, compared)
+    yield from (f"{movement(row)}: {significance(row)}." for row in notable)
     if not compared:
-        sentences.append("No bucket can be compared.")
+        yield "No bucket can be compared."
     elif not notable:
         small = " The sample is too small to show any but a very large change." * all(r.small_sample for r in compared)
-        sentences.append(f"No bucket changed significantly.{small}")
-    unlike = [name(row) for row in (without_pass, *buckets) if row.finding == "not_comparable" and row.in_baseline]
-    if unlike:
-        sentences.append(f"Not comparable, because the arms differ in what could be seen: {', '.join(unlike)}.")
+        yield f"No bucket changed significantly.{small}"
+    if unlike := [name(row) for row in (without_pass, *buckets) if row.finding == "not_comparable" and row.in_baseline]:
+        yield f"Not comparable, because the arms differ in what could be seen: {', '.join(unlike)}."
     if new := [name(row) for row in buckets if not row.in_baseline]:
-        sentences.append(f"Not comparable, because the baseline's rubric did not have them: {', '.join(new)}.")
-    return sentences
+        yield f"Not comparable, because the baseline's rubric did not have them: {', '.join(new)}."
 
 
 def _stands_out(row: Change) -> bool:
     return row.is_critical_rise or row.baseline.failures == 0 < row.candidate.failures
 
 
-def _hidden_shift(without_pass: Change, compared: Sequence[Change]) -> list[str]:
-    if without_pass.finding == "worse":
-        return []
-    if without_pass.finding == "better":
-        held = "it improved"
-    else:
-        held = "it did not change significantly" if without_pass.change else "it is the same"
-    if rose := [name(row) for row in compared if row.finding == "worse"]:
-        fell = [name(row) for row in compared if row.finding == "better"]
-        also = f" and {', '.join(fell)} fell" if fell else ""
-        return [f"The pass rate hides a shift in the failure mix: {held}, while {', '.join(rose)} rose{also}."]
-    if rose := [name(row) for row in compared if row.leans_worse]:
-        return [
-            f"The pass rate may hide a shift in the failure mix: {held}, while {', '.join(rose)} rose, "
-            "though in too few runs to be sure."
-        ]
-    return []
+def _hidden_shift(without_pass: Change, compared: Sequence[Change]) -> Iterator[str]:
+    """Says so if buckets rose while the pass rate held."""
+    level = "it did not change significantly" if without_pass.change else "it is the same"
+    shift = f"a shift in the failure mix: {'it improved' if without_pass.finding == 'better' else level}"
+    if rose := ", ".join(name(row) for row in compared if row.finding == "worse"):
+        fell = ", ".join(name(row) for row in compared if row.finding == "better")
+        yield f"The pass rate hides {shift}, while {rose} rose{f' and {fell} fell' if fell else ''}."
+    elif rose := ", ".join(name(row) for row in compared if row.leans_worse):
+        yield f"The pass rate may hide {shift}, while {rose} rose, though in too few runs to be sure."
 
 
 _SUBJECTS = {

@@ -141,7 +141,7 @@ def _tool_shifts(whole: Shift, before: Behaviour, after: Behaviour, tests: int) 
     for tool in tools:
         # A tool that an arm had no room to name is among its others, not unused.
         if all(tool in side.tool_shares or len(side.tool_shares) < MAX_NAMES for side in (before, after)):
-            row = Shift(TOOL_MIX, "no_clear_change", tool, None, None, whole.baseline_runs, whole.candidate_runs)
+            row = replace(whole, value=tool)
             _test(row, _share(before, tool), _share(after, tool), tests * len(tools))
             if row.is_clear:
                 yield row
@@ -155,10 +155,6 @@ def _new_error_types(whole: Shift, before: Behaviour, after: Behaviour) -> list[
     if OTHER_TOOL in before.error_types:
         whole.finding, whole.obstacle = "not_comparable", f"the baseline has over {MAX_NAMES} error types"
         return []
-    new = sorted(
-        after.error_types.keys() - before.error_types.keys(), key=lambda kind: (-after.error_types[kind], kind)
-    )
-    return [
-        Shift(NEW_ERROR_TYPES, "new", kind, 0, after.error_types[kind], whole.baseline_runs, whole.candidate_runs)
-        for kind in new
-    ]
+    new = [(kind, runs) for kind, runs in after.error_types.items() if kind not in before.error_types]
+    new.sort(key=lambda pair: (-pair[1], pair[0]))
+    return [replace(whole, finding="new", value=kind, baseline=0, candidate=runs) for kind, runs in new]

@@ -36,63 +36,41 @@ class _ArmTotals:
         self.rate = self.failures / self.runs
         self.trials = sum(runs * runs * times for _, runs, times in tasks) / self.runs
         """The design effect if a task's trials always agreed."""
-        self.scatter = sum(self.residual(failures, runs) ** 2 * times for failures, runs, times in tasks)
+        scatter = sum(self.residual(failures, runs) ** 2 * times for failures, runs, times in tasks)
+        independent = self.rate * (1 - self.rate) / self.runs
+        self.effect = _design_effect(scatter, independent, self.tasks, self.trials, self.failures)
 
     def residual(self, failures: int, runs: int) -> float:
         return (failures - self.rate * runs) / self.runs
 
-    def design_effect(self) -> float:
-        independent = self.rate * (1 - self.rate) / self.runs
-        return _design_effect(self.scatter, independent, self.tasks, self.trials, self.failures)
 
+def estimate(cells: Counter[Cell], adjusted: tuple[Counts, Counts] | None = None) -> Estimate:
+    """Builds the table, paired if most runs share a task. Both arms must have observed something.
 
-def estimate(cells: Counter[Cell]) -> Estimate:
-    """Builds the table, paired if most runs share a task. Both arms must have observed something."""
-    before, after = _totals(cells)
-    tasks = min(before.tasks, after.tasks)
-    repeated = [side.tasks for side in (before, after) if side.trials > 1]
-    freedom = max(1, min(repeated) - 1) if repeated else None
+    `adjusted` is for sampled runs and turns of conversations: each arm's own rate on its effective runs, unpaired.
+    """
+    before = _ArmTotals([(cell.before, cell.before_runs, times) for cell, times in cells.items()])
+    after = _ArmTotals([(cell.after, cell.after_runs, times) for cell, times in cells.items()])
+    # An arm with no failure says nothing of how failures cluster, so it borrows the other arm's design effect.
+    first = before.effect if before.failures else min(after.effect, before.trials)
+    second = after.effect if after.failures else min(first, after.trials)
     shared = {cell: times for cell, times in cells.items() if cell.before_runs and cell.after_runs}
     mostly_shared = (
         2 * sum(cell.before_runs * times for cell, times in shared.items()) > before.runs
         and 2 * sum(cell.after_runs * times for cell, times in shared.items()) > after.runs
     )
-    table = _pairs(cells, shared, before, after) if mostly_shared else _two_samples(before, after)
-    return Estimate(Difference(table, freedom), tasks)
-
-
-def adjusted_estimate(cells: Counter[Cell], before: Counts, after: Counts) -> Estimate:
-    """For sampled runs and turns of conversations: each arm's own rate on its effective runs, with no pairing."""
-    plain = estimate(cells)
-    effects = _design_effects(*_totals(cells))
-    first, second = (
-        max(1.0, side.effective_runs / effect) for side, effect in zip((before, after), effects, strict=True)
-    )
-    table = TwoSamples((before.rate or 0) * first, first, (after.rate or 0) * second, second)
-    units = min(plain.tasks, *(side.adjusted.units for side in (before, after) if side.adjusted))
-    return Estimate(Difference(table, plain.difference.freedom), units)
-
-
-def _totals(cells: Counter[Cell]) -> tuple[_ArmTotals, _ArmTotals]:
-    return (
-        _ArmTotals([(cell.before, cell.before_runs, times) for cell, times in cells.items()]),
-        _ArmTotals([(cell.after, cell.after_runs, times) for cell, times in cells.items()]),
-    )
-
-
-def _two_samples(before: _ArmTotals, after: _ArmTotals) -> TwoSamples:
-    first, second = _design_effects(before, after)
-    return TwoSamples(before.failures / first, before.runs / first, after.failures / second, after.runs / second)
-
-
-def _design_effects(before: _ArmTotals, after: _ArmTotals) -> tuple[float, float]:
-    first, second = before.design_effect(), after.design_effect()
-    # An arm with no failure says nothing of how failures cluster, so it borrows the other arm's design effect.
-    if not before.failures:
-        first = min(second, before.trials)
-    if not after.failures:
-        second = min(first, after.trials)
-    return first, second
+    table: TwoSamples | Pairs
+    if adjusted:
+        old, new = adjusted
+        old_runs, new_runs = max(1.0, old.effective_runs / first), max(1.0, new.effective_runs / second)
+        table = TwoSamples((old.rate or 0) * old_runs, old_runs, (new.rate or 0) * new_runs, new_runs)
+    elif mostly_shared:
+        table = _pairs(cells, shared, before, after)
+    else:
+        table = TwoSamples(before.failures / first, before.runs / first, after.failures / second, after.runs / second)
+    repeated = [side.tasks for side in (before, after) if side.trials > 1]
+    units = min(before.tasks, after.tasks, *(side.adjusted.units for side in adjusted or () if side.adjusted))
+    return Estimate(Difference(table, max(1, min(repeated) - 1) if repeated else None), units)
 
 
 def _pairs(cells: Counter[Cell], shared: dict[Cell, int], before: _ArmTotals, after: _ArmTotals) -> Pairs:

@@ -1,7 +1,6 @@
 """A comparison and a release decision, for people."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 
@@ -10,21 +9,14 @@ from classifier.analysis.compare.changes import Change, ChangeKind
 from classifier.analysis.compare.comparison import ArmSummary, Comparison
 from classifier.analysis.compare.gate import Decision, GateResult
 from classifier.analysis.compare.measures import Attempts, Pairing, TaskResult
-from classifier.analysis.compare.phrases import figure, shift_sentence, why_unmeasured
-from classifier.analysis.render.document import Line, Mark, Report, Row, RowChart, Section, Table, Tone
-from classifier.analysis.render.phrases import advice, example_line, percent, points, share_of_runs, titled
-from classifier.analysis.report.distribution import Rate
+from classifier.analysis.compare.phrases import blind_spots, figure, shift_sentence, why_unmeasured
+from classifier.analysis.render.document import Line, Mark, Parts, Report, Row, RowChart, Section, Table, Tone, section
+from classifier.analysis.render.phrases import advice, example_line, naming, percent, points, share_of_runs, titled
+from classifier.analysis.report.distribution import JudgeSummary, Rate
 from classifier.analysis.report.view import SHARES_CHART, axis_end
 from classifier.model.prose import plural
 
-_TONES: dict[ChangeKind, Tone] = {
-    "worse": "bad",
-    "better": "good",
-    "no_clear_change": "plain",
-    "not_comparable": "warn",
-    "unavailable": "muted",
-    "not_applicable": "muted",
-}
+_TONES: dict[ChangeKind, Tone] = {"worse": "bad", "better": "good", "not_comparable": "warn", "unavailable": "muted"}
 _RESULTS: dict[TaskResult, str] = {
     "baseline_wins": "baseline wins",
     "candidate_wins": "candidate wins",
@@ -35,48 +27,51 @@ _RESULTS: dict[TaskResult, str] = {
 }
 _SHOWN_OF_A_KIND = 5
 _UNCHECKED = ("few_runs", "ignored", "shadow")
-_GATE: dict[GateResult, tuple[str, Tone]] = {
-    "fail": ("Failed", "bad"),
-    "undecided": ("Undecided", "warn"),
-    "not_checked": ("Not checked", "muted"),
-    "pass": ("Passed", "muted"),
-}
+_GATE: dict[GateResult, Tone] = {"fail": "bad", "undecided": "warn", "not_checked": "muted", "pass": "muted"}
+_SHIFTS, _CHANGES = "Change that no bucket covers", "Changes, largest harm first"
 
 
 def comparison_document(decision: Decision, notes: Sequence[str], tasks_shown: int) -> Report:
     """The decision and its causes come first, so that a phone shows them without scrolling."""
-    comparison, tone = decision.comparison, _GATE[decision.result][1]
+    comparison, tone = decision.comparison, _GATE[decision.result]
     causes = [check for check in decision.checks if check.result == decision.result != "pass"]
     lines = [Line(check.detail, tone) for check in causes[:_SHOWN_OF_A_KIND]]
     if len(causes) > _SHOWN_OF_A_KIND:
         lines.append(Line(f"{len(causes) - _SHOWN_OF_A_KIND} more, which `gate` lists.", "muted"))
     lines = lines or [Line(f"{_harm(decision)} is ruled out on all that could be checked.", "good")]
     lines += [*_next_steps(decision), *_arms(comparison, notes)]
-    findings = Section("Findings", [*map(Line, comparison.conclusions), _ruled_out(decision)])
-    sections = [_worse(decision), findings, _shifts(comparison), _audit(comparison), _judges(comparison)]
-    sections.append(_changes(decision))
+    sections = [
+        section("What got worse", _worse(decision)),
+        section("Findings", [*map(Line, comparison.conclusions), _ruled_out(decision)]),
+        section(_SHIFTS, [*_shifts(comparison), _shifts_table(comparison)]),
+        section("Coverage audit", _audit(comparison)),
+        section("Judge", _judges(comparison)),
+        section(_CHANGES, _changes(decision)),
+    ]
     if comparison.pairing and _was_judged(comparison.pairing):
         sections += [_results(comparison.pairing), _tasks(comparison.pairing, tasks_shown)]
-    return Report(f"The gate's decision: {decision.result.upper()}", lines, list(filter(None, sections)))
+    return Report(f"The gate's decision: {decision.result.upper()}", lines, sections)
 
 
-def gate_document(decision: Decision, notes: Sequence[str], with_table: bool) -> Report:
+def gate_document(decision: Decision, notes: Sequence[str], with_tables: bool) -> Report:
     """What holds the release up comes first, so that a log shows the cause."""
     comparison = decision.comparison
     checks = [check for check in decision.checks if check.reason not in ("not_applicable", "not_in_baseline")]
-    lines = {kind: [Line(one.detail, _GATE[kind][1]) for one in checks if one.result == kind] for kind in _GATE}
-    lines["undecided"] += _next_steps(decision)
+    lines = {kind: [Line(one.detail, tone) for one in checks if one.result == kind] for kind, tone in _GATE.items()}
+    no_shift = [Line(check.detail, "muted") for check in checks if check.reason == "no_shift"]
+    sections = [
+        section("Failed", lines["fail"]),
+        section("Undecided", lines["undecided"] + _next_steps(decision)),
+        section("What got worse", _worse(decision)),
+        section(_SHIFTS, [*_shifts(comparison), *[_shifts_table(comparison)] * with_tables]),
+        section("Not checked", [*lines["not_checked"], *_new_buckets(comparison)]),
+        section("Passed", [_ruled_out(decision)] * bool(decision.harm_ruled_out) + no_shift),
+        section(_CHANGES, _changes(decision) if with_tables else [], folded=True),
+    ]
     scope = " on all that could be checked" if lines["not_checked"] else ""
-    lines["not_checked"] += _new_buckets(comparison)
-    lines["pass"] = [_ruled_out(decision)] * bool(decision.harm_ruled_out)
-    lines["pass"] += [Line(check.detail, "muted") for check in checks if check.reason == "no_shift"]
-    sections = [Section(title, lines[kind]) if lines[kind] else None for kind, (title, _) in _GATE.items()]
-    sections[2:2] = [_worse(decision), _shifts(comparison, with_table)]
-    if with_table and (table := _changes(decision)):
-        sections.append(replace(table, folded=True))
     claims = {"pass": f". {_harm(decision)} is ruled out{scope}.", "undecided": ". Harm is not ruled out."}
     title = f"Gate: {decision.result.upper()}{claims.get(decision.result, '')}"
-    return Report(title, _arms(comparison, notes), list(filter(None, sections)))
+    return Report(title, _arms(comparison, notes), sections)
 
 
 def _harm(decision: Decision) -> str:
@@ -91,28 +86,28 @@ def _next_steps(decision: Decision) -> list[Line]:
     return [Line(f"Next: {step}") for step in decision.next_steps if decision.result == "undecided"]
 
 
-def _new_buckets(comparison: Comparison) -> list[Line]:
-    rows = [row for row in comparison.buckets if not row.in_baseline and not row.shadow]
-    names = ", ".join(sorted(map(phrases.name, rows)))
-    lead = Line(
-        f"Not in the baseline, whose rubric did not have them: {names}. Save it again to gate on them.", "muted"
-    )
-    fired = [f"{row.bucket} is at {share_of_runs(row.candidate)}." for row in rows if row.candidate.failures]
-    return [lead] * bool(rows) + [Line(text, "warn", indented=True) for text in fired]
+def _new_buckets(comparison: Comparison) -> Iterator[Line]:
+    if rows := [row for row in comparison.buckets if not row.in_baseline and not row.shadow]:
+        names = ", ".join(sorted(map(phrases.name, rows)))
+        lead = "Not in the baseline, whose rubric did not have them"
+        yield Line(f"{lead}: {names}. Save it again to gate on them.", "muted")
+    for row in rows:
+        if row.candidate.failures:
+            yield Line(f"{row.bucket} is at {share_of_runs(row.candidate)}.", "warn", indented=True)
 
 
-def _worse(decision: Decision) -> Section | None:
+def _worse(decision: Decision) -> Parts:
     """Names the runs of each bucket that is worse, over its ceiling, or critical and risen."""
-    lines, failed = [], {check.bucket for check in decision.checks if check.result == "fail"}
+    failed = {check.bucket for check in decision.checks if check.result == "fail"}
     for row in decision.comparison.buckets:
         is_sure = row.finding == "worse" or row.bucket in failed
         if is_sure or row.is_critical_rise:
             facts = [row.severity, row.change and f"{points(row.change)} points", not is_sure and "may be chance"]
             title = f"{titled(phrases.name(row), row.title)} ({', '.join(str(fact) for fact in facts if fact)})"
-            lines += [Line(title, "bad" if is_sure else "warn"), *advice(row.fix, row.evidence, row.example_runs)]
+            yield Line(title, "bad" if is_sure else "warn")
+            yield from advice(row.fix, row.evidence, row.example_runs)
             if row.new_in_tasks:
-                lines.append(Line(f"New in tasks: {', '.join(row.new_in_tasks)}", indented=True))
-    return Section("What got worse", lines) if lines else None
+                yield Line(f"New in tasks: {', '.join(row.new_in_tasks)}", indented=True)
 
 
 def _arms(comparison: Comparison, notes: Sequence[str]) -> list[Line]:
@@ -126,79 +121,78 @@ def _arms(comparison: Comparison, notes: Sequence[str]) -> list[Line]:
     return [describe("Baseline", comparison.baseline), describe("Candidate", comparison.candidate), *warnings]
 
 
-def _audit(comparison: Comparison) -> Section:
-    rows = [comparison.without_pass, *comparison.buckets]
-    lines = [
-        Line(f"{phrases.name(row)} is not comparable: {phrases.blind_spots(row)}.", "warn")
-        for row in rows
-        if row.finding == "not_comparable" and row.in_baseline
-    ] or [Line("No difference in coverage is large enough to change a finding.")]
-    if blind := [phrases.name(row) for row in rows if row.finding == "unavailable" and row.in_baseline]:
-        lines.append(Line(f"Unavailable, and measured in neither arm: {', '.join(blind)}.", "muted"))
-    return Section("Coverage audit", lines)
+def _audit(comparison: Comparison) -> Parts:
+    rows = [row for row in comparison.rows if row.in_baseline]
+    if unlike := [row for row in rows if row.finding == "not_comparable"]:
+        yield from (Line(f"{phrases.name(row)} is not comparable: {blind_spots(row)}.", "warn") for row in unlike)
+    else:
+        yield Line("No difference in coverage is large enough to change a finding.")
+    blind = [phrases.name(row) for row in rows if row.finding == "unavailable"]
+    yield from naming("Unavailable, and measured in neither arm", blind)
 
 
-def _judges(comparison: Comparison) -> Section | None:
-    if comparison.without_pass.finding == "not_applicable":
-        return None
-    rows = []
-    for role, judge in (("baseline", comparison.baseline.judge), ("candidate", comparison.candidate.judge)):
-        cells = [
-            role,
-            "unavailable" if judge.pass_rate is None else percent(judge.pass_rate),
-            "-" if judge.mean_partial_score is None else f"{judge.mean_partial_score:.1f}%",
-            *(f"{runs:,}" for runs in (judge.passed, judge.failed, judge.not_reached, judge.unavailable)),
-        ]
-        rows.append(Row(cells, mark=None if judge.pass_rate is None else Mark(judge.pass_rate, judge.interval)))
-    columns = ["arm", "pass rate", "mean partial score", "passed", "failed", "judge not reached", "unavailable"]
-    return Section("Judge", table=Table(columns, "lrrrrrr", rows, SHARES_CHART))
+def _judges(comparison: Comparison) -> Parts:
+    if comparison.without_pass.finding != "not_applicable":
+        columns = ["arm", "pass rate", "mean partial score", "passed", "failed", "judge not reached", "unavailable"]
+        rows = [_judge("baseline", comparison.baseline.judge), _judge("candidate", comparison.candidate.judge)]
+        yield Table(columns, "lrrrrrr", rows, SHARES_CHART)
 
 
-def _changes(decision: Decision) -> Section | None:
+def _judge(role: str, judge: JudgeSummary) -> Row:
+    score = "-" if judge.mean_partial_score is None else f"{judge.mean_partial_score:.1f}%"
+    counts = [f"{runs:,}" for runs in (judge.passed, judge.failed, judge.not_reached, judge.unavailable)]
+    if judge.pass_rate is None:
+        return Row([role, "unavailable", score, *counts])
+    return Row([role, percent(judge.pass_rate), score, *counts], mark=Mark(judge.pass_rate, judge.interval))
+
+
+def _changes(decision: Decision) -> Parts:
     comparison = decision.comparison
-    every = [comparison.without_pass, *comparison.buckets]
-    shown = [row for row in every if row.finding != "not_applicable" and (row.in_baseline or row.candidate.observed)]
-    if not shown:
-        return None
+    applying = [row for row in comparison.rows if row.finding != "not_applicable"]
+    if not (shown := [row for row in applying if row.in_baseline or row.candidate.observed]):
+        return
+    if comparison.tests:
+        yield Line(_method(comparison), "muted")
+    if any(row.among_failures for row in shown):
+        yield Line("Buckets that say why a judge failed a run count passed runs as quiet here.", "muted")
+    idle = [phrases.name(row) for row in comparison.buckets if row.finding == "not_applicable"]
+    yield from naming("Not applicable to any run", idle)
     reach = axis_end(max((abs(end) for row in shown for end in row.harm_bounds or ()), default=1))
     ticks = (f"-{reach * 100:.0f} better", "0", f"+{reach * 100:.0f} worse")
     chart = RowChart("changes", -reach, reach, ticks, "Dot: the change in points. Line: its interval.")
-    method = (
-        "Changes are in points. Each end of an interval is a one-sided 95% limit, and the gate holds the upper one to "
-        f"the tolerance. Findings are stricter, being corrected for {plural(comparison.tests, 'measure')}"
-    )
-    if any(row.paired for row in shown):
-        method += ". Both pair the runs of each task"
-    elif comparison.baseline.tasks or comparison.candidate.tasks:
-        method += ". Both allow for repeated trials"
-    sides = comparison.baseline, comparison.candidate
-    if any(side.conversations for side in sides):
-        method += ". They allow for turns of one conversation"
-    if any(side.weighted_runs for side in sides):
-        method += ". Rates are weighted for sampling"
-    lines = [Line(f"{method}.", "muted")] if comparison.tests else []
-    if any(row.among_failures for row in shown):
-        lines.append(Line("Buckets that say why a judge failed a run count passed runs as quiet here.", "muted"))
-    if excluded := [phrases.name(row) for row in comparison.buckets if row.finding == "not_applicable"]:
-        lines.append(Line(f"Not applicable to any run: {', '.join(excluded)}.", "muted"))
     columns = ["bucket", "baseline", "candidate", "change", "interval", "coverage", "finding"]
     unchecked = {check.bucket for check in decision.checks if check.reason in _UNCHECKED and not check.shift}
-    rows = [_change(row, row.bucket in unchecked) for row in shown]
-    return Section("Changes, largest harm first", lines, Table(columns, "lrrrrrl", rows, chart))
+    yield Table(columns, "lrrrrrl", [_change(row, row.bucket in unchecked) for row in shown], chart)
+
+
+def _method(comparison: Comparison) -> str:
+    method = (
+        "Changes are in points. Each end of an interval is a one-sided 95% limit, and the gate holds the upper one to "
+        f"the tolerance. Findings are stricter, being corrected for {plural(comparison.tests, 'measure')}."
+    )
+    before, after = comparison.baseline, comparison.candidate
+    if any(row.paired for row in comparison.rows):
+        method += " Both pair the runs of each task."
+    elif before.tasks or after.tasks:
+        method += " Both allow for repeated trials."
+    if before.conversations or after.conversations:
+        method += " They allow for turns of one conversation."
+    if before.weighted_runs or after.weighted_runs:
+        method += " Rates are weighted for sampling."
+    return method
 
 
 def _change(row: Change, is_unchecked: bool) -> Row:
-    cells, mark = ["-", "-"], None
+    change, mark = ["-", "-"], None
     if (limits := row.harm_bounds) and row.finding != "not_comparable":
-        cells = [points(row.change or 0), f"{points(limits[0])} to {points(limits[1])}"]
+        change = [points(row.change or 0), f"{points(limits[0])} to {points(limits[1])}"]
         mark = Mark(row.change or 0, limits)
     finding = "sample too small" if row.small_sample and row.finding == "no_clear_change" else row.finding
     name = "runs without a pass" if row.bucket is None else phrases.name(row)
     coverage = f"{_coverage(row.baseline)} / {_coverage(row.candidate)}"
-    cells = [name, share_of_runs(row.baseline), share_of_runs(row.candidate), *cells, coverage]
-    return Row(
-        [*cells, finding.replace("_", " ") + ", not checked" * is_unchecked], _TONES[row.finding], mark, row.title
-    )
+    cells = [name, share_of_runs(row.baseline), share_of_runs(row.candidate), *change, coverage]
+    cells.append(finding.replace("_", " ") + ", not checked" * is_unchecked)
+    return Row(cells, _TONES.get(row.finding, "plain"), mark, row.title)
 
 
 def _coverage(figures: Rate) -> str:
@@ -224,7 +218,7 @@ def _results(pairing: Pairing) -> Section:
     return Section(f"Paired by task: {plural(pairing.shared_tasks, 'task')} in both arms", lines, table)
 
 
-def _tasks(pairing: Pairing, limit: int) -> Section | None:
+def _tasks(pairing: Pairing, limit: int) -> Section:
     rows, lines = [], []
     for result, words in _RESULTS.items():
         if result != "tie_both_passed":
@@ -233,7 +227,7 @@ def _tasks(pairing: Pairing, limit: int) -> Section | None:
             if pairing.results[result] > len(pairs):
                 lines.append(Line(f"{words}: the first {len(pairs):,} of {pairing.results[result]:,}.", "muted"))
     table = Table(["result", "baseline", "candidate", "task"], "lwww", rows)
-    return Section("Tasks that an arm did not pass", lines, table, folded=len(rows) > 20) if rows else None
+    return section("Tasks that an arm did not pass", [*lines, table], folded=len(rows) > 20)
 
 
 def _attempts(attempts: Attempts) -> str:
@@ -250,30 +244,30 @@ def _attempts(attempts: Attempts) -> str:
     return f"{text} ({', '.join(attempts.buckets)})" if attempts.buckets else text
 
 
-def _shifts(comparison: Comparison, with_table: bool = True) -> Section:
-    lines: list[Line] = []
-    for name, group in groupby([shift for shift in comparison.shifts if shift.is_clear], attrgetter("name")):
+def _shifts(comparison: Comparison) -> Iterator[Line]:
+    clear = [shift for shift in comparison.shifts if shift.is_clear]
+    for name, group in groupby(clear, attrgetter("name")):
         found = list(group)
         for place, shift in enumerate(found[:_SHOWN_OF_A_KIND]):
-            lines.append(Line(shift_sentence(shift, comparison.per), "warn"))
-            lines += map(example_line, shift.examples[: 1 if place else 2])
+            yield Line(shift_sentence(shift, comparison.per), "warn")
+            yield from map(example_line, shift.examples[: 1 if place else 2])
         if len(found) > _SHOWN_OF_A_KIND:
-            lines.append(Line(f"{len(found) - _SHOWN_OF_A_KIND:,} more of {name}, which the JSON lists.", "muted"))
-    if lines:
+            yield Line(f"{len(found) - _SHOWN_OF_A_KIND:,} more of {name}, which the JSON lists.", "muted")
+    if clear:
         gated = "A large rise in refusals or in answers without a call fails the gate"
-        lines.append(Line(f"{gated}, as does a shift that `gate --fail-on-shift` names.", "muted"))
-    if level := [shift.name for shift in comparison.shifts if shift.finding == "no_clear_change"]:
-        lines.append(Line(f"No clear shift in: {', '.join(level)}."))
+        yield Line(f"{gated}, as does a shift that `gate --fail-on-shift` names.", "muted")
+    level = [shift.name for shift in comparison.shifts if shift.finding == "no_clear_change"]
+    yield from naming("No clear shift in", level, "plain")
     unlike = [shift for shift in comparison.shifts if shift.finding == "not_comparable"]
-    lines += [Line(f"{shift.name} is {why_unmeasured(shift)}.", "warn") for shift in unlike]
-    if blind := [shift.name for shift in comparison.shifts if shift.finding == "unavailable"]:
-        lines.append(Line(f"Unavailable, since an arm does not hold the figures: {', '.join(blind)}.", "muted"))
+    yield from (Line(f"{shift.name} is {why_unmeasured(shift)}.", "warn") for shift in unlike)
+    blind = [shift.name for shift in comparison.shifts if shift.finding == "unavailable"]
+    yield from naming("Unavailable, since an arm does not hold the figures", blind)
+
+
+def _shifts_table(comparison: Comparison) -> Table:
     rows = []
     for shift in comparison.shifts:
         if shift.value is None and shift.baseline is not None and shift.candidate is not None:
-            figures = figure(shift, shift.baseline), figure(shift, shift.candidate)
-            rows.append(
-                Row([shift.name, *figures, shift.finding.replace("_", " ")], "warn" if shift.is_clear else "plain")
-            )
-    table = Table([f"mean a {comparison.per}", "baseline", "candidate", "finding"], "lrrl", rows)
-    return Section("Change that no bucket covers", lines, table if rows and with_table else None)
+            cells = [shift.name, figure(shift, shift.baseline), figure(shift, shift.candidate)]
+            rows.append(Row([*cells, shift.finding.replace("_", " ")], "warn" if shift.is_clear else "plain"))
+    return Table([f"mean a {comparison.per}", "baseline", "candidate", "finding"], "lrrl", rows)

@@ -1,6 +1,7 @@
 """What a view says, apart from how it is drawn."""
 
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -78,11 +79,25 @@ class Section:
     """Heads the sections that follow."""
 
 
+Parts = Iterable[Line | Table]
+
+
+def section(title: str, parts: Parts, folded: bool = False) -> Section:
+    """A section of these lines and this table. A table with no rows is left out."""
+    parts = list(parts)
+    table = next((part for part in parts if isinstance(part, Table) and part.rows), None)
+    return Section(title, [part for part in parts if isinstance(part, Line)], table, folded)
+
+
 @dataclass(slots=True)
 class Report:
     title: str
     lines: list[Line]
     sections: list[Section] = field(default_factory=list)
+    """Those that are given empty are left out."""
+
+    def __post_init__(self) -> None:
+        self.sections = [one for one in self.sections if one.lines or one.table or one.major]
 
 
 def printable(text: str) -> str:

@@ -1,8 +1,9 @@
 """Figures, evidence and examples in words, the same in every report and format."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 
-from classifier.analysis.render.document import Line
+from classifier.analysis.render.document import Line, Tone
 from classifier.analysis.report.distribution import Rate
 from classifier.model.time_range import format_time
 from classifier.stats.proportions import Interval
@@ -56,12 +57,23 @@ def titled(name: str, title: str | None) -> str:
     return f"{name}: {title}" if title else name
 
 
-def example_line(example: Example) -> Line:
+def naming(lead: str, names: Iterable[str], tone: Tone = "muted") -> list[Line]:
+    """A line that lists the names, or none if there are none."""
+    listed = ", ".join(names)
+    return [Line(f"{lead}: {listed}.", tone)] if listed else []
+
+
+def source_lines(source: str, notes: Sequence[str]) -> list[Line]:
+    return [Line(f"From {source}", "muted"), *(Line(note, "warn") for note in notes)]
+
+
+def example_line(example: Example, with_detail: bool = False) -> Line:
     parts = [
         example.task_id and f"task {example.task_id}",
         example.conversation_id and f"conversation {example.conversation_id}",
         example.source and f"in {example.source}",
         f"trace {example.trace_id}" if example.trace_id else example.run_id and f"run {example.run_id}",
+        example.detail if with_detail else None,
     ]
     return Line(f"Example: {', '.join(filter(None, parts))}", "muted", example.link, indented=True)
 
@@ -70,19 +82,14 @@ def evidence_line(evidence: EvidenceSummary | None) -> list[Line]:
     """Names the agents, tools and error types that the evidence names most often, and what it says most often."""
     if evidence is None:
         return []
-
-    def commonest(noun: str, counts: Mapping[str, int], limit: int) -> str:
-        named = [f"{name} ({runs:,} of {evidence.runs:,})" for name, runs in counts.items()][:limit]
-        return f"{noun}{', '.join(named)}" if named else ""
-
     said = {f'"{detail}"': runs for detail, runs in evidence.details.items()}
+    kinds = ("agent ", evidence.sub_agents, 2), ("tool ", evidence.tools, 2), ("error ", evidence.error_types, 1)
     parts = [
-        commonest("agent ", evidence.sub_agents, 2),
-        commonest("tool ", evidence.tools, 2),
-        commonest("error ", evidence.error_types, 1),
-        commonest("", said, 1),
+        noun + ", ".join(f"{name} ({runs:,} of {evidence.runs:,})" for name, runs in islice(counts.items(), limit))
+        for noun, counts, limit in (*kinds, ("", said, 1))
+        if counts
     ]
-    return [Line(f"Most often: {'; '.join(filter(None, parts))}", indented=True)] if any(parts) else []
+    return [Line(f"Most often: {'; '.join(parts)}", indented=True)] if parts else []
 
 
 def advice(fix: str | None, evidence: EvidenceSummary | None, examples: Sequence[Example]) -> list[Line]:

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from classifier.analysis.render.document import Line, Report, Section
-from classifier.analysis.render.phrases import reasons, titled
+from classifier.analysis.render.phrases import reasons, source_lines, titled
 from classifier.analysis.sources.store import RunStore
 from classifier.model.feedback import FeedbackVerdict
 from classifier.model.prose import plural
@@ -95,7 +95,7 @@ def listing_document(
     heading = plural(listing.selected, "run")
     if listing.bucket:
         heading = f"{titled(listing.bucket, title)} (fired on {listing.matched:,} of {heading})"
-    lines = [Line(f"From {source}", "muted"), *(Line(note, "warn") for note in notes)]
+    lines = source_lines(source, notes)
     if listing.unavailable_reasons:
         hidden = plural(sum(listing.unavailable_reasons.values()), "run")
         lines.append(Line(f"It could not be measured on {hidden}: {reasons(listing.unavailable_reasons)}.", "warn"))

@@ -33,11 +33,9 @@ def rubric_text(suggestions: Mapping[str, Suggestion], extends: str, parameters:
         for name, one in suggestions.items()
         if one.cases
     ]
-    file = {"format": 1, "extends": extends, **({"parameters": dict(parameters)} if parameters else {})}
-    text = yaml.safe_dump(
-        file | {"buckets": buckets}, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120
-    )
-    return _HEADER + text
+    file: dict[str, Any] = {"format": 1, "extends": extends, **({"parameters": dict(parameters)} if parameters else {})}
+    file["buckets"] = buckets
+    return _HEADER + yaml.safe_dump(file, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
 
 
 def suggestions_document(
@@ -49,9 +47,7 @@ def suggestions_document(
     lines = [Line(f"Tried {plural(sample.terms_tried, 'test')}, alone and together, against {others}.", "muted")]
     if (searched := labels.every.bit_count()) < sample.targets.total + sample.others.total:
         counted = f"{plural(labels.failed.bit_count(), noun)} and {searched - labels.failed.bit_count():,} others"
-        lines.append(
-            Line(f"That is past the limit, so a sample was searched, and is counted below: {counted}.", "warn")
-        )
+        notes = [f"That is past the limit, so a sample was searched, and is counted below: {counted}.", *notes]
     lines += [Line(note, "warn") for note in notes]
     if suggestions:
         lines.append(Line(f"A rule shows where {'the runs differ' if sample.against else 'failures are'}, not why."))
@@ -79,15 +75,12 @@ def _figures(sample: Sample, finding: Finding) -> Iterator[Line]:
     labels, runs, held_out = sample.labels, finding.runs, finding.held_out
     targets, others = (runs & labels.failed).bit_count(), (runs & ~labels.failed).bit_count()
     if sample.against:
-        sizes = labels.failed.bit_count(), (labels.every & ~labels.failed).bit_count()
-        yield Line(
-            f"It fires on {targets:,} of {sizes[0]:,} candidate runs, and {others:,} of {sizes[1]:,} baseline runs."
-        )
+        candidates, baselines = labels.failed.bit_count(), (labels.every & ~labels.failed).bit_count()
+        fires = f"fires on {targets:,} of {candidates:,} candidate runs, and {others:,} of {baselines:,} baseline runs"
     else:
         passed = f", of which {(runs & labels.passed).bit_count():,} passed" * bool(labels.passed and others)
-        yield Line(
-            f"It would explain {plural(targets, 'failure')}, and fires on {plural(others, 'other run')}{passed}."
-        )
+        fires = f"would explain {plural(targets, 'failure')}, and fires on {plural(others, 'other run')}{passed}"
+    yield Line(f"It {fires}.")
     rated = labels.rated if labels.passed else labels.every
     hits, total = (held_out & labels.failed).bit_count(), (held_out & rated).bit_count()
     effect = labels.design_effect(held_out & rated)
