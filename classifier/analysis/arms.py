@@ -61,7 +61,7 @@ def count_stored(store: RunStore, per: Per = "run", *, for_comparing: bool, base
         if for_comparing:
             _add_trials(arm, store.runs(index, "task"), baseline)
             behaviour = BehaviourTally(store.link)
-            for unit in _units(store, index):
+            for unit in units(store, index):
                 behaviour.add_unit(unit)
             arm.behaviour = behaviour.behaviour(store.times(index, _TIME_STEPS))
             arm.details.shift_examples = behaviour.examples()
@@ -83,7 +83,7 @@ def _arm(store: RunStore, index: int, per: Per) -> Arm:
         details=counted.details(totals),
     )
     if totals.sampled or store.has_conversations:
-        _adjust(arm, _units(store, index))
+        _adjust(arm, units(store, index))
     return arm
 
 
@@ -143,7 +143,7 @@ def _add_trials(arm: Arm, by_task: Iterable[CountedRun], baseline: Arm | None) -
     arm.fingerprint = f"{fingerprint % 2**128:032x}" if identified else None
 
 
-def _units(store: RunStore, index: int) -> Iterator[Iterable[CountedRun]]:
+def units(store: RunStore, index: int) -> Iterator[Iterable[CountedRun]]:
     """Each conversation's turns, and each other run alone."""
     for name, turns in groupby(store.runs(index, "conversation, position"), attrgetter("conversation")):
         if name is None:
@@ -154,65 +154,59 @@ def _units(store: RunStore, index: int) -> Iterator[Iterable[CountedRun]]:
 
 def _adjust(arm: Arm, units: Iterable[Iterable[CountedRun]]) -> None:
     """Gives each measure its weighted rate and its effective runs, unless the runs are unsampled and stand alone."""
-    sums = _Sums({name for name, each in arm.buckets.items() if JUDGE_DID_NOT_FAIL in each.not_applicable})
+    explaining = {name for name, each in arm.buckets.items() if JUDGE_DID_NOT_FAIL in each.not_applicable}
+    rates: defaultdict[Measure, RateSums] = defaultdict(RateSums)
+    hidden: defaultdict[Measure, RatioSums] = defaultdict(RatioSums)
     number = 0
+    for unit, times in _alike(units, arm):
+        number += times
+        observed: defaultdict[Measure, list[tuple[bool, float, int]]] = defaultdict(list)
+        for (codes, weight), runs in sorted(unit):
+            for name, status, failed in _results(codes, explaining):
+                if status == "observed":
+                    observed[name].append((failed, weight, runs))
+                elif status == "unavailable":
+                    hidden[name].add(weight, 1, runs * times)
+        for name, results in observed.items():
+            rates[name].add_unit(results, times)
+    arm.conversations = number if number < arm.runs else None
+    if arm.conversations or arm.weighted_runs:
+        adjusted = {name: _adjusted(sums, hidden.get(name)) for name, sums in rates.items()}
+        arm.judge.adjusted = adjusted.get(WITHOUT_PASS)
+        for name, counts in arm.buckets.items():
+            counts.adjusted, counts.adjusted_with_passes = adjusted.get(name), adjusted.get(name + _WITH_PASSES)
+
+
+def _alike(units: Iterable[Iterable[CountedRun]], arm: Arm) -> Iterator[tuple[_Unit, int]]:
+    """Each kind of unit, with how many there are of it. Notes in the arm whether each unit's turns share a task."""
+    batch = Counter[_Unit]()
     for unit in units:
         kinds, tasks = Counter[tuple[Codes, float]](), set()
         for run in unit:
             kinds[run.codes, run.weight] += 1
             tasks.add(run.task)
         arm.turns_share_tasks &= kinds.total() == 1 or (len(tasks) == 1 and None not in tasks)
-        sums.add(frozenset(kinds.items()))
-        number += 1
-    arm.conversations = number if number < arm.runs else None
-    if arm.conversations or arm.weighted_runs:
-        sums.drain()
-        arm.judge.adjusted = sums.adjusted(WITHOUT_PASS)
-        for name, counts in arm.buckets.items():
-            counts.adjusted, counts.adjusted_with_passes = sums.adjusted(name), sums.adjusted(name + _WITH_PASSES)
+        batch[frozenset(kinds.items())] += 1
+        if len(batch) == _BATCH:
+            yield from batch.items()
+            batch.clear()
+    yield from batch.items()
 
 
-class _Sums:
-    def __init__(self, explaining: set[str]) -> None:
-        """`explaining` are the buckets that apply only where the judge said no."""
-        self._rates: defaultdict[Measure, RateSums] = defaultdict(RateSums)
-        self._hidden: defaultdict[Measure, RatioSums] = defaultdict(RatioSums)
-        self._explaining, self._batch = explaining, Counter[_Unit]()
+def _results(codes: Codes, explaining: set[str]) -> Iterator[tuple[Measure, str, bool]]:
+    """Each measure's status, and whether it failed. The `explaining` buckets apply only where the judge said no."""
+    verdict = CODES.summaries[codes[0]].verdict
+    yield WITHOUT_PASS, "observed" if verdict in ("passed", "failed", "not_reached") else verdict, verdict != "passed"
+    for name, result in CODES.by_bucket(codes).items():
+        yield name, result.status, result.fired
+        if name in explaining:
+            passed = verdict == "passed" and result.reason == JUDGE_DID_NOT_FAIL
+            yield name + _WITH_PASSES, "observed" if passed else result.status, result.fired
 
-    def add(self, unit: _Unit) -> None:
-        self._batch[unit] += 1
-        if len(self._batch) == _BATCH:
-            self.drain()
 
-    def drain(self) -> None:
-        for unit, times in self._batch.items():
-            observed: defaultdict[Measure, list[tuple[bool, float, int]]] = defaultdict(list)
-            for (codes, weight), runs in sorted(unit):
-                for name, status, failed in self._results(codes):
-                    if status == "observed":
-                        observed[name].append((failed, weight, runs))
-                    elif status == "unavailable":
-                        self._hidden[name].add(weight, 1, runs * times)
-            for name, results in observed.items():
-                self._rates[name].add_unit(results, times)
-        self._batch.clear()
-
-    def _results(self, codes: Codes) -> Iterator[tuple[Measure, str, bool]]:
-        verdict = CODES.summaries[codes[0]].verdict
-        settled = verdict in ("passed", "failed", "not_reached")
-        yield WITHOUT_PASS, "observed" if settled else verdict, verdict != "passed"
-        for name, result in CODES.by_bucket(codes).items():
-            yield name, result.status, result.fired
-            if name in self._explaining:
-                passed = verdict == "passed" and result.reason == JUDGE_DID_NOT_FAIL
-                yield name + _WITH_PASSES, "observed" if passed else result.status, result.fired
-
-    def adjusted(self, name: Measure) -> Adjusted | None:
-        if name not in self._rates:
-            return None
-        sums = self._rates[name]
-        hidden_weight = self._hidden[name].ratio * sums.runs / sums.bottom if name in self._hidden else 1.0
-        return Adjusted(min(1.0, sums.ratio), sums.effective_runs(), sums.units, hidden_weight)
+def _adjusted(sums: RateSums, hidden: RatioSums | None) -> Adjusted:
+    hidden_weight = hidden.ratio * sums.runs / sums.bottom if hidden else 1.0
+    return Adjusted(min(1.0, sums.ratio), sums.effective_runs(), sums.units, hidden_weight)
 
 
 def merge_turns(turns: Iterator[CountedRun]) -> CountedRun:

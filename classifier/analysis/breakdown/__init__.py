@@ -57,8 +57,8 @@ class Concentration(Struct):
     value: str | None
     """Null for the runs where the label is not set."""
     in_evidence: bool
-    failures: int
-    share_of_failures: float
+    failures: int = 0
+    share_of_failures: float = 0
     runs: int | None = None
     """Those with the value, or that called the tool. Null, like the rates, for an error type."""
     rate: float | None = None
@@ -124,7 +124,7 @@ class _Search:
         self._observations, self._link, self._result = observations, store.link, result
         self._census = census = Census(observations)
         self._dimensions = census.dimensions()
-        self._effect = observations.design_effect(census.failures / census.runs)
+        self._effect = observations.design_effect(census.failures / census.runs, census.runs)
         self._rise, fall = self._episode(None)
         result.began, result.ended = _change(self._rise), _change(fall)
         self._ended = fall.time if fall else math.inf
@@ -148,9 +148,7 @@ class _Search:
         if self._rise:
             # With no other to compare it with, a tool or error type is a finding only as part of a rise.
             for value in census.sole_names():
-                found[value] = Concentration(
-                    *value, failures=0, share_of_failures=0, p_corrected=self._rise.p_corrected
-                )
+                found[value] = Concentration(*value, p_corrected=self._rise.p_corrected)
         self._add_examples(found)
         result.findings = [each for value, each in found.items() if value in standing or each.share_of_failures > 0.5]
 

@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import groupby
-from operator import attrgetter
 from typing import NamedTuple
 
-from classifier.analysis.sources.store import Order, RunStore
+from classifier.analysis.arms import units
+from classifier.analysis.sources.store import RunStore
 from classifier.stats.changes import Score, Sums
 from classifier.tally.codes import CODES
 from classifier.tally.entries import ERROR_TYPE, SUB_AGENT, TOOL, CountedRun
@@ -50,36 +49,25 @@ class Observations:
 
     def __init__(self, store: RunStore, bucket: str) -> None:
         self._store, self.bucket = store, bucket
-        self.result_of = lru_cache(4096)(lambda codes: CODES.result(codes, bucket))
+        self._result_of = lru_cache(4096)(lambda codes: CODES.result(codes, bucket))
 
     def __iter__(self) -> Iterator[Observation]:
-        return self._read("time, position")
-
-    def _read(self, order: Order) -> Iterator[Observation]:
-        for run in self._store.runs(0, order):
-            status, fired, _ = self.result_of(run.codes)
+        for run in self._store.runs(0, "time, position"):
+            status, fired, _ = self._result_of(run.codes)
             if status == "observed":
-                labels = {
-                    name: text for name, value in (run.attributes | run.labels).items() if (text := as_text(value))
-                }
+                labels = {name: text for name, one in (run.attributes | run.labels).items() if (text := as_text(one))}
                 yield Observation(run, fired, labels, self._named(run) if fired else set())
 
     def _named(self, run: CountedRun) -> set[Value]:
         named = {Value(part, name, True) for part in PARTICIPANTS for name in run.named_by(self.bucket, part)}
         return named | {Value(ERROR_TYPE, kind, True) for kind in run.named_by(self.bucket, ERROR_TYPE) or [NOT_SET]}
 
-    def design_effect(self, rate: float) -> float:
+    def design_effect(self, rate: float, runs: int) -> float:
         """How many times the variance of a count of failures is raised by turns of one conversation being alike."""
         if not self._store.has_conversations or not 0 < rate < 1:
             return 1.0
-        scatter, runs = 0.0, 0
-        for name, turns in groupby(self._read("conversation, position"), attrgetter("run.conversation")):
-            total = 0.0
-            for turn in turns:
-                runs += 1
-                scatter += (turn.fired - rate) ** 2 if name is None else 0
-                total += 0 if name is None else turn.fired - rate
-            scatter += total * total
+        results = ((self._result_of(run.codes) for run in unit) for unit in units(self._store, 0))
+        scatter = sum(sum(one.fired - rate for one in unit if one.status == "observed") ** 2 for unit in results)
         return max(1.0, scatter / (runs * rate * (1 - rate)))
 
 

@@ -14,6 +14,7 @@ from classifier.tally.arm import Arm, JudgeCounts, Per
 from classifier.tally.details import BlindSpot, Cost, EvidenceSummary, Example, FeedbackSummary
 
 _Number = TypeVar("_Number", int, float)
+_RANKS: dict[str | None, int] = {severity: rank for rank, severity in enumerate(SEVERITIES)}
 
 
 class Rate(Struct):
@@ -122,7 +123,7 @@ def describe(arm: Arm, labels: dict[str, str | None], rubric: Mapping[str, Bucke
     failing = [row for row in buckets if row.failures and not row.shadow]
     details = arm.details
     weights = details.primary_weights or {row.bucket: float(row.primary) for row in buckets if row.primary}
-    failing.sort(key=lambda row: (not row.primary, severity_rank(row.severity), -weights.get(row.bucket, 0)))
+    failing.sort(key=lambda row: (not row.primary, _RANKS.get(row.severity, len(_RANKS)), -weights.get(row.bucket, 0)))
     return Distribution(
         labels=labels,
         runs=arm.runs,
@@ -194,10 +195,6 @@ def summarise_judge(judge: JudgeCounts) -> JudgeSummary:
         unexplained_share=unexplained if judge.weighted_unexplained_share is None else judge.weighted_unexplained_share,
         unexplained_with_blind_spots=judge.unexplained_with_blind_spots,
     )
-
-
-def severity_rank(severity: str | None) -> int:
-    return SEVERITIES.index(severity) if severity in SEVERITIES else len(SEVERITIES)
 
 
 def _bucket_rate(name: str, arm: Arm, bucket: Bucket | None) -> BucketRate:

@@ -64,9 +64,9 @@ class Cases:
 
     def _holds(self, case: dict[str, Any], hidden: EvidenceKind | None = None) -> Truth | None:
         facts = Facts(build_run(CaseRun.model_validate(case)), self._rubric.parameters, self._rubric.wording, {})
-        return self.fires(
-            Facts(hide(facts.run, hidden, facts), facts.parameters, facts.wording, {}) if hidden else facts
-        )
+        if hidden:
+            facts = Facts(hide(facts.run, hidden, facts), facts.parameters, facts.wording, {})
+        return self.fires(facts)
 
     def _first(self, expected: bool) -> tuple[str, dict[str, Any]] | None:
         for run in self._offered[expected]:
@@ -132,11 +132,8 @@ def _shorthand(run: Run) -> dict[str, Any]:
                 elif step.outcome != "ok":
                     written["outcome"] = step.outcome
             case Retrieval() if not isinstance(step.documents, Missing):
-                documents = [
-                    {"id": "d", "score": one.score, "text": one.text, "metadata": one.metadata}
-                    for one in step.documents
-                ]
-                written = {"retrieve": [_in_sight(document) for document in documents]}
+                found = ({"score": one.score, "text": one.text, "metadata": one.metadata} for one in step.documents)
+                written = {"retrieve": [{"id": "d", **_in_sight(document)} for document in found]}
         if not _in_sight(written).keys().isdisjoint(_KINDS):
             case["earlier" if step.position < 0 else "steps"].append(_in_sight(written))
     if isinstance(run.answer, str):

@@ -93,10 +93,9 @@ class Index:
         of_names = {key for key, of in self._places.items() if key[3] == "equals" and names.read_values(key[2], of)}
         proper = people | names.proper_nouns()
         self._add_any_tool()
-        counts = sorted(
-            len(runs) for slot, of in self._places.items() if slot[-1] == "mentions" for runs in of.values()
-        )
-        least = {"mentions": max([MIN_RUNS, *counts[-_MAX_PHRASES:][:1]]) if len(counts) > _MAX_PHRASES else MIN_RUNS}
+        phrases = (len(runs) for slot, of in self._places.items() if slot[-1] == "mentions" for runs in of.values())
+        counts = sorted(phrases)
+        least = {"mentions": max(MIN_RUNS, counts[-_MAX_PHRASES]) if len(counts) > _MAX_PHRASES else MIN_RUNS}
         for key, places in self._places.items():
             slot = Slot(*key)
             if key in of_names or not people.isdisjoint(slot.path.casefold().split(".")[1:]):
@@ -104,10 +103,9 @@ class Index:
             if slot.test in (NUMBER, "count", "length"):
                 yield from self._bounds(slot, places)
                 continue
-            free = slot.test == "mentions" or kind_of_key(slot.path) == "any_name"
-            banned = (
-                set() if slot.test not in ("mentions", "equals") or slot.path == "agent" else proper if free else people
-            )
+            banned = proper if slot.test == "mentions" or kind_of_key(slot.path) == "any_name" else people
+            if slot.test not in ("mentions", "equals") or slot.path == "agent":
+                banned = set()
             scope = self._called(slot) if slot.test in ("without", "lacks") else None
             for value, runs in places.items():
                 if len(runs) >= least.get(slot.test, MIN_RUNS) and banned.isdisjoint(_stems(value)):

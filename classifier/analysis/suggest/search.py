@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from classifier.analysis.suggest.index import places_of
 from classifier.analysis.suggest.terms import Rule, Slot, Term
-from classifier.stats.proportions import ALPHA, wilson
+from classifier.stats.proportions import ALPHA, log_likelihood, wilson
 
 FOLDS = 4
 MAX_RULES = 8
@@ -123,23 +123,43 @@ def _cost(rule: Rule) -> float:
     return sum(term.cost + _TERM_COST for term in rule) - _TERM_COST
 
 
+def _share(having: int, runs: int) -> float:
+    return (having & runs).bit_count() / (runs.bit_count() or 1)
+
+
 def _union(sets: Iterable[int]) -> int:
     return reduce(or_, sets, 0)
-
-
-def _fit(failures: float, runs: float) -> float:
-    rest = runs - failures
-    return failures * math.log(failures / runs) + rest * math.log(rest / runs) if failures > 0 and rest > 0 else 0.0
 
 
 def _evidence(failures: float, runs: float, all_failures: float, all_runs: float) -> float:
     if failures * all_runs <= all_failures * runs:
         return 0.0
-    return _fit(failures, runs) + _fit(all_failures - failures, all_runs - runs) - _fit(all_failures, all_runs)
+    quiet, all_quiet = runs - failures, all_runs - all_failures
+    apart = log_likelihood(failures, quiet) + log_likelihood(all_failures - failures, all_quiet - quiet)
+    return apart - log_likelihood(all_failures, all_quiet)
 
 
 def _has_odds(rate: float, other: float, ratio: float) -> bool:
     return rate > other and rate * (1 - other) >= ratio * other * (1 - rate)
+
+
+def _best(scored: Iterable[_Scored], count: int) -> list[Rule]:
+    """The highest scores, passing over a rule that has nearly the runs of a better one."""
+    best: dict[int, Rule] = {}
+    for _, rule in sorted(scored, key=itemgetter(0), reverse=True):
+        runs = runs_of(rule)
+        if all((runs ^ other).bit_count() > 0.03 * runs.bit_count() for other in best):
+            best[runs] = rule
+            if len(best) == count:
+                break
+    return list(best.values())
+
+
+def _without_others(rules: Sequence[Rule], rule: Rule, among: int) -> int:
+    """The runs that are left for one rule once the others have theirs. Those that two share go to the earlier."""
+    place = rules.index(rule)
+    earlier, later = _union(map(runs_of, rules[:place])), _union(map(runs_of, rules[place + 1 :]))
+    return among & ~earlier & ~(later & ~runs_of(rule))
 
 
 class Search:
@@ -150,7 +170,7 @@ class Search:
     def findings(self, among: int) -> list[Finding]:
         rules = self._rules(among)
         while rules:
-            scores = [self._score(rule, self._without_others(rules, rule, among)) for rule in rules]
+            scores = [self._score(rule, _without_others(rules, rule, among)) for rule in rules]
             if min(scores) >= _MIN_SCORE:
                 break
             del rules[scores.index(min(scores))]
@@ -163,7 +183,7 @@ class Search:
                 parts = [one for one in found if 2 * (one & runs & seen).bit_count() > (one & seen).bit_count()]
                 held_out[number] |= _union(parts) & fold & among
         findings = [
-            Finding(self._plainest(rule, rules), runs_of(rule) & among, fired, self._without_others(rules, rule, among))
+            Finding(self._plainest(rule, rules), runs_of(rule) & among, fired, _without_others(rules, rule, among))
             for rule, fired in zip(rules, held_out, strict=True)
         ]
         findings = [one for one in findings if self._labels.hold_apart(one.held_out, one.among, len(rules))]
@@ -184,13 +204,6 @@ class Search:
                 rule = next(one for one in options if runs_of(one) | shared == runs)
         return rule
 
-    @staticmethod
-    def _without_others(rules: Sequence[Rule], rule: Rule, among: int) -> int:
-        """Runs that two rules share go to the earlier."""
-        place = rules.index(rule)
-        earlier, later = _union(map(runs_of, rules[:place])), _union(map(runs_of, rules[place + 1 :]))
-        return among & ~earlier & ~(later & ~runs_of(rule))
-
     def _rules(self, among: int) -> list[Rule]:
         rules: list[Rule] = []
         tried: list[Rule] = []
@@ -204,7 +217,7 @@ class Search:
             rules.append(max(scores, key=scores.__getitem__))
             left &= ~runs_of(rules[-1])
         for place, rule in reversed(list(enumerate(rules))):
-            rules[place] = self._chosen_again(rule, tried, self._without_others(rules, rule, among))
+            rules[place] = self._chosen_again(rule, tried, _without_others(rules, rule, among))
         rules = list(dict.fromkeys(rules))
         for pair in combinations(rules[:], 2):
             if all(rule in rules for rule in pair):
@@ -213,7 +226,7 @@ class Search:
 
     def _join(self, rules: list[Rule], first: Rule, second: Rule, tried: list[Rule], among: int) -> None:
         """Puts one rule in the place of two that turn out to be parts of it."""
-        left = self._without_others(rules, first, among) | self._without_others(rules, second, among)
+        left = _without_others(rules, first, among) | _without_others(rules, second, among)
         parts = runs_of(first), runs_of(second)
         covering = (
             rule
@@ -237,7 +250,7 @@ class Search:
             return self._merit(one, left, breadth * math.log((runs_of(one) & left).bit_count() / size or 1))
 
         size = (runs_of(rule) & left).bit_count() or 1
-        likely = self._best(((self._rough_score(one, left), one) for one in tried if runs_of(one) & runs_of(rule)), 10)
+        likely = _best(((self._rough_score(one, left), one) for one in tried if runs_of(one) & runs_of(rule)), 10)
         return max([rule, *likely, *self._widened(rule, left), *self._varied(rule, left)], key=merit)
 
     def _score(self, rule: Rule, among: int) -> float:
@@ -277,40 +290,27 @@ class Search:
         evidence = _evidence((runs & failed).bit_count(), runs.bit_count(), failed.bit_count(), among.bit_count())
         return evidence - _cost(rule)
 
-    @staticmethod
-    def _best(scored: Iterable[_Scored], count: int) -> list[Rule]:
-        """The highest scores, passing over a rule that has nearly the runs of a better one."""
-        best: dict[int, Rule] = {}
-        for _, rule in sorted(scored, key=itemgetter(0), reverse=True):
-            runs = runs_of(rule)
-            if all((runs ^ other).bit_count() > 0.03 * runs.bit_count() for other in best):
-                best[runs] = rule
-                if len(best) == count:
-                    break
-        return list(best.values())
-
     def _finalists(self, among: int) -> list[Rule]:
         """A beam search over rules of up to three terms."""
         failed = among & self._labels.failed
         terms = [term for term in self._terms if (term.runs & failed).bit_count() >= _SEED_FAILURES]
         singles = self._narrowed((), terms, among)
-        seeds = self._best(singles, _BEAM)
-        seeds += self._best(
-            (one for one in singles if one[1][0].slot.test != "mentions" and one[1] not in seeds), _BEAM
-        )
+        seeds = _best(singles, _BEAM)
+        unworded = [(score, rule) for score, rule in singles if rule[0].slot.test != "mentions" and rule not in seeds]
+        seeds += _best(unworded, _BEAM)
         pairs = [pair for seed in seeds for pair in self._narrowed(seed, terms, among)]
-        triples = [triple for seed in self._best(pairs, 2) for triple in self._narrowed(seed, terms, among)]
-        finalists = self._best(singles, _FINALISTS // 2) + self._best(pairs + triples, _FINALISTS // 2)
+        triples = [triple for seed in _best(pairs, 2) for triple in self._narrowed(seed, terms, among)]
+        finalists = _best(singles, _FINALISTS // 2) + _best(pairs + triples, _FINALISTS // 2)
         narrow = [one for one in singles if one[1][0].slot in self._alternatives and not one[1][0].negated]
-        purest = self._best(((s * self._labels.share_failed(r[0].runs & among), r) for s, r in narrow if s > 0), 2)
-        widened = [*self._best(narrow, 3), *purest, *self._best(pairs, 2)]
+        purest = _best(((s * self._labels.share_failed(r[0].runs & among), r) for s, r in narrow if s > 0), 2)
+        widened = [*_best(narrow, 3), *purest, *_best(pairs, 2)]
         return finalists + [wider for rule in widened for wider in self._widened(rule, among)]
 
     def _varied(self, rule: Rule, among: int) -> Iterable[Rule]:
         """The rule without each of its terms, and with a better one in that term's place."""
         for place in range(len(rule)) if len(rule) > 1 else ():
             yield (rest := rule[:place] + rule[place + 1 :])
-            yield from self._best(self._narrowed(rest, self._terms, among), 2)
+            yield from _best(self._narrowed(rest, self._terms, among), 2)
 
     def _narrowed(self, rule: Rule, terms: list[Term], among: int) -> list[_Scored]:
         """The rule with one more term, wherever that term pays for itself."""
@@ -361,8 +361,4 @@ class Search:
 
     def _alike(self, runs: int, others: int) -> bool:
         """Whether two sets of runs call much the same tools, so that two wordings may well have one cause."""
-        sizes = runs.bit_count() or 1, others.bit_count()
-        shares = (
-            ((runs & tool).bit_count() / sizes[0], (others & tool).bit_count() / sizes[1]) for tool in self._tools
-        )
-        return all(abs(one - other) < 0.6 for one, other in shares)
+        return all(abs(_share(tool, runs) - _share(tool, others)) < 0.6 for tool in self._tools)

@@ -44,73 +44,58 @@ class Term(NamedTuple):
         if test == "count":
             bound = "below" if self.negated else "at_least"
             return {items: {"count": {**({"where": dict(owner)} if owner else {}), bound: self.values[0]}}}
+        tests = self.written()[0]
         if not items:
-            return {"not": self._tests()} if self.negated else self._tests()
+            return {"not": tests} if self.negated else tests
         called = {"any": dict(owner)} if self.negated == "called" else {}
-        return {items: called | {"none" if self.negated else "any": dict(owner) | self._tests()}}
+        return {items: called | {"none" if self.negated else "any": dict(owner) | tests}}
 
-    def _tests(self) -> dict[str, Any]:
-        path = self.slot.path
-        value: Any = self.values[0] if len(self.values) == 1 else list(self.values)
-        match self.slot.test:
-            case "present":
-                return {}
-            case "equals":
-                return {path: value}
-            case "lacks":
-                return {value: {"exists": False}}
-            case "with" | "without" as test:
-                return {path: {"any" if test == "with" else "none": {"tool": value}}}
-            case "unseen":
-                return {"argument_values": {"any": {"key": value, "seen_earlier": False}}}
-            case "length":
-                return {f"{path}.{value - 1}": {"exists": True}}
-            case "copied":
-                prompt = {"role": "system", "text": {"contains": {"field": f"outer.{value}"}}}
-                return {value: {"exists": True}, "earlier_messages": {"any": prompt}}
-            case "ungrounded":
-                return {"argument_values": {"any": {"ungrounded": True}}}
-            case "unquoted":
-                return {value: {"exists": True}, "not": {"run.answer": {"mentions": {"field": value}}}}
-            case "compared":
-                relation, tool, other = value
-                compared = {other: {"exists": True, _REVERSED[relation]: {"field": f"outer.{path}" if tool else path}}}
-                earlier = {"earlier_calls": {"any": {"tool": tool, **compared}}}
-                return {path: {"exists": True}, **(earlier if tool else compared)}
-        return {path: {self.slot.test: value}}
-
-    def sentence(self) -> str:
+    def written(self) -> tuple[dict[str, Any], str]:
+        """The tests that an item must meet, in the rule language, and the whole term in plain words."""
         items, owner, path, test = self.slot
-        value = self.values[0]
+        value, exists = self.values[0], {"exists": True}
         who = "a tool that writes" if owner == WRITES else f"`{owner[0][1]}`" if owner else _NOUNS.get(items, "")
         place, not_ = f"the `{path}` of {who}" if items else f"the {path}", "never " * bool(self.negated)
         verb = {"sub_agents": "started", "documents": "retrieved"}.get(items, "called")
+        bound = "fewer than" if self.negated else "at least"
+        tests: dict[str, Any]
         match test:
             case "present":
-                return f"{who} is {not_}{verb}"
+                return {}, f"{who} is {not_}{verb}"
             case "count":
-                return f"{who} is {verb} {'fewer than' if not_ else 'at least'} {plural(value, 'time')}"
-            case "lacks":
-                return f"{who} is called and has no `{value}`"
-            case "with" | "without":
-                return f"{who} is called {test} `{value}` {'before' if path == 'earlier_calls' else 'after'} it"
-            case "unseen":
-                return f"{who} is given a value for `{value}` that is in no earlier message or result"
+                return {}, f"{who} is {verb} {bound} {plural(value, 'time')}"
             case "length":
-                return f"{place} has {'fewer than' if not_ else 'at least'} {plural(value, 'item')}"
-            case "copied":
-                return f"the `{value}` of {who} is copied from the system prompt"
+                return {f"{path}.{value - 1}": exists}, f"{place} has {bound} {plural(value, 'item')}"
+            case "lacks":
+                return {value: {"exists": False}}, f"{who} is called and has no `{value}`"
+            case "with" | "without":
+                tests = {path: {"any" if test == "with" else "none": {"tool": value}}}
+                return tests, f"{who} is called {test} `{value}` {'before' if path == 'earlier_calls' else 'after'} it"
+            case "unseen":
+                tests = {"argument_values": {"any": {"key": value, "seen_earlier": False}}}
+                return tests, f"{who} is given a value for `{value}` that is in no earlier message or result"
             case "ungrounded":
-                return f"{who} is given an id or address that nobody gave the agent"
+                tests = {"argument_values": {"any": {"ungrounded": True}}}
+                return tests, f"{who} is given an id or address that nobody gave the agent"
+            case "copied":
+                prompt = {"role": "system", "text": {"contains": {"field": f"outer.{value}"}}}
+                tests = {value: exists, "earlier_messages": {"any": prompt}}
+                return tests, f"the `{value}` of {who} is copied from the system prompt"
             case "unquoted":
-                return f"the answer does not quote the `{value}` of {who}"
+                tests = {value: exists, "not": {"run.answer": {"mentions": {"field": value}}}}
+                return tests, f"the answer does not quote the `{value}` of {who}"
             case "compared":
-                other = f"the `{value[2]}` of an earlier `{value[1]}`" if value[1] else f"its `{value[2]}`"
-                return f"{place} {_VERBS.get(value[0], f'is {value[0]}')} {other}"
+                relation, tool, other = value
+                compared = {other: exists | {_REVERSED[relation]: {"field": f"outer.{path}" if tool else path}}}
+                tests = {path: exists, **({"earlier_calls": {"any": {"tool": tool, **compared}}} if tool else compared)}
+                theirs = f"the `{other}` of an earlier `{tool}`" if tool else f"its `{other}`"
+                return tests, f"{place} {_VERBS.get(relation, f'is {relation}')} {theirs}"
+        value = value if len(self.values) == 1 else list(self.values)
         shown = " or ".join(json.dumps(one, ensure_ascii=False) for one in self.values)
         said = "is empty" if test == "empty" else f"{_VERBS.get(test, 'is ' + test.replace('_', ' '))} {shown}"
         said = f"is {not_}{said[3:]}" if said.startswith("is ") else not_ + said
-        return f"{who} is called and its `{path}` {said}" if self.negated == "called" else f"{place} {said}"
+        sentence = f"{who} is called and its `{path}` {said}" if self.negated == "called" else f"{place} {said}"
+        return {path: value if test == "equals" else {test: value}}, sentence
 
     def name(self) -> str:
         items, owner, path, test = self.slot
@@ -138,7 +123,7 @@ def condition_of(rule: Rule) -> dict[str, Any]:
 
 
 def sentence_of(rule: Rule) -> str:
-    text = ", and ".join(term.sentence() for term in rule)
+    text = ", and ".join(term.written()[1] for term in rule)
     return f"{text[0].upper()}{text[1:]}."
 
 
