@@ -139,10 +139,7 @@ class Replay:
             if closed.reason == FEEDBACK_ONLY:
                 self._keep_feedback(outcome, self._came_inside(closed.closed_at))
                 continue
-            pieces = [(offset, closed.trace_id) for offset in closed.offsets]
-            inside = [self._inside.get(piece, "") for piece in pieces]
-            for piece in pieces:
-                self._inside.pop(piece, None)
+            inside = [self._inside.pop((serial, closed.trace_id), "") for serial in dict.fromkeys(closed.offsets)]
             self._keep_feedback(outcome, bool(inside[0]))
             if not inside[0]:
                 totals.began_before += any(inside)

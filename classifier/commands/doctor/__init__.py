@@ -15,9 +15,10 @@ from classifier.model.prose import plural
 from classifier.pipeline import Pipeline
 
 MAX_AGENTS = 50
+_Findings = Iterator[CheckGroup | CheckResult]
 
 
-def examine(pipeline: Pipeline, sample_size: int) -> Iterator[CheckGroup | CheckResult]:
+def examine(pipeline: Pipeline, sample_size: int) -> _Findings:
     """Findings, as they are made. Raises UsageError for settings that no cluster could make right."""
     settings = pipeline.settings
     timeout_ms = int(settings.kafka.connect_timeout_seconds * 1000)
@@ -25,7 +26,7 @@ def examine(pipeline: Pipeline, sample_size: int) -> Iterator[CheckGroup | Check
     try:
         with closing(make_admin(settings.kafka, request_timeout_ms=timeout_ms)) as admin:
             cluster = Cluster(admin)
-            yield from checks.check_brokers(cluster, settings.kafka.bootstrap_servers)
+            yield from cluster.check_brokers(settings.kafka.bootstrap_servers)
             if cluster.silent:
                 return
             source = cluster.topic(settings.kafka.input_topic)
@@ -41,9 +42,7 @@ def examine(pipeline: Pipeline, sample_size: int) -> Iterator[CheckGroup | Check
         yield finding("checks_stopped", cause=describe(error))
 
 
-def _examine_input(
-    pipeline: Pipeline, partitions: int, size: int, can_forward: bool
-) -> Iterator[CheckGroup | CheckResult]:
+def _examine_input(pipeline: Pipeline, partitions: int, size: int, can_forward: bool) -> _Findings:
     yield CheckGroup("Input")
     sample, now = Sample(pipeline), time.time()
     sample.read(read_tail(pipeline.settings.kafka, size), now)

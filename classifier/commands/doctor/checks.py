@@ -69,9 +69,6 @@ class Cluster:
     def topic(self, name: str) -> Topic:
         return describe_topic(self._admin, name)
 
-    def broker_configs(self) -> Mapping[str, str]:
-        return read_configs(self._admin, "broker", str(min(self.nodes)))
-
     def why_not_creatable(self, name: str, partitions: int, configs: Mapping[str, str]) -> str | None:
         """The broker's answer to a dry run."""
         wanted = {name: {"num_partitions": partitions, "configs": dict(configs)}}
@@ -82,6 +79,18 @@ class Cluster:
         if issubclass(error, errors.AuthorizationError):
             return "the Create permission is missing"
         return str(answer.get("error_message") or error.__name__)
+
+    def check_brokers(self, address: str) -> Iterator[CheckResult]:
+        if self.silent:
+            yield finding("wrongly_advertised", address=address, silent=", ".join(self.silent))
+            return
+        brokers = len(self.nodes)
+        yield finding("brokers_reached", brokers=brokers, address=address)
+        configs = read_configs(self._admin, "broker", str(min(self.nodes)))
+        for name, (setting, key) in _INTERNAL_TOPICS.items():
+            wanted = int(configs.get(setting, 0))
+            if wanted > brokers and (topic := self.topic(name)).visible and not topic.partitions:
+                yield finding(key, name=name, setting=setting, wanted=wanted, brokers=brokers)
 
     def check_group(self, name: str) -> CheckResult:
         # From version 6 on, a group that does not exist yet is an error, which lists no permissions.
@@ -113,19 +122,6 @@ class Cluster:
         for node in self.nodes:
             with suppress(errors.IncompatibleBrokerVersion):
                 yield send_to_broker(self._admin, request, node)
-
-
-def check_brokers(cluster: Cluster, address: str) -> Iterator[CheckResult]:
-    if cluster.silent:
-        yield finding("wrongly_advertised", address=address, silent=", ".join(cluster.silent))
-        return
-    brokers = len(cluster.nodes)
-    yield finding("brokers_reached", brokers=brokers, address=address)
-    configs = cluster.broker_configs()
-    for name, (setting, key) in _INTERNAL_TOPICS.items():
-        wanted = int(configs.get(setting, 0))
-        if wanted > brokers and (topic := cluster.topic(name)).visible and not topic.partitions:
-            yield finding(key, name=name, setting=setting, wanted=wanted, brokers=brokers)
 
 
 def check_input(topic: Topic, settings: Settings) -> list[CheckResult]:

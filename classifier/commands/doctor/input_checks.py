@@ -101,6 +101,5 @@ def _explain(reason: str, agent: AgentSample) -> str:
     if reason not in REASONS:
         return f"{reason}, a reason that the rubric gives."
     meaning, cure = REASONS[reason]
-    if reason in CURED_BY_CONTENT:
-        return f"{meaning} ({reason}). {cure}: {agent.stack.content_switch}."
-    return f"{meaning} ({reason}). {cure}."
+    switch = f": {agent.stack.content_switch}" if reason in CURED_BY_CONTENT else ""
+    return f"{meaning} ({reason}). {cure}{switch}."

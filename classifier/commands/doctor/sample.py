@@ -10,7 +10,6 @@ from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from classifier.commands.doctor.sampling import SamplingSigns
 from classifier.config.settings import KafkaSettings
-from classifier.decode import build_trace
 from classifier.decode.otlp.pieces import pieces
 from classifier.decode.otlp.wire import groups
 from classifier.dialects.stacks import Stack, identify_stack
@@ -46,11 +45,9 @@ def read_tail(settings: KafkaSettings, size: int) -> Iterator[SampledMessage]:
         unbegun = {number for number, offsets in kept.items() if offsets and offsets.start}
         for each in scan.read_merged(scan.partitions):
             unbegun.discard(each.partition)
-            offsets, value = kept[each.partition], each.value or b""
+            offsets, seconds, value = kept[each.partition], each.timestamp / 1000, each.value or b""
             near_start = bool(offsets.start) and each.offset < offsets.start + len(offsets) // 10
-            yield SampledMessage(
-                each.partition, each.offset, each.timestamp / 1000, each.key, value, near_start, bool(unbegun)
-            )
+            yield SampledMessage(each.partition, each.offset, seconds, each.key, value, near_start, bool(unbegun))
             if time.monotonic() > deadline:
                 return
 
@@ -84,8 +81,7 @@ class Sample:
         """By service."""
         self.agents: dict[tuple[str, str, str], AgentSample] = {}
         """By service, agent and stack, since each stack has its own blind spots."""
-        self._stream = Stream(pipeline)
-        self._limits, self._conventions = pipeline.settings.limits, pipeline.conventions
+        self._pipeline, self._stream = pipeline, Stream(pipeline)
         self._weight_attribute = pipeline.settings.runs.sampling_weight_attribute
         self._began_earlier: set[str] = set()
 
@@ -103,10 +99,10 @@ class Sample:
             self._reject(rejected, f"partition {message.partition}, offset {message.offset}")
         elif not fragments:
             self.skipped.add("no_spans")
-        keyed = is_keyed(message.key, fragments, self._stream.pipeline.settings.assembly)
-        if message.near_start or (message.before_others and not keyed):
-            self._began_earlier.update(fragment.trace_id for fragment in fragments if fragment.kind != "transcript")
         if traces := [fragment.trace_id for fragment in fragments if fragment.kind != "transcript"]:
+            keyed = is_keyed(message.key, fragments, self._pipeline.settings.assembly)
+            if message.near_start or (message.before_others and not keyed):
+                self._began_earlier.update(traces)
             self.keys.messages += 1
             self.keys.unkeyed += not keyed
             for trace_id in traces:
@@ -125,8 +121,8 @@ class Sample:
             if outcome.skipped:
                 self.skipped.add(outcome.skipped, outcome.scopes)
             if outcome.records:
-                trace = build_trace(closed.fragments, self._limits)
-                stack = identify_stack(trace, self._conventions)
+                trace = self._pipeline.trace(closed.fragments)
+                stack = identify_stack(trace, self._pipeline.conventions)
                 service = outcome.records[0]["labels"]["service_name"] or ""
                 self.sampling[service].add(trace, outcome.records, self._weight_attribute, _of_scopes(closed.fragments))
                 for record in outcome.records:

@@ -189,6 +189,8 @@ def steps_of(run: Run, length: int | None) -> list[Step]:
 
 
 def _parts(step: Any) -> tuple[StepKind, dict[str, Any]]:
+    """A step's kind, and what is shown of it. A value of None is left out."""
+    values: dict[str, Any]
     match step:
         case Message():
             return "message", {"name": step.role, "text": step.text}
@@ -197,7 +199,11 @@ def _parts(step: Any) -> tuple[StepKind, dict[str, Any]]:
             values = {"name": step.model, "outcome": outcome, "text": step.text, "written_calls": step.written_calls}
             return "model_call", values | {"input_tokens": step.input_tokens, "output_tokens": step.output_tokens}
         case ToolCall():
-            return "tool_call", _of_call(step)
+            error = step.error_message if step.outcome == "failed" else None
+            values = {"name": step.name, "outcome": step.outcome, "arguments": step.arguments, "error": error}
+            values["result"] = None if isinstance(error, str) and step.result == error else step.result
+            values["offered"] = False if step.offered is False else None
+            return "tool_call", values | {"refusal": step.refusal if isinstance(step.refusal, str) else None}
         case Retrieval():
             found = step.documents if isinstance(step.documents, Missing) else [one.id for one in step.documents]
             return "retrieval", {"outcome": "failed" if step.failed else "ok", "documents": found}
@@ -206,18 +212,6 @@ def _parts(step: Any) -> tuple[StepKind, dict[str, Any]]:
             via = None if step.via == "call" else step.via
             return "sub_agent", values | {"via": via, "role": step.role, "error": step.error_message}
     return "evaluation", {"name": step.name, "outcome": "failed" if step.failed else None, "result": step.result}
-
-
-def _of_call(call: ToolCall) -> dict[str, Any]:
-    error = call.error_message if call.outcome == "failed" else None
-    values = {"name": call.name, "outcome": call.outcome, "arguments": call.arguments, "error": error}
-    if not isinstance(error, str) or call.result != error:
-        values["result"] = call.result
-    if call.offered is False:
-        values["offered"] = False
-    if isinstance(call.refusal, str):
-        values["refusal"] = call.refusal
-    return values
 
 
 def _step(source: Any, kind: StepKind, values: dict[str, Any], depths: Mapping[int, int], length: int | None) -> Step:

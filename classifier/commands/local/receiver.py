@@ -10,22 +10,14 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from flask import Flask, Response, request
+from flask import Flask, Response, abort, request
 from google.protobuf.json_format import MessageToJson
 from google.protobuf.message import Message
 from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceResponse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
-from werkzeug.exceptions import (
-    BadRequest,
-    Forbidden,
-    HTTPException,
-    NotFound,
-    RequestEntityTooLarge,
-    ServiceUnavailable,
-    UnsupportedMediaType,
-)
+from werkzeug.exceptions import HTTPException
 
 from classifier.commands.local import LocalService, Stopping
 from classifier.config.settings import LimitSettings
@@ -68,7 +60,7 @@ def create_app(service: LocalService, limits: LimitSettings) -> Flask:
     def refuse_web_pages() -> None:
         # No page is served from here, so any origin is another's. Browsers send one with every POST.
         if "Origin" in request.headers:
-            raise Forbidden("requests from web pages are not accepted")
+            abort(403, "requests from web pages are not accepted")
 
     @app.post("/v1/<any(traces, logs, metrics):signal>")
     def export(signal: str) -> Response:
@@ -76,7 +68,7 @@ def create_app(service: LocalService, limits: LimitSettings) -> Flask:
 
     @app.errorhandler(HTTPException)
     def as_status(error: HTTPException) -> Response:
-        text = "POST OTLP to /v1/traces or /v1/logs" if isinstance(error, NotFound) else error.description
+        text = "POST OTLP to /v1/traces or /v1/logs" if error.code == 404 else error.description
         response = _respond(Status(message=text))
         response.status_code = error.code or 500
         response.headers.extend([header for header in error.get_headers() if header[0] != "Content-Type"])
@@ -90,14 +82,14 @@ def _take(service: LocalService, limits: LimitSettings) -> PartlyRejected | None
     if request.mimetype not in (JSON, *PROTOBUF) or encoding not in ENCODINGS:
         detail = f"send {PROTOBUF[0]} or {JSON}, plain or with Content-Encoding gzip, deflate or zstd"
         service.refuse(Rejected("unknown_format", detail))
-        raise UnsupportedMediaType(detail)
+        abort(415, detail)
     try:
         body = _body(service, encoding, limits)
         return None if _is_empty_export(body) else service.receive(body)
     except Stopping:
-        raise ServiceUnavailable("the receiver is stopping", retry_after=1) from None
+        abort(503, "the receiver is stopping", retry_after=1)
     except Rejected as error:
-        raise (RequestEntityTooLarge if error.reason == "too_large" else BadRequest)(str(error)) from None
+        abort(413 if error.reason == "too_large" else 400, str(error))
 
 
 def _body(service: LocalService, encoding: str, limits: LimitSettings) -> bytes:
