@@ -1,6 +1,6 @@
 """What the one builder gives every source: one numbering of steps, and each step's agent."""
 
-from classifier.commands.explain import steps_of
+from classifier.commands.explain.steps import steps_of
 from classifier.model.run import Message, ToolCall
 from classifier.monitoring.metrics.examples import outline
 from tests.dialects.recorded import pipeline

@@ -8,7 +8,7 @@ from itertools import groupby
 import pytest
 from msgspec import structs
 
-from classifier.commands.explain import steps_of
+from classifier.commands.explain.steps import steps_of
 from classifier.dialects import endings
 from classifier.dialects.spans.endings import SpanStop
 from classifier.model.reasons import CURED_BY_CONTENT

@@ -1,51 +1,70 @@
-"""Explaining the runs of one trace: their steps as the rules see them, their verdicts and their feedback."""
+"""`explain`: one trace's runs, with their feedback. The structs are its JSON, so fields are only ever added."""
 
-import traceback
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
+from msgspec import Struct, field
 
-from classifier.commands.explain.result import (
-    BucketVerdict,
-    Clause,
-    ExplainedRun,
-    Explanation,
-    Feedback,
-    Parameter,
-    ScopeVerdict,
-    Step,
-    StepKind,
-    shortened,
-)
+from classifier.commands.explain.steps import Step, shortened, steps_of
+from classifier.commands.explain.verdicts import BucketVerdict, ScopeVerdict, bucket_verdict, cures_for, scope_verdict
 from classifier.commands.finding import Found, Wanted
 from classifier.config.settings import Settings
 from classifier.dialects import agent_like_scopes
 from classifier.dialects.spans.evaluations import find_feedback
 from classifier.dialects.stacks import UNKNOWN, identify_stack
-from classifier.model.bucket import Bucket
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.feedback import judged_run, response_trace_id
-from classifier.model.missing import TOOL_OUTCOME_MISSING, Missing
-from classifier.model.reasons import CURED_BY_CONTENT, REASONS, SKIPPED
-from classifier.model.record import Measurement, Record
-from classifier.model.run import NO_AGENT, Message, ModelCall, Retrieval, Run, SubAgent, ToolCall
+from classifier.model.missing import Missing
+from classifier.model.reasons import SKIPPED
+from classifier.model.record import Record, RubricStamp
 from classifier.model.spans import Fragment, Trace
 from classifier.pipeline import Pipeline
 from classifier.pipeline.feedback import feedback_records
 from classifier.pipeline.rubrics import try_rubric
 from classifier.rubric.engine.rubric import MeasuredRun
-from classifier.rubric.engine.rules import verdict_of
-from classifier.rubric.explaining import Compared, Deciding, Decision, Explainer, Listed, PlacedClause, ScopeResult
-from classifier.rubric.loading.bucket_draft import Place
-from classifier.rubric.logic import Truth
+from classifier.rubric.explaining import Explainer
 from classifier.tally.stored import StoredFeedback, seconds_of
 
-_COMMENT_LENGTH, _NAME_LENGTH, _VALUE_LENGTH = 1000, 100, 60
-_VALUES_SHOWN = 3
+_COMMENT_LENGTH = 1000
 FeedbackSearch = Callable[[Collection[str], int | None], Iterable[Sequence[Fragment] | StoredFeedback]]
 """From trace ids and a time in milliseconds to the traces and feedback records that may judge their runs."""
+
+
+class Feedback(Struct):
+    evaluator: str
+    verdict: str
+    evaluated_at: str | None
+    comment: str | None
+    """Null also where only a feedback record was read, since it holds none."""
+
+
+class ExplainedRun(Struct, kw_only=True):
+    id: str
+    steps: list[Step]
+    ending: str | None
+    ending_decided_by: str | None = None
+    """The rule that gave it."""
+    answer: str | None
+    missing: dict[str, str]
+    """What the trace does not show of the run as a whole, each with the reason."""
+    scopes: list[ScopeVerdict]
+    buckets: dict[str, BucketVerdict]
+    record: Record
+    feedback: list[Feedback] = field(default_factory=list)
+    """Its evaluations, in time or late, oldest first."""
+
+
+class Explanation(Struct, kw_only=True):
+    trace_id: str
+    source: str
+    link: str | None
+    stack: str | None
+    """The framework, if it is one that we know."""
+    rubric: RubricStamp
+    notes: list[str]
+    runs: list[ExplainedRun]
 
 
 class _KnownRun(NamedTuple):
@@ -126,11 +145,11 @@ class TraceExplainer:
         run, rubric = measured.facts.run, self.pipeline.rubric
         explainer = Explainer(self._draft, rubric, measured)
         steps = steps_of(run, self._length)
-        cures, buckets = _cures(steps, content_switch), {}
+        cures, buckets = cures_for(steps, content_switch), {}
         for bucket in rubric.buckets:
             measurement, detector = record["buckets"][bucket.id], self._draft.buckets[bucket.id].spec.detector
             decision = explainer.decision(bucket.id, measurement)
-            buckets[bucket.id] = _bucket_verdict(bucket, measurement, decision, detector, cures)
+            buckets[bucket.id] = bucket_verdict(bucket, measurement, decision, detector, cures)
         positions = {step.position: step for step in steps}
         for name, verdict in buckets.items():
             for clause in verdict.clauses:  # a turn with no user's message in sight has a position, and no step
@@ -152,7 +171,7 @@ class TraceExplainer:
             ending_decided_by=run.ending_decided_by if ending is None or ending == run.ending else "tool_lists",
             answer=shortened(run.answer, self._length) if isinstance(run.answer, str) else None,
             missing={name: value.reason for name, value in unknown.items() if isinstance(value, Missing)},
-            scopes=[_scope_verdict(scope) for scope in explainer.scopes],
+            scopes=[scope_verdict(scope) for scope in explainer.scopes],
             buckets=buckets,
             record=record,
         )
@@ -179,151 +198,3 @@ def _no_run(trace: Trace, where: str, reason: str) -> UsageError:
         cure or ("docs/stacks.md says what marks a span as an agent's" if reason == "no_agent_span" else ""),
     ]
     return UsageError(". ".join(filter(None, sentences)) + ".")
-
-
-def steps_of(run: Run, length: int | None) -> list[Step]:
-    depths = {0: 0, NO_AGENT: 0}
-    for agent in run.sub_agents:
-        depths.setdefault(agent.number, depths.get(agent.agent, 0) + 1)
-    return [_step(source, *_parts(source), depths, length) for source in run.steps()]
-
-
-def _parts(step: Any) -> tuple[StepKind, dict[str, Any]]:
-    """A step's kind, and what is shown of it. A value of None is left out."""
-    values: dict[str, Any]
-    match step:
-        case Message():
-            return "message", {"name": step.role, "text": step.text}
-        case ModelCall():
-            outcome = "failed" if step.failed else step.finish_reason
-            values = {"name": step.model, "outcome": outcome, "text": step.text, "written_calls": step.written_calls}
-            return "model_call", values | {"input_tokens": step.input_tokens, "output_tokens": step.output_tokens}
-        case ToolCall():
-            error = step.error_message if step.outcome == "failed" else None
-            values = {"name": step.name, "outcome": step.outcome, "arguments": step.arguments, "error": error}
-            values["result"] = None if isinstance(error, str) and step.result == error else step.result
-            values["offered"] = False if step.offered is False else None
-            return "tool_call", values | {"refusal": step.refusal if isinstance(step.refusal, str) else None}
-        case Retrieval():
-            found = step.documents if isinstance(step.documents, Missing) else [one.id for one in step.documents]
-            return "retrieval", {"outcome": "failed" if step.failed else "ok", "documents": found}
-        case SubAgent():
-            values = {"name": step.name, "outcome": step.outcome, "task": step.task, "answer": step.answer}
-            via = None if step.via == "call" else step.via
-            return "sub_agent", values | {"via": via, "role": step.role, "error": step.error_message}
-    return "evaluation", {"name": step.name, "outcome": "failed" if step.failed else None, "result": step.result}
-
-
-def _step(source: Any, kind: StepKind, values: dict[str, Any], depths: Mapping[int, int], length: int | None) -> Step:
-    missing = {key: value.reason for key, value in values.items() if isinstance(value, Missing)}
-    shown = {key: value for key, value in values.items() if key not in missing and value not in (None, "", (), [])}
-    name, outcome = shown.pop("name", None), shown.pop("outcome", None)
-    error_type = getattr(source, "error_type", None)
-    return Step(
-        position=source.position,
-        kind=kind,
-        name=name and shortened(name, _NAME_LENGTH),
-        outcome=outcome,
-        decided_by=getattr(source, "decided_by", None),
-        error_type=error_type and shortened(error_type, _NAME_LENGTH),
-        agent=source.agent_name and shortened(source.agent_name, _NAME_LENGTH),
-        depth=depths.get(getattr(source, "agent", 0), 1),
-        span_id=source.span_id,
-        content={key: value if isinstance(value, int) else shortened(value, length) for key, value in shown.items()},
-        missing=missing,
-    )
-
-
-def _bucket_verdict(
-    bucket: Bucket, measurement: Measurement, decision: Decision, detector: str | None, cures: Mapping[str, str]
-) -> BucketVerdict:
-    """A bucket's verdict, taken from the record, with an account of what decided it."""
-    reason = measurement["reason"]
-    known = REASONS.get(reason or "")
-    file, line = _file_and_line(decision.place)
-    return BucketVerdict(
-        title=bucket.title,
-        verdict=verdict_of(measurement),
-        value=measurement["value"],
-        measurement_status=measurement["measurement_status"],
-        reason=reason,
-        meaning=known.meaning if known else None,
-        cure=cures.get(reason or ""),
-        severity=bucket.severity,
-        shadow=bucket.shadow,
-        description=" ".join(bucket.description.split()),
-        fix=" ".join(bucket.fix.split()),
-        evidence=measurement.get("evidence", []),
-        decided_by=decision.part,
-        file=file,
-        line=line,
-        clauses=[_clause(one) for one in decision.clauses],
-        detector=detector,
-        error=_error(decision.error, detector) if decision.error else None,
-    )
-
-
-def _scope_verdict(result: ScopeResult) -> ScopeVerdict:
-    scope, clauses = result.scope, [_clause(one) for one in result.clauses]
-    values = {name: _value(value) for name, value in scope.parameters.items()}
-    return ScopeVerdict(*_file_and_line(result.place), _known(result.holds), clauses, values, scope.waive, scope.skip)
-
-
-def _cures(steps: Sequence[Step], content_switch: str) -> dict[str, str]:
-    """Each reason's cure, as it applies to this run and its stack."""
-    cures = {reason: known.cure for reason, known in REASONS.items() if known.cure}
-    if content_switch:
-        cures |= {reason: f"{cures[reason]}: {content_switch}" for reason in CURED_BY_CONTENT}
-    unknown = [step for step in steps if step.kind == "tool_call" and "outcome" in step.missing]
-    if unknown and all("result" in step.content for step in unknown):  # so content is on already
-        cures[TOOL_OUTCOME_MISSING.reason] = (
-            'Have the tool return JSON, with an "error" key when it fails. Its result is there, but bears no mark'
-        )
-    cures["rule_error"] = "Mend the rule"  # the usual cure is a way to see the error, which is shown here
-    return cures
-
-
-def _error(error: Exception, detector: str | None) -> str:
-    frames = traceback.extract_tb(error.__traceback__)[-1:] if detector else []
-    place = "".join(f" ({frame.filename}:{frame.lineno})" for frame in frames)
-    return f"{type(error).__name__}: {shortened(str(error), 200)}{place}"
-
-
-def _clause(placed: PlacedClause) -> Clause:
-    one = placed.deciding
-    reason = one.holds.reason if isinstance(one.holds, Missing) else None
-    steps = sorted({step.position for step in one.steps})
-    read = [Parameter(name, _value(value), *_file_and_line(place)) for name, value, place in placed.parameters]
-    file, line = _file_and_line(placed.place)
-    return Clause(one.text, file, line, _known(one.holds), reason, _found(one), steps, one.meaning, read)
-
-
-def _found(deciding: Deciding) -> str:
-    """What the clause read, in words. Empty where the result says it all, as for a flag."""
-    if all(isinstance(value, bool | Missing) for value in deciding.values):
-        return ""
-    values = list(dict.fromkeys(map(_value, deciding.values)))
-    more = " and more" * (len(values) > _VALUES_SHOWN or deciding.partial)
-    verb = "has" if isinstance(deciding.values[0], Listed) else "is"
-    return f"{deciding.path} {verb} {', '.join(values[:_VALUES_SHOWN])}{more}"
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, Missing):
-        return "unknown"
-    if isinstance(value, Listed):
-        return f"{value.count or 'none'}" + (" in sight, and may have more" if value.gap is not None else "")
-    if isinstance(value, Compared):
-        return f"{_value(value.value)} against {_value(value.other)}"
-    return shortened(value, _VALUE_LENGTH, quoted=True)
-
-
-def _known(truth: Truth) -> bool | None:
-    return None if isinstance(truth, Missing) else truth
-
-
-def _file_and_line(place: Place) -> tuple[str, int | None]:
-    """Where a part of the rubric is written. A parameter from the command line has no line."""
-    if not place.document.lines:
-        return place.document.source, None
-    return place.document.source, int(str(place).rpartition(":")[2])

@@ -6,15 +6,9 @@ from itertools import groupby
 
 from classifier.analysis.render.document import Line, Report, Section, Tone
 from classifier.analysis.render.phrases import titled
-from classifier.commands.explain.result import (
-    BucketVerdict,
-    Clause,
-    ExplainedRun,
-    Explanation,
-    Feedback,
-    ScopeVerdict,
-    Step,
-)
+from classifier.commands.explain import ExplainedRun, Explanation, Feedback
+from classifier.commands.explain.steps import Step
+from classifier.commands.explain.verdicts import BucketVerdict, Clause, ScopeVerdict
 from classifier.model.prose import plural
 from classifier.model.reasons import REASONS
 from classifier.rubric.loading.shipped import SHIPPED
@@ -83,7 +77,7 @@ def _sections(run: ExplainedRun, every_step: bool) -> Iterator[Section]:
 
 
 def _steps(steps: Sequence[Step], every_step: bool) -> Iterator[Line]:
-    """A long run keeps its start, its end and the steps round its evidence."""
+    """The steps' lines. A long run is cut to its start, its end and the steps round its evidence."""
     kept = set(range(len(steps)))
     if len(steps) > MAX_STEPS and not every_step:
         cited = [index for index, step in enumerate(steps) if step.evidence_of]
@@ -125,9 +119,8 @@ def _by_reason(missing: dict[str, str]) -> str:
 
 
 def _ending(run: ExplainedRun) -> Iterator[Line]:
-    yield Line(
-        f"Ending: {run.ending or 'unknown'}" + (f", by the rule {rule}" if (rule := run.ending_decided_by) else "")
-    )
+    rule = f", by the rule {run.ending_decided_by}" if run.ending_decided_by else ""
+    yield Line(f"Ending: {run.ending or 'unknown'}{rule}")
     if run.answer is not None:
         yield Line(f"Answer: {run.answer or '(empty)'}")
     judge = run.record["judge"]
@@ -147,9 +140,8 @@ def _feedback(given: Feedback) -> Iterator[Line]:
 
 def _scope(scope: ScopeVerdict) -> Iterator[Line]:
     effects = [f"sets {name} = {value}" for name, value in scope.parameters.items()]
-    effects += [
-        f"{verb} {', '.join(names)}" for verb, names in (("waives", scope.waive), ("skips", scope.skip)) if names
-    ]
+    buckets = {"waives": scope.waive, "skips": scope.skip}
+    effects += [f"{verb} {', '.join(names)}" for verb, names in buckets.items() if names]
     state = {True: "is in", False: "is not in", None: "may or may not be in"}[scope.holds]
     does = f", which {'; '.join(effects)}" if effects else ""
     yield Line(f"The run {state} the scope at {_place(scope.file, scope.line)}{does}")
@@ -192,7 +184,7 @@ def _briefly(buckets: Named) -> Iterator[Line]:
 
 
 def _not_applicable(buckets: Named) -> Iterator[Line]:
-    """Buckets often share a precondition, and then share its lines."""
+    """Why each bucket does not apply. Those that share a precondition share its lines."""
     groups: dict[tuple[str, ...], list[str]] = {}
     for name, bucket in buckets:
         why = f"{bucket.meaning} ({bucket.reason})" if bucket.meaning else str(bucket.reason)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from classifier.analysis.sources.reader import TOPIC_PREFIX
-from classifier.commands.explain import steps_of
+from classifier.commands.explain.steps import steps_of
 from classifier.commands.finding import Found, Wanted
 from classifier.commands.topic import TopicSearch
 from classifier.kafka.scan import open_scan
