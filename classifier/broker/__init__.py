@@ -33,7 +33,7 @@ def new_broker(port: int, progress: Progress = silently) -> Iterator[Broker]:
             address, how = stack.enter_context(container_broker(port, progress)), "in Docker"
         except NoBroker as no_container:
             try:
-                node = JarBroker(port=port, progress=progress)
+                node = JarBroker(port, progress)
                 progress(f"Starting Apache Kafka {jar_broker.KAFKA_VERSION}")
                 address, how = stack.enter_context(node).bootstrap_servers, "from its jars"
             except NoBroker as no_jars:
@@ -57,9 +57,8 @@ def container_broker(port: int, progress: Progress) -> Iterator[str]:
         try:
             container = DockerContainer(IMAGE).with_envs(**container_environment(port))
             container.ports["9092/tcp"] = (LOOPBACK, port)  # with_bind_ports would publish on every interface
-            container.waiting_for(
-                LogMessageWaitStrategy("Kafka Server started").with_startup_timeout(jar_broker.START_SECONDS)
-            )
+            started = LogMessageWaitStrategy(jar_broker.STARTED.decode())
+            container.waiting_for(started.with_startup_timeout(jar_broker.START_SECONDS))
             stack.callback(container.stop)
             container.start()
         except Exception as error:  # the Docker SDK, requests and testcontainers each raise their own

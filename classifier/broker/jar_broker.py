@@ -1,6 +1,5 @@
 """One Kafka node on loopback, run from Apache's jars, which Maven fetches into the user's cache."""
 
-import base64
 import os
 import re
 import secrets
@@ -9,8 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
-import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,7 +58,7 @@ def silently(message: str) -> None:
 
 
 def free_port() -> int:
-    """Below the range that the system hands out, where any client could take it while the broker is down."""
+    """A free port below the range that the system hands out, where a client could take it during a restart."""
     for _ in range(100):
         port = 10_000 + secrets.randbelow(22_000)
         with suppress(UsageError):
@@ -80,44 +78,28 @@ def require_free(port: int) -> None:
             ) from None
 
 
-def new_cluster_id() -> str:
-    return base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-
-
 class JarBroker:
     """A context manager that starts the node, and on leaving ends it and removes its data.
 
-    Within it, `stop` or `kill` and then `start` restart the node with the same data and ports.
-    `properties` override server.properties. `listeners` adds listeners by security protocol, such as
-    `{"SASL_SSL": port}`. `format_arguments` go to the storage tool, as `--add-scram` does. Nodes that are to form
-    one cluster share a `cluster_id`.
+    Until then, its `properties` (server.properties), `format_arguments` (the storage tool's) and `java` may be changed.
     """
 
-    def __init__(
-        self,
-        properties: Mapping[str, object] | None = None,
-        *,
-        port: int | None = None,
-        listeners: Mapping[str, int] | None = None,
-        format_arguments: Sequence[str] = (),
-        java_options: Sequence[str] = QUICK_START,
-        progress: Progress = silently,
-        cluster_id: str | None = None,
-    ) -> None:
+    def __init__(self, port: int, progress: Progress = silently) -> None:
         if os.name != "posix":
             raise NoBroker("Kafka's jars are run on Linux and macOS only")
-        self.port = port or free_port()
-        self.bootstrap_servers = f"{LOOPBACK}:{self.port}"
-        self._ports = {"PLAINTEXT": self.port, **(listeners or {})}
-        self._properties = dict(properties or {})
-        self._format_arguments = format_arguments
-        self._cluster_id = cluster_id or new_cluster_id()
-        self._java = [find_java(), *java_options, *LOGGING, "-cp", f"{kafka_jars(progress)}/*"]
-        self._process: subprocess.Popen[bytes] | None = None
+        self.port, self.bootstrap_servers, controller = port, f"{LOOPBACK}:{port}", f"{LOOPBACK}:{free_port()}"
+        self.properties = ONE_NODE_PROPERTIES | {
+            "listeners": f"PLAINTEXT://{self.bootstrap_servers},CONTROLLER://{controller}",
+            "advertised.listeners": f"PLAINTEXT://{self.bootstrap_servers}",
+            "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT",
+            "controller.quorum.voters": f"1@{controller}",
+        }
+        self.format_arguments = [f"--cluster-id={secrets.token_urlsafe(16)}"]
+        self.java = [find_java(), *QUICK_START, *LOGGING, "-cp", f"{kafka_jars(progress)}/*"]
+        self.process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
-        for port in self._ports.values():
-            require_free(port)
+        require_free(self.port)
         self.directory = Path(tempfile.mkdtemp(prefix="trace-classifier-kafka-"))
         self.log_path = self.directory / "kafka.log"
         self._config = self.directory / "server.properties"
@@ -130,7 +112,6 @@ class JarBroker:
             start_new_session=True,
         )
         try:
-            self._write_config()
             self._format()
             self.start()
         except BaseException:
@@ -143,15 +124,8 @@ class JarBroker:
         shutil.rmtree(self.directory, ignore_errors=True)
         self._cleanup.communicate()
 
-    @property
-    def pid(self) -> int | None:
-        """None while the node is down."""
-        return self._process.pid if self._process and self._process.poll() is None else None
-
     def start(self) -> None:
         """Return once the node serves clients."""
-        if self.pid is not None:
-            return
         process = self._launch("kafka.Kafka", str(self._config))
         deadline = time.monotonic() + START_SECONDS
         while STARTED not in self.log_path.read_bytes():
@@ -160,39 +134,18 @@ class JarBroker:
                 raise NoBroker(f"Kafka did not start ({self._complaint()})")
             time.sleep(0.1)
 
-    def stop(self) -> None:
-        """Shut down in good order."""
-        if self._process is not None:
-            self._process.terminate()
-            try:
-                self._process.wait(STOP_SECONDS)
-            finally:
-                self.kill()
-
     def kill(self) -> None:
         """End the node as a crash would."""
-        if self._process is not None:
-            self._process.kill()
-            self._process.wait()
-            self._process = None
+        if self.process is not None:
+            self.process.kill()
+            self.process.wait()
+            self.process = None
             self._tell_cleanup("")
 
-    def _write_config(self) -> None:
-        controller = f"{LOOPBACK}:{free_port()}"
-        advertised = ",".join(f"{name}://{LOOPBACK}:{port}" for name, port in self._ports.items())
-        properties = {
-            **ONE_NODE_PROPERTIES,
-            "listeners": f"{advertised},CONTROLLER://{controller}",
-            "advertised.listeners": advertised,
-            "listener.security.protocol.map": "CONTROLLER:PLAINTEXT," + ",".join(f"{n}:{n}" for n in self._ports),
-            "controller.quorum.voters": f"1@{controller}",
-            "log.dirs": self.directory / "data",
-            **self._properties,
-        }
-        self._config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
-
     def _format(self) -> None:
-        options = (f"--cluster-id={self._cluster_id}", f"--config={self._config}", *self._format_arguments)
+        properties = self.properties | {"log.dirs": self.directory / "data"}
+        self._config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
+        options = (f"--config={self._config}", *self.format_arguments)
         failed = self._launch("kafka.tools.StorageTool", "format", *options).wait()
         self.kill()
         if failed:
@@ -201,16 +154,16 @@ class JarBroker:
     def _launch(self, *arguments: str) -> subprocess.Popen[bytes]:
         with self.log_path.open("wb") as log:
             # In its own session, so that Ctrl-C reaches the broker's clients first and they can still commit.
-            self._process = subprocess.Popen(
-                [*self._java, *arguments],
+            self.process = subprocess.Popen(
+                [*self.java, *arguments],
                 cwd=self.directory,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
             )
-        self._tell_cleanup(str(self._process.pid))
-        return self._process
+        self._tell_cleanup(str(self.process.pid))
+        return self.process
 
     def _tell_cleanup(self, pid: str) -> None:
         assert self._cleanup.stdin is not None

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import psutil
 
-from classifier.broker import JarBroker
 from classifier.worker.formats import decode_checkpoint
+from tests.support.node import Node
 from tests.support.servers import wait_for
 from tests.worker.harness import Site
 from tests.worker.traces import capture_files, cut_capture, trace_id
@@ -22,7 +22,7 @@ DEFAULTS = {}
 @contextmanager
 def sites():
     """Gives a maker of sites on one broker. The join delay lets workers that start together join together."""
-    with JarBroker({"group.initial.rebalance.delay.ms": 2000}) as node, tempfile.TemporaryDirectory() as directory:
+    with Node({"group.initial.rebalance.delay.ms": 2000}) as node, tempfile.TemporaryDirectory() as directory:
         yield lambda: closing(Site(node.bootstrap_servers, Path(directory), PARTITIONS))
 
 

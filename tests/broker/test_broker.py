@@ -98,7 +98,7 @@ def test_data_outlives_a_kill_and_the_exporter_sends_what_it_kept():
 @pytest.mark.server
 def test_nothing_is_left_when_the_owner_is_killed(tmp_path):
     jar_broker()
-    code = "import time; from classifier.broker import JarBroker; JarBroker().__enter__(); time.sleep(300)"
+    code = "import time, classifier.broker as b; b.JarBroker(b.free_port()).__enter__(); time.sleep(300)"
     with subprocess.Popen([sys.executable, "-c", code], env={**os.environ, "TMPDIR": str(tmp_path)}) as owner:
         try:
             wait_for(lambda: list(tmp_path.glob("*/data/__cluster_metadata-0")), "Kafka to begin", timeout=200)

@@ -8,8 +8,8 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from kafka import KafkaAdminClient
 from kafka.errors import KafkaError
 
-from classifier.broker import JarBroker
-from classifier.broker.jar_broker import LOOPBACK, QUICK_START, free_port, new_cluster_id
+from classifier.broker.jar_broker import LOOPBACK, free_port
+from tests.support.node import Node
 from tests.support.servers import wait_for
 
 NODES = (1, 2, 3)
@@ -27,7 +27,7 @@ REPLICATED = {
 
 
 class Cluster(ExitStack):
-    """`nodes` has each JarBroker by its id. Any one of them may be away."""
+    """`nodes` has each Node by its id. Any one of them may be away."""
 
     def __init__(self, properties=None):
         super().__init__()
@@ -37,12 +37,13 @@ class Cluster(ExitStack):
             "controller.quorum.voters": ",".join(f"{number}@{address}" for number, address in controllers.items()),
             **(properties or {}),
         }
-        options = {"cluster_id": new_cluster_id(), "java_options": [*QUICK_START, "-Xmx384m"]}
         self.nodes = {}
         for number, controller in controllers.items():
             port = free_port()
             own = {"node.id": number, "listeners": f"PLAINTEXT://{LOOPBACK}:{port},CONTROLLER://{controller}"}
-            self.nodes[number] = JarBroker(shared | own, port=port, **options)
+            self.nodes[number] = node = Node(shared | own, port=port)
+            node.format_arguments = self.nodes[NODES[0]].format_arguments  # which name the cluster
+            node.java.append("-Xmx384m")
         self.bootstrap_servers = ",".join(node.bootstrap_servers for node in self.nodes.values())
 
     def __enter__(self):

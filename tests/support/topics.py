@@ -4,13 +4,14 @@ from contextlib import closing
 
 from kafka import KafkaConsumer, TopicPartition
 
-from classifier.broker import JarBroker, NoBroker
+from classifier.broker import NoBroker
+from tests.support.node import Node
 from tests.support.servers import unavailable, wait_for
 
 
 def jar_broker(*arguments, **options):
     try:
-        return JarBroker(*arguments, **options)
+        return Node(*arguments, **options)
     except NoBroker as error:
         unavailable(str(error))
 

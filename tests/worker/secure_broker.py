@@ -9,7 +9,8 @@ from types import SimpleNamespace
 import trustme
 from cryptography.hazmat.primitives import serialization
 
-from classifier.broker import JarBroker, NoBroker
+from classifier.broker import NoBroker
+from tests.support.node import Node
 from tests.support.servers import free_port, unavailable
 
 USER, PASSWORD = "classifier", "correct-horse-7"
@@ -67,7 +68,7 @@ def secure_broker(directory):
     users = [f"--add-scram=SCRAM-SHA-{bits}=[name={USER},password={PASSWORD}]" for bits in (256, 512)]
     ports = {"SSL": free_port(), "SASL_SSL": free_port()}
     try:
-        node = JarBroker(properties, listeners=ports, format_arguments=users)
+        node = Node(properties, listeners=ports, format_arguments=users)
     except NoBroker as error:
         unavailable(str(error))
     with node:
