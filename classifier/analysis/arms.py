@@ -49,7 +49,7 @@ def count(entries: Iterable[Entry], selection: Selection, *, for_comparing: bool
 
 
 def count_stored(store: RunStore, per: Per = "run", *, for_comparing: bool, baseline: Arm | None = None) -> Counted:
-    """`for_comparing` also keeps tasks' trials, the runs' behaviour and the arms' fingerprints.
+    """One arm a group. `for_comparing` also keeps tasks' trials, the runs' behaviour and the arms' fingerprints.
 
     A fingerprint covers the `baseline`'s buckets, so that the same runs are known as such after the rubric gains some.
     """
@@ -210,7 +210,8 @@ def _adjusted(sums: RateSums, hidden: RatioSums | None) -> Adjusted:
 
 
 def merge_turns(turns: Iterator[CountedRun]) -> CountedRun:
-    """A bucket fires if it did on any turn, and is quiet only if no turn hides it. Its first turn lends the ids."""
+    """A conversation as one run, with its first turn's ids. A bucket fires if it did on any turn, and is quiet only
+    if no turn hides it."""
     whole = next(turns)
     summary = whole.summary
     by_bucket = {CODES.results[code][0]: code for code in whole.codes[1:]}

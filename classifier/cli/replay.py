@@ -71,7 +71,7 @@ def replay(
 
 @contextmanager
 def _progress(total: int, totals: Totals, bar: bool) -> Iterator[Callable[[], None]]:
-    """A bar on a terminal that shows no records; elsewhere a line now and then."""
+    """Shows progress: as a bar on a terminal that shows no records, and off a terminal as a line now and then."""
     if sys.stderr.isatty():
         with progress("Replaying" if bar or not sys.stdout.isatty() else None, total) as advance:
             yield lambda: advance(1)

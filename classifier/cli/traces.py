@@ -10,7 +10,7 @@ from classifier.analysis.sources.files import Sniffed, read_records, sniff
 from classifier.analysis.sources.reader import TOPIC_PREFIX, entries_of, expand_pattern
 from classifier.analysis.sources.store import stored
 from classifier.cli.reading import Reading, progress, with_progress
-from classifier.commands.finding import Found, Piece, Wanted, find_trace, not_found
+from classifier.commands.finding import Found, Piece, Wanted, find_trace
 from classifier.decode.compression import as_utf8, is_text
 from classifier.files.reading import spooled
 from classifier.files.sources import Source, find_sources, open_source
@@ -64,12 +64,14 @@ class Traces(Reading, ExitStack):
         for topic in self._topics:
             if found := topic.find(wanted, self._window):
                 return found
+        what = f"trace {wanted.trace_id}" if wanted.trace_id else f"trace or task {wanted.text!r}"
         if self._topics:
             hint = "Widen --since and --until." if self._window != _ALL_TIME else "Retention may have removed it."
-            names = ", ".join(one.name for one in self._topics)
-            raise not_found(wanted, f"the topic {names} {self._window}".strip(), hint)
+            source = f"the topic {', '.join(one.name for one in self._topics)} {self._window}".strip()
+            raise UsageError(f"{source} has no {what}. {hint}")
         self._refuse_records(len(self._files))
-        searched = f"{not_found(wanted, 'the input')} Searched {plural(len(self._files), 'trace')}."
+        hint = "Give the `trace_id` or the `id` of a record, as `runs` lists them."
+        searched = f"the input has no {what}. {hint} Searched {plural(len(self._files), 'trace')}."
         raise UsageError(" ".join([searched, *self.notes()]))
 
     def in_files(self, wanted: Wanted) -> Found | None:

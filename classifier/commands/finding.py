@@ -72,9 +72,7 @@ class Wanted:
         if self._names_task(fragments):
             return 2
         # Some viewers leave off an id's leading zeros.
-        return int(
-            self._start is not None and (trace_id.startswith(self._start) or trace_id.lstrip("0") == self._start)
-        )
+        return 1 if self._start and (trace_id.startswith(self._start) or trace_id.lstrip("0") == self._start) else 0
 
     def _names_task(self, fragments: Sequence[Fragment]) -> bool:
         if not any(self._literal in fragment.payload for fragment in fragments):
@@ -103,9 +101,3 @@ def find_trace(wanted: Wanted, traces: Iterable[Placed]) -> Placed | None:
         how = "is the task of" if best == 2 else "starts the id of"
         raise UsageError("\n  ".join([f"{wanted.text!r} {how} {plural(len(places), 'trace')}. Name one:", *listed]))
     return first
-
-
-def not_found(wanted: Wanted, source: str, hint: str = "") -> UsageError:
-    what = f"trace {wanted.trace_id}" if wanted.trace_id else f"trace or task {wanted.text!r}"
-    hint = hint or "Give the `trace_id` or the `id` of a record, as `runs` lists them."
-    return UsageError(f"{source} has no {what}. {hint}")

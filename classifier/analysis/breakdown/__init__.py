@@ -17,15 +17,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from classifier.analysis.arms import count_stored
-from classifier.analysis.breakdown.observations import (
-    PARTICIPANTS,
-    Census,
-    Observations,
-    Periods,
-    Tested,
-    Value,
-    compare_values,
-)
+from classifier.analysis.breakdown.observations import PARTICIPANTS, Census, Observations, Periods, Tested, Value
 from classifier.analysis.render.phrases import moment
 from classifier.analysis.report.distribution import Rate, rate_of
 from classifier.analysis.sources.store import RunStore
@@ -130,7 +122,7 @@ class _Search:
         self._ended = fall.time if fall else math.inf
         seconds = (census.last or 0) - (census.first or 0)
         self._periods = Periods(census.runs, seconds, [step.time for step in (self._rise, fall) if step])
-        self._tested = compare_values(observations, census.candidates(), self._periods)
+        self._tested = self._periods.compare(observations, census.candidates())
 
     def run(self) -> None:
         result, census = self._result, self._census
@@ -153,7 +145,7 @@ class _Search:
         result.findings = [each for value, each in found.items() if value in standing or each.share_of_failures > 0.5]
 
     def _correction(self, value: Value) -> int:
-        """Each dimension has an equal share of the error rate, so one with thousands of values costs no other."""
+        """What its p-value is multiplied by. Dimensions share the error rate equally, so a wide one costs no other."""
         return len(self._dimensions) * self._census.values_in(value.dimension, value.in_evidence)
 
     def _p_corrected(self, value: Value, tested: Tested) -> float:
@@ -184,7 +176,7 @@ class _Search:
         )
         return {
             doubtful[value]
-            for value, tested in compare_values(by_call, list(doubtful), self._periods).items()
+            for value, tested in self._periods.compare(by_call, list(doubtful)).items()
             if tested.score.variance >= _ENOUGH_INFORMATION * self._tested[doubtful[value]].score.variance
             and self._p_corrected(doubtful[value], tested) >= ALPHA
         }
@@ -198,7 +190,7 @@ class _Search:
             found[strongest].began = _change(rise)
             if rise and len(held) == 1:
                 self._date_by(rise)
-            again = compare_values(self._observations, labels, self._periods, held) if labels else {}
+            again = self._periods.compare(self._observations, labels, held) if labels else {}
             for value, tested in again.items():
                 # Two values that are on nearly the same runs leave little to test once one is held.
                 entangled = tested.score.variance < _ENOUGH_INFORMATION * self._tested[value].score.variance
@@ -212,7 +204,7 @@ class _Search:
                     self._result.set_aside.append(SetAside(**row, reason="explained", explained_by=_name(strongest)))
 
     def _date_by(self, rise: Step) -> None:
-        """The strongest value's own runs date a rise better than all runs do, whose other failures blur it."""
+        """Dates the overall rise by the strongest value's, if that is clearer, since other failures blur the date."""
         before, after = Sums(), Sums()
         for each in self._observations:
             if each.run.time is not None and each.run.time < self._ended:
@@ -223,7 +215,7 @@ class _Search:
 
     def _is_rival(self, value: Value, strongest: Value) -> bool:
         """Whether the stronger value, too, loses its evidence once this one is held."""
-        tested = compare_values(self._observations, [strongest], self._periods, [value])[strongest]
+        tested = self._periods.compare(self._observations, [strongest], [value])[strongest]
         return tested.score.p_value(self._effect) >= ALPHA
 
     def _explained_by_time(self, values: list[Value]) -> Iterator[SetAside]:
@@ -260,7 +252,7 @@ class _Search:
         return row
 
     def _add_examples(self, found: dict[Value, Concentration]) -> None:
-        """Examples come from after the rise, where there is one, since earlier failures may have another cause."""
+        """Counts each finding's failures, and picks examples from after the rise: earlier ones may be unrelated."""
         bucket, evidence = self._observations.bucket, EvidenceTally()
         every, sums = Sums(), {value: Sums() for value in found}
         for each in self._observations:

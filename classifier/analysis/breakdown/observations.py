@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from classifier.analysis.arms import units
@@ -45,7 +46,7 @@ class Observation(NamedTuple):
 
 
 class Observations:
-    """Can be read many times, in order of time. Runs with no time come first."""
+    """The runs on which the bucket was observed, in order of time, untimed ones first. It can be read many times."""
 
     def __init__(self, store: RunStore, bucket: str) -> None:
         self._store, self.bucket = store, bucket
@@ -105,7 +106,7 @@ class Census:
         return self._all[dimension, in_evidence].names + unset
 
     def dimensions(self) -> list[tuple[str, bool]]:
-        """Those with something to compare."""
+        """The dimensions that have more than one value, each with whether it is of the evidence."""
         known = [key for key in list(self._all) if not key[1] or key in self._failing]
         return sorted(key for key in known if self.values_in(*key) > 1)
 
@@ -153,27 +154,21 @@ class Periods:
             return True
         return size >= _LEAST_RUNS and (size * _PERIODS >= self.runs or time - start >= _HOUR)
 
-
-def compare_values(
-    observations: Iterable[Observation], values: Sequence[Value], periods: Periods, held: Sequence[Value] = ()
-) -> dict[Value, Tested]:
-    """With `held`, runs are compared only with those that agree on each of these values."""
-    tested = {value: Tested() for value in values}
-    labels = sorted({value.dimension for value in values if not value.in_evidence})
-    named = [value for value in values if value.in_evidence]
-    tables: dict[tuple[bool, ...], _Table] = {}
-    size, start, last = 0, None, None
-    for each in observations:
-        if size and periods.ends(size, start, last, each.run.time):
-            _close(tables, tested)
-            size = 0
-        start, last, size = start if size else each.run.time, each.run.time, size + 1
-        key = tuple([each.has(value) for value in held])
-        if key not in tables:
-            tables[key] = _Table(tested, labels, named)
-        tables[key].add(each)
-    _close(tables, tested)
-    return tested
+    def compare(
+        self, observations: Iterable[Observation], values: Sequence[Value], held: Sequence[Value] = ()
+    ) -> dict[Value, Tested]:
+        """Tests each value within the periods. With `held`, a run is compared only with those that agree on these."""
+        tested = {value: Tested() for value in values}
+        tables: defaultdict[tuple[bool, ...], _Table] = defaultdict(lambda: _Table(tested))
+        size, start, last = 0, None, None
+        for each in observations:
+            if size and self.ends(size, start, last, each.run.time):
+                _close(tables, tested)
+                size = 0
+            start, last, size = start if size else each.run.time, each.run.time, size + 1
+            tables[tuple([each.has(value) for value in held])].add(each)
+        _close(tables, tested)
+        return tested
 
 
 class _Table:
@@ -184,13 +179,11 @@ class _Table:
     run gives one to each error type.
     """
 
-    def __init__(self, tested: dict[Value, Tested], labels: list[str], named: list[Value]) -> None:
-        self._tested, self._labels = tested, labels
-        self._errors = [value for value in named if value.dimension == ERROR_TYPE]
-        self._participants: defaultdict[str, set[str]] = defaultdict(set)
-        for value in named:
-            if value.dimension != ERROR_TYPE:
-                self._participants[value.dimension].add(value.value)
+    def __init__(self, tested: dict[Value, Tested]) -> None:
+        self._tested, self._labels = tested, {value.dimension for value in tested if not value.in_evidence}
+        self._named = defaultdict[str, set[Value]](set)
+        for value in filter(attrgetter("in_evidence"), tested):
+            self._named[value.dimension].add(value)
         self.own: defaultdict[Value, Sums] = defaultdict(Sums)
         self.runs = Sums()
         self.chances: defaultdict[str, Sums] = defaultdict(Sums)
@@ -201,10 +194,10 @@ class _Table:
         for name in self._labels:
             if (value := Value(name, each.labels.get(name, NOT_SET))) in self._tested:
                 self.own[value].add(each.fired, weight)
-        chances = set(self._errors) if each.fired else set()
-        for dimension, tested in self._participants.items():
-            listed = each.run.participants(dimension)
-            chances.update(Value(dimension, name, True) for name in (tested if listed is None else listed))
+        chances = set(self._named[ERROR_TYPE]) if each.fired else set()
+        for part in filter(self._named.get, PARTICIPANTS):
+            listed = each.run.participants(part)
+            chances.update(self._named[part] if listed is None else (Value(part, name, True) for name in listed))
         for value in chances | each.named:
             self.chances[value.dimension].add(value in each.named, weight)
             if value in self._tested:

@@ -122,7 +122,7 @@ def _next_steps(checks: Sequence[Check], rows: Mapping[str | None, Change], comp
 
 
 def _cure(rows: Iterable[Change]) -> str:
-    """For the commonest reason why runs could not be measured."""
+    """What to do about the commonest reason why these measures were unavailable."""
     reasons: Counter[str] = Counter()
     for row in rows:
         reasons.update((row.baseline if row.coverage_gap > 0 else row.candidate).unavailable_reasons)
@@ -147,7 +147,7 @@ def parse_shift_limits(flags: Sequence[str]) -> dict[str, float]:
 
 
 def _shift_check(comparison: Comparison, name: str, limit: float) -> Check:
-    """A fall in tokens, time, refusals or answers with no call is no harm. Tool use may not move either way."""
+    """Fails a rise beyond the limit, and for tool use a fall too. A fall in any other figure is no harm."""
     rows = [row for row in comparison.shifts if row.name == name]
     harmful = ("rose", "new", "fell") if name in ("tool_calls", TOOL_MIX) else ("rose", "new")
     if found := [row for row in rows if row.finding in harmful and row.size > limit]:
@@ -169,8 +169,8 @@ def _nothing_measured(comparison: Comparison) -> str:
 
 
 def _tolerance_of(row: Change, tolerance: float) -> float:
-    """A critical bucket that rose is held to a fifth. Unless the rise looks real, its baseline's rate is added, since
-    that many failures come and go by chance."""
+    """The harm that this measure is allowed: a fifth of the tolerance for a critical bucket that rose. Unless the rise
+    looks real its baseline's rate is added, since that many failures come and go by chance."""
     if not row.is_critical_rise:
         return tolerance
     return min(tolerance, tolerance * _CRITICAL_SHARE + (0 if row.leans_worse else row.baseline.rate or 0))

@@ -95,7 +95,7 @@ def figure(shift: Shift, value: float) -> str:
 
 
 def shift_sentence(shift: Shift, per: str) -> str:
-    """For a shift that is clear."""
+    """Says how a figure moved. The shift must be clear."""
     if shift.name == NEW_ERROR_TYPES:
         return f"The error type {shift.value} is new, in {plural(round(shift.candidate or 0), per)}."
     before, after, facts = shift.baseline or 0, shift.candidate or 0, p_value(shift.p_corrected or 0)

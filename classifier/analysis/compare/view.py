@@ -32,7 +32,7 @@ _SHIFTS, _CHANGES = "Change that no bucket covers", "Changes, largest harm first
 
 
 def comparison_document(decision: Decision, notes: Sequence[str], tasks_shown: int) -> Report:
-    """The decision and its causes come first, so that a phone shows them without scrolling."""
+    """`compare`'s report. The decision and its causes come first, so that a phone shows them without scrolling."""
     comparison, tone = decision.comparison, _GATE[decision.result]
     causes = [check for check in decision.checks if check.result == decision.result != "pass"]
     lines = [Line(check.detail, tone) for check in causes[:_SHOWN_OF_A_KIND]]
@@ -54,7 +54,7 @@ def comparison_document(decision: Decision, notes: Sequence[str], tasks_shown: i
 
 
 def gate_document(decision: Decision, notes: Sequence[str], with_tables: bool) -> Report:
-    """What holds the release up comes first, so that a log shows the cause."""
+    """`gate`'s report. What holds the release up comes first, so that a log shows the cause."""
     comparison = decision.comparison
     checks = [check for check in decision.checks if check.reason not in ("not_applicable", "not_in_baseline")]
     lines = {kind: [Line(one.detail, tone) for one in checks if one.result == kind] for kind, tone in _GATE.items()}

@@ -12,14 +12,8 @@ from rich.style import Style
 from classifier.analysis.render.document import Line, Report, Table, Tone, printable
 from classifier.files.output import write
 
-_STYLES: dict[Tone | None, Style] = {
-    None: Style(bold=True),
-    "plain": Style(),
-    "muted": Style(dim=True),
-    "bad": Style(color="red"),
-    "good": Style(color="green"),
-    "warn": Style(color="yellow"),
-}
+_STYLES = {None: "bold", "plain": "none", "muted": "dim", "bad": "red", "good": "green", "warn": "yellow"}
+"""By tone. A title has none."""
 # A word of these characters means nothing to Markdown. Any other goes in a code span, where links, mentions,
 # issue references, emoji and HTML are all inert.
 _INERT = re.compile(r"(?:[^\W_]|(?<=[^\W_])_(?=[^\W_])|[-+%(),;=?'/]|\.(?![^\W\d])|:$)+|<")
@@ -31,7 +25,8 @@ def print_text(document: Report) -> None:
 
 
 def as_text(document: Report, colour: bool = False) -> str:
-    return "".join(f"{_STYLES[tone].render(text) if colour else text}\n" for text, tone in _lines(document))
+    lines = (Style.parse(_STYLES[tone]).render(text) if colour else text for text, tone in _lines(document))
+    return "\n".join(lines) + "\n"
 
 
 def _lines(document: Report) -> Iterator[tuple[str, Tone | None]]:

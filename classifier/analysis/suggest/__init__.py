@@ -82,7 +82,7 @@ class Sample:
         self.terms_tried = len(self._terms)
 
     def suggestions(self) -> dict[str, Suggestion]:
-        """By the id of its bucket."""
+        """The rules that hold on runs held out, by the ids that their buckets will have."""
         # Against a baseline the answer is searched last, since a new model's manner of speech would cover every run.
         stages = [[term for term in self._terms if term.slot.path != "answer"]] * self.against + [self._terms]
         found, left = list[Finding](), self.labels.every

@@ -181,7 +181,7 @@ def _stems(value: Any) -> list[str]:
 
 
 def _preference(pair: tuple[str, Term]) -> tuple[Any, ...]:
-    """A named tool's fields come before the answer, and a phrase of long words before one of short ones."""
+    """A sort key for terms. A named tool's fields come before the answer, and long words before short ones."""
     kind, (slot, (value,), _, _, negated) = pair
     length = len(value) - 4.5 * value.count(" ") if kind == "mentions" else 0
     order = bool(negated) and kind != "present", _PREFERENCE.index(kind), slot.owner in ((), WRITES)

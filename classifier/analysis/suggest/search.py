@@ -243,7 +243,7 @@ class Search:
         return (self._score(rule, among) + _SLACK + bonus) * self._weight(rule, among)
 
     def _chosen_again(self, rule: Rule, tried: list[Rule], left: int) -> Rule:
-        """Of rules that score alike the broader wins, where sparse feedback leaves parts of a cause unreported."""
+        """The best rule like this one. Of equals the broader wins, since sparse feedback misses parts of a cause."""
         breadth = 0 if self._labels.is_judged else _BREADTH
 
         def merit(one: Rule) -> float:
@@ -285,7 +285,7 @@ class Search:
         return math.pow(min(1, at_best / enough), _PRECISION_POWER)
 
     def _rough_score(self, rule: Rule, among: int) -> float:
-        """Takes the runs as independent, and as those of one agent."""
+        """A quicker `_score`, which takes the runs as independent, and as those of one agent."""
         runs, failed = runs_of(rule) & among, among & self._labels.failed
         evidence = _evidence((runs & failed).bit_count(), runs.bit_count(), failed.bit_count(), among.bit_count())
         return evidence - _cost(rule)

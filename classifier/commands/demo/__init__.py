@@ -4,8 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from functools import partial
+from contextlib import ExitStack, contextmanager, suppress
 from urllib.parse import urlsplit
 
 from kafka.errors import KafkaError
@@ -19,12 +18,12 @@ from classifier.broker import ADDRESS_VARIABLE, NoBroker, find_broker
 from classifier.broker.jar_broker import LOOPBACK
 from classifier.commands.demo.agents import AGENTS, ScriptRunner, endless_rounds, one_round
 from classifier.commands.demo.findings import Findings
-from classifier.commands.demo.services import Service, kafka_service, local_service
+from classifier.commands.demo.services import ServePage, Service, kafka_service, local_service
 from classifier.commands.serve import PORT
 from classifier.config.settings import HttpSettings
 from classifier.kafka.clients import Unreachable
 from classifier.model.errors import UsageError
-from classifier.monitoring.web import Listener, serve_status
+from classifier.monitoring.web import Listener
 from classifier.tally.entries import CountedRun, Entry, decode_entry
 
 ROUND_SECONDS = 3
@@ -43,8 +42,7 @@ def run_demo(http: HttpSettings, keep_running: bool) -> None:
 
     with ExitStack() as stack:
         service = _start_service(stack)
-        own_page = partial(serve_status, service.metrics, ready=service.ready, source=service.traces)
-        page = worker = _listen(stack, own_page, http, may_move="port" not in http.model_fields_set)
+        page = worker = _listen(stack, service.serve_own, http, may_move="port" not in http.model_fields_set)
         if service.serve_fleet:
             page = _listen(stack, service.serve_fleet, http.model_copy(update={"port": http.port and PORT}), True)
         runner = stack.enter_context(_script_runner(service.exporter))
@@ -66,7 +64,7 @@ def run_demo(http: HttpSettings, keep_running: bool) -> None:
         *_, disliked = prompts
         service.send_feedback(disliked, "thumbs_down")
         entries += _read_back(service, "feedback records", lambda entry: entry.trace_id == disliked, 1)
-        print_text(Findings(entries, service.metrics.rubric).document(service.source, prompts))
+        print_text(Findings(entries, service.rubric).document(service.source, prompts))
         sys.stdout.flush()
         if not keep_running:
             _say("To explore the page, run it again with --keep-running (make demo ARGS=--keep-running)")
@@ -111,13 +109,8 @@ def _start_service(stack: ExitStack) -> Service:
     return service
 
 
-def _listen(
-    stack: ExitStack,
-    serve: Callable[[HttpSettings], AbstractContextManager[Listener]],
-    http: HttpSettings,
-    may_move: bool,
-) -> Listener:
-    """With `may_move`, a port that is taken gives way to a free one."""
+def _listen(stack: ExitStack, serve: ServePage, http: HttpSettings, may_move: bool) -> Listener:
+    """Starts a page. With `may_move`, a port that is taken gives way to a free one."""
     try:
         return stack.enter_context(serve(http))
     except UsageError:

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import SpanLimits, SpanProcessor, TracerProvider
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
-from opentelemetry.trace import Span, StatusCode, Tracer
+from opentelemetry.trace import Span, StatusCode, Tracer, use_span
 
 from classifier.config.yamlfile import read_yaml
 from classifier.model.attributes import JUDGE_REQUIRED
@@ -135,9 +135,7 @@ def _tracer(processor: SpanProcessor, service: str, version: str) -> Tracer:
 
 class _TracedRun:
     def __init__(self, tracer: Tracer, agent: ScriptedAgent, age_seconds: float) -> None:
-        self._tracer = tracer
-        self._age_ns = round(age_seconds * 1e9)
-        self._agent = agent
+        self._tracer, self._agent, self._age_ns = tracer, agent, round(age_seconds * 1e9)
         self._history: list[dict[str, Any]] = []
 
     def play(self, script: Script, attributes: dict[str, Any]) -> str:
@@ -162,10 +160,8 @@ class _TracedRun:
 
     @contextmanager
     def _span(self, name: str, attributes: dict[str, Any]) -> Iterator[Span]:
-        start = time.time_ns() - self._age_ns
-        with self._tracer.start_as_current_span(
-            name, attributes=attributes, start_time=start, end_on_exit=False
-        ) as span:
+        span = self._tracer.start_span(name, attributes=attributes, start_time=time.time_ns() - self._age_ns)
+        with use_span(span):
             yield span
         span.end(time.time_ns() - self._age_ns)
 

@@ -6,7 +6,7 @@ from math import ceil
 from classifier.analysis.arms import count
 from classifier.analysis.breakdown import break_down
 from classifier.analysis.render.document import Line, Report, Row, Section, Table
-from classifier.analysis.render.phrases import percent
+from classifier.analysis.render.phrases import percent, rate
 from classifier.analysis.report.distribution import BucketRate, Distribution, describe
 from classifier.analysis.sources.store import stored
 from classifier.commands.demo.agents import AGENTS
@@ -95,10 +95,9 @@ class Findings:
 
     def _judged(self) -> Section:
         runs = self._of("judged")
+        judge = runs.judge
         rows = [Row([row.bucket, *_figures(row)]) for row in runs.buckets if row.failures]
-        said = (
-            f"The judge passed {runs.judge.passed}, failed {runs.judge.failed} and never saw {runs.judge.not_reached}."
-        )
+        said = f"The judge passed {judge.passed}, failed {judge.failed} and never saw {judge.not_reached}."
         table = Table(["bucket", "rate", "coverage", ""], "lrrl", rows)
         return Section(f"{AGENTS['judged'].name}: work that a judge checks", [Line(said)], table)
 
@@ -125,6 +124,4 @@ class Findings:
 def _figures(row: BucketRate) -> list[str]:
     """Its rate, its coverage and a bar."""
     coverage = "-" if row.coverage is None else percent(row.coverage)
-    if row.rate is None:
-        return [row.status.replace("_", " "), coverage, ""]
-    return [percent(row.rate), coverage, "#" * ceil(row.failures * _BAR_CELLS_PER_UNIT / row.observed)]
+    return [rate(row), coverage, "#" * ceil(row.failures * _BAR_CELLS_PER_UNIT / (row.observed or 1))]

@@ -29,8 +29,9 @@ from classifier.config.settings import HttpSettings, KafkaSettings, Settings
 from classifier.exporter import KafkaSpanExporter
 from classifier.kafka.clients import make_admin, make_consumer
 from classifier.monitoring.metrics import Metrics
-from classifier.monitoring.web import Listener, Probe, TraceSource, kafka_source, otlp_source
+from classifier.monitoring.web import Listener, kafka_source, otlp_source, serve_status
 from classifier.pipeline import Pipeline
+from classifier.rubric import Rubric
 from classifier.sending import feedback
 from classifier.worker.loop import KafkaClients, Worker
 
@@ -46,6 +47,7 @@ SETTINGS = Settings.model_validate(
         "runs": {"record_attributes": ["tenant"]},
     }
 )
+ServePage = Callable[[HttpSettings], AbstractContextManager[Listener]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,14 +58,14 @@ class Service:
     poll: Callable[[], list[bytes]]
     """The records and feedback records that have come out since the last call, after a short wait for some."""
     running: Future[None]
-    metrics: Metrics
-    ready: Probe
+    rubric: Rubric
     source: str
     """Where the records are read from, in words."""
-    traces: TraceSource
     hints: Sequence[str]
     """Commands to try while it stays up."""
-    serve_fleet: Callable[[HttpSettings], AbstractContextManager[Listener]] | None = None
+    serve_own: ServePage
+    """Starts the page and the metrics of the worker, or of `local`."""
+    serve_fleet: ServePage | None = None
     """Starts the page of `serve`, which needs the topics."""
 
 
@@ -84,6 +86,7 @@ def kafka_service(broker: Broker) -> Iterator[Service]:
         running = stack.enter_context(_in_background(worker.run, worker.stop))
         server = Server(pipeline, ["kafka:"], None, lambda where, error: None)
         stack.enter_context(_in_background(server.run, server.stop))
+        steps = StepFinder(Pipeline(pipeline.settings, pipeline.rubric), ["kafka:"])
         reader = stack.enter_context(closing(make_consumer(kafka)))
         reader.assign([TopicPartition(name, 0) for name in outputs])
 
@@ -99,21 +102,16 @@ def kafka_service(broker: Broker) -> Iterator[Service]:
             partial(feedback, bootstrap_servers=kafka.bootstrap_servers, topic=kafka.input_topic, timeout_seconds=30),
             poll,
             running,
-            metrics,
-            worker.ready,
+            pipeline.rubric,
             source=f"the topic {kafka.output_topic}",
-            traces=kafka_source(kafka),
             hints=[
                 f"export {variables}",
                 "trace-classifier breakdown kafka: --bucket tool_loop --where agent=orders",
                 _SUGGEST.format("kafka:"),
                 "trace-classifier doctor",
             ],
-            serve_fleet=partial(
-                server.listen,
-                steps=StepFinder(Pipeline(pipeline.settings, pipeline.rubric), ["kafka:"]),
-                flags=["--bootstrap-servers", kafka.bootstrap_servers],
-            ),
+            serve_own=partial(serve_status, metrics, ready=worker.ready, source=kafka_source(kafka)),
+            serve_fleet=partial(server.listen, steps=steps, flags=["--bootstrap-servers", kafka.bootstrap_servers]),
         )
 
 
@@ -151,11 +149,10 @@ def local_service() -> Iterator[Service]:
             partial(feedback, endpoint=receiver.url),
             poll,
             running,
-            metrics,
-            local.ready,
+            pipeline.rubric,
             source="the output of `local`",
-            traces=otlp_source(receiver.url),
             hints=[f"OTEL_EXPORTER_OTLP_ENDPOINT={receiver.url} python your_agent.py", _SUGGEST.format(folder)],
+            serve_own=partial(serve_status, metrics, ready=local.ready, source=otlp_source(receiver.url)),
         )
 
 
