@@ -1,6 +1,6 @@
 """The stages in a row. The worker, `local`, `classify` and `replay` are shells round this."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,7 +16,8 @@ from classifier.pipeline.feedback import feedback_records
 from classifier.pipeline.rubrics import try_rubric
 from classifier.pipeline.runs import RunReader
 from classifier.rubric import Rubric
-from classifier.rubric.engine.records import build_records
+from classifier.rubric.engine.records import build_records, record_of
+from classifier.rubric.engine.rubric import MeasuredRun, run_open_rules
 
 _Given = tuple[Sequence[Fragment], str | None]
 """A trace's fragments, and why it is known to be incomplete."""
@@ -37,6 +38,20 @@ class Classified:
     """One for each evaluation. Those of a run that is not among `records` are unmatched."""
 
 
+_Planned = tuple[Classified, list[FoundFeedback], list[MeasuredRun]]
+
+
+def _each(stage: Callable[[Any], Any], inputs: Sequence[Any]) -> list[Any]:
+    """What the stage gives or raises for each input. An earlier stage's exception is passed on."""
+    results = []
+    for one in inputs:
+        try:
+            results.append(one if isinstance(one, Exception) else stage(one))
+        except Exception as error:
+            results.append(error)
+    return results
+
+
 class Pipeline(RunReader):
     def __init__(self, settings: Settings, rubric: Rubric | None = None) -> None:
         super().__init__(settings)
@@ -44,25 +59,29 @@ class Pipeline(RunReader):
 
     def classify(self, fragments: Sequence[Fragment], incomplete_reason: str | None = None) -> Classified:
         """Classify the fragments of one trace. Raises Rejected when they do not make a readable trace."""
-        return self._measure(self._read(self._build((fragments, incomplete_reason))))
+        [classified] = self.classify_many([(fragments, incomplete_reason)])
+        if isinstance(classified, Exception):
+            raise classified
+        return classified
 
     def classify_many(self, traces: Sequence[_Given]) -> list[Classified | Exception]:
         """What `classify` gives or raises for each of a few dozen small traces.
 
         Each stage takes them all in turn, which is quicker because its code stays in the processor's cache.
         """
-        results: list[Any] = list(traces)
-        for stage in (self._build, self._read, self._measure):
-            for index, result in enumerate(results):
-                try:
-                    results[index] = result if isinstance(result, Exception) else stage(result)
-                except Exception as error:
-                    results[index] = error
-        return results
+        planned = _each(self._plan, _each(self._read, _each(self._build, traces)))
+        runs = [run for one in planned if not isinstance(one, Exception) for run in one[2]]
+        run_open_rules(runs, self.settings.runs.excerpts)
+        return _each(self._finish, planned)
 
     def records(self, runs: Sequence[Run]) -> list[Record]:
         """The records of one trace's runs, which are measured together because checkpoints see each other."""
         return build_records(runs, self.rubric, self.settings.runs)
+
+    def records_of(self, measured: list[MeasuredRun]) -> list[Record]:
+        """The same, once their open rules have been run."""
+        settings = self.settings.runs
+        return [record_of(one, self.rubric, settings) for one in self.rubric.finish(measured, settings.excerpts)]
 
     def _build(self, given: _Given) -> Trace:
         trace = self.trace(given[0])
@@ -79,8 +98,11 @@ class Pipeline(RunReader):
         scopes = agent_like_scopes(trace.spans) if skipped and SKIPPED[skipped].cure else ()
         return Classified([], skipped, trace.duplicate_spans, scopes, runs), found
 
-    def _measure(self, read: tuple[Classified, list[FoundFeedback]]) -> Classified:
-        classified, found = read
-        classified.records = self.records(classified.runs)
+    def _plan(self, read: tuple[Classified, list[FoundFeedback]]) -> _Planned:
+        return *read, [self.rubric.plan(run) for run in read[0].runs]
+
+    def _finish(self, planned: _Planned) -> Classified:
+        classified, found, runs = planned
+        classified.records = self.records_of(runs)
         classified.feedback = feedback_records(found, classified.records, self.rubric) if found else []
         return classified

@@ -19,7 +19,7 @@ from classifier.rubric.engine.rules import verdict_of
 from classifier.rubric.facts.context import STEP_BUDGET, Facts, RuleTimeout
 from classifier.rubric.facts.reference import ExpectedAction
 from classifier.rubric.language.compiler import Compiler
-from classifier.rubric.language.condition import Clause, Condition, Field
+from classifier.rubric.language.condition import Condition, Field
 from classifier.rubric.language.quantifiers import items_of
 from classifier.rubric.loading.bucket_draft import BucketDraft, Place
 from classifier.rubric.loading.compile import values_at
@@ -98,10 +98,7 @@ class _Walk:
         self._facts = facts
         self._items_left = MAX_ITEMS
 
-    def follow(self, condition: Condition, truth: Truth, here: _Position) -> None:
-        clause = condition.clause
-        if clause is None:
-            return
+    def follow(self, clause: Condition, truth: Truth, here: _Position) -> None:
         if clause.kind in ("all_of", "any_of"):
             one_is_enough = truth is (clause.kind == "any_of")
             results = ((part, truth_of(part, self._facts, here.item, here.outer)) for part in clause.parts)
@@ -113,19 +110,17 @@ class _Walk:
             self.follow(clause.parts[0], negate(truth), inside)
         elif clause.kind == "test":
             self._test(clause, truth, here)
-        else:
+        elif clause.kind:
             self._list(clause, truth, here)
 
-    def _test(self, clause: Clause, truth: Truth, here: _Position) -> None:
-        assert clause.field is not None
+    def _test(self, clause: Condition, truth: Truth, here: _Position) -> None:
         self._facts.outer = here.outer
         value = clause.field.get(here.item, self._facts)
         if clause.other is not None:
             value = Compared(value, clause.other.get(here.item, self._facts))
         self._note(clause, _spelt(clause.written), truth, here, value, [here.step or self._step_of(clause.field)])
 
-    def _list(self, clause: Clause, truth: Truth, here: _Position) -> None:
-        assert clause.field is not None
+    def _list(self, clause: Condition, truth: Truth, here: _Position) -> None:
         self._facts.budget = STEP_BUDGET
         items, gap = items_of(clause.field)(here.item, self._facts)
         inner, kind = clause.parts[0], clause.kind
@@ -144,8 +139,7 @@ class _Walk:
             own = gap if followed and gap is not None else truth
             self._note(clause, kind, own, here, Listed(len(items), gap), [here.step])
 
-    def _items(self, clause: Clause, items: Iterator[tuple[Any, Truth]], limit: int, here: _Position) -> int:
-        assert clause.field is not None
+    def _items(self, clause: Condition, items: Iterator[tuple[Any, Truth]], limit: int, here: _Position) -> int:
         keys, negated = (*here.keys, clause.path, clause.kind), here.negated != (clause.kind == "none")
         followed = 0
         for item, result in items:
@@ -161,8 +155,9 @@ class _Walk:
     def _step_of(self, of: Field) -> Any:
         return of.step(self._facts) if of.step else None
 
-    def _note(self, clause: Clause, test: str, truth: Truth, here: _Position, value: Any, steps: Sequence[Any]) -> None:
-        assert clause.field is not None
+    def _note(
+        self, clause: Condition, test: str, truth: Truth, here: _Position, value: Any, steps: Sequence[Any]
+    ) -> None:
         holds = negate(truth) if here.negated else truth
         if (clause.at, holds) not in self.found:
             words = [clause.path, *(leaf for _, leaf in leaves(clause.written) if isinstance(leaf, str))]

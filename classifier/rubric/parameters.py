@@ -197,9 +197,14 @@ class Tools:
         self.is_wrapper = name_matcher(given.wrapper_tools)
         self.is_spawn = name_matcher(given.spawn_tools)
         self.is_retrieval = name_matcher(given.retrieval_tools)
-        self.is_judge = name_matcher((given.judge_name,) if given.judge_name else given.judge_tools)
         self.reaches_a_person = name_matcher((*given.handoff_tools, *given.escalation_tools))
         self.may_reach_the_user = name_matcher((*given.message_tools, *controls))
+        judges = (given.judge_name,) if given.judge_name else given.judge_tools
+        self.is_judge = name_matcher(judges)
+        self.is_rare = name_matcher((*judges, *given.spawn_tools, *given.retrieval_tools, *given.required_checks))
+        """A call of it makes a run irregular. See engine/plans.py."""
+        self.find_placeholder = searcher(given.placeholder_patterns)
+        self.has_placeholder = by_name(lambda name: type(name) is not str or self.find_placeholder(name))
         self._writes, self._reads, self._controls = given.write_tools, given.read_tools, controls
         self.stated_kind = {hint: by_name(partial(self._kind, hint)) for hint in (None, True, False)}
         """By a tool's `read_only` annotation, what its name then says that it does; None where nothing says."""

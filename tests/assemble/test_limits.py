@@ -73,7 +73,7 @@ def test_nothing_parsed_is_held_while_a_trace_waits():
         held += [inner for inner in gc.get_referents(each) if not isinstance(inner, type)]
 
 
-@pytest.mark.parametrize("stage", ["decode", "trace", "runs", "records"])
+@pytest.mark.parametrize("stage", ["decode", "trace", "runs", "records_of"])
 def test_an_unexpected_exception_is_a_rejection_without_its_text(stage, monkeypatch):
     def explode(*_):
         raise KeyError("a private sentence")
@@ -99,6 +99,6 @@ def test_one_trace_that_fails_leaves_those_that_close_with_it_alone(monkeypatch)
 
 def test_a_record_that_cannot_be_encoded_is_a_rejection(monkeypatch):
     stream = Feeder().stream
-    monkeypatch.setattr(stream.pipeline, "records", lambda runs: [{"id": object()}])
+    monkeypatch.setattr(stream.pipeline, "records_of", lambda runs: [{"id": object()}])
     (outcome,) = [*stream.add(stream.decode(message(*run_spans(A)))[0], T0), *stream.finish()]
     assert (outcome.rejected.reason, outcome.records) == ("internal_error", [])

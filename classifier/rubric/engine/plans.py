@@ -2,26 +2,63 @@
 
 A run's outline is a few quick facts: how it ended, what the judge said, and whether it has any sub-agent, failed call
 and so on. They settle most buckets, and runs have few different outlines. So the rules are reduced once for each.
+
+Most runs are regular: they have no judge, no team, no retrieval and no gap. One check then stands for half the facts.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from classifier.model import attributes
 from classifier.model.record import Measurement
 from classifier.rubric.engine.rules import Rule
 from classifier.rubric.facts.context import Facts, RuleTimeout
-from classifier.rubric.language.condition import ALWAYS, NEVER, Clause, Condition, all_of, any_of, opposite
+from classifier.rubric.facts.delegation import spawn_calls
+from classifier.rubric.language.condition import ALWAYS, NEVER, Condition, all_of, any_of, opposite
 from classifier.rubric.parameters import Parameters
 
 MAX_PLANS = 512
 _JOINS = ("all_of", "any_of", "not")
 
+_RARE_FIELDS = (
+    "judge.", "checkpoint.index", "unattended", "citations_required", "required_checks_passed", "format_declared",
+    "sub_agents", "handoffs", "retrievals", "expected_chunks",
+)  # fmt: skip
+"""How the names of the fields begin that are the same on every regular run. The lists among them are empty there."""
+_RARE_ATTRIBUTES = (
+    attributes.JUDGE_REQUIRED,
+    attributes.CHECKPOINT_INDEX,
+    attributes.UNATTENDED,
+    attributes.CITATIONS_REQUIRED,
+    attributes.EXPECTED_IDS,
+    attributes.REFERENCE + "failed_checks",
+)
 
-class _Plan(NamedTuple):
+
+def _is_regular(facts: Facts) -> bool:
+    """Whether the run is a lone agent's, all in sight, with nothing in it that a rare field reads."""
+    run, is_rare, turns = facts.run, facts.tools.is_rare, facts.run.agent_turns
+    if run.evaluations or run.sub_agents or run.retrievals or len(turns) > 1 or (turns and turns[0].via != "start"):
+        return False
+    for call in run.calls:
+        if is_rare(call.name) is not False:
+            return False
+    gaps = facts.calls_gap, run.hidden_attributes, run.hidden_evaluations
+    rare = (*gaps, run.output_type, run.output_schema, facts.late_verdict)
+    given = attributes.with_aliases(run.attributes, facts.aliases) if facts.aliases else run.attributes
+    return rare.count(None) == len(rare) and given.keys().isdisjoint(_RARE_ATTRIBUTES)
+
+
+def _is_rare(leaf: Condition) -> bool:
+    return leaf.path.startswith(_RARE_FIELDS) or leaf.field.outline is spawn_calls
+
+
+class Plan(NamedTuple):
     settled: dict[str, Measurement]
     """Every bucket, in order. An open rule's measurement takes the place of the one here."""
-    open_rules: Sequence[Rule]
+    open_rules: dict[str, Rule]
+    """The other buckets can neither fire nor be unavailable."""
 
 
 class Variant:
@@ -31,64 +68,64 @@ class Variant:
         self.parameters = parameters
         self.rules = rules
         conditions = [one for rule in rules for one in (rule.condition, *(test for test, _ in rule.preconditions))]
-        read = {clause.outline: clause.kind for clause in _leaves(conditions)}
-        self._values = [fact for fact, kind in read.items() if fact and kind == "test"]
-        self._lists = [fact for fact, kind in read.items() if fact and kind != "test"]
-        self._plans: dict[tuple[Any, ...], _Plan] = {}
+        leaves = [leaf for leaf in _leaves(conditions) if leaf.other is None]
+        self._whole_outline = _outline_of(leaves)
+        self._regular_outline = _outline_of([leaf for leaf in leaves if not _is_rare(leaf)])
+        self._plans: dict[tuple[Any, ...], Plan] = {}
 
-    def measure(self, facts: Facts, excerpts: bool) -> dict[str, Measurement]:
+    def plan(self, facts: Facts) -> Plan:
         try:
-            settled, rules = self._plan(facts)
-        except (Exception, RuleTimeout):
-            settled, rules = {}, self.rules  # each rule that reads the fact meets the error again, and records it
-        measurements = settled.copy()
-        for rule in rules:
-            measurements[rule.bucket.id] = rule.measure(facts, excerpts)
-        return measurements
-
-    def _plan(self, facts: Facts) -> _Plan:
-        outline = [fact(facts) for fact in self._values]
-        for fact in self._lists:
-            items, gap = fact(facts)
-            outline.append(True if items else gap)
-        if (plan := self._plans.get(key := tuple(outline))) is None:
-            if len(self._plans) >= MAX_PLANS:
-                self._plans.clear()
-            plan = self._plans[key] = _plan_for(self.rules, facts)
-        return plan
+            facts.is_regular = _is_regular(facts)
+            outline: list[Any] = [facts.is_regular]
+            for fact, is_list in self._regular_outline if facts.is_regular else self._whole_outline:
+                value = fact(facts)
+                outline.append((True if value[0] else value[1]) if is_list else value)
+            if (plan := self._plans.get(key := tuple(outline))) is None:
+                if len(self._plans) >= MAX_PLANS:
+                    self._plans.clear()
+                plan = self._plans[key] = _plan_for(self.rules, facts)
+            return plan
+        except (Exception, RuleTimeout):  # each rule that reads the fact meets the error again, and records it
+            rules = {rule.bucket.id: rule for rule in self.rules}
+            return Plan({name: rule.quiet for name, rule in rules.items()}, rules)
 
 
-def _leaves(conditions: Sequence[Condition]) -> Iterator[Clause]:
+def _leaves(conditions: Sequence[Condition]) -> Iterator[Condition]:
     """The tests of the run's own fields."""
     for condition in conditions:
-        if clause := condition.clause:
-            yield from _leaves(clause.parts) if clause.kind in _JOINS else [clause]
+        yield from _leaves(condition.parts) if condition.kind in _JOINS else [condition]
 
 
-def _plan_for(rules: Sequence[Rule], facts: Facts) -> _Plan:
-    settled, open_rules = {}, []
+def _outline_of(leaves: Sequence[Condition]) -> list[tuple[Callable[[Facts], Any], bool]]:
+    """The facts of the outline that these read, each with whether it is a list."""
+    return list({leaf.field.outline: leaf.kind != "test" for leaf in leaves if leaf.field.outline}.items())
+
+
+def _plan_for(rules: Sequence[Rule], facts: Facts) -> Plan:
+    plan = Plan({}, {})
     for rule in rules:
         reduced = ((_reduced(condition, facts), excluded) for condition, excluded in rule.preconditions)
         left = [(condition, excluded) for condition, excluded in reduced if condition is not ALWAYS]
         condition = _reduced(rule.condition, facts)
-        first, settled[rule.bucket.id] = left[0] if left else (condition, rule.quiet)
+        first, plan.settled[rule.bucket.id] = left[0] if left else (condition, rule.quiet)
         if first is not NEVER:
-            open_rules.append(replace(rule, preconditions=left, condition=replace(rule.condition, test=condition.test)))
-    return _Plan(settled, open_rules)
+            plan.open_rules[rule.bucket.id] = replace(rule, preconditions=left, test=condition.test)
+    return plan
 
 
 def _reduced(condition: Condition, facts: Facts) -> Condition:
     """A condition with the same test on every run of this outline: ALWAYS, NEVER, or the parts that are still open."""
-    if (clause := condition.clause) is None:
-        return condition
-    if clause.kind in _JOINS:
-        parts = [_reduced(part, facts) for part in clause.parts]
-        if clause.kind == "not":
+    kind, outline = condition.kind, condition.field.outline
+    if kind in _JOINS:
+        parts = [_reduced(part, facts) for part in condition.parts]
+        if kind == "not":
             return NEVER if parts[0] is ALWAYS else ALWAYS if parts[0] is NEVER else opposite(parts[0])
-        join, deciding, idle = (all_of, NEVER, ALWAYS) if clause.kind == "all_of" else (any_of, ALWAYS, NEVER)
+        join, deciding, idle = (all_of, NEVER, ALWAYS) if kind == "all_of" else (any_of, ALWAYS, NEVER)
         left = [part for part in parts if part is not idle]
         return deciding if deciding in left else join(left) if left else idle
-    if clause.outline is None or (clause.kind not in ("test", "empty") and clause.outline(facts)[0]):
+    is_fixed = condition.path.startswith("$") or (facts.is_regular and _is_rare(condition))
+    is_outlined = outline is not None and (kind in ("test", "empty") or not outline(facts)[0])
+    if condition.other is not None or not (is_fixed or is_outlined):
         return condition
     truth = condition.test(None, facts)
     return ALWAYS if truth is True else NEVER if truth is False else condition

@@ -3,18 +3,21 @@
 import math
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from itertools import compress, filterfalse
+from itertools import filterfalse
 from operator import itemgetter
 from typing import Any
 
+import msgspec
+
 from classifier.config.settings import RunSettings
 from classifier.model.attributes import COHORT, TASK_ID
+from classifier.model.caching import by_name
 from classifier.model.feedback import RESPONSE_ID
 from classifier.model.missing import Missing
 from classifier.model.names import plain_code
 from classifier.model.reasons import CURED_BY_CONTENT
 from classifier.model.record import OTHER_TOOL, SCHEMA_VERSION, SEVERITIES, AgentUse, Judge, Record, ToolUse, Usage
-from classifier.model.run import Evaluation, ModelCall, Run, SubAgent, ToolCall, total_tokens
+from classifier.model.run import Evaluation, Run, SubAgent, ToolCall, total_tokens
 from classifier.rubric.engine.rubric import MeasuredRun, Rubric
 from classifier.rubric.facts import workers
 from classifier.rubric.facts.context import STEP_BUDGET, Facts
@@ -26,24 +29,27 @@ from classifier.rubric.facts.tools import is_confirmed, shown_name, shown_tool
 from classifier.rubric.values import clean_text
 
 MAX_TOOLS, MAX_AGENTS, MAX_ERROR_TYPES = 100, 100, 10
-_EPOCH, _MILLISECOND = datetime(1970, 1, 1), timedelta(milliseconds=1)
-_VALUE, _STATUS = itemgetter("value"), itemgetter("measurement_status")
+_EPOCH, _MILLISECOND = datetime(1970, 1, 1, microsecond=1), timedelta(milliseconds=1)
 _REASON, _LACKS_CONTENT = itemgetter("reason"), frozenset(CURED_BY_CONTENT)
+_name = by_name(lambda name: clean_text(name, 128) or OTHER_TOOL)
 _LARGEST_EXACT = 2**53  # in a reader that holds JSON numbers as doubles
 
 
 def build_records(runs: Sequence[Run], rubric: Rubric, settings: RunSettings) -> list[Record]:
-    return [_record(measured, rubric, settings) for measured in rubric.measure(runs, settings.excerpts)]
+    return [record_of(measured, rubric, settings) for measured in rubric.measure(runs, settings.excerpts)]
 
 
-def _record(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> Record:
+def record_of(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> Record:
     facts, run = measured.facts, measured.facts.run
-    counted = measured.measurements
+    counted, fired, unsettled = measured.measurements, [], False
     if rubric.shadows:
         counted = {name: measurement for name, measurement in counted.items() if name not in rubric.shadows}
-    fired = list(compress(counted, map(_VALUE, counted.values())))
-    unsettled = "unavailable" in map(_STATUS, counted.values())
-    severities = [counted[name]["severity"] for name in fired]
+    is_planned = measured.open_rules and not measured.alternatives  # then the other buckets are quiet or do not apply
+    for name in measured.open_rules if is_planned else counted:
+        if name in counted and counted[name]["value"]:
+            fired.append(name)
+        elif name in counted and counted[name]["measurement_status"] == "unavailable":
+            unsettled = True
     end, judge = ending(facts), _judge(facts)
     for other in measured.alternatives:
         if _judge(other.facts) != judge:
@@ -53,17 +59,17 @@ def _record(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> Rec
         "id": f"{run.trace_id}-{run.span_id}",
         "trace_id": run.trace_id,
         "span_id": run.span_id,
-        "conversation_id": clean_text(run.conversation_id),
+        "conversation_id": run.conversation_id and clean_text(run.conversation_id),
         "task_id": clean_text(facts.attribute(TASK_ID)),
         "started_at": timestamp(run.start_ns),
         "ended_at": timestamp(run.end_ns),
         "labels": {
-            "environment": clean_text(run.environment),
+            "environment": run.environment and clean_text(run.environment),
             "service_name": clean_text(run.service_name),
             "agent": clean_text(run.agent_name),
             "cohort": clean_text(facts.attribute(COHORT)),
             "model": clean_text(run.model),
-            "version": clean_text(run.version),
+            "version": run.version and clean_text(run.version),
         },
         "attributes": {
             name: _strict(value)
@@ -79,7 +85,7 @@ def _record(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> Rec
         "outcome": "flagged" if fired else "inconclusive" if unsettled else "clean",
         "fired": fired,
         "primary_bucket": next(filterfalse(rubric.never_primary.__contains__, fired), None),
-        "severity": min(severities, key=SEVERITIES.index, default=None),
+        "severity": min([counted[name]["severity"] for name in fired], key=SEVERITIES.index) if fired else None,
         "buckets": measured.measurements,
         "tools": _tools(facts),
         "duration_seconds": _duration(run),
@@ -89,10 +95,16 @@ def _record(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> Rec
     }
     if unsettled and run.stack and not _LACKS_CONTENT.isdisjoint(map(_REASON, counted.values())):
         record["stack"] = run.stack
-    responses = [call.attributes.get(RESPONSE_ID) for call in reversed(run.model_calls) if call.agent == 0]
-    if response_id := next(filter(None, responses), None) or run.attributes.get(RESPONSE_ID):
+    if response_id := _response_id(run):
         record["response_id"] = clean_text(response_id) or ""
     return record
+
+
+def _response_id(run: Run) -> Any:
+    for call in reversed(run.model_calls):
+        if call.agent == 0 and (response_id := call.attributes.get(RESPONSE_ID)):
+            return response_id
+    return run.attributes.get(RESPONSE_ID)
 
 
 def _refused(facts: Facts) -> bool | None:
@@ -105,59 +117,55 @@ def _refused(facts: Facts) -> bool | None:
 
 def _tools(facts: Facts) -> dict[str, ToolUse]:
     tools: dict[str, ToolUse] = {}
-    confirmed: set[str] = set()
+    confirmed, is_wrapper = {OTHER_TOOL}, facts.tools.is_wrapper
     for call in facts.run.calls:
-        if call.outcome == "ok" and call.name in confirmed and not facts.tools.is_wrapper(call.name):
-            tools[str(call.name)]["calls"] += 1  # as most calls are
-            continue
-        name = clean_text(shown_tool(call, facts), 128) or OTHER_TOOL
+        is_plain = call.outcome == "ok" and is_wrapper(call.name) is False  # as most calls are
+        name = _name(call.name if is_plain else shown_tool(call, facts))
         if name not in tools:
             name = name if len(tools) < MAX_TOOLS else OTHER_TOOL
             tools.setdefault(name, {"calls": 0, "failures": 0, "unknown": 0, "error_types": {}})
         use = tools[name]
-        if name not in confirmed and is_confirmed(call, facts):
-            confirmed.add(name)
         use["calls"] += 1
-        use["unknown"] += isinstance(call.outcome, Missing)
-        if call.outcome == "failed":
+        if is_plain or (name not in confirmed and is_confirmed(call, facts)):
+            confirmed.add(name)
+        if type(call.outcome) is Missing:
+            use["unknown"] += 1
+        elif call.outcome == "failed":
             use["failures"] += 1
             kinds = use["error_types"]
             if (kind := plain_code(call.error_type)) and (kind in kinds or len(kinds) < MAX_ERROR_TYPES):
                 kinds[kind] = kinds.get(kind, 0) + 1
-    for name in tools.keys() - confirmed - {OTHER_TOOL}:
+    for name in tools.keys() - confirmed:
         tools[name]["unconfirmed"] = True
     return tools
 
 
 def _agents(facts: Facts) -> dict[str, AgentUse]:
     """Each agent's share, in the order of their first turns. A lone agent with no name is left out."""
-    run = facts.run
-    agents: dict[str, AgentUse] = {}
-    keys = []
-    for turn in run.agent_turns:
-        name = clean_text(turn.agent_name, 128) or OTHER_TOOL
-        keys.append(name := name if name in agents or len(agents) < MAX_AGENTS else OTHER_TOOL)
-        if name not in agents:
-            agents[name] = AgentUse(turns=0, failed_turns=0, calls=0, failures=0, input_tokens=None, output_tokens=None)
-        agents[name]["turns"] += 1
-    if keys == [OTHER_TOOL]:
+    turns: dict[str, set[int]] = {}
+    for index, turn in enumerate(facts.run.agent_turns):
+        name = _name(turn.agent_name)
+        turns.setdefault(name if name in turns or len(turns) < MAX_AGENTS else OTHER_TOOL, set()).add(index)
+    if OTHER_TOOL in turns and len(facts.run.agent_turns) == 1:
         return {}
     facts.budget = STEP_BUDGET
-    for worker in run.sub_agents:
-        if worker.agent_turn is not None:
-            agents[keys[worker.agent_turn]]["failed_turns"] += _has_failed(worker, facts)
-    for call in run.calls:
-        if call.agent_turn is not None and not call.passes_control:
-            use = agents[keys[call.agent_turn]]
-            use["calls"] += 1
-            use["failures"] += call.outcome == "failed"
-    replies: dict[str, list[ModelCall]] = {}
-    for reply in run.model_calls if facts.lost is None else ():
-        if reply.agent_turn is not None:
-            replies.setdefault(keys[reply.agent_turn], []).append(reply)
-    for name, own in replies.items():
-        agents[name]["input_tokens"], agents[name]["output_tokens"] = map(_count, total_tokens(own))
-    return agents
+    return {name: _agent_use(own, facts) for name, own in turns.items()}
+
+
+def _agent_use(turns: set[int], facts: Facts) -> AgentUse:
+    run = facts.run
+    outcomes = [call.outcome for call in run.calls if call.agent_turn in turns and not call.passes_control]
+    replies = [reply for reply in run.model_calls if reply.agent_turn in turns]
+    inputs, outputs = total_tokens(replies if facts.lost is None else ())
+    failed = run.sub_agents and [one for one in run.sub_agents if one.agent_turn in turns and _has_failed(one, facts)]
+    return {
+        "turns": len(turns),
+        "failed_turns": len(failed),
+        "calls": len(outcomes),
+        "failures": outcomes.count("failed"),
+        "input_tokens": _count(inputs),
+        "output_tokens": _count(outputs),
+    }
 
 
 def _has_failed(worker: SubAgent, facts: Facts) -> bool:
@@ -190,6 +198,8 @@ def _count(tokens: int | None) -> int | None:
 
 
 def _judge(facts: Facts) -> Judge:
+    if facts.is_regular and not (facts.parameters.judge_required or facts.parameters.judge_later):
+        return _no_verdict(None, "no_judge_expected")
     verdict, source = judgement(facts)
     name = shown_evaluator(source, facts.parameters) if isinstance(source, Evaluation) else None
     name = clean_text(shown_name(source, facts) if isinstance(source, ToolCall) else name)
@@ -221,7 +231,8 @@ def timestamp(nanoseconds: int | None) -> str | None:
     if nanoseconds is None:
         return None
     try:
-        return (_EPOCH + _MILLISECOND * (nanoseconds // 1_000_000)).isoformat("T", "milliseconds") + "Z"
+        # Much quicker than `isoformat`. The epoch's odd microsecond makes it always write a fraction.
+        return f"{msgspec.to_builtins(_EPOCH + _MILLISECOND * (nanoseconds // 1_000_000))[:23]}Z"
     except OverflowError:
         return None
 

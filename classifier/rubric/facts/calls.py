@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ToolCall
-from classifier.rubric.facts.context import Facts, Items
+from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.facts.json_schemas import breaks_schema
 from classifier.rubric.logic import Truth, equal, every, negate, some
 from classifier.rubric.patterns import name_matcher, regex, searcher, utf8
-from classifier.rubric.values import leaves
+from classifier.rubric.values import SCALARS, as_text, leaves
 
 SCHEMA_CHECK_STEPS = 2000
 """What one check costs of a rule's budget, which bounds how many schemas one run can have compiled."""
@@ -43,6 +43,21 @@ def argument_values(call: ToolCall, facts: Facts) -> Items:
     if isinstance(call.arguments, Missing):
         return (), call.arguments
     return [ArgumentValue(call, key, value) for key, value in leaves(call.arguments)], None
+
+
+@per_run
+def placeholder_calls(facts: Facts) -> Items:
+    """The calls that may have a redaction placeholder in their name or arguments. Nested ones are not looked into."""
+    in_name, in_text, found = facts.tools.has_placeholder, facts.tools.find_placeholder, []
+    for call in facts.run.calls:
+        if type(call.arguments) is not dict or in_name(call.name):
+            found.append(call)
+            continue
+        for value in call.arguments.values():
+            if in_text(value) if type(value) is str else type(value) not in SCALARS or in_text(as_text(value)):
+                found.append(call)
+                break
+    return found, facts.calls_gap
 
 
 def arguments_break_schema(call: ToolCall, facts: Facts) -> Truth:
@@ -116,5 +131,5 @@ def is_source_code(argument: ArgumentValue, facts: Facts) -> Truth:
     value = argument.value
     if not isinstance(value, str):
         return value if isinstance(value, Missing) else False
-    found = searcher(facts.parameters.placeholder_patterns)
+    found = facts.tools.find_placeholder
     return found(value) and not found(regex(_SOURCE_CODE).sub(b" ", utf8(value)).decode(errors="replace"))

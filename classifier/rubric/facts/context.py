@@ -10,7 +10,7 @@ from classifier.model.run import Run
 from classifier.rubric.logic import Truth
 from classifier.rubric.parameters import Parameters
 from classifier.rubric.wording.phrases import PhraseKind
-from classifier.rubric.wording.reader import Text, Wording, part_to_read
+from classifier.rubric.wording.reader import ENDING_CHARS, Text, Wording, part_to_read
 from classifier.rubric.wording.terms import Claim
 
 T = TypeVar("T")
@@ -31,11 +31,18 @@ class RuleTimeout(BaseException):
 
 class Facts:
     __slots__ = (
-        "aliases", "budget", "calls_gap", "errors", "late_verdict", "lost", "memo", "outer", "parameters", "recurs",
-        "run", "tools", "wording",
+        "aliases", "budget", "calls_gap", "errors", "is_regular", "late_verdict", "lost", "memo", "outer", "parameters",
+        "recurs", "run", "tools", "wording",
     )  # fmt: skip
 
-    def __init__(self, run: Run, parameters: Parameters, wording: Wording, aliases: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        run: Run,
+        parameters: Parameters,
+        wording: Wording,
+        aliases: Mapping[str, str],
+        late_verdict: bool | None = None,
+    ) -> None:
         self.run = run
         self.parameters = parameters
         self.tools = parameters.tools
@@ -47,8 +54,10 @@ class Facts:
         self.errors: dict[str, Exception] = {}
         self.outer: Any = None
         self.budget = STEP_BUDGET
+        self.is_regular = False
+        """Set once the run is known to have no judge, team, retrieval, checkpoint or gap. See engine/plans.py."""
         self.recurs: Truth = False
-        self.late_verdict: bool | None = None
+        self.late_verdict = late_verdict
         """Whether a judge that is still to come is supposed to pass the run. None supposes nothing."""
 
     def spend(self, steps: int) -> None:
@@ -74,9 +83,11 @@ class Facts:
         return text
 
     def says(self, kind: PhraseKind, words: Maybe[str | None]) -> Truth:
-        if isinstance(words, Missing):
-            return words
-        return self.text(part_to_read(kind, words)).says(kind) if words else False
+        if type(words) is not str or not words:
+            return words if isinstance(words, Missing) else False
+        words = words if len(words) <= ENDING_CHARS else part_to_read(kind, words)
+        text: Text = self.memo.get(words) or self.text(words)
+        return text.says(kind)
 
     def claims(self, words: Maybe[str | None]) -> Maybe[list[Claim]]:
         return words if isinstance(words, Missing) else self.text(words).claims if words else []

@@ -5,19 +5,21 @@ from collections.abc import Callable
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import Ending, ModelCall, ToolCall
 from classifier.model.tools import read_tool_name
-from classifier.rubric.facts.context import Facts, per_run
+from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.facts.json_schemas import breaks_schema
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import utf8
 from classifier.rubric.values import from_json
 
 
-@per_run
 def ending(facts: Facts) -> Maybe[Ending]:
-    """How the run ended. Stopping on a tool call is `budget`, unless the rubric lists that tool as an ending."""
+    return _ending_on_a_tool(facts) if facts.run.stopped_on_tool else facts.run.ending
+
+
+@per_run
+def _ending_on_a_tool(facts: Facts) -> Maybe[Ending]:
+    """Stopping on a tool call is `budget`, unless the rubric lists that tool as an ending."""
     run, tools = facts.run, facts.tools
-    if not run.stopped_on_tool:
-        return run.ending
     names = [call.name for call in _last_calls(facts)]
     excuses: list[tuple[Ending, Callable[[Maybe[str]], Truth]]] = [
         ("handoff", tools.is_handoff),
@@ -38,6 +40,12 @@ def last_model_call(facts: Facts) -> ModelCall | None:
         if call.agent == 0:
             return call
     return None
+
+
+def last_model_calls(facts: Facts) -> Items:
+    """The same as a list, which is empty where a lost span may have been the last."""
+    last = last_model_call(facts)
+    return ((last,) if last and facts.lost is None else ()), facts.lost
 
 
 def ending_step(facts: Facts) -> ModelCall | ToolCall | None:

@@ -9,6 +9,7 @@ A streak that ends in the same call with a new, good result was polling, and is 
 
 import math
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from dataclasses import dataclass
 
 from classifier.model.missing import CONTENT_UNREADABLE, CONTEXT_MISSING, Maybe, Missing
@@ -61,10 +62,10 @@ def _loops(facts: Facts) -> dict[int, Truth]:
     """By position, the calls that complete a loop, or may."""
     repeats = facts.parameters.loop_repeats
     found: dict[int, Truth] = {}
-    sequences: dict[tuple[int, int], list[ToolCall]] = {}
+    sequences: dict[tuple[int, int], list[ToolCall]] = defaultdict(list)
     for call in facts.run.calls:
         if not (call.passes_control and call.outcome == "handoff"):  # those are `delegation.handoff_in_loop`'s
-            sequences.setdefault((call.agent, call.user_turn), []).append(call)
+            sequences[call.agent, call.user_turn].append(call)
     for calls in sequences.values():
         if len(calls) >= repeats and _may_repeat(calls):
             _scan(calls, facts, found)
@@ -168,10 +169,12 @@ def _screen_after(call: ToolCall, facts: Facts) -> Maybe[str | None]:
 
     A scroll that is only acknowledged may have brought something new, so with no screen in sight it is unknown.
     """
-    if call.outcome != "ok" or not _is_an_acknowledgement(call.result):
-        return None
     action = call.arguments.get("action", call.arguments.get("type")) if type(call.arguments) is dict else None
     moves = _MOVES_THE_VIEW(f"{call.name} {action}")
+    if call.outcome != "ok" or not (moves or _last_shown(facts) > call.position):
+        return None
+    if not _is_an_acknowledgement(call.result):
+        return None
     replies, (messages, gap) = facts.run.model_calls, all_messages(facts)
     following = bisect_right(replies, call.position, key=POSITION)
     end = replies[following].position if following < len(replies) else math.inf
@@ -187,6 +190,12 @@ def _screen_after(call: ToolCall, facts: Facts) -> Maybe[str | None]:
         is_looked_at = any(one.name != call.name and call_kind(one, facts) == "read" for one in after)
         return text or (None if is_looked_at else first_gap(gap, CONTEXT_MISSING))  # a look's result is the screen
     return " ".join(line for line in text.splitlines() if line.startswith(ATTACHMENT)) or None
+
+
+@per_run
+def _last_shown(facts: Facts) -> float:
+    """The position of the last message that the agent was sent."""
+    return max((one.position for one in all_messages(facts)[0] if one.role != "assistant"), default=-math.inf)
 
 
 def _is_an_acknowledgement(result: object) -> bool:

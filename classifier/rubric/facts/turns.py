@@ -6,8 +6,9 @@ same list here, so a rule that reads it cannot tell them apart.
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import takewhile
+
+from msgspec import Struct
 
 from classifier.model.missing import CONTEXT_MISSING, Maybe, Missing
 from classifier.model.run import Message, Step, ToolCall
@@ -15,7 +16,7 @@ from classifier.model.tools import read_tool_name
 from classifier.rubric.facts import replies
 from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.facts.ending import ending, last_model_call
-from classifier.rubric.facts.flow import POSITION, all_calls, all_messages, user_messages
+from classifier.rubric.facts.flow import POSITION, all_calls, all_messages
 from classifier.rubric.facts.tools import tool_name
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.wording.phrases import PhraseKind
@@ -23,13 +24,12 @@ from classifier.rubric.wording.phrases import PhraseKind
 _PEOPLE = frozenset({"human", "agent", "operator", "supervisor", "representative", "help", "support"})
 
 
-@dataclass(slots=True, eq=False)
-class Turn:
+class Turn(Struct, eq=False):
     position: int
     """Of the user's message, so it is negative for a turn that began in an earlier run."""
     request: Maybe[str] = ""
     index: int = 0
-    calls: list[ToolCall] = field(default_factory=list)
+    calls: list[ToolCall] = []
     last_reply: Message | None = None
     closes_run: bool = False
     """The run's last model call is in it."""
@@ -41,16 +41,19 @@ def all_turns(facts: Facts) -> list[Turn]:
     """The turns, at least one. Work before the user's first words is a turn with no request; a greeting is none."""
     calls = all_calls(facts)[0]
     turns = _from_messages(_spoken(facts)[0])
-    if len(turns) > 1 and not any(call.agent >= 0 and call.position < turns[1].position for call in calls[:1]):
+    if len(turns) > 1 and not (calls and calls[0].agent >= 0 and calls[0].position < turns[1].position):
         del turns[0]
     else:
         turns[0].position = min((step.position for step in (*calls[:1], *turns[1:2])), default=0)
-    for index, turn in enumerate(turns):
-        turn.index = index
-    for call in calls:
-        (_at(turns, call.position) if len(turns) > 1 else turns[0]).calls.append(call)
+    if len(turns) == 1:
+        turns[0].calls += calls
+    else:
+        for index, turn in enumerate(turns):
+            turn.index = index
+        for call in calls:
+            _at(turns, call.position).calls.append(call)
     last = last_model_call(facts)
-    closing = _at(turns, last.position) if last else turns[-1]
+    closing = _at(turns, last.position) if last and len(turns) > 1 else turns[-1]
     closing.closes_run, closing.span_id = True, last.span_id if last else closing.span_id
     for turn in turns[: closing.index]:
         turn.calls = [call for call in turn.calls if call.agent >= 0]  # less those of a simulated user
@@ -61,9 +64,15 @@ def all_turns(facts: Facts) -> list[Turn]:
 def _spoken(facts: Facts) -> Items:
     """The messages, less what a harness says in the user's name between a call's result and the next reply."""
     messages, gap = all_messages(facts)
-    own, said = [reply for reply in facts.run.model_calls if reply.agent == 0], user_messages(facts)
-    if not own or not said or max(map(POSITION, said)) <= own[0].position:
+    replies = facts.run.model_calls
+    for message in reversed(messages):
+        if not replies or message.position <= replies[0].position:
+            return messages, gap  # as in a trace, where the user has spoken before the run begins
+        if message.role == "user":
+            break
+    else:
         return messages, gap
+    own = [reply for reply in replies if reply.agent == 0]
     to_the_user: dict[int, Truth] = {}
     for call in facts.run.calls:
         if (reaches := facts.tools.may_reach_the_user(call.name)) is not False:
@@ -144,6 +153,12 @@ def closing_words(turn: Turn, facts: Facts) -> Maybe[str | None]:
     if reply and not (own and own[-1].position > reply.position):
         return reply.text
     return replies.sent_words(own, facts)
+
+
+def claiming_turns(facts: Facts) -> Items:
+    """The run's turns whose closing words claim success, or may."""
+    turns, gap = own_turns(facts)
+    return [turn for turn in turns if facts.says("claims_success", closing_words(turn, facts)) is not False], gap
 
 
 def closes_with(kind: PhraseKind, turn: Turn, facts: Facts) -> Truth:

@@ -46,8 +46,9 @@ def is_sure_write(call: ToolCall, facts: Facts) -> Truth:
 
 @per_run
 def possible_writes(facts: Facts) -> Items:
-    calls = (call for call in facts.run.calls if facts.tools.may_write[call.read_only](call.name))
-    return [call for call in calls if is_sure_write(call, facts) is not False], facts.calls_gap
+    calls, may_write = facts.run.calls, facts.tools.may_write
+    found = [call for call in calls if may_write[call.read_only](call.name) and is_sure_write(call, facts) is not False]
+    return found, facts.calls_gap
 
 
 def is_ungrounded(argument: ArgumentValue, facts: Facts) -> Truth:

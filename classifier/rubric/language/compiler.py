@@ -1,4 +1,4 @@
-"""Compiles a condition's YAML into a Condition: a `test` closure, and an `explain` closure that finds the evidence.
+"""Compiles a condition's YAML into a Condition, whose `test` is a closure.
 
 The compiler walks the YAML once. A key is a keyword, or a field of the current subject: the run at first, and a list's
 item inside `any`, `all`, `none` or `count`. A field and its operator become one test, and a mapping's tests are joined
@@ -6,7 +6,7 @@ with "and". A test gives True, False or Missing, so absent evidence reaches the 
 A faulty part is noted in `problems` and replaced by a stand-in, so that the author sees every problem at once.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from string import Formatter
 from typing import Any
@@ -17,21 +17,10 @@ from classifier.model.errors import did_you_mean
 from classifier.model.missing import Missing
 from classifier.rubric.facts.context import Facts
 from classifier.rubric.language import quantifiers
-from classifier.rubric.language.condition import (
-    ALWAYS,
-    Clause,
-    Condition,
-    Field,
-    Finding,
-    Subject,
-    all_of,
-    any_of,
-    completed,
-    constant,
-    opposite,
-)
+from classifier.rubric.language.candidates import narrowed
+from classifier.rubric.language.condition import ALWAYS, Condition, Field, Subject, Test, all_of, any_of, opposite
 from classifier.rubric.language.fields import ATTRIBUTE_MISSING, resolve
-from classifier.rubric.language.operators import COMPARISONS, OPERATORS, WITH_A_FIELD, ValueTest
+from classifier.rubric.language.operators import COMPARISONS, OPERATORS, TEXT_TESTS, WITH_A_FIELD, ValueTest
 from classifier.rubric.logic import Truth
 from classifier.rubric.values import as_text
 
@@ -104,7 +93,7 @@ class Compiler:
     def _field(self, path: str, subjects: Subjects, absent_attribute: Missing | None) -> Field:
         if path.startswith("$"):
             value = self._operand(path)
-            return Field(lambda item, facts: value, "json", path, outline=constant)
+            return Field(lambda item, facts: value, "json", path)
         field = resolve(path, subjects, absent_attribute, KEYWORDS)
         self.needs.update(field.needs)
         self.second_pass |= field.second_pass
@@ -137,15 +126,7 @@ class Compiler:
                 holds = _against_constant(field, name, operand)
             except ValueError as error:
                 raise ValueError(f"`{name}`: {error}") from None
-
-        def explain(item: Any, facts: Facts) -> Iterable[Finding]:
-            step = field.step(facts) if field.step else None
-            content = field.get(item, facts) if field.kind in ("text", "json") else None
-            return [Finding(step, None, content, field.of_reply)] if step or content or field.of_reply else []
-
-        return Condition(
-            holds, explain, Clause("test", (), at, path, field, written, other, None if other else field.outline)
-        )
+        return Condition(holds, "test", (), at, path, field, written, other)
 
     def _against_field(self, field: Field, name: str, other: Field) -> ValueTest:
         if name not in WITH_A_FIELD or other.kind == "items":
@@ -161,32 +142,24 @@ class Compiler:
 
     def _over(self, path: str, name: str, node: Any, at: Location, subjects: Subjects) -> Condition:
         field = self._field(path, subjects, self._absent_attribute)
-        searched = quantifiers.narrowed(field, node) if name in ("any", "none") else field
-        whole, inner = self._quantified(searched, name, node, at, subjects)
-        return replace(whole, clause=Clause(name, [inner], at, path, field, {name: node}, None, searched.outline))
-
-    def _quantified(
-        self, field: Field, name: str, node: Any, at: Location, subjects: Subjects
-    ) -> tuple[Condition, Condition]:
-        """The test of the whole list, and that of one item."""
         assert field.of is not None
+        inside = (*subjects, field.of)
         if name not in QUANTIFIERS:
             raise ValueError(f"test a list with one of {', '.join(QUANTIFIERS)}{did_you_mean(name, QUANTIFIERS)}")
-        if name == "empty":
-            if not isinstance(node, bool):
-                raise ValueError("`empty` needs true or false")
-            has_items = Condition(quantifiers.exists(field, ALWAYS, False).test)
-            return opposite(has_items) if node else has_items, ALWAYS
-        inside = (*subjects, field.of)
+        if name == "empty" and not isinstance(node, bool):
+            raise ValueError("`empty` needs true or false")
         if name == "count":
-            return self._count(field, node, at, inside)
+            test, inner = self._count(field, node, at, inside)
+            return Condition(test, name, [inner], at, path, field, {name: node})
+        field = narrowed(field, node) if name in ("any", "none") else field
         before = len(self._outer_reads)
-        inner = self._condition(node, at, inside)
-        reads_outer = len(inside) in self._outer_reads[before:]
-        found = quantifiers.exists(field, opposite(inner) if name == "all" else inner, reads_outer)
-        return found if name == "any" else opposite(found), inner
+        inner = ALWAYS if name == "empty" else self._condition(node, at, inside)
+        sought = opposite(inner) if name == "all" else inner
+        found = Condition(quantifiers.exists(field, sought.test, len(inside) in self._outer_reads[before:]))
+        whole = found if name == "any" or (name == "empty" and not node) else opposite(found)
+        return Condition(whole.test, name, [inner], at, path, field, {name: node})
 
-    def _count(self, field: Field, node: Any, at: Location, inside: Subjects) -> tuple[Condition, Condition]:
+    def _count(self, field: Field, node: Any, at: Location, inside: Subjects) -> tuple[Test, Condition]:
         node = node if isinstance(node, dict) else {"equals": node}
         inner = self._condition(node["where"], (*at, "where"), inside) if "where" in node else ALWAYS
         bounds = {name: self._operand(bound) for name, bound in node.items() if name != "where"}
@@ -197,7 +170,7 @@ class Compiler:
                 raise ValueError(f"`{name}` needs a whole number, not {bound!r}")
         if not bounds:
             raise ValueError("`count` needs a bound, such as `at_least: 3`")
-        return quantifiers.count(field, inner, bounds), inner
+        return quantifiers.count(field, inner.test, bounds), inner
 
     def _explained(self, condition: Condition, template: Any, subjects: Subjects) -> Condition:
         if not isinstance(template, str):
@@ -209,11 +182,10 @@ class Compiler:
                 raise ValueError(f"{{{path}}} is trace content, which records do not hold")
             parts.append((literal, field and (field.shown or field.get)))
 
-        def explain(item: Any, facts: Facts) -> Iterable[Finding]:
-            detail = "".join(literal + (_shown(get(item, facts)) if get else "") for literal, get in parts)
-            return completed(condition.explain(item, facts), detail=detail)
+        def because(item: Any, facts: Facts) -> str:
+            return "".join([literal + _shown(get(item, facts)) if get else literal for literal, get in parts])
 
-        return replace(condition, explain=explain)
+        return condition if condition.because or not template else replace(condition, because=because)
 
 
 def _shown(value: Any) -> str:
@@ -221,20 +193,21 @@ def _shown(value: Any) -> str:
 
 
 def _against_constant(field: Field, name: str, operand: Any) -> ValueTest:
-    """Tests a field against a constant. Flags and names, the commonest, get closures that save the operator's call."""
-    get = field.get
+    """Tests a field against a constant. Flags and texts, the commonest, get ways that save the operator's call."""
+    get, held = field.get, field.held
     holds: Callable[..., Truth] = OPERATORS[name](operand)
-    holds_for_name = by_name(lambda value: holds(value, None))  # the same few names come on every run
-    is_name = field.kind == "name" and name != "says"
+    holds_for_text = TEXT_TESTS[name](operand) if name in TEXT_TESTS else None
+    if field.kind == "name" and name != "says":
+        holds_for_text = by_name(lambda value: holds(value, None))  # the same few names come on every run
 
     def is_flag(item: Any, facts: Facts) -> Truth:
-        value = get(item, facts)
+        value = getattr(item, held) if held else get(item, facts)
         return value is operand or (type(value) is Missing and value)
 
     def passes(item: Any, facts: Facts) -> Truth:
-        value = get(item, facts)
-        if is_name and type(value) is str:
-            return holds_for_name(value)
+        value = getattr(item, held) if held else get(item, facts)
+        if holds_for_text and type(value) is str:
+            return holds_for_text(value)
         return value if type(value) is Missing else holds(value, facts)
 
     return is_flag if name == "equals" and isinstance(operand, bool) else passes

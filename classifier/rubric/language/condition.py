@@ -1,13 +1,11 @@
 """A compiled condition, the fields that it reads, and the ways of joining conditions."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
-
-from msgspec import Struct
+from typing import Any, Literal
 
 from classifier.config.yamlfile import Location
-from classifier.rubric.facts.context import Facts
+from classifier.rubric.facts.context import Facts, Items
 from classifier.rubric.logic import Truth
 
 Getter = Callable[[Any, Facts], Any]
@@ -43,51 +41,29 @@ class Field:
     """What evidence may say in place of `get`, for a name that can hold content."""
     outline: Callable[[Facts], Any] | None = None
     """`get` again, for a field of the run that is quick to read and has few values. See engine/plans.py."""
-
-
-def constant(_: Facts) -> None:
-    """The `outline` of a parameter, which is the same on every run."""
-
-
-class Finding(Struct):
-    """One reason why a condition holds. The parts that are None are filled in by the conditions round it."""
-
-    step: Any = None
-    detail: str | None = None
-    content: Any = None
-    of_reply: bool = False
-
-
-Explain = Callable[[Any, Facts], Iterable[Finding]]
-
-
-def nothing_to_show(item: Any, facts: Facts) -> Iterable[Finding]:
-    return ()
-
-
-class Clause(NamedTuple):
-    """How a condition was written, so that `explain` can say which part of it decided."""
-
-    kind: str
-    """`all_of`, `any_of`, `not`, a quantifier, or `test` for a test of one value."""
-    parts: Sequence["Condition"] = ()
-    at: Location = ()
-    path: str = ""
-    field: Field | None = None
-    written: Any = None
-    """What the field is tested for, with parameters still by name."""
-    other: Field | None = None
-    """The field that it is compared with."""
-    outline: Callable[[Facts], Any] | None = None
-    """The part of the run's outline that it tests."""
+    held: str = ""
+    """The item's attribute, where `get` only reads that. Tests read it themselves, which saves a call."""
+    candidates: Callable[[Facts], Items] | None = None
+    """`get` without the items that cannot meet the condition in hand. `outline` is then of those too."""
 
 
 @dataclass(slots=True, eq=False)
 class Condition:
+    """A test, with how it was written, so that its evidence and the part of it that decided can be found."""
+
     test: Test
-    explain: Explain = nothing_to_show
-    """Called only where `test` is true, so that the usual, healthy run does not pay for evidence."""
-    clause: Clause | None = None
+    kind: str = ""
+    """`all_of`, `any_of`, `not`, a quantifier, `test` for a test of one value, or `detector`."""
+    parts: Sequence["Condition"] = ()
+    at: Location = ()
+    path: str = ""
+    field: Field = Field(lambda item, facts: None)
+    written: Any = None
+    """What the field is tested for, with parameters still by name."""
+    other: Field | None = None
+    """The field that it is compared with."""
+    because: Callable[[Any, Facts], str] | None = None
+    """Words its evidence."""
 
 
 ALWAYS, NEVER = Condition(lambda item, facts: True), Condition(lambda item, facts: False)
@@ -110,11 +86,7 @@ def all_of(conditions: Sequence[Condition]) -> Condition:
                 result = truth
         return result
 
-    def explain(item: Any, facts: Facts) -> Iterator[Finding]:
-        for condition in conditions:
-            yield from condition.explain(item, facts)
-
-    return Condition(test, explain, Clause("all_of", conditions))
+    return Condition(test, "all_of", conditions)
 
 
 def any_of(conditions: Sequence[Condition]) -> Condition:
@@ -133,13 +105,7 @@ def any_of(conditions: Sequence[Condition]) -> Condition:
                     result = truth
         return result
 
-    def explain(item: Any, facts: Facts) -> Iterable[Finding]:
-        for condition in conditions[:-1]:
-            if condition.test(item, facts) is True:
-                return condition.explain(item, facts)
-        return conditions[-1].explain(item, facts)
-
-    return Condition(test, explain, Clause("any_of", conditions))
+    return Condition(test, "any_of", conditions)
 
 
 def opposite(condition: Condition) -> Condition:
@@ -149,14 +115,4 @@ def opposite(condition: Condition) -> Condition:
         truth = inner(item, facts)
         return True if truth is False else False if truth is True else truth
 
-    return Condition(test, clause=Clause("not", [condition]))
-
-
-def completed(findings: Iterable[Finding], step: Any = None, detail: str | None = None) -> Iterator[Finding]:
-    """The findings with a step and a detail where they lack one; one finding if there were none."""
-    found = False
-    for finding in findings:
-        found = True
-        yield Finding(finding.step or step, finding.detail or detail, finding.content, finding.of_reply)
-    if not found:
-        yield Finding(step, detail)
+    return Condition(test, "not", [condition])

@@ -36,7 +36,7 @@ from classifier.rubric.facts import (
     workers,
     writes,
 )
-from classifier.rubric.facts.context import HIDDEN_ATTRIBUTES, Facts, Items
+from classifier.rubric.facts.context import HIDDEN_ATTRIBUTES, Facts
 from classifier.rubric.language.condition import Field, Getter, Subject
 from classifier.rubric.values import dig
 
@@ -56,8 +56,7 @@ def _outline(derive: Callable[[Facts], Any], **more: Any) -> Field:
 
 def _held(name: str, **more: Any) -> Field:
     """A field that is an attribute of the item."""
-    get = attrgetter(name)
-    return Field(lambda item, _: get(item), **more)
+    return Field(lambda item, _: getattr(item, name), held=name, **more)
 
 
 def _or(value: Any, unset: Missing | None) -> Any:
@@ -77,11 +76,6 @@ def _duration(facts: Facts) -> float | Missing:
     if facts.lost is not None:
         return facts.lost
     return (end - start) / 1e9 if start and end and end >= start else USAGE_MISSING
-
-
-def _last_model_call(facts: Facts) -> Items:
-    last = ending.last_model_call(facts)
-    return ((last,) if last and facts.lost is None else ()), facts.lost
 
 
 def _pass_percentage(facts: Facts) -> Any:
@@ -160,7 +154,7 @@ _CODE: dict[str, dict[str, Field]] = {
         "checkpoint.recurs": _fact(attrgetter("recurs"), second_pass=True),
         "calls": _outline(flow.own_calls),
         "model_calls": _fact(flow.model_calls),
-        "last_model_call": _fact(_last_model_call),
+        "last_model_call": _fact(ending.last_model_calls),
         "messages": _fact(flow.own_messages),
         "turns": _fact(turns.own_turns),
         "has_earlier_turn": _outline(turns.has_earlier_turn),
@@ -293,7 +287,7 @@ def resolve(path: str, subjects: tuple[Subject, ...], absent_attribute: Any, key
         field = resolve(rest, subjects[-2:-1], absent_attribute)
         if field.kind == "items":
             raise ValueError("`outer.` reads values, not lists")
-        return replace(field, get=_of_outer(field.get), shown=field.shown and _of_outer(field.shown))
+        return replace(field, get=_of_outer(field.get), held="", shown=field.shown and _of_outer(field.shown))
 
     fields = FIELDS[subjects[-1]]
     if path in fields:
@@ -304,7 +298,7 @@ def resolve(path: str, subjects: tuple[Subject, ...], absent_attribute: Any, key
         return _attribute(fields[head], rest, absent_attribute)
     if head in fields and fields[head].kind == "json":
         whole, steps = fields[head], tuple(rest.split("."))
-        return replace(whole, get=lambda item, facts: dig(whole.get(item, facts), steps))
+        return replace(whole, get=lambda item, facts: dig(whole.get(item, facts), steps), held="")
 
     hint = f" (did you mean 'run.{path}'?)" if path in FIELDS["run"] else did_you_mean(path, [*fields, *keywords])
     raise ValueError(f"a {subjects[-1].replace('_', ' ')} has no field {path!r}{hint}")

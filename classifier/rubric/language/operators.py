@@ -14,6 +14,7 @@ from classifier.rubric.values import as_number, as_text, leaves, numbers, words
 from classifier.rubric.wording.phrases import PhraseKind
 
 ValueTest = Callable[[Any, Facts], Truth]
+TextTest = Callable[[str], Truth]
 MakeTest = Callable[[Any], ValueTest]
 """Raises ValueError for an operand that it cannot use."""
 
@@ -68,7 +69,7 @@ def _texts(operand: Any) -> tuple[str, ...]:
     return tuple(map(str, texts))
 
 
-def _in_any_leaf(found: Callable[[str], Truth]) -> ValueTest:
+def _in_any_leaf(found: TextTest) -> ValueTest:
     def test(value: Any, _: Facts) -> Truth:
         if type(value) is str:
             return found(value)
@@ -82,19 +83,19 @@ def _in_any_leaf(found: Callable[[str], Truth]) -> ValueTest:
     return test
 
 
-def _contains(operand: Any) -> ValueTest:
+def _contains(operand: Any) -> TextTest:
     parts = [text.casefold() for text in _texts(operand)]
-    return _in_any_leaf(lambda text: any(map(text.casefold().__contains__, parts)))
+    return lambda text: any(map(text.casefold().__contains__, parts))
 
 
-def _mentions(operand: Any) -> ValueTest:
+def _mentions(operand: Any) -> TextTest:
     phrases = [f" {' '.join(words(text))} " for text in _texts(operand)]
     if "  " in phrases:
         raise ValueError("needs a word. `contains` can look for punctuation")
-    return _in_any_leaf(lambda text: any(map(f" {' '.join(words(text))} ".__contains__, phrases)))
+    return lambda text: any(map(f" {' '.join(words(text))} ".__contains__, phrases))
 
 
-def _holding(of_text: MakeTest) -> MakeTest:
+def _holding(of_text: Callable[[str], TextTest]) -> MakeTest:
     """Tests for another field's value. A number is found however it is written, so 12.5 is in `$12.50`."""
 
     def build(other: Any) -> ValueTest:
@@ -104,7 +105,7 @@ def _holding(of_text: MakeTest) -> MakeTest:
             text = as_text(part)
             if (number := as_number(part)) is not None and not re.match(r"0\d", text):
                 return _in_any_leaf(lambda text: abs(round(number, 9)) in numbers(text))(value, facts)
-            return bool(words(text)) and of_text(text)(value, facts)
+            return bool(words(text)) and _in_any_leaf(of_text(text))(value, facts)
 
         return lambda value, facts: some(holds(part, value, facts) for _, part in leaves(other))
 
@@ -128,7 +129,7 @@ def _says(saying: Any) -> ValueTest:
     if not isinstance(saying, str) or saying not in SAYINGS:
         raise ValueError(f"{saying!r} is not one of {', '.join(SAYINGS)}{did_you_mean(saying, SAYINGS)}")
     kind = SAYINGS[saying]
-    return lambda value, facts: facts.says(kind, as_text(value))
+    return lambda value, facts: facts.says(kind, value if type(value) is str else as_text(value))
 
 
 COMPARISONS: dict[str, MakeTest] = {
@@ -150,14 +151,19 @@ WITH_A_FIELD: dict[str, MakeTest] = {
 }
 """The tests that can take another field's value as their operand."""
 
+TEXT_TESTS: dict[str, Callable[[Any], TextTest]] = {
+    "like": lambda operand: name_matcher(_texts(operand)),
+    "matches": lambda operand: searcher(_texts(operand)),
+    "contains": _contains,
+    "mentions": _mentions,
+}
+"""The tests that hold if they do for any text or number inside a value."""
+
 OPERATORS: dict[str, MakeTest] = {
     **COMPARISONS,
     "in": _one_of,
     "not_in": _negated(_one_of),
-    "like": lambda operand: _in_any_leaf(name_matcher(_texts(operand))),
-    "matches": lambda operand: _in_any_leaf(searcher(_texts(operand))),
-    "contains": _contains,
-    "mentions": _mentions,
+    **{name: lambda operand, build=build: _in_any_leaf(build(operand)) for name, build in TEXT_TESTS.items()},
     "exists": _flag(lambda value: value is not None),
     "empty": _flag(_is_empty),
     "says": _says,

@@ -17,7 +17,7 @@ from classifier.config.textfile import read_text
 from classifier.model.errors import UsageError, did_you_mean
 from classifier.model.missing import Missing, MissingEvidence, missing
 from classifier.rubric.facts.context import Facts, RuleTimeout
-from classifier.rubric.language.condition import Condition, Finding, Subject
+from classifier.rubric.language.condition import Condition, Subject
 from classifier.rubric.language.fields import ATTRIBUTE_MISSING, FIELDS
 from classifier.rubric.language.quantifiers import items_of
 from classifier.rubric.logic import Truth
@@ -148,7 +148,7 @@ class Detector:
         self._deadline = deadline
         self._timeouts = 0
         self._runs_to_skip = 0
-        self.condition = Condition(self._test, self._explain)
+        self.condition = Condition(self._test, "detector")
 
     def _test(self, _: Any, facts: Facts) -> Truth:
         if self._runs_to_skip:
@@ -165,24 +165,22 @@ class Detector:
             raise
         except SystemExit as error:
             raise RuntimeError("the detector called exit") from error
-        facts.memo[self] = found
+        facts.memo[self.condition] = found
         return bool(found)
 
-    def _witnesses(self, facts: Facts) -> list[Finding]:
+    def _witnesses(self, facts: Facts) -> list[Any]:
+        """The steps that are at fault. None stands for the run as a whole."""
         result = self._function(View("run", None, facts))
         if result is None or isinstance(result, bool):
-            return [Finding()] if result else []
+            return [None] if result else []
         found = []
         try:
             for view in [result] if isinstance(result, View) else result:
                 if not isinstance(view, View):
                     raise TypeError("a detector returns True, False, or the steps that are at fault")
                 item = view._item
-                found.append(Finding(item if hasattr(item, "position") else getattr(item, "call", None)))
+                found.append(item if hasattr(item, "position") else getattr(item, "call", None))
         except MissingEvidence:
             if not found:
                 raise
         return found
-
-    def _explain(self, _: Any, facts: Facts) -> Iterator[Finding]:
-        yield from facts.memo[self]

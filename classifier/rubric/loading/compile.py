@@ -108,7 +108,7 @@ class Builder:
             title=(spec.title or "").strip() or spec.id.replace("_", " ").capitalize(),
         )
         quiet = without_finding("observed", None, spec.shadow)
-        return Rule(summary, preconditions, condition, quiet, compiler.second_pass)
+        return Rule(summary, preconditions, condition, condition.test, quiet, compiler.second_pass)
 
     def _condition(self, bucket: BucketDraft, compiler: Compiler) -> Condition:
         spec = bucket.spec

@@ -4,7 +4,6 @@ A language is told by its common words, which weigh most, and by the rest of its
 names belong to no language, so a text that has nothing else is covered.
 """
 
-import math
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import Final
@@ -41,17 +40,16 @@ class LanguageCoverage:
         vocabulary = " ".join(words for language in ours for words in language.vocabulary).split()
         self._endings = tuple(word[1:] for word in vocabulary if word.startswith("*") and len(word) > 1)
         self._scripts = {script(word[0]) for word in common or self._known if word[0].isalpha()} - {"LATIN"}
-        self._common_bytes = {word.encode() for word in self._common}
-        weights = ((self._known, 1), (self._common, COMMON_WORD_WEIGHT), (self._foreign, -math.inf))
-        self._weights = {word.encode(): weight for words, weight in weights for word in words}
+        self._in_bytes = [{word.encode() for word in words} for words in (self._known, self._common, self._foreign)]
 
     def covers(self, prose: str, clauses: bytes) -> bool:
         """Whether the text is in a covered language. `clauses` settles plain cases quickly, and `prose` the rest."""
         if clauses.isascii():
-            words = set(clauses.split())
-            weight = sum(map(self._weights.get, words, repeat(0)))
-            if weight >= WEIGHT_PER_WORD * len(words) and not self._common_bytes.isdisjoint(words):
-                return True
+            words, (known, common, foreign) = set(clauses.split()), self._in_bytes
+            if (count := len(words & common)) and foreign.isdisjoint(words):
+                lacking = WEIGHT_PER_WORD * len(words) - COMMON_WORD_WEIGHT * count
+                if lacking <= 0 or lacking <= len(words & known) - count:
+                    return True
         return self._covers_prose(prose) or self._is_name_or_term(prose)
 
     def covers_field(self, key: str, value: str) -> bool:

@@ -1,6 +1,7 @@
 """One language's phrases, as a rubric or a shipped file gives them: their notation, and its translation to RE2."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, lru_cache
 from typing import Annotated, Any, Final, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
@@ -37,6 +38,7 @@ PhraseKind = Literal[
 ]  # fmt: skip
 
 
+@lru_cache(maxsize=4096)
 def tokens(phrase: str) -> list[str]:
     """Splits a phrase into words and signs. Raises ValueError, saying what is wrong with the phrase."""
     plain = phrase if phrase.isascii() else fold(phrase)
@@ -97,7 +99,7 @@ class Translator:
 
     def __init__(self, lists: Mapping[str, Sequence[str]]) -> None:
         self._lists = lists
-        self._translated: dict[str, str] = {}
+        self._pattern_of = cache(self._token)
 
     def any_of(self, phrases: Iterable[str]) -> str:
         """A pattern for any of the phrases. A match ends with the phrase's last word, before the next space."""
@@ -107,16 +109,14 @@ class Translator:
 
     def _choices(self, phrase: str) -> list[str]:
         found = tokens(phrase)
-        pattern = "".join(map(self._token, found))
+        pattern = "".join(map(self._pattern_of, found))
         return pattern.split("|") if not any(token in _CLOSERS or token[0] == "<" for token in found) else [pattern]
 
     def _token(self, token: str) -> str:
         if token in _FIXED:
             return _FIXED[token]
         if name := _list_name(token):
-            if name not in self._translated:
-                self._translated[name] = self.any_of(self._lists[name])
-            return self._translated[name]
+            return self.any_of(self._lists[name])
         return " " + r"[^ \n]*".join(part if part.isalnum() else _escape(part) for part in token.split("*"))
 
 

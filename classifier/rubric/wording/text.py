@@ -13,29 +13,8 @@ from classifier.rubric.values import from_json
 
 MAX_JSON_DEPTH: Final = 6
 
-_LINE_END: Final = b"\x01"  # not white space, so it survives split()
 _NOISE: Final = b'*_`#"~<>[]{}=\\\x00\x01'
 _ASCII: Final = bytes.maketrans(_NOISE + b")|", b" " * len(_NOISE) + b"((")
-_REPLACEMENTS: Final = (
-    (b"\n", b" . "),
-    (b"(", b" , "),
-    (b" - ", b" , "),
-    (b"--", b" , "),
-    (b" '", b" "),
-    (b"' ", b" "),
-    (b"'.", b"."),
-    (b"',", b","),
-    (b"...", b". "),
-    (b"?", b" ?\x01 "),
-    (b";", b". "),
-    (b"!", b". "),
-    (b". ", b" .\x01 "),
-    (b", ", b" ,\x01 "),
-    (b": ", b" :\x01 "),
-    (b":\x01  .\x01", b":\x01"),
-)
-_BY_SIGN: Final = [(old.strip(b" ")[0], old, new) for old, new in _REPLACEMENTS]
-"""Each with a byte that it needs, which is much quicker to look for."""
 _COMMON_SIGNS: Final = (("’", "'"), ("“", '"'), ("”", '"'), ("—", " - "), ("–", " - "))
 _SIGNS: Final = {
     **dict.fromkeys("‘’ʼ", "'"),
@@ -129,9 +108,14 @@ def script(character: str) -> str:
 
 
 def clauses(text: str) -> bytes:
-    """From `own_words` to the form that this module describes."""
-    data = f"\n {text.casefold()}\n".encode().translate(_ASCII)
-    for sign, old, new in _BY_SIGN:
-        if sign in data:
-            data = data.replace(old, new)
-    return b" ".join([b"", *data.split(), b""]).replace(_LINE_END, b"\n")
+    """From `own_words` to the form that this module describes. Until the last step \\x01 stands for a line's end."""
+    data = f"\n {text.casefold()}\n".encode().translate(_ASCII).replace(b"\n", b" . ").replace(b"(", b" , ")
+    if "-" in text:
+        data = data.replace(b" - ", b" , ").replace(b"--", b" , ")
+    if "'" in text:
+        data = data.replace(b" '", b" ").replace(b"' ", b" ").replace(b"'.", b".").replace(b"',", b",")
+    data = data.replace(b"...", b". ").replace(b"?", b" ?\x01 ").replace(b";", b". ").replace(b"!", b". ")
+    data = data.replace(b". ", b" .\x01 ").replace(b", ", b" ,\x01 ")
+    if ":" in text:
+        data = data.replace(b": ", b" :\x01 ").replace(b":\x01  .\x01", b":\x01")
+    return b" ".join([b"", *data.split(), b""]).replace(b"\x01", b"\n")
