@@ -134,6 +134,17 @@ def test_over_two_workers_and_a_restart_it_gives_the_figures_that_report_gives(b
         assert restarted.stop() == 0
 
 
+def test_a_run_with_no_time_counts_at_its_messages_time_as_in_a_report(broker, tmp_path, serve):
+    with closing(Site(broker.bootstrap_servers, tmp_path)) as site:
+        site.create(site.output)
+        for each in copies(record(), 3):
+            site.producer.send(site.output, json.dumps(each).encode()).get(60)
+        report = run_command("report", "kafka:", "--since", "7d", "--format", "json", env=site.environment())
+        assert json.loads(report.stdout)["runs"] == 3
+        server = serve("kafka:", environment=site.environment()).until_ready()
+        assert '<b class="figure">3</b>' in server.get("/?window=all")[1]
+
+
 @pytest.mark.full
 def test_it_follows_partitions_that_are_added_and_a_topic_that_is_made_again(broker, tmp_path, serve):
     with closing(Site(broker.bootstrap_servers, tmp_path)) as site:

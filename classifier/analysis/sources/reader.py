@@ -183,10 +183,7 @@ class ArmReader:
             for message in scan:
                 try:
                     if message.value is not None:
-                        entry = decode_entry(message.value)
-                        if isinstance(entry, CountedRun) and entry.ended is None:
-                            entry.ended = message.timestamp / 1000
-                        yield entry
+                        yield topic_entry(message.value, message.timestamp)
                 except Rejected as error:
                     self._reject(scan.place(message.partition, message.offset), error)
 
@@ -250,6 +247,14 @@ def entries_of(
         except Rejected as error:
             reject(where, error)
     notes += _skipped_notes(skipped, any_run)
+
+
+def topic_entry(value: bytes, timestamp: int) -> Entry:
+    """A message's record or feedback. A run that has no time gets the message's."""
+    entry = decode_entry(value)
+    if isinstance(entry, CountedRun) and entry.ended is None:
+        entry.ended = timestamp / 1000
+    return entry
 
 
 def _files(names: Sequence[str]) -> list[Source]:

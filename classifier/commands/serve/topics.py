@@ -10,13 +10,13 @@ from typing import Any
 import structlog
 from kafka import TopicPartition
 
-from classifier.analysis.sources.reader import topics_beside, written_in
+from classifier.analysis.sources.reader import topic_entry, topics_beside, written_in
 from classifier.config.settings import KafkaSettings
 from classifier.files.reading import OnRejected
 from classifier.kafka.clients import make_consumer
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.time_range import TimeRange
-from classifier.tally.entries import Entry, decode_entry
+from classifier.tally.entries import Entry
 
 _SURVEY_SECONDS = 2
 _LEAD_MS = 3_600_000
@@ -88,7 +88,7 @@ class Follower:
             self._times[place] = messages[-1].timestamp
             for message in (message for message in messages if message.value is not None):
                 try:
-                    entries.append(decode_entry(message.value))
+                    entries.append(topic_entry(message.value, message.timestamp))
                 except Rejected as error:
                     self._reject(f"{place.topic}[{place.partition}]:{message.offset}", error)
         self._positions = {place: consumer.position(place, timeout_ms=0) or at for place, at in self._positions.items()}
