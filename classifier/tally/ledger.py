@@ -4,11 +4,10 @@ They are compressed by the block, and a database in memory says where each one i
 came first are forgotten.
 """
 
-import json
 import sqlite3
 from collections.abc import Collection, Sequence
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import zstandard
@@ -32,7 +31,7 @@ _CHOSEN = "origin IN (SELECT value FROM json_each(:origins)) AND ended >= :since
 _BLOCK, _STRETCH = 32, 1000
 
 
-class Step(NamedTuple):
+class Step(Struct, array_like=True, gc=False):
     """One line of a run's outline. It holds no content."""
 
     number: int
@@ -92,11 +91,11 @@ class Ledger:
     def look_up(self, keys: list[int]) -> None:
         """Starts a batch with the keys that it will `get`."""
         query = "SELECT runs.key, place FROM json_each(?) JOIN runs ON runs.key = value"
-        self._batch_places = dict.fromkeys(keys) | dict(self._database.execute(query, (pack(keys).decode(),)))
+        self._batch_places = dict.fromkeys(keys) | dict(self._database.execute(query, (_json(keys),)))
 
     def get(self, key: int) -> KeptRun | None:
         if key not in self._batch_places:
-            return next(iter(self._select("SELECT place FROM runs WHERE key = :key", {"key": key})), None)
+            return next(iter(self._select("SELECT place FROM runs WHERE key = :key", key=key)), None)
         place = self._batch_places[key]
         return None if place is None else self._read(place)
 
@@ -126,7 +125,7 @@ class Ledger:
 
     def of_trace(self, trace_id: str | None) -> list[KeptRun]:
         query = "SELECT place FROM runs WHERE trace = :trace OR (response = :trace AND response != 0) ORDER BY place"
-        return self._select(query, {"trace": hash(trace_id)})
+        return self._select(query, trace=hash(trace_id))
 
     def hold(self, evaluation: StoredFeedback) -> None:
         """Keeps an evaluation until a run of its trace comes."""
@@ -140,26 +139,24 @@ class Ledger:
         return [msgspec.json.decode(packed, type=StoredFeedback) for (packed,) in rows]
 
     def unexplained(
-        self, origins: Collection[int], since: float, evaluator: str | None, offset: int, limit: int
+        self, origins: list[int], since: float, evaluator: str | None, offset: int, limit: int
     ) -> list[KeptRun]:
         query = f"""SELECT place FROM runs INDEXED BY blind_spot WHERE unexplained != 0 AND {_CHOSEN}
             AND instr(unexplained, :evaluator) ORDER BY ended DESC LIMIT :limit OFFSET :offset"""
         wanted = "" if evaluator is None else _listed([evaluator])
-        chosen = {"origins": json.dumps(list(origins)), "since": since}
-        return self._select(query, chosen | {"evaluator": wanted, "limit": limit, "offset": offset})
+        return self._select(query, origins=_json(origins), since=since, evaluator=wanted, limit=limit, offset=offset)
 
     def places(self) -> range:
         """Where each stretch of the ledger starts."""
         return range(self._first, self._next, _STRETCH)
 
     def sample(
-        self, origins: Collection[int], since: float, bucket: str, one_in: tuple[int, int], place: int
+        self, origins: list[int], since: float, bucket: str, one_in: tuple[int, int], place: int
     ) -> list[KeptRun]:
         """Of one stretch's runs, one in so many where the bucket fired, and one in so many others."""
         query = f"""SELECT place FROM runs WHERE place BETWEEN {place} AND {place + _STRETCH - 1} AND fired NOT NULL
             AND key % (CASE WHEN instr(fired, :bucket) THEN {one_in[0]} ELSE {one_in[1]} END) = 0 AND {_CHOSEN}"""
-        chosen = {"origins": json.dumps(list(origins)), "since": since, "bucket": _listed([bucket])}
-        return self._select(query, chosen)
+        return self._select(query, origins=_json(origins), since=since, bucket=_listed([bucket]))
 
     def _write_rows(self) -> None:
         """Many to a statement, which takes little more than half as long as `executemany`."""
@@ -187,7 +184,7 @@ class Ledger:
         size, pages, free = (int(self._database.execute(f"PRAGMA {name}").fetchone()[0]) for name in names)
         return size * (pages - free) + self._block_bytes
 
-    def _select(self, query: str, parameters: dict[str, Any]) -> list[KeptRun]:
+    def _select(self, query: str, **parameters: object) -> list[KeptRun]:
         self._write_rows()
         return [self._read(place) for (place,) in self._database.execute(query, parameters)]
 
@@ -196,6 +193,10 @@ class Ledger:
         if block is None:
             return unpack(self._latest[place - self._next])
         return unpack(self._decompress(block).split(b"\n")[place % _BLOCK])
+
+
+def _json(numbers: list[int]) -> str:
+    return pack(numbers).decode()
 
 
 def _listed(names: Collection[str]) -> str:

@@ -231,13 +231,3 @@ class Totals:
     def failing_feedback(self, evaluator: str | None = None, outcome: str | None = None) -> Share:
         failed = self.feedback(evaluator, outcome, "fail")
         return Share.of(failed, failed + self.feedback(evaluator, outcome, "pass"))
-
-    def failing_feedback_by_bucket(self) -> dict[str, tuple[Share, Share]]:
-        """For each bucket, failing feedback on the runs where it fired, and on all other runs."""
-        everything, shares = self.failing_feedback(), {}
-        for bucket in sorted({key[1] for key in self._by_kind["bucket_feedback"]}):
-            failed, passed = (self.count([("bucket_feedback", bucket, verdict)]) for verdict in ("fail", "pass"))
-            others = Share.of(everything.part - failed, everything.whole - failed - passed)
-            if failed + passed:
-                shares[bucket] = Share.of(failed, failed + passed), others
-        return shares

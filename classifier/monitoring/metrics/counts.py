@@ -42,10 +42,10 @@ class CountsByLabelSet:
     def __init__(self, settings: MetricsSettings) -> None:
         self.label_names = RUN_LABELS + (RELEASE_LABELS if settings.model_and_version_labels else ())
         self.overflow_runs = 0
-        self._settings = settings
-        self._unmatched = self._new_counts(("",) * len(self.label_names))
+        self._unmatched = LabelSetCounts(("",) * len(self.label_names), Names(settings))
         """Feedback on runs that are not known. It has no labels, and takes no label set's place."""
-        self.by_labels = LabelSets(self._new_counts, settings.max_label_sets, settings.idle_seconds)
+        limit, idle = settings.max_label_sets, settings.idle_seconds
+        self.by_labels = LabelSets(lambda labels: LabelSetCounts(labels, Names(settings)), limit, idle)
 
     def add(self, runs: Sequence[CountedRun], now: float) -> None:
         by_set: defaultdict[LabelSetCounts, list[CountedRun]] = defaultdict(list)
@@ -74,9 +74,6 @@ class CountsByLabelSet:
             replace(each, tally=Tally(each.tally.counts), last_failures=dict(each.last_failures))
             for each in (*self.by_labels.sets.values(), self._unmatched)
         ]
-
-    def _new_counts(self, labels: LabelSet) -> LabelSetCounts:
-        return LabelSetCounts(labels, Names(self._settings))
 
     def _find(self, labels: Mapping[str, Any], now: float) -> LabelSetCounts:
         return self.by_labels.find(labels, self.label_names, now)

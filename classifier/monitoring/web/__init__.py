@@ -57,22 +57,14 @@ def create_app(
 
 def page_app(page: Page, healthy: Probe, ready: Probe) -> Flask:
     app = Flask(__name__, static_folder=None)
-
-    @app.get("/")
-    def view() -> Response:
-        return _compressed(page.render(View.parse(request.args)))
-
-    @app.get("/steps")
-    def steps() -> Response:
-        return page.render_steps(request.args.get("run", ""), request.args.get("bucket"))
-
-    @app.get("/healthz")
-    def liveness() -> Response:
-        return _answer(healthy())
-
-    @app.get("/readyz")
-    def readiness() -> Response:
-        return _answer(ready())
+    views: dict[str, Callable[[], Response]] = {
+        "/": lambda: _compressed(page.render(View.parse(request.args))),
+        "/steps": lambda: page.render_steps(request.args.get("run", ""), request.args.get("bucket")),
+        "/healthz": lambda: _answer(healthy()),
+        "/readyz": lambda: _answer(ready()),
+    }
+    for path, view in views.items():
+        app.add_url_rule(path, path, view)
 
     @app.after_request
     def never_cache_or_sniff(response: Response) -> Response:

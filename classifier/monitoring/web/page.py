@@ -135,12 +135,7 @@ class Page:
         boundary = agents[0].periods.boundary
         if not agents[0].rises and any(agent.periods.boundary != boundary for agent in agents):
             boundary = usual(Series(timelines, times_to_try(timelines, len(agents))))
-        periods = Periods.joined(
-            [
-                each.periods if each.periods.boundary == boundary else Periods.of(each.timelines, boundary)
-                for each in agents
-            ]
-        )
+        periods = agents[0].periods if len(agents) == 1 else Periods.of(timelines, boundary)
         changes = tables.changes(agents, buckets, since)
         end = math.floor(max(last, boundary, now if self.is_live and chosen else 0)) + 1
         # A bucket's chart goes back to before its episodes began, since their start may not be the boundary.

@@ -32,15 +32,6 @@ class Periods:
     def of(cls, timelines: Sequence[Timeline], boundary: float) -> "Periods":
         return cls(boundary, *period_totals(timelines, [-math.inf, boundary, math.inf]))
 
-    @classmethod
-    def joined(cls, parts: Sequence["Periods"]) -> "Periods":
-        """The sum of periods that have one boundary."""
-        earlier, recent = (
-            Totals(*(each.earlier.counts for each in parts)),
-            Totals(*(each.recent.counts for each in parts)),
-        )
-        return cls(parts[0].boundary, earlier, recent)
-
     def whole(self) -> Totals:
         return Totals(self.earlier.counts, self.recent.counts)
 

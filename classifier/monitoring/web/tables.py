@@ -191,9 +191,12 @@ def sub_agent_rows(periods: Periods, bucket: Bucket | None) -> list[tuple[str, S
 
 def feedback_rows(whole: Totals, buckets: Mapping[str, Bucket]) -> list[tuple[Bucket, Share, Share, float, bool]]:
     """Failing feedback where each bucket fired and elsewhere, their ratio, and whether that is beyond chance."""
-    rows = []
-    for name, (fired, others) in whole.failing_feedback_by_bucket().items():
-        if name in buckets:
+    rows, everything = [], whole.failing_feedback()
+    for name in sorted(buckets):
+        verdicts = whole.by_name("bucket_feedback", name)
+        if judged := verdicts["fail"] + verdicts["pass"]:
+            fired = Share.of(verdicts["fail"], judged)
+            others = Share.of(everything.part - fired.part, everything.whole - judged)
             is_sure = compared_counts(fired.part, fired.whole, others.part, others.whole).p_value() < ALPHA
             ratio = (fired.value or 0) / others.value if others.value else math.inf if fired.part else 0
             rows.append((buckets[name], fired, others, ratio, is_sure))
