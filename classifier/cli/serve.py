@@ -42,7 +42,7 @@ def serve(
     steps = _step_finder(Pipeline(settings, pipeline.rubric), sources, traces or [], show_content)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.freeze()  # The rubric and the modules stay for good, so no collection need walk them.
-    gc.set_threshold(50_000)
+    gc.set_threshold(100_000)  # Above what waits to be counted, so that catching up seldom starts one.
     flags = shlex.split(shared.command_line([], {}))[1:]
     with suppress(KeyboardInterrupt), server.listen(settings.http, steps, flags) as page:
         structlog.get_logger().info("serving the page", url=page.url)

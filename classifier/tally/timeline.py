@@ -62,6 +62,14 @@ class Grid:
         length = self.length(time)
         return int(time // length * length)
 
+    def starts(self, times: Iterable[int]) -> Iterator[int]:
+        """The starts of the slices that hold these times."""
+        end = -math.inf
+        for time in sorted(times):
+            if time >= end:
+                yield (start := self.start(time))
+                end = start + self.length(time)
+
 
 class Change(Struct, gc=False):
     """What a run adds to the counts at the time that it ended, or takes from them."""
@@ -126,9 +134,9 @@ class Timeline(Struct, frozen=True):
         """
         changes = [change for change in changes if change.time >= self.since]
         seconds = {int(change.time // 1) for change in changes}
-        starts = set(self.times).union(map(grid.start, seconds) if self.thinned else seconds)
+        starts = set(self.times).union(grid.starts(seconds) if self.thinned else seconds)
         if too_many := len(starts) > MAX_SLICES * grid.detail:
-            starts = set(map(grid.start, starts))
+            starts = set(grid.starts(starts))
         times = sorted(starts)
         by_slice = defaultdict(list)
         for change in changes:

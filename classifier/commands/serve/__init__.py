@@ -26,7 +26,7 @@ from classifier.tally.history import History
 from classifier.tally.timeline import WEEK
 
 PORT = 9465
-_BATCH = 500
+_BATCH = 2000
 _FLUSH_SECONDS = 1
 
 
