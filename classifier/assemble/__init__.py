@@ -1,6 +1,6 @@
 """Fragments and time in; closed traces and safe offsets out, under one memory cap. No I/O and no clock."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 from classifier.assemble.partition import Partition
@@ -10,7 +10,10 @@ from classifier.assemble.waits import Clock
 from classifier.config.settings import AssemblySettings, LimitSettings
 from classifier.model.spans import Fragment
 
-__all__ = ["Assembler", "Clock", "Closed", "Marker", "Opened", "Partition"]
+__all__ = ["Arrival", "Assembler", "Clock", "Closed", "Marker", "Opened", "Partition"]
+
+Arrival = tuple[int, float | None, list[Fragment]]
+"""A message's offset, timestamp and fragments."""
 
 _MEMORY = attrgetter("memory")
 _PLAIN_MEMORY = attrgetter("plain.memory")
@@ -47,17 +50,17 @@ class Assembler:
     def buffered_bytes(self) -> int:
         return sum(map(_MEMORY, self.partitions.values())) + sum(map(_PLAIN_MEMORY, self.partitions.values()))
 
-    def add(
-        self, number: int, offset: int, timestamp: float | None, now: float, fragments: list[Fragment]
-    ) -> Iterator[Closed]:
-        """Take one message. The iterator must be run to its end."""
-        partition = self.partitions.get(number) or self.partition(number)
-        before = partition.memory + partition.plain.memory
-        yield from partition.add(offset, timestamp, now, fragments, self._compress)
-        self._unchecked += max(0, partition.memory + partition.plain.memory - before)
-        if self._unchecked > self._settings.max_buffered_bytes // _CHECK_SHARE:
-            self._unchecked = 0
-            yield from self._make_room()
+    def add(self, number: int, messages: Iterable[Arrival], now: float) -> Iterator[Closed]:
+        """Take a partition's messages, each only when the one before is in. The iterator must be run to its end."""
+        partition, check_at = self.partition(number), self._settings.max_buffered_bytes // _CHECK_SHARE
+        for offset, timestamp, fragments in messages:
+            before = partition.memory + partition.plain.memory
+            yield from partition.add(offset, timestamp, now, fragments, self._compress)
+            if (grown := partition.memory + partition.plain.memory - before) > 0:
+                self._unchecked += grown
+            if self._unchecked > check_at:
+                self._unchecked = 0
+                yield from self._make_room()
 
     def _make_room(self) -> Iterator[Closed]:
         """Traces with no sign of an agent go first. Partitions' times do not compare, so the fullest gives way."""

@@ -12,8 +12,9 @@ Invariants:
 """
 
 import heapq
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Iterable, Iterator
+from math import inf
 from operator import attrgetter
 
 from classifier.assemble.open_trace import OpenTrace
@@ -36,6 +37,8 @@ class Partition:
         self.number = number
         self.open: OrderedDict[str, OpenTrace] = OrderedDict()
         self.plain = PlainTraces()
+        self.dropped: Counter[tuple[str, str]] | None = None
+        """If set, plain traces give no `Closed`. They are counted here, by its `reason` and `skipped`."""
         self.markers = Markers()
         self.clock = Clock()
         self.memory = 0
@@ -52,7 +55,7 @@ class Partition:
         self.lost_before = 0.0
         """Messages from before this time may be missing."""
         self._settings, self._limits, self._triage, self._ended = settings, limits, triage, ended
-        self._waits = WaitsByService(settings)
+        self._waits, self._max_age = WaitsByService(settings), settings.max_age_seconds
         self._deadlines: list[tuple[float, str]] = []
         self._watched: list[tuple[float, str]] = []
         self._resumed: dict[str, int] = {}
@@ -64,7 +67,7 @@ class Partition:
     @property
     def safe_offset(self) -> int:
         """Where a successor must start reading."""
-        plain = self.plain.oldest().parts[0][0] if self.plain.traces else self.position
+        plain = next(iter(self.plain.traces.values())).parts[0][0] if self.plain.traces else self.position
         return min(plain, min(map(_FIRST_OFFSET, self.open.values()), default=self.position))
 
     def resume(self, position: int, handled: int, opened: Iterable[Opened]) -> None:
@@ -91,15 +94,17 @@ class Partition:
     ) -> Iterator[Closed]:
         # A time that is missing or in the future says nothing of how long the trace was quiet.
         stamp = timestamp if timestamp and 0 < timestamp <= now else None
-        time = max(self.clock.time, stamp or now)
+        if (time := stamp or now) < self.clock.time:
+            time = self.clock.time
         if offset < self.handled:
             for fragment in fragments:
                 self._refill(offset, stamp, time, fragment, compress)
             self.reach(offset + 1)
             return
+        passed = self.clock.time
         if stamp and self.in_order:
             self.clock.observe(stamp)
-        passed = time if stamp and self.in_order else self.clock.time
+            passed = time
         for fragment in fragments:
             trace, seen = self.open.get(fragment.trace_id), time
             if trace and (closed := self._close_before(trace, fragment, passed)):
@@ -110,7 +115,7 @@ class Partition:
             if trace is None:
                 plain = self.plain.traces.get(fragment.trace_id)
                 if plain and self._postpone(plain.deadline) <= passed:
-                    yield from self._drop(plain)
+                    yield from self._drop([plain])
                     plain = None
                 if self._set_aside(plain, offset, time, fragment):
                     continue
@@ -136,8 +141,7 @@ class Partition:
         """Close the traces whose time is up. It is safe to stop part of the way through."""
         if self.position < self.handled:
             return
-        for plain in self.plain.due(self._plain_time(self.clock.time)):
-            yield from self._drop(plain)
+        yield from self._drop(self.plain.due(self._plain_time(self.clock.time)))
         if self._resumed:
             self._resumed = {}
             for gone in [trace for trace in self.open.values() if not trace.stored]:
@@ -159,7 +163,7 @@ class Partition:
         """A wait that would end between these times ends at `until` instead. Equal times lift that."""
         self.postponed, self._deadlines = (start, until), []
         for trace in self.open.values():
-            trace.scheduled = float("inf")
+            trace.scheduled = inf
             self._schedule(trace)
 
     def has_due(self, time: float) -> bool:
@@ -172,9 +176,7 @@ class Partition:
 
     def drop_plain(self, size: int, reason: str | None = None) -> Iterator[Closed]:
         """Give up the oldest plain traces, until this many bytes are free."""
-        target = self.plain.memory - size
-        while self.plain.traces and self.plain.memory > target:
-            yield from self._drop(self.plain.oldest(), reason)
+        return self._drop(self.plain.oldest(size), reason)
 
     def give_way(self, *, may_shed: bool) -> Closed | None:
         """Free one trace's memory: the oldest's if that looks abandoned, else one's whose grace is partly over.
@@ -212,7 +214,7 @@ class Partition:
             scheduled, trace_id = heapq.heappop(self._deadlines)
             trace = self.open.get(trace_id)
             if trace is not None and trace.scheduled == scheduled:
-                trace.scheduled = float("inf")
+                trace.scheduled = inf
                 if closed := self._expire(trace, time):
                     return closed
                 self._schedule(trace)
@@ -234,22 +236,30 @@ class Partition:
         signs = self._triage.signs(fragment) | (plain.signs if plain else 0)
         if signs == MAY_BE_A_RUN or (fragment.trace_id in self.markers and self._earlier(fragment.trace_id, time)):
             return None
-        plain = plain or PlainTrace(fragment.trace_id, time, [])
+        plain = plain or PlainTrace(fragment.trace_id, time)
         plain.signs, plain.has_root = signs, plain.has_root or fragment.has_root
-        grace, _, idle = self._waits[fragment.service_name]
-        deadline = min(time + (grace if plain.has_root else idle), plain.opened_at + self._settings.max_age_seconds)
-        self.plain.add(plain, (offset, time, fragment), deadline)
+        waits = self._waits.of(fragment.service_name)
+        quiet_at = time + (waits.grace_seconds if plain.has_root else waits.idle_seconds)
+        too_old_at = plain.opened_at + self._max_age
+        plain.deadline = quiet_at if quiet_at < too_old_at else too_old_at
+        self.plain.add(plain, offset, time, fragment)
         return plain
 
-    def _drop(self, plain: PlainTrace, reason: str | None = None) -> Iterable[Closed]:
-        self.plain.remove(plain)
-        if plain.has_root:
-            self._ended.add(plain.trace_id, plain.span_ids)
-        if self.position < self.handled or plain.deadline <= self._plain_time(self._counted_until):
-            return ()  # A predecessor has counted it.
-        reason, offsets = reason or ("grace" if plain.has_root else "idle"), [part[0] for part in plain.parts]
-        skipped = "service_excluded" if plain.signs & AGENT_LIKE else "no_agent_span"
-        return (Closed(self.number, plain.trace_id, reason, plain.deadline, offsets, plain.has_root, skipped),)
+    def _drop(self, traces: Iterable[PlainTrace], reason: str | None = None) -> Iterator[Closed]:
+        counted_until = inf if self.position < self.handled else self._plain_time(self._counted_until)
+        for plain in traces:
+            self.plain.remove(plain)
+            if plain.has_root:
+                self._ended.add(plain.trace_id, plain.span_ids)
+            if plain.deadline <= counted_until:
+                continue  # A predecessor has counted it.
+            why = reason or ("grace" if plain.has_root else "idle")
+            skipped = "service_excluded" if plain.signs & AGENT_LIKE else "no_agent_span"
+            if self.dropped is None:
+                offsets = [offset for offset, _, _ in plain.parts]
+                yield Closed(self.number, plain.trace_id, why, plain.deadline, offsets, plain.has_root, skipped)
+            else:
+                self.dropped[why, skipped] += 1
 
     def _earlier(self, trace_id: str, time: float) -> Marker | None:
         earlier = self.markers.get(trace_id)
@@ -273,7 +283,7 @@ class Partition:
         if trace.grows_long(part, room := self._settings.max_trace_bytes):
             trace.read_with(TraceReader(self._limits.max_trace_memory_bytes, room))
         trace.judge_required = trace.judge_required or self._triage.needs_judge(part)
-        trace.add(offset, part, self._waits[part.service_name], time, compress=compress)
+        trace.add(offset, part, self._waits.of(part.service_name), time, compress=compress)
         self.memory += trace.memory
         self._schedule(trace)
         if not trace.is_watched:
@@ -293,7 +303,7 @@ class Partition:
         return self.close(trace, "max_size") if is_full else None
 
     def _expire(self, trace: OpenTrace, time: float) -> Closed | None:
-        too_old_at = trace.opened_at + self._settings.max_age_seconds
+        too_old_at = trace.opened_at + self._max_age
         if trace.in_grace and (ends := self._postpone(trace.quiet_at)) <= min(time, too_old_at):
             self.memory -= trace.memory
             outline, fresh = trace.update_outline()
@@ -320,7 +330,7 @@ class Partition:
         return start - 0.001 if start <= time < until else time
 
     def _schedule(self, trace: OpenTrace) -> None:
-        deadline = min(self._postpone(trace.quiet_at), trace.opened_at + self._settings.max_age_seconds)
+        deadline = min(self._postpone(trace.quiet_at), trace.opened_at + self._max_age)
         if deadline < trace.scheduled:
             trace.scheduled = deadline
             heapq.heappush(self._deadlines, (deadline, trace.trace_id))

@@ -40,7 +40,7 @@ class Triage(Protocol):
 class PlainTrace(Struct, gc=False):
     trace_id: str
     opened_at: float
-    parts: list[tuple[int, float, Fragment]]
+    parts: list[tuple[int, float, Fragment]] = []
     """Each fragment, after its message's offset and time."""
     signs: int = 0
     has_root: bool = False
@@ -56,17 +56,16 @@ class PlainTraces:
         self.memory = 0
         self._deadlines: list[tuple[float, str]] = []
 
-    def add(self, trace: PlainTrace, part: tuple[int, float, Fragment], deadline: float) -> None:
-        fragment = part[2]
+    def add(self, trace: PlainTrace, offset: int, time: float, fragment: Fragment) -> None:
+        """Add a fragment to a trace, which may be new, and whose deadline has been set."""
         if fragment.kind == "spans" and len(trace.span_ids) < _MAX_ENDED_SPANS * SPAN_ID_BYTES:
-            trace.span_ids += b"".join(columns(fragment).spans.span_id[:_MAX_ENDED_SPANS])
+            trace.span_ids += b"".join(columns(fragment).span_ids[:_MAX_ENDED_SPANS])
         fragment.parsed = None
-        trace.parts.append(part)
-        trace.deadline = deadline
+        trace.parts.append((offset, time, fragment))
         trace.memory += (size := len(fragment.payload) + _OVERHEAD + SPAN_ID_BYTES * fragment.span_count)
         self.memory += size
         self.traces[trace.trace_id] = trace
-        heapq.heappush(self._deadlines, (deadline, trace.trace_id))
+        heapq.heappush(self._deadlines, (trace.deadline, trace.trace_id))
         if len(self._deadlines) > 2 * len(self.traces) + 1000:
             self._deadlines = sorted((each.deadline, each.trace_id) for each in self.traces.values())
 
@@ -74,8 +73,11 @@ class PlainTraces:
         del self.traces[trace.trace_id]
         self.memory -= trace.memory
 
-    def oldest(self) -> PlainTrace:
-        return next(iter(self.traces.values()))
+    def oldest(self, size: int) -> Iterator[PlainTrace]:
+        """The oldest traces that take this many bytes. The caller removes each."""
+        target = self.memory - size
+        while self.traces and self.memory > target:
+            yield next(iter(self.traces.values()))
 
     def has_due(self, time: float) -> bool:
         return bool(self._deadlines) and self._deadlines[0][0] <= time
@@ -99,9 +101,9 @@ class EndedSpans:
         self._shard_room = room // _SHARDS
 
     def add(self, trace_id: str, span_ids: bytes) -> None:
-        key, count = bytes.fromhex(trace_id), min(len(span_ids) // SPAN_ID_BYTES, _MAX_ENDED_SPANS)
+        key, kept = bytes.fromhex(trace_id), span_ids[: _MAX_ENDED_SPANS * SPAN_ID_BYTES]
         shard = self._shards[sum(key) % _SHARDS]
-        shard += b"%b%c%b" % (key, count, span_ids[: count * SPAN_ID_BYTES])
+        shard += b"%b%c%b" % (key, len(kept) // SPAN_ID_BYTES, kept)
         if len(shard) > self._shard_room:
             del shard[: len(shard) // 8]
 

@@ -4,6 +4,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from classifier.config.settings import AssemblySettings
+from classifier.model.caching import by_name
 
 _BLOCK, _BLOCK_BYTES = 64, 512 * 1024
 _WHOLE_TRACE_SECONDS = 1
@@ -30,8 +31,9 @@ class WaitsByService:
             self._general, self._special = Waits(*[_WHOLE_TRACE_SECONDS] * 3), {}
         self.spare_grace = min(each.grace_seconds for each in (self._general, *self._special.values())) * 2 / 3
         """How much sooner traces may close when memory is full. The rest still covers an SDK's batching."""
+        self.of = by_name(self._look_up)
 
-    def __getitem__(self, service: str | None) -> Waits:
+    def _look_up(self, service: str | None) -> Waits:
         for pattern, waits in self._special.items():
             if fnmatchcase(service or "", pattern):
                 return waits

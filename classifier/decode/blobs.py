@@ -16,7 +16,7 @@ _Text = TypeVar("_Text", bytes, memoryview)
 def may_hold_blob(data: bytes | memoryview) -> bool:
     """A quick test that misses no blob, since each is long enough to cover one of the sampled windows."""
     step = MIN_BLOB - _WINDOW
-    return any(_SAMPLE.match(data, start) for start in range(step, len(data), step))
+    return len(data) >= MIN_BLOB and any(_SAMPLE.match(data, start) for start in range(step, len(data), step))
 
 
 def without_blobs(text: _Text) -> _Text | bytes:

@@ -3,7 +3,6 @@
 import re
 from array import array
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 from operator import attrgetter
 from typing import Any, Literal
@@ -88,7 +87,7 @@ class TraceReader:
             read = ReadFragment(logs=self._logs(fragment))
         else:
             read = ReadFragment(list(self._spans(fragment)))
-        return replace(fragment, payload=b"", parsed=read)
+        return msgspec.structs.replace(fragment, payload=b"", parsed=read)
 
     def _has_room(self) -> bool:
         self.lost_content |= self.size >= self._room or self._is_full()

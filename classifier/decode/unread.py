@@ -6,7 +6,6 @@ The message is taken apart without being understood, and each span, log event or
 
 import codecs
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import groupby, islice
 from operator import itemgetter
 
@@ -72,7 +71,7 @@ def _cut(message: bytes, rejected: Rejected, limits: LimitSettings) -> Rejected:
 def _attempt(message: bytes, limits: LimitSettings) -> tuple[list[Fragment], bool]:
     """What could be read, and whether that is all."""
     try:
-        return [replace(fragment, parsed=None) for fragment in decode_message(message, limits)], True
+        return [msgspec.structs.replace(fragment, parsed=None) for fragment in decode_message(message, limits)], True
     except Rejected as error:
         return error.fragments if isinstance(error, PartlyRejected) else [], False
 

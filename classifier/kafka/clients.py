@@ -11,7 +11,7 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 from kafka import errors as kafka_errors
 
 from classifier.config.settings import KafkaSettings
-from classifier.kafka.patches import ConnectionManager, apply_patches
+from classifier.kafka.patches import ConnectionManager, apply_patches, give_topic_messages
 from classifier.kafka.security import security_options
 from classifier.model.errors import UsageError, did_you_mean
 
@@ -80,7 +80,9 @@ class NotAdmitted(UsageError):
 
 def make_consumer(settings: KafkaSettings, **overrides: Any) -> Any:
     """A consumer of committed messages from the earliest offset. It commits nothing, and has no group by default."""
-    return _connect(KafkaConsumer, settings, overrides)
+    consumer = _connect(KafkaConsumer, settings, overrides)
+    give_topic_messages(consumer)
+    return consumer
 
 
 def make_producer(settings: KafkaSettings, **overrides: Any) -> Any:

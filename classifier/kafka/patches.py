@@ -7,18 +7,19 @@ programs call it, never the exporter, which runs inside an agent. The rest affec
 import random
 import ssl
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from typing import Any
 
-from kafka.consumer.fetcher import Fetcher
-from kafka.errors import KafkaConnectionError, LeaderNotAvailableError
+from kafka.consumer.fetcher import Fetcher, IsolationLevel
+from kafka.errors import CorruptRecordError, KafkaConnectionError, LeaderNotAvailableError
 from kafka.net.compat import KafkaNetClient
 from kafka.net.manager import KafkaConnectionManager
 from kafka.net.selector import NetworkSelector
 from kafka.net.transport import KafkaSSLTransport, KafkaTCPTransport
 from kafka.protocol.frame import KafkaBytes
-from kafka.record.default_records import DefaultRecordBatch
+from kafka.record.util import decode_varint
+from msgspec import Struct
 
 _RECEIVE_BYTES = 120 * 1024
 LATEST, EARLIEST = -1, -2
@@ -31,29 +32,90 @@ _failed_at: dict[tuple[str, int], float] = {}
 
 def apply_patches() -> None:
     """Replace the faulty and the wasteful methods of the client. Calling it again changes nothing."""
-    DefaultRecordBatch._read_msg = _read_message
     Fetcher.PartitionRecords._contains_abort_marker = _is_abort_marker
     Fetcher.beginning_or_end_offset = _beginning_or_end
     KafkaTCPTransport._sock_recv = KafkaSSLTransport._sock_recv = _receive
     KafkaBytes.read, KafkaBytes.write = _read_frame, _write_frame
 
 
-class _LenientBuffer(bytearray):
-    def __getitem__(self, index: Any) -> Any:
-        item = super().__getitem__(index)
-        return _LenientBuffer(item) if isinstance(index, slice) else item
+class TopicMessage(Struct, gc=False):
+    partition: int
+    offset: int
+    timestamp: int
+    key: bytes | None
+    value: bytes | None
+    headers: Sequence[tuple[str, bytes | None]] = ()
 
-    def decode(self, encoding: str = "utf-8", errors: str = "replace") -> str:
-        return super().decode(encoding, errors)
+
+def give_topic_messages(consumer: Any) -> None:
+    """Have `poll` give TopicMessages."""
+    consumer._fetcher.PartitionRecords = _FetchedMessages
 
 
-def _read_message(batch: Any, read: Any = DefaultRecordBatch._read_msg) -> Any:
-    """Read a message even if a header's name is not UTF-8. Brokers accept that, and the client fails on it."""
+class _FetchedMessages(Fetcher.PartitionRecords):  # type: ignore[misc]
+    """One partition's share of a fetch. The client's own makes two objects and thirty calls for each message."""
+
+    next_fetch_offset: int
+
+    def _unpack_records(self, place: Any, batches: Any, *_: Any) -> Iterator[TopicMessage]:
+        for batch in batches:
+            if not batch.validate_crc():
+                raise CorruptRecordError(f"a batch of {place} from offset {self.next_fetch_offset} fails its checksum")
+            if batch.magic < 2:  # From before Kafka 0.11, with neither transactions nor headers.
+                for old in batch:
+                    self.next_fetch_offset = old.offset + 1
+                    yield TopicMessage(place.partition, old.offset, old.timestamp, old.key, old.value)
+                continue
+            self.leader_epoch = batch.leader_epoch
+            if not self._is_aborted(batch) and not batch.is_control_batch:
+                for message in _messages_in(batch, place.partition):
+                    self.next_fetch_offset = message.offset + 1
+                    yield message
+            self.next_fetch_offset = batch.next_offset  # Compaction may have removed its last messages.
+        self.drain()
+
+    def _is_aborted(self, batch: Any) -> bool:
+        """Whether to leave the batch out. It follows the transactions, so it must be asked of each batch in turn."""
+        if self.isolation_level != IsolationLevel.READ_COMMITTED or not batch.has_producer_id():
+            return False
+        self._consume_aborted_transactions_up_to(batch.last_offset)
+        if self._contains_abort_marker(batch):
+            self.aborted_producer_ids.discard(batch.producer_id)
+        return bool(self._is_batch_aborted(batch))
+
+
+def _messages_in(batch: Any, partition: int) -> Iterator[TopicMessage]:
+    """Brokers accept a header's name that is not UTF-8, on which the client's own reader fails."""
+    batch._maybe_uncompress()
+    data, at = memoryview(batch._buffer), batch._pos
+    first_offset, first_time = batch.base_offset, batch.first_timestamp
+    appended_at = batch.max_timestamp if batch.timestamp_type == batch.LOG_APPEND_TIME else None
     try:
-        return read(batch)
-    except UnicodeDecodeError:
-        batch._buffer = _LenientBuffer(batch._buffer)
-        return read(batch)
+        for _ in range(batch.records_count):
+            size, start = decode_varint(data, at)
+            time_delta, at = decode_varint(data, start + 1)  # The first byte is unused.
+            offset_delta, at = decode_varint(data, at)
+            key, at = _sized_bytes(data, at)
+            value, at = _sized_bytes(data, at)
+            header_count, at = decode_varint(data, at)
+            headers: list[tuple[str, bytes | None]] = []
+            while len(headers) < header_count:
+                name, at = _sized_bytes(data, at)
+                content, at = _sized_bytes(data, at)
+                headers.append(((name or b"").decode(errors="replace"), content))
+            if at != start + size:
+                raise ValueError("a message is not of its stated size")
+            timestamp = appended_at or first_time + time_delta
+            yield TopicMessage(partition, first_offset + offset_delta, timestamp, key, value, headers)
+        if at != len(data):
+            raise ValueError("the batch does not end with its last message")
+    except (ValueError, IndexError) as error:
+        raise CorruptRecordError(f"the batch at offset {first_offset} is damaged: {error}") from None
+
+
+def _sized_bytes(data: memoryview, at: int) -> tuple[bytes | None, int]:
+    size, at = decode_varint(data, at)
+    return (None, at) if size < 0 else (data[at : at + size].tobytes(), at + size)
 
 
 def _is_abort_marker(_: Any, batch: Any) -> bool:
@@ -70,7 +132,7 @@ def _beginning_or_end(fetcher: Any, *arguments: Any, ask: Any = Fetcher.beginnin
         raise LeaderNotAvailableError(f"partition {number} of {topic} has no leader") from None
 
 
-def _receive(transport: Any) -> tuple[bytes, Exception | None]:
+def _receive(transport: Any) -> tuple[memoryview, Exception | None]:
     """Read all that has arrived, in large pieces. The client reads 4 KB at a time and waits for the GIL after each."""
     chunks, problem = [], None
     try:
@@ -82,14 +144,15 @@ def _receive(transport: Any) -> tuple[bytes, Exception | None]:
     except Exception as error:
         problem = KafkaConnectionError(error)
     # The client drops bytes that come with an error, such as the refusal of a password. The next read meets it again.
-    return b"".join(chunks), None if chunks else problem
+    return memoryview(b"".join(chunks)), None if chunks else problem
 
 
-def _read_frame(frame: Any, size: int | None = None) -> bytes:
-    """Copy once. The client copies all that it fetches twice here, and twice more in writing it."""
+def _read_frame(frame: Any, size: int | None = None) -> bytes | memoryview:
+    """Give a fetch's response without a copy. The client copies it twice here, and twice more in writing it."""
     start = frame._idx
     frame._idx = len(frame) if size is None else min(start + size, len(frame))
-    return memoryview(frame)[start : frame._idx].tobytes()
+    part = memoryview(frame)[start : frame._idx]
+    return part if len(part) > _RECEIVE_BYTES else part.tobytes()
 
 
 def _write_frame(frame: Any, data: bytes) -> None:

@@ -5,29 +5,23 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, pairwise
-from typing import Any, Protocol
+from typing import Any
 
 from kafka import TopicPartition
 from kafka import errors as kafka_errors
 
 from classifier.config.settings import KafkaSettings
 from classifier.kafka.clients import make_consumer
+from classifier.kafka.patches import TopicMessage
 from classifier.model.errors import UsageError, did_you_mean
 from classifier.model.time_range import TimeRange
+
+__all__ = ["Scan", "TopicMessage", "open_scan", "read_range"]
 
 _PAST_THE_END_MESSAGES = 1000
 """Producers' clocks differ, so a partition is past a time only after this many later messages in a row."""
 _STALL_TIMEOUTS = 3
 """How many connect timeouts a partition may stand still."""
-
-
-class TopicMessage(Protocol):
-    partition: int
-    offset: int
-    timestamp: int
-    key: bytes | None
-    value: bytes | None
-    headers: Sequence[tuple[str, bytes | None]]
 
 
 class Scan:

@@ -15,8 +15,7 @@ Attributes = Mapping[str, Any]
 FragmentKind = Literal["spans", "logs", "transcript"]
 
 
-@dataclass(slots=True)
-class Fragment:
+class Fragment(Struct, gc=False):
     """One message's share of one trace.
 
     `payload` is itself a valid input message (OTLP protobuf, or a transcript's JSON), whatever the source's

@@ -88,7 +88,7 @@ class Stream:
     ) -> Iterator[TraceResult]:
         """Take one message's fragments. Gives the traces that had to close to make way; run it to its end."""
         offset = self.assembler.partition(partition).handled if offset is None else offset
-        return self.conclude(self.assembler.add(partition, offset, timestamp, now, fragments))
+        return self.conclude(self.assembler.add(partition, [(offset, timestamp, fragments)], now))
 
     def due(
         self, partition: int = 0, *, drained_at: float | None = None, is_full: Callable[[], bool] = bool

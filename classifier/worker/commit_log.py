@@ -11,7 +11,7 @@ Invariants:
 """
 
 import secrets
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from math import inf
@@ -126,6 +126,7 @@ class _EntryGroup(NamedTuple):
 class CommitLog:
     def __init__(self, stream: Stream, number: int, late_window: float, input_partitions: int) -> None:
         self.partition = stream.assembler.partition(number)
+        self._dropped = self.partition.dropped = Counter()
         self.intake = Intake(self.partition)
         self._held = stream.matcher.partition(number)
         self.feedback = FeedbackStore(self._held)
@@ -241,6 +242,7 @@ class CommitLog:
         return bool(
             self.attempt
             or self.pending.size
+            or self._dropped
             or self.partition.handled != self._handled
             or self._state_is_gone
             or self.topic_ids[INPUT] != self._stored_input_id
@@ -261,6 +263,10 @@ class CommitLog:
         partition, intake, batch = self.partition, self.intake, self.pending
         self.attempt, self.pending = batch, Batch(partition.number)
         self._handled, self._forwarding = partition.handled, (intake.forwarding_from, intake.watermark)
+        for (reason, skipped), traces in self._dropped.items():
+            batch.counts.closed[reason] += traces
+            batch.counts.skipped.by_reason[skipped] += traces
+        self._dropped.clear()
         if self._state_is_gone:
             self._forget_what_is_stored(batch)
         while self._oldest_has_expired():

@@ -105,9 +105,9 @@ class Intake:
         while True:
             limits = self._stops[0] if self._stops else (inf, inf)
             for source, log, limit in zip(SOURCES, self.logs, limits, strict=True):
-                while log.queue and log.queue[0].offset < limit:
-                    log.offset = log.queue[0].offset
-                    yield source, pieces.offset << 64 | source * _IS_PIECE | inputs.offset, log.queue[0]
+                while log.queue and (message := log.queue[0]).offset < limit:
+                    log.offset = message.offset
+                    yield source, pieces.offset << 64 | source * _IS_PIECE | inputs.offset, message
                     log.queue.popleft()
                 log.offset = int(min(limit, log.queue[0].offset if log.queue else log.fetched))
             self.partition.reach(position_of(inputs.offset, pieces.offset))
@@ -118,7 +118,9 @@ class Intake:
     def note_message(self, timestamp: float, fragments: Sequence[Fragment], now: float) -> float:
         """Note a new message of the input. Gives the time to assemble it by."""
         stamp = timestamp if 0 < timestamp <= now else None
-        self._read_until = time = max(self.clock.time, stamp or now)
+        if (time := stamp or now) < self.clock.time:
+            time = self.clock.time
+        self._read_until = time
         if self.lost_before == inf:
             self.note_gap(time)
         if self.forwarding_from is None:

@@ -6,10 +6,9 @@ the partition of the repartition topic where the Collector would have put that k
 rest of its trace may come unkeyed.
 """
 
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from classifier.assemble import Marker
+from classifier.assemble import Arrival, Marker
 from classifier.kafka.dead_letters import DeadLetter
 from classifier.kafka.keys import HASHERS, hashers_that_fit, is_keyed, partition_for, trace_key
 from classifier.kafka.topics import Topics
@@ -136,13 +135,8 @@ class WorkerState:
         """Handle what has been fetched of a partition, and move its clocks."""
         commit_log = self.commit_logs[number]
         partition, intake = commit_log.partition, commit_log.intake
-        for source, position, message in intake.take():
-            time, fragments = self._route(commit_log, source, position, message, now)
-            before = len(partition.open)
-            for outcome in self.stream.add(fragments, now, partition=number, offset=position, timestamp=time):
-                self._add_to_batch(outcome, now)
-            if len(partition.open) > before and not self.repartitions and self._may_be_split(number, fragments[0]):
-                self.begin_repartitioning()
+        closed = self.stream.assembler.add(number, self._arrivals(commit_log, now), now)
+        self._add_to_batches(self.stream.conclude(closed), now)
         if self.repartitions and not intake.has_moved and partition.position >= partition.handled:
             intake.has_moved = self._move_traces(commit_log)
         intake.advance()
@@ -164,8 +158,7 @@ class WorkerState:
             self.stream.assembler.buffered_bytes > self._assembly.max_buffered_bytes // 2 or self.must_wait(number)
         ):
             partition.postpone(0, 0)
-        for outcome in self.stream.due(number, is_full=lambda: self.full):
-            self._add_to_batch(outcome, now)
+        self._add_to_batches(self.stream.due(number, is_full=lambda: self.full), now)
 
     def skip_to(self, number: int, source: int, beginning: int) -> int:
         """Pass over unread messages that retention deleted. Returns the least number of offsets that were lost."""
@@ -180,8 +173,7 @@ class WorkerState:
         commit_log = self.commit_logs[number]
         commit_log.pending.counts.lost_messages += max(1, lost)
         commit_log.pending.size += 1
-        for outcome in self.stream.conclude(commit_log.rewind(source, offset)):
-            self._add_to_batch(outcome, now)
+        self._add_to_batches(self.stream.conclude(commit_log.rewind(source, offset)), now)
 
     def prepare(self, numbers: Collection[int], *, even_unchanged: bool = False) -> list[Batch]:
         """The batches of these partitions. The others keep what they have."""
@@ -201,48 +193,50 @@ class WorkerState:
         del self.commit_logs[number]
         self.stream.drop(number)
 
-    def _route(
-        self, commit_log: CommitLog, source: int, position: int, message: Any, now: float
-    ) -> tuple[float, list[Fragment]]:
-        """Decode a message, and forward the pieces that belong elsewhere. Gives its time, and the fragments that stay.
+    def _arrivals(self, commit_log: CommitLog, now: float) -> Iterator[Arrival]:
+        """Decode what has been fetched, and forward the pieces that belong elsewhere. Gives the rest.
 
-        Raises UsageError, before any effect, for unkeyed input that cannot be forwarded.
+        Raises UsageError, before the message has any effect, for unkeyed input that cannot be forwarded.
         """
-        intake, batch = commit_log.intake, commit_log.pending
-        fragments, rejected = self.stream.decode(value := message.value or b"")
-        keyed = is_keyed(message.key, fragments, self._assembly) or self.topics.input_partitions == 1
-        if not keyed and not self.repartitions:
-            self.begin_repartitioning()
-        is_unhandled = position >= commit_log.partition.handled
-        is_new = is_unhandled and message.offset >= commit_log.repeated_until[source]
-        if is_new and rejected:
-            batch.add_dead_letter(DeadLetter.of_message(rejected, batch.partition, position, message.key, value))
-            self._pending_bytes += len(value) + 1000
-        elif is_new and not fragments:
-            batch.counts.skipped.add("no_spans")
-        if source == PIECES:
-            return piece_time(message), fragments
-        batch.counts.messages += is_new
-        time = message.timestamp / 1000
-        if is_unhandled:
-            time = intake.note_message(time, fragments, now)
-        if intake.forwarding_from is None or message.offset < intake.forwarding_from:
-            return time, fragments
-        batch.counts.unkeyed_messages += is_new and not keyed
-        staying = []
-        for fragment in fragments:
-            if fragment.kind == "transcript" or (keyed and self._stays(commit_log, fragment.trace_id)):
-                staying.append(fragment)
-            elif is_new:
-                self._forward(commit_log, position, time, fragment)
-        return time, staying
+        intake, partition, batch = commit_log.intake, commit_log.partition, commit_log.pending
+        for source, position, message in intake.take():
+            fragments, rejected = self.stream.decode(value := message.value or b"")
+            keyed = is_keyed(message.key, fragments, self._assembly) or self.topics.input_partitions == 1
+            if not keyed and not self.repartitions:
+                self.begin_repartitioning()
+            is_unhandled = position >= partition.handled
+            is_new = is_unhandled and message.offset >= commit_log.repeated_until[source]
+            if is_new and rejected:
+                batch.add_dead_letter(DeadLetter.of_message(rejected, batch.partition, position, message.key, value))
+                self._pending_bytes += len(value) + 1000
+            elif is_new and not fragments:
+                batch.counts.skipped.add("no_spans")
+            if source == PIECES:
+                time = piece_time(message)
+            else:
+                batch.counts.messages += is_new
+                time = message.timestamp / 1000
+                if is_unhandled:
+                    time = intake.note_message(time, fragments, now)
+                if intake.forwarding_from is not None and message.offset >= intake.forwarding_from:
+                    batch.counts.unkeyed_messages += is_new and not keyed
+                    given, fragments = fragments, []
+                    for fragment in given:
+                        if fragment.kind == "transcript" or (keyed and self._stays(commit_log, fragment.trace_id)):
+                            fragments.append(fragment)
+                        elif is_new:
+                            self._forward(commit_log, position, time, fragment)
+            was_open = len(partition.open)
+            yield position, time, fragments
+            if len(partition.open) > was_open and self._may_be_split(partition.number, fragments[0]):
+                self.begin_repartitioning()
 
     def _may_be_split(self, number: int, first: Fragment) -> bool:
         """Whether a keyed trace that has just opened may have spans on another partition.
 
         Producers may hash differently, or partitions were added. Feedback does not count, since it finds its run.
         """
-        if self.topics.repartition_problem or first.kind != "spans":
+        if self.repartitions or self.topics.repartition_problem or first.kind != "spans":
             return False
         if len(self.commit_logs) == 1 and not self._assembly.trust_keys:  # No other partition is in sight.
             key, count = trace_key(first.trace_id), self.topics.input_partitions
@@ -295,11 +289,12 @@ class WorkerState:
                 commit_log.pending.closed.append(Marker(trace.trace_id, trace.last_seen, (), 0, True))
         return True
 
-    def _add_to_batch(self, outcome: TraceResult, now: float) -> None:
-        commit_log = self.commit_logs[outcome.closed.partition]
-        batch = commit_log.pending
-        if outcome.records and commit_log.was_counted(outcome.closed):
-            batch.repeats.update(record["id"] for record in outcome.records)
-        self._pending_bytes -= batch.size
-        batch.add(outcome, now)
-        self._pending_bytes += batch.size
+    def _add_to_batches(self, outcomes: Iterable[TraceResult], now: float) -> None:
+        for outcome in outcomes:
+            commit_log = self.commit_logs[outcome.closed.partition]
+            batch = commit_log.pending
+            if outcome.records and commit_log.was_counted(outcome.closed):
+                batch.repeats.update(record["id"] for record in outcome.records)
+            self._pending_bytes -= batch.size
+            batch.add(outcome, now)
+            self._pending_bytes += batch.size

@@ -4,10 +4,10 @@ import gzip
 import json
 import os
 import random
-from dataclasses import replace
 
 import pytest
 import zstandard
+from msgspec.structs import replace
 from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 
 from classifier.decode import PartlyRejected, build_trace

@@ -5,7 +5,7 @@ reading the spans, and the parse checks the message as strictly as the real sche
 """
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from operator import eq
 from typing import Any
 
 import msgspec
@@ -23,14 +23,21 @@ from classifier.model.attributes import as_flag
 from classifier.model.feedback import RESPONSE_ID
 from classifier.model.spans import Fragment
 
-_ID_SIZES = {SPAN_ID_BYTES}
-_LONGEST_CACHED_RESOURCE = 8192
-_Columns = type(SpanColumns().resource_spans.scope_spans)
+_CACHED_RESOURCES, _LONGEST_CACHED_RESOURCE = 1024, 8192
+
+
+class Columns(msgspec.Struct, gc=False):
+    """A fragment's spans merged into one, and its scopes likewise, with the lists that are wanted more than once."""
+
+    scopes: Any
+    spans: Any
+    span_ids: list[bytes]
+    span_names: list[str]
 
 
 def skim(message: bytes, max_spans: int) -> Fragment | None:
-    """None unless the message is plainly the sound spans of one trace from one service. `parsed` is its columns."""
-    if len(message) > PIECE_BYTES or not message.startswith(b"\n") or may_hold_blob(message):
+    """None unless the message is plainly the sound spans of one trace from one service. `parsed` is its Columns."""
+    if len(message) > PIECE_BYTES or message[:1] != b"\n" or may_hold_blob(message):
         return None
     try:
         batches = SpanColumns.FromString(message).resource_spans
@@ -38,28 +45,30 @@ def skim(message: bytes, max_spans: int) -> Fragment | None:
     except DecodeError:
         return None
     spans = (scopes := batches.scope_spans).spans
-    trace_ids, span_ids, parents = spans.trace_id[:], spans.span_id[:], spans.parent_span_id[:]
-    count, ids = len(span_ids), span_ids + parents
+    trace_ids, span_ids, parents, names = spans.trace_id[:], spans.span_id[:], spans.parent_span_id[:], spans.name[:]
+    count = len(span_ids)
     if not (len(services) == 1 and 0 < count == len(spans.end_time_unix_nano) == len(trace_ids) <= max_spans):
         return None
     trace_id = trace_ids[0]
     if trace_ids.count(trace_id) != count or len(trace_id) != TRACE_ID_BYTES or trace_id == NO_TRACE:
         return None
-    if set(map(len, ids)) != _ID_SIZES or NO_SPAN in ids or len(spans.name) > count:
+    for span_id in span_ids + parents:
+        if len(span_id) != SPAN_ID_BYTES or span_id == NO_SPAN:
+            return None
+    if len(names) > count:
         return None
-    has_root = (
-        len(parents) < count
-        or any(map(PARENT_IS_REMOTE.__and__, spans.flags[:]))
-        or any(map(bytes.__eq__, span_ids, parents))
-    )
-    return Fragment(trace_id.hex(), "spans", message, count, has_root, services.pop(), scopes)
+    has_root = len(parents) < count or any(map(eq, span_ids, parents))
+    for flags in () if has_root else spans.flags[:]:
+        has_root |= flags & PARENT_IS_REMOTE != 0
+    parsed = Columns(scopes, spans, span_ids, names)
+    return Fragment(trace_id.hex(), "spans", message, count, has_root, services.pop(), parsed)
 
 
-def columns(fragment: Fragment) -> Any:
-    """Each field of a fragment's `scope` and `spans`, as a list."""
-    if type(fragment.parsed) is _Columns:
+def columns(fragment: Fragment) -> Columns:
+    if type(fragment.parsed) is Columns:
         return fragment.parsed
-    return SpanColumns.FromString(fragment.payload).resource_spans.scope_spans
+    scopes = SpanColumns.FromString(fragment.payload).resource_spans.scope_spans
+    return Columns(scopes, scopes.spans, scopes.spans.span_id[:], scopes.spans.name[:])
 
 
 def names_in(fragment: Fragment) -> tuple[list[str], list[str], list[str]]:
@@ -69,29 +78,36 @@ def names_in(fragment: Fragment) -> tuple[list[str], list[str], list[str]]:
         pairs = [pair for record in records for pair in (*record.attributes, *record.body.kvlist_value.values)]
         named = [pair.value.string_value for pair in pairs if pair.key == "event.name"]
         return [], [], [*(record.event_name for record in records), *(pair.key for pair in pairs), *named]
-    spans = (scopes := columns(fragment)).spans
+    spans = (found := columns(fragment)).spans
     names = spans.attributes.key[:]
     if spans.HasField("events"):
         names += spans.events.name[:] + spans.events.attributes.key[:]
-    return scopes.scope.name[:], spans.name[:], names
+    return found.scopes.scope.name[:], found.span_names, names
 
 
 def services_in(fragment: Fragment) -> set[str | None]:
-    if type(fragment.parsed) is _Columns or fragment.kind != "spans":
+    if type(fragment.parsed) is Columns or fragment.kind != "spans":
         return {fragment.service_name}
     return set(map(_service_of, SpanColumns.FromString(fragment.payload).resource_spans.resource)) or {None}
-
-
-def _service_of(resource: bytes) -> str | None:
-    is_short = len(resource) <= _LONGEST_CACHED_RESOURCE
-    return _cached_service(resource) if is_short else service_name(Resource.FromString(resource))
 
 
 def service_name(resource: Resource) -> str | None:
     return next((pair.value.string_value for pair in resource.attributes if pair.key == "service.name"), None) or None
 
 
-_cached_service = lru_cache(maxsize=1024)(lambda resource: service_name(Resource.FromString(resource)))
+class _Services(dict[bytes, str | None]):
+    """Each encoded resource's service. A process sends the same resource with all its messages."""
+
+    def __missing__(self, resource: bytes) -> str | None:
+        if len(self) >= _CACHED_RESOURCES:
+            self.clear()
+        service = service_name(Resource.FromString(resource))
+        if len(resource) <= _LONGEST_CACHED_RESOURCE:
+            self[resource] = service
+        return service
+
+
+_service_of = _Services().__getitem__
 
 
 def response_ids(payload: bytes) -> Iterator[str]:
