@@ -183,7 +183,7 @@ def _plain_spans(fragment: Fragment) -> Iterator[Span]:
         name = scope.name
         for source in sources[:]:
             span = _span(source, resource, name, read_attributes(source.attributes))
-            if events := source.events[:]:
+            if events := source.events:
                 span.events = [_event(event, span.span_id) for event in sorted(events, key=_TIME)]
             yield span
 

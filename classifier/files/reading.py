@@ -49,8 +49,7 @@ def spooled(
         with closing(Spool(limits)) as spool:
             for where, fragment in fragments:
                 spool.add(where, fragment)
-            spool.join_evaluations()
-            spool.reject_oversize(on_rejected)
+            spool.finish(on_rejected)
             yield spool
     except sqlite3.OperationalError as error:
         raise no_room(str(error)) from None

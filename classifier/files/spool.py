@@ -17,6 +17,7 @@ Placed = tuple[str, Sequence[Fragment]]
 """Where a trace, or a part of one, is, and its fragments."""
 
 _UNSPILLED_BYTES = 16 * 1024 * 1024
+_WRITE_BYTES = 1024 * 1024
 _IN_MEMORY_BYTES = 8 * 1024 * 1024
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
@@ -46,7 +47,7 @@ class Spool:
         self._database.executescript(_SCHEMA)
         # Payloads go end to end in a plain file, which is several times quicker than a database's pages.
         self._payloads = tempfile.SpooledTemporaryFile(_UNSPILLED_BYTES)  # noqa: SIM115
-        self._size = 0
+        self._unwritten, self._size = bytearray(), 0
 
     def close(self) -> None:
         self._database.close()
@@ -69,16 +70,30 @@ class Spool:
         else:
             self.repeated_transcripts += fragment.kind == "transcript"
 
-    def _write(self, payload: bytes) -> None:
+    def _write(self, payload: bytes, hold_back: int = _WRITE_BYTES) -> None:
+        """Small payloads are written together, which takes the system half the time."""
+        self._size += len(payload)
+        if len(self._unwritten) + len(payload) < hold_back:
+            self._unwritten += payload
+            return
         try:
-            if self._size + len(payload) > _UNSPILLED_BYTES:
+            if self._size > _UNSPILLED_BYTES:
                 self._payloads.rollover()  # or a large payload would first be copied into memory
-            self._size += self._payloads.write(payload)
+            self._payloads.writelines([self._unwritten, payload])
             self._payloads.flush()
         except OSError as error:
             raise no_room(str(error.strerror)) from None
+        self._unwritten.clear()
 
-    def join_evaluations(self) -> None:
+    def finish(self, on_rejected: Callable[[str, Rejected], None]) -> None:
+        """Call it when all is added, and before any trace is read."""
+        self._write(b"", hold_back=0)
+        self._join_evaluations()
+        for _, trace_id, origin, _ in self._database.execute("SELECT * FROM traces WHERE size > ?", (self._limit,)):
+            detail = f"trace {trace_id} is over {self._limit:,} bytes. Raise limits.max_trace_bytes."
+            on_rejected(origin, Rejected("too_large", detail))
+
+    def _join_evaluations(self) -> None:
         """Move each evaluation that names only a model's response into the trace that has that response."""
         execute = self._database.execute
         strays = dict(execute(_STAND_INS, (f"{RESPONSE_TRACE_PREFIX}*",)))
@@ -89,11 +104,6 @@ class Spool:
                 if (stray := strays.pop(response_trace_id(response_id), position)) != position:
                     execute("UPDATE OR IGNORE fragments SET trace = ? WHERE trace = ?", (position, stray))
                     execute("DELETE FROM traces WHERE position = ?", (stray,))
-
-    def reject_oversize(self, on_rejected: Callable[[str, Rejected], None]) -> None:
-        for _, trace_id, origin, _ in self._database.execute("SELECT * FROM traces WHERE size > ?", (self._limit,)):
-            detail = f"trace {trace_id} is over {self._limit:,} bytes. Raise limits.max_trace_bytes."
-            on_rejected(origin, Rejected("too_large", detail))
 
     def notes(self) -> list[str]:
         """A note on transcripts that were left out as repeats, since two real runs can be alike in every byte."""

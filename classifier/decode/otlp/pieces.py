@@ -7,6 +7,7 @@ description (1) and records (2). A record is a span or a log event.
 """
 
 from collections.abc import Iterator
+from io import BytesIO
 from itertools import islice
 from typing import NamedTuple
 
@@ -51,14 +52,17 @@ def pieces(export: bytes) -> Iterator[bytes]:
 
 def _batched(parts: Iterator[bytes]) -> Iterator[bytes]:
     """The parts, joined until one more would make more than a piece."""
-    batch = bytearray()
+    batch = BytesIO()
     for part in parts:
-        if batch and len(batch) + len(part) > PIECE_BYTES:
-            yield bytes(batch)
-            batch.clear()
-        batch += part
-    if batch:
-        yield bytes(batch)
+        if batch.tell() and batch.tell() + len(part) > PIECE_BYTES:
+            yield batch.getvalue()
+            batch = BytesIO()
+        if len(part) > PIECE_BYTES:
+            yield part
+        else:
+            batch.write(part)
+    if batch.tell():
+        yield batch.getvalue()
 
 
 def _small_exports(export: memoryview) -> Iterator[bytes]:

@@ -29,7 +29,7 @@ _GATHERED = (
 
 def list_names(export: Export) -> tuple[str, str, str]:
     """The names of an export's three nested lists, from the outside in."""
-    is_logs = hasattr(export, "resource_logs")
+    is_logs = type(export).__name__ == "LogsData"  # in any variant
     return ("resource_logs", "scope_logs", "log_records") if is_logs else ("resource_spans", "scope_spans", "spans")
 
 
