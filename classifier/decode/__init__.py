@@ -1,7 +1,5 @@
 """Bytes in any accepted encoding, which is told from their content, into fragments; and fragments into a Trace."""
 
-from collections import deque
-
 from classifier.config.settings import LimitSettings
 from classifier.decode import compression
 from classifier.decode.formats import decode_document
@@ -23,20 +21,19 @@ def decode_message(message: bytes, limits: LimitSettings) -> list[Fragment]:
         raise too_large(limits)
     if int.from_bytes(message[:4]) == len(message) - 4 and compression.is_length_prefixed(message[:8]):
         message = message[compression.PREFIX_BYTES :]  # a file of the Collector's, sent as it is
-    head, chunks = message[: compression.HEAD_BYTES], deque([message])
     if message.startswith(compression.COMPRESSED):
-        head, stream = compression.decompressed(iter([message]))
-        chunks = compression.within_limit(stream, limits)
-    if compression.is_protobuf(head):
-        return decode_protobuf(b"".join(_taken(chunks)), limits)
-    if all(not chunk or chunk.isspace() for chunk in chunks):
+        message = compression.within_limit(compression.decompressed(iter([message]))[1], limits)
+    if compression.is_protobuf(head := message[: compression.HEAD_BYTES]):
+        return decode_protobuf(message, limits)
+    if not message or message.isspace():
         raise Rejected("empty", "the message is empty")
     if not compression.starts_as_json(head):
         raise Rejected("unknown_format", "neither OTLP protobuf nor a JSON object")
 
     problems: list[Rejected] = []
-    joined = Joined(sum(map(len, chunks)), limits)
-    documents = read_json_objects(compression.as_utf8(head, _taken(chunks)), limits)
+    joined, unread = Joined(len(message), limits), [b"", message]
+    del message  # So that a large one is freed once the reader has copied it into its buffer.
+    documents = read_json_objects(compression.as_utf8(head, iter(unread.pop, b"")), limits)
     for outcome in (outcome for _, document in documents for outcome in decode_document(document, limits)):
         if isinstance(outcome, Fragment):
             joined.add(outcome)
@@ -51,9 +48,3 @@ def decode_message(message: bytes, limits: LimitSettings) -> list[Fragment]:
     if problems:
         raise problems[0]
     return fragments
-
-
-def _taken(chunks: deque[bytes]) -> compression.Chunks:
-    """Lets go of each chunk that it gives, so that a large message is not held once more while it is read."""
-    while chunks:
-        yield chunks.popleft()

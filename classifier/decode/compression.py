@@ -4,11 +4,13 @@ gzip and zstd share one loop, because zstandard's own stream reader takes a file
 """
 
 import codecs
+import ctypes
 import json
 import re
 import zlib
-from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from io import BytesIO
 from typing import Any
 
 import zstandard
@@ -26,6 +28,7 @@ COMPRESSED = (GZIP, ZSTD, _ZSTD_SKIPPABLE)
 HEAD_BYTES = 4096
 PREFIX_BYTES = 4
 _MAX_LAYERS = 3
+_LARGE_BYTES = 32 * 1024 * 1024
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 
@@ -68,9 +71,9 @@ def decompressed(chunks: Chunks) -> tuple[bytes, Chunks]:
     for _ in range(_MAX_LAYERS):
         if not head.startswith(COMPRESSED):
             break
-        # Neither library bounds its output in every case, so each is fed no more than can grow to about 16 MB.
+        # Neither library bounds its output in every case, so each is fed no more than can grow to 16 MB.
         if head.startswith(GZIP):
-            chunks = inflate(chunks, "gzip", lambda: zlib.decompressobj(16 + zlib.MAX_WBITS), 16 * 1024)
+            chunks = inflate(chunks, "gzip", lambda: zlib.decompressobj(16 + zlib.MAX_WBITS), 2048)
         else:
             chunks = inflate(chunks, "zstd", zstandard.ZstdDecompressor().decompressobj, 512)
         head, chunks = peek(chunks)
@@ -85,16 +88,22 @@ def as_utf8(head: bytes, chunks: Chunks) -> Chunks:
     return (text.encode() for text in codecs.iterdecode(chunks, encoding, errors="replace"))
 
 
-def within_limit(chunks: Chunks, limits: LimitSettings) -> deque[bytes]:
-    """All the chunks of one message. Raises Rejected past the size limit."""
-    pieces: deque[bytes] = deque()
-    size = 0
+def within_limit(chunks: Chunks, limits: LimitSettings) -> bytes:
+    """All of one message. It grows in place, where joining would hold it twice. Raises Rejected past the size limit."""
+    message = BytesIO()
     for chunk in chunks:
-        size += len(chunk)
-        if size > limits.max_message_bytes:
+        if message.tell() + len(chunk) > limits.max_message_bytes:
             raise too_large(limits, "the message, once decompressed,")
-        pieces.append(chunk)
-    return pieces
+        if message.tell() <= _LARGE_BYTES < message.tell() + len(chunk):
+            _return_free_memory()
+        message.write(chunk)
+    return message.getvalue()
+
+
+def _return_free_memory() -> None:
+    """glibc keeps what the last large message freed, in pieces too small for the next. Other systems are left alone."""
+    with suppress(AttributeError, OSError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def is_protobuf(head: bytes) -> bool:

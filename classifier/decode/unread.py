@@ -84,9 +84,9 @@ def _parts_of(message: bytes, limits: LimitSettings) -> list[_Part]:
     head, chunks = decompressed(iter([message]))
     data = within_limit(chunks, limits)
     if is_protobuf(head):
-        found = _records(b"".join(data), b"".join, _open_protobuf)
+        found = _records(data, b"".join, _open_protobuf)
     else:
-        documents = _documents(b"".join(as_utf8(head, iter(data))).removeprefix(codecs.BOM_UTF8))
+        documents = _documents(b"".join(as_utf8(head, iter([data]))).removeprefix(codecs.BOM_UTF8))
         found = (part for document in documents for part in _records(document, _lines, _open_json))
     return list(islice(found, _MAX_PARTS + 1))
 

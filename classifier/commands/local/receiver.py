@@ -98,7 +98,7 @@ def _body(service: LocalService, encoding: str, limits: LimitSettings) -> bytes:
             raise too_large(limits)
         body = iter([request.get_data(cache=False)])
         plain = inflate(body, encoding, zlib.decompressobj, 16384) if encoding == "deflate" else decompressed(body)[1]
-        return b"".join(within_limit(plain, limits))
+        return within_limit(plain, limits)
     except Rejected as error:
         service.refuse(error)
         raise

@@ -9,7 +9,7 @@ description (1) and records (2). A record is a span or a log event.
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
 
@@ -100,14 +100,13 @@ def _bounded(record: memoryview) -> bytes | memoryview:
     """The record without what is too large or too many, which is counted as dropped, as an SDK would."""
     if len(record) <= PIECE_BYTES or (len(record) <= MAX_VALUE_BYTES and _small_parts(record) <= _MAX_SMALL_PARTS):
         return record
-    head = SpanHead.FromString(record)
+    head = _head(SpanHead, record)
     if is_span := bool(head.trace_id or head.span_id):
         head.name, head.trace_state = _cut(head.name), _cut(head.trace_state)
         head.status.message = _cut(head.status.message)
     else:
-        head = LogHead.FromString(record)
+        head = _head(LogHead, record)
         head.event_name, head.severity_text = _cut(head.event_name), b""
-    head.DiscardUnknownFields()
     attribute = _SPAN_ATTRIBUTE if is_span else _LOG_ATTRIBUTE
     wanted = (attribute, _SPAN_EVENT, _SPAN_LINK) if is_span else (attribute, _LOG_BODY)
     fields = list(islice(fields_of(record), _MAX_FIELDS))
@@ -131,6 +130,13 @@ def _bounded(record: memoryview) -> bytes | memoryview:
     elif _LOG_BODY in lost and not any(fields[index].number == _LOG_BODY for index in kept):
         kept[-1] = wrap(_LOG_BODY, wrap(1, CUT_MARK.encode()))
     return b"".join([head.SerializeToString(), *(kept[index] for index in sorted(kept))])
+
+
+def _head(schema: Any, record: memoryview) -> Any:
+    """The schema's own fields. They are parsed twice, since a message keeps the memory of what it discards."""
+    whole = schema.FromString(record)
+    whole.DiscardUnknownFields()
+    return schema.FromString(whole.SerializeToString())
 
 
 def _small_parts(data: memoryview) -> int:
