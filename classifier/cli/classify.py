@@ -1,6 +1,5 @@
 """`trace-classifier classify`: files in, records out."""
 
-import gc
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
@@ -11,6 +10,7 @@ from classifier.files.output import check_feedback_output, line_writer, write
 from classifier.files.spool import Placed
 from classifier.model.errors import Rejected
 from classifier.model.feedback import encode_feedback
+from classifier.model.heap import tune_for_batches
 from classifier.model.prose import plural
 from classifier.model.reasons import SKIPPED, SkippedTraces
 from classifier.model.record import encode_record
@@ -27,8 +27,7 @@ def classify(shared: Shared, files: FilesArgument, feedback_output: FeedbackOutp
     settings = shared.start(logs=False)
     reading = Reading(files, settings.limits)
     pipeline = Pipeline(settings)
-    gc.freeze()  # The rubric and the modules stay for good, so no collection need walk them.
-    gc.set_threshold(20_000)  # A batch of traces is freed before then, and makes hardly any cycles.
+    tune_for_batches(20_000)
     check_feedback_output(feedback_output, reading.paths)
     with line_writer(feedback_output, "--feedback-output") if feedback_output else nullcontext() as write_feedback:
         summary = _classify(reading, pipeline, write_feedback)

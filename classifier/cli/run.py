@@ -1,6 +1,5 @@
 """`trace-classifier run`: the Kafka worker."""
 
-import gc
 import os
 import threading
 import time
@@ -9,6 +8,7 @@ import structlog
 
 from classifier import __version__
 from classifier.cli.options import Shared, shared_options, stop_on_signals
+from classifier.model.heap import tune_for_batches
 from classifier.monitoring.metrics import Metrics
 from classifier.monitoring.web import kafka_source, serve_status
 from classifier.pipeline import Pipeline
@@ -16,8 +16,6 @@ from classifier.worker.loop import KafkaClients, Worker
 from classifier.worker.reload import RubricReloader
 
 SHUTDOWN_SECONDS = 20
-_YOUNG_OBJECTS = 50_000
-"""More than a batch of traces makes. At Python's 700, collections walk every batch and free nothing."""
 
 log = structlog.get_logger()
 
@@ -32,8 +30,7 @@ def run(shared: Shared) -> None:
     metrics = Metrics(pipeline.rubric, settings.metrics)
     worker = Worker(pipeline, metrics, KafkaClients(settings.kafka), time, reloader)
     stop_on_signals(lambda: _stop(worker))
-    gc.freeze()  # The rubric and the modules stay for good, so no collection need walk them.
-    gc.set_threshold(_YOUNG_OBJECTS)
+    tune_for_batches(50_000)
     probes = {"healthy": worker.healthy, "ready": worker.ready}
     source = kafka_source(settings.kafka)
     with serve_status(metrics, settings.http, **probes, source=source, conventions=pipeline.conventions) as listener:

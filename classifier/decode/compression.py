@@ -4,12 +4,10 @@ gzip and zstd share one loop, because zstandard's own stream reader takes a file
 """
 
 import codecs
-import ctypes
 import json
 import re
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from io import BytesIO
 from typing import Any
 
@@ -18,6 +16,7 @@ import zstandard
 from classifier.config.settings import LimitSettings
 from classifier.decode.rejections import too_large
 from classifier.model.errors import Rejected
+from classifier.model.heap import return_free_memory
 
 Chunks = Iterator[bytes]
 
@@ -95,15 +94,9 @@ def within_limit(chunks: Chunks, limits: LimitSettings) -> bytes:
         if message.tell() + len(chunk) > limits.max_message_bytes:
             raise too_large(limits, "the message, once decompressed,")
         if message.tell() <= _LARGE_BYTES < message.tell() + len(chunk):
-            _return_free_memory()
+            return_free_memory()
         message.write(chunk)
     return message.getvalue()
-
-
-def _return_free_memory() -> None:
-    """glibc keeps what the last large message freed, in pieces too small for the next. Other systems are left alone."""
-    with suppress(AttributeError, OSError, TypeError):
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def is_protobuf(head: bytes) -> bool:
