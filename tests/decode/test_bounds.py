@@ -6,11 +6,11 @@ import pytest
 
 from classifier.config.settings import LimitSettings
 from classifier.decode import build_trace, decode_message, jsontext
-from classifier.decode.otlp.pieces import PIECE_BYTES
+from classifier.decode.otlp.pieces import PIECE_BYTES, wrap
 from classifier.decode.otlp.skim import skim
 from classifier.model.errors import Rejected
 from tests.assemble.feeding import classified
-from tests.assemble.traffic import long_run, web_message
+from tests.assemble.traffic import long_run, web_message, web_spans
 from tests.bench import heavy
 from tests.worker.traces import capture_files, cut_capture, message, run_spans, span, trace_id
 
@@ -111,3 +111,9 @@ def test_skimming_agrees_with_decoding():
 def test_a_collector_s_file_of_one_message_is_read_as_that_message():
     value = message(*run_spans(A))
     assert built(len(value).to_bytes(4) + value) == built(value)
+
+
+def test_a_root_is_skimmed_as_the_collector_writes_it_with_an_empty_parent():
+    query, request = (each.SerializeToString() for each in web_spans(A))
+    found = skim(wrap(1, wrap(1), wrap(2, wrap(2, query), wrap(2, request, wrap(4)))), 100)
+    assert (found.span_count, found.has_root) == (2, True)

@@ -45,7 +45,10 @@ def skim(message: bytes, max_spans: int) -> Fragment | None:
     except DecodeError:
         return None
     spans = (scopes := batches.scope_spans).spans
-    trace_ids, span_ids, parents, names = spans.trace_id[:], spans.span_id[:], spans.parent_span_id[:], spans.name[:]
+    trace_ids, span_ids, names = spans.trace_id[:], spans.span_id[:], spans.name[:]
+    parents = spans.parent_span_id[:]
+    if b"" in parents:  # The Collector writes a root's parent as empty, where SDKs leave it out.
+        parents = list(filter(None, parents))
     count = len(span_ids)
     if not (len(services) == 1 and 0 < count == len(spans.end_time_unix_nano) == len(trace_ids) <= max_spans):
         return None
