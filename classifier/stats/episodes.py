@@ -3,15 +3,14 @@
 Each view of a fleet searches every bucket of every agent, so this works on plain counts.
 """
 
-import math
 from collections.abc import Sequence
+from math import inf, log
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from classifier.stats.alerting import least_rise
 from classifier.stats.changes import compared_counts
-from classifier.stats.proportions import log_likelihood
 
 RISE_Z, FALL_Z = 4, 2.5
 """In standard errors. A rise needs many because many buckets and times are tried. Its end is looked for only then."""
@@ -89,17 +88,24 @@ class RunningTotals(NamedTuple):
     def _step(self, rising: bool, first: int, last: int) -> _Step | None:
         """The likeliest rise, or else fall, between two places. It is not tested."""
         failures, observed = self
-        all_failed, all_runs = failures[last] - failures[first], observed[last] - observed[first]
-        best, best_fit = None, -math.inf
+        first_failed, first_runs = failures[first], observed[first]
+        all_failed, all_runs = failures[last] - first_failed, observed[last] - first_runs
+        best, best_fit = None, -inf
         for place in range(first + 1, last) if all_failed else ():
-            failed, runs = failures[place] - failures[first], observed[place] - observed[first]
+            failed, runs = failures[place] - first_failed, observed[place] - first_runs
             # A cut comes where runs do, so that a quiet spell before them is not taken for the start.
             if (all_failed * runs > failed * all_runs) == rising and runs and observed[place] < observed[place + 1]:
-                later = all_failed - failed
-                fit = log_likelihood(failed, runs - failed) + log_likelihood(later, all_runs - runs - later)
+                failed_after, after = all_failed - failed, all_runs - runs
+                quiet, quiet_after = runs - failed, after - failed_after
+                # `log_likelihood` of both sides, written out since the calls were a tenth of a view's time.
+                fit = failed * log(failed / runs or 1) + quiet * log(quiet / runs or 1)
+                fit += failed_after * log(failed_after / after or 1) + quiet_after * log(quiet_after / after or 1)
                 if fit > best_fit:
-                    best, best_fit = _Step(place, _Runs(failed, runs), _Runs(later, all_runs - runs)), fit
-        return best
+                    best, best_fit = (place, failed, runs), fit
+        if best is None:
+            return None
+        place, failed, runs = best
+        return _Step(place, _Runs(failed, runs), _Runs(all_failed - failed, all_runs - runs))
 
 
 def _is_back(after: _Runs, rise: _Step) -> bool:

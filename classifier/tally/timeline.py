@@ -157,7 +157,7 @@ class Timeline(Struct, frozen=True):
             running[place + 1] = _packed(list(sums))
         since = self.since
         if too_many and (dropped := bisect_left(times, times[-1] - span)):
-            since, times, running = times[dropped], times[dropped:], running[dropped:]
+            since, times, running = max(since, times[dropped]), times[dropped:], running[dropped:]
         if len(added.counts) > len(columns.order):
             columns = columns.extended(list(added.counts))
         largest = math.inf if "d" in [row.typecode for row in running] else max(running[-1], default=0)

@@ -133,9 +133,11 @@ class Page:
 
         agents = tables.agent_rows(timelines, shown, bucket, None if chosen is None else since, usual)
         boundary = agents[0].periods.boundary
-        if not agents[0].rises and any(agent.periods.boundary != boundary for agent in agents):
-            boundary = usual(Series(timelines, times_to_try(timelines, len(agents))))
-        periods = agents[0].periods if len(agents) == 1 else Periods.of(timelines, boundary)
+        if all(agent.periods.boundary == boundary for agent in agents):
+            periods = Periods.joined([agent.periods for agent in agents])
+        else:
+            boundary = boundary if agents[0].rises else usual(Series(timelines, times_to_try(timelines, len(agents))))
+            periods = Periods.of(timelines, boundary)
         changes = tables.changes(agents, buckets, since)
         end = math.floor(max(last, boundary, now if self.is_live and chosen else 0)) + 1
         # A bucket's chart goes back to before its episodes began, since their start may not be the boundary.
