@@ -21,10 +21,9 @@ from classifier.model.run import Evaluation, Run, SubAgent, ToolCall, total_toke
 from classifier.rubric.engine.rubric import MeasuredRun, Rubric
 from classifier.rubric.facts import workers
 from classifier.rubric.facts.context import STEP_BUDGET, Facts
-from classifier.rubric.facts.ending import ending
+from classifier.rubric.facts.ending import closing_words, ending
 from classifier.rubric.facts.evaluations import Verdict, shown_evaluator
 from classifier.rubric.facts.judge import judge_required, judgement
-from classifier.rubric.facts.replies import closing_words
 from classifier.rubric.facts.tools import is_confirmed, shown_name, shown_tool
 from classifier.rubric.values import clean_text
 

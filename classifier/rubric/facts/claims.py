@@ -22,12 +22,18 @@ from classifier.model.missing import (
 from classifier.model.run import ToolCall
 from classifier.model.tools import ALIKE, command_in, read_tool_name, runs_script
 from classifier.rubric.facts.context import Facts, Items, per_item, per_run
-from classifier.rubric.facts.flow import all_calls
+from classifier.rubric.facts.ending import own_replies
 from classifier.rubric.facts.recovery import CANDIDATES, recovered
-from classifier.rubric.facts.replies import own_replies
-from classifier.rubric.facts.subjects import Subject, request_key, visible_subject
-from classifier.rubric.facts.tools import call_kind, does_work, tool_arguments, tool_name
-from classifier.rubric.facts.turns import Turn, all_turns, closing_words, history_gap, own_turns, turn_of
+from classifier.rubric.facts.tools import (
+    Subject,
+    call_kind,
+    does_work,
+    request_key,
+    tool_arguments,
+    tool_name,
+    visible_subject,
+)
+from classifier.rubric.facts.turns import Turn, all_calls, all_turns, closing_words, history_gap, own_turns, turn_of
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import searcher
 from classifier.rubric.values import as_text, hidden_part, leaves

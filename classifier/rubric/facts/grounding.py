@@ -14,7 +14,7 @@ from classifier.model.missing import CONTENT_UNREADABLE, Maybe, Missing
 from classifier.model.run import ATTACHMENT, ToolCall
 from classifier.rubric.facts.calls import ArgumentValue
 from classifier.rubric.facts.context import Facts, per_run
-from classifier.rubric.facts.flow import all_calls, all_messages
+from classifier.rubric.facts.turns import all_calls, all_messages
 from classifier.rubric.logic import Truth, first_gap, some
 from classifier.rubric.values import as_text, leaves, mentions
 

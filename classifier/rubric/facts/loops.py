@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from classifier.model.missing import CONTENT_UNREADABLE, CONTEXT_MISSING, Maybe, Missing
 from classifier.model.run import ATTACHMENT, ToolCall
 from classifier.rubric.facts.context import Facts, Items, per_run
-from classifier.rubric.facts.flow import POSITION, all_messages
 from classifier.rubric.facts.tools import call_kind, tool_name
+from classifier.rubric.facts.turns import POSITION, all_messages
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import regex, searcher, utf8
 from classifier.rubric.values import SCALARS, as_text, hidden_part

@@ -25,11 +25,9 @@ from classifier.model.tools import (
     runs_script,
 )
 from classifier.rubric.facts.context import Facts, per_item, per_run
-from classifier.rubric.facts.flow import all_calls
 from classifier.rubric.facts.grounding import in_a_result, told, told_together
-from classifier.rubric.facts.subjects import Subject, subject
-from classifier.rubric.facts.tools import tool_arguments, tool_name
-from classifier.rubric.facts.turns import Turn, turn_of
+from classifier.rubric.facts.tools import Subject, subject, tool_arguments, tool_name
+from classifier.rubric.facts.turns import Turn, all_calls, turn_of
 from classifier.rubric.logic import Truth, equal, every, negate, some
 from classifier.rubric.patterns import searcher
 from classifier.rubric.values import as_text, hidden_part, leaves, mentions

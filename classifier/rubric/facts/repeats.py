@@ -7,11 +7,18 @@ from typing import Final
 from classifier.model.missing import Maybe, Missing
 from classifier.model.run import ToolCall
 from classifier.rubric.facts.context import Facts, per_run
-from classifier.rubric.facts.flow import POSITION
 from classifier.rubric.facts.loops import without_noise
-from classifier.rubric.facts.subjects import request_key, subject
-from classifier.rubric.facts.tools import does_work
-from classifier.rubric.facts.turns import Turn, all_turns, closes_with, closing_words, history_gap, new_request, turn_of
+from classifier.rubric.facts.tools import does_work, request_key, subject
+from classifier.rubric.facts.turns import (
+    POSITION,
+    Turn,
+    all_turns,
+    closes_with,
+    closing_words,
+    history_gap,
+    new_request,
+    turn_of,
+)
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import utf8
 from classifier.rubric.values import as_text, hidden_part

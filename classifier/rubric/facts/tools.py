@@ -1,16 +1,37 @@
-"""Which tool a call really ran, and whether that tool reads or writes."""
+"""What a call does: which tool it really ran, whether that reads or writes, and what it is about.
 
+A call's subject is an action on a target, as `cancel_order(order_id="A7")` is "cancel" on A7. Claims are matched to
+calls, and failures to the calls that put them right, by these.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import filterfalse
+from typing import Any, Final
+
+from classifier.model.caching import lazy
 from classifier.model.missing import Maybe, Missing
 from classifier.model.names import FEW_WORDS, MANY_WORDS, plain_name
 from classifier.model.run import ToolCall
-from classifier.model.tools import ToolKind
-from classifier.rubric.facts.context import Facts, per_run
+from classifier.model.tools import CHECK_PURPOSES, WORDS, WRITE_VERBS, ToolKind, command_in, purposes_of, read_tool_name
+from classifier.rubric.facts.context import Facts, per_item, per_run
 from classifier.rubric.logic import Truth, equal, every, negate
-from classifier.rubric.values import keys
+from classifier.rubric.values import as_text, hidden_part, keys, leaves
+from classifier.rubric.wording.terms import Terms
 
 _INNER_NAME_KEYS = "tool_name toolName tool_slug tool_id tool function_name action_name name action".split()  # noqa: SIM905
 _INNER_ARGUMENT_KEYS = ("arguments", "params", "parameters", "args", "input", "tool_input", "tool_args")
 _QUERY_KEYS = frozenset({"query", "q", "search_query", "search_term", "keyword", "keywords"})
+TARGET_CHARS: Final = 200
+
+VAGUE_VERBS: Final = WORDS["vague_verbs"]
+_CHECKS: Final = frozenset({"verify", "validate", "authenticate", "test", "tests"})
+_ACTIONS: Final = (WRITE_VERBS | _CHECKS) - VAGUE_VERBS
+_WHAT_A_CHECK_SHOWS: Final = "fix pass work green resolve solve compile succeed"
+_TARGET_WORDS: Final = WORDS["target_keys"]
+_NO_TARGET_WORDS: Final = WORDS["no_target_keys"]
+_ID: Final = re.compile(r"\S*@\S+|(?=\S*\d)(?=\S*[^\W\d])(?!\d{4}-\d\d-)\S+")
 
 
 def tool_name(call: ToolCall, facts: Facts) -> Maybe[str]:
@@ -101,3 +122,113 @@ def _guessed_kind(arguments: object) -> Maybe[ToolKind]:
     if isinstance(arguments, Missing):
         return arguments
     return "read" if isinstance(arguments, dict) and not _QUERY_KEYS.isdisjoint(arguments) else "write"
+
+
+@dataclass
+class Subject:
+    kind: ToolKind
+    action: frozenset[str]
+    """Its telling verb or, with none, its nouns: one of these terms is in any sentence that is about the call."""
+    deed: frozenset[str]
+    """The terms of `action`, and of its verb however vague."""
+    name: frozenset[str]
+    purposes: frozenset[str] | None
+    """What its shell command is for; None for a tool that runs no programs."""
+    hidden: Missing | None
+    """Set when a part of its arguments is hidden."""
+    terms: Terms
+    arguments: Any = None
+    """None for a shell command, which has purposes in place of ids and targets."""
+    tool_words: tuple[str, ...] = ()
+
+    @lazy
+    def ids(self) -> frozenset[str]:
+        """The terms of its arguments that hold a digit."""
+        return frozenset(filterfalse(str.isalpha, self.terms.of_value(self.arguments)))
+
+    @lazy
+    def targets(self) -> dict[str, str]:
+        """By argument, what it acts on. The first is the main one."""
+        return _targets(self.arguments, self.tool_words)
+
+    @lazy
+    def own_terms(self) -> frozenset[str]:
+        return self.name | self.ids | self.terms.of(" ".join(self.targets.values()))
+
+    @property
+    def acts(self) -> bool:
+        """It changes something or checks the work, where any other call only looks."""
+        return self.kind == "write" if self.purposes is None else bool(self.purposes)
+
+
+def subject(call: ToolCall, facts: Facts) -> Maybe[Subject]:
+    about = visible_subject(call, facts)
+    return about if isinstance(about, Missing) or about.hidden is None else about.hidden
+
+
+@per_item
+def request_key(call: ToolCall, facts: Facts) -> object:
+    """Equal for two calls only if they are known to be of one tool, with the same arguments. Else it is their place."""
+    arguments = call.arguments
+    if call.partly_hidden is not None or hidden_part([call.name, arguments]) is not None:
+        return call.position
+    in_order = sorted(arguments.items(), key=lambda item: str(item[0])) if type(arguments) is dict else arguments
+    return call.name, as_text(in_order)
+
+
+@per_item
+def visible_subject(call: ToolCall, facts: Facts) -> Maybe[Subject]:
+    """The subject as far as it shows, where some of the arguments are hidden."""
+    tool, kind, arguments = tool_name(call, facts), call_kind(call, facts), tool_arguments(call, facts)
+    if isinstance(tool, Missing):
+        return tool
+    if isinstance(kind, Missing):
+        return kind
+    name, terms, hidden = read_tool_name(tool), facts.wording.terms, hidden_part(arguments)
+    if name.runs_programs and hidden is not None:
+        return hidden
+    purposes = purposes_of(command_in(arguments)) if name.runs_programs else None
+    if not purposes and (name.runs_programs or name.verb in (None, "check")):
+        purposes = frozenset(word.removesuffix("s") for word in name.words) & CHECK_PURPOSES or purposes
+    if purposes is not None:
+        deed = terms.of(" ".join((*purposes, "" if purposes.isdisjoint(CHECK_PURPOSES) else _WHAT_A_CHECK_SHOWS)))
+        return Subject(kind, deed, deed, deed, purposes, hidden, terms)
+    return Subject(kind, *name_terms(tool, kind == "write", terms), None, hidden, terms, arguments, name.words)
+
+
+def _targets(arguments: Any, tool_words: tuple[str, ...]) -> dict[str, str]:
+    """Ids, names, paths and addresses, led by the one that the tool is named for. With none, the first short text."""
+    found: dict[str, list[str]] = {}
+    main = fallback = None
+    for key, value in leaves(arguments):
+        words = set(read_tool_name(key).words)
+        others = words.difference(tool_words)
+        if (
+            type(value) not in (str, int)
+            or not 0 < len(text := str(value)) <= TARGET_CHARS
+            or others & _NO_TARGET_WORDS
+        ):
+            continue
+        is_named = others < words and others <= _TARGET_WORDS
+        if (is_named and words.isdisjoint(_NO_TARGET_WORDS)) or words & _TARGET_WORDS or _ID.fullmatch(text):
+            found.setdefault(key, []).append(plain_target(text))
+            main = main or (key if is_named else None)
+        elif fallback is None and type(value) is str and words.isdisjoint(_NO_TARGET_WORDS):
+            fallback = {key: plain_target(text)}
+    targets = {key: " ".join(sorted(values)) for key, values in found.items()}
+    return {main: targets[main], **targets} if main else targets or fallback or {}
+
+
+def plain_target(value: str) -> str:
+    """The value without what people and models spell either way: its case, a leading `#` or `./`."""
+    return value.strip().casefold().removeprefix("#").removeprefix("./")
+
+
+@lru_cache(maxsize=1024)
+def name_terms(tool: str, writes: bool, terms: Terms) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:
+    """A subject's `action`, `deed` and `name`. A look-up has no action, unless it is a check."""
+    name = read_tool_name(tool)
+    action = [word for word in name.words if word in (_ACTIONS if writes else _CHECKS)][:1]
+    if writes and not action:
+        action = [word for word in name.words if word not in VAGUE_VERBS] or [*name.words[1:]]
+    return terms.of(" ".join(action)), terms.of(" ".join([*action, name.verb or ""])), terms.of(" ".join(name.words))

@@ -1,27 +1,68 @@
-"""A conversation as turns. Each is what the user said, and all that the agent did until the user spoke again.
+"""A conversation as messages, calls and turns. A turn is what the user said, and all that the agent did until the
+user spoke again.
 
 A transcript holds every turn as its own. A trace holds one, and has the earlier ones in its history. Both give the
 same list here, so a rule that reads it cannot tell them apart.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import takewhile
+from operator import attrgetter
+from typing import Any
 
 from msgspec import Struct
 
-from classifier.model.missing import CONTEXT_MISSING, Maybe, Missing
+from classifier.model.missing import CONTEXT_MISSING, Maybe, Missing, missing
 from classifier.model.run import Message, Step, ToolCall
 from classifier.model.tools import read_tool_name
-from classifier.rubric.facts import replies
+from classifier.rubric.facts import ending
 from classifier.rubric.facts.context import Facts, Items, per_run
-from classifier.rubric.facts.ending import ending, last_model_call
-from classifier.rubric.facts.flow import POSITION, all_calls, all_messages
 from classifier.rubric.facts.tools import tool_name
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.wording.phrases import PhraseKind
 
+POSITION = attrgetter("position")
 _PEOPLE = frozenset({"human", "agent", "operator", "supervisor", "representative", "help", "support"})
+
+
+def own_calls(facts: Facts) -> Items:
+    return facts.run.calls, facts.calls_gap
+
+
+def model_calls(facts: Facts) -> Items:
+    # No agent runs without a model, so a run that shows none was not traced that deep.
+    return facts.run.model_calls, facts.lost if facts.run.model_calls else missing("model_calls_missing")
+
+
+def all_messages(facts: Facts) -> Items:
+    said = facts.run.conversation
+    return said.messages, facts.lost if said.gap is None else said.gap
+
+
+def own_messages(facts: Facts) -> Items:
+    messages, gap = all_messages(facts)
+    return [message for message in messages if message.position >= 0], gap
+
+
+@per_run
+def all_calls(facts: Facts) -> Items:
+    """The run's calls after those of earlier conversation turns."""
+    earlier = facts.run.conversation
+    return [*earlier.earlier_calls, *facts.run.calls], first_gap(facts.calls_gap, earlier.gap)
+
+
+@per_run
+def user_messages(facts: Facts) -> list[Message]:
+    return [message for message in facts.run.conversation.messages if message.role == "user"]
+
+
+def previous_user_message(step: Any, facts: Facts) -> Maybe[str | None]:
+    if facts.lost is not None:
+        return facts.lost
+    messages = user_messages(facts)
+    before = bisect_left(messages, step.position, key=POSITION)
+    return messages[before - 1].text if before else facts.run.conversation.gap
 
 
 class Turn(Struct, eq=False):
@@ -52,7 +93,7 @@ def all_turns(facts: Facts) -> list[Turn]:
             turn.index = index
         for call in calls:
             _at(turns, call.position).calls.append(call)
-    last = last_model_call(facts)
+    last = ending.last_model_call(facts)
     closing = _at(turns, last.position) if last and len(turns) > 1 else turns[-1]
     closing.closes_run, closing.span_id = True, last.span_id if last else closing.span_id
     for turn in turns[: closing.index]:
@@ -118,7 +159,7 @@ def turn_of(step: Step, facts: Facts) -> Turn:
 def steps_of(turn: Turn, facts: Facts) -> tuple[Step | None, Step | None]:
     """The user's message that opens the turn, and the reply that closes it, where they are in sight."""
     asked = next((said for said in all_messages(facts)[0] if said.position == turn.position), None)
-    return asked, (last_model_call(facts) if turn.closes_run else None) or turn.last_reply
+    return asked, (ending.last_model_call(facts) if turn.closes_run else None) or turn.last_reply
 
 
 def history_gap(facts: Facts) -> Missing | None:
@@ -146,13 +187,13 @@ def new_request(turn: Turn, facts: Facts) -> Maybe[str | None]:
 
 def closing_words(turn: Turn, facts: Facts) -> Maybe[str | None]:
     if turn.closes_run:
-        return replies.closing_words(facts)
+        return ending.closing_words(facts)
     if facts.lost is not None:
         return facts.lost
     own, reply = [call for call in turn.calls if call.agent == 0], turn.last_reply
     if reply and not (own and own[-1].position > reply.position):
         return reply.text
-    return replies.sent_words(own, facts)
+    return ending.sent_words(own, facts)
 
 
 def claiming_turns(facts: Facts) -> Items:
@@ -169,13 +210,13 @@ def closes_with(kind: PhraseKind, turn: Turn, facts: Facts) -> Truth:
 
 
 def is_plain_answer(turn: Turn, facts: Facts) -> Truth:
-    return replies.answers_plainly(closing_words(turn, facts), turn.calls, facts)
+    return ending.answers_plainly(closing_words(turn, facts), turn.calls, facts)
 
 
 def is_answered(turn: Turn, facts: Facts) -> Truth:
     words = closing_words(turn, facts)
     spoke = words if isinstance(words, Missing) else bool(words)
-    return every(spoke, equal(ending(facts), "answered")) if turn.closes_run else spoke
+    return every(spoke, equal(ending.ending(facts), "answered")) if turn.closes_run else spoke
 
 
 def handed_off(turn: Turn, facts: Facts) -> Truth:
@@ -184,7 +225,7 @@ def handed_off(turn: Turn, facts: Facts) -> Truth:
         for call in turn.calls
         if (is_one := facts.tools.reaches_a_person(tool_name(call, facts))) is not False
     )
-    return some((*by_call, turn.closes_run and equal(ending(facts), "handoff")), facts.calls_gap)
+    return some((*by_call, turn.closes_run and equal(ending.ending(facts), "handoff")), facts.calls_gap)
 
 
 def _only_looks(call: ToolCall, facts: Facts) -> bool:
@@ -198,7 +239,7 @@ def addressed(call: ToolCall, facts: Facts) -> Truth:
     if facts.lost is not None:
         return facts.lost
     facts.spend(len(facts.run.model_calls))
-    later = [reply for reply in replies.own_replies(facts)[:-1] if reply.position > call.position]
+    later = [reply for reply in ending.own_replies(facts)[:-1] if reply.position > call.position]
     # Most runs never hand the turn back, which settles it without their conversation.
     handed_back, gap = some(negate(reply.requested_tools) for reply in later), _spoken(facts)[1]
     if handed_back is False or gap is not None:

@@ -19,11 +19,9 @@ from classifier.rubric.facts.claims import (
     wrote,
 )
 from classifier.rubric.facts.context import Facts, per_run
-from classifier.rubric.facts.flow import all_messages
 from classifier.rubric.facts.recovery import acts_on_a_file
-from classifier.rubric.facts.subjects import Subject, name_terms, subject
-from classifier.rubric.facts.tools import does_work, tool_kind, tool_name
-from classifier.rubric.facts.turns import Turn, history_gap
+from classifier.rubric.facts.tools import Subject, does_work, name_terms, subject, tool_kind, tool_name
+from classifier.rubric.facts.turns import Turn, all_messages, history_gap
 from classifier.rubric.logic import Truth, every, first_gap, negate, some
 from classifier.rubric.patterns import searcher
 from classifier.rubric.values import as_text, hidden_part, leaves

@@ -13,8 +13,7 @@ from classifier.model.tools import WRITE_VERBS, read_tool_name
 from classifier.rubric.facts.claims import TermSet, claims_of, request_terms, undone_calls
 from classifier.rubric.facts.context import Facts, Items, per_item, per_run
 from classifier.rubric.facts.recovery import recovered
-from classifier.rubric.facts.subjects import VAGUE_VERBS, subject
-from classifier.rubric.facts.tools import does_work, tool_kind, tool_name
+from classifier.rubric.facts.tools import VAGUE_VERBS, does_work, subject, tool_kind, tool_name
 from classifier.rubric.facts.turns import Turn, turn_of
 from classifier.rubric.facts.unbacked import are_unbacked, terms_of_words
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some

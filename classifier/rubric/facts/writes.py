@@ -8,12 +8,10 @@ from classifier.model.run import ToolCall
 from classifier.model.tools import WORDS, read_tool_name
 from classifier.rubric.facts.calls import ArgumentValue
 from classifier.rubric.facts.context import Facts, Items, per_item, per_run
-from classifier.rubric.facts.flow import all_calls
 from classifier.rubric.facts.grounding import told, written_at
 from classifier.rubric.facts.recovery import acts_on_a_file
-from classifier.rubric.facts.subjects import request_key, subject
-from classifier.rubric.facts.tools import call_kind, is_unexplained, tool_arguments, tool_name
-from classifier.rubric.facts.turns import turn_of
+from classifier.rubric.facts.tools import call_kind, is_unexplained, request_key, subject, tool_arguments, tool_name
+from classifier.rubric.facts.turns import all_calls, turn_of
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import searcher
 from classifier.rubric.values import as_text, hidden_part, leaves, mentions

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from classifier.model.missing import Missing
-from classifier.rubric.facts import calls, delegation, ending, flow, loops, searches, turns, writes
+from classifier.rubric.facts import calls, delegation, ending, loops, searches, turns, writes
 from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.language.condition import Field
 from classifier.rubric.language.fields import FIELDS
@@ -21,7 +21,7 @@ def _not_ok(facts: Facts) -> Items:
 
 def _odd_replies(facts: Facts) -> Items:
     """The replies that may have been cut short, or may write a call out as text."""
-    replies, gap = flow.model_calls(facts)
+    replies, gap = turns.model_calls(facts)
     found = []
     for reply in replies:
         written = reply.written_calls

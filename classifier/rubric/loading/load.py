@@ -9,14 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from classifier.config.yamlfile import YamlDocument
-from classifier.model.errors import UsageError, did_you_mean
+from classifier.model.errors import Rejected, UsageError, did_you_mean
+from classifier.model.run import Run
 from classifier.rubric.engine.plans import Variant
 from classifier.rubric.engine.rubric import Rubric
-from classifier.rubric.loading.bucket_draft import BucketDraft, Place
-from classifier.rubric.loading.cases import run_cases
+from classifier.rubric.engine.rules import Rule, verdict_of
+from classifier.rubric.facts.checkpoints import mark_recurrence
+from classifier.rubric.facts.context import Facts
+from classifier.rubric.hiding import hide
+from classifier.rubric.loading.bucket_draft import BucketDraft, CaseDraft, Place
 from classifier.rubric.loading.compile import Builder, Host
-from classifier.rubric.loading.draft import Draft, read_draft
-from classifier.rubric.loading.spec import REQUIRED_CASES
+from classifier.rubric.loading.draft import Draft, read_draft, shipped_parameters
+from classifier.rubric.loading.spec import REQUIRED_CASES, Case
 from classifier.rubric.parameters import OWN, Parameters
 from classifier.rubric.wording import Wording
 
@@ -97,7 +101,7 @@ def _check_bucket(bucket: BucketDraft, builder: Builder, wording: Wording) -> No
     builder.rule(bucket, builder.parameters(), scoped=False)
     # A rule that did not compile would only fail its cases as well.
     if len(draft.problems) == problems_before and bucket.invalid_keys.isdisjoint(("rule", "applies_when")):
-        run_cases(bucket, builder, wording)
+        _run_cases(bucket, builder, wording)
     for key in ("description", "severity", "fix"):
         if not (getattr(spec, key) or "").strip() and key not in bucket.invalid_keys:
             draft.complain(bucket.place(key), f"{spec.id}: `{key}` is required")
@@ -150,3 +154,58 @@ def _version(draft: Draft, builder: Builder, parameters: list[Parameters], alias
         *builder.host.conventions,
     ]
     return hashlib.sha256(json.dumps(content, sort_keys=True, default=repr).encode()).hexdigest()[:12]
+
+
+def _run_cases(bucket: BucketDraft, builder: Builder, wording: Wording) -> None:
+    """Reports each failing case to the draft. Cases ignore `--set`, and shipped ones see the shipped defaults."""
+    draft = builder.draft
+    usual: dict[bool, tuple[Parameters, Rule]] = {}
+    for one in bucket.cases:
+        case, source, shipped = one.case, one.source or one, one.place.shipped
+        if not source.case.has_run or (case.run and case.file):
+            draft.complain(one.place, f"{bucket.spec.id}: the case {case.name!r} needs either `run` or `file`")
+            continue
+        if source.case.parameters or case.parameters:
+            parameters, rule = _rule_for(bucket, builder, shipped, source, one)
+        else:
+            parameters, rule = usual[shipped] = usual.get(shipped) or _rule_for(bucket, builder, shipped)
+        try:
+            facts = _facts(case, _run_of(source.case, source.place, builder.host), parameters, wording)
+        except (UsageError, Rejected) as error:
+            draft.complain(one.place, f"{bucket.spec.id}: {error}")
+            continue
+        measurement = rule.measure(facts)
+        verdict, reason = verdict_of(measurement), measurement["reason"]
+        # A rule that breaks is unavailable too, but proves nothing about hidden evidence.
+        if verdict != case.expect or reason in ("rule_error", "rule_timeout"):
+            error_text = "".join(f": {type(error).__name__}: {error}" for error in facts.errors.values())
+            got = f"{verdict} ({reason}{error_text})" if reason else verdict
+            problem = f"{one.place}: {bucket.spec.id}: the case {case.name!r} expects {case.expect}, but got {got}"
+            (draft.problems if one.binding else draft.warnings).append(problem)
+
+
+def _rule_for(bucket: BucketDraft, builder: Builder, shipped: bool, *cases: CaseDraft) -> tuple[Parameters, Rule]:
+    changes = ((one.case.parameters, one.place.at("parameters")) for one in cases)
+    parameters = builder.parameters(*([shipped_parameters()] if shipped else []), *changes)
+    return parameters, builder.rule(bucket, parameters, scoped=False)
+
+
+def _facts(case: Case, run: Run, parameters: Parameters, wording: Wording) -> Facts:
+    whole = Facts(run, parameters, wording, {})
+    for kind in case.hide:
+        run = hide(run, kind, whole)
+    facts = Facts(run, parameters, wording, {})
+    mark_recurrence([(facts, None)])
+    return facts
+
+
+def _run_of(case: Case, place: Place, host: Host) -> Run:
+    if case.run:
+        return host.build_case(case.run)
+    path = place.relative(case.file or "")
+    runs = host.read_file(path)
+    runs = [run for run in runs if case.span_id in (None, run.span_id)]
+    if len(runs) != 1:
+        which = f" with the span id {case.span_id}" if case.span_id else ""
+        raise UsageError(f"{path} holds {len(runs)} runs{which}, and a case needs one")
+    return runs[0]
