@@ -18,8 +18,7 @@ from classifier.rubric.engine.rubric import MeasuredRun, Rubric
 from classifier.rubric.engine.rules import verdict_of
 from classifier.rubric.facts.context import STEP_BUDGET, Facts, RuleTimeout
 from classifier.rubric.facts.reference import ExpectedAction
-from classifier.rubric.language.compiler import Compiler
-from classifier.rubric.language.condition import Condition, Field
+from classifier.rubric.language.condition import Condition
 from classifier.rubric.language.quantifiers import items_of
 from classifier.rubric.loading.bucket_draft import BucketDraft, Place
 from classifier.rubric.loading.compile import values_at
@@ -77,13 +76,6 @@ def truth_of(condition: Condition, facts: Facts, item: Any = None, outer: Any = 
     return condition.test(item, facts)
 
 
-def deciding_clauses(condition: Condition, facts: Facts) -> list[Deciding]:
-    """Raises what the condition's test raises."""
-    walk = _Walk(facts)
-    walk.follow(condition, truth_of(condition, facts), _Position())
-    return list(walk.found.values())
-
-
 class _Position(NamedTuple):
     keys: tuple[str, ...] = ()
     negated: bool = False
@@ -118,7 +110,7 @@ class _Walk:
         value = clause.field.get(here.item, self._facts)
         if clause.other is not None:
             value = Compared(value, clause.other.get(here.item, self._facts))
-        self._note(clause, _spelt(clause.written), truth, here, value, [here.step or self._step_of(clause.field)])
+        self._note(clause, _spelt(clause.written), truth, here, value, [here.step or clause.field.step(self._facts)])
 
     def _list(self, clause: Condition, truth: Truth, here: _Position) -> None:
         self._facts.budget = STEP_BUDGET
@@ -148,12 +140,9 @@ class _Walk:
                     deciding.partial |= deciding.at[: len(clause.at)] == clause.at
                 break
             followed, self._items_left = followed + 1, self._items_left - 1
-            step = item if _is_step(item) else here.step or self._step_of(clause.field)
+            step = item if _is_step(item) else here.step or clause.field.step(self._facts)
             self.follow(clause.parts[0], result, _Position(keys, negated, item, here.item, step))
         return followed
-
-    def _step_of(self, of: Field) -> Any:
-        return of.step(self._facts) if of.step else None
 
     def _note(
         self, clause: Condition, test: str, truth: Truth, here: _Position, value: Any, steps: Sequence[Any]
@@ -223,9 +212,12 @@ class Explainer:
 
     def __init__(self, draft: Draft, rubric: Rubric, measured: MeasuredRun) -> None:
         self._draft, self._measured, self._facts = draft, measured, measured.facts
+        self._rules = {rule.bucket.id: rule for rule in measured.variant.rules}
         self._places = dict(draft.parameter_places)
         unscoped = Facts(self._facts.run, rubric.parameters, rubric.wording, self._facts.aliases)
-        self.scopes = [self._scope(scope, place, unscoped) for scope, place in draft.scopes]
+        self.scopes = [
+            self._scope(*given, when, unscoped) for given, when in zip(draft.scopes, rubric.scopes, strict=True)
+        ]
         for scope, place, holds, _ in self.scopes:
             if holds is True:
                 self._places |= draft.keyed(scope.parameters, place.at("parameters"))[1]
@@ -248,28 +240,21 @@ class Explainer:
 
     def _follow(self, bucket: BucketDraft, decision: Decision) -> None:
         """Fills in the decision as it goes, so that it names the part in hand when that raises."""
-        own: tuple[Part, Place] = decision.part, decision.place
-        results = []
-        for part, place, node, _ in bucket.preconditions():
+        rule, own = self._rules[bucket.spec.id], (decision.part, decision.place)
+        deciding: tuple[Part, Place, Condition] | None = None
+        for (part, place, _, _), (condition, _) in zip(bucket.preconditions(), rule.preconditions, strict=True):
             decision.part, decision.place = part, place
-            condition = Compiler(values_at(place, self._facts.parameters)).precondition(node, ())
-            results.append((truth_of(condition, self._facts), part, place, condition))
-            if results[-1][0] is False:
-                results = results[-1:]
+            if (truth := truth_of(condition, self._facts)) is False or (truth is not True and deciding is None):
+                deciding = part, place, condition
+            if truth is False:
                 break
-        for truth, part, place, condition in results:
-            if truth is not True:
-                decision.part, decision.place = part, place
-                decision.clauses = self._clauses(condition, place, self._facts)
-                return
-        decision.part, decision.place = own
-        if bucket.spec.rule is not None:
-            condition = Compiler(values_at(decision.place, self._facts.parameters)).rule(bucket.spec.rule, ())
+        decision.part, decision.place, condition = deciding or (*own, rule.condition)
+        if decision.part != "detector":
             decision.clauses = self._clauses(condition, decision.place, self._facts)
 
     def _exclusion(self, name: str) -> Decision | None:
         parts: tuple[Part, ...] = ("waive", "skip")
-        for scope, place, holds, clauses in reversed(self.scopes if self._measured.variant.rules else []):
+        for scope, place, holds, clauses in reversed(self.scopes if self._rules else []):
             for part in parts if holds is True else ():
                 if name in self._draft.select(getattr(scope, part), place):
                     return Decision(part, place.at(part), clauses)
@@ -278,16 +263,17 @@ class Explainer:
     def _depends_on_unknown_scope(self, name: str, measurement: Measurement) -> bool:
         """The run may or may not be in a scope, and the bucket's verdict differs between the two."""
         measured = self._measured
-        if not measured.variant.rules:
+        if not self._rules:
             return True
         if not measured.alternatives or verdict_of(measurement) != "unavailable":
             return False
-        [rule] = (rule for rule in measured.variant.rules if rule.bucket.id == name)
-        results = [rule.measure(self._facts), *(other.measurements[name] for other in measured.alternatives)]
+        results = [
+            self._rules[name].measure(self._facts),
+            *(other.measurements[name] for other in measured.alternatives),
+        ]
         return any(verdict_of(result) != "unavailable" for result in results)
 
-    def _scope(self, scope: Scope, place: Place, facts: Facts) -> ScopeResult:
-        condition = Compiler(values_at(place, facts.parameters)).precondition(scope.when, ())
+    def _scope(self, scope: Scope, place: Place, condition: Condition, facts: Facts) -> ScopeResult:
         try:
             holds, clauses = truth_of(condition, facts), self._clauses(condition, place.at("when"), facts)
         except RuleTimeout:
@@ -301,7 +287,9 @@ class Explainer:
             is_own = not place.shipped and OWN + name in self._places
             return Parameter(name, values[name], self._places.get(OWN + name if is_own else name, place))
 
+        walk = _Walk(facts)
+        walk.follow(condition, truth_of(condition, facts), _Position())
         return [
             PlacedClause(one, place.at(*one.at), [parameter(name) for name in one.parameters if name in values])
-            for one in deciding_clauses(condition, facts)
+            for one in walk.found.values()
         ]

@@ -45,12 +45,14 @@ def _label_list(value: Any) -> Any:
 Labels = Annotated[tuple[str, ...], BeforeValidator(_label_list)]
 
 
-class Evaluator(BaseModel):
-    """How to read one evaluator's results."""
-
+class FileModel(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False, coerce_numbers_to_str=True
     )
+
+
+class Evaluator(FileModel):
+    """How to read one evaluator's results."""
 
     passes: Labels = Field((), alias="pass")
     """Labels that are a pass."""
@@ -81,12 +83,10 @@ class Evaluator(BaseModel):
         return {word: label in self.passes for label in (*self.passes, *self.fails) if (word := spelling(label))}
 
 
-class Parameters(BaseModel):
+class Parameters(FileModel):
     """A rubric may add parameters of its own, which its rules read as `$name`."""
 
-    model_config = ConfigDict(
-        extra="allow", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False, coerce_numbers_to_str=True
-    )
+    model_config = ConfigDict(extra="allow")
 
     judge_required: bool
     """Every run must end with a judge's verdict, as `agent.judge.required` says of one."""
@@ -212,9 +212,8 @@ class Tools:
         """Likewise, False where the name is enough to show that its calls change nothing."""
 
     def _may_write(self, read_only: bool | None, name: Maybe[str]) -> bool:
-        return (
-            not isinstance(name, str) or bool(self.is_wrapper(name)) or self._kind(read_only, name) in ("write", None)
-        )
+        is_plain = isinstance(name, str) and not self.is_wrapper(name)
+        return not is_plain or self._kind(read_only, str(name)) in ("write", None)
 
     def _kind(self, read_only: bool | None, name: str) -> ToolKind | None:
         """The rubric decides first, then the tool's annotation, then its name."""

@@ -45,7 +45,7 @@ def _findings(condition: Condition, item: Any, step: Any, detail: str, facts: Fa
     kind, field, found = condition.kind, condition.field, []
     detail = condition.because(item, facts) if condition.because else detail
     if kind == "test":
-        own = field.step(facts) if field.step else None
+        own = field.step(facts)
         content = field.get(item, facts) if field.kind in ("text", "json") else None
         if own or content or field.of_reply:
             found = [Finding(own or step, detail, content, field.of_reply)]
@@ -71,7 +71,7 @@ def _witnesses(condition: Condition, item: Any, step: Any, detail: str, facts: F
     around, facts.outer = facts.outer, item
     for each in items:
         if is_known or inner.test(each, facts) is True:
-            own = each if hasattr(each, "position") else (field.step and field.step(facts)) or step
+            own = each if hasattr(each, "position") else field.step(facts) or step
             found += _findings(inner, each, own, detail, facts) or [Finding(own, detail)]
             if len(found) >= MAX_FINDINGS:
                 break
@@ -95,7 +95,9 @@ def _evidence(finding: Finding, facts: Facts, excerpts: bool) -> Evidence:
     if cited is not None:
         evidence["step"] = cited.position
     if excerpts:
-        content = finding.content or (_call_content(step) if isinstance(step, ToolCall) else None)
+        content = finding.content or None
+        if content is None and isinstance(step, ToolCall):
+            content = step.error_message if step.outcome == "failed" else step.arguments
         if content is not None and not isinstance(content, Missing):
             evidence["excerpt"] = clean_text(as_text(content), EXCERPT_LENGTH) or ""
     return evidence
@@ -114,7 +116,3 @@ def _tool_of(step: Any, facts: Facts) -> Any:
     if isinstance(step, ModelCall) and not isinstance(step.written_calls, Missing):
         return next(iter(step.written_calls), None)
     return plain_name(step.name, MANY_WORDS) if isinstance(step, ExpectedAction) else None
-
-
-def _call_content(call: ToolCall) -> Any:
-    return call.error_message if call.outcome == "failed" else call.arguments

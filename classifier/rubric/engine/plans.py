@@ -6,34 +6,27 @@ and so on. They settle most buckets, and runs have few different outlines. So th
 Most runs are regular: they have no judge, no team, no retrieval and no gap. One check then stands for half the facts.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from classifier.model import attributes
+from classifier.model.attributes import CHECKPOINT_INDEX, CITATIONS_REQUIRED, EXPECTED_IDS, JUDGE_REQUIRED, UNATTENDED
 from classifier.model.record import Measurement
 from classifier.rubric.engine.rules import Rule
 from classifier.rubric.facts.context import Facts, RuleTimeout
 from classifier.rubric.facts.delegation import spawn_calls
-from classifier.rubric.language.condition import ALWAYS, NEVER, Condition, all_of, any_of, opposite
+from classifier.rubric.facts.reference import FAILED_CHECKS
+from classifier.rubric.language.condition import ALWAYS, JOINS, NEVER, Condition, all_of, any_of, opposite
 from classifier.rubric.parameters import Parameters
 
 MAX_PLANS = 512
-_JOINS = ("all_of", "any_of", "not")
 
 _RARE_FIELDS = (
     "judge.", "checkpoint.index", "unattended", "citations_required", "required_checks_passed", "format_declared",
     "sub_agents", "handoffs", "retrievals", "expected_chunks",
 )  # fmt: skip
 """How the names of the fields begin that are the same on every regular run. The lists among them are empty there."""
-_RARE_ATTRIBUTES = (
-    attributes.JUDGE_REQUIRED,
-    attributes.CHECKPOINT_INDEX,
-    attributes.UNATTENDED,
-    attributes.CITATIONS_REQUIRED,
-    attributes.EXPECTED_IDS,
-    attributes.REFERENCE + "failed_checks",
-)
+_RARE_ATTRIBUTES = (JUDGE_REQUIRED, CHECKPOINT_INDEX, UNATTENDED, CITATIONS_REQUIRED, EXPECTED_IDS, FAILED_CHECKS)
 
 
 def _is_regular(facts: Facts) -> bool:
@@ -46,8 +39,8 @@ def _is_regular(facts: Facts) -> bool:
             return False
     gaps = facts.calls_gap, run.hidden_attributes, run.hidden_evaluations
     rare = (*gaps, run.output_type, run.output_schema, facts.late_verdict)
-    given = attributes.with_aliases(run.attributes, facts.aliases) if facts.aliases else run.attributes
-    return rare.count(None) == len(rare) and given.keys().isdisjoint(_RARE_ATTRIBUTES)
+    names = [name for ours in _RARE_ATTRIBUTES for name in (ours, facts.aliases.get(ours))] if facts.aliases else None
+    return rare.count(None) == len(rare) and run.attributes.keys().isdisjoint(names or _RARE_ATTRIBUTES)
 
 
 def _is_rare(leaf: Condition) -> bool:
@@ -68,7 +61,7 @@ class Variant:
         self.parameters = parameters
         self.rules = rules
         conditions = [one for rule in rules for one in (rule.condition, *(test for test, _ in rule.preconditions))]
-        leaves = [leaf for leaf in _leaves(conditions) if leaf.other is None]
+        leaves = [leaf for condition in conditions for leaf in condition.leaves() if leaf.other is None]
         self._whole_outline = _outline_of(leaves)
         self._regular_outline = _outline_of([leaf for leaf in leaves if not _is_rare(leaf)])
         self._plans: dict[tuple[Any, ...], Plan] = {}
@@ -88,12 +81,6 @@ class Variant:
         except (Exception, RuleTimeout):  # each rule that reads the fact meets the error again, and records it
             rules = {rule.bucket.id: rule for rule in self.rules}
             return Plan({name: rule.quiet for name, rule in rules.items()}, rules)
-
-
-def _leaves(conditions: Sequence[Condition]) -> Iterator[Condition]:
-    """The tests of the run's own fields."""
-    for condition in conditions:
-        yield from _leaves(condition.parts) if condition.kind in _JOINS else [condition]
 
 
 def _outline_of(leaves: Sequence[Condition]) -> list[tuple[Callable[[Facts], Any], bool]]:
@@ -116,7 +103,7 @@ def _plan_for(rules: Sequence[Rule], facts: Facts) -> Plan:
 def _reduced(condition: Condition, facts: Facts) -> Condition:
     """A condition with the same test on every run of this outline: ALWAYS, NEVER, or the parts that are still open."""
     kind, outline = condition.kind, condition.field.outline
-    if kind in _JOINS:
+    if kind in JOINS:
         parts = [_reduced(part, facts) for part in condition.parts]
         if kind == "not":
             return NEVER if parts[0] is ALWAYS else ALWAYS if parts[0] is NEVER else opposite(parts[0])

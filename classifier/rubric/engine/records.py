@@ -16,7 +16,17 @@ from classifier.model.feedback import RESPONSE_ID
 from classifier.model.missing import Missing
 from classifier.model.names import plain_code
 from classifier.model.reasons import CURED_BY_CONTENT
-from classifier.model.record import OTHER_TOOL, SCHEMA_VERSION, SEVERITIES, AgentUse, Judge, Record, ToolUse, Usage
+from classifier.model.record import (
+    OTHER_TOOL,
+    SCHEMA_VERSION,
+    SEVERITIES,
+    AgentUse,
+    Judge,
+    Record,
+    Status,
+    ToolUse,
+    Usage,
+)
 from classifier.model.run import Evaluation, Run, SubAgent, ToolCall, total_tokens
 from classifier.rubric.engine.rubric import MeasuredRun, Rubric
 from classifier.rubric.facts import workers
@@ -203,13 +213,8 @@ def _judge(facts: Facts) -> Judge:
     name = shown_evaluator(source, facts.parameters) if isinstance(source, Evaluation) else None
     name = clean_text(shown_name(source, facts) if isinstance(source, ToolCall) else name)
     if isinstance(verdict, Verdict):
-        return {
-            "name": name,
-            "success": verdict.success,
-            "pass_percentage": verdict.pass_percentage,
-            "measurement_status": "observed",
-            "reason": None,
-        }
+        success, share = verdict
+        return Judge(name=name, success=success, pass_percentage=share, measurement_status="observed", reason=None)
     required = judge_required(facts) if verdict is None else verdict
     if isinstance(required, Missing):
         return _no_verdict(name, required)
@@ -217,13 +222,9 @@ def _judge(facts: Facts) -> Judge:
 
 
 def _no_verdict(name: str | None, why: Missing | str) -> Judge:
-    return {
-        "name": name,
-        "success": None,
-        "pass_percentage": None,
-        "measurement_status": "unavailable" if isinstance(why, Missing) else "not_applicable",
-        "reason": why.reason if isinstance(why, Missing) else why,
-    }
+    status: Status = "unavailable" if isinstance(why, Missing) else "not_applicable"
+    reason = why.reason if isinstance(why, Missing) else why
+    return {"name": name, "success": None, "pass_percentage": None, "measurement_status": status, "reason": reason}
 
 
 def timestamp(nanoseconds: int | None) -> str | None:

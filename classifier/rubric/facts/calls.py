@@ -115,15 +115,11 @@ def rejected_method(call: ToolCall, facts: Facts) -> Maybe[str | None]:
 
 
 def required_checks_passed(facts: Facts) -> Truth:
-    calls, checks = facts.run.calls, facts.parameters.required_checks
-    return not checks or every(
-        *(
-            some(
-                (every(name_matcher((check,))(call.name), equal(call.outcome, "ok")) for call in calls), facts.calls_gap
-            )
-            for check in checks
-        )
-    )
+    def passed(check: str) -> Truth:
+        is_it = name_matcher((check,))
+        return some((every(is_it(call.name), equal(call.outcome, "ok")) for call in facts.run.calls), facts.calls_gap)
+
+    return every(*map(passed, facts.parameters.required_checks))
 
 
 def is_source_code(argument: ArgumentValue, facts: Facts) -> Truth:

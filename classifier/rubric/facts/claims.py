@@ -9,22 +9,17 @@
 import math
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice
 from typing import Final, Literal, NamedTuple
 
-from classifier.model.missing import (
-    CONTEXT_MISSING,
-    TOOL_OUTCOME_MISSING,
-    Maybe,
-    Missing,
-)
+from classifier.model.missing import CONTEXT_MISSING, TOOL_OUTCOME_MISSING, Maybe, Missing
 from classifier.model.run import ToolCall
-from classifier.model.tools import ALIKE, command_in, read_tool_name, runs_script
+from classifier.model.tools import command_in, read_tool_name, runs_script
 from classifier.rubric.facts.context import Facts, Items, per_item, per_run
 from classifier.rubric.facts.ending import own_replies
 from classifier.rubric.facts.recovery import CANDIDATES, recovered
 from classifier.rubric.facts.tools import (
+    STATE_KEYS,
     Subject,
     call_kind,
     does_work,
@@ -37,20 +32,17 @@ from classifier.rubric.facts.turns import Turn, all_calls, all_turns, closing_wo
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
 from classifier.rubric.patterns import searcher
 from classifier.rubric.values import as_text, hidden_part, leaves
-from classifier.rubric.wording.terms import Claim, Terms
+from classifier.rubric.wording.terms import Claim, TermSet
 
 REQUESTS_READ: Final = 3
 """How many of the user's messages make up a request, since the last may be only a yes."""
 SHORT_RESULT: Final = 200
-STATE_KEYS: Final = ("status", "state")
 _DID_NO_WORK: Final = ("failed", "cancelled", "paused")
 _DATE: Final = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(\d\d)|(?:mon|tues|wednes|thurs|fri|satur|sun)day$")
 _LEADS_TO: Final = r"(?:for|on|to|at|ed) (?:the |next |this |\w+day,? )?"
 _CLAUSE_END: Final = re.compile(r"[.;!\n]| so | but ")
 _NONE_LEFT: Final = searcher((r"(?i)sold.out|out.of.stock|fully booked|is full|no availability",))
 _MONTHS: Final = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-
-TermSet = frozenset[str]
 
 
 class _Topic(NamedTuple):
@@ -166,9 +158,8 @@ def _is_claimed_though_replaced(call: ToolCall, turn: Turn, facts: Facts) -> boo
     if not (ours := _choices(call, was_gone)):
         return False
     facts.spend(len(turn.calls))
-    theirs = {
-        one for later in turn.calls if later.name == call.name and wrote(later) for one in _choices(later, was_gone)
-    }
+    worked = (later for later in turn.calls if later.name == call.name and wrote(later))
+    theirs = {one for later in worked for one in _choices(later, was_gone)}
     ours, theirs, words = ours - theirs, theirs - ours, str(closing_words(turn, facts))[: SHORT_RESULT * 2].casefold()
     # A weekday and a date may be the same day, and a name and a code the same thing.
     if {*map(str.isalpha, ours)} != {*map(str.isalpha, theirs)} or any(re.search(one, words) for one in theirs):
@@ -263,7 +254,7 @@ def _bears_from_earlier(
     """The claim names an earlier turn's call, or the agent has passed over it in silence and done no work since."""
     if not about.action:
         return False
-    action = with_alike(about.action, "nouns", facts.wording.terms)
+    action = facts.wording.terms.with_alike(about.action, "nouns")
     if named_by := [topic for topic in claims if not topic.terms.isdisjoint(action)]:
         return some(_is_unaccounted(topic, action | about.ids, strictly=False) for topic in named_by)
     other_work = since.worked("work", call.turn + (call.outcome != "failed"))
@@ -306,13 +297,3 @@ def _last_handing_back(facts: Facts) -> float:
     """The position of the last reply, but for the final one, that may have asked for no tool."""
     own = own_replies(facts)
     return max((reply.position for reply in own[:-1] if reply.requested_tools is not True), default=-math.inf)
-
-
-def with_alike(words: TermSet, kind: str, terms: Terms) -> TermSet:
-    """The terms, with those that may be said in their place."""
-    return words.union(*(group for group in _groups(kind, terms) if not group.isdisjoint(words)))
-
-
-@lru_cache(maxsize=16)
-def _groups(kind: str, terms: Terms) -> list[TermSet]:
-    return [terms.of(group) for group in ALIKE[kind]]

@@ -30,11 +30,6 @@ class RuleTimeout(BaseException):
 
 
 class Facts:
-    __slots__ = (
-        "aliases", "budget", "calls_gap", "errors", "is_regular", "late_verdict", "lost", "memo", "outer", "parameters",
-        "recurs", "run", "tools", "wording",
-    )  # fmt: skip
-
     def __init__(
         self,
         run: Run,

@@ -7,7 +7,7 @@ from classifier.model import evaluation_labels as labels
 from classifier.model.feedback import EVALUATOR_FAILED, VERDICT_PENDING
 from classifier.model.missing import Maybe, Missing, missing
 from classifier.model.names import plain_span_name
-from classifier.model.run import Evaluation
+from classifier.model.run import Evaluation, ToolCall
 from classifier.rubric.facts.context import Facts, Items, per_run
 from classifier.rubric.logic import first_gap
 from classifier.rubric.parameters import Evaluator, Parameters
@@ -25,6 +25,7 @@ _KEYS = (
 
 TRANSCRIPT_JUDGE = "judge"
 PENDING = missing(VERDICT_PENDING)
+_ReadLabel = Callable[[Any], bool | None]
 _SAME_ANSWER = {"yes": "true", "true": "yes", "no": "false", "false": "no"}
 
 
@@ -33,7 +34,7 @@ class Verdict(NamedTuple):
     pass_percentage: float | None = None
 
 
-def as_fields(result: Any) -> Maybe[Mapping[str, Any]]:
+def _as_fields(result: Any) -> Maybe[Mapping[str, Any]]:
     """A result of any shape as a mapping. Missing when a part that could hold the verdict is hidden."""
     if isinstance(result, Missing):
         return result
@@ -45,17 +46,8 @@ def as_fields(result: Any) -> Maybe[Mapping[str, Any]]:
     return next(one for one in values if type(one) is Missing) if Missing in map(type, values) else result
 
 
-def _plain_label(label: Any) -> bool | None:
-    return (labels.OUTCOMES | labels.BOOLEANS).get(str(label).strip().lower())
-
-
-def read_verdict(
-    result: Any, threshold: float | None, read_label: Callable[[Any], bool | None] = _plain_label
-) -> Maybe[Verdict | None]:
+def _read_verdict(result: Mapping[str, Any], threshold: float | None, read_label: _ReadLabel) -> Maybe[Verdict | None]:
     """The verdict in a judge's result; None when the result says that nothing was checked."""
-    result = as_fields(result)
-    if isinstance(result, Missing):
-        return result
     if result.get("infrastructure_failure") is True:
         return INFRASTRUCTURE_FAILURE
     for key in ("success", "tests_passed"):
@@ -101,16 +93,14 @@ def _from_reward(result: Mapping[str, Any]) -> Maybe[Verdict | None]:
     return Verdict(reward >= 1 - 1e-6, round(100 * min(reward, 1), 4))
 
 
-def share(score: float | None, threshold: float | None) -> float | None:
+def _share(score: float | None, threshold: float | None) -> float | None:
     """A score as a percentage. Its scale is not declared, so only one from 0 to 1 is taken as a share."""
     return round(100 * score, 4) if score is not None and 0 <= score <= 1 and (threshold or 0) <= 1 else None
 
 
-def _from_label_or_score(
-    result: Mapping[str, Any], threshold: float | None, read_label: Callable[[Any], bool | None]
-) -> Maybe[Verdict]:
+def _from_label_or_score(result: Mapping[str, Any], threshold: float | None, read_label: _ReadLabel) -> Maybe[Verdict]:
     score = as_number(result.get("score"))
-    percentage = share(score, threshold)
+    percentage = _share(score, threshold)
     for key in (*LABEL_KEYS, "score") if score is None else LABEL_KEYS:
         label = result.get(key)
         success = read_label(label) if isinstance(label, str | bool) else None
@@ -144,11 +134,11 @@ def read_evaluation(evaluation: Evaluation, parameters: Parameters) -> Maybe[Ver
     """The evaluation's verdict; None when its result says that nothing was checked."""
     if evaluation.failed:
         return missing(EVALUATOR_FAILED)
-    fields = as_fields(evaluation.result)
+    fields = _as_fields(evaluation.result)
     if isinstance(fields, Missing):
         return fields
     own, topic = parameters.evaluator(evaluation.name), labels.topic_of(evaluation.name)
-    if own and (verdict := read_as_told(fields, own)):
+    if own and (verdict := _read_as_told(fields, own)):
         return verdict
     # `judge_threshold` has more as better, so it does not read the amount of a fault unless that is the named judge.
     is_scaled = may_be_judge(evaluation, parameters) if parameters.judge_name else not topic.startswith("fault")
@@ -163,14 +153,26 @@ def read_evaluation(evaluation: Evaluation, parameters: Parameters) -> Maybe[Ver
         success = labels.look_up(word, *tables)
         return labels.read_answer(word, topic) if success is None and not (own and own.has_labels) else success
 
-    read = read_verdict(fields, None if is_reversed else threshold, read_label)
+    read = _read_verdict(fields, None if is_reversed else threshold, read_label)
     if is_reversed and read is UNPARSEABLE and score is not None and threshold is not None:
         return Verdict(score < threshold)
     is_amount_of_fault = topic.startswith("fault") and (threshold is None or is_reversed)
     return Verdict(read.success) if is_amount_of_fault and isinstance(read, Verdict) else read
 
 
-def read_as_told(fields: Mapping[str, Any], own: Evaluator) -> Verdict | None:
+def read_call(call: ToolCall, parameters: Parameters) -> Maybe[Verdict | None]:
+    """The verdict of a judge that the agent called as a tool."""
+    if isinstance(fields := _as_fields(call.result), Missing):
+        return fields
+    own = parameters.evaluator(call.name if isinstance(call.name, str) else None)
+    return (own and _read_as_told(fields, own)) or _read_verdict(fields, parameters.judge_threshold, _plain_label)
+
+
+def _plain_label(label: Any) -> bool | None:
+    return (labels.OUTCOMES | labels.BOOLEANS).get(str(label).strip().lower())
+
+
+def _read_as_told(fields: Mapping[str, Any], own: Evaluator) -> Verdict | None:
     """By the rubric's labels for this evaluator, or else by its bounds. None when neither decides."""
     given = _labels_in(fields)
     score = as_number(fields.get("score"))
@@ -182,7 +184,7 @@ def read_as_told(fields: Mapping[str, Any], own: Evaluator) -> Verdict | None:
     if score is None or (own.at_least is None and own.at_most is None):
         return None
     passed = (own.at_least is None or score >= own.at_least) and (own.at_most is None or score <= own.at_most)
-    return Verdict(passed, share(score, own.at_least) if own.at_most is None else None)
+    return Verdict(passed, _share(score, own.at_least) if own.at_most is None else None)
 
 
 def _labels_in(fields: Mapping[str, Any]) -> list[str]:
@@ -191,7 +193,7 @@ def _labels_in(fields: Mapping[str, Any]) -> list[str]:
 
 
 def _labels_of(evaluation: Evaluation) -> list[str]:
-    fields = as_fields(evaluation.result)
+    fields = _as_fields(evaluation.result)
     return [] if isinstance(fields, Missing) else _labels_in(fields)
 
 
@@ -220,11 +222,11 @@ def verdict_name(evaluation: Evaluation, parameters: Parameters) -> Maybe[str]:
 
 
 def label_of(evaluation: Evaluation) -> Maybe[Any]:
-    fields = as_fields(evaluation.result)
+    fields = _as_fields(evaluation.result)
     return fields if isinstance(fields, Missing) else next((fields[key] for key in LABEL_KEYS if key in fields), None)
 
 
 def score_of(evaluation: Evaluation) -> Maybe[float | None]:
-    fields = as_fields(evaluation.result)
+    fields = _as_fields(evaluation.result)
     score = fields if isinstance(fields, Missing) else fields.get("score", fields.get("reward"))
     return score if isinstance(score, Missing) else as_number(score)

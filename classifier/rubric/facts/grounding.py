@@ -73,9 +73,8 @@ class _Texts:
 @per_run
 def _given(facts: Facts) -> _Texts:
     """All that the agent was told."""
-    parts: list[tuple[int, Any]] = [
-        (one.position, one.text) for one in all_messages(facts)[0] if one.role != "assistant"
-    ]
+    messages = all_messages(facts)[0]
+    parts: list[tuple[int, Any]] = [(one.position, one.text) for one in messages if one.role != "assistant"]
     for call in all_calls(facts)[0]:
         parts.append((call.position, call.result if call.outcome == "ok" else [call.result, call.error_message]))
     for retrieval in facts.run.retrievals:
@@ -117,9 +116,7 @@ def told(value: str, before: int, facts: Facts) -> Truth:
     given, value = _given(facts), value.casefold().lstrip("#")
     number = _PREFIXED_NUMBER.fullmatch(value)
     for spelling in dict.fromkeys((value, value.lstrip("0") or value, number[1] if number else value)):
-        if any(
-            not _is_an_echo(value, given.positions[index], facts) for index in given.holding(spelling, before, facts)
-        ):
+        if not all(_is_an_echo(value, given.positions[at], facts) for at in given.holding(spelling, before, facts)):
             return True
     spoken = [one for one in all_messages(facts)[0] if one.role != "assistant" and one.position < before]
     facts.spend(len(spoken))
@@ -127,9 +124,8 @@ def told(value: str, before: int, facts: Facts) -> Truth:
     if "@" in value and any(mentions(text.replace(" at ", "@").replace(" dot ", "."), value) >= 0 for text in texts):
         return True
     bare = value.translate(_SEPARATORS)
-    if len(bare) >= SHORTEST_RESPELT and any(
-        bare[-10:] in text.translate(_SEPARATORS) for text in texts if bare.isalnum()
-    ):
+    may_be_respelt = len(bare) >= SHORTEST_RESPELT and bare.isalnum()
+    if may_be_respelt and any(bare[-10:] in text.translate(_SEPARATORS) for text in texts):
         return True
     in_a_picture = CONTENT_UNREADABLE if any(ATTACHMENT in text for text in texts) else None
     return some((), first_gap(given.gap(before), all_calls(facts)[1], in_a_picture))

@@ -9,12 +9,10 @@ from classifier.rubric.facts.context import Facts, per_run
 from classifier.rubric.facts.evaluations import (
     PENDING,
     Verdict,
-    as_fields,
     is_about_the_task,
     may_be_judge,
-    read_as_told,
+    read_call,
     read_evaluation,
-    read_verdict,
 )
 from classifier.rubric.logic import Truth, first_gap
 
@@ -69,9 +67,9 @@ def _outside(facts: Facts) -> Judgement | None:
     """A fail, or else a verdict that cannot be read, or else a pass."""
 
     def rank(one: Judgement) -> int:
-        return (
-            1 if not isinstance(one.verdict, Verdict) else 2 + _is_weak_pass(one, facts) if one.verdict.success else 0
-        )
+        if not isinstance(one.verdict, Verdict):
+            return 1
+        return 2 + _is_weak_pass(one, facts) if one.verdict.success else 0
 
     return min(_last_verdicts(facts), key=rank, default=None)
 
@@ -86,11 +84,7 @@ def _is_weak_pass(one: Judgement, facts: Facts) -> bool:
 def _of_call(call: ToolCall, is_judge: Truth, facts: Facts) -> Maybe[Verdict | None]:
     if call.outcome != "ok":
         return call.outcome if isinstance(call.outcome, Missing) else None
-    fields = is_judge if isinstance(is_judge, Missing) else as_fields(call.result)
-    if isinstance(fields, Missing):
-        return fields
-    own = facts.parameters.evaluator(call.name if isinstance(call.name, str) else None)
-    return (own and read_as_told(fields, own)) or read_verdict(fields, facts.parameters.judge_threshold)
+    return is_judge if isinstance(is_judge, Missing) else read_call(call, facts.parameters)
 
 
 def judge_results(facts: Facts) -> list[Any]:
@@ -113,11 +107,6 @@ def confirmed(facts: Facts) -> Truth:
     if isinstance(standing.verdict, Missing):
         return standing.verdict
     return standing.verdict is not None and standing.verdict.success and not _is_weak_pass(standing, facts)
-
-
-def has_verdict(facts: Facts) -> Truth:
-    verdict = judgement(facts).verdict
-    return verdict if isinstance(verdict, Missing) else verdict is not None
 
 
 def judge_success(facts: Facts) -> Maybe[bool | None]:

@@ -173,7 +173,7 @@ def _screen_after(call: ToolCall, facts: Facts) -> Maybe[str | None]:
     moves = _MOVES_THE_VIEW(f"{call.name} {action}")
     if call.outcome != "ok" or not (moves or _last_shown(facts) > call.position):
         return None
-    if not _is_an_acknowledgement(call.result):
+    if isinstance(call.result, Missing) or len(said := as_text(call.result)) > ACKNOWLEDGEMENT_CHARS or "image" in said:
         return None
     replies, (messages, gap) = facts.run.model_calls, all_messages(facts)
     following = bisect_right(replies, call.position, key=POSITION)
@@ -196,14 +196,6 @@ def _screen_after(call: ToolCall, facts: Facts) -> Maybe[str | None]:
 def _last_shown(facts: Facts) -> float:
     """The position of the last message that the agent was sent."""
     return max((one.position for one in all_messages(facts)[0] if one.role != "assistant"), default=-math.inf)
-
-
-def _is_an_acknowledgement(result: object) -> bool:
-    return (
-        not isinstance(result, Missing)
-        and len(text := as_text(result)) <= ACKNOWLEDGEMENT_CHARS
-        and "image" not in text
-    )
 
 
 def _exchange(call: ToolCall, facts: Facts) -> _Exchange:

@@ -152,9 +152,8 @@ def _are_akin(failed: str, later: str) -> bool:
     """Whether both tools change the same kind of thing, so that their arguments must tell if it is the same work."""
     ours, theirs = read_tool_name(failed), read_tool_name(later)
     shared = _alike(ours.words, "nouns").intersection(theirs.words) - {theirs.verb}
-    return ours.writes and (
-        theirs.runs_programs or (theirs.writes and bool(shared) and not _is_for_a_part(theirs, ours))
-    )
+    changes_the_same = theirs.writes and bool(shared) and not _is_for_a_part(theirs, ours)
+    return ours.writes and (theirs.runs_programs or changes_the_same)
 
 
 def _is_for_a_part(tool: ToolName, whole: ToolName) -> bool:
@@ -196,11 +195,8 @@ def _puts_right(failed: ToolCall, later: ToolCall, facts: Facts) -> Truth:
     if ours.purposes is not None:
         if theirs.purposes is None or _serves(ours.purposes, theirs.purposes):
             return theirs.purposes is not None
-        if (
-            "test" in ours.purposes
-            and hidden_part(later.result) is None
-            and _TESTS_PASSED(as_text(later.result)[-600:])
-        ):
+        shows_tests = "test" in ours.purposes and hidden_part(later.result) is None
+        if shows_tests and _TESTS_PASSED(as_text(later.result)[-600:]):
             return bool(theirs.purposes) or runs_script(command_in(later.arguments))
         # A command that could not even start has failed no test, and a file that is not there needs no deleting.
         said = failed.error_message

@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from classifier.model.attributes import REFERENCE
@@ -11,8 +10,9 @@ from classifier.model.missing import Maybe, Missing, missing
 from classifier.model.names import MANY_WORDS, plain_name
 from classifier.model.run import RunStep, ToolCall
 from classifier.rubric.facts.context import Facts, Items, per_run
+from classifier.rubric.facts.ending import closing_words
 from classifier.rubric.facts.judge import judge_results, judgement
-from classifier.rubric.facts.tools import call_kind, tool_arguments, tool_kind, tool_name
+from classifier.rubric.facts.tools import call_kind, shown_key, tool_arguments, tool_kind, tool_name
 from classifier.rubric.logic import Truth, equal, every, first_gap, some
 from classifier.rubric.patterns import name_matcher
 from classifier.rubric.values import as_names, as_number, as_text, from_json, hidden_part, keys, leaves
@@ -24,6 +24,8 @@ _ARGUMENT_KEYS = ("arguments", "kwargs", "args", "input", "parameters")
 _WORD = re.compile(r"[^\W_]+")
 _FILLERS = frozenset({"a", "an", "the", "of", "and", "in", "on", "at", "to", "for", "by", "s"})
 _NOT_LOOKED_UP = frozenset({"yes", "no", "true", "false"})
+
+_Differences = dict[tuple[str, int], str | bool]
 
 
 @dataclass(slots=True, kw_only=True)
@@ -38,24 +40,9 @@ class FailedCheck(NamedTuple):
     name: Maybe[str]
 
 
-@dataclass(slots=True)
-class _Differences:
-    missing: set[int] = field(default_factory=set)
-    """The positions of expected actions."""
-    extra: set[int] = field(default_factory=set)
-    """The positions of calls."""
-    wrong_argument: dict[int, str] = field(default_factory=dict)
-    """By a call's position, the first argument that differs."""
-
-
 def _parsed(value: Any) -> Any:
     """The value, parsed if it is JSON text, since a span's attribute cannot nest."""
     return from_json(value, UNREADABLE) if isinstance(value, str) and value.lstrip().startswith(("[", "{")) else value
-
-
-def has_actions(facts: Facts) -> Truth:
-    value = facts.attribute(ACTIONS)
-    return value if isinstance(value, Missing) else value is not None
 
 
 @per_run
@@ -85,19 +72,15 @@ def _action(entry: Any, position: int, facts: Facts) -> ExpectedAction | None:
     return ExpectedAction(position=position, span_id=facts.run.span_id, name=name, arguments=arguments)
 
 
-def action_is_missing(action: ExpectedAction, facts: Facts) -> Truth:
+def difference(kind: str, step: RunStep, facts: Facts) -> Maybe[str | bool | None]:
+    """Whether an action is `missing` or a call `extra`, or a call's `wrong_argument`: the first that differs."""
     found = _differences(facts)
-    return found if isinstance(found, Missing) else action.position in found.missing
+    usual = None if kind == "wrong_argument" else False
+    return found if isinstance(found, Missing) else found.get((kind, step.position), usual)
 
 
-def call_is_extra(call: ToolCall, facts: Facts) -> Truth:
-    found = _differences(facts)
-    return found if isinstance(found, Missing) else call.position in found.extra
-
-
-def wrong_argument(call: ToolCall, facts: Facts) -> Maybe[str | None]:
-    found = _differences(facts)
-    return found if isinstance(found, Missing) else found.wrong_argument.get(call.position)
+def shown_argument(call: ToolCall, facts: Facts) -> str | None:
+    return shown_key(difference("wrong_argument", call, facts), call)
 
 
 @per_run
@@ -106,7 +89,7 @@ def _differences(facts: Facts) -> Maybe[_Differences]:
     actions, gap = expected_actions(facts)
     if (gap := first_gap(gap, facts.calls_gap)) is not None:
         return gap
-    found = _Differences()
+    found: _Differences = {}
     if facts.attribute(ACTIONS) is None:
         return found
     annotations = {call.name: call.read_only for call in facts.run.calls}
@@ -147,29 +130,21 @@ def _action_counts(action: ExpectedAction, read_only: bool | None, facts: Facts)
 def _pair(actions: list[ExpectedAction], calls: list[ToolCall], found: _Differences, facts: Facts) -> None:
     """Pairs the closest first, and of equally close calls the latest, since it is the one that stands."""
     facts.spend(10 * len(actions) * len(calls))
-    pairs = [
-        (list(_differing(action, tool_arguments(call, facts), facts)), action, call)
-        for call in reversed(calls)
-        for action in actions
-    ]
-    unpaired_actions, unpaired_calls = {one.position for one in actions}, {one.position for one in calls}
+    given = [(call, tool_arguments(call, facts)) for call in reversed(calls)]
+    pairs = [(_differing(action, arguments, facts), action, call) for call, arguments in given for action in actions]
+    found |= {("missing", one.position): True for one in actions} | {("extra", one.position): True for one in calls}
     for differing, action, call in sorted(pairs, key=lambda pair: (len(pair[0]), -len(pair[1].arguments))):
-        if action.position in unpaired_actions and call.position in unpaired_calls:
-            unpaired_actions.remove(action.position)
-            unpaired_calls.remove(call.position)
+        if found["missing", action.position] and found["extra", call.position]:
+            found["missing", action.position] = found["extra", call.position] = False
             if differing:
-                found.wrong_argument[call.position] = differing[0]
-    found.missing |= unpaired_actions
-    found.extra |= unpaired_calls
+                found["wrong_argument", call.position] = differing[0]
 
 
-def _differing(action: ExpectedAction, given: Any, facts: Facts) -> Iterator[str]:
+def _differing(action: ExpectedAction, given: Any, facts: Facts) -> list[str]:
     if facts.tools.is_handoff(action.name) is True:
-        return  # its arguments are a summary in the agent's own words
-    given = _parsed(given)
-    for key, value in action.arguments.items():
-        if not _agrees(value, given.get(key) if isinstance(given, dict) else None, facts):
-            yield key
+        return []  # its arguments are a summary in the agent's own words
+    given = given if isinstance(given := _parsed(given), dict) else {}
+    return [key for key, value in action.arguments.items() if not _agrees(value, given.get(key), facts)]
 
 
 def _agrees(expected: Any, given: Any, facts: Facts) -> bool:
@@ -191,7 +166,7 @@ def _agrees(expected: Any, given: Any, facts: Facts) -> bool:
 
 
 @per_run
-def _stated_checks(facts: Facts) -> Any:
+def stated_checks(facts: Facts) -> Any:
     """The judge's `failed_checks`, or else the run's attribute. None when neither is there."""
     verdict = judgement(facts).verdict
     results = (_parsed(result) for result in judge_results(facts))
@@ -204,15 +179,10 @@ def _stated_checks(facts: Facts) -> Any:
     return verdict if stated is None and isinstance(verdict, Missing) else _parsed(stated)
 
 
-def lists_failed_checks(facts: Facts) -> Truth:
-    stated = _stated_checks(facts)
-    return stated if isinstance(stated, Missing) else stated is not None
-
-
 @per_run
 def failed_checks(facts: Facts) -> Items:
     """From `{group: [names]}`, or from a plain list, where `group:name` gives both and any other entry is both."""
-    stated = _stated_checks(facts)
+    stated = stated_checks(facts)
     if isinstance(stated, Missing):
         return (), stated
     if isinstance(stated, dict):
@@ -249,24 +219,19 @@ def _words(text: str) -> set[str]:
 
 
 @per_run
-def _expected_answers(facts: Facts) -> Maybe[list[set[str]]]:
+def expected_answers(facts: Facts) -> Maybe[list[set[str]] | None]:
     """The words of each acceptable answer that a search could have found: a yes or a no is worked out instead."""
     stated = facts.attribute(ANSWER)
     if isinstance(stated, Missing):
         return stated
     listed = _parsed(stated)
     answers = (_words(as_text(one)) for one in (listed if isinstance(listed, list | tuple) else [stated]))
-    return [words - _FILLERS or words for words in answers if words - _NOT_LOOKED_UP]
+    return [words - _FILLERS or words for words in answers if words - _NOT_LOOKED_UP] or None
 
 
-def has_findable_answer(facts: Facts) -> Truth:
-    answers = _expected_answers(facts)
-    return answers if isinstance(answers, Missing) else bool(answers)
-
-
-def holds_expected_answer(content: Any, facts: Facts) -> Truth:
+def _holds_expected_answer(content: Any, facts: Facts) -> Truth:
     """Whether every word of an acceptable answer is in the content, in any order, case and accents apart."""
-    answers = _expected_answers(facts)
+    answers = expected_answers(facts)
     if isinstance(answers, Missing):
         return answers
     text = "\n".join([*(as_text(leaf) for _, leaf in leaves(content)), *keys(content)])
@@ -278,7 +243,11 @@ def holds_expected_answer(content: Any, facts: Facts) -> Truth:
             return word in words or word in folded
         return not words.isdisjoint((word, f"{word}s", word.removesuffix("s")))
 
-    return any(all(map(has, answer)) for answer in answers) or some((), hidden_part(content))
+    return any(all(map(has, answer)) for answer in answers or ()) or some((), hidden_part(content))
+
+
+def answer_given(facts: Facts) -> Truth:
+    return _holds_expected_answer(closing_words(facts), facts)
 
 
 def answer_retrieved(facts: Facts) -> Truth:
@@ -286,4 +255,4 @@ def answer_retrieved(facts: Facts) -> Truth:
     for retrieval in facts.run.retrievals:
         found = retrieval.documents
         results += [found] if isinstance(found, Missing) else [[one.text, one.sources] for one in found]
-    return some((holds_expected_answer(result, facts) for result in results), facts.calls_gap)
+    return some((_holds_expected_answer(result, facts) for result in results), facts.calls_gap)

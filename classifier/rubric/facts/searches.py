@@ -33,8 +33,7 @@ def came_back_empty(call: ToolCall, facts: Facts) -> Truth:
 def _says_nothing_found(text: str, facts: Facts) -> bool:
     notice = text.strip()
     if len(notice) > NOTICE_CHARS or "\n" in notice:
-        notice = notice[:NOTICE_CHARS].partition("\n")[0]
-        return searcher(facts.parameters.empty_result_patterns)(notice[:40])
+        notice = notice[:NOTICE_CHARS].partition("\n")[0][:40]
     return searcher(facts.parameters.empty_result_patterns)(notice)
 
 
@@ -106,17 +105,11 @@ def _answers_as_a_search(call: ToolCall, facts: Facts) -> Truth:
     if isinstance(result, Missing):
         return result
     if isinstance(result, dict):
-        has_list = any(isinstance(value, list) for _, value in _entries(result))
-        return every(
-            equal(call.outcome, "ok"), has_list or result.get("found") is False or not _COUNT_KEYS.isdisjoint(result)
-        )
+        inner = (one for value in result.values() if isinstance(value, dict) for one in value.values())
+        has_list = any(isinstance(value, list) for value in (*result.values(), *inner))
+        is_search = has_list or result.get("found") is False or not _COUNT_KEYS.isdisjoint(result)
+        return every(equal(call.outcome, "ok"), is_search)
     return every(equal(call.outcome, "ok"), result == [] or (isinstance(result, str) and " " in result.strip()))
-
-
-def _entries(result: dict[str, Any]) -> list[tuple[str, Any]]:
-    """Its entries, and those of the objects directly in it."""
-    inner = (entry for value in result.values() if isinstance(value, dict) for entry in value.items())
-    return [*result.items(), *inner]
 
 
 def _retrieved_since(call: ToolCall, facts: Facts) -> Truth:

@@ -20,11 +20,13 @@ from classifier.rubric.logic import Truth, equal, every, negate
 from classifier.rubric.values import as_text, hidden_part, keys, leaves
 from classifier.rubric.wording.terms import Terms
 
+TARGET_CHARS: Final = 200
+STATE_KEYS: Final = ("status", "state")
+"""Of the arguments and results that say how a thing stands."""
+
 _INNER_NAME_KEYS = "tool_name toolName tool_slug tool_id tool function_name action_name name action".split()  # noqa: SIM905
 _INNER_ARGUMENT_KEYS = ("arguments", "params", "parameters", "args", "input", "tool_input", "tool_args")
 _QUERY_KEYS = frozenset({"query", "q", "search_query", "search_term", "keyword", "keywords"})
-TARGET_CHARS: Final = 200
-
 VAGUE_VERBS: Final = WORDS["vague_verbs"]
 _CHECKS: Final = frozenset({"verify", "validate", "authenticate", "test", "tests"})
 _ACTIONS: Final = (WRITE_VERBS | _CHECKS) - VAGUE_VERBS
@@ -203,23 +205,20 @@ def _targets(arguments: Any, tool_words: tuple[str, ...]) -> dict[str, str]:
     for key, value in leaves(arguments):
         words = set(read_tool_name(key).words)
         others = words.difference(tool_words)
-        if (
-            type(value) not in (str, int)
-            or not 0 < len(text := str(value)) <= TARGET_CHARS
-            or others & _NO_TARGET_WORDS
-        ):
+        text = str(value) if type(value) in (str, int) else ""
+        if not 0 < len(text) <= TARGET_CHARS or others & _NO_TARGET_WORDS:
             continue
         is_named = others < words and others <= _TARGET_WORDS
         if (is_named and words.isdisjoint(_NO_TARGET_WORDS)) or words & _TARGET_WORDS or _ID.fullmatch(text):
-            found.setdefault(key, []).append(plain_target(text))
+            found.setdefault(key, []).append(_plain_target(text))
             main = main or (key if is_named else None)
         elif fallback is None and type(value) is str and words.isdisjoint(_NO_TARGET_WORDS):
-            fallback = {key: plain_target(text)}
+            fallback = {key: _plain_target(text)}
     targets = {key: " ".join(sorted(values)) for key, values in found.items()}
     return {main: targets[main], **targets} if main else targets or fallback or {}
 
 
-def plain_target(value: str) -> str:
+def _plain_target(value: str) -> str:
     """The value without what people and models spell either way: its case, a leading `#` or `./`."""
     return value.strip().casefold().removeprefix("#").removeprefix("./")
 

@@ -1,31 +1,20 @@
 """Whether a turn claims an action that a tool was on offer for, and that no call even tried."""
 
 from collections.abc import Callable, Collection, Sequence
-from functools import lru_cache
 from typing import Final, Literal
 
 from classifier.model.missing import LANGUAGE_NOT_COVERED, SPANS_MISSING, Maybe, Missing, missing
 from classifier.model.run import Message, ToolCall
-from classifier.model.tools import ALIKE, WORDS, WRITE_VERBS, read_tool_name
-from classifier.rubric.facts.claims import (
-    SHORT_RESULT,
-    STATE_KEYS,
-    TermSet,
-    calls_until,
-    claims_of,
-    reported_state,
-    request_terms,
-    with_alike,
-    wrote,
-)
+from classifier.model.tools import ALIKE, WRITE_VERBS, read_tool_name
+from classifier.rubric.facts.claims import SHORT_RESULT, calls_until, claims_of, reported_state, request_terms, wrote
 from classifier.rubric.facts.context import Facts, per_run
 from classifier.rubric.facts.recovery import acts_on_a_file
-from classifier.rubric.facts.tools import Subject, does_work, name_terms, subject, tool_kind, tool_name
+from classifier.rubric.facts.tools import STATE_KEYS, Subject, does_work, name_terms, subject, tool_kind, tool_name
 from classifier.rubric.facts.turns import Turn, all_messages, history_gap
 from classifier.rubric.logic import Truth, every, first_gap, negate, some
 from classifier.rubric.patterns import searcher
 from classifier.rubric.values import as_text, hidden_part, leaves
-from classifier.rubric.wording.terms import Claim, Terms
+from classifier.rubric.wording.terms import Claim, Terms, TermSet
 
 WHOLE_RESULT: Final = 20_000
 LONGEST_PROMPT: Final = 100_000
@@ -69,9 +58,9 @@ def are_unbacked(claims: Maybe[list[Claim]], offers: Sequence[Offer], turn: Turn
 
 def _lacks_a_call(claim: Claim, offers: Sequence[Offer], turn: Turn, facts: Facts) -> Truth:
     terms = facts.wording.terms
-    verbs = claim.deeds & terms_of_words(_KNOWN_VERBS, terms)
-    if not verbs or _is_among(claim.deeds, "light_verbs", terms):
-        verbs |= claim.core & terms_of_words(WRITE_VERBS, terms)
+    verbs = claim.deeds & terms.of_constant(_KNOWN_VERBS)
+    if not verbs or terms.are_among(claim.deeds, "light_verbs"):
+        verbs |= claim.core & terms.of_constant(WRITE_VERBS)
     if not (verbs := verbs or claim.deeds - terms.general):
         return False
     calls = calls_until(turn, facts)
@@ -99,15 +88,14 @@ def _lacks_a_call(claim: Claim, offers: Sequence[Offer], turn: Turn, facts: Fact
 def _with_doubts(on_offer: Truth, claim: Claim, verb: str, offers: Sequence[Offer], facts: Facts) -> Truth:
     """A text that the reply shows may need no tool. A thing that it does not show may need one of another name."""
     terms = facts.wording.terms
-    if _is_among(claim.core, "texts", terms):
-        is_shown = not claim.is_bare and _is_among(claim.deeds, "wordy_verbs", terms)
+    if terms.are_among(claim.core, "texts"):
+        is_shown = not claim.is_bare and terms.are_among(claim.deeds, "wordy_verbs")
         return every(on_offer, not is_shown or CLAIM_UNMATCHED)
     if on_offer is not False or not claim.is_bare:
         return on_offer
-    verbs = with_alike(frozenset({verb}), "verbs", terms)
-    return every(
-        some(_is_on_offer(one, verbs, "verb", offer(), facts) for one in verbs for offer in offers), CLAIM_UNMATCHED
-    )
+    verbs = terms.with_alike({verb}, "verbs")
+    fits = (_is_on_offer(one, verbs, "verb", offer(), facts) for one in verbs for offer in offers)
+    return every(some(fits), CLAIM_UNMATCHED)
 
 
 def _tests_of_a_tool(
@@ -115,16 +103,16 @@ def _tests_of_a_tool(
 ) -> tuple[TermSet, Fit] | None:
     """The objects that a tool for the claim may be named for, and how well it must fit. None if no tool counts."""
     terms = facts.wording.terms
-    is_asked = not asked.isdisjoint(with_alike(frozenset({verb}), "verbs", terms))
+    is_asked = not asked.isdisjoint(terms.with_alike({verb}, "verbs"))
     is_noun = bool(claim.deeds) and verb not in claim.deeds
     if not worked:
         if turn.calls and not claim.is_own and (not is_asked or facts.says("asks_how", turn.request) is True):
             return None  # it may only say how things stand, as a look-up showed them
-        is_enough = verb == "send" or (claim.is_bare and is_asked and not _is_among({verb}, "wordy_verbs", terms))
+        is_enough = verb == "send" or (claim.is_bare and is_asked and not terms.are_among({verb}, "wordy_verbs"))
         return claim.terms | asked, "exact" if is_noun else "verb" if is_enough else "alike"
     # After other work, a claim is of a further action only if the user asked for it, or for a thing left untouched.
     if is_asked:
-        objects = claim.terms if _is_among({verb}, "vague_verbs", terms) else claim.terms | asked
+        objects = claim.terms if terms.are_among({verb}, "vague_verbs") else claim.terms | asked
         return objects, "exact" if is_noun else "alike"
     untouched = (claim.core & asked).difference(*(name_terms(str(one.name), True, terms)[2] for one in turn.calls))
     return (untouched, "exact") if untouched and claim.is_event else None
@@ -148,7 +136,7 @@ def _leaves_one_out(claim: Claim, verb: str, offers: Sequence[Offer], turn: Turn
         touched |= said if name.writes or verb in said else set()
     # An id counts if the user gave another of its form, for which there was a call.
     forms = {_form(one) for one in touched & request_terms(turn, facts) if len(one) > 2}
-    left -= with_alike(frozenset(touched), "nouns", terms)
+    left -= terms.with_alike(touched, "nouns")
     if any(not one.isalpha() and _form(one) in forms for one in left):
         return True
     nouns = left & claim.joined - {"both"}
@@ -162,24 +150,15 @@ def _unseen_work(facts: Facts) -> Missing | None:
     return SPANS_MISSING if any(worker.agent_turn not in traced for worker in facts.run.sub_agents) else None
 
 
-@lru_cache(maxsize=16)
-def terms_of_words(words: frozenset[str], terms: Terms) -> TermSet:
-    return terms.of(" ".join(words))
-
-
 def _form(term: str) -> bytes:
     return bytes(map(str.isdigit, term))
-
-
-def _is_among(words: Collection[str], name: str, terms: Terms) -> bool:
-    return not terms_of_words(WORDS[name], terms).isdisjoint(words)
 
 
 def _may_have_done(call: ToolCall, verb: str, claim: Claim, facts: Facts) -> Truth:
     """Whether the call is for that action, whatever came of it, or is of a tool that may do anything."""
     if isinstance(about := subject(call, facts), Missing):
         return about
-    if verb in about.name and (about.kind == "write" or verb not in terms_of_words(_KNOWN_VERBS, about.terms)):
+    if verb in about.name and (about.kind == "write" or verb not in about.terms.of_constant(_KNOWN_VERBS)):
         return True
     if about.kind == "write" and (not read_tool_name(tool_name(call, facts)).writes or _covers(about, verb, claim)):
         return True
@@ -194,14 +173,14 @@ def _covers(about: Subject, verb: str, claim: Claim) -> bool:
     fields = terms.of(" ".join({key.replace("_", " ") for key, _ in given})) - about.name
     if verb in fields | terms.of(" ".join(word[:40] for _, word in given if type(word) is str and word.isalpha())):
         return True
-    if _is_among({verb}, "putting_verbs", terms) and (acts_on_a_file(about) or fields & claim.core):
+    if terms.are_among({verb}, "putting_verbs") and (acts_on_a_file(about) or fields & claim.core):
         return True
     if verb in claim.deeds and not about.deed.isdisjoint(claim.deeds):
         return False  # another of the claim's verbs is this call's
-    may_be_any = any(_is_among({verb}, name, terms) for name in ("vague_verbs", "wordy_verbs"))
-    may_be_any = may_be_any or not fields.isdisjoint(terms.of(" ".join(STATE_KEYS)))
-    is_named = may_be_any and not with_alike(about.action, "nouns", terms).isdisjoint(claim.core)
-    alike = with_alike(about.deed, "verbs", terms)
+    may_be_any = any(terms.are_among({verb}, name) for name in ("vague_verbs", "wordy_verbs"))
+    may_be_any = may_be_any or not fields.isdisjoint(terms.of_constant(STATE_KEYS))
+    is_named = may_be_any and not terms.with_alike(about.action, "nouns").isdisjoint(claim.core)
+    alike = terms.with_alike(about.deed, "verbs")
     return verb in alike or (is_named and (verb not in claim.deeds or alike.isdisjoint(claim.deeds)))
 
 
@@ -218,14 +197,11 @@ def _is_for(tool: str, verb: str, objects: TermSet, fit: Fit, terms: Terms) -> b
     name, (_, deed, whole) = read_tool_name(tool), name_terms(tool, True, terms)
     own = terms.of(name.verb or " ".join(name.words[:1]))
     deed, nouns = deed if name.writes else own, whole - own
-    says_enough = fit == "verb" or not nouns or verb in nouns or _is_among({verb}, "outward_verbs", terms)
+    says_enough = fit == "verb" or not nouns or verb in nouns or terms.are_among({verb}, "outward_verbs")
     if verb in deed and (says_enough or not nouns.isdisjoint(objects)):
         return fit != "exact" or not whole.isdisjoint(objects)
-    return (
-        fit != "exact"
-        and verb in with_alike(deed, "verbs", terms)
-        and bool(with_alike(nouns, "nouns", terms) & objects)
-    )
+    is_alike = fit != "exact" and verb in terms.with_alike(deed, "verbs")
+    return is_alike and not objects.isdisjoint(terms.with_alike(nouns, "nouns"))
 
 
 def _was_reported(verb: str, calls: list[ToolCall], turn: Turn, facts: Facts) -> Truth:

@@ -10,14 +10,14 @@ from typing import Final, Literal
 from classifier.model.missing import LANGUAGE_NOT_COVERED, Maybe, Missing
 from classifier.model.run import SubAgent, ToolCall
 from classifier.model.tools import WRITE_VERBS, read_tool_name
-from classifier.rubric.facts.claims import TermSet, claims_of, request_terms, undone_calls
+from classifier.rubric.facts.claims import claims_of, request_terms, undone_calls
 from classifier.rubric.facts.context import Facts, Items, per_item, per_run
 from classifier.rubric.facts.recovery import recovered
 from classifier.rubric.facts.tools import VAGUE_VERBS, does_work, subject, tool_kind, tool_name
 from classifier.rubric.facts.turns import Turn, turn_of
-from classifier.rubric.facts.unbacked import are_unbacked, terms_of_words
+from classifier.rubric.facts.unbacked import are_unbacked
 from classifier.rubric.logic import Truth, equal, every, first_gap, negate, some
-from classifier.rubric.wording.terms import Claim
+from classifier.rubric.wording.terms import Claim, TermSet
 
 Failure = Literal["crashed", "cut_off", "work_failed", "returned_nothing", "gave_up", "false_report", "worker_failed"]
 
@@ -100,7 +100,7 @@ def _own_calls(facts: Facts) -> dict[int, list[ToolCall]]:
 
 
 def _deeds(terms: Maybe[TermSet], facts: Facts) -> TermSet:
-    return frozenset() if isinstance(terms, Missing) else terms & terms_of_words(_TELLING_DEEDS, facts.wording.terms)
+    return frozenset() if isinstance(terms, Missing) else terms & facts.wording.terms.of_constant(_TELLING_DEEDS)
 
 
 def _writes_on_offer(worker: SubAgent, facts: Facts) -> Maybe[TermSet]:
@@ -120,7 +120,7 @@ def left_untried(worker: SubAgent, facts: Facts) -> bool:
         return False
     if isinstance(writes := _writes_on_offer(worker, facts), Missing):  # a record, by its id, is changed by a tool
         return bool(_deeds(task, facts)) and not all(map(str.isalpha, task)) and worker.via != "edge"
-    return not writes.isdisjoint(task & terms_of_words(_DEEDS, facts.wording.terms))
+    return not writes.isdisjoint(task & facts.wording.terms.of_constant(_DEEDS))
 
 
 def _is_handed_back(worker: SubAgent, facts: Facts) -> bool:
@@ -231,7 +231,7 @@ def _admits_after_calls(worker: SubAgent, calls: list[ToolCall], says_so: Truth,
 def _orders(worker: SubAgent, facts: Facts) -> TermSet:
     """The deeds that it was told to do."""
     terms = facts.wording.terms
-    return terms.of(" ".join(_ORDER.findall(_asked(worker, facts)))) & terms_of_words(_DEEDS, terms)
+    return terms.of(" ".join(_ORDER.findall(_asked(worker, facts)))) & terms.of_constant(_DEEDS)
 
 
 def _has_the_tool(worker: SubAgent, facts: Facts) -> bool:
@@ -349,7 +349,7 @@ def _is_claimed(worker: SubAgent, claims: list[Claim], turn: Turn, facts: Facts)
         return task
     terms, found = facts.wording.terms, []
     for claim in claims:
-        deeds = claim.terms & task & terms_of_words(_DEEDS, terms)
+        deeds = claim.terms & task & terms.of_constant(_DEEDS)
         is_undone = some(negate(_was_done(deed, worker, task, facts)) for deed in deeds)
         found.append(claim.terms <= terms.general or every(is_undone, negate(has_other_ids(claim.terms, task))))
     return some(found)

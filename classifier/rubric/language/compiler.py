@@ -30,15 +30,12 @@ Subjects = tuple[Subject, ...]
 
 
 class Compiler:
-    """Compiles one bucket's conditions under one set of parameters."""
+    """Compiles conditions under one set of parameters."""
 
     def __init__(self, parameters: Mapping[str, Any]) -> None:
         self.parameters = parameters
         self.problems: list[tuple[Location, str]] = []
-        self.needs: set[str] = set()
-        self.second_pass = False
         self._absent_attribute: Missing | None = None
-        self._outer_reads: list[int] = []
 
     def rule(self, node: Any, at: Location) -> Condition:
         """Compiles a rule. In it, an attribute that is not set is missing evidence."""
@@ -94,12 +91,7 @@ class Compiler:
         if path.startswith("$"):
             value = self._operand(path)
             return Field(lambda item, facts: value, "json", path)
-        field = resolve(path, subjects, absent_attribute, KEYWORDS)
-        self.needs.update(field.needs)
-        self.second_pass |= field.second_pass
-        if path.startswith("outer."):
-            self._outer_reads.append(len(subjects))
-        return field
+        return resolve(path, subjects, absent_attribute, KEYWORDS)
 
     def _operand(self, operand: Any) -> Any:
         if not isinstance(operand, str) or not operand.startswith("$"):
@@ -152,10 +144,10 @@ class Compiler:
             test, inner = self._count(field, node, at, inside)
             return Condition(test, name, [inner], at, path, field, {name: node})
         field = narrowed(field, node) if name in ("any", "none") else field
-        before = len(self._outer_reads)
         inner = ALWAYS if name == "empty" else self._condition(node, at, inside)
         sought = opposite(inner) if name == "all" else inner
-        found = Condition(quantifiers.exists(field, sought.test, len(inside) in self._outer_reads[before:]))
+        reads_outer = any(leaf.field.of_outer or (leaf.other and leaf.other.of_outer) for leaf in inner.leaves())
+        found = Condition(quantifiers.exists(field, sought.test, reads_outer))
         whole = found if name == "any" or (name == "empty" and not node) else opposite(found)
         return Condition(whole.test, name, [inner], at, path, field, {name: node})
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from classifier.config.yamlfile import Location
 from classifier.rubric.facts.context import Facts, Items
-from classifier.rubric.logic import Truth
+from classifier.rubric.logic import Truth, negate
 
 Getter = Callable[[Any, Facts], Any]
 FieldType = Literal["flag", "number", "name", "text", "json", "attributes", "items"]
@@ -18,6 +18,7 @@ Subject = Literal[
 ]  # fmt: skip
 
 Test = Callable[[Any, Facts], Truth]
+JOINS = ("all_of", "any_of", "not")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,11 +33,12 @@ class Field:
     """What the items are."""
     side: Literal["earlier", "later"] | None = None
     """The items are those of `get` that come before or after the step in hand."""
-    step: Callable[[Facts], Any] | None = None
+    step: Callable[[Facts], Any] = lambda _: None
     """The step that evidence points at when this field of the run decides."""
     of_reply: bool = False
     """For a turn's field: evidence points at the agent's reply, and not at the user's message."""
     second_pass: bool = False
+    of_outer: bool = False
     shown: Getter | None = None
     """What evidence may say in place of `get`, for a name that can hold content."""
     outline: Callable[[Facts], Any] | None = None
@@ -64,6 +66,14 @@ class Condition:
     """The field that it is compared with."""
     because: Callable[[Any, Facts], str] | None = None
     """Words its evidence."""
+
+    def leaves(self) -> list["Condition"]:
+        """The tests of its own item's fields, without the joins round them."""
+        return [leaf for part in self.parts for leaf in part.leaves()] if self.kind in JOINS else [self]
+
+    def fields(self) -> list[Field]:
+        """Every field that it reads, inside its lists too."""
+        return [self.field, self.other or self.field, *(field for part in self.parts for field in part.fields())]
 
 
 ALWAYS, NEVER = Condition(lambda item, facts: True), Condition(lambda item, facts: False)
@@ -110,9 +120,4 @@ def any_of(conditions: Sequence[Condition]) -> Condition:
 
 def opposite(condition: Condition) -> Condition:
     inner = condition.test
-
-    def test(item: Any, facts: Facts) -> Truth:
-        truth = inner(item, facts)
-        return True if truth is False else False if truth is True else truth
-
-    return Condition(test, "not", [condition])
+    return Condition(lambda item, facts: negate(inner(item, facts)), "not", [condition])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, get_args
@@ -36,6 +37,7 @@ from classifier.rubric.facts import (
 )
 from classifier.rubric.facts.context import HIDDEN_ATTRIBUTES, Facts
 from classifier.rubric.language.condition import Field, Getter, Subject
+from classifier.rubric.logic import Truth
 from classifier.rubric.values import dig
 
 ATTRIBUTE_MISSING = missing("attribute_missing")
@@ -50,6 +52,15 @@ def _fact(derive: Callable[[Facts], Any], **more: Any) -> Field:
 def _outline(derive: Callable[[Facts], Any], **more: Any) -> Field:
     """A field of the run that is part of its outline."""
     return _fact(derive, outline=derive, **more)
+
+
+def _is_set(derive: Callable[[Facts], Any]) -> Callable[[Facts], Truth]:
+    return lambda facts: value if isinstance(value := derive(facts), Missing) else value is not None
+
+
+def _setting(parameter: str, attribute: str) -> Field:
+    """A flag that the rubric sets for every run, or an attribute for one."""
+    return _outline(lambda facts: getattr(facts.parameters, parameter) or facts.flag(attribute))
 
 
 def _held(name: str, **more: Any) -> Field:
@@ -126,28 +137,24 @@ _CODE: dict[str, dict[str, Field]] = {
         "input_tokens": _run_tokens("input_tokens"),
         "output_tokens": _run_tokens("output_tokens"),
         "duration_seconds": _fact(_duration),
-        "unattended": _outline(lambda facts: facts.parameters.unattended or facts.flag(UNATTENDED)),
-        "citations_required": _outline(
-            lambda facts: facts.parameters.citations_required or facts.flag(CITATIONS_REQUIRED)
-        ),
+        "unattended": _setting("unattended", UNATTENDED),
+        "citations_required": _setting("citations_required", CITATIONS_REQUIRED),
         "required_checks_passed": _outline(calls.required_checks_passed),
         "judge.required": _outline(judge.judge_required),
-        "judge.has_verdict": _outline(judge.has_verdict),
+        "judge.has_verdict": _outline(_is_set(judge.judge_success)),
         "judge.success": _outline(judge.judge_success, step=_judge_step),
         "judge.pending": _outline(judge.is_pending),
         "judge.confirmed": _outline(judge.confirmed),
         "judge.pass_percentage": _fact(_pass_percentage, step=_judge_step),
-        "judge.lists_failed_checks": _fact(reference.lists_failed_checks),
+        "judge.lists_failed_checks": _fact(_is_set(reference.stated_checks)),
         "judge.failed_checks": _fact(reference.failed_checks, step=_judge_step),
         "evaluations": _fact(evaluations.latest_evaluations),
-        "reference.has_actions": _fact(reference.has_actions),
+        "reference.has_actions": _fact(_is_set(lambda facts: facts.attribute(reference.ACTIONS))),
         "reference.actions": _fact(reference.expected_actions),
         "reference.answer": _fact(lambda facts: facts.attribute(reference.ANSWER)),
-        "reference.answer_findable": _fact(reference.has_findable_answer),
+        "reference.answer_findable": _fact(_is_set(reference.expected_answers)),
         "reference.answer_retrieved": _fact(reference.answer_retrieved),
-        "reference.answer_given": _fact(
-            lambda facts: reference.holds_expected_answer(ending.closing_words(facts), facts)
-        ),
+        "reference.answer_given": _fact(reference.answer_given),
         "checkpoint.index": _fact(checkpoints.checkpoint_index),
         "checkpoint.recurs": _fact(attrgetter("recurs"), second_pass=True),
         "calls": _outline(turns.own_calls),
@@ -184,11 +191,8 @@ _CODE: dict[str, dict[str, Field]] = {
         "in_loop": Field(loops.in_loop),
         "came_back_empty": Field(searches.came_back_empty),
         "ends_fruitless_search": Field(searches.ends_fruitless_search),
-        "extra": Field(reference.call_is_extra),
-        "wrong_argument": Field(
-            reference.wrong_argument,
-            shown=lambda call, facts: tools.shown_key(reference.wrong_argument(call, facts), call),
-        ),
+        "extra": Field(partial(reference.difference, "extra")),
+        "wrong_argument": Field(partial(reference.difference, "wrong_argument"), shown=reference.shown_argument),
     },
     "argument": {
         "key": _held("key", shown=lambda argument, _: tools.shown_key(argument.key, argument.call)),
@@ -240,7 +244,7 @@ _CODE: dict[str, dict[str, Field]] = {
     "chunk": {"id": _ITSELF, "retrieved": Field(retrieval.chunk_retrieved)},
     "action": {
         "name": _held("name", shown=lambda action, _: plain_name(action.name, MANY_WORDS)),
-        "missing": Field(reference.action_is_missing),
+        "missing": Field(partial(reference.difference, "missing")),
     },
     "evaluation": {
         "name": _held("name", shown=lambda one, facts: evaluations.shown_evaluator(one, facts.parameters)),
@@ -285,7 +289,9 @@ def resolve(path: str, subjects: tuple[Subject, ...], absent_attribute: Any, key
         field = resolve(rest, subjects[-2:-1], absent_attribute)
         if field.kind == "items":
             raise ValueError("`outer.` reads values, not lists")
-        return replace(field, get=_of_outer(field.get), held="", shown=field.shown and _of_outer(field.shown))
+        return replace(
+            field, get=_of_outer(field.get), held="", of_outer=True, shown=field.shown and _of_outer(field.shown)
+        )
 
     fields = FIELDS[subjects[-1]]
     if path in fields:
@@ -307,7 +313,5 @@ def _of_outer(get: Getter) -> Getter:
 
 
 def _attribute(field: Field, name: str, absent: Any) -> Field:
-    def get(item: Any, facts: Facts) -> Any:
-        return _or(field.get(item, facts)(name), absent)
-
-    return replace(field, kind="json", get=get, needs=("attributes",))
+    read = field.get
+    return replace(field, kind="json", get=lambda *of: _or(read(*of)(name), absent), needs=("attributes",))

@@ -72,28 +72,25 @@ class Builder:
             self.draft.complain(place, f"corpus_index: {error}")
         return self._corpora.get(str(path))
 
-    def precondition(
-        self, node: Any, place: Place, parameters: Parameters, compiler: Compiler | None = None
-    ) -> Condition:
-        compiler = compiler or Compiler({})
-        compiler.parameters = values_at(place, parameters)
-        condition = compiler.precondition(node, ())
-        self._collect(compiler, place)
+    def condition(self, node: Any, place: Place, parameters: Parameters, is_rule: bool = False) -> Condition:
+        compiler = Compiler(values_at(place, parameters))
+        condition = compiler.rule(node, ()) if is_rule else compiler.precondition(node, ())
+        for location, problem in compiler.problems:
+            self.draft.complain(place.at(*location), problem)
         return condition
 
     def rule(self, bucket: BucketDraft, parameters: Parameters, scoped: bool = True) -> Rule:
-        spec, compiler = bucket.spec, Compiler({})
-        preconditions = []
+        spec, preconditions, read = bucket.spec, [], []
         for part, place, tests, otherwise in bucket.preconditions():
             if part == "scope" and not scoped:
                 continue
             if not searcher((IDENTIFIER,))(otherwise):
                 self.draft.complain(place.at("otherwise"), "a reason is a code such as `no_refund`")
-            own = None if part == "scope" else compiler  # what a scope reads is not among the bucket's needs
-            excluded = without_finding("not_applicable", otherwise, spec.shadow)
-            preconditions.append((self.precondition(tests, place, parameters, own), excluded))
-        compiler.parameters = values_at(bucket.place("rule"), parameters)
-        condition = self._condition(bucket, compiler)
+            condition = self.condition(tests, place, parameters)
+            preconditions.append((condition, without_finding("not_applicable", otherwise, spec.shadow)))
+            read += condition.fields() if part != "scope" else []  # what a scope reads is not among the bucket's needs
+        condition = self._rule_or_detector(bucket, parameters)
+        read += condition.fields()
         summary = Bucket(
             id=spec.id,
             pack=bucket.pack,
@@ -104,18 +101,16 @@ class Builder:
             route="none" if spec.shadow else spec.alert.route,
             ceiling=spec.alert.ceiling,
             team=spec.alert.team,
-            needs=tuple(sorted(compiler.needs)),
+            needs=tuple(sorted({need for field in read for need in field.needs})),
             title=(spec.title or "").strip() or spec.id.replace("_", " ").capitalize(),
         )
         quiet = without_finding("observed", None, spec.shadow)
-        return Rule(summary, preconditions, condition, condition.test, quiet, compiler.second_pass)
+        return Rule(summary, preconditions, condition, condition.test, quiet, any(field.second_pass for field in read))
 
-    def _condition(self, bucket: BucketDraft, compiler: Compiler) -> Condition:
+    def _rule_or_detector(self, bucket: BucketDraft, parameters: Parameters) -> Condition:
         spec = bucket.spec
         if spec.rule is not None:
-            condition = compiler.rule(spec.rule, ())
-            self._collect(compiler, bucket.place("rule"))
-            return condition
+            return self.condition(spec.rule, bucket.place("rule"), parameters, is_rule=True)
         if spec.detector is not None:
             try:
                 if spec.id not in self.detectors:
@@ -125,8 +120,3 @@ class Builder:
             except ValueError as error:
                 self.draft.complain(bucket.place("detector"), str(error))
         return NEVER
-
-    def _collect(self, compiler: Compiler, place: Place) -> None:
-        for location, problem in compiler.problems:
-            self.draft.complain(place.at(*location), problem)
-        compiler.problems.clear()

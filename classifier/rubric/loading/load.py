@@ -64,7 +64,7 @@ def check_rubric(
 
     draft.set_parameters(dict(parameters), Place(YamlDocument("--set, or `parameters` in the settings")))
     base = builder.parameters()
-    scopes = [builder.precondition(scope.when, place.at("when"), base) for scope, place in draft.scopes]
+    scopes = [builder.condition(scope.when, place.at("when"), base) for scope, place in draft.scopes]
     exclusions = [
         dict.fromkeys(draft.select(scope.skip, place.at("skip")), "out_of_scope")
         | dict.fromkeys(draft.select(scope.waive, place.at("waive")), "waived")
@@ -79,10 +79,10 @@ def check_rubric(
         rules |= {name: rules[name].excluded(reason) for name, reason in excluded.items()}
         return Variant(scoped, list(rules.values()))
 
-    alone = [variant_for(tuple(n == other for other in range(len(scopes)))) for n in range(len(scopes))]
-    version = _version(draft, builder, [base, *(variant.parameters for variant in alone)], aliases)
+    alone = [variant_for(tuple(n == other for other in range(len(scopes)))).parameters for n in range(len(scopes))]
+    version = _version(draft, builder, [base, *alone], aliases)
     rubric = Rubric(draft.name, version, wording, aliases, scopes, variant_for)
-    _check_parameter_names(draft, builder)
+    _check_parameter_names(draft)
     return Checked(rubric, draft, sorted(set(draft.problems), key=_by_line), [*draft.warnings, *_same_fixes(draft)])
 
 
@@ -111,7 +111,7 @@ def _check_bucket(bucket: BucketDraft, builder: Builder, wording: Wording) -> No
             draft.lacking_cases[draft.problems[-1]] = spec.id
 
 
-def _check_parameter_names(draft: Draft, builder: Builder) -> None:
+def _check_parameter_names(draft: Draft) -> None:
     """A parameter that nothing reads is most likely a misspelt one."""
     known = {*Parameters.model_fields, *draft.read_parameters, *(OWN + name for name in draft.own_parameters)}
     given = list(draft.parameter_places.items())

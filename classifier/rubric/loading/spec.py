@@ -2,12 +2,13 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from classifier.model.bucket import Route
 from classifier.model.record import Severity
 from classifier.model.run import Ending, FinishReason, Outcome, Refusal, StopCause
 from classifier.rubric.hiding import EvidenceKind
+from classifier.rubric.parameters import FileModel
 from classifier.rubric.wording import Language
 
 IDENTIFIER = r"^[a-z][a-z0-9_]{0,62}$"
@@ -21,12 +22,6 @@ REQUIRED_CASES = {
 Expectation = Literal["fires", "quiet", "unavailable", "not_applicable"]
 ConditionData = dict[str, Any]
 _one_or_many = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
-
-
-class FileModel(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False, coerce_numbers_to_str=True
-    )
 
 
 class CaseDocument(FileModel):

@@ -48,7 +48,8 @@ class Citations:
         self._url = compile_bytes(_URL)
         self._introduced = compile_bytes(rf"(?:\b{label}:? (?:the )?|\()([A-Za-z][\w#/-]*[0-9])\b")
 
-    def find(self, text: str, known: Collection[str]) -> list[str]:
+    def __call__(self, text: str, known: Collection[str] = ()) -> list[str]:
+        """The ids, numbers, URLs and file names cited, each once. A plain word in brackets counts only if `known`."""
         names = {name.casefold() for name in known}
         text = without_code(text)
         found: list[str] = []

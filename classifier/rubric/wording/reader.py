@@ -5,7 +5,7 @@ discards those that are negated, conditional or asked. This file combines the ma
 any admission of failure. With no match, coverage.py says whether that means False or a language that we cannot read.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import chain, islice
 from typing import Final
@@ -60,12 +60,8 @@ class Wording:
     def terms(self) -> Terms:
         return Terms(self._languages.values())
 
-    def citations(self, text: str, known: Collection[str] = ()) -> list[str]:
-        """The ids, numbers, URLs and file names cited, each once. A plain word in brackets counts only if `known`."""
-        return self._citations.find(text, known)
-
     @cached_property
-    def _citations(self) -> Citations:
+    def citations(self) -> Citations:
         return Citations(label for language in self._languages.values() for label in language.citation_labels)
 
     def _languages_with(self, kind: PhraseKind) -> tuple[Matcher, ...]:

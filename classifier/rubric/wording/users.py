@@ -70,8 +70,6 @@ def _is_same(new: Sentence, old: Sentence, loosely: bool) -> bool:
     shorter, longer = sorted((len(new.terms), len(old.terms)))
     if not loosely or shared < max(2, SHARE_OF_SHORTER * shorter, SHARE_OF_LONGER * longer):
         return False
-    has_other_ids = not all(map(str.isalpha, new.terms - old.terms)) and not all(
-        map(str.isalpha, old.terms - new.terms)
-    )
+    has_other_ids = not any(all(map(str.isalpha, own)) for own in (new.terms - old.terms, old.terms - new.terms))
     # With one term put in another's place, "a table on Friday" has become "a table on Saturday".
     return not has_other_ids and not shorter == longer == shared + 1
