@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from classifier.model.caching import by_name
 from classifier.model.missing import Missing
 from classifier.model.names import MANY_WORDS, plain_code, plain_name
 from classifier.model.record import Evidence
@@ -17,6 +18,8 @@ from classifier.rubric.values import as_text, clean_text
 
 MAX_EVIDENCE, MAX_FINDINGS = 5, 20
 EXCERPT_LENGTH = 200
+
+shown_code = by_name(plain_code)
 
 
 class Finding(Struct):
@@ -53,9 +56,10 @@ def _findings(condition: Condition, item: Any, step: Any, detail: str, facts: Fa
         for part in condition.parts:
             found += _findings(part, item, step, detail, facts)
     elif kind == "any_of":
-        *others, last = condition.parts
-        true = next((part for part in others if part.test(item, facts) is True), last)
-        found = _findings(true, item, step, detail, facts)
+        for part in condition.parts:
+            if part is condition.parts[-1] or part.test(item, facts) is True:
+                found = _findings(part, item, step, detail, facts)
+                break
     elif kind in ("any", "count") and field.side is None:  # a step's neighbours are not what the finding is about
         found = _witnesses(condition, item, step, detail, facts)
     elif kind == "detector":
@@ -88,7 +92,7 @@ def _evidence(finding: Finding, facts: Facts, excerpts: bool) -> Evidence:
     evidence: Evidence = {
         "span_id": getattr(step, "span_id", None) or facts.run.span_id,
         "tool": clean_text(_tool_of(step, facts), 128),
-        "error_type": plain_code(getattr(step or facts.run, "error_type", None)),
+        "error_type": shown_code(getattr(step or facts.run, "error_type", None)),
         "detail": clean_text(finding.detail, 300) or "",
         "agent": clean_text(_agent_of(acting, facts), 128),
     }

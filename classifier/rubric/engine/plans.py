@@ -6,7 +6,7 @@ and so on. They settle most buckets, and runs have few different outlines. So th
 Most runs are regular: they have no judge, no team, no retrieval and no gap. One check then stands for half the facts.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -60,44 +60,58 @@ class Variant:
     def __init__(self, parameters: Parameters, rules: Sequence[Rule]) -> None:
         self.parameters = parameters
         self.rules = rules
-        conditions = [one for rule in rules for one in (rule.condition, *(test for test, _ in rule.preconditions))]
-        leaves = [leaf for condition in conditions for leaf in condition.leaves() if leaf.other is None]
+        self._reads = [_outlined_tests(rule) for rule in rules]
+        leaves = [leaf for own in self._reads for leaf in own]
         self._whole_outline = _outline_of(leaves)
         self._regular_outline = _outline_of([leaf for leaf in leaves if not _is_rare(leaf)])
         self._plans: dict[tuple[Any, ...], Plan] = {}
+        self._reduced: dict[tuple[Any, ...], Rule | Measurement] = {}
+        """By a rule and the part of the outline that it reads. Plans share these, so a new one costs little."""
 
     def plan(self, facts: Facts) -> Plan:
         try:
             facts.is_regular = _is_regular(facts)
-            outline: list[Any] = [facts.is_regular]
-            for fact, is_list in self._regular_outline if facts.is_regular else self._whole_outline:
+            read, outline = self._regular_outline if facts.is_regular else self._whole_outline, []
+            for fact, is_list in read.items():
                 value = fact(facts)
                 outline.append((True if value[0] else value[1]) if is_list else value)
-            if (plan := self._plans.get(key := tuple(outline))) is None:
-                if len(self._plans) >= MAX_PLANS:
-                    self._plans.clear()
-                plan = self._plans[key] = _plan_for(self.rules, facts)
-            return plan
+            key = (facts.is_regular, *outline)
+            return self._plans.get(key) or self._new_plan(key, dict(zip(read, outline, strict=True)), facts)
         except (Exception, RuleTimeout):  # each rule that reads the fact meets the error again, and records it
             rules = {rule.bucket.id: rule for rule in self.rules}
             return Plan({name: rule.quiet for name, rule in rules.items()}, rules)
 
+    def _new_plan(self, key: tuple[Any, ...], outline: dict[Any, Any], facts: Facts) -> Plan:
+        if len(self._plans) >= MAX_PLANS:
+            self._plans, self._reduced = {}, {}
+        plan = Plan({}, {})
+        for rule, leaves in zip(self.rules, self._reads, strict=True):
+            own = (rule.bucket.id, facts.is_regular, *[outline.get(leaf.field.outline) for leaf in leaves])
+            left = self._reduced[own] = self._reduced.get(own) or _reduced_rule(rule, facts)
+            plan.settled[rule.bucket.id] = rule.quiet if isinstance(left, Rule) else left
+            if isinstance(left, Rule):
+                plan.open_rules[rule.bucket.id] = left
+        self._plans[key] = plan
+        return plan
 
-def _outline_of(leaves: Sequence[Condition]) -> list[tuple[Callable[[Facts], Any], bool]]:
-    """The facts of the outline that these read, each with whether it is a list."""
-    return list({leaf.field.outline: leaf.kind != "test" for leaf in leaves if leaf.field.outline}.items())
+
+def _outlined_tests(rule: Rule) -> list[Condition]:
+    conditions = (rule.condition, *(condition for condition, _ in rule.preconditions))
+    return [leaf for one in conditions for leaf in one.leaves() if leaf.field.outline and leaf.other is None]
 
 
-def _plan_for(rules: Sequence[Rule], facts: Facts) -> Plan:
-    plan = Plan({}, {})
-    for rule in rules:
-        reduced = ((_reduced(condition, facts), excluded) for condition, excluded in rule.preconditions)
-        left = [(condition, excluded) for condition, excluded in reduced if condition is not ALWAYS]
-        condition = _reduced(rule.condition, facts)
-        first, plan.settled[rule.bucket.id] = left[0] if left else (condition, rule.quiet)
-        if first is not NEVER:
-            plan.open_rules[rule.bucket.id] = replace(rule, preconditions=left, test=condition.test)
-    return plan
+def _outline_of(leaves: Sequence[Condition]) -> dict[Any, bool]:
+    """The facts that these read, each with whether it is a list."""
+    return {leaf.field.outline: leaf.kind != "test" for leaf in leaves}
+
+
+def _reduced_rule(rule: Rule, facts: Facts) -> Rule | Measurement:
+    """What is left of the rule on runs of this outline, or its measurement where that is settled."""
+    reduced = ((_reduced(condition, facts), excluded) for condition, excluded in rule.preconditions)
+    left = [(condition, excluded) for condition, excluded in reduced if condition is not ALWAYS]
+    condition = _reduced(rule.condition, facts)
+    first, settled = left[0] if left else (condition, rule.quiet)
+    return settled if first is NEVER else replace(rule, preconditions=left, test=condition.test)
 
 
 def _reduced(condition: Condition, facts: Facts) -> Condition:

@@ -14,7 +14,6 @@ from classifier.model.attributes import COHORT, TASK_ID
 from classifier.model.caching import by_name
 from classifier.model.feedback import RESPONSE_ID
 from classifier.model.missing import Missing
-from classifier.model.names import plain_code
 from classifier.model.reasons import CURED_BY_CONTENT
 from classifier.model.record import (
     OTHER_TOOL,
@@ -28,6 +27,7 @@ from classifier.model.record import (
     Usage,
 )
 from classifier.model.run import Evaluation, Run, SubAgent, ToolCall, total_tokens
+from classifier.rubric.engine.evidence import shown_code
 from classifier.rubric.engine.rubric import MeasuredRun, Rubric
 from classifier.rubric.facts import workers
 from classifier.rubric.facts.context import STEP_BUDGET, Facts
@@ -142,7 +142,7 @@ def _tools(facts: Facts) -> dict[str, ToolUse]:
         elif call.outcome == "failed":
             use["failures"] += 1
             kinds = use["error_types"]
-            if (kind := plain_code(call.error_type)) and (kind in kinds or len(kinds) < MAX_ERROR_TYPES):
+            if (kind := shown_code(call.error_type)) and (kind in kinds or len(kinds) < MAX_ERROR_TYPES):
                 kinds[kind] = kinds.get(kind, 0) + 1
     for name in tools.keys() - confirmed:
         tools[name]["unconfirmed"] = True

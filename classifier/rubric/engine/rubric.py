@@ -48,22 +48,19 @@ def run_open_rules(planned: Iterable[MeasuredRun], excerpts: bool) -> None:
             one.measurements[name] = one.open_rules[name].measure(one.facts, excerpts)
 
 
+@dataclass(eq=False)
 class Rubric:
-    def __init__(
-        self,
-        name: str,
-        version: str,
-        wording: Wording,
-        aliases: Mapping[str, str],
-        scopes: Sequence[Condition],
-        variant_for: Callable[[tuple[bool, ...]], Variant],
-    ) -> None:
-        self.name = name
-        self.version = version
-        self.wording = wording
-        self._aliases = aliases
-        self.scopes = scopes
-        self._variant_for = lru_cache(maxsize=256)(variant_for)
+    name: str
+    version: str
+    wording: Wording
+    aliases: Mapping[str, str]
+    scopes: Sequence[Condition]
+    variant_for: Callable[[tuple[bool, ...]], Variant]
+    """By which of the scopes a run is in."""
+
+    def __post_init__(self) -> None:
+        scopes = self.scopes
+        self._variant_for = lru_cache(maxsize=256)(self.variant_for)
         self._base = self._variant_for((False,) * len(scopes))
         self.parameters = self._base.parameters
         alone = (self._variant_for(tuple(n == m for m in range(len(scopes)))) for n in range(len(scopes)))
@@ -82,7 +79,7 @@ class Rubric:
         """The first step of `measure`: what the run's scopes and outline settle. `verdict` supposes a late one."""
         if not self.scopes:
             return self._under(self._base, run, verdict)
-        facts = Facts(run, self.parameters, self.wording, self._aliases, verdict)
+        facts = Facts(run, self.parameters, self.wording, self.aliases, verdict)
         truths = [_in_scope(scope, facts) for scope in self.scopes]
         doubts = [truth for truth in truths if isinstance(truth, Missing)]
         if len(doubts) > MAX_DOUBTFUL_SCOPES:
@@ -118,7 +115,7 @@ class Rubric:
 
     def parameters_for(self, run: Run) -> Parameters:
         """Those of the scopes that the run is known to be in."""
-        facts = Facts(run, self.parameters, self.wording, self._aliases)
+        facts = Facts(run, self.parameters, self.wording, self.aliases)
         return self._variant_for(tuple(_in_scope(scope, facts) is True for scope in self.scopes)).parameters
 
     def _add_late_verdicts(self, measured: MeasuredRun, excerpts: bool) -> None:
@@ -137,7 +134,7 @@ class Rubric:
                 now[name] = {**now[name], "on_pass": on_pass[name], "on_fail": on_fail[name]}
 
     def _under(self, variant: Variant, run: Run, verdict: bool | None) -> MeasuredRun:
-        facts = Facts(run, variant.parameters, self.wording, self._aliases, verdict)
+        facts = Facts(run, variant.parameters, self.wording, self.aliases, verdict)
         settled, open_rules = variant.plan(facts)
         return MeasuredRun(facts, variant, settled.copy(), open_rules)
 

@@ -175,7 +175,10 @@ class Compiler:
             parts.append((literal, field and (field.shown or field.get)))
 
         def because(item: Any, facts: Facts) -> str:
-            return "".join([literal + _shown(get(item, facts)) if get else literal for literal, get in parts])
+            detail = ""
+            for literal, get in parts:
+                detail += literal + _shown(get(item, facts)) if get else literal
+            return detail
 
         return condition if condition.because or not template else replace(condition, because=because)
 

@@ -1,6 +1,6 @@
 """Reading a rubric file, with what it extends and its packs, into one list of buckets and parameters."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -138,7 +138,7 @@ def _add_rubric(draft: Draft, path: Path, extended_by: tuple[Path, ...]) -> None
             draft.complain(place.at("order", number), f"no bucket {name!r}{did_you_mean(name, draft.buckets)}")
     draft.buckets = {name: draft.buckets[name] for name in (*file.order, *draft.buckets) if name in draft.buckets}
     draft.scopes += [(scope, place.at("scopes", number)) for number, scope in enumerate(file.scopes)]
-    _note_reads(draft, _parameters_in([scope.when for scope in file.scopes]), place)
+    _note_reads(draft, [scope.when for scope in file.scopes], place)
 
 
 def _choose_packs(draft: Draft, packs: list[str], place: Place) -> None:
@@ -192,13 +192,12 @@ def _add_contents(draft: Draft, file: PackFile, place: Place, pack: str | None, 
             if spec.is_whole():
                 base = None
                 del draft.buckets[spec.id]
-        draft.buckets[spec.id] = (
-            overridden(base, spec, here)
-            if base
-            else BucketDraft(spec, pack, here, {}, wrong, own_cases(spec, here, ()))
-        )
+        if base:
+            draft.buckets[spec.id] = overridden(base, spec, here)
+        else:
+            draft.buckets[spec.id] = BucketDraft(spec, pack, here, {}, wrong, own_cases(spec, here, ()))
         draft.known_names.add(spec.id)
-        _note_reads(draft, [*spec.uses, *_parameters_in([spec.scope, spec.applies_when, spec.rule])], place)
+        _note_reads(draft, [spec.scope, spec.applies_when, spec.rule], place, spec.uses)
     for number, spec in enumerate(file.buckets):
         if spec.before is not None:
             _move(draft, spec.id, spec.before, place.at("buckets", number, "before"))
@@ -243,12 +242,9 @@ def _read(path: Path, model: type[File], draft: Draft) -> tuple[File, Place, lis
     return model.model_validate(data), Place(document), invalid
 
 
-def _note_reads(draft: Draft, names: list[str], place: Place) -> None:
+def _note_reads(draft: Draft, conditions: list[Any], place: Place, uses: Sequence[str] = ()) -> None:
+    words = [*keys(conditions), *(value for _, value in leaves(conditions) if isinstance(value, str))]
+    names = [*uses, *(word[1:] for word in words if word.startswith("$"))]
     draft.read_parameters.update(names)
     if not place.shipped:
         draft.read_by_own_rules.update(names)
-
-
-def _parameters_in(conditions: list[Any]) -> list[str]:
-    words = [*keys(conditions), *(value for _, value in leaves(conditions) if isinstance(value, str))]
-    return [word[1:] for word in words if word.startswith("$")]
