@@ -24,10 +24,6 @@ _ENGLISH_NUMBER = re.compile(r"\d{1,3}(,\d{3})+(\.\d+)?|\d+(\.\d+)?")
 
 def leaves(value: Any) -> list[tuple[str, Any]]:
     """Every scalar in a value, in order, with the nearest key above it."""
-    if type(value) is dict:
-        found = [(str(key), inner) for key, inner in value.items() if type(inner) not in _NESTING]
-        if len(found) == len(value):  # as for most arguments
-            return found
     found = []
     pending = [("", value)]
     while pending:

@@ -25,7 +25,7 @@ _RARE_FIELDS = (
     "judge.", "checkpoint.index", "unattended", "citations_required", "required_checks_passed", "format_declared",
     "sub_agents", "handoffs", "retrievals", "expected_chunks",
 )  # fmt: skip
-"""How the names of the fields begin that are the same on every regular run. The lists among them are empty there."""
+"""The fields that are the same on every regular run, by the start of their names. The lists among them are empty."""
 _RARE_ATTRIBUTES = (JUDGE_REQUIRED, CHECKPOINT_INDEX, UNATTENDED, CITATIONS_REQUIRED, EXPECTED_IDS, FAILED_CHECKS)
 
 
@@ -65,7 +65,7 @@ class Variant:
         self._whole_outline = _outline_of(leaves)
         self._regular_outline = _outline_of([leaf for leaf in leaves if not _is_rare(leaf)])
         self._plans: dict[tuple[Any, ...], Plan] = {}
-        self._reduced: dict[tuple[Any, ...], Rule | Measurement] = {}
+        self._rules_left: dict[tuple[Any, ...], Rule | Measurement] = {}
         """By a rule and the part of the outline that it reads. Plans share these, so a new one costs little."""
 
     def plan(self, facts: Facts) -> Plan:
@@ -83,11 +83,11 @@ class Variant:
 
     def _new_plan(self, key: tuple[Any, ...], outline: dict[Any, Any], facts: Facts) -> Plan:
         if len(self._plans) >= MAX_PLANS:
-            self._plans, self._reduced = {}, {}
+            self._plans, self._rules_left = {}, {}
         plan = Plan({}, {})
         for rule, leaves in zip(self.rules, self._reads, strict=True):
             own = (rule.bucket.id, facts.is_regular, *[outline.get(leaf.field.outline) for leaf in leaves])
-            left = self._reduced[own] = self._reduced.get(own) or _reduced_rule(rule, facts)
+            left = self._rules_left[own] = self._rules_left.get(own) or _reduced_rule(rule, facts)
             plan.settled[rule.bucket.id] = rule.quiet if isinstance(left, Rule) else left
             if isinstance(left, Rule):
                 plan.open_rules[rule.bucket.id] = left

@@ -15,17 +15,7 @@ from classifier.model.caching import by_name
 from classifier.model.feedback import RESPONSE_ID
 from classifier.model.missing import Missing
 from classifier.model.reasons import CURED_BY_CONTENT
-from classifier.model.record import (
-    OTHER_TOOL,
-    SCHEMA_VERSION,
-    SEVERITIES,
-    AgentUse,
-    Judge,
-    Record,
-    Status,
-    ToolUse,
-    Usage,
-)
+from classifier.model.record import OTHER_TOOL, SCHEMA_VERSION, SEVERITIES, AgentUse, Judge, Record, ToolUse, Usage
 from classifier.model.run import Evaluation, Run, SubAgent, ToolCall, total_tokens
 from classifier.rubric.engine.evidence import shown_code
 from classifier.rubric.engine.rubric import MeasuredRun, Rubric
@@ -68,17 +58,17 @@ def record_of(measured: MeasuredRun, rubric: Rubric, settings: RunSettings) -> R
         "id": f"{run.trace_id}-{run.span_id}",
         "trace_id": run.trace_id,
         "span_id": run.span_id,
-        "conversation_id": run.conversation_id and clean_text(run.conversation_id),
+        "conversation_id": clean_text(run.conversation_id),
         "task_id": clean_text(facts.attribute(TASK_ID)),
         "started_at": timestamp(run.start_ns),
         "ended_at": timestamp(run.end_ns),
         "labels": {
-            "environment": run.environment and clean_text(run.environment),
+            "environment": clean_text(run.environment),
             "service_name": clean_text(run.service_name),
             "agent": clean_text(run.agent_name),
             "cohort": clean_text(facts.attribute(COHORT)),
             "model": clean_text(run.model),
-            "version": run.version and clean_text(run.version),
+            "version": clean_text(run.version),
         },
         "attributes": {
             name: _strict(value)
@@ -130,12 +120,11 @@ def _tools(facts: Facts) -> dict[str, ToolUse]:
     for call in facts.run.calls:
         is_plain = call.outcome == "ok" and is_wrapper(call.name) is False  # as most calls are
         name = _name(call.name if is_plain else shown_tool(call, facts))
-        if name not in tools:
+        if (use := tools.get(name)) is None:
             name = name if len(tools) < MAX_TOOLS else OTHER_TOOL
-            tools.setdefault(name, {"calls": 0, "failures": 0, "unknown": 0, "error_types": {}})
-        use = tools[name]
+            use = tools.setdefault(name, {"calls": 0, "failures": 0, "unknown": 0, "error_types": {}})
         use["calls"] += 1
-        if is_plain or (name not in confirmed and is_confirmed(call, facts)):
+        if name not in confirmed and (is_plain or is_confirmed(call, facts)):
             confirmed.add(name)
         if type(call.outcome) is Missing:
             use["unknown"] += 1
@@ -222,9 +211,13 @@ def _judge(facts: Facts) -> Judge:
 
 
 def _no_verdict(name: str | None, why: Missing | str) -> Judge:
-    status: Status = "unavailable" if isinstance(why, Missing) else "not_applicable"
-    reason = why.reason if isinstance(why, Missing) else why
-    return {"name": name, "success": None, "pass_percentage": None, "measurement_status": status, "reason": reason}
+    return {
+        "name": name,
+        "success": None,
+        "pass_percentage": None,
+        "measurement_status": "unavailable" if isinstance(why, Missing) else "not_applicable",
+        "reason": why.reason if isinstance(why, Missing) else why,
+    }
 
 
 def timestamp(nanoseconds: int | None) -> str | None:

@@ -59,11 +59,11 @@ class Rubric:
     """By which of the scopes a run is in."""
 
     def __post_init__(self) -> None:
-        scopes = self.scopes
+        numbers = range(len(self.scopes))
         self._variant_for = lru_cache(maxsize=256)(self.variant_for)
-        self._base = self._variant_for((False,) * len(scopes))
+        self._base = self._variant_for((False,) * len(numbers))
         self.parameters = self._base.parameters
-        alone = (self._variant_for(tuple(n == m for m in range(len(scopes)))) for n in range(len(scopes)))
+        alone = (self._variant_for(tuple(n == m for m in numbers)) for n in numbers)
         self.some_scope_requires_judge = any(variant.parameters.judge_required for variant in alone)
         self.buckets: tuple[Bucket, ...] = tuple(rule.bucket for rule in self._base.rules)
         self.shadows = frozenset(bucket.id for bucket in self.buckets if bucket.shadow)
