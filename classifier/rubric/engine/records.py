@@ -20,7 +20,7 @@ from classifier.model.run import Evaluation, Run, SubAgent, ToolCall, total_toke
 from classifier.rubric.engine.evidence import shown_code
 from classifier.rubric.engine.rubric import MeasuredRun, Rubric
 from classifier.rubric.facts import workers
-from classifier.rubric.facts.context import STEP_BUDGET, Facts
+from classifier.rubric.facts.context import STEP_BUDGET, Facts, RuleTimeout
 from classifier.rubric.facts.ending import closing_words, ending
 from classifier.rubric.facts.evaluations import Verdict, shown_evaluator
 from classifier.rubric.facts.judge import judge_required, judgement
@@ -169,7 +169,7 @@ def _agent_use(turns: set[int], facts: Facts) -> AgentUse:
 def _has_failed(worker: SubAgent, facts: Facts) -> bool:
     try:
         return workers.failed(worker, facts) is True
-    except Exception:  # `sub_agent_failed` records a timeout or an error; the record must still be written
+    except (Exception, RuleTimeout):  # `sub_agent_failed` records that; the record must still be written
         return False
 
 

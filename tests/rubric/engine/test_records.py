@@ -122,3 +122,8 @@ def test_shipped_evidence_says_more_than_the_buckets_description():
     details = {name: one["buckets"][name]["evidence"][0]["detail"] for one in records for name in one["fired"]}
     assert len(details) == 6
     assert not set(details.values()) & {bucket.description for bucket in rubric.buckets}
+
+
+def test_a_team_too_large_to_judge_still_gets_its_record():
+    record = record_of({"steps": [{"sub_agent": "worker", "error": "It crashed."}] * 3000})
+    assert record["agents"]["worker"]["turns"] == 3000
