@@ -136,7 +136,7 @@ def undone_calls(turn: Turn, facts: Facts) -> Items:
 
 
 def _last_tries(turn: Turn, end: float, facts: Facts) -> list[ToolCall]:
-    """The suspects so far. Of an earlier turn's, one that failed again adds nothing; nor does a needless repeat."""
+    """The calls so far that may not have worked, less earlier turns' that failed again and repeats of a good write."""
     suspects = [call for call in _suspects(facts) if call.position < end]
     facts.spend(len(suspects))
     done = {request_key(call, facts): call.position for call in reversed(turn.calls if suspects else ()) if wrote(call)}

@@ -19,7 +19,7 @@ def ending(facts: Facts) -> Maybe[Ending]:
 
 @per_run
 def _ending_on_a_tool(facts: Facts) -> Maybe[Ending]:
-    """Stopping on a tool call is `budget`, unless the rubric lists that tool as an ending."""
+    """How a run ended that stopped on a tool call: `budget`, unless the rubric lists that tool as an ending."""
     run, tools = facts.run, facts.tools
     names = [call.name for call in _last_calls(facts)]
     excuses: list[tuple[Ending, Callable[[Maybe[str]], Truth]]] = [

@@ -43,7 +43,7 @@ class _Texts:
         self._starts = [0, *accumulate(map(len, self.parts))]
 
     def _as_text(self, content: Any) -> str:
-        """Keys stay, since results are often maps keyed by id."""
+        """The content as text to search. Keys stay, since results are often maps keyed by id."""
         if type(content) is str:
             return content
         try:

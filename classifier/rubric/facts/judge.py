@@ -64,7 +64,7 @@ def _last_verdicts(facts: Facts) -> list[Judgement]:
 
 
 def _outside(facts: Facts) -> Judgement | None:
-    """A fail, or else a verdict that cannot be read, or else a pass."""
+    """The evaluators' verdict that stands: a fail, or else one that cannot be read, or else a pass."""
 
     def rank(one: Judgement) -> int:
         if not isinstance(one.verdict, Verdict):

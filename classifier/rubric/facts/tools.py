@@ -115,12 +115,12 @@ def is_unexplained(call: ToolCall, facts: Facts) -> bool:
 
 
 def _stated_kind(call: ToolCall, tool: str, facts: Facts) -> ToolKind | None:
-    """A wrapper's annotation says nothing of the tool inside it."""
+    """The kind that the rubric, an annotation or the name gives. A wrapper's annotation is not its inner tool's."""
     return facts.tools.stated_kind[call.read_only if tool is call.name else None](tool)
 
 
 def _guessed_kind(arguments: object) -> Maybe[ToolKind]:
-    """A tool that nothing explains is a write, unless it takes a query."""
+    """The kind of a tool that nothing explains: a read if it takes a query, and otherwise a write."""
     if isinstance(arguments, Missing):
         return arguments
     return "read" if isinstance(arguments, dict) and not _QUERY_KEYS.isdisjoint(arguments) else "write"

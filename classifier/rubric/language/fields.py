@@ -106,7 +106,7 @@ def _written_call(reply: ModelCall, _: Facts) -> Maybe[str | None]:
 
 
 def _of_sub_agent(get: Getter) -> Field:
-    """A sub-agent with no span is known only by the arguments that the model wrote for it, so those may be content."""
+    """A sub-agent's name or role. With no span it is the model's argument, so evidence shows it only if plain."""
     return Field(get, shown=lambda one, facts: plain_name(get(one, facts)) if one.number < 0 else get(one, facts))
 
 

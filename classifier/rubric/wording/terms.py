@@ -84,7 +84,7 @@ class Terms:
 
 
 def _stem(word: str) -> str:
-    """A word with a digit is an id, and stays whole."""
+    """The word's first letters, without its ending. A word with a digit is an id, and stays whole."""
     word = word[:40].removesuffix("'s").replace("-", "").replace("'", "")
     if not word.isalpha():
         return word
