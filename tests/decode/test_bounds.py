@@ -1,6 +1,9 @@
 """Messages that would take too much memory to parse whole."""
 
+import gzip
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -12,6 +15,7 @@ from classifier.model.errors import Rejected
 from tests.assemble.feeding import classified
 from tests.assemble.traffic import long_run, web_message, web_spans
 from tests.bench import heavy
+from tests.support.paths import ROOT
 from tests.worker.traces import capture_files, cut_capture, message, run_spans, span, trace_id
 
 A, LIMITS = trace_id(1), LimitSettings()
@@ -117,3 +121,21 @@ def test_a_root_is_skimmed_as_the_collector_writes_it_with_an_empty_parent():
     query, request = (each.SerializeToString() for each in web_spans(A))
     found = skim(wrap(1, wrap(1), wrap(2, wrap(2, query), wrap(2, request, wrap(4)))), 100)
     assert (found.span_count, found.has_root) == (2, True)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("kind", ["empty attributes", "OTLP/JSON, many attributes"])
+def test_a_compressed_message_is_held_twice_at_most(kind):
+    code = """
+import os, sys
+from tests.bench import heavy
+from classifier.config.settings import LimitSettings
+from classifier.decode import decode_message
+message, before = sys.stdin.buffer.read(), heavy.peak_memory(os.getpid())
+assert decode_message(message, LimitSettings())
+print(heavy.peak_memory(os.getpid()) - before)
+"""
+    value = gzip.compress(heavy.KINDS[kind](A, heavy.SIZE), 1)
+    done = subprocess.run([sys.executable, "-c", code], input=value, capture_output=True, check=True, cwd=ROOT)
+    assert int(done.stdout) < 2.5 * heavy.SIZE
