@@ -63,7 +63,10 @@ class Assembler:
                 yield from self._make_room()
 
     def _make_room(self) -> Iterator[Closed]:
-        """Traces with no sign of an agent go first. Partitions' times do not compare, so the fullest gives way."""
+        """Bring memory under the cap, giving up the traces with no sign of an agent first.
+
+        Partitions' times do not compare, so the fullest one gives way.
+        """
         partitions = self.partitions.values()
         cap = self._settings.max_buffered_bytes - self._settings.max_buffered_bytes // _CHECK_SHARE
         held = sum(map(_MEMORY, partitions))

@@ -232,7 +232,7 @@ class Partition:
                 self.plain.remove(plain)
 
     def _set_aside(self, plain: PlainTrace | None, offset: int, time: float, fragment: Fragment) -> PlainTrace | None:
-        """None when the trace has to be opened."""
+        """Keep the fragment in its plain trace, and give that. None when the trace has to be opened instead."""
         signs = self._triage.signs(fragment) | (plain.signs if plain else 0)
         if signs == MAY_BE_A_RUN or (fragment.trace_id in self.markers and self._earlier(fragment.trace_id, time)):
             return None
@@ -325,7 +325,7 @@ class Partition:
         return until if start <= time < until else time
 
     def _plain_time(self, time: float) -> float:
-        """Plain traces are not scheduled again for a postponement. Their clock stands still through it."""
+        """The time by which plain traces are due. It stands still in a postponement, so none is scheduled again."""
         start, until = self.postponed
         return start - 0.001 if start <= time < until else time
 

@@ -53,7 +53,7 @@ class Clock:
         self._block_bytes = 0
 
     def observe(self, timestamp: float, size: int = 0) -> None:
-        """Large messages make a shorter block, since all that the clock lags by is held in memory."""
+        """Add a timestamp to the block. Large messages end it sooner, since what the clock lags by is in memory."""
         self._block.append(timestamp)
         self._block_bytes += size
         if len(self._block) == _BLOCK or (self._block_bytes > _BLOCK_BYTES and len(self._block) > 1):

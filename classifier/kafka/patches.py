@@ -32,7 +32,6 @@ _failed_at: dict[tuple[str, int], float] = {}
 
 def apply_patches() -> None:
     """Replace the faulty and the wasteful methods of the client. Calling it again changes nothing."""
-    Fetcher.PartitionRecords._contains_abort_marker = _is_abort_marker
     Fetcher.beginning_or_end_offset = _beginning_or_end
     KafkaTCPTransport._sock_recv = KafkaSSLTransport._sock_recv = _receive
     KafkaBytes.read, KafkaBytes.write = _read_frame, _write_frame
@@ -79,13 +78,14 @@ class _FetchedMessages(Fetcher.PartitionRecords):  # type: ignore[misc]
         if self.isolation_level != IsolationLevel.READ_COMMITTED or not batch.has_producer_id():
             return False
         self._consume_aborted_transactions_up_to(batch.last_offset)
-        if self._contains_abort_marker(batch):
+        # The client's own check fails on a marker that compaction emptied.
+        if batch.is_control_batch and any(record.abort for record in batch):
             self.aborted_producer_ids.discard(batch.producer_id)
         return bool(self._is_batch_aborted(batch))
 
 
 def _messages_in(batch: Any, partition: int) -> Iterator[TopicMessage]:
-    """Brokers accept a header's name that is not UTF-8, on which the client's own reader fails."""
+    """A batch's messages, even with a header's name that is not UTF-8. Brokers accept that, and the client fails."""
     batch._maybe_uncompress()
     data, at = memoryview(batch._buffer), batch._pos
     first_offset, first_time = batch.base_offset, batch.first_timestamp
@@ -116,11 +116,6 @@ def _messages_in(batch: Any, partition: int) -> Iterator[TopicMessage]:
 def _sized_bytes(data: memoryview, at: int) -> tuple[bytes | None, int]:
     size, at = decode_varint(data, at)
     return (None, at) if size < 0 else (data[at : at + size].tobytes(), at + size)
-
-
-def _is_abort_marker(_: Any, batch: Any) -> bool:
-    """Whether a batch aborts a transaction. The client's own check fails on a batch that compaction emptied."""
-    return bool(batch.is_control_batch and any(record.abort for record in batch))
 
 
 def _beginning_or_end(fetcher: Any, *arguments: Any, ask: Any = Fetcher.beginning_or_end_offset) -> Any:

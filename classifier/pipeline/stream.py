@@ -116,7 +116,7 @@ class Stream:
         self.matcher.partitions.pop(partition, None)
 
     def conclude(self, traces: Iterable[Closed]) -> Iterator[TraceResult]:
-        """One at a time, since the assembler may need each one's marker before it gives the next."""
+        """Classify closed traces one at a time, since the assembler may need each one's marker before the next."""
         for closed in traces:
             yield from self._conclude([closed])
 
@@ -202,7 +202,7 @@ class Stream:
         return "input_lost" if self._may_have_lost_spans(closed, classified.runs) else None
 
     def _outwaited(self, closed: Closed) -> str:
-        """Spans that had ended when their run was recorded were held up on the way. Others were still running."""
+        """The setting that was too short: the grace for spans held up on the way, or else the idle wait."""
         if self.pipeline.settings.assembly.whole_traces:
             return "assembly.whole_traces"
         was_held_up = closed.earlier and (closed.earlier.whole or closed.stale_spans == len(closed.parents))

@@ -25,7 +25,7 @@ class CheckedClock:
     """
 
     def __init__(self, machine: WallClock) -> None:
-        self._machine = machine
+        self._machine, self.monotonic, self.sleep = machine, machine.monotonic, machine.sleep
         self.checked = False
         """Whether it was compared with the broker's since the machine's clock was last set."""
         self._lead = 0.0
@@ -38,12 +38,6 @@ class CheckedClock:
         if abs(step := booted_at - self._booted_at) > TOLERANCE_SECONDS and self._machine.monotonic() - before < 1:
             self._lead, self._booted_at, self.checked = max(0, self._lead + step), booted_at, False
         return now - self._lead
-
-    def monotonic(self) -> float:
-        return self._machine.monotonic()
-
-    def sleep(self, seconds: float, /) -> None:
-        self._machine.sleep(seconds)
 
     def compare(self, broker_time: float | None, not_before: float) -> bool:
         """`broker_time` is what the broker's clock showed at some moment since the monotonic time `not_before`.

@@ -126,7 +126,7 @@ class _EntryGroup(NamedTuple):
 class CommitLog:
     def __init__(self, stream: Stream, number: int, late_window: float, input_partitions: int) -> None:
         self.partition = stream.assembler.partition(number)
-        self._dropped = self.partition.dropped = Counter()
+        self._dropped = self.partition.dropped = Counter()  # No record comes of these, so they are only counted.
         self.intake = Intake(self.partition)
         self._held = stream.matcher.partition(number)
         self.feedback = FeedbackStore(self._held)

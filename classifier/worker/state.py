@@ -41,7 +41,7 @@ class WorkerState:
         self._hashers = list(HASHERS)
 
     def set_topics(self, topics: Topics) -> None:
-        """Added partitions move keys, so traces that were open where the Collector put them are sent after theirs."""
+        """Use these topics. Added partitions move keys, so traces that are open by the old count are repartitioned."""
         before, self.topics, count = self.topics.input_partitions, topics, topics.input_partitions
         if count > before and not topics.repartition_problem:
             places = [(number, key) for number, each in self.commit_logs.items() for key in each.partition.open]
@@ -122,7 +122,7 @@ class WorkerState:
                 each.partition.clock.time = 0  # Other partitions may be far behind.
 
     def end_repartitioning(self) -> None:
-        """The repartition topic is empty. Nothing changes while a piece is on its way or in use."""
+        """Stop repartitioning, now that its topic is empty, unless a piece is on its way or in use."""
         for each in self.commit_logs.values():
             uses_pieces = offsets_at(each.partition.safe_offset)[PIECES] < each.intake.logs[PIECES].end
             if uses_pieces or each.attempt or each.pending.pieces or not each.intake.has_moved:

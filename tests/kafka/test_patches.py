@@ -29,12 +29,12 @@ def run_watched(code, *arguments):
     subprocess.run([sys.executable, "-c", WATCH + code, *arguments], check=True, timeout=200, cwd=ROOT)
 
 
-def test_importing_changes_nothing_and_applying_changes_five_methods():
+def test_importing_changes_nothing_and_applying_changes_four_methods():
     run_watched("""
 import classifier.exporter, classifier.kafka.clients, classifier.worker.loop
 assert changed() == []
 classifier.kafka.patches.apply_patches()
-patched = ["_contains_abort_marker", "_sock_recv", "beginning_or_end_offset", "read", "write"]
+patched = ["_sock_recv", "beginning_or_end_offset", "read", "write"]
 assert changed() == patched, changed()
 """)
 
