@@ -230,6 +230,7 @@ class WorkerState:
             yield position, time, fragments
             if len(partition.open) > was_open and self._may_be_split(partition.number, fragments[0]):
                 self.begin_repartitioning()
+            fragments.clear()  # Or a large payload would be held while the next is decoded.
 
     def _may_be_split(self, number: int, first: Fragment) -> bool:
         """Whether a keyed trace that has just opened may have spans on another partition.
