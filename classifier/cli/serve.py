@@ -1,6 +1,5 @@
 """`trace-classifier serve`: the page for a whole fleet, or for files."""
 
-import gc
 import shlex
 import signal
 from contextlib import suppress
@@ -16,6 +15,7 @@ from classifier.cli.reporting import SourcesArgument
 from classifier.cli.traces import Traces
 from classifier.commands.serve import PORT, Server
 from classifier.commands.serve.steps import StepFinder
+from classifier.model.heap import tune_for_batches
 from classifier.pipeline import Pipeline
 
 _TRACES_HELP = "Where examples' steps are, if not in SOURCE or the input topic: trace files or kafka:TOPIC. Repeatable."
@@ -41,8 +41,7 @@ def serve(
     server = Server(pipeline, sources, start, Reading([], settings.limits).reject)
     steps = _step_finder(Pipeline(settings, pipeline.rubric), sources, traces or [], show_content)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    gc.freeze()  # The rubric and the modules stay for good, so no collection need walk them.
-    gc.set_threshold(100_000)  # Above what waits to be counted, so that catching up seldom starts one.
+    tune_for_batches(100_000)
     flags = shlex.split(shared.command_line([], {}))[1:]
     with suppress(KeyboardInterrupt), server.listen(settings.http, steps, flags) as page:
         structlog.get_logger().info("serving the page", url=page.url)
