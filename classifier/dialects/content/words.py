@@ -79,8 +79,11 @@ def english(name: str) -> re.Pattern[str]:
 
     Each wording is a regular expression, in which `%other%` stands for any wording of the list of that name.
     """
-    wordings = "|".join(_english_lists()[name])
-    return re.compile(re.sub(r"%(\w+)%", lambda other: f"(?:{english(other[1]).pattern})", wordings))
+    return re.compile(_any_wording(name))
+
+
+def _any_wording(name: str) -> str:
+    return re.sub(r"%(\w+)%", lambda other: f"(?:{_any_wording(other[1])})", "|".join(_english_lists()[name]))
 
 
 def says(name: str, text: str) -> bool:

@@ -30,7 +30,7 @@ class Conventions:
         self.own, self.shipped = own, shipped_conventions()
         conventions = [*own, *self.shipped]
         self.vocabulary = Vocabulary(*([vars(one.words) for one in layer] for layer in (own, self.shipped)))
-        self._entries = [(one, list(_getters(one))) for one in conventions]
+        self._entries = [(one, entries) for one in conventions if (entries := list(_getters(one)))]
         located = [(one, field, location) for one, entries in self._entries for field, location, _ in entries]
         conditions = [key for one in conventions for key in one.when]
         self._known = _EVALUATION_KEYS.union(conditions, (at.attribute for _, _, at in located if at.attribute))
