@@ -8,21 +8,21 @@ LONGEST_NAME = 200
 
 
 class _Results(dict[Any, T]):
-    def __init__(self, function: Callable[[Any], T], size: int) -> None:
-        self._function, self._size = function, size
+    def __init__(self, function: Callable[[Any], T], size: int, too_long: int) -> None:
+        self._function, self._size, self._too_long = function, size, too_long
 
     def __missing__(self, name: Any) -> T:
         result = self._function(name)
-        if type(name) is str and len(name) < LONGEST_NAME:
+        if type(name) in (str, bytes) and len(name) < self._too_long:
             if len(self) >= self._size:
                 self.clear()
             self[name] = result
         return result
 
 
-def by_name(function: Callable[[Any], T], size: int = 2048) -> Callable[[Any], T]:
+def by_name(function: Callable[[Any], T], size: int = 2048, too_long: int = LONGEST_NAME) -> Callable[[Any], T]:
     """The function, with its results kept for names and words. Any other hashable value is passed to it each time."""
-    return _Results(function, size).__getitem__
+    return _Results(function, size, too_long).__getitem__
 
 
 class lazy(Generic[T]):

@@ -220,17 +220,24 @@ class WorkerState:
                     time = intake.note_message(time, fragments, now)
                 if intake.forwarding_from is not None and message.offset >= intake.forwarding_from:
                     batch.counts.unkeyed_messages += is_new and not keyed
-                    given, fragments = fragments, []
-                    for fragment in given:
-                        if fragment.kind == "transcript" or (keyed and self._stays(commit_log, fragment.trace_id)):
-                            fragments.append(fragment)
-                        elif is_new:
-                            self._forward(commit_log, position, time, fragment)
+                    fragments = self._route(commit_log, position, time, fragments, keyed=keyed, is_new=is_new)
             was_open = len(partition.open)
             yield position, time, fragments
             if len(partition.open) > was_open and self._may_be_split(partition.number, fragments[0]):
                 self.begin_repartitioning()
             fragments.clear()  # Or a large payload would be held while the next is decoded.
+
+    def _route(
+        self, commit_log: CommitLog, position: int, time: float, fragments: list[Fragment], *, keyed: bool, is_new: bool
+    ) -> list[Fragment]:
+        """The fragments that stay on this partition. The others are forwarded, unless that was done before."""
+        staying = []
+        for fragment in fragments:
+            if fragment.kind == "transcript" or (keyed and self._stays(commit_log, fragment.trace_id)):
+                staying.append(fragment)
+            elif is_new:
+                self._forward(commit_log, position, time, fragment)
+        return staying
 
     def _may_be_split(self, number: int, first: Fragment) -> bool:
         """Whether a keyed trace that has just opened may have spans on another partition.

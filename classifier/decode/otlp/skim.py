@@ -20,10 +20,11 @@ from classifier.decode.otlp.pieces import PIECE_BYTES, pieces
 from classifier.decode.otlp.values import read_value
 from classifier.decode.otlp.wire import NO_SPAN, NO_TRACE, PARENT_IS_REMOTE, SpanColumns, groups
 from classifier.model.attributes import as_flag
+from classifier.model.caching import by_name
 from classifier.model.feedback import RESPONSE_ID
 from classifier.model.spans import Fragment
 
-_CACHED_RESOURCES, _LONGEST_CACHED_RESOURCE = 1024, 8192
+_CACHED_RESOURCES, _LONGEST_CACHED = 1024, 8192
 
 
 class Columns(msgspec.Struct, gc=False):
@@ -98,19 +99,8 @@ def service_name(resource: Resource) -> str | None:
     return next((pair.value.string_value for pair in resource.attributes if pair.key == "service.name"), None) or None
 
 
-class _Services(dict[bytes, str | None]):
-    """Each encoded resource's service. A process sends the same resource with all its messages."""
-
-    def __missing__(self, resource: bytes) -> str | None:
-        if len(self) >= _CACHED_RESOURCES:
-            self.clear()
-        service = service_name(Resource.FromString(resource))
-        if len(resource) <= _LONGEST_CACHED_RESOURCE:
-            self[resource] = service
-        return service
-
-
-_service_of = _Services().__getitem__
+_service_of = by_name(lambda data: service_name(Resource.FromString(data)), _CACHED_RESOURCES, _LONGEST_CACHED + 1)
+"""An encoded resource's service. A process sends the same resource with all its messages."""
 
 
 def response_ids(payload: bytes) -> Iterator[str]:

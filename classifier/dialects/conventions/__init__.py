@@ -4,8 +4,6 @@ A reader gives None when a span has nothing in its layout, and Missing when it h
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from itertools import chain, product
 from typing import TypeVar
 
 from classifier.dialects.content.said import Said
@@ -21,7 +19,6 @@ _REPLY = (listed.reply, listed.split_reply, flat.reply, events.reply, payloads.r
 _HISTORY = (listed.history, flat.history, events.history, payloads.history, payloads.exchange_history)
 _AGENT_OUTPUT = (listed.output, listed.split_output, events.output, payloads.output)
 _AGENT_INPUT = (listed.history, events.history, payloads.agent_input)
-_TOOLS: tuple[Callable[[Span], object], ...] = (partial(read, field="tools"), flat.tools)
 
 
 def _first_visible(readers: Sequence[Callable[[Span], Maybe[T] | None]], spans: Sequence[Span]) -> Maybe[T]:
@@ -99,11 +96,19 @@ class ToolLists:
     def read(self, spans: Sequence[Span], in_request: bool = True) -> Maybe[Tools] | None:
         """`in_request` allows parsing the whole request for them, which in a long run costs too much to repeat."""
         found = None
-        for span, reader in chain(product(spans, _TOOLS), product(spans if in_request else (), [payloads.tools])):
-            if (source := reader(span)) is not None:
+        for source in _tool_lists(spans, in_request):
+            if source is not None:
                 if source != self._source:
                     self._source, self._tools = source, read_repeated_tools(source)
                 found = self._tools
                 if not isinstance(found, Missing):
                     break
         return found
+
+
+def _tool_lists(spans: Sequence[Span], in_request: bool) -> Iterator[object]:
+    for span in spans:
+        yield read(span, "tools")
+        yield flat.tools(span)
+    if in_request:
+        yield from map(payloads.tools, spans)

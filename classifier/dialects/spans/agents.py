@@ -18,7 +18,6 @@ from classifier.model.spans import Span
 
 OVERLAPS_COMPARED = 32
 _SPAN, _KIND, _START = map(attrgetter, ("span", "kind", "start_ns"))
-_TIMES = attrgetter("start_ns", "end_ns")
 
 
 class Step(Struct, eq=False):
@@ -295,7 +294,7 @@ def _without_duplicates(steps: list[Step]) -> list[Step]:
     """In time order, with a call that two instrumentations recorded side by side kept once."""
     if len(steps) < 2:
         return steps
-    steps.sort(key=lambda step: _TIMES(step.spans[-1]))
+    steps.sort(key=lambda step: (step.spans[-1].start_ns, step.spans[-1].end_ns))
     if len({step.spans[0].scope for step in steps}) == 1:
         return steps
     kept: list[Step] = []

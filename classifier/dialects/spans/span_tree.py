@@ -49,7 +49,7 @@ def link(spans: Sequence[Span], conventions: Conventions) -> list[Node]:
     _add_fetched_replies(spans)
     conventions.locate(spans)
     stacks = stacks_of(conventions).by_scope(spans)
-    nodes = {span.span_id: Node(span, span.stated_kind or kind_of(span), stacks[span.scope]) for span in spans}
+    nodes = {span.span_id: Node(span, kind_of(span), stacks[span.scope]) for span in spans}
     roots: list[Node] = []
     for node in nodes.values():
         node.parent = parent = nodes.get(node.span.parent_id or node.span.remote_parent_id or "")
