@@ -1,5 +1,6 @@
 """The `trace-classifier` command. Each subcommand is a function, or a Typer `app`, in a module here."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -97,8 +98,12 @@ def _set_help_classes(app: typer.Typer) -> None:
 def main() -> None:
     """Run the command that the arguments name. No other is imported, so that start-up stays quick."""
     words = [word for word in sys.argv[1:] if not word.startswith("-")]
+    gc.disable()  # Modules stay for good, and walking them would take a tenth of the start-up.
+    app = build_app(tuple(words[:1]))
+    gc.freeze()
+    gc.enable()
     try:
-        build_app(tuple(words[:1]))(prog_name="trace-classifier")
+        app(prog_name="trace-classifier")
     except UsageError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_code)

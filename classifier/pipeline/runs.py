@@ -7,7 +7,7 @@ from pathlib import Path
 from classifier.config.settings import Settings
 from classifier.decode import build_trace, decode_message
 from classifier.dialects import read_runs
-from classifier.dialects.conventions.lookup import Conventions
+from classifier.dialects.conventions.lookup import Conventions, only_shipped
 from classifier.dialects.conventions.spec import load_conventions
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.run import Run
@@ -18,7 +18,7 @@ class RunReader:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         own = [convention for path in settings.runs.conventions for convention in load_conventions(path)]
-        self.conventions = Conventions(own)
+        self.conventions = Conventions(own) if own else only_shipped()
 
     def decode(self, message: bytes) -> list[Fragment]:
         """One fragment for each trace in the message. Raises Rejected."""

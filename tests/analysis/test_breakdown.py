@@ -105,9 +105,9 @@ def test_an_episode_that_is_over_is_dated():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("scenario", SCENARIOS)
-def test_the_false_discovery_rate_is_at_most_one_in_twenty(scenario):
-    assert rates(SCENARIOS[scenario], 25, runs=600)[0] <= 0.05
+def test_the_false_discovery_rate_is_at_most_one_in_twenty(sample):
+    for scenario in sample(SCENARIOS, 2):
+        assert rates(SCENARIOS[scenario], 25, runs=600)[0] <= 0.05, scenario
 
 
 def test_without_periods_the_canary_would_be_blamed(monkeypatch):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import optimize
 from scipy import stats as reference
-from statsmodels.api import OLS
+from statsmodels.regression.linear_model import OLS
 from statsmodels.stats import proportion
 from statsmodels.stats.contingency_tables import mcnemar
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cache
 from typing import get_args
 
-from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from classifier.model.missing import CONTENT_REDACTED
@@ -14,6 +13,7 @@ from classifier.pipeline.rubrics import load_rubric
 from classifier.rubric.engine.rules import verdict_of
 from classifier.rubric.hiding import EvidenceKind
 from tests.rubric.helpers import CUSTOMER_SERVICE, hidden, holds, run_of
+from tests.support.sweeps import swept
 
 PARAMETERS = {
     "min_retrieval_score": 0.5,
@@ -197,8 +197,7 @@ run_tests = st.sampled_from([{"ending": "budget"}, {"judge.success": False}, {"a
 rules = st.recursive(run_tests | over("calls", call_rules), joined, max_leaves=3)
 
 
-@settings(max_examples=250)
-@given(rules, st.integers(0, 2**32))
+@swept(250, rules, st.integers(0, 2**32))
 def test_no_rule_that_the_language_can_say_flips(rule, seed):
     rng = random.Random(seed)
     for _ in range(4):

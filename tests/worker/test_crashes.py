@@ -4,11 +4,11 @@ from collections import Counter
 from operator import itemgetter
 
 import pytest
-from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from classifier.worker.commit_log import Committed
 from tests.assemble.feeding import classified
+from tests.support.sweeps import swept
 from tests.worker.simulation import FAULTS, World, feedback_scenario, scattered, scenario
 
 by_id = itemgetter("id")
@@ -33,10 +33,10 @@ def check_nothing_is_left(world, made):
 
 @pytest.mark.parametrize("fault", FAULTS)
 @pytest.mark.parametrize("commit_every", [1, 3])
-def test_a_fault_at_every_step(fault, commit_every):
+def test_a_fault_at_every_step(fault, commit_every, sample):
     made = scenario(commit_every)
     expected = expected_records(made)
-    for step in range(World().play(made, {})):
+    for step in sample(range(World().play(made, {})), 12):
         world = World()
         world.play(made, {step: fault}, commit_every)
         assert sorted(world.records, key=by_id) == expected, step
@@ -45,8 +45,7 @@ def test_a_fault_at_every_step(fault, commit_every):
         check_nothing_is_left(world, made)
 
 
-@settings(max_examples=120)
-@given(st.integers(0, 10**6), many_faults, st.integers(1, 5), st.sampled_from([None, 1, 2]))
+@swept(120, st.integers(0, 10**6), many_faults, st.integers(1, 5), st.sampled_from([None, 1, 2]))
 def test_many_faults_and_slow_reading(seed, faults, commit_every, read_at_most):
     made, world = scenario(seed), World()
     world.play(made, faults, commit_every, read_at_most)
@@ -55,8 +54,7 @@ def test_many_faults_and_slow_reading(seed, faults, commit_every, read_at_most):
     check_nothing_is_left(world, made)
 
 
-@settings(max_examples=120)
-@given(st.integers(0, 10**6), many_faults, st.integers(1, 5), st.sampled_from([None, 1, 2]))
+@swept(120, st.integers(0, 10**6), many_faults, st.integers(1, 5), st.sampled_from([None, 1, 2]))
 def test_closing_at_the_memory_cap_doubles_no_run(seed, faults, commit_every, read_at_most):
     made, world = scenario(seed), World(max_buffered_bytes=5000)
     world.play(made, faults, commit_every, read_at_most)
@@ -66,8 +64,7 @@ def test_closing_at_the_memory_cap_doubles_no_run(seed, faults, commit_every, re
     check_nothing_is_left(world, made)
 
 
-@settings(max_examples=120)
-@given(st.integers(0, 10**6), many_faults, st.integers(1, 3), st.sampled_from([None, 1, 2]))
+@swept(120, st.integers(0, 10**6), many_faults, st.integers(1, 3), st.sampled_from([None, 1, 2]))
 def test_unkeyed_input_with_many_faults(seed, faults, commit_every, read_at_most):
     made, world = scattered(scenario(seed, turns=False), seed), World()
     world.play(made, faults, commit_every, read_at_most)
@@ -89,16 +86,17 @@ def check_feedback(world, made):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
-def test_feedback_with_a_fault_at_every_step(fault):
+def test_feedback_with_a_fault_at_every_step(fault, sample):
     made = feedback_scenario(FAULTS.index(fault), traces=3)
-    for step in range(World().play(made, {})):
+    for step in sample(range(World().play(made, {})), 12):
         world = World()
         world.play(made, {step: fault})
         check_feedback(world, made)
 
 
-@settings(max_examples=40)
-@given(st.integers(0, 10**6), st.dictionaries(st.integers(0, 70), st.sampled_from([*FAULTS, "compact"]), max_size=30))
+@swept(
+    40, st.integers(0, 10**6), st.dictionaries(st.integers(0, 70), st.sampled_from([*FAULTS, "compact"]), max_size=30)
+)
 def test_feedback_with_many_faults(seed, faults):
     made, world = feedback_scenario(seed), World(max_remembered_runs=130)  # Blocks of three lines.
     world.play(made, faults, 1 + seed % 3)

@@ -68,9 +68,9 @@ def meaning(table: str, text: str) -> Any:
 
 @cache
 def _shipped() -> Vocabulary:
-    from classifier.dialects.conventions.lookup import Conventions  # which imports this package
+    from classifier.dialects.conventions.lookup import only_shipped  # which imports this package
 
-    return Conventions().vocabulary
+    return only_shipped().vocabulary
 
 
 @cache

@@ -201,6 +201,11 @@ def _kind_named(kinds: Kinds, value: str) -> SpanKind | None:
 
 
 @cache
+def only_shipped() -> Conventions:
+    return Conventions()
+
+
+@cache
 def shipped_conventions() -> tuple[Convention, ...]:
     """Those that say which spans they are for come first, then the general ones, then the other stacks'."""
     dialects = Path(__file__).parents[1]

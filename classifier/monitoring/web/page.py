@@ -14,7 +14,7 @@ from flask import Response
 from classifier import __version__
 from classifier.analysis.render.html import templates
 from classifier.config.settings import HttpSettings
-from classifier.dialects.conventions.lookup import Conventions
+from classifier.dialects.conventions.lookup import Conventions, only_shipped
 from classifier.dialects.stacks import content_switches
 from classifier.model.bucket import Bucket
 from classifier.model.time_range import format_time
@@ -155,7 +155,7 @@ class Page:
             "changes": changes,
             "against": tables.against_others(agents, snapshot.timelines, view, shown, since) if view.release else None,
             "rows": tables.bucket_rows(shown, periods, agents, chosen is None and len(agents) == 1),
-            "reasons": tables.reason_rows(agents, shown, content_switches(self.conventions or Conventions([]))),
+            "reasons": tables.reason_rows(agents, shown, content_switches(self.conventions or only_shipped())),
             "chart": chart.rate_chart(slots, bucket) if bucket else chart.mix_chart(slots, buckets),
             "trend": partial(chart.rate_chart, slots),
             "few_runs": chart.FEW_RUNS,

@@ -87,11 +87,16 @@ def shipped_parameters() -> tuple[Mapping[str, Any], Place]:
     return _shipped(DEFAULT).data["parameters"], Place(_shipped(DEFAULT), ("parameters",))
 
 
+@cache
+def shipped_phrases() -> list[dict[str, Language]]:
+    layers = (read_yaml(path).data for path in sorted((SHIPPED / "phrases").glob("*.yaml")))
+    return [{code: Language.model_validate(lists) for code, lists in layer.items()} for layer in layers]
+
+
 def read_draft(path: Path | None) -> Draft:
     draft = Draft()
     draft.set_parameters(*shipped_parameters())
-    for phrases in sorted((SHIPPED / "phrases").glob("*.yaml")):
-        draft.phrases.append({code: Language.model_validate(lists) for code, lists in _shipped(phrases).data.items()})
+    draft.phrases += shipped_phrases()
     _add_rubric(draft, path or DEFAULT, ())
     _separate_own_parameters(draft)
     return draft

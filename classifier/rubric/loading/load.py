@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from classifier.rubric.facts.context import Facts
 from classifier.rubric.hiding import hide
 from classifier.rubric.loading.bucket_draft import BucketDraft, CaseDraft, Place
 from classifier.rubric.loading.compile import Builder, Host
-from classifier.rubric.loading.draft import Draft, read_draft, shipped_parameters
+from classifier.rubric.loading.draft import Draft, read_draft, shipped_parameters, shipped_phrases
 from classifier.rubric.loading.spec import REQUIRED_CASES, Case
 from classifier.rubric.parameters import OWN, Parameters
 from classifier.rubric.wording import Wording
@@ -55,7 +56,7 @@ def check_rubric(
     """
     draft = read_draft(path)
     builder = Builder(draft, host)
-    wording = Wording(draft.phrases)
+    wording = Wording(draft.phrases) if draft.has_own_phrases else _shipped_wording()
     for bucket in draft.buckets.values():
         if every_case or draft.has_own_phrases or not bucket.as_shipped:
             _check_bucket(bucket, builder, wording)
@@ -84,6 +85,12 @@ def check_rubric(
     rubric = Rubric(draft.name, version, wording, aliases, scopes, variant_for)
     _check_parameter_names(draft)
     return Checked(rubric, draft, sorted(set(draft.problems), key=_by_line), [*draft.warnings, *_same_fixes(draft)])
+
+
+@cache
+def _shipped_wording() -> Wording:
+    """Rubrics share it, so that one which is reloaded does not compile every pattern again."""
+    return Wording(shipped_phrases())
 
 
 def _check_bucket(bucket: BucketDraft, builder: Builder, wording: Wording) -> None:
