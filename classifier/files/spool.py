@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import IO, Any
 
+import lz4.block
+
 from classifier.config.settings import LimitSettings
 from classifier.decode.otlp.skim import response_ids
 from classifier.model.errors import Rejected, UsageError
@@ -17,7 +19,8 @@ Placed = tuple[str, Sequence[Fragment]]
 """Where a trace, or a part of one, is, and its fragments."""
 
 _UNSPILLED_BYTES = 16 * 1024 * 1024
-_WRITE_BYTES = 1024 * 1024
+_LARGEST_COMPRESSED = 4 * 1024 * 1024
+"""Traces repeat themselves, so they are quicker to store compressed. A larger payload would be held twice for that."""
 _IN_MEMORY_BYTES = 8 * 1024 * 1024
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
@@ -25,13 +28,14 @@ PRAGMA cache_size = -16000;
 CREATE TABLE traces (position INTEGER PRIMARY KEY, trace_id TEXT UNIQUE, origin TEXT, size INTEGER);
 CREATE TABLE fragments (
     trace INTEGER, digest INTEGER, kind TEXT, span_count INTEGER, has_root INTEGER, service_name TEXT,
-    start INTEGER, size INTEGER, UNIQUE (trace, digest, size)
+    start INTEGER, size INTEGER, compressed INTEGER, UNIQUE (trace, digest, size)
 );
 """
 _STAND_INS = "SELECT trace_id, position FROM traces WHERE trace_id GLOB ?"
-_OF_A_TRACE = (
-    "SELECT start, size, kind, span_count, has_root, service_name FROM fragments WHERE trace = ? ORDER BY start"
-)
+_OF_A_TRACE = """
+SELECT kind, span_count, has_root, service_name, start, size, compressed FROM fragments WHERE trace = ? ORDER BY start
+"""
+_OF_SPANS = "SELECT trace, start, size, compressed FROM fragments WHERE kind = 'spans'"
 
 
 def no_room(cause: str) -> UsageError:
@@ -46,8 +50,8 @@ class Spool:
         self._database = sqlite3.connect("", check_same_thread=False)  # `serve` looks from one thread after another
         self._database.executescript(_SCHEMA)
         # Payloads go end to end in a plain file, which is several times quicker than a database's pages.
-        self._payloads = tempfile.SpooledTemporaryFile(_UNSPILLED_BYTES)  # noqa: SIM115
-        self._unwritten, self._size = bytearray(), 0
+        self._payloads = tempfile.SpooledTemporaryFile(_UNSPILLED_BYTES, buffering=64 * 1024)  # noqa: SIM115
+        self._size = 0
 
     def close(self) -> None:
         self._database.close()
@@ -63,31 +67,30 @@ class Spool:
         if size > self._limit:
             return
         facts = (fragment.kind, fragment.span_count, fragment.has_root, fragment.service_name)
-        row = (position, hash(fragment.payload), *facts, self._size, len(fragment.payload))
-        if execute("INSERT OR IGNORE INTO fragments VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row).rowcount:
-            self._write(fragment.payload)
+        compressed = len(fragment.payload) <= _LARGEST_COMPRESSED
+        data = lz4.block.compress(fragment.payload) if compressed else fragment.payload
+        row = (position, hash(data), *facts, self._size, len(data), compressed)
+        if execute("INSERT OR IGNORE INTO fragments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row).rowcount:
+            self._write(data)
             execute("UPDATE traces SET size = size + ? WHERE position = ?", (len(fragment.payload), position))
         else:
             self.repeated_transcripts += fragment.kind == "transcript"
 
-    def _write(self, payload: bytes, hold_back: int = _WRITE_BYTES) -> None:
-        """Small payloads are written together, which takes the system half the time."""
-        self._size += len(payload)
-        if len(self._unwritten) + len(payload) < hold_back:
-            self._unwritten += payload
-            return
+    def _write(self, data: bytes) -> None:
+        """With no data, it flushes."""
+        self._size += len(data)
         try:
             if self._size > _UNSPILLED_BYTES:
                 self._payloads.rollover()  # or a large payload would first be copied into memory
-            self._payloads.writelines([self._unwritten, payload])
-            self._payloads.flush()
+            self._payloads.write(data)
+            if not data:
+                self._payloads.flush()
         except OSError as error:
             raise no_room(str(error.strerror)) from None
-        self._unwritten.clear()
 
     def finish(self, on_rejected: Callable[[str, Rejected], None]) -> None:
         """Call it when all is added, and before any trace is read."""
-        self._write(b"", hold_back=0)
+        self._write(b"")
         self._join_evaluations()
         for _, trace_id, origin, _ in self._database.execute("SELECT * FROM traces WHERE size > ?", (self._limit,)):
             detail = f"trace {trace_id} is over {self._limit:,} bytes. Raise limits.max_trace_bytes."
@@ -97,10 +100,8 @@ class Spool:
         """Move each evaluation that names only a model's response into the trace that has that response."""
         execute = self._database.execute
         strays = dict(execute(_STAND_INS, (f"{RESPONSE_TRACE_PREFIX}*",)))
-        stored = execute("SELECT trace, start, size FROM fragments WHERE kind = 'spans'").fetchall() if strays else ()
-        for position, start, size in stored:
-            self._payloads.seek(start)
-            for response_id in response_ids(self._payloads.read(size)):
+        for position, *place in execute(_OF_SPANS).fetchall() if strays else ():
+            for response_id in response_ids(_payload(self._payloads, *place)):
                 if (stray := strays.pop(response_trace_id(response_id), position)) != position:
                     execute("UPDATE OR IGNORE fragments SET trace = ? WHERE trace = ?", (position, stray))
                     execute("DELETE FROM traces WHERE position = ?", (stray,))
@@ -135,6 +136,11 @@ class _StoredTrace(Sequence[Fragment]):
         return len(self._rows)
 
     def __getitem__(self, index: Any) -> Any:
-        start, size, kind, count, has_root, service = self._rows[index]
-        self._payloads.seek(start)
-        return Fragment(self._trace_id, kind, self._payloads.read(size), count, bool(has_root), service)
+        kind, count, has_root, service, *place = self._rows[index]
+        return Fragment(self._trace_id, kind, _payload(self._payloads, *place), count, bool(has_root), service)
+
+
+def _payload(payloads: IO[bytes], start: int, size: int, compressed: bool) -> bytes:
+    payloads.seek(start)
+    data = payloads.read(size)
+    return lz4.block.decompress(data) if compressed else data

@@ -6,6 +6,10 @@ from typing import Any
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 
 from classifier.decode.rejections import MAX_VALUE_DEPTH, value_too_deep
+from classifier.model.caching import by_name
+
+_key = by_name(str, 20_000)
+"""One object for each key. Spans repeat their keys, and each copy would cost time to search and to free."""
 
 
 def read_value(value: AnyValue) -> Any:
@@ -19,7 +23,9 @@ def read_value(value: AnyValue) -> Any:
 
 def read_attributes(pairs: Sequence[KeyValue]) -> dict[str, Any]:
     # A slice is quicker to walk than protobuf's own container.
-    return {pair.key: (value := pair.value).string_value or value.int_value or read_value(value) for pair in pairs[:]}
+    return {
+        _key(pair.key): (value := pair.value).string_value or value.int_value or read_value(value) for pair in pairs[:]
+    }
 
 
 def write_value(target: AnyValue, value: object, depth: int = 0) -> None:
