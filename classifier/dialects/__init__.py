@@ -18,34 +18,29 @@ from classifier.dialects.transcript import read_transcript
 from classifier.model.attributes import CHECKPOINT_INDEX
 from classifier.model.run import Run
 from classifier.model.spans import Trace
+from classifier.model.staging import Staged
 
 __all__ = ["agent_like_scopes", "read_runs"]
 
 
-def read_runs(trace: Trace, settings: RunSettings, conventions: Conventions) -> tuple[list[Run], str | None]:
+def read_runs(trace: Trace, settings: RunSettings, conventions: Conventions) -> Staged[tuple[list[Run], str | None]]:
     """The trace's runs in time order or, with none, why: a reason of `model.reasons.SKIPPED`."""
-    token = words.in_force.set(conventions.vocabulary)
-    try:
-        with bounded_parsing():
-            return _read_runs(trace, settings, conventions)
-    finally:
-        words.in_force.reset(token)
-
-
-def _read_runs(trace: Trace, settings: RunSettings, conventions: Conventions) -> tuple[list[Run], str | None]:
     aliases = settings.attribute_aliases
     checkpoint_key = aliases.get(CHECKPOINT_INDEX, CHECKPOINT_INDEX)
-    nodes = link(trace.spans, conventions)
-    found, skipped = find_runs(nodes, checkpoint_key, settings.bare_model_calls)
-    truncation = Truncation(trace.spans)
-    addressed = zip(found, addressed_evaluations(trace, nodes, found), strict=True)
-    runs = [read_run(trace, run_spans, own, truncation, settings, conventions) for run_spans, own in addressed]
-    stack = stacks_of(conventions).first([node.stack for node in nodes]) if runs else TRANSCRIPT
-    unlink(nodes)
-    for ordinal, transcript in enumerate(trace.transcripts):
-        runs.append(read_transcript(trace.trace_id, transcript, ordinal, aliases, conventions.conversation_keys))
+    words.in_force.set(conventions.vocabulary)
+    with bounded_parsing():
+        nodes = link(trace.spans, conventions)
+        found, skipped = find_runs(nodes, checkpoint_key, settings.bare_model_calls)
+        truncation, runs = Truncation(trace.spans), []
+        for run_spans, own in zip(found, addressed_evaluations(trace, nodes, found), strict=True):
+            runs.append((yield from read_run(trace, run_spans, own, truncation, settings, conventions)))
+        stack = stacks_of(conventions).first([node.stack for node in nodes]) if runs else TRANSCRIPT
+        unlink(nodes)
+        for ordinal, transcript in enumerate(trace.transcripts):
+            runs.append(read_transcript(trace.trace_id, transcript, ordinal, aliases, conventions.conversation_keys))
+        if not runs and skipped == "no_agent_span":
+            skipped = why_no_run(trace.spans)
+    words.in_force.set(None)
     for run in runs:
         run.stack = stack.name
-    if not runs and skipped == "no_agent_span":
-        skipped = why_no_run(trace.spans)
     return runs, None if runs else skipped

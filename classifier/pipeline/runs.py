@@ -12,6 +12,7 @@ from classifier.dialects.conventions.spec import load_conventions
 from classifier.model.errors import Rejected, UsageError
 from classifier.model.run import Run
 from classifier.model.spans import Fragment, Trace
+from classifier.model.staging import Staged, alone
 
 
 class RunReader:
@@ -30,7 +31,10 @@ class RunReader:
 
     def runs(self, trace: Trace) -> tuple[list[Run], str | None]:
         """The trace's runs in the services that are wanted, or the reason why it has none."""
-        runs, skipped = read_runs(trace, self.settings.runs, self.conventions)
+        return alone(self._staged_runs(trace))
+
+    def _staged_runs(self, trace: Trace) -> Staged[tuple[list[Run], str | None]]:
+        runs, skipped = yield from read_runs(trace, self.settings.runs, self.conventions)
         wanted = [run for run in runs if self.wants(run.service_name or "")]
         return wanted, "service_excluded" if runs and not wanted else skipped
 
@@ -42,7 +46,7 @@ class RunReader:
             raise UsageError(f"{where}: {rejected}")
 
         traces = map(self.trace, read_traces([path], self.settings.limits, refuse))
-        return [run for trace in traces for run in read_runs(trace, self.settings.runs, self.conventions)[0]]
+        return [run for trace in traces for run in alone(read_runs(trace, self.settings.runs, self.conventions))[0]]
 
     def wants(self, service: str) -> bool:
         include, exclude = self.settings.runs.include_services, self.settings.runs.exclude_services

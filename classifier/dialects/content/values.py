@@ -44,7 +44,7 @@ _MARK_WORD = re.compile(f"ed(?:{'|'.join(f'(?<={word})' for word in _MARK_WORDS)
 _REPR_START = re.compile(r"\[*\s*(?:\{\s*'|\[\s*')")
 
 
-_allowance: ContextVar[list[int]] = ContextVar("allowance")
+_allowance: ContextVar[list[int] | None] = ContextVar("allowance", default=None)
 SHORTEST_LIMIT: Final = 16
 SHORTEST_GUESSED_LIMIT: Final = 64
 
@@ -53,15 +53,16 @@ class bounded_parsing:
     """A context in which all that is parsed shares one bound. Past that, values are Missing."""
 
     def __enter__(self) -> None:
-        self._token = _allowance.set([MAX_VALUES_A_TRACE])
+        self._outer = _allowance.get()
+        _allowance.set([MAX_VALUES_A_TRACE])
 
     def __exit__(self, *_: object) -> None:
-        _allowance.reset(self._token)
+        _allowance.set(self._outer)  # A token would fail in a task that was interrupted, and is closed from outside.
 
 
 def _is_affordable(text: str) -> bool:
     values = len(text) // 8 if len(text) < 20 * _SMALL else text.count(",") + text.count("{") + text.count("[")
-    allowance = _allowance.get(None) or [MAX_VALUES]
+    allowance = _allowance.get() or [MAX_VALUES]
     if values > min(MAX_VALUES, allowance[0]):
         return False
     allowance[0] -= values

@@ -31,6 +31,7 @@ from classifier.dialects.spans.turns import (
 from classifier.dialects.spans.unrecognised import adopt_tool_spans
 from classifier.model.missing import ENDING_UNKNOWN, SPANS_MISSING, Maybe, Missing
 from classifier.model.run import NO_AGENT, Passing
+from classifier.model.staging import Staged
 
 
 class Activity(Struct, eq=False):
@@ -77,8 +78,9 @@ class Activity(Struct, eq=False):
         return [call for call in self.calls if call.turn is self.turns[-1] and not call.is_hosted]
 
 
-def read_activities(agents: list[AgentSpans], truncation: Truncation, whole: bool) -> list[Activity]:
+def read_activities(agents: list[AgentSpans], truncation: Truncation, whole: bool) -> Staged[list[Activity]]:
     activities = [_read_turns(agent, truncation, whole) for agent in agents]
+    yield
     traced_ids = {request.id for activity in activities for turn in activity.turns for request in turn.requests}
     for activity in activities:
         if not activity.is_regular:

@@ -31,6 +31,7 @@ from classifier.model.attributes import ROLE, with_aliases
 from classifier.model.missing import ATTRIBUTES_DROPPED, CONTENT_NOT_CAPTURED, CONTENT_REDACTED, SPANS_MISSING, Missing
 from classifier.model.run import NO_AGENT, AgentTurn, Evaluation, ModelCall, Retrieval, Run, SubAgent
 from classifier.model.spans import Span, Trace
+from classifier.model.staging import Staged
 
 _TIME, _DROPPED_EVENTS, _TRACE_STATE = map(attrgetter, ("time_ns", "span.dropped_events", "span.trace_state"))
 
@@ -49,14 +50,16 @@ def read_run(
     truncation: Truncation,
     settings: RunSettings,
     conventions: Conventions,
-) -> Run:
+) -> Staged[Run]:
     """`addressed` are the evaluations of this run that name it from outside, each with its time."""
     role_key = settings.attribute_aliases.get(ROLE, ROLE)
     agents, nodes = sort_by_agent(run_spans, role_key, partial(has_only_side_calls, truncation=truncation))
     lost = trace.incomplete_reason or _loss(run_spans, nodes)
     if lost is None and any(agent.unknown and has_unread_steps(agent) for agent in agents):
         lost = "spans_unrecognised"
-    activities = read_activities(agents, truncation, whole=lost is None)
+    yield
+    activities = yield from read_activities(agents, truncation, whole=lost is None)
+    yield
     for activity in activities:
         count_user_turns(activity)
         if activity.agent.number != NO_AGENT:
@@ -69,7 +72,7 @@ def read_run(
     for activity in activities:
         if (taken := answer_call(activity)) and is_output_tool(taken.call.name):
             activity.calls.remove(taken)
-
+    yield
     own = [member for member in members if member.agent.number == 0]
     turns = [turn for member in own for turn in member.turns]
     top = run_spans.top.span if run_spans.top else None
@@ -79,7 +82,7 @@ def read_run(
     )
     with bounded_parsing():  # of its own, so that long histories cannot starve the trace's next run
         spoken = read_conversation(activities[0], members, conversation_id is not None)
-
+    yield
     events = _events(activities, spoken, role_key, has_answer=isinstance(end.answer, str))
     judged = [*nodes, *run_spans.beside]
     found = [one for node in judging(judged) if not node.span.links for one in evaluations_on(node.span, node.kind)]
