@@ -4,6 +4,8 @@ import sqlite3
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import groupby
+from operator import itemgetter
 from typing import IO, Any
 
 import lz4.block
@@ -32,8 +34,10 @@ CREATE TABLE fragments (
 );
 """
 _STAND_INS = "SELECT trace_id, position FROM traces WHERE trace_id GLOB ?"
-_OF_A_TRACE = """
-SELECT kind, span_count, has_root, service_name, start, size, compressed FROM fragments WHERE trace = ? ORDER BY start
+_KNOWN = "SELECT position, size FROM traces WHERE trace_id = ?"
+_IN_ORDER = """
+SELECT trace_id, origin, traces.size, kind, span_count, has_root, service_name, start, fragments.size, compressed
+FROM traces CROSS JOIN fragments ON trace = position WHERE traces.size <= ? ORDER BY position, start
 """
 _OF_SPANS = "SELECT trace, start, size, compressed FROM fragments WHERE kind = 'spans'"
 
@@ -60,10 +64,10 @@ class Spool:
 
     def add(self, origin: str, fragment: Fragment) -> None:
         execute = self._database.execute
-        known = execute("SELECT position, size FROM traces WHERE trace_id = ?", (fragment.trace_id,)).fetchone()
-        if known is None:
-            known = execute("INSERT INTO traces VALUES (NULL, ?, ?, 0)", (fragment.trace_id, origin)).lastrowid, 0
-        position, size = known
+        first = execute(
+            "INSERT OR IGNORE INTO traces VALUES (NULL, ?, ?, ?)", (fragment.trace_id, origin, len(fragment.payload))
+        )
+        position, size = (first.lastrowid, 0) if first.rowcount else execute(_KNOWN, (fragment.trace_id,)).fetchone()
         if size > self._limit:
             return
         facts = (fragment.kind, fragment.span_count, fragment.has_root, fragment.service_name)
@@ -72,7 +76,8 @@ class Spool:
         row = (position, hash(data), *facts, self._size, len(data), compressed)
         if execute("INSERT OR IGNORE INTO fragments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row).rowcount:
             self._write(data)
-            execute("UPDATE traces SET size = size + ? WHERE position = ?", (len(fragment.payload), position))
+            if not first.rowcount:
+                execute("UPDATE traces SET size = size + ? WHERE position = ?", (len(fragment.payload), position))
         else:
             self.repeated_transcripts += fragment.kind == "transcript"
 
@@ -119,25 +124,23 @@ class Spool:
 
         A large trace's fragments stay on disk, so they can be read only while the spool is open.
         """
-        execute = self._database.execute
-        for position, trace_id, origin, size in execute("SELECT * FROM traces ORDER BY position"):
-            if size <= self._limit:
-                stored = _StoredTrace(self._payloads, trace_id, execute(_OF_A_TRACE, (position,)).fetchall())
-                yield origin, list(stored) if size <= _IN_MEMORY_BYTES else stored
+        for (_, origin, size), rows in groupby(self._database.execute(_IN_ORDER, (self._limit,)), itemgetter(0, 1, 2)):
+            stored = _StoredTrace(self._payloads, list(rows))
+            yield origin, list(stored) if size <= _IN_MEMORY_BYTES else stored
 
 
 class _StoredTrace(Sequence[Fragment]):
     """A trace's fragments, each fetched when it is asked for."""
 
-    def __init__(self, payloads: IO[bytes], trace_id: str, rows: list[Any]) -> None:
-        self._payloads, self._trace_id, self._rows = payloads, trace_id, rows
+    def __init__(self, payloads: IO[bytes], rows: list[Any]) -> None:
+        self._payloads, self._rows = payloads, rows
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def __getitem__(self, index: Any) -> Any:
-        kind, count, has_root, service, *place = self._rows[index]
-        return Fragment(self._trace_id, kind, _payload(self._payloads, *place), count, bool(has_root), service)
+        trace_id, _, _, kind, count, has_root, service, *place = self._rows[index]
+        return Fragment(trace_id, kind, _payload(self._payloads, *place), count, bool(has_root), service)
 
 
 def _payload(payloads: IO[bytes], start: int, size: int, compressed: bool) -> bytes:
