@@ -9,9 +9,10 @@ A run is a sequence of agents' turns, and each step is in one. These numbers pla
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, Literal
+
+from msgspec import Struct, field
 
 from classifier.model.missing import RETRIEVAL_DETAILS_MISSING, TOOL_DEFINITIONS_MISSING, Maybe, Missing
 
@@ -29,10 +30,6 @@ NO_AGENT = -1
 NO_ATTRIBUTES: Mapping[str, Any] = MappingProxyType({})
 
 
-def _no_attributes() -> Mapping[str, Any]:
-    return NO_ATTRIBUTES
-
-
 def _no_tools() -> Missing:
     return TOOL_DEFINITIONS_MISSING
 
@@ -45,8 +42,7 @@ ATTACHMENT = "(attachment"
 """Opens the text that stands for a user's image or file: `(attachment 1f0c77a2)`. A hidden one has no digest."""
 
 
-@dataclass(slots=True, kw_only=True)
-class Step:
+class Step(Struct, kw_only=True):
     position: int = 0
     span_id: str | None = None
     agent_name: str | None = None
@@ -55,15 +51,13 @@ class Step:
     """Its place in the run's `agent_turns`."""
 
 
-@dataclass(slots=True, kw_only=True)
-class RunStep(Step):
+class RunStep(Step, kw_only=True):
     agent: int = 0
     """The agent that took the step or, for a sub-agent, that started it."""
-    attributes: Mapping[str, Any] = field(default_factory=_no_attributes)
+    attributes: Mapping[str, Any] = NO_ATTRIBUTES
 
 
-@dataclass(slots=True, kw_only=True)
-class ToolCall(RunStep):
+class ToolCall(RunStep, kw_only=True):
     """A call that the model asked for, whether or not anything executed it."""
 
     turn: int = 0
@@ -102,8 +96,7 @@ class ToolCall(RunStep):
     """How many times the user had spoken or acted in this run before the call."""
 
 
-@dataclass(slots=True, kw_only=True)
-class ModelCall(RunStep):
+class ModelCall(RunStep, kw_only=True):
     turn: int = 0
     failed: bool
     finish_reason: Maybe[FinishReason]
@@ -119,25 +112,22 @@ class ModelCall(RunStep):
     output_tokens: int | None = None
 
 
-@dataclass(slots=True, kw_only=True)
-class Document:
+class Document(Struct, kw_only=True):
     id: Maybe[str]
     score: Maybe[float]
     sources: tuple[str, ...] = ()
     """Other names that an answer may cite it by: a URL, a file name, a title."""
     text: Maybe[str] = ""
-    metadata: Maybe[dict[str, Any]] = field(default_factory=dict)
+    metadata: Maybe[dict[str, Any]] = {}
 
 
-@dataclass(slots=True, kw_only=True)
-class Retrieval(RunStep):
+class Retrieval(RunStep, kw_only=True):
     documents: Maybe[Sequence[Document]]
     """In the order returned."""
     failed: bool = False
 
 
-@dataclass(slots=True, kw_only=True)
-class SubAgent(RunStep):
+class SubAgent(RunStep, kw_only=True):
     """A worker that was called, handed the run or reached by an edge; or an attempt to create one."""
 
     end_position: int = 0
@@ -164,8 +154,7 @@ class SubAgent(RunStep):
     error_message: Maybe[str] = ""
 
 
-@dataclass(slots=True, kw_only=True)
-class Evaluation(Step):
+class Evaluation(Step, kw_only=True):
     """What an evaluator reported, unread: the rubric decides who is the judge and what it meant."""
 
     name: str | None
@@ -182,14 +171,12 @@ class Evaluation(Step):
     """Its name is only that of its span, which may be content."""
 
 
-@dataclass(slots=True, kw_only=True)
-class Message(Step):
+class Message(Step, kw_only=True):
     role: Role
     text: Maybe[str]
 
 
-@dataclass(slots=True, kw_only=True)
-class AgentTurn(RunStep):
+class AgentTurn(RunStep, kw_only=True):
     """One stretch in which an agent held control. It stands at its first step, and is no step of its own."""
 
     via: Passing
@@ -199,8 +186,7 @@ class AgentTurn(RunStep):
     """The `number` of the sub-agent that has its task, report and outcome; 0 for the lead."""
 
 
-@dataclass(slots=True, kw_only=True)
-class Conversation:
+class Conversation(Struct, kw_only=True):
     """What was said, in earlier turns (negative positions) and in this run."""
 
     messages: Sequence[Message] = ()
@@ -210,8 +196,7 @@ class Conversation:
     """Set when some of it is out of sight: hidden, trimmed or kept on the provider's side."""
 
 
-@dataclass(slots=True, kw_only=True)
-class Run:
+class Run(Struct, kw_only=True):
     trace_id: str
     span_id: str
     """The top span; for a run whose top span never came, the id that its orphans name as their parent."""
@@ -245,9 +230,9 @@ class Run:
     """Set when events were dropped that may have held a verdict."""
     hidden_attributes: Missing | None = None
     """Set when the top span is lost or dropped attributes, so an attribute that is not there may have been."""
-    attributes: Mapping[str, Any] = field(default_factory=_no_attributes)
+    attributes: Mapping[str, Any] = NO_ATTRIBUTES
     """The top span's attributes over the resource's."""
-    stack: str = field(default="", compare=False)
+    stack: str = ""
     """The framework or instrumentation that traced it. No rule reads it."""
     environment: str | None = None
     service_name: str | None = None

@@ -1,7 +1,8 @@
 """Taking one kind of evidence out of a run, as a trace that lacks it would show it."""
 
-from dataclasses import replace
 from typing import Any, Literal
+
+from msgspec.structs import replace
 
 from classifier.model.attributes import FAILURE_LABEL, PRIOR_LABELS
 from classifier.model.missing import (

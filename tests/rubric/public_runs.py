@@ -5,8 +5,9 @@ Each folder of DATA, or of DATA/judged, that holds .gz files is a set of judged 
 
 import sys
 from collections import Counter, defaultdict
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from classifier.config.settings import Settings
 from classifier.model.attributes import JUDGE_REQUIRED

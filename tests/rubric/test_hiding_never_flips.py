@@ -1,11 +1,11 @@
 """Hiding evidence may turn a verdict into unavailable. It may never turn it into anything else."""
 
 import random
-from dataclasses import replace
 from functools import cache
 from typing import get_args
 
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from classifier.model.missing import CONTENT_REDACTED
 from classifier.model.run import Conversation

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from classifier.model.attributes import REFERENCE
@@ -28,8 +27,7 @@ _NOT_LOOKED_UP = frozenset({"yes", "no", "true", "false"})
 _Differences = dict[tuple[str, int], str | bool]
 
 
-@dataclass(slots=True, kw_only=True)
-class ExpectedAction(RunStep):
+class ExpectedAction(RunStep, kw_only=True):
     name: str
     arguments: dict[str, Any]
     """Only those that are compared."""

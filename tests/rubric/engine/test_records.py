@@ -1,9 +1,9 @@
 import json
 import re
-from dataclasses import replace
 
 import jsonschema_rs
 import pytest
+from msgspec.structs import replace
 
 from classifier.config.settings import RunSettings, Settings
 from classifier.model.reasons import REASONS

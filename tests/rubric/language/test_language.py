@@ -1,6 +1,5 @@
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 from classifier.dialects.content.documents import as_documents
 from classifier.model.missing import CONTENT_REDACTED
