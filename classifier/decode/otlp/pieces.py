@@ -7,7 +7,6 @@ description (1) and records (2). A record is a span or a log event.
 """
 
 from collections.abc import Iterator
-from io import BytesIO
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -52,17 +51,16 @@ def pieces(export: bytes) -> Iterator[bytes]:
 
 def _batched(parts: Iterator[bytes]) -> Iterator[bytes]:
     """The parts, joined until one more would make more than a piece."""
-    batch = BytesIO()
+    batch: list[bytes] = []
+    size = 0
     for part in parts:
-        if batch.tell() and batch.tell() + len(part) > PIECE_BYTES:
-            yield batch.getvalue()
-            batch = BytesIO()
-        if len(part) > PIECE_BYTES:
-            yield part
-        else:
-            batch.write(part)
-    if batch.tell():
-        yield batch.getvalue()
+        if batch and size + len(part) > PIECE_BYTES:
+            yield b"".join(batch)
+            batch, size = [], 0
+        batch.append(part)
+        size += len(part)
+    if batch:
+        yield b"".join(batch)
 
 
 def _small_exports(export: memoryview) -> Iterator[bytes]:

@@ -25,7 +25,11 @@ def glob(words: tuple[str, ...]) -> Callable[[str], Any]:
     """Tests a whole text against the words, in which `*` stands for any text and nothing else is special."""
     if not any("*" in word for word in words):
         return frozenset(words).__contains__
-    return re.compile("|".join(translate(re.sub(r"[\[?]", r"[\g<0>]", word)) for word in words) or "(?!)").match
+    match = re.compile("|".join(translate(re.sub(r"[\[?]", r"[\g<0>]", word)) for word in words)).match
+    if not any(word.startswith("*") for word in words):
+        return match
+    needed = [max(word.split("*"), key=len) for word in words]  # A search for these is far quicker than the pattern.
+    return lambda text: any(map(text.__contains__, needed)) and match(text)
 
 
 def _plain(table: str, text: str) -> str:
