@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from classifier.dialects.content import sentences
 from classifier.dialects.content.documents import as_documents
-from classifier.dialects.content.errors import Error, is_withheld, read_interruption, read_refusal
+from classifier.dialects.content.errors import Error, is_withheld, read_interruption, read_refusal, tells_of_a_pause
 from classifier.dialects.content.results import Failure, read_failure
 from classifier.dialects.content.said import Request, Response
 from classifier.dialects.content.values import Truncation, as_text, hide_scrubbed, is_marker, read_arguments
@@ -207,7 +207,7 @@ class Execution(Struct):
     def waiting(self) -> Decision:
         """A look-up that tells of something waiting has worked. So may a write that made the thing which now waits."""
         has_failed, value = isinstance(self.failure, Failure), self.value
-        if has_failed and any(read_interruption(None, text) == "paused" for text in self.notices):
+        if has_failed and any(map(tells_of_a_pause, self.notices)):
             return "paused"
         if not has_failed and (self.tool.kind in ("read", "neither") or self.tool.runs_programs):
             return None

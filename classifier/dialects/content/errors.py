@@ -61,8 +61,7 @@ def as_code(kind: str | None) -> str | None:
 def read_interruption(error_type: str | None, message: str = "") -> Interruption | None:
     """The signal that an error's type or message names. A cancellation that a timeout caused is a failure."""
     error_type, message = error_type or "", message[:200]
-    said = [meaning("errors", match[1]) for match in map(_LEADING_NAME.match, (error_type, message)) if match]
-    signal: Interruption | None = next(filter(_SIGNALS.__contains__, (*said, meaning("messages", message))), None)
+    signal = _listed_signal(error_type, message)
     if signal is None:
         kind = error_type[-100:].rpartition(".")[2].lower()
         is_pause = english("pause_type").fullmatch(kind) and not says("signal_failed_type", kind)
@@ -73,6 +72,17 @@ def read_interruption(error_type: str | None, message: str = "") -> Interruption
             return "handoff"
         signal = "cancelled" if says("cancelled", message) or says("cancelled", error_type) else None
     return None if signal == "cancelled" and says("timeout", message) else signal
+
+
+def tells_of_a_pause(message: str) -> bool:
+    """Whether `read_interruption` gives a pause for this message alone."""
+    signal = _listed_signal("", message := message[:200])
+    return signal == "paused" if signal else _AWAITS_APPROVAL.search(message) is not None
+
+
+def _listed_signal(error_type: str, message: str) -> Interruption | None:
+    said = [meaning("errors", match[1]) for match in map(_LEADING_NAME.match, (error_type, message)) if match]
+    return next(filter(_SIGNALS.__contains__, (*said, meaning("messages", message))), None)
 
 
 def is_withheld(message: str) -> bool:

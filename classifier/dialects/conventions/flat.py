@@ -4,13 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import compress, repeat
+from operator import methodcaller
 from typing import Any, Final, TypeVar
 
 from classifier.dialects.content.messages import add_attachment, read_name, read_role
 from classifier.dialects.content.said import Request, Response, Said
 from classifier.dialects.content.values import is_marker, label
 from classifier.dialects.conventions.listed import one_reply
+from classifier.model.caching import by_name
 from classifier.model.missing import ATTRIBUTES_DROPPED, CONTENT_NOT_CAPTURED, CONTENT_REDACTED, Maybe
 from classifier.model.run import Role
 from classifier.model.spans import Attributes, Span
@@ -22,6 +23,7 @@ _OUTPUTS: Final = ("llm.output_messages.", "gen_ai.completion.")
 _INPUTS: Final = ("llm.input_messages.", "gen_ai.prompt.")
 _KEY: Final = re.compile(r"\w+\.\w+\.([0-9]+)\.(?:message\.)?(?:(tool_calls|contents)\.([0-9]+)\.(?:\w+\.)*)?([\w.]+)")
 
+_STARTS_WITH: Final = {one: by_name(methodcaller("startswith", one), 20_000) for one in (*_OUTPUTS, *_INPUTS)}
 _STRUCTURE: Final = frozenset({"role", "type", "id", "tool_call_id"})
 
 T = TypeVar("T")
@@ -77,7 +79,7 @@ def _layout_of(attributes: Attributes, prefixes: tuple[str, str]) -> tuple[list[
     openinference, legacy = prefixes
     is_openinference = "openinference.span.kind" in attributes or f"{openinference}0.message.role" in attributes
     prefix = openinference if is_openinference else legacy
-    keys = tuple(compress(attributes, map(str.startswith, attributes, repeat(prefix))))
+    keys = tuple(filter(_STARTS_WITH[prefix], attributes))
     return _lay_out(keys) if sum(map(len, keys)) < _LONGEST_REMEMBERED else _lay_out.__wrapped__(keys)
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from classifier.dialects.content.values import label, read_value
 from classifier.dialects.content.words import Vocabulary, glob
 from classifier.dialects.conventions.spec import Convention, Fields, Filter, Kinds, Location, SpanKind, load_conventions
+from classifier.model.caching import by_name
 from classifier.model.feedback import EVALUATION_NAME, SPAN_EVALUATIONS, TRACE_EVALUATIONS
 from classifier.model.spans import Span
 
@@ -102,7 +103,7 @@ def read_first(spans: Iterable[Span], field: str) -> Any:
 
 def _getters(convention: Convention) -> Iterable[tuple[str, Location, Getter]]:
     for kinds in convention.kinds:
-        named = lru_cache(maxsize=1024)(partial(_kind_named, kinds))
+        named = by_name(partial(_kind_named, kinds))
         for location in kinds.source:
             yield "kind", location, partial(_kind_at, _getter(location), named)
     for field in Fields.model_fields:
@@ -191,12 +192,12 @@ def _scan_events(span: Span) -> list[str]:
 
 
 def _kind_at(getter: Getter, named: Callable[[str], SpanKind | None], span: Span) -> SpanKind | None:
-    value = span.attributes[getter] if isinstance(getter, str) else getter(span)
-    return named(value[:LONGEST_KIND]) if type(value) is str else None
+    value = span.attributes[getter] if type(getter) is str else getter(span)  # type: ignore[operator]
+    return named(value) if type(value) is str else None
 
 
 def _kind_named(kinds: Kinds, value: str) -> SpanKind | None:
-    value = value.strip('"').lower()
+    value = value[:LONGEST_KIND].strip('"').lower()
     return next((kind for kind, words in kinds.values.items() if glob(tuple(map(str.lower, words)))(value)), None)
 
 

@@ -169,14 +169,15 @@ def descend(roots: Sequence[Node], stop_at: frozenset[SpanKind] = frozenset()) -
 def find_runs(linked: list[Node], checkpoint_key: str, bare_model_calls: bool) -> tuple[list[RunSpans], str | None]:
     """The runs, or why there are none."""
     roots = [node for node in linked if node.parent is None]
-    if len(roots) == 1 and roots[0].kind == "agent" and not any(checkpoint_key in n.span.attributes for n in linked):
+    checkpoints = [node for node in linked if checkpoint_key in node.span.attributes]
+    if len(roots) == 1 and roots[0].kind == "agent" and not checkpoints:
         span = roots[0].span  # most traces are one agent's tree
         return [RunSpans(span.span_id, span.start_ns, roots[0], lost_parent=span.parent_id)], None
     nodes = descend(roots, _SEALED)
     acting = _with_ancestors([node for node in nodes if node.kind in _ACTS])
     if not acting:
         return [], "no_agent_span"
-    series = _with_ancestors([n.parent for n in nodes if n.parent and checkpoint_key in n.span.attributes])
+    series = _with_ancestors([node.parent for node in set(checkpoints).intersection(nodes) if node.parent])
     runs: list[RunSpans] = []
     orphans: list[Node] = []
     outside: list[Node] = []
