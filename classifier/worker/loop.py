@@ -23,7 +23,7 @@ from classifier.worker.clock import CheckedClock, WallClock
 from classifier.worker.commit_log import Batch
 from classifier.worker.formats import NewerFormat
 from classifier.worker.notices import Health, Notices
-from classifier.worker.reader import InputReader, request_timeout
+from classifier.worker.reader import InputReader, payload_bytes, request_timeout
 from classifier.worker.reload import RubricReloader
 from classifier.worker.state import WorkerState
 from classifier.worker.writer import CommitFailed, Writer, fence
@@ -35,6 +35,8 @@ _SAME_TOPIC_SECONDS = 0.25
 """No topic is deleted, created and filled in less than this."""
 _BEHIND_SECONDS = 60
 """This far behind, a record's delay hardly depends on the commits, so fewer are made."""
+_BACKLOG_BYTES = 8 * 1024 * 1024
+"""It then also reads this much before it closes traces, which are quicker to classify together."""
 _MAX_BACKOFF_SECONDS = 2
 _CONNECT_ATTEMPTS = 3
 _NO_LEADER = "no answer from Kafka: none of this worker's partitions has a leader that answers"
@@ -109,7 +111,7 @@ class Worker:
         """The group generation of the last resync. None when another resync is needed."""
         self._size_limits: dict[str, int] = {}
         self._stopping = self._has_joined = self._had_pieces = self._is_behind = False
-        self._failures = 0
+        self._failures = self._read_bytes = 0
         self._commit_at = self._probed_at = self._checked_ids_at = self._trust_wall_clock_at = 0.0
 
     def stop(self) -> None:
@@ -191,10 +193,14 @@ class Worker:
                 self._membership = None
                 return
             self._probe(reader)
-        for number in self._assignment.available:
-            self._state.expire(number, self._clock.time())
         reloader = self._reloader if self._reloader and self._reloader.due() else None
-        if self._state.full or reloader or not self._clock.checked or self._clock.monotonic() >= self._commit_at:
+        must_commit = reloader or not self._clock.checked or self._clock.monotonic() >= self._commit_at
+        self._read_bytes += payload_bytes(polled)
+        if must_commit or not (self._is_behind and polled and self._read_bytes < _BACKLOG_BYTES):
+            for number in self._assignment.available:
+                self._state.expire(number, self._clock.time())
+            self._read_bytes = _BACKLOG_BYTES if self._state.full else 0
+        if must_commit or self._state.full:
             self._commit()
         if reloader:
             reloader.reload(self._pipeline, self._metrics)

@@ -330,9 +330,13 @@ def _by_number(polled: dict[Any, list[Any]]) -> dict[int, list[Any]]:
     return {place.partition: messages for place, messages in polled.items() if messages}
 
 
+def payload_bytes(polled: dict[int, list[Any]]) -> int:
+    return sum([len(message.value or b"") for messages in polled.values() for message in messages])
+
+
 def _next_limit(limit: int, polled: dict[int, list[Any]]) -> int:
     """How many messages to take next. Fetches are limited before decompression, so this has to follow their sizes."""
-    size = sum([len(message.value or b"") for messages in polled.values() for message in messages])
+    size = payload_bytes(polled)
     return max(1, min(2 * limit, _POLL_BYTES * sum(map(len, polled.values())) // max(size, 1))) if polled else limit
 
 
