@@ -60,7 +60,7 @@ def _classify(reading: Reading, pipeline: Pipeline, write_feedback: Callable[[by
                 skipped.add(classified.skipped, classified.scopes)
         records += len(lines)
         write(b"".join(lines))
-        del results, classified, batch
+        del results, batch  # Before the next batch is read.
     for reason, count in sorted(skipped.by_reason.items()):
         if SKIPPED[reason].cure:
             print(_warning(reason, count, skipped.scopes(reason)), file=sys.stderr)
