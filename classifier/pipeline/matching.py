@@ -175,6 +175,10 @@ class Matcher:
     def _time(self, number: int) -> float:
         return self.assembler.partition(number).clock.time
 
+    def _has_passed(self, number: int, time: float) -> bool:
+        """Whether the partition has recorded all that closes by this time. In a backlog, its clock gets there first."""
+        return self._time(number) >= time and not self.assembler.partition(number).has_due(time)
+
     def _is_running(self, number: int, trace_id: str) -> bool:
         """Whether the trace is open on this partition, and may give a record."""
         trace = self.assembler.partition(number).open.get(trace_id)
@@ -203,7 +207,7 @@ class Matcher:
             here.add(key, waiting, min(ends, time + pause))
             return None
         if target is None and self._home:
-            searched = {*waiting.searched, *(other for other in self.partitions if self._time(other) >= ends)}
+            searched = {*waiting.searched, *(other for other in self.partitions if self._has_passed(other, ends))}
             waiting = replace(waiting, searched=tuple(sorted(searched)))
             target = min(set(range(self._count)) - searched, default=waiting.home)
         if target in (None, number) and may_wait_on and not waiting.searched_once:

@@ -73,7 +73,7 @@ def test_nothing_parsed_is_held_while_a_trace_waits():
         held += [inner for inner in gc.get_referents(each) if not isinstance(inner, type)]
 
 
-@pytest.mark.parametrize("stage", ["decode", "trace", "runs", "records_of"])
+@pytest.mark.parametrize("stage", ["decode", "trace", "_staged_runs", "records_of"])
 def test_an_unexpected_exception_is_a_rejection_without_its_text(stage, monkeypatch):
     def explode(*_):
         raise KeyError("a private sentence")
@@ -90,8 +90,8 @@ def test_an_unexpected_exception_is_a_rejection_without_its_text(stage, monkeypa
 
 def test_one_trace_that_fails_leaves_those_that_close_with_it_alone(monkeypatch):
     feeder, values = Feeder(), [message(*run_spans(trace_id(number))) for number in range(3)]
-    runs = feeder.stream.pipeline.runs
-    monkeypatch.setattr(feeder.stream.pipeline, "runs", lambda trace: 1 / (trace.trace_id != A) and runs(trace))
+    pipeline, runs = feeder.stream.pipeline, feeder.stream.pipeline._staged_runs
+    monkeypatch.setattr(pipeline, "_staged_runs", lambda trace: 1 / (trace.trace_id != A) and runs(trace))
     feeder.send(0, *values).drain(10)
     assert [each.closed.trace_id for each in feeder.outcomes if each.rejected] == [A]
     assert sorted(record["trace_id"] for record in feeder.records) == sorted([trace_id(0), trace_id(2)])

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from classifier.model.feedback import judged_run
-from tests.assemble.feeding import Feeder, classified, pipeline
+from tests.assemble.feeding import T0, Feeder, classified, pipeline
 from tests.support.command import run_command
 from tests.worker.traces import message, pairs, response_verdict, run_spans, trace_id, verdict, vote
 
@@ -57,6 +57,19 @@ def test_an_evaluation_that_names_only_a_response_finds_its_run(at):
         feeder.send(time, value)
     (feedback,) = feeder.drain(9000).feedback
     assert (feedback["trace_id"], feedback["run_id"]) == (A, feeder.records[0]["id"])
+
+
+def test_in_a_backlog_a_partition_whose_runs_are_read_but_not_yet_recorded_is_still_searched():
+    *steps, root = run_spans(A)
+    steps[-1].attributes.extend(pairs({"gen_ai.response.id": "resp-1"}))
+    stream = Feeder().stream
+    stream.matcher.spread(2, lambda trace_id: int(trace_id == A))
+    for number, value in enumerate([response_verdict("resp-1"), message(*steps, root)]):
+        list(stream.add(stream.decode(value)[0], T0 + 9000, partition=number, timestamp=T0))
+        stream.assembler.partition(number).clock.advance(T0 + 9000)
+        stream.matcher.partition(number)
+    assert not [one for outcome in stream.due(0) for one in outcome.feedback]
+    assert list(stream.matcher.partition(0).leaving.values()) == [1]
 
 
 @pytest.mark.parametrize(
