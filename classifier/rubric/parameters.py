@@ -46,9 +46,7 @@ Labels = Annotated[tuple[str, ...], BeforeValidator(_label_list)]
 
 
 class FileModel(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False, coerce_numbers_to_str=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
 class Evaluator(FileModel):

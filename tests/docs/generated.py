@@ -11,6 +11,7 @@ from classifier.model.reasons import NOT_APPLICABLE, UNAVAILABLE
 from classifier.pipeline.rubrics import load_rubric
 from classifier.rubric.language.fields import FIELDS, ORDER_FIELDS, OWN_FIELDS, SPAN_FIELDS
 from classifier.rubric.loading.draft import shipped_parameters
+from classifier.rubric.loading.schemas import descriptions
 from classifier.rubric.loading.spec import BucketSpec, CaseRun, CaseStep, RubricFile
 from classifier.rubric.parameters import Parameters
 from tests.dialects import stack_tables
@@ -36,16 +37,17 @@ def buckets():
 
 
 def parameters():
-    defaults = dict(shipped_parameters()[0])
+    defaults, meanings = dict(shipped_parameters()[0]), descriptions(Parameters)
     rows = [
-        [f"`{name}`", "see the file" if len(code(defaults[name])) > 60 else code(defaults[name]), field.description]
-        for name, field in Parameters.model_fields.items()
+        [f"`{name}`", "see the file" if len(code(defaults[name])) > 60 else code(defaults[name]), meanings[name]]
+        for name in Parameters.model_fields
     ]
     return table(["Parameter", "Default", "Meaning"], rows)
 
 
 def keys(model):
-    rows = [[f"`{name}`", field.description] for name, field in model.model_fields.items()]
+    meanings = descriptions(model)
+    rows = [[f"`{name}`", meanings[name]] for name in model.model_fields]
     return table(["Key", "Meaning"], rows)
 
 
@@ -66,12 +68,12 @@ def fields():
 
 
 def settings_rows(section, prefix):
-    for name, field in type(section).model_fields.items():
-        value = getattr(section, name)
+    meanings = descriptions(type(section))
+    for name, value in section:
         if isinstance(value, BaseModel):
             yield from settings_rows(value, f"{prefix}{name}.")
         else:
-            yield [f"`{prefix}{name}`", "" if value in (None, (), {}) else code(value), field.description]
+            yield [f"`{prefix}{name}`", "" if value in (None, (), {}) else code(value), meanings[name]]
 
 
 BLOCKS = {

@@ -14,9 +14,7 @@ _ADDRESS = re.compile(r"(\[[0-9A-Za-z:.%]+\]|[^\s:/\[\]@]+)(:(?P<port>[0-9]{1,5}
 class SettingsSection(BaseModel):
     """A group of settings. A field's docstring becomes its description in the JSON Schema and the docs."""
 
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False, defer_build=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class KafkaSettings(SettingsSection):

@@ -32,7 +32,7 @@ Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
 
 
 class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 class Filter(_Strict):

@@ -1,8 +1,12 @@
 """JSON Schemas for editors and for readers of records."""
 
+import ast
+import inspect
+from itertools import pairwise
 from typing import Any, Literal
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema
 
 from classifier.config.settings import Settings
 from classifier.model.feedback import FeedbackRecord
@@ -18,13 +22,33 @@ SchemaDocument = dict[str, Any]
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 
 
+def descriptions(model: type[BaseModel]) -> dict[str, str]:
+    """Each field's docstring. Pydantic's own option would read them all at every start, and add a fifth to it."""
+    found = {}
+    for owner in reversed(model.__mro__[: model.__mro__.index(BaseModel)]):
+        source: Any = ast.parse(inspect.getsource(owner)).body[0]
+        for pair in pairwise(source.body):
+            match pair:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    found[name] = inspect.cleandoc(text)
+    return found
+
+
+class _Described(GenerateJsonSchema):
+    def model_schema(self, schema: Any) -> SchemaDocument:
+        described, model = super().model_schema(schema), schema["cls"]
+        for name, text in descriptions(model).items():
+            described["properties"][model.model_fields[name].alias or name]["description"] = text
+        return described
+
+
 def json_schema(kind: Literal["rubric", "settings", "record", "feedback"]) -> SchemaDocument:
     if kind in ("record", "feedback"):
         return _DIALECT | TypeAdapter(Record if kind == "record" else FeedbackRecord).json_schema()
     if kind == "settings":
-        return _DIALECT | Settings.model_json_schema()
-    schema = RubricFile.model_json_schema()
-    parameters = Parameters.model_json_schema()
+        return _DIALECT | Settings.model_json_schema(schema_generator=_Described)
+    schema = RubricFile.model_json_schema(schema_generator=_Described)
+    parameters = Parameters.model_json_schema(schema_generator=_Described)
     del parameters["required"]
     parameters["properties"]["corpus_index"]["anyOf"].append({"type": "string"})
     definitions = schema["$defs"]

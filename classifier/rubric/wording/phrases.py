@@ -141,7 +141,7 @@ class Language(BaseModel):
     `<name>` is any entry of a list, and `^` and `$` are the start and the end of a clause.
     """
 
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     claims_success: Phrases = ()
     """The work is done, such as `has been refunded`."""
