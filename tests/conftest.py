@@ -70,12 +70,12 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_collection_finish():
-    """Collect garbage seldom, and never among the modules and tests: it would take a fifth of the time."""
+    """Never look for garbage among the modules and tests."""
     gc.freeze()
-    gc.set_threshold(50_000)
 
 
 def pytest_configure(config):
+    gc.set_threshold(50_000)  # At Python's 700, collections take a fifth of the time.
     if hasattr(config, "workerinput"):
         config.stash[BROKER_PORT] = config.workerinput["broker_port"]
     else:

@@ -133,7 +133,7 @@ def test_an_annotation_on_a_step_goes_to_that_steps_run():
     assert (one["span_id"], one["run_id"]) == (f"{2:016x}", f"{RUN}-{TOP}")
 
 
-@pytest.mark.parametrize("answer", ["Done.", "Done. " * 500_000], ids=["short", "long"])
+@pytest.mark.parametrize("answer", ["Done.", pytest.param("Done. " * 500_000, marks=pytest.mark.full, id="long")])
 def test_two_users_count_twice_and_a_resent_one_once(answer):
     def count(*messages):
         return len(classified(message(*run_spans(RUN, answer=answer)), *messages).feedback)

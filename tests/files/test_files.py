@@ -2,6 +2,7 @@ import gzip
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import pytest
 import zstandard
@@ -174,3 +175,11 @@ def test_a_missing_path_or_an_empty_folder_is_wrong_usage(tmp_path):
 def test_a_file_name_cannot_drive_the_terminal(tmp_path):
     _, [rejection] = read(saved(tmp_path, b"", "a\x1b[2J.json"))
     assert "a\\x1b[2J.json" in rejection
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_temporary_folder_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("classifier.files.spool._UNSPILLED_BYTES", 10)
+    monkeypatch.setattr("tempfile.TemporaryFile", lambda **_: Path("/dev/full").open("w+b"))  # noqa: SIM115
+    with pytest.raises(UsageError, match=r"No space left on device\. Set TMPDIR"):
+        read(saved(tmp_path, TEXT.encode()))

@@ -4,6 +4,7 @@ import random
 from functools import cache
 from typing import get_args
 
+import pytest
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
@@ -137,15 +138,25 @@ def verdicts(rubric, run):
     return {name: verdict_of(measurement) for name, measurement in measured.measurements.items()}
 
 
-def test_no_shipped_bucket_flips():
+def changes_without_a_flip(runs):
     seen = set()
-    for seed in range(2500):
+    for seed in range(runs):
         rng = random.Random(seed)
         rubric, run = rng.choice(rubrics()), random_run(rng)
         before, after = verdicts(rubric, run), verdicts(rubric, hide_at_random(run, rng))
         flips = {name: (was, after[name]) for name, was in before.items() if after[name] not in (was, "unavailable")}
         assert not flips, f"seed {seed}"
         seen |= {(name, was, after[name]) for name, was in before.items()}
+    return seen
+
+
+def test_no_shipped_bucket_flips():
+    assert {(was, now) for _, was, now in changes_without_a_flip(500)} >= {("fires", "unavailable"), ("fires", "fires")}
+
+
+@pytest.mark.full
+def test_each_shipped_bucket_loses_both_its_verdicts_and_none_flips():
+    seen = changes_without_a_flip(2500)
     for bucket in {bucket.id for rubric in rubrics() for bucket in rubric.buckets}:
         assert {(bucket, "fires", "unavailable"), (bucket, "quiet", "unavailable")} <= seen
 

@@ -5,8 +5,9 @@ import pytest
 from tests.rubric.public_runs import measure, measure_without_verdicts
 from tests.support.paths import public
 
+pytestmark = pytest.mark.full
 
-@pytest.mark.slow
+
 def test_most_failures_get_a_cause_and_few_passes_a_finding():
     sets, _ = measure(public("tau-bench").parent)
     total = sets["All"]
@@ -15,7 +16,6 @@ def test_most_failures_get_a_cause_and_few_passes_a_finding():
     assert total["critical"] <= 0.005 * total["passed"]
 
 
-@pytest.mark.slow
 def test_with_no_verdict_failures_are_still_found_and_few_passes_get_a_finding():
     total = measure_without_verdicts(public("judged").parent)["All"]
     assert total["found"] >= 0.46 * total["failed"] > 0

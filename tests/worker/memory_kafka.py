@@ -44,6 +44,8 @@ class MemoryKafka:
         """For each coming commit of a record: `aborted`, or `unconfirmed` if it goes through and seems to fail."""
         self.outage = None
         """An error that every poll raises."""
+        self.poll_limit = None
+        """If set, the most messages that a poll gives. It then takes a tenth of a second."""
         self.leaderless, self.paused = set(), set()
         self.tells_time = True
         self.other_commits = {}
@@ -98,14 +100,15 @@ class MemoryKafka:
         return {0: range(0)}
 
     def poll(self, seconds):
-        self.clock.sleep(seconds)
+        self.clock.sleep(0.1 if self.poll_limit else seconds)
         while self._events and self._events[0][0] <= self.clock.elapsed:
             self._events.pop(0)[1](self._worker)
         if self.outage:
             raise self.outage
         if self._position is None or 0 in self.paused | self.leaderless:
             return {}
-        messages, self._position = self.input[self._position :], len(self.input)
+        messages = self.input[self._position :][: self.poll_limit]
+        self._position += len(messages)
         return {0: messages} if messages else {}
 
     def pause(self, partition):

@@ -26,6 +26,18 @@ def test_a_run_is_recorded_when_its_wait_ends(kafka, messages, wait):
     assert kafka.last_commit.offset == len(kafka.input)
 
 
+def test_a_backlog_that_comes_slowly_is_recorded_while_it_is_read(kafka):
+    runs = [message(*run_spans(trace_id(number))) for number in range(200)]
+    for value in runs:
+        kafka.send(value)
+        kafka.clock.sleep(1)
+    kafka.clock.sleep(1000)
+    kafka.poll_limit = 1
+    kafka.run_worker(30)
+    assert kafka.records == [record for value in runs for record in classified(value)]
+    assert kafka.written_at[0] < kafka.written_at[-1] - 10
+
+
 def test_the_next_worker_finishes_an_open_trace(kafka):
     kafka.send(*CHILDREN)
     kafka.run_worker(60)

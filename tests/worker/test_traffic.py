@@ -3,6 +3,8 @@
 import gzip
 import json
 
+import pytest
+
 from tests.assemble.feeding import classified
 from tests.assemble.traffic import long_run, web_message, web_spans
 from tests.bench import heavy
@@ -27,6 +29,7 @@ def test_web_traces_with_no_root_evict_no_agent_and_stay_out_of_the_state(site):
     assert "closed early" not in worker.log
 
 
+@pytest.mark.full
 def test_a_run_of_500_steps_is_measured_whole(site):
     site.configure(site.input, max_message_bytes=4 << 20)
     with site.new_producer(compression_type="lz4") as producer:
@@ -49,6 +52,7 @@ def test_a_long_run_is_whole_in_a_replay_and_keeps_its_labels_at_a_limit(site):
     assert [json.loads(replayed.stdout)] == classified(*values)
 
 
+@pytest.mark.full
 def test_heavy_messages_are_recorded_under_a_memory_cap(site):
     worker = site.start().until_ready()
     heavy.cap_memory(worker.process.pid, heavy.WORKER_TARGET)

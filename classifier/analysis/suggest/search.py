@@ -17,7 +17,8 @@ from typing import NamedTuple
 
 from classifier.analysis.suggest.index import places_of
 from classifier.analysis.suggest.terms import Rule, Slot, Term
-from classifier.stats.proportions import ALPHA, log_likelihood, wilson
+from classifier.stats import alerting
+from classifier.stats.proportions import ALPHA, wilson
 
 FOLDS = 4
 MAX_RULES = 8
@@ -134,9 +135,7 @@ def _union(sets: Iterable[int]) -> int:
 def _evidence(failures: float, runs: float, all_failures: float, all_runs: float) -> float:
     if failures * all_runs <= all_failures * runs:
         return 0.0
-    quiet, all_quiet = runs - failures, all_runs - all_failures
-    apart = log_likelihood(failures, quiet) + log_likelihood(all_failures - failures, all_quiet - quiet)
-    return apart - log_likelihood(all_failures, all_quiet)
+    return alerting.evidence(failures, runs, all_failures - failures, all_runs - runs)
 
 
 def _has_odds(rate: float, other: float, ratio: float) -> bool:

@@ -151,9 +151,8 @@ def test_a_new_severity_does_not_count_old_failures_again(check):
     check(inputs, *[firing(minute, among=f"{RISING}|{CEILING}") for minute in (240, 255, 270)])
 
 
-@pytest.mark.parametrize(
-    ("days_before", "hours_by_rate"), [(1, {1: 1, 0.25: 5}), pytest.param(7, {0.1: 30}, marks=pytest.mark.full)]
-)
+@pytest.mark.full
+@pytest.mark.parametrize(("days_before", "hours_by_rate"), [(1, {1: 1, 0.25: 5}), (7, {0.1: 30})], ids=["day", "week"])
 def test_200_runs_a_day_that_go_from_2_percent_page_in_time(check, days_before, hours_by_rate):
     start, quiet = days_before * DAY + 6 * HOUR + 1, 200 / 24
     cases, checks = {}, [fired(start)]
