@@ -12,7 +12,7 @@ from functools import cached_property
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.admin import ConfigResource, OffsetSpec
-from kafka.errors import RetriableError, TopicAlreadyExistsError
+from kafka.errors import RetriableError, TopicAlreadyExistsError, UnknownBrokerIdError
 from prometheus_client.parser import text_string_to_metric_families
 
 from classifier.config.settings import KafkaSettings
@@ -198,6 +198,7 @@ class Site:
     def ends(self, topic=None):
         count = len(self.leaders(topic)) if topic else self.partitions
         latest = {TopicPartition(topic or self.input, number): OffsetSpec.LATEST for number in range(count)}
+        self.admin._manager.cluster.request_update()  # Or it may not know a leader that has been away.
         ends = answer(lambda: self.admin.list_partition_offsets(latest))
         return {partition.partition: end.offset for partition, end in ends.items()}
 
@@ -214,7 +215,7 @@ def answer(request):
     """Ask until there is an answer: a broker that has just started has no coordinator yet, and leaders move."""
 
     def ask():
-        with suppress(RetriableError):
+        with suppress(RetriableError, UnknownBrokerIdError):
             return [request()]
 
     return wait_for(ask, "the broker's answer")[0]
