@@ -17,6 +17,7 @@ route:
       receiver: ticket
     - matchers: ['route="ticket"']
       receiver: ticket
+      group_wait: 5m # Two evaluations, since a tool's alert may fire just before the outage's page that covers it.
       group_interval: 1h
       repeat_interval: 4d
 

@@ -63,7 +63,8 @@ def alertmanager(folder):
         config = yaml.safe_load((DEPLOY / "alertmanager.yaml").read_text())
         config["route"] |= {"group_wait": "1s", "group_interval": "1s"}
         for route in config["route"]["routes"]:
-            route.pop("group_wait", None)
+            if route.pop("group_wait", None) == "5m":
+                route["group_wait"] = "2s"  # Two evaluations, which take a second each here.
         for receiver in config["receivers"]:
             if receiver["name"] in ("page", "ticket"):
                 receiver["webhook_configs"] = [{"url": listener.url}]
